@@ -12,11 +12,12 @@ var auditCommand = &spec{
 	flags: []*flag{pageFlag},
 	help:  jobs.Text{En: "list who changed what, and who was refused", Zh: "查看谁做了什么变更、谁被拒绝"},
 	run:   audit,
+	link:  auditLink,
 }
 
 func audit(c *call) (err error) {
-	if !c.Admin && !c.Grants.Anywhere(c.Person, c.spec.name) {
-		return c.forbid(c.spec, "")
+	if err := c.requireAnywhere(); err != nil {
+		return err
 	}
 	name := c.arg(0)
 	if name != "" {

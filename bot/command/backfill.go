@@ -1,12 +1,6 @@
 package command
 
 import (
-	"cmp"
-	"regexp"
-	"strconv"
-	"strings"
-
-	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/report"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/flow"
@@ -117,41 +111,4 @@ func (c *call) slotsToFill(job *jobs.Job) ([]flow.Target, error) {
 		return nil, conflict("%s has no slot in that range that has come.", "%s 在该范围内没有已到期的调度。", job.Name)
 	}
 	return targets, nil
-}
-
-var backfillName = regexp.MustCompile(`^[Bb]\d{1,18}$`)
-
-// namedBackfill returns the backfill that the first argument names, unless a job has that name.
-func (c *call) namedBackfill() (jobs.Backfill, *jobs.Job, bool) {
-	if !backfillName.MatchString(c.arg(0)) || c.Graph.Job(c.arg(0)) != nil {
-		return jobs.Backfill{}, nil, false
-	}
-	id, _ := strconv.ParseUint(strings.TrimLeft(c.arg(0), "Bb"), 10, 64)
-	b, found := c.Flow.Backfill(jobs.BackfillID(id))
-	job := c.Graph.Job(b.Job)
-	return b, job, found && job != nil && c.Sees(job)
-}
-
-// cancelBackfill is for whoever may cancel or backfill every job that it would stop.
-func (c *call) cancelBackfill(b jobs.Backfill, job *jobs.Job) error {
-	reached := []*jobs.Job{job}
-	for _, run := range c.state.Unfinished(b) {
-		reached = append(reached, cmp.Or(c.Graph.Job(run.Job), job))
-	}
-	for _, other := range reached {
-		switch c.about(other); {
-		case c.may(backfillCommand, other) || c.may(c.spec, other):
-		case c.Sees(other):
-			return c.forbid(c.spec, other.Project)
-		default:
-			return &refusal{chat.Forbidden, jobs.Textf(
-				"Backfill %s reaches jobs for which you lack the cancel right. Ask %s, who started it; `pause %s` holds it meanwhile.",
-				"补数 %s 涉及你没有 cancel 权限的任务。请联系发起人 %s；可先用 pause %s 暂停。", b.ID, b.Asked.By, job.Name)}
-		}
-	}
-	stopped, err := c.state.CancelBackfill(b, c.decision())
-	if err == nil {
-		c.changed("%s cancelled backfill %s of %s: %s stopped.", "%s 已取消补数 %s（%s）：停止了 %s。", c.who(), b.ID, job.Name, report.Plural(stopped, "run", "%d 个运行"))
-	}
-	return err
 }

@@ -2,7 +2,6 @@ package command
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -113,67 +112,6 @@ func (c *call) kept(without ...*flag) string {
 	return p.typed(without...)
 }
 
-// may reports whether the sender has the right to a command on a job.
-func (c *call) may(s *spec, job *jobs.Job) bool {
-	return s.who == viewers || s.who == owners && c.Owns(job) || c.Granted(s.name, job.Project)
-}
-
-// require refuses unless the sender has the right to a command on a job.
-func (c *call) require(s *spec, job *jobs.Job) error {
-	if c.may(s, job) {
-		return nil
-	}
-	return c.forbid(s, job.Project)
-}
-
-// forbid says which grant is missing. The project may be empty.
-func (c *call) forbid(s *spec, project string) error {
-	grant := fmt.Sprintf("{who: [%s], can: [%s]", cmp.Or(c.Person, "NAME"), s.name)
-	where := jobs.Text{}
-	if project != "" {
-		grant, where = grant+", projects: ["+project+"]", jobs.Textf(" in the project %s", "项目 %s 的 ", project)
-	}
-	text := jobs.Textf("You lack the %[1]s right%[2]s. It needs this under `grants`: %[3]s}", "你没有%[2]s%[1]s 权限，需要在 grants 中添加：%[3]s}", s.name, where, grant)
-	if c.Person == "" {
-		text = jobs.Textf("%s. You are not in `people` yet; `whoami` shows your id.", "%s。你还不在 people 中，输入 whoami 查看你的 ID。", text)
-	}
-	return &refusal{chat.Forbidden, text}
-}
-
-// page returns how many items the page that was asked for skips.
-func (c *call) page() (skip int, err error) {
-	n, err := c.number(pageFlag, 1, 1)
-	return (n - 1) * pageSize, err
-}
-
-// offerNext adds the button for the page after this one.
-func (c *call) offerNext(skip int) {
-	c.offer("Next page", "下一页", fmt.Sprintf("%s --page %d", c.kept(pageFlag), skip/pageSize+2))
-}
-
 func (c *call) offer(en, zh, command string) {
 	c.reply.Message.Buttons = append(c.reply.Message.Buttons, chat.Button{Label: c.say(en, zh), Command: command})
-}
-
-// listPage shows one page of total items, wording only those on it.
-func (c *call) listPage(total int, item func(i int) string) error {
-	skip, err := c.page()
-	if err != nil {
-		return err
-	}
-	pages := (total + pageSize - 1) / pageSize
-	if skip > 0 && skip >= total {
-		return invalid("There is no page %d; the last is %d.", "没有第 %d 页，共 %d 页。", skip/pageSize+1, max(pages, 1))
-	}
-	m := &c.reply.Message
-	for i := skip; i < min(total, skip+pageSize); i++ {
-		m.Items = append(m.Items, item(i))
-	}
-	if pages > 1 {
-		m.Foot = append(m.Foot, c.say("Page %d of %d (%d in all).", "第 %d/%d 页（共 %d 条）。", skip/pageSize+1, pages, total))
-	}
-	if skip+pageSize < total {
-		c.offerNext(skip)
-	}
-	return nil
 }

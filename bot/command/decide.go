@@ -1,7 +1,6 @@
 package command
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/sluicebot/sluice/bot/report"
@@ -9,58 +8,6 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/flow"
 )
-
-var cancelCommand = &spec{
-	name: "cancel", aliases: []string{"取消", "停止"}, usage: "JOB|BACKFILL", args: 1, who: owners, stored: true,
-	flags: []*flag{dateFlag, bizDateFlag, attemptFlag},
-	help:  jobs.Text{En: "stop a run that waits or runs, or a whole backfill, such as B12", Zh: "停止等待中或运行中的任务，或整个补数（如 B12）"},
-	run:   cancel,
-}
-
-func cancel(c *call) error {
-	if b, job, ok := c.namedBackfill(); ok {
-		return c.cancelBackfill(b, job)
-	}
-	if left := c.state.Leftover(c.arg(0)); len(left) > 0 && c.SeesName(c.arg(0)) {
-		return c.cancelLeftover(left)
-	}
-	job, err := c.jobToActOn()
-	if err != nil {
-		return err
-	}
-	t, err := c.runToActOn(job, view.OpenStates, func(t flow.Target) bool { return !t.Run.State.Done() })
-	if err != nil {
-		return err
-	}
-	if _, err := c.state.Cancel(t, c.decision()); err != nil {
-		return err
-	}
-	c.reply.Message.Title = ""
-	c.changed("%s cancelled %s.", "%s 已取消 %s。", c.who(), title(job.Name, t.Time))
-	return nil
-}
-
-// cancelLeftover stops what still goes on of a job that has left the config.
-func (c *call) cancelLeftover(left []flow.Target) error {
-	job := left[0].Job
-	c.about(job)
-	from, to, err := c.span(job)
-	if err = cmp.Or(c.require(c.spec, job), err); err != nil {
-		return err
-	}
-	left = slices.DeleteFunc(left, func(t flow.Target) bool { return !from.IsZero() && (t.Time.Before(from) || !t.Time.Before(to)) })
-	if len(left) == 0 {
-		return conflict("Nothing of %s is under way for that date.", "%s 在该日期没有进行中的运行。", job.Name)
-	}
-	for _, t := range left {
-		if _, err := c.state.Cancel(t, c.decision()); err != nil {
-			return err
-		}
-	}
-	c.changed("%s cancelled %s of %s, which is no longer in the config.", "%[1]s 已取消 %[3]s（已不在配置中）的 %[2]s。",
-		c.who(), report.Plural(len(left), "run", "%d 个运行"), job.Name)
-	return nil
-}
 
 var approveCommand = &spec{
 	name: "approve", aliases: []string{"放行", "批准"}, usage: "JOB [REASON]", args: anyText, stored: true,
@@ -123,19 +70,11 @@ func (c *call) runToDecide(needs func(flow.Target) bool) (flow.Target, error) {
 }
 
 func (c *call) approveMissed() error {
-	missed, err := c.unresolved()
+	allowed, err := c.unresolvedAllowed()
 	if err != nil {
 		return err
 	}
-	allowed := slices.DeleteFunc(slices.Clone(missed), func(t flow.Target) bool { return !c.may(c.spec, t.Job) })
-	if len(allowed) == 0 {
-		c.about(missed[0].Job)
-		return c.forbid(c.spec, missed[0].Job.Project)
-	}
 	m, count := &c.reply.Message, report.Plural(len(allowed), "missed slot", "%d 个错过的调度")
-	if left := len(missed) - len(allowed); left > 0 {
-		m.Lead = []string{c.say("Left alone, since you lack the right: %d.", "另有 %d 个因你没有权限而不处理。", left)}
-	}
 	if confirmed, err := c.confirmed(allowed); err != nil || !confirmed {
 		m.Title = c.say("Approve %s without running them?", "不运行而直接放行 %s？", count)
 		return c.preview(flow.Sweep{Again: allowed}, nil, err)

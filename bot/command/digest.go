@@ -14,6 +14,7 @@ var digestCommand = &spec{
 	flags: []*flag{dateFlag, bizDateFlag, projectFlag},
 	help:  jobs.Text{En: "sum up the last day, or a period such as 7d, against the one before", Zh: "汇总最近一天或指定周期（如 7d）的情况，并与上期对比"},
 	run:   showDigest,
+	link:  (*call).dayLink,
 }
 
 func showDigest(c *call) error {

@@ -21,13 +21,14 @@ var healthCommand = &spec{
 	flags: []*flag{pageFlag},
 	help:  jobs.Text{En: "show how the watched tables stand, or one in detail", Zh: "查看受监控表的健康状况，或某张表的详情"},
 	run:   health,
+	link:  func(c *call) string { return cmp.Or(c.tableLink(), c.Pages.At("health")) },
 }
 
 func health(c *call) error {
 	if c.arg(0) == "" {
 		return c.schemasHealth(c.Schemas())
 	}
-	if schemas := c.SchemasNamed(report.Unword(c.name0())); len(schemas) > 0 {
+	if schemas := c.SchemasNamed(report.Unword(c.bareName())); len(schemas) > 0 {
 		return c.schemasHealth(schemas)
 	}
 	table, err := c.namedTable()

@@ -17,6 +17,7 @@ var lineageCommand = &spec{
 	flags: []*flag{pageFlag},
 	help:  jobs.Text{En: "show the tables and jobs above and below one", Zh: "查看任务或表的上下游"},
 	run:   showLineage,
+	link:  func(c *call) string { return c.Pages.At("lineage", "q", c.bareName()) },
 }
 
 func showLineage(c *call) error {
@@ -44,7 +45,7 @@ func (c *call) namedNode() (*lineage.Node, error) {
 	if c.arg(0) == "" {
 		return nil, c.misuse("Which job or table?", "请指定任务或表。")
 	}
-	found := c.NodesNamed(c.name0())
+	found := c.NodesNamed(c.bareName())
 	if len(found) == 1 || len(found) > 1 && found[0].Job != nil {
 		return found[0], nil
 	} else if len(found) > 1 {

@@ -169,3 +169,6 @@ func unknownCommand(typed string) error {
 	}
 	return invalid("There is no command %q. `help` lists them.", "没有命令 %q。输入 帮助 查看全部命令。", typed)
 }
+
+// bareName is the first argument, less the full stop that may end a sentence.
+func (p parsed) bareName() string { return strings.TrimRight(p.arg(0), ".") }

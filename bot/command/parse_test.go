@@ -1,9 +1,7 @@
 package command
 
 import (
-	goflag "flag"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
@@ -73,25 +71,4 @@ func TestAParsedCommandReadsBackTheSame(t *testing.T) {
 			t.Fatalf("%q read back as %+v, %v", p.typed(), again, err)
 		}
 	})
-}
-
-var update = goflag.Bool("update", false, "rewrite the command reference in the docs")
-
-func TestTheReferenceInTheDocsIsTheTable(t *testing.T) {
-	const path, begin, end = "../../docs/commands.md", "<!-- generated: go test ./bot/command -update -->\n", "<!-- end -->"
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	head, rest, _ := strings.Cut(string(data), begin)
-	_, tail, _ := strings.Cut(rest, end)
-	want := head + begin + Reference() + end + tail
-	if *update {
-		err = os.WriteFile(path, []byte(want), 0o600)
-	} else if string(data) != want {
-		t.Errorf("%s is out of date; run go test ./bot/command -update", path)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
 }

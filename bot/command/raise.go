@@ -6,8 +6,6 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/engine"
-	"github.com/sluicebot/sluice/jobs/flow"
 )
 
 // alertRight is no command that can be typed, but is granted and refused like one.
@@ -31,15 +29,4 @@ func (h *Handler) Raise(ctx context.Context, req chat.Request, alerts []jobs.Ale
 		c.followers = append(c.followers, jobs.Event{Kind: jobs.EventAlert, Alert: &a})
 	}
 	return h.record(ctx, c)
-}
-
-// record stores what a command that ran outside the engine left: a refusal, or events.
-func (h *Handler) record(ctx context.Context, c *call) (_ chat.Reply, err error) {
-	_, c.reply.Repeat, err = h.Engine.Do(ctx, receiptID(c.req), func(state *flow.State) engine.Result {
-		for _, e := range c.followers {
-			state.Emit(e)
-		}
-		return c.result()
-	})
-	return c.reply, err
 }

@@ -21,6 +21,9 @@ type spec struct {
 	// stored commands run inside the engine, once however often they are delivered.
 	stored bool
 	run    func(*call) error
+	// link is the console's page for an answer that is about no one run. Without it, that is
+	// the page of the job, table or day that the command names.
+	link func(*call) string
 }
 
 const anyText = -1
@@ -66,26 +69,3 @@ func Names() []string {
 
 // Rights lists what a grant's `can` may name.
 func Rights() []string { return append(Names(), alertRight.name) }
-
-// flag is an option of a command.
-type flag struct {
-	name, alias string
-	value       string // what its value is called; empty for a switch
-	help        string
-}
-
-var (
-	dateFlag           = &flag{"date", "日期", "D", "the slot's day or time: `2027-01-02`, `20270102`, `2027-01-02T13:00`, `today`, `yesterday`"}
-	bizDateFlag        = &flag{"bizdate", "业务日期", "D", "the business date, so the slot of the day after"}
-	bizRangeFlag       = &flag{"bizdate", "业务日期", "", "with `backfill`: FROM and TO are business dates"}
-	attemptFlag        = &flag{"attempt", "尝试", "N", "refuse unless N is still the run's latest attempt; when reading, show attempt N"}
-	startFlag          = &flag{"start", "启动", "", "refuse unless the run still waits for approval to start"}
-	downstreamFlag     = &flag{"downstream", "下游", "", "also every run below it"}
-	failedFlag         = &flag{"failed", "失败", "", "every run that ended badly and is neither approved nor rejected"}
-	missedFlag         = &flag{"missed", "错过", "", "every slot that fell in a downtime and did not run"}
-	projectFlag        = &flag{"project", "项目", "P", "only this project"}
-	ignoreUpstreamFlag = &flag{"ignore-upstream", "忽略上游", "", "do not wait for upstream runs that do not exist; needs the `approve` right"}
-	yesFlag            = &flag{"yes", "确认", "", "skip the preview"}
-	confirmFlag        = &flag{"confirm", "确认码", "CODE", "do what the preview with this code showed, if nothing has changed since"}
-	pageFlag           = &flag{"page", "页", "N", "page N of a long answer"}
-)

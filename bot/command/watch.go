@@ -18,6 +18,7 @@ var watchCommand = &spec{
 	flags: []*flag{projectFlag, yesFlag, confirmFlag},
 	help:  jobs.Text{En: "start or stop watching every table of a schema; this outlasts reloads", Zh: "开启或关闭对整个 schema 的监控，重新加载配置后仍然有效"},
 	run:   switchWatch,
+	link:  func(c *call) string { return c.Pages.At("health") },
 }
 
 var switchWords = map[string]bool{"on": true, "开": true, "开启": true, "打开": true, "off": false, "关": false, "关闭": false}
@@ -27,8 +28,8 @@ func switchWatch(c *call) error {
 	if !known || c.arg(1) == "" {
 		return c.misuse("On or off, and which schema?", "请指明 on 或 off，以及 schema。")
 	}
-	if !c.Admin && !c.Grants.Anywhere(c.Person, c.spec.name) {
-		return c.forbid(c.spec, "")
+	if err := c.requireAnywhere(); err != nil {
+		return err
 	}
 	schema, to, err := c.schemaToSwitch(strings.TrimRight(report.Unword(c.arg(1)), "."))
 	if err != nil {

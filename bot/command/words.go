@@ -1,6 +1,7 @@
 package command
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -153,4 +154,14 @@ func commandOf(w word) (*spec, []word) {
 		return s, nil
 	}
 	return s, []word{{raw: tail, text: strings.Trim(tail, quotes)}}
+}
+
+var (
+	unitWord = regexp.MustCompile(`\b(?:for )|(?:(s)ec(?:ond)?|(m)in(?:ute)?|(h)(?:ou)?r|(d)ay|(w)eek)s?\b`)
+	unitZh   = strings.NewReplacer("半小时", "30m", "个小时", "h", "小时", "h", "分钟", "m", "秒", "s", "天", "d", "周", "w")
+)
+
+// spokenDuration rewrites "2 hours" and "30分钟" as the config would have them.
+func spokenDuration(text string) string {
+	return unitWord.ReplaceAllString(unitZh.Replace(strings.ToLower(strings.TrimRight(text, "."))), "$1$2$3$4$5")
 }

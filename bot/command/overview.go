@@ -1,0 +1,139 @@
+package command
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sluicebot/sluice/bot/alert"
+	"github.com/sluicebot/sluice/bot/chat"
+	"github.com/sluicebot/sluice/bot/outbox"
+	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/view"
+	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/schedule"
+)
+
+func (c *call) overview(project string) error {
+	from, to, err := c.span(nil)
+	if err != nil {
+		return err
+	}
+	today := from.IsZero()
+	if today {
+		from, to = jobs.DayStart(c.Now, 0), jobs.DayStart(c.Now, 1)
+	}
+	o, err := c.Overview(project, from, to, today)
+	if err != nil {
+		return err
+	}
+	m := &c.reply.Message
+	m.Title = c.say("%s · %s (bizdate %s)", "%s · %s（业务日期 %s）",
+		cmp.Or(project, c.say("Status", "状态")), from.Format(time.DateOnly), jobs.BizDate(from).Format(time.DateOnly))
+	runs := slices.Concat(o.Unresolved, o.Open, o.Finished)
+	if len(runs)+len(o.Idle) == 0 {
+		m.Lead = []string{c.say("There is no job that you may look at here. `whoami` shows your id and this chat's.", "这里没有你可查看的任务。输入 whoami 查看你和本会话的 ID。")}
+		return c.noteAlerts(project)
+	}
+	m.Lead = []string{c.counts(o.Counts)}
+	c.offerRemedy(o, project)
+	if err := c.noteAlerts(project); err != nil {
+		return err
+	}
+	for _, gap := range c.Graph.Gaps(c.Now) {
+		m.Foot = append(m.Foot, report.Capital(gap.In(c.language)))
+	}
+	return c.listPage(len(runs)+len(o.Idle), func(i int) string {
+		if i >= len(runs) {
+			job := o.Idle[i-len(runs)]
+			return "▫️ " + job.Name + report.Colon(c.language) + c.outlook(job)
+		}
+		run, _ := c.Run(jobs.Ref{ID: runs[i].Ref.ID})
+		job := c.Graph.Job(runs[i].Job)
+		return c.line(run, job.Name+" "+schedule.FormatSlot(run.Slot, job.Daily()))
+	})
+}
+
+func (c *call) counts(counts map[jobs.State]int) string {
+	var parts []string
+	for _, state := range []jobs.State{jobs.Passed, jobs.NotPassed, jobs.Failed, jobs.Interrupted, jobs.Running, jobs.Waiting} {
+		if counts[state] > 0 {
+			parts = append(parts, c.say("%[1]d %[2]s", "%[2]s %[1]d", counts[state], report.StateWord(state, c.language)))
+		}
+	}
+	if parts == nil {
+		return c.say("No runs on this day so far.", "当天暂无运行。")
+	}
+	return strings.Join(parts, " | ")
+}
+
+// offerRemedy says how many runs need a person, with the buttons that come first.
+func (c *call) offerRemedy(o view.Overview, project string) {
+	m := &c.reply.Message
+	if len(o.Unresolved) == 0 {
+		return
+	}
+	count := strconv.Itoa(len(o.Unresolved))
+	if len(o.Unresolved) == view.MaxListed {
+		count += "+"
+	}
+	m.Tone, m.Lead = chat.Bad, append(m.Lead, c.say("Needing a person: %s", "待处理：%s", count))
+	if len(o.Unresolved) == 1 {
+		for _, run := range c.Read(o.Unresolved) {
+			m.Buttons = report.Buttons(c.Graph.Job(run.Job), run, c.language)
+		}
+		return
+	}
+	command := "rerun --failed"
+	if project != "" {
+		command += " --project " + project
+	}
+	if d, _ := c.date(); d != nil {
+		command += " --date " + schedule.FormatSlot(d.Time, !d.Exact)
+	}
+	c.offer("Rerun failed", "重跑失败项", command)
+}
+
+// noteAlerts adds to the overview what no run shows: dead letters, and other systems' recent alerts.
+func (c *call) noteAlerts(project string) error {
+	const listed = 5
+	m := &c.reply.Message
+	outside, err := c.troubles(alert.AlertPrefix)
+	outside = slices.DeleteFunc(outside, func(t trouble) bool {
+		return len(t.Open) == 0 || c.Now.Sub(t.About().At) > configs.Day || project != "" && t.alert.Project != project
+	})
+	slices.SortFunc(outside, func(a, b trouble) int { return b.About().At.Compare(a.About().At) })
+	for _, t := range outside[:min(len(outside), listed)] {
+		m.Foot = append(m.Foot, c.say("Alert %s: %s", "告警 %s：%s", t.name, chat.Clip(chat.OneLine(t.alert.Title), 120)))
+	}
+	if len(outside) > listed {
+		m.Foot = append(m.Foot, c.say("Alerts from other systems in the last day: %d", "最近一天共有 %d 条外部告警", len(outside)))
+	}
+	return cmp.Or(err, c.noteDeadLetters())
+}
+
+func (c *call) noteDeadLetters() error {
+	if !c.Admin && !c.Routes.Configured(c.req.Origin) && (c.Public || c.Person == "") {
+		return nil
+	}
+	dead, err := c.store.DeadLetters()
+	byAddress := map[string][]outbox.Delivery{}
+	for _, d := range dead {
+		byAddress[d.To.String()] = append(byAddress[d.To.String()], d)
+	}
+	m := &c.reply.Message
+	for _, to := range slices.Sorted(maps.Keys(byAddress)) {
+		letters := byAddress[to]
+		m.Foot = append(m.Foot, c.say("Not delivered to %s: %s (%s)", "发往 %s 未送达：%s（%s）",
+			to, report.Plural(len(letters), "dead letter", "%d 条死信"), chat.Clip(chat.OneLine(letters[len(letters)-1].Error), 160)))
+	}
+	if len(dead) > 0 {
+		m.Tone = cmp.Or(m.Tone, chat.Warn)
+		c.offer("Send again", "重新发送", "resend")
+	}
+	return err
+}

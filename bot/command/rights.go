@@ -1,0 +1,64 @@
+package command
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/sluicebot/sluice/bot/chat"
+	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/flow"
+)
+
+// may reports whether the sender has the right to a command on a job.
+func (c *call) may(s *spec, job *jobs.Job) bool {
+	return s.who == viewers || s.who == owners && c.Owns(job) || c.Granted(s.name, job.Project)
+}
+
+// require refuses unless the sender has the right to a command on a job.
+func (c *call) require(s *spec, job *jobs.Job) error {
+	if c.may(s, job) {
+		return nil
+	}
+	return c.forbid(s, job.Project)
+}
+
+// forbid says which grant is missing. The project may be empty.
+func (c *call) forbid(s *spec, project string) error {
+	grant := fmt.Sprintf("{who: [%s], can: [%s]", cmp.Or(c.Person, "NAME"), s.name)
+	where := jobs.Text{}
+	if project != "" {
+		grant, where = grant+", projects: ["+project+"]", jobs.Textf(" in the project %s", "项目 %s 的 ", project)
+	}
+	text := jobs.Textf("You lack the %[1]s right%[2]s. It needs this under `grants`: %[3]s}", "你没有%[2]s%[1]s 权限，需要在 grants 中添加：%[3]s}", s.name, where, grant)
+	if c.Person == "" {
+		text = jobs.Textf("%s. You are not in `people` yet; `whoami` shows your id.", "%s。你还不在 people 中，输入 whoami 查看你的 ID。", text)
+	}
+	return &refusal{chat.Forbidden, text}
+}
+
+// requireAnywhere refuses a sender who has the command's right in no project.
+func (c *call) requireAnywhere() error {
+	if c.Admin || c.Grants.Anywhere(c.Person, c.spec.name) {
+		return nil
+	}
+	return c.forbid(c.spec, "")
+}
+
+// unresolvedAllowed is unresolved less the runs for which the sender lacks the right.
+// The answer says how many those were, and is a refusal if they were all.
+func (c *call) unresolvedAllowed() ([]flow.Target, error) {
+	all, err := c.unresolved()
+	if err != nil {
+		return nil, err
+	}
+	allowed := slices.DeleteFunc(slices.Clone(all), func(t flow.Target) bool { return !c.may(c.spec, t.Job) })
+	if len(allowed) == 0 {
+		c.about(all[0].Job)
+		return nil, c.forbid(c.spec, all[0].Job.Project)
+	}
+	if left := len(all) - len(allowed); left > 0 {
+		c.reply.Message.Lead = []string{c.say("Left alone, since you lack the right: %d.", "另有 %d 个因你没有权限而不处理。", left)}
+	}
+	return allowed, nil
+}
