@@ -140,7 +140,7 @@ func (s *Server) post(channel string, form url.Values, to, tsKey string) result 
 }
 
 func (s *Server) add(m Message) *Message {
-	m.TS = s.nextTS()
+	m.TS, m.At = s.nextTS(), time.Now()
 	s.messages = append(s.messages, &m)
 	return &m
 }

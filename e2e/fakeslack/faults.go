@@ -36,6 +36,13 @@ type switches struct {
 	faults  map[string][]Fault
 	refused map[string]string
 	revoked []string
+	lost    []time.Time
+}
+
+// LostAcks returns when each call ended that took effect under a Fault, in real time.
+func (s *Server) LostAcks() (times []time.Time) {
+	s.read(func() { times = slices.Clone(s.lost) })
+	return times
 }
 
 // Fail spoils the next calls of a method, one fault each.
@@ -113,7 +120,9 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, method string, ha
 	var res result
 	if !spoilt || fault.Done {
 		s.update(func() {
-			res = handle(r)
+			if res = handle(r); fault.Done {
+				s.lost = append(s.lost, time.Now())
+			}
 			if code, refused := res.json["error"].(string); refused || res.status != 0 {
 				s.rejected = append(s.rejected, method+": "+cmp.Or(code, res.text))
 			}

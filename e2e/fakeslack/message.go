@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Message is something that the bot said, as people see it.
@@ -23,6 +24,7 @@ type Message struct {
 	Links        []string // where its live links lead
 	File         *File
 	Edits        int
+	At           time.Time // when it arrived, in real time
 
 	via string // the response URL or acknowledgement that it came by
 }
@@ -48,6 +50,7 @@ func (m Message) Labels() (labels []string) {
 
 func (m *Message) replace(with Message) {
 	with.Channel, with.TS, with.Thread, with.To, with.Edits = m.Channel, m.TS, m.Thread, m.To, m.Edits+1
+	with.At = m.At
 	*m = with
 }
 

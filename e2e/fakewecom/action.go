@@ -159,6 +159,13 @@ func (a *Action) Answer() Message {
 	})
 }
 
+// Answered reports whether a reply or a card update that WeCom ties to the action has come.
+func (a *Action) Answered() bool {
+	return locked(a.chat.s, func() bool {
+		return slices.ContainsFunc(a.chat.messages[a.from:], func(m Message) bool { return m.answers == a })
+	})
+}
+
 // WaitText waits for a message or card update, later than the action, that holds all these texts.
 func (a *Action) WaitText(texts ...string) Message {
 	a.chat.s.t.Helper()

@@ -3,6 +3,7 @@ package fakewecom
 import (
 	"fmt"
 	"slices"
+	"time"
 )
 
 // The error codes that the fake gives. Where WeCom's own is not known, BadField is a guess.
@@ -80,6 +81,11 @@ func (s *Server) Refusals() []Refusal {
 	return locked(s, func() []Refusal { return slices.Clone(s.refusals) })
 }
 
+// LostAcks returns when each call ended whose answer a Fault kept back, in real time.
+func (s *Server) LostAcks() []time.Time {
+	return locked(s, func() []time.Time { return slices.Clone(s.lost) })
+}
+
 // WaitRefusal waits until a call of this kind has been refused.
 func (s *Server) WaitRefusal(kind Kind) {
 	s.t.Helper()
@@ -117,6 +123,9 @@ func (s *Server) carryOut(via Via, c call) (st status, res result, fault Fault) 
 		refusal := refuse(fault.Code, "injected")
 		if fault.Code == 0 && fault.Status == 0 {
 			refusal = c.do(&res)
+		}
+		if fault.LoseAck || fault.Hangup {
+			s.lost = append(s.lost, time.Now())
 		}
 		if st.Message = "ok"; refusal != nil {
 			refusal.Via, refusal.Kind = via, c.kind

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 )
 
 // Via is a way that a message reaches WeCom.
@@ -52,6 +53,7 @@ type Message struct {
 	Name    string   // of a file
 	Data    []byte   // of a file or image
 	Raw     json.RawMessage
+	At      time.Time // when it arrived, in real time
 
 	answers *Action // the action that it was sent in reply to
 	posted  bool    // it asked the app to drop repeats, which no answer to a person can afford

@@ -116,6 +116,7 @@ func (s *Server) show(c *Chat, sender string, m Message) {
 	if m.Kind == Card {
 		s.tasks[sender+"/"+m.TaskID] = append(s.tasks[sender+"/"+m.TaskID], c)
 	}
+	m.At = time.Now()
 	c.messages = append(c.messages, m)
 }
 

@@ -72,6 +72,7 @@ type Server struct {
 	repeats  map[string]time.Time
 	refusals []Refusal
 	faults   []*Fault
+	lost     []time.Time
 
 	sockets    map[*socket]bool
 	subscriber *socket

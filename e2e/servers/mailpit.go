@@ -27,7 +27,8 @@ type Mail struct {
 	From        MailAddress
 	To, Cc, Bcc []MailAddress
 	Attachments []MailAttachment
-	Raw         string `json:"-"`
+	Raw         string    `json:"-"`
+	Arrived     time.Time `json:"-"`
 }
 
 // MailAddress is a sender or recipient.
@@ -74,17 +75,35 @@ func (m *Mailpit) Refuse(step string, code int) {
 func (m *Mailpit) Mails() []Mail {
 	m.t.Helper()
 	var list struct {
-		Messages []struct{ ID, Username string }
+		Messages []struct {
+			ID      string
+			Created time.Time
+		}
 	}
 	m.decode("messages?limit=1000", &list)
 	var mails []Mail
 	for _, entry := range slices.Backward(list.Messages) {
-		mail := Mail{Raw: string(m.call(http.MethodGet, "message/"+entry.ID+"/raw", ""))}
+		mail := Mail{Arrived: entry.Created, Raw: string(m.call(http.MethodGet, "message/"+entry.ID+"/raw", ""))}
 		m.decode("message/"+entry.ID, &mail)
 		for i, file := range mail.Attachments {
 			mail.Attachments[i].Data = m.call(http.MethodGet, "message/"+entry.ID+"/part/"+file.PartID, "")
 		}
 		mails = append(mails, mail)
+	}
+	return mails
+}
+
+// Take is Mails for a test that gets many: it removes those that it returns.
+func (m *Mailpit) Take() []Mail {
+	m.t.Helper()
+	mails := m.Mails()
+	var taken struct{ IDs []string }
+	for _, mail := range mails {
+		taken.IDs = append(taken.IDs, mail.ID)
+	}
+	if len(mails) > 0 { // no ids would mean all
+		body, _ := json.Marshal(taken) // strings cannot fail
+		m.call(http.MethodDelete, "messages", string(body))
 	}
 	return mails
 }

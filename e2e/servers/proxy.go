@@ -15,6 +15,9 @@ type Proxy struct {
 	mu          sync.Mutex
 	open        map[net.Conn]bool // false once stalled
 	peak, total int
+	roundTrip   time.Duration
+	hanging     bool
+	cutsAt      func(answer []byte) bool
 }
 
 // NewProxy forwards to target, and adds roundTrip to each exchange. With no target it
@@ -23,22 +26,22 @@ func NewProxy(t testing.TB, target string, roundTrip time.Duration) *Proxy {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
-	p := &Proxy{Addr: listener.Addr().String(), open: map[net.Conn]bool{}}
+	p := &Proxy{Addr: listener.Addr().String(), open: map[net.Conn]bool{}, roundTrip: roundTrip}
 	t.Cleanup(func() {
 		listener.Close()
 		p.Cut()
 	})
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			go p.serve(client, target, roundTrip/2)
+			go p.serve(client, target)
 		}
 	}()
 	return p
 }
 
-func (p *Proxy) serve(client net.Conn, target string, delay time.Duration) {
+func (p *Proxy) serve(client net.Conn, target string) {
 	p.mu.Lock()
-	p.open[client] = true
+	p.open[client] = !p.hanging
 	p.peak, p.total = max(p.peak, len(p.open)), p.total+1
 	p.mu.Unlock()
 	gone := func() {
@@ -58,14 +61,14 @@ func (p *Proxy) serve(client net.Conn, target string, delay time.Duration) {
 	}
 	defer server.Close()
 	go func() {
-		relay(stallable{p, client}, server, delay, func() {})
+		relay(stallable{p, client}, server, p.delay, func() {})
 		client.Close()
 	}()
-	relay(server, client, delay, gone)
+	relay(server, client, p.delay, gone)
 }
 
 // relay delays each piece without holding up the next, as a long line does.
-func relay(to io.Writer, from io.Reader, delay time.Duration, ended func()) {
+func relay(to io.Writer, from io.Reader, delay func() time.Duration, ended func()) {
 	type piece struct {
 		data []byte
 		due  time.Time
@@ -76,13 +79,53 @@ func relay(to io.Writer, from io.Reader, delay time.Duration, ended func()) {
 		defer ended()
 		buffer := make([]byte, 32<<10)
 		for n, err := from.Read(buffer); err == nil; n, err = from.Read(buffer) {
-			line <- piece{append([]byte(nil), buffer[:n]...), time.Now().Add(delay)}
+			line <- piece{append([]byte(nil), buffer[:n]...), time.Now().Add(delay())}
 		}
 	}()
 	for p := range line {
 		time.Sleep(time.Until(p.due))
 		_, _ = to.Write(p.data) // the other direction sees a closed peer
 	}
+}
+
+func (p *Proxy) delay() time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.roundTrip / 2
+}
+
+// SetRoundTrip changes what is added to each exchange, on the open connections too.
+func (p *Proxy) SetRoundTrip(d time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.roundTrip = d
+}
+
+// Hang has new connections start out stalled, or no longer.
+func (p *Proxy) Hang(hanging bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.hanging = hanging
+}
+
+// CutAt shows a function each piece that the server answers. If it says so, the
+// connection is dropped in that piece's place.
+func (p *Proxy) CutAt(cuts func(answer []byte) bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.cutsAt = cuts
+}
+
+// Stalled names the stalled connections that their clients still hold open.
+func (p *Proxy) Stalled() (clients []string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for conn, live := range p.open {
+		if !live {
+			clients = append(clients, conn.RemoteAddr().String())
+		}
+	}
+	return clients
 }
 
 // Stall has the open connections fall silent, as when a firewall forgets them.
@@ -102,9 +145,13 @@ type stallable struct {
 func (s stallable) Write(data []byte) (int, error) {
 	s.proxy.mu.Lock()
 	live, open := s.proxy.open[s.client]
+	cutsAt := s.proxy.cutsAt
 	s.proxy.mu.Unlock()
 	if open && !live {
 		return len(data), nil
+	}
+	if cutsAt != nil && cutsAt(data) {
+		return len(data), s.client.Close()
 	}
 	return s.client.Write(data)
 }
