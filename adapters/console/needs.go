@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sluicebot/sluice/bot/alert"
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/report"
 	"github.com/sluicebot/sluice/jobs"
@@ -131,7 +130,7 @@ func (v *visit) addAlertNeeds(n *needs, project string) error {
 		n.Items = append(n.Items, need{
 			Look: "warn", Name: chat.Clip(e.Alert.Title, 200), Standing: v.say("alert", "外部告警"), When: report.Moment(e.At.Truncate(time.Minute)),
 			Critical: e.Alert.Severity == jobs.Critical, Lines: firstOf(report.Lines(e.Alert.Text), 1),
-			Buttons: []chat.Button{report.AckButton("ack "+alert.AlertName(e.Alert), v.language)},
+			Buttons: []chat.Button{report.AckButton("ack "+e.Alert.Name(), v.language)},
 		})
 	}
 	return err

@@ -15,7 +15,6 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/sluicebot/sluice/bot/alert"
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
@@ -79,7 +78,7 @@ func (a *API) raised(alerts []jobs.Alert) Raised {
 		for _, step := range routes.Later(subject, route.Alert) {
 			channels = append(channels, step.Channel)
 		}
-		answer.Alerts = append(answer.Alerts, RaisedAlert{alert.AlertName(&one), append([]string{}, routes.Distinct(channels)...)})
+		answer.Alerts = append(answer.Alerts, RaisedAlert{one.Name(), append([]string{}, routes.Distinct(channels)...)})
 		if len(channels) == 0 && !one.Resolved {
 			answer.Warning = fmt.Sprintf("no route takes a %s alert of the project %s, so only `status` shows it; add one under `routes`", one.Severity, one.Project)
 		}

@@ -160,8 +160,8 @@ func owners(m chat.Message) string {
 	}
 	names := make([]string, len(m.Mentions))
 	for i, person := range m.Mentions {
-		if names[i] = escape(chat.OneLine(person.Name)); person.Slack != "" {
-			names[i] = "<@" + escape(person.Slack) + ">"
+		if names[i] = escape(chat.OneLine(person.Name)); person.IDs[chat.Slack] != "" {
+			names[i] = "<@" + escape(person.IDs[chat.Slack]) + ">"
 		}
 	}
 	return m.OwnersLabel() + strings.Join(names, ", ")

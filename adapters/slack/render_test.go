@@ -132,7 +132,7 @@ func TestAnyMessageIsAcceptedAndPingsOnlyItsOwners(t *testing.T) {
 	r := newRig(t)
 	r.slack.LiftRateLimits()
 	for i := range 60 {
-		m := chat.Message{Title: line(), Lead: lines(8), Items: lines(80), Foot: lines(4), Mentions: []chat.Person{{Slack: lin}}}
+		m := chat.Message{Title: line(), Lead: lines(8), Items: lines(80), Foot: lines(4), Mentions: []chat.Person{{IDs: map[string]string{chat.Slack: lin}}}}
 		for _, label := range lines(5) {
 			m.Buttons = append(m.Buttons, chat.Button{Label: "B" + label, Command: "run " + line()})
 		}

@@ -27,7 +27,7 @@ func summary() chat.Message {
 		Tone: chat.Bad, Title: "orders_quality · 2027-01-02 01:00 (bizdate 2027-01-01)",
 		Lead:     []string{"3 passed | 2 not passed | 0 failed"},
 		Items:    []string{"ods.orders · customer_id is not null · 7 of 20000", "ods.orders · amount >= 0 · 3 of 20000"},
-		Mentions: []chat.Person{{Name: "lin", Slack: lin}, {Name: "wei"}},
+		Mentions: []chat.Person{{Name: "lin", IDs: map[string]string{chat.Slack: lin}}, {Name: "wei"}},
 		Buttons: []chat.Button{
 			{Label: "Rerun", Command: "rerun orders_quality --date 2027-01-02 --attempt 1", Primary: true},
 			{Label: "Approve", Command: "approve orders_quality --date 2027-01-02 --attempt 1"},

@@ -10,7 +10,7 @@ import (
 )
 
 // byUserID gives ids in lower case, since WeCom's plain ids ignore case.
-var byUserID = chat.Reach{Key: "wecom", Example: "LinWei", Of: func(p chat.Person) string { return strings.ToLower(p.WeCom) }}
+var byUserID = chat.Reach{Key: "wecom", Example: "LinWei", Of: func(p chat.Person) string { return strings.ToLower(p.IDs[chat.WeComApp]) }}
 
 // appChannel is the people whom the app writes to.
 type appChannel struct {

@@ -17,7 +17,7 @@ func load(secrets *configs.Secrets, section, channel string) (chat.Channel, erro
 	loader := configs.NewLoader(secrets)
 	root := loader.Parse("sluice.yaml", fmt.Appendf(nil, "wecom: %s\nchannel: %s\npeople: %s", section, channel, everyone))
 	p := New(root.Key("wecom"), chat.Env{Clock: jobs.SystemClock{}, Log: slog.New(slog.DiscardHandler)})
-	c := p.Channel(root.Key("channel"), people.Load(root.Key("people"), root.Key("groups")))
+	c := p.Channel(root.Key("channel"), people.Load(root.Key("people"), root.Key("groups"), Accounts...))
 	return c, loader.Err()
 }
 

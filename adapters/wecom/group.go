@@ -87,7 +87,7 @@ func (g *group) ping(ctx context.Context, m chat.Message, ref string) error {
 	if ref == byWebhook {
 		summary = g.webhookText(m)
 	}
-	message, ok := pingPayload(m, func(p chat.Person) bool { return strings.Contains(summary, "<@"+p.WeCom+">") })
+	message, ok := pingPayload(m, func(p chat.Person) bool { return strings.Contains(summary, "<@"+p.IDs[chat.WeComApp]+">") })
 	if !ok {
 		return nil
 	}

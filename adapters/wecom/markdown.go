@@ -109,8 +109,8 @@ func (l layout) owners(people []chat.Person) string {
 	names := make([]string, len(people))
 	for i, p := range people {
 		names[i] = inline(p.Name)
-		if l.pings && p.WeCom != "" {
-			names[i] += " <@" + p.WeCom + ">"
+		if l.pings && p.IDs[chat.WeComApp] != "" {
+			names[i] += " <@" + p.IDs[chat.WeComApp] + ">"
 		}
 	}
 	return strings.Join(names, ", ")

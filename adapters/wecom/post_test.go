@@ -120,7 +120,7 @@ func TestOversizedAndEmptyMessagesArrive(t *testing.T) {
 	longError.Items = []string{"could not be checked: " + strings.Repeat("语法错误<$>", 5000/7)}
 	longNames.Link = "https://sluice.example.com/" + strings.Repeat("x", 30000)
 	for i := range 600 {
-		crowd.Mentions = append(crowd.Mentions, chat.Person{Name: fmt.Sprint("负责人", i), WeCom: fmt.Sprint("user", i)})
+		crowd.Mentions = append(crowd.Mentions, chat.Person{Name: fmt.Sprint("负责人", i), IDs: map[string]string{chat.WeComApp: fmt.Sprint("user", i)}})
 		longNames.Buttons = append(longNames.Buttons, chat.Button{Label: "重跑", Command: fmt.Sprint("rerun ", strings.Repeat("表", 128*(1+i%3)), i)})
 	}
 	eachOutlet(t, func(t *testing.T, o outlet) {
@@ -305,7 +305,7 @@ func TestAppWritesToOwnersAndNamesTogether(t *testing.T) {
 	if err := r.delivery(owners, chat.Message{Title: "news", Mentions: []chat.Person{zhao}}).try(); !isPermanent(err) || !strings.Contains(err.Error(), "zhao") {
 		t.Errorf("an owner without an id: %v", err)
 	}
-	if err := r.delivery(owners, chat.Message{Title: "news", Mentions: []chat.Person{{WeCom: "Left"}}}).try(); !isPermanent(err) {
+	if err := r.delivery(owners, chat.Message{Title: "news", Mentions: []chat.Person{{IDs: map[string]string{chat.WeComApp: "Left"}}}}).try(); !isPermanent(err) {
 		t.Errorf("an owner whom WeCom does not know: %v", err)
 	}
 }

@@ -33,7 +33,7 @@ const (
 )
 
 var (
-	lin  = chat.Person{Name: "lin", WeCom: "LinWei", WeComBot: "woLin", Phone: "13900000000"}
+	lin  = chat.Person{Name: "lin", IDs: map[string]string{chat.WeComApp: "LinWei", chat.WeComBot: "woLin"}, Phone: "13900000000"}
 	zhao = chat.Person{Name: "zhao", Phone: "+86 138-0000-0000"}
 )
 
@@ -170,7 +170,7 @@ func (r *rig) channel(entry string) chat.Channel {
 	r.t.Helper()
 	loader := configs.NewLoader(new(configs.Secrets))
 	root := loader.Parse("sluice.yaml", fmt.Appendf(nil, "people: %s\nchannel: %s", everyone, entry))
-	channel := r.Channel(root.Key("channel"), people.Load(root.Key("people"), root.Key("groups")))
+	channel := r.Channel(root.Key("channel"), people.Load(root.Key("people"), root.Key("groups"), Accounts...))
 	if err := loader.Err(); err != nil {
 		r.t.Fatal(err)
 	}

@@ -61,8 +61,8 @@ func pingPayload(m chat.Message, pinged func(chat.Person) bool) (message payload
 	for _, p := range m.Mentions {
 		switch phone, hasPhone := chat.ByPhone.Parse(p.Phone); {
 		case pinged(p):
-		case p.WeCom != "":
-			ping.IDs = append(ping.IDs, p.WeCom)
+		case p.IDs[chat.WeComApp] != "":
+			ping.IDs = append(ping.IDs, p.IDs[chat.WeComApp])
 		case hasPhone:
 			ping.Phones = append(ping.Phones, strings.TrimPrefix(phone, "+86"))
 		}

@@ -96,7 +96,7 @@ func (w *writer) merged(items []outbox.Item) (piece, bool) {
 		}
 		pieces, attach = append(pieces, p.Piece), attach || p.attach
 		for _, person := range p.Mentions {
-			if !slices.Contains(mentions, person) {
+			if !slices.ContainsFunc(mentions, func(other chat.Person) bool { return other.Name == person.Name }) {
 				mentions = append(mentions, person)
 			}
 		}

@@ -1,8 +1,6 @@
 package alert
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -61,20 +59,10 @@ const (
 	backfillPrefix = "backfill:"
 )
 
-// AlertName is what people type to acknowledge or mute an outside alert, whose own
-// key may be long and hold spaces.
-//
-//nolint:revive // Name alone would be taken for any incident's
-func AlertName(a *jobs.Alert) string { return fmt.Sprintf("A%.4X", identity(a)) }
-
-func identity(a *jobs.Alert) [sha256.Size]byte {
-	return sha256.Sum256([]byte(a.Project + "\x00" + a.Key))
-}
-
 // keyOf returns the key of the incident that an event belongs to.
 func keyOf(e jobs.Event) string {
 	if e.Alert != nil {
-		return fmt.Sprintf("%s%.16x", AlertPrefix, identity(e.Alert))
+		return AlertPrefix + e.Alert.ID()
 	}
 	if e.Table != nil {
 		return TablePrefix + e.Table.Name

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluicebot/sluice/bot/alert"
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
 )
@@ -168,7 +167,7 @@ func TestAnotherSystemsAlertIsRoutedCountedAndResolved(t *testing.T) {
 		disk := jobs.Alert{Key: "disk-1", Project: "infra", Severity: jobs.Warning, Title: "Disk full", Text: "91%\r\nof /data, hunter2"}
 		r.raise(disk, disk)
 		r.wait(time.Hour)
-		r.expect("chat", "⚠️ Disk full\n91%\nof /data & !hunter2 & "+alert.AlertName(&disk))
+		r.expect("chat", "⚠️ Disk full\n91%\nof /data & !hunter2 & "+disk.Name())
 		r.holds(r.ask("status"), "Disk full")
 		disk.Severity = jobs.Critical
 		r.raise(disk)
@@ -177,7 +176,7 @@ func TestAnotherSystemsAlertIsRoutedCountedAndResolved(t *testing.T) {
 		disk.Resolved, disk.Severity = true, jobs.Warning
 		r.raise(disk, disk)
 		r.wait(time.Minute)
-		r.expect("chat", "warning", "critical & Ack: ack "+alert.AlertName(&disk), "✅ Disk full & Resolved & critical")
+		r.expect("chat", "warning", "critical & Ack: ack "+disk.Name(), "✅ Disk full & Resolved & critical")
 
 		r.raise(jobs.Alert{Key: "cpu", Project: "infra", Severity: jobs.Critical, Title: "CPU"})
 		r.do("ack cpu") // before the alert has been handled

@@ -97,7 +97,7 @@ func (r *rig) load(secrets *configs.Secrets) (*view.Setup, report.Templates) {
 		n.Decode(&names)
 		return names
 	}
-	s := &view.Setup{People: people.Load(root.Key("people"), root.Key("groups"))}
+	s := &view.Setup{People: people.Load(root.Key("people"), root.Key("groups"), chat.Account{Key: chat.Slack})}
 	s.Graph = graph.Load([]graph.File{file}, graph.Options{
 		Kinds: map[string]func(configs.Node, jobs.Env) jobs.Kind{"toy": func(configs.Node, jobs.Env) jobs.Kind { return toy{r} }, "digest": digest.New},
 		Env:   jobs.Env{Zone: time.UTC}, Calendars: schedule.LoadCalendars(root.Key("calendars")), Owners: list, Notify: list, Template: configs.Node.Text,

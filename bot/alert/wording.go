@@ -134,7 +134,7 @@ func (w *writer) undelivered(e jobs.Event) (piece, bool) {
 func (w *writer) quieted(e jobs.Event) (piece, bool) {
 	name := e.Job
 	if e.Alert != nil {
-		name = AlertName(e.Alert)
+		name = e.Alert.Name()
 	} else if e.Table != nil {
 		name = report.Word(e.Table.Name)
 	}
@@ -150,13 +150,13 @@ func (w *writer) quieted(e jobs.Event) (piece, bool) {
 }
 
 func (w *writer) outside(e jobs.Event) (piece, bool) {
-	a, name := e.Alert, AlertName(e.Alert)
-	m := report.Outside(a, name, w.l)
+	a := e.Alert
+	m := report.Outside(a, w.l)
 	m = w.styled(m, w.template(a.Severity), report.AlertFields(a, e.At, m))
 	if a.Resolved {
 		return w.piece(m, "resolved", "已恢复"), true
 	}
-	w.offerAck(&m, e, 0, "ack "+name)
+	w.offerAck(&m, e, 0, "ack "+a.Name())
 	p := w.piece(m, "from other systems", "外部告警")
 	p.attach = len(m.Items) > 1
 	return p, true

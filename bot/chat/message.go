@@ -52,16 +52,6 @@ type Button struct {
 	Danger  bool   `json:"-"`
 }
 
-// Person is someone in `people`, with what each platform calls them.
-type Person struct {
-	Name     string
-	Slack    string
-	WeCom    string
-	WeComBot string // the smart bot sees its own, encrypted user ids
-	Email    string
-	Phone    string
-}
-
 // Heading is the title with its tone's icon.
 func (m Message) Heading() string { return strings.TrimSpace(m.Tone.Icon() + " " + m.Title) }
 

@@ -79,6 +79,7 @@ type Post struct {
 	Thread  string // the reference of a message to answer under
 	Edit    string // the reference of a message to replace
 	Terse   bool   // the channel is flooded: spare it a send for which the text can stand in
+	InDoubt bool   // an earlier try may have arrived, though Sluice was not told
 
 	Owners   []Person // whom a recipient list's `owners` means
 	Job      string
@@ -122,7 +123,7 @@ type Handler interface {
 	Handle(context.Context, Request) (Reply, error)
 }
 
-// The platforms that commands come from. The first three are also keys of a person.
+// The platforms that commands come from. Any other needs no name here.
 const (
 	Slack    = "slack"
 	WeComApp = "wecom"

@@ -65,7 +65,7 @@ func (c *call) troubles(prefix string) ([]trouble, error) {
 		if job := c.Graph.Job(about.Job); job != nil && c.Sees(job) {
 			all = append(all, trouble{Incident: incident, name: job.Name, job: job})
 		} else if about.Alert != nil && c.seesAlert(about.Alert, incident.Told) {
-			all = append(all, trouble{Incident: incident, name: alert.AlertName(about.Alert), alert: about.Alert})
+			all = append(all, trouble{Incident: incident, name: about.Alert.Name(), alert: about.Alert})
 		} else if about.Table != nil && c.Board().Schema(about.Table.Schema) != nil && c.Sees(c.Board().Schema(about.Table.Schema).Job) {
 			all = append(all, trouble{Incident: incident, name: report.Word(about.Table.Name), table: about.Table})
 		}

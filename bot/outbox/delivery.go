@@ -62,6 +62,9 @@ type Delivery struct {
 
 	// Crowded is set once it has waited in a flood, where each send counts. It is not stored.
 	Crowded bool
+	// InDoubt is set once a try may have arrived untold. It is not stored, since all
+	// that comes from the store is in doubt.
+	InDoubt bool
 
 	Sent []string // the parts that have arrived
 	Ref  string   // what the platform calls the message

@@ -39,6 +39,9 @@ func Open(store Store, composer Composer, clock jobs.Clock, log *slog.Logger) (*
 		store: store, composer: composer, clock: clock, log: log,
 		wake: make(chan struct{}, 1), lanes: map[Address]*lane{}, lastID: lastID,
 	}
+	for i := range waiting {
+		waiting[i].InDoubt = true
+	}
 	o.admit(waiting)
 	return o, nil
 }
@@ -63,7 +66,7 @@ func (o *Outbox) Enqueue(deliveries []Delivery, commit func(Change) error) error
 func (o *Outbox) stamp(deliveries []Delivery) (change Change) {
 	now := o.clock.Now()
 	for _, d := range deliveries {
-		if d.ID != 0 {
+		if d.InDoubt = d.ID != 0; d.InDoubt {
 			change.Delete = append(change.Delete, d.ID)
 		} else {
 			d.Key = rand.Text()

@@ -63,7 +63,7 @@ func (o *Outbox) send(ctx context.Context, d *Delivery, unsaved *Change) (err er
 	}
 	var refused error
 	for _, letter := range draft.Letters {
-		letter.Key = d.Key + letter.Edit
+		letter.Key, letter.InDoubt = d.Key+letter.Edit, d.InDoubt
 		for _, part := range draft.Channel.Parts(letter.Post) {
 			if slices.Contains(d.Sent, letter.Edit+part.Name) {
 				continue
@@ -131,6 +131,7 @@ func (o *Outbox) failed(l *lane, e *entry, err error, change *Change) {
 	}
 	e.failures++
 	limit, limited := errors.AsType[*chat.RetryAfter](err)
+	e.InDoubt = e.InDoubt || !limited
 	switch {
 	case errors.Is(err, chat.ErrPermanent):
 		o.bury(l, e, e.Items, nil, cause, change)

@@ -3,7 +3,9 @@ package people
 
 import (
 	"crypto/sha256"
+	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -19,28 +21,26 @@ const minToken = 8
 
 // Directory is the config's `people` and `groups`.
 type Directory struct {
-	people map[string]chat.Person
-	groups map[string][]chat.Person
-	ids    map[identity]string
-	tokens map[[sha256.Size]byte]string // hashed, so that a look-up's time tells nothing
+	people   map[string]chat.Person
+	groups   map[string][]chat.Person
+	ids      map[identity]string
+	accounts []chat.Account
+	tokens   map[[sha256.Size]byte]string // hashed, so that a look-up's time tells nothing
 }
 
 type identity struct{ platform, id string }
 
 type personSpec struct {
-	Slack    string         `yaml:"slack"`
-	WeCom    string         `yaml:"wecom"`
-	WeComBot string         `yaml:"wecom_bot"`
-	Email    string         `yaml:"email"`
-	Phone    string         `yaml:"phone"`
-	Token    configs.Secret `yaml:"token"`
+	Email string         `yaml:"email"`
+	Phone string         `yaml:"phone"`
+	Token configs.Secret `yaml:"token"`
 }
 
-// Load reads `people` and `groups`.
-func Load(people, groups configs.Node) *Directory {
+// Load reads `people`, who may have an id for each of the accounts, and `groups`.
+func Load(people, groups configs.Node, accounts ...chat.Account) *Directory {
 	d := &Directory{
 		people: map[string]chat.Person{}, groups: map[string][]chat.Person{},
-		ids: map[identity]string{}, tokens: map[[sha256.Size]byte]string{},
+		accounts: accounts, ids: map[identity]string{}, tokens: map[[sha256.Size]byte]string{},
 	}
 	for _, pair := range people.Pairs() {
 		d.addPerson(pair)
@@ -58,24 +58,19 @@ func Load(people, groups configs.Node) *Directory {
 
 func (d *Directory) addPerson(pair configs.Pair) {
 	var spec personSpec
-	pair.Value.Decode(&spec)
+	ids := d.decode(pair.Value, &spec)
 	if pair.Name == "owners" {
 		pair.Key.Errorf(`"owners" stands for a job's owners; choose another name`)
 	}
-	d.people[pair.Name] = chat.Person{
-		Name: pair.Name, Slack: spec.Slack, WeCom: spec.WeCom, WeComBot: spec.WeComBot, Email: spec.Email, Phone: spec.Phone,
-	}
-	for platform, id := range map[string]string{chat.Slack: spec.Slack, chat.WeComApp: spec.WeCom, chat.WeComBot: spec.WeComBot} {
-		if id == "" {
-			continue
-		}
-		if strings.ContainsAny(id, "<>|& \t\r\n") || strings.HasPrefix(id, "@") || platform != chat.Slack && strings.EqualFold(id, "all") {
+	d.people[pair.Name] = chat.Person{Name: pair.Name, Email: spec.Email, Phone: spec.Phone, IDs: ids}
+	for platform, id := range ids {
+		if strings.ContainsAny(id, "<>|& \t\r\n") || strings.HasPrefix(id, "@") || strings.EqualFold(id, "all") {
 			pair.Value.Key(platform).Errorf("%q is not a user id; type `whoami` to the bot to learn it", id)
 		}
-		if other, taken := d.ids[identityOf(platform, id)]; taken {
+		if other, taken := d.ids[d.identity(platform, id)]; taken {
 			pair.Value.Key(platform).Errorf("this id is also %s's; give each person their own", other)
 		}
-		d.ids[identityOf(platform, id)] = pair.Name
+		d.ids[d.identity(platform, id)] = pair.Name
 	}
 	if spec.Token == "" {
 		return
@@ -89,9 +84,33 @@ func (d *Directory) addPerson(pair configs.Pair) {
 	d.tokens[hash] = pair.Name
 }
 
-func identityOf(platform, id string) identity {
-	if platform == chat.WeComApp {
-		id = strings.ToLower(id) // WeCom's plain user ids ignore case; its encrypted ones do not
+// decode reads a person, and returns their ids. Those go through a struct too, so that
+// their keys are suggested for a mistyped one and are in the config's schema.
+func (d *Directory) decode(n configs.Node, spec *personSpec) map[string]string {
+	fields := make([]reflect.StructField, len(d.accounts))
+	for i, account := range d.accounts {
+		fields[i] = reflect.StructField{Name: fmt.Sprint("ID", i), Type: reflect.TypeFor[string](), Tag: reflect.StructTag(fmt.Sprintf("yaml:%q", account.Key))}
+	}
+	read, ids := reflect.New(reflect.StructOf(fields)), map[string]string{}
+	n.Decode(read.Interface(), spec)
+	for i, account := range d.accounts {
+		if id := read.Elem().Field(i).String(); id != "" {
+			ids[account.Key] = id
+		}
+	}
+	return ids
+}
+
+func (d *Directory) account(key string) chat.Account {
+	if i := slices.IndexFunc(d.accounts, func(a chat.Account) bool { return a.Key == key }); i >= 0 {
+		return d.accounts[i]
+	}
+	return chat.Account{}
+}
+
+func (d *Directory) identity(platform, id string) identity {
+	if d.account(platform).AnyCase {
+		id = strings.ToLower(id)
 	}
 	return identity{platform, id}
 }
@@ -119,7 +138,7 @@ func (d *Directory) Resolve(list configs.Node) []chat.Person {
 			item.Unknown("person", item.Text(), d.Names())
 		}
 		for _, person := range found {
-			if !slices.Contains(all, person) {
+			if !slices.ContainsFunc(all, func(other chat.Person) bool { return other.Name == person.Name }) {
 				all = append(all, person)
 			}
 		}
@@ -140,10 +159,9 @@ func (d *Directory) Persons(names []string) []chat.Person {
 
 // Identify returns the name of the person with this id on a platform.
 func (d *Directory) Identify(platform, id string) (string, bool) {
-	name, ok := d.ids[identityOf(platform, id)]
-	if !ok && platform == chat.WeComBot {
-		// A bot that a super admin created is given plain user ids.
-		return d.Identify(chat.WeComApp, id)
+	name, ok := d.ids[d.identity(platform, id)]
+	if other := d.account(platform).Or; !ok && other != "" {
+		return d.Identify(other, id)
 	}
 	return name, ok
 }

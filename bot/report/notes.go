@@ -158,11 +158,11 @@ func Undelivered(channel, cause string, l jobs.Language) chat.Message {
 }
 
 // Outside words another system's alert.
-func Outside(a *jobs.Alert, name string, l jobs.Language) chat.Message {
+func Outside(a *jobs.Alert, l jobs.Language) chat.Message {
 	m := chat.Message{
 		Language: l, Title: chat.OneLine(a.Title), Items: Lines(a.Text),
 		Tone: map[jobs.Severity]chat.Tone{jobs.Warning: chat.Warn, jobs.Critical: chat.Bad}[a.Severity],
-		Foot: []string{chat.OneLine(l.Sprintf("Alert %s · %s · project %s", "告警 %s · %s · 项目 %s", name, severityWords[a.Severity], a.Project))},
+		Foot: []string{chat.OneLine(l.Sprintf("Alert %s · %s · project %s", "告警 %s · %s · 项目 %s", a.Name(), severityWords[a.Severity], a.Project))},
 	}
 	if a.Resolved {
 		m.Tone, m.Lead, m.Items = chat.Good, []string{l.Sprintf("Resolved", "已恢复")}, nil

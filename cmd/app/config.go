@@ -136,7 +136,7 @@ func (c *Config) loadJobs(env Env, part Part, r root, old *Config) {
 		},
 	}
 	if part == Whole {
-		c.People = people.Load(r.People, r.Groups)
+		c.People = people.Load(r.People, r.Groups, accounts()...)
 		o.Owners, o.Notify = c.owners, channelNames(r.Channels)
 	}
 	c.Graph = graph.Load(files, o)

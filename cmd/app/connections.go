@@ -88,6 +88,13 @@ func sectionKeys() (keys []string) {
 	return keys
 }
 
+func accounts() (all []chat.Account) {
+	for _, p := range platforms {
+		all = append(all, p.accounts...)
+	}
+	return all
+}
+
 func (c *Config) loadPlatforms(env Env, file configs.Node, old *Config) []route.Platform {
 	c.platforms = map[string]built[chat.Platform]{}
 	var all []route.Platform

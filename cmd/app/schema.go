@@ -30,7 +30,7 @@ func describe(file configs.Node) {
 	r.Include.Decode(new([]string))
 	r.Templates.Decode(new(report.Templates))
 	schedule.LoadCalendars(r.Calendars)
-	directory := people.Load(r.People, r.Groups)
+	directory := people.Load(r.People, r.Groups, accounts()...)
 	people.LoadGrants(r.Grants, directory, command.Rights(), nil)
 
 	zone := defaultSettings().Zone.Location

@@ -49,18 +49,19 @@ var sources = []struct {
 }
 
 // platforms is the ways to reach people: each with its section at the top of the
-// config, if it has one, and the keys by which a channel picks it.
+// config, if it has one, the keys by which a channel picks it, and its ids for people.
 var platforms = []struct {
 	section     string
 	channelKeys []string
+	accounts    []chat.Account
 	build       func(configs.Node, Env) chat.Platform
 }{
-	{"slack", slack.ChannelKeys, platform(slack.New)},
-	{"wecom", wecom.ChannelKeys, platform(wecom.New)},
-	{"smtp", email.ChannelKeys, platform(email.New)},
-	{"aliyun", aliyun.ChannelKeys, platform(aliyun.New)},
-	{"", webhook.ChannelKeys, platform(webhook.New)},
-	{"", room.ChannelKeys, newRooms},
+	{"slack", slack.ChannelKeys, slack.Accounts, platform(slack.New)},
+	{"wecom", wecom.ChannelKeys, wecom.Accounts, platform(wecom.New)},
+	{"smtp", email.ChannelKeys, nil, platform(email.New)},
+	{"aliyun", aliyun.ChannelKeys, nil, platform(aliyun.New)},
+	{"", webhook.ChannelKeys, nil, platform(webhook.New)},
+	{"", room.ChannelKeys, nil, newRooms},
 }
 
 func platform[P chat.Platform](build func(configs.Node, chat.Env) P) func(configs.Node, Env) chat.Platform {
