@@ -13,6 +13,10 @@ type Clock interface {
 	At(t time.Time) (reached <-chan struct{}, stop func())
 }
 
+// Glance is how often whoever waits reads the clock again. Timers count elapsed time,
+// and the wall clock can be set meanwhile.
+const Glance = 5 * time.Second
+
 // SystemClock is the machine's wall clock.
 type SystemClock struct{}
 
@@ -21,14 +25,12 @@ func (SystemClock) Now() time.Time { return time.Now().Round(0) }
 
 // At implements Clock.
 func (c SystemClock) At(t time.Time) (<-chan struct{}, func()) {
-	// Timers count elapsed time, and the wall clock can be set meanwhile.
-	const recheck = 5 * time.Second
 	reached := make(chan struct{})
 	ctx, stop := context.WithCancel(context.Background())
 	go func() {
 		for left := t.Sub(c.Now()); left > 0; left = t.Sub(c.Now()) {
 			select {
-			case <-time.After(min(left, recheck)):
+			case <-time.After(min(left, Glance)):
 			case <-ctx.Done():
 				return
 			}
@@ -38,14 +40,19 @@ func (c SystemClock) At(t time.Time) (<-chan struct{}, func()) {
 	return reached, stop
 }
 
-// SleepUntil waits for the clock to reach t, or for the context to end.
+// SleepUntil pauses until the clock reaches t, or the context ends. A clock that is set
+// back to before the pause began ends it too, or it would last as much longer.
 func SleepUntil(ctx context.Context, clock Clock, t time.Time) error {
 	reached, stop := clock.At(t)
 	defer stop()
-	select {
-	case <-reached:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	for began, glances := clock.Now(), time.Tick(Glance); !clock.Now().Before(began); {
+		select {
+		case <-reached:
+			return nil
+		case <-glances:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
 	}
+	return nil
 }

@@ -73,6 +73,9 @@ type Run struct {
 	StuckAt    time.Time // when to say that it still waits; zero once said
 	Checkpoint []byte
 	Previous   []byte // the checkpoint of the attempt before
+	// Unstopped is the checkpoint of remote work, this attempt's or an earlier one's, that is
+	// yet to be told to stop. It is stored so that a crash does not leave that work going.
+	Unstopped []byte
 }
 
 // Released reports whether the runs below this one may start.
@@ -82,7 +85,7 @@ func (r Run) Released() bool { return r.State == Passed || r.Approved != nil }
 func (r Run) Unresolved() bool { return r.State.Bad() && r.Approved == nil && r.Rejected == nil }
 
 // Open reports whether the engine still has something to do for the run.
-func (r Run) Open() bool { return !r.State.Done() || !r.DueAt.IsZero() }
+func (r Run) Open() bool { return !r.State.Done() || !r.DueAt.IsZero() || r.Unstopped != nil }
 
 // Files lists the names of the attempt's files.
 func (r Run) Files() []string {

@@ -43,6 +43,7 @@ type runRecord struct {
 	StuckAt    instant `json:"stuck_at,omitempty"`
 	Checkpoint []byte  `json:"checkpoint,omitempty"`
 	Previous   []byte  `json:"previous,omitempty"`
+	Unstopped  []byte  `json:"unstopped,omitempty"`
 }
 
 type textRecord struct {
@@ -111,7 +112,7 @@ func recordRun(r jobs.Run) runRecord {
 		Causes: each(r.Causes, func(c jobs.Ref) refRecord { return refRecord(c) }),
 		Missed: r.Missed, Doubtful: r.Doubtful, Ran: r.Ran, Retry: r.Retry, Retried: r.Retried,
 		WakeAt: instantOf(r.WakeAt), DueAt: instantOf(r.DueAt), StuckAt: instantOf(r.StuckAt),
-		Checkpoint: r.Checkpoint, Previous: r.Previous,
+		Checkpoint: r.Checkpoint, Previous: r.Previous, Unstopped: r.Unstopped,
 	}
 }
 
@@ -129,7 +130,7 @@ func (r runRecord) load(ref jobs.Ref, zone *time.Location) jobs.Run {
 		Causes: each(r.Causes, func(c refRecord) jobs.Ref { return jobs.Ref(c) }),
 		Missed: r.Missed, Doubtful: r.Doubtful, Ran: r.Ran, Retry: r.Retry, Retried: r.Retried,
 		WakeAt: r.WakeAt.in(zone), DueAt: r.DueAt.in(zone), StuckAt: r.StuckAt.in(zone),
-		Checkpoint: r.Checkpoint, Previous: r.Previous,
+		Checkpoint: r.Checkpoint, Previous: r.Previous, Unstopped: r.Unstopped,
 	}
 }
 

@@ -15,7 +15,7 @@ var ErrStopping = errors.New("the service is shutting down")
 
 // Result is what a command did, beside changing the state.
 type Result struct {
-	Answer []byte
+	Answer []byte // nil if the command failed, so that it may be sent again
 	Audit  []jobs.AuditEntry
 }
 
@@ -83,7 +83,7 @@ func (e *Engine) receipt(id string) ([]byte, error) {
 func (e *Engine) run(id string, command func(*flow.State) Result) []byte {
 	result := command(e.state)
 	change := jobs.Change{Audit: result.Audit}
-	if id != "" {
+	if id != "" && result.Answer != nil {
 		change.Receipt = &jobs.Receipt{ID: id, At: e.state.Now(), Answer: result.Answer}
 		e.receipts[id] = result.Answer
 	}

@@ -21,8 +21,6 @@ const (
 	maxBatch = 1024
 	// drainFor is how long a shutdown waits for side effects under way.
 	drainFor = 25 * time.Second
-	// glance is how often an idle engine reads the clock: one that is set back rings no alarm.
-	glance = 5 * time.Second
 )
 
 // Store is what the engine needs from storage.
@@ -92,7 +90,7 @@ func (e *Engine) Run(ctx context.Context) error {
 	}
 	e.owed = nil
 	var giveUp <-chan time.Time
-	glances := time.Tick(glance)
+	glances := time.Tick(jobs.Glance) // a clock that is set back rings no alarm
 	for stop := ctx.Done(); ; {
 		e.state.SetTime(e.Runner.Clock.Now())
 		if err := e.commit(ctx); err != nil {
@@ -202,3 +200,6 @@ func (e *Engine) Healthy() error { return context.Cause(e.spell.Load()) }
 
 // Changed returns a channel that is closed at the next commit.
 func (e *Engine) Changed() <-chan struct{} { return *e.committed.Load() }
+
+// Stalled returns a channel that is closed once the store cannot be written.
+func (e *Engine) Stalled() <-chan struct{} { return e.spell.Load().Done() }

@@ -38,14 +38,14 @@ func (s *State) createWithFollowers(slot graph.Slot) *live {
 // again replaces a finished attempt with the next, which withdraws its release.
 func (s *State) again(l *live) {
 	old := l.Run
-	old.DueAt = time.Time{}
+	old.DueAt, old.Unstopped = time.Time{}, nil
 	if old.Released() {
 		s.withdrawn = append(s.withdrawn, l.Job)
 	}
 	s.change.Runs = append(s.change.Runs, old)
 	next := jobs.Run{
 		Attempt: old.Attempt + 1, Ran: old.Ran || !old.Started.IsZero(), DueAt: l.DueAt,
-		Previous: old.Checkpoint, IgnoreUpstream: old.IgnoreUpstream, Causes: old.Causes[:min(len(old.Causes), 1)],
+		Previous: old.Checkpoint, Unstopped: l.Unstopped, IgnoreUpstream: old.IgnoreUpstream, Causes: old.Causes[:min(len(old.Causes), 1)],
 	}
 	if next.Previous == nil {
 		next.Previous = old.Previous

@@ -133,7 +133,12 @@ func (s *State) openSince(job *jobs.Job, first time.Time) {
 	}
 	missed := jobs.Event{Kind: jobs.EventMissed, Job: job.Name}
 	for age, slot := range slices.Backward(newestFirst) {
-		if _, exists := s.At(slot); exists {
+		if run, exists := s.At(slot); exists {
+			if age < keep && stillOwed(run) {
+				l := s.hold(run)
+				s.again(l)
+				l.Doubtful = run.Doubtful
+			}
 			continue
 		}
 		l := s.create(slot)
@@ -152,3 +157,7 @@ func (s *State) openSince(job *jobs.Job, first time.Time) {
 		s.Emit(missed)
 	}
 }
+
+// stillOwed reports whether a slot that has a run starts all the same if its time comes again:
+// a clock that was ahead only made it look missed.
+func stillOwed(run jobs.Run) bool { return run.Missed && run.Unresolved() }

@@ -92,6 +92,7 @@ func Open(store Store, g *graph.Graph, now time.Time) (*State, error) {
 	}
 	s.configure(g)
 	for _, run := range open {
+		s.resumeStop(s.runs[run.ID])
 		s.recover(s.runs[run.ID])
 	}
 	s.settle()
@@ -100,22 +101,25 @@ func Open(store Store, g *graph.Graph, now time.Time) (*State, error) {
 
 // SetTime gives the time of the inputs that follow, and does what has come due.
 func (s *State) SetTime(now time.Time) {
-	if back := s.now.Sub(now); back > time.Second {
+	back := s.now.Sub(now)
+	if s.now = now.In(s.Graph.Zone); back > time.Second {
 		s.setBack(back)
 	}
-	s.now = now.In(s.Graph.Zone)
 	s.openSlots()
 	s.ringAlarms()
 }
 
 // setBack keeps a clock that was set back from lengthening the pause between two
-// polls or two tries.
+// polls or two tries, and from passing over the slots that now come again.
 func (s *State) setBack(by time.Duration) {
 	for _, l := range slices.SortedFunc(maps.Values(s.runs), byID) {
 		if !l.WakeAt.IsZero() && (l.Retry > 0 || !l.Started.IsZero()) {
 			l.WakeAt = l.WakeAt.Add(-by)
 			s.touch(l)
 		}
+	}
+	for _, job := range s.Graph.Jobs() {
+		s.reschedule(s.lane(job.Name), job)
 	}
 }
 

@@ -2,7 +2,6 @@ package flow
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/graph"
@@ -102,57 +101,4 @@ func (s *State) absorb(l *live, out jobs.Outcome) bool {
 	l.Down = out.Down
 	s.log(l, out.Log...)
 	return changed
-}
-
-// halt stops whatever an attempt has under way, here or on another system.
-func (s *State) halt(l *live) {
-	switch {
-	case l.lane.stepping(l):
-		// Only its outcome will tell whether it started something remote.
-		s.effects.Stop = append(s.effects.Stop, l.lane.step)
-	case l.job != nil:
-		s.cancelRemote(l.job, s.attemptOf(l))
-	}
-}
-
-func (s *State) cancelRemote(job *jobs.Job, a jobs.Attempt) {
-	if _, remote := job.Kind.(jobs.Canceller); remote && a.Checkpoint != nil {
-		la := s.lanes[job.Name]
-		la.stops = append(la.stops, &Work{Job: job, Attempt: a, Cancel: true, ref: jobs.Ref{ID: a.Run, Attempt: a.Number}})
-	}
-}
-
-// epilogue takes a step whose attempt was ended or replaced meanwhile. The verdict
-// stands; what the step did is kept for the record.
-func (s *State) epilogue(w *Work, out jobs.Outcome) {
-	if !w.Cancel && out.State != jobs.Passed {
-		a := w.Attempt
-		if a.Now = s.now; out.Checkpoint != nil {
-			a.Checkpoint = out.Checkpoint
-		}
-		s.cancelRemote(w.Job, a)
-	}
-	if !w.Cancel && out.State == jobs.Passed && w.Job.Kind.Traits().Effects {
-		out.Log = append(slices.Clip(out.Log), "the work was done before it could be stopped")
-	}
-	run, found := s.Attempt(w.ref)
-	if !found {
-		return
-	}
-	out.Post, out.Down = nil, ""
-	record := &live{Run: run}
-	if !s.absorb(record, out) {
-		return
-	}
-	latest, _ := s.Run(run.ID)
-	l := s.hold(latest)
-	if l.Attempt == run.Attempt {
-		l.Run = record.Run
-	} else {
-		s.change.Runs = append(s.change.Runs, record.Run)
-		if record.Checkpoint != nil && l.Started.IsZero() {
-			l.Previous = record.Checkpoint
-		}
-	}
-	s.touch(l)
 }

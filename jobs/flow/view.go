@@ -145,8 +145,10 @@ func Coming(mark jobs.Mark, slot time.Time) bool {
 // run ahead of its time does not start again.
 func (v *View) NextSlot(job *jobs.Job) time.Time {
 	next := graph.Slot{Job: job, Time: v.Mark(job.Name).Next}
-	for !next.Time.IsZero() && v.Target(next).Run != nil {
-		next = next.Next()
+	for ; !next.Time.IsZero(); next = next.Next() {
+		if run, found := v.At(next); !found || stillOwed(run) {
+			break
+		}
 	}
 	return next.Time
 }

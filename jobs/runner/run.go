@@ -59,7 +59,7 @@ func (r Runner) sleep(ctx context.Context, job *jobs.Job, run *jobs.Run, out job
 	}
 	if jobs.SleepUntil(ctx, r.Clock, wake) != nil {
 		run.State, run.Reason = jobs.Interrupted, jobs.Textf("cancelled", "已取消")
-	} else if timesOut {
+	} else if timesOut && !r.Clock.Now().Before(deadline) {
 		run.State, run.Reason = jobs.Interrupted, TimedOut(job.Timeout, job.Kind.Traits())
 	}
 }

@@ -75,14 +75,14 @@ func withDetail(reason, said jobs.Text) jobs.Text {
 	return reason
 }
 
-// Cancel stops an attempt's remote work. The outcome has only a log.
+// Cancel stops an attempt's remote work. The outcome is Failed if that could not be done, and otherwise empty.
 func (r Runner) Cancel(ctx context.Context, job *jobs.Job, a jobs.Attempt) jobs.Outcome {
 	ctx, cancel := context.WithTimeout(ctx, cancelTimeout)
 	defer cancel()
 	_, err := r.guard(ctx, job, func() (jobs.Outcome, error) { return jobs.Outcome{}, job.Kind.(jobs.Canceller).Cancel(ctx, a) })
 	if err != nil {
 		r.Log.Warn("remote work could not be stopped", "job", job.Name, "error", err)
-		return r.redact(jobs.Outcome{Log: []string{"the remote work could not be stopped: " + err.Error()}})
+		return r.redact(jobs.Outcome{State: jobs.Failed, Reason: jobs.Verbatim(err.Error()), Log: []string{"the remote work could not be stopped: " + err.Error()}})
 	}
 	return jobs.Outcome{}
 }
