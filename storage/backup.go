@@ -3,22 +3,22 @@ package storage
 import (
 	"archive/zip"
 	"compress/flate"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
 )
 
-// filesDir holds the detail files, beside the store.
-const filesDir = "files"
+// folders hold the files that the store names: those of attempts, and of the rooms' lines.
+var folders = []string{"files", "rooms"}
 
-// Backup writes the store, as it is at one moment, and the detail files as a zip archive.
+// Backup writes the store, as it is at one moment, and the files that it names, as a zip archive.
 func (s *Store) Backup(w io.Writer) error {
 	dir := filepath.Dir(s.db.Path())
 	// Copied first, since a slow reader must not hold a transaction open.
@@ -40,12 +40,21 @@ func (s *Store) Backup(w io.Writer) error {
 	if err := addFile(archive, FileName, io.NewSectionReader(snapshot, 0, size)); err != nil {
 		return err
 	}
-	err = fs.WalkDir(os.DirFS(dir), filesDir, func(name string, entry fs.DirEntry, err error) error {
-		var file *os.File
+	for _, folder := range folders {
+		if err := addFolder(archive, os.DirFS(dir), folder); err != nil {
+			return err // and the archive stays unfinished, so that nothing takes it for whole
+		}
+	}
+	return archive.Close()
+}
+
+func addFolder(archive *zip.Writer, dir fs.FS, folder string) error {
+	return fs.WalkDir(dir, folder, func(name string, entry fs.DirEntry, err error) error {
+		var content fs.File
 		if err == nil && entry.Type().IsRegular() {
-			if file, err = os.Open(filepath.Join(dir, name)); err == nil {
-				defer file.Close()
-				return addFile(archive, name, file)
+			if content, err = dir.Open(name); err == nil {
+				defer content.Close()
+				return addFile(archive, name, content)
 			}
 		}
 		if errors.Is(err, fs.ErrNotExist) {
@@ -53,10 +62,6 @@ func (s *Store) Backup(w io.Writer) error {
 		}
 		return err
 	})
-	if err != nil {
-		return err // and the archive stays unfinished, so that nothing takes it for whole
-	}
-	return archive.Close()
 }
 
 func addFile(archive *zip.Writer, name string, content io.Reader) error {
@@ -106,7 +111,9 @@ func Restore(backup fs.FS, dir string, now time.Time, ranOn bool) (aside string,
 	if err := unpack(backup, staging, now, ranOn); err != nil {
 		return "", fmt.Errorf("the backup cannot be used, and nothing was changed: %w", err)
 	}
-	for _, name := range []string{FileName, filesDir} {
+	// The store leaves first and comes last, so that it never stands beside another's files.
+	names := append([]string{FileName}, folders...)
+	for _, name := range names {
 		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
 			continue
 		}
@@ -119,18 +126,23 @@ func Restore(backup fs.FS, dir string, now time.Time, ranOn bool) (aside string,
 			return aside, err
 		}
 	}
-	return aside, errors.Join(
-		os.Rename(filepath.Join(staging, filesDir), filepath.Join(dir, filesDir)),
-		os.Rename(filepath.Join(staging, FileName), filepath.Join(dir, FileName)),
-	)
+	for _, name := range slices.Backward(names) {
+		if err := os.Rename(filepath.Join(staging, name), filepath.Join(dir, name)); err != nil {
+			return aside, err
+		}
+	}
+	return aside, nil
 }
 
 func unpack(backup fs.FS, dir string, now time.Time, ranOn bool) error {
 	if err := os.CopyFS(dir, backup); err != nil {
 		return err
 	}
-	files := filepath.Join(dir, filesDir)
-	if err := errors.Join(os.MkdirAll(files, 0o700), os.Chmod(files, 0o700), os.Chmod(filepath.Join(dir, FileName), 0o600)); err != nil {
+	err := os.Chmod(filepath.Join(dir, FileName), 0o600)
+	for _, folder := range folders {
+		err = errors.Join(err, os.MkdirAll(filepath.Join(dir, folder), 0o700), os.Chmod(filepath.Join(dir, folder), 0o700))
+	}
+	if err != nil {
 		return err
 	}
 	s, err := Open(dir, time.UTC)
@@ -144,9 +156,8 @@ func unpack(backup fs.FS, dir string, now time.Time, ranOn bool) error {
 		return err
 	}
 	return s.db.Update(func(tx *bolt.Tx) error {
-		// A new id, or the platforms would take its next messages for ones they have had.
 		// No sessions, since one may have been signed out after the backup; Open makes the bucket anew.
-		w := writer{tx, errors.Join(tx.Bucket(bucketMeta).Put(keyID, newID()), tx.DeleteBucket(bucketSessions))}
+		w := writer{tx, tx.DeleteBucket(bucketSessions)}
 		for i := range open {
 			open[i].Doubtful = true
 		}
@@ -160,5 +171,3 @@ func unpack(backup fs.FS, dir string, now time.Time, ranOn bool) error {
 		return w.err
 	})
 }
-
-func newID() []byte { return []byte(rand.Text()[:12]) }

@@ -36,12 +36,5 @@ func (s *Store) Mark(job string) (jobs.Mark, bool, error) {
 
 // Marks returns what is remembered about every job of the last config.
 func (s *Store) Marks() ([]jobs.Mark, error) {
-	return view(s, func(tx *bolt.Tx) (marks []jobs.Mark, err error) {
-		err = tx.Bucket(bucketMarks).ForEach(func(_, data []byte) error {
-			record, err := decode[markRecord](data)
-			marks = append(marks, record.load(s.zone))
-			return err
-		})
-		return marks, err
-	})
+	return everything(s, bucketMarks, func(m markRecord) jobs.Mark { return m.load(s.zone) })
 }

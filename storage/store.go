@@ -9,16 +9,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
 )
-
-// FileName is the store's name in the data folder.
-const FileName = "sluice.db"
 
 // migrations[i] turns format i+1 into format i+2. A new bucket, or a new field whose
 // zero value is right for old records, needs none.
@@ -30,7 +25,6 @@ func format() int { return len(migrations) + 1 }
 var (
 	bucketMeta = []byte("meta")
 	keyFormat  = []byte("format")
-	keyID      = []byte("id")
 )
 
 var buckets = [][]byte{
@@ -45,9 +39,8 @@ var buckets = [][]byte{
 
 // Store is the open file. It is safe for concurrent use.
 type Store struct {
-	db   *bolt.DB
+	db   file
 	zone *time.Location
-	id   string
 }
 
 // Open opens or creates the store in a data folder. Times come back in the zone.
@@ -59,44 +52,21 @@ func Open(dir string, zone *time.Location) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{db: db, zone: zone}
-	if err := db.Update(s.prepare); err != nil {
+	if err := db.Update(prepare); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", db.Path(), err), db.Close())
 	}
-	return s, nil
+	return &Store{db: db, zone: zone}, nil
 }
 
-// ErrInUse says that a service holds the store.
-var ErrInUse = errors.New("is in use by another Sluice; stop that one, or set another data_dir")
-
-func openFile(dir string) (*bolt.DB, error) {
-	path := filepath.Join(dir, FileName)
-	db, err := bolt.Open(path, 0o600, &bolt.Options{
-		Timeout:      2 * time.Second,
-		FreelistType: bolt.FreelistMapType,
-		// Growing the map waits for every reader, so start with room.
-		InitialMmapSize: 1 << 30,
-	})
-	if errors.Is(err, bolterrors.ErrTimeout) {
-		return nil, fmt.Errorf("%s %w", path, ErrInUse)
-	} else if err != nil {
-		return nil, fmt.Errorf("open %s: %w", path, err)
-	}
-	return db, nil
-}
-
-func (s *Store) prepare(tx *bolt.Tx) error {
+func prepare(tx *bolt.Tx) error {
 	found := format()
 	if meta := tx.Bucket(bucketMeta); meta != nil {
 		var err error
 		if found, err = strconv.Atoi(string(meta.Get(keyFormat))); err != nil || found < 1 {
 			return errors.New("it is not a Sluice store: it has no format version")
 		}
-		s.id = string(meta.Get(keyID))
 	} else if first, _ := tx.Cursor().First(); first != nil {
 		return errors.New("it is not a Sluice store: it holds another program's data")
-	} else {
-		s.id = string(newID())
 	}
 	if found > format() {
 		return fmt.Errorf("a newer Sluice wrote it (format %d; this release reads up to %d); upgrade Sluice", found, format())
@@ -111,12 +81,8 @@ func (s *Store) prepare(tx *bolt.Tx) error {
 			return fmt.Errorf("migrate from format %d: %w", found, err)
 		}
 	}
-	meta := tx.Bucket(bucketMeta)
-	return errors.Join(meta.Put(keyFormat, []byte(strconv.Itoa(found))), meta.Put(keyID, []byte(s.id)))
+	return tx.Bucket(bucketMeta).Put(keyFormat, []byte(strconv.Itoa(found)))
 }
-
-// ID is random, and tells this store from any other.
-func (s *Store) ID() string { return s.id }
 
 // Close waits for transactions under way and closes the file.
 func (s *Store) Close() error { return s.db.Close() }
@@ -215,4 +181,18 @@ func each[A, B any](from []A, convert func(A) B) []B {
 		to[i] = convert(a)
 	}
 	return to
+}
+
+// everything reads a small bucket whole.
+func everything[R, T any](s *Store, bucket []byte, load func(R) T) ([]T, error) {
+	return view(s, func(tx *bolt.Tx) (all []T, err error) {
+		err = tx.Bucket(bucket).ForEach(func(_, data []byte) error {
+			record, err := decode[R](data)
+			if err == nil {
+				all = append(all, load(record))
+			}
+			return err
+		})
+		return all, err
+	})
 }

@@ -54,20 +54,6 @@ func putLesson(tx *bolt.Tx, l jobs.Lesson) error {
 	return put(tx.Bucket(bucketLessons), pairKey(l.Schema, l.Table), lessonRecord{l.Schema, l.Table, l.Incident, recordDecision(&l.By)})
 }
 
-// everything reads a small bucket whole.
-func everything[R, T any](s *Store, bucket []byte, load func(R) T) ([]T, error) {
-	return view(s, func(tx *bolt.Tx) (all []T, err error) {
-		err = tx.Bucket(bucket).ForEach(func(_, data []byte) error {
-			record, err := decode[R](data)
-			if err == nil {
-				all = append(all, load(record))
-			}
-			return err
-		})
-		return all, err
-	})
-}
-
 // Switches returns the schemas that people have switched on or off.
 func (s *Store) Switches() ([]jobs.Switch, error) {
 	return everything(s, bucketSwitches, func(r switchRecord) jobs.Switch {

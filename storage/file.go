@@ -1,0 +1,59 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime/debug"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+// FileName is the store's name in the data folder.
+const FileName = "sluice.db"
+
+// ErrInUse says that a service holds the store.
+var ErrInUse = errors.New("is in use by another Sluice; stop that one, or set another data_dir")
+
+// file is a bbolt file whose damage is an error. bbolt itself panics at a page that
+// makes no sense, and faults at one beyond the end of a file that was cut short.
+type file struct{ *bolt.DB }
+
+func openFile(dir string) (f file, err error) {
+	path := filepath.Join(dir, FileName)
+	err = guard(func() (err error) {
+		f.DB, err = bolt.Open(path, 0o600, &bolt.Options{
+			Timeout:      2 * time.Second,
+			FreelistType: bolt.FreelistMapType,
+			// Growing the map waits for every reader, so start with room.
+			InitialMmapSize: 1 << 30,
+		})
+		return err
+	})
+	if errors.Is(err, bolterrors.ErrTimeout) {
+		return f, fmt.Errorf("%s %w", path, ErrInUse)
+	} else if err != nil {
+		return f, fmt.Errorf("open %s: %w", path, err)
+	}
+	return f, nil
+}
+
+func (f file) View(read func(*bolt.Tx) error) error {
+	return guard(func() error { return f.DB.View(read) })
+}
+
+func (f file) Update(write func(*bolt.Tx) error) error {
+	return guard(func() error { return f.DB.Update(write) })
+}
+
+func guard(use func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("the store seems damaged (%v); `sluice restore` puts a backup in its place", p)
+		}
+	}()
+	return use()
+}
