@@ -55,7 +55,7 @@ func (c *call) fromThread() error {
 	}
 	switch first := c.arg(0); {
 	case strings.EqualFold(first, run.Job):
-	case first == "" || c.spec.args == anyText && !c.args[0].joined && !c.resemblesJob(first):
+	case first == "" || c.spec.args == anyText && c.startsReason():
 		c.args = slices.Insert(c.args, 0, word{raw: run.Job, text: run.Job})
 	default:
 		return nil
@@ -64,13 +64,14 @@ func (c *call) fromThread() error {
 	return nil
 }
 
-// resemblesJob keeps a mistyped name from being taken for the start of a reason.
-func (c *call) resemblesJob(text string) bool {
-	if c.Graph.Job(text) != nil || strings.Contains(text, "_") {
-		return true
+// startsReason reports whether the first argument is no job's name, even a mistyped one.
+func (c *call) startsReason() bool {
+	text := c.arg(0)
+	if c.args[0].joined || c.Graph.Job(text) != nil || strings.Contains(text, "_") {
+		return false
 	}
 	near, ok := configs.Nearest(text, names(c.Jobs()))
-	return ok && (len(near) > 4 || strings.EqualFold(near, text))
+	return !ok || len(near) <= 4 && !strings.EqualFold(near, text)
 }
 
 func (c *call) lookUp(typed string, partial bool) (string, error) {

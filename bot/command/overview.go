@@ -54,7 +54,7 @@ func (c *call) overview(project string) error {
 		}
 		run, _ := c.Run(jobs.Ref{ID: runs[i].Ref.ID})
 		job := c.Graph.Job(runs[i].Job)
-		return c.line(run, job.Name+" "+schedule.FormatSlot(run.Slot, job.Daily()))
+		return c.line(run, run.Job+" "+schedule.FormatSlot(run.Slot, job != nil && job.Daily()))
 	})
 }
 

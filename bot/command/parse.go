@@ -146,7 +146,7 @@ func (p parsed) typed(without ...*flag) string {
 	for i := range p.args {
 		if p.spec.args == anyText && i > 0 {
 			words = append(words, p.args[i].raw)
-		} else {
+		} else if p.arg(i) != "" {
 			words = append(words, p.arg(i))
 		}
 	}

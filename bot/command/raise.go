@@ -16,6 +16,10 @@ var alertRight = &spec{name: "alert"}
 // every few minutes.
 func (h *Handler) Raise(ctx context.Context, req chat.Request, alerts []jobs.Alert) (chat.Reply, error) {
 	c := h.newCall(req, parsed{spec: alertRight})
+	if err := h.admit(req); err != nil {
+		err = c.finish(err)
+		return c.reply, err
+	}
 	var refused error
 	if i := slices.IndexFunc(alerts, func(a jobs.Alert) bool { return !c.Granted(alertRight.name, a.Project) }); i >= 0 {
 		c.about(&jobs.Job{Project: alerts[i].Project})

@@ -33,8 +33,11 @@ func resend(c *call) error {
 	}
 	for _, d := range dead {
 		for _, item := range d.Items {
-			if job := c.Graph.Job(item.Event.Job); job != nil && !c.may(c.spec, job) {
-				return c.forbid(c.spec, job.Project)
+			if job := c.Subject(item.Event); job != nil {
+				if err := c.require(c.spec, job); err != nil {
+					c.about(job)
+					return err
+				}
 			}
 		}
 	}

@@ -15,6 +15,9 @@ import (
 // unresolved returns the runs that --failed, --missed or --source means, oldest first: those
 // of the job or project named, or of all that the sender may look at.
 func (c *call) unresolved() ([]flow.Target, error) {
+	if err := c.reasonAlone(); err != nil {
+		return nil, err
+	}
 	var job *jobs.Job
 	project, err := c.project()
 	q := jobs.Query{States: view.BadStates, Undecided: true}
@@ -42,6 +45,19 @@ func (c *call) unresolved() ([]flow.Target, error) {
 		err = conflict("Nothing was done: no such run needs a person now. Any that did have been rerun or decided.", "未做任何更改：当前没有符合条件的待处理运行，此前的均已重跑或已处理。")
 	}
 	return targets, err
+}
+
+// reasonAlone lets a reason stand where the job was left out. Under --yes it may not: with
+// no preview, a mistyped name would reach every job.
+func (c *call) reasonAlone() error {
+	switch first := c.arg(0); {
+	case c.spec.args != anyText || first == "" || c.SeesName(first):
+	case isDate(first):
+		return bareDate(first)
+	case !c.has(yesFlag) && c.startsReason():
+		c.args = slices.Insert(c.args, 0, word{})
+	}
+	return nil
 }
 
 func (c *call) picks(run jobs.Run) bool {

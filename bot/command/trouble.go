@@ -93,26 +93,29 @@ func (c *call) namedAlert(typed string) (trouble, bool, error) {
 	return all[0], true, err
 }
 
-func (c *call) requireOn(t trouble) error {
-	job := t.job
-	if t.alert != nil {
-		job = &jobs.Job{Name: t.name, Project: t.alert.Project}
+// event is the start of an event about the trouble.
+func (t trouble) event() jobs.Event {
+	e := jobs.Event{Alert: t.alert}
+	if t.job != nil {
+		e.Job = t.name
 	} else if t.table != nil {
-		job = c.Board().Schema(t.table.Schema).Job
-	} else if job == nil {
-		return nil
+		e.Table = &jobs.TableNews{Schema: t.table.Schema, Name: t.table.Name}
+	}
+	return e
+}
+
+func (c *call) requireOn(t trouble) error {
+	job := c.Subject(t.event())
+	if job == nil {
+		return nil // none was found, which is an error of its own
 	}
 	c.about(job)
 	return c.require(c.spec, job)
 }
 
 func (c *call) emitAbout(t trouble, kind jobs.EventKind, by jobs.Decision, until time.Time) {
-	e := jobs.Event{Kind: kind, Alert: t.alert, By: &by, Until: until}
-	if t.job != nil {
-		e.Job = t.name
-	} else if t.table != nil {
-		e.Table = &jobs.TableNews{Schema: t.table.Schema, Name: t.table.Name}
-	}
+	e := t.event()
+	e.Kind, e.By, e.Until = kind, &by, until
 	c.state.Emit(e)
 }
 

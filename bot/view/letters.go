@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sluicebot/sluice/bot/alert"
 	"github.com/sluicebot/sluice/bot/outbox"
 	"github.com/sluicebot/sluice/jobs"
 )
@@ -38,16 +39,30 @@ func (v *View) Undelivered() ([]Undelivered, error) {
 	return all, err
 }
 
-func (v *View) seesEvent(e jobs.Event) bool {
+// Subject returns the job by whose project and owners the rights to an event are judged.
+// It is nil for the service's own notices, and for what has left the config.
+func (v *View) Subject(e jobs.Event) *jobs.Job {
 	switch {
+	case e.Alert != nil:
+		return &jobs.Job{Name: alert.AlertName(e.Alert), Project: e.Alert.Project}
+	case e.Table == nil:
+		return v.Graph.Job(e.Job)
+	}
+	if schema := v.Board().Schema(e.Table.Schema); schema != nil {
+		return schema.Job
+	}
+	return nil
+}
+
+func (v *View) seesEvent(e jobs.Event) bool {
+	switch job := v.Subject(e); {
 	case v.Admin:
 		return true
 	case e.Alert != nil:
-		return v.Grants.In(v.Person, e.Alert.Project)
-	case e.Table != nil:
-		schema := v.Board().Schema(e.Table.Schema)
-		return schema != nil && v.Sees(schema.Job)
-	case e.Job != "":
+		return v.Grants.In(v.Person, job.Project)
+	case job != nil:
+		return v.Sees(job)
+	case e.Table != nil || e.Job != "":
 		return v.SeesName(e.Job)
 	default:
 		return v.Grants.In(v.Person, "")

@@ -100,7 +100,7 @@ func (v *View) Overview(project string, from, to time.Time, carryOver bool) (Ove
 	var errs [3]error
 	o.Unresolved, errs[0] = v.Briefs(q, MaxListed, keep)
 	q.States = OpenStates
-	o.Open, errs[1] = v.Briefs(q, MaxListed, keep)
+	o.Open, errs[1] = v.open(q, project, keep)
 	slices.SortStableFunc(o.Open, func(a, b jobs.Brief) int { return cmp.Compare(a.State, b.State) }) // running first
 
 	listed := make(map[*jobs.Job]bool, len(v.Graph.Jobs()))
@@ -121,4 +121,21 @@ func (v *View) Overview(project string, from, to time.Time, carryOver bool) (Ove
 		}
 	}
 	return o, cmp.Or(errs[:]...)
+}
+
+// open is Briefs together with the runs that go on though their job has left the config.
+func (v *View) open(q jobs.Query, project string, keep func(*jobs.Job) bool) (open []jobs.Brief, err error) {
+	err = v.store.Scan(q, func(b jobs.Brief) bool {
+		if job := v.Graph.Job(b.Job); job == nil || keep(job) {
+			open = append(open, b)
+		}
+		return len(open) < MaxListed
+	})
+	return slices.DeleteFunc(open, func(b jobs.Brief) bool {
+		if v.Graph.Job(b.Job) != nil {
+			return false
+		}
+		run, sees := v.Run(b.Ref)
+		return !sees || project != "" && run.Project != project
+	}), err
 }
