@@ -171,6 +171,7 @@ jobs:
 	p.MustDo("run gone")
 	p.waits("gone", "absent")
 	p.Reload(pipelineConfig(rest))
+	says(t, p.DoAs("lin-token", "status"), 200, "gone 2027-01-01T00:30: waiting")
 	says(t, p.DoAs("lin-token", "cancel gone"), 403, "cancel right")
 	says(t, p.Do("cancel gone --date yesterday"), 409, "Nothing of gone")
 	says(t, p.Do("cancel gone"), 200, "cancelled 1 run")

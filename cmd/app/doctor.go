@@ -154,12 +154,7 @@ func sendTest(ctx context.Context, c *route.Channel) []exam.Finding {
 	if len(parts) == 0 {
 		return []exam.Finding{exam.Warning("no test message was sent, since the channel reaches only a job's owners", "to try it, name a person in its list")}
 	}
-	var ref string
-	var err error
-	for i := 0; err == nil && i < len(parts); i++ {
-		ref, err = parts[i].Send(ctx, ref)
-	}
-	return exam.Outcome(err, "a test message was sent", "mend the channel's entry under `channels`")
+	return exam.Outcome(sendNow(ctx, parts), "a test message was sent", "mend the channel's entry under `channels`")
 }
 
 // examine tries a platform or channel for a doctor outside the service.

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
 )
@@ -56,7 +57,7 @@ func (s *Service) beatOnce(ctx context.Context, url string) error {
 	}
 	res, err := http.DefaultClient.Do(req)
 	if err != nil {
-		return errors.Unwrap(err) // without the URL
+		return chat.WithoutURL(err)
 	}
 	defer res.Body.Close()
 	if res.StatusCode >= http.StatusMultipleChoices {

@@ -2,19 +2,19 @@ package app
 
 import (
 	"context"
-	"log/slog"
 	"maps"
 	"net/http"
 	"slices"
 	"sync/atomic"
 
 	"github.com/sluicebot/sluice/bot/chat"
+	"github.com/sluicebot/sluice/jobs"
 )
 
 // listeners keeps the platforms that take commands listening, as reloads replace them.
 type listeners struct {
 	handler chat.Handler
-	log     *slog.Logger
+	failed  func(context.Context, error)
 	running map[chat.Listener]*listening
 	routes  atomic.Pointer[map[string]http.Handler]
 }
@@ -53,7 +53,7 @@ func (ls *listeners) start(ctx context.Context, platform chat.Listener) *listeni
 		defer close(l.ended)
 		// One platform's bad token must not stop the pipelines, nor the other platforms.
 		if err := platform.Listen(ctx, ls.handler); err != nil && ctx.Err() == nil {
-			ls.log.Error("a platform stopped taking commands; mend its settings and reload", "error", err)
+			ls.failed(ctx, err)
 		}
 	}()
 	return l
@@ -65,4 +65,11 @@ func (ls *listeners) wait() {
 	for _, l := range ls.running {
 		<-l.ended
 	}
+}
+
+// listenerFailed tells the channels too: posts may still arrive, with buttons that do nothing.
+func (s *Service) listenerFailed(ctx context.Context, err error) {
+	s.env.Log.Error("a platform stopped taking commands; mend its settings and reload", "error", err)
+	s.notify(ctx, jobs.Textf("A platform stopped taking commands and taps; mend its settings and reload: %s",
+		"有平台已无法接收命令和按钮点击，请修正其配置后重新加载：%s", s.env.Secrets.Redact(err.Error())))
 }

@@ -2,7 +2,7 @@ package app
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"os"
 	"runtime/debug"
 	"time"
@@ -28,8 +28,7 @@ func (s *Service) reloadOn(ctx context.Context, signals <-chan os.Signal) error 
 			old := s.config()
 			if err := s.reload(ctx, old); err != nil {
 				s.env.Log.Error("the new config was refused; the old one keeps running", "problems", err)
-				s.notify(ctx, jobs.Textf("The new config was refused, and the old one keeps running. `sluice validate` shows why.",
-					"新配置有误，已被拒绝，旧配置继续运行。可用 sluice validate 查看原因。"))
+				s.notify(ctx, refusedReload(err))
 			} else {
 				retired = append(retired, old)
 			}
@@ -53,7 +52,7 @@ func (s *Service) reload(ctx context.Context, old *Config) error {
 	}
 	if key := needsRestart(old.Settings, config.Settings); key != "" {
 		config.closeSources(old)
-		return fmt.Errorf("%s changed, which takes a restart", key)
+		return takesRestart(key)
 	}
 	// Inside the engine, so that no command sees the new rights with the old jobs.
 	err = s.engine.Apply(ctx, func(state *flow.State) {
@@ -71,6 +70,20 @@ func (s *Service) reload(ctx context.Context, old *Config) error {
 	}
 	s.env.Log.Info("config reloaded", "jobs", len(config.Graph.Jobs()))
 	return nil
+}
+
+// takesRestart is the key that keeps a valid config from being reloaded.
+type takesRestart string
+
+func (key takesRestart) Error() string { return string(key) + " changed, which takes a restart" }
+
+// refusedReload leaves a config's errors to the log: they may name any project's jobs.
+func refusedReload(err error) jobs.Text {
+	why := jobs.Textf("`sluice validate` shows why.", "可用 sluice validate 查看原因。")
+	if key, ok := errors.AsType[takesRestart](err); ok {
+		why = jobs.Textf("It changes %s, which takes a restart.", "其中修改了 %s，需要重启才能生效。", string(key))
+	}
+	return jobs.Textf("The new config was refused, and the old one keeps running. %s", "新配置已被拒绝，旧配置继续运行。%s", why)
 }
 
 func needsRestart(old, changed Settings) string {

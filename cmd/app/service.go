@@ -91,7 +91,7 @@ func Open(env Env, config *Config) (_ *Service, err error) {
 	}
 	s.Commands = &command.Handler{Store: s.store, Engine: s.engine, Setup: s.setup, Clock: env.Clock, Redact: env.Secrets.Redact}
 	s.openConsole()
-	s.listeners = listeners{handler: s.Commands, log: env.Log}
+	s.listeners = listeners{handler: s.Commands, failed: s.listenerFailed}
 	return s, nil
 }
 
@@ -127,6 +127,7 @@ func (s *Service) Run(ctx context.Context, reload <-chan os.Signal) error {
 	group.Go(func() error { return s.reloadOn(ctx, reload) })
 	group.Go(func() error { return s.keepHouse(ctx) })
 	group.Go(func() error { return s.beat(ctx) })
+	group.Go(func() error { return s.callForHelp(ctx) })
 	s.env.Log.Info("serving", "address", s.socket.Addr().String(), "jobs", len(s.config().Graph.Jobs()), "data_dir", s.config().DataDir)
 	return group.Wait()
 }
