@@ -196,7 +196,8 @@ func TestSIGKILLAroundAStartNeverStartsAWorkflowTwice(t *testing.T) {
 			p.pollUntil("mart", "waiting", "is running")
 			remote.Finish(onlyRemoteRun(t, remote, 2).ID)
 			p.pollUntil("report", "passed", "")
-			if run := onlyRemoteRun(t, remote, 2); run.Params["day"] != "20270101" || !run.Date.Equal(harness.Time("2027-01-02T01:00:00Z")) {
+			// DolphinScheduler gets the slot as it is written, whatever the zone of its machine.
+			if run := onlyRemoteRun(t, remote, 2); run.Params["day"] != "20270101" || run.Date.Format(time.DateTime) != "2027-01-02 01:00:00" {
 				t.Errorf("started %+v", run)
 			}
 		})

@@ -68,8 +68,10 @@ func (s *Source) Ping(ctx context.Context) error {
 	return s.call(ctx, api, http.MethodGet, "/dags?limit=1", nil, &struct{}{})
 }
 
+// version asks with the login that needs no session, since a gateway before Airflow 2
+// lets nothing through without it, not even a 404.
 func (s *Source) version(ctx context.Context) (api string, err error) {
-	status, _, err := s.Call(ctx, http.MethodGet, airflow3+"/version", http.Header{}, nil)
+	status, _, err := s.Call(ctx, http.MethodGet, airflow3+"/version", authorized(s.standingLogin()), nil)
 	if status == http.StatusNotFound {
 		return airflow2, nil
 	}
@@ -116,16 +118,29 @@ func (s *Source) call(ctx context.Context, api, method, path string, body, resul
 	return err
 }
 
+// standingLogin returns the Authorization header that the config alone gives.
+func (s *Source) standingLogin() string {
+	switch {
+	case s.settings.Token != "":
+		return "Bearer " + strings.TrimSpace(string(s.settings.Token))
+	case s.settings.User != "":
+		return "Basic " + base64.StdEncoding.EncodeToString([]byte(s.settings.User+":"+string(s.settings.Password)))
+	}
+	return ""
+}
+
+func authorized(credentials string) http.Header {
+	if credentials == "" {
+		return http.Header{}
+	}
+	return http.Header{"Authorization": {credentials}}
+}
+
 // credentials returns the Authorization header, and whether it is an earlier session's.
 func (s *Source) credentials(ctx context.Context, api string, renew bool) (header string, cached bool, err error) {
 	user, password := s.settings.User, string(s.settings.Password)
-	switch {
-	case s.settings.Token != "":
-		return "Bearer " + strings.TrimSpace(string(s.settings.Token)), false, nil
-	case user == "":
-		return "", false, nil
-	case api == airflow2:
-		return "Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+password)), false, nil
+	if user == "" || api == airflow2 {
+		return s.standingLogin(), false, nil
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -139,6 +154,8 @@ func (s *Source) credentials(ctx context.Context, api string, renew bool) (heade
 	if down, ok := errors.AsType[*jobs.Unreachable](err); ok {
 		// In words only: a login that went unanswered leaves no doubt about a run.
 		return "", false, s.Down(errors.New("log in: " + down.Err.Error()))
+	} else if refused(err, http.StatusTooManyRequests) {
+		return "", false, s.Down(fmt.Errorf("log in: %w", err))
 	} else if err != nil {
 		return "", false, s.Down(fmt.Errorf("the login as %s was refused; check `user` and `password`", user))
 	}
@@ -147,10 +164,7 @@ func (s *Source) credentials(ctx context.Context, api string, renew bool) (heade
 }
 
 func (s *Source) send(ctx context.Context, credentials, method, path string, body, result any) error {
-	header := http.Header{}
-	if credentials != "" {
-		header.Set("Authorization", credentials)
-	}
+	header := authorized(credentials)
 	var content []byte
 	if body != nil {
 		header.Set("Content-Type", "application/json")
@@ -168,7 +182,8 @@ func (s *Source) send(ctx context.Context, credentials, method, path string, bod
 		return nil
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		return refusal{status, http.StatusText(status)}
-	case status/100 == 2 || json.Unmarshal(answer, &problem) != nil:
+	case status/100 == 2 || json.Unmarshal(answer, &problem) != nil || problem.Title == "" && problem.Detail == nil:
+		// A gateway's 404, or that of an API since upgraded away, says nothing of the run.
 		return s.Garbled(method, status, product)
 	}
 	text := string(problem.Detail)

@@ -161,6 +161,8 @@ func (s *Source) Run(ctx context.Context, w trigger.Workflow, id string) (trigge
 	err := s.call(ctx, w.API, http.MethodGet, runPath(w, id), nil, &d)
 	if refused(err, http.StatusNotFound) {
 		err = trigger.ErrNoRun
+	} else if err == nil && d.State == "" {
+		err = s.Garbled(http.MethodGet, http.StatusOK, product)
 	}
 	return d.run(), err
 }

@@ -40,7 +40,8 @@ type settings struct {
 type Source struct {
 	trigger.Endpoint
 	settings settings
-	zone     *time.Location // of the times in its API, which carry none
+	zone     *time.Location // of the times in its answers, unless its clock says otherwise
+	answers  answerZone
 }
 
 // Schemes lists the URL schemes that Open serves.

@@ -31,21 +31,17 @@ var verdicts = map[string]jobs.State{
 	"STOP": jobs.Interrupted, "PAUSE": jobs.Interrupted, "BLOCK": jobs.Interrupted,
 }
 
-func (s *Source) runOf(i instance) trigger.Run {
-	run := trigger.Run{ID: strconv.FormatInt(i.ID, 10), State: jobs.Running, Status: i.State, Round: strconv.Itoa(i.RunTimes), Time: s.parse(i.ScheduleTime)}
+func (i instance) run() trigger.Run {
+	run := trigger.Run{ID: strconv.FormatInt(i.ID, 10), State: jobs.Running, Status: i.State, Round: strconv.Itoa(i.RunTimes)}
 	if verdict, finished := verdicts[i.State]; finished {
 		run.State = verdict
 	}
 	return run
 }
 
-// parse returns the zero time for none, as a run started by hand has.
-func (s *Source) parse(text string) time.Time {
-	t, _ := time.ParseInLocation(time.DateTime, text, s.zone)
-	return t
-}
-
-func (s *Source) date(o trigger.Order) string { return o.Slot.In(s.zone).Format(time.DateTime) }
+// dateOf is the slot as a person would type it there. It is put in no other zone, since a
+// workflow takes its business date from the day that is written.
+func dateOf(o trigger.Order) string { return o.Slot.Format(time.DateTime) }
 
 // texts returns an order's parameters as DolphinScheduler takes them.
 func texts(o trigger.Order) map[string]string {
@@ -65,11 +61,13 @@ func texts(o trigger.Order) map[string]string {
 func (s *Source) Start(ctx context.Context, w trigger.Workflow, o trigger.Order) (string, error) {
 	form := url.Values{
 		w.API + "DefinitionCode": {w.ID}, w.API + "InstancePriority": {"MEDIUM"},
-		"execType": {"COMPLEMENT_DATA"}, "scheduleTime": {fmt.Sprintf(`{"complementScheduleDateList":%q}`, s.date(o))},
+		"execType": {"COMPLEMENT_DATA"}, "scheduleTime": {fmt.Sprintf(`{"complementScheduleDateList":%q}`, dateOf(o))},
 		"runMode": {"RUN_MODE_SERIAL"}, "complementDependentMode": {"OFF_MODE"}, "executionOrder": {"ASC_ORDER"},
 		"failureStrategy": {"CONTINUE"}, "taskDependType": {"TASK_POST"}, "warningType": {"NONE"}, "warningGroupId": {"0"},
 		"workerGroup": {s.settings.WorkerGroup}, "tenantCode": {s.settings.Tenant},
 		"environmentCode": {strconv.FormatInt(s.settings.Environment, 10)},
+		// It is optional and unused in a serial backfill, yet 3.3 throws without it.
+		"expectedParallelismNumber": {"1"},
 	}
 	if len(o.Params) > 0 {
 		params, _ := json.Marshal(texts(o)) // texts cannot fail
@@ -125,24 +123,39 @@ func (s *Source) Started(ctx context.Context, w trigger.Workflow, o trigger.Orde
 	if err != nil {
 		return nil, err
 	}
+	listed = slices.DeleteFunc(listed, func(i instance) bool { return i.ID <= last || !i.mayBeBackfill(o) })
+	if len(listed) == 0 {
+		return nil, nil
+	}
+	asRead, err := s.asRead(ctx, dateOf(o))
+	if err != nil {
+		return nil, err
+	}
 	var runs []trigger.Run
 	for _, i := range listed {
-		// The API may word a time in another zone than it reads one in.
-		if i.ID <= last || i.CommandType == "SCHEDULER" || s.parse(i.ScheduleTime).Sub(o.Slot).Abs() > 26*time.Hour {
-			continue
-		}
-		if i, err = s.instance(ctx, w, strconv.FormatInt(i.ID, 10)); err != nil {
+		if i, err = s.instance(ctx, w, i.run().ID); err != nil {
 			return nil, err
 		}
-		if i.madeBy(s.date(o), texts(o)) {
-			runs = append(runs, s.runOf(i))
+		if i.madeBy(texts(o), dateOf(o), asRead) {
+			runs = append(runs, i.run())
 		}
 	}
 	return runs, nil
 }
 
-// madeBy reports whether an instance fits a start. There is no idempotency key to go by.
-func (i instance) madeBy(date string, params map[string]string) bool {
+// mayBeBackfill spares asking for the details of most instances. Before 3.3 a backfill
+// has no schedule time until it runs, which in a serial workflow may be hours later.
+func (i instance) mayBeBackfill(o trigger.Order) bool {
+	const zonesApart = 26 * time.Hour
+	if i.CommandType == "SCHEDULER" || i.CommandType == "START_PROCESS" {
+		return false
+	}
+	return i.ScheduleTime == "" || parse(i.ScheduleTime, o.Slot.Location()).Sub(o.Slot).Abs() <= zonesApart
+}
+
+// madeBy reports whether an instance fits a start whose date has one of these wordings.
+// There is no idempotency key to go by.
+func (i instance) madeBy(params map[string]string, dates ...string) bool {
 	var command struct {
 		ComplementScheduleDateList string
 		StartParams                string
@@ -150,21 +163,28 @@ func (i instance) madeBy(date string, params map[string]string) bool {
 		CommandParams              []struct{ Prop, Value string }
 	}
 	given := map[string]string{}
-	_ = json.Unmarshal([]byte(i.CommandParam), &command) // what it does not tell rules nothing out
-	_ = json.Unmarshal([]byte(command.StartParams), &given)
+	told := json.Unmarshal([]byte(i.CommandParam), &command) == nil &&
+		(command.StartParams == "" || json.Unmarshal([]byte(command.StartParams), &given) == nil)
 	for _, p := range command.CommandParams {
 		given[p.Prop] = p.Value
 	}
-	dated := i.ScheduleTime == date || command.ComplementScheduleDateList == date || slices.Equal(command.BackfillTimeList, []string{date})
-	return dated && (len(given) == 0 || maps.Equal(given, params))
+	dated := slices.ContainsFunc(dates, func(date string) bool {
+		return i.ScheduleTime == date || command.ComplementScheduleDateList == date || slices.Equal(command.BackfillTimeList, []string{date})
+	})
+	return dated && (!told || maps.Equal(given, params)) // what it does not tell rules nothing out
 }
 
 // Scheduled implements trigger.Scheduler.
 func (s *Source) Scheduled(ctx context.Context, w trigger.Workflow, from, to time.Time) ([]trigger.Run, error) {
-	listed, err := s.instances(ctx, w, func(i instance) bool { return !s.parse(i.StartTime).Before(from) })
+	zone, err := s.zoneOfAnswers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := s.instances(ctx, w, func(i instance) bool { return !parse(i.StartTime, zone).Before(from) })
 	var runs []trigger.Run
 	for _, i := range listed {
-		if run := s.runOf(i); !run.Time.Before(from) && run.Time.Before(to) {
+		run := i.run()
+		if run.Time = parse(i.ScheduleTime, zone); !run.Time.Before(from) && run.Time.Before(to) {
 			runs = append(runs, run)
 		}
 	}
@@ -181,7 +201,7 @@ func (s *Source) instance(ctx context.Context, w trigger.Workflow, id string) (i
 // Run implements trigger.Scheduler.
 func (s *Source) Run(ctx context.Context, w trigger.Workflow, id string) (trigger.Run, error) {
 	i, err := s.instance(ctx, w, id)
-	return s.runOf(i), err
+	return i.run(), err
 }
 
 // FailedTasks implements trigger.Scheduler.
@@ -204,8 +224,11 @@ func (s *Source) Rerun(ctx context.Context, w trigger.Workflow, id string) error
 	return s.execute(ctx, w, id, "REPEAT_RUNNING")
 }
 
-// Stop implements trigger.Scheduler.
+// Stop implements trigger.Scheduler. The server refuses to stop what is already stopping.
 func (s *Source) Stop(ctx context.Context, w trigger.Workflow, id string) error {
+	if i, err := s.instance(ctx, w, id); err != nil || i.State == "READY_STOP" {
+		return err
+	}
 	return s.execute(ctx, w, id, "STOP")
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -13,7 +12,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/trigger"
 )
 
@@ -67,7 +65,7 @@ func (s *Source) list(ctx context.Context, project string) (w trigger.Workflow, 
 		if err = s.call(ctx, http.MethodGet, route(w, "%s-definition/simple-list"), nil, &workflows); err == nil {
 			return w, workflows, nil
 		}
-		if _, down := errors.AsType[*jobs.Unreachable](err); !down {
+		if !unanswered(err) {
 			first = cmp.Or(first, err) // an answer from the wording that it knows
 		}
 	}
@@ -104,9 +102,13 @@ func (s *Source) timers(ctx context.Context, w trigger.Workflow) (map[int64]*Tim
 	if err := s.call(ctx, http.MethodPost, route(w, "schedules/list"), nil, &listed); err != nil {
 		return nil, fmt.Errorf("list the timers: %w", err)
 	}
+	zone, err := s.zoneOfAnswers(ctx)
+	if err != nil {
+		return nil, err
+	}
 	timers := map[int64]*Timer{}
 	for _, t := range listed {
-		timers[cmp.Or(t.ProcessDefinitionCode, t.WorkflowDefinitionCode)] = &Timer{t.Crontab, t.TimezoneID, t.ReleaseState == "ONLINE", s.parse(t.StartTime), s.parse(t.EndTime)}
+		timers[cmp.Or(t.ProcessDefinitionCode, t.WorkflowDefinitionCode)] = &Timer{t.Crontab, t.TimezoneID, t.ReleaseState == "ONLINE", parse(t.StartTime, zone), parse(t.EndTime, zone)}
 	}
 	return timers, nil
 }

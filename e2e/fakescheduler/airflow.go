@@ -112,7 +112,7 @@ func (a *airflow) describe(r *Run) object {
 	run := object{
 		"dag_run_id": r.ID, "logical_date": a.logical(r).UTC(), "data_interval_end": r.Date.UTC(), "end_date": nil,
 		"run_type": map[bool]string{true: "scheduled", false: "manual"}[r.Scheduled],
-		"state":    map[State]string{Running: "running", Succeeded: "success", Failed: "failed", Stopped: "failed"}[r.State],
+		"state":    map[State]string{Queued: "queued", Running: "running", Succeeded: "success", Failed: "failed", Stopped: "failed"}[r.State],
 	}
 	if r.finished() {
 		run["end_date"] = r.began.UTC()

@@ -1,6 +1,7 @@
 package fakescheduler
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -17,18 +18,33 @@ const (
 	workflowCode = 9007199254740995
 )
 
-var dolphinZone = time.FixedZone("CST", 8*3600)
+// Zones are those of a DolphinScheduler's installation.
+type Zones struct {
+	Answers *time.Location // spring.jackson.time-zone
+	Machine *time.Location // its JVMs'
+	User    *time.Location // chosen by the token's user; nil for none
+}
+
+// Shanghai is the zone of the machine that a fake runs on, unless it is given Zones.
+var Shanghai = time.FixedZone("Asia/Shanghai", 8*3600)
 
 type dolphin struct {
 	*Server
+	Zones
 	version string
 	word    string // "process", or from 3.3 on "workflow"
 	lastID  int
 }
 
-// Dolphin starts a DolphinScheduler of version "3.1", "3.2" or "3.3", in Shanghai's time.
+// Dolphin starts a DolphinScheduler of version "3.1", "3.2" or "3.3". As shipped, it
+// words its answers in UTC whatever the zone of its machine.
 func Dolphin(t testing.TB, version string) *Server {
-	d := &dolphin{Server: &Server{Workflow: "project: dw, workflow: build_mart"}, version: version, word: "process"}
+	return DolphinIn(t, version, Zones{Answers: time.UTC, Machine: Shanghai})
+}
+
+// DolphinIn is Dolphin in other zones.
+func DolphinIn(t testing.TB, version string, zones Zones) *Server {
+	d := &dolphin{Server: &Server{Workflow: "project: dw, workflow: build_mart"}, Zones: zones, version: version, word: "process"}
 	if version == "3.3" {
 		d.word = "workflow"
 	}
@@ -48,12 +64,25 @@ func Dolphin(t testing.TB, version string) *Server {
 	} {
 		mux.Handle(strings.NewReplacer(" ", " /dolphinscheduler/projects", "%s", d.word).Replace(pattern), guardDolphin(handler))
 	}
-	d.Source = fmt.Sprintf(`{url: "%s/dolphinscheduler", token: %s, timezone: Asia/Shanghai}`, d.listen(t, "dolphinscheduler", mux), Secret)
+	zones.serve(mux)
+	d.Source = fmt.Sprintf(`{url: "%s/dolphinscheduler", token: %s}`, d.listen(t, "dolphinscheduler", mux), Secret)
 	return d.Server
 }
 
+// reader is the zone of the token's user, which is the machine's unless they chose one.
+func (z Zones) reader() *time.Location { return cmp.Or(z.User, z.Machine) }
+
+func (z Zones) serve(mux *http.ServeMux) {
+	mux.Handle("GET /dolphinscheduler/monitor/databases", guardDolphin(func(*http.Request) (any, int) {
+		return []object{{"dbType": "MYSQL", "state": "YES", "date": stamp(time.Now(), z.Answers)}}, 0
+	}))
+	mux.Handle("GET /dolphinscheduler/users/get-user-info", guardDolphin(func(*http.Request) (any, int) {
+		return object{"id": 2, "userName": "dq", "timeZone": z.reader().String()}, 0
+	}))
+}
+
 var dolphinMessages = map[int]string{
-	0: "success", 10001: "request parameter is not valid", 10018: "project not found",
+	0: "success", 10000: "Internal Server Error", 10001: "request parameter is not valid", 10018: "project not found",
 	50001: "process instance does not exist", 50003: "process definition does not exist", 50004: "process definition not online",
 	50006: "the state of the process instance does not allow the operation", 50009: "process instance is executing the command, please wait ...",
 	50014: "start process instance error", 50015: "execute process instance error",
@@ -96,25 +125,29 @@ func (d *dolphin) definitions(*http.Request) (any, int) {
 	return []object{{"id": 1, "code": 77, "name": "build_mart_old"}, {"id": 2, "code": workflowCode, "name": "build_mart"}}, 0
 }
 
-func stamp(t time.Time) any {
+func stamp(t time.Time, zone *time.Location) any {
 	if t.IsZero() {
 		return nil
 	}
-	return t.In(dolphinZone).Format(time.DateTime)
+	return t.In(zone).Format(time.DateTime)
 }
 
 func (d *dolphin) describe(run *Run) object {
 	id, _ := strconv.Atoi(run.ID)
-	states := map[State]string{Running: "RUNNING_EXECUTION", Succeeded: "SUCCESS", Failed: "FAILURE", Stopping: "READY_STOP", Stopped: "STOP"}
+	states := map[State]string{Queued: "SERIAL_WAIT", Running: "RUNNING_EXECUTION", Succeeded: "SUCCESS", Failed: "FAILURE", Stopping: "READY_STOP", Stopped: "STOP"}
 	command := "COMPLEMENT_DATA"
 	if run.Scheduled {
 		command = "SCHEDULER"
 	} else if run.Date.IsZero() {
 		command = "START_PROCESS"
 	}
+	scheduled := stamp(run.Date, d.Answers)
+	if run.State == Queued && !run.Scheduled && d.version != "3.3" {
+		scheduled = nil // a master sets a backfill's when it begins
+	}
 	return object{
 		"id": id, d.word + "DefinitionCode": workflowCode, "state": states[run.State], "commandType": command,
-		"scheduleTime": stamp(run.Date), "startTime": stamp(run.began), "runTimes": run.Rounds, "commandParam": nil,
+		"scheduleTime": scheduled, "startTime": stamp(run.began, d.Answers), "runTimes": run.Rounds, "commandParam": nil,
 	}
 }
 
@@ -142,7 +175,7 @@ func (d *dolphin) instance(r *http.Request) (any, int) {
 	if run == nil {
 		return nil, 50001
 	}
-	command := object{"complementScheduleDateList": stamp(run.Date)}
+	command := object{"complementScheduleDateList": stamp(run.Date, d.Machine)}
 	if len(run.Params) > 0 {
 		command["StartParams"] = encoded(run.Params)
 	}
@@ -151,7 +184,7 @@ func (d *dolphin) instance(r *http.Request) (any, int) {
 		for name, value := range run.Params {
 			params = append(params, object{"prop": name, "value": value, "direct": "IN", "type": "VARCHAR"})
 		}
-		command = object{"backfillTimeList": []any{stamp(run.Date)}, "commandParams": params}
+		command = object{"backfillTimeList": []any{stamp(run.Date, d.Machine)}, "commandParams": params}
 	}
 	detail := d.describe(run)
 	detail["commandParam"] = encoded(command)
@@ -192,12 +225,23 @@ func (d *dolphin) start(r *http.Request) (any, int) {
 		return nil, 50014
 	}
 	if r.FormValue("execType") == "COMPLEMENT_DATA" { // any other start ignores the date
+		parallel, unset := strconv.Atoi(r.FormValue("expectedParallelismNumber"))
+		if d.version == "3.3" && unset != nil || d.version == "3.2" && unset == nil && parallel < 1 {
+			return nil, 50014
+		}
+		zone := d.reader()
+		if d.version == "3.1" {
+			zone = d.Machine // the text goes to a master unread
+		}
 		var dates map[string]string
 		_ = json.Unmarshal([]byte(r.FormValue("scheduleTime")), &dates) // then it has no date
 		var err error
-		if run.Date, err = time.ParseInLocation(time.DateTime, dates["complementScheduleDateList"], dolphinZone); err != nil {
+		if run.Date, err = time.ParseInLocation(time.DateTime, dates["complementScheduleDateList"], zone); err != nil {
 			return nil, 50014
 		}
+	}
+	if d.serial {
+		run.State = Queued
 	}
 	switch {
 	case r.FormValue(d.word+"DefinitionCode") != strconv.Itoa(workflowCode):
@@ -219,14 +263,12 @@ func (d *dolphin) execute(r *http.Request) (any, int) {
 		return nil, 50001
 	case what != "REPEAT_RUNNING" && what != "STOP":
 		return nil, 50015
-	case (what == "STOP") == run.finished():
-		return nil, 50006
+	case (what == "STOP") == run.finished(), what == "STOP" && run.State == Stopping:
+		return nil, map[string]int{"3.1": 50006, "3.2": 50015, "3.3": 10000}[d.version]
 	case what == "STOP":
 		run.State = Stopping
 		d.commands = append(d.commands, func() { run.State = Stopped })
-	case d.paused:
-		return nil, 50004
-	case len(d.commands) > 0:
+	case len(d.commands) > 0 && d.version == "3.1":
 		return nil, 50009
 	default:
 		d.commands = append(d.commands, run.again) // until then its old state shows

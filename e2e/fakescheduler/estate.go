@@ -56,6 +56,7 @@ func Estate(t testing.TB, version string, all []Definition) string {
 	} {
 		mux.Handle(strings.NewReplacer(" ", " /dolphinscheduler/projects", "%s", e.word).Replace(pattern), guardDolphin(handler))
 	}
+	Zones{Answers: Shanghai, Machine: Shanghai}.serve(mux)
 	return fmt.Sprintf(`{url: "%s/dolphinscheduler", token: %s, timezone: Asia/Shanghai}`, new(Server).listen(t, "dolphinscheduler", mux), Secret)
 }
 

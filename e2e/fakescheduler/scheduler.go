@@ -36,6 +36,7 @@ const (
 	Failed
 	Stopping
 	Stopped
+	Queued // behind another run
 )
 
 // Run is a run of the workflow.
@@ -61,7 +62,9 @@ type Server struct {
 	commands  []func() // what a master has yet to pick up
 	held      bool
 	paused    bool
+	serial    bool
 	down      bool
+	stray     bool
 	sessions  int // tokens of earlier sessions have expired
 	intercept func(deliver func())
 	newID     func(*Run) string
@@ -74,6 +77,10 @@ func (s *Server) listen(t testing.TB, scheme string, api http.Handler) string {
 			defer s.mu.Unlock()
 			if s.down {
 				http.Error(w, "<html>Bad Gateway</html>", http.StatusBadGateway)
+				return
+			}
+			if s.stray {
+				reply(w, http.StatusNotFound, object{"message": "no route matched"})
 				return
 			}
 			s.pickUp()
@@ -123,7 +130,7 @@ func (s *Server) find(id string) *Run {
 	return nil
 }
 
-func (r *Run) finished() bool { return r.State != Running && r.State != Stopping }
+func (r *Run) finished() bool { return r.State != Running && r.State != Stopping && r.State != Queued }
 
 func (r *Run) again() {
 	r.State, r.Rounds, r.began, r.failedTasks = Running, r.Rounds+1, time.Now(), nil
@@ -148,6 +155,12 @@ func (s *Server) Pause(paused bool) { s.change(func() { s.paused = paused }) }
 
 // Outage has a gateway answer in its place.
 func (s *Server) Outage(down bool) { s.change(func() { s.down = down }) }
+
+// Misroute has a gateway that has lost its route answer in its place.
+func (s *Server) Misroute(stray bool) { s.change(func() { s.stray = stray }) }
+
+// Serial has DolphinScheduler's new instances wait their turn until they are finished.
+func (s *Server) Serial() { s.change(func() { s.serial = true }) }
 
 // ExpireSessions ends the tokens that Airflow 3 has given out.
 func (s *Server) ExpireSessions() { s.change(func() { s.sessions++ }) }

@@ -14,26 +14,39 @@ import (
 
 // JSON is a YAML value that is sent as JSON, with date parameters in its texts. A
 // number or boolean without quotes stays one; a date or variable is always text.
-type JSON struct {
-	render func(slot time.Time) any
-}
+type JSON struct{ build builder }
+
+// filler turns a template into text.
+type filler func(schedule.Template) string
+
+// builder makes a value, with its texts filled in.
+type builder func(fill filler) any
 
 // UnmarshalConfig implements configs.Unmarshaler.
-func (j *JSON) UnmarshalConfig(n configs.Node) { j.render = compile(n) }
+func (j *JSON) UnmarshalConfig(n configs.Node) { j.build = compile(n) }
 
 // Render returns the value for a slot.
 func (j JSON) Render(slot time.Time) json.RawMessage {
-	if j.render == nil {
+	return j.encode(func(t schedule.Template) string { return t.Render(slot) })
+}
+
+// Shown is Render without secrets. They go before the encoding, which may disguise them.
+func (j JSON) Shown(slot time.Time, secrets *configs.Secrets) json.RawMessage {
+	return j.encode(func(t schedule.Template) string { return secrets.Redact(t.Render(slot)) })
+}
+
+func (j JSON) encode(fill filler) json.RawMessage {
+	if j.build == nil {
 		return json.RawMessage("null")
 	}
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(j.render(slot)) // it holds only texts and valid JSON
+	_ = encoder.Encode(j.build(fill)) // it holds only texts and valid JSON
 	return json.RawMessage(strings.TrimSpace(text.String()))
 }
 
-func compile(n configs.Node) func(time.Time) any {
+func compile(n configs.Node) builder {
 	switch {
 	case n.IsMap():
 		return compileMap(n)
@@ -42,44 +55,48 @@ func compile(n configs.Node) func(time.Time) any {
 	case n.IsScalar():
 		return compileScalar(n)
 	}
-	return func(time.Time) any { return nil }
+	return func(filler) any { return nil }
 }
 
-func compileMap(n configs.Node) func(time.Time) any {
-	fields := map[string]func(time.Time) any{}
+func compileMap(n configs.Node) builder {
+	fields := map[string]builder{}
 	for _, pair := range n.Pairs() {
 		fields[pair.Name] = compile(pair.Value)
 	}
-	return func(slot time.Time) any {
+	return func(fill filler) any {
 		object := make(map[string]any, len(fields))
 		for name, field := range fields {
-			object[name] = field(slot)
+			object[name] = field(fill)
 		}
 		return object
 	}
 }
 
-func compileList(n configs.Node) func(time.Time) any {
-	var items []func(time.Time) any
+func compileList(n configs.Node) builder {
+	var items []builder
 	for _, item := range n.Items() {
 		items = append(items, compile(item))
 	}
-	return func(slot time.Time) any {
+	return func(fill filler) any {
 		list := make([]any, len(items))
 		for i, item := range items {
-			list[i] = item(slot)
+			list[i] = item(fill)
 		}
 		return list
 	}
 }
 
-func compileScalar(n configs.Node) func(time.Time) any {
-	var text schedule.Template
-	n.Decode(&text)
-	if n.IsLiteral() && json.Valid([]byte(text.String())) {
-		return func(time.Time) any { return json.RawMessage(text.String()) }
+func compileScalar(n configs.Node) builder {
+	var template schedule.Template
+	n.Decode(&template)
+	literal := n.IsLiteral()
+	return func(fill filler) any {
+		text := fill(template)
+		if literal && text == template.String() && json.Valid([]byte(text)) {
+			return json.RawMessage(text)
+		}
+		return text
 	}
-	return func(slot time.Time) any { return text.Render(slot) }
 }
 
 // Cause returns the run that started an attempt through if_not_passed or if_failed, in

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -47,18 +48,19 @@ func (m *method) UnmarshalText(text []byte) error {
 }
 
 // body is text as it is written, or a mapping or list as JSON.
-type body struct{ render func(slot time.Time) []byte }
+type body struct {
+	text  *schedule.Template
+	value *payload.JSON
+}
 
 func (b *body) UnmarshalConfig(n configs.Node) {
 	if n.IsScalar() {
-		var text schedule.Template
-		n.Decode(&text)
-		b.render = func(slot time.Time) []byte { return []byte(text.Render(slot)) }
-		return
+		b.text = new(schedule.Template)
+		n.Decode(b.text)
+	} else {
+		b.value = new(payload.JSON)
+		n.Decode(b.value)
 	}
-	var value payload.JSON
-	n.Decode(&value)
-	b.render = func(slot time.Time) []byte { return value.Render(slot) }
 }
 
 var client = payload.NewClient(nil)
@@ -79,6 +81,9 @@ func New(n configs.Node, env jobs.Env) jobs.Kind {
 	if err != nil {
 		n.Key("url").Errorf("%v", err)
 		return nil
+	}
+	if address.Fragment != "" {
+		n.Key("url").Warnf("what follows the # is not sent; if it is part of a value, write the # as %%23")
 	}
 	password, _ := address.User.Password()
 	n.Conceal(password)
@@ -124,12 +129,22 @@ func (k *kind) Traits() jobs.Traits {
 	return jobs.Traits{Pool: "(http)", Limit: maxRequests, Effects: true, StepTimeout: defaultTimeout}
 }
 
+var userPassword = regexp.MustCompile(`^(\w+://[^:/?]*:)[^/?]*@`)
+
 func (k *kind) Plan(a jobs.Attempt) (jobs.Plan, error) {
 	r, content, err := k.request(context.Background(), a)
 	if err != nil {
 		return nil, err
 	}
-	plan := jobs.Plan{{Label: r.Method, Text: k.secrets.Redact(r.URL.Redacted())}}
+	// Secrets are looked for in the text as it was written, before any escaping.
+	address := strings.TrimSpace(k.URL.Render(a.Slot))
+	if password, _ := r.URL.User.Password(); password != "" {
+		address = userPassword.ReplaceAllString(address, "${1}xxxxx@")
+	}
+	if k.Body.value != nil {
+		content = k.Body.value.Shown(a.Slot, k.secrets)
+	}
+	plan := jobs.Plan{{Label: r.Method, Text: k.secrets.Redact(address)}}
 	if len(content) > 0 {
 		plan = append(plan, jobs.PlanItem{Label: "body", Text: k.secrets.Redact(string(content))})
 	}
@@ -142,9 +157,12 @@ func (k *kind) request(ctx context.Context, a jobs.Attempt) (*http.Request, []by
 		return nil, nil, err
 	}
 	var content []byte
-	if k.Body.render != nil {
-		content = k.Body.render(a.Slot)
-	} else if k.Method != http.MethodGet && k.Method != http.MethodHead {
+	switch {
+	case k.Body.text != nil:
+		content = []byte(k.Body.text.Render(a.Slot))
+	case k.Body.value != nil:
+		content = k.Body.value.Render(a.Slot)
+	case k.Method != http.MethodGet && k.Method != http.MethodHead:
 		content = payload.Cause(a, k.language)
 	}
 	verb := cmp.Or(k.Method, http.MethodGet)
@@ -170,6 +188,10 @@ func (k *kind) request(ctx context.Context, a jobs.Attempt) (*http.Request, []by
 	return r, content, nil
 }
 
+// lostBehindGateway holds what a gateway answers when the server behind it may have got
+// the request and then died or fell silent. The last two are Cloudflare's.
+var lostBehindGateway = []int{http.StatusBadGateway, http.StatusGatewayTimeout, 520, 524}
+
 func (k *kind) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 	r, _, err := k.request(ctx, a)
 	if err != nil {
@@ -187,7 +209,7 @@ func (k *kind) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 		out.State = jobs.Passed
 	case code/100 == 3:
 		out.Reason = jobs.Textf("%s; redirects are not followed, so put the final address in `url`", "%s；不会跟随重定向，请在 `url` 中填写最终地址", out.Reason)
-	case code == http.StatusGatewayTimeout:
+	case slices.Contains(lostBehindGateway, code):
 		out.State = jobs.Interrupted
 		out.Reason = jobs.Textf("%s, so whether it took effect is unknown; check before you rerun it", "%s，是否已生效未知；请核实后再重跑", out.Reason)
 	}

@@ -69,7 +69,7 @@ func TestWhatIsSent(t *testing.T) {
 }
 
 func TestVerdictByStatus(t *testing.T) {
-	for code, want := range map[int]jobs.State{202: jobs.Passed, 302: jobs.Failed, 404: jobs.Failed, 503: jobs.Failed, 504: jobs.Interrupted} {
+	for code, want := range map[int]jobs.State{202: jobs.Passed, 302: jobs.Failed, 404: jobs.Failed, 502: jobs.Interrupted, 503: jobs.Failed, 504: jobs.Interrupted} {
 		var calls atomic.Int32
 		out, err := send(t, `url: "URL/?key=k-1234-abcdef", headers: {Authorization: Bearer t-5678-abcdef}`, attempt, func(w http.ResponseWriter, _ *http.Request) {
 			calls.Add(1)

@@ -90,6 +90,12 @@ func (s *step) start(ctx context.Context) (jobs.Outcome, error) {
 	if taken, ok := errors.AsType[*Taken](err); ok {
 		return s.taken(ctx, taken)
 	}
+	if _, down := errors.AsType[*jobs.Unreachable](err); down && s.attempt.Resumed {
+		// The same order may have gone through before the restart.
+		s.enter(finding)
+		s.Doubt = restarted
+		return s.blind(err)
+	}
 	if id != "" {
 		s.adopt(id)
 		return s.later(jobs.Textf("started %s", "已启动 %s", s.title())), nil
@@ -158,7 +164,9 @@ func (s *step) stop(ctx context.Context) error {
 			return errNotYet
 		}
 	case rerunning, reviving, watching:
-		if run, err = s.scheduler.Run(ctx, s.Workflow, s.RunID); err != nil {
+		if run, err = s.scheduler.Run(ctx, s.Workflow, s.RunID); errors.Is(err, ErrNoRun) {
+			return nil
+		} else if err != nil {
 			return err
 		}
 		if s.stale(run) {

@@ -74,8 +74,12 @@ func (k *kind) Plan(a jobs.Attempt) (jobs.Plan, error) {
 	if len(k.params) == 0 {
 		return plan, nil
 	}
-	params, err := json.Marshal(k.order(a).Params)
-	return append(plan, jobs.PlanItem{Label: "params", Text: k.secrets.Redact(string(params))}), err
+	shown := make(map[string]json.RawMessage, len(k.params))
+	for name, value := range k.params {
+		shown[name] = value.Shown(a.Slot, k.secrets)
+	}
+	params, err := json.Marshal(shown)
+	return append(plan, jobs.PlanItem{Label: "params", Text: string(params)}), err
 }
 
 func (k *kind) order(a jobs.Attempt) Order {
@@ -153,8 +157,9 @@ func (k *kind) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 	return out, err
 }
 
+const restarted = "Sluice was restarted as it sent the request"
+
 func (s *step) advance(ctx context.Context) (jobs.Outcome, error) {
-	const restarted = "Sluice was restarted as it sent the request"
 	switch {
 	case s.Phase == starting && s.attempt.Resumed && !s.scheduler.Product().Idempotent:
 		s.enter(finding)

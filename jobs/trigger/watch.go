@@ -17,6 +17,8 @@ const (
 	// patience is how long an accepted request may take to show, and how long the
 	// scheduler may be out of reach, before a person is told.
 	patience = 30 * time.Minute
+	// timerLag is how late the other scheduler's timer may be.
+	timerLag = 5 * time.Minute
 
 	fastestPoll = time.Second
 	slowestPoll = 30 * time.Second
@@ -51,11 +53,14 @@ func (s *step) seek(ctx context.Context) (jobs.Outcome, error) {
 	if len(runs) > 0 {
 		distance := func(r Run) time.Duration { return r.Time.Sub(s.attempt.Slot).Abs() }
 		run := slices.MinFunc(runs, func(a, b Run) int { return cmp.Compare(distance(a), distance(b)) })
-		s.adopt(run.ID)
-		return s.judge(ctx, run)
+		// At the slot itself its own run is not there yet, and an earlier one must not stand in.
+		if !run.Time.Before(s.attempt.Slot) || s.attempt.NextSlot.IsZero() || s.attempt.Now.Sub(s.attempt.Slot) >= min(distance(run), timerLag) {
+			s.adopt(run.ID)
+			return s.judge(ctx, run)
+		}
 	}
 	product := s.scheduler.Product().Name
-	if s.attempt.Now.Before(to) {
+	if s.attempt.Now.Before(to) || len(runs) > 0 {
 		return s.later(jobs.Textf("%s has not started %s yet", "%s 尚未启动 %s", product, s.name())), nil
 	}
 	s.enter(ended)
