@@ -31,6 +31,7 @@ type finder struct {
 	found   wait.Found
 	folders int
 	partial error // why a match may have been missed
+	misread error // likewise, by a name that says nothing against those that did match
 }
 
 // Find implements wait.Folders.
@@ -48,6 +49,9 @@ func (s *Source) Find(ctx context.Context, search wait.Search) (wait.Found, erro
 	if f.partial != nil && (len(f.found.Files) == 0 || search.Times) {
 		return wait.Found{}, f.partial
 	}
+	if f.misread != nil && len(f.found.Files) == 0 {
+		return wait.Found{}, f.misread
+	}
 	slices.SortFunc(f.found.Files, func(a, b wait.Entry) int { return cmp.Compare(a.Path, b.Path) })
 	return f.found, nil
 }
@@ -64,11 +68,11 @@ func (f *finder) walk(ctx context.Context, dir, pattern string) error {
 	start := strings.LastIndex(pattern[:wildcard], "/") + 1
 	dir = path.Join(dir, pattern[:start])
 	part, rest, _ := strings.Cut(pattern[start:], "/")
-	matches, err := f.glob(ctx, dir, part)
+	matched, err := f.glob(ctx, dir, part)
 	if err != nil {
 		return err
 	}
-	for _, e := range matches {
+	for _, e := range matched {
 		name := path.Join(dir, e.name)
 		switch {
 		case rest == "" && e.kind == unresolved:
@@ -90,11 +94,9 @@ func (f *finder) walk(ctx context.Context, dir, pattern string) error {
 	return nil
 }
 
-// glob returns the entries of a folder that match. As in a shell, a wildcard skips
-// names that start with a dot, which is how unfinished uploads are often hidden.
+// glob returns the entries of a folder that match.
 func (f *finder) glob(ctx context.Context, dir, pattern string) ([]entry, error) {
-	hidden := strings.HasPrefix(pattern, ".")
-	listing := f.ask(ctx, request{op: opList, dir: f.raw(dir), hidden: hidden})
+	listing := f.ask(ctx, request{op: opList, dir: f.raw(dir), hidden: strings.HasPrefix(pattern, ".")})
 	switch err := listing.err; {
 	case missing(err):
 		return nil, f.explain(ctx, dir, err)
@@ -103,15 +105,7 @@ func (f *finder) glob(ctx context.Context, dir, pattern string) ([]entry, error)
 	case err != nil:
 		return nil, fmt.Errorf("list %s: %w", dir, err)
 	}
-	var matches []entry
-	for _, e := range listing.entries {
-		e.name, _ = f.charset.NewDecoder().String(e.name) // bad bytes become U+FFFD
-		// A name such as report[1].csv is most likely meant as it is written.
-		if ok, _ := path.Match(pattern, e.name); (ok || e.name == pattern) && (hidden || !strings.HasPrefix(e.name, ".")) {
-			matches = append(matches, e)
-		}
-	}
-	return matches, nil
+	return f.sift(dir, pattern, listing.entries), nil
 }
 
 // exact looks for one name, which as a rule costs one round trip or a share of a listing.
@@ -124,16 +118,34 @@ func (f *finder) exact(ctx context.Context, name string) error {
 		r.shared = false
 		a = f.ask(ctx, r)
 	}
-	if errors.Is(a.err, errNoStat) {
-		a = f.listed(ctx, f.raw(name))
+	_, odd := errors.AsType[unfamiliar](a.err)
+	if errors.Is(a.err, errNoStat) || odd && f.Final {
+		a = f.insteadOf(ctx, name, a.err)
+	} else if odd {
+		f.found.Unsure = true
 	}
 	switch {
 	case a.err == nil:
 		f.add(name, a.entry)
 	case missing(a.err):
+		if f.Final {
+			f.checkEncoding(ctx, name)
+		}
 		return f.explain(ctx, path.Dir(name), a.err)
 	}
 	return a.err
+}
+
+// insteadOf has the folder's listing settle a name that asking for it did not.
+func (f *finder) insteadOf(ctx context.Context, name string, said error) answer {
+	switch a := f.listed(ctx, f.raw(name)); {
+	case a.err == nil && a.entry.kind == unresolved:
+		return answer{err: fmt.Errorf("it is listed, but not as a plain file, and %s", said.Error())}
+	case a.err != nil && !missing(a.err):
+		return answer{err: fmt.Errorf("%s, and no listing settles it: %w", said.Error(), a.err)}
+	default:
+		return a
+	}
 }
 
 // listed looks a raw path up in its folder's listing.
@@ -203,10 +215,4 @@ func (s *Source) enter(ctx context.Context, raw string) error {
 	default:
 		return a.err
 	}
-}
-
-// raw returns a path as the server knows it.
-func (s *Source) raw(name string) string {
-	encoded, _ := s.charset.NewEncoder().String(path.Join(s.base, name)) // Find has tried it
-	return encoded
 }

@@ -7,12 +7,10 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"net/textproto"
 	"path"
 	"regexp"
-	"strings"
 
 	"github.com/jlaffaye/ftp"
 	"golang.org/x/text/encoding"
@@ -172,75 +170,28 @@ func (s *ftpSession) absolute(name string) string {
 }
 
 func (s *ftpSession) stat(name string, times bool) (entry, error) {
-	size, err := s.conn.FileSize(s.absolute(name))
-	if err = s.classify(err); err != nil {
+	name = s.absolute(name)
+	size, err := s.conn.FileSize(name)
+	if err = s.classify(err, name); err != nil {
 		// SIZE is an extension, and servers that have it may be told to deny it.
-		if !broken(err) && !errors.Is(err, errUnsure) && !errors.Is(err, fs.ErrNotExist) {
+		if !broken(err) && !missing(err) {
 			err = errNoStat
 		}
 		return entry{}, err
 	}
 	e := entry{name: path.Base(name), size: size}
 	if times && s.conn.IsGetTimeSupported() {
-		e.modified, err = s.conn.GetTime(s.absolute(name))
-		if err = s.classify(err); broken(err) {
+		e.modified, err = s.conn.GetTime(name)
+		if err = s.classify(err, name); broken(err) {
 			return entry{}, err
 		}
 	}
 	return e, nil
 }
 
-func (s *ftpSession) enter(dir string) error { return s.classify(s.conn.ChangeDir(s.absolute(dir))) }
-
-var (
-	saysMissing   = regexp.MustCompile(`(?i)no such file or directory\.?$|cannot find the (file|path) specified`)
-	saysForbidden = regexp.MustCompile(`(?i)(permission|access)( is)? denied|not allowed|prohibited`)
-)
-
-func (s *ftpSession) classify(err error) error {
-	reply, ok := errors.AsType[*textproto.Error](err)
-	switch {
-	case errors.Is(err, ftp.ErrInvalidCommand):
-		return refusal{err}
-	case !ok || reply.Code == ftp.StatusNotAvailable || reply.Code == ftp.StatusNotLoggedIn:
-		return plain(err, s.login.Timeout)
-	case reply.Code != ftp.StatusFileUnavailable:
-		return refusal{err}
-	case saysMissing.MatchString(reply.Msg):
-		return fs.ErrNotExist
-	case saysForbidden.MatchString(reply.Msg):
-		return refusal{err}
-	}
-	return errUnsure
-}
-
-// list enters the folder first: asked to list one that is missing or forbidden,
-// vsftpd reports success.
-func (s *ftpSession) list(dir string, hidden bool) ([]entry, error) {
-	if err := s.enter(dir); err != nil {
-		return nil, err
-	}
-	defer func() { s.listing = bytes.Buffer{} }()
-	mlsd, flags := s.conn.IsTimePreciseInList(), ""
-	if hidden && !mlsd {
-		flags = "-a"
-	}
-	listed, err := s.conn.List(flags)
-	if reply, ok := err.(*textproto.Error); ok && reply.Code >= ftp.StatusBadCommand { //nolint:errorlint // a joined error came mid-transfer
-		return nil, refusal{err}
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%w; listing needs the server's passive ports to be open", plain(err, s.login.Timeout))
-	}
-	closing := s.heard.closingReply()
-	if strings.Contains(closing, "failed to open") {
-		return nil, refusal{errors.New("the server may not read the folder")}
-	}
-	entries, whole := entriesOf(listed, s.listing.String(), mlsd)
-	if !whole || strings.Contains(closing, "truncated") {
-		return entries, errPartial
-	}
-	return entries, nil
+func (s *ftpSession) enter(dir string) error {
+	dir = s.absolute(dir)
+	return s.classify(s.conn.ChangeDir(dir), dir)
 }
 
 func (s *ftpSession) abort() { s.end() }

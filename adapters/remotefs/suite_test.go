@@ -153,6 +153,14 @@ func TestWaitFileOnEveryServer(t *testing.T) {
 					t.Errorf("%s in GBK: %s (%s)", path, out.State, out.Reason)
 				}
 			}
+			// In the wrong encoding a name that is there cannot be found, which is no absence.
+			for path, wrong := range map[string]jobs.Source{
+				"/gbk/完成/完成_1.ok": source, "/gbk/完*/*.ok": source, "/gbk/*/完成*.ok": source, "/out/完成.ok": gbk, "/out/完*": gbk,
+			} {
+				if out := lastLook(t, wrong, fmt.Sprintf("path: %q", path)); out.State != jobs.Failed || !strings.Contains(out.Reason.En, "`encoding`") {
+					t.Errorf("%s in the wrong encoding: %s (%s)", path, out.State, out.Reason)
+				}
+			}
 			lost := open(t, server.Source("url", server.Keys["url"]+"/unmounted"))
 			if out := lastLook(t, lost, "path: a.done"); out.State != jobs.Failed || out.Down != "partner" {
 				t.Errorf("with the source's own folder missing: %s (%s)", out.State, out.Reason)

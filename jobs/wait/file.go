@@ -38,8 +38,8 @@ type Search struct {
 type Found struct {
 	Files []Entry   // regular files only, in order of path
 	Note  jobs.Text // what else is known when there are none, such as that the folder is missing
-	// Unsure means that a server too busy to be asked more did not say whether the file
-	// is missing or forbidden. It is never set for a Final search.
+	// Unsure means that the server did not clearly say that the file is missing, and that
+	// asking more was left to the verdict. It is never set for a Final search.
 	Unsure bool
 }
 

@@ -1,8 +1,11 @@
 package wait
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"strings"
+	"time"
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
@@ -10,6 +13,11 @@ import (
 	"github.com/sluicebot/sluice/jobs/schedule"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
+
+// maxQuery ends a look before the step's own limit would end the whole wait.
+const maxQuery = 30 * time.Minute
+
+var errSlowQuery = errors.New("no answer within 30 minutes")
 
 // SQL is the wait_sql kind.
 type SQL struct {
@@ -79,6 +87,8 @@ func (s *SQL) ask(ctx context.Context, a jobs.Attempt) (anyRow, ready bool, err 
 	if err != nil {
 		return false, false, err
 	}
+	ctx, cancel := context.WithTimeoutCause(ctx, maxQuery, errSlowQuery)
+	defer cancel()
 	err = warehouse.Query(ctx, s.source, query, func(rows warehouse.Rows) error {
 		for anyRow, ready = false, false; !ready && rows.Next(); anyRow = true {
 			values := rows.Values()
@@ -86,7 +96,10 @@ func (s *SQL) ask(ctx context.Context, a jobs.Attempt) (anyRow, ready bool, err 
 		}
 		return nil
 	})
-	return anyRow, ready, err
+	if err != nil {
+		return false, false, cmp.Or(context.Cause(ctx), err)
+	}
+	return anyRow, ready, nil
 }
 
 // truthy reads a flag whatever its type, since status tables keep theirs as text or

@@ -1,9 +1,11 @@
 package wait_test
 
 import (
+	"context"
 	"strconv"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/sluicebot/sluice/adapters/sqldb"
@@ -11,6 +13,7 @@ import (
 	"github.com/sluicebot/sluice/e2e/servers"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/wait"
+	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
 func TestMain(m *testing.M) { servers.Main(m) }
@@ -61,4 +64,21 @@ func TestSQLVerdicts(t *testing.T) {
 			t.Errorf("%s was accepted", query)
 		}
 	}
+}
+
+// hung is a database that takes a query and never answers.
+type hung struct{ warehouse.Source }
+
+func (hung) Read(ctx context.Context, _ func(warehouse.Session) error) error {
+	<-ctx.Done()
+	return ctx.Err()
+}
+
+func TestSQLOutlastsALookThatHangs(t *testing.T) {
+	source := hung{database(t, servers.Postgres(t).URL).(warehouse.Source)}
+	synctest.Test(t, func(t *testing.T) {
+		p := start(t, wait.NewSQL, source, daily, "attempts: 2, query: select 1")
+		p.step(jobs.Waiting, "could not check: no answer within")
+		p.step(jobs.Failed, "could not check: no answer within")
+	})
 }
