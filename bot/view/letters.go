@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sluicebot/sluice/bot/alert"
 	"github.com/sluicebot/sluice/bot/outbox"
 	"github.com/sluicebot/sluice/jobs"
 )
@@ -44,7 +43,7 @@ func (v *View) Undelivered() ([]Undelivered, error) {
 func (v *View) Subject(e jobs.Event) *jobs.Job {
 	switch {
 	case e.Alert != nil:
-		return &jobs.Job{Name: alert.AlertName(e.Alert), Project: e.Alert.Project}
+		return &jobs.Job{Name: e.Alert.Name(), Project: e.Alert.Project}
 	case e.Table == nil:
 		return v.Graph.Job(e.Job)
 	}
