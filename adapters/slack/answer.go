@@ -8,19 +8,12 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
-	"time"
 
 	slackgo "github.com/slack-go/slack"
 
 	"github.com/sluicebot/sluice/bot/chat"
-)
-
-// An answer is of use for a short while only, so it is not stored and retried like a post.
-const (
-	answerTimeout = 2 * time.Minute
-	answerTries   = 5
-	maxAnswering  = 1024
 )
 
 // private is an answer for one person's eyes.
@@ -45,63 +38,37 @@ func (a *private) MarshalJSON() ([]byte, error) {
 	return json.Marshal(body)
 }
 
-// say answers in a conversation, in the background.
-func (p *Platform) say(at place, m chat.Message, mark string) {
-	p.answer(func(ctx context.Context) error {
-		_, err := p.post(ctx, at, m, mark)
-		return err
+// say answers a message in its conversation, in the background.
+func (p *Platform) say(req chat.Request, stored bool, at place, m chat.Message) {
+	mark := markOf(req.ID, strconv.FormatBool(stored))
+	p.desk.Go(func(ctx context.Context) error {
+		return p.desk.Once(req, stored, func() error {
+			return p.desk.Insist(ctx, func() error {
+				_, err := p.post(ctx, at, m, mark)
+				return err
+			})
+		})
 	})
 }
 
-// whisper answers one person in the background: by the response URL, which works even
-// where the bot is no member, or else through the Web API.
+// whisper answers one person in the background.
 func (p *Platform) whisper(a *private) {
-	p.answer(func(ctx context.Context) error {
-		first := p.respond(ctx, a)
-		if first == nil {
-			return nil
-		}
-		_, err := p.send(ctx, a.at.conversation, a.message, "", slackgo.MsgOptionPostEphemeral(a.user), inThread(a.at.thread))
-		if err != nil && unsure(first) {
-			return first
-		}
-		return classify("answer "+a.user, err)
+	p.desk.Go(func(ctx context.Context) error {
+		return p.desk.Insist(ctx, func() error { return p.tell(ctx, a) })
 	})
 }
 
-func (p *Platform) answer(try func(context.Context) error) {
-	select {
-	case p.answering <- struct{}{}:
-	default:
-		p.log.Warn("an answer to Slack was dropped, since too many are under way")
-		return
+// tell tries the response URL, which works even where the bot is no member, and then the Web API.
+func (p *Platform) tell(ctx context.Context, a *private) error {
+	first := p.respond(ctx, a)
+	if first == nil {
+		return nil
 	}
-	go func() {
-		defer func() { <-p.answering }()
-		ctx, cancel := context.WithTimeout(context.Background(), answerTimeout)
-		defer cancel()
-		if err := persist(ctx, try); err != nil {
-			p.log.Warn("an answer did not reach Slack", "error", err)
-		}
-	}()
-}
-
-func persist(ctx context.Context, try func(context.Context) error) error {
-	for n := 1; ; n++ {
-		err := try(ctx)
-		if err == nil || errors.Is(err, chat.ErrPermanent) || n == answerTries {
-			return err
-		}
-		wait := 125 * time.Millisecond << n
-		if limited, ok := errors.AsType[*chat.RetryAfter](err); ok {
-			wait = limited.Wait
-		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return err
-		}
+	_, err := p.send(ctx, a.at.conversation, a.message, "", slackgo.MsgOptionPostEphemeral(a.user), inThread(a.at.thread))
+	if err != nil && !errors.Is(first, chat.ErrPermanent) {
+		return first
 	}
+	return classify("answer "+a.user, err)
 }
 
 // respond posts to a response URL. The library's PostWebhook takes any 200 for success.

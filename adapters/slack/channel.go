@@ -65,7 +65,7 @@ func (c *channel) conversation(ctx context.Context) (string, error) {
 	if !strings.ContainsAny(c.id[:1], "UW") {
 		return c.id, nil
 	}
-	if id, ok := c.directs.get(c.id); ok {
+	if id, ok := c.directs.Get(c.id); ok {
 		return id, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
@@ -77,7 +77,7 @@ func (c *channel) conversation(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", classify("open direct messages with "+c.id, err)
 	}
-	c.directs.set(c.id, opened.ID)
+	c.directs.Add(c.id, opened.ID)
 	return opened.ID, nil
 }
 
@@ -97,7 +97,10 @@ func (p *Platform) deliver(ctx context.Context, at place, post chat.Post) (strin
 }
 
 func (p *Platform) postPaced(ctx context.Context, at place, m chat.Message, mark string) (string, error) {
-	window, _ := p.posts.add(at.conversation, chat.NewWindow(postLimit))
+	window := chat.NewWindow(postLimit)
+	if kept, ok, _ := p.posts.PeekOrAdd(at.conversation, window); ok {
+		window = kept
+	}
 	if err := window.Take(p.clock.Now()); err != nil {
 		return "", err
 	}

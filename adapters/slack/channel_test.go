@@ -83,6 +83,7 @@ func TestFailuresAreClassified(t *testing.T) {
 		"a proxy's page":    {fault: fakeslack.Fault{Body: "<html>"}},
 		"429":               {fault: fakeslack.Fault{Status: http.StatusTooManyRequests, RetryAfter: 7}, wait: 7 * time.Second},
 		"429 with no wait":  {fault: fakeslack.Fault{Status: http.StatusTooManyRequests}, wait: unstatedWait},
+		"a busy workspace":  {fault: fakeslack.Fault{Error: "message_limit_exceeded"}, wait: unstatedWait},
 		"a limit in a 200":  {fault: fakeslack.Fault{Error: "ratelimited"}, wait: unstatedWait},
 	} {
 		r := newRig(t)

@@ -15,10 +15,11 @@ import (
 
 // Slack's error codes, by what is done about them.
 var (
-	tooFast      = []string{"ratelimited", "rate_limited"}
+	tooFast      = []string{"ratelimited", "rate_limited", "message_limit_exceeded"}
 	passing      = []string{"service_unavailable", "request_timeout", "internal_error", "fatal_error", "team_added_to_org", "org_login_required"}
 	needsSimpler = []string{"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long", "no_text"}
 	cannotEdit   = []string{"message_not_found", "cant_update_message", "edit_window_closed"}
+	outOfReach   = []string{"not_in_channel", "channel_not_found", "is_archived"}
 	threadGone   = []string{"thread_not_found", "cannot_reply_to_message", "invalid_thread_ts", "restricted_action_non_threadable_channel", "restricted_action_thread_locked"}
 )
 
@@ -88,6 +89,6 @@ func wayOut(refusal slackgo.SlackErrorResponse) string {
 
 // unsure reports whether a classified error leaves open if the call took effect.
 func unsure(err error) bool {
-	_, limited := errors.AsType[*chat.RetryAfter](err)
+	_, limited := chat.WaitOf(err)
 	return err != nil && !limited && !errors.Is(err, chat.ErrPermanent)
 }

@@ -2,7 +2,6 @@ package slack
 
 import (
 	"context"
-	"errors"
 
 	slackgo "github.com/slack-go/slack"
 
@@ -26,16 +25,18 @@ func (p *Platform) Examine(ctx context.Context) []exam.Finding {
 }
 
 // Examine implements exam.Examiner. Only a member may read a channel, so reading tells
-// whether the bot is one, if the app has that optional scope.
+// whether the bot is one. Being refused the reading itself, which is optional, tells nothing.
 func (c *channel) Examine(ctx context.Context) []exam.Finding {
 	conversation, err := c.conversation(ctx)
 	if err == nil && conversation == c.id {
 		_, err = c.api.GetConversationHistoryContext(ctx, &slackgo.GetConversationHistoryParameters{ChannelID: c.id, Limit: 1})
-		unscoped := codeOf(err) == "missing_scope"
-		err = classify("look into "+c.id, err)
-		if _, limited := errors.AsType[*chat.RetryAfter](err); limited || unscoped {
+		if codeOf(err) != "" && !among(err, outOfReach) {
 			return nil
 		}
+		err = classify("look into "+c.id, err)
+	}
+	if _, limited := chat.WaitOf(err); limited {
+		return nil
 	}
 	return exam.Outcome(err, "the bot can reach "+c.id, "check the channel's id, and that the bot is in it")
 }

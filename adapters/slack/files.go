@@ -44,7 +44,7 @@ func (p *Platform) attach(ctx context.Context, at place, file chat.File, mark st
 // upload makes the three calls itself, since only the file's id, which the library's
 // one call keeps to itself when it fails, tells later whether the last one took effect.
 func (p *Platform) upload(ctx context.Context, at place, file chat.File, mark string) error {
-	earlier, _ := p.ledger.files.get(mark)
+	earlier, _ := p.ledger.files.Get(mark)
 	if ts, err := p.arrived(ctx, at, earlier); ts != "" || err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (p *Platform) upload(ctx context.Context, at place, file chat.File, mark st
 		err = errors.New("the answer names no file")
 	}
 	if err = classify("share the file", err); unsure(err) && mark != "" {
-		p.ledger.files.set(mark, id)
+		p.ledger.files.Add(mark, id)
 		p.ledger.settle(at, id, "", err)
 	}
 	return err

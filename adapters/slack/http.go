@@ -55,8 +55,7 @@ func (p *Platform) signed(next func(w http.ResponseWriter, r *http.Request, body
 			next(w, r, body)
 		case formOf(body).Get("ssl_check") == "1": // Slack tries the certificate, unsigned
 		default:
-			p.log.Warn("a request to Slack's address was refused", "error", err)
-			http.Error(w, err.Error(), http.StatusUnauthorized)
+			p.desk.Refuse(w, r, http.StatusUnauthorized, err)
 		}
 	})
 }
@@ -83,7 +82,7 @@ func formOf(body []byte) url.Values {
 	return form
 }
 
-func (in inbound) serveCommand(w http.ResponseWriter, r *http.Request, body []byte) {
+func (in inbound) serveCommand(w http.ResponseWriter, _ *http.Request, body []byte) {
 	form := formOf(body)
 	if form.Get("ssl_check") == "1" {
 		return
@@ -94,13 +93,13 @@ func (in inbound) serveCommand(w http.ResponseWriter, r *http.Request, body []by
 	}
 	if cmd.UserID == "" {
 		http.Error(w, "this is no slash command; check the app's request URLs", http.StatusBadRequest)
-	} else if answer := in.command(r.Context(), cmd); answer != nil {
+	} else if answer := in.command(cmd); answer != nil {
 		writeJSON(w, answer)
 	}
 }
 
-func (in inbound) serveInteraction(w http.ResponseWriter, r *http.Request, body []byte) {
-	if in.interaction(r.Context(), []byte(formOf(body).Get("payload"))) != nil {
+func (in inbound) serveInteraction(w http.ResponseWriter, _ *http.Request, body []byte) {
+	if in.interaction([]byte(formOf(body).Get("payload"))) != nil {
 		http.Error(w, "this is no interaction; check the app's request URLs", http.StatusBadRequest)
 	}
 }
@@ -113,7 +112,7 @@ func (in inbound) serveEvent(w http.ResponseWriter, r *http.Request, body []byte
 		http.Error(w, "this is no event; check the app's request URLs", http.StatusBadRequest)
 	case c.Type == "url_verification":
 		writeJSON(w, map[string]string{"challenge": c.Challenge})
-	case !in.event(r.Context(), c, retry):
+	case !in.event(c, retry):
 		http.Error(w, "not stored; deliver it again", http.StatusServiceUnavailable)
 	}
 }

@@ -2,7 +2,6 @@ package slack
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"strings"
 	"time"
@@ -13,34 +12,14 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-const (
-	handleTimeout = 30 * time.Second
-	// lastRetry is the last time that Slack delivers an event again.
-	lastRetry = 3
-)
-
-// notStored is in both languages, since the asker's is the handler's to know.
-var notStored = chat.Message{Tone: chat.Broken, Title: "Sluice could not confirm this · Sluice 未能确认此操作", Lead: []string{
-	"It may not have taken effect. Check with status, then try again.", "操作可能未生效。请用 status 查看后重试。",
-}}
+// lastRetry is the last time that Slack delivers an event again.
+const lastRetry = 3
 
 // inbound serves HTTP and Socket Mode alike. Each of its methods returns when the
 // payload may be acknowledged, and leaves every call to Slack for afterwards.
 type inbound struct {
 	*Platform
 	handler chat.Handler
-}
-
-// handle is not cut short when Slack hangs up, or a slow disk would lose the command.
-func (in inbound) handle(ctx context.Context, req chat.Request) (chat.Reply, error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handleTimeout)
-	defer cancel()
-	reply, err := in.handler.Handle(ctx, req)
-	if err != nil {
-		in.log.Error("a command from Slack was not stored", "user", req.User, "error", err)
-		reply = chat.Reply{Message: notStored}
-	}
-	return reply, err
 }
 
 // originOf names direct messages by their user. A command can be typed in those
@@ -61,9 +40,9 @@ func requestID(kind, id string) string {
 
 // command runs a slash command. It returns the answer to put in the acknowledgement,
 // or nil if Slack has stopped waiting for that and the answer goes by itself.
-func (in inbound) command(ctx context.Context, cmd slackgo.SlashCommand) *private {
+func (in inbound) command(cmd slackgo.SlashCommand) *private {
 	start, at := time.Now(), place{conversation: cmd.ChannelID}
-	reply, _ := in.handle(ctx, chat.Request{
+	reply, _ := in.desk.Handle(in.handler, chat.Request{
 		ID: requestID("command", cmd.TriggerID), Origin: originOf(cmd.UserID, at), User: cmd.UserID, Text: typed(cmd.Text),
 	})
 	answer := &private{message: reply.Message, user: cmd.UserID, at: at, responseURL: cmd.ResponseURL}
@@ -88,7 +67,7 @@ type tap struct {
 
 // interaction runs a button's command. Only the one who tapped is answered: the card
 // is everyone's, and is edited when the run changes.
-func (in inbound) interaction(ctx context.Context, payload []byte) error {
+func (in inbound) interaction(payload []byte) error {
 	var t tap
 	if err := json.Unmarshal(payload, &t); err != nil {
 		return err
@@ -97,7 +76,7 @@ func (in inbound) interaction(ctx context.Context, payload []byte) error {
 		return nil
 	}
 	at := place{cmp.Or(t.Container.ChannelID, t.Channel.ID), t.Container.ThreadTs}
-	reply, _ := in.handle(ctx, chat.Request{
+	reply, _ := in.desk.Handle(in.handler, chat.Request{
 		ID: requestID("tap", t.TriggerID), Origin: originOf(t.User.ID, at), User: t.User.ID, Text: t.Actions[0].Value, Button: true,
 	})
 	in.whisper(&private{
@@ -137,7 +116,7 @@ func (e messageEvent) isCommand() bool {
 
 // event runs a mention or a direct message, and reports whether to acknowledge it. A
 // retry is run like any other, since it may be the only copy.
-func (in inbound) event(ctx context.Context, c callback, retry int) bool {
+func (in inbound) event(c callback, retry int) bool {
 	var e messageEvent
 	if json.Unmarshal(c.Event, &e) != nil || !e.isCommand() {
 		return true
@@ -152,13 +131,10 @@ func (in inbound) event(ctx context.Context, c callback, retry int) bool {
 	if req.Public = !req.Origin.Direct; req.Public {
 		at.thread = cmp.Or(e.ThreadTS, e.TS)
 	}
-	reply, err := in.handle(ctx, req)
-	if err != nil && retry < lastRetry {
+	reply, stored := in.desk.Handle(in.handler, req)
+	if !stored && retry < lastRetry {
 		return false
 	}
-	// Reply.Repeat will not do: a crash may have come between the store and the answer.
-	if _, first := in.answered.add(req.ID, struct{}{}); first {
-		in.say(at, reply.Message, markOf(req.ID))
-	}
+	in.say(req, stored, at, reply.Message)
 	return true
 }

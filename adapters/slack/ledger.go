@@ -21,9 +21,13 @@ func (p place) key() string { return p.conversation + "/" + p.thread }
 // each post carries a mark, and a place is read back when it may hold one unknown to
 // us: after an answer was lost, and once after a start, which may follow a crash.
 type ledger struct {
-	marks  recent[string] // the ts of the message with each mark or file id
-	places recent[knowledge]
-	files  recent[string] // by a file's mark, the id of an upload whose end is unknown
+	marks  *chat.Recent[string] // the ts of the message with each mark or file id
+	places *chat.Recent[knowledge]
+	files  *chat.Recent[string] // by a file's mark, the id of an upload whose end is unknown
+}
+
+func newLedger() ledger {
+	return ledger{chat.NewRecent[string](), chat.NewRecent[knowledge](), chat.NewRecent[string]()}
 }
 
 type knowledge int
@@ -50,27 +54,27 @@ func (p *Platform) arrived(ctx context.Context, at place, mark string) (string, 
 	if mark == "" {
 		return "", nil
 	}
-	if known, _ := p.ledger.places.get(at.key()); known != upToDate {
+	if known, _ := p.ledger.places.Get(at.key()); known != upToDate {
 		err := p.readBack(ctx, at)
 		// Without the history scopes the error is permanent, and a post may come twice.
 		if err == nil || errors.Is(err, chat.ErrPermanent) {
-			p.ledger.places.set(at.key(), upToDate)
+			p.ledger.places.Add(at.key(), upToDate)
 		} else if known == inDoubt {
 			// It is worth one more try to be sure, but no more: late is worse than twice.
-			p.ledger.places.set(at.key(), unread)
+			p.ledger.places.Add(at.key(), unread)
 			return "", err
 		}
 	}
-	ts, _ := p.ledger.marks.get(at.conversation + mark)
+	ts, _ := p.ledger.marks.Get(at.conversation + mark)
 	return ts, nil
 }
 
 // settle notes the classified outcome of a call that would have put a mark in a place.
 func (l *ledger) settle(at place, mark, ts string, err error) {
 	if unsure(err) {
-		l.places.set(at.key(), inDoubt)
+		l.places.Add(at.key(), inDoubt)
 	} else if err == nil && mark != "" {
-		l.marks.set(at.conversation+mark, ts)
+		l.marks.Add(at.conversation+mark, ts)
 	}
 }
 
@@ -78,10 +82,10 @@ func (p *Platform) readBack(ctx context.Context, at place) error {
 	messages, err := p.history(ctx, at)
 	for _, m := range messages {
 		for _, file := range m.Files {
-			p.ledger.marks.set(at.conversation+file.ID, m.Timestamp)
+			p.ledger.marks.Add(at.conversation+file.ID, m.Timestamp)
 		}
 		if all := m.Blocks.BlockSet; len(all) > 0 && strings.HasPrefix(all[0].ID(), markPrefix) {
-			p.ledger.marks.set(at.conversation+all[0].ID(), m.Timestamp)
+			p.ledger.marks.Add(at.conversation+all[0].ID(), m.Timestamp)
 		}
 	}
 	return classify("see what has arrived", err)

@@ -8,7 +8,7 @@ import (
 
 var (
 	// Slack links whatever looks like an address, and a name such as ods.orders may.
-	linkMarkup    = regexp.MustCompile(`<((?:https?|ftp|mailto|tel):[^<>|\s]*)(?:\|([^<>]*))?>`)
+	linkMarkup    = regexp.MustCompile(`<([a-zA-Z][a-zA-Z0-9+.-]*:[^<>|\s]*)(?:\|([^<>]*))?>`)
 	mentionMarkup = regexp.MustCompile(`<([@#!])([^<>|\s]+)(?:\|[@#]?([^<>]*))?>`)
 	// A command that is pasted keeps the style it was copied in.
 	styled   = regexp.MustCompile("(?s)```(.*?)```|`([^`]+)`")

@@ -40,27 +40,26 @@ type Platform struct {
 	http       *http.Client
 	clock      jobs.Clock
 	log        *slog.Logger
+	desk       *chat.Desk
 
 	// Real time that tests shorten.
-	ackWithin, pingWithin time.Duration
+	ackWithin, pingWithin, openWithin, maxRedial time.Duration
 
 	updates, uploads *chat.Window
-	posts            recent[*chat.Window] // by conversation
-	directs          recent[string]       // the conversation with each user
-	answered         recent[struct{}]     // by request
+	posts            *chat.Recent[*chat.Window] // by conversation
+	directs          *chat.Recent[string]       // the conversation with each user
 	ledger           ledger
-	answering        chan struct{}
 }
 
 // New reads the config's `slack` section, which may be absent.
 func New(section configs.Node, env chat.Env) *Platform {
 	p := &Platform{
 		spec: spec{APIURL: slackgo.APIURL}, configured: section.Exists(),
-		http: chat.NewHTTPClient(), clock: env.Clock, log: env.Log,
-		ackWithin: 2500 * time.Millisecond, pingWithin: 30 * time.Second,
-		updates:   chat.NewWindow(chat.Limit{Count: 50, Per: time.Minute}),
-		uploads:   chat.NewWindow(chat.Limit{Count: 100, Per: time.Minute}),
-		answering: make(chan struct{}, maxAnswering),
+		http: chat.NewHTTPClient(), clock: env.Clock, log: env.Log, desk: chat.NewDesk(env),
+		ackWithin: 2500 * time.Millisecond, pingWithin: 30 * time.Second, openWithin: callTimeout, maxRedial: 30 * time.Second,
+		updates: chat.NewWindow(chat.Limit{Count: 50, Per: time.Minute}),
+		uploads: chat.NewWindow(chat.Limit{Count: 100, Per: time.Minute}),
+		posts:   chat.NewRecent[*chat.Window](), directs: chat.NewRecent[string](), ledger: newLedger(),
 	}
 	if p.configured && section.Decode(&p.spec) {
 		p.spec.check(section)
@@ -71,9 +70,14 @@ func New(section configs.Node, env chat.Env) *Platform {
 	if p.apiURL, err = url.Parse(address); err != nil || p.apiURL.Host == "" || p.apiURL.Scheme != "http" && p.apiURL.Scheme != "https" {
 		section.Key("api_url").Errorf("api_url must be an address such as %s; leave it out to reach Slack itself", slackgo.APIURL)
 	}
-	p.api = slackgo.New(string(p.spec.BotToken),
-		slackgo.OptionAppLevelToken(string(p.spec.AppToken)), slackgo.OptionAPIURL(address), slackgo.OptionHTTPClient(p.http))
+	p.spec.APIURL = address
+	p.api = p.newClient(p.http)
 	return p
+}
+
+func (p *Platform) newClient(over *http.Client) *slackgo.Client {
+	return slackgo.New(string(p.spec.BotToken),
+		slackgo.OptionAppLevelToken(string(p.spec.AppToken)), slackgo.OptionAPIURL(p.spec.APIURL), slackgo.OptionHTTPClient(over))
 }
 
 func (s *spec) check(section configs.Node) {

@@ -86,14 +86,3 @@ func TestManifestHasWhatTheAdapterUses(t *testing.T) {
 		}
 	}
 }
-
-func TestRecentForgetsOnlyTheOld(t *testing.T) {
-	var r recent[int]
-	for i := range 3 * generation {
-		r.set(strconv.Itoa(i), i)
-	}
-	_, oldest := r.get("0")
-	if got, _ := r.get(strconv.Itoa(2 * generation)); oldest || got != 2*generation {
-		t.Errorf("kept the oldest: %v; a recent one is %d", oldest, got)
-	}
-}

@@ -1,6 +1,7 @@
 package slack
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -27,6 +28,9 @@ const (
 	maxNotification = 250
 )
 
+// blank stands for an empty text, which Slack refuses.
+const blank = "…"
+
 // rendered is a message in Slack's terms. Beside blocks, text is only the notification.
 type rendered struct {
 	text   string
@@ -45,8 +49,7 @@ func (r rendered) options() slackgo.MsgOption {
 // card renders as much of a message as fits. Data goes only into plain_text, where *
 // and _ mean nothing; the mark, which may be empty, becomes the first block's id.
 func card(m chat.Message, mark string) rendered {
-	// A command too long for a button is one that a person typed, and can type again.
-	m.Buttons = slices.DeleteFunc(slices.Clone(m.Buttons), func(b chat.Button) bool { return length(b.Command) > maxValue })
+	m = m.WithButtonsWithin(maxBlocksJSON/2, buttonBytes)
 	m = m.Cleaned().Fit(func(m chat.Message) bool {
 		if tooMuch(m, maxBlocksJSON) || slices.ContainsFunc(append(m.Lines(), m.Heading()), overflows) || length(owners(m)) > maxSection {
 			return false
@@ -57,10 +60,21 @@ func card(m chat.Message, mark string) rendered {
 	return rendered{notification(m), blocks(m, mark)}
 }
 
+// buttonBytes is a button's share of the blocks' JSON. A command too long for one is one
+// that a person typed, and can type again.
+func buttonBytes(b chat.Button) int {
+	if length(b.Command) > maxValue {
+		return maxBlocksJSON
+	}
+	encoded, _ := json.Marshal(buttons([]chat.Button{b})) // it holds only strings
+	return len(encoded)
+}
+
 // simple renders a message without blocks, for when Slack refuses them.
 func simple(m chat.Message) rendered {
+	m = m.WithButtonsWithin(maxText/2, func(b chat.Button) int { return length(escape(b.Label + b.Command)) })
 	m = m.WithTypedButtons("").Cleaned().Fit(func(m chat.Message) bool { return length(wholeText(m)) <= maxText })
-	return rendered{text: wholeText(m)}
+	return rendered{text: cmp.Or(wholeText(m), blank)}
 }
 
 // tooMuch spares Fit from encoding thousands of lines only to refuse them.
@@ -129,7 +143,7 @@ func sections(lines []string) []string {
 func buttons(row []chat.Button) []slackgo.BlockElement {
 	elements := make([]slackgo.BlockElement, len(row))
 	for i, b := range row {
-		button := slackgo.NewButtonBlockElement("command"+strconv.Itoa(i), b.Command, plainText(clip(b.Label, maxLabel)))
+		button := slackgo.NewButtonBlockElement("command"+strconv.Itoa(i), b.Command, plainText(cmp.Or(strings.TrimSpace(clip(b.Label, maxLabel)), blank)))
 		switch {
 		case b.Danger:
 			button.Style = slackgo.StyleDanger
@@ -146,7 +160,7 @@ func notification(m chat.Message) string {
 	if lines := m.Lines(); len(lines) > 0 {
 		first = lines[0]
 	}
-	return joinLines(clip(m.Heading(), maxNotification), clip(first, maxNotification), owners(m))
+	return cmp.Or(joinLines(clip(m.Heading(), maxNotification), clip(first, maxNotification), owners(m)), blank)
 }
 
 func wholeText(m chat.Message) string {

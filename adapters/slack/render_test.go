@@ -156,6 +156,7 @@ func TestMarkupIsUndone(t *testing.T) {
 		"<@UBOT> approve a ask <@U2> in <#C1|data> <!here>":   "approve a ask @U2 in #data @here",
 		"<@UBOT> `rerun a --date 2027-01-02`":                 "rerun a --date 2027-01-02",
 		"<@UBOT> ```rerun a```":                               "rerun a",
+		"<@UBOT> approve a see <s3://b/k>":                    "approve a see s3://b/k",
 		"<@UBOT> *rerun a_b_c*":                               "rerun a_b_c",
 		"<@UBOT> run a --date <tel:20270102|20270102>":        "run a --date 20270102",
 	} {

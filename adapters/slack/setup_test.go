@@ -143,14 +143,7 @@ type served struct {
 func (s served) user(id string) fakeslack.User { return s.slack.User(s.app, id, fakeslack.Channel) }
 
 // quiet waits until no answer is on its way.
-func (s served) quiet() {
-	for range maxAnswering {
-		s.platform.answering <- struct{}{}
-	}
-	for range maxAnswering {
-		<-s.platform.answering
-	}
-}
+func (s served) quiet() { s.platform.desk.Wait(s.Context()) }
 
 func overHTTP(t *testing.T, tune ...func(*rig)) served {
 	s := served{rig: newRig(t), handler: &handler{}}

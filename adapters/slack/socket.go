@@ -3,9 +3,9 @@ package slack
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	slackgo "github.com/slack-go/slack"
 	"github.com/slack-go/slack/socketmode"
@@ -13,28 +13,47 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 )
 
-const (
-	// maxEnvelopes are handled at once; Slack's next ones wait in the socket.
-	maxEnvelopes = 256
-	// refusedPause is the wait after Slack refused the app token, which an admin can undo.
-	refusedPause = time.Minute
-)
+// maxEnvelopes are handled at once; Slack's next ones wait in the socket.
+const maxEnvelopes = 256
 
 // Listen implements chat.Listener. With an app token it keeps a Socket Mode connection.
 func (p *Platform) Listen(ctx context.Context, h chat.Handler) error {
-	if p.spec.AppToken == "" {
-		<-ctx.Done()
-		return nil
+	for p.spec.AppToken != "" && ctx.Err() == nil {
+		if err := (&socket{inbound: inbound{p, h}}).run(ctx); ctx.Err() == nil {
+			p.log.Error("no commands come from Slack", "error", classify("connect with app_token", err), "retry_in", p.maxRedial)
+			chat.Pause(ctx, p.maxRedial)
+		}
 	}
-	s := &socket{inbound: inbound{p, h}, client: socketmode.New(p.api, socketmode.OptionPingInterval(p.pingWithin))}
+	<-ctx.Done()
+	lingering, cancel := context.WithTimeout(context.WithoutCancel(ctx), chat.Linger)
+	defer cancel()
+	p.desk.Wait(lingering)
+	return nil
+}
+
+// socket is one run of the library's client, which makes its connection anew as often as it must.
+type socket struct {
+	inbound
+	client *socketmode.Client
+	end    context.CancelCauseFunc
+	link   atomic.Int64 // goes up whenever a connection is given up
+}
+
+// run serves until the context ends, or the library is refused or takes too long between tries.
+func (s *socket) run(ctx context.Context) error {
+	// The library asks for the connection's address with no deadline, and silence would hold it for ever.
+	impatient := chat.NewHTTPClient()
+	impatient.Timeout = s.openWithin
+	s.client = socketmode.New(s.newClient(impatient), socketmode.OptionPingInterval(s.pingWithin))
+	ctx, s.end = context.WithCancelCause(ctx)
 	var running sync.WaitGroup
 	defer running.Wait()
-	running.Go(func() { s.connect(ctx) })
+	running.Go(func() { s.end(s.client.RunContext(ctx)) })
 	slots := make(chan struct{}, maxEnvelopes)
 	for {
 		select {
 		case <-ctx.Done():
-			return nil
+			return context.Cause(ctx)
 		case event := <-s.client.Events:
 			envelope, link := s.envelopeOf(event), s.link.Load()
 			if envelope == nil || envelope.EnvelopeID == "" {
@@ -49,25 +68,6 @@ func (p *Platform) Listen(ctx context.Context, h chat.Handler) error {
 	}
 }
 
-type socket struct {
-	inbound
-	client *socketmode.Client
-	link   atomic.Int64 // goes up whenever a connection is given up
-}
-
-// connect leaves reconnecting to the library, which stops only at a token that is refused.
-func (s *socket) connect(ctx context.Context) {
-	for ctx.Err() == nil {
-		if err := s.client.RunContext(ctx); ctx.Err() == nil {
-			s.log.Error("no commands come from Slack", "error", classify("connect with app_token", err))
-		}
-		select {
-		case <-time.After(refusedPause):
-		case <-ctx.Done():
-		}
-	}
-}
-
 // envelopeOf returns what Slack sent, or deals with news of the connection itself.
 func (s *socket) envelopeOf(event socketmode.Event) *socketmode.Request {
 	switch data := event.Data.(type) {
@@ -76,7 +76,12 @@ func (s *socket) envelopeOf(event socketmode.Event) *socketmode.Request {
 	case *socketmode.ConnectedEvent:
 		s.log.Info("connected to Slack")
 	case *slackgo.ConnectionErrorEvent:
-		s.log.Warn("cannot connect to Slack", "error", classify("connect", data.ErrorObj), "retry_in", data.Backoff)
+		// The library's pauses grow to five minutes, in which taps would fail long after Slack is back.
+		if _, limited := errors.AsType[*slackgo.RateLimitedError](data.ErrorObj); !limited && data.Backoff > s.maxRedial {
+			s.end(data.ErrorObj)
+		} else {
+			s.log.Warn("cannot connect to Slack", "error", classify("connect", data.ErrorObj), "retry_in", data.Backoff)
+		}
 	case *socketmode.ErrorWriteFailed:
 		if answer, ok := data.Response.Payload.(*private); ok {
 			s.whisper(answer)
@@ -101,13 +106,13 @@ func (s *socket) serve(ctx context.Context, envelope *socketmode.Request, link i
 	case socketmode.RequestTypeSlashCommands:
 		var cmd slackgo.SlashCommand
 		if err = json.Unmarshal(envelope.Payload, &cmd); err == nil {
-			answer = s.command(ctx, cmd)
+			answer = s.command(cmd)
 		}
 	case socketmode.RequestTypeInteractive:
-		err = s.interaction(ctx, envelope.Payload)
+		err = s.interaction(envelope.Payload)
 	case socketmode.RequestTypeEventsAPI:
 		var c callback
-		if err = json.Unmarshal(envelope.Payload, &c); err == nil && !s.event(ctx, c, envelope.RetryAttempt) {
+		if err = json.Unmarshal(envelope.Payload, &c); err == nil && !s.event(c, envelope.RetryAttempt) {
 			return
 		}
 	}
@@ -115,7 +120,8 @@ func (s *socket) serve(ctx context.Context, envelope *socketmode.Request, link i
 		s.log.Warn("a payload from Slack cannot be read", "type", envelope.Type, "error", err)
 	}
 	// An answer inside the acknowledgement is lost with the connection that it belongs to.
-	if answer != nil && ctx.Err() == nil && s.link.Load() == link && s.client.AckCtx(ctx, envelope.EnvelopeID, answer) == nil {
+	inAck := answer != nil && envelope.AcceptsResponsePayload && ctx.Err() == nil && s.link.Load() == link
+	if inAck && s.client.AckCtx(ctx, envelope.EnvelopeID, answer) == nil {
 		return
 	}
 	if answer != nil {

@@ -2,6 +2,7 @@ package slack
 
 import (
 	"net/http"
+	"slices"
 	"testing"
 	"time"
 
@@ -23,6 +24,26 @@ func TestSocketIsRemade(t *testing.T) {
 			s.slack.WaitConnections(1)
 			lose(s.slack)
 			s.slack.WaitConnections(2)
+			if m := s.user(lin).Command("status").Answer(); m.Text != "got status" {
+				t.Errorf("got %q", m.Text)
+			}
+		})
+	}
+}
+
+func TestSilentOrLongOutageDoesNotLeaveTheBotDeaf(t *testing.T) {
+	for name, faults := range map[string][]fakeslack.Fault{
+		"no answer, ever": {{Hold: make(chan struct{})}},
+		// After so many the library alone would have paused for minutes.
+		"many failures":   slices.Repeat([]fakeslack.Fault{{Status: http.StatusBadGateway}}, 12),
+		"a refused token": {{Error: "invalid_auth"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := overSocket(t, func(r *rig) {
+				r.platform.openWithin, r.platform.maxRedial = time.Second, time.Millisecond
+				r.slack.Fail("apps.connections.open", faults...)
+			})
 			if m := s.user(lin).Command("status").Answer(); m.Text != "got status" {
 				t.Errorf("got %q", m.Text)
 			}

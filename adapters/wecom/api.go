@@ -20,8 +20,15 @@ const (
 	maxAnswerBytes = 1 << 20
 )
 
-// api calls WeCom over HTTP. silenceper/wechat's client is not used: it takes no context,
-// has no timeout, can be pointed elsewhere only globally, and puts keys in its errors.
+// api calls WeCom over HTTP. The work packages of silenceper/wechat cannot, as of v2.1.10:
+//   - message, material and robot take no context and have no timeout, so a silent server
+//     would hold a channel for ever;
+//   - they and credential call qyapi.weixin.qq.com through a global client, which only a global
+//     hook redirects: api_url could not change at a reload, nor a webhook have its own host;
+//   - their errors print the URL, and with it the secret, the token or the webhook's key;
+//   - robot takes a refusal for success and cannot upload, and credential keeps a token that
+//     WeCom has ended early;
+//   - their request types have no cards, and importing them links Redis and memcache clients.
 type api struct{ client *http.Client }
 
 // answer is what we read from any of WeCom's answers.

@@ -24,7 +24,7 @@ type app struct {
 	spec    appSpec
 	api     *api
 	env     chat.Env
-	desk    *desk
+	desk    desk
 	files   uploader
 	members table[*chat.Window] // past a member's limit WeCom drops messages and reports success
 
@@ -34,8 +34,8 @@ type app struct {
 	tokenUntil time.Time
 }
 
-func newApp(spec appSpec, api *api, env chat.Env) *app {
-	a := &app{spec: spec, api: api, env: env, desk: newDesk(env)}
+func newApp(spec appSpec, api *api, desk desk, env chat.Env) *app {
+	a := &app{spec: spec, api: api, env: env, desk: desk}
 	a.files = newUploader(maxImage, a.upload)
 	return a
 }

@@ -44,7 +44,7 @@ func (in appIncoming) request() (chat.Request, bool) {
 }
 
 func (a *app) endpoint(h chat.Handler) http.Handler {
-	return newEndpoint(sealer{a.spec.CallbackSpec, a.spec.CorpID}, a.env.Log, xml.Unmarshal, func(w http.ResponseWriter, req *http.Request, message []byte) {
+	return &endpoint{sealer{a.spec.CallbackSpec, a.spec.CorpID}, a.desk, xml.Unmarshal, func(w http.ResponseWriter, _ *http.Request, message []byte) {
 		var in appIncoming
 		if err := xml.Unmarshal(message, &in); err != nil {
 			a.env.Log.Warn("a callback could not be read", "error", err)
@@ -54,14 +54,15 @@ func (a *app) endpoint(h chat.Handler) http.Handler {
 		if !ok {
 			return
 		}
-		ctx := context.WithoutCancel(req.Context())
-		reply, stored := a.desk.handle(ctx, h, r)
+		reply, stored := a.desk.handle(h, r)
 		if !stored {
 			w.WriteHeader(http.StatusInternalServerError) // WeCom delivers it again
 		}
 		// The answer goes through the API, since a response can hold no markdown.
-		go a.desk.answerOnce(r, stored, func() error { return a.answer(ctx, r, in.ResponseCode, reply) })
-	})
+		a.desk.Go(func(ctx context.Context) error {
+			return a.desk.Once(r, stored, func() error { return a.answer(ctx, r, in.ResponseCode, reply) })
+		})
+	}}
 }
 
 func (a *app) answer(ctx context.Context, r chat.Request, responseCode string, reply chat.Reply) error {

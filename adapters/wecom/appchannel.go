@@ -53,11 +53,18 @@ func (c *appChannel) Parts(post chat.Post) []chat.Part {
 		return c.app.post(ctx, users, markdownPayload(l.one(post.Message)))
 	})}
 	if buttons != nil {
-		parts = append(parts, part("card", func(ctx context.Context) error {
-			return withoutButtons(c.app.env, c.app.post(ctx, users, cardPayload(buttons)), isPermanent)
-		}))
+		parts = append(parts, part("card", func(ctx context.Context) error { return c.card(ctx, users, buttons) }))
 	}
 	return append(parts, fileParts(post, func(ctx context.Context, key string, f chat.File) error {
 		return c.app.files.send(ctx, key, f, func(message payload) error { return c.app.post(ctx, users, message) })
 	})...)
+}
+
+func (c *appChannel) card(ctx context.Context, users []string, buttons *card) error {
+	err := c.app.post(ctx, users, cardPayload(buttons))
+	if cardIsHopeless(err) {
+		leaveCardOut(c.app.env, err)
+		return nil
+	}
+	return err
 }

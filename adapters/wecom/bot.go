@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
 )
@@ -39,11 +37,11 @@ func addressOf(origin jobs.Origin) address {
 type socketBot struct {
 	env         chat.Env
 	link        *link
-	desk        *desk
+	desk        desk
 	rooms       table[*room]
 	uploads     *chat.Window
 	files       uploader
-	unconfirmed *lru.Cache[string, chan frame] // where the ack of a post's last try may yet arrive
+	unconfirmed *chat.Recent[chan frame] // where the ack of a post's last try may yet arrive
 }
 
 // room is what the bot knows of one chat.
@@ -68,8 +66,8 @@ func (r *room) failingFor(now time.Time, err error) time.Duration {
 	return now.Sub(r.failingSince)
 }
 
-func newSocketBot(spec botSpec, env chat.Env) *socketBot {
-	b := &socketBot{env: env, link: newLink(spec, env), desk: newDesk(env), uploads: newWindow(), unconfirmed: newRecent[chan frame]()}
+func newSocketBot(spec botSpec, desk desk, env chat.Env) *socketBot {
+	b := &socketBot{env: env, link: newLink(spec, env), desk: desk, uploads: newWindow(), unconfirmed: chat.NewRecent[chan frame]()}
 	b.files = newUploader(maxImage, b.upload)
 	return b
 }
@@ -89,9 +87,11 @@ func pushRequest(to address, message payload) request {
 func (b *socketBot) post(ctx context.Context, key string, to address, message payload) error {
 	key += to.ID
 	late, _ := b.unconfirmed.Get(key)
-	b.unconfirmed.Remove(key)
-	if len(late) > 0 && (<-late).err() == nil {
-		return nil
+	if len(late) > 0 {
+		b.unconfirmed.Remove(key)
+		if (<-late).err() == nil {
+			return nil
+		}
 	}
 	err := b.link.with(ctx, func(s *session) error {
 		if err := b.room(to.ID).window.TakeShare(b.env.Clock.Now(), postShare); err != nil {

@@ -11,8 +11,8 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 )
 
-// updateDeadline is safely inside the five seconds after which WeCom drops a card update.
-const updateDeadline = 4 * time.Second
+// responseDeadline is safely inside the five seconds after which WeCom hangs up on a callback.
+const responseDeadline = 4 * time.Second
 
 // callbackBot is the smart bot on URL callbacks. It can speak only when spoken to: in the
 // HTTP response, and once more through the callback's response_url.
@@ -20,30 +20,25 @@ type callbackBot struct {
 	env    chat.Env
 	api    *api
 	sealer sealer
-	desk   *desk
+	desk   desk
 	late   table[*lateReplies] // by chat
 }
 
-func newCallbackBot(spec botSpec, api *api, env chat.Env) *callbackBot {
-	return &callbackBot{env: env, api: api, sealer: sealer{CallbackSpec: spec.CallbackSpec}, desk: newDesk(env)}
-}
-
 func (b *callbackBot) endpoint(h chat.Handler) http.Handler {
-	return newEndpoint(b.sealer, b.env.Log, json.Unmarshal, func(w http.ResponseWriter, req *http.Request, message []byte) {
+	return &endpoint{b.sealer, b.desk, json.Unmarshal, func(w http.ResponseWriter, req *http.Request, message []byte) {
 		var in incoming
 		if err := json.Unmarshal(message, &in); err != nil {
 			b.env.Log.Warn("a callback could not be read", "error", err)
 			return
 		}
-		// WeCom hangs up after five seconds, and does not deliver a tap again.
-		if response := b.take(context.WithoutCancel(req.Context()), h, in); response != nil {
+		if response := b.take(h, in); response != nil {
 			b.respond(w, req.URL.Query().Get("nonce"), response)
 		}
-	})
+	}}
 }
 
 // take runs the command in a callback, and returns what to respond with, or nil.
-func (b *callbackBot) take(ctx context.Context, h chat.Handler, in incoming) any {
+func (b *callbackBot) take(h chat.Handler, in incoming) any {
 	r, ok := in.request()
 	if !ok {
 		return nil
@@ -51,18 +46,22 @@ func (b *callbackBot) take(ctx context.Context, h chat.Handler, in incoming) any
 	began := time.Now()
 	// Kept first, since the run that the command starts may end before it is answered.
 	b.repliesIn(r.Origin.Chat).keep(in.ResponseURL, b.env.Clock.Now())
-	reply, stored := b.desk.handle(ctx, h, r)
+	reply, stored := b.desk.handle(h, r)
 	text := botText(reply.Message, r.Origin.Direct)
+	late := time.Since(began) > responseDeadline
 	var response any
-	said := true
-	if r.Button {
+	var said bool
+	switch {
+	case r.Button:
 		response, said = tapResponse(r, reply, in.tap().TaskID)
-	} else {
-		response = streamResponse(r, text, reply.Message)
+	case !late:
+		response, said = streamResponse(r, text, reply.Message), true
 	}
-	if !said || time.Since(began) > updateDeadline {
-		go b.desk.answerOnce(r, stored, func() error {
-			return b.desk.insist(ctx, func() error { return b.sendLate(ctx, r.Origin.Chat, in.ResponseURL, text) })
+	if !said || late {
+		b.desk.Go(func(ctx context.Context) error {
+			return b.desk.Once(r, stored, func() error {
+				return b.desk.Insist(ctx, func() error { return b.sendLate(ctx, r.Origin.Chat, in.ResponseURL, text) })
+			})
 		})
 	}
 	return response

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"sync"
 
 	"github.com/sluicebot/sluice/bot/chat"
 )
@@ -12,9 +11,7 @@ import (
 // listen takes commands until the context ends. Each runs beside the others, but one
 // person's run in the order they were typed.
 func (b *socketBot) listen(ctx context.Context, h chat.Handler) {
-	var commands sync.WaitGroup
-	defer commands.Wait()
-	turns := newRecent[chan struct{}]()
+	turns := chat.NewRecent[chan struct{}]()
 	b.link.keep(ctx, func(s *session, f frame) {
 		var in incoming
 		if err := json.Unmarshal(f.Body, &in); err != nil {
@@ -31,14 +28,14 @@ func (b *socketBot) listen(ctx context.Context, h chat.Handler) {
 		previous, _ := turns.Get(r.User)
 		handled := make(chan struct{})
 		turns.Add(r.User, handled)
-		commands.Go(func() {
+		b.desk.Go(func(ctx context.Context) error {
 			if previous != nil {
 				<-previous
 			}
-			reply, stored := b.desk.handle(ctx, h, r)
+			reply, stored := b.desk.handle(h, r)
 			close(handled)
 			e := exchange{bot: b, session: s, headers: f.Headers, request: r, taskID: in.tap().TaskID}
-			b.desk.answerOnce(r, stored, func() error { return e.answer(ctx, reply) })
+			return b.desk.Once(r, stored, func() error { return e.answer(ctx, reply) })
 		})
 	})
 }

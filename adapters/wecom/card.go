@@ -85,14 +85,15 @@ func closedCard(command string, answer chat.Message, taskID string) (c *card, wh
 	return c, c.Body == text && answer.Link == ""
 }
 
-// withoutButtons drops a card's error if it is hopeless: the message before the card has
-// printed the commands of its buttons, and the files after it must still go.
-func withoutButtons(env chat.Env, err error, hopeless func(error) bool) error {
-	if !hopeless(err) {
-		return err
-	}
-	env.Log.Warn("the buttons were left out; the message has their typed commands", "error", err)
-	return nil
+// cardIsHopeless reports whether to go on without a card, since the message before it has
+// printed the commands of its buttons and the files after it must still go. WeCom has
+// dozens of codes for a card that it does not like, so only those known to pass are waited out.
+func cardIsHopeless(err error) bool {
+	return isPermanent(err) || refused(err) && !refused(err, passing...)
+}
+
+func leaveCardOut(env chat.Env, cause error) {
+	env.Log.Warn("the buttons were left out; the message has their typed commands", "error", cause)
 }
 
 func spentLabel(l jobs.Language) string { return l.Sprintf("Done", "已处理") }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -120,7 +122,7 @@ func TestCommandThatWasNotStored(t *testing.T) {
 	eachInlet(t, func(t *testing.T, in inlet) {
 		in.handleWith(func(chat.Request) (chat.Reply, error) { return chat.Reply{}, errors.New("disk full") })
 		said := in.chat.Say(in.user, "run x")
-		said.WaitText("could not store", "未能保存")
+		said.WaitText("could not confirm", "未能确认")
 		if in.user != "LinWei" {
 			return
 		}
@@ -206,7 +208,7 @@ func TestFailedCardUpdateLosesNothing(t *testing.T) {
 		in.wecom.Inject(fake.Fault{Kind: fake.Update, Code: fake.RequestExpired})
 		in.replyWith(func(chat.Request) chat.Reply {
 			if in.callback != nil && in.user != "LinWei" {
-				time.Sleep(updateDeadline) // only its own slowness tells this bot that the update is lost
+				time.Sleep(responseDeadline) // only its own slowness tells this bot that the update is lost
 			}
 			return saying(chat.Changed, "Approved by lin")
 		})
@@ -304,6 +306,36 @@ func TestForgedAndStaleCallbacksAreRefused(t *testing.T) {
 	}
 	if got := r.handled(); len(got) > 0 {
 		t.Errorf("handled %+v", got)
+	}
+}
+
+func TestSlowAnswerToACallbackComesOnce(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, fake.URLCallbacks)
+	r.replyWith(func(chat.Request) chat.Reply {
+		time.Sleep(responseDeadline)
+		return saying(chat.Changed, "started")
+	})
+	r.group.Say("woLin", "run x")
+	r.desk.Wait(t.Context())
+	r.wantArrived(r.group, "markdown/response_url")
+}
+
+func TestCheckOfTheURLEchoesWeComsExampleButNoCallback(t *testing.T) {
+	s := sealer{exampleKeys, "wx5823bf96d3bd56c7"}
+	e := &endpoint{sealer: s, desk: newRig(t, fake.URLCallbacks).desk}
+	for text, want := range map[string]int{
+		"1616140317555161061":                http.StatusOK,
+		`{"msgid":"1","msgtype":"text"}`:     http.StatusUnauthorized,
+		"<xml><MsgType>text</MsgType></xml>": http.StatusUnauthorized,
+	} {
+		sealed, _ := s.seal([16]byte([]byte("c41b64491c2468d0")), []byte(text))
+		query := url.Values{"msg_signature": {s.sign("1409659589", "263014780", sealed)}, "timestamp": {"1409659589"}, "nonce": {"263014780"}, "echostr": {sealed}}
+		res := httptest.NewRecorder()
+		e.ServeHTTP(res, httptest.NewRequest(http.MethodGet, "/wecom/app?"+query.Encode(), nil))
+		if res.Code != want || (res.Body.String() == text) != (want == http.StatusOK) {
+			t.Errorf("%s: HTTP %d, %q", text, res.Code, res.Body)
+		}
 	}
 }
 

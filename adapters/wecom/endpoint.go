@@ -1,15 +1,13 @@
 package wecom
 
 import (
+	"bytes"
 	"errors"
 	"io"
-	"log/slog"
 	"net/http"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/sluicebot/sluice/bot/chat"
 )
 
 const (
@@ -17,17 +15,12 @@ const (
 	maxCallbackAge   = 5 * time.Minute
 )
 
-// endpoint is a callback URL. It lets through only what WeCom signed a moment ago.
+// endpoint is a callback URL. It serves only what WeCom signed a moment ago.
 type endpoint struct {
 	sealer    sealer
-	log       *slog.Logger
-	warnings  *chat.Window // anyone can call, and must not be able to fill the log
+	desk      desk
 	unmarshal func([]byte, any) error
 	serve     func(w http.ResponseWriter, r *http.Request, message []byte)
-}
-
-func newEndpoint(s sealer, log *slog.Logger, unmarshal func([]byte, any) error, serve func(http.ResponseWriter, *http.Request, []byte)) *endpoint {
-	return &endpoint{s, log, chat.NewWindow(chat.Limit{Count: 10, Per: time.Minute}), unmarshal, serve}
 }
 
 func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -39,10 +32,7 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	switch {
 	case err != nil:
-		if e.warnings.Take(time.Now()) == nil {
-			e.log.Warn("a callback was refused", "path", r.URL.Path, "error", err)
-		}
-		http.Error(w, err.Error(), code)
+		e.desk.Refuse(w, r, code, err)
 	case r.Method == http.MethodGet:
 		// An admin is saving the URL, and WeCom wants its own text back.
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
@@ -80,9 +70,22 @@ func (e *endpoint) open(r *http.Request, sealed string) ([]byte, error) {
 	if !e.sealer.verify(query.Get("msg_signature"), query.Get("timestamp"), query.Get("nonce"), sealed) {
 		return nil, errors.New("the signature is wrong; check `token`")
 	}
+	if r.Method == http.MethodGet {
+		return e.echo(sealed)
+	}
 	seconds, err := strconv.ParseInt(query.Get("timestamp"), 10, 64)
 	if err != nil || time.Since(time.Unix(seconds, 0)).Abs() > maxCallbackAge {
 		return nil, errors.New("the timestamp is more than five minutes off; check this machine's clock")
 	}
 	return e.sealer.open(sealed)
+}
+
+// echo opens the text of WeCom's check of the URL, whatever its age, since it changes nothing.
+// A callback is signed the same way, and must not be read out to whoever sends a copy as a check.
+func (e *endpoint) echo(sealed string) ([]byte, error) {
+	text, err := e.sealer.open(sealed)
+	if bytes.Contains(bytes.ToLower(text), []byte("msgtype")) {
+		return nil, errors.New("this is a callback, which comes by POST")
+	}
+	return text, err
 }

@@ -12,17 +12,22 @@ import (
 // The codes that change what the adapter does next.
 const (
 	codeBusy          = -1
+	codeOverlapping   = 6000
 	codeBadMedia      = 40007
 	codeBadToken      = 40014
 	codeTokenExpired  = 42001
 	codeTaskReused    = 42014
 	codeRateLimited   = 45009
+	codeTooConcurrent = 45033
 	codeExpired       = 846604
 	codeBadRequestID  = 846605
 	codeCannotPush    = 846607
 	codeStreamExpired = 846608
 	codeNotSubscribed = 846609
 )
+
+// passing holds the codes that say nothing against the message itself.
+var passing = []int64{codeBusy, codeOverlapping, codeRateLimited, codeTooConcurrent, codeCannotPush, codeNotSubscribed}
 
 // wayOut holds the codes that no retry mends, each with what an operator can do.
 // Any other code is retried, so that one nobody has documented loses no message.
@@ -110,11 +115,3 @@ func (s status) err() error {
 }
 
 func isPermanent(err error) bool { return errors.Is(err, chat.ErrPermanent) }
-
-// waitOf returns how long a rate limit asks to wait, if err is one.
-func waitOf(err error) (time.Duration, bool) {
-	if limit, ok := errors.AsType[*chat.RetryAfter](err); ok {
-		return limit.Wait, true
-	}
-	return 0, false
-}

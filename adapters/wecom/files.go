@@ -11,8 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/configs"
 )
@@ -86,11 +84,11 @@ func part(name string, send func(context.Context) error) chat.Part {
 type uploader struct {
 	imageLimit int
 	upload     func(context.Context, file) (payload, error)
-	unsent     *lru.Cache[string, payload]
+	unsent     *chat.Recent[payload]
 }
 
 func newUploader(imageLimit int, upload func(context.Context, file) (payload, error)) uploader {
-	return uploader{imageLimit, upload, newRecent[payload]()}
+	return uploader{imageLimit, upload, chat.NewRecent[payload]()}
 }
 
 func (u uploader) send(ctx context.Context, key string, f chat.File, send func(payload) error) error {

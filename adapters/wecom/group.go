@@ -38,14 +38,18 @@ func (g *group) Abilities() chat.Abilities {
 // and the files. Each chooses its own way, so a bot that fails midway holds nothing back.
 func (g *group) Parts(post chat.Post) []chat.Part {
 	m := post.Message
-	var parts []chat.Part
-	if m.Plain() != "" || len(m.Buttons) > 0 || len(post.Files) == 0 {
-		parts = append(parts, chat.Part{Name: "summary", Send: func(ctx context.Context, _ string) (string, error) { return g.summary(ctx, post) }})
-	}
 	_, pings := pingPayload(m, func(chat.Person) bool { return false })
 	pings = pings && g.webhook != nil
-	// A terse post is at most three sends. The summary has the buttons' typed forms.
-	spared := post.Terse && pings && len(post.Files) > 0
+	// A terse post is at most three sends. Its summary pings those who have an id, so only
+	// an owner known by phone costs it the card, whose commands the summary prints.
+	_, byPhone := pingPayload(m, func(p chat.Person) bool { return p.IDs[chat.WeComApp] != "" })
+	spared := post.Terse && pings && byPhone && len(post.Files) > 0
+	var parts []chat.Part
+	if m.Plain() != "" || len(m.Buttons) > 0 || len(post.Files) == 0 {
+		parts = append(parts, chat.Part{Name: "summary", Send: func(ctx context.Context, _ string) (string, error) {
+			return g.summary(ctx, post, post.Terse && pings && !byPhone)
+		}})
+	}
 	if card := buttonCard(m, digest(post.Key, g.to.ID)); card != nil && g.bot != nil && !spared {
 		parts = append(parts, part("card", func(ctx context.Context) error { return g.card(ctx, card) }))
 	}
@@ -63,23 +67,31 @@ func (g *group) webhookText(m chat.Message) string {
 	return l.one(m)
 }
 
-func (g *group) summary(ctx context.Context, post chat.Post) (ref string, err error) {
+// summary tries the webhook first if that spares a ping, and otherwise the bot, which takes more text.
+func (g *group) summary(ctx context.Context, post chat.Post, webhookFirst bool) (ref string, err error) {
+	hook := func() error {
+		err := g.webhook.send(ctx, markdownPayload(g.webhookText(post.Message)))
+		if err == nil {
+			ref = byWebhook
+		}
+		return err
+	}
+	if webhookFirst && g.bot != nil && hook() == nil {
+		return ref, nil
+	}
 	err = g.either(ctx, func() error {
 		return g.bot.post(ctx, digest(post.Key), g.to, markdownPayload(botText(post.Message, g.to.Type == directChat)))
-	}, func() error {
-		ref = byWebhook
-		return g.webhook.send(ctx, markdownPayload(g.webhookText(post.Message)))
-	})
-	if err != nil {
-		return "", err
-	}
-	return ref, nil
+	}, hook)
+	return ref, err
 }
 
 func (g *group) card(ctx context.Context, c *card) error {
-	return withoutButtons(g.env, g.bot.post(ctx, c.TaskID, g.to, cardPayload(c)), func(err error) bool {
-		return isPermanent(err) || g.webhook != nil && g.botIsOut(ctx, err)
-	})
+	err := g.bot.post(ctx, c.TaskID, g.to, cardPayload(c))
+	if cardIsHopeless(err) || g.webhook != nil && g.botIsOut(ctx, err) {
+		leaveCardOut(g.env, err)
+		return nil
+	}
+	return err
 }
 
 func (g *group) ping(ctx context.Context, m chat.Message, ref string) error {
@@ -126,10 +138,10 @@ func (g *group) either(ctx context.Context, byBot, byWebhook func() error) error
 
 // botIsOut notes how a call of the bot's ended, and reports whether to stop waiting for it.
 func (g *group) botIsOut(ctx context.Context, err error) bool {
-	if wait, limited := waitOf(err); limited {
+	if wait, limited := chat.WaitOf(err); limited {
 		return wait > 2*time.Minute // the limit of an hour
 	}
 	failing := g.bot.room(g.to.ID).failingFor(g.env.Clock.Now(), err)
-	return err != nil && ctx.Err() == nil &&
+	return err != nil && ctx.Err() == nil && !errors.Is(err, errStopped) &&
 		(isPermanent(err) || errors.Is(err, errDown) || refused(err, codeCannotPush) || failing >= botPatience)
 }

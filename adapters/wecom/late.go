@@ -77,7 +77,7 @@ func (b *callbackBot) sendLate(ctx context.Context, chatID, preferred, text stri
 			"make this chat a channel with a `wecom_webhook`, or use the long connection")
 	}
 	_, err := b.api.post(ctx, url, markdownPayload(text))
-	if _, limited := waitOf(err); err != nil && (limited || !refused(err) || refused(err, codeBusy)) {
+	if _, limited := chat.WaitOf(err); err != nil && (limited || !refused(err) || refused(err, codeBusy)) {
 		replies.giveBack(url)
 	}
 	return err

@@ -34,6 +34,7 @@ const (
 
 var (
 	errDown    = errors.New("the bot is not connected")
+	errStopped = errors.New("the bot has disconnected, for a stop or a reload")
 	errEvicted = errors.New("another program subscribed as this bot, and WeCom keeps only the newest; stop it, or give each its own bot")
 )
 
@@ -42,9 +43,11 @@ type link struct {
 	spec   botSpec
 	env    chat.Env
 	timing timing
+	calls  chat.Busy
 
 	mu        sync.Mutex
 	kept      bool // by this process, which so is the service
+	drained   bool
 	current   *session
 	downSince time.Time
 	cause     error
@@ -60,28 +63,29 @@ func (l *link) keep(ctx context.Context, onCallback func(*session, frame)) {
 	l.set(nil, errors.New("it is still connecting"))
 	redial, standBack := l.timing.redial, firstStandBack
 	for {
-		began, beganByClock := time.Now(), l.env.Clock.Now()
-		subscribed, err := l.serve(ctx, onCallback)
+		began := l.env.Clock.Now()
+		worked, err := l.serve(ctx, onCallback)
 		now := l.env.Clock.Now()
 		l.set(nil, err)
 		if ctx.Err() != nil {
+			l.env.Log.Info(errStopped.Error())
 			return
 		}
 		// A session that is cut as soon as it is made does not count: subscribing is rate limited.
-		if subscribed && time.Since(began) > l.timing.maxRedial {
+		if worked {
 			redial = l.timing.redial
 		}
-		if subscribed && now.Sub(beganByClock) > 2*maxStandBack {
+		if worked && now.Sub(began) > 2*maxStandBack {
 			standBack = firstStandBack
 		}
-		if wait, limited := waitOf(err); limited {
+		if wait, limited := chat.WaitOf(err); limited {
 			l.rest(ctx, now, wait, err)
 		} else if standsBack(err) {
 			l.rest(ctx, now, standBack, err)
 			standBack = min(2*standBack, maxStandBack)
 		} else {
 			l.env.Log.Warn("the bot's connection is down", "error", err, "retry_in", redial)
-			pause(ctx, redial)
+			chat.Pause(ctx, redial)
 			redial = min(2*redial, l.timing.maxRedial)
 		}
 	}
@@ -94,15 +98,9 @@ func (l *link) rest(ctx context.Context, now time.Time, wait time.Duration, caus
 	_ = jobs.SleepUntil(ctx, l.env.Clock, now.Add(wait)) // the caller looks at the context
 }
 
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-}
-
-// serve lives through one session, and returns why it ended.
-func (l *link) serve(ctx context.Context, onCallback func(*session, frame)) (subscribed bool, err error) {
+// serve lives through one session. It returns whether WeCom said more on it than that
+// the bot is subscribed, and why it ended.
+func (l *link) serve(ctx context.Context, onCallback func(*session, frame)) (worked bool, err error) {
 	dialing, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	conn, resp, err := websocket.DefaultDialer.DialContext(dialing, l.spec.SocketURL, nil)
@@ -123,7 +121,7 @@ func (l *link) serve(ctx context.Context, onCallback func(*session, frame)) (sub
 	l.env.Log.Info("the bot is connected")
 	l.set(s, nil)
 	s.keepAlive()
-	return true, context.Cause(s.life)
+	return s.heard.Load() > 1, context.Cause(s.life)
 }
 
 func (l *link) subscribe(ctx context.Context, s *session) error {
@@ -146,6 +144,20 @@ func (l *link) set(s *session, cause error) {
 		l.downSince = time.Now()
 	}
 	l.kept, l.current, l.cause = true, s, cause
+	l.announce()
+}
+
+// drain lends the session to nobody more, and waits for the calls that have it.
+func (l *link) drain(ctx context.Context) {
+	l.mu.Lock()
+	l.drained = true
+	l.announce()
+	l.mu.Unlock()
+	l.calls.Wait(ctx)
+}
+
+// announce wakes those who wait for a session. It needs the lock.
+func (l *link) announce() {
 	close(l.changed)
 	l.changed = make(chan struct{})
 }
@@ -156,6 +168,10 @@ func (l *link) session(ctx context.Context) (*session, error) {
 	for {
 		l.mu.Lock()
 		s, cause, changed := l.current, l.cause, l.changed
+		if l.drained {
+			l.mu.Unlock()
+			return nil, errStopped
+		}
 		if s != nil && s.life.Err() == nil {
 			l.mu.Unlock()
 			return s, nil
@@ -183,6 +199,7 @@ func (l *link) session(ctx context.Context) (*session, error) {
 // with runs a call on the live session, and once more on the next one if the first
 // is known not to have carried it out.
 func (l *link) with(ctx context.Context, call func(*session) error) (err error) {
+	defer l.calls.Begin()()
 	for range 2 {
 		var s *session
 		if s, err = l.session(ctx); err != nil {

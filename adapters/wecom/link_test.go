@@ -170,6 +170,47 @@ func TestLateAckSparesTheRetry(t *testing.T) {
 	r.wantArrived(r.group, wholeByBot)
 }
 
+func TestStopWaitsForTheAckOfAPostUnderWay(t *testing.T) {
+	r := newRig(t, fake.LongConnection)
+	release, sent := make(chan struct{}), make(chan error)
+	r.wecom.Inject(fake.Fault{Kind: fake.Markdown, Hold: release})
+	go func() { sent <- r.delivery(r.channel(r.group.Channel()), chat.Message{Title: "news"}).try() }()
+	r.group.WaitText("news")
+	r.linger = time.Minute
+	r.stop()
+	time.AfterFunc(100*time.Millisecond, func() { close(release) })
+	if err := <-sent; err != nil {
+		t.Fatalf("the next start would send it again: %v", err)
+	}
+	// What comes too late is left for the next start, whose bot can give it buttons.
+	r.waitLog("the bot has disconnected", 1)
+	r.wantRetry(r.alert(r.group.Channel()).try())
+	r.wantArrived(r.group, "markdown/socket")
+}
+
+func TestStopAnswersTheCommandUnderWay(t *testing.T) {
+	r := newRig(t, fake.LongConnection)
+	r.replyWith(func(chat.Request) chat.Reply {
+		r.linger = time.Minute
+		r.stop()
+		time.Sleep(100 * time.Millisecond)
+		return saying(chat.Changed, "started")
+	})
+	r.group.Say("woLin", "run x").WaitText("started")
+}
+
+func TestSessionThatWorkedIsRemadeAtOnce(t *testing.T) {
+	r := newRig(t, fake.LongConnection, func(t *timing) { t.maxRedial = time.Hour })
+	for i := range 12 {
+		r.group.Say("woLin", "status").Answer()
+		r.wecom.Disconnect()
+		r.wecom.WaitSubscribed(i + 2)
+	}
+	if strings.Count(r.logged(), "retry_in=1ms") != 12 {
+		t.Errorf("the pauses grew:\n%s", r.logged())
+	}
+}
+
 func TestUploadOutlivesALostSubscription(t *testing.T) {
 	r := newRig(t, fake.LongConnection)
 	r.wecom.Inject(fake.Fault{Kind: fake.Upload, Code: fake.NotSubscribed})
@@ -210,7 +251,7 @@ func TestPostsLeaveRoomForAnswers(t *testing.T) {
 	}
 	// An answer past the limit waits for room, and is not lost.
 	last := r.group.Say("woLin", "last")
-	r.until("the answer to wait", func() bool { return len(r.bot.desk.waiting) == 1 })
+	r.until("the answer to wait", r.clock.awaited.Load)
 	r.clock.Advance(time.Minute + slack)
 	last.WaitText("heard @DQ Bot last")
 	r.wantNoRefusal()

@@ -49,14 +49,8 @@ func (l layout) pieces(m chat.Message, n int) []string {
 	}
 	// Fit cuts neither commands nor the link, since half of one is useless. They must
 	// leave it room for the news.
-	room := l.bytes * n / 2
-	for i, b := range m.Buttons {
-		if room -= len(typed(b)) + 1; room < 0 {
-			m.Buttons = m.Buttons[:i]
-			break
-		}
-	}
-	if len(m.Link) > l.bytes/4 {
+	m = m.WithButtonsWithin(l.bytes/2, func(b chat.Button) int { return len(typed(b)) + 1 })
+	if len(plain(m.Link)) > l.bytes/4 {
 		m.Link = ""
 	}
 	return l.split(l.lines(m.Fit(fits)))

@@ -6,8 +6,6 @@ import (
 	"sync"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"github.com/sluicebot/sluice/bot/chat"
 )
 
@@ -29,12 +27,6 @@ func (t *table[V]) get(key string, create func() V) V {
 		t.values[key] = value
 	}
 	return value
-}
-
-// newRecent remembers the latest few thousand of something that comes with each message.
-func newRecent[V any]() *lru.Cache[string, V] {
-	cache, _ := lru.New[string, V](4096) // only a size below 1 fails
-	return cache
 }
 
 // The share of a chat's rate limit that each kind of message may fill.

@@ -5,6 +5,8 @@ package wecom
 import (
 	"context"
 	"net/http"
+	"sync"
+	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/configs"
@@ -17,8 +19,10 @@ var ChannelKeys = []string{"wecom", "wecom_webhook", "wecom_app"}
 // Platform is one WeCom tenant. It implements chat.Listener.
 type Platform struct {
 	env      chat.Env
+	desk     desk
 	api      *api
 	webhooks table[*webhook]
+	linger   time.Duration
 
 	// Each is nil unless configured, and a bot is of one kind or the other.
 	bot      *socketBot
@@ -29,7 +33,7 @@ type Platform struct {
 // New reads the `wecom` section, which may be absent, and reports problems on its nodes.
 func New(section configs.Node, env chat.Env) *Platform {
 	env.Log = env.Log.With("platform", "wecom")
-	p := &Platform{env: env, api: &api{chat.NewHTTPClient()}}
+	p := &Platform{env: env, desk: desk{chat.NewDesk(env), env}, api: &api{chat.NewHTTPClient()}, linger: chat.Linger}
 	var spec struct {
 		Bot configs.Node `yaml:"bot"`
 		App configs.Node `yaml:"app"`
@@ -37,13 +41,13 @@ func New(section configs.Node, env chat.Env) *Platform {
 	section.Decode(&spec)
 	if spec.Bot.Exists() {
 		if bot := readBot(spec.Bot); bot.callsBack() {
-			p.callback = newCallbackBot(bot, p.api, env)
+			p.callback = &callbackBot{env: env, api: p.api, desk: p.desk, sealer: sealer{CallbackSpec: bot.CallbackSpec}}
 		} else {
-			p.bot = newSocketBot(bot, env)
+			p.bot = newSocketBot(bot, p.desk, env)
 		}
 	}
 	if spec.App.Exists() {
-		p.app = newApp(readApp(spec.App), p.api, env)
+		p.app = newApp(readApp(spec.App), p.api, p.desk, env)
 	}
 	return p
 }
@@ -101,9 +105,20 @@ func (p *Platform) Routes(h chat.Handler) map[string]http.Handler {
 // would evict the running service. It outlasts every failure, and logs each.
 func (p *Platform) Listen(ctx context.Context, h chat.Handler) error {
 	if p.bot != nil {
-		p.bot.listen(ctx, h)
+		// Posts under way still need the connection for their acks, or they would be sent again.
+		connected, disconnect := context.WithCancel(context.WithoutCancel(ctx))
+		var listening sync.WaitGroup
+		listening.Go(func() { p.bot.listen(connected, h) })
+		defer listening.Wait()
+		defer disconnect()
 	}
 	<-ctx.Done()
+	lingering, cancel := context.WithTimeout(context.WithoutCancel(ctx), p.linger)
+	defer cancel()
+	p.desk.Wait(lingering)
+	if p.bot != nil {
+		p.bot.link.drain(lingering)
+	}
 	return nil
 }
 

@@ -82,6 +82,31 @@ func TestATersePostLeavesOutOnlyACardThatWouldBeAFourthSend(t *testing.T) {
 	}
 }
 
+func TestATersePostPingsInItsSummaryAndKeepsItsCard(t *testing.T) {
+	r := newRig(t, fake.LongConnection)
+	m := summary()
+	m.Mentions = m.Mentions[:1]
+	for i := range 2 {
+		post := chat.Post{Key: strconv.Itoa(i), Message: m, Files: []chat.File{r.file("all.txt", []byte("every message"))}, Terse: true}
+		r.finish(&delivery{ctx: t.Context(), parts: r.channel(r.group.Channel()).Parts(post)})
+		r.wecom.Inject(fake.Fault{Via: fake.Webhook, Code: fake.Busy})
+	}
+	r.wantArrived(r.group, "markdown/webhook, template_card/socket, file/socket, "+wholeByBot)
+	if pinged := r.group.Pinged(); !slices.Equal(pinged, []string{"LinWei", "LinWei"}) {
+		t.Errorf("pinged %q", pinged)
+	}
+}
+
+func TestCardRefusedWithAnUnknownCodeHoldsNoFileBack(t *testing.T) {
+	eachOutlet(t, func(t *testing.T, o outlet) {
+		o.wecom.Inject(fake.Fault{Kind: fake.Card, Always: true, Code: 42099})
+		o.post(o.to, summary(), o.file("a.xlsx", []byte("some rows")))
+		if len(o.chat.Messages(fake.File)) != 1 {
+			t.Error(o.wecom.Transcript())
+		}
+	})
+}
+
 func TestWebhookPingsEachOwnerOnce(t *testing.T) {
 	r := newRig(t, fake.URLCallbacks)
 	c := r.channel(r.group.Channel())
@@ -216,7 +241,7 @@ func TestErrorsInsideSuccessAreClassified(t *testing.T) {
 			o.wecom.Inject(fake.Fault{Code: code})
 			err := o.delivery(o.to, summary()).try()
 			got := "retry"
-			if _, limited := waitOf(err); limited {
+			if _, limited := chat.WaitOf(err); limited {
 				got = "wait"
 			} else if isPermanent(err) {
 				got = "permanent"
@@ -267,7 +292,7 @@ func TestFloodKeepsInsideTheLimits(t *testing.T) {
 		for i := range 70 {
 			d := o.delivery(o.to, chat.Message{Title: strconv.Itoa(i)}, o.file("a.csv", []byte("some rows")))
 			for err := d.try(); err != nil; err = d.try() {
-				wait, limited := waitOf(err)
+				wait, limited := chat.WaitOf(err)
 				if waits++; !limited || waits > 10 {
 					t.Fatal(err)
 				}
@@ -286,7 +311,7 @@ func TestChannelsShareAWebhooksLimit(t *testing.T) {
 	for range 20 {
 		r.post(r.channel(r.group.Channel()), chat.Message{Title: "news"})
 	}
-	if _, limited := waitOf(r.delivery(r.channel(r.group.Channel()), summary()).try()); !limited {
+	if _, limited := chat.WaitOf(r.delivery(r.channel(r.group.Channel()), summary()).try()); !limited {
 		t.Error("the 21st message of a minute was not held")
 	}
 	r.wantNoRefusal()

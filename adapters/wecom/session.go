@@ -8,10 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gorilla/websocket"
-	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/sluicebot/sluice/bot/chat"
 )
 
 const maxFrameBytes = 4 << 20
@@ -51,11 +53,12 @@ type session struct {
 	life    context.Context // ends with the connection, and its cause says why
 	end     context.CancelCauseFunc
 	writing sync.Mutex
-	pending *lru.Cache[string, chan frame] // outlives a timeout, so that a late ack is still seen
+	heard   atomic.Int64             // frames
+	pending *chat.Recent[chan frame] // outlives a timeout, so that a late ack is still seen
 }
 
 func newSession(ctx context.Context, conn *websocket.Conn, t timing) *session {
-	s := &session{conn: conn, timing: t, pending: newRecent[chan frame]()}
+	s := &session{conn: conn, timing: t, pending: chat.NewRecent[chan frame]()}
 	s.life, s.end = context.WithCancelCause(ctx)
 	context.AfterFunc(s.life, func() { conn.Close() })
 	conn.SetReadLimit(maxFrameBytes)
@@ -71,6 +74,7 @@ func (s *session) read(onCallback func(*session, frame)) {
 			s.end(err)
 			return
 		}
+		s.heard.Add(1)
 		var f frame
 		if json.Unmarshal(withoutControls(data), &f) != nil {
 			continue
@@ -84,10 +88,16 @@ func (s *session) read(onCallback func(*session, frame)) {
 	}
 }
 
-// withoutControls mends WeCom's JSON and XML, which may hold raw line breaks and ESC
-// inside a text. A space is as good between tokens, and between the words of a command.
+// withoutControls mends WeCom's JSON and XML, which may hold raw line breaks, ESC and other
+// characters that neither allows inside a text. A space is as good between tokens, and
+// between the words of a command.
 func withoutControls(data []byte) []byte {
-	return bytes.Map(func(r rune) rune { return max(r, ' ') }, data)
+	return bytes.Map(func(r rune) rune {
+		if r < ' ' || r == 0xFFFE || r == 0xFFFF {
+			return ' '
+		}
+		return r
+	}, data)
 }
 
 // start sends a request, and returns where its ack will arrive.

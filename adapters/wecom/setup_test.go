@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -51,14 +52,26 @@ func saying(result chat.Result, text string, buttons ...chat.Button) chat.Reply 
 	return chat.Reply{Result: result, Message: chat.Message{Lead: []string{text}, Buttons: buttons}}
 }
 
+// stillClock tells whether anything has waited for it.
+type stillClock struct {
+	*testclock.Clock
+	awaited atomic.Bool
+}
+
+func (c *stillClock) At(t time.Time) (<-chan struct{}, func()) {
+	defer c.awaited.Store(true)
+	return c.Clock.At(t)
+}
+
 // rig is a Platform on a fake WeCom, with a still clock and a handler that tests script.
 type rig struct {
 	*Platform
 	t     *testing.T
 	wecom *fake.Server
 	group *fake.Chat
-	clock *testclock.Clock
+	clock *stillClock
 	url   string
+	stop  context.CancelFunc // ends Listen, as a signal or a reload does
 
 	mu       sync.Mutex
 	log      bytes.Buffer
@@ -78,7 +91,7 @@ func newRig(t *testing.T, mode fake.Mode, tweaks ...func(*timing)) *rig {
 }
 
 func idleRig(t *testing.T, mode fake.Mode, edit func(config string) string) *rig {
-	r := &rig{t: t, wecom: fake.New(t, mode), clock: testclock.New(time.Date(2027, 1, 2, 3, 0, 0, 0, time.UTC))}
+	r := &rig{t: t, wecom: fake.New(t, mode), clock: &stillClock{Clock: testclock.New(time.Date(2027, 1, 2, 3, 0, 0, 0, time.UTC))}}
 	r.wecom.SetClock(r.clock.Now)
 	r.group = r.wecom.Group("wrData")
 	r.replyWith(func(q chat.Request) chat.Reply { return saying(chat.Answered, "heard "+q.Text) })
@@ -105,9 +118,12 @@ func (r *rig) listen(tweaks ...func(*timing)) {
 			tweak(&r.bot.link.timing)
 		}
 	}
+	r.linger = 0
+	ctx, stop := context.WithCancel(r.t.Context())
+	r.stop = stop
 	var listening sync.WaitGroup
 	listening.Go(func() {
-		if err := r.Listen(r.t.Context(), r); err != nil {
+		if err := r.Listen(ctx, r); err != nil {
 			r.t.Error(err)
 		}
 	})

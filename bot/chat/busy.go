@@ -1,0 +1,43 @@
+package chat
+
+import (
+	"context"
+	"sync"
+)
+
+// Busy counts the work under way, so that a stop can wait a moment for it. Unlike a
+// WaitGroup it can be waited for with a deadline, and while more work begins.
+type Busy struct {
+	mu    sync.Mutex
+	count int
+	idle  chan struct{} // closed when count falls to zero
+}
+
+// Begin counts a piece of work until the function that it returns is called.
+func (b *Busy) Begin() (end func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.count++; b.count == 1 {
+		b.idle = make(chan struct{})
+	}
+	return func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		if b.count--; b.count == 0 {
+			close(b.idle)
+		}
+	}
+}
+
+// Wait returns when no work is under way, or when the context ends.
+func (b *Busy) Wait(ctx context.Context) {
+	b.mu.Lock()
+	idle := b.idle
+	b.mu.Unlock()
+	if idle != nil {
+		select {
+		case <-idle:
+		case <-ctx.Done():
+		}
+	}
+}
