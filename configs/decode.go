@@ -2,6 +2,7 @@ package configs
 
 import (
 	"encoding"
+	"math"
 	"reflect"
 	"slices"
 	"strconv"
@@ -131,7 +132,7 @@ func setScalar(v reflect.Value, s string) error {
 		v.SetInt(i)
 	case v.CanFloat():
 		f, err := strconv.ParseFloat(word, 64)
-		if err != nil {
+		if err != nil || math.IsNaN(f) || math.IsInf(f, 0) {
 			return badValue{s, "a number"}
 		}
 		v.SetFloat(f)
@@ -148,9 +149,7 @@ func (n Node) decodeStructs(targets ...reflect.Value) {
 		}
 	}
 	pairs := n.Pairs()
-	if n.Exists() && !n.IsMap() {
-		return
-	}
+	wrong := n.Exists() && !n.IsMap() // reported; the fields that are Nodes still need their position
 	used := make([]bool, len(pairs))
 	for _, target := range targets {
 		for _, f := range fieldsOf(target.Type()) {
@@ -162,7 +161,7 @@ func (n Node) decodeStructs(targets ...reflect.Value) {
 			if value.Exists() || f.raw {
 				value.decode(target.FieldByIndex(f.index))
 			}
-			if f.required && !value.Exists() {
+			if f.required && !value.Exists() && !wrong {
 				value.Errorf("%s needs `%s`; add it", n.subject(), f.key)
 			}
 		}

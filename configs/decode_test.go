@@ -126,3 +126,42 @@ func TestNoTextPanicsTheLoader(t *testing.T) {
 		}
 	})
 }
+
+func TestAPasswordThatYAMLMisreadsIsNotPrinted(t *testing.T) {
+	t.Setenv("SLUICE_ODD", `hunter"2\${x}`)
+	for text, want := range map[string]string{
+		"name: a\npassword: *hunter2":                  "a.yaml:2: not valid YAML: a value that starts with *",
+		"{name: a, password: my,hunter2,and}":          "ends a value at a comma",
+		"name: a\ncount: ${env:SLUICE_ODD}":            `"[secret]" is not a whole number`,
+		"name: a\ncount: hunter2\npassword: hunter2":   `"[secret]" is not a whole number`,
+		"name: a\n\n# \xc4\xe3\xba\xc3\n":              "a.yaml:3: not valid YAML",
+		"{name: a, password: ${env:SLUICE_ODD}, a: b}": "put quotes around a value that holds ${",
+	} {
+		if _, _, err := decode(text); !strings.Contains(fmt.Sprint(err), want) || strings.Contains(fmt.Sprint(err), "hunter") {
+			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+	if _, _, err := decode("{name: a, password: hunter2, count: }"); err != nil {
+		t.Errorf("an empty value after a password: %v", err)
+	}
+}
+
+func TestASecretIsReadAsItWasSavedOrWarnedOf(t *testing.T) {
+	for _, c := range []struct{ content, value, want, warning string }{
+		{"pass\r\n  \r\n\r\n", "${file:s}", "pass", ""},
+		{"\xff\xfep\x00a\x00s\x00s\x00\r\x00\n\x00", "${file:s}", "pass", ""}, // PowerShell's >
+		{"line 1\nline 2\n", "${file:s}", "line 1\nline 2", ""},
+		{"pass \n", "${file:s}", "pass ", "ends with a space"},
+		{"\n", "${file:s}", "", "is empty"},
+		{"", "${DW_PASSWORD}", "${DW_PASSWORD}", "write ${env:NAME}"},
+		{"", "${ENV:DW}", "${ENV:DW}", "write ${env:NAME}"},
+		{"", "$${DW_PASSWORD}", "${DW_PASSWORD}", ""},
+	} {
+		dir := folderOf(t, map[string]string{"s": c.content, "a.yaml": "password: " + c.value})
+		l := configs.NewLoader(&configs.Secrets{})
+		got, warnings := l.File(filepath.Join(dir, "a.yaml")).Key("password").Text(), l.Warnings().Error()
+		if got != c.want || l.Err() != nil || !strings.Contains(warnings, c.warning) || c.warning == "" && warnings != "" {
+			t.Errorf("%+v: got %q, %v, %s", c, got, l.Err(), warnings)
+		}
+	}
+}

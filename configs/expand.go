@@ -2,7 +2,6 @@ package configs
 
 import (
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,6 +15,8 @@ type Vars struct {
 
 var (
 	varName = regexp.MustCompile(`^[\pL_][\pL\pN_.]*$`)
+	// How Compose, Spring and others name an environment variable.
+	otherSpelling = regexp.MustCompile(`^\s*((?i:env|file)\s*[:.].+|[A-Za-z_]\w*(:-.*)?)\s*$`)
 	// An escape comes first, so that $${env:X} is never read as a reference.
 	reference = regexp.MustCompile(`\$\$[{\[]|\$\{[^{}]*\}`)
 	escape    = strings.NewReplacer("${", "$${", "$[", "$$[")
@@ -76,12 +77,13 @@ func (n Node) Text() string {
 	if !strings.Contains(s, "$") {
 		return s
 	}
-	if n.vars != nil {
-		for _, ref := range reference.FindAllString(s, -1) {
-			if name, ok := referenced(ref); ok && varName.MatchString(name) {
-				n.Errorf("%s: %s is no variable, and dates are not filled in here; set it under `vars`, or write $%s to keep the text",
-					n.subject(), ref, ref)
-			}
+	for _, ref := range reference.FindAllString(s, -1) {
+		switch name, ok := referenced(ref); {
+		case ok && n.vars != nil && varName.MatchString(name):
+			n.Errorf("%s: %s is no variable, and dates are not filled in here; set it under `vars`, or write $%s to keep the text",
+				n.subject(), ref, ref)
+		case ok && otherSpelling.MatchString(name): // not quoted, since it may be part of a password
+			n.Warnf("%s: its ${…} is taken as text; write ${env:NAME} for an environment variable, or $${ to keep the text", n.subject())
 		}
 	}
 	return unescape.Replace(s)
@@ -98,9 +100,21 @@ func (n Node) Raw() string {
 
 // Source is Text for values that also take date parameters: what is neither a
 // variable nor a secret stays as written, and so do the escapes $${ and $$[.
-func (n Node) Source() string { return n.expand(0) }
+func (n Node) Source() string {
+	if !n.Exists() || !n.spend(0, len(n.y.text)) {
+		return ""
+	}
+	var e expansion
+	return e.expand(n, 0)
+}
 
-func (n Node) expand(depth int) string {
+// expansion fills in one value, and stops at the first variable that goes too far.
+type expansion struct {
+	grown  int
+	failed bool
+}
+
+func (e *expansion) expand(n Node, depth int) string {
 	if !n.Exists() {
 		return ""
 	}
@@ -111,27 +125,32 @@ func (n Node) expand(depth int) string {
 	if !strings.Contains(n.y.text, "${") {
 		return n.y.text
 	}
-	grown := 0
 	return reference.ReplaceAllStringFunc(n.y.text, func(ref string) string {
 		name, ok := referenced(ref)
 		if !ok {
 			return ref
 		}
-		if secret, ok := n.secret(name); ok {
+		secret, isSecret := n.secret(name)
+		value, isVariable := n.vars.lookup(name)
+		switch {
+		case !isSecret && !isVariable:
+			return ref
+		case e.failed || !e.grow(n, name, len(secret)+len(value.Raw()), depth):
+			return ""
+		case isSecret:
 			return escape.Replace(secret)
 		}
-		value, ok := n.vars.lookup(name)
-		if !ok {
-			return ref
-		}
-		if depth == maxVarDepth || grown > maxExpansion || !n.file.loader.spend(n) {
-			n.Errorf("the variable %q refers to itself, or grows past %s", name, Size(maxExpansion))
-			return ""
-		}
-		text := value.Inheriting(n).expand(depth + 1)
-		grown += len(text)
-		return text
+		return e.expand(value.Inheriting(n), depth+1)
 	})
+}
+
+func (e *expansion) grow(n Node, name string, size, depth int) bool {
+	const perReference = 32 // or variables that are empty could be multiplied for ever
+	if e.grown += perReference + size; depth == maxVarDepth || e.grown > maxExpansion {
+		n.Errorf("${%s} refers to itself, or makes a value grow past %s", name, Size(maxExpansion))
+		e.failed = true
+	}
+	return !e.failed && n.spend(0, perReference+size)
 }
 
 func referenced(ref string) (name string, ok bool) {
@@ -139,30 +158,4 @@ func referenced(ref string) (name string, ok bool) {
 		return "", false
 	}
 	return ref[2 : len(ref)-1], true
-}
-
-// secret fills in env:NAME and file:PATH, and reports whether the name is one of those.
-func (n Node) secret(name string) (string, bool) {
-	const maxSecretFile = 1 << 20
-	secrets := n.file.loader.secrets
-	if variable, ok := strings.CutPrefix(name, "env:"); ok {
-		value := os.Getenv(variable)
-		if _, set := os.LookupEnv(variable); !set {
-			n.Errorf("the environment variable %s is not set; export it, or use ${file:PATH}", variable)
-		}
-		secrets.addVariable(variable)
-		secrets.Add(value)
-		return value, true
-	}
-	if path, ok := strings.CutPrefix(name, "file:"); ok {
-		data, err := readLimited(n.Path(path), maxSecretFile)
-		if err != nil {
-			n.Errorf("cannot read the secret in %s: %v", n.Path(path), err)
-		}
-		// Editors add a final newline, and Notepad a byte order mark.
-		value := strings.TrimRight(strings.TrimPrefix(string(data), "\ufeff"), "\r\n")
-		secrets.Add(value)
-		return value, true
-	}
-	return "", false
 }

@@ -3,21 +3,16 @@ package configs
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"go.yaml.in/yaml/v4"
 )
 
 // MaxFileSize is the largest config file that is read.
 const MaxFileSize = 64 << 20
-
-// maxVisits bounds the work that anchors and for_each can multiply a file into.
-const maxVisits = 50_000_000
 
 // Loader reads config files and collects the problems found in them.
 // It and its Nodes belong to one goroutine.
@@ -26,7 +21,9 @@ type Loader struct {
 	problems Problems
 	seen     map[Problem]bool
 	errors   int // but for unknown keys, which spoil no value
-	visits   int
+	budget   budget
+
+	secretFiles map[string]string // by path
 
 	describing bool // its nodes are Describe's stand-ins
 }
@@ -40,7 +37,7 @@ type file struct {
 
 // NewLoader returns a Loader that notes every secret it fills in.
 func NewLoader(secrets *Secrets) *Loader {
-	return &Loader{secrets: secrets, seen: map[Problem]bool{}}
+	return &Loader{secrets: secrets, seen: map[Problem]bool{}, secretFiles: map[string]string{}}
 }
 
 // File reads one YAML file. The Node does not exist if it could not be read.
@@ -84,90 +81,19 @@ func (l *Loader) Parse(name string, data []byte) Node {
 	}
 }
 
-func (n Node) syntaxError(err error, data []byte) {
-	load, ok := errors.AsType[*yaml.LoadError](err)
-	if !ok {
-		n.Errorf("not valid YAML: %v", err)
-		return
-	}
-	n.line = max(load.Mark.Line, 1)
-	if load.ContextMark.Line > 0 && strings.Contains(load.ContextMsg, "quoted") {
-		n.line = load.ContextMark.Line
-	}
-	var line string
-	if lines := strings.Split(string(data), "\n"); n.line <= len(lines) {
-		line = lines[n.line-1]
-	}
-	indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
-	hint := "check the indentation, and put quotes around a value that holds : # { [ or starts with * or @"
-	switch {
-	case load.Stage == yaml.ReaderStage:
-		hint = "save the file as UTF-8"
-	case strings.Contains(indent, "\t"):
-		hint = "indent with spaces, not tabs"
-	case strings.Contains(load.Message, "escape"):
-		hint = `put a value that holds \ in single quotes`
-	case strings.Contains(load.Message, "max depth"):
-		hint = "nest less"
-	case strings.HasPrefix(line, "```"):
-		hint = "remove the ``` lines, which came with copying it from a page"
-	case bytes.Contains(data, []byte("\u00a0")):
-		hint = fmt.Sprintf("replace the non-breaking space on line %d with a plain one, and %s", 1+bytes.Count(data[:bytes.Index(data, []byte("\u00a0"))], []byte("\n")), hint)
-	case strings.Contains(line, "："):
-		hint = "write a plain colon and a space after a key, not a full-width ："
-	}
-	n.Errorf("not valid YAML: %s; %s", load.Message, hint)
-}
-
-// Include reads the files that a list of paths or globs names, in order and each
-// once. A glob may match nothing; a plain path must exist.
-func (n Node) Include() []Node {
-	var files []Node
-	seen := map[string]bool{filepath.Join(n.file.dir, filepath.Base(n.file.name)): true}
-	for _, item := range n.Items() {
-		pattern := item.Text()
-		matches, err := filepath.Glob(item.Path(pattern))
-		if err != nil {
-			item.Errorf("include %q: %v", pattern, err)
-		} else if len(matches) == 0 {
-			report := item.Errorf
-			if strings.ContainsAny(pattern, "*?[") {
-				report = item.Warnf
-			}
-			report("include %q matches no file; paths are relative to %s", pattern, n.file.dir)
-		}
-		for _, path := range matches {
-			if seen[path] {
-				continue
-			}
-			seen[path] = true
-			if rel, err := filepath.Rel(n.file.dir, path); err == nil {
-				path = filepath.Join(filepath.Dir(n.file.name), rel)
-			}
-			files = append(files, n.file.loader.File(path))
-		}
-	}
-	return files
-}
-
-// spend counts one visit to a node and reports whether loading may go on.
-func (l *Loader) spend(n Node) bool {
-	if l.visits++; l.visits == maxVisits {
-		n.Errorf("anchors and for_each expand the config past %d values; repeat less", maxVisits)
-	}
-	return l.visits < maxVisits
-}
-
-func readLimited(path string, limit int64) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
+// readLimited leaves the path out of its error.
+func readLimited(path string, limit int64) (data []byte, err error) {
+	defer func() {
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathErr.Err
 		}
+	}()
+	f, err := os.Open(path)
+	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, limit+1))
+	data, err = io.ReadAll(io.LimitReader(f, limit+1))
 	if err == nil && int64(len(data)) > limit {
 		err = errors.New("it is larger than " + Size(limit).String())
 	}

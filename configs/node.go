@@ -30,7 +30,7 @@ type Pair struct {
 
 func (n Node) child(y *value, name string) Node {
 	n.y, n.line, n.name = y, int(y.line), name
-	if y.form == null || !n.file.loader.spend(n) {
+	if y.form == null || !n.spend(1, 0) {
 		n.y = nil
 	}
 	return n
@@ -174,9 +174,10 @@ func over(own, defaults value, depth int) value {
 	if own.form != mapping || defaults.form != mapping || depth == deepest {
 		return own
 	}
-	own.items = append(make([]value, 0, len(own.items)+len(defaults.items)), own.items...)
+	written := own.items
+	own.items = append(make([]value, 0, len(written)+len(defaults.items)), written...)
 	for entry := range slices.Chunk(defaults.items, 2) {
-		if i := find(own.items, entry[0].text); i >= 0 {
+		if i := find(written, entry[0].text); i >= 0 {
 			own.items[i+1] = over(own.items[i+1], entry[1], depth+1)
 		} else {
 			own.items = append(own.items, entry...)

@@ -54,9 +54,9 @@ func (n Node) report(warning bool, message string) {
 	if !warning {
 		l.errors++
 	}
-	p := Problem{File: n.file.name, Line: n.line, Message: l.secrets.Redact(message), Warning: warning}
+	p := Problem{File: n.file.name, Line: n.line, Message: message, Warning: warning}
 	// Anchors, defaults and for_each bring the same line here many times.
-	if !l.seen[p] && l.visits <= maxVisits {
+	if !l.seen[p] && !l.budget.exhausted {
 		l.seen[p] = true
 		l.problems = append(l.problems, p)
 	}
@@ -71,6 +71,8 @@ func (n Node) Unknown(what, name string, known []string) {
 	switch near, ok := Nearest(name, known); {
 	case ok:
 		n.Errorf("unknown %s %q; did you mean %q?", what, name, near)
+	case what == "key" && strings.ContainsAny(name, " ()'"):
+		n.Errorf("unknown key %q; a key needs a colon and a space after it, and between braces a value that holds a comma needs quotes", name)
 	case len(known) == 0:
 		n.Errorf("unknown %s %q; none is defined", what, name)
 	case len(known) <= listed:
@@ -91,8 +93,14 @@ func (l *Loader) Err() error {
 // Warnings returns every warning found so far.
 func (l *Loader) Warnings() Problems { return l.sorted(true) }
 
+var lineBreaks = strings.NewReplacer("\n", " ", "\r", " ")
+
 func (l *Loader) sorted(warnings bool) Problems {
 	ps := slices.DeleteFunc(slices.Clone(l.problems), func(p Problem) bool { return p.Warning != warnings })
+	for i, p := range ps {
+		// Only now are all the secrets known. A name or value that is quoted may hold line breaks.
+		ps[i].Message = lineBreaks.Replace(l.secrets.Redact(p.Message))
+	}
 	slices.SortStableFunc(ps, func(a, b Problem) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})
@@ -103,6 +111,9 @@ func (l *Loader) sorted(warnings bool) Problems {
 func Nearest(name string, known []string) (string, bool) {
 	name = strings.ToLower(name)
 	length := utf8.RuneCountInString(name)
+	if length > 256 { // no name, and the distance costs its square
+		return "", false
+	}
 	best, least := "", min(max(length/3, 1)+1, length-1, 4)+1
 	for _, k := range known {
 		if gap := utf8.RuneCountInString(k) - length; gap > least || -gap > least {

@@ -3,11 +3,13 @@ package configs
 import (
 	"cmp"
 	"encoding/base64"
+	"encoding/json"
 	"log/slog"
 	"maps"
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -18,6 +20,9 @@ const Redacted = "[secret]"
 // minSecret is the shortest value that is searched for: blanking every "1" or
 // "dw" would garble all text and hide nothing.
 const minSecret = 4
+
+// shortestKey is the shortest text that is searched for on a guess.
+const shortestKey = 12
 
 // Secret is a password, token or key. Whether it was written in the file or filled
 // in, decoding notes it for Redact, and it prints as Redacted. Convert it to a
@@ -50,32 +55,45 @@ type Secrets struct {
 	replacer  *strings.Replacer // nil when out of date
 }
 
-// Add notes a secret, in the forms it takes inside URLs too.
+// Add notes a secret, also in the forms that it takes in URLs, JSON and quoted text.
 func (s *Secrets) Add(secret string) {
-	forms := []string{secret, url.QueryEscape(secret), url.PathEscape(secret)}
+	forms := []string{secret, strings.TrimSpace(secret)}
+	if len(secret) >= shortestKey { // a short one in lower case is too often a word
+		forms = append(forms, strings.ToLower(secret))
+	}
 	if u, err := url.Parse(secret); err == nil {
 		password, _ := u.User.Password()
-		forms = append(forms, password, url.QueryEscape(password))
+		forms = append(forms, password)
 		if u.Scheme == "http" || u.Scheme == "https" {
 			forms = append(forms, keysIn(u)...)
 		}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.values == nil {
+		s.values = map[string]bool{}
+	}
 	for _, form := range forms {
-		if len(form) >= minSecret && !s.values[form] {
-			if s.values == nil {
-				s.values = map[string]bool{}
+		for _, spelled := range spellings(form) {
+			if len(form) >= minSecret && !s.values[spelled] {
+				s.values[spelled], s.replacer = true, nil
 			}
-			s.values[form], s.replacer = true, nil
 		}
+	}
+}
+
+func spellings(secret string) []string {
+	quoted := func(text string) string { return text[1 : len(text)-1] }
+	asJSON, _ := json.Marshal(secret) // a string cannot fail
+	return []string{
+		secret, url.QueryEscape(secret), url.PathEscape(secret), quoted(strconv.Quote(secret)), quoted(string(asJSON)),
+		escape.Replace(secret), quoted(strconv.Quote(escape.Replace(secret))),
 	}
 }
 
 // keysIn returns the parts of a webhook's address that may be its key, since a server
 // that refuses a request quotes them without the host.
 func keysIn(u *url.URL) []string {
-	const shortestKey = 12
 	keys := []string{u.EscapedPath()}
 	for _, values := range u.Query() {
 		keys = append(keys, values...)

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -81,6 +82,11 @@ func (b *builder) checkScalar(y *yaml.Node) {
 
 var secretKey = regexp.MustCompile(`password|secret|token`)
 
+// isBare reports whether a mapping's key has neither a colon nor a value, as the b of {a: 1,b}.
+func isBare(key, v *yaml.Node) bool {
+	return v.ShortTag() == "!!null" && v.Value == "" && v.Line == key.Line && v.Column <= key.Column+utf8.RuneCountInString(key.Value)
+}
+
 func (b *builder) errorf(y *yaml.Node, format string, args ...any) {
 	b.at.line = y.Line
 	b.at.Errorf(format, args...)
@@ -136,6 +142,9 @@ func (b *builder) entries(y *yaml.Node) []value {
 			b.errorf(y.Content[i], "YAML reads a value that starts with # as a comment; put quotes around it")
 		}
 		switch first, repeated := lines[key.text]; {
+		case len(items) > 0 && isBare(y.Content[i], y.Content[i+1]) && secretKey.MatchString(items[len(items)-2].text):
+			// As an unknown key, the rest of the secret would be printed.
+			b.errorf(y.Content[i], "between braces YAML ends a value at a comma; put quotes around the value of %s", items[len(items)-2].text)
 		case key.form >= list:
 			b.errorf(y.Content[i], "a key must be plain text; put quotes around a value that holds { or [")
 		case y.Content[i].ShortTag() == "!!merge" && v.form == list:
@@ -154,7 +163,7 @@ func (b *builder) entries(y *yaml.Node) []value {
 			b.errorf(y, "<< must name a mapping, as in <<: *anchor")
 			continue
 		}
-		for i := 0; i < len(other.items) && b.at.file.loader.spend(b.at); i += 2 {
+		for i := 0; i < len(other.items) && b.at.spend(1, 0); i += 2 {
 			if _, set := lines[other.items[i].text]; !set {
 				lines[other.items[i].text], items = other.items[i].line, append(items, other.items[i:i+2]...)
 			}

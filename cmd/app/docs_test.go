@@ -95,7 +95,7 @@ func TestEveryExampleLoads(t *testing.T) {
 }
 
 // complete puts an example into its surroundings. A list is a table's rules.
-func complete(t *testing.T, example string) string {
+func complete(t testing.TB, example string) string {
 	t.Helper()
 	if strings.HasPrefix(example, "- ") {
 		example = "jobs:\n example:\n  check:\n   source: dw\n   tables:\n   - table: t\n     rules:" + strings.ReplaceAll("\n"+example, "\n", "\n     ")
@@ -124,7 +124,7 @@ func fill(own, rest *yaml.Node, top bool) {
 }
 
 // provide writes the config, and the secrets and files that it names.
-func provide(t *testing.T, dir, config string) {
+func provide(t testing.TB, dir, config string) {
 	t.Helper()
 	public, private, _ := ed25519.GenerateKey(nil)
 	key, _ := ssh.MarshalPrivateKey(private, "")

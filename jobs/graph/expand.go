@@ -79,6 +79,9 @@ func expand(pair configs.Pair, node, each configs.Node) []entry {
 		each.Errorf("for_each has %d sets of vars; the limit is %d", len(sets), MaxForEach)
 		return nil
 	}
+	if !node.Without("for_each").Repeat(len(sets)) {
+		return nil
+	}
 	var entries []entry
 	for _, set := range sets {
 		if !set.IsMap() || !each.IsList() {

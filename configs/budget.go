@@ -1,0 +1,46 @@
+package configs
+
+// Anchors, variables and for_each multiply a small file. These bound the whole.
+const (
+	maxRepeated = 10_000_000 // values that for_each makes
+	maxVisits   = 50_000_000 // values read
+	maxText     = 1 << 30    // bytes read
+)
+
+// budget is the work that a Loader has done.
+type budget struct {
+	repeated, visits, text int
+	exhausted              bool // from then on every value is absent, and nothing is reported
+}
+
+// spend counts work, and reports whether loading may go on.
+func (n Node) spend(visits, text int) bool {
+	b := &n.file.loader.budget
+	b.visits, b.text = b.visits+visits, b.text+text
+	if !b.exhausted && (b.visits > maxVisits || b.text > maxText) {
+		n.Errorf("anchors, variables and for_each expand the config past %d values or %s of text; repeat less", maxVisits, Size(maxText))
+		b.exhausted = true
+	}
+	return !b.exhausted
+}
+
+// Repeat announces that the value will be read so many times, and reports whether it
+// may be. What would take minutes and gigabytes is so refused before any of it is built.
+func (n Node) Repeat(times int) bool {
+	b := &n.file.loader.budget
+	if n.Exists() && !b.exhausted {
+		if b.repeated += times * n.y.count(); b.repeated > maxRepeated {
+			n.Errorf("for_each expands the config past %d values; repeat less, or split the jobs between services", maxRepeated)
+			b.exhausted = true
+		}
+	}
+	return !b.exhausted
+}
+
+func (v *value) count() int {
+	count := 1
+	for i := range v.items {
+		count += v.items[i].count()
+	}
+	return count
+}
