@@ -1,12 +1,9 @@
 package httpapi
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -43,19 +40,11 @@ type RaisedAlert struct {
 }
 
 func (a *API) raise(c *gin.Context) {
-	body, err := io.ReadAll(c.Request.Body)
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		fail(c, http.StatusRequestEntityTooLarge, "the body is larger than 1 MB")
+	req, body, ok := posted(c)
+	if !ok {
 		return
 	}
-	var alerts []jobs.Alert
-	if err == nil {
-		alerts, err = readAlerts(bytes.TrimPrefix(body, []byte("\ufeff")), c.Query("project"), c.Query("severity"))
-	}
-	req := request(c)
-	if req.ID = c.GetHeader(IdempotencyKey); len(req.ID) > maxKey {
-		err = errors.New(IdempotencyKey + " is longer than 200 bytes")
-	}
+	alerts, err := readAlerts(body, c.Query("project"), c.Query("severity"))
 	if err != nil {
 		fail(c, http.StatusBadRequest, err.Error())
 		return

@@ -5,15 +5,9 @@ import (
 	"time"
 
 	"github.com/gin-gonic/gin"
-
-	"github.com/sluicebot/sluice/bot/command"
 )
 
 func (a *API) backup(c *gin.Context) {
-	if request(c).User != command.AdminUser {
-		fail(c, http.StatusForbidden, "a backup holds every project, so it needs the token in admin.token")
-		return
-	}
 	// It takes as long as the store is large. A test's recorder has no deadline to lift.
 	_ = http.NewResponseController(c.Writer).SetWriteDeadline(time.Time{})
 	c.Header("Content-Type", "application/zip")

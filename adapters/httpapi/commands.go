@@ -1,18 +1,13 @@
 package httpapi
 
 import (
-	"errors"
+	"encoding/json"
 	"net/http"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/sluicebot/sluice/bot/chat"
 )
-
-// IdempotencyKey is the header by which a command that is sent again takes effect once.
-const IdempotencyKey = "Idempotency-Key"
-
-const maxKey = 200
 
 // Command is the body of POST /api/v1/commands.
 type Command struct {
@@ -38,20 +33,16 @@ var refusals = map[chat.Result]int{
 }
 
 func (a *API) command(c *gin.Context) {
-	var body Command
-	err := c.ShouldBindJSON(&body)
-	req := request(c)
-	req.Text, req.ID = body.Text, c.GetHeader(IdempotencyKey)
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		fail(c, http.StatusRequestEntityTooLarge, "the body is larger than 1 MB")
-		return
-	} else if err != nil || body.Text == "" {
-		fail(c, http.StatusBadRequest, `the body must be JSON with a command, such as {"text": "status"}`)
-		return
-	} else if len(req.ID) > maxKey {
-		fail(c, http.StatusBadRequest, IdempotencyKey+" is longer than 200 bytes")
+	req, body, ok := posted(c)
+	if !ok {
 		return
 	}
+	var command Command
+	if json.Unmarshal(body, &command) != nil || command.Text == "" {
+		fail(c, http.StatusBadRequest, `the body must be JSON with a command, such as {"text": "status"}`)
+		return
+	}
+	req.Text = command.Text
 	reply, err := a.Commands.Handle(c.Request.Context(), req)
 	if err != nil {
 		a.broken(c, err)

@@ -5,7 +5,6 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/sluicebot/sluice/bot/command"
 	"github.com/sluicebot/sluice/jobs/exam"
 )
 
@@ -22,10 +21,6 @@ type Findings struct {
 
 // doctor tries a platform or channel for `sluice doctor`, on the service's own connection.
 func (a *API) doctor(c *gin.Context) {
-	if request(c).User != command.AdminUser {
-		fail(c, http.StatusForbidden, "trying a channel needs the token in admin.token")
-		return
-	}
 	var body Exam
 	if c.ShouldBindJSON(&body) != nil {
 		fail(c, http.StatusBadRequest, `send {"subject": "channel NAME"} or {"subject": "platform NAME"}`)

@@ -7,8 +7,6 @@ import (
 	"mime"
 	"net/http"
 	"os"
-	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -154,13 +152,13 @@ func (a *API) getFile(c *gin.Context) {
 	if !ok {
 		return
 	}
-	// Only a name that the run itself recorded ever reaches the file system.
 	name := c.Param("name")
-	if !slices.Contains(run.Files(), name) {
+	path, err := view.FileOf(run, a.DataDir, name)
+	if err != nil {
 		fail(c, http.StatusNotFound, "the attempt has no such file")
 		return
 	}
-	file, err := os.Open(filepath.Join(run.Ref().FilesDir(a.DataDir), name))
+	file, err := os.Open(path)
 	if errors.Is(err, os.ErrNotExist) {
 		fail(c, http.StatusNotFound, "the file is past its retention; rerun the job to make it again")
 		return
@@ -170,6 +168,5 @@ func (a *API) getFile(c *gin.Context) {
 	}
 	defer file.Close()
 	c.Header("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-	c.Header("Cache-Control", "private, no-store")
 	http.ServeContent(c.Writer, c.Request, name, run.Finished, file)
 }

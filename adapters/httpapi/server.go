@@ -19,9 +19,6 @@ import (
 	"github.com/sluicebot/sluice/jobs/exam"
 )
 
-// maxBody is the largest request body, in bytes.
-const maxBody = 1 << 20
-
 type commands interface {
 	Handle(context.Context, chat.Request) (chat.Reply, error)
 	View(chat.Request) *view.View
@@ -67,6 +64,7 @@ func (a *API) Handler() http.Handler {
 	router.Use(gin.CustomRecoveryWithWriter(nil, a.recovered), func(c *gin.Context) {
 		c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, maxBody)
 		c.Header("X-Content-Type-Options", "nosniff")
+		c.Header("Cache-Control", "private, no-store")
 	})
 	router.GET("/healthz", a.health)
 	router.GET("/metrics", gin.WrapH(a.Metrics))
@@ -82,8 +80,8 @@ func (a *API) Handler() http.Handler {
 	v1.GET("/runs", a.listRuns)
 	v1.GET("/runs/:id", a.getRun)
 	v1.GET("/runs/:id/files/:name", a.getFile)
-	v1.GET("/backup", a.backup)
-	v1.POST("/doctor", a.doctor)
+	v1.GET("/backup", a.adminOnly("a backup holds every project, so it"), a.backup)
+	v1.POST("/doctor", a.adminOnly("trying a channel"), a.doctor)
 	return router
 }
 
@@ -135,6 +133,16 @@ func (a *API) authenticate(c *gin.Context) {
 	default:
 		c.Header("WWW-Authenticate", "Bearer")
 		fail(c, http.StatusUnauthorized, "that token is neither a person's nor the one in admin.token")
+	}
+}
+
+// adminOnly guards what is no command, and so has no grant and no line in the audit log.
+func (a *API) adminOnly(what string) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		if user := request(c).User; user != command.AdminUser {
+			a.Log.Warn("a request for the admin was refused", "path", c.FullPath(), "user", user)
+			fail(c, http.StatusForbidden, what+" needs the token in admin.token")
+		}
 	}
 }
 
