@@ -99,7 +99,7 @@ func (s *Server) listen(t testing.TB, scheme string, api http.Handler) string {
 func (s *Server) hookFor(r *http.Request) (hook func(deliver func())) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if r.Method == http.MethodPost && !strings.HasSuffix(r.URL.Path, "/auth/token") {
+	if r.Method != http.MethodGet && !strings.HasSuffix(r.URL.Path, "/auth/token") {
 		hook, s.intercept = s.intercept, nil
 	}
 	return hook

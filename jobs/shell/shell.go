@@ -63,8 +63,15 @@ func New(n configs.Node, env jobs.Env) jobs.Kind {
 		}
 	}
 	refuseShadowed(n.Key("run"), k.Run.String())
+	if script := k.Run.String(); syntaxIn(script) != syntaxIn(env.Secrets.Redact(script)) {
+		n.Key("run").Warnf("a secret in `run` holds characters that the shell would act on; pass it through `env`, and write \"$NAME\"")
+	}
 	return k
 }
+
+var shellSyntax = regexp.MustCompile("[\\s'\"`$\\\\;&|<>()*?#]")
+
+func syntaxIn(script string) int { return len(shellSyntax.FindAllStringIndex(script, -1)) }
 
 // refuseShadowed finds a script's own variables that are spelled like a date parameter,
 // such as bizdate or DD. They would silently get Sluice's value and not the script's.

@@ -120,6 +120,17 @@ func TestCancelMayBeRepeated(t *testing.T) {
 	})
 }
 
+func TestStopWhoseAnswerIsLost(t *testing.T) {
+	onEvery(t, "", func(t *testing.T, s *fake.Server, d *driver) {
+		t.Parallel() // Cancel pauses before it looks again
+		d.running()
+		s.Intercept(func(deliver func()) { deliver() })
+		if d.cancel(); only(t, s, 1).State != fake.Stopped {
+			t.Errorf("got %+v", s.Runs())
+		}
+	})
+}
+
 func TestAirflow2BehindAGatewayThatWantsTheLogin(t *testing.T) {
 	s := fake.Airflow(t, 2)
 	address := regexp.MustCompile(`http://[^"]+`).FindString(s.Source)
