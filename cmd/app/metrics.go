@@ -12,7 +12,9 @@ import (
 
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/anomaly"
 	"github.com/sluicebot/sluice/jobs/flow"
+	"github.com/sluicebot/sluice/jobs/watch"
 )
 
 // metrics serves counts and no names, so that it needs no token.
@@ -34,6 +36,8 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		out <- metric(prometheus.GaugeValue, name, help, value, label...)
 	}
 	gauge("jobs", "Jobs in the config.", float64(len(c.config().Graph.Jobs())))
+
+	c.collectTables(gauge)
 
 	load, err := c.load(context.Background())
 	gauge("engine_up", "1 while the engine answers and the store can be written.", map[bool]float64{true: 1}[err == nil])
@@ -71,6 +75,39 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	gauge("outbox_messages", "Messages not yet delivered.", float64(len(waiting)))
 	gauge("outbox_oldest_seconds", "The age of the oldest of them.", oldest.Seconds())
 	gauge("dead_letters", "Messages that were given up on.", float64(len(dead)))
+}
+
+// collectTables also tells how old the oldest look is: a watcher that is stuck leaves every table healthy.
+func (c collector) collectTables(gauge func(name, help string, value float64, label ...string)) {
+	tables, anomalies := map[watch.State]int{}, map[anomaly.Kind]int{}
+	var schemas, unreadable int
+	var oldest time.Duration
+	for _, s := range c.watcher.Board().Schemas {
+		if !s.On {
+			continue
+		}
+		if schemas++; !s.Problem.IsZero() {
+			unreadable++
+		}
+		if !s.Checked.IsZero() {
+			oldest = max(oldest, c.env.Clock.Now().Sub(s.Checked))
+		}
+		for i := range s.Tables {
+			tables[s.Tables[i].State]++
+			for _, a := range s.Tables[i].Anomalies {
+				anomalies[a.Kind]++
+			}
+		}
+	}
+	gauge("watch_schemas", "Schemas that are watched.", float64(schemas))
+	gauge("watch_schemas_unreadable", "Watched schemas that cannot be read.", float64(unreadable))
+	gauge("watch_oldest_read_seconds", "The longest since a watched schema was last read.", oldest.Seconds())
+	for _, state := range watch.States {
+		gauge("watch_tables", "Watched tables, by state.", float64(tables[state]), "state", string(state))
+	}
+	for _, kind := range []anomaly.Kind{anomaly.Freshness, anomaly.Completeness} {
+		gauge("watch_anomalies", "Open anomalies, by kind.", float64(anomalies[kind]), "kind", string(kind))
+	}
 }
 
 // metric takes one label, as its name and its value, or none.
