@@ -82,6 +82,22 @@ func TestConsoleShowsNothingOfAnotherProject(t *testing.T) {
 	mei.get("/lineage?q=ris").want(t, 200, "!risk")
 	mei.get("/runs/"+s.Latest("orders_quality").ID+"/files/..%2f..%2f..%2fadmin.token").want(t, 404)
 
+	// The API hides what the console does.
+	for _, path := range []string{run, s.filePath("risk_scores"), "/tables?schema=riskdb.main"} {
+		for token, want := range map[string]int{"lin-token": 200, "mei-token": 404, "": 401} {
+			if status, _ := s.Request(token, "GET", "/api/v1"+path, ""); status != want {
+				t.Errorf("%s with %q got %d, want %d", path, token, status, want)
+			}
+		}
+	}
+	for _, path := range []string{"/runs", "/runs?job=risk_scores", "/runs/" + s.Latest("coupons").ID, "/tables", "/backup"} {
+		if _, answer := s.Request("mei-token", "GET", "/api/v1"+path, ""); strings.Contains(string(answer), "risk") {
+			t.Errorf("%s tells mei of the other project:\n%s", path, answer)
+		}
+	}
+	nobody.get("/metrics").want(t, 200, `sluice_watch_tables{state="unhealthy"} 1`, `sluice_watch_anomalies{kind="freshness"} 1`,
+		"sluice_watch_schemas 2\n", "sluice_watch_schemas_unreadable 0\n", "sluice_watch_oldest_read_seconds 0\n", "!risk", "!payments")
+
 	mei.post("/do", mei.form("approve orders_quality")).want(t, 200, "You lack the approve right")
 	mei.post("/do", mei.form("rerun risk_scores")).want(t, 200, "There is no job")
 	inRoom := mei.form("status")
@@ -173,6 +189,7 @@ func TestConsoleSessions(t *testing.T) {
 	lin.post("/do", admin.form("pause load")).want(t, 403)
 	lin.post("/do", lin.form("pause load"), "Sec-Fetch-Site", "cross-site").want(t, 403)
 	lin.post("/do", lin.form("pause load"), "Origin", "http://example.com").want(t, 403)
+	lin.post("/do", lin.form("pause load"+strings.Repeat(" ", 1<<20))).want(t, 413, "1 MB")
 	says(t, s.Do("audit"), 200, "!pause")
 	tap := lin.form("run load")
 	lin.post("/do", tap).want(t, 200, "attempt 1")

@@ -54,6 +54,7 @@ func TestConsolePlaysTheDemo(t *testing.T) {
 			b.Sees("#why", "orders_quality", "root cause")
 			b.Tap("#why a", "orders_quality")
 			b.Sees("#rules .data", "customer_id", "-59.9", "138****")
+			b.Sees("#rules .data th.hit:nth-child(2)", "customer_id", "amount")
 			b.Tap("#rules .rule:first-child a", "See more rows")
 			if rows := b.Eval(`document.querySelectorAll("tbody tr").length`); rows != "25" {
 				t.Errorf("the page of bad rows has %s", rows)
@@ -200,6 +201,7 @@ jobs:
 
 	lin.post("/do", lin.form("ack wrong looking"))
 	harness.Eventually(t, "the ack to show", func() bool { return strings.Contains(lin.get("/runs/"+run.ID).body, "Acknowledged by lin: looking") })
+	holds(t, needs(), "Acknowledged by lin: looking")
 	lin.get("/?date=soon").want(t, 400, "is not a date")
 	lin.get("/?page=99&state=waiting").want(t, 200, ">between<")
 }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"net/http"
+	"strconv"
 	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -99,8 +100,8 @@ func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (c *Console) handler(handle func(*visit) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		v, err := c.newVisit(w, r)
-		if err == nil && r.Method == http.MethodPost && v.crossOrigin() {
-			err = errForged
+		if err == nil && r.Method == http.MethodPost {
+			err = v.readForm()
 		}
 		if err == nil {
 			err = handle(v)
@@ -109,6 +110,19 @@ func (c *Console) handler(handle func(*visit) error) http.Handler {
 			v.fail(err)
 		}
 	})
+}
+
+func (v *visit) readForm() error {
+	if v.crossOrigin() {
+		return errForged
+	}
+	switch err := v.r.ParseForm(); {
+	case errors.As(err, new(*http.MaxBytesError)):
+		return &problem{http.StatusRequestEntityTooLarge, jobs.Textf("Nothing was done: that is more than 1 MB of text.", "未执行：内容超过 1 MB。")}
+	case err != nil:
+		return errForged
+	}
+	return nil
 }
 
 // crossOrigin reports whether another site's page sent the request.
@@ -152,7 +166,7 @@ func (v *visit) fail(err error) {
 		p = &problem{http.StatusServiceUnavailable, jobs.Text{En: "Sluice could not do that; its log has the cause.", Zh: "Sluice 未能完成该请求，原因见日志。"}}
 	}
 	text := p.text.In(v.language)
-	if v.render(p.status, page{name: "problem", Title: http.StatusText(p.status), Data: text}) != nil {
+	if v.render(p.status, page{name: "problem", Title: v.say("Error %s", "错误 %s", strconv.Itoa(p.status)), Data: text}) != nil {
 		http.Error(v.w, text, p.status)
 	}
 }

@@ -9,15 +9,18 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// takesNote lists the commands that end in a reason.
-var takesNote = []string{"approve", "reject", "ack"}
+// takesNote reports whether a button's command may end in a reason.
+func takesNote(command string) bool {
+	name, _, _ := strings.Cut(command, " ")
+	return slices.Contains([]string{"approve", "reject", "ack"}, name)
+}
 
 // do runs the command of a button or a text box, and returns to its page, which shows the answer.
 func do(v *visit) error {
 	form := v.r.PostForm
 	req := v.request(form.Get("command"))
-	if name, _, _ := strings.Cut(req.Text, " "); slices.Contains(takesNote, name) {
-		req.Text = strings.TrimSpace(req.Text + " " + form.Get("note"))
+	if note := strings.TrimSpace(form.Get("note")); note != "" && takesNote(req.Text) {
+		req.Text += " " + note
 	}
 	if once := form.Get("once"); once != "" {
 		req.ID = session.Derive(once, req.Text) // a button that is tapped twice on one page acts once
@@ -39,7 +42,7 @@ func (v *visit) sayInRoom(room string, req chat.Request) error {
 		return errNotFound
 	}
 	req.Origin, req.Language = jobs.Origin{Platform: chat.Room, Chat: room}, ""
-	if err := v.console.Rooms.Say(v.r.Context(), v.console.Commands, v.who(), req); err != nil {
+	if err := v.console.Rooms.Say(v.r.Context(), v.console.Commands, nameOf(v.user), req); err != nil {
 		return err
 	}
 	return v.redirect(here.At("chat", "room", room))

@@ -44,8 +44,38 @@ func (v *visit) rows(run jobs.Run, name string, size sampleSize) rows {
 		v.console.Log.Error("a detail file cannot be read", "run", run.ID, "error", err)
 		r.Problem = v.say("The file cannot be shown here.", "无法预览该文件。")
 	}
+	r.offendersFirst()
 	r.fit(size.bytes)
 	return r
+}
+
+// offendersFirst moves the columns that a rule is about to right after the first, which
+// is most often the key. A phone shows three or four, and a page no more than a hundred.
+func (r *rows) offendersFirst() {
+	var front, back []int
+	for i, column := range r.Columns {
+		if i == 0 || column.Offending {
+			front = append(front, i)
+		} else {
+			back = append(back, i)
+		}
+	}
+	order := append(front, back...)
+	r.Columns = inOrder(r.Columns, order)
+	for i, row := range r.Rows {
+		r.Rows[i] = inOrder(row, order)
+	}
+}
+
+// inOrder fills a short row up, as a spreadsheet leaves out the empty cells at its end.
+func inOrder[T any](row []T, order []int) []T {
+	moved := make([]T, len(order))
+	for to, from := range order {
+		if from < len(row) {
+			moved[to] = row[from]
+		}
+	}
+	return moved
 }
 
 // fit shortens long cells, and drops the rows past a number of bytes.

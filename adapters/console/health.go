@@ -113,7 +113,7 @@ func tablePage(v *visit) (err error) {
 	if slices.ContainsFunc(t.Anomalies, func(a watch.Anomaly) bool { return a.Cause == anomaly.Late }) {
 		overdue = t.Rhythm.Next
 	}
-	d.Plot, d.Buttons = plotLoads(loads.Recent, overdue), v.tableButtons(d.TableHealth)
+	d.Plot, d.Buttons = plotLoads(loads.Recent, overdue), append(v.anomalyButtons(d.TableHealth), v.muteButton(d.TableHealth))
 	for _, p := range slices.Backward(loads.Recent[max(len(loads.Recent)-loadsListed, 0):]) {
 		d.Loads = append(d.Loads, loadDot{Point: p, Look: loadLook(p)})
 	}
@@ -125,21 +125,19 @@ func tablePage(v *visit) (err error) {
 	return v.show(page{name: "table", Tab: "health", Title: t.Name, Data: d})
 }
 
-func (v *visit) tableButtons(t view.TableHealth) (buttons []chat.Button) {
-	add := func(en, zh, command string) {
-		buttons = append(buttons, chat.Button{Label: v.say(en, zh), Command: command})
+func (v *visit) anomalyButtons(t view.TableHealth) (buttons []chat.Button) {
+	if len(t.Anomalies) == 0 {
+		return nil
 	}
-	name := report.Word(t.Name)
-	if len(t.Anomalies) > 0 {
-		if t.Acked == nil {
-			buttons = append(buttons, report.AckButton("ack "+name, v.language))
-		}
-		buttons = append(buttons, report.ExpectedButton(t.Name, t.Incident, false, v.language))
+	if t.Acked == nil {
+		buttons = append(buttons, report.AckButton("ack "+report.Word(t.Name), v.language))
 	}
+	return append(buttons, report.ExpectedButton(t.Name, t.Incident, false, v.language))
+}
+
+func (v *visit) muteButton(t view.TableHealth) chat.Button {
 	if t.Mute != nil {
-		add("Unmute", "取消静音", "unmute "+name)
-	} else {
-		add("Mute for a day", "静音一天", "mute "+name+" 1d")
+		return chat.Button{Label: v.say("Unmute", "取消静音"), Command: "unmute " + report.Word(t.Name)}
 	}
-	return buttons
+	return chat.Button{Label: v.say("Mute for a day", "静音一天"), Command: "mute " + report.Word(t.Name) + " 1d"}
 }

@@ -38,8 +38,8 @@ func jobHistory(v *visit) error {
 	}
 	for _, run := range history.Runs {
 		row := historyRow{Run: run}
-		if len(run.Rules) > 0 {
-			row.Summary = report.Count(run.Rules).In(v.language)
+		if broken := report.Broken(run.Rules); len(broken) == 1 {
+			row.Summary = v.brokenRule(broken[0])
 		} else if lines := report.Lines(run.Reason.In(v.language)); len(lines) > 0 {
 			row.Summary = lines[0]
 		}

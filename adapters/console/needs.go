@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sluicebot/sluice/bot/alert"
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/report"
 	"github.com/sluicebot/sluice/jobs"
@@ -28,6 +29,8 @@ type need struct {
 	Critical            bool
 	Lines               []string
 	Buttons             []chat.Button
+	Acked               *jobs.Decision // so that a second person sees who is on it
+	Mute                *alert.Mute
 }
 
 type link struct{ Label, Address string }
@@ -43,7 +46,13 @@ func (v *visit) needs(project string, keep func(*jobs.Job) bool) (n needs, err e
 		shown *= 10
 	}
 	for _, run := range slices.Concat(v.Read(firstOf(runs.Unresolved, shown)), firstOf(runs.Approvals, shown)) {
-		n.Items = append(n.Items, v.runNeed(run))
+		item := v.runNeed(run)
+		if run.Unresolved() {
+			if item.Acked, item.Mute, err = v.Quiet(run.Job); err != nil {
+				return n, err
+			}
+		}
+		n.Items = append(n.Items, item)
 	}
 	for _, run := range firstOf(runs.Late, shown) {
 		late := v.runNeed(run)
@@ -60,9 +69,9 @@ func (v *visit) needs(project string, keep func(*jobs.Job) bool) (n needs, err e
 			n.RerunAll += " --project " + project
 		}
 	}
-	v.addTableNeeds(&n, project)
+	err = v.addTableNeeds(&n, project)
 	if v.param("q") == "" { // a search is for jobs and tables
-		err = errors.Join(v.addAlertNeeds(&n, project), v.addLetterNeeds(&n))
+		err = errors.Join(err, v.addAlertNeeds(&n, project), v.addLetterNeeds(&n))
 	}
 	return n, err
 }
@@ -76,7 +85,7 @@ func (v *visit) runNeed(run jobs.Run) need {
 	}
 	broken := report.Broken(run.Rules)
 	for _, rule := range firstOf(broken, lines) {
-		n.Lines = append(n.Lines, chat.Clip(rule.Name+report.Colon(v.language)+report.Finding(rule, v.language), 200))
+		n.Lines = append(n.Lines, v.brokenRule(rule))
 	}
 	if len(broken) > lines {
 		n.Lines = append(n.Lines, v.say("and %d more rules", "另有 %d 条规则", len(broken)-lines))
@@ -87,7 +96,7 @@ func (v *visit) runNeed(run jobs.Run) need {
 	return n
 }
 
-func (v *visit) addTableNeeds(n *needs, project string) {
+func (v *visit) addTableNeeds(n *needs, project string) error {
 	var tables []*watch.Table
 	for _, s := range v.Schemas() {
 		if project != "" && s.Job.Project != project {
@@ -111,12 +120,20 @@ func (v *visit) addTableNeeds(n *needs, project string) {
 		n.More = append(n.More, link{v.say("%d more unhealthy tables", "另有 %d 张异常表", left), here.At("health", "state", string(watch.Unhealthy))})
 	}
 	for _, t := range firstOf(tables, needsShown) {
-		table := need{Look: "bad", Name: t.Name, Address: here.Table(t.Name), Standing: report.TableStanding(t, v.language)}
+		health, err := v.Describe(t)
+		if err != nil {
+			return err
+		}
+		table := need{
+			Look: "bad", Name: t.Name, Address: here.Table(t.Name), Standing: report.TableStanding(t, v.language),
+			Buttons: v.anomalyButtons(health), Acked: health.Acked, Mute: health.Mute,
+		}
 		for _, a := range t.Anomalies {
 			table.Lines = append(table.Lines, report.Capital(a.Text.In(v.language)))
 		}
 		n.Items = append(n.Items, table)
 	}
+	return nil
 }
 
 func (v *visit) addAlertNeeds(n *needs, project string) error {

@@ -87,7 +87,7 @@ func (v *visit) render(status int, p page) error {
 	}
 	f := frame{page: p, Language: cmp.Or(v.language, jobs.English), Root: v.root(), Version: version()}
 	if v.user != "" {
-		f.User, f.FormToken, f.Once = v.who(), v.formToken(), rand.Text()
+		f.User, f.FormToken, f.Once = nameOf(v.user), v.formToken(), rand.Text()
 		if answer, ok := v.console.answers.Get(v.secret); ok && v.r.Header.Get(refreshHeader) == "" {
 			v.console.answers.Remove(v.secret)
 			f.Answer = &answer

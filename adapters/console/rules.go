@@ -8,6 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/report"
 	"github.com/sluicebot/sluice/jobs"
 )
@@ -49,6 +50,11 @@ func (v *visit) ruleRows(run jobs.Run) ([]ruleRow, pager, error) {
 		all = append(all, row)
 	}
 	return all, p, err
+}
+
+// brokenRule is a rule with what it found, in a line.
+func (v *visit) brokenRule(r jobs.RuleResult) string {
+	return chat.Clip(r.Name+report.Colon(v.language)+report.Finding(r, v.language), 200)
 }
 
 func (v *visit) finding(r jobs.RuleResult) string {

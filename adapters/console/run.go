@@ -80,7 +80,7 @@ func runPage(v *visit) error {
 			return err
 		}
 		d.Buttons = v.runButtons(d.Job, run, d.Acked != nil)
-		d.Note = run.Unresolved() || run.Wait == jobs.ForApproval && !run.State.Done()
+		d.Note = slices.ContainsFunc(d.Buttons, func(b chat.Button) bool { return takesNote(b.Command) })
 		d.Blockers, d.MoreBlockers = v.blockers(run)
 	} else {
 		d.Newer = &latest

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluicebot/sluice/bot/command"
-	"github.com/sluicebot/sluice/bot/people"
 	"github.com/sluicebot/sluice/bot/session"
 	"github.com/sluicebot/sluice/configs"
 )
@@ -69,10 +67,8 @@ func loginPage(v *visit) error {
 	form := loginForm{Code: v.param("code"), Next: v.param("next")}
 	user, invited := v.console.Sessions.Peek(form.Code)
 	switch {
-	case invited && user == command.AdminUser:
-		form.Invited = people.Admin
 	case invited:
-		form.Invited = user
+		form.Invited = nameOf(user)
 	case v.user != "":
 		return v.redirect(form.Next)
 	case form.Code != "":
@@ -109,6 +105,7 @@ func logIn(v *visit) error {
 	if err != nil {
 		return err
 	}
+	v.console.Log.Info("signed in to the console", "user", nameOf(user))
 	v.setCookie(sessionCookie, secret, session.Life)
 	v.setCookie(returnCookie, "", -time.Second)
 	return v.redirect(cmp.Or(form.Next, v.cookie(returnCookie)))

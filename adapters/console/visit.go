@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
+	"github.com/sluicebot/sluice/bot/command"
 	"github.com/sluicebot/sluice/bot/people"
 	"github.com/sluicebot/sluice/bot/report"
 	"github.com/sluicebot/sluice/bot/view"
@@ -52,12 +53,12 @@ func (v *visit) request(text string) chat.Request {
 	return chat.Request{Origin: jobs.Origin{Platform: chat.Console}, User: v.user, Text: text, Language: v.language}
 }
 
-// who is the viewer's name for people.
-func (v *visit) who() string {
-	if v.Admin {
+// nameOf is a user's name for people.
+func nameOf(user string) string {
+	if user == command.AdminUser {
 		return people.Admin
 	}
-	return v.user
+	return user
 }
 
 func (v *visit) say(en, zh string, args ...any) string { return v.language.Sprintf(en, zh, args...) }

@@ -39,6 +39,7 @@ func functions(l jobs.Language) template.FuncMap {
 		"moment":  report.Moment,
 		"second":  func(t time.Time) string { return t.Format(time.DateTime) },
 		"when":    func(t time.Time) string { return report.When(t, l) },
+		"zone":    func(t time.Time) string { return strings.TrimSuffix("UTC"+t.Format("-07:00"), "+00:00") },
 		"took":    took,
 
 		"look":       lookOf,

@@ -103,4 +103,6 @@ all(".graph").forEach(layOut);
 all(".filters select, .filters [type=date]").forEach((field) => (field.onchange = () => field.form.submit()));
 all(".dismiss").forEach((button) => (button.onclick = () => button.parentElement.remove()));
 if (document.querySelector("[data-follow]")) scrollTo(0, document.body.scrollHeight);
+// A page that the Back button restores has spent its buttons' one use.
+addEventListener("pageshow", (event) => event.persisted && location.reload());
 if (sent.size > 0) keepFresh();
