@@ -10,9 +10,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/cookiejar"
-	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -89,30 +86,6 @@ func addRecords(b *testing.B, dir string) {
 	}
 }
 
-func signIn(b *testing.B, s *harness.Sluice, token string) *http.Client {
-	jar, _ := cookiejar.New(nil)
-	client := &http.Client{Jar: jar}
-	res, err := client.PostForm(s.URL+"/login", url.Values{"token": {token}})
-	if err != nil {
-		b.Fatal(err)
-	}
-	res.Body.Close()
-	return client
-}
-
-// cpuTime is how much processor time a process has used. Unlike a wait, it changes little with a machine's other work.
-func cpuTime(b *testing.B, pid int) time.Duration {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	if err != nil {
-		b.Fatal(err)
-	}
-	var user, system time.Duration
-	if _, err := fmt.Sscan(strings.Join(strings.Fields(string(stat))[13:15], " "), &user, &system); err != nil {
-		b.Fatal(err)
-	}
-	return (user + system) * 10 * time.Millisecond
-}
-
 const requests = 21
 
 // measure returns the median time in which a page arrives whole, and its size in bytes.
@@ -130,8 +103,7 @@ func measure(b *testing.B, client *http.Client, address string) (time.Duration, 
 			b.Fatalf("%s: %s, %v", address, res.Status, err)
 		}
 	}
-	slices.Sort(times)
-	return times[len(times)/2], size
+	return large.Median(times), size
 }
 
 func BenchmarkPages(b *testing.B) {
@@ -149,7 +121,7 @@ func BenchmarkPages(b *testing.B) {
 	longAgo := time.Now().AddDate(0, 0, -90).Format(time.DateOnly)
 
 	// Each figure is the worst of its addresses for two people: one sees everything, and one a project.
-	clients := []*http.Client{signIn(b, s, s.Token()), signIn(b, s, "lin-token")}
+	clients := []*http.Client{large.SignIn(b, s, s.Token()), large.SignIn(b, s, "lin-token")}
 	fmt.Println("| Page | Median | Processor time | Size |\n|---|--:|--:|--:|")
 	for _, page := range [][]string{
 		{"Overview", "/", "/?all=1", "/?date=" + longAgo, "/?project=p007", "/?q=job_1&page=50", "/?state=waiting"},
@@ -166,9 +138,9 @@ func BenchmarkPages(b *testing.B) {
 		largest := 0
 		for _, path := range page[1:] {
 			for _, client := range clients {
-				before := cpuTime(b, s.PID())
+				before := large.ProcessorTime(b, s.PID())
 				took, size := measure(b, client, s.URL+path)
-				slowest, costliest, largest = max(slowest, took), max(costliest, (cpuTime(b, s.PID())-before)/requests), max(largest, size)
+				slowest, costliest, largest = max(slowest, took), max(costliest, (large.ProcessorTime(b, s.PID())-before)/requests), max(largest, size)
 			}
 		}
 		fmt.Printf("| %s | %.0f ms | %.0f ms | %d KB |\n", page[0], 1000*slowest.Seconds(), 1000*costliest.Seconds(), (largest+999)/1000)

@@ -4,7 +4,6 @@ package pipelines
 
 import (
 	"path/filepath"
-	"slices"
 	"testing"
 	"time"
 
@@ -38,8 +37,7 @@ func BenchmarkLongHistory(b *testing.B) {
 						}
 					})
 				}
-				slices.Sort(times)
-				metrics[name] = max(metrics[name], ms(times[len(times)/2]))
+				metrics[name] = max(metrics[name], ms(large.Median(times)))
 			}
 		}
 	}

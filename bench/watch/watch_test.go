@@ -14,13 +14,12 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
+	"github.com/sluicebot/sluice/bench/large"
 	"github.com/sluicebot/sluice/cmd/app"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/e2e/servers"
@@ -67,17 +66,17 @@ func BenchmarkWatch(tb *testing.B) {
 		view = append(view, b.timed("select * from pg_stat_user_tables"))
 		b.poll(40 * time.Minute)
 		b.each(tables, fmt.Sprintf("insert into t%%s select generate_series(1, %d)", loadRows))
-		before := processorTime()
+		before := large.ProcessorTime(tb, os.Getpid())
 		all = append(all, b.poll(10*time.Minute))
-		work = append(work, processorTime()-before)
+		work = append(work, large.ProcessorTime(tb, os.Getpid())-before)
 	}
 	b.poll(50 * time.Minute)
 	b.each(tables/10, fmt.Sprintf("insert into t%%s select generate_series(1, %d)", loadRows))
 	b.ReportMetric(b.poll(10*time.Minute).Seconds(), "tenth-loaded-s")
-	b.ReportMetric(median(quiet), "none-loaded-s")
-	b.ReportMetric(median(all), "all-loaded-s")
-	b.ReportMetric(median(work), "all-loaded-cpu-s")
-	b.ReportMetric(median(view), "pg_stat_user_tables-s")
+	b.ReportMetric(large.Median(quiet).Seconds(), "none-loaded-s")
+	b.ReportMetric(large.Median(all).Seconds(), "all-loaded-s")
+	b.ReportMetric(large.Median(work).Seconds(), "all-loaded-cpu-s")
+	b.ReportMetric(large.Median(view).Seconds(), "pg_stat_user_tables-s")
 	for _, table := range b.service.Board().Schemas[0].Tables {
 		if table.State != watch.Healthy || table.Rows < (rounds+1)*loadRows {
 			b.Fatalf("got %+v", table)
@@ -185,15 +184,4 @@ func (b *bench) giveEachAYear() {
 		change.Tables = append(change.Tables, t)
 	}))
 	b.check(b.store.CommitWatch(change))
-}
-
-func processorTime() time.Duration {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it fails only on a bad argument
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-}
-
-func median(times []time.Duration) float64 {
-	slices.Sort(times)
-	return times[len(times)/2].Seconds()
 }
