@@ -46,7 +46,7 @@ type loadsPlot struct {
 	Bands, Line string
 	Dots        []loadDot
 	Ticks       []tick
-	From, To    time.Time
+	From, To    anomaly.Point
 	Overdue     string // where to mark a load that has not come
 }
 
@@ -73,10 +73,10 @@ func plotLoads(points []anomaly.Point, overdue time.Time) *loadsPlot {
 	}
 	s, step := newScale(values...).rounded(), 100/float64(len(points))
 	y := func(value int64) float64 { return 100 - max(s.share(float64(value)), 0) }
-	plot := &loadsPlot{From: points[0].Time, To: points[len(points)-1].Time}
+	plot := &loadsPlot{From: points[0], To: points[len(points)-1]}
 	if !overdue.IsZero() {
 		step = 100 / float64(len(points)+1)
-		plot.To, plot.Overdue = overdue, fmt.Sprintf("%.2f%%", 100-step/2)
+		plot.To.Time, plot.Overdue = overdue, fmt.Sprintf("%.2f%%", 100-step/2)
 	}
 	var bands, line strings.Builder
 	for i, p := range points {

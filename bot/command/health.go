@@ -164,11 +164,11 @@ func (c *call) rhythm(r anomaly.Rhythm) string {
 	if r.Every == 0 || r.Next.IsZero() {
 		return ""
 	}
-	return c.say(" · loads %s · due about %s, late after %s", " · %s更新 · 预计 %s，晚于 %s 即为延迟", report.Frequency(r.Every, c.language), minuteOf(r.Next), minuteOf(r.Deadline))
+	return c.say(" · loads %s · due about %s, late after %s", " · %s更新 · 预计 %s，晚于 %s 即为延迟", report.Frequency(r.Every, c.language), r.Due(time.DateOnly), minuteOf(r.Deadline))
 }
 
 func (c *call) loadLine(p anomaly.Point) string {
-	line := minuteOf(p.Time) + report.Colon(c.language)
+	line := p.When(time.DateOnly) + report.Colon(c.language)
 	switch {
 	case p.Total:
 		line += c.say("reloaded with %d rows", "全量 %d 行", p.Rows)

@@ -84,8 +84,9 @@ type Anomaly struct {
 	At    time.Time // when it was raised
 
 	// For Freshness: when the load usually comes, the latest that is normal, and when
-	// the table last changed.
+	// the table last changed, which is zero if that is known only from its dates.
 	Due, Deadline, LastLoad time.Time
+	DateOnly                bool // of Due, only the day is known
 
 	// For Completeness: rows added by the load or, if Total, rows in the table.
 	Seen, Expected, Low, High int64
@@ -102,7 +103,7 @@ type Verdict struct {
 	Anomalies               []Anomaly // the open ones, freshness first
 	Updates                 int       // how many it has learned from
 	Rows                    int64     // the last count, or UnknownRows
-	LastLoad                time.Time // zero before the first
+	LastLoad                time.Time // zero before the first, and while it is known only from its date
 }
 
 // State is Unhealthy if either kind is, else Learning if either kind is.
@@ -136,6 +137,18 @@ type Point struct {
 	Total               bool
 	Judged              bool // false while learning, and for what came in a gap
 	Anomalous, Late     bool
+	DateOnly            bool // its Time was assumed from a date
+}
+
+// When writes the load's day in a layout, and its time of day if that is known.
+func (p Point) When(layout string) string { return when(p.Time, layout, p.DateOnly) }
+
+// when marks a day that was assumed: a partition's date tells only roughly when it came.
+func when(t time.Time, layout string, dateOnly bool) string {
+	if dateOnly {
+		return "≈ " + t.Format(layout)
+	}
+	return t.Format(layout + " 15:04")
 }
 
 // Day is the roll-up of one day's loads.
@@ -151,16 +164,18 @@ type Rhythm struct {
 	Every    time.Duration // the usual time between loads
 	Next     time.Time     // when the awaited load usually comes; past, if it is overdue
 	Deadline time.Time     // after which that load is late
+	DateOnly bool          // of Next, only the day is known
 }
+
+// Due is Point.When for the awaited load.
+func (r Rhythm) Due(layout string) string { return when(r.Next, layout, r.DateOnly) }
 
 // Text words what was expected and what was seen.
 func (a Anomaly) Text() jobs.Text {
-	const layout = "2006-01-02 15:04"
-	seen, expected, low, high := grouped(a.Seen), grouped(a.Expected), grouped(a.Low), grouped(a.High)
+	seen, expected, low, high := humanize.Comma(a.Seen), humanize.Comma(a.Expected), humanize.Comma(a.Low), humanize.Comma(a.High)
 	switch {
 	case a.Cause == Late:
-		return jobs.Textf("a load was expected around %s, by %s at the latest; the last came at %s",
-			"预计 %s 左右更新，最迟 %s；上次更新在 %s", a.Due.Format(layout), a.Deadline.Format(layout), a.LastLoad.Format(layout))
+		return a.lateness()
 	case a.Cause == Empty:
 		return jobs.Textf("the table is empty; it was expected to keep about %s rows", "表为空；预计应有约 %s 行", expected)
 	case a.Cause == Shrunk:
@@ -172,4 +187,15 @@ func (a Anomaly) Text() jobs.Text {
 	}
 }
 
-func grouped(n int64) string { return humanize.Comma(n) }
+func (a Anomaly) lateness() jobs.Text {
+	const layout = "2006-01-02 15:04"
+	due := jobs.Textf("around %s", "%s 左右", a.Due.Format(layout))
+	if a.DateOnly {
+		due = jobs.Textf("on %s", "%s 当天", a.Due.Format(time.DateOnly))
+	}
+	last := jobs.Textf("the last came at %s", "上次更新在 %s", a.LastLoad.Format(layout))
+	if a.LastLoad.IsZero() {
+		last = jobs.Textf("none has come since watching began", "开始监控以来尚无更新")
+	}
+	return jobs.Textf("a load was expected %s, by %s at the latest; %s", "预计 %s更新，最迟 %s；%s", due, a.Deadline.Format(layout), last)
+}

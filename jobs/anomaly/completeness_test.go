@@ -187,6 +187,21 @@ func TestSeed(t *testing.T) {
 		tb.run(nightly.on(0, "2024"), "2024-08-02")
 		tb.want("08-01 03:20 late")
 	})
+	t.Run("dates give no time of day to show", func(t *testing.T) {
+		tb := seeded(t, true)
+		if last, point, due := tb.Verdict().LastLoad, tb.Recent(1)[0].When(time.DateOnly), tb.Rhythm().Due(time.DateOnly); !last.IsZero() || point != "≈ 2024-07-31" || due != "≈ 2024-08-01" {
+			t.Errorf("the last load is at %s, listed as %s, and the next due %s", last, point, due)
+		}
+		tb.run(nightly.on(0, "2024-08-01"), "2024-08-02 01:00")
+		const want = "a load was expected on 2024-08-01, by 2024-08-02 00:00 at the latest; none has come since watching began"
+		if got := tb.Verdict().Anomalies[0].Text().En; got != want {
+			t.Errorf("got %q", got)
+		}
+		tb.run(nightly, "2024-08-03")
+		if last, point := tb.Verdict().LastLoad, tb.Recent(1)[0].When(time.DateOnly); !last.Equal(at("2024-08-02 02:00")) || point != "2024-08-02 02:00" {
+			t.Errorf("the load that was seen is at %s, listed as %s", last, point)
+		}
+	})
 	t.Run("dates give a whole day, until arrivals are known", func(t *testing.T) {
 		tb := seeded(t, true)
 		tb.run(nightly.on(0, "2024-08-02", "2024-08-15"), "2024-08-17")

@@ -1,6 +1,9 @@
 package anomaly
 
-import "slices"
+import (
+	"iter"
+	"slices"
+)
 
 const (
 	weeksCompared = 6
@@ -125,7 +128,7 @@ func (m *Model) habitual(slot int64) bool {
 }
 
 // earlier yields the same time of up to n earlier days or weeks, as far as loads go back.
-func (m *Model) earlier(t, lag, n int64) func(func(int64) bool) {
+func (m *Model) earlier(t, lag, n int64) iter.Seq[int64] {
 	return func(yield func(int64) bool) {
 		for k := int64(1); k <= n; k++ {
 			if then := m.move(t, -k*lag); then <= int64(m.loads[0].due)-m.within() || !yield(then) {

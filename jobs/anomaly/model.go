@@ -73,7 +73,7 @@ func (m *Model) Observe(o Observation) Result {
 		m.raise(&m.misfit, m.loss(Empty, 0), now, &r)
 	}
 	if m.overdue(now) {
-		m.raise(&m.lateness, incident{cause: Late, due: m.due, deadline: m.deadline, lastLoad: m.last().end()}, now, &r)
+		m.raise(&m.lateness, incident{cause: Late, due: m.due, deadline: m.deadline, lastLoad: m.lastSeen()}, now, &r)
 	}
 	return r
 }
@@ -157,7 +157,7 @@ func (m *Model) anomaly(i incident) Anomaly {
 	}
 	return Anomaly{
 		Kind: kind, Cause: i.cause, At: m.time(i.at),
-		Due: m.time(i.due), Deadline: m.time(i.deadline), LastLoad: m.time(i.lastLoad),
+		Due: m.time(i.due), Deadline: m.time(i.deadline), LastLoad: m.time(i.lastLoad), DateOnly: kind == Freshness && m.table.byDate,
 		Seen: i.seen, Expected: i.expected, Low: i.low, High: i.high, Total: i.total,
 	}
 }
@@ -165,7 +165,7 @@ func (m *Model) anomaly(i incident) Anomaly {
 // Verdict says how the table stands as of the last observation. Time alone never
 // makes a table late: only a look that finds nothing does.
 func (m *Model) Verdict() Verdict {
-	v := Verdict{Updates: int(m.updates), Rows: m.count()}
+	v := Verdict{Updates: int(m.updates), Rows: m.count(), LastLoad: m.time(m.lastSeen())}
 	state := func(i incident, needs int64) State {
 		switch {
 		case i.open:
@@ -179,10 +179,15 @@ func (m *Model) Verdict() Verdict {
 	}
 	v.Freshness = state(m.lateness, FreshnessUpdates)
 	v.Completeness = state(m.misfit, CompletenessUpdates)
-	if len(m.loads) > 0 {
-		v.LastLoad = m.time(m.last().end())
-	}
 	return v
+}
+
+// lastSeen is when the last load came, or 0 if nobody knows.
+func (m *Model) lastSeen() int64 {
+	if len(m.loads) == 0 || m.last().is(dateOnly) {
+		return 0
+	}
+	return m.last().end()
 }
 
 // Rhythm says how often the table is loaded, and when next.
@@ -194,7 +199,7 @@ func (m *Model) Rhythm() Rhythm {
 	if m.streams() {
 		every = m.pace
 	}
-	return Rhythm{time.Duration(every) * time.Second, m.time(m.due), m.time(m.deadline)}
+	return Rhythm{time.Duration(every) * time.Second, m.time(m.due), m.time(m.deadline), m.table.byDate}
 }
 
 // PollEvery is how often the table is worth a look: from a minute to an hour.
@@ -209,7 +214,10 @@ func (m *Model) PollEvery() time.Duration {
 func (m *Model) Recent(n int) []Point {
 	var points []Point
 	for _, l := range tail(m.loads, max(n, 0)) {
-		p := Point{Time: m.time(int64(l.at)), Rows: m.size(&l), Total: m.byTotal, Judged: l.is(judged), Anomalous: l.is(flagged), Late: l.is(late)}
+		p := Point{
+			Time: m.time(int64(l.at)), DateOnly: l.is(dateOnly), Rows: m.size(&l), Total: m.byTotal,
+			Judged: l.is(judged), Anomalous: l.is(flagged), Late: l.is(late),
+		}
 		if p.Judged {
 			p.Expected, p.Low, p.High = l.expected.rows(), l.low.rows(), l.high.rows()
 		}
