@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/tidwall/gjson"
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/sluicebot/sluice/bot/outbox"
@@ -122,6 +123,28 @@ func (s *Store) Deliveries() (waiting []outbox.Delivery, lastID uint64, err erro
 // DeadLetters returns the messages that were given up on, oldest first.
 func (s *Store) DeadLetters() ([]outbox.Delivery, error) {
 	return view(s, func(tx *bolt.Tx) ([]outbox.Delivery, error) { return s.deliveriesIn(tx.Bucket(bucketDead)) })
+}
+
+// Backlog is how many messages are not delivered.
+type Backlog struct {
+	Waiting, Dead int
+	Since         time.Time // when the oldest that waits was queued
+}
+
+// Backlog decodes no message, since it is asked for often, and matters most when there are many.
+func (s *Store) Backlog() (Backlog, error) {
+	return view(s, func(tx *bolt.Tx) (Backlog, error) {
+		b := Backlog{Dead: tx.Bucket(bucketDead).Stats().KeyN}
+		err := tx.Bucket(bucketDeliveries).ForEach(func(_, data []byte) error {
+			// A merged message has its oldest item first.
+			queued := instant(gjson.GetBytes(data, "items.0.queued").Int()).in(s.zone)
+			if b.Waiting++; b.Waiting == 1 || queued.Before(b.Since) {
+				b.Since = queued
+			}
+			return nil
+		})
+		return b, err
+	})
 }
 
 // FilesOwed returns the attempts whose files may yet be sent: those that an event, a

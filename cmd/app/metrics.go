@@ -59,22 +59,19 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		}
 		return true
 	})
-	waiting, _, waitingErr := c.store.Deliveries()
-	dead, deadErr := c.store.DeadLetters()
-	if err := errors.Join(scanErr, waitingErr, deadErr); err != nil {
+	backlog, backlogErr := c.store.Backlog()
+	if err := errors.Join(scanErr, backlogErr); err != nil {
 		out <- prometheus.NewInvalidMetric(prometheus.NewInvalidDesc(err), err)
 		return
 	}
 	var oldest time.Duration
-	for _, d := range waiting {
-		for _, item := range d.Items {
-			oldest = max(oldest, c.env.Clock.Now().Sub(item.Queued))
-		}
+	if backlog.Waiting > 0 {
+		oldest = max(c.env.Clock.Now().Sub(backlog.Since), 0)
 	}
 	gauge("runs_unresolved", "Runs that ended badly and are neither approved nor rejected.", float64(unresolved))
-	gauge("outbox_messages", "Messages not yet delivered.", float64(len(waiting)))
+	gauge("outbox_messages", "Messages not yet delivered.", float64(backlog.Waiting))
 	gauge("outbox_oldest_seconds", "The age of the oldest of them.", oldest.Seconds())
-	gauge("dead_letters", "Messages that were given up on.", float64(len(dead)))
+	gauge("dead_letters", "Messages that were given up on.", float64(backlog.Dead))
 }
 
 // collectTables also tells how old the oldest look is: a watcher that is stuck leaves every table healthy.
