@@ -2,7 +2,10 @@
 
 package features
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // user gives commands in one way.
 type user struct {
@@ -104,14 +107,15 @@ func changes(u user) {
 // it, and from that tap until the last run has ended.
 func sweeps(u user) {
 	u.floor()
+	back := -3 * slices.Index(wayNames, u.name) // days of its own, or its messages would queue behind the last way's
 	for _, s := range []struct {
 		row, text, done string
 		runs            int
 		state           string
 	}{
 		{"`rerun --failed`", "rerun --failed", "is rerunning", u.flaky + 1, "not_passed"},
-		{"`rerun --downstream`", "rerun hub --downstream --date " + u.day(-1), "is rerunning", u.wide + u.deep + 2, "passed"},
-		{"`backfill --downstream`", fmt.Sprintf("backfill gather %s %s --downstream", u.day(-3), u.day(-2)), "started backfill", 2 * (u.deep + 1), "passed"},
+		{"`rerun --downstream`", "rerun hub --downstream --date " + u.day(back-1), "is rerunning", u.wide + u.deep + 2, "passed"},
+		{"`backfill --downstream`", fmt.Sprintf("backfill gather %s %s --downstream", u.day(back-3), u.day(back-2)), "started backfill", 2 * (u.deep + 1), "passed"},
 	} {
 		var preview answer
 		u.repeat(u.name, s.row+": preview", changeSamples, func() { preview = u.ask(s.text, fmt.Sprintf(`\b%d runs\?`, s.runs)) })

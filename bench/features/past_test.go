@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	historyDays = 14
+	historyDays = 15
 	auditPerJob = 10
 	// One watched table in lateEvery has stopped loading.
 	lateEvery = 10

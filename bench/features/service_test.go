@@ -73,6 +73,7 @@ func messages(t *team) {
 
 func service(t *team) {
 	t.floor(serviceTable)
+	t.repeat(serviceTable, "`GET /metrics`, while the sweeps' messages wait", readSamples, func() { t.ended("passed") })
 	w := t.stopwatch()
 	if !t.Reload(t.config + "retention: {runs: 300d}\n") {
 		t.b.Fatal("the reload was refused")
