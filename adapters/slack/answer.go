@@ -38,13 +38,15 @@ func (a *private) MarshalJSON() ([]byte, error) {
 	return json.Marshal(body)
 }
 
-// say answers a message in its conversation, in the background.
-func (p *Platform) say(req chat.Request, stored bool, at place, m chat.Message) {
-	mark := markOf(req.ID, strconv.FormatBool(stored))
+// say answers a message in its conversation, in the background. If the message was delivered
+// before, a process that has since ended may have answered it.
+func (p *Platform) say(req chat.Request, stored, deliveredBefore bool, at place, m chat.Message) {
+	k := markOf(req.ID, deliveredBefore, strconv.FormatBool(stored))
 	p.desk.Go(func(ctx context.Context) error {
 		return p.desk.Once(req, stored, func() error {
 			return p.desk.Insist(ctx, func() error {
-				_, err := p.post(ctx, at, m, mark)
+				_, err := p.post(ctx, at, m, k)
+				k.inDoubt = k.inDoubt || unsure(err)
 				return err
 			})
 		})

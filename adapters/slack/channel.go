@@ -37,66 +37,60 @@ func (c *channel) Parts(post chat.Post) []chat.Part {
 	}
 	var parts []chat.Part
 	if post.Message.Plain() != "" || len(post.Message.Buttons) > 0 {
-		parts = append(parts, c.part("message", func(ctx context.Context, conversation, _ string) (string, error) {
-			return c.deliver(ctx, place{conversation, post.Thread}, post)
-		}))
+		parts = append(parts, chat.Part{Name: "message", Send: func(ctx context.Context, _ string) (string, error) {
+			return c.deliver(ctx, place{c.id, post.Thread}, post)
+		}})
 	}
 	for i, file := range post.Files {
 		name := "file " + strconv.Itoa(i+1)
-		parts = append(parts, c.part(name, func(ctx context.Context, conversation, ref string) (string, error) {
-			return ref, c.attach(ctx, place{conversation, cmp.Or(post.Thread, ref)}, file, markOf(post.Key, name), post.Message.Language)
-		}))
+		parts = append(parts, chat.Part{Name: name, Send: func(ctx context.Context, ref string) (string, error) {
+			return ref, c.attach(ctx, place{c.id, cmp.Or(post.Thread, ref)}, file, markOf(post.Key, post.InDoubt, name), post.Message.Language)
+		}})
 	}
 	return parts
 }
 
-func (c *channel) part(name string, send func(ctx context.Context, conversation, ref string) (string, error)) chat.Part {
-	return chat.Part{Name: name, Send: func(ctx context.Context, ref string) (string, error) {
-		conversation, err := c.conversation(ctx)
-		if err != nil {
-			return "", err
-		}
-		return send(ctx, conversation, ref)
-	}}
-}
-
-// conversation returns the id that edits and uploads need, which a user's id is not.
-func (c *channel) conversation(ctx context.Context) (string, error) {
-	if !strings.ContainsAny(c.id[:1], "UW") {
-		return c.id, nil
-	}
-	if id, ok := c.directs.Get(c.id); ok {
+// conversation returns the id that all calls but a post need, which a user's id is not.
+func (p *Platform) conversation(ctx context.Context, id string) (string, error) {
+	if !strings.HasPrefix(id, "U") && !strings.HasPrefix(id, "W") {
 		return id, nil
+	}
+	if direct, ok := p.directs.Get(id); ok {
+		return direct, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	opened, _, _, err := c.api.OpenConversationContext(ctx, &slackgo.OpenConversationParameters{Users: []string{c.id}})
+	opened, _, _, err := p.api.OpenConversationContext(ctx, &slackgo.OpenConversationParameters{Users: []string{id}})
 	if err == nil && opened == nil {
 		err = errors.New("the answer names no conversation")
 	}
 	if err != nil {
-		return "", classify("open direct messages with "+c.id, err)
+		return "", classify("open direct messages with "+id, err)
 	}
-	c.directs.Add(c.id, opened.ID)
+	p.directs.Add(id, opened.ID)
 	return opened.ID, nil
 }
 
 // deliver replaces the message that the post names, or posts anew where that cannot be.
 func (p *Platform) deliver(ctx context.Context, at place, post chat.Post) (string, error) {
-	mark := markOf(post.Key)
+	k := markOf(post.Key, post.InDoubt)
 	if post.Edit != "" {
-		if err := p.updates.Take(p.clock.Now()); err != nil {
+		conversation, err := p.conversation(ctx, at.conversation)
+		if err == nil {
+			err = p.updates.Take(p.clock.Now())
+		}
+		if err != nil {
 			return "", err
 		}
-		ts, err := p.send(ctx, at.conversation, post.Message, mark, slackgo.MsgOptionUpdate(post.Edit))
+		ts, err := p.send(ctx, conversation, post.Message, k.id, slackgo.MsgOptionUpdate(post.Edit))
 		if !among(err, cannotEdit) {
 			return ts, classify("edit a message in "+at.conversation, err)
 		}
 	}
-	return p.postPaced(ctx, at, post.Message, mark)
+	return p.postPaced(ctx, at, post.Message, k)
 }
 
-func (p *Platform) postPaced(ctx context.Context, at place, m chat.Message, mark string) (string, error) {
+func (p *Platform) postPaced(ctx context.Context, at place, m chat.Message, k mark) (string, error) {
 	window := chat.NewWindow(postLimit)
 	if kept, ok, _ := p.posts.PeekOrAdd(at.conversation, window); ok {
 		window = kept
@@ -104,30 +98,28 @@ func (p *Platform) postPaced(ctx context.Context, at place, m chat.Message, mark
 	if err := window.Take(p.clock.Now()); err != nil {
 		return "", err
 	}
-	return p.post(ctx, at, m, mark)
+	return p.post(ctx, at, m, k)
 }
 
-// post sends a message unless its mark is known to have arrived.
-func (p *Platform) post(ctx context.Context, at place, m chat.Message, mark string) (string, error) {
-	if ts, err := p.arrived(ctx, at, mark); ts != "" || err != nil {
+// post sends a message unless its mark is found to have arrived.
+func (p *Platform) post(ctx context.Context, at place, m chat.Message, k mark) (string, error) {
+	if ts, err := p.arrived(ctx, at, k); ts != "" || err != nil {
 		return ts, err
 	}
-	ts, err := p.send(ctx, at.conversation, m, mark, inThread(at.thread))
+	ts, err := p.send(ctx, at.conversation, m, k.id, inThread(at.thread))
 	if at.thread != "" && among(err, threadGone) {
-		return p.post(ctx, place{conversation: at.conversation}, m, mark)
+		return p.post(ctx, place{conversation: at.conversation}, m, k)
 	}
-	err = classify("post to "+at.conversation, err)
-	p.ledger.settle(at, mark, ts, err)
-	return ts, err
+	return ts, classify("post to "+at.conversation, err)
 }
 
 // send makes one chat call with the message as a card or, if Slack refuses that, as
 // text. Its error is the library's.
-func (p *Platform) send(ctx context.Context, conversation string, m chat.Message, mark string, how ...slackgo.MsgOption) (string, error) {
+func (p *Platform) send(ctx context.Context, conversation string, m chat.Message, blockID string, how ...slackgo.MsgOption) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	method := slackgo.MsgOptionCompose(how...)
-	_, ts, _, err := p.api.SendMessageContext(ctx, conversation, method, card(m, mark).options())
+	_, ts, _, err := p.api.SendMessageContext(ctx, conversation, method, card(m, blockID).options())
 	if among(err, needsSimpler) {
 		p.log.Warn("Slack refused a message's layout, so it goes as text", "error", err)
 		_, ts, _, err = p.api.SendMessageContext(ctx, conversation, method, simple(m).options())

@@ -141,9 +141,29 @@ func TestPostWhoseAnswerWasLostArrivesOnce(t *testing.T) {
 	}
 }
 
+func TestPostThatSlackWasSlowToShowArrivesOnce(t *testing.T) {
+	r := newRig(t)
+	slow := chat.Post{Key: "slow", Message: summary()}
+	r.slack.Fail("chat.postMessage", fakeslack.Fault{Status: http.StatusGatewayTimeout})
+	if _, err := r.try(slow); !unsure(err) {
+		t.Fatal(err)
+	}
+	r.post(chat.Post{Key: "other", Message: summary()})
+	// Only now does the first try take effect.
+	if _, err := r.platform.send(t.Context(), fakeslack.Channel, slow.Message, markOf(slow.Key, false).id); err != nil {
+		t.Fatal(err)
+	}
+	if r.post(slow); len(r.slack.All()) != 2 {
+		t.Errorf("%d messages", len(r.slack.All()))
+	}
+}
+
 func TestUnreadableHistoryHoldsNothingBack(t *testing.T) {
 	for name, spoil := range map[string]func(*fakeslack.Server){
 		"no scope": func(s *fakeslack.Server) { s.Revoke("channels:history") },
+		"rate limited": func(s *fakeslack.Server) {
+			s.Fail("conversations.history", slices.Repeat([]fakeslack.Fault{{Status: http.StatusTooManyRequests, RetryAfter: 60}}, 9)...)
+		},
 		"unwell": func(s *fakeslack.Server) {
 			s.Fail("conversations.history", slices.Repeat([]fakeslack.Fault{{Error: "internal_error"}}, 9)...)
 		},
@@ -152,7 +172,11 @@ func TestUnreadableHistoryHoldsNothingBack(t *testing.T) {
 		spoil(r.slack)
 		r.slack.Fail("chat.postMessage", fakeslack.Fault{Status: http.StatusBadGateway})
 		for range 3 {
-			_, _ = r.try(chat.Post{Key: "k", Message: summary()})
+			if _, err := r.try(chat.Post{Key: "k", Message: summary()}); err == nil {
+				break
+			} else if _, limited := chat.WaitOf(err); limited {
+				t.Errorf("%s: the whole channel would wait", name)
+			}
 		}
 		if n := len(r.slack.All()); n != 1 {
 			t.Errorf("%s: %d messages after three tries", name, n)
@@ -216,7 +240,7 @@ func TestFloodStaysWithinSlacksRate(t *testing.T) {
 			i++
 		}
 	}
-	if len(r.slack.All()) != 70 || len(r.slack.Rejected()) > 0 || waits != 3 || r.slack.Calls("conversations.history") != 1 {
+	if len(r.slack.All()) != 70 || len(r.slack.Rejected()) > 0 || waits != 3 || r.slack.Calls("conversations.history") != 0 {
 		t.Errorf("%d posts after %d waits; rejected %q", len(r.slack.All()), waits, r.slack.Rejected())
 	}
 }
@@ -228,5 +252,16 @@ func TestDirectMessagesTakeFilesAndEdits(t *testing.T) {
 	r.post(chat.Post{Key: "2", Message: summary(), Edit: m.TS})
 	if got := r.slack.Messages(lin); len(got) != 2 || got[0].Edits != 1 || got[1].File == nil {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestDirectMessageNeedsOnlyTheScopeToPost(t *testing.T) {
+	r := newRig(t)
+	r.slack.Revoke("im:write", "im:history")
+	r.channel, _ = r.platform.Chat(jobs.Origin{Platform: chat.Slack, Chat: lin, Direct: true})
+	r.post(chat.Post{Key: "1", Message: summary()})
+	r.doubted["2"] = true
+	if _, err := r.try(chat.Post{Key: "2", Message: summary()}); err != nil || len(r.slack.Messages(lin)) != 2 {
+		t.Errorf("got %+v, %v", r.slack.Messages(lin), err)
 	}
 }

@@ -27,7 +27,7 @@ func (p *Platform) Examine(ctx context.Context) []exam.Finding {
 // Examine implements exam.Examiner. Only a member may read a channel, so reading tells
 // whether the bot is one. Being refused the reading itself, which is optional, tells nothing.
 func (c *channel) Examine(ctx context.Context) []exam.Finding {
-	conversation, err := c.conversation(ctx)
+	conversation, err := c.conversation(ctx, c.id)
 	if err == nil && conversation == c.id {
 		_, err = c.api.GetConversationHistoryContext(ctx, &slackgo.GetConversationHistoryParameters{ChannelID: c.id, Limit: 1})
 		if codeOf(err) != "" && !among(err, outOfReach) {

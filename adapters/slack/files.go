@@ -25,27 +25,31 @@ const uploadTimeout = 5 * time.Minute
 
 // attach shares a file. If it can never go, the thread is told so in its place: the
 // summary stands, and nobody waits for rows that will not come.
-func (p *Platform) attach(ctx context.Context, at place, file chat.File, mark string, l jobs.Language) error {
+func (p *Platform) attach(ctx context.Context, at place, file chat.File, k mark, l jobs.Language) error {
 	file.Name = chat.OneLine(file.Name)
-	err := p.upload(ctx, at, file, mark)
+	err := p.upload(ctx, at, file, k)
 	if at.thread != "" && among(err, threadGone) {
 		at.thread = ""
-		err = p.upload(ctx, at, file, mark)
+		err = p.upload(ctx, at, file, k)
 	}
 	if !errors.Is(err, chat.ErrPermanent) {
 		return err
 	}
 	p.log.Warn("a file cannot go to Slack", "file", file.Name, "error", err)
 	note := l.Sprintf("%s The file %s could not be attached (%s).", "%s 文件 %s 未能上传（%s）。", chat.Warn.Icon(), file.Name, err)
-	_, err = p.postPaced(ctx, at, chat.Message{Language: l, Lead: []string{note}}, mark)
+	_, err = p.postPaced(ctx, at, chat.Message{Language: l, Lead: []string{note}}, k)
 	return err
 }
 
 // upload makes the three calls itself, since only the file's id, which the library's
 // one call keeps to itself when it fails, tells later whether the last one took effect.
-func (p *Platform) upload(ctx context.Context, at place, file chat.File, mark string) error {
-	earlier, _ := p.ledger.files.Get(mark)
-	if ts, err := p.arrived(ctx, at, earlier); ts != "" || err != nil {
+func (p *Platform) upload(ctx context.Context, at place, file chat.File, k mark) error {
+	earlier, inDoubt := p.unshared.Get(k.id)
+	if ts, err := p.arrived(ctx, at, mark{earlier, inDoubt}); ts != "" || err != nil {
+		return err
+	}
+	conversation, err := p.conversation(ctx, at.conversation)
+	if err != nil {
 		return err
 	}
 	if err := p.uploads.Take(p.clock.Now()); err != nil {
@@ -60,14 +64,13 @@ func (p *Platform) upload(ctx context.Context, at place, file chat.File, mark st
 	ctx, cancel = context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	shared, err := p.api.CompleteUploadExternalContext(ctx, slackgo.CompleteUploadExternalParameters{
-		Files: []slackgo.FileSummary{{ID: id, Title: file.Name}}, Channel: at.conversation, ThreadTimestamp: at.thread,
+		Files: []slackgo.FileSummary{{ID: id, Title: file.Name}}, Channel: conversation, ThreadTimestamp: at.thread,
 	})
 	if err == nil && len(shared.Files) == 0 {
 		err = errors.New("the answer names no file")
 	}
-	if err = classify("share the file", err); unsure(err) && mark != "" {
-		p.ledger.files.Add(mark, id)
-		p.ledger.settle(at, id, "", err)
+	if err = classify("share the file", err); unsure(err) && k.id != "" {
+		p.unshared.Add(k.id, id)
 	}
 	return err
 }

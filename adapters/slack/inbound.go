@@ -72,7 +72,7 @@ func (in inbound) interaction(payload []byte) error {
 	if err := json.Unmarshal(payload, &t); err != nil {
 		return err
 	}
-	if t.Type != string(slackgo.InteractionTypeBlockActions) || len(t.Actions) == 0 || t.Actions[0].Value == "" {
+	if t.Type != string(slackgo.InteractionTypeBlockActions) || t.User.ID == "" || len(t.Actions) == 0 || t.Actions[0].Value == "" {
 		return nil
 	}
 	at := place{cmp.Or(t.Container.ChannelID, t.Channel.ID), t.Container.ThreadTs}
@@ -135,6 +135,6 @@ func (in inbound) event(c callback, retry int) bool {
 	if !stored && retry < lastRetry {
 		return false
 	}
-	in.say(req, stored, at, reply.Message)
+	in.say(req, stored, retry > 0 || reply.Repeat, at, reply.Message)
 	return true
 }

@@ -88,6 +88,19 @@ func TestMentionDeliveredAgainHasOneIDAndOneAnswer(t *testing.T) {
 	})
 }
 
+func TestMentionAnsweredBeforeARestartIsNotAnsweredAgain(t *testing.T) {
+	s := overHTTP(t)
+	d := s.user(lin).Mention("run a")
+	if s.quiet(); s.slack.Calls("conversations.replies") > 0 {
+		t.Error("a thread was read back for a first answer")
+	}
+	s.platform.desk = chat.NewDesk(chat.Env{Clock: s.clock, Log: s.platform.log})
+	d.Again()
+	if s.quiet(); len(s.slack.All()) != 1 {
+		t.Errorf("got %+v", s.slack.All())
+	}
+}
+
 func TestWhatIsNoCommandIsAcknowledgedAndIgnored(t *testing.T) {
 	eachWay(t, func(t *testing.T, s served) {
 		for name, e := range map[string]fakeslack.Event{

@@ -48,7 +48,8 @@ type Platform struct {
 	updates, uploads *chat.Window
 	posts            *chat.Recent[*chat.Window] // by conversation
 	directs          *chat.Recent[string]       // the conversation with each user
-	ledger           ledger
+	unshared         *chat.Recent[string]       // by a file's mark, the id of an upload whose end is unknown
+	unread           *chat.Recent[struct{}]     // the marks whose last try could not look for them
 }
 
 // New reads the config's `slack` section, which may be absent.
@@ -59,7 +60,8 @@ func New(section configs.Node, env chat.Env) *Platform {
 		ackWithin: 2500 * time.Millisecond, pingWithin: 30 * time.Second, openWithin: callTimeout, maxRedial: 30 * time.Second,
 		updates: chat.NewWindow(chat.Limit{Count: 50, Per: time.Minute}),
 		uploads: chat.NewWindow(chat.Limit{Count: 100, Per: time.Minute}),
-		posts:   chat.NewRecent[*chat.Window](), directs: chat.NewRecent[string](), ledger: newLedger(),
+		posts:   chat.NewRecent[*chat.Window](), directs: chat.NewRecent[string](),
+		unshared: chat.NewRecent[string](), unread: chat.NewRecent[struct{}](),
 	}
 	if p.configured && section.Decode(&p.spec) {
 		p.spec.check(section)

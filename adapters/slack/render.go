@@ -47,17 +47,17 @@ func (r rendered) options() slackgo.MsgOption {
 }
 
 // card renders as much of a message as fits. Data goes only into plain_text, where *
-// and _ mean nothing; the mark, which may be empty, becomes the first block's id.
-func card(m chat.Message, mark string) rendered {
+// and _ mean nothing; the first block gets the id, which may be empty.
+func card(m chat.Message, firstID string) rendered {
 	m = m.WithButtonsWithin(maxBlocksJSON/2, buttonBytes)
 	m = m.Cleaned().Fit(func(m chat.Message) bool {
 		if tooMuch(m, maxBlocksJSON) || slices.ContainsFunc(append(m.Lines(), m.Heading()), overflows) || length(owners(m)) > maxSection {
 			return false
 		}
-		encoded, err := json.Marshal(blocks(m, mark))
+		encoded, err := json.Marshal(blocks(m, firstID))
 		return err == nil && len(encoded) <= maxBlocksJSON
 	})
-	return rendered{notification(m), blocks(m, mark)}
+	return rendered{notification(m), blocks(m, firstID)}
 }
 
 // buttonBytes is a button's share of the blocks' JSON. A command too long for one is one
@@ -87,11 +87,11 @@ func tooMuch(m chat.Message, limit int) bool {
 
 func overflows(line string) bool { return length(escape(line)) > maxSection }
 
-func blocks(m chat.Message, mark string) []slackgo.Block {
+func blocks(m chat.Message, firstID string) []slackgo.Block {
 	var all []slackgo.Block
 	id := func() string {
 		if len(all) == 0 {
-			return mark
+			return firstID
 		}
 		return ""
 	}

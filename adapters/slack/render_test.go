@@ -5,11 +5,12 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
-	"math/rand"
 	"os"
 	"slices"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/e2e/fakeslack"
@@ -17,6 +18,11 @@ import (
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // unless the command line, which Run reads, gives another
+	m.Run()
+}
 
 func TestGoldenPayloads(t *testing.T) {
 	r := newRig(t)
@@ -118,32 +124,49 @@ func TestHostileTextStaysText(t *testing.T) {
 	})
 }
 
-func TestAnyMessageIsAcceptedAndPingsOnlyItsOwners(t *testing.T) {
-	random := rand.New(rand.NewSource(1))
-	line := func() string {
-		return strings.Repeat(hostile[random.Intn(len(hostile))]+hostile[random.Intn(len(hostile))], []int{0, 1, 1, 8, 70, 900}[random.Intn(6)])
-	}
-	lines := func(most int) (all []string) {
-		for range random.Intn(most) {
-			all = append(all, line())
-		}
-		return all
-	}
+// anyLine is a line of anything from nothing to far past every limit.
+func anyLine() *rapid.Generator[string] {
+	bit := rapid.OneOf(rapid.SampledFrom(hostile), rapid.StringN(0, 4, -1))
+	return rapid.Custom(func(t *rapid.T) string {
+		return strings.Repeat(bit.Draw(t, "a")+bit.Draw(t, "b"), rapid.SampledFrom([]int{1, 0, 8, 70, 900}).Draw(t, "times"))
+	})
+}
+
+func TestAnyMessageIsAcceptedWithItsNewsAndPingsOnlyItsOwners(t *testing.T) {
 	r := newRig(t)
 	r.slack.LiftRateLimits()
-	for i := range 60 {
-		m := chat.Message{Title: line(), Lead: lines(8), Items: lines(80), Foot: lines(4), Mentions: []chat.Person{{IDs: map[string]string{chat.Slack: lin}}}}
-		for _, label := range lines(5) {
-			m.Buttons = append(m.Buttons, chat.Button{Label: "B" + label, Command: "run " + line()})
+	rapid.Check(t, func(t *rapid.T) {
+		m := chat.Message{
+			Title: "TITLE " + anyLine().Draw(t, "title"), Lead: append([]string{"TOTALS"}, rapid.SliceOfN(anyLine(), 0, 6).Draw(t, "lead")...),
+			Items:    slices.Repeat(rapid.SliceOfN(anyLine(), 0, 10).Draw(t, "items"), rapid.SampledFrom([]int{1, 30}).Draw(t, "times")),
+			Foot:     rapid.SliceOfN(anyLine(), 0, 3).Draw(t, "foot"),
+			Mentions: []chat.Person{{IDs: map[string]string{chat.Slack: lin}}, {Name: anyLine().Draw(t, "name")}},
 		}
-		if i%2 == 1 {
+		for _, text := range rapid.SliceOfN(anyLine(), 0, 8).Draw(t, "buttons") {
+			m.Buttons = append(m.Buttons, chat.Button{Label: text, Command: "run " + text})
+		}
+		if rapid.Bool().Draw(t, "as text") {
 			r.slack.Fail("chat.postMessage", fakeslack.Fault{Error: "msg_blocks_too_long"})
 		}
 		r.clock.Advance(postLimit.Per)
-		if got := r.post(chat.Post{Key: fmt.Sprint(i), Message: m}); !slices.Equal(got.Pings, []string{lin}) || len(got.Links) > 0 {
-			t.Fatalf("message %d: pings %q, links %q", i, got.Pings, got.Links)
+		before := len(r.slack.Rejected())
+		ref, err := r.try(chat.Post{Key: "k", Message: m})
+		if rejected := r.slack.Rejected()[before:]; err != nil || len(rejected) > 0 {
+			t.Fatalf("error %v; Slack rejected %q", err, rejected)
 		}
-	}
+		got := r.slack.Current(fakeslack.Message{TS: ref})
+		if !slices.Equal(got.Pings, []string{lin}) || len(got.Links) > 0 || !got.Has("TITLE", "TOTALS") {
+			t.Fatalf("pings %q and links %q in %.300q", got.Pings, got.Links, got.Text)
+		}
+	})
+}
+
+func TestBlankMessageIsAccepted(t *testing.T) {
+	eachLayout(t, chat.Message{Lead: []string{"\n"}}, func(t *testing.T, got fakeslack.Message) {
+		if got.Text != blank {
+			t.Errorf("got %q", got.Text)
+		}
+	})
 }
 
 func TestMarkupIsUndone(t *testing.T) {

@@ -51,10 +51,11 @@ type rig struct {
 	clock    *testclock.Clock
 	platform *Platform
 	channel  chat.Channel
+	doubted  map[string]bool // by a post's key
 }
 
 func newRig(t *testing.T) *rig {
-	r := &rig{T: t, slack: fakeslack.New(t), clock: testclock.New(time.Date(2027, 1, 2, 1, 0, 0, 0, time.UTC))}
+	r := &rig{T: t, doubted: map[string]bool{}, slack: fakeslack.New(t), clock: testclock.New(time.Date(2027, 1, 2, 1, 0, 0, 0, time.UTC))}
 	r.slack.SetClock(r.clock.Now)
 	r.start(r.slack.HTTPConfig())
 	return r
@@ -70,10 +71,12 @@ func (r *rig) start(section string) {
 	r.platform.ackWithin = time.Hour
 }
 
-// try sends a post's parts until one fails.
+// try sends a post's parts until one fails. Like the outbox, it then holds the post in doubt.
 func (r *rig) try(post chat.Post) (ref string, err error) {
+	post.InDoubt = r.doubted[post.Key]
 	for _, part := range r.channel.Parts(post) {
 		if ref, err = part.Send(r.Context(), ref); err != nil {
+			r.doubted[post.Key] = post.InDoubt || unsure(err)
 			break
 		}
 	}

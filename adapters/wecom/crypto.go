@@ -39,7 +39,7 @@ func (s sealer) open(sealed string) ([]byte, error) {
 	key, _ := base64.StdEncoding.DecodeString(s.AESKey.reveal() + "=")
 	block, keyErr := aes.NewCipher(key)
 	data, err := base64.StdEncoding.DecodeString(sealed)
-	if keyErr != nil || err != nil || len(data) < padTo || len(data)%aes.BlockSize != 0 {
+	if keyErr != nil || err != nil || len(data) < padTo || len(data)%padTo != 0 {
 		return nil, errUnreadable
 	}
 	cipher.NewCBCDecrypter(block, key[:aes.BlockSize]).CryptBlocks(data, data)

@@ -75,8 +75,8 @@ func (s *session) read(onCallback func(*session, frame)) {
 			return
 		}
 		s.heard.Add(1)
-		var f frame
-		if json.Unmarshal(withoutControls(data), &f) != nil {
+		f, ok := readFrame(data)
+		if !ok {
 			continue
 		}
 		if f.Command == "aibot_msg_callback" || f.Command == "aibot_event_callback" {
@@ -86,6 +86,11 @@ func (s *session) read(onCallback func(*session, frame)) {
 			acked <- f
 		}
 	}
+}
+
+func readFrame(data []byte) (f frame, ok bool) {
+	err := json.Unmarshal(withoutControls(data), &f)
+	return f, err == nil
 }
 
 // withoutControls mends WeCom's JSON and XML, which may hold raw line breaks, ESC and other

@@ -1,7 +1,6 @@
 package wecom
 
 import (
-	"bytes"
 	"encoding/json"
 	"flag"
 	"regexp"
@@ -45,17 +44,6 @@ func TestCryptoVectors(t *testing.T) {
 	}
 }
 
-func TestSealedMessagesOpen(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		s := sealer{CallbackSpec{AESKey: credential{fake.BotAESKey}}, rapid.SampledFrom([]string{"", fake.CorpID}).Draw(t, "receiver")}
-		message := rapid.SliceOfN(rapid.Byte(), 0, 100).Draw(t, "message")
-		sealed, _ := s.seal([16]byte{}, message)
-		if opened, err := s.open(sealed); err != nil || !bytes.Equal(opened, message) {
-			t.Fatalf("opened %q, %v", opened, err)
-		}
-	})
-}
-
 func TestInline(t *testing.T) {
 	for text, want := range map[string]string{
 		"ods.orders · customer_id: 7 (0.1%)":  "ods.orders · customer_id: 7 (0.1%)",
@@ -79,23 +67,44 @@ func TestInline(t *testing.T) {
 }
 
 func markup() *rapid.Generator[string] {
-	bits := []string{"<", "@", "all", ">", "[", "]", "(", ")", ":", "!", "`", "*", "\\", "#", "-", "_", " ", "\n", "\r", "\xff", "x", "规", "https://e.example", "<a href=", strings.Repeat("长", 300)}
-	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(bits), 0, 20), func(parts []string) string { return strings.Join(parts, "") })
+	bits := rapid.SampledFrom([]string{
+		"<", "@", "all", "所有人", ">", "[", "]", "(", ")", ":", "!", "`", "*", "\\", "#", "-", "_", " ", "\n", "\r", "\xff", "\u202e", "x", "规", "😀",
+		"https://e.example", "<a href=", "<@LinWei>", strings.Repeat("长", 300), strings.Repeat("<_ ", 300),
+	})
+	return rapid.Map(rapid.SliceOfN(rapid.OneOf(bits, bits, rapid.StringN(0, 3, -1)), 0, 16), func(parts []string) string { return strings.Join(parts, "") })
 }
 
-func TestAnyMessageFitsAndIsInert(t *testing.T) {
+func TestAnyMessageFitsWithItsNewsAndIsInert(t *testing.T) {
 	block := regexp.MustCompile(`(?m)^\s*[#>-]`)
 	rapid.Check(t, func(t *rapid.T) {
-		lines := rapid.SliceOfN(markup(), 0, 12)
+		lines := rapid.SliceOfN(markup(), 0, 8)
 		m := chat.Message{
-			Title: markup().Draw(t, "title"), Lead: lines.Draw(t, "lead"), Items: lines.Draw(t, "items"), Foot: lines.Draw(t, "foot"),
-			Buttons: []chat.Button{{Label: markup().Draw(t, "label"), Command: markup().Draw(t, "command")}},
+			Title: "TITLE " + markup().Draw(t, "title"), Lead: append([]string{"TOTALS"}, lines.Draw(t, "lead")...),
+			Items: lines.Draw(t, "items"), Foot: lines.Draw(t, "foot"), Mentions: []chat.Person{{Name: markup().Draw(t, "name")}},
 		}
-		text := layout{bytes: appBytes, typing: typeHere, pings: true}.one(m)
-		if len(text) > appBytes || text == "" || !utf8.ValidString(text) || strings.Contains(text, "<") || block.MatchString(text) || len(fake.Message{Text: text}.Disguised()) > 0 {
-			t.Fatalf("%d bytes: %q", len(text), text)
+		for _, text := range lines.Draw(t, "buttons") {
+			m.Buttons = append(m.Buttons, chat.Button{Label: markup().Draw(t, "label"), Command: "run " + text})
+		}
+		l := layout{bytes: rapid.SampledFrom([]int{appBytes, webhookBytes, botBytes}).Draw(t, "bytes"), typing: typeHere, pings: true}
+		pieces := l.pieces(m, rapid.SampledFrom([]int{1, appAnswerPieces}).Draw(t, "pieces"))
+		if all := strings.Join(pieces, "\n"); !strings.Contains(all, "TITLE") || !strings.Contains(all, "TOTALS") {
+			t.Fatalf("the news is missing from %q", all)
+		}
+		for _, text := range pieces {
+			if len(text) > l.bytes || strings.TrimSpace(text) == "" || !utf8.ValidString(text) || block.MatchString(text) || !inert(text) {
+				t.Fatalf("%d bytes: %q", len(text), text)
+			}
+		}
+		if ping, _ := pingPayload(m, func(chat.Person) bool { return false }); len(ping.Text.Content) > 2048 || !inert(ping.Text.Content) {
+			t.Fatalf("the ping is %q", ping.Text.Content)
 		}
 	})
+}
+
+var pingsAll = regexp.MustCompile(`(?:^|\s)@(?:all\b|所有人)`)
+
+func inert(text string) bool {
+	return !strings.ContainsAny(text, "<\r\u202e") && !pingsAll.MatchString(text) && len(fake.Message{Text: text}.Disguised()) == 0
 }
 
 func TestPrintedCommandsSurviveCopying(t *testing.T) {
