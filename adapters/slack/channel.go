@@ -42,9 +42,12 @@ func (c *channel) Parts(post chat.Post) []chat.Part {
 		}})
 	}
 	for i, file := range post.Files {
+		file.Name = chat.OneLine(file.Name)
 		name := "file " + strconv.Itoa(i+1)
 		parts = append(parts, chat.Part{Name: name, Send: func(ctx context.Context, ref string) (string, error) {
-			return ref, c.attach(ctx, place{c.id, cmp.Or(post.Thread, ref)}, file, markOf(post.Key, post.InDoubt, name), post.Message.Language)
+			k := markOf(post.Key, post.InDoubt, name)
+			k.file, k.after = file, ref
+			return ref, c.attach(ctx, place{c.id, cmp.Or(post.Thread, ref)}, file, k, post.Message.Language)
 		}})
 	}
 	return parts

@@ -202,9 +202,22 @@ func TestFileIsRetriedAloneAndArrivesOnce(t *testing.T) {
 		if !unsure(err) || strings.Contains(err.Error(), "/upload/") {
 			t.Fatalf("%+v: got %v", c, err)
 		}
+		r.start(r.slack.HTTPConfig())
+		post.InDoubt = true
 		if _, err := r.channel.Parts(post)[1].Send(t.Context(), ref); err != nil || len(r.slack.All()) != 2 {
 			t.Errorf("%+v: %d messages, %v", c, len(r.slack.All()), err)
 		}
+	}
+}
+
+func TestFileOfAnEarlierAttemptIsNotTakenForThisOnes(t *testing.T) {
+	r := newRig(t)
+	files := []chat.File{r.file("a.csv", "rows")}
+	first := r.post(chat.Post{Key: "1", Message: summary(), Files: files})
+	r.doubted["2"] = true
+	r.post(chat.Post{Key: "2", Message: summary(), Files: files, Thread: first.TS})
+	if thread := r.slack.Thread(first); len(thread) != 3 {
+		t.Errorf("got %+v", thread)
 	}
 }
 

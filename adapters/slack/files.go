@@ -26,7 +26,6 @@ const uploadTimeout = 5 * time.Minute
 // attach shares a file. If it can never go, the thread is told so in its place: the
 // summary stands, and nobody waits for rows that will not come.
 func (p *Platform) attach(ctx context.Context, at place, file chat.File, k mark, l jobs.Language) error {
-	file.Name = chat.OneLine(file.Name)
 	err := p.upload(ctx, at, file, k)
 	if at.thread != "" && among(err, threadGone) {
 		at.thread = ""
@@ -37,15 +36,15 @@ func (p *Platform) attach(ctx context.Context, at place, file chat.File, k mark,
 	}
 	p.log.Warn("a file cannot go to Slack", "file", file.Name, "error", err)
 	note := l.Sprintf("%s The file %s could not be attached (%s).", "%s 文件 %s 未能上传（%s）。", chat.Warn.Icon(), file.Name, err)
+	k.inDoubt = false // upload has looked for the note too
 	_, err = p.postPaced(ctx, at, chat.Message{Language: l, Lead: []string{note}}, k)
 	return err
 }
 
-// upload makes the three calls itself, since only the file's id, which the library's
-// one call keeps to itself when it fails, tells later whether the last one took effect.
+// upload makes the three calls itself: the library's one call would give them one deadline,
+// and not tell an upload address that has expired from a refusal.
 func (p *Platform) upload(ctx context.Context, at place, file chat.File, k mark) error {
-	earlier, inDoubt := p.unshared.Get(k.id)
-	if ts, err := p.arrived(ctx, at, mark{earlier, inDoubt}); ts != "" || err != nil {
+	if ts, err := p.arrived(ctx, at, k); ts != "" || err != nil {
 		return err
 	}
 	conversation, err := p.conversation(ctx, at.conversation)
@@ -69,10 +68,7 @@ func (p *Platform) upload(ctx context.Context, at place, file chat.File, k mark)
 	if err == nil && len(shared.Files) == 0 {
 		err = errors.New("the answer names no file")
 	}
-	if err = classify("share the file", err); unsure(err) && k.id != "" {
-		p.unshared.Add(k.id, id)
-	}
-	return err
+	return classify("share the file", err)
 }
 
 func (p *Platform) sendBytes(ctx context.Context, file chat.File) (id string, err error) {

@@ -17,25 +17,33 @@ import (
 // place is a conversation, or a thread in one. A user's id stands for their direct messages.
 type place struct{ conversation, thread string }
 
-// mark tells a post from all others. chat.postMessage has no idempotency key, so the mark
-// goes into the message, and a place is read back for one that may have arrived.
+// mark tells a post, or a part of it, from all others. Slack has no idempotency key, so the
+// mark goes into the message, and a place is read back for one that may have arrived.
 type mark struct {
-	id      string // a block's id, or a file's; empty for what need not be recognised
+	id      string // for a block; empty for what need not be recognised
 	inDoubt bool
+
+	// A shared file takes no block. It is known by its name and size, and by coming later
+	// than the message of its post, since each attempt's files have the same names.
+	file  chat.File
+	after string
 }
 
-// markOf names a post, or a part of it, within the length of a block's id.
 func markOf(key string, inDoubt bool, part ...string) mark {
 	if key == "" {
 		return mark{}
 	}
 	sum := sha256.Sum256([]byte(key + "\x00" + strings.Join(part, "\x00")))
-	return mark{"sluice-" + hex.EncodeToString(sum[:12]), inDoubt}
+	return mark{id: "sluice-" + hex.EncodeToString(sum[:12]), inDoubt: inDoubt}
 }
 
 func (k mark) isOn(m slackgo.Message) bool {
-	return len(m.Blocks.BlockSet) > 0 && m.Blocks.BlockSet[0].ID() == k.id ||
-		slices.ContainsFunc(m.Files, func(f slackgo.File) bool { return f.ID == k.id })
+	if len(m.Blocks.BlockSet) > 0 && m.Blocks.BlockSet[0].ID() == k.id {
+		return true
+	}
+	return k.after != "" && m.Timestamp > k.after && slices.ContainsFunc(m.Files, func(f slackgo.File) bool {
+		return f.Title == k.file.Name && int64(f.Size) == k.file.Size
+	})
 }
 
 // arrived returns the ts of the message with a mark that is in doubt, if Slack lets us know of one.

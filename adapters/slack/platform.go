@@ -48,7 +48,6 @@ type Platform struct {
 	updates, uploads *chat.Window
 	posts            *chat.Recent[*chat.Window] // by conversation
 	directs          *chat.Recent[string]       // the conversation with each user
-	unshared         *chat.Recent[string]       // by a file's mark, the id of an upload whose end is unknown
 	unread           *chat.Recent[struct{}]     // the marks whose last try could not look for them
 }
 
@@ -61,7 +60,7 @@ func New(section configs.Node, env chat.Env) *Platform {
 		updates: chat.NewWindow(chat.Limit{Count: 50, Per: time.Minute}),
 		uploads: chat.NewWindow(chat.Limit{Count: 100, Per: time.Minute}),
 		posts:   chat.NewRecent[*chat.Window](), directs: chat.NewRecent[string](),
-		unshared: chat.NewRecent[string](), unread: chat.NewRecent[struct{}](),
+		unread: chat.NewRecent[struct{}](),
 	}
 	if p.configured && section.Decode(&p.spec) {
 		p.spec.check(section)

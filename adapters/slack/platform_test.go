@@ -75,7 +75,7 @@ func TestManifestHasWhatTheAdapterUses(t *testing.T) {
 	if err := yaml.Unmarshal(data, &manifest); err != nil {
 		t.Fatal(err)
 	}
-	for _, scope := range append(fakeslack.Scopes(), "commands", "app_mentions:read", "im:history") {
+	for _, scope := range append(fakeslack.Scopes(), "commands", "app_mentions:read") {
 		if !slices.Contains(manifest.OAuth.Scopes.Bot, scope) {
 			t.Errorf("the scope %s is missing", scope)
 		}

@@ -51,7 +51,7 @@ func (r rendered) options() slackgo.MsgOption {
 func card(m chat.Message, firstID string) rendered {
 	m = m.WithButtonsWithin(maxBlocksJSON/2, buttonBytes)
 	m = m.Cleaned().Fit(func(m chat.Message) bool {
-		if tooMuch(m, maxBlocksJSON) || slices.ContainsFunc(append(m.Lines(), m.Heading()), overflows) || length(owners(m)) > maxSection {
+		if m.ItemsExceed(maxBlocksJSON) || slices.ContainsFunc(append(m.Lines(), m.Heading()), overflows) || length(owners(m)) > maxSection {
 			return false
 		}
 		encoded, err := json.Marshal(blocks(m, firstID))
@@ -73,16 +73,10 @@ func buttonBytes(b chat.Button) int {
 // simple renders a message without blocks, for when Slack refuses them.
 func simple(m chat.Message) rendered {
 	m = m.WithButtonsWithin(maxText/2, func(b chat.Button) int { return length(escape(b.Label + b.Command)) })
-	m = m.WithTypedButtons("").Cleaned().Fit(func(m chat.Message) bool { return length(wholeText(m)) <= maxText })
+	m = m.WithTypedButtons("").Cleaned().Fit(func(m chat.Message) bool {
+		return !m.ItemsExceed(maxText*utf8.UTFMax) && length(wholeText(m)) <= maxText
+	})
 	return rendered{text: cmp.Or(wholeText(m), blank)}
-}
-
-// tooMuch spares Fit from encoding thousands of lines only to refuse them.
-func tooMuch(m chat.Message, limit int) bool {
-	for _, item := range m.Items {
-		limit -= len(item)
-	}
-	return limit < 0
 }
 
 func overflows(line string) bool { return length(escape(line)) > maxSection }

@@ -18,10 +18,9 @@ const maxEnvelopes = 256
 
 // Listen implements chat.Listener. With an app token it keeps a Socket Mode connection.
 func (p *Platform) Listen(ctx context.Context, h chat.Handler) error {
-	for p.spec.AppToken != "" && ctx.Err() == nil {
-		if err := (&socket{inbound: inbound{p, h}}).run(ctx); ctx.Err() == nil {
-			p.log.Error("no commands come from Slack", "error", classify("connect with app_token", err), "retry_in", p.maxRedial)
-			chat.Pause(ctx, p.maxRedial)
+	if p.spec.AppToken != "" {
+		if err := p.keepSocket(ctx, h); err != nil {
+			return err
 		}
 	}
 	<-ctx.Done()
@@ -31,12 +30,37 @@ func (p *Platform) Listen(ctx context.Context, h chat.Handler) error {
 	return nil
 }
 
+// keepSocket serves until the context ends, or Slack has refused the token time and again.
+func (p *Platform) keepSocket(ctx context.Context, h chat.Handler) error {
+	for refusals := 0; ; {
+		s := &socket{inbound: inbound{p, h}}
+		err := classify("connect with app_token", s.run(ctx))
+		if ctx.Err() != nil {
+			break
+		}
+		if s.connected {
+			refusals = 0
+		}
+		// A status alone may be a proxy's, which says nothing of the token.
+		if codeOf(err) == "" || !errors.Is(err, chat.ErrPermanent) {
+			refusals = 0
+		} else if refusals++; refusals == chat.MaxRefusals {
+			return err
+		}
+		p.log.Error("no commands come from Slack", "error", err, "retry_in", p.maxRedial)
+		chat.Pause(ctx, p.maxRedial)
+	}
+	return nil
+}
+
 // socket is one run of the library's client, which makes its connection anew as often as it must.
 type socket struct {
 	inbound
 	client *socketmode.Client
 	end    context.CancelCauseFunc
 	link   atomic.Int64 // goes up whenever a connection is given up
+
+	connected bool // at any time
 }
 
 // run serves until the context ends, or the library is refused or takes too long between tries.
@@ -74,6 +98,7 @@ func (s *socket) envelopeOf(event socketmode.Event) *socketmode.Request {
 	case *slackgo.ConnectingEvent:
 		s.link.Add(1)
 	case *socketmode.ConnectedEvent:
+		s.connected = true
 		s.log.Info("connected to Slack")
 	case *slackgo.ConnectionErrorEvent:
 		// The library's pauses grow to five minutes, in which taps would fail long after Slack is back.

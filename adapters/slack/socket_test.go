@@ -3,6 +3,7 @@ package slack
 import (
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -48,6 +49,16 @@ func TestSilentOrLongOutageDoesNotLeaveTheBotDeaf(t *testing.T) {
 				t.Errorf("got %q", m.Text)
 			}
 		})
+	}
+}
+
+func TestSocketGivesUpOnATokenThatStaysRefused(t *testing.T) {
+	r := newRig(t)
+	r.start(strings.Replace(r.slack.SocketConfig(), fakeslack.AppToken, "xapp-revoked", 1))
+	r.platform.maxRedial = time.Millisecond
+	err := r.platform.Listen(t.Context(), &handler{})
+	if err == nil || !strings.Contains(err.Error(), "copy the token") || r.slack.Calls("apps.connections.open") != chat.MaxRefusals {
+		t.Errorf("got %v after %d tries", err, r.slack.Calls("apps.connections.open"))
 	}
 }
 

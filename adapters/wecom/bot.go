@@ -60,7 +60,7 @@ func (r *room) failingFor(now time.Time, err error) time.Duration {
 		r.failingSince = time.Time{}
 		return 0
 	}
-	if r.failingSince.IsZero() {
+	if r.failingSince.IsZero() || now.Before(r.failingSince) { // or the clock was set back
 		r.failingSince = now
 	}
 	return now.Sub(r.failingSince)

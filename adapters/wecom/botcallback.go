@@ -22,6 +22,8 @@ type callbackBot struct {
 	sealer sealer
 	desk   desk
 	late   table[*lateReplies] // by chat
+
+	respondWithin time.Duration
 }
 
 func (b *callbackBot) endpoint(h chat.Handler) http.Handler {
@@ -48,7 +50,7 @@ func (b *callbackBot) take(h chat.Handler, in incoming) any {
 	b.repliesIn(r.Origin.Chat).keep(in.ResponseURL, b.env.Clock.Now())
 	reply, stored := b.desk.handle(h, r)
 	text := botText(reply.Message, r.Origin.Direct)
-	late := time.Since(began) > responseDeadline
+	late := time.Since(began) > b.respondWithin
 	var response any
 	var said bool
 	switch {

@@ -10,9 +10,9 @@ import (
 
 // listen takes commands until the context ends. Each runs beside the others, but one
 // person's run in the order they were typed.
-func (b *socketBot) listen(ctx context.Context, h chat.Handler) {
+func (b *socketBot) listen(ctx context.Context, h chat.Handler) error {
 	turns := chat.NewRecent[chan struct{}]()
-	b.link.keep(ctx, func(s *session, f frame) {
+	return b.link.keep(ctx, func(s *session, f frame) {
 		var in incoming
 		if err := json.Unmarshal(f.Body, &in); err != nil {
 			b.env.Log.Warn("a callback could not be read", "error", err)

@@ -208,7 +208,7 @@ func TestFailedCardUpdateLosesNothing(t *testing.T) {
 		in.wecom.Inject(fake.Fault{Kind: fake.Update, Code: fake.RequestExpired})
 		in.replyWith(func(chat.Request) chat.Reply {
 			if in.callback != nil && in.user != "LinWei" {
-				time.Sleep(responseDeadline) // only its own slowness tells this bot that the update is lost
+				in.callback.respondWithin = -1 // only its own slowness tells this bot that the update is lost
 			}
 			return saying(chat.Changed, "Approved by lin")
 		})
@@ -310,12 +310,8 @@ func TestForgedAndStaleCallbacksAreRefused(t *testing.T) {
 }
 
 func TestSlowAnswerToACallbackComesOnce(t *testing.T) {
-	t.Parallel()
 	r := newRig(t, fake.URLCallbacks)
-	r.replyWith(func(chat.Request) chat.Reply {
-		time.Sleep(responseDeadline)
-		return saying(chat.Changed, "started")
-	})
+	r.callback.respondWithin = -1
 	r.group.Say("woLin", "run x")
 	r.desk.Wait(t.Context())
 	r.wantArrived(r.group, "markdown/response_url")

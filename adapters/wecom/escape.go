@@ -3,6 +3,7 @@ package wecom
 import (
 	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/sluicebot/sluice/bot/chat"
 )
@@ -27,7 +28,11 @@ var (
 
 // plain makes text safe where there is no markdown: in a card, or a text message.
 func plain(text string) string {
-	return strings.TrimSpace(atAll.ReplaceAllString(pingsAndLinks.Replace(chat.OneLine(text)), "＠$1"))
+	text = strings.TrimSpace(pingsAndLinks.Replace(chat.OneLine(text)))
+	if !strings.Contains(text, "@") { // the pattern is slow to find nothing
+		return text
+	}
+	return atAll.ReplaceAllString(text, "＠$1")
 }
 
 // code is text as a code span, in which underscores and dashes can stay.
@@ -39,6 +44,9 @@ func inline(text string) string {
 	text = spanMarks.Replace(strings.ReplaceAll(plain(text), "`", "'"))
 	text = entity.ReplaceAllStringFunc(text, widener.Replace)
 	text = blockMark.ReplaceAllStringFunc(text, widener.Replace)
+	if !mayEmphasise(text) {
+		return text
+	}
 	// A code span keeps such a name exact, which an id that is copied into the config must be.
 	return word.ReplaceAllStringFunc(text, func(word string) string {
 		if emphasis.MatchString(word) && !strings.Contains(word, "://") {
@@ -46,4 +54,16 @@ func inline(text string) string {
 		}
 		return word
 	})
+}
+
+// mayEmphasise spares most lines the slow search for words: their underscores all follow a letter or digit.
+func mayEmphasise(text string) bool {
+	before := ' '
+	for _, r := range text {
+		if r == '_' && !unicode.IsLetter(before) && !unicode.IsNumber(before) {
+			return true
+		}
+		before = r
+	}
+	return false
 }

@@ -58,18 +58,23 @@ func newLink(spec botSpec, env chat.Env) *link {
 	return &link{spec: spec, env: env, timing: standardTiming, changed: make(chan struct{}), cause: errors.New("only `sluice serve` connects it")}
 }
 
-// keep connects, and connects again, until the context ends.
-func (l *link) keep(ctx context.Context, onCallback func(*session, frame)) {
+// keep connects, and connects again, until the context ends or WeCom will not have the bot.
+func (l *link) keep(ctx context.Context, onCallback func(*session, frame)) error {
 	l.set(nil, errors.New("it is still connecting"))
 	redial, standBack := l.timing.redial, firstStandBack
-	for {
+	for refusals := 0; ; {
 		began := l.env.Clock.Now()
 		worked, err := l.serve(ctx, onCallback)
 		now := l.env.Clock.Now()
 		l.set(nil, err)
 		if ctx.Err() != nil {
 			l.env.Log.Info(errStopped.Error())
-			return
+			return nil
+		}
+		if !isPermanent(err) {
+			refusals = 0
+		} else if refusals++; refusals == chat.MaxRefusals {
+			return err
 		}
 		// A session that is cut as soon as it is made does not count: subscribing is rate limited.
 		if worked {

@@ -98,6 +98,21 @@ func TestWrongBotSecretIsReportedAndNotHammered(t *testing.T) {
 	}
 }
 
+func TestBotGivesUpOnASecretThatStaysWrong(t *testing.T) {
+	r := idleRig(t, fake.LongConnection, func(config string) string { return strings.Replace(config, fake.BotSecret, "wrong-secret-1", 1) })
+	ended := make(chan error)
+	go func() { ended <- r.Listen(t.Context(), r) }()
+	for i := 1; i < chat.MaxRefusals; i++ {
+		r.waitLog("check the bot's id and secret", i)
+		r.clock.Advance(maxStandBack)
+	}
+	if err := <-ended; !isPermanent(err) || len(r.wecom.Refusals()) != chat.MaxRefusals {
+		t.Errorf("got %v after %+v", err, r.wecom.Refusals())
+	}
+	r.finish(r.alert(r.group.Channel()))
+	r.wantArrived(r.group, "markdown/webhook, text/webhook, file/webhook")
+}
+
 func TestOnlyListenSubscribes(t *testing.T) {
 	r := idleRig(t, fake.LongConnection, func(config string) string { return config })
 	shortGrace(&r.bot.link.timing)

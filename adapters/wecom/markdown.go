@@ -44,6 +44,9 @@ func (l layout) one(m chat.Message) string { return l.pieces(m, 1)[0] }
 // pieces is the message as at most n pieces of markdown, cut between lines.
 func (l layout) pieces(m chat.Message, n int) []string {
 	fits := func(m chat.Message) bool {
+		if m.ItemsExceed(l.bytes * n) {
+			return false
+		}
 		pieces := l.split(l.lines(m))
 		return len(pieces) <= n && !slices.ContainsFunc(pieces, func(piece string) bool { return len(piece) > l.bytes })
 	}

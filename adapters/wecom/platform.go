@@ -5,7 +5,6 @@ package wecom
 import (
 	"context"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
@@ -41,7 +40,7 @@ func New(section configs.Node, env chat.Env) *Platform {
 	section.Decode(&spec)
 	if spec.Bot.Exists() {
 		if bot := readBot(spec.Bot); bot.callsBack() {
-			p.callback = &callbackBot{env: env, api: p.api, desk: p.desk, sealer: sealer{CallbackSpec: bot.CallbackSpec}}
+			p.callback = &callbackBot{env: env, api: p.api, desk: p.desk, sealer: sealer{CallbackSpec: bot.CallbackSpec}, respondWithin: responseDeadline}
 		} else {
 			p.bot = newSocketBot(bot, p.desk, env)
 		}
@@ -101,25 +100,32 @@ func (p *Platform) Routes(h chat.Handler) map[string]http.Handler {
 	return routes
 }
 
-// Listen implements chat.Listener. Nothing else subscribes, since a second subscriber
-// would evict the running service. It outlasts every failure, and logs each.
+// Listen implements chat.Listener. Nothing else subscribes, since a second subscriber would
+// evict the running service. It outlasts every failure but a secret that is refused time and again.
 func (p *Platform) Listen(ctx context.Context, h chat.Handler) error {
-	if p.bot != nil {
-		// Posts under way still need the connection for their acks, or they would be sent again.
-		connected, disconnect := context.WithCancel(context.WithoutCancel(ctx))
-		var listening sync.WaitGroup
-		listening.Go(func() { p.bot.listen(connected, h) })
-		defer listening.Wait()
-		defer disconnect()
+	if p.bot == nil {
+		<-ctx.Done()
+		p.settle()
+		return nil
 	}
-	<-ctx.Done()
-	lingering, cancel := context.WithTimeout(context.WithoutCancel(ctx), p.linger)
+	// Posts under way still need the connection for their acks, or they would be sent again.
+	connected, disconnect := context.WithCancel(context.WithoutCancel(ctx))
+	defer disconnect()
+	defer context.AfterFunc(ctx, func() {
+		p.settle()
+		disconnect()
+	})()
+	return p.bot.listen(connected, h)
+}
+
+// settle waits a moment for the answers and posts under way.
+func (p *Platform) settle() {
+	ctx, cancel := context.WithTimeout(context.Background(), p.linger)
 	defer cancel()
-	p.desk.Wait(lingering)
+	p.desk.Wait(ctx)
 	if p.bot != nil {
-		p.bot.link.drain(lingering)
+		p.bot.link.drain(ctx)
 	}
-	return nil
 }
 
 // Chat implements chat.Listener.

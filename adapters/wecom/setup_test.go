@@ -100,6 +100,9 @@ func idleRig(t *testing.T, mode fake.Mode, edit func(config string) string) *rig
 	if err := loader.Err(); err != nil {
 		t.Fatal(err)
 	}
+	if r.callback != nil {
+		r.callback.respondWithin = time.Hour
+	}
 	mux := http.NewServeMux()
 	for path, handler := range r.Routes(r) {
 		mux.Handle(path, handler)

@@ -3,7 +3,9 @@ package wecom
 import (
 	"encoding/json"
 	"flag"
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -131,5 +133,17 @@ func TestEventsThatAreNoCommands(t *testing.T) {
 		if r, ok := in.request(); ok != (want != "") || r.Text != want {
 			t.Errorf("%s: %+v, %v", body, r, ok)
 		}
+	}
+}
+
+func BenchmarkLayout(b *testing.B) {
+	for _, times := range []int{1, 100} {
+		m := manyRules()
+		m.Items = slices.Repeat(m.Items, times)
+		b.Run(fmt.Sprint(len(m.Items), " rules"), func(b *testing.B) {
+			for b.Loop() {
+				botText(m, false)
+			}
+		})
 	}
 }

@@ -13,6 +13,9 @@ const (
 	// Linger is how long a Listener that is told to stop goes on with the answers and
 	// posts under way.
 	Linger = 3 * time.Second
+	// MaxRefusals is how often running a platform may refuse a Listener's credentials
+	// before it gives up, and the operators are told. Once may be the platform's own fault.
+	MaxRefusals = 3
 
 	handleTimeout = 30 * time.Second
 	// An answer is not stored, since one that comes later than this would only confuse.

@@ -42,7 +42,8 @@ var methods = map[string]method{
 }
 
 // Scopes lists the bot scopes that the fake's methods ask for.
-func Scopes() (scopes []string) {
+func Scopes() []string {
+	scopes := []string{historyScope("D"), historyScope("G")}
 	for _, m := range methods {
 		if m.scope != "" && !slices.Contains(scopes, m.scope) {
 			scopes = append(scopes, m.scope)
@@ -67,6 +68,8 @@ func (s *Server) call(r *http.Request) result {
 		form.Del("token") // it is taken from the header alone
 	case "chat.postMessage":
 		bucket += conversation(form.Get("channel"))
+	case "conversations.history", "conversations.replies":
+		m.scope = historyScope(form.Get("channel"))
 	}
 	switch token := cmp.Or(bearer(r), form.Get("token")); {
 	case token == "":
@@ -85,6 +88,18 @@ func (s *Server) call(r *http.Request) result {
 		return refuse(s.refused[channel])
 	}
 	return m.handle(s, form)
+}
+
+// historyScope goes by the kind of conversation.
+func historyScope(channel string) string {
+	switch {
+	case strings.HasPrefix(channel, "D"):
+		return "im:history"
+	case strings.HasPrefix(channel, "G"):
+		return "groups:history"
+	default:
+		return "channels:history"
+	}
 }
 
 func bearer(r *http.Request) string {
@@ -207,7 +222,7 @@ func (s *Server) history(form url.Values) result {
 			entry["blocks"] = m.Blocks
 		}
 		if m.File != nil {
-			entry["files"] = []answer{{"id": m.File.id, "name": m.File.Name}}
+			entry["files"] = []answer{{"id": m.File.id, "name": m.File.Name, "title": m.File.Title, "size": len(m.File.Data)}}
 		}
 		listed = append(listed, entry)
 	}

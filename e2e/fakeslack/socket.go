@@ -34,6 +34,8 @@ type socket struct {
 type envelope struct {
 	on    *socket
 	acked chan []byte
+
+	takesPayload bool
 }
 
 // WaitConnections waits until the app has opened its nth socket, and has one open.
@@ -136,6 +138,9 @@ func (s *Server) readAcks(sock *socket) {
 			// An envelope is known only to the socket that carried it.
 			if e := s.envelopes[ack.EnvelopeID]; e.on == sock {
 				delete(s.envelopes, ack.EnvelopeID)
+				if len(ack.Payload) > 0 && !e.takesPayload {
+					s.rejected = append(s.rejected, "socket: a payload for an envelope that accepts none")
+				}
 				e.acked <- ack.Payload
 			}
 		})
@@ -151,7 +156,7 @@ func (sock *socket) send(frame answer) {
 // overSocket delivers a payload and waits for its acknowledgement.
 func (s *Server) overSocket(p payload, retry int, wait time.Duration) (status int, ack []byte) {
 	var id string
-	e := envelope{acked: make(chan []byte, 1)}
+	e := envelope{acked: make(chan []byte, 1), takesPayload: p.kind == command}
 	s.await("a Socket Mode connection", func() bool {
 		if len(s.open) > 0 {
 			id, e.on = s.nextID("envelope"), s.open[s.serial%len(s.open)]
@@ -161,7 +166,7 @@ func (s *Server) overSocket(p payload, retry int, wait time.Duration) (status in
 	})
 	e.on.send(answer{
 		"type": p.kind.frame, "envelope_id": id, "payload": p.fields,
-		"accepts_response_payload": p.kind == command, "retry_attempt": retry,
+		"accepts_response_payload": e.takesPayload, "retry_attempt": retry,
 	})
 	select {
 	case ack = <-e.acked:

@@ -48,6 +48,8 @@ func (s *Server) appSend(r *http.Request, body []byte) call {
 		switch {
 		case p.AgentID != AgentID || p.RepeatSeconds > 4*3600:
 			return refuse(BadField, "invalid agentid or duplicate_check_interval")
+		case strings.Count(p.ToUser, "|") >= 1000:
+			return refuse(BadField, "touser names over 1000 people")
 		case len(chats) == 0:
 			return refuse(NoRecipient, "user & party & tag all invalid")
 		case p.CheckRepeats == 1 && s.now().Before(s.repeats[string(body)]):

@@ -1,6 +1,7 @@
 package fakewecom
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"net/http"
@@ -59,7 +60,10 @@ type payload struct {
 // withPayload is a call whose body is a message.
 func withPayload(body []byte, do func(payload, *result) *Refusal) call {
 	p := payload{raw: body}
-	if err := json.Unmarshal(body, &p); err != nil || !utf8.Valid(body) {
+	// WeCom ignores a field that it does not know, so a misspelt one would be lost in silence.
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&p); err != nil || !utf8.Valid(body) {
 		return call{do: func(*result) *Refusal { return refuse(BadField, "not JSON of the right shape in UTF-8: %v", err) }}
 	}
 	return call{p.kind(), func(res *result) *Refusal { return do(p, res) }}

@@ -154,6 +154,8 @@ func (s *Server) push(p payload) *Refusal {
 		c = single
 	}
 	switch {
+	case p.ChatType < 0 || p.ChatType > 2:
+		return refuse(BadField, "invalid chat_type")
 	case c == nil:
 		return refuse(BadChat, "invalid chatid")
 	case !c.active:

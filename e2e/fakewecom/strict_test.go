@@ -81,6 +81,9 @@ func TestLongConnectionRefusesWhatWeComDoes(t *testing.T) {
 	c.want(BadChat, "aibot_send_msg", "", say("WRDATA", "x"))
 	c.want(CannotPush, "aibot_send_msg", "", say(s.NewGroup("wrNew").ID, "x"))
 	c.want(BadField, "aibot_send_msg", "", say("wrData", strings.Repeat("长", 6827)))
+	c.want(BadField, "aibot_send_msg", "", `{"chatid":"wrData","chat_type":3,"msgtype":"markdown","markdown":{"content":"x"}}`)
+	c.want(BadField, "aibot_send_msg", "", `{"chatid":"wrData","chattype":2,"msgtype":"markdown","markdown":{"content":"x"}}`)
+	c.want(BadField, "aibot_upload_media_init", "", `{"type":"xlsx","filename":"e.xlsx","total_size":7,"total_chunks":1}`)
 	c.want(0, "aibot_send_msg", "", `{"chatid":"wrData","msgtype":"template_card",`+card+`}`)
 	c.want(TaskReused, "aibot_send_msg", "", `{"chatid":"wrData","msgtype":"template_card",`+card+`}`)
 

@@ -54,6 +54,8 @@ func (s *Server) beginUpload(body []byte, res *result) *Refusal {
 	switch {
 	case json.Unmarshal(body, u) != nil || u.Chunks < 1 || u.Chunks > 100 || u.Size < 5 || u.Size > 20<<20:
 		return refuse(BadField, "invalid total_size or total_chunks")
+	case u.Type != File && u.Type != Image || u.Name == "" || len(u.Name) > 256:
+		return refuse(BadField, "invalid type or filename")
 	case !s.uploaded.admit(s.now(), 30, 1000):
 		return refuse(RateLimited, "api freq out of limit")
 	}

@@ -13,3 +13,14 @@ func (m Message) WithButtonsWithin(room int, size func(Button) int) Message {
 	m.Buttons = kept
 	return m
 }
+
+// ItemsExceed reports whether the items alone are longer than so many bytes. It spares the
+// test that is given to Fit from rendering thousands of lines only to refuse them.
+func (m Message) ItemsExceed(bytes int) bool {
+	for _, item := range m.Items {
+		if bytes -= len(item); bytes < 0 {
+			return true
+		}
+	}
+	return false
+}
