@@ -26,6 +26,8 @@ type deliveryRecord struct {
 	Group    string        `json:"group,omitempty"`
 	Spell    uint64        `json:"spell,omitempty"`
 	Optional bool          `json:"optional,omitempty"`
+	Edit     bool          `json:"edit,omitempty"`
+	Pinned   bool          `json:"pinned,omitempty"`
 	Sent     []string      `json:"sent,omitempty"`
 	Ref      string        `json:"ref,omitempty"`
 	Died     instant       `json:"died,omitempty"`
@@ -42,6 +44,7 @@ type itemRecord struct {
 	Severity string       `json:"severity"`
 	Event    eventRecord  `json:"event"`
 	Notes    []textRecord `json:"notes,omitempty"`
+	Vital    bool         `json:"vital,omitempty"`
 	Queued   instant      `json:"queued"`
 }
 
@@ -53,25 +56,31 @@ func (a addressRecord) load() outbox.Address {
 	return outbox.Address{Channel: a.Channel, Chat: jobs.Origin(a.Chat)}
 }
 
+func recordItem(i outbox.Item) itemRecord {
+	notes := each(i.Notes, func(t jobs.Text) textRecord { return textRecord(t) })
+	return itemRecord{i.Topic, string(i.Severity), recordEvent(i.Event), notes, i.Vital, instantOf(i.Queued)}
+}
+
+func loadItems(records []itemRecord, zone *time.Location) []outbox.Item {
+	return each(records, func(i itemRecord) outbox.Item {
+		notes := each(i.Notes, func(t textRecord) jobs.Text { return jobs.Text(t) })
+		return outbox.Item{Topic: i.Topic, Severity: jobs.Severity(i.Severity), Event: i.Event.load(0, zone), Notes: notes, Vital: i.Vital, Queued: i.Queued.in(zone)}
+	})
+}
+
 func recordDelivery(d outbox.Delivery) deliveryRecord {
 	return deliveryRecord{
-		Key: d.Key, To: recordAddress(d.To), Flow: d.Flow, Awaited: d.Awaited, Group: d.Group, Spell: d.Spell, Optional: d.Optional,
-		Sent: d.Sent, Ref: d.Ref, Died: instantOf(d.Died), Error: d.Error,
-		Items: each(d.Items, func(i outbox.Item) itemRecord {
-			notes := each(i.Notes, func(t jobs.Text) textRecord { return textRecord(t) })
-			return itemRecord{i.Topic, string(i.Severity), recordEvent(i.Event), notes, instantOf(i.Queued)}
-		}),
+		Key: d.Key, To: recordAddress(d.To), Items: each(d.Items, recordItem),
+		Flow: d.Flow, Awaited: d.Awaited, Group: d.Group, Spell: d.Spell, Optional: d.Optional, Edit: d.Edit,
+		Pinned: d.Pinned, Sent: d.Sent, Ref: d.Ref, Died: instantOf(d.Died), Error: d.Error,
 	}
 }
 
 func (r deliveryRecord) load(id uint64, zone *time.Location) outbox.Delivery {
 	return outbox.Delivery{
-		ID: id, Key: r.Key, To: r.To.load(), Pace: outbox.Pace{Flow: r.Flow, Awaited: r.Awaited, Group: r.Group, Spell: r.Spell, Optional: r.Optional},
-		Sent: r.Sent, Ref: r.Ref, Died: r.Died.in(zone), Error: r.Error,
-		Items: each(r.Items, func(i itemRecord) outbox.Item {
-			notes := each(i.Notes, func(t textRecord) jobs.Text { return jobs.Text(t) })
-			return outbox.Item{Topic: i.Topic, Severity: jobs.Severity(i.Severity), Event: i.Event.load(0, zone), Notes: notes, Queued: i.Queued.in(zone)}
-		}),
+		ID: id, Key: r.Key, To: r.To.load(), Items: loadItems(r.Items, zone),
+		Pace:   outbox.Pace{Flow: r.Flow, Awaited: r.Awaited, Group: r.Group, Spell: r.Spell, Optional: r.Optional, Edit: r.Edit},
+		Pinned: r.Pinned, Sent: r.Sent, Ref: r.Ref, Died: r.Died.in(zone), Error: r.Error,
 	}
 }
 
@@ -167,8 +176,8 @@ func (s *Store) FilesOwed() (map[jobs.Ref]bool, error) {
 	})
 }
 
-// PruneMessages forgets up to limit each of the dead letters, and of the references
-// of posted messages, from before a time. It reports whether there may be more.
+// PruneMessages forgets up to limit each of the dead letters, the bundles and the references
+// of posted messages from before a time. It reports whether there may be more.
 func (s *Store) PruneMessages(before time.Time, limit int) (more bool, err error) {
 	err = s.db.Update(func(tx *bolt.Tx) error {
 		dead, err := deleteFirst(tx.Bucket(bucketDead), limit, func(_, data []byte) bool {
@@ -176,8 +185,9 @@ func (s *Store) PruneMessages(before time.Time, limit int) (more bool, err error
 			return err == nil && d.Died < instantOf(before)
 		})
 		posted, postedErr := prunePosted(tx, before, limit)
-		more = max(len(dead), posted) == limit
-		return errors.Join(err, postedErr)
+		bundles, bundlesErr := pruneBundles(tx, before, limit)
+		more = max(len(dead), posted, bundles) == limit
+		return errors.Join(err, postedErr, bundlesErr)
 	})
 	return more, err
 }

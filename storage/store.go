@@ -35,6 +35,7 @@ var buckets = [][]byte{
 	bucketMarks, bucketBackfills, bucketEvents,
 	bucketReceipts, bucketReceiptAge, bucketAudit,
 	bucketIncidents, bucketDeliveries, bucketDead, bucketPosted, bucketPostedByTopic, bucketPostedByPlace,
+	bucketBundles, bucketBundlesByTopic,
 }
 
 // Store is the open file. It is safe for concurrent use.

@@ -96,8 +96,8 @@ func (b *batch) followBackfills() {
 		for _, to := range b.followers(start) {
 			if notable {
 				b.queueOnce(to, key, news{event: start})
-			} else if channel, err := b.channel(to); err == nil && channel.Abilities().Edits {
-				b.queueOnce(to, key, news{event: start, pace: outbox.Pace{Group: key}}) // a group, for its pause
+			} else if b.canEdit(to) {
+				b.queueOnce(to, key, news{event: start, pace: outbox.Pace{Group: key, Edit: true}}) // a group, for its pause
 			}
 		}
 	}

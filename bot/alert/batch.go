@@ -168,6 +168,7 @@ type news struct {
 	event jobs.Event
 	notes []jobs.Text
 	pace  outbox.Pace
+	vital bool // as in outbox.Item
 }
 
 // The flows that unasked messages count against, so that good news cannot use up
@@ -219,7 +220,7 @@ func (b *batch) reached(direct jobs.Origin, channels []string, job *jobs.Job) bo
 }
 
 func (b *batch) queue(to outbox.Address, topic string, n news) {
-	item := outbox.Item{Topic: topic, Severity: b.subject(n.event).Severity, Event: n.event, Notes: n.notes}
+	item := outbox.Item{Topic: topic, Severity: b.subject(n.event).Severity, Event: n.event, Notes: n.notes, Vital: n.vital}
 	b.deliveries = append(b.deliveries, outbox.Delivery{To: to, Items: []outbox.Item{item}, Pace: n.pace})
 }
 

@@ -45,6 +45,9 @@ func (c composer) Compose(d outbox.Delivery) (outbox.Draft, error) {
 	letters := w.letters(d)
 	for i := range letters {
 		letters[i].Message = letters[i].Message.Cleaned()
+		if slices.ContainsFunc(d.Items, func(item outbox.Item) bool { return item.Vital }) && len(channel.Parts(letters[i].Post)) == 0 {
+			w.fail(chat.Permanent("it reaches only `owners`, and this alert has none; name a person in its list, or give the job owners"))
+		}
 	}
 	return outbox.Draft{Channel: channel, Letters: letters, Scratch: w.scratch}, w.err
 }
@@ -159,33 +162,48 @@ func (w *writer) notes(item outbox.Item) (lines []string) {
 
 func (w *writer) letters(d outbox.Delivery) []outbox.Letter {
 	first := d.Items[0]
-	if first.Event.Kind == eventRefresh {
+	switch first.Event.Kind {
+	case eventRefresh:
 		return w.edits(first)
+	case eventRevise:
+		return w.revision(first)
+	case jobs.EventBackfill:
+		d.Items = d.Items[:1] // each says how it stands
 	}
-	var p piece
-	var ok bool
-	switch {
-	case len(d.Items) == 1 || first.Event.Kind == jobs.EventBackfill:
-		p, ok = w.word(first)
-	case strings.HasPrefix(d.Group, groupOutage):
-		p, ok = w.outage(strings.TrimPrefix(d.Group, groupOutage), d.Items)
-	case strings.HasPrefix(d.Group, groupLate):
-		p, ok = w.late(eventsOf(d.Items)...)
-		p.Lead = append(p.Lead, w.notes(first)...)
-	case d.Group == groupMissed:
-		p, ok = w.missedAll(eventsOf(d.Items)...)
-	default:
-		p, ok = w.merged(d.Items)
+	p, ok := w.together(d.Group, d.Items)
+	var keep *outbox.Posted
+	if ok && lists(p, d) {
+		// Stored first and worded again, so that no change falls between the two.
+		keep = w.bundle(d)
+		p, ok = w.together(d.Group, d.Items)
 	}
 	if !ok {
 		return nil
 	}
 	letter := w.envelope(p, d.Items)
-	letter.Terse = w.crowded && (len(d.Items) > 1 || first.Severity != jobs.Critical)
-	if len(d.Items) == 1 || first.Event.Kind == jobs.EventBackfill {
+	letter.Keep, letter.Terse = keep, w.crowded && (len(d.Items) > 1 || first.Severity != jobs.Critical)
+	if len(d.Items) == 1 {
 		w.place(&letter, p, first)
 	}
 	return []outbox.Letter{letter}
+}
+
+// together words the items of one message.
+func (w *writer) together(group string, items []outbox.Item) (piece, bool) {
+	switch {
+	case len(items) == 1:
+		return w.word(items[0])
+	case strings.HasPrefix(group, groupOutage):
+		return w.outage(strings.TrimPrefix(group, groupOutage), items)
+	case strings.HasPrefix(group, groupLate):
+		p, ok := w.late(eventsOf(items)...)
+		p.Lead = append(p.Lead, w.notes(items[0])...)
+		return p, ok
+	case group == groupMissed:
+		return w.missedAll(eventsOf(items)...)
+	default:
+		return w.merged(items)
+	}
 }
 
 func eventsOf(items []outbox.Item) []jobs.Event {

@@ -78,7 +78,7 @@ func TestAThousandFailuresInAMinuteAreAtMostTenSends(t *testing.T) {
 	}
 }
 
-func TestButtonsOfMessagesThatAreNeverEditedAnswerWhenAllIsOver(t *testing.T) {
+func TestButtonsOfMessagesThatCannotBeEditedAnswerWhenAllIsOver(t *testing.T) {
 	scenario(t, twoChats+"jobs:\n"+manyJobs(8, `schedule: "0 3 1 1 *", owners: [lin]`)+`
   a:     {toy: {}, schedule: "0 1 1 1 *", owners: [lin]}
   b:     {toy: {}, schedule: "0 1 1 1 *", owners: [lin]}
@@ -93,16 +93,57 @@ func TestButtonsOfMessagesThatAreNeverEditedAnswerWhenAllIsOver(t *testing.T) {
 		r.holds(transcript(old), "Cannot reach dw & Blocked by a & Late: it was due by 2000-01-01 02:30 & 3 alerts in one message")
 		r.set("*", passes)
 		r.do("rerun --failed --yes")
+		r.wait(time.Minute)
 		answers := map[string]string{
-			"rerun": "Nothing was done & rerun or decided & Status: status", "cancel slow": "already finished",
+			"rerun": "Nothing was done & rerun or decided & Status: status", "cancel slow": "already finished", "rerun j": "stale & Now: passed",
 			"rerun a": "stale & Now: passed", "approve a": "stale & Now: passed",
 		}
 		for _, m := range old {
 			for _, b := range m.Message.Buttons {
 				if name, _, _ := strings.Cut(b.Command, " --"); name != "status" {
-					r.holds(r.as("mei", jobs.Origin{Chat: "slack"}, b.Command, chat.Conflict), answers[name])
+					r.holds(r.as("mei", jobs.Origin{Chat: "slack"}, b.Command, chat.Conflict), answers[strings.TrimRight(name, "0123456789")])
 				}
 			}
 		}
+	})
+}
+
+func TestMessagesAboutManyRunsAreEditedAsThoseAreMended(t *testing.T) {
+	scenario(t, twoChats+"jobs:\n"+manyJobs(40, `schedule: "0 3 1 1 *", owners: [lin]`)+`
+  a:     {toy: {}, schedule: "0 1 1 1 *", owners: [lin]}
+  b:     {toy: {}, schedule: "0 1 1 1 *", owners: [lin]}
+  below: {toy: {}, after: [a], due: "01:30", owners: [lin]}`, func(r *rig) {
+		r.set("*", sourceDown)
+		r.until("2h")
+		r.set("*", fails("boom"))
+		r.until("4h")
+		r.restart(time.Minute)
+		edited := func(patterns ...string) {
+			t.Helper()
+			r.wait(time.Minute)
+			for i, pattern := range patterns {
+				r.holds(r.in("slack")[i].String(), pattern)
+			}
+		}
+		edited("🔌 Cannot reach dw & !Now:", "⚠️ below & Blocked by a & Rerun: rerun a", "🔌 40 alerts & 40 failed")
+		r.set("*", passes)
+		r.do("rerun b")
+		r.do("rerun j0000")
+		r.do("approve j0001")
+		edited("🔌 Cannot reach dw & 1 failed & 1 passed & Rerun all", "⚠️ below", "38 failed & 1 passed & 1 approved & !j0000 & !j0001 & Rerun ")
+		r.do("rerun --failed --yes")
+		edited("✅ Cannot reach dw & Now: 2 passed & !Rerun all", "✅ below & Since then: passed & !Blocked & !Rerun:", "39 passed & 1 approved & !🔌 & !Rerun failed & !Rerun all")
+		if m := r.in("slack")[2]; m.edits > 4 || len(m.files) != 1 {
+			t.Errorf("%d edits and %d files", m.edits, len(m.files))
+		}
+	})
+}
+
+func TestAMergedMessageHasTheButtonsOfWhatPresses(t *testing.T) {
+	scenario(t, twoChats+"jobs:\n"+manyJobs(20, `schedule: "0 1 * * *"`)+`  gate: {toy: {}, schedule: "0 1 * * *", approval: true}`, func(r *rig) {
+		r.set("*", fails("boom"))
+		r.set("gate", passes)
+		r.until("2h")
+		r.expect("slack", "21 alerts & Approve gate: approve gate --date 2000-01-01 --attempt 1 --start & !Rerun j")
 	})
 }

@@ -88,7 +88,7 @@ func (w *writer) merged(items []outbox.Item) (piece, bool) {
 	const fitsEverywhere = 12 // lines of a merged message, on the platform with the least room
 	var pieces []report.Piece
 	var mentions []chat.Person
-	attach := false
+	attach, mentioned := false, map[string]bool{}
 	for _, item := range items {
 		p, ok := w.word(item)
 		if !ok {
@@ -96,8 +96,8 @@ func (w *writer) merged(items []outbox.Item) (piece, bool) {
 		}
 		pieces, attach = append(pieces, p.Piece), attach || p.attach
 		for _, person := range p.Mentions {
-			if !slices.ContainsFunc(mentions, func(other chat.Person) bool { return other.Name == person.Name }) {
-				mentions = append(mentions, person)
+			if !mentioned[person.Name] {
+				mentioned[person.Name], mentions = true, append(mentions, person)
 			}
 		}
 	}

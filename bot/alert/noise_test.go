@@ -136,7 +136,7 @@ func TestAfterFiveAlertsInAMinuteTheRestMerge(t *testing.T) {
 	scenario(t, twoChats+"jobs:\n"+manyJobs(8, `schedule: "0 1 * * *"`)+`  lone: {toy: {}, schedule: "5 1 * * *"}`, func(r *rig) {
 		r.set("*", fails("boom"))
 		r.until("1h5m1s")
-		r.expect("slack", "🔌 j", "🔌 j", "🔌 j", "🔌 j", "🔌 j", "3 alerts in one message & 3 failed & rerun --failed", "lone")
+		r.expect("slack", "🔌 j", "🔌 j", "🔌 j", "🔌 j", "🔌 j", "3 alerts in one message & 3 failed & rerun --failed & Rerun j000", "lone")
 	})
 }
 
@@ -205,5 +205,38 @@ func TestRunsAskedForOneByOneMergeButEachRerunGetsItsButtons(t *testing.T) {
 		if got := r.in("wecom"); flood > 2 || len(got) != flood+7 || !strings.Contains(got[len(got)-1].String(), "--attempt 8") {
 			t.Errorf("got:\n%s", transcript(got))
 		}
+	})
+}
+
+func TestAnAlertThatReachesNobodyIsADeadLetter(t *testing.T) {
+	scenario(t, `
+channels: {chat: {plain: chat}, owners: {plain: owners}}
+routes: [{projects: [default], to: [chat, owners]}, {severity: critical, to: [owners], after: 15m}, {projects: [lonely], to: [owners]}]
+jobs:
+  heard:  {toy: {}, schedule: "0 1 * * *"}
+  owned:  {toy: {}, schedule: "0 1 * * *", project: lonely, owners: [lin]}
+  grave:  {toy: {}, schedule: "0 2 * * *", severity: critical}
+  lonely: {toy: {}, schedule: "0 3 * * *", project: lonely}`, func(r *rig) {
+		r.set("*", fails("boom"))
+		r.until("2h10m")
+		r.holds(r.ask("status"), "!dead letter")
+		r.until("4h")
+		r.expect("owners", "owned")
+		r.expect("chat", "heard", "grave", "A message to owners could not be delivered & has none")
+		r.holds(r.ask("status"), "2 dead letters")
+	})
+}
+
+func TestAnAlertThatComesAfterItsEndSaysSo(t *testing.T) {
+	scenario(t, escalating, func(r *rig) {
+		disk := jobs.Alert{Key: "disk", Project: "infra", Severity: jobs.Warning, Title: "Disk full"}
+		r.fault("chat", func(string) error { return chat.Permanent("no such channel") })
+		r.raise(disk)
+		r.wait(time.Minute)
+		r.fault("chat", nil)
+		disk.Resolved = true
+		r.raise(disk)
+		r.do("resend")
+		r.expect("chat", "Resolved", "✅ Disk full & ended since")
 	})
 }

@@ -30,6 +30,7 @@ func (b *batch) outside(e jobs.Event) {
 	// Word of an end seldom repeats how grave it was.
 	ended.Severity, e.Alert = incident.newest().Event.Alert.Severity, &ended
 	b.edit(incident.Key).settle(func(Trouble) bool { return true })
+	b.reviseBundles(incident.Key)
 	if incident.muted(e.At) {
 		incident.Mute.Held++
 		return

@@ -17,9 +17,7 @@ func (b *batch) ack(e jobs.Event) {
 	incident.Acked, incident.Escalations = e.By, nil
 	about := incident.About()
 	e.Slot, e.Run = about.Slot, about.Run
-	if e.Run.ID != 0 {
-		b.refresh(e)
-	}
+	b.refresh(e)
 	b.tell(incident.Told, news{event: e, pace: answering(e.By, groupOfAck(incident))})
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/outbox"
 	"github.com/sluicebot/sluice/bot/report"
 	"github.com/sluicebot/sluice/bot/route"
@@ -65,7 +66,7 @@ func (b *batch) count(incident *Incident, e jobs.Event) {
 		incident.Mute.Held++
 	}
 	if told := incident.Streak.ToldRun; told != 0 {
-		b.refresh(jobs.Event{Job: e.Job, Run: jobs.Ref{ID: told}})
+		b.refreshSummaries(jobs.Event{Job: e.Job, Run: jobs.Ref{ID: told}})
 	}
 }
 
@@ -73,7 +74,7 @@ func (b *batch) announce(incident *Incident, a alarm, notes []jobs.Text) {
 	to := b.Routes.Now(b.subject(a.Event), a.What)
 	incident.Told = b.Routes.Distinct(slices.Concat(incident.Told, to))
 	incident.Streak.Untold, incident.Streak.ToldAt, incident.Streak.ToldRun = 0, b.now, a.Event.Run.ID
-	n := news{a.Event, notes, paceOf(a.Trouble)}
+	n := news{event: a.Event, notes: notes, pace: paceOf(a.Trouble), vital: !b.reachAnyone(to, a.Event)}
 	switch {
 	case a.asked != nil && a.Event.Run.Attempt > 1:
 		n.pace = answering(a.asked, n.pace.Group)
@@ -87,6 +88,16 @@ func (b *batch) announce(incident *Incident, a alarm, notes []jobs.Text) {
 		n.pace.Spell = b.outages[a.Down]
 	}
 	b.tellAsker(b.unheard(incident, to), a.asked, n)
+}
+
+// reachAnyone reports whether news of an event would get to somebody by these channels.
+// One that lists only `owners` has nobody for what has none.
+func (b *batch) reachAnyone(channels []string, e jobs.Event) bool {
+	probe := chat.Post{Message: chat.Message{Title: keyOf(e)}}
+	if job := b.jobOf(e); job != nil {
+		probe.Owners = b.People.Persons(job.Owners)
+	}
+	return slices.ContainsFunc(channels, func(name string) bool { return len(b.Routes.Channel(name).Parts(probe)) > 0 })
 }
 
 // The prefixes of the groups that have a wording of their own.

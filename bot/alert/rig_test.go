@@ -347,6 +347,9 @@ func (c channel) Abilities() chat.Abilities {
 }
 
 func (c channel) Parts(post chat.Post) []chat.Part {
+	if c.name == "owners" && len(post.Owners) == 0 { // like mail to them alone
+		return nil
+	}
 	parts := []chat.Part{c.part("message", func(string) (string, error) {
 		if post.Edit != "" {
 			m := c.find(post.Edit)

@@ -156,16 +156,26 @@ func (b *batch) decided(e jobs.Event) {
 	b.tellAsker(to, run.Asked, n)
 }
 
-// refresh has the messages about an event's run edited, where there are any that can be.
+// refresh has all that tells of an event's run edited, where that can be.
 func (b *batch) refresh(e jobs.Event) {
+	b.refreshSummaries(e)
+	b.reviseBundles(topicOf(e))
+}
+
+func (b *batch) refreshSummaries(e jobs.Event) {
 	topic := topicOf(e)
 	concerned, err := b.box.Concerned(topic)
 	b.fail(err)
 	for _, to := range concerned {
-		if channel, err := b.channel(to); err == nil && channel.Abilities().Edits {
-			b.queueOnce(to, topic, news{event: jobs.Event{Kind: eventRefresh, Job: e.Job, Run: e.Run}, pace: outbox.Pace{Optional: true}})
+		if b.canEdit(to) {
+			b.queueOnce(to, topic, news{event: jobs.Event{Kind: eventRefresh, Job: e.Job, Run: e.Run}, pace: outbox.Pace{Optional: true, Edit: true}})
 		}
 	}
+}
+
+func (c *Config) canEdit(to outbox.Address) bool {
+	channel, err := c.channel(to)
+	return err == nil && channel.Abilities().Edits
 }
 
 func (b *batch) approvalNeeded(e jobs.Event) {

@@ -43,6 +43,10 @@ type Store interface {
 	Incident(key string) (Incident, bool, error)
 	DeadLetters() ([]outbox.Delivery, error)
 	CommitAlerts(Change) error
+	SaveBundle(Bundle) error
+	Bundle(id uint64) (Bundle, bool, error)
+	// BundlesOn returns where each bundle went that has a topic among its Topics.
+	BundlesOn(topic string) (map[uint64]outbox.Address, error)
 
 	Run(jobs.RunID) (jobs.Run, bool, error)
 	Attempt(jobs.Ref) (jobs.Run, bool, error)

@@ -59,10 +59,13 @@ func (w *writer) edits(item outbox.Item) (letters []outbox.Letter) {
 	if !ok || len(posted) == 0 {
 		return nil
 	}
-	incident := w.incident(item.Event)
+	incident, oldest := w.incident(item.Event), posted[len(posted)-1].Run.Attempt
+	if attempt := item.Event.Run.Attempt; attempt > 0 {
+		oldest = min(oldest, attempt-1) // newer messages may have overtaken this edit
+	}
 	for i, p := range posted {
 		run, ok := w.attempt(p.Run)
-		if !ok || i > 0 && p.Run.Attempt < posted[len(posted)-1].Run.Attempt || w.madeItself(run) {
+		if !ok || i > 0 && p.Run.Attempt < oldest || w.madeItself(run) {
 			continue
 		}
 		summary := w.summary(run, latest, true)

@@ -68,7 +68,7 @@ func (b *batch) escalate(incident *Incident, step Escalation) {
 		for _, now := range b.Routes.Later(b.subject(t.Event), t.What) {
 			if now.Channel == step.Channel && !b.covered(incident, step.Channel) {
 				incident.Told = b.Routes.Distinct(append(incident.Told, step.Channel))
-				b.tell([]string{step.Channel}, news{t.Event, []jobs.Text{report.Escalated(step.After)}, paceOf(t)})
+				b.tell([]string{step.Channel}, news{event: t.Event, notes: []jobs.Text{report.Escalated(step.After)}, pace: paceOf(t), vital: true})
 				return
 			}
 		}

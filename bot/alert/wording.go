@@ -73,8 +73,8 @@ func (w *writer) summary(run, latest jobs.Run, edit bool) piece {
 		w.offerAck(&m, about, run.ID, report.Typed("ack", job, run))
 	}
 	return piece{
-		Piece: report.Piece{Message: m, Label: report.StateWord(run.State, w.l)}, run: run.Ref(),
-		files: func(m *chat.Message) []chat.File { return w.files(m, run) },
+		Piece: report.Piece{Message: m, Label: report.Label(latest, w.l), Decided: latest.Approved != nil || latest.Rejected != nil},
+		run:   run.Ref(), files: func(m *chat.Message) []chat.File { return w.files(m, run) },
 	}
 }
 
@@ -156,6 +156,10 @@ func (w *writer) outside(e jobs.Event) (piece, bool) {
 	if a.Resolved {
 		return w.piece(m, "resolved", "已恢复"), true
 	}
+	if len(w.incident(e).Open) == 0 { // it comes late, or is being edited
+		m.Tone, m.Lead = chat.Good, []string{w.l.Sprintf("It has ended since.", "此后已恢复。")}
+		return w.piece(m, "resolved", "已恢复"), true
+	}
 	w.offerAck(&m, e, 0, "ack "+a.Name())
 	p := w.piece(m, "from other systems", "外部告警")
 	p.attach = len(m.Items) > 1
@@ -179,6 +183,9 @@ func (w *writer) details(e jobs.Event) (piece, bool) {
 
 func (w *writer) digest(kind *digest.Kind, run jobs.Run) piece {
 	q := digest.Query{Period: kind.Period, To: run.Slot, Now: w.now, Keep: func(job *jobs.Job) bool { return kind.Covers(job) && w.sees(job, run.Asked) }}
+	if w.Watched != nil {
+		q.Schemas = w.Watched().Schemas
+	}
 	if run.Asked != nil && jobs.DayStart(run.Slot, 0).Equal(jobs.DayStart(run.Finished, 0)) {
 		q.To = run.Finished.Add(time.Second) // whoever asks for today's means until now
 	}

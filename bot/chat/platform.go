@@ -109,6 +109,10 @@ type Part struct {
 // an operator acts. Any other error is retried.
 var ErrPermanent = errors.New("permanent")
 
+// ErrRecipient wrapped in a Part's error says that only some of the post's recipients
+// are put off. The part is tried again, and the parts after it do not wait for that.
+var ErrRecipient = errors.New("put off")
+
 // RetryAfter is a Part's error when a rate limit, the platform's or the adapter's
 // own count of it, says how long the whole channel must wait.
 type RetryAfter struct{ Wait time.Duration }

@@ -32,6 +32,7 @@ type Item struct {
 	Severity jobs.Severity
 	Event    jobs.Event
 	Notes    []jobs.Text // what to say beside the event
+	Vital    bool        // nobody else is told, so to reach nobody here is a failure
 	Queued   time.Time
 }
 
@@ -50,6 +51,9 @@ type Pace struct {
 	Spell uint64
 	// Optional deliveries only repeat what others say, and leave no dead letter.
 	Optional bool
+	// Edit marks one that only brings a message up to date. It waits for those before it
+	// on its topic, but neither it nor a rate limit that it meets holds any news back.
+	Edit bool
 }
 
 // Delivery is one message that an address is owed.
@@ -65,6 +69,9 @@ type Delivery struct {
 	// InDoubt is set once a try may have arrived untold. It is not stored, since all
 	// that comes from the store is in doubt.
 	InDoubt bool
+	// Pinned keeps it from merging while its first tries may have arrived: a platform
+	// can tell a second copy only by its Key.
+	Pinned bool
 
 	Sent []string // the parts that have arrived
 	Ref  string   // what the platform calls the message

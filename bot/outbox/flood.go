@@ -10,14 +10,14 @@ const (
 	maxAlone   = 5
 	maxAwaited = 10
 	// A flood gets the time to show: the first message waits a glance for others, or a
-	// breath if they keep coming, and each further one waits a breath.
+	// breath if they keep coming. Each further one waits a breath, and until they stop coming.
 	glance = 200 * time.Millisecond
 	breath = time.Second
 	// With a backlog of flood, those that went alone would be a random sample, so
 	// only what is urgent does.
 	flood = 10
-	// mergedEvery spaces a flow's merged messages. In a flood the first comes after
-	// firstMerged, and then one each minute, so two tell of all that a minute brings.
+	// mergedEvery spaces a flow's merged messages, of which the first waits up to
+	// firstMerged for more. In a flood both are a minute.
 	mergedEvery = 30 * time.Second
 	firstMerged = 10 * time.Second
 )
@@ -35,95 +35,148 @@ type turn struct {
 func (l *lane) choose(entries []*entry, t *timing, change *Change) *entry {
 	l.turns = slices.DeleteFunc(l.turns, func(u turn) bool { return !t.held(hold{u.at.clock, time.Minute}) })
 	var order []string
+	var edit *entry
 	flows := map[string][]*entry{}
 	for _, e := range entries {
-		if e.Flow == "" || !e.untouched() {
-			if !t.held(e.backoff) {
-				return e
+		switch {
+		case e.Flow != "" && e.untouched():
+			if flows[e.Flow] == nil {
+				order = append(order, e.Flow)
 			}
-			continue
+			flows[e.Flow] = append(flows[e.Flow], e)
+		case t.held(e.backoff):
+		case e.Pinned && len(e.Sent) == 0 && !e.critical() && len(ready(flows[e.Flow], t)) > 0:
+			// Its pin is no reason to pass older news.
+		case !e.Edit:
+			return e
+		case edit == nil && !t.held(l.editsPaused):
+			edit = e
 		}
-		if flows[e.Flow] == nil {
-			order = append(order, e.Flow)
-		}
-		flows[e.Flow] = append(flows[e.Flow], e)
 	}
 	for _, name := range order {
-		if e := l.nextOfFlow(name, flows[name], t, change); e != nil {
+		if entries, merged := l.flow(name, flows[name], t).next(); len(entries) > 0 {
+			e := l.merge(entries, change)
+			l.turns = append(l.turns, turn{e.Key, name, t.now, merged, e.critical(), merged && e.Crowded && len(e.Items) >= flood})
 			return e
 		}
+	}
+	return edit
+}
+
+func ready(entries []*entry, t *timing) []*entry {
+	return filter(entries, func(e *entry) bool { return !t.held(e.backoff) })
+}
+
+// flow is the entries that count together, with their messages of the last minute.
+type flow struct {
+	*timing
+	waiting       []*entry
+	alone, merged []turn
+	awaited       bool
+	crowded       bool // in a flood
+}
+
+func (l *lane) flow(name string, waiting []*entry, t *timing) flow {
+	f := flow{
+		timing: t, waiting: waiting, awaited: waiting[0].Awaited,
+		alone:  filter(l.turns, func(u turn) bool { return u.flow == name && !u.merged }),
+		merged: filter(l.turns, func(u turn) bool { return u.flow == name && u.merged }),
+	}
+	f.crowded = !f.awaited && (len(waiting) >= flood || slices.ContainsFunc(waiting, func(e *entry) bool { return e.Crowded }) ||
+		slices.ContainsFunc(f.merged, func(u turn) bool { return u.crowded }))
+	// Marked, a flood's last few do not go one by one when its minute is over.
+	for _, e := range waiting {
+		e.Crowded = f.crowded
+	}
+	return f
+}
+
+// next returns the entries that make the flow's next message, if one is due, and whether
+// that is its merged one.
+func (f flow) next() (entries []*entry, merged bool) {
+	ready := ready(f.waiting, f.timing)
+	if len(ready) == 0 {
+		return nil, false
+	}
+	if critical := f.gravest(ready); len(critical) > 0 {
+		if arriving(critical, f.timing, glance, breath) {
+			return nil, false
+		}
+		return critical, false
+	}
+	if e := f.single(ready); e != nil {
+		if f.waitsForMore(e) {
+			return nil, false
+		}
+		return []*entry{e}, false
+	}
+	if f.mergeIsDue() {
+		return f.waiting, true
+	}
+	return nil, false
+}
+
+// gravest returns what is critical in a flood. That gets one message a minute, and
+// otherwise leads the next merged one, so that no number of them floods the channel.
+func (f flow) gravest(ready []*entry) []*entry {
+	critical := filter(ready, func(e *entry) bool { return f.crowded && e.critical() && !e.cause() && !e.passedOver })
+	if !slices.ContainsFunc(slices.Concat(f.alone, f.merged), func(u turn) bool { return u.critical }) {
+		return critical
+	}
+	for _, e := range critical {
+		e.passedOver = true
 	}
 	return nil
 }
 
-func (l *lane) nextOfFlow(name string, waiting []*entry, t *timing, change *Change) *entry {
-	ready := filter(waiting, func(e *entry) bool { return !t.held(e.backoff) })
-	if len(ready) == 0 {
+// cause reports whether the entry already stands for many, such as the runs of an outage.
+func (e *entry) cause() bool { return e.Group != "" && len(e.Items) > 1 }
+
+// single returns the entry that most deserves a message of its own, if any does and there is room.
+func (f flow) single(ready []*entry) *entry {
+	room, busy := maxAlone, f.crowded || len(f.merged) > 0
+	if f.awaited {
+		room, busy = maxAwaited, len(f.waiting) >= flood
+	}
+	if len(f.alone) >= room {
 		return nil
 	}
-	alone := filter(l.turns, func(u turn) bool { return u.flow == name && !u.merged })
-	merged := filter(l.turns, func(u turn) bool { return u.flow == name && u.merged })
-	take := func(e *entry, merged bool) *entry {
-		l.turns = append(l.turns, turn{e.Key, name, t.now, merged, e.critical(), e.Crowded && len(e.Items) >= flood})
-		return e
-	}
-	room, flooded := maxAwaited, len(waiting) >= flood
-	if !waiting[0].Awaited {
-		room, flooded = maxAlone, crowd(waiting, merged) || len(merged) > 0
-	}
-	if e := single(ready, flooded); e != nil && len(alone) < room {
-		if len(alone) == 0 && arriving(waiting, t, glance, breath) || len(alone) > 0 && t.within(alone[len(alone)-1].at.real, breath) {
-			return nil
-		}
-		return take(e, false)
-	}
-	if !mergeIsDue(waiting, alone, merged, t) {
-		return nil
-	}
-	return take(l.merge(waiting, change), true)
-}
-
-// crowd reports whether the entries wait in a flood, and marks them so: its last few
-// must not go one by one when its minute is over.
-func crowd(waiting []*entry, merged []turn) bool {
-	crowded := len(waiting) >= flood || slices.ContainsFunc(waiting, func(e *entry) bool { return e.Crowded }) ||
-		slices.ContainsFunc(merged, func(u turn) bool { return u.crowded })
-	for _, e := range waiting {
-		e.Crowded = crowded
-	}
-	return crowded
-}
-
-// single returns the entry that most deserves a message of its own, if any does.
-func single(ready []*entry, flooded bool) *entry {
-	critical := filter(ready, (*entry).critical)
-	causes := filter(ready, func(e *entry) bool { return e.Group != "" && len(e.Items) > 1 })
-	for _, urgent := range [][]*entry{critical, causes} {
+	critical := filter(ready, func(e *entry) bool { return e.critical() && (e.cause() || !f.crowded) })
+	for _, urgent := range [][]*entry{critical, filter(ready, (*entry).cause)} {
 		if len(urgent) > 0 && len(urgent) < flood {
 			return urgent[0]
 		}
 	}
-	if flooded {
+	if busy {
 		return nil
 	}
 	return ready[0]
 }
 
+func (f flow) waitsForMore(e *entry) bool {
+	if len(f.alone) == 0 {
+		return arriving(f.waiting, f.timing, glance, breath)
+	}
+	return f.within(f.alone[len(f.alone)-1].at.real, breath) ||
+		!f.awaited && !e.critical() && !e.cause() && arriving(f.waiting, f.timing, quiet, firstMerged)
+}
+
 // mergeIsDue lets what is critical cut the wait short, once between two merged messages.
-func mergeIsDue(waiting []*entry, alone, merged []turn, t *timing) bool {
+func (f flow) mergeIsDue() bool {
 	last, spacing, longest := turn{}, mergedEvery, firstMerged
-	if len(merged) > 0 {
-		last, longest = merged[len(merged)-1], time.Minute
-	} else if waiting[0].Crowded && slices.ContainsFunc(alone, func(u turn) bool { return !u.critical }) {
-		longest = time.Minute // what went before the flood showed was its first word
+	if len(f.merged) > 0 {
+		last = f.merged[len(f.merged)-1]
+	}
+	if f.crowded || len(f.merged) > 0 {
+		longest = time.Minute
 	}
 	if last.crowded {
 		spacing = time.Minute
 	}
-	if first, _ := span(filter(waiting, (*entry).critical)); !first.IsZero() && !last.critical {
-		return !t.within(first, quiet)
+	if first, _ := span(filter(f.waiting, (*entry).critical)); !first.IsZero() && !last.critical && !f.crowded {
+		return !f.within(first, quiet)
 	}
-	return !t.held(hold{last.at.clock, spacing}) && !arriving(waiting, t, quiet, longest)
+	return !f.held(hold{last.at.clock, spacing}) && !arriving(f.waiting, f.timing, quiet, longest)
 }
 
 func filter[T any](all []T, keep func(T) bool) (kept []T) {

@@ -15,6 +15,8 @@ const (
 	// A group goes when nothing has joined it for quiet, or after maxGather.
 	quiet     = 2 * time.Second
 	maxGather = 30 * time.Second
+	// After pinnedTries it is the channel that is down, and its backlog must merge.
+	pinnedTries = 3
 	// stragglers is how long the rest of a Spell wait after its message.
 	stragglers = 30 * time.Minute
 )
@@ -25,21 +27,28 @@ type entry struct {
 	first, last time.Time // when its items arrived, in real time
 	started     time.Time // of the try under way, in real time
 	failures    int
+	stalls      int  // failures since a part last arrived, rate limits aside
+	passedOver  bool // it is critical, but its flood has had its critical message
 	backoff     hold
 }
 
 // untouched reports whether nothing of it can have been seen, so that it may still merge.
-func (e *entry) untouched() bool { return e.started.IsZero() && len(e.Sent) == 0 }
+func (e *entry) untouched() bool { return e.started.IsZero() && len(e.Sent) == 0 && !e.Pinned }
+
+// trailing reports whether the message has arrived and only its rest is stuck, such as a
+// file whose upload a proxy blocks. That must not cost a rerun its verdict for a day.
+func (e *entry) trailing() bool { return len(e.Sent) > 0 && e.stalls >= minTries }
 
 // lane is the queue of one address.
 type lane struct {
-	queue   []*entry // oldest first, with those being sent
-	sending []*entry
-	paused  hold // by a rate limit
-	failing bool // the last try failed
-	turns   []turn
-	spells  map[string]spell // by Group
-	mourned time.Time        // when the other channels were last told of a dead letter
+	queue       []*entry // oldest first, with those being sent
+	sending     []*entry
+	paused      hold // by a rate limit
+	editsPaused hold
+	failing     bool // the last try failed
+	turns       []turn
+	spells      map[string]spell // by Group
+	mourned     time.Time        // when the other channels were last told of a dead letter
 }
 
 // spell is the last message that told of a stretch of trouble.
@@ -60,27 +69,37 @@ func (l *lane) next(t *timing, change *Change) *entry {
 	}
 	l.dropOvertaken(t, change)
 	e := l.choose(l.gather(l.unblocked(), t, change), t, change)
-	if e != nil {
-		e.started, l.sending = t.now.real, append(l.sending, e)
+	if e == nil {
+		return nil
 	}
+	if mergeable := e.Flow != "" || e.Group != ""; mergeable && !e.Edit && e.untouched() && e.failures < pinnedTries {
+		e.Pinned = true
+		change.put(e.Delivery)
+	}
+	e.started, l.sending = t.now.real, append(l.sending, e)
 	return e
 }
 
-// unblocked returns the entries that no earlier one on their topic stands before.
+// unblocked returns the entries that no other on their topic stands before.
 func (l *lane) unblocked() []*entry {
-	var free []*entry
 	first := map[string]*entry{}
-	for _, e := range l.queue {
-		blocked := !e.started.IsZero()
+	claim := func(e *entry) {
 		for _, item := range e.Items {
-			if before, taken := first[item.Topic]; taken {
-				blocked = blocked || before != e
-			} else if item.Topic != "" {
+			if item.Topic != "" && first[item.Topic] == nil && !e.trailing() {
 				first[item.Topic] = e
 			}
 		}
-		if !blocked {
+	}
+	for _, e := range l.sending {
+		claim(e)
+	}
+	var free []*entry
+	for _, e := range l.queue {
+		if e.started.IsZero() && !slices.ContainsFunc(e.Items, func(item Item) bool { return first[item.Topic] != nil }) {
 			free = append(free, e)
+		}
+		if !e.Edit {
+			claim(e)
 		}
 	}
 	return free
@@ -166,7 +185,7 @@ func (l *lane) merge(entries []*entry, change *Change) *entry {
 		}
 	}
 	l.remove(gone, change)
-	change.Put = append(change.Put, into.Delivery)
+	change.put(into.Delivery)
 	return into
 }
 

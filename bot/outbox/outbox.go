@@ -72,7 +72,7 @@ func (o *Outbox) stamp(deliveries []Delivery) (change Change) {
 			d.Key = rand.Text()
 		}
 		o.lastID++
-		d.ID, d.Died, d.Error, d.Items = o.lastID, time.Time{}, "", slices.Clone(d.Items)
+		d.ID, d.Died, d.Error, d.Pinned, d.Items = o.lastID, time.Time{}, "", false, slices.Clone(d.Items)
 		for i := range d.Items {
 			d.Items[i].Queued = now
 		}
@@ -199,6 +199,11 @@ func (o *Outbox) save(change Change) {
 }
 
 func (c Change) isZero() bool { return len(c.Put)+len(c.Delete)+len(c.Posted) == 0 }
+
+// put adds a delivery, in place of an earlier state of it.
+func (c *Change) put(d Delivery) {
+	c.Put = append(slices.DeleteFunc(c.Put, func(old Delivery) bool { return old.ID == d.ID }), d)
+}
 
 // then returns one change that does what this one and the next would do in turn.
 func (c Change) then(next Change) Change {

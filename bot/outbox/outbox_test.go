@@ -26,6 +26,8 @@ type post struct {
 	box   *outbox.Outbox
 	stop  func()
 
+	textPutOff bool // so a file may come before its text
+
 	mu      sync.Mutex
 	send    func(ctx context.Context, c call) error
 	arrived []call
@@ -35,6 +37,7 @@ type call struct {
 	to, part, key string
 	items         []outbox.Item
 	at            time.Duration // since the start
+	inDoubt       bool
 }
 
 func (c call) has(n int) bool {
@@ -120,10 +123,10 @@ func (channel) Abilities() chat.Abilities { return chat.Abilities{} }
 func (c channel) Parts(post chat.Post) (parts []chat.Part) {
 	for _, name := range []string{"text", "file"} {
 		parts = append(parts, chat.Part{Name: name, Send: func(ctx context.Context, ref string) (string, error) {
-			if name == "file" && ref != post.Key {
+			if name == "file" && ref != post.Key && !c.p.textPutOff {
 				c.p.t.Errorf("the file was given the reference %q, not its text's", ref)
 			}
-			made := call{c.d.To.Channel, name, post.Key, c.d.Items, time.Since(start)}
+			made := call{c.d.To.Channel, name, post.Key, c.d.Items, time.Since(start), post.InDoubt}
 			if err := c.p.send(ctx, made); err != nil {
 				return "", err
 			}
@@ -214,10 +217,15 @@ func TestEverythingArrivesOnceAndInOrderThroughFaultsAndRestarts(t *testing.T) {
 	for seed := range uint64(4) {
 		random, faults := rand.New(rand.NewPCG(seed, 1)), rand.New(rand.NewPCG(seed, 2))
 		var mu sync.Mutex
-		withPost(t, func(context.Context, call) error {
+		stalls := map[string]int{} // by Key: a file that has failed five times may be overtaken
+		withPost(t, func(_ context.Context, c call) error {
 			mu.Lock()
 			defer mu.Unlock()
-			return []error{nil, nil, nil, errBusy, errBusy, &chat.RetryAfter{Wait: 7 * time.Second}}[faults.IntN(6)]
+			err := []error{nil, nil, nil, errBusy, errBusy, &chat.RetryAfter{Wait: 7 * time.Second}}[faults.IntN(6)]
+			if errors.Is(err, errBusy) && c.part == "file" {
+				stalls[c.key]++
+			}
+			return err
 		}, func(p *post) {
 			paces := []outbox.Pace{{}, {Flow: "x"}, {Flow: "x"}, {Flow: "y"}, {Flow: "x", Group: "g"}, {Group: "h"}}
 			for n := range items {
@@ -235,10 +243,10 @@ func TestEverythingArrivesOnceAndInOrderThroughFaultsAndRestarts(t *testing.T) {
 			for _, c := range p.arrived {
 				for _, item := range c.items {
 					n, topic := item.Event.Count, c.to+item.Topic
-					if seen[fmt.Sprint(n, c.part)]++; n < last[topic] || seen[fmt.Sprint(n, c.part)] > 1 {
+					if seen[fmt.Sprint(n, c.part)]++; n < last[topic] && (c.part == "text" || stalls[c.key] < 5) || seen[fmt.Sprint(n, c.part)] > 1 {
 						t.Fatalf("seed %d: the %s of %d came again, or after %d", seed, c.part, n, last[topic])
 					}
-					last[topic] = n
+					last[topic] = max(last[topic], n)
 				}
 			}
 			if waiting, _, _ := p.store.Deliveries(); len(seen) != 2*items || len(waiting) > 0 {
@@ -246,4 +254,97 @@ func TestEverythingArrivesOnceAndInOrderThroughFaultsAndRestarts(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAFileThatCannotGoStopsHoldingItsTopic(t *testing.T) {
+	withPost(t, func(_ context.Context, c call) error {
+		if c.has(1) && c.part == "file" && c.at < 10*time.Minute {
+			return errBusy
+		}
+		return nil
+	}, func(p *post) {
+		p.add("a", "run1", 1, outbox.Pace{})
+		p.add("a", "run1", 2, outbox.Pace{})
+		p.expect(time.Hour, "1.text@0", "2.text@15", "2.file@15", "1.file@647")
+	})
+}
+
+func TestEditsHoldNoNewsBack(t *testing.T) {
+	for name, fault := range map[string]error{"limited": &chat.RetryAfter{Wait: time.Minute}, "failing": errBusy} {
+		t.Run(name, func(t *testing.T) {
+			withPost(t, func(_ context.Context, c call) error {
+				if c.has(1) && c.at < time.Minute {
+					return fault
+				}
+				return nil
+			}, func(p *post) {
+				p.add("a", "run1", 1, outbox.Pace{Edit: true})
+				time.Sleep(10 * time.Second)
+				p.add("a", "run1", 2, outbox.Pace{})
+				p.expect(30*time.Second, "2.text@10", "2.file@10")
+				if got := p.log(time.Hour); len(got) != 4 {
+					t.Errorf("the edit is lost: %v", got)
+				}
+			})
+		})
+	}
+}
+
+func TestOneRecipientWhoIsPutOffCostsTheOthersNothing(t *testing.T) {
+	withPost(t, func(_ context.Context, c call) error {
+		if c.has(1) && c.part == "text" && c.at < 10*time.Minute {
+			return fmt.Errorf("mailbox full: %w", chat.ErrRecipient)
+		}
+		return nil
+	}, func(p *post) {
+		p.textPutOff = true
+		p.add("a", "run1", 1, outbox.Pace{})
+		p.add("a", "run1", 2, outbox.Pace{})
+		p.expect(time.Hour, "1.file@0", "2.text@15", "2.file@15", "1.text@647")
+	})
+}
+
+func TestATryThatMayHaveArrivedKeepsItsKey(t *testing.T) {
+	for _, restart := range []bool{false, true} {
+		var first string
+		withPost(t, func(_ context.Context, c call) error {
+			if first == "" {
+				first = c.key
+				return errors.New("no answer")
+			}
+			return nil
+		}, func(p *post) {
+			p.add("a", "", 1, outbox.Pace{Flow: "x"})
+			p.log(500 * time.Millisecond)
+			if restart {
+				p.stop()
+				p.start()
+			}
+			for n := range 20 {
+				p.add("a", "", 2+n, outbox.Pace{Flow: "x"})
+			}
+			p.log(time.Hour)
+			i := slices.IndexFunc(p.arrived, func(c call) bool { return c.has(1) })
+			if got := p.arrived[i]; got.key != first || len(got.items) != 1 || !got.inDoubt || len(p.arrived) != 4 || p.arrived[3].inDoubt && !restart {
+				t.Errorf("restart %t: %+v", restart, p.arrived)
+			}
+		})
+	}
+}
+
+func TestWhatADeadChannelIsOwedMerges(t *testing.T) {
+	withPost(t, func(_ context.Context, c call) error {
+		if c.at < time.Hour {
+			return errBusy
+		}
+		return nil
+	}, func(p *post) {
+		for n := range 40 {
+			p.add("a", "", n, outbox.Pace{Flow: "x"})
+			time.Sleep(time.Minute)
+		}
+		if p.log(time.Hour); len(p.arrived) != 2 || len(p.arrived[0].items) != 40 {
+			t.Errorf("arrived: %v", p.log(0))
+		}
+	})
 }

@@ -27,6 +27,9 @@ const (
 	grace = 3 * time.Second
 )
 
+// partly stands among the parts that have arrived for one that only some of its recipients have.
+const partly = "in part"
+
 // try sends what is left of a delivery, which is the sender's own copy of the entry's.
 func (o *Outbox) try(ctx context.Context, e *entry, d Delivery) {
 	var progress Change
@@ -36,6 +39,9 @@ func (o *Outbox) try(ctx context.Context, e *entry, d Delivery) {
 	defer o.nudge()
 	l := o.lanes[d.To]
 	l.sending = slices.DeleteFunc(l.sending, func(other *entry) bool { return other == e })
+	if len(d.Sent) > len(e.Sent) {
+		e.stalls = 0
+	}
 	e.Delivery, e.started = d, time.Time{}
 	switch {
 	case err == nil:
@@ -61,7 +67,7 @@ func (o *Outbox) send(ctx context.Context, d *Delivery, unsaved *Change) (err er
 	if err != nil {
 		return err
 	}
-	var refused error
+	var refused, putOff error
 	for _, letter := range draft.Letters {
 		letter.Key, letter.InDoubt = d.Key+letter.Edit, d.InDoubt
 		for _, part := range draft.Channel.Parts(letter.Post) {
@@ -70,17 +76,22 @@ func (o *Outbox) send(ctx context.Context, d *Delivery, unsaved *Change) (err er
 			}
 			o.save(*unsaved)
 			*unsaved = Change{}
-			ref, err := call(ctx, part, d.Ref)
-			if errors.Is(err, chat.ErrPermanent) {
-				refused = cmp.Or(refused, err) // one refused file or recipient must not cost the others
-				continue
-			} else if err != nil {
+			// One file or recipient must not cost the others.
+			switch ref, err := call(ctx, part, d.Ref); {
+			case err == nil:
+				*unsaved = o.progress(d, letter, part.Name, ref)
+			case errors.Is(err, chat.ErrPermanent):
+				refused = cmp.Or(refused, err)
+			case errors.Is(err, chat.ErrRecipient):
+				if putOff = cmp.Or(putOff, err); len(d.Sent) == 0 {
+					*unsaved = o.progress(d, letter, partly, "")
+				}
+			default:
 				return err
 			}
-			*unsaved = o.progress(d, letter, part, ref)
 		}
 	}
-	return refused
+	return cmp.Or(putOff, refused)
 }
 
 func call(ctx context.Context, part chat.Part, ref string) (string, error) {
@@ -94,7 +105,7 @@ func call(ctx context.Context, part chat.Part, ref string) (string, error) {
 }
 
 // progress notes that a part has arrived.
-func (o *Outbox) progress(d *Delivery, letter Letter, part chat.Part, ref string) (change Change) {
+func (o *Outbox) progress(d *Delivery, letter Letter, part, ref string) (change Change) {
 	// An edit returns another reference when the message was gone and it posted anew.
 	if letter.Keep != nil && ref != "" && d.Ref == "" && ref != letter.Edit {
 		kept := *letter.Keep
@@ -104,7 +115,7 @@ func (o *Outbox) progress(d *Delivery, letter Letter, part chat.Part, ref string
 	if letter.Edit == "" {
 		d.Ref = cmp.Or(d.Ref, ref)
 	}
-	d.Sent = append(slices.Clip(d.Sent), letter.Edit+part.Name)
+	d.Sent = append(slices.Clip(d.Sent), letter.Edit+part)
 	change.Put = []Delivery{*d}
 	return change
 }
@@ -126,19 +137,20 @@ func (o *Outbox) arrived(l *lane, e *entry, change *Change) {
 
 func (o *Outbox) failed(l *lane, e *entry, err error, change *Change) {
 	now, cause := o.clock.Now(), o.composer.Redact(err.Error())
-	if len(e.Sent) == 0 {
-		l.turns = slices.DeleteFunc(l.turns, func(u turn) bool { return u.key == e.Key })
-	}
-	e.failures++
 	limit, limited := errors.AsType[*chat.RetryAfter](err)
+	e.failures++
 	e.InDoubt = e.InDoubt || !limited
+	l.release(e, errors.Is(err, chat.ErrPermanent), change)
 	switch {
 	case errors.Is(err, chat.ErrPermanent):
 		o.bury(l, e, e.Items, nil, cause, change)
 		return
+	case limited && e.Edit:
+		l.editsPaused = hold{now, max(limit.Wait, time.Second)}
 	case limited:
 		l.paused = hold{now, max(limit.Wait, time.Second)}
 	default:
+		e.stalls++
 		l.failing, e.backoff = true, hold{now, min(time.Second<<min(e.failures-1, 10), maxBackoff)}
 		if e.failures&(e.failures-1) == 0 { // ever more rarely
 			o.log.Warn("cannot send a message yet", "to", e.To.String(), "tries", e.failures, "error", cause)
@@ -154,6 +166,19 @@ func (o *Outbox) failed(l *lane, e *entry, err error, change *Change) {
 	}
 }
 
+// release lets an entry that failed merge again, and gives its flow the turn back, unless
+// people may have seen it.
+func (l *lane) release(e *entry, refused bool, change *Change) {
+	if len(e.Sent) > 0 || e.Pinned && e.InDoubt && e.failures < pinnedTries && !refused {
+		return
+	}
+	l.turns = slices.DeleteFunc(l.turns, func(u turn) bool { return u.key == e.Key })
+	if e.Pinned {
+		e.Pinned = false
+		change.put(e.Delivery)
+	}
+}
+
 // bury makes a dead letter of an entry's old items. Young ones that were merged with
 // them keep the rest of their day.
 func (o *Outbox) bury(l *lane, e *entry, old, young []Item, cause string, change *Change) {
@@ -164,7 +189,7 @@ func (o *Outbox) bury(l *lane, e *entry, old, young []Item, cause string, change
 	} else {
 		o.lastID++
 		dead.ID, e.Key, e.Items = o.lastID, rand.Text(), young
-		change.Put = append(change.Put, e.Delivery)
+		change.put(e.Delivery)
 	}
 	o.log.Error("gave up on a message", "to", dead.To.String(), "error", cause)
 	if dead.Optional {

@@ -33,18 +33,28 @@ func criticalMark(s jobs.Severity, l jobs.Language) string {
 	return l.Sprintf("[%s] ", "【%s】", severityWords[s])
 }
 
-func bySeverity(a, b jobs.Severity) int {
-	order := []jobs.Severity{jobs.Info, jobs.Warning, jobs.Critical}
-	return cmp.Compare(slices.Index(order, b), slices.Index(order, a))
-}
-
 // maxListed is as much of a list as anyone reads on a phone.
 const maxListed = 30
+
+// urgency orders a list, highest first. What is over goes last, so that one that is cut
+// shows what is left to do.
+func urgency(s jobs.Severity, over bool) int {
+	if over {
+		return -2
+	}
+	return slices.Index([]jobs.Severity{jobs.Info, jobs.Warning, jobs.Critical}, s)
+}
+
+func allReleased(cases []Case) bool {
+	return !slices.ContainsFunc(cases, func(c Case) bool { return !c.Run.Released() })
+}
 
 // list sets a message's items to the runs, critical first.
 func list(m *chat.Message, cases []Case) {
 	cases = slices.Clone(cases)
-	slices.SortStableFunc(cases, func(a, b Case) int { return bySeverity(a.severity(), b.severity()) })
+	slices.SortStableFunc(cases, func(a, b Case) int {
+		return cmp.Compare(urgency(b.severity(), b.Run.Released()), urgency(a.severity(), a.Run.Released()))
+	})
 	for _, c := range cases[:min(len(cases), maxListed)] {
 		m.Items = append(m.Items, c.line(m.Language))
 	}
@@ -59,6 +69,12 @@ func Outage(source string, cause jobs.Text, cases []Case, l jobs.Language) chat.
 	}
 	if first, _ := splitReason(cause.In(l)); first != "" {
 		m.Lead = []string{Capital(first)}
+	}
+	if slices.ContainsFunc(cases, func(c Case) bool { return !c.Run.Unresolved() }) {
+		m.Lead = slices.Insert(m.Lead, 0, l.Sprintf("Now: %s", "当前：%s", tally(cases, func(c Case) string { return Label(c.Run, l) }, l)))
+	}
+	if allReleased(cases) {
+		m.Tone = chat.Good
 	}
 	list(&m, cases)
 	if slices.ContainsFunc(cases, func(c Case) bool { return c.Run.Unresolved() }) {
@@ -91,6 +107,10 @@ func Late(e jobs.Event, cases []Case, root Root, l jobs.Language) chat.Message {
 		if first.Run.Released() {
 			m.Lead = append(m.Lead, l.Sprintf("Since then: %s", "此后：%s", Standing(first.Run, l)))
 		}
+	}
+	if allReleased(cases) {
+		m.Tone, m.Buttons = chat.Good, nil
+		return m
 	}
 	m.Lead = append(m.Lead, blocking(root, len(cases) == 1 && root.Blocker.Run.ID == e.Run.ID, l))
 	return m
@@ -171,7 +191,7 @@ func Backfill(b jobs.Backfill, counts map[jobs.State]int, trouble []Case, l jobs
 	var parts []string
 	for _, state := range []jobs.State{jobs.Passed, jobs.NotPassed, jobs.Failed, jobs.Interrupted, jobs.Running, jobs.Waiting} {
 		if counts[state] > 0 {
-			parts = append(parts, l.Sprintf("%[1]d %[2]s", "%[2]s %[1]d", counts[state], StateWord(state, l)))
+			parts = append(parts, counted(counts[state], StateWord(state, l), l))
 		}
 	}
 	m.Lead, m.Foot = Lines(progress+"\n"+strings.Join(parts, " | ")), []string{l.Sprintf("Asked for by %s", "由 %s 发起", b.Asked.By)}

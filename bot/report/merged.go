@@ -14,16 +14,28 @@ type Piece struct {
 	chat.Message
 	Severity jobs.Severity
 	Label    string // what it is counted as, such as "failed"
+	Decided  bool   // it was approved or rejected, which its first lines do not say
+}
+
+func (p Piece) over() bool { return p.Tone == chat.Good || p.Decided }
+
+func (p Piece) gist() string {
+	const longest = 120
+	if p.Decided {
+		return p.Label
+	}
+	return chat.Clip(joined(" · ", slices.Concat(p.Lead[:min(len(p.Lead), 1)], p.Items[:min(len(p.Items), 1)])...), longest)
 }
 
 func (p Piece) trouble() bool { return p.Tone == chat.Bad || p.Tone == chat.Broken }
 
 // Merged sums up many messages in one, critical first. It also returns all of them in full.
 func Merged(pieces []Piece, l jobs.Language) (m chat.Message, full string) {
-	const maxGist = 120
 	pieces = slices.Clone(pieces)
-	slices.SortStableFunc(pieces, func(a, b Piece) int { return bySeverity(a.Severity, b.Severity) })
-	m = chat.Message{Language: l, Tone: worst(pieces), Title: l.Sprintf("%d alerts in one message", "%d 条告警已合并", len(pieces)), Lead: tally(pieces, l)}
+	slices.SortStableFunc(pieces, func(a, b Piece) int {
+		return cmp.Compare(urgency(b.Severity, b.over()), urgency(a.Severity, a.over()))
+	})
+	m = chat.Message{Language: l, Tone: worst(pieces), Title: l.Sprintf("%d alerts in one message", "%d 条告警已合并", len(pieces)), Lead: []string{totals(pieces, l)}}
 	if m.Tone == chat.Good || m.Tone == chat.Neutral {
 		m.Title = l.Sprintf("%d updates in one message", "%d 条消息已合并", len(pieces))
 	}
@@ -32,23 +44,54 @@ func Merged(pieces []Piece, l jobs.Language) (m chat.Message, full string) {
 		p.Mentions = nil
 		all.WriteString(p.WithTypedButtons("").Cleaned().Plain() + "\n\n")
 		if i < maxListed {
-			gist := joined(" · ", slices.Concat(p.Lead[:min(len(p.Lead), 1)], p.Items[:min(len(p.Items), 1)])...)
-			m.Items = append(m.Items, joined(Colon(l), criticalMark(p.Severity, l)+p.Heading(), chat.Clip(gist, maxGist)))
+			m.Items = append(m.Items, joined(Colon(l), criticalMark(p.Severity, l)+p.Heading(), p.gist()))
 		}
 	}
 	m.Omitted = len(pieces) - len(m.Items)
+	m.Buttons = mergedButtons(pieces, l)
+	return m, all.String()
+}
+
+// mergedButtons are at most the six that a WeCom card takes.
+func mergedButtons(pieces []Piece, l jobs.Language) (buttons []chat.Button) {
 	offers := func(command string) bool {
 		return slices.ContainsFunc(pieces, func(p Piece) bool {
 			return slices.ContainsFunc(p.Buttons, func(b chat.Button) bool { return strings.HasPrefix(b.Command, command) })
 		})
 	}
 	if offers("rerun ") && slices.ContainsFunc(pieces, Piece.trouble) {
-		m.Buttons = append(m.Buttons, chat.Button{Label: l.Sprintf("Rerun failed", "重跑失败项"), Command: "rerun --failed", Primary: true})
+		buttons = append(buttons, chat.Button{Label: l.Sprintf("Rerun failed", "重跑失败项"), Command: "rerun --failed", Primary: true})
 	}
 	if offers("") {
-		m.Buttons = append(m.Buttons, statusButton(l))
+		buttons = append(append(buttons, ownButtons(pieces)...), statusButton(l))
 	}
-	return m, all.String()
+	return buttons
+}
+
+// ownButtons returns each piece's first button, labelled with what it acts on. Of many,
+// it keeps those of what is critical or waits for a person's leave.
+func ownButtons(pieces []Piece) []chat.Button {
+	const room = 3
+	var all, pressing []chat.Button
+	labels := map[string]bool{}
+	for _, p := range pieces {
+		if len(p.Buttons) == 0 || p.Buttons[0].Danger {
+			continue
+		}
+		command, rest, _ := strings.Cut(p.Buttons[0].Command, " ")
+		target, _, _ := strings.Cut(rest, " ")
+		b := chat.Button{Label: joined(" ", p.Buttons[0].Label, Unword(target)), Command: p.Buttons[0].Command}
+		if labels[b.Label] {
+			continue
+		}
+		if labels[b.Label], all = true, append(all, b); p.Severity == jobs.Critical || command == "approve" {
+			pressing = append(pressing, b)
+		}
+	}
+	if len(all) <= room {
+		return all
+	}
+	return pressing[:min(len(pressing), room)]
 }
 
 func worst(pieces []Piece) chat.Tone {
@@ -56,23 +99,35 @@ func worst(pieces []Piece) chat.Tone {
 	return slices.MaxFunc(pieces, func(a, b Piece) int { return cmp.Compare(slices.Index(order, a.Tone), slices.Index(order, b.Tone)) }).Tone
 }
 
-func tally(pieces []Piece, l jobs.Language) []string {
-	var labels []string
-	counts, critical := map[string]int{}, 0
+func totals(pieces []Piece, l jobs.Language) string {
+	line, critical := tally(pieces, func(p Piece) string { return p.Label }, l), 0
 	for _, p := range pieces {
-		if counts[p.Label]++; counts[p.Label] == 1 {
-			labels = append(labels, p.Label)
-		}
-		if p.Severity == jobs.Critical && p.Tone != chat.Good {
+		if p.Severity == jobs.Critical && !p.over() {
 			critical++
 		}
 	}
-	for i, label := range labels {
-		labels[i] = l.Sprintf("%[1]d %[2]s", "%[2]s %[1]d", counts[label], label)
-	}
-	line := strings.Join(labels, " | ")
 	if critical > 0 {
 		line += l.Sprintf(" (critical: %d)", "（其中严重 %d）", critical)
 	}
-	return []string{line}
+	return line
+}
+
+// tally counts things by their labels: "3 failed | 1 passed".
+func tally[T any](things []T, labelOf func(T) string, l jobs.Language) string {
+	var labels []string
+	counts := map[string]int{}
+	for _, thing := range things {
+		label := labelOf(thing)
+		if counts[label]++; counts[label] == 1 {
+			labels = append(labels, label)
+		}
+	}
+	for i, label := range labels {
+		labels[i] = counted(counts[label], label, l)
+	}
+	return strings.Join(labels, " | ")
+}
+
+func counted(n int, label string, l jobs.Language) string {
+	return l.Sprintf("%[1]d %[2]s", "%[2]s %[1]d", n, label)
 }

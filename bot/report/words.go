@@ -45,6 +45,18 @@ func Standing(run jobs.Run, l jobs.Language) string {
 	}
 }
 
+// Label is what a run is counted as in a message about many.
+func Label(run jobs.Run, l jobs.Language) string {
+	switch {
+	case run.Approved != nil:
+		return l.Sprintf("approved", "已放行")
+	case run.Rejected != nil:
+		return l.Sprintf("rejected", "已驳回")
+	default:
+		return StateWord(run.State, l)
+	}
+}
+
 // ToneOf is how a message about the run should look.
 func ToneOf(run jobs.Run) chat.Tone {
 	switch {
