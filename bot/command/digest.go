@@ -22,7 +22,7 @@ func showDigest(c *call) error {
 	if err != nil {
 		return err
 	}
-	q := digest.Query{Period: period, To: c.Now.Add(time.Second), Now: c.Now}
+	q := digest.Query{Period: period, To: c.Now.Add(time.Second), Now: c.Now, Schemas: c.Schemas()}
 	if _, to, err := c.span(nil); err != nil {
 		return err
 	} else if !to.IsZero() {

@@ -9,6 +9,7 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/digest"
 	"github.com/sluicebot/sluice/jobs/graph"
+	"github.com/sluicebot/sluice/jobs/watch"
 )
 
 // digestRows is how many lines each part of a digest lists.
@@ -24,16 +25,13 @@ func Digest(d digest.Digest, g *graph.Graph, l jobs.Language) chat.Message {
 	list := func(label string, briefs []jobs.Brief) {
 		for _, b := range briefs[:min(len(briefs), digestRows)] {
 			job := g.Job(b.Job)
-			owners := l.Sprintf("no owner", "无负责人")
-			if len(job.Owners) > 0 {
-				owners = l.Sprintf("with %s", "负责人 %s", strings.Join(job.Owners, ", "))
-			}
-			m.Items = append(m.Items, label+joined(" · ", Short(job, b.Job, b.Slot), StateWord(b.State, l), owners))
+			m.Items = append(m.Items, label+joined(" · ", Short(job, b.Job, b.Slot), StateWord(b.State, l), ownedBy(job.Owners, l)))
 		}
 		m.Omitted += max(len(briefs)-digestRows, 0)
 	}
 	list(l.Sprintf("Open: ", "待处理："), d.Open)
 	list(l.Sprintf("Late: ", "延迟："), d.Late)
+	listWatched(&m, d)
 	for _, t := range d.Tables[:min(len(d.Tables), digestRows)] {
 		m.Items = append(m.Items, chat.OneLine(l.Sprintf("Worst table: %s · %s (%d before) · %s", "问题表：%s · %s（上期 %d）· %s",
 			t.Name, Plural(t.Broken, "broken rule", "%d 条规则不通过"), t.Before, Plural(int(t.BadRows), "bad row", "异常 %d 行"))))
@@ -43,7 +41,34 @@ func Digest(d digest.Digest, g *graph.Graph, l jobs.Language) chat.Message {
 	} else if d.Trend[len(d.Trend)-1].Ended == 0 {
 		m.Tone = chat.Neutral
 	}
+	if len(d.Unhealthy)+d.Watched[watch.Unknown] > 0 {
+		m.Tone, m.Buttons = chat.Warn, append(m.Buttons, chat.Button{Label: l.Sprintf("Health", "表健康"), Command: "health"})
+	}
 	return m
+}
+
+func ownedBy(owners []string, l jobs.Language) string {
+	if len(owners) == 0 {
+		return l.Sprintf("no owner", "无负责人")
+	}
+	return l.Sprintf("with %s", "负责人 %s", strings.Join(owners, ", "))
+}
+
+func listWatched(m *chat.Message, d digest.Digest) {
+	l := m.Language
+	var counts []string
+	for _, state := range watch.States {
+		if n := d.Watched[state]; n > 0 {
+			counts = append(counts, counted(n, TableStateWord(state, l), l))
+		}
+	}
+	if len(counts) > 0 {
+		m.Lead = append(m.Lead, l.Sprintf("Watched tables: ", "监控的表：")+strings.Join(counts, " | "))
+	}
+	for _, t := range d.Unhealthy[:min(len(d.Unhealthy), digestRows)] {
+		m.Items = append(m.Items, chat.OneLine(l.Sprintf("Unhealthy: ", "异常表：")+joined(" · ", t.Name, TableStanding(t.Table, l), ownedBy(t.Owners, l))))
+	}
+	m.Omitted += max(len(d.Unhealthy)-digestRows, 0)
 }
 
 func rates(d digest.Digest, l jobs.Language) []string {

@@ -9,6 +9,7 @@ import (
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/graph"
+	"github.com/sluicebot/sluice/jobs/watch"
 )
 
 // Store is what a digest reads.
@@ -27,6 +28,15 @@ type Digest struct {
 	Late     []jobs.Brief // they have not ended, and are past their `due` or a day old
 	WereLate int          // they passed in the period, but after their `due`
 	Tables   []Table      // worst first
+
+	Watched   map[watch.State]int // how many watched tables are in each state
+	Unhealthy []Unhealthy         // root causes first
+}
+
+// Unhealthy is a watched table in trouble.
+type Unhealthy struct {
+	*watch.Table
+	Owners []string
 }
 
 // Table is how often a table's rules were broken, in runs that were mended too.
@@ -41,10 +51,11 @@ const periods = 7
 
 // Query says which digest is wanted.
 type Query struct {
-	Period Period
-	To     time.Time
-	Now    time.Time
-	Keep   func(*jobs.Job) bool
+	Period  Period
+	To      time.Time
+	Now     time.Time
+	Schemas []*watch.Schema
+	Keep    func(*jobs.Job) bool // is also asked of the job that stands for each schema
 }
 
 // Gather reads a digest of the slots in the period before q.To.
@@ -53,6 +64,7 @@ func Gather(store Store, g *graph.Graph, q Query) (Digest, error) {
 	for i := periods; i > 0; i-- {
 		d.Trend = append(d.Trend, jobs.Point{From: q.Period.Before(q.To, i)})
 	}
+	d.countWatched(q)
 	kept := map[*jobs.Job]bool{}
 	for _, job := range g.Jobs() {
 		_, isDigest := job.Kind.(*Kind)
@@ -85,6 +97,28 @@ func Gather(store Store, g *graph.Graph, q Query) (Digest, error) {
 		}
 	})
 	return d, cmp.Or(err, d.rankTables(store, suspect), d.countLate(store, g, timed))
+}
+
+func (d *Digest) countWatched(q Query) {
+	d.Watched = map[watch.State]int{}
+	var caused []Unhealthy
+	for _, schema := range q.Schemas {
+		if len(schema.Tables) == 0 || !q.Keep(schema.Job) {
+			continue
+		}
+		for i := range schema.Tables {
+			t := &schema.Tables[i]
+			d.Watched[t.State]++
+			switch {
+			case t.State != watch.Unhealthy:
+			case t.Cause == jobs.Cause{Name: t.Name}:
+				d.Unhealthy = append(d.Unhealthy, Unhealthy{t, schema.Job.Owners})
+			default:
+				caused = append(caused, Unhealthy{t, schema.Job.Owners})
+			}
+		}
+	}
+	d.Unhealthy = append(d.Unhealthy, caused...)
 }
 
 func (d *Digest) count(b jobs.Brief) {
