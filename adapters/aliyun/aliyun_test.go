@@ -32,7 +32,10 @@ func send(t *testing.T, section, sms string, lines ...string) error {
 		t.Fatal(err)
 	}
 	post := chat.Post{Job: "orders", Owners: []chat.Person{{Name: "lin", Phone: "13800000000"}}, Message: chat.Message{Title: "title", Lead: lines}}
-	_, err = channel.Parts(post)[0].Send(t.Context(), "")
+	for _, part := range channel.Parts(post) {
+		_, failed := part.Send(t.Context(), "")
+		err = errors.Join(err, failed)
+	}
 	return err
 }
 
@@ -61,9 +64,26 @@ func TestAnyTextArrives(t *testing.T) {
 	} {
 		server := fakealiyun.New(t)
 		err := send(t, server.Config(), approved+`, to: [owners, wei, "138-0000-0000"]`, text)
-		if got := fmt.Sprint(server.Sent()); err != nil || got != "[{[13800000000 8613900000000] map[job:orders summary:"+want+"]}]" {
+		if got := fmt.Sprint(server.Sent()); err != nil || got != fmt.Sprintf("[{[13800000000] map[job:orders summary:%s]} {[8613900000000] map[job:orders summary:%[1]s]}]", want) {
 			t.Errorf("%.40q: got %s, %v", text, got, err)
 		}
+	}
+}
+
+func TestOneBadNumberSilencesNobody(t *testing.T) {
+	server := fakealiyun.New(t)
+	err := send(t, server.Config(), approved+`, to: ["1370000", wei]`)
+	if !errors.Is(err, chat.ErrPermanent) || !strings.Contains(err.Error(), "ends in 0000") || len(server.Sent()) != 1 {
+		t.Errorf("beside a malformed number: %v, %v", server.Sent(), err)
+	}
+	for range fakealiyun.MaxDaily {
+		if err := send(t, server.Config(), approved); err != nil {
+			t.Fatal(err)
+		}
+	}
+	err = send(t, server.Config(), approved+", to: [owners, wei]")
+	if !errors.Is(err, chat.ErrRecipient) || errors.Is(err, chat.ErrPermanent) || len(server.Sent()) != fakealiyun.MaxDaily+2 {
+		t.Errorf("beside a number over its limit: %d sent, %v", len(server.Sent()), err)
 	}
 }
 

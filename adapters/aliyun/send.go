@@ -5,6 +5,7 @@ import (
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha1"
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -24,10 +25,13 @@ const (
 	maxAnswer   = 64 << 10
 )
 
+// numberLimited says that a number has had its share of SMS for the minute, hour or day.
+const numberLimited = "isv.BUSINESS_LIMIT_CONTROL"
+
 // Aliyun's codes, by what is done about them. Any other needs an operator.
 var (
-	needsPlainer = []string{"isv.PARAM_LENGTH_LIMIT", "isv.PARAM_NOT_SUPPORT_URL", "isv.TEMPLATE_PARAMS_ILLEGAL", "isv.BLACK_KEY_CONTROL_LIMIT"}
-	passing      = []string{"isp.SYSTEM_ERROR", "isp.GATEWAY_ERROR", "isv.BUSINESS_LIMIT_CONTROL", "SignatureNonceUsed", "InternalError", "ServiceUnavailable"}
+	needsPlainer = []string{"isv.PARAM_LENGTH_LIMIT", "isv.PARAM_NOT_SUPPORT_URL", "isv.TEMPLATE_PARAMS_ILLEGAL", "isv.SMS_CONTENT_ILLEGAL", "isv.BLACK_KEY_CONTROL_LIMIT"}
+	passing      = []string{"isp.SYSTEM_ERROR", "isp.GATEWAY_ERROR", numberLimited, "SignatureNonceUsed", "InternalError", "ServiceUnavailable"}
 )
 
 type channel struct {
@@ -48,27 +52,36 @@ func (a answer) Error() string {
 // Abilities implements chat.Channel.
 func (c *channel) Abilities() chat.Abilities { return chat.Abilities{} }
 
-// Parts implements chat.Channel. One call takes all the numbers.
-func (c *channel) Parts(post chat.Post) []chat.Part {
+// Parts implements chat.Channel. Each number has a call of its own, since one that is
+// malformed, blocked or over its limit fails the whole call.
+func (c *channel) Parts(post chat.Post) (parts []chat.Part) {
 	phones, unreachable := c.to.For(post)
-	if len(phones) == 0 && unreachable == nil {
-		return nil
+	if unreachable != nil {
+		return []chat.Part{{Name: "sms", Send: func(context.Context, string) (string, error) { return "", unreachable }}}
 	}
-	return []chat.Part{{Name: "sms", Send: func(ctx context.Context, _ string) (string, error) {
-		if unreachable != nil {
-			return "", unreachable
-		}
-		return "", classify(c.send(ctx, post, phones))
-	}}}
+	for _, phone := range phones {
+		// The name is stored, so it does not show the number.
+		parts = append(parts, chat.Part{Name: fmt.Sprintf("sms %.8x", sha256.Sum256([]byte(post.Key+phone))), Send: func(ctx context.Context, _ string) (string, error) {
+			err := c.send(ctx, post, phone)
+			if said, _ := errors.AsType[answer](err); said.Code == numberLimited && len(phones) > 1 {
+				return "", fmt.Errorf("%w: %w", chat.ErrRecipient, err)
+			}
+			return "", classify(err)
+		}})
+	}
+	return parts
 }
 
-func (c *channel) send(ctx context.Context, post chat.Post, phones []string) error {
-	err := c.call(ctx, phones, usual.params(c.sms.Params, post))
+func (c *channel) send(ctx context.Context, post chat.Post, phone string) error {
+	err := c.call(ctx, phone, usual.params(c.sms.Params, post))
 	if said, _ := errors.AsType[answer](err); slices.Contains(needsPlainer, said.Code) {
 		c.log.Warn("Aliyun refused an SMS's text, so it goes plainer", "error", err)
-		err = c.call(ctx, phones, plainest.params(c.sms.Params, post))
+		err = c.call(ctx, phone, plainest.params(c.sms.Params, post))
 	}
-	return err
+	if err != nil {
+		return fmt.Errorf("to the number that ends in %s: %w", phone[len(phone)-4:], err)
+	}
+	return nil
 }
 
 func classify(err error) error {
@@ -84,10 +97,10 @@ func classify(err error) error {
 }
 
 // call posts a form, which keeps the numbers out of the logs of any proxy.
-func (c *channel) call(ctx context.Context, phones []string, params string) error {
+func (c *channel) call(ctx context.Context, phone, params string) error {
 	form := url.Values{
 		"Action": {"SendSms"}, "Version": {"2017-05-25"}, "Format": {"JSON"},
-		"PhoneNumbers": {strings.ReplaceAll(strings.Join(phones, ","), "+", "")}, "SignName": {c.sms.SignName}, "TemplateCode": {c.sms.TemplateCode}, "TemplateParam": {params},
+		"PhoneNumbers": {strings.TrimPrefix(phone, "+")}, "SignName": {c.sms.SignName}, "TemplateCode": {c.sms.TemplateCode}, "TemplateParam": {params},
 		"AccessKeyId": {strings.TrimSpace(c.spec.AccessKeyID)}, "Timestamp": {time.Now().UTC().Format(time.RFC3339)},
 		"SignatureNonce": {rand.Text()}, "SignatureMethod": {"HMAC-SHA1"}, "SignatureVersion": {"1.0"},
 	}

@@ -23,6 +23,7 @@ import (
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/e2e/servers"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/exam"
 )
 
 const directory = `
@@ -143,7 +144,7 @@ func TestOneBadAddressSilencesNobody(t *testing.T) {
 func TestRecipientPutOffIsTriedAgainAlone(t *testing.T) {
 	server := servers.StartMailpit(t, "--smtp-max-recipients", "1")
 	channel := open(t, plain(server.SMTP), "data")
-	if err := send(t.Context(), channel, summary()); err == nil || errors.Is(err, chat.ErrPermanent) {
+	if err := send(t.Context(), channel, summary()); !errors.Is(err, chat.ErrRecipient) || errors.Is(err, chat.ErrPermanent) {
 		t.Fatalf("got %v", err)
 	}
 	if err := send(t.Context(), channel, summary()); err != nil {
@@ -221,6 +222,24 @@ func TestTLSAndLogin(t *testing.T) {
 			err != nil && !errors.Is(err, chat.ErrPermanent) {
 			t.Errorf("%+v: got %v", c, err)
 		}
+	}
+}
+
+func TestDoctorLogsInAndSendsNothing(t *testing.T) {
+	server := servers.StartMailpit(t, "--smtp-auth-file="+write(t, "users", []byte("dq@example.com:hush-hush\n")), "--smtp-auth-allow-insecure")
+	examine := func(password string, want exam.Level, says string) {
+		t.Helper()
+		section := configs.NewLoader(&configs.Secrets{}).Parse("sluice.yaml", fmt.Appendf(nil, `{url: "smtp://%s", from: dq@example.com, password: %s}`, server.SMTP, password))
+		if got := email.New(section, chat.Env{}).Examine(t.Context()); len(got) != 1 || got[0].Level != want || !strings.Contains(got[0].Text, says) {
+			t.Errorf("got %+v, want %s: %s", got, want, says)
+		}
+	}
+	examine("hush-hush", exam.OK, "127.0.0.1 takes mail from dq@example.com")
+	examine("hush-wrong", exam.Fail, "log in as dq@example.com")
+	server.Refuse("Sender", 550)
+	examine("hush-hush", exam.Fail, "send as dq@example.com")
+	if mails := server.Mails(); len(mails) > 0 {
+		t.Errorf("it sent %+v", mails)
 	}
 }
 

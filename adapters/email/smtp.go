@@ -63,8 +63,10 @@ func (p *Platform) deliver(ctx context.Context, l letter, to []string) error {
 		reached = slices.Concat(reached, e.accepted)
 	}
 	switch {
-	case e.later != nil:
+	case e.later != nil && len(reached) > 0:
 		p.reached.Store(l.id, reached)
+		return fmt.Errorf("%w: %w", chat.ErrRecipient, e.later)
+	case e.later != nil:
 		return e.later
 	case len(reached) == 0:
 		return errors.Join(e.refused...)

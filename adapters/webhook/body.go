@@ -1,17 +1,11 @@
 package webhook
 
 import (
-	"errors"
-	"fmt"
 	"reflect"
-	"regexp"
-	"slices"
-	"strings"
 	"text/template"
 	"text/template/parse"
 
-	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/bot/report"
 )
 
 // body is a template whose every value is escaped for the place where it lands, as
@@ -25,20 +19,12 @@ type body struct {
 const escaper = "_escape"
 
 func parseBody(text, contentType string) (*body, error) {
-	parsed, err := template.New("body").Funcs(template.FuncMap{
-		"json":     asJSON,
-		"urlquery": asQuery,
-		"join":     func(separator string, items []string) string { return strings.Join(items, separator) },
-		"clip":     func(characters int, text string) string { return chat.Clip(text, characters) },
-		"upper":    strings.ToUpper,
-	}).Parse(text)
+	parsed, err := report.ParseTemplate("body", text, template.FuncMap{"json": asJSON, "urlquery": asQuery}, reflect.TypeFor[fields]())
 	if err != nil {
 		return nil, err
 	}
 	for _, defined := range parsed.Templates() {
-		if err := prepare(defined.Root); err != nil {
-			return nil, err
-		}
+		addEscaper(defined.Root)
 	}
 	b := &body{parsed, formatOf(contentType)}
 	_, err = b.render(sample())
@@ -57,49 +43,24 @@ func (b *body) render(f fields) ([]byte, error) {
 	return out.finish()
 }
 
-// prepare checks the fields in every branch, which one run would not reach, and adds the escaper.
-func prepare(list *parse.ListNode) (err error) {
-	if list == nil {
-		return nil
-	}
-	branch := func(b parse.BranchNode) error {
-		return errors.Join(checkFields(b.Pipe), prepare(b.List), prepare(b.ElseList))
-	}
-	for _, node := range list.Nodes {
-		switch n := node.(type) {
-		case *parse.ActionNode:
-			if err = checkFields(n.Pipe); len(n.Pipe.Decl) == 0 {
-				n.Pipe.Cmds = append(n.Pipe.Cmds, &parse.CommandNode{NodeType: parse.NodeCommand, Args: []parse.Node{parse.NewIdentifier(escaper)}})
+func addEscaper(lists ...*parse.ListNode) {
+	for _, list := range lists {
+		if list == nil {
+			continue
+		}
+		for _, node := range list.Nodes {
+			switch n := node.(type) {
+			case *parse.ActionNode:
+				if len(n.Pipe.Decl) == 0 {
+					n.Pipe.Cmds = append(n.Pipe.Cmds, &parse.CommandNode{NodeType: parse.NodeCommand, Args: []parse.Node{parse.NewIdentifier(escaper)}})
+				}
+			case *parse.IfNode:
+				addEscaper(n.List, n.ElseList)
+			case *parse.RangeNode:
+				addEscaper(n.List, n.ElseList)
+			case *parse.WithNode:
+				addEscaper(n.List, n.ElseList)
 			}
-		case *parse.IfNode:
-			err = branch(n.BranchNode)
-		case *parse.RangeNode:
-			err = branch(n.BranchNode)
-		case *parse.WithNode:
-			err = branch(n.BranchNode)
-		}
-		if err != nil {
-			return err
 		}
 	}
-	return nil
-}
-
-// fieldOrLiteral matches literals only to pass over the dots in them.
-var fieldOrLiteral = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|` + "`[^`]*`" + `|\.(\pL\w*)`)
-
-func checkFields(pipe *parse.PipeNode) error {
-	var known []string
-	for field := range reflect.TypeFor[fields]().Fields() {
-		known = append(known, field.Name)
-	}
-	for _, match := range fieldOrLiteral.FindAllStringSubmatch(pipe.String(), -1) {
-		if name := match[1]; name != "" && !slices.Contains(known, name) {
-			if near, ok := configs.Nearest(name, known); ok {
-				return fmt.Errorf("there is no field .%s; did you mean .%s?", name, near)
-			}
-			return fmt.Errorf("there is no field .%s; use one of: .%s", name, strings.Join(known, ", ."))
-		}
-	}
-	return nil
 }

@@ -5,10 +5,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -40,11 +42,31 @@ func (c *channel) Abilities() chat.Abilities { return chat.Abilities{} }
 
 // Parts implements chat.Channel.
 func (c *channel) Parts(post chat.Post) []chat.Part {
-	return []chat.Part{{Name: "message", Send: func(ctx context.Context, _ string) (string, error) { return "", c.send(ctx, post) }}}
+	return []chat.Part{{Name: "message", Send: func(ctx context.Context, _ string) (string, error) {
+		err := c.send(ctx, post)
+		if errors.Is(err, errCensored) {
+			err = c.send(ctx, bare(post))
+		}
+		return "", err
+	}}}
+}
+
+var errCensored = errors.New("its words or links were refused")
+
+// bare is a post without the lines that may quote data, which nobody can reword.
+func bare(post chat.Post) chat.Post {
+	m := &post.Message
+	m.Lead = []string{m.Language.Sprintf("The robot refused this message's text, so only its title is shown.", "机器人拒收了本消息的正文，仅显示标题。")}
+	m.Items, m.Omitted, m.Foot, m.Link, post.Key = nil, 0, nil, "", post.Key+" bare"
+	return post
 }
 
 func (c *channel) send(ctx context.Context, post chat.Post) error {
-	phones, _ := c.to.For(post) // a robot needs none, and a gateway that does will say so
+	called := post
+	if c.robot.exists() {
+		called.Owners = post.Message.Mentions // a robot pings its numbers, and good news must wake nobody
+	}
+	phones, _ := c.to.For(called) // a robot needs none, and a gateway that does will say so
 	body, err := c.body.render(c.fieldsOf(post, phones))
 	if err != nil {
 		return chat.Permanent("fill in the webhook's body: %w", err)
@@ -91,16 +113,19 @@ func (c *channel) judge(res *http.Response, answer []byte) error {
 		stated = v.Code
 	}
 	code, _ := strconv.ParseInt(strings.Trim(string(stated), `"`), 10, 64)
-	const busy = -1
 	problem := fmt.Errorf("the webhook answered HTTP %d: %s", res.StatusCode, cmp.Or(chat.Clip(chat.OneLine(c.secrets.Redact(string(answer))), 300), http.StatusText(res.StatusCode)))
 	switch failed := res.StatusCode/100 != 2; {
 	case res.StatusCode == http.StatusTooManyRequests:
 		return &chat.RetryAfter{Wait: retryAfter(res.Header.Get("Retry-After"))}
-	case c.robot.tooFast[code] > 0:
-		return &chat.RetryAfter{Wait: c.robot.tooFast[code]}
+	case c.robot.wait(code, answer) > 0:
+		return &chat.RetryAfter{Wait: c.robot.wait(code, answer)}
+	case slices.Contains(c.robot.passing, code):
+		return problem
+	case slices.Contains(c.robot.censored, code):
+		return chat.Permanent("%w: %w", errCensored, problem)
 	case res.StatusCode/100 == 3:
 		return chat.Permanent("the webhook redirects (HTTP %d); put the final address in `url`", res.StatusCode)
-	case failed && chat.PermanentStatus(res.StatusCode), c.robot.body != "" && !failed && code != 0 && code != busy:
+	case failed && chat.PermanentStatus(res.StatusCode), c.robot.exists() && !failed && code != 0:
 		return chat.Permanent("%w", problem)
 	case failed:
 		return problem
@@ -110,7 +135,7 @@ func (c *channel) judge(res *http.Response, answer []byte) error {
 		}
 	case code != 0, string(v.OK) == "false", string(v.Success) == "false":
 		return problem // whether it can pass is unknown, and a retry loses nothing
-	case c.robot.body != "" && len(answer) > 0 && !json.Valid(answer):
+	case c.robot.exists() && len(answer) > 0 && !json.Valid(answer):
 		return problem // the page of a proxy
 	}
 	return nil

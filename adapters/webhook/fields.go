@@ -30,7 +30,10 @@ func (c *channel) fieldsOf(post chat.Post, phones []string) fields {
 	data := func(text string) string { return c.robot.defuse(chat.OneLine(text)) }
 	text := func(m chat.Message) string { return c.robot.defuse(m.Plain()) }
 	m := post.Message.Cleaned()
-	fits := func(m chat.Message) bool { return utf8.RuneCountInString(text(m)) <= c.MaxText }
+	fits := func(m chat.Message) bool {
+		whole := text(m)
+		return utf8.RuneCountInString(whole) <= c.MaxText && (!c.robot.exists() || len(asJSON(whole)) <= maxRobotText)
+	}
 	// In something as short as an SMS, what went wrong matters more than what to type.
 	if typed := m.WithTypedButtons(""); c.MaxText >= defaultMaxText/4 || fits(typed) {
 		m = typed

@@ -37,7 +37,6 @@ type spec struct {
 }
 
 const (
-	// defaultMaxText characters stay under the 20,000 bytes that both robots take.
 	defaultMaxText = 4000
 	leastMaxText   = 40
 	defaultBody    = `{"id": {{.ID}}, "title": {{.Title}}, "text": {{.Text}}, "severity": {{.Severity}}, ` +

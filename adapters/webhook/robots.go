@@ -21,8 +21,24 @@ type robot struct {
 	body     string
 	limits   []chat.Limit
 	tooFast  map[int64]time.Duration // how long to wait after each of these codes
+	passing  []int64                 // the codes of the service's own trouble
+	censored []int64                 // the codes by which it refuses a text for its words or links
 	usesCode bool                    // a `code` other than 0 is an error; elsewhere it is often 200
 	sign     func(secret string, now time.Time, address url.URL, body []byte) (url.URL, []byte)
+}
+
+// maxRobotText is in bytes, once escaped. Both robots refuse a body over 20,000.
+const maxRobotText = 18_000
+
+func (r robot) exists() bool { return r.body != "" }
+
+// wait returns how long an answer says to slow down for, or zero.
+func (r robot) wait(code int64, answer []byte) time.Duration {
+	// Feishu has one code for a malformed body and for its limit of a second.
+	if r.usesCode && code == 9499 && bytes.Contains(bytes.ToLower(answer), []byte("too many request")) {
+		return 5 * time.Second
+	}
+	return r.tooFast[code]
 }
 
 type robotName string
@@ -37,15 +53,19 @@ func (r *robotName) UnmarshalText(text []byte) error { return configs.OneOf(r, t
 
 var robots = map[robotName]robot{
 	dingTalk: {
-		body:    `{"msgtype": "text", "text": {"content": {{.Text}}}, "at": {"atMobiles": {{.Phones}}}}`,
-		limits:  []chat.Limit{{Count: 20, Per: time.Minute}},
-		tooFast: map[int64]time.Duration{130101: 10 * time.Minute, 410100: 10 * time.Minute},
-		sign:    signDingTalk,
+		body: `{"msgtype": "text", "msgUuid": {{.ID}}, "text": {"content": {{.Text}}}, "at": {"atMobiles": {{.Phones}}}}`,
+		// A 21st call in DingTalk's minute, which is not quite ours, shuts the robot for ten.
+		limits:   []chat.Limit{{Count: 20, Per: 65 * time.Second}},
+		tooFast:  map[int64]time.Duration{130101: 10 * time.Minute, 410100: 10 * time.Minute},
+		passing:  []int64{-1},
+		censored: []int64{430101, 430102, 430104},
+		sign:     signDingTalk,
 	},
 	feishu: {
 		body:     `{"msg_type": "text", "content": {"text": {{.Text}}}}`,
 		limits:   []chat.Limit{{Count: 5, Per: time.Second}, {Count: 100, Per: time.Minute}},
-		tooFast:  map[int64]time.Duration{11232: time.Minute},
+		tooFast:  map[int64]time.Duration{11232: time.Minute, 99991400: time.Minute},
+		passing:  []int64{-1, 2200},
 		usesCode: true,
 		sign:     signFeishu,
 	},
@@ -68,7 +88,7 @@ func guessRobot(address *url.URL, body string) robotName {
 var markup = regexp.MustCompile(`(<)([/@!a-zA-Z])|(\])(\()`)
 
 func (r robot) defuse(text string) string {
-	if r.body == "" {
+	if !r.exists() {
 		return text
 	}
 	return markup.ReplaceAllString(text, "$1$3 $2$4")

@@ -41,11 +41,12 @@ func load(hook string) (chat.Channel, *configs.Secrets, error) {
 // hook is a channel and the server behind it.
 type hook struct {
 	chat.Channel
-	server *httptest.Server
-	status int
-	answer string
-	got    *http.Request
-	body   []byte
+	server  *httptest.Server
+	status  int
+	answer  string
+	refuses string // as DingTalk does a link that it finds unsafe
+	got     *http.Request
+	body    []byte
 }
 
 func newHook(t *testing.T, path, more string) *hook {
@@ -54,6 +55,10 @@ func newHook(t *testing.T, path, more string) *hook {
 	h.server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h.got = r
 		h.body, _ = io.ReadAll(r.Body)
+		if h.refuses != "" && strings.Contains(string(h.body), h.refuses) {
+			_, _ = io.WriteString(w, `{"errcode":430101}`)
+			return
+		}
 		w.Header().Set("Retry-After", "7")
 		w.Header().Set("Location", "/elsewhere")
 		w.WriteHeader(h.status)
@@ -166,6 +171,10 @@ func TestAnswersAreJudged(t *testing.T) {
 		{dingTalkPath, "", 200, `<html>`, retry},
 		{feishuPath, "", 200, `{"code":0,"msg":"success"}`, sent},
 		{feishuPath, "", 200, `{"code":19021,"msg":"sign match fail"}`, permanent},
+		{feishuPath, "", 400, `{"code":9499,"msg":"too many request","data":{}}`, "5s"},
+		{feishuPath, "", 400, `{"code":9499,"msg":"Bad Request","data":{}}`, permanent},
+		{feishuPath, "", 400, `{"code":99991400,"msg":"request trigger frequency limit"}`, "1m0s"},
+		{feishuPath, "", 200, `{"code":2200,"msg":"Internal Error"}`, retry},
 		{"/relay", "robot: feishu", 200, `{"code":11232}`, "1m0s"},
 	} {
 		h := newHook(t, c.path, c.more)
@@ -197,13 +206,13 @@ func TestTheURLIsASecret(t *testing.T) {
 }
 
 func TestRobots(t *testing.T) {
-	m := chat.Message{Title: `<at user_id="all">a</at> [x](https://e.example) 1 < 2`}
-	const text = `"< at user_id=\"all\">a< /at> [x] (https://e.example) 1 < 2"`
+	m := chat.Message{Title: `<at user_id="all">a</at> [x](https://e.example) 1 < 2`, Mentions: []chat.Person{{Name: "lin", Phone: "13800000000"}}}
+	const text = `"< at user_id=\"all\">a< /at> [x] (https://e.example) 1 < 2\nOwners: lin"`
 	for path, c := range map[string]struct {
 		body  string
 		burst int
 	}{
-		dingTalkPath: {`{"msgtype": "text", "text": {"content": ` + text + `}, "at": {"atMobiles": ["13800000000"]}}`, 20},
+		dingTalkPath: {`", "text": {"content": ` + text + `}, "at": {"atMobiles": ["13800000000"]}}`, 20},
 		feishuPath:   {`"msg_type": "text", "content": {"text": ` + text + `}}`, 5},
 	} {
 		h, sent := newHook(t, path, "secret: SEC123"), 0
@@ -214,6 +223,39 @@ func TestRobots(t *testing.T) {
 		if sent != c.burst || !strings.HasSuffix(string(h.body), c.body) || !json.Valid(h.body) || !signed {
 			t.Errorf("%d sent at once to %s: %s", sent, h.got.URL, h.body)
 		}
+	}
+}
+
+func TestDingTalkWakesNobodyForGoodNewsAndIsToldOfASecondCopy(t *testing.T) {
+	h := newHook(t, dingTalkPath, "")
+	var tries [2]struct {
+		MsgUUID string
+		At      struct{ AtMobiles []string }
+	}
+	for i := range tries {
+		if err := errors.Join(h.send(t, chat.Message{Tone: chat.Good, Title: "a"}), json.Unmarshal(h.body, &tries[i])); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if tries[0].MsgUUID == "" || tries[0].MsgUUID != tries[1].MsgUUID || len(tries[0].At.AtMobiles) > 0 {
+		t.Errorf("got %+v", tries)
+	}
+}
+
+func TestATextThatARobotRefusesGoesAsItsTitle(t *testing.T) {
+	h := newHook(t, dingTalkPath, "")
+	h.refuses = "e.example"
+	err := h.send(t, chat.Message{Title: "orders", Items: []string{"cannot reach e.example"}, Buttons: []chat.Button{{Label: "Rerun", Command: "rerun orders"}}})
+	if body := string(h.body); err != nil || !strings.Contains(body, "only its title") || !strings.Contains(body, "rerun orders") {
+		t.Errorf("got %s, %v", body, err)
+	}
+}
+
+func TestARobotsBodyStaysWithinItsBytes(t *testing.T) {
+	h := newHook(t, feishuPath, "max_text: 50000")
+	err := h.send(t, chat.Message{Title: "a", Items: slices.Repeat([]string{strings.Repeat(`规"`, 50)}, 400)})
+	if err != nil || len(h.body) > 20_000 || len(h.body) < 15_000 {
+		t.Errorf("%d bytes, %v", len(h.body), err)
 	}
 }
 
@@ -235,7 +277,7 @@ func TestConfigErrorsNameTheWayOut(t *testing.T) {
 		"body: x":                       "needs `url`",
 		`url: "https://sms.example.com/?t={{.Text}}"`:            "under `body` only",
 		address + `body: '{"a": {{.Txet}}}'`:                     "did you mean .Text?",
-		address + `body: '[{{if not .Job}}{{$.Colour}}{{end}}]'`: "no field .Colour; use one of: .ID",
+		address + `body: '[{{if not .Job}}{{$.Colour}}{{end}}]'`: "unknown field .Colour; use one of: ID, Job",
 		address + `body: '{"a": {{.Text}'`:                       "body:1",
 		address + `body: 'a={{.Text}}'`:                          "name another Content-Type",
 		address + `body: '[{{range .Phones}}{{.}}{{end}}]'`:      "not JSON",

@@ -89,10 +89,7 @@ var templateFuncs = template.FuncMap{
 var ownName = regexp.MustCompile(`^template: t:(\d+)(?::\d+)?: (?:executing "t" )?`)
 
 func (t Template) compile() (*template.Template, error) {
-	parsed, err := template.New("t").Funcs(templateFuncs).Parse(string(t))
-	if err == nil {
-		err = checkFields(parsed)
-	}
+	parsed, err := ParseTemplate("t", string(t), nil, reflect.TypeFor[Fields](), reflect.TypeFor[RuleFields]())
 	if err == nil && t != "" {
 		err = parsed.Execute(&boundedText{}, sample())
 	}
@@ -102,10 +99,20 @@ func (t Template) compile() (*template.Template, error) {
 	return parsed, nil
 }
 
+// ParseTemplate reads a user's template over the fields of some structs. It has the
+// functions that all such templates share, and more.
+func ParseTemplate(name, text string, more template.FuncMap, structs ...reflect.Type) (*template.Template, error) {
+	parsed, err := template.New(name).Funcs(templateFuncs).Funcs(more).Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	return parsed, checkFields(parsed, structs)
+}
+
 // checkFields finds a mistyped field in any branch, which running it once would not.
-func checkFields(parsed *template.Template) error {
+func checkFields(parsed *template.Template, structs []reflect.Type) error {
 	var known []string
-	for _, of := range []reflect.Type{reflect.TypeFor[Fields](), reflect.TypeFor[RuleFields]()} {
+	for _, of := range structs {
 		for field := range of.Fields() {
 			known = append(known, field.Name)
 		}

@@ -33,7 +33,9 @@ const (
 const (
 	maxNumbers  = 1000
 	maxVariable = 35 // characters
-	maxSkew     = 15 * time.Minute
+	// MaxDaily is how many notices of one signature and template a number gets in a day.
+	MaxDaily = 50
+	maxSkew  = 15 * time.Minute
 )
 
 var (
@@ -58,15 +60,16 @@ type Fault struct {
 type Server struct {
 	URL string
 
-	mu     sync.Mutex
-	nonces map[string]bool
-	faults []Fault
-	sent   []SMS
+	mu       sync.Mutex
+	nonces   map[string]bool
+	faults   []Fault
+	sent     []SMS
+	received map[string]int // by number; a test is less than a day
 }
 
 // New starts a service that lasts as long as the test.
 func New(t testing.TB) *Server {
-	s := &Server{nonces: map[string]bool{}}
+	s := &Server{nonces: map[string]bool{}, received: map[string]int{}}
 	server := httptest.NewServer(http.HandlerFunc(s.serve))
 	t.Cleanup(server.Close)
 	s.URL = server.URL
@@ -143,6 +146,9 @@ func (s *Server) send(form url.Values) (code string) {
 	case json.Unmarshal([]byte(form.Get("TemplateParam")), &sms.Params) != nil:
 		return "isv.INVALID_JSON_PARAM"
 	}
+	if slices.ContainsFunc(sms.Phones, func(phone string) bool { return s.received[phone] >= MaxDaily }) {
+		return "isv.BUSINESS_LIMIT_CONTROL"
+	}
 	for _, name := range variables {
 		switch value := sms.Params[name]; {
 		case value == "":
@@ -152,6 +158,9 @@ func (s *Server) send(form url.Values) (code string) {
 		case link.MatchString(value):
 			return "isv.PARAM_NOT_SUPPORT_URL"
 		}
+	}
+	for _, phone := range sms.Phones {
+		s.received[phone]++
 	}
 	s.sent = append(s.sent, sms)
 	return "OK"
