@@ -38,7 +38,7 @@ type world struct {
 	*rand.Rand
 	t *testing.T
 
-	postgres          *servers.PostgresServer
+	postgres          *servers.DatabaseServer
 	db                servers.Database
 	ftp               *servers.FileServer
 	toDB, toFTP       *servers.Proxy
