@@ -42,7 +42,7 @@ func bareType(typeName string) string {
 func (clickHouseDialect) Name() string { return "ClickHouse" }
 
 func (clickHouseDialect) Syntax() warehouse.Syntax {
-	return warehouse.Syntax{Backslash: true, Backticks: true, EscapedTicks: true, HashComments: true, NestedComments: true}
+	return warehouse.Syntax{Backslash: true, Backticks: true, EscapedTicks: true, DollarQuotes: true, HashComments: true, NestedComments: true}
 }
 
 func (clickHouseDialect) Quote(name string) string {

@@ -55,7 +55,7 @@ var oracleRegex = warehouse.Flavor{
 func (oracleDialect) Name() string { return "Oracle" }
 
 func (oracleDialect) Syntax() warehouse.Syntax {
-	return warehouse.Syntax{QQuotes: true, BatchLine: "/", Blocks: []string{"begin", "declare"}}
+	return warehouse.Syntax{QQuotes: true, BatchLine: "/", PLSQL: true}
 }
 
 func oracleType(typeName string) string {

@@ -20,10 +20,11 @@ type Syntax struct {
 	DashNeedsSpace bool   // -- starts a comment only before a space
 	NestedComments bool   // /* /* */ */
 	CodeComments   bool   // /*! … */ is run
-	BatchLine      string // a line such as GO or /; a script that has one is split only there
+	BatchLine      string // a line such as GO or /, which ends a statement
+	PLSQL          bool   // a block or routine runs to the next BatchLine, and the rest to a semicolon
 
 	// Lists of words, in lower case.
-	Blocks []string // a script that has one, such as DECLARE, is split only at BatchLine
+	Blocks []string // if there are any, a script that has one, such as DECLARE, or a BatchLine is split only there
 	Writes []string // refused in a query, where no read-only mode would stop what they do
 }
 
@@ -71,7 +72,7 @@ func (s Syntax) tokens(sql string) ([]token, error) {
 	return tokens, nil
 }
 
-var dollarTag = regexp.MustCompile(`^\$(?:[\pL_][\pL\pN_]*)?\$`)
+var dollarTag = regexp.MustCompile(`^\$(?:[A-Za-z_[:^ascii:]][\w[:^ascii:]]*)?\$`)
 
 // next measures the token that rest starts with. The size is negative if it never ends.
 func (s Syntax) next(rest string) (tokenKind, int) {
@@ -120,11 +121,13 @@ func (s Syntax) word(rest string) (tokenKind, int) {
 		}
 		return quotedToken, -1
 	case s.QQuotes && prefix.is("q", "nq") && len(rest) > size+1:
-		closer := strings.NewReplacer("[", "]", "(", ")", "{", "}", "<", ">").Replace(rest[size+1 : size+2])
-		return quotedToken, past(rest, size+2, closer+"'")
+		_, width := utf8.DecodeRuneInString(rest[size+1:])
+		return quotedToken, past(rest, size+1+width, closingBrackets.Replace(rest[size+1:size+1+width])+"'")
 	}
 	return wordToken, size
 }
+
+var closingBrackets = strings.NewReplacer("[", "]", "(", ")", "{", "}", "<", ">")
 
 func inWord(r rune) bool {
 	return r == '_' || r == '$' || unicode.IsLetter(r) || unicode.IsDigit(r)

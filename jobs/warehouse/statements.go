@@ -7,62 +7,7 @@ import (
 	"strings"
 )
 
-// Split returns a script's statements, without the semicolons and comments between
-// them. The BEGIN … END body of a trigger or routine stays whole.
-func (s Syntax) Split(script string) ([]string, error) {
-	tokens, err := s.tokens(script)
-	if err != nil {
-		return nil, err
-	}
-	ends := s.batchEnds(script, tokens)
-	if len(ends) == 0 && !slices.ContainsFunc(tokens, func(t token) bool { return t.is(s.Blocks...) }) {
-		ends = statementEnds(tokens)
-	}
-	var statements []string
-	start := 0
-	for _, end := range append(ends, len(tokens)) {
-		if end > start {
-			statements = append(statements, span(script, tokens[start:end]))
-		}
-		start = end + 1
-	}
-	return statements, nil
-}
-
 func span(sql string, tokens []token) string { return sql[tokens[0].start:tokens[len(tokens)-1].end()] }
-
-func (s Syntax) batchEnds(script string, tokens []token) []int {
-	var ends []int
-	for i, t := range tokens {
-		if i > 0 && t.is(s.BatchLine) && strings.Contains(script[tokens[i-1].end():t.start], "\n") &&
-			(i == len(tokens)-1 || strings.Contains(script[t.end():tokens[i+1].start], "\n")) {
-			ends = append(ends, i)
-		}
-	}
-	return ends
-}
-
-func statementEnds(tokens []token) []int {
-	var ends []int
-	start, depth := 0, 0
-	routine, named := false, false
-	for i, t := range tokens {
-		switch {
-		case t.text == ";" && depth <= 0:
-			ends = append(ends, i)
-			start, depth, routine, named = i+1, 0, false, false
-		case !named && tokens[start].is("create"):
-			routine = t.is("trigger", "procedure", "function", "event")
-			named = routine || t.is("table", "view", "index", "schema", "as")
-		case !routine || tokens[i-1].text == ".":
-		case t.is("begin") || t.is("case") && !tokens[i-1].is("end"):
-			depth++
-		case t.is("end") && (i+1 == len(tokens) || !tokens[i+1].is("if", "loop", "while", "repeat")):
-			depth--
-		}
-	}
-	return ends
-}
 
 // Query returns the one reading statement that the text holds, without the comments
 // and semicolon around it, so that it can stand inside another.

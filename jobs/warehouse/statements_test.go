@@ -26,7 +26,7 @@ func TestSplit(t *testing.T) {
 		{"a routine's body", Syntax{}, "create procedure p() begin if a then b; end if; case c when 1 then d; end case; end; e",
 			[]string{"create procedure p() begin if a then b; end if; case c when 1 then d; end case; end", "e"}},
 		{"a column called event", Syntax{}, "create table t(event int, begin int); b", []string{"create table t(event int, begin int)", "b"}},
-		{"batch lines", Syntax{BatchLine: "GO"}, "a; b go\ngo\nc;\nGO", []string{"a; b go", "c;"}},
+		{"batch lines", Syntax{BatchLine: "GO", Blocks: []string{"declare"}}, "GO\na; b go\ngo\nc;\nGO", []string{"a; b go", "c;"}},
 	} {
 		if got, err := c.syntax.Split(c.script); err != nil || !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q, %v", c.name, got, err)
