@@ -61,8 +61,8 @@ func newClickHouse(s settings) (engine, error) {
 	return e, err
 }
 
-func (e *clickHouse) dialect() warehouse.Dialect             { return clickHouseDialect{zone: e.zone} }
-func (*clickHouse) connector(bool) (driver.Connector, error) { return noConnector{}, nil }
+func (e *clickHouse) dialect() warehouse.Dialect    { return clickHouseDialect{zone: e.zone} }
+func (*clickHouse) connector(bool) driver.Connector { return noConnector{} }
 
 // noConnector stands in for a driver where requests need no connection of their own.
 type noConnector struct{}
@@ -95,7 +95,7 @@ func (e *clickHouse) attach(ctx context.Context, _ *sql.Conn, writable bool) (li
 	l := &clickHouseLink{engine: e, settings: url.Values{"default_format": {"TabSeparatedWithNamesAndTypes"}}, serverZone: time.UTC}
 	maps.Copy(l.settings, e.settings)
 	account := map[string]string{}
-	err := l.query(ctx, "SELECT name, value, timezone() FROM system.settings WHERE name = 'readonly' OR name LIKE '%overflow_mode%'", func(rows warehouse.Rows) (err error) {
+	err := l.query(ctx, "SELECT name, value, timezone() FROM system.settings WHERE name IN ('readonly', 'skip_unavailable_shards') OR name LIKE '%overflow_mode%'", func(rows warehouse.Rows) (err error) {
 		for err == nil && rows.Next() {
 			row := rows.Values()
 			if account[row[0].Text] = row[1].Text; len(account) == 1 {
@@ -117,6 +117,9 @@ func (e *clickHouse) attach(ctx context.Context, _ *sql.Conn, writable bool) (li
 		if mode == "break" || mode == "any" { // at a limit it would answer from part of the rows
 			l.settings.Set(name, "throw")
 		}
+	}
+	if isTrue(account["skip_unavailable_shards"]) { // likewise
+		l.settings.Set("skip_unavailable_shards", "0")
 	}
 	return l, err
 }

@@ -40,8 +40,8 @@ func Schemes() []string { return slices.Sorted(maps.Keys(engines)) }
 type engine interface {
 	dialect() warehouse.Dialect
 	// connector makes connections for sessions, which are pooled, or for scripts,
-	// which are used once. It is called on first use.
-	connector(writable bool) (driver.Connector, error)
+	// which are used once.
+	connector(writable bool) driver.Connector
 	// attach starts a read-only session, or a script, on a connection.
 	attach(ctx context.Context, conn *sql.Conn, writable bool) (link, error)
 	// dropped reports whether an error is the server's way of ending a connection.

@@ -35,7 +35,7 @@ func newMySQL(s settings) (engine, error) {
 		return nil, err
 	}
 	connector, err := mysql.NewConnector(config)
-	return &mysqlEngine{connector, product, s.zone}, err
+	return &mysqlEngine{mysqlConnector{connector}, product, s.zone}, err
 }
 
 // mysqlConfig takes from the URL's parameters what is about reaching the server, in
@@ -73,7 +73,7 @@ func (e *mysqlEngine) dialect() warehouse.Dialect {
 	return mysqlDialect{product: e.product, zone: e.zone, sessionZone: e.zone}
 }
 
-func (e *mysqlEngine) connector(bool) (driver.Connector, error) { return e.driver, nil }
+func (e *mysqlEngine) connector(bool) driver.Connector { return e.driver }
 
 func (*mysqlEngine) dropped(err error) bool {
 	// The last two, a deadlock and a table that was truncated since the snapshot, end the transaction.
@@ -87,78 +87,27 @@ func isMySQLError(err error, numbers ...uint16) bool {
 
 type mysqlLink struct {
 	plainLink
+	*mysqlConn
 	engine   *mysqlEngine
-	server   mysqlDialect
-	id       uint64
-	host     string
 	writable bool
 }
 
 func (e *mysqlEngine) attach(ctx context.Context, conn *sql.Conn, writable bool) (link, error) {
-	l := &mysqlLink{plainLink: plainLink{conn: conn, zone: e.zone}, engine: e, server: e.dialect().(mysqlDialect), writable: writable}
-	if err := l.identify(ctx); err != nil {
-		return nil, err
-	}
-	if err := l.setZone(ctx); err != nil {
+	l := &mysqlLink{plainLink: plainLink{conn: conn, zone: e.zone}, engine: e, writable: writable}
+	_ = conn.Raw(func(c any) error {
+		l.mysqlConn = c.(*mysqlConn)
+		return nil
+	})
+	if err := l.setUp(ctx); err != nil {
 		return nil, err
 	}
 	l.words, l.stop, l.convert = l.server, l.kill, l.value
 	if writable || l.server.product.analytic() {
 		return l, nil
 	}
-	// With the default of 16 MB, the keys of a modest table are matched on disk. A proxy may refuse this.
-	_, _ = conn.ExecContext(ctx, "SET tmp_table_size = greatest(@@tmp_table_size, 64 << 20), max_heap_table_size = greatest(@@max_heap_table_size, 64 << 20)")
-	if l.server.product == mySQL && !l.server.before(80003) {
-		// Or the catalog's times and rows would be up to a day old. A look-alike may lack the setting.
-		_, _ = conn.ExecContext(ctx, "SET SESSION information_schema_stats_expiry = 0")
-	}
-	// The session's mode, unlike a transaction's, also stops CREATE and DROP.
-	if _, err := conn.ExecContext(ctx, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"); err != nil {
-		return nil, err
-	}
 	l.closing = "ROLLBACK"
-	_, err := conn.ExecContext(ctx, "START TRANSACTION WITH CONSISTENT SNAPSHOT")
+	_, err := conn.ExecContext(ctx, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY")
 	return l, err
-}
-
-func (l *mysqlLink) identify(ctx context.Context) error {
-	var version, comment, mode string
-	err := l.conn.QueryRowContext(ctx, "SELECT connection_id(), version(), @@version_comment, @@sql_mode").Scan(&l.id, &version, &comment, &mode)
-	if err != nil {
-		return err
-	}
-	var major, minor, patch int
-	_, _ = fmt.Sscanf(version, "%d.%d.%d", &major, &minor, &patch) // 0 is taken for a recent one
-	l.server.version, l.server.plainStrings = major*10000+minor*100+patch, strings.Contains(mode, "NO_BACKSLASH_ESCAPES")
-	switch about := strings.ToLower(version + comment); {
-	case strings.Contains(about, "mariadb"):
-		l.server.product = mariaDB
-	case strings.Contains(about, "doris") || l.engine.product == doris:
-		l.server.product = doris
-	case l.engine.product == starRocks || l.conn.QueryRowContext(ctx, "SELECT current_version()").Scan(&version) == nil:
-		l.server.product = starRocks
-	default:
-		l.server.product = mySQL
-	}
-	if l.server.product.analytic() {
-		return nil
-	}
-	return l.conn.QueryRowContext(ctx, "SELECT @@hostname").Scan(&l.host)
-}
-
-// setZone gives the session the source's zone. A server knows zones by name only once
-// its tables of them are loaded, so next best is today's offset; values are read by
-// whichever was set, and stay exact.
-func (l *mysqlLink) setZone(ctx context.Context) (err error) {
-	now := time.Now().In(l.zone)
-	_, seconds := now.Zone()
-	for _, zone := range []*time.Location{l.zone, time.FixedZone(now.Format("-07:00"), seconds), time.FixedZone("+00:00", 0)} {
-		l.server.sessionZone = zone
-		if _, err = l.conn.ExecContext(ctx, "SET time_zone = "+warehouse.TextLiteral(l.server, zoneName(zone))); !isMySQLError(err) {
-			break
-		}
-	}
-	return err
 }
 
 func (l *mysqlLink) value(cell any, c warehouse.Column) warehouse.Value {
@@ -199,7 +148,7 @@ func (l *mysqlLink) kill(ctx context.Context) {
 
 func (l *mysqlLink) query(ctx context.Context, query string, read func(warehouse.Rows) error) error {
 	if err := l.plainLink.query(ctx, query, read); err != nil || l.server.product != mariaDB || !strings.Contains(query, pcreOptions) {
-		return err
+		return l.unlessKilled(ctx, err)
 	}
 	// When PCRE gives up on a text, MariaDB says "no match" and adds a warning.
 	return l.plainLink.query(ctx, "SHOW WARNINGS", func(rows warehouse.Rows) error {
@@ -210,6 +159,20 @@ func (l *mysqlLink) query(ctx context.Context, query string, read func(warehouse
 		}
 		return nil
 	})
+}
+
+func (l *mysqlLink) exec(ctx context.Context, statement string) (int64, error) {
+	rows, err := l.plainLink.exec(ctx, statement)
+	return rows, l.unlessKilled(ctx, err)
+}
+
+// unlessKilled minds that MySQL may word the end of a connection as that of its statement.
+func (l *mysqlLink) unlessKilled(ctx context.Context, err error) error {
+	const interrupted = 1317
+	if isMySQLError(err, interrupted) && l.conn.PingContext(ctx) != nil {
+		return fmt.Errorf("%w: %w", warehouse.ErrDropped, err)
+	}
+	return err
 }
 
 func (l *mysqlLink) share(context.Context) attacher {

@@ -147,7 +147,7 @@ func (d mysqlDialect) Match(c warehouse.Column, re *warehouse.Regex) (string, er
 	case d.before(80004):
 		return "", errors.New("before 8.0, MySQL matches regexes byte by byte, which is wrong for text beyond ASCII; upgrade it, or use `expect` with its own REGEXP")
 	}
-	return "REGEXP_LIKE(" + d.Exact(c) + ", " + warehouse.TextLiteral(d, pattern) + ", 'c')", err
+	return "REGEXP_LIKE(" + inUTF8(c) + ", " + warehouse.TextLiteral(d, pattern) + ", 'c')", err
 }
 
 func (mysqlDialect) Random() string { return "rand()" }
@@ -183,7 +183,7 @@ func (d mysqlDialect) Seeks(ctx context.Context, q warehouse.Querier, query stri
 	if d.product.analytic() {
 		return false, nil
 	}
-	err = q.Query(ctx, "EXPLAIN "+query, func(rows warehouse.Rows) error {
+	err = q.Query(ctx, d.explainAsTable()+query, func(rows warehouse.Rows) error {
 		access := slices.IndexFunc(rows.Columns(), func(c warehouse.Column) bool { return c.Name == "type" })
 		for step := 0; access >= 0 && rows.Next(); step++ {
 			// The outer table comes first, and the subquery's must be the only other.
@@ -192,6 +192,14 @@ func (d mysqlDialect) Seeks(ctx context.Context, q warehouse.Querier, query stri
 		return nil
 	})
 	return seeks && err == nil, err
+}
+
+// explainAsTable names the format, since a recent MySQL prints a tree by default.
+func (d mysqlDialect) explainAsTable() string {
+	if d.product == mySQL && !d.before(80000) {
+		return "EXPLAIN FORMAT=TRADITIONAL "
+	}
+	return "EXPLAIN "
 }
 
 func (d mysqlDialect) Describe(ctx context.Context, q warehouse.Querier, name warehouse.Name) (warehouse.Table, error) {

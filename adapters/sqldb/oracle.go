@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
@@ -52,8 +51,8 @@ func newOracle(s settings) (engine, error) {
 	return &oracle{u.String(), s.zone}, nil
 }
 
-func (e *oracle) dialect() warehouse.Dialect               { return oracleDialect{zone: e.zone} }
-func (e *oracle) connector(bool) (driver.Connector, error) { return goora.NewConnector(e.dsn), nil }
+func (e *oracle) dialect() warehouse.Dialect      { return oracleDialect{zone: e.zone} }
+func (e *oracle) connector(bool) driver.Connector { return goora.NewConnector(e.dsn) }
 
 func (*oracle) dropped(err error) bool {
 	failure, ok := errors.AsType[*network.OracleError](err)
@@ -105,9 +104,6 @@ func (l *oracleLink) exec(ctx context.Context, statement string) (int64, error) 
 		if err := l.begin(ctx); err != nil {
 			return 0, err
 		}
-	}
-	if !slices.Contains(words, "begin") && !slices.Contains(words, "package") {
-		statement = strings.TrimSuffix(statement, ";") // which only PL/SQL may end in
 	}
 	rows, err := l.plainLink.exec(ctx, statement)
 	if err == nil && l.tx != nil && len(words) == 1 && (words[0] == "commit" || words[0] == "rollback") {

@@ -37,13 +37,12 @@ type source struct {
 	places     *semaphore.Weighted
 
 	mu     sync.Mutex
-	pools  map[bool]*sql.DB // by whether they may write
+	pool   *sql.DB // of connections that read; nil before the first, and once closed
 	closed bool
 }
 
 func newSource(name string, e engine, maxQueries int, zone *time.Location) *source {
-	return &source{name: name, engine: e, maxQueries: maxQueries, zone: zone,
-		places: semaphore.NewWeighted(int64(maxQueries)), pools: map[bool]*sql.DB{}}
+	return &source{name: name, engine: e, maxQueries: maxQueries, zone: zone, places: semaphore.NewWeighted(int64(maxQueries))}
 }
 
 func (s *source) Name() string               { return s.name }
@@ -56,46 +55,48 @@ func (s *source) Dialect() warehouse.Dialect { return s.engine.dialect() }
 func (s *source) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.closed = true
-	var errs []error
-	for writable, pool := range s.pools {
-		errs = append(errs, pool.Close())
-		delete(s.pools, writable)
+	pool := s.pool
+	if s.pool, s.closed = nil, true; pool == nil {
+		return nil
 	}
-	return errors.Join(errs...)
+	return pool.Close()
 }
 
-func (s *source) pool(writable bool) (*sql.DB, error) {
+// readers returns the pool, or nil once the source is closed.
+func (s *source) readers() *sql.DB {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if pool := s.pools[writable]; pool != nil {
-		return pool, nil
+	if s.pool == nil && !s.closed {
+		s.pool = sql.OpenDB(s.engine.connector(false))
+		s.pool.SetConnMaxIdleTime(idleTimeout)
+		s.pool.SetMaxIdleConns(s.maxQueries)
 	}
-	connector, err := s.engine.connector(writable)
-	if err != nil {
-		return nil, err
+	return s.pool
+}
+
+// take returns a connection. A script's is used once, since it may leave any setting behind.
+func (s *source) take(ctx context.Context, writable bool) (*sql.Conn, error) {
+	if pool := s.readers(); pool != nil && !writable {
+		if conn, err := pool.Conn(ctx); err == nil || s.readers() != nil {
+			return conn, err
+		}
 	}
-	pool := sql.OpenDB(connector)
-	pool.SetConnMaxIdleTime(idleTimeout)
-	pool.SetMaxIdleConns(s.maxQueries)
-	if writable || s.closed { // a script may leave any setting behind
-		pool.SetMaxIdleConns(0)
-	}
-	s.pools[writable] = pool
-	return pool, nil
+	once := sql.OpenDB(s.engine.connector(writable))
+	defer once.Close() // which leaves a connection that is in use open until it is given back
+	return once.Conn(ctx)
 }
 
 // connect starts a session. The caller holds a place.
 func (s *source) connect(ctx context.Context, writable bool, attach attacher) (*session, error) {
-	pool, err := s.pool(writable)
-	if err != nil {
-		return nil, s.unreachable(ctx, err)
-	}
 	limited, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
+	stale := 0
+	if pool := s.readers(); pool != nil && !writable {
+		stale = pool.Stats().Idle
+	}
 	// After a restart of the server every pooled connection is dead, and shows it only now.
-	for stale := pool.Stats().Idle; ; stale-- {
-		conn, err := pool.Conn(limited)
+	for ; ; stale-- {
+		conn, err := s.take(limited, writable)
 		if err != nil {
 			return nil, s.unreachable(ctx, err)
 		}

@@ -2,6 +2,7 @@ package sqldb
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"os"
@@ -148,5 +149,58 @@ func TestOnlyADroppedConnectionIsRetried(t *testing.T) {
 	})
 	if _, down := errors.AsType[*jobs.Unreachable](err); tries != 2 || err == nil || down {
 		t.Errorf("got %v after %d tries", err, tries)
+	}
+}
+
+// writer keeps a connection to a source's file, on which it has run a statement.
+func writer(t *testing.T, s *source, statement string) *sql.Conn {
+	t.Helper()
+	conn, err := s.take(t.Context(), true)
+	if err == nil {
+		t.Cleanup(func() { conn.Close() })
+		_, err = conn.ExecContext(t.Context(), statement)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return conn
+}
+
+func TestSQLiteWaitsForALoadUntilItIsCancelled(t *testing.T) {
+	s := sqliteFile(t, t.TempDir(), "a.db", "create table t(v)")
+	load := writer(t, s, "begin exclusive; insert into t values (7)")
+	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+	defer cancel()
+	if _, err := firstValue(ctx, s, "select v from t"); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
+	}
+	time.AfterFunc(300*time.Millisecond, func() { _, _ = load.ExecContext(t.Context(), "commit") })
+	if value, err := firstValue(t.Context(), s, "select v from t"); value != "7" {
+		t.Errorf("got %q, %v", value, err)
+	}
+}
+
+func TestASQLiteForkDoesNotQueueBehindAWriterThatWaitsForItsSession(t *testing.T) {
+	s := sqliteFile(t, t.TempDir(), "a.db", "create table t(v)")
+	load := writer(t, s, "pragma busy_timeout = 0; begin; insert into t values (7)")
+	err := s.Read(t.Context(), func(session warehouse.Session) error {
+		if _, err := load.ExecContext(t.Context(), "commit"); err == nil {
+			t.Error("the writer did not wait")
+		}
+		if session.Share(t.Context())(t.Context(), func(warehouse.Session) {}) {
+			t.Error("a fork was made")
+		}
+		return nil
+	})
+	if _, commitErr := load.ExecContext(t.Context(), "commit"); err != nil || commitErr != nil {
+		t.Errorf("got %v, %v", err, commitErr)
+	}
+}
+
+func TestAClosedSourceServesThoseWhoStillUseIt(t *testing.T) {
+	s := sqliteFile(t, t.TempDir(), "a.db", "select 1")
+	s.Close()
+	if value, err := firstValue(t.Context(), s, "select 7"); value != "7" || s.pool != nil {
+		t.Errorf("got %q, %v, and the pool %v", value, err, s.pool)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"modernc.org/libc"
+	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/sluicebot/sluice/jobs/warehouse"
@@ -37,9 +38,9 @@ func newSQLite(s settings) (engine, error) {
 func (e *sqliteEngine) dialect() warehouse.Dialect { return sqliteDialect{zone: e.zone} }
 func (*sqliteEngine) dropped(error) bool           { return false }
 
-func (e *sqliteEngine) connector(writable bool) (driver.Connector, error) {
+func (e *sqliteEngine) connector(writable bool) driver.Connector {
 	// Neither mode creates a file. Without _dqs a mistyped "column" is read as a string.
-	options := url.Values{"mode": {"ro"}, "_dqs": {"false"}, "_pragma": {"busy_timeout(60000)", "query_only(1)"}}
+	options := url.Values{"mode": {"ro"}, "_dqs": {"false"}, "_pragma": {"busy_timeout(100)", "query_only(1)"}}
 	if writable {
 		options = url.Values{"mode": {"rw"}, "_pragma": {"busy_timeout(60000)"}}
 	}
@@ -47,7 +48,7 @@ func (e *sqliteEngine) connector(writable bool) (driver.Connector, error) {
 		options.Set("_timezone", e.zone.String())
 	}
 	dsn := url.URL{Scheme: "file", Path: filepath.ToSlash(e.path), RawQuery: options.Encode()}
-	return &sqliteConnector{e, dsn.String()}, nil
+	return &sqliteConnector{e, dsn.String()}
 }
 
 type sqliteConnector struct {
@@ -106,8 +107,30 @@ func (e *sqliteEngine) attach(ctx context.Context, conn *sql.Conn, writable bool
 		return l, nil
 	}
 	l.closing = "ROLLBACK"
-	_, err := conn.ExecContext(ctx, "BEGIN; PRAGMA schema_version") // the read takes the snapshot
-	return l, err
+	if _, err := conn.ExecContext(ctx, "BEGIN"); err != nil {
+		return nil, err
+	}
+	return l, l.trySnapshot(ctx)
+}
+
+// trySnapshot reads, which takes the snapshot unless a writer has the file.
+func (l *sqliteLink) trySnapshot(ctx context.Context) error {
+	_, err := l.conn.ExecContext(ctx, "PRAGMA schema_version")
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	if l.blocked = ok && failure.Code()&0xff == sqlite3.SQLITE_BUSY; l.blocked {
+		return nil
+	}
+	return err
+}
+
+// query waits for a load in short turns, since nothing interrupts SQLite's own wait.
+func (l *sqliteLink) query(ctx context.Context, query string, read func(warehouse.Rows) error) error {
+	for l.blocked {
+		if err := l.trySnapshot(ctx); err != nil {
+			return err
+		}
+	}
+	return l.plainLink.query(ctx, query, read)
 }
 
 // value goes by what a cell holds, which need not be what its column declares.
@@ -127,8 +150,9 @@ func (e *sqliteEngine) value(cell any, c warehouse.Column) warehouse.Value {
 
 type sqliteLink struct {
 	plainLink
-	engine *sqliteEngine
-	handle uintptr
+	engine  *sqliteEngine
+	handle  uintptr
+	blocked bool // it has no snapshot yet
 }
 
 func (*sqliteLink) call(f func(*libc.TLS)) {
@@ -149,8 +173,15 @@ func (l *sqliteLink) end(ctx context.Context) error {
 // share relies on this session's lock, which keeps writers out. With a write-ahead log it does not.
 func (l *sqliteLink) share(ctx context.Context) attacher {
 	var mode string
-	if err := l.conn.QueryRowContext(ctx, "PRAGMA journal_mode").Scan(&mode); err != nil || mode == "wal" {
+	if l.blocked || l.conn.QueryRowContext(ctx, "PRAGMA journal_mode").Scan(&mode) != nil || mode == "wal" {
 		return nil
 	}
-	return func(ctx context.Context, conn *sql.Conn) (link, error) { return l.engine.attach(ctx, conn, false) }
+	return func(ctx context.Context, conn *sql.Conn) (link, error) {
+		fork, err := l.engine.attach(ctx, conn, false)
+		if err == nil && fork.(*sqliteLink).blocked {
+			// That writer waits for this session, which would wait for the fork.
+			return nil, errors.New("a writer is waiting for the file")
+		}
+		return fork, err
+	}
 }

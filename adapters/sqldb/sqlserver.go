@@ -56,8 +56,8 @@ func newSQLServer(s settings) (engine, error) {
 
 func (e *sqlServer) dialect() warehouse.Dialect { return sqlServerDialect{zone: e.zone} }
 
-func (e *sqlServer) connector(bool) (driver.Connector, error) {
-	return mssql.NewConnectorConfig(e.config), nil
+func (e *sqlServer) connector(bool) driver.Connector {
+	return mssql.NewConnectorConfig(e.config)
 }
 
 func (*sqlServer) dropped(err error) bool {

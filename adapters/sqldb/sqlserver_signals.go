@@ -33,5 +33,3 @@ func (d sqlServerDialect) Views(ctx context.Context, q warehouse.Querier, _ ware
 func (sqlServerDialect) Minute(c warehouse.Column) string {
 	return "convert(char(16), " + c.SQL + ", 120)"
 }
-
-// Count is count_big, since count stops at 32 bits.

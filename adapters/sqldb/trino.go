@@ -75,8 +75,8 @@ func trinoConfig(s settings) (*trino.Config, error) {
 	return config, nil
 }
 
-func (e *trinoEngine) dialect() warehouse.Dialect               { return trinoDialect{} }
-func (e *trinoEngine) connector(bool) (driver.Connector, error) { return e.driver, nil }
+func (e *trinoEngine) dialect() warehouse.Dialect      { return trinoDialect{} }
+func (e *trinoEngine) connector(bool) driver.Connector { return e.driver }
 
 // trinoLosses are the errors of a cluster that lost a node, or is restarting.
 var trinoLosses = []string{

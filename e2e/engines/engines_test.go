@@ -47,7 +47,7 @@ var engines = []engine{
 	},
 	{
 		name: "MariaDB", start: func(t testing.TB) string { return servers.MariaDB(t).URL },
-		has:  []string{"transactions", "today", "char", "real", "decimal", "instant"},
+		has:  []string{"mysql", "transactions", "today", "char", "real", "decimal", "instant"},
 		slow: "select count(*) as %s from seq_1_to_100000000000 where seq %% 7 = 9", running: "select id from information_schema.processlist where info like concat('%%as ', '%s%%')",
 		endless: "select seq from seq_1_to_100000000000",
 		types:   map[string]string{"real": "float", "timestamp": "datetime(6)", "instant": "timestamp null"},

@@ -2,16 +2,12 @@ package engines
 
 import (
 	"encoding/csv"
-	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"github.com/sluicebot/sluice/jobs"
 )
@@ -131,6 +127,9 @@ func TestKeysWithoutAnIndexAreMatchedAtScale(t *testing.T) {
 		s.table("p", []string{"k text", "n bigint"})
 		number := "a.n + 10 * b.n + 100 * c.n + 1000 * e.n + 10000 * f.n"
 		text, from := "cast("+number+" as "+s.typeName("varchar(40)")+")", " from d a, d b, d c, d e, d f"
+		if s.name == "MySQL" {
+			text = number // it has no such cast, and needs none
+		}
 		s.do("insert into t select " + number + ", " + text + ", " + number + from + "; insert into p select " + text + ", " + number + from + " where " + number + " <> 77")
 		s.expect(bad(`{unique: v}`, -1, 0), bad(`{unique: w}`, -1, 0),
 			bad(`{references: v, to: {table: p, columns: [k]}}`, 77), bad(`{references: w, to: {table: p, columns: [n]}}`, 77))
@@ -139,48 +138,6 @@ func TestKeysWithoutAnIndexAreMatchedAtScale(t *testing.T) {
 			s.Errorf("with many repeats: %+v", got[0])
 		}
 	}, "today")
-}
-
-func TestRegexesMeanWhatRE2Means(t *testing.T) {
-	patterns := []string{
-		`^a`, `a$`, `^$`, `^.$`, `^a.b$`, `(?s)^a.b$`, `(?i)^ab`, `(?i)é`, `(?m)^b$`, `^\d+$`, `\D`, `^\w+$`, `\s`, `\bab\b`, `^[a-z]*$`, `[^a-z]`,
-		`^\p{Han}+$`, `[\]\-^\\]`, `'|"`, `^(a|ab)(1|b1)$`, `^.{2,3}$`, `[[:upper:]]`, `😀`, `a b`, `#|&&`, `^[\x00-\x7f]+$`,
-	}
-	alphabet := []string{"a", "a", "b", "A", "B", "1", "٣", "é", "É", "中", "😀", " ", "\u00a0", "\n", "\r", "_", "-", `\`, "'", "]", "#"}
-	random := rand.New(rand.NewPCG(1, 2))
-	values := []string{"", "a\n", "a\nb", "ab1", "a b", "中文", "\nb\n"}
-	for len(values) < 300 {
-		var text string
-		for range 1 + random.IntN(4) {
-			text += alphabet[random.IntN(len(alphabet))]
-		}
-		values = append(values, text)
-	}
-	rules := []expectation{{rule: `{length: v, max: 2}`}}
-	for _, pattern := range patterns {
-		rules = append(rules, expectation{rule: fmt.Sprintf("{pattern: v, regex: %q}", pattern)})
-	}
-	for id, v := range values {
-		for i := range rules {
-			if i == 0 && utf8.RuneCountInString(v) > 2 || i > 0 && !regexp.MustCompile(patterns[i-1]).MatchString(v) {
-				rules[i].bad = append(rules[i].bad, id)
-			}
-		}
-	}
-	onEach(t, func(s scene) {
-		s.column("varchar(40)", values...)
-		s.expect(rules...)
-	})
-}
-
-func TestARegexThatAnEngineGivesUpOnIsNeverAWrongCount(t *testing.T) {
-	onEach(t, func(s scene) {
-		s.column("text", strings.Repeat("a", 26)+"c")
-		results, _ := s.check("t", `{pattern: v, regex: "^(a+)+b|c$"}`, `{not_null: v}`)
-		if got := results[0]; got.State == jobs.RuleNotPass || results[1].State != jobs.RulePass {
-			s.Errorf("got %+v", results)
-		}
-	})
 }
 
 func TestFormats(t *testing.T) {
@@ -309,4 +266,28 @@ func TestManyBadRowsAreCutAndTheirClusterIsFound(t *testing.T) {
 			s.Errorf("got %+v", got)
 		}
 	}, "today")
+}
+
+func TestMistakesThatAnEngineWouldLetPassAreRefused(t *testing.T) {
+	onEach(t, func(s scene) {
+		s.column("int", "1", "-1")
+		s.table("p", []string{"k int"}, "1", "-1")
+		results, _ := s.check("t", `{references: v, to: {table: p, columns: [k], where: id >= 0}}`, `{metric: v, min: 0}`,
+			`{reconcile: max(v), with: {table: p, metric: k}}`)
+		for _, got := range results {
+			if got.State != jobs.RuleFailed {
+				s.Errorf("got %+v", got)
+			}
+		}
+	})
+}
+
+func TestMySQLFamilyTypesAreKnownByWhatWasDeclared(t *testing.T) {
+	onEach(t, func(s scene) {
+		s.do("create table t (id int(11), paid boolean, n tinyint); insert into t values (1, true, 1)")
+		got, _ := s.check("t", `{columns: {id: int(11), paid: boolean}}`, `{columns: {n: boolean}}`)
+		if got[0].State != jobs.RulePass || got[1].State != jobs.RuleNotPass {
+			s.Errorf("got %+v", got)
+		}
+	}, "mysql")
 }

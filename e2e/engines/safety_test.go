@@ -142,58 +142,65 @@ func hangingUp(t *testing.T) int {
 	return listener.Addr().(*net.TCPAddr).Port
 }
 
+func named(name string) engine {
+	return engines[slices.IndexFunc(engines, func(e engine) bool { return e.name == name })]
+}
+
 func engineNamed(t *testing.T, name string) scene {
 	t.Parallel()
-	e := engines[slices.IndexFunc(engines, func(e engine) bool { return e.name == name })]
+	e := named(name)
 	url := e.start(t)
 	return scene{t, e, url, open(t, url)}
 }
 
-func TestMariaDBRetriesAQueryButNotAScriptWhoseConnectionIsLost(t *testing.T) {
-	s := engineNamed(t, "MariaDB")
-	tries := 0
-	err := s.source.Read(t.Context(), func(session warehouse.Session) error {
-		id, err := warehouse.One(t.Context(), session, "select connection_id()")
-		if tries++; tries == 1 && err == nil {
-			s.do("kill " + id[0].Text)
-			_, err = warehouse.One(t.Context(), session, "select sleep(60)")
+func TestMySQLFamilyRetriesAQueryButNotAScriptWhoseConnectionIsLost(t *testing.T) {
+	onEach(t, func(s scene) {
+		tries := 0
+		err := s.source.Read(s.Context(), func(session warehouse.Session) error {
+			id, err := warehouse.One(s.Context(), session, "select connection_id()")
+			if tries++; tries == 1 && err == nil {
+				s.do("kill " + id[0].Text)
+				_, err = warehouse.One(s.Context(), session, "select sleep(60)")
+			}
+			return err
+		})
+		if err != nil || tries != 2 {
+			s.Errorf("%v after %d tries", err, tries)
 		}
-		return err
-	})
-	if err != nil || tries != 2 {
-		t.Errorf("%v after %d tries", err, tries)
-	}
-	if _, err := s.source.Script(t.Context(), "select 1; kill connection_id(); select 2"); !errors.Is(err, jobs.ErrUnknownOutcome) {
-		t.Errorf("the script gave %v", err)
-	}
+		if _, err := s.source.Script(s.Context(), "select 1; kill connection_id(); select 2"); !errors.Is(err, jobs.ErrUnknownOutcome) {
+			s.Errorf("the script gave %v", err)
+		}
+	}, "mysql")
 }
 
-func TestMariaDBSessionIsOneReadOnlySnapshot(t *testing.T) {
-	s := engineNamed(t, "MariaDB")
-	s.column("int", "1")
-	s.do("create function wipe() returns int begin delete from t; return 1; end")
-	err := s.source.Read(t.Context(), func(session warehouse.Session) error {
-		s.do("insert into t values (2, 2)")
-		if _, err := warehouse.One(t.Context(), session, "select wipe()"); err == nil {
-			t.Error("a function wrote")
+func TestMySQLFamilySessionIsOneReadOnlySnapshot(t *testing.T) {
+	onEach(t, func(s scene) {
+		s.column("int", "1")
+		s.do("create function wipe() returns int begin delete from t; return 1; end")
+		err := s.source.Read(s.Context(), func(session warehouse.Session) error {
+			s.do("insert into t values (2, 2)")
+			if _, err := warehouse.One(s.Context(), session, "select wipe()"); err == nil {
+				s.Error("a function wrote")
+			}
+			rows, err := warehouse.All(s.Context(), session, "select * from t")
+			if len(rows) != 1 {
+				s.Errorf("the session sees %v", rows)
+			}
+			return err
+		})
+		if err != nil {
+			s.Error(err)
 		}
-		rows, err := warehouse.All(t.Context(), session, "select * from t")
-		if len(rows) != 1 {
-			t.Errorf("the session sees %v", rows)
-		}
-		return err
-	})
-	if err != nil {
-		t.Error(err)
-	}
+	}, "mysql")
 }
 
-func TestMariaDBOddities(t *testing.T) {
-	s := engineNamed(t, "MariaDB")
-	s.do(`set sql_mode = ''; create table t (id int, gbk varchar(9) character set gbk, e enum('on', 'off'), d date, u bigint unsigned);
+func TestMySQLFamilyOddities(t *testing.T) {
+	onEach(t, func(s scene) {
+		s.do(`set sql_mode = ''; create table t (id int, gbk varchar(9) character set gbk, e enum('on', 'off'), d date, u bigint unsigned);
 		insert into t values (0, '中文', 'on', '0000-00-00', 18446744073709551615), (1, '中', 'off', '2027-01-01', 1)`)
-	s.expect(bad(`{accepted: gbk, values: [中文, "😀"]}`, 1), bad(`{pattern: gbk, regex: "^.$"}`, 0), bad(`{accepted: e, values: ["ON", "off"]}`, 0),
-		bad(`{range: d, max: 2030-01-01}`, 0), bad(`{range: u, max: 18446744073709551614}`, 0))
+		s.expect(bad(`{accepted: gbk, values: [中文, "😀"]}`, 1), bad(`{pattern: gbk, regex: "^.$"}`, 0), bad(`{accepted: e, values: ["ON", "off"]}`, 0),
+			bad(`{range: d, max: 2030-01-01}`, 0), bad(`{range: u, max: 18446744073709551614}`, 0))
+	}, "mysql")
 }
 
 func TestClickHouseAccounts(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 type badRows struct{ query schedule.Template }
 
 func parseBadRows(p *parser) test {
-	r := &badRows{p.sql()}
+	r := &badRows{p.code()}
 	if p.decodeCounting(); p.allow.percent && !p.inTable {
 		p.node.Key("allow").Errorf("a share needs a table to be a share of; allow a number of rows, or move the rule under one of `tables`")
 	}

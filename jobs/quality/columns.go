@@ -103,11 +103,18 @@ var synonyms = map[string]string{
 	"time without time zone": "time", "time with time zone": "timetz",
 }
 
+var wholeTypes = []string{"tinyint", "smallint", "mediumint", "int", "integer", "bigint"}
+
 // sameType compares sizes only if one is wanted, so that varchar stands for any varchar.
 func sameType(wanted, found string) bool {
 	wantedBase, wantedSize := typeParts(wanted)
 	foundBase, foundSize := typeParts(found)
-	return wantedBase == foundBase && (wantedSize == "" || wantedSize == foundSize)
+	if wantedBase == "boolean" && foundBase == "tinyint" { // which is what MySQL makes of it
+		return foundSize == "1"
+	}
+	// The 11 of int(11) is a width to print, which MySQL no longer keeps.
+	sizeless := wantedSize == "" || foundSize == "" && slices.Contains(wholeTypes, strings.TrimSuffix(foundBase, " unsigned"))
+	return wantedBase == foundBase && (sizeless || wantedSize == foundSize)
 }
 
 func typeParts(typeName string) (base, size string) {

@@ -9,7 +9,7 @@ import (
 type expect struct{ condition schedule.Template }
 
 func parseExpect(p *parser) test {
-	r := &expect{p.sql()}
+	r := &expect{p.code()}
 	p.decodeRows()
 	p.title("%s", "%s")
 	return r

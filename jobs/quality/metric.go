@@ -13,7 +13,7 @@ type metric struct {
 }
 
 func parseMetric(p *parser) test {
-	r := &metric{aggregate: p.sql()}
+	r := &metric{aggregate: p.code()}
 	if p.decode(r, &r.bounds) && r.bounds.isZero() && r.Change == nil {
 		p.node.Warnf("the metric has no `min`, `max` or `change`, so only NULL breaks it")
 	}
@@ -27,7 +27,7 @@ func parseMetric(p *parser) test {
 }
 
 func (r *metric) bind(_ context.Context, e *evaluation) (probe, error) {
-	aggregate, err := e.expression(r.aggregate)
+	aggregate, err := e.measure(r.aggregate)
 	return probe{aggregate: aggregate, judge: func() (verdict, error) {
 		v, err := r.bounds.judge(e)
 		if err != nil || v.broken || r.Change == nil || e.value.IsNull() {

@@ -19,7 +19,7 @@ type reconcile struct {
 }
 
 func parseReconcile(p *parser) test {
-	r := &reconcile{metric: p.sql()}
+	r := &reconcile{metric: p.code()}
 	var options struct {
 		With      configs.Node `yaml:"with,required"`
 		By        []string     `yaml:"by"`
@@ -46,12 +46,12 @@ func (r *reconcile) groups(v view) (grouping, error) {
 	if err != nil {
 		return grouping{}, err
 	}
-	aggregate, err := v.expression(r.otherMetric)
+	aggregate, err := v.measure(r.otherMetric)
 	return v.groupBy(keys, aggregate), err
 }
 
 func (r *reconcile) bind(ctx context.Context, e *evaluation) (probe, error) {
-	aggregate, err := e.expression(r.metric)
+	aggregate, err := e.measure(r.metric)
 	if err != nil {
 		return probe{}, err
 	}

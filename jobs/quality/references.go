@@ -59,7 +59,13 @@ func (r *references) bind(ctx context.Context, e *evaluation) (probe, error) {
 				key.Name, key.Type, r.label(), to.Name, to.Type)
 		}
 	}
-	e.held = append(e.held, parent.SQL)
+	// Inside the join, a name that the parent lacks would quietly mean the child's column.
+	if parent.filter != "" && !e.planned {
+		if _, err := warehouse.One(ctx, e.session, "SELECT 1 "+parent.from(noRows)); err != nil {
+			return probe{}, fmt.Errorf("the `where` of %s: %w", r.Table, err)
+		}
+	}
+	e.hold(parent)
 	orphans, err := k.fromOrphans(ctx, parent, parentKeys)
 	if err != nil {
 		return probe{}, err

@@ -46,7 +46,7 @@ type test interface {
 // rule is a valid rule of the config.
 type rule struct {
 	name, kind, target string
-	where              schedule.Template
+	where, sql         schedule.Template // sql is the target, if that is SQL
 	weak, tableless    bool
 	allow              margin
 	nullsBad           bool
@@ -209,12 +209,11 @@ func (p *parser) columns() []string {
 	return names
 }
 
-// sql reads a target that is SQL. Its faults are the rule's alone, so they show when it runs.
-func (p *parser) sql() schedule.Template {
-	var sql schedule.Template
-	ok := p.subject.Decode(&sql)
-	if p.target = strings.TrimSpace(sql.String()); ok && p.target == "" {
+// code reads a target that is SQL. Its faults are the rule's alone, so they show when it runs.
+func (p *parser) code() schedule.Template {
+	ok := p.subject.Decode(&p.sql)
+	if p.target = strings.TrimSpace(p.sql.String()); ok && p.target == "" {
 		p.subject.Errorf("%s needs its SQL", p.kind)
 	}
-	return sql
+	return p.sql
 }

@@ -58,7 +58,8 @@ func (r *run) work(ctx context.Context) {
 	for i, ok := r.take(); ok; i, ok = r.take() {
 		t := newTable(r, r.groups[i])
 		err := t.evaluate(ctx)
-		if isUnreachable(err) && r.giveBack(i) {
+		if refuses(err) && r.giveBack(i) {
+			t.removeFiles()
 			r.progress(-t.reported)
 			return
 		}
@@ -96,8 +97,12 @@ func isUnreachable(err error) bool {
 	return ok
 }
 
+// refuses reports a source that gives no session. One that keeps losing a table's
+// session, as it would to a query that crashes it, may still serve the other tables.
+func refuses(err error) bool { return isUnreachable(err) && !errors.Is(err, warehouse.ErrDropped) }
+
 func (r *run) noteDown(err error) {
-	if down, ok := errors.AsType[*jobs.Unreachable](err); ok {
+	if down, ok := errors.AsType[*jobs.Unreachable](err); ok && refuses(err) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.down[down.Source] = err

@@ -15,7 +15,7 @@ type scalar struct {
 }
 
 func parseScalar(p *parser) test {
-	r := &scalar{query: p.sql()}
+	r := &scalar{query: p.code()}
 	if p.decode(&r.bounds); r.bounds.isZero() {
 		zero, _ := schedule.ParseTemplate("0")
 		r.bounds = bounds{zero, zero}

@@ -38,9 +38,9 @@ func (t *table) tally(key tallyKey) *tally {
 }
 
 // mentions reports whether some SQL has a keyword, or a name or text that is just that word.
-func (t *table) mentions(sql, keyword string) bool {
+func (v view) mentions(sql, keyword string) bool {
 	return strings.Contains(strings.ToLower(sql), keyword) &&
-		slices.ContainsFunc(t.dialect.Syntax().Words(sql), func(word string) bool { return strings.EqualFold(word, keyword) })
+		slices.ContainsFunc(v.dialect.Syntax().Words(sql), func(word string) bool { return strings.EqualFold(word, keyword) })
 }
 
 // scans groups tallies into as few statements as can be.

@@ -90,7 +90,7 @@ func (t *table) readOtherSources(ctx context.Context) {
 			}
 			g, err := test.groups(v)
 			if err == nil {
-				err = s.Hold(ctx, v.SQL)
+				err = s.Hold(ctx, v.dialect.Syntax().Tables(g.sql)...)
 			}
 			if err == nil {
 				far.spool, err = t.readGroups(ctx, s, g)
@@ -114,8 +114,8 @@ func (e *evaluation) farSide(ctx context.Context, test twoSided) (string, func(c
 	if err != nil {
 		return "", nil, err
 	}
-	e.held = append(e.held, v.SQL)
 	g, err := test.groups(v)
+	e.holdRead(g.sql)
 	return g.sql, func(ctx context.Context, s warehouse.Session) (*spool, error) { return e.readGroups(ctx, s, g) }, err
 }
 

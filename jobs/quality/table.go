@@ -103,7 +103,7 @@ func (t *table) bind(ctx context.Context) error {
 			return missing
 		}
 		if missing == nil {
-			t.held = append(t.held, t.SQL)
+			t.hold(t.view)
 		}
 	}
 	for _, e := range t.evaluations {
@@ -126,6 +126,7 @@ func (e *evaluation) bind(ctx context.Context, hasTable bool) (err error) {
 	if e.probe, err = e.rule.test.bind(ctx, e); err != nil {
 		return err
 	}
+	e.holdRead(e.where, e.rule.sql.Render(e.slot))
 	e.badBy = nil
 	switch {
 	case !hasTable || e.unscanned:
@@ -142,6 +143,19 @@ func (e *evaluation) bind(ctx context.Context, hasTable bool) (err error) {
 		e.valueBy = e.tally(tallyKey{aggregate: e.aggregate, over: e.where})
 	}
 	return nil
+}
+
+// hold notes a table, and those that its filter reads, as ones to be seen whole.
+func (t *table) hold(v view) {
+	t.held = append(t.held, v.SQL)
+	t.holdRead(v.filter)
+}
+
+// holdRead does so for the tables that SQL of the user's reads.
+func (t *table) holdRead(sql ...string) {
+	for _, each := range sql {
+		t.held = append(t.held, t.dialect.Syntax().Tables(each)...)
+	}
 }
 
 // fatal reports whether an error ends the session rather than one rule.

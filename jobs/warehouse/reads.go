@@ -13,7 +13,25 @@ type scope struct {
 }
 
 // Reads returns the tables that a query or a view's definition reads, as it names them.
-func (s Syntax) Reads(sql string) (names []Name) {
+func (s Syntax) Reads(sql string) []Name {
+	names := s.quotedReads(sql)
+	for i, name := range names {
+		names[i] = name.Map(unquoted)
+	}
+	return names
+}
+
+// Tables is Reads for Session.Hold: each name is SQL, as it was written.
+func (s Syntax) Tables(sql string) (tables []string) {
+	for _, name := range s.quotedReads(sql) {
+		if !slices.ContainsFunc(name, func(part string) bool { return strings.HasSuffix(part, "'") }) {
+			tables = append(tables, name.String())
+		}
+	}
+	return tables
+}
+
+func (s Syntax) quotedReads(sql string) (names []Name) {
 	tokens, _ := s.tokens(sql) // what the server took, and we cannot, has no lineage
 	tokens = append(tokens, token{kind: markToken})
 	own := commonTables(tokens)
@@ -39,11 +57,11 @@ func (s Syntax) Reads(sql string) (names []Name) {
 		case table && t.is("only", "lateral"):
 			expected = true
 		case table && t.kind != markToken:
-			name := Name{unquoted(t.text)}
+			name := Name{t.text}
 			for ; tokens[i+1].text == "." && tokens[i+2].kind != markToken; i += 2 {
-				name = append(name, unquoted(tokens[i+2].text))
+				name = append(name, tokens[i+2].text)
 			}
-			if tokens[i+1].text != "(" && !own[strings.ToLower(name.String())] {
+			if tokens[i+1].text != "(" && !own[strings.ToLower(name.Map(unquoted).String())] {
 				names = append(names, name)
 			}
 		}

@@ -70,7 +70,7 @@ func isAlphanumeric(r rune) bool {
 // Translate writes the regex for an engine, or says why that cannot be done.
 func (re *Regex) Translate(f Flavor) (string, error) {
 	t := translation{Flavor: f}
-	text := t.node(re.tree)
+	text := t.node(shortLead(re.tree))
 	return text, t.err
 }
 

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"pgregory.net/rapid"
 )
@@ -81,4 +82,47 @@ func TestWhatAnEngineLacksIsRefused(t *testing.T) {
 			t.Errorf("%s looks beyond its line, and was joined", source)
 		}
 	}
+}
+
+// FuzzRegex holds each rewriting of any regex against Go's own reading of it.
+func FuzzRegex(f *testing.F) {
+	for _, source := range []string{`^(?i)k[\d-]+.$`, `(a|b|){2,5}\z`, `[^\x00-\x{10ffff}]*`, `^\PL{3,}(?s:.)?`, `\Q.*\E|[[:^alpha:]\]]`, `^(?:$)*`} {
+		f.Add(source, "K1-中", "a\nb")
+	}
+	f.Fuzz(func(t *testing.T, source, first, second string) {
+		oracle, err := regexp.Compile(source)
+		if err != nil || len(source) > 100 || !utf8.ValidString(first) || !utf8.ValidString(second) {
+			return
+		}
+		re, err := ParseRegex(source)
+		if err != nil {
+			t.Fatal(err)
+		}
+		agrees := func(re *Regex, text string, want bool) {
+			translated, err := re.Translate(re2)
+			if err != nil {
+				return // refused, which is never wrong
+			}
+			if got := regexp.MustCompile(translated).MatchString(text); got != want {
+				t.Fatalf("%s as %s gives %t on %q", source, translated, got, text)
+			}
+		}
+		agrees(re, first, oracle.MatchString(first))
+		agrees(re, second, oracle.MatchString(second))
+		if every, ok := re.EveryLine(); ok && !strings.Contains(first+second, "\n") {
+			agrees(every, first+"\n"+second+"\n", oracle.MatchString(first) && oracle.MatchString(second))
+		}
+		if bytes := latin1(first); re.IsASCII() && oracle.MatchString(bytes) != oracle.MatchString(first) {
+			t.Fatalf("%s is taken for ASCII, but differs on the bytes of %q", source, first)
+		}
+	})
+}
+
+// latin1 makes a character of each byte.
+func latin1(text string) string {
+	var runes []rune
+	for _, b := range []byte(text) {
+		runes = append(runes, rune(b))
+	}
+	return string(runes)
 }

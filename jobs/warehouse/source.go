@@ -76,7 +76,12 @@ var ErrDropped = errors.New("the connection was lost")
 // Query runs one statement in a session of its own. After a dropped connection
 // read is called again, and must start afresh.
 func Query(ctx context.Context, source Source, query string, read func(Rows) error) error {
-	return source.Read(ctx, func(s Session) error { return s.Query(ctx, query, read) })
+	return source.Read(ctx, func(s Session) error {
+		if err := s.Hold(ctx, s.Dialect().Syntax().Tables(query)...); err != nil {
+			return err
+		}
+		return s.Query(ctx, query, read)
+	})
 }
 
 // Each calls f for every row of a query.

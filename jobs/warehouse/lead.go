@@ -1,0 +1,38 @@
+package warehouse
+
+import (
+	"regexp/syntax"
+	"slices"
+)
+
+// shortLead returns a regex that is found in the same texts, without the repeats that
+// it starts with: x*y is found just where y is, and x+y where xy is. An engine that
+// backtracks would run through such a repeat from every character, and MySQL gives up
+// on that at a thousand of them.
+func shortLead(n *syntax.Regexp) *syntax.Regexp {
+	switch n.Op {
+	case syntax.OpStar, syntax.OpQuest:
+		return &syntax.Regexp{Op: syntax.OpEmptyMatch}
+	case syntax.OpPlus, syntax.OpCapture:
+		return shortLead(n.Sub[0])
+	case syntax.OpRepeat:
+		if n.Min == 0 {
+			return &syntax.Regexp{Op: syntax.OpEmptyMatch}
+		}
+		return &syntax.Regexp{Op: syntax.OpRepeat, Min: n.Min, Max: n.Min, Sub: n.Sub}
+	case syntax.OpAlternate:
+		short := &syntax.Regexp{Op: syntax.OpAlternate}
+		for _, sub := range n.Sub {
+			short.Sub = append(short.Sub, shortLead(sub))
+		}
+		return short
+	case syntax.OpConcat:
+		for i, sub := range n.Sub {
+			if first := shortLead(sub); first.Op != syntax.OpEmptyMatch {
+				return &syntax.Regexp{Op: syntax.OpConcat, Sub: slices.Insert(slices.Clone(n.Sub[i+1:]), 0, first)}
+			}
+		}
+		return &syntax.Regexp{Op: syntax.OpEmptyMatch}
+	}
+	return n
+}
