@@ -52,7 +52,7 @@ func (s *session) classify(ctx context.Context, err error) error {
 	case s.source.dropped(err):
 		s.lost = fmt.Errorf("%w: %w", warehouse.ErrDropped, err)
 	default:
-		return err
+		return s.source.caused(err)
 	}
 	return s.lost
 }

@@ -122,9 +122,9 @@ func (s *source) unreachable(ctx context.Context, err error) error {
 		return context.Cause(ctx)
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
-		err = fmt.Errorf("no answer within %s", connectTimeout)
+		err = &jobs.Caused{Cause: warehouse.TimedOut, Err: fmt.Errorf("no answer within %s", connectTimeout)}
 	}
-	return &jobs.Unreachable{Source: s.name, Err: err}
+	return &jobs.Unreachable{Source: s.name, Err: s.caused(err)}
 }
 
 func (s *source) dropped(err error) bool {

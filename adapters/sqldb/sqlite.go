@@ -17,6 +17,7 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
+	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -61,7 +62,7 @@ func (c *sqliteConnector) Driver() driver.Driver { return sqliteDriver() }
 func (c *sqliteConnector) Connect(context.Context) (driver.Conn, error) {
 	file, err := os.Stat(c.engine.path)
 	if errors.Is(err, os.ErrNotExist) {
-		return nil, fmt.Errorf("there is no file %s; correct the source's url", c.engine.path)
+		return nil, &jobs.Caused{Cause: warehouse.NoDatabase, Err: fmt.Errorf("there is no file %s; correct the source's url", c.engine.path)}
 	}
 	if err != nil {
 		return nil, err

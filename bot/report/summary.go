@@ -164,7 +164,7 @@ func Finding(r jobs.RuleResult, l jobs.Language) string { return finding(r, "", 
 
 // finding says what a broken rule found. An error that the run's reason gives is not repeated.
 func finding(r jobs.RuleResult, reason string, l jobs.Language) string {
-	problem := chat.Clip(squeezed(r.Error), maxLine)
+	problem := chat.Clip(squeezed(jobs.Led(r.Note, r.Error).In(l)), maxLine)
 	if strings.Contains(reason, r.Error) {
 		problem = ""
 	}

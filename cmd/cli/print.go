@@ -33,7 +33,7 @@ func printRun(w io.Writer, run jobs.RunJSON, l jobs.Language) {
 	}
 	fmt.Fprintln(w, ruleTable(run.Rules, l))
 	for _, rule := range run.Rules {
-		notes := slices.DeleteFunc([]string{rule.Error, rule.Note, rule.Cluster, rule.File}, func(s string) bool { return s == "" })
+		notes := slices.DeleteFunc([]string{rule.Note, rule.Error, rule.Cluster, rule.File}, func(s string) bool { return s == "" })
 		if rule.State == jobs.RulePass || len(notes) == 0 {
 			continue
 		}

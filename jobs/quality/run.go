@@ -25,7 +25,7 @@ type run struct {
 	workers int
 	down    map[string]error // the sources that could not be reached
 	blamed  string           // one of them that failed a strong rule
-	blame   string           // that rule's error
+	blame   jobs.Text        // that rule's error
 	cut     bool             // the context ended before all was done
 }
 
@@ -142,11 +142,11 @@ func (r *run) outcome(ctx context.Context) jobs.Outcome {
 		o.State = jobs.NotPassed
 		o.Reason = jobs.Textf("%d of %d rules did not pass", "%[2]d 条规则中有 %[1]d 条未通过", counts[jobs.RuleNotPass], len(rules))
 	case r.blamed != "":
-		o.State, o.Down, o.Reason = jobs.Failed, r.blamed, jobs.Verbatim(r.blame)
+		o.State, o.Down, o.Reason = jobs.Failed, r.blamed, r.blame
 	case failure != nil:
 		o.State = jobs.Failed
 		o.Reason = jobs.Textf("%d of %d rules could not be checked: %s", "%[2]d 条规则中有 %[1]d 条无法检查：%[3]s",
-			counts[jobs.RuleFailed], len(rules), failure.Error)
+			counts[jobs.RuleFailed], len(rules), jobs.Led(failure.Note, failure.Error))
 	case weak > 0:
 		o.Reason = jobs.Textf("warnings from %d of %d rules", "%[2]d 条规则中有 %[1]d 条告警", weak, len(rules))
 	}

@@ -250,7 +250,7 @@ func (t *table) results(ctx context.Context, err error) []jobs.RuleResult {
 			continue
 		}
 		if down, ok := errors.AsType[*jobs.Unreachable](e.err); ok && !e.rule.weak {
-			t.run.blamed, t.run.blame = down.Source, e.result.Error
+			t.run.blamed, t.run.blame = down.Source, jobs.Led(e.result.Note, e.result.Error)
 		}
 		if err != nil && e.wantsRows() && e.result.File == "" {
 			e.noteNoFile(err)

@@ -57,7 +57,7 @@ func (r Runner) Step(ctx context.Context, job *jobs.Job, a jobs.Attempt) jobs.Ou
 	case errors.Is(err, jobs.ErrUnknownOutcome):
 		out.State, out.Reason = jobs.Interrupted, jobs.Verbatim(err.Error())
 	case err != nil:
-		out.State, out.Reason = jobs.Failed, jobs.Verbatim(err.Error())
+		out.State, out.Reason = jobs.Failed, jobs.ErrorText(err)
 		if down, ok := errors.AsType[*jobs.Unreachable](err); ok {
 			out.Down = down.Source
 		}

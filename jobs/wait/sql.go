@@ -73,7 +73,7 @@ func (s *SQL) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 	case err != nil && ctx.Err() != nil:
 		return jobs.Outcome{}, context.Cause(ctx)
 	case err != nil:
-		return l.blind(jobs.Textf("could not check: %v", "无法检查：%v", detail.MaskError(err)), err), nil
+		return l.blind(jobs.Textf("could not check: %v", "无法检查：%v", jobs.ErrorText(detail.MaskError(err))), err), nil
 	case ready:
 		return jobs.Outcome{State: jobs.Passed, Reason: jobs.Textf("the query says it is ready", "查询结果表明已就绪")}, nil
 	case anyRow:

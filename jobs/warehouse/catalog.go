@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs"
 )
 
 // Catalog is the part of a Dialect that asks the server what it holds.
@@ -56,10 +57,11 @@ func (t Table) Column(name string) (Column, error) {
 	for i, c := range t.Columns {
 		names[i] = c.Name
 	}
+	err := fmt.Errorf("the table has no column %q", bare)
 	if near, ok := configs.Nearest(bare, names); ok {
-		return Column{}, fmt.Errorf("the table has no column %q; did you mean %q?", bare, near)
+		err = fmt.Errorf("%w; did you mean %q?", err, near)
 	}
-	return Column{}, fmt.Errorf("the table has no column %q", bare)
+	return Column{}, &jobs.Caused{Cause: NoColumn, Err: err}
 }
 
 // Name is a dotted name in its parts, without quotes: [[catalog,] schema,] table.

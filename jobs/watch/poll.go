@@ -68,7 +68,7 @@ func (p *poll) run(ctx context.Context) {
 func watchable(s warehouse.Session) warehouse.Watchable { return s.Dialect().(warehouse.Watchable) }
 
 func (p *poll) explain(err error) jobs.Text {
-	return jobs.Verbatim(p.Redact(detail.MaskText(err.Error())))
+	return jobs.Led(jobs.CauseOf(err), p.Redact(detail.MaskText(err.Error())))
 }
 
 // read runs work in a session of its own, so that no lock outlasts it. The wait for

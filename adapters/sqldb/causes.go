@@ -1,0 +1,127 @@
+package sqldb
+
+import (
+	"cmp"
+	"errors"
+	"net"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/jackc/pgx/v5/pgconn"
+	mssql "github.com/microsoft/go-mssqldb"
+	"github.com/sijms/go-ora/v2/network"
+	"github.com/trinodb/trino-go-client/trino"
+
+	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+// causer is an engine that knows its server's commonest errors.
+type causer interface {
+	cause(err error) jobs.Text
+}
+
+// caused adds its cause to an error of a known class.
+func (s *source) caused(err error) error {
+	var cause jobs.Text
+	if c, ok := s.engine.(causer); ok && err != nil {
+		cause = c.cause(err)
+	}
+	if cause = cmp.Or(cause, networkCause(err)); cause.IsZero() {
+		return err
+	}
+	return &jobs.Caused{Cause: cause, Err: err}
+}
+
+func networkCause(err error) jobs.Text {
+	_, lookup := errors.AsType[*net.DNSError](err)
+	switch {
+	case lookup:
+		return warehouse.UnknownHost
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return warehouse.Refused
+	case errors.Is(err, warehouse.ErrDropped):
+		return warehouse.Disconnected
+	}
+	return jobs.Text{}
+}
+
+// codes lists, for each cause, an engine's codes with spaces between.
+type codes map[jobs.Text]string
+
+func (c codes) cause(code string) jobs.Text {
+	for cause, list := range c {
+		if slices.Contains(strings.Fields(list), code) {
+			return cause
+		}
+	}
+	return jobs.Text{}
+}
+
+// causeBy looks an error up by its code, if it is of the type that a driver gives the server's.
+func causeBy[E error](err error, code func(E) string, known codes) jobs.Text {
+	if failure, ok := errors.AsType[E](err); ok {
+		return known.cause(code(failure))
+	}
+	return jobs.Text{}
+}
+
+func (*postgres) cause(err error) jobs.Text {
+	return causeBy(err, func(e *pgconn.PgError) string { return e.Code }, codes{
+		warehouse.NoTable: "42P01", warehouse.NoColumn: "42703", warehouse.NoDatabase: "3D000 3F000", warehouse.BadLogin: "28P01",
+		warehouse.Denied: "42501 28000", warehouse.BadSQL: "42601", warehouse.TimedOut: "57014", warehouse.Locked: "55P03", warehouse.Crowded: "53300",
+	})
+}
+
+func (*mysqlEngine) cause(err error) jobs.Text {
+	return causeBy(err, func(e *mysql.MySQLError) string { return strconv.Itoa(int(e.Number)) }, codes{
+		warehouse.NoTable: "1146", warehouse.NoColumn: "1054", warehouse.NoDatabase: "1049", warehouse.BadLogin: "1045 1698",
+		warehouse.Denied: "1044 1142 1143", warehouse.TimedOut: "1969 3024", warehouse.Locked: "1205", warehouse.Crowded: "1040 1203",
+		// Not 1064, which StarRocks gives to errors of every kind.
+	})
+}
+
+func (*trinoEngine) cause(err error) jobs.Text {
+	return causeBy(err, func(e *trino.ErrTrino) string { return e.ErrorName }, codes{
+		warehouse.NoTable: "TABLE_NOT_FOUND", warehouse.NoColumn: "COLUMN_NOT_FOUND", warehouse.NoDatabase: "SCHEMA_NOT_FOUND CATALOG_NOT_FOUND",
+		warehouse.Denied: "PERMISSION_DENIED", warehouse.BadSQL: "SYNTAX_ERROR", warehouse.TimedOut: "EXCEEDED_TIME_LIMIT",
+	})
+}
+
+var clickHouseCode = regexp.MustCompile(`^Code: (\d+)|$`)
+
+func (*clickHouse) cause(err error) jobs.Text {
+	return causeBy(err, func(e *clickHouseError) string { return clickHouseCode.FindStringSubmatch(e.text)[1] }, codes{
+		warehouse.NoTable: "60", warehouse.NoColumn: "47", warehouse.NoDatabase: "81", warehouse.BadLogin: "192 193 194 516",
+		warehouse.Denied: "497", warehouse.BadSQL: "62", warehouse.TimedOut: "159",
+	})
+}
+
+func (*sqlServer) cause(err error) jobs.Text {
+	return causeBy(err, func(e mssql.Error) string { return strconv.Itoa(int(e.Number)) }, codes{
+		warehouse.NoTable: "208", warehouse.NoColumn: "207", warehouse.BadLogin: "18456",
+		warehouse.Denied: "229 230", warehouse.BadSQL: "102 156", warehouse.Locked: "1222",
+	})
+}
+
+func (*oracle) cause(err error) jobs.Text {
+	return causeBy(err, func(e *network.OracleError) string { return strconv.Itoa(e.ErrCode) }, codes{
+		warehouse.NoTable: "942", warehouse.NoColumn: "904", warehouse.NoDatabase: "12514 12505", warehouse.BadLogin: "1017", warehouse.Denied: "1031 1045",
+	})
+}
+
+// cause goes by the words, since SQLite has one code for every mistake in SQL.
+func (*sqliteEngine) cause(err error) jobs.Text {
+	for words, cause := range map[string]jobs.Text{
+		"no such table": warehouse.NoTable, "no such column": warehouse.NoColumn, "syntax error": warehouse.BadSQL, "database is locked": warehouse.Locked,
+	} {
+		if strings.Contains(err.Error(), words) {
+			return cause
+		}
+	}
+	return jobs.Text{}
+}
