@@ -74,6 +74,9 @@ func broken(err error) bool {
 	return err != nil && !refused && !errors.Is(err, fs.ErrNotExist)
 }
 
+// missing reports whether the server said, however vaguely, that a path is not there.
+func missing(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, errUnsure) }
+
 type silence time.Duration
 
 func (s silence) Error() string { return fmt.Sprintf("no answer within %s", time.Duration(s)) }

@@ -3,9 +3,7 @@ package remotefs
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -230,34 +228,4 @@ func (w *worker) learn(source *Source, dir string, listing answer) {
 	if listing.err != nil && !missing(listing.err) {
 		source.listAfter = time.Now().Add(retryListing)
 	}
-}
-
-// missing reports whether the server said, however vaguely, that a path is not there.
-func missing(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, errUnsure) }
-
-// index answers for single names from a folder's listing.
-type index struct {
-	entries map[string]entry // by name in lower case
-	err     error
-}
-
-func newIndex(listing answer) *index {
-	x := &index{make(map[string]entry, len(listing.entries)), listing.err}
-	for _, e := range listing.entries {
-		x.entries[strings.ToLower(e.name)] = e
-	}
-	return x
-}
-
-// lookUp leaves to the server whether a name in another case is the same name.
-func (x *index) lookUp(name string) answer {
-	switch e, listed := x.entries[strings.ToLower(name)]; {
-	case listed && e.name == name && e.kind != unresolved:
-		return answer{entry: e}
-	case !listed && x.err == nil:
-		return answer{err: fs.ErrNotExist}
-	case missing(x.err):
-		return answer{err: x.err}
-	}
-	return answer{err: errAskAlone}
 }

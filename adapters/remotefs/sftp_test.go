@@ -2,31 +2,39 @@ package remotefs_test
 
 import (
 	"crypto/ed25519"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"net"
+	"strings"
 	"testing"
 
 	"github.com/pkg/sftp"
 	"golang.org/x/crypto/ssh"
 
 	"github.com/sluicebot/sluice/e2e/servers"
+	"github.com/sluicebot/sluice/jobs"
 )
 
 // passwordServer serves one folder over SFTP. OpenSSH checks passwords only as root.
 func passwordServer(t *testing.T, config *ssh.ServerConfig) *servers.FileServer {
+	return sshServer(t, config, func(channel ssh.Channel, dir string) {
+		server, _ := sftp.NewServer(channel, sftp.ReadOnly(), sftp.WithServerWorkingDirectory(dir))
+		_ = server.Serve() // until the client hangs up
+	})
+}
+
+type subsystem func(channel ssh.Channel, dir string)
+
+func sshServer(t *testing.T, config *ssh.ServerConfig, serve subsystem) *servers.FileServer {
 	_, key, _ := ed25519.GenerateKey(nil)
 	signer, _ := ssh.NewSignerFromKey(key)
 	config.AddHostKey(signer)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { listener.Close() })
-	dir := t.TempDir()
+	listener, dir := listen(t), t.TempDir()
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			go serveSFTP(conn, config, dir)
+			go serveSSH(conn, config, serve, dir)
 		}
 	}()
 	return &servers.FileServer{Dir: dir, Keys: map[string]string{
@@ -34,7 +42,7 @@ func passwordServer(t *testing.T, config *ssh.ServerConfig) *servers.FileServer 
 	}}
 }
 
-func serveSFTP(conn net.Conn, config *ssh.ServerConfig, dir string) {
+func serveSSH(conn net.Conn, config *ssh.ServerConfig, serve subsystem, dir string) {
 	defer conn.Close()
 	_, channels, global, err := ssh.NewServerConn(conn, config)
 	if err != nil {
@@ -44,8 +52,7 @@ func serveSFTP(conn net.Conn, config *ssh.ServerConfig, dir string) {
 	for offered := range channels {
 		channel, requests, _ := offered.Accept()
 		_ = (<-requests).Reply(true, nil) // the subsystem
-		server, _ := sftp.NewServer(channel, sftp.ReadOnly(), sftp.WithServerWorkingDirectory(dir))
-		_ = server.Serve() // until the client hangs up
+		serve(channel, dir)
 	}
 }
 
@@ -71,5 +78,23 @@ func TestSFTPPassword(t *testing.T) {
 		server.Put(t, "a.done", "")
 		wantPresent(t, open(t, server.Source()), "a.done")
 		wantFailure(t, server.Source("password", "mistyped"), "login as dq refused")
+	}
+}
+
+func TestGarbledSFTPAnswerIsNoAbsence(t *testing.T) {
+	t.Parallel()
+	const version, status = 2, 101
+	server := sshServer(t, &ssh.ServerConfig{NoClientAuth: true}, func(channel ssh.Channel, _ string) {
+		for kind, size := byte(version), uint32(0); binary.Read(channel, binary.BigEndian, &size) == nil; kind = status {
+			request := make([]byte, size)
+			if _, err := io.ReadFull(channel, request); err != nil {
+				return
+			}
+			// Its version is the client's, and each status ends after the request's id.
+			_, _ = channel.Write(append([]byte{0, 0, 0, 5, kind}, request[1:5]...))
+		}
+	})
+	if out := lastLook(t, open(t, server.Source()), "path: a.done"); out.State != jobs.Failed || !strings.Contains(out.Reason.En, "could not check") {
+		t.Errorf("got %s (%s)", out.State, out.Reason)
 	}
 }
