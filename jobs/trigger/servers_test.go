@@ -153,3 +153,17 @@ func TestPlanHidesASecretThatJSONWouldEscape(t *testing.T) {
 		t.Errorf("got %v, %v", plan, err)
 	}
 }
+
+func TestAirflowRunFromATrialByHandIsNoVerdict(t *testing.T) {
+	s := fake.Airflow(t, 3)
+	byHand := drive(t, s.Source, s.Workflow)
+	byHand.attempt.Run = 0
+	byHand.running()
+	s.Finish(only(t, s, 1).ID)
+
+	d := drive(t, s.Source, s.Workflow)
+	d.until(jobs.Interrupted, "did not start it")
+	d.rerun()
+	d.running()
+	only(t, s, 2)
+}

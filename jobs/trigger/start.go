@@ -127,7 +127,8 @@ func (s *step) taken(ctx context.Context, t *Taken) (jobs.Outcome, error) {
 	case t.Ours && byHand && t.Run.State != jobs.Running:
 		// `sluice run` keeps no attempts, so running it again is its way to rerun.
 		return s.intendRerun(t.Run), nil
-	case t.Ours:
+	case t.Ours && (byHand || s.attempt.Resumed || s.attempt.Number > 1):
+		// On a first try that nothing cut short, it can only be from `sluice run`.
 		s.adopt(t.Run.ID)
 		return s.judge(ctx, t.Run)
 	case t.OtherJob:
@@ -140,8 +141,8 @@ func (s *step) taken(ctx context.Context, t *Taken) (jobs.Outcome, error) {
 	s.enter(ended)
 	s.RunID = t.Run.ID
 	return jobs.Outcome{State: jobs.Interrupted, Reason: jobs.Textf(
-		"%s already exists for this time (%s), and Sluice did not start it; rerun to run it again, or set `follow: true` to only observe it",
-		"%s 在该时间已存在（%s），且不是 Sluice 启动的；重跑可使其重新运行，或设置 `follow: true` 只做观察", s.title(), t.Run.Status)}, nil
+		"%s already exists for this time (%s), and this attempt did not start it; rerun to run it again, or set `follow: true` to only observe it",
+		"%s 在该时间已存在（%s），且不是本次尝试启动的；重跑可使其重新运行，或设置 `follow: true` 只做观察", s.title(), t.Run.Status)}, nil
 }
 
 var errNotYet = errors.New("the run has not appeared yet; stop it there once it does")

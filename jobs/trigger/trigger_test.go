@@ -254,7 +254,7 @@ func TestAirflowDateThatIsTaken(t *testing.T) {
 		s := fake.Airflow(t, major)
 		id := s.Add(fake.Run{Date: slot, State: fake.Succeeded})
 		d := drive(t, s.Source, s.Workflow)
-		d.until(jobs.Interrupted, "Sluice did not start it")
+		d.until(jobs.Interrupted, "did not start it")
 		d.rerun()
 		d.running()
 		only(t, s, 2)
