@@ -19,7 +19,7 @@ const maxEnvelopes = 256
 // Listen implements chat.Listener. With an app token it keeps a Socket Mode connection.
 func (p *Platform) Listen(ctx context.Context, h chat.Handler) error {
 	if p.spec.AppToken != "" {
-		if err := p.keepSocket(ctx, h); err != nil {
+		if err := p.keepSocket(ctx, h); errors.Is(err, chat.ErrPermanent) {
 			return err
 		}
 	}
@@ -36,7 +36,7 @@ func (p *Platform) keepSocket(ctx context.Context, h chat.Handler) error {
 		s := &socket{inbound: inbound{p, h}}
 		err := classify("connect with app_token", s.run(ctx))
 		if ctx.Err() != nil {
-			break
+			return ctx.Err()
 		}
 		if s.connected {
 			refusals = 0
@@ -50,7 +50,6 @@ func (p *Platform) keepSocket(ctx context.Context, h chat.Handler) error {
 		p.log.Error("no commands come from Slack", "error", err, "retry_in", p.maxRedial)
 		chat.Pause(ctx, p.maxRedial)
 	}
-	return nil
 }
 
 // socket is one run of the library's client, which makes its connection anew as often as it must.

@@ -40,10 +40,10 @@ func (g *group) Parts(post chat.Post) []chat.Part {
 	m := post.Message
 	_, pings := pingPayload(m, func(chat.Person) bool { return false })
 	pings = pings && g.webhook != nil
-	// A terse post is at most three sends. Its summary pings those who have an id, so only
-	// an owner known by phone costs it the card, whose commands the summary prints.
+	// A terse post is three sends, its summary pinging those who have an id. An owner known
+	// by phone needs a fourth, for which a post about many jobs gives up its card.
 	_, byPhone := pingPayload(m, func(p chat.Person) bool { return p.IDs[chat.WeComApp] != "" })
-	spared := post.Terse && pings && byPhone && len(post.Files) > 0
+	spared := post.Terse && post.Job == "" && pings && byPhone && len(post.Files) > 0
 	var parts []chat.Part
 	if m.Plain() != "" || len(m.Buttons) > 0 || len(post.Files) == 0 {
 		parts = append(parts, chat.Part{Name: "summary", Send: func(ctx context.Context, _ string) (string, error) {

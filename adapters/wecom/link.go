@@ -69,7 +69,7 @@ func (l *link) keep(ctx context.Context, onCallback func(*session, frame)) error
 		l.set(nil, err)
 		if ctx.Err() != nil {
 			l.env.Log.Info(errStopped.Error())
-			return nil
+			return ctx.Err()
 		}
 		if !isPermanent(err) {
 			refusals = 0

@@ -115,7 +115,10 @@ func (p *Platform) Listen(ctx context.Context, h chat.Handler) error {
 		p.settle()
 		disconnect()
 	})()
-	return p.bot.listen(connected, h)
+	if err := p.bot.listen(connected, h); isPermanent(err) {
+		return err
+	}
+	return nil
 }
 
 // settle waits a moment for the answers and posts under way.

@@ -73,10 +73,12 @@ func TestGroupGetsOneSummaryThenCardPingAndFiles(t *testing.T) {
 func TestATersePostLeavesOutOnlyACardThatWouldBeAFourthSend(t *testing.T) {
 	r := newRig(t, fake.LongConnection)
 	c := r.channel(r.group.Channel())
-	for i, files := range [][]chat.File{{r.file("all.txt", []byte("every message"))}, nil} {
-		r.finish(&delivery{ctx: t.Context(), parts: c.Parts(chat.Post{Key: strconv.Itoa(i), Message: summary(), Files: files, Terse: true})})
+	files := []chat.File{r.file("all.txt", []byte("every message"))}
+	for i, post := range []chat.Post{{Files: files}, {}, {Files: files, Job: "orders_quality"}} {
+		post.Key, post.Message, post.Terse = strconv.Itoa(i), summary(), true
+		r.finish(&delivery{ctx: t.Context(), parts: c.Parts(post)})
 	}
-	r.wantArrived(r.group, "markdown/socket, text/webhook, file/socket, markdown/socket, template_card/socket, text/webhook")
+	r.wantArrived(r.group, "markdown/socket, text/webhook, file/socket, markdown/socket, template_card/socket, text/webhook, "+wholeByBot)
 	if got := r.group.Messages()[0]; !slices.Equal(got.Commands(), []string{rerun, approve}) {
 		t.Errorf("summary: %v", got)
 	}
