@@ -19,6 +19,11 @@ const (
 	pinnedTries = 3
 	// stragglers is how long the rest of a Spell wait after its message.
 	stragglers = 30 * time.Minute
+
+	// A search reads the whole queue, and any news for any address brings one. So a long
+	// queue that had nothing to send rests, or a flood would cost the square of its size.
+	longQueue    = 1000
+	restPerEntry = 100 * time.Microsecond
 )
 
 // entry is a delivery in its queue.
@@ -45,7 +50,8 @@ type lane struct {
 	sending     []*entry
 	paused      hold // by a rate limit
 	editsPaused hold
-	failing     bool // the last try failed
+	failing     bool      // the last try failed
+	searched    time.Time // when it last had nothing to send, in real time
 	turns       []turn
 	spells      map[string]spell // by Group
 	mourned     time.Time        // when the other channels were last told of a dead letter
@@ -67,9 +73,13 @@ func (l *lane) next(t *timing, change *Change) *entry {
 		len(l.sending) > 0 && t.within(l.sending[len(l.sending)-1].started, patience) {
 		return nil
 	}
+	if len(l.queue) > longQueue && t.within(l.searched, min(time.Duration(len(l.queue))*restPerEntry, breath)) {
+		return nil
+	}
 	l.dropOvertaken(t, change)
 	e := l.choose(l.gather(l.unblocked(), t, change), t, change)
 	if e == nil {
+		l.searched = t.now.real
 		return nil
 	}
 	if mergeable := e.Flow != "" || e.Group != ""; mergeable && !e.Edit && e.untouched() && e.failures < pinnedTries {
