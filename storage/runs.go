@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"time"
 
+	"github.com/tidwall/gjson"
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/sluicebot/sluice/jobs"
@@ -55,11 +57,12 @@ func placeOf(runs *bolt.Bucket, id jobs.RunID) (jobs.Brief, bool, error) {
 	if key == nil {
 		return jobs.Brief{}, false, nil
 	}
-	r, err := decode[struct {
-		Job  string  `json:"job"`
-		Slot instant `json:"slot"`
-	}](data)
-	return jobs.Brief{Ref: refOf(key), Job: r.Job, Slot: r.Slot.in(time.UTC)}, true, err
+	// Every write of a run comes here, and these two stand before its rules and its log.
+	job, slot := gjson.GetBytes(data, "job"), gjson.GetBytes(data, "slot")
+	if job.Type != gjson.String || slot.Type != gjson.Number {
+		return jobs.Brief{}, true, fmt.Errorf("the store holds a damaged record of run %s", id)
+	}
+	return jobs.Brief{Ref: refOf(key), Job: job.Str, Slot: instant(slot.Int()).in(time.UTC)}, true, nil
 }
 
 func latestOf(runs *bolt.Bucket, id jobs.RunID) (key, data []byte) {

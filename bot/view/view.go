@@ -58,16 +58,17 @@ type View struct {
 	// Flow is unfiltered: what comes from it goes through Sees and Censor.
 	Flow *flow.View
 
-	store Store
-	seen  map[*jobs.Job]bool
-	board *watch.Board
+	store    Store
+	heard    map[*jobs.Job]bool // whether each reports to the viewer's chat
+	projects map[string]bool    // whether the viewer has a grant in each
+	board    *watch.Board
 }
 
 // New returns a viewer's view of the store.
 func New(store Store, setup *Setup, who Viewer, now time.Time) *View {
 	return &View{
 		Setup: setup, Viewer: who, Now: now.In(setup.Graph.Zone), Flow: flow.NewView(setup.Graph, store),
-		store: store, seen: map[*jobs.Job]bool{},
+		store: store, projects: map[string]bool{}, heard: map[*jobs.Job]bool{},
 	}
 }
 
@@ -77,12 +78,21 @@ func (v *View) Sees(job *jobs.Job) bool {
 	if v.Admin {
 		return true
 	}
-	sees, known := v.seen[job]
+	granted, known := v.projects[job.Project]
 	if !known {
-		sees = !v.Public && (v.Owns(job) || v.Grants.In(v.Person, job.Project)) || v.Routes.Hears(v.Origin, job)
-		v.seen[job] = sees
+		granted = v.Grants.In(v.Person, job.Project)
+		v.projects[job.Project] = granted
 	}
-	return sees
+	return !v.Public && (granted || v.Owns(job)) || v.hears(job)
+}
+
+func (v *View) hears(job *jobs.Job) bool {
+	hears, known := v.heard[job]
+	if !known {
+		hears = v.Routes.Hears(v.Origin, job)
+		v.heard[job] = hears
+	}
+	return hears
 }
 
 // Owns reports whether the viewer is among a job's owners.

@@ -154,10 +154,12 @@ func (v *View) NextSlot(job *jobs.Job) time.Time {
 }
 
 // Unmet returns the upstream slots that hold a slot back.
-func (v *View) Unmet(t Target) []Target {
+func (v *View) Unmet(t Target) []Target { return v.unmetBy(t, v.standIn) }
+
+func (v *View) unmetBy(t Target, standIn func(graph.Slot) Target) []Target {
 	var unmet []Target
 	for _, need := range v.Graph.Needs(t.Slot) {
-		if up := v.standIn(need); !v.meets(up, t.Time, t.Run != nil && t.Run.IgnoreUpstream) {
+		if up := standIn(need); !v.meets(up, t.Time, t.Run != nil && t.Run.IgnoreUpstream) {
 			unmet = append(unmet, up)
 		}
 	}

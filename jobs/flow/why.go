@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/graph"
 )
 
 // Chain leads from a waiting run up to the root of its wait.
@@ -47,10 +48,13 @@ func (w tracer) trace(t Target) *Chain {
 	if t.Run == nil || t.Run.State != jobs.Waiting || !t.Run.Started.IsZero() {
 		return chain
 	}
-	unmet := w.Unmet(t)
+	unmet := w.unmetBy(t, w.recall)
 	for _, up := range unmet {
 		if above := w.trace(up); chain.Up == nil || w.urgency(above.Root()) > w.urgency(chain.Root()) {
 			chain.Up, chain.root, chain.Others = above, above.root, len(unmet)-1
+		}
+		if w.urgency(chain.Root()) == mostUrgent {
+			break
 		}
 	}
 	if chain.Up == nil {
@@ -59,6 +63,14 @@ func (w tracer) trace(t Target) *Chain {
 		}
 	}
 	return chain
+}
+
+// recall spares a run for which many wait from being read for each of them.
+func (w tracer) recall(need graph.Slot) Target {
+	if chain := w.seen[keyOf(Target{Slot: need})]; chain != nil && chain.Run != nil {
+		return chain.Target
+	}
+	return w.standIn(need)
 }
 
 // ahead follows a queue of one job's slots to the earlier one that holds their turn.
@@ -84,6 +96,8 @@ func holdsTurn(t Target) bool {
 	return run.State == jobs.Running || between && t.Job.Kind.Traits().Effects
 }
 
+const mostUrgent = 4
+
 func (w tracer) urgency(root Target) int {
 	switch run := root.Run; {
 	case run == nil && Coming(w.Mark(root.Job.Name), root.Time):
@@ -91,7 +105,7 @@ func (w tracer) urgency(root Target) int {
 	case run == nil:
 		return 3
 	case run.State.Bad():
-		return 4
+		return mostUrgent
 	case run.Wait == jobs.ForApproval || run.Wait == jobs.ForResume:
 		return 3
 	case run.Wait == jobs.ForSignal:

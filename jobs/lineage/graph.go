@@ -72,20 +72,33 @@ type Step struct {
 // Walk returns up to limit nodes within depth edges of a node, nearest first, and
 // whether there are more. It costs what it returns, whatever the graph's size.
 func Walk(from *Node, next Direction, depth, limit int) (steps []Step, more bool) {
-	seen := map[*Node]bool{from: true}
+	var seen nodeSet
+	seen.add(from)
 	steps = []Step{{from, 0}}
 	for i := 0; i < len(steps); i++ {
 		for _, node := range next(steps[i].Node) {
-			if seen[node] {
+			if !seen.add(node) {
 				continue
 			}
 			if steps[i].Distance >= depth || len(steps) > limit {
 				return steps[1:], true
 			}
-			seen[node], steps = true, append(steps, Step{node, steps[i].Distance + 1})
+			steps = append(steps, Step{node, steps[i].Distance + 1})
 		}
 	}
 	return steps[1:], false
+}
+
+// nodeSet has a bit for each node of a graph. A map would take most of a walk's time.
+type nodeSet []uint64
+
+// add reports whether the node is new to the set.
+func (s *nodeSet) add(n *Node) bool {
+	word, bit := n.index/64, uint64(1)<<(n.index%64)
+	*s = append(*s, make([]uint64, max(word+1-len(*s), 0))...)
+	isNew := (*s)[word]&bit == 0
+	(*s)[word] |= bit
+	return isNew
 }
 
 // Causes gives each node the troubled node that lies furthest above it, which may be

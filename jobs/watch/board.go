@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -203,6 +204,7 @@ func (b *Board) Impact(from *lineage.Node, sees func(*jobs.Job) bool) (impact Im
 	}
 	var below []lineage.Step
 	below, impact.Cut = lineage.Walk(from, lineage.Downstream, MaxImpact, MaxImpact)
+	owners := map[string]bool{}
 	for _, node := range below {
 		switch {
 		case !node.SeenBy(sees):
@@ -215,10 +217,11 @@ func (b *Board) Impact(from *lineage.Node, sees func(*jobs.Job) bool) (impact Im
 		}
 		// A job owns itself and a schema its tables. A job that names a table does not own it.
 		if keeper := node.Keepers[0]; node.Job != nil || keeper.Kind == nil {
-			impact.Owners = append(impact.Owners, keeper.Owners...)
+			for _, owner := range keeper.Owners {
+				owners[owner] = true
+			}
 		}
 	}
-	slices.Sort(impact.Owners)
-	impact.Owners = slices.Compact(impact.Owners)
+	impact.Owners = slices.Sorted(maps.Keys(owners))
 	return impact
 }
