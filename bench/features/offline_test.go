@@ -40,7 +40,7 @@ func offline(t *team) {
 	t.timeCLI("`version`", "sluice", 1, "version")
 	t.timeCLI("`schema`", `"$schema"`, 1, "schema")
 	t.timeCLI("`validate`", fmt.Sprint(t.size, " jobs"), 1, "validate")
-	t.timeCLI("`plan`", `"job": "gather"`, 1+min(t.deep, 1), "plan", "--json")
+	t.timeCLI("`plan`", `"job": "gather"`, 2, "plan", "--json")
 	t.timeCLI("`run`, one job", `"state": "passed"`, 1, "run", "--json", "load0")
 	t.timeCLI("`run`, a check for each table", `"state": "passed"`, len(checks), append([]string{"run", "--json"}, checks...)...)
 	t.timeCLI("`doctor`", "channel group", 1, "doctor")

@@ -73,7 +73,6 @@ func messages(t *team) {
 
 func service(t *team) {
 	t.floor(serviceTable)
-	t.repeat(serviceTable, "`GET /metrics`, while the sweeps' messages wait", readSamples, func() { t.ended("passed") })
 	w := t.stopwatch()
 	if !t.Reload(t.config + "retention: {runs: 300d}\n") {
 		t.b.Fatal("the reload was refused")
@@ -84,7 +83,11 @@ func service(t *team) {
 	w = t.stopwatch()
 	t.start()
 	t.record(serviceTable, "Start", w.readSettled())
+}
 
+func release(t *team) {
+	t.floor(serviceTable)
+	t.repeat(serviceTable, "`GET /metrics`, while the sweeps' messages wait", readSamples, func() { t.ended("passed") })
 	ended, w := t.expectEnded(t.wide+1+t.deep, "passed"), t.stopwatch()
 	t.MustDo("approve hub")
 	t.record(serviceTable, "`approve` at the top", w.read())

@@ -34,6 +34,7 @@ type team struct {
 
 	config  string
 	serving bool
+	starts  int
 	slack   *fakeslack.Server
 	wecom   *fakewecom.Server
 	turns   int // how many commands people have given
@@ -54,16 +55,24 @@ func newTeam(b *testing.B, size int, found *results) *team {
 	}
 	t.storePast()
 	t.start()
-	t.slack.WaitConnections(1)
-	t.wecom.WaitSubscribed(1)
 	t.raiseAlerts()
 	t.slack.WaitText(fakeslack.Channel, "Disk full")
 	t.settle()
 	return t
 }
 
-func (t *team) start() { t.Start(); t.serving = true }
-func (t *team) stop()  { t.serving = false; t.Stop() }
+// start returns once both platforms are connected.
+func (t *team) start() {
+	t.Start()
+	t.serving, t.starts = true, t.starts+1
+	t.slack.WaitConnections(t.starts)
+	t.wecom.WaitSubscribed(t.starts)
+}
+
+func (t *team) stop() {
+	t.serving = false
+	t.Stop()
+}
 
 // aroundNoon returns the time in the zone where it is past twelve. The service runs on
 // the real clock, and so the night's slots have come and no other comes for an hour.
