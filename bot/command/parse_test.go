@@ -2,8 +2,11 @@ package command
 
 import (
 	"fmt"
+	"maps"
+	"regexp"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"pgregory.net/rapid"
 )
@@ -72,3 +75,35 @@ func TestAParsedCommandReadsBackTheSame(t *testing.T) {
 		}
 	})
 }
+
+// FuzzParse holds the parser to what buttons and the audit log rely on: a command that is
+// written out again means the same.
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{
+		"@DQ Bot /status orders", "重跑订单 --日期 2027-01-02 --下游。", "backfill a 2027-01-01 01:00 today --bizdate", "approve “orders” 已修复 a@b.com -5% --attempt=2",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, message string) {
+		p, err := parse(message)
+		if err != nil || !validName.MatchString(p.arg(0)) {
+			return
+		}
+		for _, value := range p.flags {
+			if !validName.MatchString(value) {
+				return // it names nothing, so the command is refused and offers no button
+			}
+		}
+		again, err := parse(p.typed())
+		if err != nil && utf8.RuneCountInString(p.typed()) > MaxLength {
+			return
+		}
+		if p.spec.args == anyText || len(p.args) < 2 {
+			if err != nil || again.spec.name != p.spec.name || again.arg(0) != p.arg(0) || !maps.Equal(again.flags, p.flags) {
+				t.Fatalf("%q was written as %q, and read back as %+v, %v", message, p.typed(), again, err)
+			}
+		}
+	})
+}
+
+var validName = regexp.MustCompile(`^([\pL\pN_]([\pL\pN_.:-]*[\pL\pN_])?)?$`)
