@@ -31,7 +31,8 @@ type Listener interface {
 	Platform
 	// Routes returns its HTTP handlers by path, for every method. It is called once.
 	Routes(Handler) map[string]http.Handler
-	// Listen keeps its long connection, if it has one, until the context ends.
+	// Listen keeps its long connection, if it has one, until the context ends. It returns an
+	// error if the platform refuses the credentials, and is then called again after a while.
 	Listen(context.Context, Handler) error
 	// Chat returns the chat that a command came from, if it is this platform's.
 	Chat(jobs.Origin) (Channel, bool)

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
@@ -14,6 +15,7 @@ import (
 // listeners keeps the platforms that take commands listening, as reloads replace them.
 type listeners struct {
 	handler chat.Handler
+	clock   jobs.Clock
 	failed  func(context.Context, error)
 	running map[chat.Listener]*listening
 	routes  atomic.Pointer[map[string]http.Handler]
@@ -51,12 +53,30 @@ func (ls *listeners) start(ctx context.Context, platform chat.Listener) *listeni
 	l := &listening{routes: platform.Routes(ls.handler), stop: stop, ended: make(chan struct{})}
 	go func() {
 		defer close(l.ended)
-		// One platform's bad token must not stop the pipelines, nor the other platforms.
-		if err := platform.Listen(ctx, ls.handler); err != nil && ctx.Err() == nil {
-			ls.failed(ctx, err)
-		}
+		ls.listen(ctx, platform)
 	}()
 	return l
+}
+
+// listen goes on trying a platform that refuses the service, since its admins can mend that
+// without touching the config. Meanwhile the pipelines and the other platforms go on.
+func (ls *listeners) listen(ctx context.Context, platform chat.Listener) {
+	const retry, remind = 5 * time.Minute, 24 * time.Hour
+	var told time.Time
+	for {
+		err := platform.Listen(ctx, ls.handler)
+		if err == nil || ctx.Err() != nil {
+			return
+		}
+		now := ls.clock.Now()
+		if now.Sub(told) >= remind {
+			told = now
+			ls.failed(ctx, err)
+		}
+		if jobs.SleepUntil(ctx, ls.clock, now.Add(retry)) != nil {
+			return
+		}
+	}
 }
 
 func (ls *listeners) route(path string) http.Handler { return (*ls.routes.Load())[path] }

@@ -91,7 +91,7 @@ func Open(env Env, config *Config) (_ *Service, err error) {
 	}
 	s.Commands = &command.Handler{Store: s.store, Engine: s.engine, Setup: s.setup, Clock: env.Clock, Redact: env.Secrets.Redact}
 	s.openConsole()
-	s.listeners = listeners{handler: s.Commands, failed: s.listenerFailed}
+	s.listeners = listeners{handler: s.Commands, clock: env.Clock, failed: s.listenerFailed}
 	return s, nil
 }
 
