@@ -51,6 +51,7 @@ func (m *Model) change(o Observation, now int64, hidden bool, r *Result) {
 		}
 	}
 	m.rows, m.emptied = max(o.Rows, UnknownRows), 0
+	m.doubtDates(now, r)
 	m.arrive(l, r)
 }
 
@@ -208,7 +209,8 @@ func (m *Model) settledAt() int64 {
 	if len(lengths) >= 2 {
 		settled += int64(1.5 * quantile(lengths, .9))
 	}
-	if due := int64(last.due); start < due-m.table.slack { // perhaps a small fix, with the load still to come
+	// Perhaps a small fix, with the load still to come, or the first of a date's many loads.
+	if due := int64(last.due); start < due-m.table.slack || m.table.byDate && m.streak.loads > 0 && m.streak.from < start {
 		settled = max(settled, due+m.table.slack)
 	}
 	return settled

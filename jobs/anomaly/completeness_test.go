@@ -164,6 +164,31 @@ func TestALessonIsOfTheLatestIncidentAlone(t *testing.T) {
 	tb.want("07-21 02:00 thin", "07-22 02:00 ok", "07-23 03:20 late", "07-29 02:00 thin")
 }
 
+func TestADateThatIsLoadedAllDayIsNotThin(t *testing.T) {
+	for _, every := range []time.Duration{5 * time.Minute, time.Hour, 6 * time.Hour} {
+		for _, begins := range []time.Duration{time.Hour, 10 * time.Hour, 17 * time.Hour} {
+			today, size, rows := at("2024-08-01"), int64(every/time.Second), int64(1_000_000)
+			history := []anomaly.Load{{Time: today, Rows: size * int64(begins/every+1), DateOnly: true}}
+			for back := range 40 {
+				history = append(history, anomaly.Load{Time: today.AddDate(0, 0, -1-back), Rows: 86_400 + int64(back*37%200), DateOnly: true})
+			}
+			model := anomaly.New(today.Location())
+			model.Seed(history)
+			for since := begins; since < 12*day; since += 5 * time.Minute {
+				if since%every == 0 {
+					rows += size
+				}
+				if raised := model.Observe(anomaly.Observation{Time: today.Add(since), Rows: rows}).Raised; len(raised) > 0 {
+					t.Fatalf("loaded every %s, and watched from %s: %s after %s", every, begins, raised[0].Text().En, since)
+				}
+			}
+			if got := model.Rhythm().Every; got != every || model.Verdict().State() != anomaly.Healthy {
+				t.Errorf("loaded every %s, it is %s and awaited every %s", every, model.Verdict().State(), got)
+			}
+		}
+	}
+}
+
 func TestSeed(t *testing.T) {
 	seeded := func(t *testing.T, dateOnly bool) *table {
 		tb := newTable(t, at("2024-08-01"))

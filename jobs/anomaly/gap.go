@@ -9,9 +9,7 @@ func (m *Model) harmless(from, now int64) bool {
 // enough to hide what the loads in it were.
 func (m *Model) gap(from, now int64, r *Result) bool {
 	if now-from > longestGap {
-		m.recover(&m.lateness, true, r)
-		m.recover(&m.misfit, true, r)
-		*m = *New(m.zone)
+		m.forget(r)
 		return false
 	}
 	if m.emptied != 0 {

@@ -25,6 +25,7 @@ type Model struct {
 	rhythm
 	volume
 	losses
+	streak streak
 
 	// The latest incident of each kind, which stays after its end so that it can be taught.
 	lateness, misfit incident
@@ -148,6 +149,12 @@ func (m *Model) recover(kept *incident, adopted bool, r *Result) {
 	}
 	a.Adopted = adopted
 	r.Recovered = append(r.Recovered, a)
+}
+
+func (m *Model) forget(r *Result) {
+	m.recover(&m.lateness, true, r)
+	m.recover(&m.misfit, true, r)
+	*m = *New(m.zone)
 }
 
 func (m *Model) anomaly(i incident) Anomaly {
