@@ -142,11 +142,11 @@ func TestSuggestedRulesHoldAndShowNoPersonalData(t *testing.T) {
 	wantExit(t, s.CLI("init", db.URL), 0)
 	got := s.CLI("suggest", "dw", "ods")
 	wantExit(t, got, 0, "[4/4]", "ods.unused: skipped",
-		"  - {unique: id}  # never repeated in 1000 rows", "  - {accepted: status, values: [paid, refunded, shipped]}",
+		"  - {unique: id} # never repeated in 1000 rows", "  - {accepted: status, values: [paid, refunded, shipped]}",
 		"  - {references: customer_id, to: {table: ods.customers, columns: id}}", "  - {format: email, is: email}", "  - {freshness: updated_at",
-		"# - {not_null: customer_id, weak: true}  # broken today by 3 of 1000 rows", "# - {range: amount, min: 0, weak: true}",
-		`  - {accepted: "Odd Tier", values: ["$${x}", "007", "a: b, #c", "no"]}`,
-		`"dt" = DATE '${yyyy-mm-dd}'`, "  - {unique: sku_id}  # never repeated in the day's 100 rows")
+		"# - {not_null: customer_id, weak: true} # broken today by 3 of 1000 rows", "# - {range: amount, min: 0, weak: true}",
+		`  - {accepted: Odd Tier, values: ['$${x}', '007', 'a: b, #c', no]}`,
+		`"dt" = DATE '${yyyy-mm-dd}'`, "  - {unique: sku_id} # never repeated in the day's 100 rows")
 	lacks(t, got.Stdout+got.Stderr, "example.com", "12345678", "Lovelace", "coupon", "accepted: counted")
 	s.WriteFile("jobs/ods.yaml", got.Stdout)
 	ran := s.CLI("run", "customers_quality", "orders_quality", "stock_quality")
@@ -163,7 +163,7 @@ func TestSuggestIsBoundedOnATableWithoutEnd(t *testing.T) {
 	db := servers.Postgres(t)
 	db.Do(t, "create view events as select generate_series(1, 1000000000000) id")
 	s := harness.New(t, fmt.Sprintf("sources: {dw: {url: %q}}", db.URL))
-	wantExit(t, s.CLI("suggest", "dw", "events", "--timeout", "5s"), 0, "{not_null: id, weak: true}  # suggested by a sample")
+	wantExit(t, s.CLI("suggest", "dw", "events", "--timeout", "5s"), 0, "{not_null: id, weak: true} # suggested by a sample")
 }
 
 func TestSuggestAndDoctorOnMariaDBWithAnAccountThatOnlyReads(t *testing.T) {

@@ -143,5 +143,7 @@ func (p *program) printImport(result *importer.Result) error {
 	if result.Report(p.errOut); len(result.Jobs) == 0 {
 		return errors.New("there is nothing to import: no test, check or scheduled workflow that Sluice can run was found")
 	}
-	return failed(result.Write(p.out))
+	text, err := result.Text()
+	fmt.Fprint(p.out, text)
+	return failed(err)
 }

@@ -96,5 +96,6 @@ func (p *program) suggestJobs(ctx context.Context, config *app.Config, source, t
 	if len(names) == 0 {
 		return "", nil, failed(errors.New("every table was skipped, so there is nothing to suggest"))
 	}
-	return suggest.YAML(tables, o), names, nil
+	yaml, err = suggest.File(tables, o).Text()
+	return yaml, names, failed(err)
 }

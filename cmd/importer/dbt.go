@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluicebot/sluice/cmd/draft"
 	"github.com/sluicebot/sluice/jobs/dbt"
+	"github.com/sluicebot/sluice/jobs/draft"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -137,12 +137,7 @@ func (d *dbtImport) relation(t *dbt.Table) relation {
 	// As dbt does, except where it leaves names to be folded.
 	quotes := !d.is("oracle", "snowflake") && (d.dialect != nil || strings.Contains(t.Relation, `"`))
 	return relation{
-		name: name.Map(func(part string) string {
-			if strings.ContainsAny(part, ".\"`[") {
-				return warehouse.Standard{}.Quote(part)
-			}
-			return part
-		}).String(),
+		name: draft.TableName(name),
 		sql: name.Map(func(part string) string {
 			if !bareName.MatchString(part) || quotes && (part != strings.ToLower(part) || len(name) == 1) {
 				return d.quote(part)

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluicebot/sluice/cmd/draft"
+	"github.com/sluicebot/sluice/jobs/draft"
 )
 
 const expectations = "dbt_expectations.expect_"

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluicebot/sluice/cmd/draft"
 	"github.com/sluicebot/sluice/jobs/dbt"
+	"github.com/sluicebot/sluice/jobs/draft"
 )
 
 var (

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/adapters/dolphin"
-	"github.com/sluicebot/sluice/cmd/draft"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/draft"
 	"github.com/sluicebot/sluice/jobs/schedule"
 )
 

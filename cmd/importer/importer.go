@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/sluicebot/sluice/cmd/draft"
+	"github.com/sluicebot/sluice/jobs/draft"
 	"github.com/sluicebot/sluice/jobs/graph"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluicebot/sluice/cmd/draft"
 	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs/draft"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluicebot/sluice/cmd/draft"
 	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs/draft"
 )
 
 // sodaCheck is a check on its way to being rules.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/sluicebot/sluice/cmd/draft"
 	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs/draft"
 )
 
 var (

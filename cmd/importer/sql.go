@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluicebot/sluice/cmd/draft"
+	"github.com/sluicebot/sluice/jobs/draft"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 

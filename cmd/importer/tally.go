@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluicebot/sluice/cmd/draft"
+	"github.com/sluicebot/sluice/jobs/draft"
 )
 
 // What built-in kinds do that SQL of the other tool does not.

@@ -1,12 +1,13 @@
 package suggest
 
 import (
-	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	"github.com/sluicebot/sluice/jobs/draft"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -32,39 +33,39 @@ func isFew[N int | int64](bad, of N) bool { return bad*50 <= of }
 
 // rule is a guess and, once tried, how it stands.
 type rule struct {
-	keys     string // as YAML, without braces
+	draft.Rule
 	meaning  string // what holds, to be followed by the rows in which it does
 	standing standing
-	evidence string
 }
 
 // guess returns the rules that the sample and the names suggest.
-func (p *profile) guess(table warehouse.Name, parent func(column string) string) (rules []rule) {
+func (p *profile) guess(table warehouse.Name, parent func(column string) *draft.Other) (rules []rule) {
 	hasKey := false
 	for _, c := range p.columns {
 		if c.Name == p.day || c.present == 0 {
 			continue
 		}
-		add := func(kind, options, meaning string) {
-			rules = append(rules, rule{keys: kind + ": " + text(c.Name) + options, meaning: meaning})
+		add := func(r draft.Rule, meaning string) {
+			r.Columns = []string{c.Name}
+			rules = append(rules, rule{Rule: r, meaning: meaning})
 		}
 		enough := c.present >= fewestRows
 		if isFew(p.rows-c.present, p.rows) && (enough || c.keys != nil) && !c.named(optionalWords) {
-			add("not_null", "", "never NULL")
+			add(draft.Rule{Kind: "not_null"}, "never NULL")
 		}
 		to := parent(c.Name)
-		if c.mayBeUnique(table, !hasKey && to == "") {
+		if c.mayBeUnique(table, !hasKey && to == nil) {
 			hasKey = true
-			add("unique", "", "never repeated")
+			add(draft.Rule{Kind: "unique"}, "never repeated")
 		}
-		if to != "" {
-			add("references", ", to: "+to, "always has its parent")
+		if to != nil {
+			add(draft.Rule{Kind: "references", To: to}, "always has its parent")
 		}
 		if enough {
 			c.guessFromValues(add)
 		}
 		if c.Class.IsTime() && c.named(loadWords) && enough {
-			add("freshness", ", max_age: 2d", "")
+			add(draft.Rule{Kind: "freshness", MaxAge: "2d"}, "")
 		}
 	}
 	return rules
@@ -81,23 +82,23 @@ func (c *column) mayBeUnique(table warehouse.Name, first bool) bool {
 	return own || c.keyed >= fewestRows && (first || c.named(serialWords))
 }
 
-func (c *column) guessFromValues(add func(kind, options, meaning string)) {
+func (c *column) guessFromValues(add func(r draft.Rule, meaning string)) {
 	isText := c.Class == warehouse.Text
 	category := c.named(categoryWords) && (isText || c.Class == warehouse.Integer)
 	shape := c.shape()
 	values := c.usualValues()
 	switch {
 	case isText && shape != "":
-		add("format", ", is: "+shape, "always of that form")
+		add(draft.Rule{Kind: "format", Is: shape}, "always of that form")
 	case c.masked || isText && c.named(periodWords): // tomorrow brings a new value
 	case len(values) > 1 && (category || isText && c.keys == nil && !c.named(optionalWords+" name title 名称")):
-		add("accepted", ", values: ["+strings.Join(values, ", ")+"]", "always one of these")
+		add(draft.Rule{Kind: "accepted", Values: values}, "always one of these")
 	case c.Class.IsNumber() && c.keys == nil && !category && isFew(c.negative, c.present) && !c.named(signedWords):
-		add("range", ", min: 0", "never negative")
+		add(draft.Rule{Kind: "range", Min: "0"}, "never negative")
 	case isText && c.keys != nil && c.values == nil:
 		for length, count := range c.lengths {
 			if length > 0 && isFew(c.present-count, c.present) {
-				add("length", fmt.Sprintf(", min: %d, max: %[1]d", length), "always that long")
+				add(draft.Rule{Kind: "length", Min: strconv.Itoa(length), Max: strconv.Itoa(length)}, "always that long")
 			}
 		}
 	}
@@ -126,10 +127,8 @@ func (c *column) usualValues() (values []string) {
 			return nil
 		case count < often:
 			strays += count
-		case c.Class == warehouse.Integer:
-			values = append(values, value)
 		default:
-			values = append(values, text(value))
+			values = append(values, value)
 		}
 	}
 	if len(values) > mostListed || !isFew(strays, c.present) || c.present < 10*len(values) {

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sluicebot/sluice/jobs/detail"
+	"github.com/sluicebot/sluice/jobs/draft"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -127,7 +128,7 @@ func (t *Table) study(ctx context.Context, c catalog, o Options) error {
 	err := o.Source.Read(sampling, func(s warehouse.Session) error {
 		p, err := takeSample(sampling, s, t.Name, o.Now)
 		if err == nil {
-			t.where, guesses = p.where, p.guess(t.Name, func(column string) string { return c.parent(sampling, s, t.Name, column) })
+			t.where, guesses = p.where, p.guess(t.Name, func(column string) *draft.Other { return c.parent(sampling, s, t.Name, column) })
 		}
 		return err
 	})
@@ -137,8 +138,8 @@ func (t *Table) study(ctx context.Context, c catalog, o Options) error {
 	return t.try(ctx, guesses, o)
 }
 
-// parent returns the `to` of the table that a column such as customer_id is named after, or "".
-func (c catalog) parent(ctx context.Context, s warehouse.Session, own warehouse.Name, column string) string {
+// parent returns the `to` of the table that a column such as customer_id is named after, or nil.
+func (c catalog) parent(ctx context.Context, s warehouse.Session, own warehouse.Name, column string) *draft.Other {
 	stem, isKey := strings.CutSuffix(strings.ToLower(column), "_id")
 	for _, table := range c.all {
 		if !isKey || table == own[len(own)-1] || !namedAfter(table, stem) {
@@ -148,11 +149,11 @@ func (c catalog) parent(ctx context.Context, s warehouse.Session, own warehouse.
 		described, _ := s.Dialect().Describe(ctx, s, name) // one that cannot be read has no columns
 		for _, key := range []string{column, "id"} {
 			if found, err := described.Column(key); err == nil {
-				return fmt.Sprintf("{table: %s, columns: %s}", tableText(name), text(found.Name))
+				return &draft.Other{Table: draft.TableName(name), Columns: []string{found.Name}}
 			}
 		}
 	}
-	return ""
+	return nil
 }
 
 func namedAfter(table, stem string) bool {

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/draft"
 	"github.com/sluicebot/sluice/jobs/quality"
 )
 
@@ -20,7 +20,7 @@ const (
 	untried          // the table is too large for the time given
 )
 
-// try runs the guesses as the very text that will be printed, and keeps those that stand.
+// try runs the guesses as they will be printed, and keeps those that stand.
 func (t *Table) try(ctx context.Context, guesses []rule, o Options) error {
 	var valid []rule
 	for _, r := range guesses {
@@ -53,15 +53,15 @@ func (t *Table) try(ctx context.Context, guesses []rule, o Options) error {
 }
 
 func (t *Table) check(rules []rule, o Options) (jobs.Kind, error) {
-	lines := make([]string, len(rules))
-	for i, r := range rules {
-		lines[i] = "{" + r.keys + "}"
+	job := t.job(rules, o)
+	job.Name = "trial"
+	text, err := (&draft.File{Jobs: []*draft.Job{job}}).Text()
+	if err != nil {
+		return nil, err
 	}
-	var yaml strings.Builder
-	t.writeCheck(&yaml, o.Source.Name(), lines)
 	secrets := &configs.Secrets{}
 	loader := configs.NewLoader(secrets)
-	check := quality.New(loader.Parse("suggestion", []byte(yaml.String())).WithVars(), jobs.Env{
+	check := quality.New(loader.Parse("suggestion", []byte(text)).WithVars().Key("jobs").Key(job.Name).Key("check"), jobs.Env{
 		Zone: o.Now.Location(), Language: jobs.English, Clock: jobs.SystemClock{}, Secrets: secrets,
 		Sources: map[string]jobs.Source{o.Source.Name(): o.Source},
 	})
@@ -77,13 +77,13 @@ func (r *rule) judge(result jobs.RuleResult, ofOneDay bool) bool {
 	}
 	switch {
 	case result.State == jobs.RulePass && r.meaning == "":
-		r.evidence = "the newest value is under two days old"
+		r.Evidence = "the newest value is under two days old"
 	case result.State == jobs.RulePass:
-		r.evidence = r.meaning + " in " + rows
+		r.Evidence = r.meaning + " in " + rows
 	case result.State == jobs.RuleNotPass && result.Bad > 0 && isFew(result.Bad, result.Checked):
-		r.standing, r.evidence = nearly, fmt.Sprintf("broken today by %d of %s", result.Bad, rows)
+		r.standing, r.Evidence = nearly, fmt.Sprintf("broken today by %d of %s", result.Bad, rows)
 	case result.State == jobs.RuleInterrupt && r.meaning != "" && result.Kind != "references":
-		r.standing, r.evidence = untried, "suggested by a sample; there was no time to try the whole table"
+		r.standing, r.Evidence = untried, "suggested by a sample; there was no time to try the whole table"
 	default:
 		return false
 	}

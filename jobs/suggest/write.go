@@ -4,68 +4,33 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 
-	"github.com/sluicebot/sluice/configs"
-	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/draft"
 )
 
-// YAML returns a file of jobs, one for each table, that `include` takes as it is.
-func YAML(tables []Table, o Options) string {
-	var out strings.Builder
-	fmt.Fprintf(&out, "# Suggested from the data of %s. Delete what is not a promise of the table's.\njobs:\n", o.Now.Format("2006-01-02"))
+// File returns a file of jobs, one for each table that was not skipped.
+func File(tables []Table, o Options) *draft.File {
+	f := &draft.File{Comment: "Suggested from the data of " + o.Now.Format(time.DateOnly) + ". Delete what is not a promise of the table's."}
 	for _, t := range tables {
 		if t.Skipped != nil {
-			fmt.Fprintf(&out, "  # %s: %s\n", tableText(t.Name), strings.Trim(fmt.Sprintf("%q", t.Summary()), `"`))
+			f.Comment += "\n" + strings.Join(strings.Fields(t.Name.String()+": "+t.Summary()), " ")
 			continue
 		}
-		fmt.Fprintf(&out, "  %s:\n    schedule: %s\n    check:\n", text(t.Job), text(o.Schedule))
-		t.writeCheck(&out, o.Source.Name(), t.lines(o.Weak))
+		job := t.job(t.rules, o)
+		job.Name = t.Job
+		f.Jobs = append(f.Jobs, job)
 	}
-	return out.String()
+	return f
 }
 
-func (t *Table) lines(weak bool) (lines []string) {
-	for _, r := range t.rules {
-		line := "{" + r.keys + "}"
-		if r.standing != holds {
-			line = "{" + r.keys + ", weak: true}"
-		}
-		if line += "  # " + r.evidence; r.standing == nearly && !weak {
-			line = "#" + line
-		}
-		lines = append(lines, line)
+func (t *Table) job(rules []rule, o Options) *draft.Job {
+	table := &draft.Table{Name: draft.TableName(t.Name), Where: t.where, Dated: t.where != ""}
+	for _, r := range rules {
+		r.Weak, r.Off = r.standing != holds, r.standing == nearly && !o.Weak
+		table.Rules = append(table.Rules, r.Rule)
 	}
-	return lines
-}
-
-// writeCheck writes the value of `check`. A line that starts with # is a rule left out.
-func (t *Table) writeCheck(out *strings.Builder, source string, lines []string) {
-	fmt.Fprintf(out, "      source: %s\n      tables:\n        - table: %s\n", text(source), tableText(t.Name))
-	if t.where != "" {
-		// A block needs no quotes, whichever the SQL has.
-		fmt.Fprintf(out, "          where: >-  # the business date, which is the day before\n            %s\n", t.where)
-	}
-	if len(lines) > 0 {
-		out.WriteString("          rules:\n")
-	}
-	for _, line := range lines {
-		if rest, off := strings.CutPrefix(line, "#"); off {
-			fmt.Fprintf(out, "            # - %s\n", rest)
-		} else {
-			fmt.Fprintf(out, "            - %s\n", line)
-		}
-	}
-}
-
-func text(s string) string { return configs.Quote(s) }
-
-func tableText(name warehouse.Name) string {
-	return text(name.Map(func(part string) string {
-		if strings.ContainsAny(part, ".\"`[") || part != strings.TrimSpace(part) {
-			return warehouse.Enclose(`"`, part, `"`)
-		}
-		return part
-	}).String())
+	return &draft.Job{Schedule: o.Schedule, Source: o.Source.Name(), Tables: []*draft.Table{table}}
 }
 
 var notInName = regexp.MustCompile(`[^\pL\pN_]+`)

@@ -3,6 +3,12 @@
 // parameter is escaped, so that it means the same when the file is loaded.
 package draft
 
+import (
+	"strings"
+
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
 // File is a config file that `include` takes.
 type File struct {
 	Comment string
@@ -13,7 +19,7 @@ type File struct {
 
 // Job is a check, or with a Follow a trigger that only observes.
 type Job struct {
-	Name, Comment        string
+	Name                 string
 	Project, Description string
 	Schedule             string
 	After                []After
@@ -32,9 +38,20 @@ type Workflow struct{ Project, Name string }
 
 // Table is an entry of a check's `tables`.
 type Table struct {
-	Name, Where, Comment string
-	AllowEmpty           bool
-	Rules                []Rule
+	Name, Where string
+	Dated       bool // Where selects the business date, and its date parameters stay such
+	AllowEmpty  bool
+	Rules       []Rule
+}
+
+// TableName writes a name as a rule takes it, with quotes only where a part would be misread.
+func TableName(name warehouse.Name) string {
+	return name.Map(func(part string) string {
+		if strings.ContainsAny(part, ".\"`[") || part != strings.TrimSpace(part) {
+			return warehouse.Enclose(`"`, part, `"`)
+		}
+		return part
+	}).String()
 }
 
 // Rule is a rule of any kind. What is empty is not printed.
@@ -48,13 +65,15 @@ type Rule struct {
 	Min, Max          string
 	Regex, Is, MaxAge string
 	To, With          *Other
-	Change            *Change
-	Blank, Exact      bool
+	Exact             bool
 
 	NullsBad      bool
 	Allow, Where  string
 	Weak          bool
 	Name, Comment string
+
+	Evidence string // a rule that has some is printed on one line, with it as a comment
+	Off      bool   // the whole rule is printed as a comment
 }
 
 // Column is a column that must exist. An empty type stands for any.
@@ -65,6 +84,3 @@ type Other struct {
 	Source, Table, Where string
 	Columns              []string
 }
-
-// Change is a metric's `change`.
-type Change struct{ Against, Max string }

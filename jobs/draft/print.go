@@ -1,7 +1,7 @@
 package draft
 
 import (
-	"io"
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -11,51 +11,67 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// Write prints the file.
-func (f *File) Write(w io.Writer) error {
-	var out strings.Builder
+// Text returns the file.
+func (f *File) Text() (string, error) {
+	var p printer
 	if f.Comment != "" {
-		out.WriteString(comment(f.Comment) + "\n")
+		p.line(0, comment(f.Comment))
 	}
 	if len(f.Vars) > 0 {
 		vars := block()
 		for _, name := range slices.Sorted(maps.Keys(f.Vars)) {
 			vars.set(name, scalar(f.Vars[name]))
 		}
-		if err := dump(&out, block().set("vars", vars.Node), ""); err != nil {
-			return err
-		}
+		p.dump(0, "", block().set("vars", vars.Node).Node)
 	}
-	out.WriteString("jobs:\n")
-	// One by one, since the library cannot put an empty line between them.
+	p.line(0, "jobs:")
 	for i, job := range f.Jobs {
 		if i > 0 {
-			out.WriteString("\n")
+			p.line(0, "")
 		}
-		entry := block().set(job.Name, f.job(job))
-		entry.Content[0].HeadComment = comment(job.Comment)
-		if err := dump(&out, entry, "  "); err != nil {
-			return err
+		p.dump(1, "", block().set(job.Name, f.job(job)).Node)
+		if len(job.Tables) > 0 {
+			p.line(3, "tables:")
 		}
+		for _, table := range job.Tables {
+			p.dump(4, "", item(f.table(table)))
+			f.rules(&p, 5, table.Rules)
+		}
+		f.rules(&p, 3, job.Rules)
 	}
-	_, err := io.WriteString(w, out.String())
-	return err
+	return p.out.String(), p.err
 }
 
-func dump(out *strings.Builder, m mapping, indent string) error {
-	data, err := yaml.Dump(m.Node, yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1), yaml.WithUnicode(true))
+// printer has the library encode one piece at a time, since it can neither put an empty
+// line between two jobs nor turn a rule into a comment.
+type printer struct {
+	out strings.Builder
+	err error
+}
+
+func (p *printer) line(depth int, text string) {
+	if text != "" {
+		p.out.WriteString(strings.Repeat("  ", depth))
+	}
+	p.out.WriteString(text + "\n")
+}
+
+func (p *printer) dump(depth int, prefix string, n *yaml.Node) {
+	data, err := yaml.Dump(n, yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1), yaml.WithUnicode(true))
 	for line := range strings.Lines(string(data)) {
-		if line != "\n" {
-			out.WriteString(indent)
-		}
-		out.WriteString(line)
+		p.line(depth, prefix+strings.TrimSuffix(line, "\n"))
 	}
-	return err
+	p.err = cmp.Or(p.err, err)
 }
 
+func item(n *yaml.Node) *yaml.Node {
+	return &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{n}}
+}
+
+// job leaves a check's tables and rules to follow.
 func (f *File) job(j *Job) *yaml.Node {
 	m := block().text("project", j.Project).text("description", j.Description).text("schedule", j.Schedule)
-	m.set("after", listOf(j.After, yaml.FlowStyle, func(a After) *yaml.Node {
+	m.set("after", listOf(j.After, func(a After) *yaml.Node {
 		if a.Offset == "" {
 			return text(a.Job)
 		}
@@ -64,28 +80,43 @@ func (f *File) job(j *Job) *yaml.Node {
 	if j.Follow != nil {
 		return m.set("trigger", flow().text("source", j.Source).text("project", j.Follow.Project).text("workflow", j.Follow.Name).flag("follow", true).Node).Node
 	}
-	check := block().text("source", j.Source).set("tables", listOf(j.Tables, 0, f.table)).set("rules", listOf(j.Rules, 0, f.rule))
-	return m.set("check", check.Node).Node
+	return m.set("check", block().text("source", j.Source).Node).Node
 }
 
 func (f *File) table(t *Table) *yaml.Node {
-	m := block().set("table", f.sql(t.Name)).set("where", f.sql(t.Where)).flag("allow_empty", t.AllowEmpty).set("rules", listOf(t.Rules, 0, f.rule))
-	m.HeadComment = comment(t.Comment)
-	return m.Node
+	where := f.sql(t.Where)
+	if t.Dated {
+		// A block needs no quotes, whichever the SQL has.
+		where = &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.FoldedStyle, Value: t.Where, LineComment: comment("the business date, which is the day before")}
+	}
+	return block().set("table", f.sql(t.Name)).set("where", where).flag("allow_empty", t.AllowEmpty).Node
+}
+
+func (f *File) rules(p *printer, depth int, rules []Rule) {
+	if len(rules) > 0 {
+		p.line(depth, "rules:")
+	}
+	for _, r := range rules {
+		prefix := ""
+		if r.Off {
+			prefix = "# "
+		}
+		p.dump(depth+1, prefix, item(f.rule(r)))
+	}
 }
 
 func (f *File) rule(r Rule) *yaml.Node {
-	m := block().set(r.Kind, f.target(r))
-	m.set("values", listOf(r.Values, yaml.FlowStyle, template)).set("min", f.sql(r.Min)).set("max", f.sql(r.Max))
-	m.text("regex", r.Regex).text("is", r.Is).text("max_age", r.MaxAge).set("to", f.other(r.To)).set("with", f.other(r.With))
-	if r.Change != nil {
-		m.set("change", flow().text("against", r.Change.Against).text("max", r.Change.Max).Node)
+	m := block()
+	if r.Evidence != "" {
+		m = flow()
 	}
-	if m.flag("blank", r.Blank).flag("exact", r.Exact); r.NullsBad {
+	m.set(r.Kind, f.target(r)).set("values", listOf(r.Values, f.template)).set("min", f.sql(r.Min)).set("max", f.sql(r.Max))
+	m.text("regex", r.Regex).text("is", r.Is).text("max_age", r.MaxAge).set("to", f.other(r.To)).set("with", f.other(r.With))
+	if m.flag("exact", r.Exact); r.NullsBad {
 		m.text("nulls", "bad")
 	}
 	m.text("allow", r.Allow).set("where", f.sql(r.Where)).flag("weak", r.Weak).text("name", r.Name)
-	m.HeadComment = comment(r.Comment)
+	m.HeadComment, m.LineComment = comment(r.Comment), comment(r.Evidence)
 	return m.Node
 }
 
@@ -114,7 +145,7 @@ func columns(names []string) *yaml.Node {
 	if len(names) == 1 {
 		return text(names[0])
 	}
-	return listOf(names, yaml.FlowStyle, text)
+	return listOf(names, text)
 }
 
 // mapping is a YAML mapping that leaves out what is empty.
@@ -144,11 +175,11 @@ func (m mapping) flag(key string, on bool) mapping {
 	return m.set(key, &yaml.Node{Kind: yaml.ScalarNode, Value: "true"})
 }
 
-func listOf[T any](items []T, style yaml.Style, node func(T) *yaml.Node) *yaml.Node {
+func listOf[T any](items []T, node func(T) *yaml.Node) *yaml.Node {
 	if len(items) == 0 {
 		return nil
 	}
-	list := &yaml.Node{Kind: yaml.SequenceNode, Style: style}
+	list := &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
 	for _, item := range items {
 		list.Content = append(list.Content, node(item))
 	}
@@ -178,20 +209,22 @@ func scalar(value string) *yaml.Node {
 // text is for a key that takes no dates.
 func text(value string) *yaml.Node { return scalar(reference.ReplaceAllString(value, "$$$0")) }
 
-// template is for a key that does.
-func template(value string) *yaml.Node { return scalar(parameter.ReplaceAllString(value, "$$$0")) }
-
-// sql is template, but for the file's own variables. It is nil for no text.
-func (f *File) sql(value string) *yaml.Node {
-	if value == "" {
-		return nil
-	}
+// template is for a key that does. It keeps the file's own variables.
+func (f *File) template(value string) *yaml.Node {
 	return scalar(parameter.ReplaceAllStringFunc(value, func(found string) string {
 		if _, ours := f.Vars[strings.Trim(found, "${}")]; ours && strings.HasSuffix(found, "}") {
 			return found
 		}
 		return "$" + found
 	}))
+}
+
+// sql is template, and nil for no text.
+func (f *File) sql(value string) *yaml.Node {
+	if value == "" {
+		return nil
+	}
+	return f.template(value)
 }
 
 // comment keeps any text on the lines of a comment.
