@@ -37,9 +37,7 @@ func DBT(path string, o Options) (*Result, error) {
 		return nil, err
 	}
 	d := &dbtImport{Result: r, engine: engineOf(o.Dialect, m.Adapter), manifest: m, jobs: map[*dbt.Table]*draft.Job{}, above: map[*dbt.Table][]string{}}
-	if i := slices.IndexFunc(m.Tables, func(t *dbt.Table) bool { return t.Kind == dbt.Model }); i >= 0 {
-		d.home = m.Tables[i].Database
-	}
+	d.home = homeOf(m.Tables)
 	for _, table := range m.Tables {
 		if table.Freshness != nil {
 			d.freshness(table)
@@ -70,6 +68,20 @@ func DBT(path string, o Options) (*Result, error) {
 	}
 	r.start(o)
 	return r, nil
+}
+
+// homeOf takes the database that most models are in for the one that the connection names.
+func homeOf(tables []*dbt.Table) (home string) {
+	models := map[string]int{}
+	for _, t := range tables {
+		if t.Kind != dbt.Model {
+			continue
+		}
+		if models[t.Database]++; models[t.Database] > models[home] {
+			home = t.Database
+		}
+	}
+	return home
 }
 
 func (r *Result) readDBT(path, schema string) (*dbt.Manifest, error) {
@@ -116,7 +128,7 @@ func (d *dbtImport) usable(t *dbt.Table) error {
 	switch {
 	case t == nil:
 		return errors.New("it is about an ephemeral model or another thing that is no table here; " + compileFirst)
-	case t.Identifier == "" || dbt.HasJinja(t.Schema) || dbt.HasJinja(t.Identifier):
+	case strings.TrimSpace(t.Identifier) == "" || dbt.HasJinja(t.Schema) || dbt.HasJinja(t.Identifier):
 		return errors.New("its table's name is made by Jinja; " + compileFirst)
 	}
 	return nil
@@ -126,7 +138,7 @@ func (d *dbtImport) usable(t *dbt.Table) error {
 // made for one database also serves another.
 func (d *dbtImport) relation(t *dbt.Table) relation {
 	name := warehouse.Name{t.Database, t.Schema, t.Identifier}
-	elsewhere := d.home != "" && t.Database != d.home && !d.is("postgres", "postgresql", "sqlite", "mysql", "mariadb", "clickhouse")
+	elsewhere := (d.home != "" || d.isTSQL()) && t.Database != d.home && !d.is("postgres", "postgresql", "sqlite", "mysql", "mariadb", "clickhouse")
 	if !d.is("trino", "athena") && !elsewhere || dbt.HasJinja(t.Database) {
 		name[0] = ""
 	}
@@ -196,40 +208,16 @@ func (d *dbtImport) nearest(tables []*dbt.Table) (names []string) {
 	return slices.Compact(names)
 }
 
-// order lists each job after those that it waits for, and cuts what closes a circle.
-func (r *Result) order(byName map[string]*draft.Job) {
-	var ordered []*draft.Job
-	open := map[*draft.Job]bool{}
-	var visit func(*draft.Job)
-	visit = func(job *draft.Job) {
-		if _, seen := open[job]; seen {
-			return
-		}
-		open[job] = true
-		job.After = slices.DeleteFunc(job.After, func(a draft.After) bool {
-			if a.Offset != "" {
-				return false
-			}
-			if visit(byName[a.Job]); open[byName[a.Job]] {
-				r.note(LeftOut, job.Name+" after "+a.Job, "the jobs would wait for each other")
-			}
-			return open[byName[a.Job]]
-		})
-		open[job], ordered = false, append(ordered, job)
-	}
-	for _, job := range r.Jobs {
-		visit(job)
-	}
-	r.Jobs = ordered
-}
-
 func (d *dbtImport) freshness(t *dbt.Table) {
 	f, item := t.Freshness, "the freshness of "+dbtName(t)
 	err := d.usable(t)
-	if f.Column == "" {
+	switch {
+	case strings.TrimSpace(f.Column) == "":
 		err = errors.New("it has no loaded_at_field; name one, or have `watch` learn when the table is loaded")
-	} else if dbt.HasJinja(f.Column) || dbt.HasJinja(f.Filter) {
+	case dbt.HasJinja(f.Column) || dbt.HasJinja(f.Filter):
 		err = errJinja
+	case !areColumns(f.Column) && !d.hasIntervals():
+		err = errAgeOfExpression
 	}
 	if err != nil {
 		d.note(LeftOut, item, err.Error())

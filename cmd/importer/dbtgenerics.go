@@ -22,7 +22,7 @@ var generics = map[string]func(*dbtTest) judge{
 	"dbt_utils.accepted_range":      func(t *dbtTest) judge { return t.between("range", t.column(), t.flag("inclusive", true)) },
 	"dbt_utils.at_least_one":        func(t *dbtTest) judge { return once(hasValue(t.scope, t.column())) },
 	"dbt_utils.equal_rowcount":      dbtEqualRowCount,
-	"dbt_utils.expression_is_true":  func(t *dbtTest) judge { return t.holds(t.plain(t.Column), t.needed(t.text("expression"))) },
+	"dbt_utils.expression_is_true":  dbtExpression,
 	"dbt_utils.not_accepted_values": func(t *dbtTest) judge { return t.notAmong("values", "quote", "DISTINCT ") },
 	"dbt_utils.not_constant":        func(t *dbtTest) judge { return t.count("count(DISTINCT "+t.column()+")", "!= 1") },
 	"dbt_utils.not_empty_string":    dbtNotEmpty,
@@ -134,6 +134,13 @@ func (t *dbtTest) between(kind, value string, closed bool) judge {
 	return t.counts(inRange(t.scope, kind, t.column(), value, least, most, closed))
 }
 
+func dbtExpression(t *dbtTest) judge {
+	if t.Column == "" {
+		return t.holds(t.needed(t.text("expression")))
+	}
+	return t.holds(t.column(), t.needed(t.text("expression")))
+}
+
 func dbtNotEmpty(t *dbtTest) judge {
 	if t.flag("trim_whitespace", true) {
 		return t.holds("trim("+t.column()+")", "<> ''")
@@ -143,8 +150,15 @@ func dbtNotEmpty(t *dbtTest) judge {
 
 // dbtRegex knows that on PostgreSQL the package takes NULL for no match.
 func dbtRegex(t *dbtTest) judge {
-	t.flag("is_raw", false)
-	rule, holds, err := t.in.matches(t.column(), strings.ReplaceAll(t.needed(t.text("regex")), "''", "'"))
+	t.flag("is_raw", false) // for engines that are not Sluice's
+	regex := strings.ReplaceAll(t.needed(t.text("regex")), "''", "'")
+	if t.in.readsBackslashes() { // dbt puts it between quotes as it is
+		if strings.Contains(strings.ReplaceAll(regex, `\\`, ""), `\`) {
+			t.fail(errNoRule)
+		}
+		regex = strings.ReplaceAll(regex, `\\`, `\`)
+	}
+	rule, holds, err := t.in.matches(t.column(), regex)
 	if err != nil || !areColumns(t.Column) {
 		t.fail(cmp.Or(err, errNoRule))
 	}
@@ -182,7 +196,7 @@ func (t *dbtTest) count(aggregate, condition string) judge {
 	if !ok {
 		t.fail(errNoRule)
 	}
-	return once(metric(t.scope, aggregate, l)...)
+	return once(metric(t.scope, aggregate, l.counted(0))...)
 }
 
 func dbtNotNullProportion(t *dbtTest) judge {

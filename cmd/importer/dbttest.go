@@ -148,7 +148,13 @@ func (t *dbtTest) needed(text string) string {
 	return t.plain(text)
 }
 
-func (t *dbtTest) column() string { return t.needed(t.Column) }
+// column has the engine's own quotes, since on MySQL the standard's would make a text of it.
+func (t *dbtTest) column() string {
+	if name := t.needed(t.Column); name != "" && name[0] == '"' && areColumns(name) {
+		return t.in.quote(strings.Trim(name, `"`))
+	}
+	return t.Column
+}
 
 // rendered returns a value as Jinja prints it.
 func rendered(value json.RawMessage) (text string) {

@@ -132,3 +132,30 @@ func (r *Result) start(o Options) {
 		r.note(Advice, "", "the jobs run only when asked; import with --schedule CRON, or --after the job that loads the tables")
 	}
 }
+
+// order lists each job after those that it waits for, and cuts what closes a circle.
+func (r *Result) order(byName map[string]*draft.Job) {
+	var ordered []*draft.Job
+	open := map[*draft.Job]bool{}
+	var visit func(*draft.Job)
+	visit = func(job *draft.Job) {
+		if _, seen := open[job]; seen {
+			return
+		}
+		open[job] = true
+		job.After = slices.DeleteFunc(job.After, func(a draft.After) bool {
+			if a.Offset != "" {
+				return false
+			}
+			if visit(byName[a.Job]); open[byName[a.Job]] {
+				r.note(LeftOut, job.Name+" after "+a.Job, "the jobs would wait for each other")
+			}
+			return open[byName[a.Job]]
+		})
+		open[job], ordered = false, append(ordered, job)
+	}
+	for _, job := range r.Jobs {
+		visit(job)
+	}
+	r.Jobs = ordered
+}

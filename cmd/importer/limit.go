@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/shopspring/decimal"
+
+	"github.com/sluicebot/sluice/jobs/draft"
 )
 
 // limit is the values that pass: those between its ends or, if outside, all others.
@@ -101,18 +103,27 @@ func (l limit) atMost() (decimal.Decimal, bool) {
 	return l.high.at, true
 }
 
-// bounds returns the limit as a rule's min and max, if they can say it.
-func (l limit) bounds() (least, most string, ok bool) {
-	if l.outside || l.low != nil && l.high != nil && l.low.at.GreaterThan(l.high.at) {
-		return "", "", false
+// hair is finer than the floats in which the other tools compare, but for those next to 0.
+var hair = one.Shift(-18)
+
+// rule returns a rule whose min and max hold a value to the limit. Those include their own
+// ends, so one that is open moves inwards by a hair.
+func (l limit) rule(kind, sql string) (r draft.Rule, ok bool) {
+	r = draft.Rule{Kind: kind, SQL: sql}
+	closed := func(e *end, inwards decimal.Decimal) decimal.Decimal {
+		if !e.open {
+			return e.at
+		}
+		r.Comment = "The last digit keeps out the limit itself."
+		return e.at.Add(inwards)
 	}
 	if l.low != nil {
-		least = l.low.at.String()
+		r.Min = closed(l.low, hair).String()
 	}
 	if l.high != nil {
-		most = l.high.at.String()
+		r.Max = closed(l.high, hair.Neg()).String()
 	}
-	return least, most, (l.low == nil || !l.low.open) && (l.high == nil || !l.high.open)
+	return r, !l.outside && (l.low == nil || l.high == nil || closed(l.low, hair).LessThanOrEqual(closed(l.high, hair.Neg())))
 }
 
 // breach is SQL for 1 if a value does not pass, and for 0 if it does or is NULL.

@@ -2,6 +2,7 @@ package importer
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -35,7 +36,8 @@ type sodaImport struct {
 var (
 	// A dataset's name, and perhaps that of its filter.
 	sodaHeader   = regexp.MustCompile(`^(checks for|filter|configurations for|for each dataset|for each table)\s+(.+?)(?:\s+\[(.+)\])?$`)
-	sodaVariable = regexp.MustCompile(`\$\{\s*(\w+)\s*\}`)
+	sodaVariable = regexp.MustCompile(`\$\{\s*([A-Za-z_]\w*)\s*\}`)
+	sodaJinja    = regexp.MustCompile(`\$\{|\{%`)
 )
 
 // Soda imports a file of SodaCL, or a folder of them. Each dataset becomes a check.
@@ -65,6 +67,9 @@ func Soda(path string, o Options) (*Result, error) {
 	}
 	if err := loader.Err(); err != nil {
 		return nil, err
+	}
+	for _, warning := range loader.Warnings() {
+		s.note(Advice, fmt.Sprintf("%s:%d", warning.File, warning.Line), warning.Message)
 	}
 	if s.checks > MaxSodaChecks {
 		return nil, fmt.Errorf("there are over %d checks, the limit; import the files in parts", MaxSodaChecks)
@@ -114,7 +119,7 @@ func (s *sodaImport) readShared(file configs.Node) {
 		case "configurations for":
 			for _, pair := range section.Value.Pairs() {
 				key, column, _ := strings.Cut(pair.Name, " for ")
-				pair.Name = key
+				pair.Name, column = strings.TrimSpace(key), strings.TrimSpace(column)
 				s.columns[[2]string{table, column}] = append(s.columns[[2]string{table, column}], pair)
 			}
 		}
@@ -125,7 +130,7 @@ func (s *sodaImport) readFile(file configs.Node) {
 	s.filters = map[[2]string]string{}
 	for _, section := range file.Pairs() {
 		if kind, table, name := header(section.Name); kind == "filter" {
-			s.filters[[2]string{table, name}] = section.Value.Key("where").Raw()
+			s.filters[[2]string{table, name}] = strings.TrimSpace(section.Value.Key("where").Raw())
 		}
 	}
 	if file.Has("dataset") {
@@ -150,6 +155,9 @@ func (s *sodaImport) readForEach(section configs.Pair, alias string) {
 	excluded := map[string]bool{}
 	for _, item := range slices.Concat(section.Value.Key("datasets").Items(), section.Value.Key("tables").Items()) {
 		name, exclude := strings.CutPrefix(strings.TrimPrefix(item.Raw(), "include "), "exclude ")
+		if _, table, found := strings.Cut(name, "."); found { // here Soda reads the first part as the data source
+			name = table
+		}
 		switch wild := strings.ContainsAny(name, "%*"); {
 		case wild && exclude:
 			s.note(Different, item.Position()+": "+item.Raw(), "a pattern excludes nothing here; remove the jobs that it would")
@@ -157,6 +165,8 @@ func (s *sodaImport) readForEach(section configs.Pair, alias string) {
 			s.note(LeftOut, item.Position()+": "+item.Raw(), "a pattern of datasets needs the database; list them, or have `watch` cover the schema")
 		case exclude:
 			excluded[strings.ToLower(name)] = true
+		case strings.TrimSpace(name) == "":
+			item.Errorf("a dataset is a table's name")
 		default:
 			tables = append(tables, name)
 		}
@@ -171,13 +181,16 @@ func (s *sodaImport) readForEach(section configs.Pair, alias string) {
 // resolve fills in variables. In SQL, one of --var stays a variable, so it can be a date.
 func (s *sodaImport) resolve(text string, inSQL bool, own map[string]string) (string, error) {
 	var err error
+	if sodaJinja.MatchString(sodaVariable.ReplaceAllString(text, "")) {
+		err = errors.New("it has Jinja other than a plain ${NAME}, which only Soda can fill in")
+	}
 	text = sodaVariable.ReplaceAllStringFunc(text, func(found string) string {
 		name := sodaVariable.FindStringSubmatch(found)[1]
 		if _, given := s.Vars[name]; given && inSQL {
 			return "${" + name + "}"
 		}
 		for _, values := range []map[string]string{own, s.Vars, s.variables} {
-			if value, ok := values[name]; ok && !sodaVariable.MatchString(value) {
+			if value, ok := values[name]; ok && !sodaJinja.MatchString(value) {
 				return value
 			}
 		}
@@ -189,13 +202,18 @@ func (s *sodaImport) resolve(text string, inSQL bool, own map[string]string) (st
 
 // dataset returns the rows of a table that one of its filters keeps.
 func (s *sodaImport) dataset(table, filter string) (scope, error) {
-	where, defined := s.filters[[2]string{table, filter}]
-	if filter != "" && !defined {
-		return scope{}, fmt.Errorf("its file has no `filter %s [%s]`", table, filter)
+	where := s.filters[[2]string{table, filter}]
+	if filter == "" {
+		where = ""
+	} else if where == "" {
+		return scope{}, fmt.Errorf("its file has no `filter %s [%s]` with a `where`", table, filter)
 	}
 	where, whereErr := s.resolve(where, true, nil)
+	if table == "" {
+		return scope{}, nil
+	}
 	table, err := s.resolve(table, true, nil)
-	if err = cmp.Or(err, whereErr); err != nil || table == "" {
+	if err = cmp.Or(err, whereErr); err != nil {
 		return scope{}, err
 	}
 	name, err := warehouse.ParseName(table)

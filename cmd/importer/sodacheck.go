@@ -22,6 +22,7 @@ type sodaCheck struct {
 	body        configs.Node
 	own         map[string]string // variables
 	used        map[string]bool   // the keys that were looked at
+	ownQuery    bool              // it reads no table but those that its SQL names
 	err         error
 }
 
@@ -83,7 +84,7 @@ func (c *sodaCheck) rules() (rules []draft.Rule) {
 			c.refuse("its key `%s` has no equivalent here", pair.Name)
 		}
 	}
-	if c.table == "" && slices.ContainsFunc(rules, func(r draft.Rule) bool { return r.Kind != "bad_rows" && r.Kind != "scalar" }) {
+	if c.table == "" && !c.ownQuery {
 		c.refuse("it needs a dataset; move it under `checks for`")
 	}
 	return rules
@@ -100,6 +101,16 @@ func (c *sodaCheck) alert(level string) string {
 	return strings.TrimSpace(strings.TrimPrefix(c.resolved(n.Raw(), false), "when"))
 }
 
+// alerts returns `fail` and `warn`, at which Soda does not look if the line has a threshold.
+func (c *sodaCheck) alerts(inline string) (fail, warn string) {
+	fail, warn = c.alert("fail"), c.alert("warn")
+	if inline != "" && fail+warn != "" {
+		c.in.note(Advice, c.item, "beside a threshold in the check's line, `warn` and `fail` do nothing in Soda, nor here")
+		return "", ""
+	}
+	return fail, warn
+}
+
 // judged applies the thresholds. One in the line says what passes; `warn` and `fail` say
 // what does not.
 func (c *sodaCheck) judged(inline string, rulesFor judge) []draft.Rule {
@@ -114,14 +125,10 @@ func (c *sodaCheck) judged(inline string, rulesFor judge) []draft.Rule {
 		}
 		return &l
 	}
-	fail, warn := read(c.alert("fail"), false), read(c.alert("warn"), false)
-	switch {
-	case inline == "" && fail == nil && warn == nil:
+	fails, warns := c.alerts(inline)
+	fail, warn := cmp.Or(read(inline, true), read(fails, false)), read(warns, false)
+	if fail == nil && warn == nil {
 		return c.refuse("it has no threshold, so it only measures")
-	case inline != "" && (fail != nil || warn != nil):
-		return c.refuse("it has a threshold in its line as well as `warn` or `fail`, which Soda refuses too")
-	case inline != "":
-		fail = read(inline, true)
 	}
 	if c.err != nil {
 		return nil
@@ -138,6 +145,7 @@ func (c *sodaCheck) failedRows([]string) []draft.Rule {
 	} else if count.query == "" {
 		return c.refuse("it has neither `fail condition` nor `fail query`")
 	}
+	c.ownQuery = count.query != ""
 	if c.body.Has("warn") || c.body.Has("fail") {
 		return c.judged("", count.within)
 	}
@@ -156,6 +164,9 @@ func (c *sodaCheck) schema([]string) (rules []draft.Rule) {
 					return draft.Column{Name: p.Name, Type: p.Value.Raw()}
 				})}
 			}
+			if slices.ContainsFunc(rule.Types, func(t draft.Column) bool { return strings.Count(t.Type, "(") != strings.Count(t.Type, ")") }) {
+				c.refuse("a type is cut off at its comma; put quotes around it")
+			}
 			if len(rule.Types) == 0 {
 				c.in.note(LeftOut, c.item+", "+pair.Name, "`columns` knows required columns and their types; `exact: true` forbids all others, and `watch` sees changes")
 				continue
@@ -173,7 +184,11 @@ var sodaAge = regexp.MustCompile(`^[<>]=?\s*((?:\d{1,5}[dhm])+)$`)
 func (c *sodaCheck) freshness(m []string) (rules []draft.Rule) {
 	column := strings.TrimSpace(m[1] + m[2])
 	c.where = c.sql("filter")
-	for i, threshold := range []string{m[3], c.alert("fail"), c.alert("warn")} {
+	if column == "" || !areColumns(column) && !c.in.hasIntervals() {
+		return c.refuse("%w", errAgeOfExpression)
+	}
+	fail, warn := c.alerts(m[3])
+	for i, threshold := range []string{m[3], fail, warn} {
 		if threshold == "" {
 			continue
 		}
@@ -197,10 +212,19 @@ func (c *sodaCheck) freshness(m []string) (rules []draft.Rule) {
 	return append(rules, present)
 }
 
-func commaList(text string) []string { return mapped(strings.Split(text, ","), strings.TrimSpace) }
+var listed = regexp.MustCompile("(?:\"[^\"]*\"|`[^`]*`|[^,])*")
+
+// commaList splits at the commas that are in no quoted name.
+func (c *sodaCheck) commaList(text string) []string {
+	items := mapped(listed.FindAllString(text, -1), strings.TrimSpace)
+	if slices.Contains(items, "") {
+		c.refuse("its list has an empty item")
+	}
+	return items
+}
 
 func (c *sodaCheck) reference(m []string) []draft.Rule {
-	keys, parentKeys := commaList(m[1]), commaList(m[4])
+	keys, parentKeys := c.commaList(m[1]), c.commaList(m[4])
 	parent, err := c.in.dataset(m[3], "")
 	if c.fail(err); len(keys) != len(parentKeys) {
 		return c.refuse("its two lists of columns differ in length")

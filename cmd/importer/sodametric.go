@@ -20,6 +20,7 @@ var (
 func (c *sodaCheck) metric(m []string) []draft.Rule {
 	name, column, inline := m[1], strings.TrimSpace(m[2]), m[3]
 	if query, expression := c.sql(name+" query"), c.sql(name+" expression"); query+expression != "" {
+		c.ownQuery = query != ""
 		c.in.note(Different, c.item, "if its own SQL gives NULL, Soda gives no verdict and the rule may be broken")
 		return c.judged(inline, func(l limit) ([]draft.Rule, error) {
 			if query != "" {
@@ -34,18 +35,23 @@ func (c *sodaCheck) metric(m []string) []draft.Rule {
 	switch {
 	case name == "row_count":
 		return c.judged(inline, func(l limit) ([]draft.Rule, error) { return metric(c.scope, "count(*)", l.counted(0)), nil })
-	case column == "" || what != "duplicate" && strings.Contains(column, ",") && name != "percentile":
+	case column == "" || what != "duplicate" && name != "percentile" && len(c.commaList(column)) > 1:
 	case counts != nil && unit == "count":
 		return c.judged(inline, counts(column).on(c.in.engine).within)
 	case counts != nil && unit == "percent":
 		return c.judged(inline, counts(column).on(c.in.engine).shareWithin)
 	case name == "valid_count":
-		c.where = and(c.where, c.usable(column), isNotNull(column))
+		if c.where = and(c.where, c.usable(column), isNotNull(column)); c.includesNull(column) {
+			c.refuse("with `include null`, Soda counts NULL as both valid and invalid")
+		}
 		return c.judged(inline, func(l limit) ([]draft.Rule, error) { return metric(c.scope, "count(*)", l.counted(0)), nil })
-	case name == "percentile" && len(commaList(column)) == 2:
-		args := commaList(column)
+	case name == "percentile" && len(c.commaList(column)) == 2:
+		args := c.commaList(column)
 		return c.aggregate(inline, args[0], "percentile_disc("+args[1]+") WITHIN GROUP (ORDER BY "+args[0]+")")
 	case slices.Contains(sodaAggregates, name):
+		if (what == "stddev" || strings.HasPrefix(what, "var")) && unit != "pop" {
+			c.in.note(Different, c.item, "of a single value it is NULL, on which Soda gives no verdict and the rule is broken")
+		}
 		return c.aggregate(inline, column, name+"("+column+")")
 	case slices.Contains(sodaLengths, name):
 		return c.aggregate(inline, column, what+"("+c.in.length(column)+")")
@@ -63,7 +69,8 @@ func (c *sodaCheck) aggregate(inline, column, aggregate string) []draft.Rule {
 
 func (c *sodaCheck) duplicates(columns string) tally {
 	c.noteOr(c.filter + " " + c.where)
-	return duplicates(c.scope, commaList(columns), and(mapped(commaList(columns), isNotNull)...))
+	keys := c.commaList(columns)
+	return duplicates(c.scope, keys, and(mapped(keys, isNotNull)...))
 }
 
 // setting returns what the check says of a column, then what `configurations for` does.
@@ -86,21 +93,24 @@ func (c *sodaCheck) single(column, key string) string {
 	return ""
 }
 
+func (c *sodaCheck) includesNull(column string) bool {
+	return strings.EqualFold(c.single(column, "include null"), "true")
+}
+
 // values returns a list as texts and as SQL. Soda joins those of both places.
 func (c *sodaCheck) values(column, key string) (texts []string, sql string) {
 	var literals []string
 	for _, n := range c.setting(column, key) {
 		for _, item := range n.Items() {
-			text, literal := item.Raw(), c.in.literal(item.Raw())
+			text, err := c.in.resolve(item.Raw(), true, c.own)
+			c.fail(err)
+			literal := c.in.literal(text)
 			if number, ok := parseNumber(text); item.IsLiteral() && ok {
 				text, literal = number.String(), number.String()
 			} else if item.IsLiteral() {
 				literal = text
 			} else if !item.IsScalar() {
 				c.refuse("`%s` holds a null or a list, which Soda refuses too", key)
-			}
-			if sodaVariable.MatchString(text) {
-				c.in.note(Different, c.item, "${…} in a list of values stays text, where Soda fills in a variable")
 			}
 			texts, literals = append(texts, text), append(literals, literal)
 		}
@@ -129,6 +139,9 @@ func (c *sodaCheck) unlisted(column, word string) string {
 }
 
 func (c *sodaCheck) matches(column, regex string) (draft.Rule, string) {
+	if sodaVariable.MatchString(regex) {
+		c.refuse("its regex has a variable; write the regex out")
+	}
 	rule, condition, err := c.in.matches(column, regex)
 	if c.fail(err); err == nil {
 		c.in.note(Different, c.item, ownRegex)
@@ -167,20 +180,20 @@ func (c *sodaCheck) demands(column string) (all []tally) {
 		{"length", c.in.length(column), c.single(column, "valid min length"), c.single(column, "valid max length")},
 		{"range", column, c.single(column, "valid min"), c.single(column, "valid max")},
 	} {
-		if r[2]+r[3] != "" {
-			all = append(all, inRange(c.scope, r[0], column, r[1], c.resolved(r[2], true), c.resolved(r[3], true), true))
+		if least, most := c.resolved(r[2], true), c.resolved(r[3], true); least+most != "" {
+			all = append(all, inRange(c.scope, r[0], column, r[1], least, most, true))
 		}
-	}
-	if allowed := c.unlisted(column, "invalid"); allowed != "" {
-		all = append(all, rowsWhere(c.scope, allowed, draft.Rule{Kind: "expect", SQL: allowed}))
 	}
 	return all
 }
 
 // usable is the condition that a value is valid and not missing, if the check says what those are.
 func (c *sodaCheck) usable(column string) string {
-	conditions := []string{c.unlisted(column, "missing")}
-	for _, demand := range c.demands(column) {
+	conditions, demands := []string{c.unlisted(column, "missing")}, c.demands(column)
+	if allowed := c.unlisted(column, "invalid"); len(demands) == 0 { // beside what is valid, Soda leaves it out here
+		conditions = append(conditions, allowed)
+	}
+	for _, demand := range demands {
 		if conditions = append(conditions, demand.holds); demand.holds == "" {
 			c.fail(errNeedsEngine)
 		}
@@ -191,6 +204,9 @@ func (c *sodaCheck) usable(column string) string {
 // invalid counts the values that are not missing and fail any demand.
 func (c *sodaCheck) invalid(column string) tally {
 	demands, present := c.demands(column), c.unlisted(column, "missing")
+	if allowed := c.unlisted(column, "invalid"); allowed != "" {
+		demands = append(demands, rowsWhere(c.scope, allowed, draft.Rule{Kind: "expect", SQL: allowed}))
+	}
 	if len(demands) == 0 {
 		c.refuse("nothing says which values are valid, so it counts none")
 	}
@@ -206,6 +222,11 @@ func (c *sodaCheck) invalid(column string) tally {
 	if !slices.ContainsFunc(demands, func(d tally) bool { return d.holds == "" }) {
 		if t.holds = and(mapped(demands, func(d tally) string { return d.holds })...); present != "" {
 			t.holds = or(not(present), t.holds)
+		}
+	}
+	if c.includesNull(column) {
+		if t.kinds, t.same = append(t.kinds, onColumns("not_null", column)), false; t.holds != "" {
+			t.holds = and(isNotNull(column), t.holds)
 		}
 	}
 	return t

@@ -32,6 +32,20 @@ func (e engine) isTSQL() bool { return e.is("sqlserver", "fabric", "synapse") }
 // engine does, and built-in kinds exactly, so only SQL gives their verdict.
 func (e engine) foldsCase() bool { return e.isTSQL() || e.is("mysql", "mariadb") }
 
+// hasOwnLength reports whether its length counts bytes, or leaves out trailing spaces.
+func (e engine) hasOwnLength() bool { return e.foldsCase() || e.is("clickhouse", "starrocks", "doris") }
+
+// hasIntervals reports whether it takes the standard's INTERVAL, for any number of minutes.
+func (e engine) hasIntervals() bool { return !e.isTSQL() && !e.is("sqlite", "oracle") }
+
+// readsBackslashes reports whether \\ in a string stands for one.
+func (e engine) readsBackslashes() bool {
+	if e.dialect != nil {
+		return e.dialect.Syntax().Backslash
+	}
+	return e.is("mysql", "mariadb", "starrocks", "doris", "clickhouse")
+}
+
 func (e engine) length(value string) string {
 	if e.isTSQL() {
 		return "len(" + value + ")"
@@ -40,7 +54,7 @@ func (e engine) length(value string) string {
 }
 
 func (e engine) literal(text string) string {
-	if e.dialect != nil && e.dialect.Syntax().Backslash {
+	if e.readsBackslashes() {
 		text = strings.ReplaceAll(text, `\`, `\\`)
 	}
 	return warehouse.Enclose("'", text, "'")

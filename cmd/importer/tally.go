@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +17,8 @@ const (
 	ownRegex  = "the regex has RE2's meaning and is case-sensitive, where the other tool used the engine's own"
 	ownAge    = "`freshness` reads times without a zone in the source's `timezone`, not always in UTC; it also fails a value over an hour in the future"
 )
+
+var errAgeOfExpression = errors.New("on this engine only a column's age can be taken, and not an expression's")
 
 var caveats = map[string]string{"unique": exactText, "accepted": exactText, "references": exactText, "range": nanIsBad}
 
@@ -53,7 +56,7 @@ func duplicates(s scope, keys []string, condition string) tally {
 func (t tally) on(e engine) tally {
 	if slices.ContainsFunc(t.kinds, func(r draft.Rule) bool {
 		return !areColumns(r.Columns...) || r.To != nil && !areColumns(r.To.Columns...) ||
-			e.foldsCase() && (caveats[r.Kind] == exactText || r.Kind == "length") && t.holds+t.query != ""
+			(e.foldsCase() && caveats[r.Kind] == exactText || e.hasOwnLength() && r.Kind == "length") && t.holds+t.query != ""
 	}) {
 		t.kinds, t.same = nil, false
 	}
@@ -99,13 +102,16 @@ func (t tally) within(l limit) ([]draft.Rule, error) {
 	return nil, errNeedsEngine
 }
 
+const oneIfBroken = "Its value is 1 if it is broken, since min and max cannot say this limit."
+
 // metric returns a rule that holds an aggregate to a limit.
 func metric(s scope, aggregate string, l limit) []draft.Rule {
-	least, most, ok := l.bounds()
+	rule, ok := l.rule("metric", aggregate)
 	if !ok {
-		return []draft.Rule{{Kind: "metric", SQL: l.breach(aggregate), Max: "0", Where: s.where}}
+		rule = draft.Rule{Kind: "metric", SQL: l.breach(aggregate), Max: "0", Comment: oneIfBroken}
 	}
-	return []draft.Rule{{Kind: "metric", SQL: aggregate, Min: least, Max: most, Where: s.where}}
+	rule.Where = s.where
+	return []draft.Rule{rule}
 }
 
 // metricOf is metric for an aggregate of one column. Over nothing but NULLs the other
@@ -117,18 +123,18 @@ func metricOf(s scope, column, aggregate string, l limit) []draft.Rule {
 
 // scalar returns a rule that holds a query's one number to a limit.
 func scalar(query string, l limit) []draft.Rule {
-	least, most, ok := l.bounds()
+	rule, ok := l.rule("scalar", strings.TrimSpace(query))
 	if !ok {
-		return []draft.Rule{{Kind: "scalar", SQL: "SELECT " + l.breach(subquery(query)), Max: "0"}}
+		rule = draft.Rule{Kind: "scalar", SQL: "SELECT " + l.breach(subquery(query)), Max: "0", Comment: oneIfBroken}
 	}
-	return []draft.Rule{{Kind: "scalar", SQL: strings.TrimSpace(query), Min: least, Max: most}}
+	return []draft.Rule{rule}
 }
 
 // fresh returns a rule that is broken when the newest value is older than an age.
 func fresh(s scope, column string, age time.Duration) draft.Rule {
 	if !areColumns(column) {
 		since := "CURRENT_TIMESTAMP - INTERVAL '" + strconv.Itoa(int(age.Minutes())) + "' MINUTE"
-		return draft.Rule{Kind: "metric", SQL: "CASE WHEN max(" + column + ") < " + since + " THEN 1 ELSE 0 END", Max: "0", Where: s.where}
+		return draft.Rule{Kind: "metric", SQL: "CASE WHEN max(" + column + ") < " + since + " THEN 1 ELSE 0 END", Max: "0", Where: s.where, Comment: oneIfBroken}
 	}
 	maxAge := strconv.Itoa(int(age.Minutes())) + "m"
 	switch {
@@ -163,7 +169,7 @@ func inRange(s scope, kind, column, value, least, most string, closed bool) tall
 	if !usable {
 		return rowsWhere(s, strings.Join(terms, " AND "))
 	}
-	return rowsWhere(s, strings.Join(terms, " AND "), draft.Rule{Kind: kind, Columns: []string{column}, Min: least, Max: most})
+	return rowsWhere(s, strings.Join(terms, " AND "), draft.Rule{Kind: kind, Columns: []string{column}, Min: strings.TrimSpace(least), Max: strings.TrimSpace(most)})
 }
 
 // label names the rules of one test, and notes how they may differ from it.

@@ -32,13 +32,10 @@ const (
 // Table is a model, seed, snapshot or source table. An ephemeral model is none: what
 // it is made from counts among its children's Parents.
 type Table struct {
-	ID           string // such as model.shop.orders
-	Kind         Kind
-	Name         string // as ref() or source() names it
-	SourceName   string // source()'s first argument
-	Description  string
-	Materialized string
-	Tags         []string
+	Kind        Kind
+	Name        string // as ref() or source() names it
+	SourceName  string // source()'s first argument
+	Description string
 
 	Database, Schema, Identifier string // in the warehouse, without quotes; Database may be empty
 	Relation                     string // the same, as dbt quotes it
@@ -69,7 +66,6 @@ const (
 
 // Test is a generic test, or with an empty Generic a singular one.
 type Test struct {
-	ID        string
 	Name      string
 	Generic   string // such as not_null
 	Namespace string // the package that defines it, such as dbt_utils; empty for dbt's own
@@ -77,14 +73,11 @@ type Test struct {
 	Column    string // may be an expression
 	Reads     []*Table
 
-	// Values is accepted_values' list, with numbers as they were written.
-	Values []string
-	// To and Field are relationships' parent. To is nil if that is no table.
-	To    *Table
-	Field string
+	// To is relationships' parent, if that is a table.
+	To *Table
 	// Compared is what the compare_model of a package's test names, if that is a table.
 	Compared *Table
-	// Arguments is all of a generic test's, for those of packages.
+	// Arguments is all of a generic test's.
 	Arguments map[string]json.RawMessage
 
 	Severity Severity

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -30,6 +29,7 @@ type sources struct {
 	made      map[string]settings // of each model, seed and snapshot
 	singular  map[string]settings // of each singular test
 	pending   []func()            // tests, which need every table first
+	ownTests  map[string]bool     // the generic tests that the project defines, perhaps in place of dbt's
 	doubts    []string
 	unitTests []string
 	files     int
@@ -46,7 +46,7 @@ func ReadSources(path, schema string) (*Manifest, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &sources{loader: configs.NewLoader(&configs.Secrets{}), schema: schema, nodes: map[string]*rawNode{}, made: map[string]settings{}, singular: map[string]settings{}}
+	s := &sources{loader: configs.NewLoader(&configs.Secrets{}), schema: schema, nodes: map[string]*rawNode{}, made: map[string]settings{}, singular: map[string]settings{}, ownTests: map[string]bool{}}
 	root, inProject := projectAbove(path)
 	var properties []found
 	if inProject {
@@ -110,7 +110,7 @@ func (f found) under(path string) bool {
 
 // readFolders reads the SQL, and returns the YAML files.
 func (s *sources) readFolders(root string) (properties []found, err error) {
-	for _, kind := range []string{"model", "seed", "snapshot", "test"} {
+	for _, kind := range []string{"model", "seed", "snapshot", "test", "macro"} {
 		dirs := raws(s.project.Key(kind + "-paths"))
 		if len(dirs) == 0 {
 			dirs = []string{kind + "s"}
@@ -134,14 +134,17 @@ func (s *sources) walk(dir, kind string, properties []found) ([]found, error) {
 			return nil
 		case err != nil:
 			return fmt.Errorf("in %s: %w", dir, err)
-		case entry.IsDir() && (rel != "." && entry.Name()[0] == '.' || kind == "test" && (rel == "generic" || rel == "fixtures")):
+		case entry.IsDir() && (rel != "." && entry.Name()[0] == '.' || kind == "test" && rel == "fixtures"):
 			return fs.SkipDir
 		case entry.IsDir() || entry.Name()[0] == '.':
 			return nil
 		}
 		parts, ext := strings.Split(rel, "/"), strings.ToLower(filepath.Ext(rel))
 		file, name := found{filepath.Join(dir, rel), parts[:len(parts)-1]}, entry.Name()[:len(entry.Name())-len(ext)]
-		switch {
+		switch macros := kind == "macro" || kind == "test" && parts[0] == "generic"; {
+		case macros && ext == ".sql":
+			return s.readMacros(file)
+		case macros:
 		case ext == ".yml" || ext == ".yaml":
 			properties = append(properties, file)
 		case ext == ".csv" && kind == "seed":
@@ -168,14 +171,20 @@ func (s *sources) table(kind, name string, file found) *rawNode {
 func (s *sources) inherited(path []string, sections ...string) settings {
 	set := settings{}
 	for _, section := range sections {
-		n := s.project.Key(section)
-		set.read(n)
-		for _, part := range slices.Concat([]string{s.name}, path) {
-			n = n.Key(part)
-			set.read(n)
+		for _, level := range s.along(path, section) {
+			set.read(level)
 		}
 	}
 	return set
+}
+
+// along returns the levels of a section of dbt_project.yml that lead to a path, outermost first.
+func (s *sources) along(path []string, section string) []configs.Node {
+	levels := []configs.Node{s.project.Key(section)}
+	for _, part := range slices.Concat([]string{s.name}, path) {
+		levels = append(levels, levels[len(levels)-1].Key(part))
+	}
+	return levels
 }
 
 func (set settings) read(n configs.Node) {
@@ -199,77 +208,12 @@ func (s *sources) enabled(set settings, what string) *bool {
 
 func (s *sources) configure(n *rawNode, set settings) {
 	n.Config.Enabled, n.Config.Materialized, n.Alias, n.Schema = s.enabled(set, n.Name), set["materialized"], set["alias"], s.schema
+	n.Database = cmp.Or(set["target_database"], set["database"])
 	if custom := set["schema"]; set["target_schema"] != "" {
 		n.Schema = set["target_schema"]
 	} else if custom != "" && s.schema != "" {
 		n.Schema += "_" + custom
 		s.doubts = append(s.doubts, "whether the schema is "+n.Schema+", as dbt's own generate_schema_name has it")
-	}
-}
-
-// HasJinja reports whether a text has a part that only dbt can fill in.
-func HasJinja(text string) bool { return jinja.MatchString(text) }
-
-var (
-	jinja        = regexp.MustCompile(`\{\{|\{%|^\s*(?:var|env_var)\(.*\)\s*$`)
-	jinjaComment = regexp.MustCompile(`(?s)\{#.*?#\}`)
-	configCall   = regexp.MustCompile(`(?s)\{\{-?\s*config\((.*?)\)\s*-?\}\}`)
-	configKey    = regexp.MustCompile(`(\w+)\s*=\s*(?:'([^']*)'\s*(?:,|$)|"([^"]*)"\s*(?:,|$)|(\w+)\s*(?:,|$)|[^,]*)`)
-	snapshotTag  = regexp.MustCompile(`\{%-?\s*snapshot\s+(\w+)`)
-	wholeCall    = regexp.MustCompile(`\{\{-?\s*` + call.String() + `\s*\)\s*-?\}\}`)
-)
-
-func (s *sources) readCode(kind, name string, file found) error {
-	code, err := readText(file.path)
-	if err != nil {
-		return err
-	}
-	code = jinjaComment.ReplaceAllString(code, "")
-	if m := snapshotTag.FindStringSubmatch(code); m != nil {
-		name = m[1]
-	}
-	var node *rawNode
-	var set settings
-	if kind == "test" {
-		node, set = &rawNode{Type: kind, Name: name, file: file.path}, s.inherited(slices.Concat(file.folders, []string{name}), "tests", "data_tests")
-		s.nodes["test."+name], s.singular[name] = node, set
-		s.pending = append(s.pending, func() { s.finishSingular(node, set, code) })
-	} else {
-		node = s.table(kind, name, file)
-		set = s.made["made."+name]
-	}
-	for _, config := range configCall.FindAllStringSubmatch(code, -1) {
-		for _, m := range configKey.FindAllStringSubmatch(config[1], -1) {
-			// Also with a +, which keeps a schema.yml from overriding it.
-			set[m[1]] = cmp.Or(m[2], m[3], m[4], "{{ "+m[0]+" }}")
-			set["+"+m[1]] = set[m[1]]
-		}
-	}
-	for _, m := range call.FindAllStringSubmatch(code, -1) {
-		node.DependsOn.Nodes = append(node.DependsOn.Nodes, idOf(m))
-	}
-	return nil
-}
-
-// idOf returns the id of the node that a match of call names.
-func idOf(m []string) string {
-	if m[1] == "source" {
-		return "source." + m[2] + "." + m[3]
-	}
-	return "made." + cmp.Or(m[3], m[2])
-}
-
-func (s *sources) finishSingular(test *rawNode, set settings, code string) {
-	s.configureTest(test, set)
-	code = wholeCall.ReplaceAllStringFunc(configCall.ReplaceAllString(code, ""), func(text string) string {
-		id := idOf(call.FindStringSubmatch(text))
-		if s.nodes[id] == nil || tableOf(id, s.nodes[id]) == nil {
-			return text
-		}
-		return tableOf(id, s.nodes[id]).Dotted()
-	})
-	if !HasJinja(code) {
-		test.Code = code
 	}
 }
 

@@ -101,10 +101,10 @@ func (s *sources) readSource(source, entry configs.Node, file found, wanted bool
 		Database: source.Key("database").Raw(), Identifier: entry.Key("identifier").Raw(),
 	}
 	n.Schema = cmp.Or(source.Key("schema").Raw(), n.SourceName)
-	set := s.inherited(slices.Concat(file.folders, []string{n.SourceName, n.Name}), "sources")
-	project := s.project.Key("sources")
-	for _, limits := range []configs.Node{project.Key("+freshness"), project.Key(s.name).Key("+freshness")} {
-		n.readFreshness(limits)
+	path := slices.Concat(file.folders, []string{n.SourceName, n.Name})
+	set := s.inherited(path, "sources")
+	for _, level := range s.along(path, "sources") {
+		n.readFreshness(setting(level, "+freshness"))
 	}
 	n.LoadedAt = set["loaded_at_field"]
 	for _, level := range []configs.Node{source, entry} {
@@ -112,18 +112,24 @@ func (s *sources) readSource(source, entry configs.Node, file found, wanted bool
 		if column, written := setting(level, "loaded_at_field"); written {
 			n.LoadedAt = column.Raw()
 		}
-		limits, written := setting(level, "freshness")
-		if n.readFreshness(limits); written && !limits.Exists() || !wanted {
-			n.Freshness = rawNode{}.Freshness
+		if query, _ := setting(level, "loaded_at_query"); query.Exists() {
+			n.LoadedAt = ""
 		}
+		n.readFreshness(setting(level, "freshness"))
+	}
+	if !wanted {
+		n.Freshness = rawNode{}.Freshness
 	}
 	id := "source." + n.SourceName + "." + n.Name
 	n.Config.Enabled, s.nodes[id] = s.enabled(set, n.SourceName+"."+n.Name), n
 	s.readTests(id, entry, file)
 }
 
-// readFreshness lays one level's limits over those of the levels above.
-func (n *rawNode) readFreshness(limits configs.Node) {
+// readFreshness lays one level's limits over those of the levels above. A null lifts them.
+func (n *rawNode) readFreshness(limits configs.Node, written bool) {
+	if written && !limits.Exists() {
+		n.Freshness = rawNode{}.Freshness
+	}
 	for _, pair := range limits.Pairs() {
 		switch pair.Name {
 		case "warn_after":
@@ -137,9 +143,8 @@ func (n *rawNode) readFreshness(limits configs.Node) {
 }
 
 func ageOf(n configs.Node) rawAge {
-	count, err := strconv.ParseFloat(n.Key("count").Raw(), 64)
-	age := rawAge{count, n.Key("period").Raw()}
-	if n.IsScalar() || n.Has("count") && (err != nil || periods[age.Period] == 0) {
+	age := rawAge{json.Number(n.Key("count").Raw()), n.Key("period").Raw()}
+	if n.IsScalar() || n.Has("count") && age.duration() == 0 {
 		n.Errorf("an age is a number and minute, hour or day, as in {count: 12, period: hour}; if it is Jinja, import the manifest.json that `dbt compile` writes")
 	}
 	return age
@@ -180,6 +185,8 @@ func (s *sources) addTest(table, column string, n configs.Node, file found) {
 	test.Test.Name, test.Test.Arguments, test.DependsOn.Nodes = generic, map[string]json.RawMessage{}, []string{table}
 	if namespace, name, ok := strings.Cut(generic, "."); ok {
 		test.Test.Namespace, test.Test.Name = namespace, name
+	} else if s.ownTests[generic] {
+		test.Test.Namespace = cmp.Or(s.name, "project")
 	}
 	values := 0
 	for _, pair := range slices.Concat(body.Without(testSettings...).Pairs(), body.Key("arguments").Pairs()) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"os"
 	"regexp"
 	"slices"
@@ -32,18 +33,18 @@ type rawManifest struct {
 }
 
 type rawNode struct {
-	Type        string   `json:"resource_type"`
-	Name        string   `json:"name"`
-	SourceName  string   `json:"source_name"`
-	Description string   `json:"description"`
-	Tags        []string `json:"tags"`
-	Database    string   `json:"database"`
-	Schema      string   `json:"schema"`
-	Alias       string   `json:"alias"`
-	Identifier  string   `json:"identifier"`
-	Relation    string   `json:"relation_name"`
+	Type        string `json:"resource_type"`
+	Name        string `json:"name"`
+	SourceName  string `json:"source_name"`
+	Description string `json:"description"`
+	Database    string `json:"database"`
+	Schema      string `json:"schema"`
+	Alias       string `json:"alias"`
+	Identifier  string `json:"identifier"`
+	Relation    string `json:"relation_name"`
 	DependsOn   struct {
-		Nodes []string `json:"nodes"`
+		Nodes  []string `json:"nodes"`
+		Macros []string `json:"macros"`
 	} `json:"depends_on"`
 	Config struct {
 		Enabled      *bool           `json:"enabled"`
@@ -77,13 +78,21 @@ type rawNode struct {
 }
 
 type rawAge struct {
-	Count  float64 `json:"count"`
-	Period string  `json:"period"`
+	Count  json.Number `json:"count"`
+	Period string      `json:"period"`
 }
 
 var periods = map[string]time.Duration{"minute": time.Minute, "hour": time.Hour, "day": 24 * time.Hour}
 
-func (a rawAge) duration() time.Duration { return time.Duration(a.Count * float64(periods[a.Period])) }
+// duration is zero for no limit, and otherwise whole minutes, from one to a century's.
+func (a rawAge) duration() time.Duration {
+	const century = 100 * 365 * 24 * 60
+	count, err := a.Count.Float64()
+	if err != nil || periods[a.Period] == 0 || math.IsNaN(count) {
+		return 0
+	}
+	return time.Duration(min(max(count*periods[a.Period].Minutes(), 1), century)) * time.Minute
+}
 
 // ReadFile reads the manifest at a path.
 func ReadFile(path string) (*Manifest, error) {
@@ -133,7 +142,7 @@ func assemble(all ...map[string]*rawNode) *Manifest {
 	m := &Manifest{}
 	ids := slices.Sorted(maps.Keys(p.nodes))
 	for _, id := range ids {
-		if table := tableOf(id, p.nodes[id]); table != nil {
+		if table := tableOf(p.nodes[id]); table != nil {
 			p.tables[id], m.Tables = table, append(m.Tables, table)
 		}
 	}
@@ -147,13 +156,12 @@ func assemble(all ...map[string]*rawNode) *Manifest {
 	return m
 }
 
-func tableOf(id string, n *rawNode) *Table {
+func tableOf(n *rawNode) *Table {
 	if !slices.Contains([]Kind{Model, Seed, Snapshot, Source}, Kind(n.Type)) || n.Config.Materialized == "ephemeral" {
 		return nil
 	}
 	t := &Table{
-		ID: id, Kind: Kind(n.Type), Name: n.Name, SourceName: n.SourceName, Description: n.Description,
-		Materialized: n.Config.Materialized, Tags: n.Tags,
+		Kind: Kind(n.Type), Name: n.Name, SourceName: n.SourceName, Description: n.Description,
 		Database: n.Database, Schema: n.Schema, Identifier: cmp.Or(n.Alias, n.Identifier, n.Name), Relation: n.Relation,
 	}
 	f := Freshness{n.LoadedAt, n.Freshness.WarnAfter.duration(), n.Freshness.ErrorAfter.duration(), n.Freshness.Filter}
@@ -187,9 +195,9 @@ func (p project) test(id string) *Test {
 	n := p.nodes[id]
 	argument := func(name string) string { return scalar(n.Test.Arguments[name]) }
 	t := &Test{
-		ID: id, Name: n.Name, Generic: n.Test.Name, Namespace: n.Test.Namespace, Arguments: n.Test.Arguments,
+		Name: n.Name, Generic: n.Test.Name, Namespace: cmp.Or(n.Test.Namespace, n.overrider()), Arguments: n.Test.Arguments,
 		Table: p.tables[n.Attached], Column: cmp.Or(n.Column, argument("column_name")), Reads: p.parents(id, map[string]bool{}),
-		To: p.called(argument("to"), n), Field: argument("field"),
+		To:       p.called(argument("to"), n),
 		Severity: cmp.Or(Severity(strings.ToLower(n.Config.Severity)), Error), Where: n.Config.Where,
 		WarnIf: n.Config.WarnIf, ErrorIf: n.Config.ErrorIf, FailCalc: n.Config.FailCalc, SQL: cmp.Or(n.Code, n.OldCode),
 		Limit: scalar(n.Config.Limit), Compared: p.called(argument("compare_model"), n),
@@ -197,12 +205,18 @@ func (p project) test(id string) *Test {
 	if n.Attached == "" { // as on a source
 		t.Table = p.called(argument("model"), n)
 	}
-	var values []json.RawMessage
-	_ = json.Unmarshal(n.Test.Arguments["values"], &values) // a template instead of a list leaves none
-	for _, value := range values {
-		t.Values = append(t.Values, scalar(value))
-	}
 	return t
+}
+
+// overrider returns the package whose macro a test uses, unless that is dbt's own. A
+// project may define a `unique` of its own, which means what it likes.
+func (n *rawNode) overrider() string {
+	for _, id := range n.DependsOn.Macros {
+		if owner, found := strings.CutSuffix(strings.TrimPrefix(id, "macro."), ".test_"+n.Test.Name); found && owner != "dbt" {
+			return owner
+		}
+	}
+	return ""
 }
 
 // scalar returns a string's text, or any other JSON value as it was written.

@@ -28,10 +28,10 @@ func TestRead(t *testing.T) {
 	if want := (Freshness{Column: "loaded_at", WarnAfter: 12 * time.Hour}); *raw.Freshness != want || customers.Freshness != nil {
 		t.Errorf("freshness is %+v and %+v", raw.Freshness, customers.Freshness)
 	}
-	if v := m.Tests[0]; v.Table != model || v.Severity != Warn || v.ErrorIf != "> 10" || !slices.Equal(v.Values, []string{"new", "12345678901234567890", "1.50"}) {
+	if v := m.Tests[0]; v.Table != model || v.Severity != Warn || v.ErrorIf != "> 10" || string(v.Arguments["values"]) != `["new", 12345678901234567890, 1.50]` {
 		t.Errorf("accepted_values is %+v", v)
 	}
-	if r := m.Tests[1]; r.Table != raw || r.To != model || r.Field != "order_id" || r.Severity != Error {
+	if r := m.Tests[1]; r.Table != raw || r.To != model || r.Severity != Error {
 		t.Errorf("a source's relationships test to a model of the same name is %+v", r)
 	}
 	if s := m.Tests[2]; s.Generic != "" || s.Table != nil || s.SQL == "" || !slices.Equal(s.Reads, []*Table{model}) {
