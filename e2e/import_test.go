@@ -79,9 +79,11 @@ func importedVerdicts(t *testing.T, s *harness.Sluice, config string) map[string
 }
 
 // The verdicts are those that dbt and Soda themselves gave on each state of the tables.
+// The manifest is what dbt 1.11 compiled of the project, less its macros, the SQL of generic
+// tests, the keys that are not read and the database's name in SQL.
 func TestImportedRulesGiveTheToolsOwnVerdicts(t *testing.T) {
-	for tool, input := range map[string]string{"dbt": "dbt", "soda": "checks.yml"} {
-		t.Run(tool, func(t *testing.T) {
+	for input, tool := range map[string]string{"dbt": "dbt", "manifest.json": "dbt", "checks.yml": "soda"} {
+		t.Run(input, func(t *testing.T) {
 			t.Parallel()
 			db := servers.Postgres(t)
 			s := importingInto(t, db.URL)
@@ -233,13 +235,14 @@ func TestImportRefusesClearly(t *testing.T) {
 	s.WriteFile("results.json", `{"metadata": {"dbt_schema_version": "https://schemas.getdbt.com/dbt/run-results/v6.json"}}`)
 	s.WriteFile("connection.yml", "data_source dw:\n  password: hunter2\n")
 	for command, want := range map[string]string{
-		"dbt missing.yml":            "name a manifest.json",
-		"dbt tabs.yml":               "tabs.yml:2: not valid YAML",
-		"dbt results.json":           "not a dbt manifest",
-		"soda connection.yml":        "nothing to import",
-		"soda tabs.yml --var day":    "NAME=VALUE",
-		"dolphinscheduler warehouse": "no DolphinScheduler named",
-		"great_expectations":         "unknown command",
+		"dbt missing.yml":                        "name a manifest.json",
+		"dbt tabs.yml":                           "tabs.yml:2: not valid YAML",
+		"dbt results.json":                       "not a dbt manifest",
+		"soda connection.yml":                    "nothing to import",
+		"soda tabs.yml --var day":                "NAME=VALUE",
+		"dolphinscheduler warehouse":             "no DolphinScheduler named",
+		"great_expectations":                     "takes one of: dbt, dolphinscheduler, soda",
+		"soda tabs.yml --var bizdate=${bizdate}": "hides the date parameter",
 	} {
 		result := s.CLI(strings.Fields("import " + command)...)
 		if result.Code != 3 || result.Stdout != "" || !strings.Contains(result.Stderr, want) || strings.Contains(result.Stderr, "hunter2") {

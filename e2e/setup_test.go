@@ -14,6 +14,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/sluicebot/sluice/e2e/fakescheduler"
 	"github.com/sluicebot/sluice/e2e/fakeslack"
 	"github.com/sluicebot/sluice/e2e/fakewecom"
 	"github.com/sluicebot/sluice/e2e/harness"
@@ -153,7 +154,7 @@ func TestSuggestedRulesHoldAndShowNoPersonalData(t *testing.T) {
 	wantExit(t, ran, 0)
 	lacks(t, ran.Stdout, "NOT_PASS", "FAILED")
 
-	wantExit(t, s.CLI("suggest", "dw", "ods.orders"), 0, "orders_quality_2:")
+	wantExit(t, s.CLI("suggest", "dw", "ods.orders", "--weak", "--schedule", "0 9 * * *"), 0, "orders_quality_2:", "schedule: 0 9 * * *", "  - {not_null: customer_id, weak: true}", "!# - ")
 	wantExit(t, s.CLI("suggest", "dw", "ods.order"), 2, "neither a table nor a schema")
 	wantExit(t, s.CLI("suggest", "wd", "ods"), 3, "it has: dw")
 }
@@ -346,4 +347,17 @@ func TestDoctorAsksOnceWhatManyJobsNeed(t *testing.T) {
 	s := harness.New(t, fmt.Sprintf("sources: {dw: {url: %q}}\njobs: {j: {for_each: [%s], check: {source: dw, tables: [{table: orders, rules: [{unique: id}, {range: shop, min: 0}]}]}}}",
 		db.URL, strings.Join(sets, ", ")))
 	wantExit(t, s.CLI("doctor", "--timeout", "100s"), 0, "15000 of 15000")
+}
+
+func TestDoctorFindsTheWorkflowsThatJobsStart(t *testing.T) {
+	t.Parallel()
+	ds, airflow := fakescheduler.Dolphin(t, "3.2"), fakescheduler.Airflow(t, 3)
+	config := fmt.Sprintf("sources: {ds: %s, af: %s}\njobs:\n  a: {trigger: {source: ds, %s}}\n  b: {trigger: {source: af, %s}}\n", ds.Source, airflow.Source, ds.Workflow, airflow.Workflow)
+	s := harness.New(t, config)
+	wantExit(t, s.CLI("doctor"), 0, "ok    source ds", "ok    source af", "0 failures")
+	s.Configure(config + "  c: {trigger: {source: ds, project: dw, workflow: build_mrat}}\n  d: {trigger: {source: af, workflow: build_mrat}}")
+	wantExit(t, s.CLI("doctor"), 2, "FAIL  source ds: workflow dw/build_mrat", "FAIL  source af: workflow build_mrat", "correct `project` and `workflow`", "2 failures")
+	if len(ds.Runs())+len(airflow.Runs()) > 0 {
+		t.Error("it started a run")
+	}
 }

@@ -20,11 +20,13 @@ import (
 func (p *program) backup() *cobra.Command {
 	var server string
 	cmd := &cobra.Command{
-		Use: "backup [FILE]", Short: "Save the store and the detail files, while the service runs or not", Args: cobra.MaximumNArgs(1),
+		Use: "backup [FILE|FOLDER]", Short: "Save the store and the detail files, while the service runs or not", Args: takes(0, 1),
 		Example: "  sluice backup /backups/sluice.zip",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			path := "sluice-" + p.Clock.Now().Format("20060102-150405") + ".zip"
-			if len(args) > 0 {
+			if len(args) > 0 && isDir(args[0]) {
+				path = filepath.Join(args[0], path)
+			} else if len(args) > 0 {
 				path = args[0]
 			}
 			if earlier, err := storage.OpenBackup(path); err == nil {
@@ -35,27 +37,36 @@ func (p *program) backup() *cobra.Command {
 			return p.saveBackup(cmd.Context(), path, server)
 		},
 	}
-	cmd.Flags().StringVar(&server, "server", "", "the service's `URL` (default: from the config's listen)")
+	serverFlag(cmd, &server)
 	return cmd
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // saveBackup replaces an earlier backup only with one that is whole.
 func (p *program) saveBackup(ctx context.Context, path, server string) error {
-	c, err := p.newClient(doFlags{server: server})
-	if err != nil {
+	c, err := p.findService(server)
+	neverServed := errors.Is(err, fs.ErrNotExist) && server == "" // as after a restore
+	if err != nil && !neverServed {
 		return err
 	}
+	p.windDown()
 	file, err := os.CreateTemp(filepath.Dir(path), ".sluice-backup-*")
 	if err != nil {
 		return fmt.Errorf("cannot write to %s: %w", filepath.Dir(path), errors.Unwrap(err))
 	}
 	defer os.Remove(file.Name())
 	defer file.Close()
-	err = c.exchange(ctx, http.MethodGet, "/api/v1/backup", "", nil, func(archive io.Reader) error {
-		_, err := io.Copy(file, archive)
-		return err
-	})
-	if errors.Is(err, errAway) && server == "" {
+	if !neverServed {
+		err = c.exchange(ctx, http.MethodGet, "/api/v1/backup", "", nil, func(archive io.Reader) error {
+			_, err := io.Copy(file, archive)
+			return err
+		})
+	}
+	if neverServed || errors.Is(err, errAway) && server == "" {
 		err = p.backUpAtRest(file)
 	}
 	if err != nil {
@@ -96,8 +107,8 @@ func (p *program) backUpAtRest(w io.Writer) error {
 func (p *program) restore() *cobra.Command {
 	var moved bool
 	cmd := &cobra.Command{
-		Use: "restore FILE", Short: "Put a backup into data_dir, while the service is stopped", Args: cobra.ExactArgs(1),
-		Long: "Put a backup into data_dir, while the service is stopped. What was there is kept in a folder beside it.\n" +
+		Use: "restore FILE", Short: "Put a backup into data_dir, while the service is stopped", Args: takes(1, 1),
+		Long: "Put a backup into data_dir, while the service is stopped. What was there is kept in a folder inside it.\n" +
 			"Jobs with side effects that may have run after the backup was taken become interrupted rather than run again.",
 		Example: "  sluice restore /backups/sluice.zip",
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -110,6 +121,7 @@ func (p *program) restore() *cobra.Command {
 				return err
 			}
 			defer backup.Close()
+			p.windDown()
 			aside, err := storage.Restore(backup, config.DataDir, p.Clock.Now(), !moved)
 			if aside != "" {
 				fmt.Fprintln(p.out, "what was there is now in", aside)

@@ -3,17 +3,18 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"os"
-	"os/signal"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
-	"syscall"
+	"strings"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -38,6 +39,7 @@ type exit struct {
 }
 
 func (e exit) Error() string { return fmt.Sprint(e.err) }
+func (e exit) Unwrap() error { return e.err }
 
 func failed(err error) error {
 	if err == nil {
@@ -60,14 +62,26 @@ func exitOf(state jobs.State) int {
 // program is what every command shares.
 type program struct {
 	app.Env
-	out, errOut io.Writer
+	out       *output
+	errOut    io.Writer
+	windsDown atomic.Bool
 }
 
 // Main runs the program on os.Args and returns its exit code.
 func Main(clock jobs.Clock) int {
 	secrets := &configs.Secrets{}
-	p := &program{Env: app.Env{Clock: clock, Secrets: secrets, Log: app.NewLog(os.Stderr, slog.LevelInfo, secrets)}, out: os.Stdout, errOut: os.Stderr}
-	root := &cobra.Command{
+	p := &program{Env: app.Env{Clock: clock, Secrets: secrets, Log: app.NewLog(os.Stderr, slog.LevelInfo, secrets)}, out: &output{Writer: os.Stdout}, errOut: os.Stderr}
+	root := p.root()
+	root.SetArgs(tidy(root, os.Args[1:]))
+	code := p.report(p.execute(root))
+	if err := p.out.err.Load(); err != nil {
+		return p.report(failed(*err))
+	}
+	return code
+}
+
+func (p *program) root() *cobra.Command {
+	root := group(&cobra.Command{
 		Use:   "sluice",
 		Short: "Hold data back until it is right, and run that gate from your group chat",
 		Long: "Sluice waits for marker files, checks tables, posts the verdict to Slack or WeCom with the bad\n" +
@@ -75,22 +89,17 @@ func Main(clock jobs.Clock) int {
 			"Exit codes: 0 passed, 1 not passed, 2 failed or interrupted, 3 bad usage or config.",
 		Example: "  sluice demo\n  sluice init 'postgres://dq:password@db/dw' 'WEBHOOK' --check ods.orders\n  sluice serve\n  source <(sluice completion bash)",
 		Version: version(), SilenceUsage: true, SilenceErrors: true,
-	}
-	root.PersistentFlags().StringVarP(&p.Path, "config", "c", "sluice.yaml", "the config `FILE`")
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(p.init(), p.suggest(), p.doctor(), p.schema())
-	root.AddCommand(p.importers())
+	root.SetOut(p.out)
+	root.PersistentFlags().StringVarP(&p.Path, "config", "c", "sluice.yaml", "the config `FILE`")
+	root.SetFlagErrorFunc(flagError)
+	root.AddCommand(p.init(), p.suggest(), p.doctor(), p.schema(), p.importers())
 	root.AddCommand(p.demo(), p.serve(), p.run(), p.do(), p.validate(), p.plan(), p.replay(), p.backup(), p.restore(), &cobra.Command{
-		Use: "version", Short: "Print the version", Args: cobra.NoArgs, Example: "  sluice version",
+		Use: "version", Short: "Print the version", Args: takes(0, 0), Example: "  sluice version",
 		Run: func(*cobra.Command, []string) { fmt.Fprintln(p.out, "sluice", version()) },
 	})
-
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends the program at once
-	return p.report(root.ExecuteContext(ctx))
+	adoptBuiltIns(root)
+	return root
 }
 
 func (p *program) report(err error) int {
@@ -111,11 +120,22 @@ func (p *program) report(err error) int {
 
 // load reads the config and prints its warnings.
 func (p *program) load(part app.Part) (*app.Config, error) {
+	if !exists(p.Path) {
+		if other := strings.TrimSuffix(p.Path, filepath.Ext(p.Path)) + ".yml"; exists(other) {
+			return nil, fmt.Errorf("%s: cannot read the config, as there is no such file; for %s, write -c %[2]s", p.Path, other)
+		}
+		return nil, fmt.Errorf("%s: cannot read the config, as there is no such file; name it with -c FILE, or write one with `sluice init`", p.Path)
+	}
 	config, err := app.Load(p.Env, part)
 	if err == nil && len(config.Warnings) > 0 {
 		fmt.Fprintln(p.errOut, config.Warnings)
 	}
 	return config, err
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 func (p *program) printJSON(value any) error {

@@ -2,17 +2,23 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
+	"os"
 	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/sluicebot/sluice/adapters/httpapi"
+	"github.com/sluicebot/sluice/cmd/app"
 	"github.com/sluicebot/sluice/jobs"
 )
 
@@ -28,6 +34,42 @@ type client struct {
 	language      jobs.Language
 	patient       bool // try again while the service is away, as in a restart
 	log           io.Writer
+}
+
+func serverFlag(cmd *cobra.Command, server *string) {
+	cmd.Flags().StringVar(server, "server", "", "the service's `URL` (default: from the config's listen)")
+}
+
+func (p *program) newClient(server, token string) *client {
+	p.Secrets.Add(token)
+	if !strings.Contains(server, "://") {
+		server = "http://" + server
+	}
+	return &client{server: strings.TrimRight(server, "/"), token: strings.TrimSpace(token), language: jobs.English, log: p.errOut}
+}
+
+// findService reads the config only for what --server and the environment leave open.
+func (p *program) findService(server string) (*client, error) {
+	token := os.Getenv("SLUICE_TOKEN")
+	if server != "" && token != "" {
+		return p.newClient(server, token), nil
+	}
+	config, err := p.load(app.SettingsOnly)
+	if err != nil && !exists(p.Path) {
+		return nil, fmt.Errorf("%s is not there; name the service's config with -c FILE, or give both --server and SLUICE_TOKEN", p.Path)
+	} else if err != nil {
+		return nil, err
+	}
+	if token == "" {
+		if token, err = config.ReadToken(); errors.Is(err, fs.ErrNotExist) {
+			return nil, failed(fmt.Errorf("%w; start `sluice serve`, which writes it, or set SLUICE_TOKEN", err))
+		} else if err != nil {
+			return nil, failed(fmt.Errorf("%w; run this as the service's user, or set SLUICE_TOKEN", err))
+		}
+	}
+	c := p.newClient(cmp.Or(server, config.URL()), token)
+	c.language = config.Language
+	return c, nil
 }
 
 // refusal is the service's no.
@@ -94,15 +136,21 @@ func (c *client) call(ctx context.Context, method, path string, body []byte, int
 func (c *client) try(ctx context.Context, method, path, key string, body []byte, into any) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	return c.exchange(ctx, method, path, key, body, func(answer io.Reader) error { return json.NewDecoder(answer).Decode(into) })
+	return c.exchange(ctx, method, path, key, body, func(answer io.Reader) error {
+		err := json.NewDecoder(answer).Decode(into)
+		if _, other := errors.AsType[*json.SyntaxError](err); other { // and not just cut short
+			return &refusal{httpapi.Failure{Error: c.server + " answered, and not as Sluice would; check --server"}}
+		}
+		return err
+	})
 }
 
 // errAway says that no service is there to answer.
 var errAway = errors.New("the service does not answer; is `sluice serve` running?")
 
 func (c *client) exchange(ctx context.Context, method, path, key string, body []byte, read func(io.Reader) error) error {
-	req, err := http.NewRequestWithContext(ctx, method, strings.TrimRight(c.server, "/")+path, bytes.NewReader(body))
-	if err != nil {
+	req, err := http.NewRequestWithContext(ctx, method, c.server+path, bytes.NewReader(body))
+	if err != nil || req.URL.Scheme != "http" && req.URL.Scheme != "https" {
 		return &refusal{httpapi.Failure{Error: "--server is not a URL; write it as http://127.0.0.1:8080"}}
 	}
 	req.Header.Set("Authorization", "Bearer "+c.token)

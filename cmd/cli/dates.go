@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,9 +19,22 @@ import (
 // dateFlags is --date and --bizdate.
 type dateFlags struct{ date, bizDate string }
 
+// dayFlag refuses the nothing that a script's unset variable gives, which would mean today.
+type dayFlag string
+
+func (d *dayFlag) Set(text string) error {
+	if *d = dayFlag(text); text == "" {
+		return errors.New("it is empty; write a day such as 2027-01-02, or leave the flag out")
+	}
+	return nil
+}
+
+func (d *dayFlag) String() string { return string(*d) }
+func (d *dayFlag) Type() string   { return "date" }
+
 func (f *dateFlags) addTo(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.date, "date", "", "the slot's day or time `D`: 2027-01-02, 20270102, 2027-01-02T13:00, today or yesterday")
-	cmd.Flags().StringVar(&f.bizDate, "bizdate", "", "the business date `D`, so the slot of the day after")
+	cmd.Flags().Var((*dayFlag)(&f.date), "date", "the slot's day or time `D`: 2027-01-02, 20270102, 2027-01-02T13:00, today or yesterday")
+	cmd.Flags().Var((*dayFlag)(&f.bizDate), "bizdate", "the business date `D`, so the slot of the day after")
 }
 
 func (f *dateFlags) given() bool { return f.date != "" || f.bizDate != "" }
@@ -54,7 +69,15 @@ func unknownJob(g *graph.Graph, name string) error {
 	if near, ok := configs.Nearest(name, g.Names()); ok {
 		return fmt.Errorf("there is no job %q; did you mean %q?", name, near)
 	}
-	return fmt.Errorf("there is no job %q; `sluice plan` lists today's", name)
+	if _, err := schedule.ParseDate(name, time.Now()); err == nil {
+		return fmt.Errorf("there is no job %q; for a day, write --date %[1]s", name)
+	}
+	const mostNamed = 5
+	alike := slices.DeleteFunc(slices.Clone(g.Names()), func(job string) bool { return !strings.Contains(job, name) && !strings.Contains(name, job) })
+	if len(alike) > 0 && len(alike) <= mostNamed {
+		return fmt.Errorf("there is no job %q; there is: %s", name, strings.Join(alike, " "))
+	}
+	return fmt.Errorf("there is no job %q; `sluice plan` lists them", name)
 }
 
 // attemptAt is the first attempt of a slot, outside the service.

@@ -6,14 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sluicebot/sluice/adapters/httpapi"
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/cmd/app"
 	"github.com/sluicebot/sluice/jobs"
 )
 
@@ -46,7 +44,7 @@ func (p *program) do() *cobra.Command {
 	cmd.Flags().StringVar(&f.wait, "wait", "", "follow the attempt and exit by its verdict; with =released, hold on through reruns until the run passes or is approved")
 	cmd.Flags().Lookup("wait").NoOptDefVal = "done"
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the answer as JSON")
-	cmd.Flags().StringVar(&f.server, "server", "", "the service's `URL` (default: from the config's listen)")
+	serverFlag(cmd, &f.server)
 	return cmd
 }
 
@@ -78,10 +76,12 @@ func (p *program) send(ctx context.Context, text string, f doFlags) error {
 	if f.wait != "" && f.wait != "done" && f.wait != "released" {
 		return fmt.Errorf("--wait takes no value, or =released; not %q", f.wait)
 	}
-	c, err := p.newClient(f)
+	c, err := p.findService(f.server)
 	if err != nil {
 		return err
 	}
+	c.patient = f.wait != ""
+	p.windDown()
 	answer, err := c.command(ctx, text)
 	if refused, ok := errors.AsType[*refusal](err); ok {
 		if f.json {
@@ -141,27 +141,4 @@ func (p *program) follow(ctx context.Context, c *client, answer httpapi.Answer, 
 		}
 	}
 	return exit{code: code}
-}
-
-// newClient reads the config only for what the flags and the environment leave open.
-func (p *program) newClient(f doFlags) (*client, error) {
-	c := &client{server: f.server, token: os.Getenv("SLUICE_TOKEN"), language: jobs.English, patient: f.wait != "", log: p.errOut}
-	if c.server == "" || c.token == "" {
-		config, err := p.load(app.SettingsOnly)
-		if err != nil {
-			fmt.Fprintln(p.errOut, "sluice: without a config, `sluice do` needs both --server and SLUICE_TOKEN")
-			return nil, err
-		}
-		c.server, c.language = cmp.Or(c.server, config.URL()), config.Language
-		if c.token == "" {
-			if c.token, err = config.ReadToken(); err != nil {
-				return nil, failed(fmt.Errorf("%w; start `sluice serve`, which writes it, or set SLUICE_TOKEN", err))
-			}
-		}
-	}
-	p.Secrets.Add(c.token)
-	if !strings.Contains(c.server, "://") {
-		c.server = "http://" + c.server
-	}
-	return c, nil
 }

@@ -27,9 +27,9 @@ type doctorFlags struct {
 }
 
 func (p *program) doctor() *cobra.Command {
-	var f doctorFlags
+	f := doctorFlags{timeout: 30 * time.Second}
 	cmd := &cobra.Command{
-		Use: "doctor", Short: "Try every source, platform and channel, and say how to mend each failure", Args: cobra.NoArgs,
+		Use: "doctor", Short: "Try every source, platform and channel, and say how to mend each failure", Args: takes(0, 0),
 		Long: "Try every source with the tables, columns, folders and workflows that jobs need of it, every platform\n" +
 			"and channel, the clock and the disk. It scans no table and, without --send, posts nothing.\n" +
 			"A WeCom bot is tried through the running service, whose connection it would otherwise take.\n\n" +
@@ -39,20 +39,18 @@ func (p *program) doctor() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&f.send, "send", false, "post a test message to every channel")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the findings as JSON")
-	cmd.Flags().DurationVar(&f.timeout, "timeout", 30*time.Second, "how long each source, platform and channel may take; all are tried at once")
-	cmd.Flags().StringVar(&f.server, "server", "", "the service's `URL` (default: from the config's listen)")
+	cmd.Flags().Var((*timeoutFlag)(&f.timeout), "timeout", "how long each source, platform and channel may take; all are tried at once")
+	serverFlag(cmd, &f.server)
 	return cmd
 }
 
 func (p *program) examine(ctx context.Context, f doctorFlags) error {
-	if f.timeout <= 0 {
-		return errors.New("--timeout must be more than zero, such as 30s")
-	}
 	config, err := p.load(app.Whole)
 	if err != nil {
 		return err
 	}
 	defer config.Close()
+	p.windDown()
 	var all httpapi.Findings
 	count := map[exam.Level]int{}
 	doctor := app.Doctor{Env: p.Env, Config: config, Timeout: f.timeout, Send: f.send, Service: p.askService(config, f)}
@@ -86,11 +84,7 @@ func printFinding(w io.Writer, f exam.Finding) {
 
 func (p *program) askService(config *app.Config, f doctorFlags) func(context.Context, string) ([]exam.Finding, error) {
 	written, _ := config.ReadToken() // there is none until a service has run
-	c := &client{server: cmp.Or(f.server, config.URL()), token: cmp.Or(os.Getenv("SLUICE_TOKEN"), written)}
-	p.Secrets.Add(c.token)
-	if !strings.Contains(c.server, "://") {
-		c.server = "http://" + c.server
-	}
+	c := p.newClient(cmp.Or(f.server, config.URL()), cmp.Or(os.Getenv("SLUICE_TOKEN"), written))
 	return func(ctx context.Context, subject string) ([]exam.Finding, error) {
 		var answer httpapi.Findings
 		body, err := json.Marshal(httpapi.Exam{Subject: subject, Send: f.send})

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"regexp"
 	"strings"
 	"time"
@@ -19,13 +17,10 @@ import (
 
 func (p *program) importers() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "import", Short: "Print jobs for what dbt, Soda or DolphinScheduler already has", Args: cobra.NoArgs,
+		Use: "import", Short: "Print jobs for what dbt, Soda or DolphinScheduler already has",
 		Example: "  sluice import dbt target/manifest.json > jobs/dbt.yaml\n  sluice import dolphinscheduler ds > jobs/ds.yaml",
 		Long: "Print jobs for what dbt, Soda or DolphinScheduler already has, as a file for `include`.\n" +
 			"What is not carried over, or counts differently, goes to stderr with the reason.",
-		RunE: func(*cobra.Command, []string) error {
-			return errors.New("say what to import: `sluice import dbt PATH`, `soda PATH` or `dolphinscheduler SOURCE`")
-		},
 	}
 	cmd.AddCommand(p.importDolphin(), p.importChecks(importer.DBT, &cobra.Command{
 		Use: "dbt PATH", Short: "Import tests, source freshness and lineage from a manifest.json, a schema.yml or a project's folder",
@@ -34,13 +29,13 @@ func (p *program) importers() *cobra.Command {
 		Use: "soda PATH", Short: "Import a file of SodaCL, or a folder of them",
 		Example: "  sluice import soda checks.yml --var 'day=${yyyy-mm-dd}' --schedule '0 6 * * *' > jobs/soda.yaml",
 	}))
-	return cmd
+	return group(cmd)
 }
 
 func (p *program) importChecks(read func(string, importer.Options) (*importer.Result, error), cmd *cobra.Command) *cobra.Command {
 	var o importer.Options
 	var vars []string
-	cmd.Args = cobra.ExactArgs(1)
+	cmd.Args = takes(1, 1)
 	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
 		if o.Vars, err = parseVars(vars); err != nil {
 			return err
@@ -82,19 +77,27 @@ func parseVars(texts []string) (map[string]string, error) {
 		}
 		vars[m[1]] = m[2]
 	}
+	for name := range vars {
+		for _, value := range vars {
+			if strings.Contains(value, "${"+name+"}") {
+				return nil, fmt.Errorf("--var %s hides the date parameter ${%[1]s}; spell that date another way, as '${yyyymmdd}' or '$[yyyymmdd-1]'", name)
+			}
+		}
+	}
 	return vars, nil
 }
 
 // chooseDatabase learns the source's name and engine from the config, which need not exist yet.
-func (p *program) chooseDatabase(o *importer.Options) error {
+func (p *program) chooseDatabase(o *importer.Options) (err error) {
 	config := &app.Config{}
-	if _, err := os.Stat(p.Path); !errors.Is(err, fs.ErrNotExist) {
+	if exists(p.Path) {
 		if config, err = p.load(app.WithSources); err != nil {
 			return err
 		}
 		defer config.Close()
 	}
-	if names := config.Databases(); o.Source == "" && len(names) == 1 {
+	names := config.Databases()
+	if o.Source == "" && len(names) == 1 {
 		o.Source = names[0]
 	} else if o.Source == "" && len(names) > 1 {
 		return fmt.Errorf("the config has several databases; name one with --source: %s", strings.Join(names, ", "))
@@ -102,6 +105,8 @@ func (p *program) chooseDatabase(o *importer.Options) error {
 	o.Source = cmp.Or(o.Source, "dw")
 	if database, ok := config.Database(o.Source); ok {
 		o.Dialect = database.Dialect()
+	} else if len(names) > 0 {
+		fmt.Fprintf(p.errOut, "To do: add the database to the config's `sources` as %q, or name one of its own with --source: %s\n", o.Source, strings.Join(names, ", "))
 	} else {
 		fmt.Fprintf(p.errOut, "To do: add the database to the config's `sources` as %q\n", o.Source)
 	}
@@ -111,7 +116,7 @@ func (p *program) chooseDatabase(o *importer.Options) error {
 func (p *program) importDolphin() *cobra.Command {
 	var o importer.DolphinOptions
 	cmd := &cobra.Command{
-		Use: "dolphinscheduler SOURCE", Aliases: []string{"dolphin"}, Args: cobra.ExactArgs(1),
+		Use: "dolphinscheduler SOURCE", Aliases: []string{"dolphin"}, Args: takes(1, 1),
 		Short:   "Import workflows, timers and Dependent tasks as jobs that follow them",
 		Example: "  sluice import dolphinscheduler ds > jobs/dolphin.yaml",
 		RunE: func(cmd *cobra.Command, args []string) error {

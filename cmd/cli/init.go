@@ -28,15 +28,13 @@ func (p *program) init() *cobra.Command {
 			"Put both in single quotes, so that the shell leaves them as they are.",
 		Example: "  sluice init 'postgres://dq:password@db:5432/dw' 'https://qyapi.weixin.qq.com/cgi-bin/webhook/send?key=KEY' --check ods.orders\n" +
 			"  sluice init 'jdbc:mysql://db:3306/dw?user=dq&password=password' --language zh\n  sluice init sqlite:warehouse.db",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) < 1 || len(args) > 2 {
-				return errors.New("give a database's URL and, if you have one, a group's webhook, as in `sluice init 'postgres://dq:password@db/dw'`")
-			}
-			o.URL, o.Webhook = args[0], append(args, "")[1]
-			return nil
-		},
+		Args:              takes(1, 2),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(cmd *cobra.Command, _ []string) error { return p.start(cmd.Context(), o, check) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			o.URL, o.Webhook = args[0], append(args, "")[1]
+			p.windDown()
+			return p.start(cmd.Context(), o, check)
+		},
 	}
 	cmd.Flags().StringVar(&check, "check", "", "also write jobs for this `TABLE` or schema, as suggest --weak does")
 	cmd.Flags().StringVar(&o.Language, "language", "en", "of the messages: en or zh")
@@ -90,7 +88,7 @@ func (p *program) start(ctx context.Context, o starter.Options, check string) (e
 // tryNewConfig only reports: the config may be meant for another machine.
 func (p *program) tryNewConfig(ctx context.Context, config *app.Config) {
 	app.Doctor{Env: p.Env, Config: config, Timeout: 10 * time.Second}.Run(ctx, func(f exam.Finding) {
-		if f.Level == exam.Fail {
+		if f.Level == exam.Fail && ctx.Err() == nil {
 			printFinding(p.errOut, f)
 		}
 	})
@@ -127,7 +125,7 @@ func (n *newFiles) write(f starter.File) error {
 	} else if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s is already there, and is never replaced; edit it, remove it, or start in another folder", f.Path)
 	} else if err != nil {
-		return err
+		return fmt.Errorf("%w; start in a folder that you can write to, or name a file in one with -c", err)
 	}
 	n.files = append(n.files, f.Path)
 	_, err = file.WriteString(f.Content)
@@ -141,8 +139,11 @@ func (n *newFiles) makeDir(dir string, mode fs.FileMode) error {
 	if err := n.makeDir(filepath.Dir(dir), mode); err != nil {
 		return err
 	}
+	if err := os.Mkdir(dir, mode); err != nil {
+		return err
+	}
 	n.dirs = append(n.dirs, dir)
-	return os.Mkdir(dir, mode)
+	return nil
 }
 
 func (n *newFiles) undo() {

@@ -23,13 +23,8 @@ func (p *program) replay() *cobra.Command {
 			"The file has a row per look, with the columns time and row_count: the rows in the whole table\n" +
 			fmt.Sprintf("at that time. It may have up to %d MB; - reads standard input.", countlog.MaxBytes>>20),
 		Example: "  sluice replay orders.csv\n  sluice replay --json --timezone Asia/Shanghai orders.csv",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return fmt.Errorf("give one file of time,row_count, not %d; see `sluice replay --help`", len(args))
-			}
-			return nil
-		},
-		RunE: func(_ *cobra.Command, args []string) error { return p.replayFile(args[0], zone, language, asJSON) },
+		Args:    takes(1, 1),
+		RunE:    func(_ *cobra.Command, args []string) error { return p.replayFile(args[0], zone, language, asJSON) },
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, `print one {"time", "kind"} line per alert`)
 	cmd.Flags().StringVar(&zone, "timezone", "", "the `ZONE` of the table's days, such as Asia/Shanghai (default: the file's offsets, else the machine's)")

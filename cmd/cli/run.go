@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"sync"
@@ -32,6 +33,7 @@ func (p *program) run() *cobra.Command {
 		Use: "run JOB…", Short: "Run jobs here and now, with no service",
 		Long:    "Run these jobs here and now, in the order given: no service, no store, no dependencies, no messages.",
 		Example: "  sluice run orders_quality\n  sluice run orders_quality --bizdate 2027-01-01 --out bad-rows\n  sluice run orders_quality --json",
+		Args:    takes(1, math.MaxInt),
 		RunE:    func(cmd *cobra.Command, names []string) error { return p.runJobs(cmd.Context(), names, f) },
 	}
 	cmd.ValidArgsFunction = p.completing(0, jobNames)
@@ -42,9 +44,6 @@ func (p *program) run() *cobra.Command {
 }
 
 func (p *program) runJobs(ctx context.Context, names []string, f runFlags) error {
-	if len(names) == 0 {
-		return errors.New("name the jobs to run, as in `sluice run orders_quality`")
-	}
 	config, err := p.load(app.WithJobs)
 	if err != nil {
 		return err
@@ -62,11 +61,17 @@ func (p *program) runJobs(ctx context.Context, names []string, f runFlags) error
 		}
 	}
 
-	var result struct {
+	result := struct {
 		Runs []jobs.RunJSON `json:"runs"`
-	}
+	}{[]jobs.RunJSON{}}
 	code := exitPassed
+	p.windDown()
+	var cut error
 	for i, job := range list {
+		if ctx.Err() != nil { // perhaps just as the job before it passed
+			code, cut = exitFailed, fmt.Errorf("%w before %s", errInterrupted, job.Name)
+			break
+		}
 		a := attemptAt(graph.Slot{Job: job, Time: slotToRun(job, date, f.given(), now)}, now)
 		a.Dir = f.out
 		run := p.runOne(ctx, job, a, config.Language)
@@ -75,16 +80,13 @@ func (p *program) runJobs(ctx context.Context, names []string, f runFlags) error
 		if code = max(code, exitOf(run.State)); !f.json {
 			printRun(p.out, result.Runs[i], config.Language)
 		}
-		if ctx.Err() != nil {
-			break
-		}
 	}
 	if f.json {
 		if err := p.printJSON(result); err != nil {
 			return err
 		}
 	}
-	return exit{code: code}
+	return exit{code, cut}
 }
 
 // slotToRun takes the date as it is where the job has no slot then: this command is

@@ -15,7 +15,7 @@ import (
 
 func (p *program) serve() *cobra.Command {
 	return &cobra.Command{
-		Use: "serve", Short: "Run the service", Args: cobra.NoArgs,
+		Use: "serve", Short: "Run the service", Args: takes(0, 0),
 		Long:    "Run the service. SIGHUP reloads the config; SIGTERM or Ctrl-C stops it.",
 		Example: "  sluice serve\n  sluice serve -c /etc/sluice/sluice.yaml",
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -26,6 +26,7 @@ func (p *program) serve() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			p.windDown()
 			service, err := app.Open(p.Env, config)
 			if err != nil {
 				return failed(err)
@@ -37,7 +38,7 @@ func (p *program) serve() *cobra.Command {
 
 func (p *program) validate() *cobra.Command {
 	return &cobra.Command{
-		Use: "validate", Short: "Report every error in the config, and connect to nothing", Args: cobra.NoArgs,
+		Use: "validate", Short: "Report every error in the config, and connect to nothing", Args: takes(0, 0),
 		Example: "  sluice validate\n  sluice validate -c /etc/sluice/sluice.yaml",
 		RunE: func(*cobra.Command, []string) error {
 			config, err := p.load(app.Whole)
@@ -55,11 +56,14 @@ func (p *program) validate() *cobra.Command {
 func (p *program) demo() *cobra.Command {
 	options := demo.Options{In: os.Stdin, Out: p.out}
 	cmd := &cobra.Command{
-		Use: "demo", Short: "Play one night's pipeline on a sample warehouse", Args: cobra.NoArgs,
+		Use: "demo", Short: "Play one night's pipeline on a sample warehouse", Args: takes(0, 0),
 		Long: "Build a sample SQLite warehouse and config, run the real service on them, and play one night:\n" +
 			"a marker file arrives, the check finds bad rows, and you are on call.",
 		Example: "  sluice demo\n  sluice demo --once",
-		RunE:    func(cmd *cobra.Command, _ []string) error { return failed(demo.Play(cmd.Context(), p.Env, options)) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			p.windDown()
+			return failed(demo.Play(cmd.Context(), p.Env, options))
+		},
 	}
 	cmd.Flags().BoolVar(&options.Once, "once", false, "play the story to its end, and exit")
 	cmd.Flags().StringVar(&options.Dir, "dir", "", "keep the demo's files in the folder `D` (default: a temporary one)")

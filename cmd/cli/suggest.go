@@ -27,34 +27,28 @@ func (p *program) suggest() *cobra.Command {
 		Use: "suggest SOURCE [TABLE|SCHEMA]", Short: "Profile a table or a schema, and print rules that hold today",
 		Long: fmt.Sprintf("Read up to %d rows of each table, guess rules, try them on the whole table, and print a file of jobs\n", suggest.SampleRows) +
 			"that `include` takes as it is. Each rule has its evidence beside it. No masked value is printed.",
-		Example: "  sluice suggest dw ods.orders > jobs/orders.yaml\n  sluice suggest dw ods --weak > jobs/ods.yaml",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) < 1 || len(args) > 2 {
-				return errors.New("name a source and a table or schema, as in `sluice suggest dw ods.orders`")
-			}
-			return nil
-		},
+		Example:           "  sluice suggest dw ods.orders > jobs/orders.yaml\n  sluice suggest dw ods --weak > jobs/ods.yaml",
+		Args:              takes(1, 2),
 		ValidArgsFunction: p.completing(1, sourceNames),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			config, err := p.load(app.WithJobs)
+			config, err := p.load(app.WithSources) // the shell may just have emptied a file whose job others wait for
 			if err != nil {
 				return err
 			}
 			defer config.Close()
+			p.windDown()
 			yaml, names, err := p.suggestJobs(cmd.Context(), config, args[0], strings.Join(args[1:], ""), o)
 			if err != nil {
 				return err
 			}
-			if _, err := fmt.Fprint(p.out, yaml); err != nil {
-				return failed(err)
-			}
+			fmt.Fprint(p.out, yaml)
 			fmt.Fprintf(p.errOut, "once this is in a file that the config includes, try: sluice run %s\n", names[0])
 			return nil
 		},
 	}
 	cmd.Flags().BoolVar(&o.Weak, "weak", false, "keep the rules that a few rows break today, as weak rules; otherwise they are comments")
 	cmd.Flags().StringVar(&o.Schedule, "schedule", o.Schedule, "the jobs' schedule, in `CRON`")
-	cmd.Flags().DurationVar(&o.Timeout, "timeout", o.Timeout, "how long a table's sample may take, and then trying its rules")
+	cmd.Flags().Var((*timeoutFlag)(&o.Timeout), "timeout", "how long a table's sample may take, and then trying its rules")
 	return cmd
 }
 
@@ -67,9 +61,6 @@ func (p *program) suggestJobs(ctx context.Context, config *app.Config, source, t
 	if _, err := schedule.ParseCron(o.Schedule, config.Zone.Location, nil); err != nil {
 		return "", nil, fmt.Errorf("--schedule: %w", err)
 	}
-	if o.Timeout <= 0 {
-		return "", nil, errors.New("--timeout must be more than zero, such as 1m")
-	}
 	var name warehouse.Name
 	if target != "" {
 		if name, err = warehouse.ParseName(target); err != nil {
@@ -77,7 +68,7 @@ func (p *program) suggestJobs(ctx context.Context, config *app.Config, source, t
 		}
 	}
 	o.Now = p.Clock.Now().In(config.Zone.Location)
-	o.Taken = func(job string) bool { return config.Graph.Job(job) != nil }
+	o.Taken = app.ReadOutline(p.Env).Jobs
 	o.Progress = func(done, total int, t suggest.Table) {
 		fmt.Fprintf(p.errOut, "[%d/%d] %s\n", done, total, chat.OneLine(p.Secrets.Redact(t.Name.String()+": "+t.Summary())))
 	}

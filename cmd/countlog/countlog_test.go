@@ -45,6 +45,7 @@ func TestExportsReadAlike(t *testing.T) {
 		"Chinese":             "时间,行数\n2027/1/13 6:30,１２０００\n2027年1月13日 19:00,1234567\n",
 		"floats":              "time,row_count\n2027-01-13 06:30:00 +0800,12000.0\n2027-01-13 11:00:00 UTC,1.234567E+06\n",
 		"three decimals":      "time,row_count\n2027-01-13 06:30,12000.000\n2027-01-13 19:00,1234567.000\n",
+		"months by name":      "time,row_count\n13 Jan 2027 06:30:00,12000\n13-JAN-27 19:00,1234567\n",
 		"Unix times":          "ts,count\n1799793000,12000\n1799838000000,1234567\n",
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -47,10 +47,14 @@ func readCount(text string, padded bool) (int64, error) {
 }
 
 var (
-	timeSpelling = strings.NewReplacer("/", "-", "年", "-", "月", "-", "日", "", "UTC+", "+", "UTC-", "-", "GMT+", "+", "GMT-", "-", "UTC", "Z", "GMT", "Z", "T", " ")
+	timeSpelling = strings.NewReplacer("/", "-", "年", "-", "月", "-", "日", "", "UTC+", "+", "UTC-", "-", "GMT+", "+", "GMT-", "-", "UTC", "Z", "GMT", "Z")
+	dateThenTime = regexp.MustCompile(`(\d)T`)
 	dottedDate   = regexp.MustCompile(`^(\d{1,4})\.(\d{1,2})\.(\d{1,4})`)
 	yearLast     = regexp.MustCompile(`^(\d{1,2})[-/.](\d{1,2})[-/.]\d{2}`)
 )
+
+// plainDates can be read in only one way. The last is Oracle's.
+var plainDates = []string{"2006-1-2", "20060102", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06"}
 
 // timeReader reads the times of one file.
 type timeReader struct {
@@ -73,7 +77,7 @@ func layoutsFor(dates ...string) (layouts []string) {
 // newTimeReader settles whether 01/02/2027 has the day or the month first, by the
 // dates of the file that can be read only one way.
 func newTimeReader(rows []row, zone *time.Location) (*timeReader, error) {
-	dates := []string{"2006-1-2", "20060102"}
+	dates := slices.Clone(plainDates)
 	if yearLast.MatchString(rows[0].time) {
 		over12 := func(part int) bool {
 			return slices.ContainsFunc(rows, func(r row) bool {
@@ -94,7 +98,7 @@ func newTimeReader(rows []row, zone *time.Location) (*timeReader, error) {
 }
 
 func isTime(text string) bool {
-	_, err := (&timeReader{time.UTC, layoutsFor("2006-1-2", "20060102", "1-2-2006", "2-1-2006")}).read(text)
+	_, err := (&timeReader{time.UTC, layoutsFor(slices.Concat(plainDates, []string{"1-2-2006", "2-1-2006"})...)}).read(text)
 	return err == nil
 }
 
@@ -123,6 +127,7 @@ func (r *timeReader) readSpelled(text string) (t time.Time, err error) {
 		return time.UnixMilli(n).In(r.zone), nil
 	}
 	spelled := timeSpelling.Replace(strings.ToUpper(dottedDate.ReplaceAllString(text, "$1-$2-$3")))
+	spelled = dateThenTime.ReplaceAllString(spelled, "$1 ")
 	for i, layout := range r.layouts {
 		if t, err = time.ParseInLocation(layout, spelled, r.zone); err == nil {
 			r.layouts[0], r.layouts[i] = layout, r.layouts[0]

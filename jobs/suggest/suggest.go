@@ -27,7 +27,7 @@ type Options struct {
 	// Weak keeps the rules that a few rows break, as weak ones. Otherwise they are comments.
 	Weak     bool
 	Schedule string
-	Taken    func(job string) bool
+	Taken    []string // the names of the config's jobs
 	Progress func(done, total int, t Table)
 }
 

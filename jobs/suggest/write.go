@@ -35,14 +35,17 @@ func (t *Table) job(rules []rule, o Options) *draft.Job {
 
 var notInName = regexp.MustCompile(`[^\pL\pN_]+`)
 
-func nameJobs(tables []Table, taken func(string) bool) {
+func nameJobs(tables []Table, taken []string) {
 	const longest = 100
 	used := map[string]bool{}
+	for _, name := range taken {
+		used[name] = true
+	}
 	for i, t := range tables {
 		stem := []rune(notInName.ReplaceAllString(t.Name[len(t.Name)-1], "_"))
 		base := string(stem[:min(len(stem), longest)]) + "_quality"
 		name := base
-		for n := 2; used[name] || taken(name); n++ {
+		for n := 2; used[name]; n++ {
 			name = fmt.Sprintf("%s_%d", base, n)
 		}
 		tables[i].Job, used[name] = name, true
