@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"errors"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -67,7 +68,7 @@ func guardField(text string) string {
 	}
 	if startsFormula(text) {
 		text = "'" + text
-	} else if hasExponent(text) {
+	} else if isConverted(text) {
 		text += "\t"
 	}
 	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
@@ -80,10 +81,14 @@ func startsFormula(text string) bool {
 	return false
 }
 
-// hasExponent finds codes such as 12E5, which a spreadsheet takes for 1,200,000.
-func hasExponent(text string) bool {
-	end := digitsEnd(text, 0)
-	return end > 0 && end < len(text) && text[end]|0x20 == 'e' && allDigits(text[end+1:])
+// convertedShapes are texts that a spreadsheet shows as something else: 12E5 as 1,200,000,
+// 1,000 and "1 " as numbers that look right, and 1/2 or 12:30 as a date or time.
+var convertedShapes = regexp.MustCompile(`^ *(?:(?:\d{1,3}(?:,\d{3})+|\d*)\.?\d*(?:[eE][+-]?\d+)?%?` +
+	`|\d\d?[-/]\d\d?(?:[-/]\d{2,4})?|\d{4}(?:[-/]\d\d?|/\d\d?/\d\d?)|\d\d?:\d\d) *$`)
+
+func isConverted(text string) bool {
+	start := strings.TrimLeft(text, " .")
+	return start != "" && isDigit(start[0]) && convertedShapes.MatchString(text)
 }
 
 // unguardField undoes guardField.

@@ -2,7 +2,6 @@ package detail
 
 import (
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -31,10 +30,10 @@ func (s Spec) Masker(c Column) Masker {
 	return m
 }
 
-// Text returns a driver's value as it may leave the source, and whether anything
-// in it was masked. NULL is empty.
+// Text returns a warehouse.Value's Native form as it may leave the source, and whether
+// anything in it was masked. NULL is empty.
 func (m Masker) Text(value any) (text string, masked bool) {
-	plain := Text(value, m.typ)
+	plain := plainText(value)
 	text = m.mask(value, plain)
 	return text, text != plain
 }
@@ -43,11 +42,8 @@ func (m Masker) mask(value any, text string) string {
 	if m.class == lifted || strings.TrimSpace(text) == "" {
 		return text
 	}
-	switch value.(type) {
-	case bool, time.Time:
-		if m.class != hidden {
-			return text
-		}
+	if _, flag := value.(bool); flag && m.class != hidden {
+		return text
 	}
 	switch m.class {
 	case hidden:

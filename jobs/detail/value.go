@@ -3,11 +3,10 @@ package detail
 import (
 	"encoding/hex"
 	"fmt"
-	"math"
-	"strconv"
 	"strings"
-	"time"
 	"unicode/utf8"
+
+	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
 // Type is as much of a column's type as decides how its values are written.
@@ -15,10 +14,8 @@ type Type int
 
 // The types of a column. Other suits text, and anything unknown.
 const (
-	Other     Type = iota
-	Number         // also when the driver hands its values over as text
-	Date           // a time.Time is written without its time of day
-	LocalTime      // a time.Time is written without its zone
+	Other  Type = iota
+	Number      // also when its values are given as text
 )
 
 // Column describes one column of the rows.
@@ -29,8 +26,8 @@ type Column struct {
 	Personal  bool // known to hold personal data whatever its name, as the target of `format: cn_id_card` is
 }
 
-// Text writes a value from a database driver in full, without masking it. NULL is empty.
-func Text(value any, t Type) string {
+// plainText writes a value in full, without masking it. NULL is empty.
+func plainText(value any) string {
 	switch v := value.(type) {
 	case nil:
 		return ""
@@ -38,31 +35,11 @@ func Text(value any, t Type) string {
 		return v
 	case []byte:
 		return bytesText(v)
-	case int64:
-		return strconv.FormatInt(v, 10)
 	case float64:
-		return floatText(v, 64)
-	case float32:
-		return floatText(float64(v), 32)
-	case time.Time:
-		return v.Format(timeLayouts[t])
+		return warehouse.FloatValue(v, 64).Text
 	default:
 		return fmt.Sprint(v)
 	}
-}
-
-var timeLayouts = [...]string{
-	Other:     "2006-01-02 15:04:05.999999999-07:00",
-	Number:    "2006-01-02 15:04:05.999999999-07:00",
-	Date:      time.DateOnly,
-	LocalTime: "2006-01-02 15:04:05.999999999",
-}
-
-func floatText(f float64, bits int) string {
-	if size := math.Abs(f); size == 0 || size >= 1e-6 && size < 1e21 {
-		return strconv.FormatFloat(f, 'f', -1, bits)
-	}
-	return strconv.FormatFloat(f, 'g', -1, bits)
 }
 
 // bytesText spells out only binary values as short as a key: longer ones could
@@ -99,7 +76,7 @@ func numeric(value any, t Type, text string) bool {
 		return false
 	}
 	switch value.(type) {
-	case float64, float32:
+	case float64:
 		return true
 	case string, []byte:
 		return t == Number && fraction == ""
