@@ -21,6 +21,7 @@ type postgresLink struct {
 	conn     *pgconn.PgConn
 	writable bool
 	forked   bool
+	held     []string
 }
 
 func (l *postgresLink) dialect() warehouse.Dialect {
@@ -65,9 +66,7 @@ func (l *postgresLink) run(ctx context.Context, sql string) error {
 // hold locks before the snapshot is taken: a table that is truncated and loaded
 // afterwards would look empty in it.
 func (l *postgresLink) hold(ctx context.Context, tables []string) error {
-	lock := func(tables ...string) string {
-		return "LOCK TABLE " + strings.Join(tables, ", ") + " IN ACCESS SHARE MODE; "
-	}
+	l.held = tables
 	if err := l.run(ctx, "ROLLBACK; "+l.begin(lock(tables...))); !takesNoLock(err) {
 		return err
 	}
@@ -86,6 +85,13 @@ func (l *postgresLink) hold(ctx context.Context, tables []string) error {
 	return l.run(ctx, "RELEASE locks; "+l.settings())
 }
 
+func lock(tables ...string) string {
+	if len(tables) == 0 {
+		return ""
+	}
+	return "LOCK TABLE " + strings.Join(tables, ", ") + " IN ACCESS SHARE MODE; "
+}
+
 // takesNoLock reports the refusal to lock a materialized view, a foreign table, or a name
 // whose query will say what is wrong with it. A wait that timed out is none of them.
 func takesNoLock(err error) bool {
@@ -100,7 +106,7 @@ func (l *postgresLink) share(ctx context.Context) attacher {
 	// A snapshot cannot be exported from under a savepoint, and a failure out there ends the transaction.
 	results, err := l.conn.Exec(ctx, "RELEASE sluice; SELECT pg_export_snapshot(); SAVEPOINT sluice").ReadAll()
 	if err != nil {
-		_ = l.run(ctx, "ROLLBACK; "+l.begin("")) // the next query reports what is wrong
+		_ = l.hold(ctx, l.held) // the next query reports what is wrong
 		return nil
 	}
 	snapshot := warehouse.Enclose("'", string(results[1].Rows[0][0]), "'")

@@ -35,8 +35,8 @@ type crew struct {
 // do runs the tasks, and returns an error if the leader is lost.
 func (c *crew) do(ctx context.Context, tasks []task) error {
 	c.queue = slices.Clone(tasks)
-	if len(tasks) > 1 && !c.asked {
-		c.fork, c.asked = c.leader.Share(ctx), true
+	if len(tasks) > 1 {
+		c.share(ctx)
 	}
 	if len(tasks) < 2 || c.fork == nil {
 		return c.lead(ctx)
@@ -57,6 +57,13 @@ func (c *crew) do(ctx context.Context, tasks []task) error {
 		return err
 	}
 	return c.lead(ctx) // what helpers gave back
+}
+
+// share asks for forks, once. A server that refuses may cost the leader its snapshot.
+func (c *crew) share(ctx context.Context) {
+	if !c.asked {
+		c.fork, c.asked = c.leader.Share(ctx), true
+	}
 }
 
 func (c *crew) lead(ctx context.Context) error {

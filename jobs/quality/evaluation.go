@@ -30,6 +30,9 @@ type probe struct {
 	// In statements of its own:
 	count func(context.Context, warehouse.Session) error // sets the evaluation's bad or value
 	plan  []string
+	seeks bool // count looks keys up in an index
+	// fold may give a bad that replaces count and query. It holds only in the session's snapshot.
+	fold func(context.Context) (bad string, err error)
 
 	// Its bad rows, if they are not those that meet bad. Only one of the two is set.
 	query func(columns string) string // selects them from the table

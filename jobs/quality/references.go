@@ -48,50 +48,54 @@ func (r *references) bind(ctx context.Context, e *evaluation) (probe, error) {
 	if err != nil {
 		return probe{}, err
 	}
-	parentKeys, err := r.parentKeys(parent)
+	parentKeys, err := r.comparableKeys(ctx, k, parent)
 	if err != nil {
 		return probe{}, err
-	}
-	for i, key := range keys {
-		// Engines differ in whether '01' is 1, so neither answer would be the rule's.
-		if to := parentKeys[i]; key.Class.Family() != to.Class.Family() && key.Class != warehouse.Null && to.Class != warehouse.Null {
-			return probe{}, fmt.Errorf("%s is %s and %s.%s is %s, which cannot be compared exactly; use `bad_rows` with a cast",
-				key.Name, key.Type, r.label(), to.Name, to.Type)
-		}
-	}
-	// Inside the join, a name that the parent lacks would quietly mean the child's column.
-	if parent.filter != "" && !e.planned {
-		if _, err := warehouse.One(ctx, e.session, "SELECT 1 "+parent.from(noRows)); err != nil {
-			return probe{}, fmt.Errorf("the `where` of %s: %w", r.Table, err)
-		}
 	}
 	e.hold(parent)
-	orphans, err := k.fromOrphans(ctx, parent, parentKeys)
+	orphans, seeks, err := k.fromOrphans(ctx, parent, parentKeys)
 	if err != nil {
 		return probe{}, err
 	}
-	joined := orphans
-	counting := func() []string { return []string{"SELECT " + e.countOf("") + " " + orphans, k.countNullsSQL()} }
+	counting := []string{"SELECT " + e.countOf("") + " " + orphans, k.countNullsSQL()}
 	return probe{
-		marked: mapped(keys, nameOf), plan: counting(),
+		marked: mapped(keys, nameOf), plan: counting, seeks: seeks,
+		fold: func(ctx context.Context) (string, error) { return k.outside(ctx, parent, parentKeys) },
 		count: func(ctx context.Context, s warehouse.Session) error {
-			// Not while binding: only now is the snapshot the one that the rows are counted in.
-			if outside, err := k.outside(ctx, s, parent, parentKeys); err != nil {
-				return err
-			} else if orphans = joined; outside != "" {
-				orphans = k.from(k.whole(), outside)
-			}
 			if located, err := e.locate(ctx, s); located {
 				return err
 			}
-			return e.countBy(ctx, s, counting()...)
+			return e.countBy(ctx, s, counting...)
 		},
 		query: func(columns string) string { return k.withNulls(columns, "SELECT "+columns+" "+orphans) },
 	}, nil
 }
 
-// fromOrphans is the FROM clause of the rows whose key the parent lacks.
-func (k keyed) fromOrphans(ctx context.Context, parent view, parentKeys []warehouse.Column) (string, error) {
+// comparableKeys returns the parent's key, unless a join would quietly mean something else than the rule.
+func (r *references) comparableKeys(ctx context.Context, k keyed, parent view) ([]warehouse.Column, error) {
+	parentKeys, err := r.parentKeys(parent)
+	if err != nil {
+		return nil, err
+	}
+	for i, key := range k.key {
+		// Engines differ in whether '01' is 1, so neither answer would be the rule's.
+		if to := parentKeys[i]; key.Class.Family() != to.Class.Family() && key.Class != warehouse.Null && to.Class != warehouse.Null {
+			return nil, fmt.Errorf("%s is %s and %s.%s is %s, which cannot be compared exactly; use `bad_rows` with a cast",
+				key.Name, key.Type, r.label(), to.Name, to.Type)
+		}
+	}
+	// Inside the join, a name that the parent lacks would mean the child's column.
+	if parent.filter != "" && !k.planned {
+		if _, err := warehouse.One(ctx, k.session, "SELECT 1 "+parent.from(noRows)); err != nil {
+			return nil, fmt.Errorf("the `where` of %s: %w", r.Table, err)
+		}
+	}
+	return parentKeys, nil
+}
+
+// fromOrphans is the FROM clause of the rows whose key the parent lacks, and whether it
+// looks them up in an index.
+func (k keyed) fromOrphans(ctx context.Context, parent view, parentKeys []warehouse.Column) (from string, seeks bool, err error) {
 	own, theirs := k.exact(k.key), parent.exact(parentKeys)
 	for i, key := range k.key {
 		// Two UUIDs compare exactly as they are, and much faster than as text.
@@ -107,21 +111,25 @@ func (k keyed) fromOrphans(ctx context.Context, parent view, parentKeys []wareho
 		sought := k.from(k.whole(), warehouse.Standard{}.NotAmong(withPlain(own, k.key), parents(withPlain(theirs, parentKeys))))
 		switch seeks, err := seeker.Seeks(ctx, k.session, "SELECT "+k.countOf("")+" "+sought, parentKeys); {
 		case fatal(ctx, err):
-			return "", err
+			return "", false, err
 		case seeks:
-			return sought, nil
+			return sought, true, nil
 		}
 	}
-	return k.from(k.whole(), k.dialect.NotAmong(own, parents(theirs))), nil
+	return k.from(k.whole(), k.dialect.NotAmong(own, parents(theirs))), false, nil
 }
 
 // outside returns the condition that a key is an orphan, where that takes no join.
-func (k keyed) outside(ctx context.Context, s warehouse.Session, parent view, parentKeys []warehouse.Column) (string, error) {
+func (k keyed) outside(ctx context.Context, parent view, parentKeys []warehouse.Column) (string, error) {
 	spanner, ok := k.dialect.(warehouse.Spanner)
 	if !ok || len(k.key) > 1 || k.key[0].Class != warehouse.Integer || parentKeys[0].Class != warehouse.Integer {
 		return "", nil
 	}
-	return spanner.Outside(ctx, s, k.key[0], k.from(k.whole()), parentKeys[0], parent.from(isNotNull(parentKeys[0])))
+	outside, err := spanner.Outside(ctx, k.session, k.key[0], k.from(k.whole()), parentKeys[0], parent.from(isNotNull(parentKeys[0])))
+	if outside == "" {
+		return "", err
+	}
+	return k.onColumn(k.key[0], outside).bad, nil
 }
 
 func withPlain(exact []string, keys []warehouse.Column) []string {

@@ -19,6 +19,8 @@ type run struct {
 	tables  []*table            // likewise
 	total   int
 	done    atomic.Int64
+	// described holds the tables that `to` and `with` name, which many rules share.
+	described sync.Map
 
 	mu      sync.Mutex
 	queue   []int // the groups not yet taken

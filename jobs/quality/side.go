@@ -57,7 +57,16 @@ func (o *otherTable) open(ctx context.Context, t *table, s warehouse.Session) (v
 	if name.IsZero() {
 		name = t.group.table
 	}
-	return newView(source, s, t.slot).open(ctx, s, name, o.Where)
+	v := newView(source, s, t.slot)
+	key := [2]string{source.Name(), name.Render(t.slot)}
+	if known, ok := t.run.described.Load(key); ok {
+		v.Table = known.(warehouse.Table)
+	}
+	v, err := v.open(ctx, s, name, o.Where)
+	if err == nil {
+		t.run.described.Store(key, v.Table)
+	}
+	return v, err
 }
 
 // twoSided is a test that may compare its table with one in another source.

@@ -1,13 +1,11 @@
 package quality
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 
 	"github.com/sluicebot/sluice/jobs"
@@ -136,13 +134,17 @@ func (e *evaluation) bind(ctx context.Context, hasTable bool) (err error) {
 		e.checkedBy = e.tally(tallyKey{condition: e.where})
 	}
 	if e.bad != "" {
-		e.badBy = e.tally(tallyKey{condition: e.badRow()})
-		e.badBy.lines, e.badBy.locate = e.lines, max(e.badBy.locate, e.wanted())
+		e.tallyBad()
 	}
 	if e.aggregate != "" {
 		e.valueBy = e.tally(tallyKey{aggregate: e.aggregate, over: e.where})
 	}
 	return nil
+}
+
+func (e *evaluation) tallyBad() {
+	e.badBy = e.tally(tallyKey{condition: e.badRow()})
+	e.badBy.lines, e.badBy.locate = e.lines, max(e.badBy.locate, e.wanted())
 }
 
 // hold notes a table, and those that its filter reads, as ones to be seen whole.
@@ -162,40 +164,6 @@ func (t *table) holdRead(sql ...string) {
 func fatal(ctx context.Context, err error) bool {
 	// A session's own errors are never Unreachable: those come from another source.
 	return err != nil && (ctx.Err() != nil || errors.Is(err, warehouse.ErrDropped) && !isUnreachable(err))
-}
-
-// countAll runs every statement that the verdicts need.
-func (t *table) countAll(ctx context.Context, c *crew) error {
-	var joins, queries []task
-	for _, e := range t.evaluations {
-		switch {
-		case e.err != nil || e.count == nil:
-		case e.rule.tableless:
-			queries = append(queries, e.countAlone)
-		default:
-			joins = append(joins, e.countAlone)
-		}
-	}
-	s, err := t.planSweep(ctx)
-	if err != nil {
-		return err
-	}
-	// A sweep's small parts fill the gaps that long statements leave. The user's own
-	// queries come last, so that one which never ends costs no other rule its verdict.
-	rest := slices.DeleteFunc(slices.Clone(t.tallies), s.has)
-	if err := c.do(ctx, slices.Concat(t.scanTasks(rest), joins, s.tasks(), queries)); err != nil {
-		return err
-	}
-	return c.do(ctx, t.scanTasks(s.leftOver()))
-}
-
-func (e *evaluation) countAlone(ctx context.Context, s warehouse.Session) error {
-	err := e.count(ctx, s)
-	if fatal(ctx, err) {
-		return err
-	}
-	e.update(func() { e.counted, e.err = true, cmp.Or(e.err, err) })
-	return nil
 }
 
 // update applies a task's findings, and reports the rules that they complete.

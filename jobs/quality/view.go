@@ -30,7 +30,7 @@ func newView(source warehouse.Source, s warehouse.Session, slot time.Time) view 
 	return v
 }
 
-// open returns a view of a table on the same server.
+// open returns a view of a table on the same server, which it describes unless it has been.
 func (v view) open(ctx context.Context, s warehouse.Session, table, where schedule.Template) (view, error) {
 	name, err := warehouse.ParseName(table.Render(v.slot))
 	if err != nil {
@@ -39,11 +39,12 @@ func (v view) open(ctx context.Context, s warehouse.Session, table, where schedu
 	if v.filter, err = v.expression(where); err != nil {
 		return v, fmt.Errorf("the `where` of %s: %w", name, err)
 	}
-	if v.planned {
+	switch {
+	case v.planned:
 		v.Table = warehouse.Table{SQL: name.SQL(v.dialect)}
-		return v, nil
+	case v.Columns == nil:
+		v.Table, err = v.dialect.Describe(ctx, s, name)
 	}
-	v.Table, err = v.dialect.Describe(ctx, s, name)
 	return v, err
 }
 

@@ -32,7 +32,7 @@ func (re *Regex) EveryLine() (*Regex, bool) {
 	tree := &syntax.Regexp{Op: syntax.OpConcat, Sub: []*syntax.Regexp{
 		{Op: syntax.OpBeginText}, {Op: syntax.OpStar, Sub: []*syntax.Regexp{line}}, {Op: syntax.OpEndText},
 	}}
-	return &Regex{tree.String(), tree}, true
+	return &Regex{tree: tree}, true
 }
 
 // withinLine copies a tree so that no part of it matches a newline.

@@ -24,7 +24,12 @@ func ParseRegex(source string) (*Regex, error) {
 }
 
 // String returns the regex as written.
-func (re *Regex) String() string { return re.source }
+func (re *Regex) String() string {
+	if re.source == "" {
+		return re.tree.String() // which is slow, and so not done for every regex that is made of another
+	}
+	return re.source
+}
 
 // IsASCII reports whether every character that the regex can match is ASCII. Then it
 // means the same on the bytes of any encoding that extends ASCII.
