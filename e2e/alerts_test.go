@@ -101,6 +101,7 @@ func TestAThousandFailuresReachAWeComGroupAsAFewMessages(t *testing.T) {
 	})
 	got := group.Messages()
 	critical := slices.IndexFunc(got, func(m fakewecom.Message) bool { return strings.Contains(m.Text, "payments") })
+	t.Log(len(got), "sends")
 	if len(got) > 10 || critical < 0 || critical > 4 || len(wecom.Refusals()) > 0 {
 		t.Errorf("%d messages, the critical one at %d:\n%s", len(got), critical, wecom.Transcript())
 	}

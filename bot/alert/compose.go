@@ -181,7 +181,7 @@ func (w *writer) letters(d outbox.Delivery) []outbox.Letter {
 		return nil
 	}
 	letter := w.envelope(p, d.Items)
-	letter.Keep, letter.Terse = keep, w.crowded && (len(d.Items) > 1 || first.Severity != jobs.Critical)
+	letter.Keep = keep
 	if len(d.Items) == 1 {
 		w.place(&letter, p, first)
 	}

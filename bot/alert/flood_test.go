@@ -17,8 +17,8 @@ import (
 
 // sends is how many a message is in a WeCom group with a bot and a webhook.
 func (m message) sends() int {
-	n := 1 + min(len(m.Message.Mentions), 1) + len(m.files)
-	if len(m.Message.Buttons) > 0 && (!m.Terse || n < 3) {
+	n := 1 + min(len(m.Message.Buttons), 1) + len(m.files)
+	if len(m.Message.Mentions) > 0 && !m.Terse {
 		n++
 	}
 	return n
@@ -38,38 +38,54 @@ func breaksRules(n int) step {
 }
 
 func TestAThousandFailuresInAMinuteAreAtMostTenSends(t *testing.T) {
-	for name, second := range map[string]func(n int) int{
-		"evenly":          func(n int) int { return n * 60 / 1000 },
-		"in four bursts":  func(n int) int { return []int{0, 20, 35, 59}[n/250] },
-		"with a last one": func(n int) int { return n / 998 * 59 },
-		"after a first":   func(n int) int { return min(n, 1) + n*59/1000 },
+	evenly := func(n int) int { return n * 60 / 1000 }
+	bursts := func(n int) int { return []int{0, 20, 35, 59}[n/250] }
+	for name, c := range map[string]struct {
+		second   func(n int) int
+		critical int // every so many are
+		sends    int
+	}{
+		"evenly":                  {evenly, 700, 6},
+		"evenly, many critical":   {evenly, 70, 5},
+		"evenly, all critical":    {evenly, 1, 6},
+		"bursts, many critical":   {bursts, 70, 9},
+		"after one a second":      {func(n int) int { return min(n, 5) + n*55/1000 }, 700, 9},
+		"after two that go alone": {func(n int) int { return min(n, 2)*5 + n*50/1000 }, 701, 10},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			const keys = `schedule: "0 1 * * *", owners: [lin]`
-			scenario(t, "channels: {wecom: {plain: wecom}}\njobs:\n"+manyJobs(999, keys)+"  j0700c: {toy: {}, severity: critical, "+keys+"}", func(r *rig) {
+			config := "channels: {wecom: {plain: wecom}}\njobs:\n"
+			for n := range 1000 {
+				severity := map[bool]jobs.Severity{true: jobs.Critical, false: jobs.Warning}[(n+1)%c.critical == 0]
+				config += fmt.Sprintf("  j%04d: {toy: {}, schedule: \"0 1 * * *\", owners: [lin], severity: %s}\n", n, severity)
+			}
+			scenario(t, config, func(r *rig) {
 				r.set("*", func(a jobs.Attempt) (jobs.Outcome, error) {
-					n, _ := strconv.Atoi(a.Job[1:5])
+					n, _ := strconv.Atoi(a.Job[1:])
 					end := fails("broken " + a.Job)
-					if n == 700 || n == 998 {
+					if n == 699 || n == 998 {
 						end = breaksRules(3)
 					}
-					return after(time.Duration(second(n))*time.Second, end)(a)
+					return after(time.Duration(c.second(n))*time.Second, end)(a)
 				})
 				r.until("2h")
 				got, sends, text := r.in("wecom"), 0, ""
 				for _, m := range got {
 					sends, text = sends+m.sends(), text+m.String()+fmt.Sprint(m.files)
+					if len(m.Message.Buttons) == 0 {
+						t.Errorf("no button in %s", m)
+					}
 				}
-				critical := slices.IndexFunc(got, func(m message) bool { return m.Job == "j0700c" })
-				if sends > 10 || critical < 0 || critical > 1 || got[critical].Terse || len(got[critical].files) != 1 {
-					t.Errorf("%d sends, the critical one in message %d:\n%s", sends, critical, transcript(got))
+				critical := got[slices.IndexFunc(got, func(m message) bool { return m.Severity == jobs.Critical })]
+				if wait := critical.at.Second() - c.second(c.critical-1); sends > c.sends || wait < 0 || wait > 2 || c.critical == 700 && len(critical.files) != 1 {
+					t.Errorf("%d sends, the first critical one after %d s:\n%.3000s", sends, wait, transcript(got))
 				}
-				for i := range 999 {
+				for i := range 1000 {
 					if !strings.Contains(text, fmt.Sprintf("j%04d ", i)) {
 						t.Fatalf("j%04d is in no message or file", i)
 					}
 				}
+				t.Log(sends, "sends in", len(got), "messages")
 				if writes := r.writes.Load(); writes > 240 { // they end in up to 60 bursts
 					t.Errorf("%d transactions", writes)
 				}

@@ -79,7 +79,7 @@ type Post struct {
 	Files   []File
 	Thread  string // the reference of a message to answer under
 	Edit    string // the reference of a message to replace
-	Terse   bool   // the channel is flooded: spare it a send for which the text can stand in
+	Terse   bool   // the channel is busy: spare it any send that another can stand in for
 	InDoubt bool   // an earlier try may have arrived, though Sluice was not told
 
 	Owners   []Person // whom a recipient list's `owners` means

@@ -66,6 +66,8 @@ type Delivery struct {
 
 	// Crowded is set once it has waited in a flood, where each send counts. It is not stored.
 	Crowded bool
+	// Terse is set if it is in a flood, or follows another of its Flow within a minute. It is not stored.
+	Terse bool
 	// InDoubt is set once a try may have arrived untold. It is not stored, since all
 	// that comes from the store is in doubt.
 	InDoubt bool

@@ -54,8 +54,10 @@ func (l *lane) choose(entries []*entry, t *timing, change *Change) *entry {
 		}
 	}
 	for _, name := range order {
-		if entries, merged := l.flow(name, flows[name], t).next(); len(entries) > 0 {
+		f := l.flow(name, flows[name], t)
+		if entries, merged := f.next(); len(entries) > 0 {
 			e := l.merge(entries, change)
+			e.Terse = f.crowded || !f.awaited && len(f.alone)+len(f.merged) > 0
 			l.turns = append(l.turns, turn{e.Key, name, t.now, merged, e.critical(), merged && e.Crowded && len(e.Items) >= flood})
 			return e
 		}

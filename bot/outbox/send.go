@@ -69,7 +69,7 @@ func (o *Outbox) send(ctx context.Context, d *Delivery, unsaved *Change) (err er
 	}
 	var refused, putOff error
 	for _, letter := range draft.Letters {
-		letter.Key, letter.InDoubt = d.Key+letter.Edit, d.InDoubt
+		letter.Key, letter.InDoubt, letter.Terse = d.Key+letter.Edit, d.InDoubt, d.Terse
 		for _, part := range draft.Channel.Parts(letter.Post) {
 			if slices.Contains(d.Sent, letter.Edit+part.Name) {
 				continue
