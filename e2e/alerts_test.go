@@ -105,6 +105,8 @@ func TestAThousandFailuresReachAWeComGroupAsAFewMessages(t *testing.T) {
 	if len(got) > 10 || critical < 0 || critical > 4 || len(wecom.Refusals()) > 0 {
 		t.Errorf("%d messages, the critical one at %d:\n%s", len(got), critical, wecom.Transcript())
 	}
+	group.Tap("LinWei", group.WaitCard("Rerun all"), "Rerun all")
+	harness.Eventually(t, "the tap to rerun them", func() bool { return strings.Contains(a.Do("audit").Text, "lin is rerunning") })
 }
 
 func TestAnOutageUnder300JobsIsOneMessageWhoseButtonMendsAll(t *testing.T) {

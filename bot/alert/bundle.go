@@ -4,14 +4,17 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
+	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/outbox"
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// Bundle is what a merged, outage or late message told of, kept so that it can be worded
-// again as that is mended.
+// Bundle is what a merged, outage or late message told of, kept so that its buttons
+// can act on just that, and it can be worded again as that is mended.
 type Bundle struct {
 	ID     uint64 // its delivery's
 	To     outbox.Address
@@ -19,6 +22,44 @@ type Bundle struct {
 	Group  string
 	Items  []outbox.Item
 	Topics []string // news on these changes it
+}
+
+// Name is what commands call the bundle.
+func (b Bundle) Name() string { return fmt.Sprint("M", b.ID) }
+
+// BundleID reads a bundle's Name.
+func BundleID(name string) (uint64, bool) {
+	id, err := strconv.ParseUint(strings.TrimPrefix(strings.ToUpper(name), "M"), 10, 64)
+	return id, err == nil
+}
+
+// Attempts returns those whose end the bundle told of.
+func (b Bundle) Attempts() map[jobs.Ref]bool {
+	ended := map[jobs.Ref]bool{}
+	for _, item := range b.Items {
+		if item.Event.Kind == jobs.EventFinished {
+			ended[item.Event.Run] = true
+		}
+	}
+	return ended
+}
+
+// Lists returns a test of whether the bundle is the last word on an incident. An ack is for
+// a whole job, so an old message's must not silence trouble that was told since.
+func (b Bundle) Lists() func(Incident) bool {
+	told := map[string]time.Time{}
+	for _, item := range b.Items {
+		told[item.Topic] = item.Event.At
+	}
+	return func(i Incident) bool {
+		return slices.ContainsFunc(i.Open, func(t Trouble) bool {
+			at, listed := told[topicOf(t.Event)]
+			if run := t.Event.Run.ID; run != 0 {
+				return listed && (run == i.Streak.ToldRun || run == i.newest().Event.Run.ID)
+			}
+			return listed && !i.Streak.Since.After(at)
+		})
+	}
 }
 
 // eventRevise edits the message of the bundle whose ID is the event's Count.
@@ -29,28 +70,35 @@ func bundleTopic(id uint64) string { return fmt.Sprint("bundle:", id) }
 // lists reports whether a message asks for action on runs that it is not the summary of.
 func lists(p piece, d outbox.Delivery) bool {
 	kind := d.Items[0].Event.Kind
-	return len(p.Buttons) > 0 && d.Group != groupMissed && (len(d.Items) > 1 || kind == jobs.EventLate || kind == jobs.EventStuck)
+	return len(d.Items) > 1 && len(p.Buttons) > 0 && d.Group != groupMissed || (kind == jobs.EventLate || kind == jobs.EventStuck) && p.Tone != chat.Good
 }
 
-// bundle stores a delivery's items, and returns how to remember its message. With a full
-// disk the message still goes, and is never edited.
+// bundle stores a delivery's items, and returns how to remember its message if that can be
+// edited. With a full disk the message still goes, with buttons that need no bundle.
 func (w *writer) bundle(d outbox.Delivery) *outbox.Posted {
-	can := w.channel.Abilities()
-	if !can.Edits {
+	can, bundle := w.channel.Abilities(), Bundle{ID: d.ID, To: d.To, At: w.now, Group: d.Group, Items: d.Items}
+	if can.Edits {
+		bundle.Topics = topicsOf(d.Items)
+	}
+	if err := w.store.SaveBundle(bundle); err != nil {
+		w.log.Error("cannot store what a message lists", "error", err)
 		return nil
 	}
+	if w.name = bundle.Name(); !can.Edits {
+		return nil
+	}
+	return &outbox.Posted{Topic: bundleTopic(d.ID), Place: jobs.Origin{Platform: can.Platform, Chat: can.Chat}}
+}
+
+func topicsOf(items []outbox.Item) []string {
 	topics := map[string]bool{}
-	for _, item := range d.Items {
+	for _, item := range items {
 		topics[item.Topic] = true
 		if blocker := blockerOf(item.Event); blocker.Run.ID != 0 {
 			topics[runTopic(blocker.Run.ID)] = true
 		}
 	}
-	if err := w.store.SaveBundle(Bundle{d.ID, d.To, w.now, d.Group, d.Items, slices.Sorted(maps.Keys(topics))}); err != nil {
-		w.log.Error("cannot store what a message lists", "error", err)
-		return nil
-	}
-	return &outbox.Posted{Topic: bundleTopic(d.ID), Place: jobs.Origin{Platform: can.Platform, Chat: can.Chat}}
+	return slices.Sorted(maps.Keys(topics))
 }
 
 // reviseBundles has the messages that list a topic edited. Each edit takes that topic, to
@@ -72,6 +120,7 @@ func (w *writer) revision(item outbox.Item) []outbox.Letter {
 	if !ok || len(posted) == 0 {
 		return nil
 	}
+	w.name = bundle.Name()
 	p, ok := w.together(bundle.Group, bundle.Items)
 	if !ok {
 		return nil

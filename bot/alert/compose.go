@@ -78,6 +78,7 @@ type writer struct {
 	crowded bool   // the channel is flooded
 	own     string // the reference of this delivery's message, if an earlier try posted it
 
+	name    string // its bundle's, once that is stored
 	scratch string
 	err     error
 }

@@ -146,9 +146,9 @@ func TestMessagesAboutManyRunsAreEditedAsThoseAreMended(t *testing.T) {
 		r.do("rerun b")
 		r.do("rerun j0000")
 		r.do("approve j0001")
-		edited("🔌 Cannot reach dw & 1 failed & 1 passed & Rerun all", "⚠️ below", "38 failed & 1 passed & 1 approved & !j0000 & !j0001 & Rerun ")
+		edited("🔌 Cannot reach dw & 1 failed & 1 passed & Rerun all", "⚠️ below", "38 failed & 1 passed & 1 approved & !j0000 & !j0001 & Rerun all")
 		r.do("rerun --failed --yes")
-		edited("✅ Cannot reach dw & Now: 2 passed & !Rerun all", "✅ below & Since then: passed & !Blocked & !Rerun:", "39 passed & 1 approved & !🔌 & !Rerun failed & !Rerun all")
+		edited("✅ Cannot reach dw & Now: 2 passed & !Rerun all", "✅ below & Since then: passed & !Blocked & !Rerun:", "39 passed & 1 approved & !🔌 & !Rerun all")
 		if m := r.in("slack")[2]; m.edits > 4 || len(m.files) != 1 {
 			t.Errorf("%d edits and %d files", m.edits, len(m.files))
 		}

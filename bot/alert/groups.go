@@ -27,10 +27,14 @@ func (w *writer) outage(source string, items []outbox.Item) (piece, bool) {
 	cases := w.cases(events)
 	p := w.piece(report.Outage(source, first.Reason, cases, w.l), "failed", "执行失败")
 	p.Mentions, p.Lead = w.owners(events...), append(p.Lead, w.notes(items[0])...)
-	if slices.ContainsFunc(events, func(e jobs.Event) bool { return len(w.incident(e).Escalations) > 0 }) {
+	if w.escalates(events) {
 		p.Buttons = append(p.Buttons, report.AckButton("ack --source "+source, w.l))
 	}
 	return p, len(cases) > 0
+}
+
+func (w *writer) escalates(events []jobs.Event) bool {
+	return slices.ContainsFunc(events, func(e jobs.Event) bool { return len(w.incident(e).Escalations) > 0 })
 }
 
 func (w *writer) lateRun(e jobs.Event) (piece, bool) { return w.late(e) }
@@ -51,6 +55,8 @@ func (w *writer) late(events ...jobs.Event) (piece, bool) {
 	p.Mentions = w.owners(concerned...)
 	if only := cases[0]; len(cases) == 1 && only.Job != nil {
 		w.offerAck(&p.Message, events[0], only.Run.ID, report.Typed("ack", only.Job, only.Run))
+	} else if w.name != "" && w.escalates(events) {
+		p.Buttons = append(p.Buttons, report.AckListedButton(w.name, w.l))
 	}
 	return p, true
 }
@@ -104,7 +110,7 @@ func (w *writer) merged(items []outbox.Item) (piece, bool) {
 	if len(pieces) == 0 {
 		return piece{}, false
 	}
-	m, full := report.Merged(pieces, w.l)
+	m, full := report.Merged(pieces, w.name, w.l)
 	m.Mentions = mentions
 	p := piece{Piece: report.Piece{Message: m}}
 	if len(m.Buttons) > 0 {

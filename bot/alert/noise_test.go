@@ -136,7 +136,7 @@ func TestAfterFiveAlertsInAMinuteTheRestMerge(t *testing.T) {
 	scenario(t, twoChats+"jobs:\n"+manyJobs(8, `schedule: "0 1 * * *"`)+`  lone: {toy: {}, schedule: "5 1 * * *"}`, func(r *rig) {
 		r.set("*", fails("boom"))
 		r.until("1h5m1s")
-		r.expect("slack", "🔌 j", "🔌 j", "🔌 j", "🔌 j", "🔌 j", "3 alerts in one message & 3 failed & rerun --failed & Rerun j000", "lone")
+		r.expect("slack", "🔌 j", "🔌 j", "🔌 j", "🔌 j", "🔌 j", "3 alerts in one message & 3 failed & Rerun all: rerun --message M & Rerun j000", "lone")
 	})
 }
 

@@ -73,8 +73,11 @@ func (w *writer) summary(run, latest jobs.Run, edit bool) piece {
 		w.offerAck(&m, about, run.ID, report.Typed("ack", job, run))
 	}
 	return piece{
-		Piece: report.Piece{Message: m, Label: report.Label(latest, w.l), Decided: latest.Approved != nil || latest.Rejected != nil},
-		run:   run.Ref(), files: func(m *chat.Message) []chat.File { return w.files(m, run) },
+		Piece: report.Piece{
+			Message: m, Label: report.Label(latest, w.l),
+			Decided: latest.Approved != nil || latest.Rejected != nil, Doubtful: current && run.State == jobs.Interrupted,
+		},
+		run: run.Ref(), files: func(m *chat.Message) []chat.File { return w.files(m, run) },
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 
 var ackCommand = &spec{
 	name: "ack", aliases: []string{"确认告警", "认领"}, usage: "JOB|TABLE|ALERT [NOTE]", args: anyText, who: owners, stored: true,
-	flags: []*flag{dateFlag, bizDateFlag, attemptFlag, sourceFlag},
+	flags: []*flag{dateFlag, bizDateFlag, attemptFlag, sourceFlag, messageFlag},
 	help:  jobs.Text{En: "say that you are on it, which stops its escalation", Zh: "确认告警：表示正在处理，并停止升级"},
 	run:   ack,
 }
@@ -21,6 +21,8 @@ var ackCommand = &spec{
 func ack(c *call) error {
 	if c.has(sourceFlag) {
 		return c.ackOutage()
+	} else if c.has(messageFlag) {
+		return c.ackMessage()
 	}
 	t, err := c.troubleToActOn()
 	if err != nil {

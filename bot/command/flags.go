@@ -21,6 +21,7 @@ var (
 	yesFlag            = &flag{"yes", "确认", "", "skip the preview"}
 	confirmFlag        = &flag{"confirm", "确认码", "CODE", "do what the preview with this code showed, if nothing has changed since"}
 	pageFlag           = &flag{"page", "页", "N", "page N of a long answer"}
+	messageFlag        = &flag{"message", "消息", "NAME", "what the merged message of this name lists, unless it has changed since"}
 	sourceFlag         = &flag{"source", "数据源", "NAME", "every run that failed because this source could not be reached"}
 	incidentFlag       = &flag{"incident", "事件", "N", "refuse unless N is still the table's latest incident"}
 	sameCauseFlag      = &flag{"same-cause", "同因", "", "also the other tables that have the same root cause"}

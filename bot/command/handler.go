@@ -23,6 +23,7 @@ const AdminUser = "\x00admin"
 type Store interface {
 	view.Store
 	alert.Reader
+	Bundle(id uint64) (alert.Bundle, bool, error)
 	// ThreadRun returns the run that a thread is about.
 	ThreadRun(jobs.Origin) (jobs.RunID, bool, error)
 }

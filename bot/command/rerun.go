@@ -10,13 +10,13 @@ import (
 
 var rerunCommand = &spec{
 	name: "rerun", aliases: []string{"重跑", "重新运行"}, usage: "JOB [--downstream] | --failed [--project P]", args: 1, who: owners, stored: true,
-	flags: []*flag{dateFlag, bizDateFlag, attemptFlag, downstreamFlag, failedFlag, missedFlag, sourceFlag, projectFlag, yesFlag, confirmFlag, pageFlag},
+	flags: []*flag{dateFlag, bizDateFlag, attemptFlag, downstreamFlag, failedFlag, missedFlag, sourceFlag, messageFlag, projectFlag, yesFlag, confirmFlag, pageFlag},
 	help:  jobs.Text{En: "run a finished run again, everything below it too, or all that went wrong", Zh: "重跑已结束的运行，可连同下游，或重跑所有失败项"},
 	run:   rerun,
 }
 
 func rerun(c *call) error {
-	if c.has(failedFlag) || c.has(missedFlag) || c.has(sourceFlag) {
+	if c.has(failedFlag) || c.has(missedFlag) || c.has(sourceFlag) || c.has(messageFlag) {
 		roots, err := c.unresolved()
 		if err != nil {
 			return err

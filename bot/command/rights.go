@@ -57,8 +57,12 @@ func (c *call) unresolvedAllowed() ([]flow.Target, error) {
 		c.about(all[0].Job)
 		return nil, c.forbid(c.spec, all[0].Job.Project)
 	}
-	if left := len(all) - len(allowed); left > 0 {
+	c.noteLeftAlone(len(all) - len(allowed))
+	return allowed, nil
+}
+
+func (c *call) noteLeftAlone(left int) {
+	if left > 0 {
 		c.reply.Message.Lead = []string{c.say("Left alone, since you lack the right: %d.", "另有 %d 个因你没有权限而不处理。", left)}
 	}
-	return allowed, nil
 }

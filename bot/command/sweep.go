@@ -12,8 +12,8 @@ import (
 	"github.com/sluicebot/sluice/jobs/flow"
 )
 
-// unresolved returns the runs that --failed, --missed or --source means, oldest first: those
-// of the job or project named, or of all that the sender may look at.
+// unresolved returns the runs that --failed, --missed, --source or --message means, oldest first:
+// those of the job or project named, or of all that the sender may look at.
 func (c *call) unresolved() ([]flow.Target, error) {
 	if err := c.reasonAlone(); err != nil {
 		return nil, err
@@ -29,13 +29,17 @@ func (c *call) unresolved() ([]flow.Target, error) {
 	if err == nil {
 		q.From, q.To, err = c.span(job)
 	}
+	var picks func(jobs.Run) bool
+	if err == nil {
+		picks, err = c.picker()
+	}
 	if err != nil {
 		return nil, err
 	}
 	briefs, err := c.Briefs(q, flow.MaxSweep+1, func(job *jobs.Job) bool { return (project == "" || job.Project == project) && c.Sees(job) })
 	var targets []flow.Target
 	for _, b := range slices.Backward(briefs) {
-		if run, ok := c.Flow.Run(b.Ref.ID); ok && run.Unresolved() && c.picks(run) {
+		if run, ok := c.Flow.Run(b.Ref.ID); ok && run.Unresolved() && picks(run) {
 			targets = append(targets, c.Flow.TargetOf(run))
 		}
 	}
@@ -60,11 +64,17 @@ func (c *call) reasonAlone() error {
 	return nil
 }
 
-func (c *call) picks(run jobs.Run) bool {
-	if c.has(sourceFlag) {
-		return run.Down != "" && strings.EqualFold(run.Down, c.flags[sourceFlag])
+func (c *call) picker() (func(jobs.Run) bool, error) {
+	switch {
+	case c.has(messageFlag):
+		bundle, err := c.bundle()
+		listed := bundle.Attempts()
+		return func(run jobs.Run) bool { return listed[run.Ref()] }, err
+	case c.has(sourceFlag):
+		return func(run jobs.Run) bool { return run.Down != "" && strings.EqualFold(run.Down, c.flags[sourceFlag]) }, nil
+	default:
+		return func(run jobs.Run) bool { return run.Missed || c.has(failedFlag) }, nil
 	}
-	return run.Missed || c.has(failedFlag)
 }
 
 // sweep works out what the command reaches, and refuses if that is nothing.

@@ -15,6 +15,7 @@ type Piece struct {
 	Severity jobs.Severity
 	Label    string // what it is counted as, such as "failed"
 	Decided  bool   // it was approved or rejected, which its first lines do not say
+	Doubtful bool   // it was cut short, and may have done its work
 }
 
 func (p Piece) over() bool { return p.Tone == chat.Good || p.Decided }
@@ -30,7 +31,8 @@ func (p Piece) gist() string {
 func (p Piece) trouble() bool { return p.Tone == chat.Bad || p.Tone == chat.Broken }
 
 // Merged sums up many messages in one, critical first. It also returns all of them in full.
-func Merged(pieces []Piece, l jobs.Language) (m chat.Message, full string) {
+// name is what commands call the message, or empty if they cannot know it.
+func Merged(pieces []Piece, name string, l jobs.Language) (m chat.Message, full string) {
 	pieces = slices.Clone(pieces)
 	slices.SortStableFunc(pieces, func(a, b Piece) int {
 		return cmp.Compare(urgency(b.Severity, b.over()), urgency(a.Severity, a.over()))
@@ -48,24 +50,45 @@ func Merged(pieces []Piece, l jobs.Language) (m chat.Message, full string) {
 		}
 	}
 	m.Omitted = len(pieces) - len(m.Items)
-	m.Buttons = mergedButtons(pieces, l)
+	m.Buttons = mergedButtons(pieces, name, l)
 	return m, all.String()
 }
 
 // mergedButtons are at most the six that a WeCom card takes.
-func mergedButtons(pieces []Piece, l jobs.Language) (buttons []chat.Button) {
+func mergedButtons(pieces []Piece, name string, l jobs.Language) (buttons []chat.Button) {
 	offers := func(command string) bool {
 		return slices.ContainsFunc(pieces, func(p Piece) bool {
 			return slices.ContainsFunc(p.Buttons, func(b chat.Button) bool { return strings.HasPrefix(b.Command, command) })
 		})
 	}
 	if offers("rerun ") && slices.ContainsFunc(pieces, Piece.trouble) {
-		buttons = append(buttons, chat.Button{Label: l.Sprintf("Rerun failed", "重跑失败项"), Command: "rerun --failed", Primary: true})
+		preview := slices.ContainsFunc(pieces, func(p Piece) bool { return p.Doubtful && !p.Decided })
+		buttons = append(buttons, RerunListedButton(name, preview, l))
+	}
+	if offers("ack ") && name != "" {
+		buttons = append(buttons, AckListedButton(name, l))
 	}
 	if offers("") {
 		buttons = append(append(buttons, ownButtons(pieces)...), statusButton(l))
 	}
 	return buttons
+}
+
+// RerunListedButton reruns the failed attempts that a merged message lists: at one tap,
+// or after a preview. Without the message's name it previews all that failed.
+func RerunListedButton(name string, preview bool, l jobs.Language) chat.Button {
+	b := chat.Button{Label: l.Sprintf("Rerun all", "全部重跑"), Command: "rerun --message " + name, Primary: true}
+	if name == "" {
+		b.Command = "rerun --failed"
+	} else if !preview {
+		b.Command += " --yes"
+	}
+	return b
+}
+
+// AckListedButton stops the escalation of all that a message lists.
+func AckListedButton(name string, l jobs.Language) chat.Button {
+	return chat.Button{Label: l.Sprintf("Ack all", "全部确认"), Command: "ack --message " + name}
 }
 
 // ownButtons returns each piece's first button, labelled with what it acts on. Of many,
