@@ -146,9 +146,9 @@ func TestConsolePages(t *testing.T) {
 	lookAtAll(s.pages())
 
 	b.Open(s.URL + "/runs/" + s.Latest("orders_quality").ID)
-	b.Type("[name=note]", "late partner\r") // Enter presses no button
+	b.Type("[name=note]", "@Mei said --date -x is late\r") // Enter presses no button
 	b.Tap("#verdict button", "Approve")
-	b.Sees("#verdict", "Approved by lin: late partner")
+	b.Sees("#verdict", "Approved by lin: @Mei said --date -x is late")
 
 	b.Open(s.URL)
 	b.Sees("#needs", "risk_scores", "publish_prices", "dw.main.payments", "dead letter")
@@ -199,9 +199,12 @@ jobs:
 	holds(t, needs(), ">wrong<", ">behind_slow<", "Disk of default", "!further_behind_slow", "!behind_wrong", "!Disk of other")
 	lin.get("/chat").want(t, 200, "# oncall", "!Disk of other")
 
-	lin.post("/do", lin.form("ack wrong looking"))
+	ack := lin.form("ack wrong")
+	ack.Set("note", "looking --yes")
+	lin.post("/do", ack)
+	says(t, p.Do("audit"), 200, "ack wrong looking --yes")
 	harness.Eventually(t, "the ack to show", func() bool { return strings.Contains(lin.get("/runs/"+run.ID).body, "Acknowledged by lin: looking") })
-	holds(t, needs(), "Acknowledged by lin: looking")
+	holds(t, needs(), "Acknowledged by lin: looking --yes")
 	lin.get("/?date=soon").want(t, 400, "is not a date")
 	lin.get("/?page=99&state=waiting").want(t, 200, ">between<")
 }

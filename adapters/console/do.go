@@ -19,8 +19,8 @@ func takesNote(command string) bool {
 func do(v *visit) error {
 	form := v.r.PostForm
 	req := v.request(form.Get("command"))
-	if note := strings.TrimSpace(form.Get("note")); note != "" && takesNote(req.Text) {
-		req.Text += " " + note
+	if takesNote(req.Text) {
+		req.Reason = strings.TrimSpace(form.Get("note"))
 	}
 	if once := form.Get("once"); once != "" {
 		req.ID = session.Derive(once, req.Text) // a button that is tapped twice on one page acts once

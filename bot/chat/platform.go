@@ -144,6 +144,7 @@ type Request struct {
 	Origin jobs.Origin
 	User   string // the platform's id, never a display name
 	Text   string // free of the platform's markup; may still hold "@Bot Name" and a leading /
+	Reason string // from a box of its own beside a button; never read for flags or mentions
 	Button bool
 	Public bool // the answer will be seen by everyone in a group
 

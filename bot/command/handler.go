@@ -62,6 +62,9 @@ func (h *Handler) View(req chat.Request) *view.View {
 // Handle implements chat.Handler.
 func (h *Handler) Handle(ctx context.Context, req chat.Request) (chat.Reply, error) {
 	p, err := parse(req.Text)
+	if err == nil && req.Reason != "" && p.spec.args == anyText && len(p.args) > 0 {
+		p.args = append(p.args, word{raw: req.Reason})
+	}
 	err = cmp.Or(h.admit(req), err)
 	if err == nil && p.spec.stored {
 		return h.stored(ctx, req, p)
