@@ -58,6 +58,7 @@ func BenchmarkFeatures(b *testing.B) {
 					part.run(t)
 				}
 			}
+			t.stop()
 			b.ReportMetric(0, "ns/op")
 		})
 		if !ok {

@@ -32,7 +32,7 @@ func whoami(c *call) error {
 	} else if origin.Chat != "" && !origin.Direct {
 		m.Lead = append(m.Lead, c.say("This chat is not in `channels`; its id is %s", "本会话不在 channels 中，ID 为 %s", origin.Chat))
 	}
-	if owned := slices.DeleteFunc(slices.Clone(c.Jobs()), func(job *jobs.Job) bool { return !c.Owns(job) }); len(owned) > 0 {
+	if owned := slices.DeleteFunc(slices.Clone(c.Graph.Jobs()), func(job *jobs.Job) bool { return !c.Owns(job) || !c.Sees(job) }); len(owned) > 0 {
 		m.Items = append(m.Items, c.say("Owner of %d: %s", "负责 %d 个任务：%s", len(owned), chat.Clip(strings.Join(names(owned), ", "), 300)))
 	}
 	for _, grant := range c.Grants[c.Person] {

@@ -100,7 +100,7 @@ func newBoard(c *Config, schemas []*Schema, store Store, earlier *Board) *Board 
 }
 
 func (b *Board) buildLineage() *lineage.Graph {
-	in := lineage.Inputs{Jobs: b.Config.Graph.Jobs(), Sources: b.Config.SourceNames(), Links: slices.Clip(b.Config.Links)}
+	in := lineage.Inputs{Jobs: b.Config.Graph.Jobs(), Sources: slices.Sorted(maps.Keys(b.Config.Sources)), Links: slices.Clip(b.Config.Links)}
 	keepers := map[string]*jobs.Job{}
 	for _, s := range b.Schemas {
 		keepers[strings.ToLower(s.Name)], in.Links = s.Job, append(in.Links, s.links...)

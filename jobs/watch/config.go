@@ -5,7 +5,6 @@ package watch
 
 import (
 	"errors"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -141,9 +140,6 @@ func (c *Config) Jobs() []*jobs.Job {
 	}
 	return all
 }
-
-// SourceNames lists the databases.
-func (c *Config) SourceNames() []string { return slices.Sorted(maps.Keys(c.Sources)) }
 
 // Propose returns how a switch would have a schema watched that the config does not name.
 func (c *Config) Propose(s jobs.Switch) (*Spec, error) {
