@@ -162,6 +162,9 @@ func (o *Outbox) Run(ctx context.Context) {
 	}
 }
 
+// saveEvery is how often progress that the store refused is offered again.
+const saveEvery = time.Second
+
 // dispatch starts whatever may go, and returns when to look again.
 func (o *Outbox) dispatch(ctx context.Context) instants {
 	o.mu.Lock()
@@ -174,7 +177,10 @@ func (o *Outbox) dispatch(ctx context.Context) instants {
 			starting = append(starting, e)
 		}
 	}
-	o.save(change)
+	if !o.save(change) {
+		// Once there is room, a kill must not send again what arrived long before.
+		t.within(t.now.real, saveEvery)
+	}
 	for _, e := range starting {
 		d := e.Delivery
 		o.senders.Go(func() { o.try(ctx, e, d) })
@@ -183,19 +189,20 @@ func (o *Outbox) dispatch(ctx context.Context) instants {
 }
 
 // save goes on when the store fails, since sending matters more, and hands what it
-// could not store to the next write.
-func (o *Outbox) save(change Change) {
+// could not store to the next write. It reports whether all is stored.
+func (o *Outbox) save(change Change) bool {
 	o.saving.Lock()
 	defer o.saving.Unlock()
 	behind := !o.unsaved.isZero()
 	if o.unsaved = o.unsaved.then(change); o.unsaved.isZero() {
-		return
+		return true
 	}
 	if err := o.store.SaveDeliveries(o.unsaved); err == nil {
 		o.unsaved = Change{}
 	} else if !behind {
 		o.log.Error("cannot record the outbox's progress; a restart before it can sends some messages again", "error", err)
 	}
+	return o.unsaved.isZero()
 }
 
 func (c Change) isZero() bool { return len(c.Put)+len(c.Delete)+len(c.Posted) == 0 }
