@@ -68,7 +68,10 @@ func (n Node) Unknown(what, name string, known []string) {
 	if s := n.shape(); s != nil && len(known) > 1 {
 		s.examples = slices.Sorted(slices.Values(known))
 	}
+	key, value, _ := strings.Cut(name, ":")
 	switch near, ok := Nearest(name, known); {
+	case what == "key" && value != "": // which may be a secret
+		n.Errorf("put a space after the colon of %q", key)
 	case ok:
 		n.Errorf("unknown %s %q; did you mean %q?", what, name, near)
 	case what == "key" && strings.ContainsAny(name, " ()'"):

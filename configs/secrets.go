@@ -46,6 +46,18 @@ func (Secret) LogValue() slog.Value { return slog.StringValue(Redacted) }
 // Conceal notes a secret that came as part of another value, such as a URL's password.
 func (n Node) Conceal(secret string) { n.file.loader.secrets.Add(secret) }
 
+var secretName = regexp.MustCompile(`(?i)(auth|authorization|token|secret|password|cookie|signature|^key|(api|access|secret)[-_]?key)$`)
+
+// ConcealByName covers a credential that was written in the file and not filled in, under a
+// name of the user's such as a header's or a variable's.
+func (n Node) ConcealByName(name, value string) {
+	value = value[strings.LastIndex(value, " ")+1:] // without a scheme such as Bearer
+	// What is concealed is blanked in all text, so key=orders must not count.
+	if secretName.MatchString(name) && (len(value) >= shortestKey || strings.HasSuffix(strings.ToLower(name), "password")) {
+		n.Conceal(value)
+	}
+}
+
 // Secrets remembers every secret seen, through reloads, so that text can be
 // cleaned on its way out. The zero value is ready and safe for concurrent use.
 type Secrets struct {
@@ -55,7 +67,7 @@ type Secrets struct {
 	replacer  *strings.Replacer // nil when out of date
 }
 
-// Add notes a secret, also in the forms that it takes in URLs, JSON and quoted text.
+// Add notes a secret, also in the forms that it takes in URLs, JSON, base64 and quoted text.
 func (s *Secrets) Add(secret string) {
 	forms := []string{secret, strings.TrimSpace(secret)}
 	if len(secret) >= shortestKey { // a short one in lower case is too often a word
@@ -83,12 +95,32 @@ func (s *Secrets) Add(secret string) {
 }
 
 func spellings(secret string) []string {
-	quoted := func(text string) string { return text[1 : len(text)-1] }
-	asJSON, _ := json.Marshal(secret) // a string cannot fail
-	return []string{
-		secret, url.QueryEscape(secret), url.PathEscape(secret), quoted(strconv.Quote(secret)), quoted(string(asJSON)),
-		escape.Replace(secret), quoted(strconv.Quote(escape.Replace(secret))),
+	forms := append(inBase64(secret), secret, url.QueryEscape(secret), url.PathEscape(secret))
+	for _, once := range append(inQuotes(secret), secret, escape.Replace(secret)) {
+		// Twice where a server's JSON quotes ours.
+		forms = append(append(forms, once), inQuotes(once)...)
 	}
+	return forms
+}
+
+// inQuotes returns a text as it stands between Go's quotes, and between JSON's.
+func inQuotes(text string) []string {
+	inGo := strconv.Quote(text)
+	inJSON, _ := json.Marshal(text) // a string cannot fail
+	return []string{inGo[1 : len(inGo)-1], string(inJSON[1 : len(inJSON)-1])}
+}
+
+// inBase64 returns the characters that depend on the secret alone, for each of the three places
+// at which it can start in an encoded text, such as a mail server's login.
+func inBase64(secret string) (forms []string) {
+	const shortest = 7 // fewer could be a word
+	for before := range 3 {
+		encoded := base64.RawStdEncoding.EncodeToString([]byte(strings.Repeat(" ", before) + secret))
+		if from, to := (before*8+5)/6, (before+len(secret))*8/6; to-from >= shortest {
+			forms = append(forms, encoded[from:to])
+		}
+	}
+	return forms
 }
 
 // keysIn returns the parts of a webhook's address that may be its key, since a server

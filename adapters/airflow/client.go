@@ -191,5 +191,8 @@ func (s *Source) send(ctx context.Context, credentials, method, path string, bod
 	if text == "" || text == "null" {
 		text = problem.Title
 	}
+	if _, token, _ := strings.Cut(credentials, " "); token != "" {
+		text = strings.ReplaceAll(text, token, configs.Redacted) // a session's is in no config, so nothing else knows it
+	}
 	return refusal{status, fmt.Sprintf("%.300s", detail.MaskText(text))}
 }

@@ -132,7 +132,7 @@ type commonOptions struct {
 func (p *parser) decode(options ...any) bool {
 	var common commonOptions
 	ok := p.node.Decode(append(options, &common)...)
-	p.name, p.where, p.weak = strings.TrimSpace(common.Name), common.Where, common.Weak
+	p.name, p.where, p.weak = p.plain(strings.TrimSpace(common.Name)), common.Where, common.Weak
 	return ok
 }
 
@@ -167,10 +167,18 @@ func (p *parser) decodeRows(options ...any) bool {
 	return ok
 }
 
+// plain keeps secrets out of a name, which is cut short and goes into files' and sheets' names.
+func (p *parser) plain(text string) string {
+	if p.env.Secrets == nil {
+		return text
+	}
+	return p.env.Secrets.Redact(text)
+}
+
 // title names the rule after its target, unless it has a name.
 func (p *parser) title(en, zh string, args ...any) {
 	if p.name == "" {
-		p.name = p.env.Language.Sprintf(en, zh, append([]any{abridged(p.target)}, args...)...)
+		p.name = p.env.Language.Sprintf(en, zh, append([]any{abridged(p.plain(p.target))}, args...)...)
 	}
 }
 

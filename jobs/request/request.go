@@ -88,28 +88,16 @@ func New(n configs.Node, env jobs.Env) jobs.Kind {
 	password, _ := address.User.Password()
 	n.Conceal(password)
 	for name, values := range address.Query() {
-		concealIfSecret(n, name, values[0])
+		n.ConcealByName(name, values[0])
 	}
 	for _, pair := range n.Key("headers").Pairs() {
 		value := strings.TrimSpace(k.Headers[pair.Name].Render(time.Time{}))
 		if !httpguts.ValidHeaderFieldName(pair.Name) || !httpguts.ValidHeaderFieldValue(value) {
 			pair.Key.Errorf("the header %q needs a name without spaces or colons, and a value on one line", pair.Name)
 		}
-		concealIfSecret(n, pair.Name, value)
+		n.ConcealByName(pair.Name, value)
 	}
 	return k
-}
-
-var secretName = regexp.MustCompile(`(?i)(auth|authorization|token|secret|password|cookie|signature|^key|api[-_]?key)$`)
-
-// concealIfSecret covers credentials that were written in the file and not filled in.
-func concealIfSecret(n configs.Node, name, value string) {
-	// What is concealed is blanked in all text, so key=orders must not count.
-	const shortest = 12
-	value = value[strings.LastIndex(value, " ")+1:] // without a scheme such as Bearer
-	if secretName.MatchString(name) && len(value) >= shortest {
-		n.Conceal(value)
-	}
 }
 
 var unescaped = regexp.MustCompile(`[^!-~]+`)

@@ -61,6 +61,7 @@ func New(n configs.Node, env jobs.Env) jobs.Kind {
 		if !variableName.MatchString(pair.Name) {
 			pair.Key.Errorf("%q cannot name an environment variable; use letters, digits and _", pair.Name)
 		}
+		n.ConcealByName(pair.Name, k.Env[pair.Name].String())
 	}
 	refuseShadowed(n.Key("run"), k.Run.String())
 	if script := k.Run.String(); syntaxIn(script) != syntaxIn(env.Secrets.Redact(script)) {
