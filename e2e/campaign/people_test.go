@@ -3,121 +3,133 @@
 package campaign
 
 import (
-	"encoding/json"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/sluicebot/sluice/e2e/fakeslack"
 	"github.com/sluicebot/sluice/e2e/harness"
 )
 
-// effect is a command about one attempt.
-type effect struct {
-	key, verb string
-	run       harness.Run
+// lin may do anything, sam owns every job, kim may approve for the first team, and eve may do nothing.
+var everyone = []string{"lin", "sam", "kim", "eve"}
+
+func may(who, verb string, k task) bool {
+	return who == "lin" || who == "sam" && verb == "rerun" || who == "kim" && verb == "approve" && k.team() == 0
 }
 
-// troubled returns the runs that need a person.
-func (w *world) troubled() []harness.Run {
-	return slices.DeleteFunc(w.Runs("state=not_passed,failed,interrupted"), func(run harness.Run) bool { return run.ApprovedBy != "" })
-}
+func slackID(who string) string { return "U0" + strings.ToUpper(who) + "00001" }
+func botID(who string) string   { return "wo" + who }
+func tokenOf(who string) string { return who + "-token" }
 
-// remedy mends a run's data and reruns it, or approves it.
-func (w *world) remedy(run harness.Run) effect {
-	w.commands++
-	e := effect{fmt.Sprint("command ", w.commands), "rerun", run}
-	switch stage, n := nightOf(run); {
-	case stage == "load" && run.State == "interrupted", stage == "marker" && w.noMarker[n], run.State == "not_passed" && w.IntN(3) == 0:
-		e.verb = "approve"
-	case run.State == "not_passed" && stage == "check" && !w.databaseIsStopped && w.IntN(3) > 0:
-		w.mended[n] = true
-		w.db.Do(w.t, fmt.Sprintf("update orders set customer = id where chain = %d and day = '%s'", n.chain, n.date()))
-	}
-	return e
-}
-
-// try reports whether a command got an answer, yes or no.
-func (w *world) try(e effect) bool {
-	// With --attempt a second delivery would be refused as stale; without, only the key keeps it from acting again.
-	text := fmt.Sprintf("%s %s --date %s", e.verb, e.run.Job, e.run.Slot)
-	if e.verb == "approve" {
-		text += " " + e.key // or two approvals of one run would read as one message sent twice
-	}
-	body, _ := json.Marshal(map[string]string{"text": text})
-	req, _ := http.NewRequestWithContext(w.t.Context(), http.MethodPost, w.URL+"/api/v1/commands", strings.NewReader(string(body)))
-	req.Header.Set("Authorization", "Bearer lin-token")
-	req.Header.Set("Idempotency-Key", e.key)
-	req.Close = true
-	res, err := http.DefaultClient.Do(req)
-	if err != nil {
-		return false
-	}
-	defer res.Body.Close()
-	if res.StatusCode == http.StatusOK {
-		w.acknowledged = append(w.acknowledged, e)
-	}
-	return res.StatusCode < http.StatusInternalServerError
-}
-
-// send repeats commands until each is answered, as `sluice do --wait` would.
-func (w *world) send(effects []effect) {
-	for _, e := range effects {
-		harness.Eventually(w.t, "an answer to "+e.key, func() bool { return w.try(e) })
+func writePeople(b *strings.Builder) {
+	b.WriteString("grants: [{who: [lin], can: [all]}, {who: [kim], can: [approve], projects: [team0]}]\npeople:\n")
+	for _, who := range everyone {
+		fmt.Fprintf(b, "  %[1]s: {slack: %s, wecom: %[1]s, wecom_bot: %[3]s, token: %s}\n", who, slackID(who), botID(who), tokenOf(who))
 	}
 }
 
-// commandsUntilSilence mends what was last seen in trouble, and returns the command that got no answer.
-func (w *world) commandsUntilSilence() []effect {
-	for _, run := range w.lastTroubled[:min(len(w.lastTroubled), 6)] {
-		if e := w.remedy(run); !w.try(e) {
-			return []effect{e}
-		}
-		time.Sleep(time.Duration(w.IntN(40)) * time.Millisecond)
-	}
-	return nil
+// intent is what a command asks for.
+type intent struct {
+	verb string
+	task
+	attempt int  // zero for whichever is the latest
+	start   bool // it lets an approval job start
 }
 
-// people mends some runs by command, and taps a button in Slack: twice, and once without the right.
-func (w *world) people(commands int) {
-	// Some bad data is left to those who tap.
-	w.lastTroubled = slices.DeleteFunc(w.troubled(), func(run harness.Run) bool {
-		stage, n := nightOf(run)
-		return stage == "check" && run.State == "not_passed" && run.Attempt == 1 && n.chain%2 == 0
+func (i intent) text() string {
+	text := fmt.Sprintf("%s %s --date %s", i.verb, i.job(), i.date())
+	if i.attempt > 0 {
+		text += fmt.Sprint(" --attempt ", i.attempt)
+	}
+	if i.start {
+		text += " --start"
+	}
+	return text
+}
+
+func asksToStart(k task, run harness.Run) bool {
+	return k.step == shipping && run.State == "waiting" && strings.Contains(run.Reason, "approve its start")
+}
+
+func (w *world) troubled() []task {
+	return w.tasks(func(k task, run harness.Run) bool {
+		return w.counts(k) && (ended(run) && !released(run) || asksToStart(k, run))
 	})
-	w.Shuffle(len(w.lastTroubled), func(i, j int) { w.lastTroubled[i], w.lastTroubled[j] = w.lastTroubled[j], w.lastTroubled[i] })
-	for ; commands > 0 && len(w.lastTroubled) > 0; commands-- {
-		w.send([]effect{w.remedy(w.lastTroubled[0])})
-		w.lastTroubled = w.lastTroubled[1:]
-	}
-	offered := slices.DeleteFunc(w.slack.Messages(fakeslack.Channel), func(m fakeslack.Message) bool {
-		return !m.Has("check") || !slices.Contains(m.Labels(), "Rerun") || !slices.Contains(m.Labels(), "Approve")
-	})
-	if len(offered) > 0 {
-		w.tapped++
-		m := offered[len(offered)-1]
-		w.slack.User(w.URL, "U0EVE00001", fakeslack.Channel).Tap(m, "Approve")
-		w.slack.User(w.URL, "U0LIN00001", fakeslack.Channel).Tap(m, "Rerun").Again()
-	}
 }
 
-// mendEverything has people see every run so far through.
-func (w *world) mendEverything() {
-	end := w.Now()
-	for round := 0; ; round++ {
-		open := slices.DeleteFunc(w.Runs("state=waiting,running"), func(run harness.Run) bool { return harness.Time(run.Slot).After(end) })
-		troubled := w.troubled()
-		if len(open)+len(troubled) == 0 {
-			return
-		} else if round == 600 {
-			w.t.Fatalf("these never end, though all is well again: %+v", slices.Concat(open, troubled))
+// remedy lets a run start, approves it, or mends its data and reruns it.
+func (w *world) remedy(k task) intent {
+	run := w.runs[k].last()
+	i := intent{"approve", k, run.Attempt, asksToStart(k, run)}
+	if !i.start && w.IntN(3) > 0 {
+		if i.verb = "rerun"; w.IntN(4) > 0 {
+			w.mend(k, run.Attempt)
 		}
-		for _, run := range troubled {
-			w.send([]effect{w.remedy(run)})
-		}
-		time.Sleep(100 * time.Millisecond)
-		w.pass(3 * time.Minute)
 	}
+	return i
+}
+
+func (w *world) someone(i intent, allowed bool) string {
+	return pick(w, slices.DeleteFunc(slices.Clone(everyone), func(who string) bool { return may(who, i.verb, i.task) != allowed }))
+}
+
+// plan decides what people do in the next round. Some trouble is left until its buttons have arrived.
+func (w *world) plan() {
+	for _, k := range w.troubled() {
+		if w.IntN(2) == 0 && !w.offered(k) {
+			continue
+		}
+		i := w.remedy(k)
+		if w.ask(w.someone(i, true), i); w.IntN(3) == 0 {
+			w.ask(w.someone(i, true), i) // two at once
+		}
+		if w.IntN(3) == 0 {
+			w.ask(w.someone(i, false), i)
+		}
+	}
+	// Without --attempt, only its receipt keeps a command that comes again from acting again.
+	for _, s := range []step{waiting, checking, pick(w, []step{loading, triggering})} {
+		if passed := w.passed(s); len(passed) > 0 {
+			w.ask("sam", intent{verb: "rerun", task: pick(w, passed)})
+		}
+	}
+	for range min(len(w.buttons), 4) { // most are stale
+		if b := pick(w, w.buttons); b.day >= w.oldestDay() {
+			w.tap(pick(w, everyone), b)
+		}
+	}
+	if known := w.tasks(func(_ task, run harness.Run) bool { return run.Attempt > 1 }); len(known) > 0 {
+		k := pick(w, known)
+		w.ask(pick(w, everyone), intent{verb: pick(w, []string{"rerun", "approve"}), task: k, attempt: 1 + w.IntN(len(w.runs[k])-1)})
+	}
+	w.raise(w.IntN(teams()))
+}
+
+func (w *world) mendAll() {
+	for _, k := range w.troubled() {
+		w.ask("lin", w.remedy(k))
+	}
+	w.release()
+}
+
+func (w *world) offered(k task) bool {
+	return slices.ContainsFunc(w.buttons, func(b button) bool { return b.task == k && b.attempt == len(w.runs[k]) })
+}
+
+// ask taps a button for the command if one has arrived, mostly, and otherwise gives it some other way.
+func (w *world) ask(who string, i intent) {
+	buttons := slices.DeleteFunc(slices.Clone(w.buttons), func(b button) bool { return b.intent != i })
+	if len(buttons) > 0 && w.IntN(4) > 0 {
+		w.tap(who, pick(w, buttons))
+		return
+	}
+	text := i.text()
+	if i.verb == "approve" {
+		text += " " + hostile
+	}
+	w.enlist(&command{deed: deed{who: who, intent: i}}, pick(w, typedWays), text)
+}
+
+func (w *world) tap(who string, b button) {
+	w.enlist(&command{deed: deed{who: who, intent: b.intent}}, b.way, "")
 }

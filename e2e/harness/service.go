@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"syscall"
@@ -32,6 +33,8 @@ type Sluice struct {
 	ended   chan struct{}
 }
 
+var clockLine = regexp.MustCompile(`(?m)^clock set to .*\n`)
+
 // New makes a folder with this sluice.yaml, to which it adds `listen`. The config may
 // be empty and set later, when it needs the service's URL or folder.
 func New(t testing.TB, config string) *Sluice {
@@ -42,6 +45,7 @@ func New(t testing.TB, config string) *Sluice {
 	t.Cleanup(func() {
 		s.Kill()
 		if log := s.Log(); t.Failed() && log != "" {
+			log = clockLine.ReplaceAllString(log, "")
 			t.Logf("the service's log ends:\n%s", log[max(len(log)-6000, 0):])
 		}
 	})

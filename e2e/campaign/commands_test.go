@@ -1,0 +1,155 @@
+//go:build linux
+
+package campaign
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// command is one thing that a person did, with what came of it.
+type command struct {
+	deed
+	courier
+	way   string
+	delay time.Duration // into its round
+	again int           // 1 to come again at once, 2 in a later round, whatever came of the first
+
+	acknowledged bool
+	deliveries   int
+	took         time.Duration
+}
+
+// courier hands a command to the service, under the same id each time.
+type courier struct {
+	deliver func() (acknowledged bool)
+	// answered is set where an acknowledgement comes later, if at all.
+	answered func() bool
+}
+
+// crowd is the commands under way.
+type crowd struct {
+	planned, sent []*command
+	later         []*command // to be delivered again
+	acting        sync.WaitGroup
+	underWay      atomic.Int64
+	slowest       time.Duration // of the latest commands: how long this machine takes over a commit
+	trap          atomic.Pointer[trap]
+	diskWasFull   bool
+	sessions      map[string]*session
+	serial        int
+}
+
+func (w *world) enlist(c *command, by way, text string) {
+	c.way, c.platform = by.name, by.platform
+	c.courier = by.prepare(w, c, text)
+	c.delay, c.again = w.milliseconds(400), w.IntN(5)
+	w.planned = append(w.planned, c)
+}
+
+// act moves the clock while the planned commands go.
+func (w *world) act(d time.Duration) {
+	w.release()
+	w.pass(d)
+}
+
+// release sets the planned commands going, each at its own moment, with old ones that come again.
+func (w *world) release() {
+	for _, c := range w.later {
+		w.acting.Go(func() { w.deliver(c) })
+	}
+	for _, c := range w.planned {
+		w.issued[c.deed]++
+		w.active[c.day] = true
+		w.acting.Go(func() {
+			time.Sleep(c.delay)
+			if w.deliver(c); c.again == 1 {
+				w.deliver(c)
+			}
+		})
+	}
+	w.figures.redelivered += len(w.later)
+	w.sent, w.planned, w.later = append(w.sent, w.planned...), nil, nil
+}
+
+// rerunNow is for a fault that must meet some work.
+func (w *world) rerunNow(k task) {
+	c := &command{deed: deed{who: "lin", intent: intent{verb: "rerun", task: k}}}
+	w.enlist(c, typedWays[0], c.text())
+	c.delay = 0
+	w.release()
+}
+
+// work is a stretch of ordinary life.
+func (w *world) work() {
+	w.act(w.minutes(10, 40))
+	for range 2 {
+		time.Sleep(200 * time.Millisecond)
+		w.pass(w.minutes(5, 15))
+	}
+}
+
+func (w *world) deliver(c *command) {
+	began := time.Now()
+	w.underWay.Add(1)
+	w.spring(commandSent)
+	acknowledged := c.deliver()
+	w.underWay.Add(-1)
+	if c.deliveries++; acknowledged {
+		w.spring(commandAcknowledged)
+		c.acknowledged, c.took = true, time.Since(began)
+	}
+}
+
+// settle delivers again what was never acknowledged, until the audit log has it. What was
+// acknowledged is left alone, so that a lost command stays lost.
+func (w *world) settle() {
+	w.acting.Wait()
+	w.slowest /= 2
+	var unsure []*command
+	for _, c := range w.sent {
+		w.slowest = max(w.slowest, c.took)
+		c.acknowledged = c.acknowledged || c.answered != nil && c.answered()
+		// Slack's acknowledgement, and any answer in WeCom, may say that nothing could be stored.
+		if !c.acknowledged || w.diskWasFull && c.platform != "api" && c.platform != "console" {
+			unsure = append(unsure, c)
+			w.deliver(c)
+		}
+	}
+	w.until("every command to be in the audit log", func() bool {
+		w.readAudit()
+		for _, c := range unsure {
+			if w.missing(c) {
+				w.deliver(c)
+			}
+		}
+		return !slices.ContainsFunc(unsure, w.missing)
+	})
+	for _, c := range w.sent {
+		if w.missing(c) {
+			w.fail("%+v was acknowledged by %s, and is not in the audit log", c.deed, c.way)
+		}
+		if c.again == 2 {
+			w.later = append(w.later, c)
+		} else if c.deliveries > 1 {
+			w.figures.redelivered++
+		}
+		w.figures.commands[c.way]++
+	}
+	w.sent, w.diskWasFull = nil, false
+}
+
+// dismiss lets the people of a failed test go home before the servers do.
+func (w *world) dismiss() {
+	gone := make(chan struct{})
+	go func() {
+		w.acting.Wait()
+		close(gone)
+	}()
+	select {
+	case <-gone:
+	case <-time.After(5 * time.Second): // those who wait for a service that is dead
+	}
+}
