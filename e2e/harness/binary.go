@@ -36,6 +36,14 @@ func Binary(t testing.TB) string {
 	return build(t, "github.com/sluicebot/sluice/cmd/sluice")
 }
 
+// clocked builds sluice with a clock that the test moves, unless SLUICE_CLOCKED names one.
+func clocked(t testing.TB) string {
+	if binary := os.Getenv("SLUICE_CLOCKED"); binary != "" {
+		return binary
+	}
+	return build(t, "github.com/sluicebot/sluice/e2e/clocked")
+}
+
 func build(t testing.TB, pkg string) string {
 	t.Helper()
 	binaries.Lock()
@@ -72,7 +80,7 @@ func (s *Sluice) Command(ctx context.Context, args ...string) *exec.Cmd {
 	if s.now.IsZero() {
 		cmd = exec.CommandContext(ctx, Binary(s.t), args...)
 	} else {
-		cmd = exec.CommandContext(ctx, build(s.t, "github.com/sluicebot/sluice/e2e/clocked"), args...)
+		cmd = exec.CommandContext(ctx, clocked(s.t), args...)
 	}
 	cmd.Dir = s.Dir
 	cmd.Env = append(append(os.Environ(), "SLUICE_TOKEN=", "SLUICE_CLOCK="+s.now.Format(time.RFC3339Nano)), s.Env...)
