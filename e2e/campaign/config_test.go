@@ -4,6 +4,7 @@ package campaign
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -120,6 +121,9 @@ func (w *world) writeChain(b *strings.Builder, n night) {
 		triggering: fmt.Sprintf(`if_not_passed: [echo], if_failed: [echo], trigger: {source: scheduler%d, %s, params: {job: %s, day: "%s"}}`,
 			scheduler, w.schedulers[scheduler].Workflow, task{triggering, n}.job(), day),
 		shipping: fmt.Sprintf(`approval: true, http: {url: %q, method: POST}`, w.dock.URL),
+	}
+	if slices.Contains(stepsOf(n.chain), shipping) {
+		keys[loading] += ", rerun: never" // or the job below would ask anew, at a moment that cannot be seen from outside
 	}
 	for _, s := range stepsOf(n.chain) {
 		if s != waiting {

@@ -42,7 +42,7 @@ var faults = []fault{
 		w.meet(waiting)
 		w.ftp.Start(w.t)
 	}},
-	{"FTP server hangs", func(w *world) { hang(w.toFTP, func() { w.work(); w.work() }) }},
+	{"FTP server hangs", func(w *world) { hang(w.toFTP, func() { w.meet(waiting) }) }},
 	{"FTP server is slow", func(w *world) { slow(w.toFTP, func() { w.meet(waiting) }) }},
 	{"scheduler is down", schedulerIsDown},
 	{"platforms answer 429 and 5xx", platformsRefuse},

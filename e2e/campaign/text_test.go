@@ -42,7 +42,7 @@ func (w *world) checkWeComText(m fakewecom.Message) {
 		return // a card has no markup
 	}
 	w.sawText(inWeCom, m.Text)
-	if len(m.Disguised()) > 0 || strings.Contains(m.Text, "<img") || strings.Contains(m.Text, "<@U0EVE") {
+	if len(m.Disguised()) > 0 || strings.Contains(m.Text, "<img") || strings.Contains(m.Text, "<@U0EVE") || strings.Contains(m.Text, " @all") {
 		w.fail("in WeCom, text became markup: %s", m.Text)
 	}
 }
