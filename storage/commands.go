@@ -47,13 +47,11 @@ func putAudit(tx *bolt.Tx, a jobs.AuditEntry) error {
 // Audit visits the entries of the audit log that keep picks, newest first, until visit
 // returns false. Both run inside the transaction: they must be quick and not use the store.
 func (s *Store) Audit(keep func(job, project string) bool, visit func(jobs.AuditEntry) bool) error {
-	const searched = 200_000
 	return s.db.View(func(tx *bolt.Tx) error {
 		c := tx.Bucket(bucketAudit).Cursor()
-		k, data := c.Last()
-		for n := 0; k != nil && n < searched; k, data = c.Prev() {
+		for k, data := c.Last(); k != nil; k, data = c.Prev() {
 			// Most entries are passed over, and decoding each whole costs many times as much.
-			if n++; !keep(gjson.GetBytes(data, "job").Str, gjson.GetBytes(data, "project").Str) {
+			if !keep(gjson.GetBytes(data, "job").Str, gjson.GetBytes(data, "project").Str) {
 				continue
 			}
 			a, err := decode[auditRecord](data)
