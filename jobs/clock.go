@@ -40,12 +40,12 @@ func (c SystemClock) At(t time.Time) (<-chan struct{}, func()) {
 	return reached, stop
 }
 
-// SleepUntil pauses until the clock reaches t, or the context ends. A clock that is set
-// back to before the pause began ends it too, or it would last as much longer.
-func SleepUntil(ctx context.Context, clock Clock, t time.Time) error {
-	reached, stop := clock.At(t)
+// Sleep pauses until d has passed since a time, or the context ends. A clock that is set
+// back to before that time ends the pause too, or it would last as much longer.
+func Sleep(ctx context.Context, clock Clock, since time.Time, d time.Duration) error {
+	reached, stop := clock.At(since.Add(d))
 	defer stop()
-	for began, glances := clock.Now(), time.Tick(Glance); !clock.Now().Before(began); {
+	for glances := time.Tick(Glance); !clock.Now().Before(since); {
 		select {
 		case <-reached:
 			return nil

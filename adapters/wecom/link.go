@@ -100,7 +100,7 @@ func standsBack(err error) bool { return errors.Is(err, errEvicted) || isPermane
 
 func (l *link) rest(ctx context.Context, now time.Time, wait time.Duration, cause error) {
 	l.env.Log.Error("the bot takes no commands until it connects again", "error", cause, "retry_in", wait)
-	_ = jobs.SleepUntil(ctx, l.env.Clock, now.Add(wait)) // the caller looks at the context
+	_ = jobs.Sleep(ctx, l.env.Clock, now, wait) // the caller looks at the context
 }
 
 // serve lives through one session. It returns whether WeCom said more on it than that

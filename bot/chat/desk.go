@@ -112,7 +112,7 @@ func (d *Desk) Insist(ctx context.Context, send func() error) error {
 			return errors.Join(err, errors.New("too many answers are waiting"))
 		}
 		if limited {
-			_ = jobs.SleepUntil(ctx, d.env.Clock, now.Add(wait)) // the context is looked at below
+			_ = jobs.Sleep(ctx, d.env.Clock, now, wait) // the context is looked at below
 		} else {
 			Pause(ctx, time.Second<<retries/4)
 			retries++

@@ -38,7 +38,7 @@ func (s *Service) beat(ctx context.Context) error {
 			}
 			failing = err != nil
 		}
-		if jobs.SleepUntil(ctx, s.env.Clock, started.Add(heartbeat.Every)) != nil {
+		if jobs.Sleep(ctx, s.env.Clock, started, heartbeat.Every) != nil {
 			return nil //nolint:nilerr // the service is stopping
 		}
 	}

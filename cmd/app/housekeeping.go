@@ -15,7 +15,7 @@ func (s *Service) keepHouse(ctx context.Context) error {
 	for _, gap := range s.config().Graph.Gaps(s.env.Clock.Now()) {
 		said[gap] = true // among the config's warnings, and in `status`
 	}
-	for wait := time.Minute; jobs.SleepUntil(ctx, s.env.Clock, s.env.Clock.Now().Add(wait)) == nil; wait = time.Hour {
+	for wait := time.Minute; jobs.Sleep(ctx, s.env.Clock, s.env.Clock.Now(), wait) == nil; wait = time.Hour {
 		if err := s.prune(ctx); err != nil && ctx.Err() == nil {
 			s.env.Log.Error("old history could not be pruned", "error", err)
 		}

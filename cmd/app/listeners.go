@@ -73,7 +73,7 @@ func (ls *listeners) listen(ctx context.Context, platform chat.Listener) {
 			told = now
 			ls.failed(ctx, err)
 		}
-		if jobs.SleepUntil(ctx, ls.clock, now.Add(retry)) != nil {
+		if jobs.Sleep(ctx, ls.clock, now, retry) != nil {
 			return
 		}
 	}

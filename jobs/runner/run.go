@@ -15,7 +15,7 @@ func (r Runner) Run(ctx context.Context, job *jobs.Job, a jobs.Attempt, onWait f
 			return run
 		}
 		onWait(jobs.Textf("%s; trying again in %s", "%s；%s 后重试", run.Reason, job.RetryDelay))
-		if jobs.SleepUntil(ctx, r.Clock, r.Clock.Now().Add(job.RetryDelay)) != nil {
+		if jobs.Sleep(ctx, r.Clock, r.Clock.Now(), job.RetryDelay) != nil {
 			return run
 		}
 		a.Previous = run.Checkpoint
@@ -57,7 +57,7 @@ func (r Runner) sleep(ctx context.Context, job *jobs.Job, run *jobs.Run, out job
 	if timesOut {
 		wake = deadline
 	}
-	if jobs.SleepUntil(ctx, r.Clock, wake) != nil {
+	if now := r.Clock.Now(); jobs.Sleep(ctx, r.Clock, now, wake.Sub(now)) != nil {
 		run.State, run.Reason = jobs.Interrupted, jobs.Textf("cancelled", "已取消")
 	} else if timesOut && !r.Clock.Now().Before(deadline) {
 		run.State, run.Reason = jobs.Interrupted, TimedOut(job.Timeout, job.Kind.Traits())
