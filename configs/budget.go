@@ -2,7 +2,7 @@ package configs
 
 // Anchors, variables and for_each multiply a small file. These bound the whole.
 const (
-	maxRepeated = 10_000_000 // values that for_each makes
+	maxRepeated = 10_000_000 // values in all jobs
 	maxVisits   = 50_000_000 // values read
 	maxText     = 1 << 30    // bytes read
 )
@@ -30,7 +30,7 @@ func (n Node) Repeat(times int) bool {
 	b := &n.file.loader.budget
 	if n.Exists() && !b.exhausted {
 		if b.repeated += times * n.y.count(); b.repeated > maxRepeated {
-			n.Errorf("for_each expands the config past %d values; repeat less, or split the jobs between services", maxRepeated)
+			n.Errorf("anchors, defaults and for_each expand the jobs past %d values; repeat less, or split them between services", maxRepeated)
 			b.exhausted = true
 		}
 	}

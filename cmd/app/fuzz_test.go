@@ -25,15 +25,15 @@ const (
 )
 
 // loadText loads a config in a folder of its own, and holds its errors to what is promised of them.
-func loadText(t rapid.TB, dir, text string) (problems configs.Problems) {
+func loadText(t rapid.TB, dir, text string) (problems []configs.Problem) {
 	t.Helper()
 	path := filepath.Join(dir, "sluice.yaml")
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	config, err := Load(Env{Path: path, Clock: jobs.SystemClock{}, Secrets: &configs.Secrets{}, Log: slog.New(slog.DiscardHandler)}, Whole)
-	problems, listed := errors.AsType[configs.Problems](err)
-	if err == nil {
+	var listed bool
+	if problems, listed = errors.AsType[configs.Problems](err); err == nil {
 		problems = config.Warnings
 		config.Close()
 	} else if !listed {
@@ -157,12 +157,13 @@ func TestWhatMultipliesIsRefusedWithOneError(t *testing.T) {
 		"a variable of itself": {"vars: {a: '" + strings.Repeat("${a}", 30) + "'}\njobs: {j: {shell: {run: '${a}'}}}", "refers to itself"},
 		"variables of nothing": {ladder(""), "grow past 4 MB"},
 		"variables of text":    {ladder(strings.Repeat("x", 1000)), "grow past 4 MB"},
-		"sets times rules":     {sets + "\njobs: {j: {for_each: *s, check: {source: dw, tables: [{table: t, rules: " + listOf("{not_null: c%d}", 1000) + "}]}}}", "for_each expands"},
+		"sets times rules":     {sets + "\njobs: {j: {for_each: *s, check: {source: dw, tables: [{table: t, rules: " + listOf("{not_null: c%d}", 1000) + "}]}}}", "expand the jobs"},
+		"jobs times defaults":  {"defaults: {reads: " + listOf("t%d", 10_000) + "}\njobs: {" + strings.Trim(listOf("j%d: {digest: }", 2000), "[]") + "}", "expand the jobs"},
 		"sets times text":      {sets + "\njobs: {j: {for_each: *s, description: " + strings.Repeat("x", 1<<20) + ", digest: }}", "1 GB of text"},
 		"nesting":              {"x-a: " + strings.Repeat("{a: ", 20_000), "nest less"},
 	} {
 		problems := loadText(t, t.TempDir(), c.text)
-		if len(problems) > 2 || !strings.Contains(problems.Error(), c.want) {
+		if len(problems) > 2 || !strings.Contains(fmt.Sprint(problems), c.want) {
 			t.Errorf("%s: got %.500v", name, problems)
 		}
 	}
@@ -173,7 +174,7 @@ func TestAnIncludedFileIncludesNoOther(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "a.yaml"), []byte("include: [sluice.yaml, a.yaml]"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if got := loadText(t, dir, "include: [a.yaml, sluice.yaml]"); len(got) != 1 || !strings.Contains(got.Error(), `a.yaml:1: unknown key "include"`) {
+	if got := loadText(t, dir, "include: [a.yaml, sluice.yaml]"); len(got) != 1 || !strings.Contains(fmt.Sprint(got), `a.yaml:1: unknown key "include"`) {
 		t.Errorf("got %v", got)
 	}
 }

@@ -21,7 +21,7 @@ func (c *sodaCheck) metric(m []string) []draft.Rule {
 	name, column, inline := m[1], strings.TrimSpace(m[2]), m[3]
 	if query, expression := c.sql(name+" query"), c.sql(name+" expression"); query+expression != "" {
 		c.ownQuery = query != ""
-		c.in.note(Different, c.item, "if its own SQL gives NULL, Soda gives no verdict and the rule may be broken")
+		c.in.note(Different, c.item, "its own SQL must give one number: on NULL or no row Soda gives no verdict and the rule may be broken, and of several Soda takes one")
 		return c.judged(inline, func(l limit) ([]draft.Rule, error) {
 			if query != "" {
 				return scalar(query, l), nil

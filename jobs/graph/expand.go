@@ -59,7 +59,7 @@ func (l *loader) entries(files []File) []entry {
 			node = node.WithVars(node.Key("vars"))
 			if each := node.Key("for_each"); each.Exists() {
 				all = append(all, expand(pair, node, each)...)
-			} else {
+			} else if node.Repeat(1) {
 				all = append(all, entry{name: pair.Key.Inheriting(node).Text(), key: pair.Key, node: node})
 			}
 			if len(all) > MaxJobs {
