@@ -110,11 +110,11 @@ func (s *Service) Run(ctx context.Context) error {
 		case err != nil:
 			s.log.Error("cannot turn events into messages; trying again", "error", err)
 			state = nil // it holds changes that were not stored
-			pause(ctx, retryAfter)
+			chat.Pause(ctx, retryAfter)
 		case events == 0:
 			s.sleep(ctx, state.next)
 		case events < batchSize:
-			pause(ctx, breather(events))
+			chat.Pause(ctx, breather(events))
 		}
 	}
 	return nil
@@ -159,12 +159,5 @@ func (s *Service) sleep(ctx context.Context, until time.Time) {
 	case <-ctx.Done():
 	case <-s.wake:
 	case <-due:
-	}
-}
-
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
 	}
 }

@@ -35,7 +35,7 @@ type turn struct {
 func (l *lane) choose(entries []*entry, t *timing, change *Change) *entry {
 	l.turns = slices.DeleteFunc(l.turns, func(u turn) bool { return !t.held(hold{u.at.clock, time.Minute}) })
 	var order []string
-	var edit *entry
+	var chore *entry
 	flows := map[string][]*entry{}
 	for _, e := range entries {
 		switch {
@@ -47,10 +47,11 @@ func (l *lane) choose(entries []*entry, t *timing, change *Change) *entry {
 		case t.held(e.backoff):
 		case e.Pinned && len(e.Sent) == 0 && !e.critical() && len(ready(flows[e.Flow], t)) > 0:
 			// Its pin is no reason to pass older news.
-		case !e.Edit:
+		case !e.chore():
 			return e
-		case edit == nil && !t.held(l.editsPaused):
-			edit = e
+		case e.Edit && t.held(l.editsPaused):
+		case chore == nil || e.stalls < chore.stalls:
+			chore = e
 		}
 	}
 	for _, name := range order {
@@ -62,7 +63,10 @@ func (l *lane) choose(entries []*entry, t *timing, change *Change) *entry {
 			return e
 		}
 	}
-	return edit
+	if len(filter(l.sending, (*entry).chore)) >= maxChores {
+		return nil
+	}
+	return chore
 }
 
 func ready(entries []*entry, t *timing) []*entry {

@@ -10,11 +10,15 @@ const (
 	// Messages go one at a time, so that files follow their summary, but one that
 	// takes longer than patience is overtaken.
 	patience   = 2 * time.Second
-	maxSending = 8
+	maxSending = 32
+	// What is no news gets only some of those calls, since each may hang for minutes.
+	maxChores = 4
 
 	// A group goes when nothing has joined it for quiet, or after maxGather.
 	quiet     = 2 * time.Second
 	maxGather = 30 * time.Second
+	// restWait is how long the rest of a message holds the next on its topic back.
+	restWait = 30 * time.Second
 	// After pinnedTries it is the channel that is down, and its backlog must merge.
 	pinnedTries = 3
 	// stragglers is how long the rest of a Spell wait after its message.
@@ -31,6 +35,7 @@ type entry struct {
 	Delivery
 	first, last time.Time // when its items arrived, in real time
 	started     time.Time // of the try under way, in real time
+	moved       time.Time // when a part last arrived, in real time
 	failures    int
 	stalls      int  // failures since a part last arrived, rate limits aside
 	passedOver  bool // it is critical, but its flood has had its critical message
@@ -42,7 +47,10 @@ func (e *entry) untouched() bool { return e.started.IsZero() && len(e.Sent) == 0
 
 // trailing reports whether the message has arrived and only its rest is stuck, such as a
 // file whose upload a proxy blocks. That must not cost a rerun its verdict for a day.
-func (e *entry) trailing() bool { return len(e.Sent) > 0 && e.stalls >= minTries }
+func (e *entry) trailing(t *timing) bool { return !e.moved.IsZero() && !t.within(e.moved, restWait) }
+
+// chore reports whether all that is left of it tells nothing new: an edit, or a rest that has failed before.
+func (e *entry) chore() bool { return e.Edit || len(e.Sent) > 0 && e.stalls > 0 }
 
 // lane is the queue of one address.
 type lane struct {
@@ -77,7 +85,7 @@ func (l *lane) next(t *timing, change *Change) *entry {
 		return nil
 	}
 	l.dropOvertaken(t, change)
-	e := l.choose(l.gather(l.unblocked(), t, change), t, change)
+	e := l.choose(l.gather(l.unblocked(t), t, change), t, change)
 	if e == nil {
 		l.searched = t.now.real
 		return nil
@@ -91,11 +99,11 @@ func (l *lane) next(t *timing, change *Change) *entry {
 }
 
 // unblocked returns the entries that no other on their topic stands before.
-func (l *lane) unblocked() []*entry {
+func (l *lane) unblocked(t *timing) []*entry {
 	first := map[string]*entry{}
 	claim := func(e *entry) {
 		for _, item := range e.Items {
-			if item.Topic != "" && first[item.Topic] == nil && !e.trailing() {
+			if item.Topic != "" && first[item.Topic] == nil && !e.trailing(t) {
 				first[item.Topic] = e
 			}
 		}

@@ -89,7 +89,11 @@ func (o *Outbox) admit(deliveries []Delivery) {
 			l = newLane()
 			o.lanes[d.To] = l
 		}
-		l.queue = append(l.queue, &entry{Delivery: d, first: arrived, last: arrived})
+		e := &entry{Delivery: d, first: arrived, last: arrived}
+		if len(d.Sent) > 0 {
+			e.moved = arrived
+		}
+		l.queue = append(l.queue, e)
 	}
 	if len(deliveries) > 0 {
 		o.nudge()

@@ -141,7 +141,7 @@ func (c channel) Parts(post chat.Post) (parts []chat.Part) {
 
 var errBusy = errors.New("busy")
 
-func TestAStuckMessageHoldsBackOnlyItsOwnTopic(t *testing.T) {
+func TestAFileThatHangsHoldsBackOnlyItsOwnTopicAndNotForLong(t *testing.T) {
 	withPost(t, func(ctx context.Context, c call) error {
 		if c.has(1) && c.part == "file" && c.at < time.Minute {
 			<-ctx.Done()
@@ -151,7 +151,7 @@ func TestAStuckMessageHoldsBackOnlyItsOwnTopic(t *testing.T) {
 		p.add("a", "run1", 1, outbox.Pace{})
 		p.add("a", "run1", 2, outbox.Pace{})
 		p.add("a", "run2", 3, outbox.Pace{})
-		p.expect(time.Hour, "1.text@0", "3.text@2", "3.file@2", "1.file@301", "2.text@301", "2.file@301")
+		p.expect(time.Hour, "1.text@0", "3.text@2", "3.file@2", "2.text@30", "2.file@30", "1.file@301")
 	})
 }
 
@@ -217,15 +217,10 @@ func TestEverythingArrivesOnceAndInOrderThroughFaultsAndRestarts(t *testing.T) {
 	for seed := range uint64(4) {
 		random, faults := rand.New(rand.NewPCG(seed, 1)), rand.New(rand.NewPCG(seed, 2))
 		var mu sync.Mutex
-		stalls := map[string]int{} // by Key: a file that has failed five times may be overtaken
-		withPost(t, func(_ context.Context, c call) error {
+		withPost(t, func(context.Context, call) error {
 			mu.Lock()
 			defer mu.Unlock()
-			err := []error{nil, nil, nil, errBusy, errBusy, &chat.RetryAfter{Wait: 7 * time.Second}}[faults.IntN(6)]
-			if errors.Is(err, errBusy) && c.part == "file" {
-				stalls[c.key]++
-			}
-			return err
+			return []error{nil, nil, nil, errBusy, errBusy, &chat.RetryAfter{Wait: 7 * time.Second}}[faults.IntN(6)]
 		}, func(p *post) {
 			paces := []outbox.Pace{{}, {Flow: "x"}, {Flow: "x"}, {Flow: "y"}, {Flow: "x", Group: "g"}, {Group: "h"}}
 			for n := range items {
@@ -240,10 +235,15 @@ func TestEverythingArrivesOnceAndInOrderThroughFaultsAndRestarts(t *testing.T) {
 			}
 			p.log(3 * time.Hour)
 			seen, last := map[string]int{}, map[string]int{}
+			texts := map[string]time.Duration{}
 			for _, c := range p.arrived {
+				if c.part == "text" {
+					texts[c.key] = c.at
+				}
+				mayTrail := c.at-texts[c.key] >= 30*time.Second
 				for _, item := range c.items {
 					n, topic := item.Event.Count, c.to+item.Topic
-					if seen[fmt.Sprint(n, c.part)]++; n < last[topic] && (c.part == "text" || stalls[c.key] < 5) || seen[fmt.Sprint(n, c.part)] > 1 {
+					if seen[fmt.Sprint(n, c.part)]++; n < last[topic] && !mayTrail || seen[fmt.Sprint(n, c.part)] > 1 {
 						t.Fatalf("seed %d: the %s of %d came again, or after %d", seed, c.part, n, last[topic])
 					}
 					last[topic] = max(last[topic], n)
@@ -265,7 +265,7 @@ func TestAFileThatCannotGoStopsHoldingItsTopic(t *testing.T) {
 	}, func(p *post) {
 		p.add("a", "run1", 1, outbox.Pace{})
 		p.add("a", "run1", 2, outbox.Pace{})
-		p.expect(time.Hour, "1.text@0", "2.text@15", "2.file@15", "1.file@647")
+		p.expect(time.Hour, "1.text@0", "2.text@30", "2.file@30", "1.file@602")
 	})
 }
 
@@ -300,7 +300,7 @@ func TestOneRecipientWhoIsPutOffCostsTheOthersNothing(t *testing.T) {
 		p.textPutOff = true
 		p.add("a", "run1", 1, outbox.Pace{})
 		p.add("a", "run1", 2, outbox.Pace{})
-		p.expect(time.Hour, "1.file@0", "2.text@15", "2.file@15", "1.text@647")
+		p.expect(time.Hour, "1.file@0", "2.text@30", "2.file@30", "1.text@602")
 	})
 }
 
@@ -345,6 +345,28 @@ func TestWhatADeadChannelIsOwedMerges(t *testing.T) {
 		}
 		if p.log(time.Hour); len(p.arrived) != 2 || len(p.arrived[0].items) != 40 {
 			t.Errorf("arrived: %v", p.log(0))
+		}
+	})
+}
+
+func TestManyFilesThatHangDelayNoNews(t *testing.T) {
+	const hanging, news = 40, 1000
+	withPost(t, func(ctx context.Context, c call) error {
+		if c.part == "file" && !c.has(news) {
+			<-ctx.Done()
+		}
+		return ctx.Err()
+	}, func(p *post) {
+		for n := range hanging {
+			p.add("a", "", n, outbox.Pace{Flow: "x"})
+			time.Sleep(30 * time.Second)
+		}
+		time.Sleep(10 * time.Minute)
+		asked := time.Since(start)
+		p.add("a", "", news, outbox.Pace{Flow: "x"})
+		p.log(10 * time.Second)
+		if !slices.ContainsFunc(p.arrived, func(c call) bool { return c.has(news) }) {
+			t.Errorf("the news of second %.0f is not among %v", asked.Seconds(), p.log(0))
 		}
 	})
 }

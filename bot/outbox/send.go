@@ -33,15 +33,17 @@ const partly = "in part"
 // try sends what is left of a delivery, which is the sender's own copy of the entry's.
 func (o *Outbox) try(ctx context.Context, e *entry, d Delivery) {
 	var progress Change
-	err := o.send(ctx, &d, &progress)
+	err := o.send(ctx, &d, &progress, func() {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		e.moved, e.stalls = time.Now(), 0
+		o.nudge()
+	})
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	defer o.nudge()
 	l := o.lanes[d.To]
 	l.sending = slices.DeleteFunc(l.sending, func(other *entry) bool { return other == e })
-	if len(d.Sent) > len(e.Sent) {
-		e.stalls = 0
-	}
 	e.Delivery, e.started = d, time.Time{}
 	switch {
 	case err == nil:
@@ -52,8 +54,9 @@ func (o *Outbox) try(ctx context.Context, e *entry, d Delivery) {
 	o.save(progress)
 }
 
-// send leaves in unsaved what it has not yet stored of its progress.
-func (o *Outbox) send(ctx context.Context, d *Delivery, unsaved *Change) (err error) {
+// send leaves in unsaved what it has not yet stored of its progress, and calls moved
+// after each part that arrives.
+func (o *Outbox) send(ctx context.Context, d *Delivery, unsaved *Change, moved func()) (err error) {
 	defer func() {
 		// It would be the first thing to happen again after a restart.
 		if cause := recover(); cause != nil {
@@ -80,11 +83,13 @@ func (o *Outbox) send(ctx context.Context, d *Delivery, unsaved *Change) (err er
 			switch ref, err := call(ctx, part, d.Ref); {
 			case err == nil:
 				*unsaved = o.progress(d, letter, part.Name, ref)
+				moved()
 			case errors.Is(err, chat.ErrPermanent):
 				refused = cmp.Or(refused, err)
 			case errors.Is(err, chat.ErrRecipient):
 				if putOff = cmp.Or(putOff, err); len(d.Sent) == 0 {
 					*unsaved = o.progress(d, letter, partly, "")
+					moved()
 				}
 			default:
 				return err
@@ -137,7 +142,7 @@ func (o *Outbox) arrived(l *lane, e *entry, change *Change) {
 
 func (o *Outbox) failed(l *lane, e *entry, err error, change *Change) {
 	now, cause := o.clock.Now(), o.composer.Redact(err.Error())
-	limit, limited := errors.AsType[*chat.RetryAfter](err)
+	wait, limited := chat.WaitOf(err)
 	e.failures++
 	e.InDoubt = e.InDoubt || !limited
 	l.release(e, errors.Is(err, chat.ErrPermanent), change)
@@ -146,9 +151,9 @@ func (o *Outbox) failed(l *lane, e *entry, err error, change *Change) {
 		o.bury(l, e, e.Items, nil, cause, change)
 		return
 	case limited && e.Edit:
-		l.editsPaused = hold{now, max(limit.Wait, time.Second)}
+		l.editsPaused = hold{now, max(wait, time.Second)}
 	case limited:
-		l.paused = hold{now, max(limit.Wait, time.Second)}
+		l.paused = hold{now, max(wait, time.Second)}
 	default:
 		e.stalls++
 		l.failing, e.backoff = true, hold{now, min(time.Second<<min(e.failures-1, 10), maxBackoff)}
