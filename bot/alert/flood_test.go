@@ -48,7 +48,7 @@ func TestAThousandFailuresInAMinuteAreAtMostTenSends(t *testing.T) {
 		"evenly":                  {evenly, 700, 6},
 		"evenly, many critical":   {evenly, 70, 5},
 		"evenly, all critical":    {evenly, 1, 6},
-		"bursts, many critical":   {bursts, 70, 9},
+		"bursts, many critical":   {bursts, 70, 8},
 		"after one a second":      {func(n int) int { return min(n, 5) + n*55/1000 }, 700, 9},
 		"after two that go alone": {func(n int) int { return min(n, 2)*5 + n*50/1000 }, 701, 10},
 	} {
