@@ -169,17 +169,3 @@ func hasDigits(text string, count int) bool {
 	}
 	return count == 0
 }
-
-// MaskError returns an error whose text is masked, and in which errors.Is and
-// errors.As still find the causes. Nil stays nil.
-func MaskError(err error) error {
-	if err == nil {
-		return nil
-	}
-	return maskedError{err}
-}
-
-type maskedError struct{ cause error }
-
-func (e maskedError) Error() string { return MaskText(e.cause.Error()) }
-func (e maskedError) Unwrap() error { return e.cause }

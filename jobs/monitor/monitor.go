@@ -75,7 +75,8 @@ func (m *monitor) Plan(a jobs.Attempt) (jobs.Plan, error) {
 func (m *monitor) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 	var r *result
 	defer func() { r.discard() }()
-	err := warehouse.Query(ctx, m.source, m.Query.Render(a.Slot), func(rows warehouse.Rows) error {
+	query := m.Query.Render(a.Slot)
+	err := warehouse.Query(ctx, m.source, query, func(rows warehouse.Rows) error {
 		r.discard() // what a lost connection left
 		r = m.newResult(a, rows.Columns())
 		for rows.Next() {
@@ -84,7 +85,7 @@ func (m *monitor) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error
 		return nil
 	})
 	if err != nil {
-		return jobs.Outcome{}, detail.MaskError(err)
+		return jobs.Outcome{}, m.Details.MaskSQLError(err, m.source.Dialect().Syntax(), query)
 	}
 	if err := r.checkMask(); err != nil {
 		return jobs.Outcome{}, err

@@ -176,3 +176,13 @@ func TestAMaskThatMatchesNoColumnShowsNoRow(t *testing.T) {
 		t.Errorf("got %+v, %v and %d files", out, err, len(files))
 	}
 }
+
+func TestAnErrorDoesNotQuoteAMaskedValue(t *testing.T) {
+	kind, err := build(t, `query: "select json_extract('{}', region) as region from late", details: {mask: [region]}, `)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := kind.Step(t.Context(), jobs.Attempt{Slot: slot}); err == nil || !strings.Contains(err.Error(), "'***'") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/shopspring/decimal"
 
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/detail"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -195,57 +192,4 @@ func (e *evaluation) absent() verdict {
 		return verdict{note: jobs.Textf("no rows, which is allowed", "没有数据（已允许）")}
 	}
 	return broken("there is no value", "没有值")
-}
-
-// userSQL is all the SQL that the user wrote for this rule.
-func (e *evaluation) userSQL() string {
-	return e.rule.target + "\n" + e.rule.where.String() + "\n" + e.group.where.String()
-}
-
-// touchesPersonal reports whether some SQL names a column that is masked.
-func (e *evaluation) touchesPersonal(sql string) bool {
-	return slices.ContainsFunc(e.dialect.Syntax().Words(sql), e.group.details.Masks)
-}
-
-// shown returns a measured value as it may leave the source. A sum that happens to look
-// like a phone number is left alone; the greatest phone number is not.
-func (e *evaluation) shown(v warehouse.Value) string { return e.shownOf(v, e.rule.target) }
-
-// shownOf is shown for the value of other SQL than the rule's target.
-func (e *evaluation) shownOf(v warehouse.Value, sql string) string {
-	switch personal := e.touchesPersonal(sql); {
-	case v.IsNull():
-		return ""
-	case !personal && v.Class.IsNumber() || v.Class.IsTime() || v.Class == warehouse.Bool:
-		return v.Text
-	case !personal || v.Class.IsNumber():
-		return abridged(detail.MaskText(v.Text))
-	}
-	return "***"
-}
-
-var quotedText = regexp.MustCompile(`"[^"]*"|'[^']*'`)
-
-// masked words an error so that it may leave the source. Servers quote the value that
-// they choked on, and a name or address has no shape to be found by.
-func (e *evaluation) masked(err error) string {
-	const most = 600
-	text := err.Error()
-	if _, down := errors.AsType[*jobs.Unreachable](err); !down && e.touchesPersonal(e.userSQL()) {
-		known := strings.ToLower(e.userSQL() + e.name + list(mapped(e.Columns, nameOf)))
-		text = quotedText.ReplaceAllStringFunc(text, func(quoted string) string {
-			if strings.Contains(known, strings.ToLower(quoted[1:len(quoted)-1])) {
-				return quoted
-			}
-			return quoted[:1] + "***" + quoted[:1]
-		})
-	}
-	if e.run.secrets != nil {
-		text = e.run.secrets.Redact(text)
-	}
-	runes := []rune(strings.Join(strings.Fields(detail.MaskText(text)), " "))
-	if len(runes) > most {
-		return string(runes[:most]) + "…"
-	}
-	return string(runes)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluicebot/sluice/e2e/servers"
 	"github.com/sluicebot/sluice/jobs"
 )
 
@@ -39,4 +40,10 @@ func TestAMaskThatMatchesNoColumnWithholdsTheRows(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestADateOfBirthIsNoValueToShow(t *testing.T) {
+	db := servers.Postgres(t)
+	db.Do(t, "create table t(birthday date, joined date); insert into t values ('1990-05-06', '2020-01-01')")
+	newWorld(t, db).expect("t", `{metric: min(birthday), min: 1900-01-01}`, "PASS 0/1 =***", `{metric: min(joined), min: 1900-01-01}`, "PASS 0/1 =2020-01-01")
 }

@@ -58,9 +58,10 @@ func (k *kind) Plan(a jobs.Attempt) (jobs.Plan, error) {
 }
 
 func (k *kind) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
-	changed, err := k.source.Script(ctx, k.script.Render(a.Slot))
+	script := k.script.Render(a.Slot)
+	changed, err := k.source.Script(ctx, script)
 	if err != nil {
-		return jobs.Outcome{Log: logOf(changed)}, detail.MaskError(err)
+		return jobs.Outcome{Log: logOf(changed)}, detail.Spec{}.MaskSQLError(err, k.source.Dialect().Syntax(), script)
 	}
 	return jobs.Outcome{State: jobs.Passed, Log: logOf(changed)}, nil
 }
