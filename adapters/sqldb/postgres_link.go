@@ -67,6 +67,15 @@ func (l *postgresLink) run(ctx context.Context, sql string) error {
 // afterwards would look empty in it.
 func (l *postgresLink) hold(ctx context.Context, tables []string) error {
 	l.held = tables
+	err := l.beginLocked(ctx, tables)
+	// After a wait that timed out, the session may still be of use for other tables.
+	if err != nil && l.run(ctx, "ROLLBACK; "+l.begin("")) != nil {
+		return fmt.Errorf("%w: %w", warehouse.ErrDropped, err)
+	}
+	return err
+}
+
+func (l *postgresLink) beginLocked(ctx context.Context, tables []string) error {
 	if err := l.run(ctx, "ROLLBACK; "+l.begin(lock(tables...))); !takesNoLock(err) {
 		return err
 	}

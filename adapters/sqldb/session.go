@@ -59,7 +59,7 @@ func (s *session) classify(ctx context.Context, err error) error {
 
 func (s *session) Hold(ctx context.Context, tables ...string) error {
 	if h, ok := s.link.(holder); ok && s.lost == nil && len(tables) > 0 {
-		s.lost = s.classify(ctx, h.hold(ctx, tables)) // without its snapshot the session is of no use
+		return s.classify(ctx, h.hold(ctx, tables))
 	}
 	return s.lost
 }
