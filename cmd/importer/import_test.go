@@ -151,13 +151,9 @@ func TestWhateverIsImportedFromDBTIsValid(t *testing.T) {
 }
 
 func FuzzImport(f *testing.F) {
-	for kind, path := range []string{"e2e/testdata/import/checks.yml", "e2e/testdata/import/dbt/models/sources.yml", "jobs/dbt/testdata/manifest.json"} {
-		text, err := os.ReadFile("../../" + path)
-		if err != nil {
-			f.Fatal(err)
-		}
-		f.Add(uint8(kind), string(text))
-	}
+	f.Add(uint8(2), `{"metadata": {"dbt_schema_version": "manifest"}, "nodes": {"m": {"resource_type": "model", "name": "t", "schema": "s"}, "x": {"resource_type": "test", "name": "x",
+"attached_node": "m", "column_name": "a", "config": {"error_if": "> 1"}, "test_metadata": {"name": "accepted_values", "kwargs": {"values": ["a", 1]}}, "compiled_code": "select 1"}}}`)
+	f.Add(uint8(3), "filter t [f]: {where: a > 0}\nchecks for t [f]:\n- missing_count(a): {warn: when > 0, missing values: [x]}\n- row_count same as u\n- failed rows: {fail query: select 1}")
 	f.Add(uint8(0), "checks for t:\n- avg(a) between (1 and 2]\n- values in (a, b) must exist in u (c, d)\n- freshness(a) < 1d\n- invalid_percent(a) < 5%: {valid min: 1}")
 	f.Add(uint8(1), "sources:\n- name: s\n  loaded_at_field: a\n  freshness: {warn_after: {count: 1, period: day}}\n  tables: [{name: t, columns: [{name: a, tests: [unique]}]}]")
 	f.Fuzz(func(t *testing.T, kind uint8, text string) {
