@@ -120,7 +120,7 @@ func (b browser) find(pattern *regexp.Regexp, page string) string {
 
 // say sends the form, and reads the page that it leads to.
 func (b browser) say(text string) answer {
-	card := b.find(answerCard, b.page(b.client.PostForm(b.URL+"/do", url.Values{"command": {text}, "csrf": {b.csrf}, "back": {privateChat[1:]}})))
+	card := b.find(answerCard, b.page(b.client.PostForm(b.URL+"/do", url.Values{"command": {text}, "csrf": {b.csrf}, "back": {"." + privateChat}})))
 	return answer{card, func(label string) string {
 		return b.say(b.find(regexp.MustCompile(`name="command" value="([^"]+)"[^>]*>`+label+"<"), card)).text
 	}}
