@@ -18,6 +18,8 @@ type deed struct {
 	intent
 }
 
+func (d deed) String() string { return fmt.Sprintf("%s (%s): %s", d.who, d.platform, d.text()) }
+
 // ledger holds what people did against the audit log.
 type ledger struct {
 	issued, logged map[deed]int

@@ -37,7 +37,7 @@ type crowd struct {
 	underWay      atomic.Int64
 	slowest       time.Duration // of the latest commands: how long this machine takes over a commit
 	trap          atomic.Pointer[trap]
-	diskWasFull   bool
+	couldNotStore bool // in this round, for a full disk or a shutdown
 	sessions      map[string]*session
 	serial        int
 }
@@ -112,8 +112,8 @@ func (w *world) settle() {
 	for _, c := range w.sent {
 		w.slowest = max(w.slowest, c.took)
 		c.acknowledged = c.acknowledged || c.answered != nil && c.answered()
-		// Slack's acknowledgement, and any answer in WeCom, may say that nothing could be stored.
-		if !c.acknowledged || w.diskWasFull && c.platform != "api" && c.platform != "console" {
+		// Slack's commands and taps are acknowledged even when the person is then told to try again.
+		if !c.acknowledged || w.couldNotStore && c.platform == "slack" {
 			unsure = append(unsure, c)
 			w.deliver(c)
 		}
@@ -138,7 +138,7 @@ func (w *world) settle() {
 		}
 		w.figures.commands[c.way]++
 	}
-	w.sent, w.diskWasFull = nil, false
+	w.sent, w.couldNotStore = nil, false
 }
 
 // dismiss lets the people of a failed test go home before the servers do.

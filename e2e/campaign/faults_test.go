@@ -76,6 +76,7 @@ var faults = []fault{
 	{"SIGTERM", func(w *world) {
 		w.act(w.minutes(30, 60))
 		time.Sleep(w.milliseconds(400))
+		w.couldNotStore = true
 		w.Stop()
 		w.Start()
 	}},
@@ -239,7 +240,7 @@ func (w *world) resend() { w.Do("resend " + w.archive.name) }
 func (w *world) fillDisk() {
 	w.act(w.minutes(30, 60))
 	time.Sleep(w.milliseconds(200))
-	w.diskWasFull = true
+	w.couldNotStore = true
 	w.limitFiles(0)
 	w.work()
 	w.acting.Wait()

@@ -62,7 +62,7 @@ func (w *world) report() {
 	}
 	row("Length", "%.0f jobs over %d days, in %v", w.metrics()["sluice_jobs"], dayOf(w.latest)+1, time.Since(f.began).Round(time.Second))
 	if *soak == 0 {
-		others := tally(maps.Clone(f.faults))
+		others := maps.Clone(f.faults)
 		maps.DeleteFunc(others, func(name string, _ int) bool { return strings.HasPrefix(name, "SIGKILL") })
 		row("Kills", "%d, of which %d with a command under way and %d as a workflow was started", f.kills, f.killsInCommands, f.aimed[workflowStarted])
 		row("Other faults", "%d kinds, %d times each", len(others), others.total()/len(others))

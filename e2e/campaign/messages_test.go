@@ -20,6 +20,8 @@ type mention struct {
 	at    time.Time
 }
 
+func (m mention) String() string { return fmt.Sprint(m.about, " at ", m.at.Format(time.StampMilli)) }
+
 const (
 	aDecision = -1
 	anOutage  = -2 // its line names no attempt

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -83,9 +84,17 @@ func bySlack(first func() *fakeslack.Delivery) courier {
 	}}
 }
 
-// byBot is the long connection, on which a command has no acknowledgement but its answer.
+var notStored = regexp.MustCompile(`Sluice could not (store|confirm)`)
+
+// byBot is the long connection, on which a command has no acknowledgement but its answer,
+// unless that says to try again.
 func byBot(action *fakewecom.Action) courier {
-	return courier{deliver: func() bool { action.Redeliver(); return false }, answered: action.Answered}
+	return courier{
+		deliver: func() bool { action.Redeliver(); return false },
+		answered: func() bool {
+			return action.Answered() && !slices.ContainsFunc(action.Since(), func(m fakewecom.Message) bool { return notStored.MatchString(m.Text) })
+		},
+	}
 }
 
 // client follows no redirect, and keeps no connection to a service that is about to be killed.

@@ -91,7 +91,8 @@ func (w *world) milliseconds(most int) time.Duration {
 // pass moves the clock, and lets the remote workflows end.
 func (w *world) pass(d time.Duration) {
 	w.finishWorkflows()
-	w.elapsed.Add(int64(d.Abs()))
+	// A minute is all that WeCom's rate limits need, and a jump would expire the uploads under way.
+	w.elapsed.Add(int64(min(d.Abs(), time.Minute)))
 	if w.Advance(d); w.Now().After(w.latest) {
 		w.latest = w.Now()
 	}
