@@ -35,6 +35,12 @@ func (s *Store) Backup(w io.Writer) error {
 	if err != nil {
 		return err
 	}
+	// A copy of a damaged store would take the place of the last good backup.
+	copied, err := readWhole(snapshot)
+	if err != nil {
+		return fmt.Errorf("no backup was made: %w", err)
+	}
+	defer copied.Close()
 	archive := zip.NewWriter(w)
 	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
 	if err := addFile(archive, FileName, io.NewSectionReader(snapshot, 0, size)); err != nil {
@@ -46,6 +52,26 @@ func (s *Store) Backup(w io.Writer) error {
 		}
 	}
 	return archive.Close()
+}
+
+// readWhole opens a copy of the store and turns each of its pages. Closing the result closes the copy.
+func readWhole(snapshot *os.File) (copied *bolt.DB, err error) {
+	err = guard(func() error {
+		copied, err = bolt.Open(snapshot.Name(), 0, &bolt.Options{
+			ReadOnly: true, PreLoadFreelist: true,
+			OpenFile: func(string, int, os.FileMode) (*os.File, error) { return snapshot, nil },
+		})
+		if err != nil {
+			return err
+		}
+		return copied.View(func(tx *bolt.Tx) error {
+			return tx.ForEach(func(_ []byte, b *bolt.Bucket) error { return b.ForEach(func(_, _ []byte) error { return nil }) })
+		})
+	})
+	if err != nil && copied != nil {
+		err = errors.Join(err, copied.Close())
+	}
+	return copied, err
 }
 
 func addFolder(archive *zip.Writer, dir fs.FS, folder string) error {
@@ -167,6 +193,10 @@ func unpack(backup fs.FS, dir string, now time.Time, ranOn bool) error {
 		if ranOn {
 			write(&w, open, putRun)
 			write(&w, marks, putMark)
+			// Buttons, links and clients still hold the numbers that were given out after the backup.
+			write(&w, [][]byte{bucketRuns, bucketBackfills, bucketDeliveries}, func(tx *bolt.Tx, name []byte) error {
+				return tx.Bucket(name).SetSequence(tx.Bucket(name).Sequence() + uint64(now.Unix()))
+			})
 		}
 		return w.err
 	})

@@ -3,6 +3,7 @@ package storage
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime/debug"
 	"time"
@@ -19,10 +20,20 @@ var ErrInUse = errors.New("is in use by another Sluice; stop that one, or set an
 
 // file is a bbolt file whose damage is an error. bbolt itself panics at a page that
 // makes no sense, and faults at one beyond the end of a file that was cut short.
-type file struct{ *bolt.DB }
+type file struct {
+	*bolt.DB
+	damage chan error
+}
+
+var errDamaged = errors.New("the store seems damaged")
 
 func openFile(dir string) (f file, err error) {
 	path := filepath.Join(dir, FileName)
+	// bbolt would take it for a new one, and all history would be gone without a word.
+	if info, err := os.Stat(path); err == nil && info.Size() == 0 {
+		return f, fmt.Errorf("%s is empty; `sluice restore` puts a backup in its place, or delete it to start anew", path)
+	}
+	f.damage = make(chan error, 1)
 	err = guard(func() (err error) {
 		f.DB, err = bolt.Open(path, 0o600, &bolt.Options{
 			Timeout:      2 * time.Second,
@@ -41,18 +52,31 @@ func openFile(dir string) (f file, err error) {
 }
 
 func (f file) View(read func(*bolt.Tx) error) error {
-	return guard(func() error { return f.DB.View(read) })
+	return f.note(guard(func() error { return f.DB.View(read) }))
 }
 
 func (f file) Update(write func(*bolt.Tx) error) error {
-	return guard(func() error { return f.DB.Update(write) })
+	return f.note(guard(func() error { return f.DB.Update(write) }))
 }
+
+func (f file) note(err error) error {
+	if errors.Is(err, errDamaged) {
+		select {
+		case f.damage <- err:
+		default:
+		}
+	}
+	return err
+}
+
+// Damage gives the error of a read or write that met a damaged page.
+func (s *Store) Damage() <-chan error { return s.db.damage }
 
 func guard(use func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if p := recover(); p != nil {
-			err = fmt.Errorf("the store seems damaged (%v); `sluice restore` puts a backup in its place", p)
+			err = fmt.Errorf("%w (%v); `sluice restore` puts a backup in its place", errDamaged, p)
 		}
 	}()
 	return use()

@@ -50,8 +50,8 @@ func serveCommands(f *testing.F) *command.Handler {
 	if err != nil {
 		f.Fatal(err)
 	}
-	ended := make(chan error)
-	go func() { ended <- service.Run(f.Context(), nil) }()
+	ctx, ended := f.Context(), make(chan error)
+	go func() { ended <- service.Run(ctx, nil) }()
 	f.Cleanup(func() {
 		if err := <-ended; err != nil {
 			f.Error(err)

@@ -4,11 +4,12 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"slices"
+	"maps"
 	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
 )
 
@@ -28,11 +29,10 @@ func (s *Service) callForHelp(ctx context.Context) error {
 }
 
 // tellOfStall returns when the stall is over, and reports whether anyone heard of it.
-// It goes around the outbox, which stores a message before it sends it.
 func (s *Service) tellOfStall(ctx context.Context) (told bool) {
 	const blip, retry = 3 * time.Second, time.Minute
-	routes, key := s.config().Routes, rand.Text()
-	untold, next := routes.Operators(""), time.Now().Add(blip)
+	next := time.Now().Add(blip)
+	var call *distress
 	for ticks := time.Tick(time.Second); ; {
 		select {
 		case <-ctx.Done():
@@ -45,16 +45,51 @@ func (s *Service) tellOfStall(ctx context.Context) (told bool) {
 		} else if time.Now().Before(next) {
 			continue
 		}
-		text := jobs.Textf("Sluice cannot write its store, so no job runs and no alert is sent until it can: %s",
-			"Sluice 无法写入存储，恢复之前不会运行任务或发送告警：%s", s.env.Secrets.Redact(cause.Error()))
-		untold = slices.DeleteFunc(untold, func(name string) bool {
-			channel := routes.Channel(name)
-			err := sendNow(ctx, channel.Parts(chat.Post{Key: key + name, Severity: jobs.Critical, Message: report.Notice(text, channel.Language)}))
-			told = told || err == nil
-			return err == nil || errors.Is(err, chat.ErrPermanent)
-		})
-		next = time.Now().Add(retry)
+		if call == nil {
+			call = s.distress(jobs.Textf("Sluice cannot write its store, so no job runs and no alert is sent until it can: %s",
+				"Sluice 无法写入存储，恢复之前不会运行任务或发送告警：%s", cause))
+		}
+		told, next = call.send(ctx) || told, time.Now().Add(retry)
 	}
+}
+
+// tellOfDamage tells the operators of the first damaged page that is met, even if that stops the service.
+func (s *Service) tellOfDamage(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		if len(s.store.Damage()) == 0 {
+			return nil
+		}
+		return s.tellOfDamage(context.WithoutCancel(ctx))
+	case cause := <-s.store.Damage():
+		s.env.Log.Error("the store is damaged", "error", cause)
+		s.distress(jobs.Textf("Jobs and alerts may stop: %s", "存储已损坏，任务和告警可能中断：%s", cause)).send(context.WithoutCancel(ctx))
+		return nil
+	}
+}
+
+// distress is a notice that goes around the outbox, which stores a message before it sends it.
+type distress struct {
+	untold map[*route.Channel]chat.Post
+}
+
+func (s *Service) distress(text jobs.Text) *distress {
+	routes, d := s.config().Routes, &distress{map[*route.Channel]chat.Post{}}
+	for _, name := range routes.Operators("") {
+		channel := routes.Channel(name)
+		d.untold[channel] = chat.Post{Key: rand.Text(), Severity: jobs.Critical, Message: report.Notice(text.Map(s.env.Secrets.Redact), channel.Language)}
+	}
+	return d
+}
+
+// send tries the channels that have yet to hear, and reports whether any did.
+func (d *distress) send(ctx context.Context) (heard bool) {
+	maps.DeleteFunc(d.untold, func(channel *route.Channel, post chat.Post) bool {
+		err := sendNow(ctx, channel.Parts(post))
+		heard = heard || err == nil
+		return err == nil || errors.Is(err, chat.ErrPermanent)
+	})
+	return heard
 }
 
 // sendNow tries a post's parts once, in order.

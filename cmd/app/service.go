@@ -128,6 +128,7 @@ func (s *Service) Run(ctx context.Context, reload <-chan os.Signal) error {
 	group.Go(func() error { return s.keepHouse(ctx) })
 	group.Go(func() error { return s.beat(ctx) })
 	group.Go(func() error { return s.callForHelp(ctx) })
+	group.Go(func() error { return s.tellOfDamage(ctx) })
 	s.env.Log.Info("serving", "address", s.socket.Addr().String(), "jobs", len(s.config().Graph.Jobs()), "data_dir", s.config().DataDir)
 	return group.Wait()
 }

@@ -59,6 +59,7 @@ func (s *State) renew(t Target, by jobs.Decision, backfill jobs.BackfillID) *liv
 	var l *live
 	if t.Run == nil {
 		l = s.create(t.Slot)
+		l.Doubtful = false // the person asked for it, whether or not it ran before
 	} else {
 		if l = s.hold(*t.Run); !l.State.Done() {
 			s.stop(l, by, jobs.Textf("stopped by %s, to be run again", "已被 %s 停止并重跑", by.By))

@@ -16,7 +16,7 @@ const stuckAfter = 24 * time.Hour
 func (s *State) create(slot graph.Slot) *live {
 	s.lastRun++
 	l := s.hold(jobs.Run{ID: s.lastRun, Job: slot.Job.Name, Slot: slot.Time})
-	s.begin(l, jobs.Run{Attempt: 1})
+	s.begin(l, jobs.Run{Attempt: 1, Doubtful: !slot.Time.After(l.lane.mark.DoubtfulUntil)})
 	return l
 }
 

@@ -142,7 +142,6 @@ func (s *State) openSince(job *jobs.Job, first time.Time) {
 			continue
 		}
 		l := s.create(slot)
-		l.Doubtful = !slot.Time.After(l.lane.mark.DoubtfulUntil)
 		if age == 0 && job.Due != nil && l.DueAt.IsZero() {
 			// It was due during the downtime: it gets a moment to pass before that is said.
 			l.DueAt = s.now.Add(time.Minute)
