@@ -1,6 +1,9 @@
 package command
 
 import (
+	"cmp"
+	"regexp"
+	"strings"
 	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
@@ -14,6 +17,9 @@ func isDate(text string) bool {
 }
 
 func bareDate(text string) error {
+	if !isDate(text) {
+		return invalid("Is %q a date? Write it in full, after --date or --bizdate.", "%q 是日期吗？请在 --date 或 --bizdate 后写完整日期。", text)
+	}
 	return invalid("Is %[1]s the slot's day or the business date? Write --date %[1]s or --bizdate %[1]s.",
 		"%[1]s 是调度日期还是业务日期？请写 --date %[1]s 或 --bizdate %[1]s。", text)
 }
@@ -57,4 +63,22 @@ func (c *call) span(job *jobs.Job) (from, to time.Time, err error) {
 	}
 	from, to = d.Span()
 	return from, to, nil
+}
+
+var (
+	dateLabel = regexp.MustCompile(`(?i)^(?:biz)?date|^(?:业务)?日期`)
+	monthDay  = regexp.MustCompile(`^\d\d?[-/月]\d\d?[日号]?$`)
+)
+
+// leadingDate returns the date with which the words from the nth on begin, as people
+// type one when they forget the dashes of --date, or "".
+func (c *call) leadingDate(n int) string {
+	text := c.arg(n)
+	if label := dateLabel.FindString(text); label != "" {
+		text = cmp.Or(strings.TrimLeft(text[len(label):], "=:"), c.arg(n+1))
+	}
+	if isDate(text) || monthDay.MatchString(text) {
+		return text
+	}
+	return ""
 }

@@ -45,9 +45,8 @@ func (c *call) runToDecide(needs func(flow.Target) bool) (flow.Target, error) {
 	if err != nil {
 		return flow.Target{}, err
 	}
-	// Taken for a reason, a date would have some other day's run approved.
-	if d, _ := c.date(); d == nil && isDate(c.arg(1)) {
-		return flow.Target{}, bareDate(c.arg(1))
+	if err := c.requireReason(); err != nil {
+		return flow.Target{}, err
 	}
 	if !c.has(startFlag) {
 		return c.runToActOn(job, slices.Concat(view.BadStates, view.OpenStates), needs)
@@ -67,6 +66,23 @@ func (c *call) runToDecide(needs func(flow.Target) bool) (flow.Target, error) {
 		return t, conflict("That button is stale, and changed nothing: this run does not wait for approval to start. Now: %s.",
 			"该按钮已过期，未做任何更改：该运行不在等待批准启动，当前状态：%s。", standing(*t.Run))
 	}
+}
+
+// requireReason refuses words after the job that were more likely meant to pick the run.
+// Taken for a reason, they would have another run decided than the person had in mind.
+func (c *call) requireReason() error {
+	if d, _ := c.date(); d == nil && c.leadingDate(1) != "" {
+		return bareDate(c.leadingDate(1))
+	}
+	for i := 1; i < len(c.args); i++ {
+		if job := c.Graph.Job(c.arg(i)); job == nil || !c.Sees(job) {
+			return nil
+		}
+	}
+	if len(c.args) > 1 {
+		return c.misuse("It takes one job at a time.", "一次只能处理一个任务。")
+	}
+	return nil
 }
 
 func (c *call) approveMissed() error {

@@ -46,7 +46,7 @@ func (c *call) unresolved() ([]flow.Target, error) {
 	if len(targets) == 0 && err == nil {
 		// Often the button of an old message, which nobody could edit.
 		c.offer("Status", "状态", "status")
-		err = conflict("Nothing was done: no such run needs a person now. Any that did have been rerun or decided.", "未做任何更改：当前没有符合条件的待处理运行，此前的均已重跑或已处理。")
+		err = conflict("Nothing was done: no such run needs a person now, of those that you may look at here. Any of them that did have been rerun or decided.", "未做任何更改：你可在此查看的运行中没有符合条件的待处理项，此前的均已重跑或已处理。")
 	}
 	return targets, err
 }
@@ -56,8 +56,8 @@ func (c *call) unresolved() ([]flow.Target, error) {
 func (c *call) reasonAlone() error {
 	switch first := c.arg(0); {
 	case c.spec.args != anyText || first == "" || c.SeesName(first):
-	case isDate(first):
-		return bareDate(first)
+	case c.leadingDate(0) != "":
+		return bareDate(c.leadingDate(0))
 	case !c.has(yesFlag) && c.startsReason():
 		c.args = slices.Insert(c.args, 0, word{})
 	}
