@@ -95,7 +95,8 @@ func (b *batch) followBackfills() {
 		}
 		for _, to := range b.followers(start) {
 			if notable {
-				b.queueOnce(to, key, news{event: start})
+				// A flow, for its pause: a short backfill would be over by the time its start is worded, and be told twice.
+				b.queueOnce(to, key, news{event: start, pace: outbox.Pace{Flow: flowNews}})
 			} else if b.canEdit(to) {
 				b.queueOnce(to, key, news{event: start, pace: outbox.Pace{Group: key, Edit: true}}) // a group, for its pause
 			}
@@ -105,4 +106,15 @@ func (b *batch) followBackfills() {
 
 func (b *batch) followers(start jobs.Event) []outbox.Address {
 	return b.addresses(b.Routes.Now(b.subject(start), route.Backfill), start.By, start.Job)
+}
+
+// outsiders returns those of the channels that may not hear of a backfill, since the job
+// that it began at does not report to them.
+func (b *batch) outsiders(id jobs.BackfillID, channels []string) []string {
+	incident := b.incidents[backfillKey(id)]
+	if incident == nil {
+		return nil
+	}
+	first := b.Graph.Job(incident.About().Job)
+	return slices.DeleteFunc(channels, func(name string) bool { return b.Routes.Shows(b.Routes.Channel(name), first) })
 }

@@ -71,18 +71,12 @@ func (w *writer) missedAll(events ...jobs.Event) (piece, bool) {
 
 func (w *writer) backfill(e jobs.Event) (piece, bool) {
 	backfill, ok := found(w, func() (jobs.Backfill, bool, error) { return w.store.Backfill(e.Backfill) })
-	counts := map[jobs.State]int{}
-	var trouble []report.Case
-	for _, id := range backfill.Runs {
-		if run, ok := w.latest(id); ok {
-			counts[run.State]++
-			if job := w.Graph.Job(run.Job); run.Unresolved() && w.sees(job, e.By) {
-				trouble = append(trouble, report.Case{Job: job, Run: run})
-			}
-		}
-	}
-	p := w.piece(report.Backfill(backfill, counts, trouble, w.l), "backfills", "补数")
-	if len(trouble) > 0 {
+	m, troubled := report.Backfill(backfill, w.latest, func(name string) (*jobs.Job, bool) {
+		job := w.Graph.Job(name)
+		return job, w.sees(job, e.By)
+	}, w.l)
+	p := w.piece(m, "backfills", "补数")
+	if troubled {
 		p.Mentions = w.People.Persons([]string{backfill.Asked.By})
 	}
 	return p, ok

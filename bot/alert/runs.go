@@ -22,8 +22,11 @@ func (b *batch) finished(e jobs.Event) {
 	subject := b.subject(e)
 	subject.Project = run.Project
 	switch {
-	case run.Backfill != 0: // its backfill speaks for it
+	case run.Backfill != 0: // its backfill speaks for it, where that is heard
 		b.close(e)
+		if run.Unresolved() && run.Stopped == nil {
+			b.tell(b.outsiders(run.Backfill, b.Routes.Now(subject, route.Event(run.State))), news{event: e, pace: outbox.Pace{Flow: flowAlerts}})
+		}
 	case run.Stopped != nil:
 		told := b.close(e)
 		b.tellAsker(slices.Concat(told, b.Routes.Now(subject, route.Interrupted)), run.Asked, news{event: e, pace: answering(run.Stopped, "")})

@@ -215,3 +215,18 @@ jobs:
 		r.expect("loans", "Digest", "Digest")
 	})
 }
+
+func TestABackfillsTroubleReachesAChannelThatCannotHearOfTheBackfill(t *testing.T) {
+	scenario(t, `
+channels: {cards: {plain: cards}, loans: {plain: loans}, all: {plain: all}}
+routes: [{projects: [cards], to: [cards]}, {projects: [loans], to: [loans]}, {to: [all]}]
+jobs:
+  gate: {toy: {}, project: cards, schedule: "0 23 * * *"}
+  book: {toy: {}, project: loans, after: [gate]}`, func(r *rig) {
+		r.set("book", fails("boom"))
+		r.do("backfill gate 1999-12-01 1999-12-01 --downstream --yes")
+		r.wait(time.Hour)
+		r.expect("loans", "book & boom & Rerun: & !gate")
+		r.expect("all", "Backfill B1 & book 1999-12-01: failed")
+	})
+}

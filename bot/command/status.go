@@ -31,6 +31,13 @@ func status(c *call) error {
 		}
 		return c.overview(project)
 	}
+	if b, _, ok := c.namedBackfill(); ok {
+		c.reply.Message, _ = report.Backfill(b, c.Flow.Run, func(name string) (*jobs.Job, bool) {
+			job := c.Graph.Job(name)
+			return job, job != nil && c.Sees(job)
+		}, c.language)
+		return nil
+	}
 	if !c.SeesName(c.arg(0)) {
 		if project, ok := c.findProject(c.arg(0)); ok {
 			return c.overview(project)

@@ -85,6 +85,8 @@ func (p *post) enqueue(deliveries ...outbox.Delivery) {
 func (p *post) log(wait time.Duration) (all []string) {
 	time.Sleep(wait)
 	synctest.Wait()
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	for _, c := range p.arrived {
 		all = append(all, fmt.Sprintf("%d.%s@%.0f", c.items[0].Event.Count, c.part, c.at.Seconds()))
 	}

@@ -171,8 +171,19 @@ func Missed(events []jobs.Event, l jobs.Language) chat.Message {
 	return m
 }
 
-// Backfill says how far a backfill has come. trouble is those of its bad runs that may be listed.
-func Backfill(b jobs.Backfill, counts map[jobs.State]int, trouble []Case, l jobs.Language) chat.Message {
+// Backfill says how far a backfill has come.
+// It lists the runs in trouble of the jobs that are shown, and reports whether there are any.
+func Backfill(b jobs.Backfill, latest func(jobs.RunID) (jobs.Run, bool), shown func(name string) (*jobs.Job, bool), l jobs.Language) (chat.Message, bool) {
+	counts := map[jobs.State]int{}
+	var trouble []Case
+	for _, id := range b.Runs {
+		if run, ok := latest(id); ok {
+			counts[run.State]++
+			if job, ok := shown(run.Job); ok && run.Unresolved() {
+				trouble = append(trouble, Case{Job: job, Run: run})
+			}
+		}
+	}
 	m := chat.Message{Language: l, Title: l.Sprintf("Backfill %s · %s · %s to %s", "补数 %s · %s · %s 至 %s", b.ID, b.Job, Moment(b.From), Moment(b.To))}
 	open, bad := counts[jobs.Waiting]+counts[jobs.Running], counts[jobs.NotPassed]+counts[jobs.Failed]+counts[jobs.Interrupted]
 	var progress string
@@ -196,5 +207,5 @@ func Backfill(b jobs.Backfill, counts map[jobs.State]int, trouble []Case, l jobs
 	}
 	m.Lead, m.Foot = Lines(progress+"\n"+strings.Join(parts, " | ")), []string{l.Sprintf("Asked for by %s", "由 %s 发起", b.Asked.By)}
 	list(&m, trouble)
-	return m
+	return m, len(trouble) > 0
 }
