@@ -3,6 +3,7 @@ package e2e
 import (
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -61,6 +62,8 @@ func TestADamagedStoreSaysSoAndCanBeRestored(t *testing.T) {
 	p.Stop()
 	p.CLI("backup", "saved.zip")
 	whole := p.file("data/sluice.db")
+	p.WriteFile("data/sluice.db", "")
+	holds(t, p.CLI("serve").Stderr, "is empty", "sluice restore")
 	for _, damaged := range []string{whole[:9000], whole[:8192] + strings.Repeat("\x00", len(whole))} {
 		p.WriteFile("data/sluice.db", damaged)
 		holds(t, p.CLI("serve").Stderr, "seems damaged", "sluice restore", "!goroutine")
@@ -101,4 +104,56 @@ jobs:
 	p.awaitPost("could not be delivered")
 	says(t, p.DoAs("lin-token", "resend"), 403, "resend right")
 	says(t, p.Do("resend"), 200, "1 dead letter")
+}
+
+func TestDamageUnderARunningServiceIsToldAndReplacesNoBackup(t *testing.T) {
+	p, h := newPipeline(t, "2027-01-01T00:00:00Z", ""), newHook(t)
+	p.Configure(withHook("jobs:\n  load: {LOAD}", h.URL))
+	p.Start().MustDo("backfill load 2026-12-01 2026-12-31 --yes")
+	harness.Eventually(t, "the backfill to end", func() bool { return h.count("31 of 31") > 0 })
+	p.CLI("backup", "saved.zip")
+	saved := p.file("saved.zip")
+	store, err := os.OpenFile(filepath.Join(p.Dir, "data", "sluice.db"), os.O_WRONLY, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer store.Close()
+	if _, err := store.WriteAt(make([]byte, 1<<20), 2*int64(os.Getpagesize())); err != nil {
+		t.Fatal(err)
+	}
+	if result := p.CLI("backup", "saved.zip"); result.Code == 0 || p.file("saved.zip") != saved {
+		t.Errorf("the good backup was replaced: %+v", result)
+	}
+	p.CLI("do", "history", "load")
+	harness.Eventually(t, "the notice", func() bool { return h.count("seems damaged") > 0 })
+	p.Kill()
+}
+
+func TestAfterARestoreNoOldNumberOrRunAskedAboveRepeatsWork(t *testing.T) {
+	p := startPipeline(t, "2027-01-02T00:00:00Z", "jobs:\n  gate: {schedule: '0 1 * * *', GATE}\n  load: {after: [gate], LOAD}")
+	p.CLI("backup", "saved.zip")
+	p.open("gate", "12-28")
+	p.MustDo("run gate --date 2026-12-28")
+	lost := p.Await("load", "passed")
+	says(t, p.Do("backfill gate 2026-12-01 2026-12-01 --yes"), 200, "B1 ")
+	says(t, p.Do("status B1"), 200, "Backfill B1", "of 1 done")
+	p.Stop()
+	p.CLI("restore", "saved.zip")
+	p.Start().MustDo("run gate --date 2026-12-28")
+	if again := p.Await("load", "interrupted"); again.ID == lost.ID {
+		t.Errorf("the run number %s was given twice", again.ID)
+	}
+	p.wantJournal("load 12-28 01")
+	says(t, p.Do("backfill load 2026-12-02 2026-12-02 --yes --ignore-upstream"), 200, "!B1 ")
+	p.Await("load 2026-12-02", "passed")
+}
+
+func TestWordsThatMeantAnotherRunAreNoReason(t *testing.T) {
+	p := startPipeline(t, "2027-01-02T00:00:00Z", "jobs:\n  gate: {schedule: '0 1 * * *', GATE}\n  other: {GATE}")
+	p.At("2027-01-02T01:00:00Z").Await("gate", "not_passed")
+	for _, words := range []string{"bizdate 2026-12-25 known gap", "date=2026-12-31", "Date: yesterday", "12-31", "日期2026-12-31", "12月31日 已知"} {
+		says(t, p.Do("approve gate "+words), 400, "--bizdate")
+	}
+	says(t, p.Do("approve gate other"), 400, "one job at a time")
+	says(t, p.Do("approve gate date column was late, other too"), 200, "approved")
 }

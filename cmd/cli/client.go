@@ -58,6 +58,7 @@ func (p *program) findService(server string) (*client, error) {
 	if err != nil && !exists(p.Path) {
 		return nil, fmt.Errorf("%s is not there; name the service's config with -c FILE, or give both --server and SLUICE_TOKEN", p.Path)
 	} else if err != nil {
+		fmt.Fprintln(p.errOut, "the config cannot be read; to reach a running service without it, give both --server and SLUICE_TOKEN")
 		return nil, err
 	}
 	if token == "" {

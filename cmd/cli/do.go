@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strings"
+	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -72,17 +75,31 @@ func takeFlags(cmd *cobra.Command, args []string) (words []string, err error) {
 	return words, flags.Parse(own)
 }
 
+// ask sends a command. It gives a service on this machine that was only just started the time
+// to listen. The client is nil if no service could be found.
+func (p *program) ask(ctx context.Context, text string, f doFlags) (c *client, answer httpapi.Answer, err error) {
+	const starting = 3 * time.Second
+	for giveUp := time.Now().Add(starting); ; time.Sleep(100 * time.Millisecond) {
+		if c, err = p.findService(f.server); err == nil {
+			c.patient = f.wait != ""
+			p.windDown()
+			answer, err = c.command(ctx, text)
+		}
+		early := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED)
+		if !early || f.server != "" || time.Now().After(giveUp) {
+			return c, answer, err
+		}
+	}
+}
+
 func (p *program) send(ctx context.Context, text string, f doFlags) error {
 	if f.wait != "" && f.wait != "done" && f.wait != "released" {
 		return fmt.Errorf("--wait takes no value, or =released; not %q", f.wait)
 	}
-	c, err := p.findService(f.server)
-	if err != nil {
+	c, answer, err := p.ask(ctx, text, f)
+	if c == nil {
 		return err
 	}
-	c.patient = f.wait != ""
-	p.windDown()
-	answer, err := c.command(ctx, text)
 	if refused, ok := errors.AsType[*refusal](err); ok {
 		if f.json {
 			return errors.Join(exit{code: exitUsage}, p.printJSON(refused.Failure))

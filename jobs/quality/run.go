@@ -143,6 +143,9 @@ func (r *run) outcome(ctx context.Context) jobs.Outcome {
 	case counts[jobs.RuleNotPass] > 0:
 		o.State = jobs.NotPassed
 		o.Reason = jobs.Textf("%d of %d rules did not pass", "%[2]d 条规则中有 %[1]d 条未通过", counts[jobs.RuleNotPass], len(rules))
+		if more := counts[jobs.RuleWeakNotPass]; more > 0 {
+			o.Reason = jobs.Textf("%s, and %d more only weakly", "%s，另有 %d 条弱规则未通过", o.Reason, more)
+		}
 	case r.blamed != "":
 		o.State, o.Down, o.Reason = jobs.Failed, r.blamed, r.blame
 	case failure != nil:
