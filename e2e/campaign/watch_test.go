@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/sluicebot/sluice/e2e/harness"
 )
 
 // The watched schema has two tables that were loaded every hour. One goes on, under a name that
@@ -38,14 +36,6 @@ func (w *world) createWatched() {
 		w.db.Do(w.t, "create table "+name+" (loaded_at timestamptz)")
 		w.load(name, 1-pastLoads, 0)
 	}
-	// The history is to be a month old, and PostgreSQL's counters follow a commit only seconds later.
-	w.db.SetMaxIdleConns(0)
-	w.db.SetMaxIdleConns(1)
-	harness.Eventually(w.t, "the counters to catch up", func() bool {
-		var rows int
-		err := w.db.QueryRow("select sum(n_tup_ins) from pg_stat_user_tables where schemaname = 'ods'").Scan(&rows)
-		return err == nil && rows == 2*pastLoads*rowsPerLoad
-	})
 }
 
 func (w *world) load(name string, fromHour, toHour int) {

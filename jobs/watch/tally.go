@@ -123,7 +123,7 @@ func (t *Tally) accept(m move) {
 
 // count replaces the tally with a real count.
 func (t *Tally) count(rows int64, m move) {
-	ahead := rows - t.Rows
+	ahead := t.Ahead + rows - t.Rows
 	if t.Trust == Holed || m.guessed || m.rewritten {
 		ahead = 0 // the counters are wrong, not behind
 	}

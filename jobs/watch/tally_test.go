@@ -1,0 +1,19 @@
+package watch
+
+import (
+	"testing"
+
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+func TestRowsThatTwoCountsSawBeforeTheCountersAreNotAddedAgain(t *testing.T) {
+	signal := func(rows int64) warehouse.Signal {
+		return warehouse.Signal{Rows: rows, Counters: &warehouse.Counters{Inserted: rows}}
+	}
+	var tally Tally
+	tally.count(500, move{})
+	tally.count(500, tally.follow(signal(0), signal(0)))
+	if tally.follow(signal(0), signal(500)); tally.Rows != 500 {
+		t.Errorf("the counters caught up, and the tally is %+v", tally)
+	}
+}
