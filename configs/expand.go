@@ -108,10 +108,18 @@ func (n Node) Source() string {
 	return e.expand(n, 0)
 }
 
+// HoldsSecret reports whether ${env:…} or ${file:…} fills in any part of a single value.
+func (n Node) HoldsSecret() bool {
+	var e expansion
+	e.expand(n, 0)
+	return e.secret
+}
+
 // expansion fills in one value, and stops at the first variable that goes too far.
 type expansion struct {
 	grown  int
 	failed bool
+	secret bool // one was filled in
 }
 
 func (e *expansion) expand(n Node, depth int) string {
@@ -138,6 +146,7 @@ func (e *expansion) expand(n Node, depth int) string {
 		case e.failed || !e.grow(n, name, len(secret)+len(value.Raw()), depth):
 			return ""
 		case isSecret:
+			e.secret = true
 			return escape.Replace(secret)
 		}
 		return e.expand(value.Inheriting(n), depth+1)

@@ -72,7 +72,7 @@ func (l *loader) entries(files []File) []entry {
 }
 
 // expand makes one job per set of variables. A name that uses none of them gets
-// their values appended.
+// their values appended, but for secrets: a name is shown and stored.
 func expand(pair configs.Pair, node, each configs.Node) []entry {
 	sets := each.Items()
 	if len(sets) > MaxForEach {
@@ -91,7 +91,9 @@ func expand(pair configs.Pair, node, each configs.Node) []entry {
 		e := entry{family: pair.Name, key: set, node: node.WithVars(set)}
 		if e.name = pair.Key.Inheriting(e.node).Text(); e.name == pair.Name {
 			for _, v := range set.Pairs() {
-				e.name += "_" + notForName.ReplaceAllString(v.Value.Source(), "_")
+				if !v.Value.HoldsSecret() {
+					e.name += "_" + notForName.ReplaceAllString(v.Value.Source(), "_")
+				}
 			}
 		}
 		entries = append(entries, e)

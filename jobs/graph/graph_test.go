@@ -142,3 +142,11 @@ func TestConfigErrors(t *testing.T) {
 		}
 	}
 }
+
+func TestForEachPutsNoSecretInAName(t *testing.T) {
+	t.Setenv("PASSWORD", "p@ss-w0rd")
+	g, err := graphtest.Load(`jobs: {load: {read: {}, for_each: [{region: cn, password: "${env:PASSWORD}"}]}}`, time.UTC)
+	if err != nil || !slices.Equal(g.Names(), []string{"load_cn"}) {
+		t.Errorf("got %q, %v", g.Names(), err)
+	}
+}
