@@ -120,9 +120,11 @@ func (clickHouseDialect) Blank(c warehouse.Column) string {
 	return "NOT match(" + c.SQL + ", " + backslashLiteral("[^"+warehouse.Spaces+"]") + ")"
 }
 
-// Match needs no translation, since ClickHouse has RE2. It only lets . match a newline by default.
+// Match needs no translation, since ClickHouse has RE2, though its . matches a newline by
+// default. Naming the flag i stops a search for a fixed substring that it makes first, which
+// misreads (?-s), \x41 and more, and then drops texts that match.
 func (clickHouseDialect) Match(c warehouse.Column, re *warehouse.Regex) (string, error) {
-	return "match(" + c.SQL + ", " + backslashLiteral("(?-s)"+re.String()) + ")", nil
+	return "match(" + c.SQL + ", " + backslashLiteral("(?-is)"+re.String()) + ")", nil
 }
 
 func (clickHouseDialect) CodeAt(c warehouse.Column, position int) string {
