@@ -79,9 +79,9 @@ func (*postgres) cause(err error) jobs.Text {
 
 func (*mysqlEngine) cause(err error) jobs.Text {
 	return causeBy(err, func(e *mysql.MySQLError) string { return strconv.Itoa(int(e.Number)) }, codes{
-		warehouse.NoTable: "1146", warehouse.NoColumn: "1054", warehouse.NoDatabase: "1049", warehouse.BadLogin: "1045 1698",
-		warehouse.Denied: "1044 1142 1143", warehouse.TimedOut: "1969 3024", warehouse.Locked: "1205", warehouse.Crowded: "1040 1203",
-		// Not 1064, which StarRocks gives to errors of every kind.
+		warehouse.NoTable: "1146 5502", warehouse.NoColumn: "1054 5509", warehouse.NoDatabase: "1049 5501", warehouse.BadLogin: "1045 1698",
+		warehouse.Denied: "1044 1142 1143 5203 5204", warehouse.TimedOut: "1969 3024 5024", warehouse.Locked: "1205", warehouse.Crowded: "1040 1203",
+		// Those from 5000 are StarRocks's. Not 1064, which it gives to errors of every kind.
 	})
 }
 

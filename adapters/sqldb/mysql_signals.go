@@ -7,10 +7,10 @@ import (
 )
 
 // Signals only says which tables to count. TABLE_ROWS can be off by half, and takes in
-// what is rolled back; a restart clears UPDATE_TIME.
+// what is rolled back; a restart clears UPDATE_TIME. Some releases of StarRocks say TABLE.
 func (d mysqlDialect) Signals(ctx context.Context, q warehouse.Querier, schema warehouse.Name) (warehouse.Name, []warehouse.Signal, error) {
 	return listSignals(ctx, q, schema, `SELECT table_schema, table_name, table_rows, unix_timestamp(update_time), unix_timestamp(create_time), auto_increment
-		FROM information_schema.tables WHERE table_type IN ('BASE TABLE', 'SYSTEM VERSIONED') AND table_schema = `+schemaLiteral(d, schema),
+		FROM information_schema.tables WHERE table_type IN ('BASE TABLE', 'TABLE', 'SYSTEM VERSIONED') AND table_schema = `+schemaLiteral(d, schema),
 		func(s *warehouse.Signal, row []warehouse.Value) {
 			if !row[0].IsNull() {
 				s.Rows = row[0].Int()
