@@ -3,6 +3,7 @@ package sqldb
 import (
 	"context"
 
+	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -18,7 +19,8 @@ func (d clickHouseDialect) Signals(ctx context.Context, q warehouse.Querier, sch
 		written[row[0].Text] = mark(row[1:]...)
 		return nil
 	})
-	if err != nil {
+	// Today's servers want a grant on system.parts. Without it, each look counts the table.
+	if err != nil && jobs.CauseOf(err) != warehouse.Denied {
 		return nil, nil, err
 	}
 	return listSignals(ctx, q, schema, `SELECT database, name FROM system.tables WHERE database = `+database+` AND name NOT LIKE '.inner%'

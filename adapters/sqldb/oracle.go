@@ -16,8 +16,9 @@ import (
 )
 
 type oracle struct {
-	dsn  string
-	zone *time.Location
+	dsn       string
+	charsetID int // of the URL's `charset`, or 0
+	zone      *time.Location
 }
 
 // newOracle takes oracle://user@host:1521/service with the parameters of the Go
@@ -45,10 +46,11 @@ func newOracle(s settings) (engine, error) {
 	}
 	parameters.Set("PREFETCH_ROWS", cmp.Or(takeParameter(parameters, "PREFETCH_ROWS"), "500"))
 	u.RawQuery = parameters.Encode()
-	if _, err := goora.ParseConfig(u.String()); err != nil {
+	config, err := goora.ParseConfig(u.String())
+	if err != nil {
 		return nil, errors.New(strings.ReplaceAll(err.Error(), u.String(), "the URL") + "; write it as oracle://user@host:1521/service")
 	}
-	return &oracle{u.String(), s.zone}, nil
+	return &oracle{u.String(), config.CharsetID, s.zone}, nil
 }
 
 func (e *oracle) dialect() warehouse.Dialect      { return oracleDialect{zone: e.zone} }
@@ -75,6 +77,11 @@ func (e *oracle) attach(ctx context.Context, conn *sql.Conn, writable bool) (lin
 		_, err := conn.ExecContext(ctx, settings)
 		return l, err
 	}
+	charset, err := e.charset(ctx, conn)
+	if err != nil {
+		return nil, err
+	}
+	l.words = oracleDialect{zone: e.zone, charset: charset}
 	// A linguistic sort would put Q inside a regex's [a-z].
 	if _, err := conn.ExecContext(ctx, settings+" NLS_COMP = BINARY NLS_SORT = BINARY"); err != nil {
 		return nil, err
@@ -82,7 +89,7 @@ func (e *oracle) attach(ctx context.Context, conn *sql.Conn, writable bool) (lin
 	if err := l.begin(ctx); err != nil {
 		return nil, err
 	}
-	_, err := conn.ExecContext(ctx, "SET TRANSACTION READ ONLY")
+	_, err = conn.ExecContext(ctx, "SET TRANSACTION READ ONLY")
 	return l, err
 }
 

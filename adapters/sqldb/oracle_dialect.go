@@ -16,7 +16,8 @@ import (
 
 type oracleDialect struct {
 	warehouse.Standard
-	zone *time.Location
+	zone    *time.Location
+	charset oracleCharset
 }
 
 // oracleTypes gives the SQL names of types that the driver names as the protocol does.
@@ -125,12 +126,12 @@ func (oracleDialect) Length(c warehouse.Column) string {
 }
 
 func (d oracleDialect) Blank(c warehouse.Column) string {
-	return "nvl(length(ltrim(" + c.SQL + ", " + warehouse.TextLiteral(d, warehouse.Spaces) + ")), 0) = 0"
+	return "nvl(length(ltrim(" + c.SQL + ", " + warehouse.TextLiteral(d, d.charset.keep(warehouse.Spaces)) + ")), 0) = 0"
 }
 
 func (d oracleDialect) Match(c warehouse.Column, re *warehouse.Regex) (string, error) {
 	const maxPattern = 512
-	pattern, err := re.Translate(oracleRegex)
+	pattern, err := d.charset.translate(re)
 	if err == nil && len(pattern) > maxPattern {
 		err = fmt.Errorf("spelled out for Oracle, the regex is longer than the %d bytes it takes; shorten it, or use `expect` with Oracle's own SQL", maxPattern)
 	}

@@ -91,9 +91,16 @@ func (d sqlServerDialect) Literal(v warehouse.Value, c warehouse.Column) string 
 	case v.Class.IsTime() && isTime:
 		return "CAST('" + t.Format("2006-01-02T15:04:05.9999999") + "' AS datetime2)"
 	case c.SQL != "" && strings.HasSuffix(v.Text, " "):
-		return warehouse.Enclose("N'", v.Text, "'") + " + nchar(65535)"
+		return sqlServerText(v.Text) + " + nchar(65535)"
 	}
-	return warehouse.Enclose("N'", v.Text, "'")
+	return sqlServerText(v.Text)
+}
+
+// lineContinuations parts a backslash from a line break, since SQL Server drops such a pair.
+var lineContinuations = strings.NewReplacer("\\\n", "\\' + N'\n", "\\\r\n", "\\' + N'\r\n")
+
+func sqlServerText(text string) string {
+	return lineContinuations.Replace(warehouse.Enclose("N'", text, "'"))
 }
 
 // Length minds that LEN skips trailing spaces, and counts an emoji twice outside an _SC collation.
