@@ -44,7 +44,15 @@ func startWatchedFile(t *testing.T, config string, days int, tables ...string) *
 	w.Start()
 	w.polled()
 	if days > 14 && strings.Contains(config, "watch:") {
-		harness.Eventually(t, "a baseline from the load times", func() bool { return !strings.Contains(fmt.Sprint(w.all()), "learning") })
+		polled := time.Now()
+		harness.Eventually(t, "a baseline from the load times", func() bool {
+			// On a slow machine one poll's time for history runs out, and the rest is left to the next.
+			if time.Since(polled) > 5*time.Second {
+				w.pass(time.Minute)
+				polled = time.Now()
+			}
+			return !strings.Contains(fmt.Sprint(w.all()), "learning")
+		})
 	}
 	return w
 }
