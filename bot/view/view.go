@@ -59,8 +59,8 @@ type View struct {
 	Flow *flow.View
 
 	store    Store
-	heard    map[*jobs.Job]bool // whether each reports to the viewer's chat
-	projects map[string]bool    // whether the viewer has a grant in each
+	seen     map[*jobs.Job]bool // of the jobs that no grant shows
+	projects map[string]bool    // whether a grant shows each here
 	board    *watch.Board
 }
 
@@ -68,7 +68,7 @@ type View struct {
 func New(store Store, setup *Setup, who Viewer, now time.Time) *View {
 	return &View{
 		Setup: setup, Viewer: who, Now: now.In(setup.Graph.Zone), Flow: flow.NewView(setup.Graph, store),
-		store: store, projects: map[string]bool{}, heard: map[*jobs.Job]bool{},
+		store: store, projects: map[string]bool{}, seen: map[*jobs.Job]bool{},
 	}
 }
 
@@ -78,21 +78,19 @@ func (v *View) Sees(job *jobs.Job) bool {
 	if v.Admin {
 		return true
 	}
+	if sees, known := v.seen[job]; known {
+		return sees
+	}
 	granted, known := v.projects[job.Project]
 	if !known {
-		granted = v.Grants.In(v.Person, job.Project)
+		granted = !v.Public && v.Grants.In(v.Person, job.Project)
 		v.projects[job.Project] = granted
 	}
-	return !v.Public && (granted || v.Owns(job)) || v.hears(job)
-}
-
-func (v *View) hears(job *jobs.Job) bool {
-	hears, known := v.heard[job]
-	if !known {
-		hears = v.Routes.Hears(v.Origin, job)
-		v.heard[job] = hears
+	if granted {
+		return true // remembering each job of a project would cost more than this
 	}
-	return hears
+	v.seen[job] = !v.Public && v.Owns(job) || v.Routes.Hears(v.Origin, job)
+	return v.seen[job]
 }
 
 // Owns reports whether the viewer is among a job's owners.
