@@ -157,3 +157,10 @@ func TestWordsThatMeantAnotherRunAreNoReason(t *testing.T) {
 	says(t, p.Do("approve gate other"), 400, "one job at a time")
 	says(t, p.Do("approve gate date column was late, other too"), 200, "approved")
 }
+
+func TestAWaitShowsNoPartOfASecretThatLooksLikeAnAddress(t *testing.T) {
+	p := newPipeline(t, "", `jobs: {ready: {wait_sql: {source: db, query: "select [${env:WORD}]", attempts: 1}}}`)
+	p.Env = append(p.Env, "WORD=p@ssw0rd-tail.net")
+	p.Start().MustDo("run ready")
+	holds(t, p.Await("ready", "failed").Reason, "[secret]", "!ssw0rd")
+}

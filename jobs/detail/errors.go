@@ -19,6 +19,12 @@ func MaskError(err error) error {
 	return maskedError{err, MaskText(err.Error())}
 }
 
+// Conceal is for a server's words, which may quote a secret or a row. Secrets go first:
+// one that was partly masked would no longer be found.
+func Conceal(text jobs.Text, redact func(string) string) jobs.Text {
+	return text.Map(redact).Map(MaskText)
+}
+
 var quotedText = regexp.MustCompile(`"[^"]*"|'[^']*'`)
 
 // MaskSQLError is MaskError for the error of some SQL. Servers quote the value that they

@@ -54,9 +54,9 @@ func (r Runner) Step(ctx context.Context, job *jobs.Job, a jobs.Attempt) jobs.Ou
 	case cutShort:
 		out.State, out.Reason, out.Down = jobs.Interrupted, jobs.Textf("cancelled", "已取消"), ""
 	case errors.Is(err, jobs.ErrUnknownOutcome):
-		out.State, out.Reason = jobs.Interrupted, r.conceal(jobs.Verbatim(err.Error()))
+		out.State, out.Reason = jobs.Interrupted, detail.Conceal(jobs.Verbatim(err.Error()), r.Redact)
 	case err != nil:
-		out.State, out.Reason = jobs.Failed, r.conceal(jobs.ErrorText(err))
+		out.State, out.Reason = jobs.Failed, detail.Conceal(jobs.ErrorText(err), r.Redact)
 		if down, ok := errors.AsType[*jobs.Unreachable](err); ok {
 			out.Down = down.Source
 		}
@@ -65,10 +65,6 @@ func (r Runner) Step(ctx context.Context, job *jobs.Job, a jobs.Attempt) jobs.Ou
 	}
 	return r.redact(out)
 }
-
-// conceal is for a server's error, which may quote a secret or a row. Secrets go first:
-// one that was partly masked would no longer be found.
-func (r Runner) conceal(text jobs.Text) jobs.Text { return text.Map(r.Redact).Map(detail.MaskText) }
 
 // withDetail keeps what a kind said below its first line, such as a shell's last output.
 func withDetail(reason, said jobs.Text) jobs.Text {

@@ -51,7 +51,7 @@ func build(construct func(configs.Node, jobs.Env) jobs.Kind, source jobs.Source,
 	p.attempt.NextSlot = slots.Next(slot)
 	loader := configs.NewLoader(&configs.Secrets{})
 	n := loader.Parse("sluice.yaml", []byte("{source: partner, "+keys+"}"))
-	p.kind = construct(n, jobs.Env{Sources: map[string]jobs.Source{"partner": source}, Schedule: slots, Clock: p.clock})
+	p.kind = construct(n, jobs.Env{Secrets: &configs.Secrets{}, Sources: map[string]jobs.Source{"partner": source}, Schedule: slots, Clock: p.clock})
 	return p, loader.Err()
 }
 

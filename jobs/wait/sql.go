@@ -22,8 +22,9 @@ var errSlowQuery = errors.New("no answer within 30 minutes")
 // SQL is the wait_sql kind.
 type SQL struct {
 	policy
-	source warehouse.Source
-	query  schedule.Template
+	source  warehouse.Source
+	query   schedule.Template
+	secrets *configs.Secrets
 }
 
 // NewSQL reads a `wait_sql` job.
@@ -39,7 +40,7 @@ func NewSQL(n configs.Node, env jobs.Env) jobs.Kind {
 		return nil
 	}
 	p.validate(n, env)
-	s := &SQL{p, source, spec.Query}
+	s := &SQL{p, source, spec.Query, env.Secrets}
 	if _, err := s.render(jobs.Attempt{}); err != nil {
 		n.Key("query").Errorf("query: %v", err)
 	}
@@ -73,7 +74,7 @@ func (s *SQL) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 	case err != nil && ctx.Err() != nil:
 		return jobs.Outcome{}, context.Cause(ctx)
 	case err != nil:
-		return l.blind(jobs.Textf("could not check: %v", "无法检查：%v", jobs.ErrorText(detail.MaskError(err))), err), nil
+		return l.blind(jobs.Textf("could not check: %v", "无法检查：%v", detail.Conceal(jobs.ErrorText(err), s.secrets.Redact)), err), nil
 	case ready:
 		return jobs.Outcome{State: jobs.Passed, Reason: jobs.Textf("the query says it is ready", "查询结果表明已就绪")}, nil
 	case anyRow:
