@@ -98,8 +98,8 @@ func (e *clickHouse) attach(ctx context.Context, _ *sql.Conn, writable bool) (li
 	err := l.query(ctx, "SELECT name, value, timezone() FROM system.settings WHERE name IN ('readonly', 'skip_unavailable_shards') OR name LIKE '%overflow_mode%'", func(rows warehouse.Rows) (err error) {
 		for err == nil && rows.Next() {
 			row := rows.Values()
-			if account[row[0].Text] = row[1].Text; len(account) == 1 {
-				l.serverZone, err = time.LoadLocation(row[2].Text)
+			if account[row[0].Raw()] = row[1].Raw(); len(account) == 1 {
+				l.serverZone, err = time.LoadLocation(row[2].Raw())
 			}
 		}
 		return err

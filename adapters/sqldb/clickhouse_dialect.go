@@ -70,13 +70,13 @@ func (clickHouseDialect) Exact(c warehouse.Column) string {
 func (d clickHouseDialect) Literal(v warehouse.Value, c warehouse.Column) string {
 	switch t, isTime := v.Time(d.zone); {
 	case v.Class.IsNumber():
-		return clickHouseNumber(v.Text, c)
+		return clickHouseNumber(v.Raw(), c)
 	case v.Class == warehouse.Bool:
-		return map[string]string{"true": "1", "false": "0"}[v.Text]
+		return map[string]string{"true": "1", "false": "0"}[v.Raw()]
 	case v.Class.IsTime() && isTime:
 		return clickHouseTime(t, c)
 	}
-	return backslashLiteral(v.Text)
+	return backslashLiteral(v.Raw())
 }
 
 // clickHouseNumber names the type, since a bare 0.1, or a very long number, is a Float64.

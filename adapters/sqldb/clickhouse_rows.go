@@ -100,12 +100,12 @@ func (r *clickHouseRows) value(field string, column int) warehouse.Value {
 	if field == `\N` {
 		return warehouse.Value{}
 	}
-	v := warehouse.Value{Class: r.columns[column].Class, Text: field}
+	v := warehouse.NewValue(r.columns[column].Class, field)
 	switch v.Class {
 	case warehouse.Text:
-		v.Text = clickHouseUnescapes.Replace(field)
+		v = warehouse.NewValue(v.Class, clickHouseUnescapes.Replace(field))
 		if strings.HasPrefix(r.columns[column].Type, "FixedString") {
-			v.Text = strings.TrimRight(v.Text, "\x00")
+			v = warehouse.NewValue(v.Class, strings.TrimRight(v.Raw(), "\x00"))
 		}
 	case warehouse.Float:
 		if f, err := strconv.ParseFloat(strings.Replace(field, "-nan", "nan", 1), 64); err == nil {

@@ -16,7 +16,7 @@ func (d clickHouseDialect) Signals(ctx context.Context, q warehouse.Querier, sch
 	err := warehouse.Each(ctx, q, `SELECT table, sum(block), sum(version), count() FROM (
 		SELECT table, max(max_block_number) AS block, max(if(data_version > max_block_number, data_version, 0)) AS version
 		FROM system.parts WHERE active AND database = `+database+` GROUP BY table, partition) GROUP BY table`, func(row []warehouse.Value) error {
-		written[row[0].Text] = mark(row[1:]...)
+		written[row[0].Raw()] = mark(row[1:]...)
 		return nil
 	})
 	// Today's servers want a grant on system.parts. Without it, each look counts the table.

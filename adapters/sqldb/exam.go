@@ -56,7 +56,7 @@ var writingGrant = regexp.MustCompile("^GRANT [^`]*\\b(ALL|INSERT|UPDATE|DELETE|
 
 func grantsWriting(ctx context.Context, q warehouse.Querier) (bool, error) {
 	rows, err := warehouse.All(ctx, q, "SHOW GRANTS")
-	return slices.ContainsFunc(slices.Concat(rows...), func(v warehouse.Value) bool { return writingGrant.MatchString(v.Text) }), err
+	return slices.ContainsFunc(slices.Concat(rows...), func(v warehouse.Value) bool { return writingGrant.MatchString(v.Raw()) }), err
 }
 
 func (mysqlDialect) MayWrite(ctx context.Context, q warehouse.Querier) (bool, error) {

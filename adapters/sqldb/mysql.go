@@ -115,8 +115,8 @@ func (l *mysqlLink) value(cell any, c warehouse.Column) warehouse.Value {
 	if !v.Class.IsTime() {
 		return v
 	}
-	if strings.Contains(v.Text, ".") {
-		v.Text = strings.TrimSuffix(strings.TrimRight(v.Text, "0"), ".")
+	if strings.Contains(v.Raw(), ".") {
+		v = warehouse.NewValue(v.Class, strings.TrimSuffix(strings.TrimRight(v.Raw(), "0"), "."))
 	}
 	if v.Class == warehouse.Instant {
 		if t, ok := v.Time(l.server.sessionZone); ok {
@@ -153,8 +153,8 @@ func (l *mysqlLink) query(ctx context.Context, query string, read func(warehouse
 	// When PCRE gives up on a text, MariaDB says "no match" and adds a warning.
 	return l.plainLink.query(ctx, "SHOW WARNINGS", func(rows warehouse.Rows) error {
 		for rows.Next() {
-			if warning := rows.Values(); warning[1].Text == "1139" {
-				return fmt.Errorf("MariaDB gave up on the regex (%s); simplify its nested repeats", warning[2].Text)
+			if warning := rows.Values(); warning[1].Raw() == "1139" {
+				return fmt.Errorf("MariaDB gave up on the regex (%s); simplify its nested repeats", warning[2].Raw())
 			}
 		}
 		return nil

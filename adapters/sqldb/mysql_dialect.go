@@ -91,22 +91,22 @@ func (d mysqlDialect) Exact(c warehouse.Column) string {
 func (d mysqlDialect) Literal(v warehouse.Value, c warehouse.Column) string {
 	switch {
 	case v.Class.IsNumber() && firstWord(c.Type) == "float":
-		return nearestSingle(v.Text)
+		return nearestSingle(v.Raw())
 	case v.Class.IsNumber() || v.Class == warehouse.Bool:
-		return v.Text
+		return v.Raw()
 	case v.Class.IsTime():
 		return d.timeLiteral(v, c)
 	case d.plainStrings:
-		return warehouse.Enclose("'", v.Text, "'")
+		return warehouse.Enclose("'", v.Raw(), "'")
 	}
-	return backslashLiteral(v.Text)
+	return backslashLiteral(v.Raw())
 }
 
 // timeLiteral writes a wall clock, since only recent servers take an offset.
 func (d mysqlDialect) timeLiteral(v warehouse.Value, c warehouse.Column) string {
 	t, ok := v.Time(d.zone)
 	if !ok {
-		return backslashLiteral(v.Text)
+		return backslashLiteral(v.Raw())
 	}
 	if c.Class == warehouse.Instant {
 		t = t.In(d.sessionZone)
@@ -187,7 +187,7 @@ func (d mysqlDialect) Seeks(ctx context.Context, q warehouse.Querier, query stri
 		access := slices.IndexFunc(rows.Columns(), func(c warehouse.Column) bool { return c.Name == "type" })
 		for step := 0; access >= 0 && rows.Next(); step++ {
 			// The outer table comes first, and the subquery's must be the only other.
-			seeks = step == 1 && slices.Contains([]string{"eq_ref", "unique_subquery"}, rows.Values()[access].Text)
+			seeks = step == 1 && slices.Contains([]string{"eq_ref", "unique_subquery"}, rows.Values()[access].Raw())
 		}
 		return nil
 	})

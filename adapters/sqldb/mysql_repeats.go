@@ -46,7 +46,7 @@ func (d mysqlDialect) Repeats(ctx context.Context, q warehouse.Querier, from str
 	numbers := make([]string, len(rows))
 	for i, row := range rows {
 		// Suspects are told apart by a window, which sorts too. Equal keys may print unlike, as 0 and -0 do.
-		found.Rows, numbers[i], listable = found.Rows+row[0].Int(), row[1].Text, listable && row[1] == row[2] && row[3].Text == "1"
+		found.Rows, numbers[i], listable = found.Rows+row[0].Int(), row[1].Raw(), listable && row[1] == row[2] && row[3].Raw() == "1"
 	}
 	if listable {
 		found.Suspects = number + " IN (" + strings.Join(numbers, ", ") + ")"

@@ -15,7 +15,7 @@ func (d mysqlDialect) Signals(ctx context.Context, q warehouse.Querier, schema w
 			if !row[0].IsNull() {
 				s.Rows = row[0].Int()
 			}
-			s.Written, s.Identity, s.Hint = row[1].Text, row[2].Text, row[3].Text
+			s.Written, s.Identity, s.Hint = row[1].Raw(), row[2].Raw(), row[3].Raw()
 		})
 }
 

@@ -99,12 +99,12 @@ func (oracleDialect) Exact(c warehouse.Column) string {
 func (d oracleDialect) Literal(v warehouse.Value, c warehouse.Column) string {
 	switch t, isTime := v.Time(d.zone); {
 	case v.Class.IsNumber() && c.Type == "BINARY_FLOAT":
-		return v.Text + "f"
+		return v.Raw() + "f"
 	case v.Class.IsTime() && isTime && c.Class == warehouse.Instant:
 		return "TIMESTAMP '" + t.Format(warehouse.TimestampLayout+" -07:00") + "'"
 	case v.Class.IsTime() && isTime:
 		return "TIMESTAMP '" + t.Format(warehouse.TimestampLayout) + "'"
-	case v.Text == "":
+	case v.Raw() == "":
 		// '' is NULL, and NOT IN a list that has one is never true.
 		return "chr(0)"
 	}

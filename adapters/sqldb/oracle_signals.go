@@ -18,7 +18,7 @@ func (d oracleDialect) Signals(ctx context.Context, q warehouse.Querier, schema 
 		WHERE t.owner IN (`+owner+`, upper(`+owner+`)) AND t.temporary = 'N' AND t.nested = 'NO' AND t.secondary = 'N' AND t.dropped = 'NO'
 			AND (t.iot_type IS NULL OR t.iot_type = 'IOT') ORDER BY t.owner DESC`,
 		func(s *warehouse.Signal, row []warehouse.Value) {
-			s.Identity, s.Written, s.Hint = row[0].Text, row[1].Text, mark(row[2:]...)
+			s.Identity, s.Written, s.Hint = row[0].Raw(), row[1].Raw(), mark(row[2:]...)
 		})
 }
 

@@ -74,10 +74,10 @@ func (postgresDialect) Exact(c warehouse.Column) string {
 func (d postgresDialect) Literal(v warehouse.Value, c warehouse.Column) string {
 	switch {
 	case v.Class == warehouse.Instant:
-		return "TIMESTAMPTZ " + warehouse.Enclose("'", v.Text, "'")
+		return "TIMESTAMPTZ " + warehouse.Enclose("'", v.Raw(), "'")
 	case v.Class.IsNumber() && c.Type == "real":
 		// The real nearest to 0.1 is greater than the number 0.1.
-		return "(" + v.Text + ")::real"
+		return "(" + v.Raw() + ")::real"
 	}
 	return d.Standard.Literal(v, c)
 }
@@ -127,16 +127,16 @@ func (d postgresDialect) Describe(ctx context.Context, q warehouse.Querier, name
 		return warehouse.Probe(ctx, q, d, name, name.Map(strings.ToLower))
 	}
 	table := warehouse.Table{SQL: written}
-	if rows[0][3].Text == "true" {
+	if rows[0][3].Raw() == "true" {
 		table.SQL = folded
 	}
 	for _, row := range rows {
-		c := warehouse.Column{Name: row[0].Text, Type: row[1].Text, Class: d.Class(row[1].Text), SQL: d.Quote(row[0].Text)}
-		if row[2].Text == "true" {
+		c := warehouse.Column{Name: row[0].Raw(), Type: row[1].Raw(), Class: d.Class(row[1].Raw()), SQL: d.Quote(row[0].Raw())}
+		if row[2].Raw() == "true" {
 			c.Collation = "its own"
 		}
 		if !row[4].IsNull() {
-			if c.Class, err = d.ownClass(ctx, q, row[4].Text); err != nil {
+			if c.Class, err = d.ownClass(ctx, q, row[4].Raw()); err != nil {
 				return table, err
 			}
 		}
@@ -151,12 +151,12 @@ func (d postgresDialect) ownClass(ctx context.Context, q warehouse.Querier, oid 
 	switch {
 	case row == nil:
 		return warehouse.Other, err
-	case row[0].Text == "E" || row[0].Text == "S":
+	case row[0].Raw() == "E" || row[0].Raw() == "S":
 		return warehouse.Text, nil
 	case row[1].Int() >= 10000:
-		return d.ownClass(ctx, q, row[1].Text)
+		return d.ownClass(ctx, q, row[1].Raw())
 	}
-	return d.Class(row[2].Text), nil
+	return d.Class(row[2].Raw()), nil
 }
 
 func (d postgresDialect) Tables(ctx context.Context, q warehouse.Querier, schema warehouse.Name) ([]string, error) {

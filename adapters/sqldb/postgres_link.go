@@ -140,7 +140,7 @@ func (l *postgresLink) query(ctx context.Context, query string, read func(wareho
 	var plan strings.Builder
 	err := l.stream(ctx, "EXPLAIN "+query, func(rows warehouse.Rows) error {
 		for rows.Next() {
-			plan.WriteString(rows.Values()[0].Text)
+			plan.WriteString(rows.Values()[0].Raw())
 		}
 		return nil
 	})

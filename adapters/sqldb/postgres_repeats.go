@@ -59,7 +59,7 @@ func suspects(ctx context.Context, q warehouse.Querier, expression string, most 
 	}
 	found := warehouse.Repeats{Rows: row[0].Int(), Counted: row[1].Int() == 0}
 	if row[1].Int() <= most {
-		found.Suspects = expression + " = ANY ('{" + row[2].Text + "}'::bigint[])"
+		found.Suspects = expression + " = ANY ('{" + row[2].Raw() + "}'::bigint[])"
 	}
 	return found, nil
 }

@@ -74,5 +74,5 @@ func postgresValue(text string, class warehouse.Class) warehouse.Value {
 			text += ":00"
 		}
 	}
-	return warehouse.Value{Class: class, Text: text}
+	return warehouse.NewValue(class, text)
 }

@@ -35,13 +35,13 @@ func (d postgresDialect) Signals(ctx context.Context, q warehouse.Querier, schem
 	query := strings.ReplaceAll(postgresSignals, ":schema", schemaLiteral(d, schema))
 	return listSignals(ctx, q, schema, query, func(s *warehouse.Signal, row []warehouse.Value) {
 		oid, readable, partitioned, files, counts, reset, size := row[0], row[1], row[2], row[3], row[4:9], row[9], row[10]
-		if s.Identity, s.Denied = oid.Text, readable.Text == "false"; !size.IsNull() {
-			s.Written, s.Hint = files.Text, size.Text
+		if s.Identity, s.Denied = oid.Raw(), readable.Raw() == "false"; !size.IsNull() {
+			s.Written, s.Hint = files.Raw(), size.Raw()
 			return
 		}
 		s.Rows, s.Counters = counts[0].Int(), &warehouse.Counters{
 			Inserted: counts[1].Int(), Updated: counts[2].Int(), Deleted: counts[3].Int(), Upkeep: counts[4].Int(),
-			Reset: reset.Text, Storage: files.Text, Partitioned: partitioned.Text == "true",
+			Reset: reset.Raw(), Storage: files.Raw(), Partitioned: partitioned.Raw() == "true",
 		}
 	})
 }

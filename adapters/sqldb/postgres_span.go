@@ -32,7 +32,7 @@ func (d postgresDialect) Outside(ctx context.Context, q warehouse.Querier, key w
 	if err != nil || span[2].Int() > maxGaps {
 		return "", err
 	}
-	low, high := "'"+span[0].Text+"'::bigint", "'"+span[1].Text+"'::bigint"
+	low, high := "'"+span[0].Raw()+"'::bigint", "'"+span[1].Raw()+"'::bigint"
 	outside := fmt.Sprintf("%s NOT BETWEEN %s AND %s", key.SQL, low, high)
 	if span[2].Int() == 0 {
 		return outside, nil
@@ -42,5 +42,5 @@ func (d postgresDialect) Outside(ctx context.Context, q warehouse.Querier, key w
 	if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("(%s OR %s::bigint = ANY ('{%s}'::bigint[]))", outside, key.SQL, gaps[0].Text), nil
+	return fmt.Sprintf("(%s OR %s::bigint = ANY ('{%s}'::bigint[]))", outside, key.SQL, gaps[0].Raw()), nil
 }

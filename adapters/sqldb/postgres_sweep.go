@@ -39,7 +39,7 @@ func onlyScan(ctx context.Context, q warehouse.Querier, query, kind string) (sca
 		return scan, false, err
 	}
 	var plans []struct{ Plan postgresPlan }
-	if err := json.Unmarshal([]byte(row[0].Text), &plans); err != nil || len(plans) != 1 {
+	if err := json.Unmarshal([]byte(row[0].Raw()), &plans); err != nil || len(plans) != 1 {
 		return scan, false, err
 	}
 	scan = plans[0].Plan
@@ -101,7 +101,7 @@ func (postgresDialect) Locate(ctx context.Context, q warehouse.Querier, query fu
 	if err != nil {
 		return warehouse.Found{}, err
 	}
-	return warehouse.Found{Rows: row[0].Int(), Places: strings.Fields(row[1].Text)}, nil
+	return warehouse.Found{Rows: row[0].Int(), Places: strings.Fields(row[1].Raw())}, nil
 }
 
 func (postgresDialect) At(places []string) string {

@@ -14,10 +14,10 @@ func listSignals(ctx context.Context, q warehouse.Querier, schema warehouse.Name
 	last := len(schema) - 1
 	err := warehouse.Each(ctx, q, query, func(row []warehouse.Value) error {
 		if signals == nil {
-			schema = append(schema[:last:last], row[0].Text)
+			schema = append(schema[:last:last], row[0].Raw())
 		}
-		if row[0].Text == schema[last] { // not one that differs only in letter case
-			signal := warehouse.Signal{Table: row[1].Text, Rows: warehouse.NoRows}
+		if row[0].Raw() == schema[last] { // not one that differs only in letter case
+			signal := warehouse.Signal{Table: row[1].Raw(), Rows: warehouse.NoRows}
 			read(&signal, row[2:])
 			signals = append(signals, signal)
 		}
@@ -31,7 +31,7 @@ func nothingMore(*warehouse.Signal, []warehouse.Value) {}
 // listViewParts runs a query whose rows are a view's schema and name, and those of something that it reads.
 func listViewParts(ctx context.Context, q warehouse.Querier, query string) (parts []warehouse.ViewPart, err error) {
 	err = warehouse.Each(ctx, q, query, func(row []warehouse.Value) error {
-		parts = append(parts, warehouse.ViewPart{View: warehouse.Name{row[0].Text, row[1].Text}, Reads: warehouse.Name{row[2].Text, row[3].Text}})
+		parts = append(parts, warehouse.ViewPart{View: warehouse.Name{row[0].Raw(), row[1].Raw()}, Reads: warehouse.Name{row[2].Raw(), row[3].Raw()}})
 		return nil
 	})
 	return parts, err
@@ -41,7 +41,7 @@ func listViewParts(ctx context.Context, q warehouse.Querier, query string) (part
 func mark(values ...warehouse.Value) string {
 	texts := make([]string, len(values))
 	for i, v := range values {
-		texts[i] = v.Text
+		texts[i] = v.Raw()
 	}
 	return strings.TrimSpace(strings.Join(texts, " "))
 }

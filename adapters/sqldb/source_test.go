@@ -71,7 +71,7 @@ func TestBadSettings(t *testing.T) {
 func firstValue(ctx context.Context, s *source, query string) (value string, err error) {
 	err = s.Read(ctx, func(session warehouse.Session) error {
 		return warehouse.Each(ctx, session, query, func(row []warehouse.Value) error {
-			value = row[0].Text
+			value = row[0].Raw()
 			return nil
 		})
 	})

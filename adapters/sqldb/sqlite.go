@@ -138,7 +138,7 @@ func (l *sqliteLink) query(ctx context.Context, query string, read func(warehous
 func (e *sqliteEngine) value(cell any, c warehouse.Column) warehouse.Value {
 	switch v := cell.(type) {
 	case string:
-		return warehouse.Value{Class: warehouse.Text, Text: v}
+		return warehouse.NewValue(warehouse.Text, v)
 	case []byte:
 		return warehouse.ValueOf(v, warehouse.Binary, e.zone)
 	case time.Time:

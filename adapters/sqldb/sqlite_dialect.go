@@ -70,7 +70,7 @@ func (d sqliteDialect) Literal(v warehouse.Value, c warehouse.Column) string {
 		return warehouse.Enclose("'", t.UTC().Format(sqliteTimeLayout), "'")
 	}
 	if v.Class == warehouse.Bool {
-		return map[string]string{"true": "1", "false": "0"}[v.Text]
+		return map[string]string{"true": "1", "false": "0"}[v.Raw()]
 	}
 	return d.Standard.Literal(v, c)
 }
@@ -107,7 +107,7 @@ func (sqliteDialect) Seeks(ctx context.Context, q warehouse.Querier, query strin
 	if len(steps) != 3 { // the outer table, the subquery and its table
 		return false, err
 	}
-	last := steps[2][len(steps[2])-1].Text
+	last := steps[2][len(steps[2])-1].Raw()
 	_, terms, _ := strings.Cut(last, " (") // SEARCH p USING INDEX i (a=? AND b=?)
 	used := strings.Split(strings.TrimSuffix(terms, ")"), " AND ")
 	unused := slices.ContainsFunc(keys, func(c warehouse.Column) bool { return !slices.Contains(used, c.Name+"=?") })

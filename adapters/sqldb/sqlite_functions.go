@@ -40,7 +40,7 @@ func sqliteRegexp(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value,
 	if err != nil {
 		return nil, err
 	}
-	return re.MatchString(warehouse.ValueOf(args[1], warehouse.Text, time.UTC).Text), nil
+	return re.MatchString(warehouse.ValueOf(args[1], warehouse.Text, time.UTC).Raw()), nil
 }
 
 // sqliteTime is sluice_time(value, zone, strict): a time in any of the forms that
@@ -62,7 +62,7 @@ func sqliteTime(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, e
 	case args[2] == int64(0):
 		return nil, nil
 	}
-	return nil, fmt.Errorf("%q is not a date or time", value.Text)
+	return nil, fmt.Errorf("%q is not a date or time", value.Raw())
 }
 
 // numberedTime reads a Julian day, or Unix time in seconds or milliseconds.

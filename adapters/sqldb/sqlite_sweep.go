@@ -34,7 +34,7 @@ func (d sqliteDialect) Sweep(ctx context.Context, q warehouse.Querier, table war
 	if len(steps) != 1 {
 		return nil, err
 	}
-	if step := steps[0][len(steps[0])-1].Text; !strings.HasPrefix(step, "SCAN ") || strings.Contains(step, " INDEX ") {
+	if step := steps[0][len(steps[0])-1].Raw(); !strings.HasPrefix(step, "SCAN ") || strings.Contains(step, " INDEX ") {
 		return nil, nil
 	}
 	var parts []warehouse.Part
@@ -56,7 +56,7 @@ func (d sqliteDialect) Sweep(ctx context.Context, q warehouse.Querier, table war
 func (sqliteDialect) Locate(ctx context.Context, q warehouse.Querier, query func(string) string, most int64) (found warehouse.Found, err error) {
 	err = warehouse.Each(ctx, q, query("_rowid_"), func(row []warehouse.Value) error {
 		if found.Rows++; found.Rows <= most {
-			found.Places = append(found.Places, row[0].Text)
+			found.Places = append(found.Places, row[0].Raw())
 		}
 		return nil
 	})

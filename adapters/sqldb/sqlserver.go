@@ -91,7 +91,7 @@ func (e *sqlServer) attach(ctx context.Context, conn *sql.Conn, writable bool) (
 func (e *sqlServer) value(cell any, c warehouse.Column) warehouse.Value {
 	var id mssql.UniqueIdentifier
 	if cell != nil && firstWord(c.Type) == "uniqueidentifier" && id.Scan(cell) == nil {
-		return warehouse.Value{Class: warehouse.Text, Text: strings.ToLower(id.String())}
+		return warehouse.NewValue(warehouse.Text, strings.ToLower(id.String()))
 	}
 	switch v := cell.(type) {
 	case float64:
@@ -100,7 +100,7 @@ func (e *sqlServer) value(cell any, c warehouse.Column) warehouse.Value {
 		}
 	case time.Time:
 		if firstWord(c.Type) == "time" {
-			return warehouse.Value{Class: warehouse.Other, Text: v.Format("15:04:05.9999999")}
+			return warehouse.NewValue(warehouse.Other, v.Format("15:04:05.9999999"))
 		}
 	}
 	return warehouse.ValueOf(cell, c.Class, e.zone)

@@ -81,19 +81,19 @@ func (d sqlServerDialect) Exact(c warehouse.Column) string {
 func (d sqlServerDialect) Literal(v warehouse.Value, c warehouse.Column) string {
 	switch t, isTime := v.Time(d.zone); {
 	case v.Class.IsNumber() && firstWord(c.Type) == "real":
-		return "CAST(" + v.Text + " AS real)"
+		return "CAST(" + v.Raw() + " AS real)"
 	case v.Class.IsNumber():
-		return v.Text
+		return v.Raw()
 	case v.Class == warehouse.Bool:
-		return map[string]string{"true": "1", "false": "0"}[v.Text]
+		return map[string]string{"true": "1", "false": "0"}[v.Raw()]
 	case v.Class.IsTime() && isTime && c.Class == warehouse.Instant:
 		return "CAST('" + t.Format("2006-01-02T15:04:05.9999999-07:00") + "' AS datetimeoffset)"
 	case v.Class.IsTime() && isTime:
 		return "CAST('" + t.Format("2006-01-02T15:04:05.9999999") + "' AS datetime2)"
-	case c.SQL != "" && strings.HasSuffix(v.Text, " "):
-		return sqlServerText(v.Text) + " + nchar(65535)"
+	case c.SQL != "" && strings.HasSuffix(v.Raw(), " "):
+		return sqlServerText(v.Raw()) + " + nchar(65535)"
 	}
-	return sqlServerText(v.Text)
+	return sqlServerText(v.Raw())
 }
 
 // lineContinuations parts a backslash from a line break, since SQL Server drops such a pair.

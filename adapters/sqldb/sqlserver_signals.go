@@ -15,7 +15,7 @@ func (d sqlServerDialect) Signals(ctx context.Context, q warehouse.Querier, sche
 			(SELECT sum(p.rows) FROM sys.partitions p WHERE p.object_id = t.object_id AND p.index_id IN (0, 1))
 			FROM sys.tables t JOIN sys.schemas s ON s.schema_id = t.schema_id WHERE t.is_ms_shipped = 0 AND s.name = `+schemaLiteral(d, schema),
 			func(s *warehouse.Signal, row []warehouse.Value) {
-				s.Identity, s.Written, s.Rows = row[0].Text, row[1].Text, row[2].Int()
+				s.Identity, s.Written, s.Rows = row[0].Raw(), row[1].Raw(), row[2].Int()
 			})
 	}
 	name, signals, err := list("(SELECT max(u.last_user_update) FROM sys.dm_db_index_usage_stats u WHERE u.database_id = db_id() AND u.object_id = t.object_id)")

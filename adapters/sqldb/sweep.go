@@ -26,7 +26,7 @@ func countPart(ctx context.Context, q warehouse.Querier, query string, counts []
 	found := make([]warehouse.Found, len(counts))
 	for i, c := range counts {
 		if c.Locate {
-			found[i].Places = strings.Fields(row[i].Text)
+			found[i].Places = strings.Fields(row[i].Raw())
 			found[i].Rows = int64(len(found[i].Places))
 		} else {
 			found[i].Rows = row[i].Int()

@@ -103,11 +103,11 @@ func (e *trinoEngine) value(cell any, c warehouse.Column) warehouse.Value {
 	switch v := cell.(type) {
 	case []any, map[string]any:
 		if text, err := json.Marshal(v); err == nil {
-			return warehouse.Value{Class: warehouse.Other, Text: string(text)}
+			return warehouse.NewValue(warehouse.Other, string(text))
 		}
 	case time.Time:
 		if c.Class == warehouse.Other {
-			return warehouse.Value{Class: warehouse.Other, Text: v.Format("15:04:05.999999999")}
+			return warehouse.NewValue(warehouse.Other, v.Format("15:04:05.999999999"))
 		}
 	}
 	return warehouse.ValueOf(cell, c.Class, e.zone)

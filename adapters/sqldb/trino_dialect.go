@@ -72,11 +72,11 @@ func (d trinoDialect) Literal(v warehouse.Value, c warehouse.Column) string {
 	const bigintDigits = 18
 	switch {
 	case v.Class.IsNumber() && firstWord(c.Type) == "real":
-		return "REAL '" + v.Text + "'"
+		return "REAL '" + v.Raw() + "'"
 	case v.Class.IsNumber() && c.Class == warehouse.Float:
-		return "DOUBLE '" + v.Text + "'"
-	case v.Class.IsNumber() && len(v.Text) > bigintDigits:
-		return "DECIMAL '" + v.Text + "'"
+		return "DOUBLE '" + v.Raw() + "'"
+	case v.Class.IsNumber() && len(v.Raw()) > bigintDigits:
+		return "DECIMAL '" + v.Raw() + "'"
 	}
 	return d.Standard.Literal(v, c)
 }

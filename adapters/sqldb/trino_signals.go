@@ -27,8 +27,8 @@ func (d trinoDialect) Signals(ctx context.Context, q warehouse.Querier, schema w
 	return listSignals(ctx, q, schema, "SELECT table_schema, table_name FROM "+d.Quote(schema[0])+
 		".information_schema.tables WHERE table_type = 'BASE TABLE' AND table_schema = "+schemaLiteral(d, schema),
 		func(s *warehouse.Signal, _ []warehouse.Value) {
-			if connector != nil && slices.Contains([]string{iceberg, delta, hive}, connector[0].Text) {
-				s.Journal = connector[0].Text
+			if connector != nil && slices.Contains([]string{iceberg, delta, hive}, connector[0].Raw()) {
+				s.Journal = connector[0].Raw()
 			}
 		})
 }

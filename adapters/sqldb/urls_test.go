@@ -96,7 +96,7 @@ func TestAnswersOfTodaysClickHouse(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !rows.Next() || rows.Values()[0].Text != "2027-01-02 00:00:00.5+00:00" || rows.Values()[1] != (warehouse.Value{Class: warehouse.Text, Text: lookalike}) {
+	if !rows.Next() || rows.Values()[0].Raw() != "2027-01-02 00:00:00.5+00:00" || rows.Values()[1] != warehouse.NewValue(warehouse.Text, lookalike) {
 		t.Errorf("got %v, %v", rows.Values(), rows.err)
 	}
 	if rows.Next() || rows.err == nil || rows.err.Error() != "Code: 241. DB::Exception: Memory limit exceeded" {

@@ -67,7 +67,7 @@ func describeBy(ctx context.Context, q warehouse.Querier, d warehouse.Dialect, s
 	table := warehouse.Table{SQL: name.SQL(d)}
 	err := warehouse.Each(ctx, q, statement+" "+table.SQL, func(row []warehouse.Value) error {
 		typeName := fmt.Sprintf("%s", row[1].Native()) // MySQL gives bytes
-		table.Columns = append(table.Columns, warehouse.Column{Name: row[0].Text, Type: typeName, Class: d.Class(typeName), SQL: d.Quote(row[0].Text)})
+		table.Columns = append(table.Columns, warehouse.Column{Name: row[0].Raw(), Type: typeName, Class: d.Class(typeName), SQL: d.Quote(row[0].Raw())})
 		return nil
 	})
 	if folded := name.Map(strings.ToLower); err != nil && !errors.Is(err, warehouse.ErrDropped) && folded.SQL(d) != table.SQL {

@@ -78,9 +78,9 @@ func planText(t *testing.T, source warehouse.Source) string {
 
 func typesText(d warehouse.Dialect, types []string) string {
 	samples := map[warehouse.Class]warehouse.Value{
-		warehouse.Text:      {Class: warehouse.Text, Text: "a"},
-		warehouse.Decimal:   {Class: warehouse.Decimal, Text: "0.1"},
-		warehouse.Timestamp: {Class: warehouse.Timestamp, Text: "2027-01-02 03:04:05.5"},
+		warehouse.Text:      warehouse.NewValue(warehouse.Text, "a"),
+		warehouse.Decimal:   warehouse.NewValue(warehouse.Decimal, "0.1"),
+		warehouse.Timestamp: warehouse.NewValue(warehouse.Timestamp, "2027-01-02 03:04:05.5"),
 	}
 	var text strings.Builder
 	for _, name := range types {

@@ -159,7 +159,7 @@ func TestMySQLFamilyRetriesAQueryButNotAScriptWhoseConnectionIsLost(t *testing.T
 		err := s.source.Read(s.Context(), func(session warehouse.Session) error {
 			id, err := warehouse.One(s.Context(), session, "select connection_id()")
 			if tries++; tries == 1 && err == nil {
-				s.do("kill " + id[0].Text)
+				s.do("kill " + id[0].Raw())
 				_, err = warehouse.One(s.Context(), session, "select sleep(60)")
 			}
 			return err
@@ -216,7 +216,7 @@ func TestClickHouseAccounts(t *testing.T) {
 	if err := warehouse.Query(t.Context(), as("capped"), "select count() from t", readAll); err == nil || !strings.Contains(err.Error(), "Limit for rows") {
 		t.Errorf("a count that the account cuts short gave %v", err)
 	}
-	if got := s.rows("select value from system.settings where name = 'readonly'"); got[0][0].Text != "2" {
+	if got := s.rows("select value from system.settings where name = 'readonly'"); got[0][0].Raw() != "2" {
 		t.Errorf("readonly is %v", got)
 	}
 }

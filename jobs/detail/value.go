@@ -36,7 +36,7 @@ func plainText(value any) string {
 	case []byte:
 		return bytesText(v)
 	case float64:
-		return warehouse.FloatValue(v, 64).Text
+		return warehouse.FloatValue(v, 64).Raw()
 	default:
 		return fmt.Sprint(v)
 	}

@@ -141,13 +141,13 @@ var comparisons = template.FuncMap{
 }
 
 func compare(a, b any) int {
-	left, right := warehouse.Value{Text: fmt.Sprint(a)}, warehouse.Value{Text: fmt.Sprint(b)}
+	left, right := warehouse.NewValue(warehouse.Text, fmt.Sprint(a)), warehouse.NewValue(warehouse.Text, fmt.Sprint(b))
 	if x, ok := left.Number(); ok {
 		if y, ok := right.Number(); ok {
 			return x.Cmp(y)
 		}
 	}
-	return strings.Compare(left.Text, right.Text)
+	return strings.Compare(left.Raw(), right.Raw())
 }
 
 var allColumns = regexp.MustCompile(`(?i)[^(\s]\s*\*\s*(?:,|from\b|except\b)|\bcolumns\s*\(`)

@@ -69,15 +69,15 @@ func (v view) in(c warehouse.Column, literals []string) string {
 
 // literal writes a text of the config as a value of a column's type.
 func (v view) literal(text string, c warehouse.Column) (string, bool) {
-	value, ok := warehouse.Value{Class: warehouse.Text, Text: text}, true
+	value, ok := warehouse.NewValue(warehouse.Text, text), true
 	switch truth, notBool := strconv.ParseBool(strings.TrimSpace(text)); {
 	case c.Class.IsNumber():
 		n, isNumber := parseNumber(text)
 		// MySQL's BOOLEAN is a number.
 		if !isNumber && notBool == nil && len(text) > 1 {
-			n, isNumber = parseNumber(plainBool(warehouse.Value{Text: strconv.FormatBool(truth)}))
+			n, isNumber = parseNumber(plainBool(warehouse.NewValue(warehouse.Text, strconv.FormatBool(truth))))
 		}
-		value, ok = warehouse.Value{Class: warehouse.Decimal, Text: n.String()}, isNumber
+		value, ok = warehouse.NewValue(warehouse.Decimal, n.String()), isNumber
 	case c.Class.IsTime():
 		t, isTime := value.Time(v.zone)
 		class := c.Class
@@ -86,7 +86,7 @@ func (v view) literal(text string, c warehouse.Column) (string, bool) {
 		}
 		value, ok = warehouse.TimeValue(t, class), isTime
 	case c.Class == warehouse.Bool:
-		value, ok = warehouse.Value{Class: warehouse.Bool, Text: strconv.FormatBool(truth)}, notBool == nil
+		value, ok = warehouse.NewValue(warehouse.Bool, strconv.FormatBool(truth)), notBool == nil
 	case c.Class != warehouse.Text && c.Class != warehouse.Null:
 		ok = false
 	}

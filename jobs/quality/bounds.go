@@ -27,13 +27,13 @@ type bound struct {
 
 // parseNumber reads a number of the config, where YAML lets 1_000 stand for 1000.
 func parseNumber(text string) (decimal.Decimal, bool) {
-	return warehouse.Value{Text: strings.ReplaceAll(text, "_", "")}.Number()
+	return warehouse.NewValue(warehouse.Text, strings.ReplaceAll(text, "_", "")).Number()
 }
 
 func (b bound) number() (decimal.Decimal, bool) { return parseNumber(b.text) }
 
 func (b bound) time(zone *time.Location) (time.Time, bool) {
-	return warehouse.Value{Text: b.text}.Time(zone)
+	return warehouse.NewValue(warehouse.Text, b.text).Time(zone)
 }
 
 func (b bounds) isZero() bool { return b.Min.IsZero() && b.Max.IsZero() }
@@ -73,7 +73,7 @@ func (b bounds) check(p *parser) {
 	}
 	// Bounds made of the slot's dates may be in order on other days.
 	if len(all) == 2 && all[0].text == b.Min.String() && all[1].text == b.Max.String() {
-		if order, err := all[1].compare(warehouse.Value{Class: warehouse.Text, Text: all[0].text}, time.UTC); err == nil && order > 0 {
+		if order, err := all[1].compare(warehouse.NewValue(warehouse.Text, all[0].text), time.UTC); err == nil && order > 0 {
 			p.node.Key("min").Errorf("min %s is greater than max %s; swap them", all[0].text, all[1].text)
 		}
 	}
@@ -104,9 +104,9 @@ func (b bound) compare(v warehouse.Value, zone *time.Location) (int, error) {
 		switch n, ok := numberOf(v); {
 		case ok:
 			return n.Cmp(limit), nil
-		case v.Text == "Infinity":
+		case v.Raw() == "Infinity":
 			return 1, nil
-		case v.Text == "-Infinity":
+		case v.Raw() == "-Infinity":
 			return -1, nil
 		}
 	}
@@ -123,13 +123,13 @@ func (b bound) compare(v warehouse.Value, zone *time.Location) (int, error) {
 // numberOf reads a measured value, in which true is 1.
 func numberOf(v warehouse.Value) (decimal.Decimal, bool) {
 	if v.Class == warehouse.Bool {
-		v.Text = plainBool(v)
+		v = warehouse.NewValue(v.Class, plainBool(v))
 	}
 	return v.Number()
 }
 
 func plainBool(v warehouse.Value) string {
-	if v.Text == "true" {
+	if v.Raw() == "true" {
 		return "1"
 	}
 	return "0"
@@ -140,7 +140,7 @@ func (b bounds) judge(e *evaluation) (verdict, error) {
 	switch {
 	case e.value.IsNull():
 		return e.absent(), nil
-	case e.value.Text == "NaN":
+	case e.value.Raw() == "NaN":
 		return broken("the value is not a number (NaN)", "结果不是数字（NaN）"), nil
 	}
 	for _, each := range b.at(e.slot) {

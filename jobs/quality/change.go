@@ -142,7 +142,7 @@ func (e *evaluation) readings(from, to time.Time) ([]reading, error) {
 	var readings []reading
 	for _, earlier := range runs {
 		slot := earlier.Slot.In(e.slot.Location())
-		if value, ok := (warehouse.Value{Text: e.valueIn(earlier.Rules, slot)}).Number(); ok && earlier.Released() {
+		if value, ok := warehouse.NewValue(warehouse.Text, e.valueIn(earlier.Rules, slot)).Number(); ok && earlier.Released() {
 			readings = append(readings, reading{slot, value})
 		}
 	}

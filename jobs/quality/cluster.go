@@ -49,10 +49,10 @@ func (p *profile) add(row []warehouse.Value) {
 		case counts == nil:
 		case counts[v] > 0:
 			counts[v]++
-		case len(counts) == maxDistinct || len(v.Text) > maxValueSize:
+		case len(counts) == maxDistinct || len(v.Raw()) > maxValueSize:
 			p.counts[i] = nil
 		default:
-			counts[warehouse.Value{Class: v.Class, Text: strings.Clone(v.Text)}] = 1
+			counts[warehouse.NewValue(v.Class, strings.Clone(v.Raw()))] = 1
 		}
 	}
 }

@@ -56,7 +56,7 @@ func (r *columns) bind(_ context.Context, e *evaluation) (probe, error) {
 		l := e.run.language
 		header := []warehouse.Column{{Name: l.Sprintf("column", "字段")}, {Name: l.Sprintf("expected", "应为")}, {Name: l.Sprintf("found", "实为")}}
 		for _, m := range mismatches {
-			out.add(header, []warehouse.Value{{Class: warehouse.Text, Text: m.name}, m.wanted, m.found})
+			out.add(header, []warehouse.Value{warehouse.NewValue(warehouse.Text, m.name), m.wanted, m.found})
 		}
 		return nil
 	}
@@ -64,7 +64,7 @@ func (r *columns) bind(_ context.Context, e *evaluation) (probe, error) {
 }
 
 func (r *columns) compare(t warehouse.Table) (mismatches []mismatch, checked int) {
-	text := func(s string) warehouse.Value { return warehouse.Value{Class: warehouse.Text, Text: s} }
+	text := func(s string) warehouse.Value { return warehouse.NewValue(warehouse.Text, s) }
 	var listed []string
 	for _, want := range r.wanted {
 		c, err := t.Column(want.Name)
@@ -91,7 +91,7 @@ func (m mismatch) words() jobs.Text {
 	case m.wanted.IsNull():
 		return jobs.Textf("%s is not listed", "多出 %s", m.name)
 	}
-	return jobs.Textf("%s is %s, not %s", "%s 是 %s，应为 %s", m.name, m.found.Text, m.wanted.Text)
+	return jobs.Textf("%s is %s, not %s", "%s 是 %s，应为 %s", m.name, m.found.Raw(), m.wanted.Raw())
 }
 
 // synonyms maps the names of one type to one of them.

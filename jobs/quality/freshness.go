@@ -42,7 +42,7 @@ func (r *freshness) judge(e *evaluation) (verdict, error) {
 	}
 	newest, ok := e.value.Time(e.zone)
 	switch {
-	case strings.HasSuffix(e.value.Text, "infinity") || !ok && e.value.Class.IsTime():
+	case strings.HasSuffix(e.value.Raw(), "infinity") || !ok && e.value.Class.IsTime():
 		return broken("the newest value is no real time", "最新值不是有效的时间"), nil
 	case !ok:
 		return verdict{}, errors.New("the newest value is not a date or time")

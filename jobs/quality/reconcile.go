@@ -95,7 +95,7 @@ func (c *comparison) agree(own, other warehouse.Value) bool {
 	case ownIsNumber && otherIsNumber:
 		return c.reconcile.tolerance.covers(a.Sub(b), b)
 	}
-	return own.Text != "NaN" && c.canonical(own, c.zone) == c.canonical(other, c.farZone())
+	return own.Raw() != "NaN" && c.canonical(own, c.zone) == c.canonical(other, c.farZone())
 }
 
 func (c *comparison) farZone() *time.Location {
@@ -123,19 +123,19 @@ func (c *comparison) readTotal(ctx context.Context, s warehouse.Session) error {
 }
 
 func (c *comparison) judgeTotals() (verdict, error) {
-	if c.value.IsNull() && c.total.Text == "0" && !c.absent().broken {
+	if c.value.IsNull() && c.total.Raw() == "0" && !c.absent().broken {
 		return c.absent(), nil
 	}
 	other := c.shownOf(c.total, c.reconcile.otherMetric.String())
 	v := verdict{broken: !c.agree(c.value, c.total)}
 	switch gap := difference(c.value, c.total); {
-	case gap.Text == "0" || gap.IsNull() && !v.broken:
+	case gap.Raw() == "0" || gap.IsNull() && !v.broken:
 	case c.total.IsNull():
 		v.note = jobs.Textf("the other side has no value", "对方没有值")
-	case gap.IsNull() || other != c.total.Text || c.result.Value != c.value.Text: // a difference would undo a mask
+	case gap.IsNull() || other != c.total.Raw() || c.result.Value != c.value.Raw(): // a difference would undo a mask
 		v.note = jobs.Textf("the other side has %s", "对方为 %s", other)
 	default:
-		v.note = jobs.Textf("the other side has %s, a difference of %s", "对方为 %s，相差 %s", other, gap.Text)
+		v.note = jobs.Textf("the other side has %s, a difference of %s", "对方为 %s，相差 %s", other, gap.Raw())
 	}
 	return v, nil
 }
@@ -147,7 +147,7 @@ func difference(own, other warehouse.Value) warehouse.Value {
 	if !ownIsNumber || !otherIsNumber {
 		return warehouse.Value{}
 	}
-	return warehouse.Value{Class: warehouse.Decimal, Text: a.Sub(b).String()}
+	return warehouse.NewValue(warehouse.Decimal, a.Sub(b).String())
 }
 
 // walk calls f for each group that differs, as one does that a side lacks.
@@ -198,8 +198,8 @@ func (c *comparison) fetch(ctx context.Context, _ warehouse.Session, out *sink) 
 	_, err := c.walk(ctx, func(key string, own, other warehouse.Value) bool {
 		gap := difference(own, other)
 		ownText, otherText := c.shown(own), c.shownOf(other, c.reconcile.otherMetric.String())
-		if ownText != own.Text || otherText != other.Text {
-			own.Text, other.Text, gap = ownText, otherText, warehouse.Value{}
+		if ownText != own.Raw() || otherText != other.Raw() {
+			own, other, gap = warehouse.NewValue(own.Class, ownText), warehouse.NewValue(other.Class, otherText), warehouse.Value{}
 		}
 		return out.add(header, append(partsOf(key), own, other, gap))
 	})

@@ -59,7 +59,7 @@ func (o *orphans) count(ctx context.Context, s warehouse.Session, near, far *spo
 		}
 		if rows < o.wanted() {
 			if o.missing[digest(key)] = struct{}{}; len(o.missing) <= maxListed {
-				o.firsts = append(o.firsts, partsOf(key)[0].Text)
+				o.firsts = append(o.firsts, partsOf(key)[0].Raw())
 			}
 		}
 		rows += unpacked(child.value).Int()

@@ -131,7 +131,7 @@ func (t *table) fetchTogether(ctx context.Context, s warehouse.Session, batch []
 		for rows.Next() {
 			row := rows.Values()
 			for i, out := range sinks {
-				if row[i].Text == "1" {
+				if row[i].Raw() == "1" {
 					out.add(columns, row[len(batch):])
 				}
 			}

@@ -23,9 +23,9 @@ func (e *evaluation) shownOf(v warehouse.Value, sql string) string {
 	case v.IsNull():
 		return ""
 	case !personal && (v.Class.IsNumber() || v.Class.IsTime()) || v.Class == warehouse.Bool:
-		return v.Text
+		return v.Raw()
 	case !personal || v.Class.IsNumber():
-		return abridged(detail.MaskText(v.Text))
+		return abridged(detail.MaskText(v.Raw()))
 	}
 	return "***"
 }

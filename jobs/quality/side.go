@@ -174,10 +174,10 @@ func (t *table) readGroups(ctx context.Context, s warehouse.Session, g grouping)
 	return groups, groups.finish()
 }
 
-func packed(v warehouse.Value) string { return string(rune(v.Class)) + v.Text }
+func packed(v warehouse.Value) string { return string(rune(v.Class)) + v.Raw() }
 
 func unpacked(text string) warehouse.Value {
-	return warehouse.Value{Class: warehouse.Class(text[0]), Text: text[1:]}
+	return warehouse.NewValue(warehouse.Class(text[0]), text[1:])
 }
 
 // keyOf writes a key so that it is equal for equal values from any engine. Each part
@@ -203,7 +203,7 @@ func partsOf(key string) []warehouse.Value {
 		if part == "0" {
 			return warehouse.Value{}
 		}
-		return warehouse.Value{Class: warehouse.Text, Text: strings.ReplaceAll(part[1:], escapedZero, "\x00")}
+		return warehouse.NewValue(warehouse.Text, strings.ReplaceAll(part[1:], escapedZero, "\x00"))
 	})
 }
 
@@ -221,7 +221,7 @@ func (t *table) canonical(v warehouse.Value, zone *time.Location) string {
 			return strings.TrimSuffix(moment.In(t.run.source.Zone()).Format(warehouse.TimestampLayout), " 00:00:00")
 		}
 	}
-	return v.Text
+	return v.Raw()
 }
 
 // match walks two sides in step, and calls f with the records of each key. One that a

@@ -121,7 +121,7 @@ func (c *column) usualValues() (values []string) {
 	const often = 5
 	strays := 0
 	for _, value := range slices.Sorted(maps.Keys(c.values)) {
-		_, isDate := warehouse.Value{Text: value}.Time(time.UTC)
+		_, isDate := warehouse.NewValue(warehouse.Text, value).Time(time.UTC)
 		switch count := c.values[value]; {
 		case isDate:
 			return nil

@@ -96,7 +96,7 @@ func (p *profile) findDay(ctx context.Context, s warehouse.Session, table wareho
 		var literals []string
 		switch c.Class {
 		case warehouse.Date:
-			literals = []string{d.Literal(warehouse.Value{Class: warehouse.Date, Text: "2001-02-03"}, c)}
+			literals = []string{d.Literal(warehouse.NewValue(warehouse.Date, "2001-02-03"), c)}
 		case warehouse.Integer:
 			literals = []string{"20010203"}
 		case warehouse.Text:
@@ -144,25 +144,25 @@ func (p *profile) add(row []warehouse.Value, current bool) {
 func (c *column) add(v warehouse.Value, current bool) {
 	c.present++
 	if c.keys != nil && current {
-		c.keys[maphash.String(seed, v.Text)] = true
+		c.keys[maphash.String(seed, v.Raw())] = true
 		c.keyed++
 	}
-	if v.Class.IsNumber() && strings.HasPrefix(v.Text, "-") {
+	if v.Class.IsNumber() && strings.HasPrefix(v.Raw(), "-") {
 		c.negative++
 	}
-	length := utf8.RuneCountInString(v.Text)
+	length := utf8.RuneCountInString(v.Raw())
 	if v.Class == warehouse.Text {
 		c.lengths[length]++
-		c.noteShape(v.Text)
+		c.noteShape(v.Raw())
 	}
-	if c.values != nil && c.values[v.Text] == 0 {
+	if c.values != nil && c.values[v.Raw()] == 0 {
 		_, masked := c.masker.Text(v.Native())
 		if c.masked = c.masked || masked; c.masked || length > longestWord || len(c.values) == mostValues {
 			c.values = nil
 		}
 	}
 	if c.values != nil {
-		c.values[v.Text]++
+		c.values[v.Raw()]++
 	}
 }
 

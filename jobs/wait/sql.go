@@ -107,11 +107,11 @@ func (s *SQL) ask(ctx context.Context, a jobs.Attempt) (anyRow, ready bool, err 
 // BIT as often as not.
 func truthy(v warehouse.Value) bool {
 	if v.Class == warehouse.Binary {
-		return strings.Trim(strings.TrimPrefix(v.Text, "0x"), "0") != ""
+		return strings.Trim(strings.TrimPrefix(v.Raw(), "0x"), "0") != ""
 	}
-	v.Text = strings.TrimSpace(v.Text)
+	v = warehouse.NewValue(v.Class, strings.TrimSpace(v.Raw()))
 	if number, ok := v.Number(); ok {
 		return !number.IsZero()
 	}
-	return !v.IsNull() && !strings.EqualFold(v.Text, "false")
+	return !v.IsNull() && !strings.EqualFold(v.Raw(), "false")
 }

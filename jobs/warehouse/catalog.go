@@ -142,7 +142,7 @@ func Probe(ctx context.Context, q Querier, d Dialect, spellings ...Name) (Table,
 func Names(ctx context.Context, q Querier, query string) ([]string, error) {
 	var names []string
 	err := Each(ctx, q, query, func(row []Value) error {
-		names = append(names, row[0].Text)
+		names = append(names, row[0].text)
 		return nil
 	})
 	return names, err

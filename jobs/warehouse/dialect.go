@@ -90,13 +90,13 @@ func (Standard) Exact(c Column) string { return c.SQL }
 func (Standard) Literal(v Value, _ Column) string {
 	switch {
 	case v.Class.IsNumber() || v.Class == Bool:
-		return v.Text
+		return v.text
 	case v.Class == Date:
-		return "DATE " + Enclose("'", v.Text, "'")
+		return "DATE " + Enclose("'", v.text, "'")
 	case v.Class.IsTime():
-		return "TIMESTAMP " + Enclose("'", v.Text, "'")
+		return "TIMESTAMP " + Enclose("'", v.text, "'")
 	}
-	return Enclose("'", v.Text, "'")
+	return Enclose("'", v.text, "'")
 }
 
 // NaN implements Dialect for an engine that has no NaN.

@@ -96,9 +96,9 @@ func ViewParts(ctx context.Context, q Querier, syntax Syntax, query string) (par
 	err = Each(ctx, q, query, func(row []Value) error {
 		var view Name
 		for _, part := range row[:len(row)-1] {
-			view = append(view, part.Text)
+			view = append(view, part.text)
 		}
-		for _, name := range syntax.Reads(row[len(row)-1].Text) {
+		for _, name := range syntax.Reads(row[len(row)-1].text) {
 			parts = append(parts, ViewPart{view, slices.Concat(view[:max(len(view)-len(name), 0)], name)})
 		}
 		return nil

@@ -56,8 +56,15 @@ const (
 // Value is one cell, as exact text. The zero value is NULL.
 type Value struct {
 	Class Class
-	Text  string
+	text  string
 }
+
+// NewValue makes a value from text in its class's form.
+func NewValue(class Class, text string) Value { return Value{class, text} }
+
+// Raw returns the exact text, unmasked. It is for comparing values and for writing SQL,
+// never for anything that a person or the store will see.
+func (v Value) Raw() string { return v.text }
 
 // IsNull reports whether the value is NULL.
 func (v Value) IsNull() bool { return v.Class == Null }
@@ -66,20 +73,20 @@ func (v Value) String() string {
 	if v.IsNull() {
 		return "NULL"
 	}
-	return v.Text
+	return v.text
 }
 
 // Number reads the value's text as a finite number, whatever its class.
 func (v Value) Number() (decimal.Decimal, bool) {
 	// Arithmetic on 1e999999999 would spell out every digit.
 	const maxExponent = 200_000
-	d, err := decimal.NewFromString(strings.TrimSpace(v.Text))
+	d, err := decimal.NewFromString(strings.TrimSpace(v.text))
 	return d, err == nil && d.Exponent() < maxExponent && d.Exponent() > -maxExponent
 }
 
 // Int returns a count, which is 0 for NULL.
 func (v Value) Int() int64 {
-	if n, err := strconv.ParseInt(v.Text, 10, 64); err == nil {
+	if n, err := strconv.ParseInt(v.text, 10, 64); err == nil {
 		return n
 	}
 	d, _ := v.Number()
@@ -94,7 +101,7 @@ var timeLayouts = []string{
 
 // Time reads the value's text as a date or time. One without a zone is in the zone given.
 func (v Value) Time(zone *time.Location) (time.Time, bool) {
-	text := strings.TrimSpace(v.Text)
+	text := strings.TrimSpace(v.text)
 	if day := len(DateLayout); len(text) > day && text[day] == 'T' {
 		text = text[:day] + " " + text[day+1:]
 	}
@@ -178,15 +185,15 @@ func (v Value) Native() any {
 	case Null:
 		return nil
 	case Bool:
-		return v.Text == "true"
+		return v.text == "true"
 	case Float:
-		if f, err := strconv.ParseFloat(v.Text, 64); err == nil && !math.IsInf(f, 0) {
+		if f, err := strconv.ParseFloat(v.text, 64); err == nil && !math.IsInf(f, 0) {
 			return f
 		}
 	case Binary:
-		if b, err := hex.DecodeString(strings.TrimPrefix(v.Text, "0x")); err == nil {
+		if b, err := hex.DecodeString(strings.TrimPrefix(v.text, "0x")); err == nil {
 			return b
 		}
 	}
-	return v.Text
+	return v.text
 }
