@@ -29,6 +29,7 @@ type Column struct {
 	// Set for a table's columns only.
 	SQL       string // its quoted name, or an expression made of it
 	Collation string // empty if the engine's default, or not known
+	Comment   string // what the catalog says that it holds; empty if nothing, or not read
 }
 
 // Table is a table or view as the server describes it.
