@@ -24,6 +24,7 @@ type RunJSON struct {
 
 // RuleJSON is one rule's result in a RunJSON.
 type RuleJSON struct {
+	ID      string    `json:"id"`
 	Name    string    `json:"name"`
 	Kind    string    `json:"kind"`
 	Table   string    `json:"table"`
@@ -59,7 +60,7 @@ func (r Run) JSON(l Language, locate func(file string) string) RunJSON {
 	}
 	for i, rule := range r.Rules {
 		j.Rules[i] = RuleJSON{
-			Name: rule.Name, Kind: rule.Kind, Table: rule.Table, Target: rule.Target, State: rule.State, Checked: rule.Checked, Bad: rule.Bad,
+			ID: rule.ID, Name: rule.Name, Kind: rule.Kind, Table: rule.Table, Target: rule.Target, State: rule.State, Checked: rule.Checked, Bad: rule.Bad,
 			Value: rule.Value, Error: rule.Error, Note: rule.Note.In(l), Cluster: rule.Cluster.In(l),
 		}
 		if rule.File != "" {

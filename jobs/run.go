@@ -170,8 +170,9 @@ const (
 	RuleInterrupt   RuleState = "INTERRUPT"
 )
 
-// RuleResult is what one rule found. All its text is masked.
+// RuleResult is what one rule found. All its text is masked, except Measured.
 type RuleResult struct {
+	ID       string // unique in its job, and the same from run to run
 	Name     string
 	Kind     string
 	Table    string
@@ -180,11 +181,18 @@ type RuleResult struct {
 	Weak     bool
 	Checked  int64
 	Bad      int64
-	Value    string // exact, for rules that measure one value
+	Value    string // as it may be shown, for rules that measure one value
 	Error    string // why it could not be evaluated
 	Note     Text   // what the counts do not say, such as the bound that a value broke
 	Cluster  Text   // where the bad rows cluster
 	File     string // the detail file's name in the attempt's folder
 	FileRows int64  // fewer than Bad when the file was cut
 	Finished time.Time
+	Measured Measurement
+}
+
+// Measurement is a metric's exact value, which later runs compare with. It is never shown.
+type Measurement struct {
+	Of     string // what was measured: the id that the rule has when the config gives it none
+	Number string // a decimal
 }

@@ -57,6 +57,7 @@ type refRecord struct {
 }
 
 type ruleRecord struct {
+	ID       string         `json:"id,omitempty"`
 	Name     string         `json:"name"`
 	Kind     string         `json:"kind"`
 	Table    string         `json:"table,omitempty"`
@@ -72,6 +73,13 @@ type ruleRecord struct {
 	File     string         `json:"file,omitempty"`
 	FileRows int64          `json:"file_rows,omitempty"`
 	Finished instant        `json:"finished,omitempty"`
+
+	Measured measurementRecord `json:"measured,omitzero"`
+}
+
+type measurementRecord struct {
+	Of     string `json:"of"`
+	Number string `json:"number"`
 }
 
 type logRecord struct {
@@ -136,17 +144,17 @@ func (r runRecord) load(ref jobs.Ref, zone *time.Location) jobs.Run {
 
 func recordRule(r jobs.RuleResult) ruleRecord {
 	return ruleRecord{
-		Name: r.Name, Kind: r.Kind, Table: r.Table, Target: r.Target, State: r.State, Weak: r.Weak,
+		ID: r.ID, Name: r.Name, Kind: r.Kind, Table: r.Table, Target: r.Target, State: r.State, Weak: r.Weak,
 		Checked: r.Checked, Bad: r.Bad, Value: r.Value, Error: r.Error, Note: textRecord(r.Note), Cluster: textRecord(r.Cluster),
-		File: r.File, FileRows: r.FileRows, Finished: instantOf(r.Finished),
+		File: r.File, FileRows: r.FileRows, Finished: instantOf(r.Finished), Measured: measurementRecord(r.Measured),
 	}
 }
 
 func (r ruleRecord) load(zone *time.Location) jobs.RuleResult {
 	return jobs.RuleResult{
-		Name: r.Name, Kind: r.Kind, Table: r.Table, Target: r.Target, State: r.State, Weak: r.Weak,
+		ID: r.ID, Name: r.Name, Kind: r.Kind, Table: r.Table, Target: r.Target, State: r.State, Weak: r.Weak,
 		Checked: r.Checked, Bad: r.Bad, Value: r.Value, Error: r.Error, Note: jobs.Text(r.Note), Cluster: jobs.Text(r.Cluster),
-		File: r.File, FileRows: r.FileRows, Finished: r.Finished.in(zone),
+		File: r.File, FileRows: r.FileRows, Finished: r.Finished.in(zone), Measured: jobs.Measurement(r.Measured),
 	}
 }
 

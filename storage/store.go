@@ -15,13 +15,6 @@ import (
 	bolt "go.etcd.io/bbolt"
 )
 
-// migrations[i] turns format i+1 into format i+2. A new bucket, or a new field whose
-// zero value is right for old records, needs none.
-var migrations []func(*bolt.Tx) error
-
-// format is the version that this release writes.
-func format() int { return len(migrations) + 1 }
-
 var (
 	bucketMeta = []byte("meta")
 	keyFormat  = []byte("format")
@@ -77,12 +70,10 @@ func prepare(tx *bolt.Tx) error {
 			return err
 		}
 	}
-	for ; found < format(); found++ {
-		if err := migrations[found-1](tx); err != nil {
-			return fmt.Errorf("migrate from format %d: %w", found, err)
-		}
+	if err := migrate(tx, found); err != nil {
+		return err
 	}
-	return tx.Bucket(bucketMeta).Put(keyFormat, []byte(strconv.Itoa(found)))
+	return tx.Bucket(bucketMeta).Put(keyFormat, []byte(strconv.Itoa(format())))
 }
 
 // Close waits for transactions under way and closes the file.
