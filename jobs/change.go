@@ -58,7 +58,8 @@ type Receipt struct {
 	Answer []byte
 }
 
-// AuditEntry is one change that a person made, or was refused.
+// AuditEntry is one change that a person made, or was refused. A bulk action has an entry for
+// each job that it touched.
 type AuditEntry struct {
 	At       time.Time
 	Who      string
@@ -68,6 +69,11 @@ type AuditEntry struct {
 	Project  string
 	Refused  bool
 	Result   Text
+	// Count is how many of this job's runs, alerts or messages a bulk action touched, and
+	// Result then says what they are. It is zero for any other entry.
+	Count int
+	// Mention is set when Command names a job other than Job.
+	Mention *Mention
 }
 
 // EventKind says what happened.
@@ -105,7 +111,8 @@ const (
 	EventAck    EventKind = "ack"
 	EventMute   EventKind = "mute"
 	EventUnmute EventKind = "unmute"
-	// EventResend: By asked for the dead letters of Channel, or else all, to be sent again.
+	// EventResend: By asked for the dead letters of Channel, or else of every channel, to be sent
+	// again. With a Scope, it is only for what they say about those subjects.
 	EventResend EventKind = "resend"
 	// EventChart: By asked for a digest, whose Trend goes to their chat as a picture.
 	EventChart EventKind = "chart"
@@ -128,6 +135,7 @@ type Event struct {
 	Alert    *Alert
 	Table    *TableNews
 	Channel  string
+	Scope    []string // the keys of jobs, tables and alerts, as their incidents have them
 	Trend    []Point
 }
 

@@ -41,8 +41,9 @@ type Run struct {
 	Slot    time.Time // the scheduled time, not the actual start
 	Attempt int       // from 1
 	State   State
-	Reason  Text // why it waits, or why it ended as it did
-	Wait    Wait // what it waits for, while Waiting
+	Reason  Text     // why it waits, or why it ended as it did
+	Mention *Mention // the other jobs that Reason names, if any
+	Wait    Wait     // what it waits for, while Waiting
 
 	Created  time.Time
 	Started  time.Time // zero until its first step
@@ -147,8 +148,9 @@ type Origin struct {
 
 // LogLine is one entry of an attempt's log.
 type LogLine struct {
-	At   time.Time
-	Text string
+	At      time.Time
+	Text    string
+	Mention *Mention // the other jobs that Text names, if any
 }
 
 // Post is a message that a job made, such as a monitor's rows.

@@ -18,14 +18,16 @@ var (
 )
 
 type auditRecord struct {
-	At       instant    `json:"at"`
-	Who      string     `json:"who"`
-	Platform string     `json:"platform"`
-	Command  string     `json:"command"`
-	Job      string     `json:"job,omitempty"`
-	Project  string     `json:"project,omitempty"`
-	Refused  bool       `json:"refused,omitempty"`
-	Result   textRecord `json:"result,omitzero"`
+	At       instant        `json:"at"`
+	Who      string         `json:"who"`
+	Platform string         `json:"platform"`
+	Command  string         `json:"command"`
+	Job      string         `json:"job,omitempty"`
+	Project  string         `json:"project,omitempty"`
+	Refused  bool           `json:"refused,omitempty"`
+	Result   textRecord     `json:"result,omitzero"`
+	Count    int            `json:"count,omitempty"`
+	Mention  *mentionRecord `json:"mention,omitempty"`
 }
 
 func putReceipt(tx *bolt.Tx, r jobs.Receipt) error {
@@ -41,7 +43,11 @@ func (s *Store) Receipt(id string) ([]byte, error) {
 }
 
 func putAudit(tx *bolt.Tx, a jobs.AuditEntry) error {
-	return add(tx.Bucket(bucketAudit), auditRecord{instantOf(a.At), a.Who, a.Platform, a.Command, a.Job, a.Project, a.Refused, textRecord(a.Result)})
+	return add(tx.Bucket(bucketAudit), auditRecord{
+		At: instantOf(a.At), Who: a.Who, Platform: a.Platform, Command: a.Command,
+		Job: a.Job, Project: a.Project, Refused: a.Refused, Result: textRecord(a.Result),
+		Count: a.Count, Mention: recordMention(a.Mention),
+	})
 }
 
 // Audit visits the entries of the audit log that keep picks, newest first, until visit
@@ -58,6 +64,7 @@ func (s *Store) Audit(keep func(job, project string) bool, visit func(jobs.Audit
 			if err != nil || !visit(jobs.AuditEntry{
 				At: a.At.in(s.zone), Who: a.Who, Platform: a.Platform, Command: a.Command,
 				Job: a.Job, Project: a.Project, Refused: a.Refused, Result: jobs.Text(a.Result),
+				Count: a.Count, Mention: a.Mention.load(),
 			}) {
 				return err
 			}

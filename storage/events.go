@@ -27,6 +27,7 @@ type eventRecord struct {
 	Alert    *alertRecord     `json:"alert,omitempty"`
 	Table    *tableNewsRecord `json:"table,omitempty"`
 	Channel  string           `json:"channel,omitempty"`
+	Scope    []string         `json:"scope,omitempty"`
 	Trend    []pointRecord    `json:"trend,omitempty"`
 }
 
@@ -55,8 +56,8 @@ func recordEvent(e jobs.Event) eventRecord {
 	record := eventRecord{
 		Kind: e.Kind, At: instantOf(e.At), Job: e.Job, Slot: instantOf(e.Slot), Run: refRecord(e.Run), Backfill: e.Backfill,
 		By: recordDecision(e.By), Count: e.Count, Until: instantOf(e.Until), Text: textRecord(e.Text),
-		Channel: e.Channel,
-		Trend:   each(e.Trend, func(p jobs.Point) pointRecord { return pointRecord{instantOf(p.From), p.Passed, p.Ended} }),
+		Channel: e.Channel, Scope: e.Scope,
+		Trend: each(e.Trend, func(p jobs.Point) pointRecord { return pointRecord{instantOf(p.From), p.Passed, p.Ended} }),
 	}
 	if b := e.Blocker; b != nil {
 		record.Blocker = &blockerRecord{b.Job, instantOf(b.Slot), refRecord(b.Run)}
@@ -72,7 +73,7 @@ func (r eventRecord) load(seq uint64, zone *time.Location) jobs.Event {
 	event := jobs.Event{
 		Seq: seq, Kind: r.Kind, At: r.At.in(zone), Job: r.Job, Slot: r.Slot.in(zone), Run: jobs.Ref(r.Run), Backfill: r.Backfill,
 		By: r.By.load(zone), Count: r.Count, Until: r.Until.in(zone), Text: jobs.Text(r.Text),
-		Channel: r.Channel,
+		Channel: r.Channel, Scope: r.Scope,
 		Trend: each(r.Trend, func(p pointRecord) jobs.Point {
 			return jobs.Point{From: p.From.in(zone), Passed: p.Passed, Ended: p.Ended}
 		}),

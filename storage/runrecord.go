@@ -8,15 +8,19 @@ import (
 
 // runRecord is one attempt. Its id and number are its key.
 type runRecord struct {
-	Job      string     `json:"job"`
-	Project  string     `json:"project,omitempty"`
-	Slot     instant    `json:"slot"`
-	State    jobs.State `json:"state"`
-	Reason   textRecord `json:"reason,omitzero"`
-	Wait     jobs.Wait  `json:"wait,omitempty"`
-	Created  instant    `json:"created,omitempty"`
-	Started  instant    `json:"started,omitempty"`
-	Finished instant    `json:"finished,omitempty"`
+	// Format is 2, or absent from a record that was last written in format 1.
+	Format int `json:"format,omitempty"`
+
+	Job      string         `json:"job"`
+	Project  string         `json:"project,omitempty"`
+	Slot     instant        `json:"slot"`
+	State    jobs.State     `json:"state"`
+	Reason   textRecord     `json:"reason,omitzero"`
+	Mention  *mentionRecord `json:"mention,omitempty"`
+	Wait     jobs.Wait      `json:"wait,omitempty"`
+	Created  instant        `json:"created,omitempty"`
+	Started  instant        `json:"started,omitempty"`
+	Finished instant        `json:"finished,omitempty"`
 
 	Rules []ruleRecord `json:"rules,omitempty"`
 	Log   []logRecord  `json:"log,omitempty"`
@@ -83,8 +87,9 @@ type measurementRecord struct {
 }
 
 type logRecord struct {
-	At   instant `json:"at"`
-	Text string  `json:"text"`
+	At      instant        `json:"at"`
+	Text    string         `json:"text"`
+	Mention *mentionRecord `json:"mention,omitempty"`
 }
 
 type postRecord struct {
@@ -109,10 +114,11 @@ type originRecord struct {
 
 func recordRun(r jobs.Run) runRecord {
 	return runRecord{
+		Format: 2, Mention: recordMention(r.Mention),
 		Job: r.Job, Project: r.Project, Slot: instantOf(r.Slot), State: r.State, Reason: textRecord(r.Reason), Wait: r.Wait,
 		Created: instantOf(r.Created), Started: instantOf(r.Started), Finished: instantOf(r.Finished),
 		Rules: each(r.Rules, recordRule),
-		Log:   each(r.Log, func(l jobs.LogLine) logRecord { return logRecord{instantOf(l.At), l.Text} }),
+		Log:   each(r.Log, func(l jobs.LogLine) logRecord { return logRecord{instantOf(l.At), l.Text, recordMention(l.Mention)} }),
 		Post:  recordPost(r.Post), Down: r.Down,
 		Asked: recordDecision(r.Asked), Approved: recordDecision(r.Approved), Rejected: recordDecision(r.Rejected),
 		Cleared: recordDecision(r.Cleared), Stopped: recordDecision(r.Stopped),
@@ -125,13 +131,18 @@ func recordRun(r jobs.Run) runRecord {
 }
 
 func (r runRecord) load(ref jobs.Ref, zone *time.Location) jobs.Run {
+	if r.Format == 0 {
+		r = r.withFormat1Mentions()
+	}
 	return jobs.Run{
-		ID: ref.ID, Attempt: ref.Attempt,
+		ID: ref.ID, Attempt: ref.Attempt, Mention: r.Mention.load(),
 		Job: r.Job, Project: r.Project, Slot: r.Slot.in(zone), State: r.State, Reason: jobs.Text(r.Reason), Wait: r.Wait,
 		Created: r.Created.in(zone), Started: r.Started.in(zone), Finished: r.Finished.in(zone),
 		Rules: each(r.Rules, func(rule ruleRecord) jobs.RuleResult { return rule.load(zone) }),
-		Log:   each(r.Log, func(l logRecord) jobs.LogLine { return jobs.LogLine{At: l.At.in(zone), Text: l.Text} }),
-		Post:  r.Post.load(), Down: r.Down,
+		Log: each(r.Log, func(l logRecord) jobs.LogLine {
+			return jobs.LogLine{At: l.At.in(zone), Text: l.Text, Mention: l.Mention.load()}
+		}),
+		Post: r.Post.load(), Down: r.Down,
 		Asked: r.Asked.load(zone), Approved: r.Approved.load(zone), Rejected: r.Rejected.load(zone),
 		Cleared: r.Cleared.load(zone), Stopped: r.Stopped.load(zone),
 		Backfill: r.Backfill, IgnoreUpstream: r.IgnoreUpstream,

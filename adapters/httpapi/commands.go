@@ -30,6 +30,7 @@ type Attempt struct {
 var refusals = map[chat.Result]int{
 	chat.Invalid: http.StatusBadRequest, chat.Forbidden: http.StatusForbidden,
 	chat.NotFound: http.StatusNotFound, chat.Conflict: http.StatusConflict, chat.TooFast: http.StatusTooManyRequests,
+	chat.Failed: http.StatusInternalServerError,
 }
 
 func (a *API) command(c *gin.Context) {

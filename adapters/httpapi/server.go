@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"runtime/debug"
 	"strings"
 
 	"github.com/gin-gonic/gin"
@@ -172,6 +173,6 @@ func (a *API) broken(c *gin.Context, err error) {
 }
 
 func (a *API) recovered(c *gin.Context, cause any) {
-	a.Log.Error("a request panicked", "path", c.Request.URL.Path, "panic", cause)
+	a.Log.Error("a request panicked", "path", c.Request.URL.Path, "panic", cause, "stack", string(debug.Stack()))
 	fail(c, http.StatusInternalServerError, "internal error; the log has the cause")
 }

@@ -85,6 +85,7 @@ func (s *socket) run(ctx context.Context) error {
 			slots <- struct{}{}
 			running.Go(func() {
 				defer func() { <-slots }()
+				defer s.desk.Recover()
 				s.serve(ctx, envelope, link)
 			})
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"runtime/debug"
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
@@ -66,12 +67,21 @@ func (d *Desk) Go(work func(context.Context) error) {
 	end := d.busy.Begin()
 	go func() {
 		defer end()
+		defer d.Recover()
 		ctx, cancel := context.WithTimeout(context.Background(), answerPatience)
 		defer cancel()
 		if err := work(ctx); err != nil {
 			d.env.Log.Warn("an answer could not be delivered", "error", err)
 		}
 	}()
+}
+
+// Recover, when deferred, keeps a panic in the reading of a command or the wording of its
+// answer from ending the service.
+func (d *Desk) Recover() {
+	if cause := recover(); cause != nil {
+		d.env.Log.Error("an answer panicked", "panic", cause, "stack", string(debug.Stack()))
+	}
 }
 
 // Wait returns when all that Go started has ended, or when the context does.

@@ -181,6 +181,7 @@ const (
 	NotFound  Result = "not_found"
 	Conflict  Result = "conflict"
 	TooFast   Result = "too_fast"
+	Failed    Result = "failed" // by a fault in Sluice
 )
 
 // Refused reports whether the command was not carried out.

@@ -5,6 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"log/slog"
+	"maps"
+	"runtime/debug"
+	"slices"
 	"sync"
 
 	"github.com/sluicebot/sluice/bot/alert"
@@ -40,6 +44,7 @@ type Handler struct {
 	Clock  jobs.Clock
 	Redact func(string) string
 	SignIn SignIn
+	Log    *slog.Logger
 
 	senders sync.Map // a sender's name → *rate.Limiter
 }
@@ -61,6 +66,31 @@ func (h *Handler) View(req chat.Request) *view.View {
 
 // Handle implements chat.Handler.
 func (h *Handler) Handle(ctx context.Context, req chat.Request) (chat.Reply, error) {
+	return h.guard(req, func() (chat.Reply, error) { return h.handle(ctx, req) })
+}
+
+// guard answers for a command that panics, here or inside the engine.
+func (h *Handler) guard(req chat.Request, command func() (chat.Reply, error)) (reply chat.Reply, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			h.Log.Error("a command panicked", "panic", cause, "stack", string(debug.Stack()))
+			err = engine.ErrPanicked
+		}
+		if errors.Is(err, engine.ErrPanicked) {
+			reply, err = h.failure(req), nil
+		}
+	}()
+	return command()
+}
+
+func (h *Handler) failure(req chat.Request) chat.Reply {
+	l := cmp.Or(req.Language, h.Setup().Routes.Language(req.Origin))
+	text := l.Sprintf("This command hit an internal error and changed nothing. Jobs and other commands go on as usual. The service's log has the details for a bug report.",
+		"该命令遇到内部错误，未做任何更改。任务和其他命令不受影响。详情见服务日志，请据此反馈问题。")
+	return chat.Reply{Result: chat.Failed, Message: chat.Message{Language: l, Tone: chat.Broken, Lead: []string{text}}}
+}
+
+func (h *Handler) handle(ctx context.Context, req chat.Request) (chat.Reply, error) {
 	p, err := parse(req.Text)
 	if err == nil && req.Reason != "" && p.spec.args == anyText && len(p.args) > 0 {
 		p.args = append(p.args, word{raw: req.Reason})
@@ -85,7 +115,8 @@ func (h *Handler) stored(ctx context.Context, req chat.Request, p parsed) (chat.
 	var c *call
 	var failure error
 	answer, repeat, err := h.Engine.Do(ctx, receiptID(req), func(state *flow.State) engine.Result {
-		c = h.newCall(req, p)
+		// The engine may call this twice, and a command edits its arguments as it reads them.
+		c = h.newCall(req, parsed{spec: p.spec, args: slices.Clone(p.args), flags: maps.Clone(p.flags)})
 		c.state, c.Flow, c.Now = state, &state.View, state.Now()
 		if failure = c.finish(p.spec.run(c)); failure != nil {
 			return engine.Result{}

@@ -3,8 +3,10 @@ package command
 import (
 	"time"
 
+	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/report"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/flow"
 	"github.com/sluicebot/sluice/jobs/graph"
 	"github.com/sluicebot/sluice/jobs/schedule"
 )
@@ -26,8 +28,14 @@ func run(c *call) error {
 		return err
 	}
 	t := c.Flow.Target(slot)
+	if earlier, found := c.runAlreadyAskedFor(t); found {
+		t = c.Flow.TargetOf(earlier)
+	}
 	if err := c.requireFresh(t); err != nil {
 		return err
+	}
+	if t.Run != nil && t.Run.State.Done() && c.isDoubleTap(*t.Run) {
+		return c.refuseDoubleTap(t)
 	}
 	started, err := c.state.Start(t.Slot, c.decision())
 	if err != nil {
@@ -40,6 +48,44 @@ func run(c *call) error {
 	}
 	c.followUp(job, started)
 	return nil
+}
+
+// doubleTap is how soon after a person's `run` the same command from them is taken for a slip.
+const doubleTap = 10 * time.Second
+
+// runAlreadyAskedFor returns the run that answers for the present moment, for a job with no
+// schedule. Each second would be a new slot of such a job, so nothing else keeps a command
+// that was sent twice from starting it twice.
+func (c *call) runAlreadyAskedFor(t flow.Target) (jobs.Run, bool) {
+	d, _ := c.date() // slotToRun has reported a bad one
+	today := jobs.DayStart(c.Now, 0)
+	if t.Job.Schedule != nil || d != nil && d.Exact || t.Time.Before(today) || t.Time.After(c.Now) {
+		return jobs.Run{}, false
+	}
+	from := today
+	if d == nil {
+		from = today.Add(-doubleTap) // midnight may fall between the two taps
+	}
+	run, found := c.Flow.Last(t.Job.Name, from, t.Time.Add(time.Second))
+	underWay := !run.State.Done() && !run.Slot.Before(today)
+	return run, found && (underWay || c.isDoubleTap(run))
+}
+
+// isDoubleTap reports whether the sender asked for this attempt a moment ago. A program means
+// each of its calls, and so does a button that names the attempt to replace.
+func (c *call) isDoubleTap(run jobs.Run) bool {
+	if c.req.Origin.Platform == chat.API || c.has(attemptFlag) || run.Asked == nil {
+		return false
+	}
+	return run.Asked.By == c.who() && c.Now.Sub(run.Asked.At).Abs() < doubleTap
+}
+
+func (c *call) refuseDoubleTap(t flow.Target) error {
+	if t.Job.Rerun.Allows(*t.Run) {
+		c.offer("Run it again", "再运行一次", report.Typed("run", t.Job, *t.Run))
+	}
+	return conflict("You started this job a moment ago, so it was not started again. Its result: %s.",
+		"你刚刚已启动过该任务，因此没有再次启动。运行结果：%s。", standing(*t.Run))
 }
 
 func (c *call) slotToRun(job *jobs.Job) (graph.Slot, error) {
@@ -75,7 +121,7 @@ func (c *call) followUp(job *jobs.Job, run jobs.Run) {
 	if run.State != jobs.Waiting || run.Wait == jobs.ForTurn {
 		return
 	}
-	m.Lead = append(m.Lead, report.Capital(c.Censor(run).Reason.In(c.language)))
+	m.Lead = append(m.Lead, report.Capital(c.Filtered(run).Reason.In(c.language)))
 	switch run.Wait {
 	case jobs.ForUpstream:
 		c.offer("Why?", "原因", report.TypedSlot("why", job, run.Slot))

@@ -74,7 +74,7 @@ func (c *call) link(t flow.Target) string {
 	case !c.Sees(t.Job):
 		return c.name(t)
 	case t.Run != nil:
-		return c.line(c.Censor(*t.Run), c.name(t))
+		return c.line(c.Filtered(*t.Run), c.name(t))
 	case flow.Coming(c.Flow.Mark(t.Job.Name), t.Time):
 		return c.say("%s: its slot has not come yet", "%s：调度时间未到", c.name(t))
 	default:

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"os"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -60,6 +61,7 @@ func (o *Outbox) send(ctx context.Context, d *Delivery, unsaved *Change, moved f
 	defer func() {
 		// It would be the first thing to happen again after a restart.
 		if cause := recover(); cause != nil {
+			o.log.Error("a message panicked", "to", d.To.String(), "panic", cause, "stack", string(debug.Stack()))
 			err = chat.Permanent("a fault in Sluice: %v", cause)
 		}
 	}()

@@ -52,7 +52,7 @@ func (v *View) Blockers(run jobs.Run) (chain []Blocker) {
 		var b Blocker
 		if v.Sees(link.Job) {
 			if b.Target = link.Target; b.Run != nil {
-				b.Run = new(v.Censor(*b.Run))
+				b.Run = new(v.Filtered(*b.Run))
 			} else {
 				b.Coming = flow.Coming(v.Flow.Mark(b.Job.Name), b.Time)
 			}

@@ -3,9 +3,7 @@
 package view
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/sluicebot/sluice/bot/alert"
@@ -55,7 +53,7 @@ type View struct {
 	*Setup
 	Viewer
 	Now time.Time
-	// Flow is unfiltered: what comes from it goes through Sees and Censor.
+	// Flow is unfiltered: what comes from it goes through Sees and Filtered.
 	Flow *flow.View
 
 	store    Store
@@ -130,31 +128,6 @@ func (v *View) Jobs() []*jobs.Job {
 	return slices.DeleteFunc(slices.Clone(v.Graph.Jobs()), func(job *jobs.Job) bool { return !v.Sees(job) })
 }
 
-// upstreamWait finds the job that a wait names. The config cannot: its `after` may have changed since.
-var upstreamWait = regexp.MustCompile(`^(?:waiting for (\S+) of |等待上游 (\S+)（)\d{4}-`)
-
-// Censor takes out of a run the names of upstream jobs that the viewer may not look at.
-func (v *View) Censor(run jobs.Run) jobs.Run {
-	if v.Admin {
-		return run
-	}
-	hide := func(text string) string {
-		switch m := upstreamWait.FindStringSubmatch(text); {
-		case m == nil || v.SeesName(m[1]+m[2]):
-			return text
-		case m[1] != "":
-			return "waiting for an upstream job" + strings.TrimPrefix(text, "waiting for "+m[1])
-		default:
-			return "等待上游" + strings.TrimPrefix(text, "等待上游 "+m[2])
-		}
-	}
-	run.Reason, run.Log = run.Reason.Map(hide), slices.Clone(run.Log)
-	for i := range run.Log {
-		run.Log[i].Text = hide(run.Log[i].Text)
-	}
-	return run
-}
-
 // Run returns one attempt of a run, or with attempt 0 its latest.
 func (v *View) Run(ref jobs.Ref) (jobs.Run, bool) {
 	run, found := v.Flow.Run(ref.ID)
@@ -164,7 +137,7 @@ func (v *View) Run(ref jobs.Ref) (jobs.Run, bool) {
 	if !found || !v.SeesRun(run) {
 		return jobs.Run{}, false
 	}
-	return v.Censor(run), true
+	return v.Filtered(run), true
 }
 
 // Audit returns the newest audit entries that the viewer may read, after skipping

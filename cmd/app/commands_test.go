@@ -35,30 +35,31 @@ jobs:
   report: {after: [` + hidden + `], wait_file: {source: in, path: sluice.yaml}}
 `
 
-func serveCommands(f *testing.F) *command.Handler {
-	f.Helper()
+// serve runs a service in this process until the test ends. prepare may change it before it starts.
+func serve(t testing.TB, yaml string, log *slog.Logger, prepare func(*Service)) (*Service, *testclock.Clock) {
+	t.Helper()
 	clock := testclock.New(time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC))
-	env := Env{Path: filepath.Join(f.TempDir(), "sluice.yaml"), Clock: clock, Secrets: &configs.Secrets{}, Log: slog.New(slog.DiscardHandler)}
-	if err := os.WriteFile(env.Path, []byte(commandsConfig), 0o600); err != nil {
-		f.Fatal(err)
+	env := Env{Path: filepath.Join(t.TempDir(), "sluice.yaml"), Clock: clock, Secrets: &configs.Secrets{}, Log: log}
+	if err := os.WriteFile(env.Path, []byte(yaml), 0o600); err != nil {
+		t.Fatal(err)
 	}
 	config, err := Load(env, Whole)
 	if err != nil {
-		f.Fatal(err)
+		t.Fatal(err)
 	}
 	service, err := Open(env, config)
 	if err != nil {
-		f.Fatal(err)
+		t.Fatal(err)
 	}
-	ctx, ended := f.Context(), make(chan error)
+	prepare(service)
+	ctx, ended := t.Context(), make(chan error)
 	go func() { ended <- service.Run(ctx, nil) }()
-	f.Cleanup(func() {
+	t.Cleanup(func() {
 		if err := <-ended; err != nil {
-			f.Error(err)
+			t.Error(err)
 		}
 	})
-	clock.Advance(3 * configs.Day)
-	return service.Commands
+	return service, clock
 }
 
 // FuzzCommands holds whatever is typed to the promises: it gets an answer, changes nothing
@@ -75,7 +76,9 @@ func FuzzCommands(f *testing.F) {
 	} {
 		f.Add(seed)
 	}
-	handler := serveCommands(f)
+	service, clock := serve(f, commandsConfig, slog.New(slog.DiscardHandler), func(*Service) {})
+	clock.Advance(3 * configs.Day)
+	handler := service.Commands
 	f.Fuzz(func(t *testing.T, text string) {
 		send := func(user, id, text string) chat.Reply {
 			reply, err := handler.Handle(t.Context(), chat.Request{ID: id, User: user, Text: text, Origin: jobs.Origin{Platform: chat.Slack, Chat: "D1", Direct: true}})

@@ -23,6 +23,7 @@ func (c *Config) rooms() *room.Platform {
 func (s *Service) openConsole() {
 	config := s.config()
 	config.rooms().Store, config.rooms().DataDir = s.store, config.DataDir
+	s.Commands.Log = s.env.Log
 	s.Commands.SignIn = command.SignIn{
 		Sessions: &session.Keeper{Store: s.store, Clock: s.env.Clock, Credentials: s.credentials},
 		Local:    report.Pages(config.URL()),

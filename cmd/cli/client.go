@@ -78,6 +78,11 @@ type refusal struct{ httpapi.Failure }
 
 func (r *refusal) Error() string { return r.Failure.Error }
 
+// fault is the service's answer to a request that hit an internal error, as another try would.
+type fault string
+
+func (f fault) Error() string { return string(f) }
+
 // command sends one key with every try, so the command takes effect once.
 func (c *client) command(ctx context.Context, text string) (answer httpapi.Answer, err error) {
 	body, err := json.Marshal(httpapi.Command{Text: text})
@@ -118,7 +123,8 @@ func (c *client) call(ctx context.Context, method, path string, body []byte, int
 	for {
 		err := c.try(ctx, method, path, key, body, into)
 		_, refused := errors.AsType[*refusal](err)
-		if err == nil || refused || !c.patient || ctx.Err() != nil {
+		_, faulty := errors.AsType[fault](err)
+		if err == nil || refused || faulty || !c.patient || ctx.Err() != nil {
 			return err
 		}
 		if giveUp.IsZero() {
@@ -170,6 +176,8 @@ func (c *client) exchange(ctx context.Context, method, path, key string, body []
 	var failure httpapi.Failure
 	if json.NewDecoder(res.Body).Decode(&failure) != nil || failure.Error == "" {
 		failure.Error = "the server answered " + res.Status + ", and not as Sluice would; check --server"
+	} else if res.StatusCode == http.StatusInternalServerError {
+		return fault(failure.Error)
 	}
 	if res.StatusCode >= http.StatusInternalServerError {
 		return errors.New(failure.Error)

@@ -22,6 +22,9 @@ type Result struct {
 // Do runs a command on the state, alone, and returns its answer once all that it
 // changed is stored. A command whose id was seen before is not run: it gets the
 // first answer again, with repeat set. An empty id is never a repeat.
+//
+// A command that panics changes nothing, and gets ErrPanicked. The others of its transaction
+// are then called a second time, so a command must have no effect but on the state and its own result.
 func (e *Engine) Do(ctx context.Context, id string, command func(*flow.State) Result) (answer []byte, repeat bool, err error) {
 	healthy := e.spell.Load()
 	if err := context.Cause(healthy); err != nil {
@@ -29,15 +32,20 @@ func (e *Engine) Do(ctx context.Context, id string, command func(*flow.State) Re
 	}
 	var once sync.Once
 	ack := make(chan error, 1)
-	input := func() {
+	var input func()
+	input = func() {
 		var err error
 		if answer, err = e.receipt(id); err != nil {
 			ack <- err
 			return
 		}
-		if repeat = answer != nil; !repeat {
-			answer = e.run(id, command)
+		repeat = answer != nil
+		if !repeat && !e.guard(func() { answer = e.run(id, command) }) {
+			e.undo()
+			ack <- ErrPanicked
+			return
 		}
+		e.batch = append(e.batch, input)
 		e.acks = append(e.acks, ack)
 	}
 	for inputs := e.inputs; err == nil; {
@@ -64,10 +72,12 @@ func (e *Engine) Do(ctx context.Context, id string, command func(*flow.State) Re
 	return nil, false, err
 }
 
-// Apply is Do for the service's own changes, which have no id and no answer.
+// Apply is Do for the service's own changes, which have no id and no answer. A change
+// is called only once, so it may have effects beside those on the state.
 func (e *Engine) Apply(ctx context.Context, change func(*flow.State)) error {
 	_, _, err := e.Do(ctx, "", func(s *flow.State) Result {
 		change(s)
+		e.alone = true
 		return Result{}
 	})
 	return err

@@ -33,7 +33,7 @@ type Store interface {
 // Options is what an Engine is made from.
 type Options struct {
 	Store    Store
-	Graph    *graph.Graph
+	Graph    *graph.Graph // in an Engine, the one of its last commit
 	Runner   runner.Runner
 	DataDir  string
 	OnEvents func() // called after each commit that holds events, switches or lessons
@@ -54,6 +54,12 @@ type Engine struct {
 	receipts map[string][]byte
 	draining bool
 
+	// These hold what has happened since the last commit, for undo.
+	batch    []func()            // the inputs, each of which can be repeated
+	returned map[*flow.Work]bool // the steps that came back
+	alone    bool                // the last input cannot be repeated, so no other may join its transaction
+	broken   error               // why the state could not be restored
+
 	running   sync.WaitGroup
 	spell     atomic.Pointer[spell]
 	committed atomic.Pointer[chan struct{}]
@@ -70,10 +76,10 @@ func New(o Options) (*Engine, error) {
 	if err := o.Store.Commit([]jobs.Change{change}); err != nil {
 		return nil, err
 	}
-	o.Graph = nil // the state holds the current one; this would keep the first alive
 	e := &Engine{
 		Options: o, state: state, inputs: make(chan func(), maxBatch), ended: make(chan struct{}),
 		steps: map[*flow.Work]context.CancelFunc{}, receipts: map[string][]byte{}, owed: effects.Start,
+		returned: map[*flow.Work]bool{},
 	}
 	e.committed.Store(new(make(chan struct{})))
 	e.spell.Store(newSpell())
@@ -106,7 +112,7 @@ func (e *Engine) Run(ctx context.Context) error {
 		case input := <-e.inputs:
 			e.state.SetTime(e.Runner.Clock.Now())
 			input()
-			for n := 1; n < maxBatch && len(e.inputs) > 0; n++ {
+			for n := 1; n < maxBatch && len(e.inputs) > 0 && !e.alone && e.broken == nil; n++ {
 				(<-e.inputs)()
 			}
 		case <-stop:
@@ -128,6 +134,9 @@ func (e *Engine) alarm() (<-chan struct{}, func()) {
 }
 
 func (e *Engine) commit(ctx context.Context) error {
+	if e.broken != nil {
+		return e.broken
+	}
 	change, effects := e.state.Flush(!e.draining)
 	if err := e.state.Err(); err != nil {
 		return fmt.Errorf("read the store: %w", err)
@@ -146,6 +155,9 @@ func (e *Engine) commit(ctx context.Context) error {
 	}
 	e.pending, e.acks = nil, nil
 	clear(e.receipts)
+	e.batch, e.alone = nil, false
+	e.Graph = e.state.Graph
+	clear(e.returned)
 	for _, w := range effects.Start {
 		e.start(w)
 	}

@@ -45,6 +45,8 @@ func (e *Engine) step(ctx context.Context, w *flow.Work) jobs.Outcome {
 
 func (e *Engine) done(w *flow.Work, out jobs.Outcome) {
 	delete(e.steps, w)
+	e.returned[w] = true
+	e.batch = append(e.batch, func() { e.done(w, out) })
 	// A step that the shutdown cut short has no verdict: the next start takes it up.
 	if e.draining && repeatable(w) && out.State == jobs.Interrupted {
 		return

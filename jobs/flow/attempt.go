@@ -98,12 +98,16 @@ func (s *State) decided(l *live) {
 	}
 }
 
-// note sets the reason, and logs it if it is new.
-func (s *State) note(l *live, reason jobs.Text) {
+// note sets a reason that names no other job, and logs it if it is new.
+func (s *State) note(l *live, reason jobs.Text) { s.noteNaming(l, reason, nil) }
+
+// noteNaming is note for a reason that names other jobs, which the mention must list.
+func (s *State) noteNaming(l *live, reason jobs.Text, mention *jobs.Mention) {
 	if reason != l.Reason && !reason.IsZero() {
 		s.log(l, reason.En)
+		l.Log[len(l.Log)-1].Mention = mention
 	}
-	l.Reason = reason
+	l.Reason, l.Mention = reason, mention
 }
 
 // log keeps the first and the latest lines of a log that grows too long.

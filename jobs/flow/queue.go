@@ -120,13 +120,18 @@ func (s *State) offer(la *lane) {
 	if l == nil {
 		return
 	}
-	traits := s.jobOf(l).Kind.Traits()
+	la.pool, la.rank = s.poolFor(s.jobOf(l).Kind.Traits()), *l.rank
+	la.pool.line.put(la)
+}
+
+// poolFor returns the pool that a kind's steps run in, with the limit that the kind gives it.
+func (s *State) poolFor(traits jobs.Traits) *pool {
 	if s.pools[traits.Pool] == nil {
 		s.pools[traits.Pool] = &pool{line: newRanked(func(a, b *lane) bool { return a.rank.compare(b.rank) < 0 })}
 	}
-	la.pool, la.rank = s.pools[traits.Pool], *l.rank
-	la.pool.limit = max(traits.Limit, 1)
-	la.pool.line.put(la)
+	p := s.pools[traits.Pool]
+	p.limit = max(traits.Limit, 1)
+	return p
 }
 
 // dispatch gives each free worker the best run in its line.

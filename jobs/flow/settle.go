@@ -88,7 +88,7 @@ func (s *State) mayStart(l *live) bool {
 	case s.heldBack(l, job):
 		up := s.standIn(l.unmet[0])
 		s.block(l, l.unmet[0], up)
-		s.wait(l, jobs.ForUpstream, jobs.Textf("waiting for %s of %s", "等待上游 %s（%s）", up.Job.Name, schedule.FormatSlot(up.Time, up.Job.Daily())))
+		s.waitForUpstream(l, up)
 	case l.Doubtful && job.Kind.Traits().Effects:
 		l.Ran = true // as far as `rerun: never` is concerned
 		s.conclude(l, jobs.Interrupted, jobs.Textf(
@@ -127,14 +127,26 @@ func (s *State) heldBack(l *live, job *jobs.Job) bool {
 	return len(l.unmet) > 0
 }
 
-func (s *State) wait(l *live, what jobs.Wait, reason jobs.Text) {
+func (s *State) waitForUpstream(l *live, up Target) {
+	slot := schedule.FormatSlot(up.Time, up.Job.Daily())
+	s.waitNaming(l, jobs.ForUpstream, jobs.Textf("waiting for %s of %s", "等待上游 %s（%s）", up.Job.Name, slot), &jobs.Mention{
+		Jobs:    []string{up.Job.Name},
+		Without: jobs.Textf("waiting for an upstream job of %s", "等待上游（%s）", slot),
+	})
+}
+
+// wait records what a run waits for, with a reason that names no other job.
+func (s *State) wait(l *live, what jobs.Wait, reason jobs.Text) { s.waitNaming(l, what, reason, nil) }
+
+// waitNaming is wait for a reason that names other jobs, which the mention must list.
+func (s *State) waitNaming(l *live, what jobs.Wait, reason jobs.Text, mention *jobs.Mention) {
 	if l.Wait == what && l.Reason == reason {
 		return
 	}
 	if what == jobs.ForTurn {
 		l.Reason = reason // every run passes through here: not worth a line of its log
 	}
-	s.note(l, reason)
+	s.noteNaming(l, reason, mention)
 	l.Wait, s.dirty[l] = what, true
 }
 

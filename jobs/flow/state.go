@@ -66,6 +66,20 @@ type Effects struct {
 
 // Open loads the stored state and recovers from however the last service ended.
 func Open(store Store, g *graph.Graph, now time.Time) (*State, error) {
+	s, open, err := load(store, g, now)
+	if err != nil {
+		return nil, err
+	}
+	for _, l := range open {
+		s.resumeStop(l)
+		s.recover(l)
+	}
+	s.settle()
+	return s, s.Err()
+}
+
+// load reads the stored state, and returns it with its open runs, which are yet to be recovered.
+func load(store Store, g *graph.Graph, now time.Time) (*State, []*live, error) {
 	s := &State{
 		now: now, runs: map[jobs.RunID]*live{}, lanes: map[string]*lane{}, pools: map[string]*pool{},
 		waiters: map[slotKey]map[*live]bool{}, dirty: map[*live]bool{}, marked: map[*lane]bool{}, ended: map[jobs.State]int{},
@@ -75,28 +89,24 @@ func Open(store Store, g *graph.Graph, now time.Time) (*State, error) {
 	s.View = View{Graph: g, history: overlay{store, s}}
 	marks, err := store.Marks()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	open, err := store.OpenRuns()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if s.lastRun, s.lastBackfill, err = store.LastIDs(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for _, mark := range marks {
 		s.lane(mark.Job).mark = mark
 	}
-	for _, run := range open {
-		s.hold(run)
+	held := make([]*live, len(open))
+	for i, run := range open {
+		held[i] = s.hold(run)
 	}
 	s.configure(g)
-	for _, run := range open {
-		s.resumeStop(s.runs[run.ID])
-		s.recover(s.runs[run.ID])
-	}
-	s.settle()
-	return s, s.Err()
+	return s, held, nil
 }
 
 // SetTime gives the time of the inputs that follow, and does what has come due.

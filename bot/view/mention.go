@@ -1,0 +1,46 @@
+package view
+
+import (
+	"slices"
+
+	"github.com/sluicebot/sluice/jobs"
+)
+
+// Filtered returns a run whose reason and log name no job that the viewer may not look at.
+func (v *View) Filtered(run jobs.Run) jobs.Run {
+	if v.Admin {
+		return run
+	}
+	if v.hides(run.Mention) {
+		run.Reason = run.Mention.Without
+		run.Mention = nil
+	}
+	run.Log = slices.Clone(run.Log)
+	for i, line := range run.Log {
+		if v.hides(line.Mention) {
+			run.Log[i] = jobs.LogLine{At: line.At, Text: line.Mention.Without.En}
+		}
+	}
+	return run
+}
+
+// hides reports whether a mention names a job or schema that the viewer may not look at.
+func (v *View) hides(m *jobs.Mention) bool {
+	return m != nil && slices.ContainsFunc(m.Jobs, func(name string) bool {
+		if subject := v.subjectNamed(name); subject != nil {
+			return !v.Sees(subject)
+		}
+		return !v.Admin && !v.SeesName(name)
+	})
+}
+
+// subjectNamed returns the job of this name, or the job that stands for the watched schema of this name, or nil.
+func (v *View) subjectNamed(name string) *jobs.Job {
+	if job := v.Graph.Job(name); job != nil {
+		return job
+	}
+	if schema := v.Board().Schema(name); schema != nil {
+		return schema.Job
+	}
+	return nil
+}
