@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/sluicebot/sluice/configs"
@@ -69,49 +68,35 @@ func (s *SQL) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 	if err != nil {
 		return jobs.Outcome{}, err
 	}
-	anyRow, ready, err := s.ask(ctx, a)
+	got, err := s.ask(ctx, a)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return jobs.Outcome{}, context.Cause(ctx)
 	case err != nil:
 		return l.blind(jobs.Textf("could not check: %v", "无法检查：%v", detail.Conceal(jobs.ErrorText(err), s.secrets.Redact)), err), nil
-	case ready:
-		return jobs.Outcome{State: jobs.Passed, Reason: jobs.Textf("the query says it is ready", "查询结果表明已就绪")}, nil
-	case anyRow:
-		return l.absent(jobs.Textf("the query returns 0, false or NULL", "查询结果为 0、false 或 NULL")), nil
+	case got.readiness == ready:
+		return jobs.Outcome{State: jobs.Passed, Reason: got.reason()}, nil
+	case got.readiness == unreadable:
+		// The query needs changing, and waiting for the deadline would only delay the alert.
+		return jobs.Outcome{State: jobs.Failed, Reason: got.reason()}, nil
 	}
-	return l.absent(jobs.Textf("the query returns no row", "查询没有返回任何行")), nil
+	return l.absent(got.reason()), nil
 }
 
-func (s *SQL) ask(ctx context.Context, a jobs.Attempt) (anyRow, ready bool, err error) {
+func (s *SQL) ask(ctx context.Context, a jobs.Attempt) (answer, error) {
 	query, err := s.render(a)
 	if err != nil {
-		return false, false, err
+		return answer{}, err
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, maxQuery, errSlowQuery)
 	defer cancel()
+	var got answer
 	err = warehouse.Query(ctx, s.source, query, func(rows warehouse.Rows) error {
-		for anyRow, ready = false, false; !ready && rows.Next(); anyRow = true {
-			values := rows.Values()
-			ready = len(values) > 0 && truthy(values[0])
-		}
+		got = readAnswer(rows)
 		return nil
 	})
 	if err != nil {
-		return false, false, cmp.Or(context.Cause(ctx), err)
+		return answer{}, cmp.Or(context.Cause(ctx), err)
 	}
-	return anyRow, ready, nil
-}
-
-// truthy reads a flag whatever its type, since status tables keep theirs as text or
-// BIT as often as not.
-func truthy(v warehouse.Value) bool {
-	if v.Class == warehouse.Binary {
-		return strings.Trim(strings.TrimPrefix(v.Raw(), "0x"), "0") != ""
-	}
-	v = warehouse.NewValue(v.Class, strings.TrimSpace(v.Raw()))
-	if number, ok := v.Number(); ok {
-		return !number.IsZero()
-	}
-	return !v.IsNull() && !strings.EqualFold(v.Raw(), "false")
+	return got, nil
 }

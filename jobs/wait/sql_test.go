@@ -21,7 +21,8 @@ func TestMain(m *testing.M) { servers.Main(m) }
 func database(t *testing.T, url string) jobs.Source {
 	t.Helper()
 	loader := configs.NewLoader(&configs.Secrets{})
-	env := jobs.SourceEnv{Name: "partner", URL: url, Scheme: "postgres", Zone: time.UTC, Clock: jobs.SystemClock{}}
+	scheme, _, _ := strings.Cut(url, ":")
+	env := jobs.SourceEnv{Name: "partner", URL: url, Scheme: scheme, Zone: time.UTC, Clock: jobs.SystemClock{}}
 	source := sqldb.Open(loader.Parse("sluice.yaml", []byte("url: "+strconv.Quote(url))), env)
 	if err := loader.Err(); err != nil {
 		t.Fatal(err)
@@ -45,8 +46,9 @@ func TestSQLWaitsForATableAndThenItsRow(t *testing.T) {
 func TestSQLVerdicts(t *testing.T) {
 	source := database(t, servers.Postgres(t).URL)
 	for want, queries := range map[jobs.State][]string{
-		jobs.Passed:    {"select 1", "select -0.001", "select 'DONE'", "select now()", "values (0), (null), (2)"},
-		jobs.NotPassed: {"select 0, 1", "select 0.00", "select -0.0::float", "select null", "select '0'::char(3)", "select 'FALSE'", "select 1 where false"},
+		jobs.Passed:    {"select 1", "select -0.001", "select true", "select 'TRUE'", "select '1'::char(3)", "select B'1'", "values (1), (2)"},
+		jobs.NotPassed: {"select 0, 1", "select 0.00", "select -0.0::float", "select null", "select '0'::char(3)", "select 'FALSE'", "select 1 where false",
+			"select B'0'", "values (0), (null), (2)", "values (true), (false)", "values (1), (null)"},
 		jobs.Failed:    {"select 1/0", "select * from nowhere"},
 	} {
 		for _, query := range queries {
@@ -63,6 +65,34 @@ func TestSQLVerdicts(t *testing.T) {
 		if _, err := build(wait.NewSQL, source, daily, "query: "+strconv.Quote(query)); err == nil {
 			t.Errorf("%s was accepted", query)
 		}
+	}
+}
+
+func TestSQLDoesNotGuessWhatAValueMeans(t *testing.T) {
+	source := database(t, servers.Postgres(t).URL)
+	for _, query := range []string{
+		"select 'N'", "select 'Y'", "select 'FAILED'", "select '庚七七'", "select ''", "select '500'", "select now()", "select current_date",
+		"select 'NaN'::float", "select 'NaN'::numeric", "select 'Infinity'::float", "select 'N'::bytea", "select '{}'::json", "values ('1'), ('N')",
+	} {
+		t.Run(query, func(t *testing.T) {
+			// Polling on would only delay the alert, so the first of five polls fails.
+			p := start(t, wait.NewSQL, source, daily, "attempts: 5, query: "+strconv.Quote(query))
+			p.step(jobs.Failed, "select count(*) from")
+			if strings.Contains(p.last.Reason.En+p.last.Reason.Zh, "庚七七") {
+				t.Errorf("the value is quoted: %s", p.last.Reason)
+			}
+		})
+	}
+}
+
+func TestSQLReadsMariaDBFlags(t *testing.T) {
+	db := servers.MariaDB(t)
+	db.Do(t, "create table flags (yes bit(1), no bit(1), wide bit(16), status varbinary(8))", "insert into flags values (1, 0, 1, 'N')")
+	source := database(t, db.URL)
+	for column, want := range map[string]jobs.State{"yes": jobs.Passed, "`no`": jobs.NotPassed, "wide": jobs.Passed, "status": jobs.Failed, "status = 'N'": jobs.Passed} {
+		t.Run(column, func(t *testing.T) {
+			start(t, wait.NewSQL, source, daily, "attempts: 1, query: "+strconv.Quote("select "+column+" from flags")).step(want, "")
+		})
 	}
 }
 
