@@ -11,6 +11,8 @@ import (
 type Vars struct {
 	values map[string]Node
 	under  *Vars
+	// replaceSecret, if set, gives the text that stands in for a secret.
+	replaceSecret func(secret string) string
 }
 
 var (
@@ -44,6 +46,13 @@ func (n Node) WithVars(mappings ...Node) Node {
 			n.vars.values[pair.Name] = pair.Value
 		}
 	}
+	return n
+}
+
+// ReplacingSecrets returns a single value in which each secret, also one that comes through a
+// variable, is filled in as the text that replace returns for it.
+func (n Node) ReplacingSecrets(replace func(secret string) string) Node {
+	n.vars = &Vars{under: n.vars, replaceSecret: replace}
 	return n
 }
 
@@ -147,6 +156,9 @@ func (e *expansion) expand(n Node, depth int) string {
 			return ""
 		case isSecret:
 			e.secret = true
+			if n.vars != nil && n.vars.replaceSecret != nil {
+				return n.vars.replaceSecret(secret)
+			}
 			return escape.Replace(secret)
 		}
 		return e.expand(value.Inheriting(n), depth+1)

@@ -31,9 +31,9 @@ const (
 
 // Spec is the value of a job's `shell` key.
 type Spec struct {
-	Run schedule.Template            `yaml:"run,required"`
-	Dir schedule.Template            `yaml:"dir"`
-	Env map[string]schedule.Template `yaml:"env"`
+	Run text              `yaml:"run,required"`
+	Dir schedule.Template `yaml:"dir"`
+	Env map[string]text   `yaml:"env"`
 }
 
 type kind struct {
@@ -54,25 +54,21 @@ func New(n configs.Node, env jobs.Env) jobs.Kind {
 	if !n.Decode(&k.Spec) {
 		return nil
 	}
-	if strings.TrimSpace(k.Run.String()) == "" {
+	if strings.TrimSpace(k.Run.template.String()) == "" {
 		n.Key("run").Errorf("`run` is empty; give it a command")
 	}
 	for _, pair := range n.Key("env").Pairs() {
 		if !variableName.MatchString(pair.Name) {
 			pair.Key.Errorf("%q cannot name an environment variable; use letters, digits and _", pair.Name)
 		}
-		n.ConcealByName(pair.Name, k.Env[pair.Name].String())
+		n.ConcealByName(pair.Name, k.Env[pair.Name].value(time.Time{}))
 	}
-	refuseShadowed(n.Key("run"), k.Run.String())
-	if script := k.Run.String(); syntaxIn(script) != syntaxIn(env.Secrets.Redact(script)) {
-		n.Key("run").Warnf("a secret in `run` holds characters that the shell would act on; pass it through `env`, and write \"$NAME\"")
+	refuseShadowed(n.Key("run"), k.Run.template.String())
+	if _, err := k.Run.script(time.Time{}); err != nil {
+		n.Key("run").Errorf("a secret in `run` %v; pass it as env: {NAME: \"${env:NAME}\"}, and have the script read the variable NAME", err)
 	}
 	return k
 }
-
-var shellSyntax = regexp.MustCompile("[\\s'\"`$\\\\;&|<>()*?#]")
-
-func syntaxIn(script string) int { return len(shellSyntax.FindAllStringIndex(script, -1)) }
 
 // refuseShadowed finds a script's own variables that are spelled like a date parameter,
 // such as bizdate or DD. They would silently get Sluice's value and not the script's.
@@ -96,7 +92,7 @@ func (k *kind) Traits() jobs.Traits {
 }
 
 func (k *kind) Plan(a jobs.Attempt) (jobs.Plan, error) {
-	plan := jobs.Plan{{Label: "script in " + k.dir(a), Text: k.secrets.Redact(k.Run.Render(a.Slot))}}
+	plan := jobs.Plan{{Label: "script in " + k.dir(a), Text: k.secrets.Redact(k.Run.shown(a.Slot))}}
 	// Only the names, since a value may be a password that was written in the file.
 	if len(k.Env) > 0 {
 		plan = append(plan, jobs.PlanItem{Label: "env", Text: strings.Join(slices.Sorted(maps.Keys(k.Env)), ", ")})
@@ -156,14 +152,13 @@ func (k *kind) command(a jobs.Attempt, private string) (*exec.Cmd, error) {
 	if info, err := os.Stat(k.dir(a)); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("%s is no folder; create it, or correct `dir`", k.dir(a))
 	}
-	text, script := k.Run.Render(a.Slot), filepath.Join(private, "run")
-	if err := os.WriteFile(script, []byte(text), 0o600); err != nil {
+	program, source, err := k.program(a)
+	if err != nil {
 		return nil, err
 	}
-	// With -e a command that fails half way cannot end in "passed".
-	program := []string{"/bin/sh", "-e"}
-	if line, ok := strings.CutPrefix(strings.SplitN(text, "\n", 2)[0], "#!"); ok && strings.TrimSpace(line) != "" {
-		program = strings.Fields(line)
+	script := filepath.Join(private, "run")
+	if err := os.WriteFile(script, []byte(source), 0o600); err != nil {
+		return nil, err
 	}
 	cmd := exec.Command(program[0], append(program[1:], script)...)
 	cmd.Dir = k.dir(a)
@@ -174,6 +169,20 @@ func (k *kind) command(a jobs.Attempt, private string) (*exec.Cmd, error) {
 		return cmd, os.WriteFile(file, cause, 0o600)
 	}
 	return cmd, nil
+}
+
+// program returns the interpreter of an attempt, and the script for it.
+func (k *kind) program(a jobs.Attempt) (interpreter, string, error) {
+	source, err := k.Run.script(a.Slot)
+	if err != nil {
+		return nil, "", fmt.Errorf("a secret in `run` %w", err)
+	}
+	program := interpreterOf(source)
+	if !program.isShell() {
+		return program, source, nil
+	}
+	program, err = program.withPipefail()
+	return program, strict(source), err
 }
 
 // withheld reports whether a variable of the service's must not reach a script: a
@@ -193,7 +202,10 @@ func (k *kind) environment(env []string, a jobs.Attempt) []string {
 		env = append(env, "SLUICE_CAUSE_REASON="+clip(reason, maxReason))
 	}
 	for name, value := range k.Env {
-		env = append(env, name+"="+value.Render(a.Slot))
+		env = append(env, name+"="+value.value(a.Slot))
+	}
+	for _, s := range k.Run.secrets {
+		env = append(env, s.variable+"="+s.value)
 	}
 	return env
 }

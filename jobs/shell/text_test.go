@@ -2,7 +2,6 @@ package shell_test
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,9 +9,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/shell"
 )
 
 var hostile = []string{
@@ -80,16 +77,4 @@ func read(t *testing.T, dir, name string) string {
 		t.Fatal(err)
 	}
 	return string(data)
-}
-
-func TestSecretThatWouldBecomeSyntaxIsWarnedOf(t *testing.T) {
-	for secret, warned := range map[string]bool{"/srv/etl-2.x": false, "pa$$word": true, "it's": true} {
-		t.Setenv("GIVEN", secret)
-		secrets := &configs.Secrets{}
-		loader := configs.NewLoader(secrets)
-		shell.New(loader.Parse("sluice.yaml", []byte(`run: echo "$HOME" ${env:GIVEN}`)), jobs.Env{Secrets: secrets})
-		if said := fmt.Sprint(loader.Warnings()); strings.Contains(said, "through `env`") != warned || strings.Contains(said, secret) {
-			t.Errorf("%s: got %s", secret, said)
-		}
-	}
 }
