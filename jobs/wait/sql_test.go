@@ -46,10 +46,10 @@ func TestSQLWaitsForATableAndThenItsRow(t *testing.T) {
 func TestSQLVerdicts(t *testing.T) {
 	source := database(t, servers.Postgres(t).URL)
 	for want, queries := range map[jobs.State][]string{
-		jobs.Passed:    {"select 1", "select -0.001", "select true", "select 'TRUE'", "select '1'::char(3)", "select B'1'", "values (1), (2)"},
+		jobs.Passed: {"select 1", "select -0.001", "select true", "select 'TRUE'", "select '1'::char(3)", "select B'1'", "values (1), (2)"},
 		jobs.NotPassed: {"select 0, 1", "select 0.00", "select -0.0::float", "select null", "select '0'::char(3)", "select 'FALSE'", "select 1 where false",
 			"select B'0'", "values (0), (null), (2)", "values (true), (false)", "values (1), (null)"},
-		jobs.Failed:    {"select 1/0", "select * from nowhere"},
+		jobs.Failed: {"select 1/0", "select * from nowhere"},
 	} {
 		for _, query := range queries {
 			t.Run(query, func(t *testing.T) {
