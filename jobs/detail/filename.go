@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/sluicebot/sluice/jobs"
 )
@@ -70,3 +71,5 @@ func syncDir(dir string) {
 		d.Close()
 	}
 }
+
+func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

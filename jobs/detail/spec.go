@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs/mask"
 )
 
 // Format is a kind of detail file, and its extension.
@@ -59,7 +60,7 @@ func (s *Spec) UnmarshalConfig(n configs.Node) {
 		n.Key("limit").Errorf("limit must be at least 1; for no file, write `details: none`")
 	}
 	for _, column := range s.Unmask {
-		if listed(s.Mask, column) {
+		if mask.Listed(s.Mask, column) {
 			n.Key("unmask").Errorf("%q is in both mask and unmask; keep one of the two", column)
 		}
 	}
@@ -90,25 +91,19 @@ func (s Spec) MaxRows() int64 {
 
 // Shows reports whether files have this column. They always have an offending one.
 func (s Spec) Shows(c Column) bool {
-	return c.Offending || len(s.Columns) == 0 || listed(s.Columns, c.Name)
+	return c.Offending || len(s.Columns) == 0 || mask.Listed(s.Columns, c.Name)
 }
 
 // Masks reports whether every value of a column is masked, whatever its shape.
 // Single values of the other columns may be too: see Masker.
-func (s Spec) Masks(column string) bool { return s.Masker(Column{Name: column}).class.personal() }
+func (s Spec) Masks(column string) bool {
+	return s.Policy().Classify(mask.Column{Name: column}).Masked()
+}
 
 // Unmatched returns the names under `mask` that none of these columns has. One may be
 // a typo, which would leave the column that it meant in the open.
 func (s Spec) Unmatched(columns []string) []string { return without(s.Mask, columns) }
 
-// listed ignores case and quotes, since engines differ in how they fold a name.
-func listed(names []string, column string) bool {
-	const quotes = "\"`[]"
-	return slices.ContainsFunc(names, func(name string) bool {
-		return strings.EqualFold(strings.Trim(name, quotes), strings.Trim(column, quotes))
-	})
-}
-
 func without(names, drop []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return listed(drop, name) })
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return mask.Listed(drop, name) })
 }

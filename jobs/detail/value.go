@@ -1,12 +1,9 @@
 package detail
 
 import (
-	"encoding/hex"
 	"fmt"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
 // Type is as much of a column's type as decides how its values are written.
@@ -24,36 +21,6 @@ type Column struct {
 	Type      Type
 	Offending bool // the rule is about it, so it is marked
 	Personal  bool // known to hold personal data whatever its name, as the target of `format: cn_id_card` is
-}
-
-// plainText writes a value in full, without masking it. NULL is empty.
-func plainText(value any) string {
-	switch v := value.(type) {
-	case nil:
-		return ""
-	case string:
-		return v
-	case []byte:
-		return bytesText(v)
-	case float64:
-		return warehouse.FloatValue(v, 64).Raw()
-	default:
-		return fmt.Sprint(v)
-	}
-}
-
-// bytesText spells out only binary values as short as a key: longer ones could
-// hold anything, and masking cannot look inside.
-func bytesText(b []byte) string {
-	const keySize = 16
-	switch {
-	case utf8.Valid(b):
-		return string(b)
-	case len(b) <= keySize:
-		return "0x" + hex.EncodeToString(b)
-	default:
-		return fmt.Sprintf("(%d bytes)", len(b))
-	}
 }
 
 // cell is a value as a file holds it.
@@ -103,8 +70,7 @@ func allDigits(s string) bool {
 	return s != ""
 }
 
-func isDigit(b byte) bool  { return '0' <= b && b <= '9' }
-func isLetter(b byte) bool { return 'a' <= b|0x20 && b|0x20 <= 'z' }
+func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 
 // fitCell cuts a text to what a cell holds, which Excel counts in UTF-16 units.
 func fitCell(text string) string {

@@ -1,4 +1,4 @@
-package detail
+package mask
 
 import (
 	"slices"
@@ -6,40 +6,26 @@ import (
 	"unicode"
 )
 
-// class is what a column's name says about its values.
-type class int
-
-const (
-	ordinary  class = iota // masked where a value has a personal shape
-	reference              // order numbers and amounts, whose digits may look like anything
-	lifted                 // named in `unmask`
-	contact                // phones, mail addresses, documents and accounts: the ends stay, to tell rows apart
-	identity               // names and addresses: the start stays
-	hidden                 // nothing stays
-)
-
-func (c class) personal() bool { return c >= contact }
-
 // vocabulary finds a class in a name. Words match one word of it or several in a
 // row, so that "idcard" finds id_card and "tel" does not find hotel. Parts are
 // distinct enough to match anywhere.
 type vocabulary struct {
-	class        class
+	class        Kind
 	words, parts string
 }
 
 var vocabularies = []vocabulary{
-	{hidden,
+	{Hidden,
 		"pwd passcode secret token apikey accesskey privatekey cvv cvc mima dob birth birthday birthdate shengri csrq",
 		"password passwd chushengriqi 密码 密碼 口令 密钥 生日 出生"},
-	{contact,
+	{Contact,
 		"phone phones mobile mobiles mob mobileno tel telno fax msisdn whatsapp mail sjh sjhm lxdh dhhm lxfs contactno contactnumber " +
 			"idcard idcardno idno idnum idnumber identityno identitynumber identitycard nationalid certno certid ssn socialsecurity nric sfz sfzh sfzhm zjh zjhm gmsfhm " +
 			"driverlicense driverslicense cardno cardnum cardnumber ccnum ccnumber pan iban bankaccount bankacct bankno yhk yhkh yhzh kahao",
 		"telephone cellphone mobilephone phoneno phonenum mobilenum userphone homephone workphone email passport bankcard creditcard debitcard " +
 			"shouji dianhua youxiang youjian lianxifangshi shenfenzheng zhengjianhao huzhao yinhangka yinhangzhanghao " +
 			"手机 手機 电话 電話 联系方式 邮箱 郵箱 电子邮件 邮件地址 身份证 身份證 身分證 证件号 證件號 护照 護照 驾驶证 社保号 银行卡 銀行卡 信用卡 卡号 卡號 银行账 银行帐"},
-	{identity,
+	{Identity,
 		"realname fullname firstname lastname middlename surname givenname familyname truename customername custname contactname personname " +
 			"employeename patientname holdername receivername recipientname buyername consignee xm khxm lxr address addr street zhuzhi jtzz",
 		"xingming lianxiren shouhuoren dizhi 姓名 联系人 聯繫人 收货人 收件人 持卡人 地址 住址"},
@@ -61,10 +47,10 @@ const (
 	referenceEndings = "单号 單號 订单编号 订单id 流水号 交易号 发票号 批次号 序列号 条码 金额 余额 数量"
 )
 
-func classify(c Column) class {
+func classify(c Column) Kind {
 	words := splitName(c.Name)
 	if len(words) == 0 {
-		return ordinary
+		return Ordinary
 	}
 	joined, last := strings.Join(words, ""), words[len(words)-1]
 	about := hasWord(aboutWords, last) || endsInAny(joined, aboutEndings) ||
@@ -77,11 +63,11 @@ func classify(c Column) class {
 	if len(words) > 1 && hasWord(numberWords, last) {
 		last = words[len(words)-2]
 	}
-	if hasWord(referenceWords, last) || endsInAny(joined, referenceEndings) || joined == "id" && c.Type == Number ||
+	if hasWord(referenceWords, last) || endsInAny(joined, referenceEndings) || joined == "id" && c.Class.IsNumber() ||
 		hasWord("orderid orderno ordernum ordernumber tradeno", joined) {
-		return reference
+		return Reference
 	}
-	return ordinary
+	return Ordinary
 }
 
 func (v vocabulary) matches(words []string, joined string) bool {
@@ -97,7 +83,7 @@ func (v vocabulary) matches(words []string, joined string) bool {
 
 // excuses reports a key to an address, or the address of a machine.
 func (v vocabulary) excuses(words []string) bool {
-	return v.class == identity && (words[len(words)-1] == "id" || hasWord(machineWords, words[0]))
+	return v.class == Identity && (words[len(words)-1] == "id" || hasWord(machineWords, words[0]))
 }
 
 func hasWord(list, word string) bool { return strings.Contains(" "+list+" ", " "+word+" ") }

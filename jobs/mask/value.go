@@ -1,0 +1,105 @@
+package mask
+
+import (
+	"encoding/hex"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+// Stars stands for a value of which nothing may be shown.
+const Stars = "***"
+
+// Value returns a warehouse.Value's Native form as it may leave the source, and whether
+// anything in it was masked. NULL is empty.
+func (c Classification) Value(value any) (text string, masked bool) {
+	plain := plainText(value)
+	text = c.mask(value, plain)
+	return text, text != plain
+}
+
+func (c Classification) mask(value any, text string) string {
+	if c.Kind == Exempt || strings.TrimSpace(text) == "" {
+		return text
+	}
+	if _, flag := value.(bool); flag && c.Kind != Hidden {
+		return text
+	}
+	switch c.Kind {
+	case Hidden:
+		return Stars
+	case Identity:
+		return keepEnds(text, min(max(utf8.RuneCountInString(text)/4, 1), 6), 0)
+	case Contact:
+		return maskContact(text)
+	case Reference:
+		// One in ten numbers passes a card's check by chance, and a phone has none.
+		if isDecimal(text) && !isIDCard(text) {
+			return text
+		}
+	}
+	return Text(text)
+}
+
+func isDecimal(text string) bool {
+	whole, fraction, pointed := strings.Cut(strings.TrimPrefix(text, "-"), ".")
+	return allDigits(whole) && (!pointed || allDigits(fraction))
+}
+
+// maskContact masks a value that should be a phone, mail address or document
+// number, and may be a malformed one.
+func maskContact(text string) string {
+	if at := strings.IndexByte(text, '@'); at > 0 {
+		if domain := text[at+1:]; domainEnd(domain) == len(domain) && !hasDigits(domain, 5) {
+			return keepEnds(text[:at], 1, 0) + text[at:]
+		}
+	}
+	n := utf8.RuneCountInString(text)
+	if n >= 11 {
+		return keepEnds(text, 3, 4)
+	}
+	return keepEnds(text, n/4, n/4)
+}
+
+// keepEnds stars a text's middle. The stars give its length, up to a point, since
+// a wrong length is often what is the matter with it.
+func keepEnds(text string, head, tail int) string {
+	const maxStars = 24
+	runes := []rune(text)
+	if head+tail >= len(runes) {
+		head, tail = 0, 0
+	}
+	return string(runes[:head]) + strings.Repeat("*", min(len(runes)-head-tail, maxStars)) + string(runes[len(runes)-tail:])
+}
+
+// plainText writes a value in full, without masking it. NULL is empty.
+func plainText(value any) string {
+	switch v := value.(type) {
+	case nil:
+		return ""
+	case string:
+		return v
+	case []byte:
+		return bytesText(v)
+	case float64:
+		return warehouse.FloatValue(v, 64).Raw()
+	default:
+		return fmt.Sprint(v)
+	}
+}
+
+// bytesText spells out only binary values as short as a key: longer ones could
+// hold anything, and masking cannot look inside.
+func bytesText(b []byte) string {
+	const keySize = 16
+	switch {
+	case utf8.Valid(b):
+		return string(b)
+	case len(b) <= keySize:
+		return "0x" + hex.EncodeToString(b)
+	default:
+		return fmt.Sprintf("(%d bytes)", len(b))
+	}
+}
