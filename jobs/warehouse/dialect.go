@@ -20,6 +20,8 @@ type Dialect interface {
 	Quote(name string) string
 	// Class classifies a type, as the driver or the catalog names it.
 	Class(typeName string) Class
+	// FloatBits is 32 or 64 if the column keeps its numbers as floats of that size, or else 0.
+	FloatBits(c Column) int
 
 	// As returns the column ready to be used as one of a Family: Text, Decimal or
 	// Timestamp. It reports false if the column is of the wrong type.
@@ -79,6 +81,18 @@ func (Standard) Syntax() Syntax { return Syntax{} }
 
 // Quote implements Dialect.
 func (Standard) Quote(name string) string { return Enclose(`"`, name, `"`) }
+
+// FloatBits implements Dialect.
+func (Standard) FloatBits(c Column) int {
+	if c.Class != Float {
+		return 0
+	}
+	switch BaseType(c.Type) {
+	case "real", "float32", "binary_float":
+		return 32
+	}
+	return 64
+}
 
 // As implements Dialect.
 func (Standard) As(c Column, family Class) (Column, bool) { return c, c.Class.Family() == family }

@@ -17,7 +17,7 @@ type Class uint8
 // The classes, each with the form of its Value's text.
 const (
 	Null      Class = iota // of a column: not known until its values are seen
-	Text                   // also enums and UUIDs
+	Text                   // also enums; without the padding of a char(n)
 	Integer                // -12
 	Decimal                // 12.50, or NaN, Infinity, -Infinity
 	Float                  // the shortest text that reads back the same, or as Decimal's three
@@ -27,7 +27,11 @@ const (
 	Instant                // 2027-01-02 15:04:05.123+08:00, in the source's zone
 	Binary                 // 0x00ff
 	Other                  // JSON, arrays, intervals and so on, as the engine prints them
+	UUID                   // 3f2a9c1e-7b4d-4e6a-9c55-0d1e2f3a4b5c, in lower case
 )
+
+// IsText reports whether the class is Text or UUID, which rules about text can read.
+func (c Class) IsText() bool { return c == Text || c == UUID }
 
 // IsNumber reports whether the class is Integer, Decimal or Float.
 func (c Class) IsNumber() bool { return c == Integer || c == Decimal || c == Float }
@@ -35,13 +39,15 @@ func (c Class) IsNumber() bool { return c == Integer || c == Decimal || c == Flo
 // IsTime reports whether the class is Date, Timestamp or Instant.
 func (c Class) IsTime() bool { return c == Date || c == Timestamp || c == Instant }
 
-// Family returns Decimal for any number, Timestamp for any time, or else the class.
+// Family returns Decimal for any number, Timestamp for any time, Text for a UUID, or else the class.
 func (c Class) Family() Class {
 	switch {
 	case c.IsNumber():
 		return Decimal
 	case c.IsTime():
 		return Timestamp
+	case c.IsText():
+		return Text
 	}
 	return c
 }
@@ -97,6 +103,9 @@ var timeLayouts = []string{
 	TimestampLayout, DateLayout, TimestampLayout + "Z07:00", TimestampLayout + "Z07", TimestampLayout + "Z0700",
 	TimestampLayout + " Z07:00", TimestampLayout + " -0700 MST", TimestampLayout + "Z07:00:00", "2006-01-02 15:04",
 	"2006-01-02 15:04Z07:00", "20060102", "2006/1/2 15:04:05", "2006/1/2", "2006-1-2 15:04:05", "2006-1-2",
+	TimestampLayout + " Z0700", "2006/1/2 15:04", "2006-1-2 15:04", "2006-01-02 15", "2006.1.2 15:04:05", "2006.1.2",
+	"20060102T150405", "20060102T150405Z07:00", "20060102T150405Z0700", "20060102 15:04:05", "20060102 150405",
+	"2006年1月2日 15:04:05", "2006年1月2日",
 }
 
 // Time reads the value's text as a date or time. One without a zone is in the zone given.

@@ -1,0 +1,225 @@
+package warehouse
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/shopspring/decimal"
+)
+
+// Operand is what a comparison must know about the values on one of its sides.
+type Operand struct {
+	Class     Class  // Null if only the values can tell
+	Type      string // in the engine's words; may be empty
+	FloatBits int    // as Dialect.FloatBits gives them
+	Zone      *time.Location
+}
+
+// OperandOf describes a column of a source whose times without a zone are in the zone given.
+func OperandOf(d Dialect, c Column, zone *time.Location) Operand {
+	return Operand{Class: c.Class, Type: c.Type, FloatBits: d.FloatBits(c), Zone: zone}
+}
+
+func (o Operand) isJSON() bool { return strings.HasPrefix(strings.ToLower(o.Type), "json") }
+
+// Comparison says when values of two types, from any engines, are the same. Two texts
+// are the same only if every character is. A text is read as a number, truth value, time,
+// UUID or JSON only where the other side is one.
+type Comparison struct {
+	own, other Operand
+	json       bool
+	wallClocks bool // times are compared as they are written, whatever their zones
+}
+
+// NewComparison fails for two types of which no values could be the same.
+func NewComparison(own, other Operand) (Comparison, error) {
+	if !canCompare(own.Class, other.Class) {
+		return Comparison{}, fmt.Errorf("%s cannot be compared with %s", own.description(), other.description())
+	}
+	sameClock := own.Class == Timestamp && other.Class == Timestamp && own.Zone.String() == other.Zone.String()
+	return Comparison{
+		own: own, other: other, json: own.isJSON() || other.isJSON(),
+		wallClocks: sameClock || own.Class == Date || other.Class == Date,
+	}, nil
+}
+
+func canCompare(a, b Class) bool {
+	either := func(x, y Class) bool { return a.Family() == x && b.Family() == y || a.Family() == y && b.Family() == x }
+	switch {
+	case a == Null || b == Null || a == Text || b == Text || a.Family() == b.Family():
+		return true
+	case either(Decimal, Bool) || either(Decimal, Timestamp):
+		return true
+	}
+	return a == UUID && b == Binary || a == Binary && b == UUID
+}
+
+var familyDescriptions = map[Class]string{
+	Text: "a UUID", Decimal: "a number", Bool: "a truth value", Timestamp: "a date or time", Binary: "binary data", Other: "a value of another type",
+}
+
+func (o Operand) description() string {
+	if o.Type != "" {
+		return o.Type
+	}
+	return familyDescriptions[o.Class.Family()]
+}
+
+// Reversed returns the comparison as the other side sees it.
+func (c Comparison) Reversed() Comparison {
+	c.own, c.other = c.other, c.own
+	return c
+}
+
+// Equal reports whether a value of the own side is the same as one of the other. Two NULLs
+// are. Where a side holds floats, numbers are compared at the precision of the narrower one.
+func (c Comparison) Equal(own, other Value) bool {
+	if own.IsNull() || other.IsNull() {
+		return own.IsNull() && other.IsNull()
+	}
+	ownKey, otherKey := c.Key(own), c.Reversed().Key(other)
+	if ownKey == otherKey {
+		return true
+	}
+	if own.Class != Float && other.Class != Float || !plainNumber.MatchString(ownKey) || !plainNumber.MatchString(otherKey) {
+		return false
+	}
+	bits := 64
+	if c.own.FloatBits == 32 || c.other.FloatBits == 32 {
+		bits = 32
+	}
+	a, ownErr := strconv.ParseFloat(ownKey, bits)
+	b, otherErr := strconv.ParseFloat(otherKey, bits)
+	return ownErr == nil && otherErr == nil && a == b
+}
+
+// Key returns a text by which a value of the own side, never NULL, can be sorted and matched
+// with the keys that the reversed comparison gives. It is unmasked, and not meant to be read.
+// Unlike Equal it never rounds an exact number, since two ids may be nearest to one float.
+func (c Comparison) Key(v Value) string {
+	switch {
+	case v.Class == Bool:
+		return v.digit()
+	case v.Class.IsNumber():
+		return c.numberKey(v)
+	case v.Class.IsTime():
+		return c.timeKey(v)
+	case v.Class == Binary && c.other.Class.IsText():
+		return bytesKey(string(v.Native().([]byte)))
+	case v.Class == Binary:
+		return v.text
+	}
+	return c.textKey(v)
+}
+
+// KeepsText reports whether a text or an integer of the own side is its own key.
+func (c Comparison) KeepsText() bool {
+	return c.own.Class == c.other.Class || c.own.Class == UUID && c.other.Class == Text || c.own.Class == Integer && !c.other.Class.IsTime()
+}
+
+// digit is 1 for true and 0 for false.
+func (v Value) digit() string {
+	if v.text == "true" {
+		return "1"
+	}
+	return "0"
+}
+
+func (c Comparison) numberKey(v Value) string {
+	switch {
+	case c.other.Class.IsTime() || c.own.Class.IsTime():
+		return c.timeKey(v)
+	case v.Class == Integer:
+		return v.text
+	case v.Class == Float && c.bothFloatsAndOneSingle():
+		if f, err := strconv.ParseFloat(v.text, 32); err == nil {
+			v = FloatValue(f, 32)
+		}
+	}
+	if n, ok := v.Number(); ok {
+		return n.String()
+	}
+	return v.text
+}
+
+func (c Comparison) bothFloatsAndOneSingle() bool {
+	return min(c.own.FloatBits, c.other.FloatBits) == 32
+}
+
+func (c Comparison) timeKey(v Value) string {
+	zone := c.own.Zone
+	if c.wallClocks && (v.Class == Date || v.Class == Timestamp) {
+		zone = time.UTC // which skips no hour in spring
+	}
+	times := v.Times(zone)
+	if len(times) == 0 {
+		return v.text
+	}
+	if c.wallClocks {
+		return times[0].Format(TimestampLayout)
+	}
+	return times[0].UTC().Format(TimestampLayout)
+}
+
+// plainNumber matches a number as a database prints one. 00123 and +1 are codes, not numbers.
+var plainNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
+
+var truthDigits = map[string]string{"true": "1", "t": "1", "false": "0", "f": "0"}
+
+func (c Comparison) textKey(v Value) string {
+	switch other := c.other.Class; {
+	case c.json:
+		return jsonKey(v.text)
+	case other == Binary:
+		return bytesKey(v.text)
+	case other == UUID:
+		return CanonicalUUID(v.text)
+	case other.IsTime() || c.own.Class.IsTime(): // SQLite keeps times as text
+		return c.timeKey(v)
+	case other.IsNumber() && plainNumber.MatchString(v.text):
+		return decimal.RequireFromString(v.text).String()
+	case other == Bool && truthDigits[strings.ToLower(v.text)] != "":
+		return truthDigits[strings.ToLower(v.text)]
+	}
+	return v.text
+}
+
+// CanonicalUUID writes a UUID, which may be in upper case or lack its hyphens, in the form
+// of the class UUID. It returns any other text as it is.
+func CanonicalUUID(text string) string {
+	if uuid.Validate(text) != nil {
+		return text
+	}
+	return uuid.MustParse(text).String()
+}
+
+// bytesKey makes binary data equal to the text that has those bytes, and 16 bytes equal to their UUID.
+func bytesKey(data string) string {
+	if len(data) == len(uuid.UUID{}) {
+		return uuid.UUID([]byte(data)).String()
+	}
+	return CanonicalUUID(data)
+}
+
+// jsonKey drops the spaces and the order of an object's members, which engines do not keep.
+func jsonKey(text string) string {
+	if !json.Valid([]byte(text)) {
+		return text
+	}
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	var document any
+	if decoder.Decode(&document) != nil {
+		return text
+	}
+	key, err := json.Marshal(document)
+	if err != nil {
+		return text
+	}
+	return string(key)
+}
