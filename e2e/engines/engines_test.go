@@ -1,6 +1,7 @@
 package engines
 
 import (
+	"crypto/rand"
 	"database/sql"
 	"fmt"
 	"path/filepath"
@@ -53,13 +54,23 @@ var engines = []engine{
 		types:   map[string]string{"real": "float", "timestamp": "datetime(6)", "instant": "timestamp null"},
 	},
 	{
-		// Debian's is from 2018, and lacks much of what the dialect is written for.
-		name: "ClickHouse", start: clickHouseDatabase, has: []string{"NaN", "real", "instant"},
+		name: "ClickHouse", start: clickHouseDatabase(servers.ChDB), types: clickHouseTypes,
+		has: []string{"clickhouse", "today", "NaN", "real", "decimal", "instant"},
+	},
+	{
+		// Debian's is from 2018 and lacks much of today's SQL, but it is a real server.
+		name: oldClickHouse, start: clickHouseDatabase(servers.ClickHouse), types: clickHouseTypes,
+		has:  []string{"clickhouse", "NaN", "real", "instant"},
 		slow: "select count() as %s from system.numbers where sleep(0.1) = 0", running: "select query_id from system.processes where query like concat('%%as ', '%s%%')",
 		endless: "select number from system.numbers",
-		types: map[string]string{"int": "Int32", "bigint": "Int64", "text": "String", "varchar(40)": "String", "real": "Float32", "double": "Float64",
-			"date": "Date", "instant": "DateTime", "timestamp": "DateTime('Asia/Shanghai')", "decimal(30,2)": "Decimal(30,2)"},
 	},
+}
+
+const oldClickHouse = "ClickHouse18"
+
+var clickHouseTypes = map[string]string{
+	"int": "Int32", "bigint": "Int64", "text": "String", "varchar(40)": "String", "real": "Float32", "double": "Float64",
+	"date": "Date", "instant": "DateTime", "timestamp": "DateTime('Asia/Shanghai')", "decimal(30,2)": "Decimal(30,2)",
 }
 
 func sqliteFile(t testing.TB) string {
@@ -73,12 +84,15 @@ func sqliteFile(t testing.TB) string {
 	return "sqlite:" + path
 }
 
-func clickHouseDatabase(t testing.TB) string {
-	server, name := "clickhouse://"+servers.ClickHouse(t), fmt.Sprint("test", time.Now().UnixNano())
-	if _, err := open(t, server).Script(t.Context(), "create database "+name); err != nil {
-		t.Fatal(err)
+func clickHouseDatabase(address func(testing.TB) string) func(testing.TB) string {
+	return func(t testing.TB) string {
+		server := "clickhouse://" + address(t)
+		name := "test" + strings.ToLower(rand.Text())
+		if _, err := open(t, server).Script(t.Context(), "create database "+name); err != nil {
+			t.Fatal(err)
+		}
+		return server + "/" + name
 	}
-	return server + "/" + name
 }
 
 // shanghai is the zone of every source. No server has it as its own.
@@ -106,9 +120,17 @@ type scene struct {
 
 // onEach runs a test on the engines that have these features.
 func onEach(t *testing.T, test func(scene), needs ...string) {
+	onSome(t, func(e engine) bool { return e.hasAll(needs) }, test)
+}
+
+// streams reports whether the engine sends rows as it finds them and can stop a query.
+// The HTTP front of the current ClickHouse does neither.
+func (e engine) streams() bool { return e.endless != "" }
+
+func onSome(t *testing.T, wanted func(engine) bool, test func(scene)) {
 	t.Parallel()
 	for _, e := range engines {
-		if !e.hasAll(needs) {
+		if !wanted(e) {
 			continue
 		}
 		t.Run(e.name, func(t *testing.T) {
@@ -122,6 +144,8 @@ func onEach(t *testing.T, test func(scene), needs ...string) {
 func (e engine) hasAll(features []string) bool {
 	return !slices.ContainsFunc(features, func(f string) bool { return !slices.Contains(e.has, f) })
 }
+
+func (e engine) isClickHouse() bool { return slices.Contains(e.has, "clickhouse") }
 
 func (s scene) do(script string) {
 	s.Helper()
@@ -144,7 +168,7 @@ func (s scene) table(name string, columns []string, values ...string) {
 		defined = append(defined, d.Quote(column[:at])+" "+s.typeName(column[at+1:]))
 	}
 	script := "create table " + d.Quote(name) + " (" + strings.Join(defined, ", ") + ")"
-	if s.name == "ClickHouse" {
+	if s.isClickHouse() {
 		script += " engine = Memory"
 	}
 	for row := range slices.Chunk(values, len(columns)) {
@@ -165,7 +189,7 @@ func (s scene) typeName(kind string) string {
 	if !ok {
 		name = kind
 	}
-	if s.name == "ClickHouse" {
+	if s.isClickHouse() {
 		return "Nullable(" + name + ")"
 	}
 	return name
@@ -179,7 +203,7 @@ func (s scene) literal(value, kind string) string {
 		return "NULL"
 	case s.name == "Trino":
 		return "CAST(" + text + " AS " + s.typeName(kind) + ")"
-	case s.name != "ClickHouse" || kind == "date" || strings.HasPrefix(s.types[kind], "String"):
+	case !s.isClickHouse() || kind == "date" || strings.HasPrefix(s.types[kind], "String"):
 		return text
 	case kind == "instant" || kind == "timestamp":
 		t, _ := time.ParseInLocation(time.DateTime, value, shanghai)

@@ -38,7 +38,7 @@ func TestSessionsOnlyRead(t *testing.T) {
 }
 
 func TestASessionOutlivesErrorsAndAbandonedResults(t *testing.T) {
-	onEach(t, func(s scene) {
+	onSome(t, engine.streams, func(s scene) {
 		s.column("int", "1", "2")
 		tries := 0
 		err := s.source.Read(s.Context(), func(session warehouse.Session) error {
@@ -62,7 +62,7 @@ func TestASessionOutlivesErrorsAndAbandonedResults(t *testing.T) {
 }
 
 func TestCancelStopsTheStatementOnTheServer(t *testing.T) {
-	onEach(t, func(s scene) {
+	onSome(t, engine.streams, func(s scene) {
 		starts := map[string]func(context.Context, string) error{
 			"query": func(ctx context.Context, sql string) error { return warehouse.Query(ctx, s.source, sql, readAll) },
 			"script": func(ctx context.Context, sql string) error {
@@ -204,7 +204,7 @@ func TestMySQLFamilyOddities(t *testing.T) {
 }
 
 func TestClickHouseAccounts(t *testing.T) {
-	s := engineNamed(t, "ClickHouse")
+	s := engineNamed(t, oldClickHouse)
 	as := func(user string) warehouse.Source { return open(t, strings.Replace(s.url, "//", "//"+user+"@", 1)) }
 	if err := warehouse.Query(t.Context(), as("reader:p@ss/word"), "select 1", readAll); err != nil {
 		t.Errorf("a read-only account: %v", err)
@@ -222,7 +222,7 @@ func TestClickHouseAccounts(t *testing.T) {
 }
 
 func TestClickHouseErrorAfterTheFirstRowsIsNoResult(t *testing.T) {
-	s := engineNamed(t, "ClickHouse")
+	s := engineNamed(t, oldClickHouse)
 	err := warehouse.Query(t.Context(), s.source, "select toString(number + throwIf(number = 500000)) from system.numbers", readAll)
 	if err == nil || !strings.Contains(err.Error(), "throwIf") {
 		t.Errorf("got %v", err)
