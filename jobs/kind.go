@@ -46,6 +46,8 @@ type Traits struct {
 	NewestOnly bool
 	// StepTimeout limits one step when the job sets no `timeout`.
 	StepTimeout time.Duration
+	// BaselineDays is how many days back it compares with its own runs. Retention keeps those.
+	BaselineDays int
 }
 
 // Attempt is what a step is told.

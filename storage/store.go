@@ -25,6 +25,7 @@ var buckets = [][]byte{
 	bucketRuns, bucketByJob, bucketByState, bucketOpen,
 	bucketSwitches, bucketLessons, bucketSchemas, bucketTables,
 	bucketRooms, bucketSessions,
+	bucketDefinitions, bucketDefinitionDigests,
 	bucketMarks, bucketBackfills, bucketEvents,
 	bucketReceipts, bucketReceiptAge, bucketAudit,
 	bucketIncidents, bucketDeliveries, bucketDead, bucketPosted, bucketPostedByTopic, bucketPostedByPlace,

@@ -233,5 +233,8 @@ func (b *batch) notice(e jobs.Event) {
 	if e.Job != "" {
 		to = b.Routes.Now(b.subject(e), route.Notice)
 	}
+	if e.Channel != "" { // it names only the jobs that report there
+		to = []string{e.Channel}
+	}
 	b.tell(to, news{event: e, pace: outbox.Pace{Flow: flowAlerts}})
 }

@@ -50,6 +50,7 @@ type Config struct {
 	Watch    *watch.Config
 	Warnings configs.Problems
 
+	written   written
 	templates report.Templates
 	sources   map[string]built[jobs.Source]
 	platforms map[string]built[chat.Platform]
@@ -86,8 +87,12 @@ func load(env Env, part Part, old *Config) (*Config, error) {
 		file = file.Without("heartbeat") // a secret that only the service needs
 	}
 	r := root{Settings: defaultSettings()}
-	only(file, slices.Concat(configs.Keys[root](), sectionKeys())).Without(sectionKeys()...).Decode(&r)
+	known := only(file, slices.Concat(configs.Keys[root](), sectionKeys()))
+	known.Without(sectionKeys()...).Decode(&r)
 	c := &Config{Settings: r.check(file)}
+	if part == Whole {
+		c.written = written{root: known, jobs: map[string]configs.Node{}}
+	}
 	if part == WithSources {
 		c.loadSources(env, r.Sources, old)
 	}
@@ -100,6 +105,9 @@ func load(env Env, part Part, old *Config) (*Config, error) {
 	if err := l.Err(); err != nil {
 		c.closeSources(old)
 		return nil, err
+	}
+	if part == Whole {
+		c.warnOfKeptRuns(file.Key("retention"))
 	}
 	c.Warnings = l.Warnings()
 	return c, nil
@@ -126,6 +134,7 @@ func (c *Config) loadJobs(env Env, part Part, r root, old *Config) {
 	none := func(configs.Node) []string { return nil }
 	o := graph.Options{
 		Kinds:     kinds,
+		Nodes:     c.written.jobs,
 		Calendars: schedule.LoadCalendars(r.Calendars),
 		Env:       jobs.Env{Zone: c.Zone.Location, Language: c.Language, Clock: env.Clock, Secrets: env.Secrets, Sources: c.loadSources(env, r.Sources, old)},
 		Owners:    none,

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/flow"
+	"github.com/sluicebot/sluice/jobs/revision"
 )
 
 // reloadOn loads the config again at each signal. The connections of an old config
@@ -62,6 +63,9 @@ func (s *Service) reload(ctx context.Context, old *Config) error {
 	if s.config() != config {
 		config.closeSources(old)
 		return err
+	}
+	if err := s.record(revision.Reload, config); err != nil {
+		s.env.Log.Error("the reload is in force, and will be audited at the next start or reload", "error", err)
 	}
 	s.listeners.update(ctx, config.listeners())
 	s.wake()

@@ -18,6 +18,7 @@ import (
 	"github.com/sluicebot/sluice/bot/command"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs/engine"
+	"github.com/sluicebot/sluice/jobs/revision"
 	"github.com/sluicebot/sluice/jobs/runner"
 	"github.com/sluicebot/sluice/jobs/watch"
 	"github.com/sluicebot/sluice/storage"
@@ -82,11 +83,18 @@ func Open(env Env, config *Config) (_ *Service, err error) {
 	if err != nil {
 		return nil, err
 	}
+	// Before the engine loads the open runs, whose old records it would write back.
+	if err := s.recorder(config).Migrate(config.Graph.Jobs()); err != nil {
+		return nil, err
+	}
 	s.engine, err = engine.New(engine.Options{
 		Store: s.store, Graph: config.Graph, DataDir: config.DataDir, OnEvents: s.wake,
 		Runner: runner.Runner{Clock: env.Clock, Log: env.Log, Redact: env.Secrets.Redact},
 	})
 	if err != nil {
+		return nil, err
+	}
+	if err := s.record(revision.Start, config); err != nil {
 		return nil, err
 	}
 	s.Commands = &command.Handler{Store: s.store, Engine: s.engine, Setup: s.setup, Clock: env.Clock, Redact: env.Secrets.Redact}

@@ -33,6 +33,7 @@ type Run struct {
 
 // Rule is one of a Run's results.
 type Rule struct {
+	ID      string `json:"id"`
 	Name    string `json:"name"`
 	Kind    string `json:"kind"`
 	Table   string `json:"table"`

@@ -20,6 +20,9 @@ type Options struct {
 	Owners   func(configs.Node) []string
 	Notify   func(configs.Node) []string
 	Template func(configs.Node) string
+
+	// Nodes, if not nil, receives each job as it is written, with its defaults and variables.
+	Nodes map[string]configs.Node
 }
 
 type loader struct {
@@ -103,6 +106,9 @@ func (l *loader) read(e entry) {
 
 	l.drafts[e.name], l.graph.byName[e.name] = d, job
 	l.graph.list, l.graph.names = append(l.graph.list, job), append(l.graph.names, e.name)
+	if l.Nodes != nil {
+		l.Nodes[e.name] = e.node
+	}
 	if e.family != "" {
 		l.families[e.family] = append(l.families[e.family], e.name)
 	}

@@ -23,10 +23,11 @@ func (h history) Between(_ string, from, to time.Time) ([]jobs.Run, error) {
 func TestChange(t *testing.T) {
 	db := sqlite(t)
 	db.Do(t, "create table t(v int); insert into t values (120)")
+	id := newWorld(t, db).run("t", `{metric: "sum(v)", min: 0}`).Rules[0].ID
 	ran := func(hoursAgo int, value string, state jobs.State) jobs.Run {
 		return jobs.Run{Slot: slot.Add(-time.Duration(hoursAgo) * time.Hour), State: state, Rules: []jobs.RuleResult{
-			{Name: "total", Kind: "metric", Table: "other", Target: "sum(v)", Value: "1"},
-			{Name: "its old name", Kind: "metric", Table: "t", Target: "sum(v)", Value: value},
+			{ID: "another", Name: "total", Measured: jobs.Measurement{Of: "another", Number: "1"}},
+			{ID: id, Name: "its old name", Measured: jobs.Measurement{Of: id, Number: value}},
 		}}
 	}
 	passed := func(hoursAgo int, value string) jobs.Run { return ran(hoursAgo, value, jobs.Passed) }

@@ -20,6 +20,9 @@ type check struct {
 	language jobs.Language
 	clock    jobs.Clock
 	secrets  *configs.Secrets
+	options  []configs.Setting // as the config has them, for the audit log
+
+	baselineDays int
 }
 
 // group is the rules of one table or, without a table, those of the check itself.
@@ -29,7 +32,11 @@ type group struct {
 	allowEmpty bool
 	details    detail.Spec
 	rules      []*rule
+	hasRowsID  identity
+	options    []configs.Setting // as the config has them, for the audit log
 }
+
+func (g *group) mustHaveRows() bool { return !g.table.IsZero() && !g.allowEmpty }
 
 type checkSpec struct {
 	Source  configs.Node `yaml:"source,required"`
@@ -52,15 +59,17 @@ func New(n configs.Node, env jobs.Env) jobs.Kind {
 	n.Decode(&spec)
 	c := &check{language: env.Language, clock: env.Clock, secrets: env.Secrets}
 	c.source, _ = jobs.SourceAs[warehouse.Source](env, spec.Source, "a database")
+	c.options = n.Only("source", "details").Settings()
+	chosenIDs := map[string]string{}
 	for _, pair := range n.Pairs() {
 		// In the order written, which is the order of the results.
 		switch pair.Name {
 		case "tables":
 			for _, item := range spec.Tables.Items() {
-				c.groups = append(c.groups, c.parseTable(item, env, spec.Details))
+				c.groups = append(c.groups, c.parseTable(item, env, spec.Details, chosenIDs))
 			}
 		case "rules":
-			if rules := parseRules(spec.Rules, env, c.source, false); len(rules) > 0 {
+			if rules := parseRules(spec.Rules, env, c.source, false, chosenIDs); len(rules) > 0 {
 				c.groups = append(c.groups, &group{details: spec.Details, rules: rules})
 			}
 		}
@@ -68,17 +77,20 @@ func New(n configs.Node, env jobs.Env) jobs.Kind {
 	if len(spec.Tables.Items())+len(spec.Rules.Items()) == 0 {
 		n.Errorf("the check has nothing to check; add `tables` or `rules`")
 	}
+	c.identify(chosenIDs)
 	c.nameApart()
+	c.baselineDays = c.longestBaseline()
 	return c
 }
 
-func (c *check) parseTable(n configs.Node, env jobs.Env, details detail.Spec) *group {
+func (c *check) parseTable(n configs.Node, env jobs.Env, details detail.Spec, chosenIDs map[string]string) *group {
 	var spec tableSpec
 	if n.Decode(&spec) {
 		checkTableName(n, spec.Table)
 	}
 	g := &group{table: spec.Table, where: spec.Where, allowEmpty: spec.AllowEmpty, details: spec.Details.Over(details)}
-	g.rules = parseRules(spec.Rules, env, c.source, true)
+	g.rules = parseRules(spec.Rules, env, c.source, true, chosenIDs)
+	g.options = n.Only("details").Settings()
 	if g.allowEmpty && len(spec.Rules.Items()) == 0 {
 		n.Errorf("the table may be empty and has no rules, so nothing is checked; add `rules`")
 	}
@@ -118,5 +130,5 @@ func (uses names) claim(name string) string {
 
 // Traits implements jobs.Kind.
 func (c *check) Traits() jobs.Traits {
-	return jobs.Traits{Pool: c.source.Name(), Limit: c.source.MaxQueries(), StepTimeout: time.Hour}
+	return jobs.Traits{Pool: c.source.Name(), Limit: c.source.MaxQueries(), StepTimeout: time.Hour, BaselineDays: c.baselineDays}
 }

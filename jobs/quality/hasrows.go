@@ -10,8 +10,10 @@ import (
 // hasRows is the rule that every table has unless it may be empty.
 type hasRows struct{}
 
-func hasRowsRule(table string, l jobs.Language) *rule {
-	return &rule{name: l.Sprintf("%s has rows", "%s 有数据", table), kind: "has_rows", test: hasRows{}}
+const hasRowsKind = "has_rows"
+
+func (g *group) hasRowsRule(table string, l jobs.Language) *rule {
+	return &rule{identity: g.hasRowsID, name: l.Sprintf("%s has rows", "%s 有数据", table), kind: hasRowsKind, test: hasRows{}}
 }
 
 func (hasRows) bind(_ context.Context, e *evaluation) (probe, error) {

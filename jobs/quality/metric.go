@@ -18,21 +18,34 @@ func parseMetric(p *parser) test {
 		p.node.Warnf("the metric has no `min`, `max` or `change`, so only NULL breaks it")
 	}
 	r.bounds.check(p)
+	p.change = r.Change
 	if r.Change != nil {
-		// Without the limit, so that the name still finds the history after the limit is changed.
 		p.title("%s is steady against %s", "%s 相对 %s 波动正常", r.Change.Against)
 	}
 	p.title("%s %s", "%s %s", r.bounds.words(p.env.Language))
 	return r
 }
 
-func (r *metric) bind(_ context.Context, e *evaluation) (probe, error) {
-	aggregate, err := e.measure(r.aggregate)
-	return probe{aggregate: aggregate, judge: func() (verdict, error) {
+func (r *metric) bind(ctx context.Context, e *evaluation) (p probe, err error) {
+	if p.aggregate, err = e.measure(r.aggregate); err != nil {
+		return p, err
+	}
+	var earlier *baseline
+	if r.Change != nil {
+		if earlier, err = r.Change.findBaseline(ctx, e); err != nil {
+			return p, err
+		}
+		if len(earlier.partitions) > 0 {
+			p.count = earlier.remeasure
+		}
+	}
+	p.judge = func() (verdict, error) {
+		e.keepMeasurement()
 		v, err := r.bounds.judge(e)
-		if err != nil || v.broken || r.Change == nil || e.value.IsNull() {
+		if err != nil || v.broken || earlier == nil || e.value.IsNull() {
 			return v, err
 		}
-		return r.Change.judge(e)
-	}}, err
+		return earlier.judge()
+	}
+	return p, nil
 }

@@ -28,13 +28,15 @@ var kinds = map[string]kind{
 	"scalar":     {parse: parseScalar, tableless: true},
 	"bad_rows":   {parse: parseBadRows, tableless: true},
 	"reconcile":  {parse: parseReconcile},
-	"columns":    {parse: parseColumns},
+	"columns":    {parse: parseColumns, wholeTable: true},
 }
 
 type kind struct {
 	parse     func(*parser) test
 	each      bool // a list of targets makes one rule of each
 	tableless bool // it is a query of its own
+	// wholeTable means that what stands in the target's place is what the rule demands.
+	wholeTable bool
 }
 
 // test is what is particular to a rule's kind.
@@ -45,6 +47,9 @@ type test interface {
 
 // rule is a valid rule of the config.
 type rule struct {
+	identity
+	options            []configs.Setting // as the config has them, for the audit log
+	change             *change           // set if it compares with earlier runs
 	name, kind, target string
 	where, sql         schedule.Template // sql is the target, if that is SQL
 	weak, tableless    bool
@@ -61,9 +66,11 @@ type parser struct {
 	env     jobs.Env
 	source  warehouse.Source // nil if the check's is in error
 	inTable bool
+	// chosenIDs holds the position of each `id` that the job's rules have set so far.
+	chosenIDs map[string]string
 }
 
-func parseRules(list configs.Node, env jobs.Env, source warehouse.Source, inTable bool) []*rule {
+func parseRules(list configs.Node, env jobs.Env, source warehouse.Source, inTable bool, chosenIDs map[string]string) []*rule {
 	var rules []*rule
 	for _, n := range list.ItemsBy(maps.Keys(kinds)) {
 		key, ok := kindKey(n)
@@ -84,9 +91,18 @@ func parseRules(list configs.Node, env jobs.Env, source warehouse.Source, inTabl
 			continue
 		}
 		options := n.Without(key.Name)
+		settings := options.Settings()
+		if k.wholeTable {
+			settings = n.Settings()
+		}
 		for _, subject := range subjects {
-			p := parser{&rule{kind: key.Name, tableless: k.tableless}, options, subject, env, source, inTable}
+			p := parser{&rule{kind: key.Name, tableless: k.tableless, options: settings}, options, subject, env, source, inTable, chosenIDs}
 			p.test = k.parse(&p)
+			if len(subjects) > 1 {
+				p.readID("." + p.target)
+			} else {
+				p.readID("")
+			}
 			if len(subjects) > 1 && options.Has("name") {
 				p.name += ": " + p.target
 			}
@@ -123,6 +139,7 @@ func kindKey(n configs.Node) (configs.Pair, bool) {
 }
 
 type commonOptions struct {
+	ID    string            `yaml:"id"` // see readID
 	Name  string            `yaml:"name"`
 	Where schedule.Template `yaml:"where"`
 	Weak  bool              `yaml:"weak"`

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs/schedule"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
@@ -19,6 +20,8 @@ func parseScalar(p *parser) test {
 	if p.decode(&r.bounds); r.bounds.isZero() {
 		zero, _ := schedule.ParseTemplate("0")
 		r.bounds = bounds{zero, zero}
+		// So that a limit which replaces these is seen to loosen the rule.
+		p.options = append(p.options, configs.Setting{Key: "max", Values: []string{"0"}}, configs.Setting{Key: "min", Values: []string{"0"}})
 	}
 	r.bounds.check(p)
 	p.title("%s", "%s")

@@ -47,8 +47,8 @@ func (t *table) reset(s warehouse.Session) {
 	t.view, t.session = newView(t.run.source, s, t.run.attempt.Slot), s
 	t.sweeper, t.held, t.tallies, t.byKey, t.settled = nil, nil, nil, map[tallyKey]*tally{}, false
 	t.evaluations = mapped(t.group.rules, t.newEvaluation)
-	if t.name != "" && !t.group.allowEmpty {
-		t.hasRows = t.newEvaluation(hasRowsRule(t.name, t.run.language))
+	if t.group.mustHaveRows() {
+		t.hasRows = t.newEvaluation(t.group.hasRowsRule(t.name, t.run.language))
 		t.evaluations = append(t.evaluations, t.hasRows)
 	}
 }
@@ -56,7 +56,7 @@ func (t *table) reset(s warehouse.Session) {
 func (t *table) newEvaluation(r *rule) *evaluation {
 	// Until it is bound it waits for a count that never comes, and so cannot pass.
 	return &evaluation{table: t, rule: r, badBy: &tally{},
-		result: jobs.RuleResult{Name: r.name, Kind: r.kind, Table: t.name, Target: r.target, Weak: r.weak}}
+		result: jobs.RuleResult{ID: r.id, Name: r.name, Kind: r.kind, Table: t.name, Target: r.target, Weak: r.weak}}
 }
 
 func (t *table) removeFiles() {

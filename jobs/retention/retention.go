@@ -93,7 +93,7 @@ func (s *Sweep) dropRuns(ctx context.Context) error {
 		var old []jobs.Ref
 		for _, b := range briefs {
 			// An old slot that was backfilled yesterday is a day old.
-			if run, ok := s.view.Run(b.Ref.ID); ok && run.Finished.Before(cutoff) && !s.spared(run) && !s.newest(run) {
+			if run, ok := s.view.Run(b.Ref.ID); ok && run.Finished.Before(cutoff) && !s.spared(run) && !s.newest(run) && !s.isBaseline(run) {
 				old = append(old, run.Ref())
 			}
 		}
@@ -112,6 +112,20 @@ func (s *Sweep) newest(run jobs.Run) bool {
 	}
 	last, _ := s.view.Last(run.Job, time.Time{}, time.Time{})
 	return last.ID == run.ID
+}
+
+// isBaseline reports whether a later run of the job may compare its values with this one's.
+func (s *Sweep) isBaseline(run jobs.Run) bool {
+	job := s.Graph.Job(run.Job)
+	if job == nil || job.Kind.Traits().BaselineDays == 0 {
+		return false
+	}
+	from := jobs.DayStart(s.Now.In(s.Graph.Zone), -job.Kind.Traits().BaselineDays)
+	if job.Schedule != nil {
+		// A job that does not run every day falls back on its last slot before that one.
+		from = job.Schedule.Latest(from)
+	}
+	return !run.Slot.Before(from)
 }
 
 func (s *Sweep) removeFiles(ctx context.Context) error {

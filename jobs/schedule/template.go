@@ -100,6 +100,9 @@ func (t Template) Render(slot time.Time) string {
 	return text.String()
 }
 
+// HasDates reports whether the text may differ from slot to slot.
+func (t Template) HasDates() bool { return len(t.parts) > 1 }
+
 // IsZero reports whether the text is empty.
 func (t Template) IsZero() bool { return t.source == "" }
 

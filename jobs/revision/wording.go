@@ -1,0 +1,113 @@
+package revision
+
+import (
+	"strings"
+
+	"github.com/sluicebot/sluice/jobs"
+)
+
+// short makes one short line of a setting's values.
+func short(values ...string) string {
+	const most = 100
+	runes := []rune(strings.Join(strings.Fields(strings.Join(values, ", ")), " "))
+	if len(runes) > most {
+		return string(runes[:most-1]) + "…"
+	}
+	return string(runes)
+}
+
+func (e edit) text() jobs.Text {
+	gained, lost := short(e.gained()...), short(e.lost()...)
+	switch {
+	case !e.wasSet && (e.opaque || gained == ""):
+		return jobs.Textf("%s was added", "新增了 %s", e.key)
+	case !e.isSet && (e.opaque || lost == ""):
+		return jobs.Textf("%s was removed", "删除了 %s", e.key)
+	case e.opaque:
+		return jobs.Textf("%s changed", "修改了 %s", e.key)
+	case !e.wasSet:
+		return jobs.Textf("%s was set to %s", "%s 设为 %s", e.key, gained)
+	case !e.isSet:
+		return jobs.Textf("%s was removed (it was %s)", "删除了 %s（原为 %s）", e.key, lost)
+	case len(e.before) == 1 && len(e.after) == 1:
+		return jobs.Textf("%s changed from %s to %s", "%s 由 %s 改为 %s", e.key, lost, gained)
+	case lost == "":
+		return jobs.Textf("%s gained %s", "%s 增加了 %s", e.key, gained)
+	case gained == "":
+		return jobs.Textf("%s lost %s", "%s 去掉了 %s", e.key, lost)
+	}
+	return jobs.Textf("%s gained %s and lost %s", "%s 增加了 %s，去掉了 %s", e.key, gained, lost)
+}
+
+// label names a rule so that it can be found in the config.
+func (r Rule) label() jobs.Text {
+	place := r.setting(KeyTable)
+	if where := r.setting("where"); where != "" {
+		place = strings.TrimSpace(place + " where " + short(where))
+	}
+	if place == "" {
+		return jobs.Textf(`the rule "%s"`, "规则“%s”", r.Name)
+	}
+	return jobs.Textf(`the rule "%s" (%s)`, "规则“%s”（%s）", r.Name, place)
+}
+
+func baselineText(pair rulePair, missing MissingBaseline) jobs.Text {
+	text := jobs.Textf("%s has no baseline yet. Until it has one it only warns, and holds nothing back.",
+		"%s还没有基准值。在有基准值之前，它只告警，不阻断下游。", pair.after.label())
+	if missing.HasPartitions {
+		text = jobs.Textf("%s has no baseline stored. It will measure the earlier partitions that passed; where there are none, or they have changed since, it only warns and holds nothing back.",
+			"%s还没有基准值，将改为重新计算已通过的历史分区；若没有这样的分区或分区已变动，它只告警，不阻断下游。", pair.after.label())
+	}
+	if pair.before != nil && pair.before.ID != pair.after.ID {
+		text = jobs.Textf("%s To keep its history, add `id: %s` to the rule and reload.", "%s如需沿用历史数据，请给规则加上 `id: %s` 后重新加载。", text, pair.before.ID)
+	}
+	return text
+}
+
+func join(texts []jobs.Text, en, zh string) jobs.Text {
+	var english, chinese []string
+	for _, text := range texts {
+		english = append(english, text.In(jobs.English))
+		chinese = append(chinese, text.In(jobs.Chinese))
+	}
+	return jobs.Text{En: strings.Join(english, en), Zh: strings.Join(chinese, zh)}
+}
+
+// noticeText words the one message that a channel gets, however many jobs changed.
+func noticeText(lines []jobs.Text) jobs.Text {
+	const most = 15
+	all := []jobs.Text{jobs.Textf("The config changed, and data that was held before may pass now:", "配置已变更，原先会被拦截的数据现在可能通过：")}
+	all = append(all, lines[:min(len(lines), most)]...)
+	if len(lines) > most {
+		all = append(all, jobs.Textf("… and %d more.", "……另有 %d 项。", len(lines)-most))
+	}
+	all = append(all, jobs.Textf("If this was not intended, restore the config and reload. `audit` lists every change.",
+		"如非本意，请恢复配置并重新加载。输入 audit 可查看全部变更。"))
+	return join(all, "\n", "\n")
+}
+
+// title leads an audit entry, which may be read among those of other jobs.
+func (k Key) title() jobs.Text {
+	switch {
+	case k.Part == Job:
+		return jobs.Verbatim(k.Name)
+	case k.Part == Service:
+		return jobs.Textf("the service's settings", "服务配置")
+	case k.Name == "":
+		return jobs.Textf("grants in every project", "所有项目的授权")
+	}
+	return jobs.Textf("grants in %s", "项目 %s 的授权", k.Name)
+}
+
+// totals counts the jobs that a revision touched.
+type totals struct{ jobs, added, changed, removed, others int }
+
+func (t totals) text(firstRecord bool) jobs.Text {
+	switch {
+	case firstRecord:
+		return jobs.Textf("The config was recorded, with %d jobs.", "已记录配置，共 %d 个任务。", t.jobs)
+	case t.added+t.changed+t.removed+t.others == 0:
+		return jobs.Textf("Nothing changed in the config.", "配置没有变化。")
+	}
+	return jobs.Textf("The config changed. Jobs: %d added, %d changed, %d removed.", "配置已变更：新增 %d 个任务，修改 %d 个，删除 %d 个。", t.added, t.changed, t.removed)
+}
