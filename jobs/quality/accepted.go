@@ -39,27 +39,31 @@ func (r *accepted) bind(_ context.Context, e *evaluation) (probe, error) {
 			return probe{}, err
 		}
 	}
-	var literals []string
+	var values []warehouse.Value
 	for _, value := range r.Values {
 		text := value.Render(e.slot)
-		literal, ok := e.literal(text, c)
+		listed, ok := e.valueFor(text, c)
 		if !ok {
 			return probe{}, fmt.Errorf("the column %s is %s, which cannot be compared with the listed value %q", c.Name, c.Type, text)
 		}
-		literals = append(literals, literal)
+		values = append(values, listed)
 		if n, ok := parseNumber(text); ok && c.Class == warehouse.Null { // a column of no type holds either
-			literals = append(literals, n.String())
+			values = append(values, warehouse.NewValue(warehouse.Decimal, n.String()))
 		}
 	}
-	bad := e.in(c, literals)
+	bad := e.in(c, values)
 	if c.Class.IsTime() {
 		return e.onColumn(plain, or(not(bad), e.dialect.NaN(c))), nil
 	}
 	return e.onColumn(plain, not(bad)), nil
 }
 
-// in is the condition that a column's value is exactly one of the literals.
-func (v view) in(c warehouse.Column, literals []string) string {
+// in is the condition that a column's value is exactly one of these.
+func (v view) in(c warehouse.Column, values []warehouse.Value) string {
+	if comparer, ok := v.dialect.(warehouse.Comparer); ok {
+		return comparer.In(c, values)
+	}
+	literals := mapped(values, func(value warehouse.Value) string { return v.dialect.Literal(value, c) })
 	var lists []string
 	for some := range slices.Chunk(literals, maxListed) {
 		lists = append(lists, v.dialect.Exact(c)+" IN ("+list(some)+")")
@@ -67,8 +71,8 @@ func (v view) in(c warehouse.Column, literals []string) string {
 	return or(lists...)
 }
 
-// literal writes a text of the config as a value of a column's type.
-func (v view) literal(text string, c warehouse.Column) (string, bool) {
+// valueFor reads a text of the config as a value of a column's type.
+func (v view) valueFor(text string, c warehouse.Column) (warehouse.Value, bool) {
 	value, ok := warehouse.NewValue(warehouse.Text, text), true
 	switch truth, notBool := strconv.ParseBool(strings.TrimSpace(text)); {
 	case c.Class.IsNumber():
@@ -90,8 +94,5 @@ func (v view) literal(text string, c warehouse.Column) (string, bool) {
 	case c.Class != warehouse.Text && c.Class != warehouse.Null:
 		ok = false
 	}
-	if !ok {
-		return "", false
-	}
-	return v.dialect.Literal(value, c), true
+	return value, ok
 }

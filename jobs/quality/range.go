@@ -40,11 +40,15 @@ func (r *inRange) bind(_ context.Context, e *evaluation) (probe, error) {
 	}
 	var outside []string
 	for _, b := range limits {
-		literal, ok := e.literal(b.text, c)
+		limit, ok := e.valueFor(b.text, c)
 		if !ok {
 			return probe{}, fmt.Errorf("the column %s is %s, which cannot be compared with %s", c.Name, c.Type, b.text)
 		}
-		outside = append(outside, b.excludes(c.SQL, literal))
+		if comparer, ok := e.dialect.(warehouse.Comparer); ok {
+			outside = append(outside, comparer.Beyond(c, limit, b.upper))
+		} else {
+			outside = append(outside, b.excludes(c.SQL, e.dialect.Literal(limit, c)))
+		}
 	}
 	return e.onColumn(plain, or(append(outside, e.dialect.NaN(c))...)), nil
 }

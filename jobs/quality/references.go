@@ -101,6 +101,11 @@ func (k keyed) fromOrphans(ctx context.Context, parent view, parentKeys []wareho
 		// Two UUIDs compare exactly as they are, and much faster than as text.
 		if key.Class == warehouse.Text && strings.EqualFold(key.Type, "uuid") && key.Type == parentKeys[i].Type {
 			own[i], theirs[i] = key.SQL, parentKeys[i].SQL
+		} else if aligner, ok := k.dialect.(warehouse.Aligner); ok {
+			if own[i], theirs[i], ok = aligner.Align(key, parentKeys[i]); !ok {
+				return "", false, fmt.Errorf("%s is %s and the parent's %s is %s, which cannot be compared exactly; use `bad_rows` with a cast",
+					key.Name, key.Type, parentKeys[i].Name, parentKeys[i].Type)
+			}
 		}
 	}
 	parents := func(keys []string) string {

@@ -79,17 +79,17 @@ func (o *orphans) suspects() string {
 	if len(o.missing) > maxListed || first.Class != warehouse.Text && first.Class != warehouse.Integer {
 		return ""
 	}
-	literals := make([]string, len(o.firsts))
+	values := make([]warehouse.Value, len(o.firsts))
 	for i, text := range o.firsts {
 		var ok bool
-		if literals[i], ok = o.literal(text, first); !ok {
+		if values[i], ok = o.valueFor(text, first); !ok {
 			return ""
 		}
 	}
 	if o.rule.nullsBad {
-		return or(append(mapped(o.key, isNull), o.in(first, literals))...)
+		return or(append(mapped(o.key, isNull), o.in(first, values))...)
 	}
-	return o.in(first, literals)
+	return o.in(first, values)
 }
 
 func (o *orphans) fetch(ctx context.Context, s warehouse.Session, out *sink) error {

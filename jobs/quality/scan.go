@@ -72,7 +72,7 @@ func (t *table) scanTasks(tallies []*tally) []task {
 func (t *table) scanSQL(tallies []*tally) string {
 	terms := mapped(tallies, func(each *tally) string {
 		if each.aggregate != "" {
-			return each.aggregate
+			return warehouse.Measured(t.dialect, each.aggregate)
 		}
 		return t.countOf(each.condition)
 	})

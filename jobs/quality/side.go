@@ -138,7 +138,7 @@ type grouping struct {
 func (v view) groupBy(keys []warehouse.Column, value string, conditions ...string) grouping {
 	keys = mapped(keys, v.comparable)
 	selected := mapped(keys, sqlOf)
-	query := "SELECT " + list(append(slices.Clone(selected), value)) + " " + v.from(conditions...)
+	query := "SELECT " + list(append(slices.Clone(selected), warehouse.Measured(v.dialect, value))) + " " + v.from(conditions...)
 	// The exact form keeps keys apart, but need not be readable.
 	for _, exact := range v.exact(keys) {
 		if !slices.Contains(selected, exact) {

@@ -1,0 +1,33 @@
+package warehouse
+
+// Comparer is a Dialect whose engine converts one side of a comparison to the type of the
+// other, and may round or wrap it on the way. It writes such comparisons itself.
+type Comparer interface {
+	// Beyond is the condition that a number or time is above an upper bound, or below a lower one.
+	Beyond(c Column, bound Value, upper bool) string
+	// In is the condition that a column's value is exactly one of these, which are not NULL.
+	In(c Column, values []Value) string
+}
+
+// Aligner is a Dialect whose Among and NotAmong are exact only for keys of the same type.
+type Aligner interface {
+	// Align returns expressions for two columns of one Family that are equal only where the
+	// columns' values are. It reports false if there are none.
+	Align(a, b Column) (left, right string, ok bool)
+}
+
+// Measurer is a Dialect whose aggregates can give a value that the rows do not have, such as
+// 0 for the maximum of no rows, a sum that wrapped around or a rounded average.
+type Measurer interface {
+	// Measure rewrites the aggregates of an expression or query so that they do not.
+	Measure(sql string) string
+}
+
+// Measured prepares an expression or query whose value is going to be judged. SQL that
+// only selects rows is not passed through it, and keeps its engine's meaning.
+func Measured(d Dialect, sql string) string {
+	if m, ok := d.(Measurer); ok {
+		return m.Measure(sql)
+	}
+	return sql
+}
