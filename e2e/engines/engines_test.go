@@ -100,9 +100,14 @@ var shanghai, _ = time.LoadLocation("Asia/Shanghai")
 
 func open(t testing.TB, url string) warehouse.Source {
 	t.Helper()
+	return openAs(t, "db", url)
+}
+
+func openAs(t testing.TB, name, url string) warehouse.Source {
+	t.Helper()
 	loader := configs.NewLoader(&configs.Secrets{})
 	scheme, _, _ := strings.Cut(url, ":")
-	source := sqldb.Open(loader.Parse("sluice.yaml", []byte("url: given")), jobs.SourceEnv{Name: "db", URL: url, Scheme: scheme, Zone: shanghai})
+	source := sqldb.Open(loader.Parse("sluice.yaml", []byte("url: given")), jobs.SourceEnv{Name: name, URL: url, Scheme: scheme, Zone: shanghai})
 	if err := loader.Err(); err != nil {
 		t.Fatal(err)
 	}
@@ -116,6 +121,7 @@ type scene struct {
 	engine
 	url    string
 	source warehouse.Source
+	far    warehouse.Source // what rules know as the source "far"; may be nil
 }
 
 // onEach runs a test on the engines that have these features.
@@ -136,7 +142,7 @@ func onSome(t *testing.T, wanted func(engine) bool, test func(scene)) {
 		t.Run(e.name, func(t *testing.T) {
 			t.Parallel()
 			url := e.start(t)
-			test(scene{t, e, url, open(t, url)})
+			test(scene{T: t, engine: e, url: url, source: open(t, url)})
 		})
 	}
 }
@@ -215,17 +221,25 @@ func (s scene) literal(value, kind string) string {
 var slot = time.Date(2027, 1, 2, 1, 0, 0, 0, time.FixedZone("", 8*3600))
 
 func newCheck(source warehouse.Source, spec string) (jobs.Kind, error) {
+	return newKind(quality.New, map[string]jobs.Source{"db": source}, spec)
+}
+
+func newKind(parse func(configs.Node, jobs.Env) jobs.Kind, sources map[string]jobs.Source, spec string) (jobs.Kind, error) {
 	secrets := &configs.Secrets{}
 	loader := configs.NewLoader(secrets)
-	kind := quality.New(loader.Parse("sluice.yaml", []byte(spec)),
-		jobs.Env{Job: "check", Zone: shanghai, Clock: jobs.SystemClock{}, Secrets: secrets, Sources: map[string]jobs.Source{"db": source}})
+	kind := parse(loader.Parse("sluice.yaml", []byte(spec)),
+		jobs.Env{Job: "check", Zone: shanghai, Clock: jobs.SystemClock{}, Secrets: secrets, Sources: sources})
 	return kind, loader.Err()
 }
 
 // check runs rules, given as YAML mappings, on a table. Files go to the folder it returns.
 func (s scene) check(table string, rules ...string) ([]jobs.RuleResult, string) {
 	s.Helper()
-	kind, err := newCheck(s.source, fmt.Sprintf("{source: db, details: {format: csv}, tables: [{table: %q, rules: [%s]}]}", table, strings.Join(rules, ", ")))
+	sources := map[string]jobs.Source{"db": s.source}
+	if s.far != nil {
+		sources["far"] = s.far
+	}
+	kind, err := newKind(quality.New, sources, fmt.Sprintf("{source: db, details: {format: csv}, tables: [{table: %q, rules: [%s]}]}", table, strings.Join(rules, ", ")))
 	if err != nil {
 		s.Fatal(err)
 	}

@@ -150,7 +150,7 @@ func engineNamed(t *testing.T, name string) scene {
 	t.Parallel()
 	e := named(name)
 	url := e.start(t)
-	return scene{t, e, url, open(t, url)}
+	return scene{T: t, engine: e, url: url, source: open(t, url)}
 }
 
 func TestMySQLFamilyRetriesAQueryButNotAScriptWhoseConnectionIsLost(t *testing.T) {
