@@ -35,7 +35,9 @@ func (s *Service) record(trigger revision.Trigger, c *Config) error {
 func (c *Config) subjects() iter.Seq[revision.Subject] {
 	return func(yield func(revision.Subject) bool) {
 		for _, job := range c.Graph.Jobs() {
-			if !yield(revision.OfJob(job, c.written.jobs[job.Name], c.channelsOf(job))) {
+			node := c.written.jobs[job.Name]
+			delete(c.written.jobs, job.Name)
+			if !yield(revision.OfJob(job, node, c.channelsOf(job))) {
 				return
 			}
 		}

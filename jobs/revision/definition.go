@@ -5,8 +5,6 @@ package revision
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"hash"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +16,7 @@ import (
 // Check is a job kind that has rules.
 type Check interface {
 	// Describe returns the kind's own settings and its rules. Secrets are filled in.
+	// The caller may change the lists of settings, but not the values in them.
 	Describe() ([]configs.Setting, []Rule)
 	// WithoutBaseline lists the strong rules that would find no stored baseline at a slot.
 	WithoutBaseline(history jobs.History, job string, slot time.Time) ([]MissingBaseline, error)
@@ -95,29 +94,34 @@ func OfJob(job *jobs.Job, n configs.Node, channels []string) Subject {
 	return Subject{d, job}
 }
 
-// withoutSecrets returns the definition as it may be stored.
-func (d Definition) withoutSecrets(redact func(string) string) Definition {
-	each := func(settings []configs.Setting, convert func(string) string) []configs.Setting {
-		converted := make([]configs.Setting, len(settings))
-		for i, setting := range settings {
-			converted[i] = configs.Setting{Key: redact(setting.Key), Values: make([]string, len(setting.Values))}
-			for j, value := range setting.Values {
-				converted[i].Values[j] = convert(value)
-			}
-		}
-		return converted
-	}
-	d.Settings = each(d.Settings, redact)
-	d.Opaque = each(d.Opaque, func(value string) string {
+// removeSecrets makes the definition fit to be stored.
+func (d *Definition) removeSecrets(redact func(string) string) {
+	convertValues(d.Settings, redact)
+	convertValues(d.Opaque, func(value string) string {
 		sum := sha256.Sum256([]byte(redact(value)))
 		return hex.EncodeToString(sum[:4])
 	})
-	d.Rules = slices.Clone(d.Rules)
 	for i, rule := range d.Rules {
 		d.Rules[i].Name = redact(rule.Name)
-		d.Rules[i].Settings = each(rule.Settings, redact)
+		convertValues(rule.Settings, redact)
 	}
-	return d
+}
+
+// convertValues copies a list of values before it changes one, since the job still uses it.
+func convertValues(settings []configs.Setting, convert func(string) string) {
+	for i := range settings {
+		copied := false
+		for j, value := range settings[i].Values {
+			converted := convert(value)
+			if converted == value {
+				continue
+			}
+			if !copied {
+				settings[i].Values, copied = slices.Clone(settings[i].Values), true
+			}
+			settings[i].Values[j] = converted
+		}
+	}
 }
 
 // Digest is equal for equal definitions, so that an unchanged one need not be read.
@@ -125,27 +129,30 @@ type Digest [16]byte
 
 // Digest returns the definition's digest.
 func (d Definition) Digest() Digest {
-	h := sha256.New()
-	writeTexts(h, d.Project)
-	writeTexts(h, d.Channels...)
-	writeSettings(h, d.Settings)
-	writeSettings(h, d.Opaque)
+	text := appendTexts(make([]byte, 0, 1024), d.Project)
+	text = appendTexts(text, d.Channels...)
+	text = appendSettings(text, d.Settings)
+	text = appendSettings(text, d.Opaque)
 	for _, rule := range d.Rules {
-		writeTexts(h, rule.ID, rule.Measures, rule.Name)
-		writeSettings(h, rule.Settings)
+		text = appendTexts(text, rule.ID, rule.Measures, rule.Name)
+		text = appendSettings(text, rule.Settings)
 	}
-	return Digest(h.Sum(nil))
+	sum := sha256.Sum256(text)
+	return Digest(sum[:])
 }
 
-func writeSettings(h hash.Hash, settings []configs.Setting) {
+func appendSettings(text []byte, settings []configs.Setting) []byte {
 	for _, setting := range settings {
-		writeTexts(h, setting.Key)
-		writeTexts(h, setting.Values...)
+		text = appendTexts(appendTexts(text, setting.Key), setting.Values...)
 	}
+	return text
 }
 
-func writeTexts(h hash.Hash, texts ...string) {
-	_, _ = io.WriteString(h, strings.Join(texts, "\x00")+"\x01") // a hash cannot fail
+func appendTexts(text []byte, items ...string) []byte {
+	for _, item := range items {
+		text = append(append(text, item...), 0)
+	}
+	return append(text, 1)
 }
 
 // setting returns the values under a key as one text, which is empty if there are none.

@@ -86,7 +86,7 @@ func (r Recorder) Record(trigger Trigger, subjects iter.Seq[Subject]) error {
 		if subject.Job != nil {
 			c.totals.jobs++
 		}
-		subject.Definition = subject.withoutSecrets(r.Redact)
+		subject.removeSecrets(r.Redact)
 		if digests[subject.Key] != subject.Digest() {
 			changed = append(changed, subject)
 		}
