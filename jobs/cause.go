@@ -5,7 +5,8 @@ import "errors"
 // Caused is an error of a known class. Servers word their errors in English, and at
 // length, so this says in short and in each language what is wrong.
 type Caused struct {
-	Cause Text
+	Cause Text   // empty if only the code is known
+	Code  string // the server's own, if it gave one
 	Err   error
 }
 

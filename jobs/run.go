@@ -53,6 +53,7 @@ type Run struct {
 	Log   []LogLine
 	Post  *Post  // a message that the job itself made
 	Down  string // the source that could not be reached, if that is why it failed
+	Fault Fault  // how it failed, beyond what its state and its rules say
 
 	Asked    *Decision // who asked for this attempt
 	Approved *Decision // who released it in spite of its verdict
@@ -185,6 +186,7 @@ type RuleResult struct {
 	Bad      int64
 	Value    string // as it may be shown, for rules that measure one value
 	Error    string // why it could not be evaluated
+	Fault    Fault  // identifies Error
 	Note     Text   // what the counts do not say, such as the bound that a value broke
 	Cluster  Text   // where the bad rows cluster
 	File     string // the detail file's name in the attempt's folder

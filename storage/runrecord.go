@@ -26,6 +26,7 @@ type runRecord struct {
 	Log   []logRecord  `json:"log,omitempty"`
 	Post  *postRecord  `json:"post,omitempty"`
 	Down  string       `json:"down,omitempty"`
+	Fault jobs.Fault   `json:"fault,omitempty"`
 
 	Asked    *decisionRecord `json:"asked,omitempty"`
 	Approved *decisionRecord `json:"approved,omitempty"`
@@ -72,6 +73,7 @@ type ruleRecord struct {
 	Bad      int64          `json:"bad,omitempty"`
 	Value    string         `json:"value,omitempty"`
 	Error    string         `json:"error,omitempty"`
+	Fault    jobs.Fault     `json:"fault,omitempty"`
 	Note     textRecord     `json:"note,omitzero"`
 	Cluster  textRecord     `json:"cluster,omitzero"`
 	File     string         `json:"file,omitempty"`
@@ -119,7 +121,7 @@ func recordRun(r jobs.Run) runRecord {
 		Created: instantOf(r.Created), Started: instantOf(r.Started), Finished: instantOf(r.Finished),
 		Rules: each(r.Rules, recordRule),
 		Log:   each(r.Log, func(l jobs.LogLine) logRecord { return logRecord{instantOf(l.At), l.Text, recordMention(l.Mention)} }),
-		Post:  recordPost(r.Post), Down: r.Down,
+		Post:  recordPost(r.Post), Down: r.Down, Fault: r.Fault,
 		Asked: recordDecision(r.Asked), Approved: recordDecision(r.Approved), Rejected: recordDecision(r.Rejected),
 		Cleared: recordDecision(r.Cleared), Stopped: recordDecision(r.Stopped),
 		Backfill: r.Backfill, IgnoreUpstream: r.IgnoreUpstream,
@@ -142,7 +144,7 @@ func (r runRecord) load(ref jobs.Ref, zone *time.Location) jobs.Run {
 		Log: each(r.Log, func(l logRecord) jobs.LogLine {
 			return jobs.LogLine{At: l.At.in(zone), Text: l.Text, Mention: l.Mention.load()}
 		}),
-		Post: r.Post.load(), Down: r.Down,
+		Post: r.Post.load(), Down: r.Down, Fault: r.Fault,
 		Asked: r.Asked.load(zone), Approved: r.Approved.load(zone), Rejected: r.Rejected.load(zone),
 		Cleared: r.Cleared.load(zone), Stopped: r.Stopped.load(zone),
 		Backfill: r.Backfill, IgnoreUpstream: r.IgnoreUpstream,
@@ -156,7 +158,7 @@ func (r runRecord) load(ref jobs.Ref, zone *time.Location) jobs.Run {
 func recordRule(r jobs.RuleResult) ruleRecord {
 	return ruleRecord{
 		ID: r.ID, Name: r.Name, Kind: r.Kind, Table: r.Table, Target: r.Target, State: r.State, Weak: r.Weak,
-		Checked: r.Checked, Bad: r.Bad, Value: r.Value, Error: r.Error, Note: textRecord(r.Note), Cluster: textRecord(r.Cluster),
+		Checked: r.Checked, Bad: r.Bad, Value: r.Value, Error: r.Error, Fault: r.Fault, Note: textRecord(r.Note), Cluster: textRecord(r.Cluster),
 		File: r.File, FileRows: r.FileRows, Finished: instantOf(r.Finished), Measured: measurementRecord(r.Measured),
 	}
 }
@@ -164,7 +166,7 @@ func recordRule(r jobs.RuleResult) ruleRecord {
 func (r ruleRecord) load(zone *time.Location) jobs.RuleResult {
 	return jobs.RuleResult{
 		ID: r.ID, Name: r.Name, Kind: r.Kind, Table: r.Table, Target: r.Target, State: r.State, Weak: r.Weak,
-		Checked: r.Checked, Bad: r.Bad, Value: r.Value, Error: r.Error, Note: jobs.Text(r.Note), Cluster: jobs.Text(r.Cluster),
+		Checked: r.Checked, Bad: r.Bad, Value: r.Value, Error: r.Error, Fault: r.Fault, Note: jobs.Text(r.Note), Cluster: jobs.Text(r.Cluster),
 		File: r.File, FileRows: r.FileRows, Finished: r.Finished.in(zone), Measured: jobs.Measurement(r.Measured),
 	}
 }

@@ -1,11 +1,8 @@
 package alert
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/outbox"
@@ -28,6 +25,7 @@ const maxSigns = 8
 // raise notes trouble, and tells of it unless it is muted or the same as before.
 func (b *batch) raise(a alarm) {
 	incident := b.edit(keyOf(a.Event))
+	b.adoptFormat1Streak(incident, a)
 	first, streak := incident.add(a.Trouble), &incident.Streak
 	if streak.Count++; streak.Count == 1 {
 		streak.Since = a.Event.At
@@ -134,28 +132,4 @@ func (b *batch) arm(incident *Incident, t Trouble) {
 			incident.Escalations = append(incident.Escalations, Escalation{step, t.Event.At.Add(step.After)})
 		}
 	}
-}
-
-// signOf is the same for attempts that went wrong in the same way, however many rows
-// were bad.
-func signOf(run jobs.Run) string {
-	parts := []string{string(run.State), run.Down}
-	if run.Down == "" {
-		parts = append(parts, gist(run.Reason.En))
-		for _, rule := range report.Broken(run.Rules) {
-			parts = append(parts, rule.Table, rule.Name, string(rule.State), gist(rule.Error))
-		}
-	}
-	return sign(parts...)
-}
-
-func sign(parts ...string) string {
-	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
-}
-
-// gist leaves out the words that hold a digit: times, ports, ids and dated paths
-// differ from one try to the next.
-func gist(text string) string {
-	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return strings.ContainsFunc(word, unicode.IsDigit) }), " ")
 }

@@ -99,8 +99,9 @@ func (r *rig) load(secrets *configs.Secrets) (*view.Setup, report.Templates) {
 	}
 	s := &view.Setup{People: people.Load(root.Key("people"), root.Key("groups"), chat.Account{Key: chat.Slack})}
 	s.Graph = graph.Load([]graph.File{file}, graph.Options{
-		Kinds: map[string]func(configs.Node, jobs.Env) jobs.Kind{"toy": func(configs.Node, jobs.Env) jobs.Kind { return toy{r} }, "digest": digest.New},
-		Env:   jobs.Env{Zone: time.UTC}, Calendars: schedule.LoadCalendars(root.Key("calendars")), Owners: list, Notify: list, Template: configs.Node.Text,
+		Kinds: map[string]func(configs.Node, jobs.Env) jobs.Kind{"toy": func(configs.Node, jobs.Env) jobs.Kind { return toy{r} }, "digest": digest.New,
+			"marker": func(configs.Node, jobs.Env) jobs.Kind { return marker{toy{r}} }},
+		Env: jobs.Env{Zone: time.UTC}, Calendars: schedule.LoadCalendars(root.Key("calendars")), Owners: list, Notify: list, Template: configs.Node.Text,
 	})
 	s.Grants = people.LoadGrants(root.Key("grants"), s.People, command.Rights(), nil)
 	s.Routes = route.Load(root.Key("channels"), root.Key("routes"), route.Env{
@@ -275,6 +276,11 @@ type toy struct{ r *rig }
 func (toy) Plan(jobs.Attempt) (jobs.Plan, error) { return nil, nil }
 func (toy) Traits() jobs.Traits                  { return jobs.Traits{Pool: "dw", Limit: 16} }
 
+// marker is a toy that waits for a signal, so that a person may approve it while it waits.
+type marker struct{ toy }
+
+func (marker) Traits() jobs.Traits { return jobs.Traits{Pool: "ftp", Limit: 16, Signal: true} }
+
 func (k toy) Step(_ context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 	k.r.mu.Lock()
 	own, others := k.r.outcomes[a.Job], k.r.outcomes["*"]
@@ -291,7 +297,7 @@ func passes(jobs.Attempt) (jobs.Outcome, error) { return jobs.Outcome{State: job
 
 func fails(cause string) step {
 	return func(a jobs.Attempt) (jobs.Outcome, error) {
-		return jobs.Outcome{}, fmt.Errorf("%s at %s", cause, a.Now.Format(time.TimeOnly))
+		return jobs.Outcome{}, &jobs.Caused{Code: cause, Err: fmt.Errorf("%s at %s", cause, a.Now.Format(time.TimeOnly))}
 	}
 }
 

@@ -99,7 +99,7 @@ func (s *State) absorb(l *live, out jobs.Outcome) bool {
 	if out.Post != nil {
 		l.Post = out.Post
 	}
-	l.Down = out.Down
+	l.Down, l.Fault = out.Down, out.Fault
 	s.log(l, out.Log...)
 	return changed
 }

@@ -144,7 +144,7 @@ func (e *evaluation) settle(ctx context.Context) {
 	switch e.result.Note = v.note; {
 	case e.err != nil:
 		e.result.State, e.result.Error, e.result.Bad = jobs.RuleFailed, e.masked(e.err), 0
-		e.result.Note = jobs.CauseOf(e.err)
+		e.result.Note, e.result.Fault = jobs.CauseOf(e.err), jobs.FaultOf(e.err)
 	case !v.broken:
 		e.result.State = jobs.RulePass
 	case v.weak || e.rule.weak:

@@ -192,6 +192,7 @@ func (k *kind) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 	}
 	defer response.Body.Close()
 	out := jobs.Outcome{State: jobs.Failed, Reason: jobs.Textf("%s answered %s", "%s 返回 %s", r.URL.Host, payload.Status(response))}
+	out.Fault = jobs.Faultf("http %d", response.StatusCode)
 	switch code := response.StatusCode; {
 	case code/100 == 2:
 		out.State = jobs.Passed

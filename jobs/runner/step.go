@@ -46,11 +46,15 @@ func (r Runner) Step(ctx context.Context, job *jobs.Job, a jobs.Attempt) jobs.Ou
 	defer cancel()
 
 	out, err := r.guard(ctx, job, func() (jobs.Outcome, error) { return job.Kind.Step(ctx, a) })
+	if err != nil {
+		out.Fault = jobs.FaultOf(err)
+	}
 	// A verdict that was reached stands, even if the time ran out just then.
 	cutShort := ctx.Err() != nil && (err != nil || out.State == jobs.Interrupted || out.State == jobs.Failed)
 	switch {
 	case cutShort && errors.Is(context.Cause(ctx), errTimeout):
 		out.State, out.Reason, out.Down = jobs.Interrupted, withDetail(TimedOut(limit, traits), out.Reason), ""
+		out.Fault = "timeout"
 	case cutShort:
 		out.State, out.Reason, out.Down = jobs.Interrupted, jobs.Textf("cancelled", "已取消"), ""
 	case errors.Is(err, jobs.ErrUnknownOutcome):

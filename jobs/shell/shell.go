@@ -136,11 +136,14 @@ func verdict(ctx context.Context, err error, lines []string) jobs.Outcome {
 		out.State, out.Reason = jobs.Interrupted, jobs.Textf("stopped", "已终止")
 	case exited && exit.Exited():
 		out.Reason = jobs.Textf("exit status %d", "退出码 %d", exit.ExitCode())
+		out.Fault = jobs.Faultf("exit %d", exit.ExitCode())
 	case exited:
 		// Killed from outside, such as for want of memory, at any point of its work.
 		out.State, out.Reason = jobs.Interrupted, jobs.Textf("the script was ended by %v; check what it did before you rerun it", "脚本被终止（%v）；请核实后再重跑", err)
+		out.Fault = jobs.Faultf("%v", exit.ProcessState) // names the signal
 	default:
 		out.Reason = jobs.Textf("the script could not start: %v", "脚本无法启动：%v", err)
+		out.Fault = jobs.FaultOf(err)
 	}
 	if last := lastLines(lines); last != "" {
 		out.Reason = jobs.Textf("%s\n%s", "%s\n%s", out.Reason, last)

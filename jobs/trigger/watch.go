@@ -109,6 +109,7 @@ func (s *step) judge(ctx context.Context, run Run) (jobs.Outcome, error) {
 	if tasks = slices.Compact(slices.Sorted(slices.Values(tasks))); len(tasks) > shownTasks {
 		tasks = append(tasks[:shownTasks], "…")
 	}
+	out.Fault = jobs.Faultf("workflow %s %q", run.Status, tasks)
 	if len(tasks) > 0 {
 		out.Reason = jobs.Textf("%s; failed tasks: %s", "%s；失败的任务：%s", out.Reason, strings.Join(tasks, ", "))
 	}

@@ -114,7 +114,7 @@ func (l *look) blind(what jobs.Text, err error) jobs.Outcome {
 	if !l.last {
 		return l.again(what, l.next())
 	}
-	out := jobs.Outcome{State: jobs.Failed, Reason: what}
+	out := jobs.Outcome{State: jobs.Failed, Reason: what, Fault: jobs.FaultOf(err)}
 	if down, ok := errors.AsType[*jobs.Unreachable](err); ok {
 		out.Down = down.Source
 	}

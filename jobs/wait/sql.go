@@ -78,7 +78,7 @@ func (s *SQL) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 		return jobs.Outcome{State: jobs.Passed, Reason: got.reason()}, nil
 	case got.readiness == unreadable:
 		// The query needs changing, and waiting for the deadline would only delay the alert.
-		return jobs.Outcome{State: jobs.Failed, Reason: got.reason()}, nil
+		return jobs.Outcome{State: jobs.Failed, Reason: got.reason(), Fault: "unreadable answer"}, nil
 	}
 	return l.absent(got.reason()), nil
 }
