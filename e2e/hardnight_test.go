@@ -102,7 +102,7 @@ jobs:
   load: {LOAD}`, gone.URL))
 	p.Start().Request(p.Token(), http.MethodPost, "/api/v1/alerts", `{"key": "disk", "title": "Disk full", "project": "infra"}`)
 	p.awaitPost("could not be delivered")
-	says(t, p.DoAs("lin-token", "resend"), 403, "resend right")
+	says(t, p.DoAs("lin-token", "resend"), 409, "no dead letters", "!infra")
 	says(t, p.Do("resend"), 200, "1 dead letter")
 }
 

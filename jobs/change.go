@@ -135,7 +135,7 @@ type Event struct {
 	Alert    *Alert
 	Table    *TableNews
 	Channel  string
-	Scope    []string // the keys of jobs, tables and alerts, as their incidents have them
+	Scope    []string // of a resend: the jobs, schemas and projects whose letters to send
 	Trend    []Point
 }
 

@@ -8,15 +8,16 @@ import (
 const auditShown = 50
 
 type auditData struct {
-	Dead    []view.Undelivered
-	Allowed bool
-	Job     string
-	Entries []jobs.AuditEntry
-	Pager   pager
+	Dead     []view.Undelivered
+	Allowed  bool
+	Job      string
+	Language jobs.Language
+	Entries  []view.Action
+	Pager    pager
 }
 
 func auditPage(v *visit) (err error) {
-	d := auditData{Job: v.param("job"), Allowed: v.Admin || v.Grants.Anywhere(v.Person, "audit")}
+	d := auditData{Job: v.param("job"), Language: v.language, Allowed: v.Admin || v.Grants.Anywhere(v.Person, "audit")}
 	if d.Dead, err = v.Undelivered(); err != nil {
 		return err
 	}

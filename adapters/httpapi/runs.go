@@ -34,7 +34,7 @@ type Runs struct {
 
 func (a *API) listRuns(c *gin.Context) {
 	v := a.Commands.View(request(c))
-	q, limit, err := readQuery(c, v.Now)
+	q, limit, err := readQuery(c, v)
 	if err != nil {
 		fail(c, http.StatusBadRequest, err.Error())
 		return
@@ -50,12 +50,13 @@ func (a *API) listRuns(c *gin.Context) {
 		answer.Runs[i] = runJSON(v, run)
 	}
 	if page.Next != nil {
-		answer.Next = base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, "%d %s", page.Next.Slot.Unix(), page.Next.Job))
+		// The search may have stopped at a run that the caller may not look at, so this holds no name.
+		answer.Next = base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, "%d %s", page.Next.Slot.Unix(), page.Next.Ref.ID))
 	}
 	c.JSON(http.StatusOK, answer)
 }
 
-func readQuery(c *gin.Context, now time.Time) (q jobs.Query, limit int, err error) {
+func readQuery(c *gin.Context, v *view.View) (q jobs.Query, limit int, err error) {
 	q.Job, limit = c.Query("job"), defaultLimit
 	if text := c.Query("limit"); text != "" {
 		if limit, err = strconv.Atoi(text); err != nil || limit < 1 {
@@ -64,7 +65,7 @@ func readQuery(c *gin.Context, now time.Time) (q jobs.Query, limit int, err erro
 	}
 	for name, parse := range map[string]func(string, time.Time) (schedule.Date, error){"date": schedule.ParseDate, "bizdate": schedule.ParseBizDate} {
 		if text := c.Query(name); text != "" {
-			d, err := parse(text, now)
+			d, err := parse(text, v.Now)
 			if err != nil || !q.To.IsZero() {
 				return q, 0, errors.Join(err, errors.New("give one valid date or bizdate"))
 			}
@@ -80,12 +81,14 @@ func readQuery(c *gin.Context, now time.Time) (q jobs.Query, limit int, err erro
 	}
 	if text := c.Query("cursor"); text != "" {
 		decoded, err := base64.RawURLEncoding.DecodeString(text)
-		slot, job, _ := strings.Cut(string(decoded), " ")
-		unix, numberErr := strconv.ParseInt(slot, 10, 64)
+		var unix int64
+		var id jobs.RunID
+		_, numberErr := fmt.Sscanf(string(decoded), "%d %d", &unix, &id)
 		if err != nil || numberErr != nil {
 			return q, 0, errors.New("cursor must be the `next` of an earlier page")
 		}
-		q.After = &jobs.Brief{Job: job, Slot: time.Unix(unix, 0)}
+		last, _ := v.Flow.Run(id) // if it is past its retention, the page starts at the next older slot
+		q.After = &jobs.Brief{Job: last.Job, Slot: time.Unix(unix, 0)}
 	}
 	return q, min(limit, maxLimit), nil
 }

@@ -3,6 +3,7 @@ package alert
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -56,6 +57,7 @@ type batch struct {
 	once       map[owed]bool
 	moved      map[jobs.BackfillID]bool // the backfills that had events; true if one is worth a message
 	revived    map[uint64]bool
+	stillDead  map[uint64]outbox.Delivery // what is left of the merged letters that were resent in part
 	err        error
 }
 
@@ -70,6 +72,7 @@ func newBatch(m *memory, store Store, box *outbox.Outbox, config *Config, now ti
 	return &batch{
 		memory: m, Config: config, store: store, box: box, now: now,
 		changed: map[string]bool{}, once: map[owed]bool{}, moved: map[jobs.BackfillID]bool{}, revived: map[uint64]bool{},
+		stillDead: map[uint64]outbox.Delivery{},
 	}
 }
 
@@ -138,6 +141,7 @@ func (b *batch) commit() error {
 	}
 	return b.box.Enqueue(b.deliveries, func(queued outbox.Change) error {
 		change.Outbox = queued
+		change.Outbox.Put = slices.AppendSeq(slices.Clip(queued.Put), maps.Values(b.stillDead))
 		return b.store.CommitAlerts(change)
 	})
 }

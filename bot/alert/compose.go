@@ -26,8 +26,12 @@ func (c composer) Mourn(dead outbox.Delivery) (notices []outbox.Delivery) {
 	if dead.To.Channel == "" {
 		return nil // one person's chat, which is no business of the channels
 	}
-	e := jobs.Event{Kind: eventDead, At: dead.Died, Channel: dead.To.Channel, Text: jobs.Verbatim(dead.Error)}
-	for _, name := range c.config().Routes.Operators(dead.To.Channel) {
+	config := c.config()
+	for _, name := range config.Routes.Operators(dead.To.Channel) {
+		e := jobs.Event{Kind: eventDead, At: dead.Died}
+		if config.mayKnowOf(name, dead) {
+			e.Channel, e.Text = dead.To.Channel, jobs.Verbatim(dead.Error)
+		}
 		notices = append(notices, outbox.Delivery{
 			To: outbox.Address{Channel: name}, Items: []outbox.Item{{Severity: jobs.Warning, Event: e}}, Pace: outbox.Pace{Flow: flowNews, Optional: true},
 		})

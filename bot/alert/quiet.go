@@ -76,13 +76,3 @@ func (b *batch) remind(incident *Incident) {
 	}
 	b.announce(incident, alarm{Trouble: incident.newest()}, notes)
 }
-
-func (b *batch) resend(e jobs.Event) {
-	dead, err := b.store.DeadLetters()
-	b.fail(err)
-	for _, d := range dead {
-		if (e.Channel == "" || e.Channel == d.To.String()) && !b.revived[d.ID] {
-			b.revived[d.ID], b.deliveries = true, append(b.deliveries, d)
-		}
-	}
-}

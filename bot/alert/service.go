@@ -69,12 +69,13 @@ type Service struct {
 	log    *slog.Logger
 	config func() *Config
 	wake   chan struct{}
+	panics map[uint64]int // how often each event has panicked, by its Seq; it belongs to Run
 }
 
 // New returns a Service that does nothing until Run. config returns the config in
 // force, and is called from several goroutines.
 func New(store Store, clock jobs.Clock, log *slog.Logger, config func() *Config) *Service {
-	return &Service{store: store, clock: clock, log: log, config: config, wake: make(chan struct{}, 1)}
+	return &Service{store: store, clock: clock, log: log, config: config, wake: make(chan struct{}, 1), panics: map[uint64]int{}}
 }
 
 // Wake says that events were committed. It never blocks.
@@ -138,7 +139,10 @@ func (s *Service) step(state *memory, box *outbox.Outbox) (int, error) {
 	}
 	b.resumeBackfills()
 	for _, e := range events {
-		b.handle(e)
+		s.handleGuarded(b, e)
+		if b.err != nil {
+			return 0, b.err
+		}
 		b.consumed = e.Seq
 	}
 	b.followBackfills()

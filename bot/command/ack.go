@@ -78,10 +78,11 @@ func (c *call) ackOutage() error {
 		return err
 	}
 	for _, t := range allowed {
-		c.about(t.Job)
+		c.touch(t.Job)
 		c.emitAbout(trouble{name: t.Job.Name, job: t.Job}, jobs.EventAck, c.decision(), time.Time{})
 	}
 	c.changed("%s acknowledged %s; they will not escalate.", "%s 已确认 %s，不再升级。", c.who(), report.Plural(len(allowed), "run", "%d 个运行"))
+	c.auditAs("%s acknowledged runs of these jobs", "%s 已确认以下任务的运行", c.who())
 	c.reply.Message.Buttons = []chat.Button{report.OutageButton(allowed[0].Run.Down, c.language)}
 	return nil
 }

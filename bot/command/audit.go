@@ -47,7 +47,7 @@ func audit(c *call) (err error) {
 			verdict = c.say("refused", "已拒绝")
 		}
 		m.Items = append(m.Items, c.say("%s %s (%s): %s → %s · %s", "%s %s（%s）：%s → %s · %s",
-			report.Moment(e.At.Truncate(time.Second)), e.Who, e.Platform, e.Command, verdict, e.Result))
+			report.Moment(e.At.Truncate(time.Second)), e.Who, e.Platform, e.Command, verdict, e.Outcome(c.language)))
 	}
 	if len(entries) > pageSize {
 		c.offerNext(skip)

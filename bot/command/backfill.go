@@ -30,7 +30,8 @@ func backfill(c *call) error {
 	}
 	if c.has(ignoreUpstreamFlag) {
 		for _, t := range sweep.Again {
-			if err := c.require(approveCommand, t.Job); err != nil {
+			if err := c.requireWithoutNaming(approveCommand, t.Job); err != nil {
+				c.about(t.Job)
 				return err
 			}
 		}
@@ -44,6 +45,7 @@ func backfill(c *call) error {
 	b := jobs.Backfill{Job: job.Name, From: roots[0].Time, To: roots[len(roots)-1].Time, Asked: c.decision()}
 	b, c.reply.Runs = c.state.StartBackfill(b, sweep, c.has(ignoreUpstreamFlag))
 	c.changed("%s started backfill %s of %s: %s.", "%s 已启动补数 %s（%s）：%s。", c.who(), b.ID, job.Name, count)
+	c.auditAs("%s started backfill %s with runs of these jobs", "%s 已启动补数 %s，包含以下任务的运行", c.who(), b.ID)
 	c.noteStale(sweep)
 	c.noteMissing(missing)
 	c.offer("Cancel it all", "全部取消", "cancel "+b.ID.String())

@@ -21,6 +21,7 @@ const (
 type call struct {
 	parsed
 	*view.View
+	trail
 	req      chat.Request
 	store    Store
 	signIn   SignIn
@@ -28,11 +29,9 @@ type call struct {
 	language jobs.Language
 	redact   func(string) string // for typed text that is kept or shown
 
-	reply    chat.Reply
-	outcome  jobs.Text   // for the audit log; empty when nothing was done or refused
-	subjects []*jobs.Job // one for each project in whose audit log this belongs
-	thread   *jobs.Run   // the run whose thread gave the job and date
-	shown    jobs.Ref    // the attempt that the answer is about, if it is about one
+	reply  chat.Reply
+	thread *jobs.Run // the run whose thread gave the job and date
+	shown  jobs.Ref  // the attempt that the answer is about, if it is about one
 
 	followers []jobs.Event // to store after a command that ran outside the engine
 }
@@ -68,13 +67,6 @@ func (c *call) say(en, zh string, args ...any) string { return c.language.Sprint
 func (c *call) changed(en, zh string, args ...any) {
 	c.reply.Result, c.outcome = chat.Changed, jobs.Textf(en, zh, args...)
 	c.reply.Message.Lead = slices.Insert(c.reply.Message.Lead, 0, c.outcome.In(c.language))
-}
-
-// about notes a job that the command is for.
-func (c *call) about(job *jobs.Job) {
-	if !slices.ContainsFunc(c.subjects, func(other *jobs.Job) bool { return other.Project == job.Project }) {
-		c.subjects = append(c.subjects, job)
-	}
 }
 
 // who names the sender for the record.

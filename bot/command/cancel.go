@@ -97,8 +97,13 @@ func (c *call) cancelBackfill(b jobs.Backfill, job *jobs.Job) error {
 		}
 	}
 	stopped, err := c.state.CancelBackfill(b, c.decision())
-	if err == nil {
-		c.changed("%s cancelled backfill %s of %s: %s stopped.", "%s 已取消补数 %s（%s）：停止了 %s。", c.who(), b.ID, job.Name, report.Plural(stopped, "run", "%d 个运行"))
+	if err != nil {
+		return err
 	}
-	return err
+	for _, other := range reached[1:] {
+		c.touch(other)
+	}
+	c.changed("%s cancelled backfill %s of %s: %s stopped.", "%s 已取消补数 %s（%s）：停止了 %s。", c.who(), b.ID, job.Name, report.Plural(stopped, "run", "%d 个运行"))
+	c.auditAs("%s cancelled backfill %s, which stopped runs of these jobs", "%s 已取消补数 %s，停止了以下任务的运行", c.who(), b.ID)
+	return nil
 }

@@ -101,6 +101,7 @@ func (c *call) approveMissed() error {
 		}
 	}
 	c.changed("%s approved %s.", "%s 已放行 %s。", c.who(), count)
+	c.auditAs("%s approved missed slots of these jobs", "%s 已放行以下任务错过的调度", c.who())
 	return nil
 }
 

@@ -43,13 +43,19 @@ func expected(c *call) error {
 		})
 	}
 	for _, t := range tables {
-		c.about(board.Schema(t.Schema).Job)
+		if len(tables) > 1 {
+			c.touch(board.Schema(t.Schema).Job)
+		}
 		c.state.Teach(jobs.Lesson{Schema: t.Schema, Table: t.ID.Table, Incident: t.Incident, By: c.decision()})
 	}
 	if len(tables) > 1 {
 		c.reply.Message.Lead = []string{c.say("The same goes for %s of the same cause.", "同一原因的%s一并处理。", report.Plural(len(tables)-1, "more table", "另外 %d 张表"))}
 	}
 	c.changed("%s said that the anomaly of %s is expected; its baseline learns from it.", "%s 已将 %s 的异常标记为符合预期，基线会据此学习。", c.who(), table.Name)
+	if len(tables) > 1 {
+		c.origin = board.Schema(table.Schema).Job
+		c.auditAs("%s said that anomalies of tables in these schemas are expected", "%s 已将以下 schema 中表的异常标记为符合预期", c.who())
+	}
 	return nil
 }
 

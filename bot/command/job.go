@@ -36,6 +36,7 @@ func (c *call) jobToActOn() (*jobs.Job, error) {
 		return nil, conflict("%s is no longer in the config.", "%s 已不在配置中。", name)
 	}
 	c.about(job)
+	c.origin = job
 	c.args[0].text = name
 	return job, c.require(c.spec, job)
 }

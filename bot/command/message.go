@@ -44,11 +44,12 @@ func (c *call) ackMessage() error {
 		return c.requireOn(open[0])
 	}
 	for _, t := range allowed {
-		c.about(c.Subject(t.event()))
+		c.touch(c.Subject(t.event()))
 		c.emitAbout(t, jobs.EventAck, c.decision(), time.Time{})
 	}
 	c.noteLeftAlone(len(open) - len(allowed))
 	c.changed("%s acknowledged %s; they will not escalate.", "%s 已确认 %s，不再升级。", c.who(), report.Plural(len(allowed), "alert", "%d 条告警"))
+	c.auditAs("%s acknowledged alerts about these", "%s 已确认以下对象的告警", c.who())
 	// A tapped card may be closed now, and the runs still need mending.
 	if len(bundle.Attempts()) > 0 {
 		c.reply.Message.Buttons = []chat.Button{report.RerunListedButton(bundle.Name(), true, c.language)}

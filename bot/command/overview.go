@@ -2,7 +2,6 @@ package command
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/sluicebot/sluice/bot/alert"
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/outbox"
 	"github.com/sluicebot/sluice/bot/report"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/configs"
@@ -117,19 +115,12 @@ func (c *call) noteAlerts(project string) error {
 }
 
 func (c *call) noteDeadLetters() error {
-	if !c.Admin && !c.Routes.Configured(c.req.Origin) && (c.Public || c.Person == "") {
-		return nil
-	}
-	dead, err := c.store.DeadLetters()
-	byAddress := map[string][]outbox.Delivery{}
-	for _, d := range dead {
-		byAddress[d.To.String()] = append(byAddress[d.To.String()], d)
-	}
+	dead, err := c.Undelivered()
+	slices.SortFunc(dead, func(a, b view.Undelivered) int { return strings.Compare(a.To, b.To) })
 	m := &c.reply.Message
-	for _, to := range slices.Sorted(maps.Keys(byAddress)) {
-		letters := byAddress[to]
+	for _, letters := range dead {
 		m.Foot = append(m.Foot, c.say("Not delivered to %s: %s (%s)", "发往 %s 未送达：%s（%s）",
-			to, report.Plural(len(letters), "dead letter", "%d 条死信"), chat.Clip(chat.OneLine(letters[len(letters)-1].Error), 160)))
+			letters.To, report.Plural(letters.Count, "dead letter", "%d 条死信"), chat.Clip(chat.OneLine(letters.Error), 160)))
 	}
 	if len(dead) > 0 {
 		m.Tone = cmp.Or(m.Tone, chat.Warn)

@@ -15,6 +15,10 @@ var alertRight = &spec{name: "alert"}
 // right in one's project. Only a refusal is audited, since a monitor repeats itself
 // every few minutes.
 func (h *Handler) Raise(ctx context.Context, req chat.Request, alerts []jobs.Alert) (chat.Reply, error) {
+	return h.guard(req, func() (chat.Reply, error) { return h.raise(ctx, req, alerts) })
+}
+
+func (h *Handler) raise(ctx context.Context, req chat.Request, alerts []jobs.Alert) (chat.Reply, error) {
 	c := h.newCall(req, parsed{spec: alertRight})
 	if err := h.admit(req); err != nil {
 		err = c.finish(err)

@@ -71,6 +71,7 @@ func (c *call) rerunAll(roots []flow.Target) error {
 	c.reply.Runs = c.state.RerunAll(sweep, c.decision())
 	c.reply.Message.Title = ""
 	c.changed("%s is rerunning %s, each after those above it.", "%s 已重跑 %s，按依赖顺序执行。", c.who(), count)
+	c.auditAs("%s is rerunning runs of these jobs", "%s 已重跑以下任务的运行", c.who())
 	c.noteStale(sweep)
 	return nil
 }

@@ -1,8 +1,10 @@
 package command
 
 import (
+	"maps"
 	"slices"
 
+	"github.com/sluicebot/sluice/bot/alert"
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/outbox"
 	"github.com/sluicebot/sluice/bot/report"
@@ -16,6 +18,7 @@ var resendCommand = &spec{
 	link: auditLink,
 }
 
+// resend sends the dead letters of the projects in which the sender has the right, and leaves the others.
 func resend(c *call) error {
 	if err := c.requireAnywhere(); err != nil {
 		return err
@@ -24,25 +27,52 @@ func resend(c *call) error {
 	if err != nil {
 		return err
 	}
-	channel := c.arg(0)
-	dead = slices.DeleteFunc(dead, func(d outbox.Delivery) bool { return channel != "" && d.To.String() != channel })
-	if len(dead) == 0 && channel != "" && c.Routes.Channel(channel) == nil {
-		return notFound("There is no channel %q; `status` shows which have dead letters.", "没有频道 %q；输入 status 查看哪些频道有死信。", chat.Clip(channel, 140))
-	} else if len(dead) == 0 {
-		return conflict("There are no dead letters to send.", "没有需要重发的死信。")
-	}
-	for _, d := range dead {
-		for _, item := range d.Items {
-			if job := c.Subject(item.Event); job != nil {
-				if err := c.require(c.spec, job); err != nil {
-					c.about(job)
-					return err
-				}
+	letters, scope := 0, map[string]bool{}
+	for _, letter := range c.toNamedChannel(dead) {
+		counted := map[string]bool{}
+		for _, item := range letter.Items {
+			job := c.Subject(item.Event)
+			if !c.may(c.spec, job) {
+				continue
+			}
+			scope[alert.ScopeOf(item.Event)] = true
+			if !counted[job.Name] {
+				counted[job.Name] = true
+				c.touch(job)
 			}
 		}
+		if len(counted) > 0 {
+			letters++
+		}
+	}
+	if letters == 0 {
+		return c.nothingToResend()
 	}
 	by := c.decision()
-	c.state.Emit(jobs.Event{Kind: jobs.EventResend, Channel: channel, By: &by})
-	c.changed("%s is sending %s again.", "%s 正在重发 %s。", c.who(), report.Plural(len(dead), "dead letter", "%d 条死信"))
+	c.state.Emit(jobs.Event{Kind: jobs.EventResend, Channel: c.arg(0), Scope: slices.Sorted(maps.Keys(scope)), By: &by})
+	c.changed("%s is sending %s again.", "%s 正在重发 %s。", c.who(), report.Plural(letters, "dead letter", "%d 条死信"))
+	c.auditAs("%s is sending dead letters about these again", "%s 正在重发以下对象的死信", c.who())
 	return nil
+}
+
+func (c *call) toNamedChannel(dead []outbox.Delivery) []outbox.Delivery {
+	return slices.DeleteFunc(dead, func(d outbox.Delivery) bool { return c.arg(0) != "" && d.To.String() != c.arg(0) })
+}
+
+// nothingToResend says why, from the letters and channels that the sender may look at alone.
+func (c *call) nothingToResend() error {
+	visible, err := c.DeadLetters()
+	if err != nil {
+		return err
+	}
+	if visible = c.toNamedChannel(visible); len(visible) > 0 {
+		job := c.Subject(visible[0].Items[0].Event)
+		c.about(job)
+		return c.forbid(c.spec, job.Project)
+	}
+	if channel := c.arg(0); channel != "" && !c.SeesChannel(channel) {
+		return notFound("There is no channel %q that you may look at; `status` shows which have dead letters.",
+			"没有你可查看的频道 %q；输入 status 查看哪些频道有死信。", chat.Clip(channel, 140))
+	}
+	return conflict("There are no dead letters to send.", "没有需要重发的死信。")
 }

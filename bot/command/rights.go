@@ -23,6 +23,16 @@ func (c *call) require(s *spec, job *jobs.Job) error {
 	return c.forbid(s, job.Project)
 }
 
+// requireWithoutNaming is require for a job that the sender may not be allowed to look at, and
+// whose project the refusal must then leave out.
+func (c *call) requireWithoutNaming(s *spec, job *jobs.Job) error {
+	if c.may(s, job) || c.Sees(job) || c.flags[projectFlag] == job.Project {
+		return c.require(s, job)
+	}
+	return &refusal{chat.Forbidden, jobs.Textf("You lack the %s right in a project that this concerns, and that you may not look at here.",
+		"该操作涉及你在此无权查看的项目，而你没有该项目的 %s 权限。", s.name)}
+}
+
 // forbid says which grant is missing. The project may be empty.
 func (c *call) forbid(s *spec, project string) error {
 	grant := fmt.Sprintf("{who: [%s], can: [%s]", cmp.Or(c.Person, "NAME"), s.name)

@@ -32,7 +32,8 @@ func status(c *call) error {
 		return c.overview(project)
 	}
 	if b, _, ok := c.namedBackfill(); ok {
-		c.reply.Message, _ = report.Backfill(b, c.Flow.Run, func(name string) (*jobs.Job, bool) {
+		visible := func(id jobs.RunID) (jobs.Run, bool) { return c.Run(jobs.Ref{ID: id}) }
+		c.reply.Message, _ = report.Backfill(b, visible, func(name string) (*jobs.Job, bool) {
 			job := c.Graph.Job(name)
 			return job, job != nil && c.Sees(job)
 		}, c.language)

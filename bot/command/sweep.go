@@ -43,6 +43,9 @@ func (c *call) unresolved() ([]flow.Target, error) {
 			targets = append(targets, c.Flow.TargetOf(run))
 		}
 	}
+	if len(targets) > 0 && (c.has(projectFlag) || c.has(sourceFlag)) {
+		c.origin = targets[0].Job
+	}
 	if len(targets) == 0 && err == nil {
 		// Often the button of an old message, which nobody could edit.
 		c.offer("Status", "状态", "status")
@@ -91,6 +94,7 @@ func (c *call) sweep(roots []flow.Target, create bool) (flow.Sweep, error) {
 			c.about(stale.Job)
 			return sweep, c.forbid(c.spec, stale.Job.Project)
 		} else if stale.Cause == flow.ByPolicy && c.Sees(stale.Job) {
+			c.about(stale.Job)
 			return sweep, flow.MayRerun(stale.Target)
 		}
 	}
@@ -106,7 +110,7 @@ func (c *call) confirmed(targets []flow.Target) (bool, error) {
 	confirmed := c.has(confirmFlag) || c.has(yesFlag)
 	if confirmed {
 		for _, t := range targets {
-			c.about(t.Job)
+			c.touch(t.Job)
 		}
 	}
 	return confirmed, nil

@@ -105,10 +105,10 @@ func (t trouble) event() jobs.Event {
 }
 
 func (c *call) requireOn(t trouble) error {
-	job := c.Subject(t.event())
-	if job == nil {
+	if t.name == "" {
 		return nil // none was found, which is an error of its own
 	}
+	job := c.Subject(t.event())
 	c.about(job)
 	return c.require(c.spec, job)
 }

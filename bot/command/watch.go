@@ -36,7 +36,7 @@ func switchWatch(c *call) error {
 		return err
 	}
 	c.about(schema.Job)
-	if err := c.require(c.spec, schema.Job); err != nil {
+	if err := c.requireWithoutNaming(c.spec, schema.Job); err != nil {
 		return err
 	}
 	switch to.On, to.By = on, c.decision(); {

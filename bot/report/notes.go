@@ -147,8 +147,15 @@ func Notice(text jobs.Text, l jobs.Language) chat.Message {
 }
 
 // Undelivered tells other channels of a dead letter. They may not look at its job, so
-// it names none.
+// it names none. The channel is empty for readers who may not know of that either.
 func Undelivered(channel, cause string, l jobs.Language) chat.Message {
+	if channel == "" {
+		return chat.Message{
+			Language: l, Tone: chat.Broken, Title: l.Sprintf("A message to another channel could not be delivered", "发往其他频道的消息未能送达"),
+			Lead: []string{l.Sprintf("It is not about this chat's jobs. Please tell whoever runs Sluice; `sluice do status` shows them the channel and the cause.",
+				"该消息与本群的任务无关。请转告 Sluice 管理员，运行 sluice do status 可查看具体频道和原因。")},
+		}
+	}
 	return chat.Message{
 		Language: l, Tone: chat.Broken, Title: l.Sprintf("A message to %s could not be delivered", "发往 %s 的消息未能送达", channel),
 		Lead:    Lines(cause),

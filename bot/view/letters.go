@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/outbox"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/watch"
 )
 
 // Undelivered is the dead letters of one address.
@@ -17,15 +18,25 @@ type Undelivered struct {
 	Events []jobs.Event // what the last few were about
 }
 
-// Undelivered returns the dead letters that are about nothing but what the viewer may look at.
+// DeadLetters returns the dead letters, oldest first, each with only the items that the viewer
+// may look at. A letter that has none is left out.
+func (v *View) DeadLetters() ([]outbox.Delivery, error) {
+	dead, err := v.store.DeadLetters()
+	for i, letter := range dead {
+		// Everyone in a channel would have read what was sent to it.
+		if channel := v.Routes.Channel(letter.To.Channel); channel == nil || !channel.At(v.Origin) {
+			dead[i].Items = slices.DeleteFunc(letter.Items, func(item outbox.Item) bool { return !v.seesEvent(item.Event) })
+		}
+	}
+	return slices.DeleteFunc(dead, func(letter outbox.Delivery) bool { return len(letter.Items) == 0 }), err
+}
+
+// Undelivered sums up DeadLetters by address, the one with the newest letter first.
 func (v *View) Undelivered() ([]Undelivered, error) {
 	const listed = 10
-	dead, err := v.store.DeadLetters()
+	dead, err := v.DeadLetters()
 	var all []Undelivered
 	for _, d := range slices.Backward(dead) {
-		if slices.ContainsFunc(d.Items, func(item outbox.Item) bool { return !v.seesEvent(item.Event) }) {
-			continue
-		}
 		i := slices.IndexFunc(all, func(u Undelivered) bool { return u.To == d.To.String() })
 		if i < 0 {
 			i, all = len(all), append(all, Undelivered{To: d.To.String(), Died: d.Died, Error: d.Error})
@@ -38,13 +49,38 @@ func (v *View) Undelivered() ([]Undelivered, error) {
 	return all, err
 }
 
-// Subject returns the job by whose project and owners the rights to an event are judged.
-// It is nil for the service's own notices, and for what has left the config.
+// SeesChannel reports whether there is a channel of this name that the viewer may know of:
+// they are in it, or a job or schema that they may look at reports to it.
+func (v *View) SeesChannel(name string) bool {
+	channel := v.Routes.Channel(name)
+	if channel == nil {
+		return false
+	}
+	reports := func(job *jobs.Job) bool { return v.Routes.Shows(channel, job) && v.Sees(job) }
+	return v.seesProject("") || channel.At(v.Origin) || slices.ContainsFunc(v.Graph.Jobs(), reports) ||
+		slices.ContainsFunc(v.Schemas(), func(s *watch.Schema) bool { return reports(s.Job) })
+}
+
+// Subject returns the job by whose project and owners the rights to an event are judged. A job
+// that has left the config has the project of its last run. The service's own notices, and
+// anything else that is gone, have no project, so they need a grant in every project.
 func (v *View) Subject(e jobs.Event) *jobs.Job {
-	switch {
-	case e.Alert != nil:
+	if e.Alert != nil {
 		return &jobs.Job{Name: e.Alert.Name(), Project: e.Alert.Project}
-	case e.Table == nil:
+	}
+	if job := v.configured(e); job != nil {
+		return job
+	}
+	if e.Job == "" {
+		return &jobs.Job{}
+	}
+	last, _ := v.Flow.Last(e.Job, time.Time{}, time.Time{})
+	return &jobs.Job{Name: e.Job, Project: last.Project}
+}
+
+// configured returns the job that an event is about, or the one that stands for its schema, or nil.
+func (v *View) configured(e jobs.Event) *jobs.Job {
+	if e.Table == nil {
 		return v.Graph.Job(e.Job)
 	}
 	if schema := v.Board().Schema(e.Table.Schema); schema != nil {
@@ -54,16 +90,13 @@ func (v *View) Subject(e jobs.Event) *jobs.Job {
 }
 
 func (v *View) seesEvent(e jobs.Event) bool {
-	switch job := v.Subject(e); {
-	case v.Admin:
-		return true
-	case e.Alert != nil:
-		return v.Grants.In(v.Person, job.Project)
-	case job != nil:
+	if job := v.configured(e); job != nil {
 		return v.Sees(job)
-	case e.Table != nil || e.Job != "":
-		return v.SeesName(e.Job)
-	default:
-		return v.Grants.In(v.Person, "")
 	}
+	return v.seesProject(v.Subject(e).Project)
+}
+
+// seesProject reports whether a grant shows the viewer a project here. The empty name stands for all of them.
+func (v *View) seesProject(project string) bool {
+	return v.Admin || !v.Public && v.Grants.In(v.Person, project)
 }

@@ -105,7 +105,7 @@ func (v *View) SeesRun(run jobs.Run) bool {
 	if job := v.Graph.Job(run.Job); job != nil {
 		return v.Sees(job)
 	}
-	return v.Admin || !v.Public && v.Grants.In(v.Person, run.Project)
+	return v.seesProject(run.Project)
 }
 
 // SeesName reports whether a job of this name is, or was, one that the viewer may look at.
@@ -138,28 +138,4 @@ func (v *View) Run(ref jobs.Ref) (jobs.Run, bool) {
 		return jobs.Run{}, false
 	}
 	return v.Filtered(run), true
-}
-
-// Audit returns the newest audit entries that the viewer may read, after skipping
-// some. With a job's name, only that job's.
-func (v *View) Audit(job string, skip, limit int) ([]jobs.AuditEntry, error) {
-	var entries []jobs.AuditEntry
-	err := v.store.Audit(func(name, project string) bool {
-		if job != "" && name != job || !v.Granted("audit", project) {
-			return false
-		} else if !v.Public {
-			return true
-		}
-		subject := v.Graph.Job(name)
-		if schema := v.Board().Schema(name); subject == nil && schema != nil {
-			subject = schema.Job
-		}
-		return subject != nil && v.Sees(subject)
-	}, func(e jobs.AuditEntry) bool {
-		if skip--; skip < 0 {
-			entries = append(entries, e)
-		}
-		return len(entries) < limit
-	})
-	return entries, err
 }
