@@ -34,8 +34,7 @@ type Options struct {
 	Commands commands
 	Rooms    rooms
 	Sessions *session.Keeper
-	// Identify returns the user who holds an API token.
-	Identify func(token string) (string, bool)
+	Throttle *session.Throttle
 	Redact   func(string) string
 	DataDir  string
 	Log      *slog.Logger

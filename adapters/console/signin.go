@@ -3,11 +3,14 @@ package console
 import (
 	"cmp"
 	"crypto/subtle"
+	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
+	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/session"
 	"github.com/sluicebot/sluice/configs"
 )
@@ -87,19 +90,36 @@ func (v *visit) showLogin(status int, form loginForm) error {
 	return v.render(status, page{name: "login", Title: v.say("Sign in", "登录"), Data: form, Back: here.At("login", "code", form.Code, "next", form.Next)})
 }
 
-func logIn(v *visit) error {
-	form := loginForm{Next: v.r.PostFormValue("next")}
-	var user string
-	var known bool
-	if code := v.r.PostFormValue("code"); code != "" {
-		user, known = v.console.Sessions.Redeem(code)
-		form.Problem = v.spentLink()
-	} else {
-		user, known = v.console.Identify(strings.TrimSpace(v.r.PostFormValue("token")))
-		form.Problem = v.say("That token is neither a person's nor the one in admin.token.", "该令牌既不属于任何人，也不是 admin.token 中的令牌。")
+// signingIn returns whom the form's link code or token signs in, and what to say if it is wrong.
+func (v *visit) signingIn() (user, problem string, err error) {
+	code := v.r.PostFormValue("code")
+	if code == "" {
+		user, err = v.console.Throttle.Identify(chat.Console, v.r, strings.TrimSpace(v.r.PostFormValue("token")))
+		return user, v.say("That token is neither a person's nor the one in admin.token.", "该令牌既不属于任何人，也不是 admin.token 中的令牌。"), err
 	}
+	user, known := v.console.Sessions.Redeem(code)
 	if !known {
+		err = v.console.Throttle.Refuse(chat.Console, v.r)
+	}
+	return user, v.spentLink(), err
+}
+
+func logIn(v *visit) error {
+	user, problem, err := v.signingIn()
+	form := loginForm{Next: v.r.PostFormValue("next"), Problem: problem}
+	if errors.Is(err, session.ErrThrottled) {
+		v.w.Header().Set("Retry-After", fmt.Sprint(session.RetryAfter.Seconds()))
+		form.Problem = v.say("Too many wrong tokens have been sent. Try again in a moment, or send login to the bot for a new link, which always works.",
+			"错误的令牌过多，请稍后再试；也可以向机器人发送“登录”获取新链接，链接不受此限制。")
+		return v.showLogin(http.StatusTooManyRequests, form)
+	} else if err != nil {
 		return v.showLogin(http.StatusUnauthorized, form)
+	}
+	// The browser is about to forget its session, which a copy of the cookie must not outlive.
+	if v.secret != "" {
+		if err := v.console.Sessions.Close(v.secret); err != nil {
+			return err
+		}
 	}
 	secret, err := v.console.Sessions.Open(user)
 	if err != nil {

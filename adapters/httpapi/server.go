@@ -3,8 +3,8 @@ package httpapi
 
 import (
 	"context"
-	"crypto/sha256"
-	"crypto/subtle"
+	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -15,6 +15,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/command"
+	"github.com/sluicebot/sluice/bot/session"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/exam"
@@ -38,14 +39,14 @@ type console interface {
 
 // API is what the handlers need.
 type API struct {
-	Commands   commands
-	Engine     engine
-	Setup      func() *view.Setup
-	AdminToken string
-	DataDir    string
-	Log        *slog.Logger
-	Metrics    http.Handler
-	Backup     func(io.Writer) error
+	Commands commands
+	Engine   engine
+	Setup    func() *view.Setup
+	Throttle *session.Throttle
+	DataDir  string
+	Log      *slog.Logger
+	Metrics  http.Handler
+	Backup   func(io.Writer) error
 	// Examine tries a platform or channel, and reports whether there is one of that name.
 	Examine func(ctx context.Context, subject string, send bool) ([]exam.Finding, bool)
 	// Callback returns the platform's handler for a path, or nil. Platforms come
@@ -112,28 +113,23 @@ func (a *API) health(c *gin.Context) {
 
 const userKey = "user"
 
-// Identify returns the user who holds a token.
-func (a *API) Identify(token string) (string, bool) {
-	given, admin := sha256.Sum256([]byte(token)), sha256.Sum256([]byte(a.AdminToken))
-	if subtle.ConstantTimeCompare(given[:], admin[:]) == 1 {
-		return command.AdminUser, true
-	}
-	return a.Setup().People.ByToken(token)
-}
-
 func (a *API) authenticate(c *gin.Context) {
 	scheme, token, _ := strings.Cut(c.GetHeader("Authorization"), " ")
 	token = strings.TrimSpace(token)
-	user, known := a.Identify(token)
-	switch {
-	case !strings.EqualFold(scheme, "Bearer") || token == "":
+	if !strings.EqualFold(scheme, "Bearer") || token == "" {
 		c.Header("WWW-Authenticate", "Bearer")
 		fail(c, http.StatusUnauthorized, "send the header Authorization: Bearer TOKEN")
-	case known:
-		c.Set(userKey, user)
-	default:
+		return
+	}
+	switch user, err := a.Throttle.Identify(chat.API, c.Request, token); {
+	case errors.Is(err, session.ErrThrottled):
+		c.Header("Retry-After", fmt.Sprint(session.RetryAfter.Seconds()))
+		fail(c, http.StatusTooManyRequests, "too many wrong tokens have been sent; check yours, and try again in a second")
+	case err != nil:
 		c.Header("WWW-Authenticate", "Bearer")
 		fail(c, http.StatusUnauthorized, "that token is neither a person's nor the one in admin.token")
+	default:
+		c.Set(userKey, user)
 	}
 }
 

@@ -1,13 +1,15 @@
 // Package session knows who is signed in to the console, and hands out the one-time
 // codes of sign-in links. It keeps only hashes, so neither the store nor a backup of
-// it lets anyone in.
+// it lets anyone in. It also throttles wrong tokens.
 package session
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -31,6 +33,9 @@ type Record struct {
 	User    string
 	Proof   string // ties it to the credentials that the user had
 	Expires time.Time
+	// Fingerprint stands for those credentials too, and can be checked without the session's
+	// secret. It is empty in a record of the store's format 1.
+	Fingerprint string
 }
 
 // Store is all that sessions need from storage.
@@ -38,6 +43,8 @@ type Store interface {
 	AddSession(id string, r Record, now time.Time) error
 	Session(id string) (Record, bool, error)
 	DropSession(id string) error
+	// ReviseSessions stores each session as revise leaves it, or forgets it if that returns false.
+	ReviseSessions(revise func(*Record) bool) error
 }
 
 // Keeper holds the sessions and the codes. It is safe for concurrent use. A user is
@@ -48,6 +55,9 @@ type Keeper struct {
 	// Credentials returns all that identifies a user, or false for one who is not known.
 	// When that changes, as when a leaked token is replaced, their sessions and codes end.
 	Credentials func(user string) (string, bool)
+	// Key is a secret that is not in the store. Without it, a fingerprint would let whoever has
+	// a backup test guesses at a token. When it changes, every session ends.
+	Key string
 
 	mu    sync.Mutex
 	codes map[string][]Record // by user; a restart voids them
@@ -64,7 +74,31 @@ func idOf(secret string) string { return Derive(secret, "id") }
 
 func (k *Keeper) record(secret, user string, life time.Duration) Record {
 	credentials, _ := k.Credentials(user)
-	return Record{User: user, Proof: Derive(secret, "proof "+credentials), Expires: k.Clock.Now().Add(life)}
+	return Record{User: user, Proof: Derive(secret, "proof "+credentials), Expires: k.Clock.Now().Add(life), Fingerprint: k.fingerprint(credentials)}
+}
+
+func (k *Keeper) fingerprint(credentials string) string {
+	return Derive(k.Key, "fingerprint "+credentials)
+}
+
+// EndOutdated forgets the sessions and codes of users whose credentials have changed. They are
+// refused anyway, but would work again if the change were undone. Call it whenever
+// Credentials may give other answers.
+func (k *Keeper) EndOutdated() error {
+	current := func(r *Record) bool {
+		credentials, known := k.Credentials(r.User)
+		r.Fingerprint = cmp.Or(r.Fingerprint, k.fingerprint(credentials))
+		return known && r.Fingerprint == k.fingerprint(credentials)
+	}
+	k.mu.Lock()
+	for user, records := range k.codes {
+		k.codes[user] = slices.DeleteFunc(records, func(r Record) bool { return !current(&r) })
+	}
+	k.mu.Unlock()
+	if err := k.Store.ReviseSessions(current); err != nil {
+		return fmt.Errorf("end outdated sessions: %w", err)
+	}
+	return nil
 }
 
 func (k *Keeper) holds(secret string, r Record) bool {

@@ -20,26 +20,20 @@ func (c *Config) rooms() *room.Platform {
 }
 
 // openConsole gives the rooms and the sessions their place in the store.
-func (s *Service) openConsole() {
+func (s *Service) openConsole() error {
 	config := s.config()
 	config.rooms().Store, config.rooms().DataDir = s.store, config.DataDir
-	s.Commands.Log = s.env.Log
 	s.Commands.SignIn = command.SignIn{
-		Sessions: &session.Keeper{Store: s.store, Clock: s.env.Clock, Credentials: s.credentials},
+		Sessions: &session.Keeper{Store: s.store, Clock: s.env.Clock, Credentials: s.credentials, Key: s.token},
 		Local:    report.Pages(config.URL()),
 	}
+	s.throttle = session.NewThrottle(s.identify)
+	return s.Commands.SignIn.Sessions.EndOutdated()
 }
 
-func (s *Service) console(identify func(token string) (string, bool)) *console.Console {
+func (s *Service) console() *console.Console {
 	return console.New(console.Options{
-		Commands: s.Commands, Rooms: s.config().rooms(), Sessions: s.Commands.SignIn.Sessions, Identify: identify,
+		Commands: s.Commands, Rooms: s.config().rooms(), Sessions: s.Commands.SignIn.Sessions, Throttle: s.throttle,
 		Redact: s.env.Secrets.Redact, DataDir: s.config().DataDir, Log: s.env.Log,
 	})
-}
-
-func (s *Service) credentials(user string) (string, bool) {
-	if user == command.AdminUser {
-		return s.token, true
-	}
-	return s.config().People.Credentials(user)
 }

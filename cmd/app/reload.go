@@ -67,6 +67,9 @@ func (s *Service) reload(ctx context.Context, old *Config) error {
 	if err := s.record(revision.Reload, config); err != nil {
 		s.env.Log.Error("the reload is in force, and will be audited at the next start or reload", "error", err)
 	}
+	if err := s.Commands.SignIn.Sessions.EndOutdated(); err != nil {
+		s.env.Log.Error("outdated sessions are refused, and will be removed at the next start or reload", "error", err)
+	}
 	s.listeners.update(ctx, config.listeners())
 	s.wake()
 	for _, warning := range config.Warnings {

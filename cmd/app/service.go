@@ -15,7 +15,9 @@ import (
 
 	"github.com/sluicebot/sluice/adapters/httpapi"
 	"github.com/sluicebot/sluice/bot/alert"
+	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/command"
+	"github.com/sluicebot/sluice/bot/session"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs/engine"
 	"github.com/sluicebot/sluice/jobs/revision"
@@ -37,6 +39,7 @@ type Service struct {
 	listeners listeners
 	socket    net.Listener
 	token     string
+	throttle  *session.Throttle
 }
 
 // generation is one loaded config, in the forms that the parts read it in.
@@ -97,8 +100,10 @@ func Open(env Env, config *Config) (_ *Service, err error) {
 	if err := s.record(revision.Start, config); err != nil {
 		return nil, err
 	}
-	s.Commands = &command.Handler{Store: s.store, Engine: s.engine, Setup: s.setup, Clock: env.Clock, Redact: env.Secrets.Redact}
-	s.openConsole()
+	s.Commands = &command.Handler{Store: s.store, Engine: s.engine, Setup: s.setup, Clock: env.Clock, Redact: env.Secrets.Redact, Log: env.Log}
+	if err := s.openConsole(); err != nil {
+		return nil, err
+	}
 	s.listeners = listeners{handler: s.Commands, clock: env.Clock, failed: s.listenerFailed}
 	return s, nil
 }
@@ -137,17 +142,19 @@ func (s *Service) Run(ctx context.Context, reload <-chan os.Signal) error {
 	group.Go(func() error { return s.beat(ctx) })
 	group.Go(func() error { return s.callForHelp(ctx) })
 	group.Go(func() error { return s.tellOfDamage(ctx) })
+	group.Go(func() error { return s.reportWrongTokens(ctx, chat.API) })
+	group.Go(func() error { return s.reportWrongTokens(ctx, chat.Console) })
 	s.env.Log.Info("serving", "address", s.socket.Addr().String(), "jobs", len(s.config().Graph.Jobs()), "data_dir", s.config().DataDir)
 	return group.Wait()
 }
 
 func (s *Service) serveHTTP(ctx context.Context) error {
 	api := &httpapi.API{
-		Commands: s.Commands, Engine: s.engine, Setup: s.setup, AdminToken: s.token, DataDir: s.config().DataDir,
+		Commands: s.Commands, Engine: s.engine, Setup: s.setup, Throttle: s.throttle, DataDir: s.config().DataDir,
 		Log: s.env.Log, Callback: s.listeners.route, Stopping: ctx.Done(),
 		Metrics: s.metrics(), Backup: s.store.Backup, Examine: s.examine,
 	}
-	api.Console = s.console(api.Identify)
+	api.Console = s.console()
 	server := &http.Server{
 		Handler:           api.Handler(),
 		ReadHeaderTimeout: 10 * time.Second,

@@ -1,0 +1,48 @@
+package app
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"strings"
+
+	"github.com/sluicebot/sluice/bot/command"
+	"github.com/sluicebot/sluice/bot/session"
+	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/engine"
+	"github.com/sluicebot/sluice/jobs/flow"
+)
+
+// identify returns the user who holds a token.
+func (s *Service) identify(token string) (string, bool) {
+	given, admin := sha256.Sum256([]byte(token)), sha256.Sum256([]byte(s.token))
+	if subtle.ConstantTimeCompare(given[:], admin[:]) == 1 {
+		return command.AdminUser, true
+	}
+	return s.config().People.ByToken(token)
+}
+
+func (s *Service) credentials(user string) (string, bool) {
+	if user == command.AdminUser {
+		return s.token, true
+	}
+	return s.config().People.Credentials(user)
+}
+
+// reportWrongTokens logs and audits the tokens that a platform refused, until the context ends.
+func (s *Service) reportWrongTokens(ctx context.Context, platform string) error {
+	s.throttle.Report(ctx, platform, func(f session.Failures) {
+		from := strings.Join(f.Addresses, ", ")
+		s.env.Log.Warn("wrong tokens were refused", "platform", platform, "count", f.Count, "from", from)
+		_, _, err := s.engine.Do(ctx, "", func(state *flow.State) engine.Result {
+			return engine.Result{Audit: []jobs.AuditEntry{{
+				At: state.Now(), Who: "unknown", Platform: platform, Command: "sign in", Refused: true,
+				Result: jobs.Textf("Wrong tokens or sign-in links: %d, from %s.", "错误的令牌或登录链接：%d 次，来自 %s。", f.Count, from),
+			}}}
+		})
+		if err != nil && ctx.Err() == nil {
+			s.env.Log.Error("refused tokens could not be added to the audit log", "error", err)
+		}
+	})
+	return nil
+}
