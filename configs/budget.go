@@ -1,5 +1,19 @@
 package configs
 
+import (
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// The most list items and mapping keys that may be written out.
+const (
+	maxFileEntries = 2_000_000
+	maxEntries     = 10_000_000 // in all the files of a Loader
+)
+
+// maxErrors ends the loading of a file that is no config at all, where every entry is an error.
+const maxErrors = 1000
+
 // Anchors, variables and for_each multiply a small file. These bound the whole.
 const (
 	maxRepeated = 10_000_000 // values in all jobs
@@ -10,7 +24,26 @@ const (
 // budget is the work that a Loader has done.
 type budget struct {
 	repeated, visits, text int
+	entries, errors        int
 	exhausted              bool // from then on every value is absent, and nothing is reported
+}
+
+// admit counts a file's entries before it is parsed, and reports whether it may be.
+func (n Node) admit(data []byte) bool {
+	b := &n.file.loader.budget
+	// The parser also takes UTF-16, and reports a text that cannot be decoded.
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	entries := countEntries(text, maxFileEntries)
+	b.entries += entries
+	switch {
+	case entries > maxFileEntries:
+		n.Errorf("this file has more than %d list items and keys; split it into several files", maxFileEntries)
+		return false
+	case b.entries > maxEntries:
+		n.Errorf("the files up to this one have more than %d list items and keys in all; load fewer of them at once", maxEntries)
+		b.exhausted = true
+	}
+	return !b.exhausted
 }
 
 // spend counts work, and reports whether loading may go on.

@@ -60,6 +60,9 @@ func (l *Loader) Parse(name string, data []byte) Node {
 		root.Errorf("%v", err)
 		return root
 	}
+	if !root.admit(data) {
+		return root
+	}
 	decoder, b := yaml.NewDecoder(bytes.NewReader(data)), builder{at: root, anchors: map[*yaml.Node]anchor{}}
 	for {
 		var doc yaml.Node

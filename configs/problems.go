@@ -56,15 +56,26 @@ func (n Node) report(warning bool, message string) {
 	}
 	p := Problem{File: n.file.name, Line: n.line, Message: message, Warning: warning}
 	// Anchors, defaults and for_each bring the same line here many times.
-	if !l.seen[p] && !l.budget.exhausted {
-		l.seen[p] = true
-		l.problems = append(l.problems, p)
+	if l.seen[p] || l.budget.exhausted {
+		return
 	}
+	if !warning {
+		l.budget.errors++
+	}
+	if l.budget.errors > maxErrors {
+		p.Message = fmt.Sprintf("reading stopped after %d errors; fix those first", maxErrors)
+		l.budget.exhausted = true
+	}
+	l.seen[p] = true
+	l.problems = append(l.problems, p)
 }
 
 // Unknown reports a name that is none of the known ones, and suggests the nearest.
 func (n Node) Unknown(what, name string, known []string) {
 	const listed = 24
+	if n.file.loader.budget.exhausted {
+		return // nothing more is reported, and finding the nearest name is slow
+	}
 	if s := n.shape(); s != nil && len(known) > 1 {
 		s.examples = slices.Sorted(slices.Values(known))
 	}
