@@ -1,9 +1,12 @@
 package storage
 
 import (
+	"encoding/json"
+	"regexp"
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/anomaly"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 	"github.com/sluicebot/sluice/jobs/watch"
 )
@@ -46,12 +49,29 @@ type tallyRecord struct {
 }
 
 type toldRecord struct {
-	Name        string      `json:"name,omitempty"`
-	Anomalies   []string    `json:"anomalies,omitempty"`
-	Incident    int         `json:"incident,omitempty"`
-	Cause       causeRecord `json:"cause,omitzero"`
-	CauseMended instant     `json:"cause_mended,omitempty"`
-	Unconfirmed bool        `json:"unconfirmed,omitempty"`
+	Name        string          `json:"name,omitempty"`
+	Anomalies   []anomalyRecord `json:"anomalies,omitempty"`
+	Incident    int             `json:"incident,omitempty"`
+	Cause       causeRecord     `json:"cause,omitzero"`
+	CauseMended instant         `json:"cause_mended,omitempty"`
+	Unconfirmed bool            `json:"unconfirmed,omitempty"`
+}
+
+type anomalyRecord struct {
+	Cause anomaly.Cause `json:"cause"`
+	Since int64         `json:"since"`
+}
+
+var format1Anomaly = regexp.MustCompile(`^"([a-z]+)(-?\d+)"$`)
+
+// UnmarshalJSON also reads format 1, which joined the two fields in one string.
+func (r *anomalyRecord) UnmarshalJSON(data []byte) error {
+	if parts := format1Anomaly.FindSubmatch(data); parts != nil {
+		r.Cause = anomaly.Cause(parts[1])
+		return json.Unmarshal(parts[2], &r.Since)
+	}
+	type fields anomalyRecord // without this method
+	return json.Unmarshal(data, (*fields)(r))
 }
 
 type causeRecord struct {
@@ -63,7 +83,10 @@ func recordTable(t watch.TableRecord) tableRecord {
 	record := tableRecord{
 		Tally: tallyRecord(t.Tally), Surveyed: t.Surveyed, DateLag: t.DateLag,
 		Blind: instantOf(t.Blind), Missing: instantOf(t.Missing), Gone: instantOf(t.Gone),
-		Told: toldRecord{t.Told.Name, t.Told.Anomalies, t.Told.Incident, causeRecord(t.Told.Cause), instantOf(t.Told.CauseMended), t.Told.Unconfirmed},
+		Told: toldRecord{
+			t.Told.Name, each(t.Told.Anomalies, func(id watch.AnomalyID) anomalyRecord { return anomalyRecord(id) }),
+			t.Told.Incident, causeRecord(t.Told.Cause), instantOf(t.Told.CauseMended), t.Told.Unconfirmed,
+		},
 	}
 	if s := t.Signal; s.Table != "" {
 		record.Signal = &signalRecord{s.Journal, s.Rows, s.Exact, s.Written, s.Hint, s.Identity, (*countersRecord)(s.Counters)}
@@ -76,7 +99,8 @@ func (r tableRecord) load(name string, zone *time.Location) watch.TableRecord {
 		Name: name, Tally: watch.Tally(r.Tally), Surveyed: r.Surveyed, DateLag: r.DateLag,
 		Blind: r.Blind.in(zone), Missing: r.Missing.in(zone), Gone: r.Gone.in(zone),
 		Told: watch.Told{
-			Name: r.Told.Name, Anomalies: r.Told.Anomalies, Incident: r.Told.Incident, Cause: jobs.Cause(r.Told.Cause),
+			Name: r.Told.Name, Incident: r.Told.Incident, Cause: jobs.Cause(r.Told.Cause),
+			Anomalies:   each(r.Told.Anomalies, func(a anomalyRecord) watch.AnomalyID { return watch.AnomalyID(a) }),
 			CauseMended: r.Told.CauseMended.in(zone), Unconfirmed: r.Told.Unconfirmed,
 		},
 	}

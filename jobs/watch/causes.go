@@ -1,9 +1,7 @@
 package watch
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
@@ -103,8 +101,8 @@ func (s *schema) tell(blame func() *blame, now time.Time) {
 	}
 }
 
-// recovery words the end of the anomalies with these signs.
-func (t *table) recovery(signs []string) jobs.Text {
+// recovery words the end of these anomalies.
+func (t *table) recovery(ended []AnomalyID) jobs.Text {
 	switch {
 	case t.teacher != nil:
 		return jobs.Textf("%s said that this is expected, and the baseline has learned it.", "%s 已标记为符合预期，基线已学习。", t.teacher.By)
@@ -112,14 +110,14 @@ func (t *table) recovery(signs []string) jobs.Text {
 		return jobs.Textf("It has not gone back to how it was, but has stayed so for long enough that this is now its baseline. It will not alert of it again.",
 			"并未恢复原状，但已持续足够久，现作为新的基线，不再为此告警。")
 	default:
-		return ending(signs[len(signs)-1])
+		return ending(ended[len(ended)-1].Cause)
 	}
 }
 
-// ending says what ended the anomaly of a sign, and no more: a load of the usual size
+// ending says what ended an anomaly, and no more: a load of the usual size
 // does not bring back the rows that an earlier one lacked.
-func ending(sign string) jobs.Text {
-	switch anomaly.Cause(strings.TrimRight(sign, "0123456789")) {
+func ending(cause anomaly.Cause) jobs.Text {
+	switch cause {
 	case anomaly.Late:
 		return jobs.Textf("Recovered: a load has come.", "已恢复：数据已更新。")
 	case anomaly.Thin, anomaly.Surplus:
@@ -137,9 +135,9 @@ func (s *schema) tellTrouble(t *table, b *blame, now time.Time) {
 	news := &jobs.TableNews{Name: told.Name}
 	fresh := false
 	for _, a := range t.shown.Anomalies {
-		sign := fmt.Sprint(a.Cause, a.Since.Unix())
-		fresh = fresh || !slices.Contains(old.Anomalies, sign)
-		told.Anomalies, news.Findings = append(told.Anomalies, sign), append(news.Findings, a.Text)
+		id := AnomalyID{a.Cause, a.Since.Unix()}
+		fresh = fresh || !slices.Contains(old.Anomalies, id)
+		told.Anomalies, news.Findings = append(told.Anomalies, id), append(news.Findings, a.Text)
 	}
 	if told.Unconfirmed && t.Gone.IsZero() {
 		news.Findings = append(news.Findings, jobs.Textf("This is by the catalog alone: counting the table took too long", "以上仅依据元数据：实际计数超时"))
@@ -159,7 +157,7 @@ func (s *schema) tellTrouble(t *table, b *blame, now time.Time) {
 		news.Incident, news.Cause, news.Quiet = told.Incident, told.Cause, !fresh && (!orphaned || t.shown.Anomalies[0].Kind != anomaly.Freshness)
 		e := jobs.Event{Kind: jobs.EventTable, At: now, Table: news}
 		// Lost rows stay open for days, and must not hide that a late load has come.
-		ended := slices.DeleteFunc(slices.Clone(old.Anomalies), func(sign string) bool { return slices.Contains(told.Anomalies, sign) })
+		ended := slices.DeleteFunc(slices.Clone(old.Anomalies), func(id AnomalyID) bool { return slices.Contains(told.Anomalies, id) })
 		if news.Quiet && len(ended) > 0 {
 			e.Text = t.recovery(ended)
 		}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/anomaly"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -61,10 +62,16 @@ type TableRecord struct {
 	Told    Told
 }
 
+// AnomalyID tells one anomaly of a table from the next.
+type AnomalyID struct {
+	Cause anomaly.Cause
+	Since int64 // in Unix seconds
+}
+
 // Told is what the last event said of a table.
 type Told struct {
-	Name        string   // its full name
-	Anomalies   []string // a sign of each
+	Name        string // its full name
+	Anomalies   []AnomalyID
 	Incident    int
 	Cause       jobs.Cause
 	CauseMended time.Time // since when Cause is well again
