@@ -149,11 +149,18 @@ type Alert struct {
 	Resolved bool
 }
 
-// Point is how many runs of one period ended, and how many of those passed.
+// Point is how the runs of one period turned out.
 type Point struct {
-	From          time.Time
-	Passed, Ended int
+	From     time.Time
+	Ended    int // the runs that have had a verdict
+	Passed   int // at the first attempt
+	Fixed    int // by a later attempt
+	Approved int
+	Rejected int
 }
+
+// StillOpen counts the runs that ended badly, and have been neither fixed nor decided.
+func (p Point) StillOpen() int { return p.Ended - p.Passed - p.Fixed - p.Approved - p.Rejected }
 
 // Blocker is the run at the root of a wait: the one a person must look at.
 type Blocker struct {

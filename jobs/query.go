@@ -10,6 +10,8 @@ type Brief struct {
 	Slot    time.Time
 	State   State
 	Decided bool // it ended badly, and was then approved or rejected
+	// WaitApproved means that it passed because a person ended its wait.
+	WaitApproved bool
 }
 
 // Query picks runs by their latest attempts. Its zero value picks all.

@@ -41,9 +41,12 @@ type alertRecord struct {
 }
 
 type pointRecord struct {
-	From   instant `json:"from"`
-	Passed int     `json:"passed"`
-	Ended  int     `json:"ended"`
+	From     instant `json:"from"`
+	Passed   int     `json:"passed"`
+	Ended    int     `json:"ended"`
+	Fixed    int     `json:"fixed,omitempty"`
+	Approved int     `json:"approved,omitempty"`
+	Rejected int     `json:"rejected,omitempty"`
 }
 
 type blockerRecord struct {
@@ -57,7 +60,9 @@ func recordEvent(e jobs.Event) eventRecord {
 		Kind: e.Kind, At: instantOf(e.At), Job: e.Job, Slot: instantOf(e.Slot), Run: refRecord(e.Run), Backfill: e.Backfill,
 		By: recordDecision(e.By), Count: e.Count, Until: instantOf(e.Until), Text: textRecord(e.Text),
 		Channel: e.Channel, Scope: e.Scope,
-		Trend: each(e.Trend, func(p jobs.Point) pointRecord { return pointRecord{instantOf(p.From), p.Passed, p.Ended} }),
+		Trend: each(e.Trend, func(p jobs.Point) pointRecord {
+			return pointRecord{instantOf(p.From), p.Passed, p.Ended, p.Fixed, p.Approved, p.Rejected}
+		}),
 	}
 	if b := e.Blocker; b != nil {
 		record.Blocker = &blockerRecord{b.Job, instantOf(b.Slot), refRecord(b.Run)}
@@ -75,7 +80,7 @@ func (r eventRecord) load(seq uint64, zone *time.Location) jobs.Event {
 		By: r.By.load(zone), Count: r.Count, Until: r.Until.in(zone), Text: jobs.Text(r.Text),
 		Channel: r.Channel, Scope: r.Scope,
 		Trend: each(r.Trend, func(p pointRecord) jobs.Point {
-			return jobs.Point{From: p.From.in(zone), Passed: p.Passed, Ended: p.Ended}
+			return jobs.Point{From: p.From.in(zone), Passed: p.Passed, Ended: p.Ended, Fixed: p.Fixed, Approved: p.Approved, Rejected: p.Rejected}
 		}),
 	}
 	if b := r.Blocker; b != nil {

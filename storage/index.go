@@ -22,15 +22,17 @@ var (
 // class splits the runs so that the few that need a person are never searched for
 // among the many that passed.
 type class struct {
-	state   jobs.State
-	decided bool
+	state        jobs.State
+	decided      bool
+	waitApproved bool
 }
 
 // classes is stored by position: only ever append to it.
 var classes = []class{
-	{jobs.Waiting, false}, {jobs.Running, false}, {jobs.Passed, false},
-	{jobs.NotPassed, false}, {jobs.Failed, false}, {jobs.Interrupted, false},
-	{jobs.NotPassed, true}, {jobs.Failed, true}, {jobs.Interrupted, true},
+	{state: jobs.Waiting}, {state: jobs.Running}, {state: jobs.Passed},
+	{state: jobs.NotPassed}, {state: jobs.Failed}, {state: jobs.Interrupted},
+	{state: jobs.NotPassed, decided: true}, {state: jobs.Failed, decided: true}, {state: jobs.Interrupted, decided: true},
+	{state: jobs.Passed, waitApproved: true},
 }
 
 func appendSlot(key []byte, unix int64) []byte {
@@ -44,7 +46,11 @@ func stateKey(class byte, unix int64, job string) []byte {
 }
 
 func index(tx *bolt.Tx, run jobs.Run) error {
-	c := byte(slices.Index(classes, class{run.State, run.State.Bad() && !run.Unresolved()}))
+	c := byte(slices.Index(classes, class{
+		state:        run.State,
+		decided:      run.State.Bad() && !run.Unresolved(),
+		waitApproved: run.State == jobs.Passed && run.Approved != nil,
+	}))
 	value := append(runKey(run.Ref()), c)
 	return errors.Join(
 		tx.Bucket(bucketByJob).Put(jobKey(run.Job, run.Slot.Unix()), value),
@@ -62,6 +68,30 @@ func unindex(tx *bolt.Tx, old jobs.Brief) error {
 		tx.Bucket(bucketByState).Delete(stateKey(value[len(value)-1], old.Slot.Unix(), old.Job)),
 		tx.Bucket(bucketByJob).Delete(key),
 	)
+}
+
+// indexApprovedWaits moves the waits that a person ended out of the plain passes, where
+// format 1 indexed them.
+func indexApprovedWaits(tx *bolt.Tx) error {
+	runs := tx.Bucket(bucketRuns)
+	return runs.ForEach(func(key, data []byte) error {
+		if !bytes.Contains(data, []byte(`"approved":`)) { // much quicker than decoding every run
+			return nil
+		}
+		ref := refOf(key)
+		if latest, _ := latestOf(runs, ref.ID); !bytes.Equal(latest, key) {
+			return nil
+		}
+		record, err := decode[runRecord](data)
+		if err != nil {
+			return err
+		}
+		run := record.load(ref, time.UTC)
+		if err := unindex(tx, jobs.Brief{Job: run.Job, Slot: run.Slot}); err != nil {
+			return err
+		}
+		return index(tx, run)
+	})
 }
 
 // Scan visits the runs that a query picks, newest slot first, until visit returns
@@ -88,7 +118,7 @@ func (s *Store) scan(tx *bolt.Tx, q jobs.Query, visit func(jobs.Brief) bool) {
 	brief := func(job string, slot, value []byte) jobs.Brief {
 		c := classes[value[len(value)-1]]
 		at := time.Unix(int64(binary.BigEndian.Uint64(slot)), 0).In(s.zone)
-		return jobs.Brief{Ref: refOf(value), Job: job, Slot: at, State: c.state, Decided: c.decided}
+		return jobs.Brief{Ref: refOf(value), Job: job, Slot: at, State: c.state, Decided: c.decided, WaitApproved: c.waitApproved}
 	}
 
 	if q.Job != "" {

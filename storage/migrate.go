@@ -11,7 +11,9 @@ import (
 var migrations = [][]func(*bolt.Tx) error{
 	// Format 2 holds facts that the first release would drop when it rewrote a record,
 	// so that release must refuse the store.
-	{},
+	{
+		indexApprovedWaits,
+	},
 }
 
 // format is the version that this release writes.

@@ -78,7 +78,8 @@ func (w *writer) scratchFile(name, subject string, data []byte) []chat.File {
 }
 
 func (w *writer) chartTitle() string {
-	return w.l.Sprintf("Runs by period: green passed, red did not", "各周期运行数：绿色为通过，红色为未通过")
+	return w.l.Sprintf("Runs by period: green passed first time, blue fixed, amber approved, grey rejected, red still open",
+		"各周期运行数：绿色为首次通过，蓝色为重跑后通过，黄色为人工放行，灰色为已驳回，红色为未解决")
 }
 
 // chartFile draws a trend, where there is one and the channel shows pictures.

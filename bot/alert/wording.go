@@ -39,7 +39,7 @@ func (w *writer) result(e jobs.Event) (piece, bool) {
 		latest, _ := w.latest(run.ID)
 		return w.summary(run, latest, false), true
 	case run.Post == nil:
-		return w.digest(digestOf(job), run), true
+		return w.digest(job, run), true
 	}
 	p := w.piece(report.Posted(run, w.l), "monitor posts", "监控消息")
 	if job != nil {
@@ -184,8 +184,24 @@ func (w *writer) details(e jobs.Event) (piece, bool) {
 	return p, ok
 }
 
-func (w *writer) digest(kind *digest.Kind, run jobs.Run) piece {
-	q := digest.Query{Period: kind.Period, To: run.Slot, Now: w.now, Keep: func(job *jobs.Job) bool { return kind.Covers(job) && w.sees(job, run.Asked) }}
+// digestQuery decides which jobs a digest covers for this channel: those that report to it. A
+// channel that gets the digest by its name would then see none, so there the digest also covers
+// its own projects. One that has no project of its own counts all jobs, but names no more of them.
+func (w *writer) digestQuery(own *jobs.Job, run jobs.Run) digest.Query {
+	kind := digestOf(own)
+	byName := w.to.Channel != "" && w.channel.GetsPostsByName(own)
+	countsAll := byName && own.Project == "default"
+	mayName := func(job *jobs.Job) bool { return w.sees(job, run.Asked) || byName && kind.Meant(own, job) }
+	return digest.Query{
+		Period: kind.Period, To: run.Slot, Now: w.now,
+		Keep:   func(job *jobs.Job) bool { return kind.Covers(job) && (countsAll || mayName(job)) },
+		Name:   mayName,
+		Exists: func(*jobs.Job) bool { return true },
+	}
+}
+
+func (w *writer) digest(job *jobs.Job, run jobs.Run) piece {
+	q := w.digestQuery(job, run)
 	if w.Watched != nil {
 		q.Schemas = w.Watched().Schemas
 	}
@@ -194,7 +210,7 @@ func (w *writer) digest(kind *digest.Kind, run jobs.Run) piece {
 	}
 	d, err := digest.Gather(w.store, w.Graph, q)
 	w.fail(err)
-	p := w.piece(report.Digest(d, w.Graph, w.l), "digests", "汇总")
+	p := w.piece(report.Digest(d, w.Graph, report.CoverageOfAll(d), w.l), "digests", "汇总")
 	p.Title = run.Job + " · " + p.Title
 	p.attach, p.files = true, func(*chat.Message) []chat.File { return w.chartFile(d.Trend) }
 	return p

@@ -22,7 +22,7 @@ func showDigest(c *call) error {
 	if err != nil {
 		return err
 	}
-	q := digest.Query{Period: period, To: c.Now.Add(time.Second), Now: c.Now, Schemas: c.Schemas()}
+	q := digest.Query{Period: period, To: c.Now.Add(time.Second), Now: c.Now, Schemas: c.Schemas(), Name: c.Sees, Exists: c.Sees}
 	if _, to, err := c.span(nil); err != nil {
 		return err
 	} else if !to.IsZero() {
@@ -39,7 +39,7 @@ func showDigest(c *call) error {
 	if err != nil {
 		return err
 	}
-	c.reply.Message = report.Digest(d, c.Graph, c.language)
+	c.reply.Message = report.Digest(d, c.Graph, report.CoverageOfVisible(d), c.language)
 	if project != "" {
 		c.reply.Message.Title = project + " · " + c.reply.Message.Title
 	}

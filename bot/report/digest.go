@@ -15,13 +15,25 @@ import (
 // digestRows is how many lines each part of a digest lists.
 const digestRows = 5
 
+// CoverageOfAll says how many of the service's jobs a digest is about.
+func CoverageOfAll(d digest.Digest) jobs.Text {
+	return jobs.Textf("Covers %[1]d of %[2]s", "统计范围：全部 %[2]s中的 %[1]d 个", d.Covered, Plural(d.Jobs, "job", "%d 个任务"))
+}
+
+// CoverageOfVisible is CoverageOfAll for a digest that knows only the jobs that its reader may see.
+func CoverageOfVisible(d digest.Digest) jobs.Text {
+	return jobs.Textf("Covers %[1]d of %[2]s that you may look at", "统计范围：你可查看的 %[2]s中的 %[1]d 个", d.Covered, Plural(d.Jobs, "job", "%d 个任务"))
+}
+
 // Digest words a digest, whose jobs are all in the graph.
-func Digest(d digest.Digest, g *graph.Graph, l jobs.Language) chat.Message {
+func Digest(d digest.Digest, g *graph.Graph, coverage jobs.Text, l jobs.Language) chat.Message {
 	m := chat.Message{
 		Language: l, Tone: chat.Good, Lead: rates(d, l),
 		Title: l.Sprintf("Digest · %s to %s", "汇总 · %s 至 %s", Moment(d.From.Truncate(time.Minute)), Moment(d.To.Truncate(time.Minute))),
 	}
-	m.Lead = append(m.Lead, l.Sprintf("Open: %d | Late: %d | Passed late: %d", "待处理 %d | 已延迟 %d | 延迟后通过 %d", len(d.Open), len(d.Late), d.WereLate))
+	open := len(d.Open) + d.UnnamedOpen
+	late := len(d.Late) + d.UnnamedLate
+	m.Lead = append(m.Lead, coverage.In(l), l.Sprintf("Open: %d | Late: %d | Passed late: %d", "待处理 %d | 已延迟 %d | 延迟后通过 %d", open, late, d.WereLate))
 	list := func(label string, briefs []jobs.Brief) {
 		for _, b := range briefs[:min(len(briefs), digestRows)] {
 			job := g.Job(b.Job)
@@ -36,12 +48,16 @@ func Digest(d digest.Digest, g *graph.Graph, l jobs.Language) chat.Message {
 		m.Items = append(m.Items, chat.OneLine(l.Sprintf("Worst table: %s · %s (%d before) · %s", "问题表：%s · %s（上期 %d）· %s",
 			t.Name, Plural(t.Broken, "broken rule", "%d 条规则不通过"), t.Before, Plural(int(t.BadRows), "bad row", "异常 %d 行"))))
 	}
-	if len(d.Open)+len(d.Late) > 0 {
+	period := d.Trend[len(d.Trend)-1]
+	switch {
+	case open+late > 0:
 		m.Tone, m.Buttons = chat.Warn, []chat.Button{statusButton(l)}
-	} else if d.Trend[len(d.Trend)-1].Ended == 0 {
+	case period.Passed+period.Fixed < period.Ended: // some data never passed
+		m.Tone = chat.Warn
+	case period.Ended == 0 || period.Fixed+d.Unfinished > 0:
 		m.Tone = chat.Neutral
 	}
-	if len(d.Unhealthy)+d.Watched[watch.Unknown] > 0 {
+	if d.Watched[watch.Unhealthy]+d.Watched[watch.Unknown] > 0 {
 		m.Tone, m.Buttons = chat.Warn, append(m.Buttons, chat.Button{Label: l.Sprintf("Health", "表健康"), Command: "health"})
 	}
 	return m
@@ -75,17 +91,18 @@ func rates(d digest.Digest, l jobs.Language) []string {
 	now, before := d.Trend[len(d.Trend)-1], d.Trend[len(d.Trend)-2]
 	line := l.Sprintf("No run ended in this period", "本期没有已结束的运行")
 	if now.Ended > 0 {
-		line = l.Sprintf("Pass rate %s (%d of %d)", "通过率 %s（%d / %d）", percent(now), now.Passed, now.Ended)
+		line = l.Sprintf("Pass rate %s (%d of %d) at the first attempt", "首次通过率 %s（%d / %d）", percent(now), now.Passed, now.Ended)
 	}
 	if before.Ended > 0 {
 		line += l.Sprintf("; the period before, %s (%d of %d)", "；上期 %s（%d / %d）", percent(before), before.Passed, before.Ended)
 	}
-	if now.Ended == 0 {
+	if now.Ended+d.Unfinished == 0 {
 		return []string{line}
 	}
-	counts := Totals{Passed: now.Passed, NotPassed: d.Counts[jobs.NotPassed], Failed: d.Counts[jobs.Failed] + d.Counts[jobs.Interrupted]}.In(l)
-	if d.Mended > 0 {
-		counts += l.Sprintf(" (%d passed on a later attempt)", "（其中 %d 个重跑后通过）", d.Mended)
+	counts := l.Sprintf("%d passed first time | %d fixed by a rerun | %d approved | %d rejected | %d still open",
+		"首次通过 %d | 重跑后通过 %d | 人工放行 %d | 已驳回 %d | 未解决 %d", now.Passed, now.Fixed, now.Approved, now.Rejected, now.StillOpen())
+	if d.Unfinished > 0 {
+		counts += l.Sprintf(" | %d not finished", " | 未结束 %d", d.Unfinished)
 	}
 	return []string{line, counts}
 }

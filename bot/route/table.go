@@ -132,6 +132,14 @@ func (t *Table) Shows(c *Channel, job *jobs.Job) bool {
 	return c.hears(job) || t.Hears(jobs.Origin{Platform: c.place.platform, Chat: c.place.chat}, job)
 }
 
+// GetsPostsByName reports whether the config sends a job's posts to the channel by naming the
+// job: in the job's `notify`, or in a route's `jobs` without a pattern.
+func (c *Channel) GetsPostsByName(job *jobs.Job) bool {
+	return slices.Contains(job.Notify, c.Name) || slices.ContainsFunc(c.routes, func(r *rule) bool {
+		return slices.Contains(r.Jobs, job.Name) && r.covers(Of(job)) && r.takes(Post)
+	})
+}
+
 func (c *Channel) hears(job *jobs.Job) bool {
 	return job != nil && (slices.Contains(job.Notify, c.Name) ||
 		slices.ContainsFunc(c.routes, func(r *rule) bool { return r.covers(Of(job)) && r.aboutJobs() }))

@@ -22,12 +22,16 @@ type Store interface {
 type Digest struct {
 	From, To time.Time
 	Trend    []jobs.Point // oldest first, and ending with this period
-	Counts   map[jobs.State]int
-	Mended   int          // of those that passed, how many needed another attempt
-	Open     []jobs.Brief // of any age, newest first: they ended badly, and nobody has decided
-	Late     []jobs.Brief // they have not ended, and are past their `due` or a day old
-	WereLate int          // they passed in the period, but after their `due`
-	Tables   []Table      // worst first
+	// Unfinished counts the period's runs that have no verdict yet.
+	Unfinished int
+	// Covered is how many of all the Jobs the digest is about. Digest jobs count in neither.
+	Covered, Jobs int
+	Open          []jobs.Brief // of any age, newest first: they ended badly, and nobody has decided
+	Late          []jobs.Brief // they have not ended, and are past their `due` or a day old
+	// UnnamedOpen and UnnamedLate count more such runs, of jobs that may not be named.
+	UnnamedOpen, UnnamedLate int
+	WereLate                 int     // they passed in the period, but after their `due`
+	Tables                   []Table // worst first
 
 	Watched   map[watch.State]int // how many watched tables are in each state
 	Unhealthy []Unhealthy         // root causes first
@@ -39,7 +43,7 @@ type Unhealthy struct {
 	Owners []string
 }
 
-// Table is how often a table's rules were broken, in runs that were mended too.
+// Table is how often a table's rules were broken, in runs that were fixed too.
 type Table struct {
 	Name           string
 	Broken, Before int // in this period, and in the one before
@@ -56,19 +60,31 @@ type Query struct {
 	Now     time.Time
 	Schemas []*watch.Schema
 	Keep    func(*jobs.Job) bool // is also asked of the job that stands for each schema
+	// Name picks the kept jobs whose names and tables may be shown. The others are only counted.
+	Name func(*jobs.Job) bool
+	// Exists picks the jobs that count in Digest.Jobs.
+	Exists func(*jobs.Job) bool
 }
 
 // Gather reads a digest of the slots in the period before q.To.
 func Gather(store Store, g *graph.Graph, q Query) (Digest, error) {
-	d := Digest{From: q.Period.Before(q.To, 1), To: q.To, Counts: map[jobs.State]int{}}
+	d := Digest{From: q.Period.Before(q.To, 1), To: q.To}
 	for i := periods; i > 0; i-- {
 		d.Trend = append(d.Trend, jobs.Point{From: q.Period.Before(q.To, i)})
 	}
 	d.countWatched(q)
 	kept := map[*jobs.Job]bool{}
+	named := map[*jobs.Job]bool{}
 	for _, job := range g.Jobs() {
-		_, isDigest := job.Kind.(*Kind)
-		kept[job] = !isDigest && q.Keep(job)
+		if _, isDigest := job.Kind.(*Kind); isDigest || !q.Exists(job) {
+			continue
+		}
+		d.Jobs++
+		if q.Keep(job) {
+			d.Covered++
+			kept[job] = true
+			named[job] = q.Name(job)
+		}
 	}
 	var err error
 	scan := func(query jobs.Query, visit func(*jobs.Job, jobs.Brief)) {
@@ -80,22 +96,42 @@ func Gather(store Store, g *graph.Graph, q Query) (Digest, error) {
 		}))
 	}
 	bad := []jobs.State{jobs.NotPassed, jobs.Failed, jobs.Interrupted}
-	var suspect, timed []jobs.Brief
-	scan(jobs.Query{From: d.Trend[0].From, To: q.To, States: append(bad, jobs.Passed)}, func(job *jobs.Job, b jobs.Brief) {
-		d.count(b)
-		if !b.Slot.Before(d.Trend[periods-2].From) && (b.State == jobs.NotPassed || b.Ref.Attempt > 1) {
+	var complicated, suspect, timed []jobs.Brief
+	scan(jobs.Query{From: d.Trend[0].From, To: q.To}, func(job *jobs.Job, b jobs.Brief) {
+		if b.State == jobs.Passed && b.Ref.Attempt == 1 && !b.WaitApproved {
+			d.count(b, passedFirstTime)
+		} else {
+			complicated = append(complicated, b) // the store cannot be read during a scan
+		}
+		if named[job] && !b.Slot.Before(d.Trend[periods-2].From) && (b.State == jobs.NotPassed || b.Ref.Attempt > 1) {
 			suspect = append(suspect, b)
 		}
 		if !b.Slot.Before(d.From) && b.State == jobs.Passed && job.Due != nil {
 			timed = append(timed, b)
 		}
 	})
-	scan(jobs.Query{States: bad, Undecided: true}, func(_ *jobs.Job, b jobs.Brief) { d.Open = append(d.Open, b) })
-	scan(jobs.Query{States: []jobs.State{jobs.Waiting, jobs.Running}}, func(job *jobs.Job, b jobs.Brief) {
-		if job.Due != nil && q.Now.After(job.Due.For(b.Slot)) || q.Now.Sub(b.Slot) > configs.Day {
-			d.Late = append(d.Late, b)
+	scan(jobs.Query{States: bad, Undecided: true}, func(job *jobs.Job, b jobs.Brief) {
+		if named[job] {
+			d.Open = append(d.Open, b)
+		} else {
+			d.UnnamedOpen++
 		}
 	})
+	scan(jobs.Query{States: []jobs.State{jobs.Waiting, jobs.Running}}, func(job *jobs.Job, b jobs.Brief) {
+		late := job.Due != nil && q.Now.After(job.Due.For(b.Slot)) || q.Now.Sub(b.Slot) > configs.Day
+		if late && named[job] {
+			d.Late = append(d.Late, b)
+		} else if late {
+			d.UnnamedLate++
+		}
+	})
+	for _, b := range complicated {
+		result, readErr := outcomeOf(store, b)
+		if readErr != nil {
+			return d, readErr
+		}
+		d.count(b, result)
+	}
 	return d, cmp.Or(err, d.rankTables(store, suspect), d.countLate(store, g, timed))
 }
 
@@ -110,7 +146,7 @@ func (d *Digest) countWatched(q Query) {
 			t := &schema.Tables[i]
 			d.Watched[t.State]++
 			switch {
-			case t.State != watch.Unhealthy:
+			case t.State != watch.Unhealthy || !q.Name(schema.Job):
 			case t.Cause == jobs.Cause{Name: t.Name}:
 				d.Unhealthy = append(d.Unhealthy, Unhealthy{t, schema.Job.Owners})
 			default:
@@ -119,23 +155,6 @@ func (d *Digest) countWatched(q Query) {
 		}
 	}
 	d.Unhealthy = append(d.Unhealthy, caused...)
-}
-
-func (d *Digest) count(b jobs.Brief) {
-	i := periods - 1
-	for i > 0 && b.Slot.Before(d.Trend[i].From) {
-		i--
-	}
-	point := &d.Trend[i]
-	if point.Ended++; b.State == jobs.Passed {
-		point.Passed++
-	}
-	if i < periods-1 {
-		return
-	}
-	if d.Counts[b.State]++; b.State == jobs.Passed && b.Ref.Attempt > 1 {
-		d.Mended++
-	}
 }
 
 func (d *Digest) countLate(store Store, g *graph.Graph, passed []jobs.Brief) error {

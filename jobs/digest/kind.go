@@ -85,6 +85,15 @@ func (k *Kind) Covers(job *jobs.Job) bool {
 	return len(k.Projects) == 0 || slices.Contains(k.Projects, job.Project)
 }
 
+// Meant reports whether a channel that was given this digest by name is meant to hear of a
+// job by name too: the job is in a project that the digest lists, or else in the digest's own.
+func (k *Kind) Meant(own, job *jobs.Job) bool {
+	if len(k.Projects) > 0 {
+		return k.Covers(job)
+	}
+	return job.Project == own.Project
+}
+
 // Plan implements jobs.Kind.
 func (k *Kind) Plan(a jobs.Attempt) (jobs.Plan, error) {
 	plan := jobs.Plan{{Label: "period", Text: k.Period.Before(a.Slot, 1).Format(time.DateTime) + " to " + a.Slot.Format(time.DateTime)}}
