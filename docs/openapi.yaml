@@ -219,7 +219,7 @@ components:
             type: object
             required: [kind, cause, since, text]
             properties: {kind: {type: string}, cause: {type: string}, since: {type: string}, text: {type: string}}
-        root_cause: {type: object, nullable: true, properties: {table: {type: string}, job: {type: string}}}
+        root_cause: {type: object, nullable: true, properties: {table: {type: string}, job: {type: string}, unknown: {type: boolean, description: "Nothing is known to lie upstream, and `table` is the table itself."}}}
         impact:
           type: object
           nullable: true

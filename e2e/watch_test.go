@@ -240,7 +240,7 @@ func watchWeeks(t *testing.T, engine watchedEngine) {
 			if sales := w.want("sales", "unhealthy"); sales.RootCause.Table != full("orders") || sales.Anomalies[0].Kind != "freshness" {
 				t.Errorf("sales is %+v; want it late because of orders", sales)
 			}
-			w.wantSaid(1, "❌", full("orders"), "Root cause: this table", full("paid_orders"), full("sales"), "build_sales", "wei")
+			w.wantSaid(1, "❌", full("orders"), "Root cause: unknown", full("paid_orders"), full("sales"), "build_sales", "wei")
 			do(insert("orders", size) + "; " + insert("sales", size/2))
 		case thinDay:
 			if got := w.want("payments", "unhealthy"); got.Anomalies[0].Cause != "thin" || !slices.Equal(got.Impact.Jobs, []string{"audit_payments"}) {

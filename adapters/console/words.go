@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/watch"
@@ -50,7 +51,7 @@ func functions(l jobs.Language) template.FuncMap {
 		"tableWord":  func(s watch.State) string { return report.TableStateWord(s, l) },
 		"tableState": func(t watch.Table) string { return report.TableStanding(&t, l) },
 		"frequency":  func(d time.Duration) string { return report.Frequency(d, l) },
-		"rootCause":  func(t watch.Table) string { return report.RootCause(t.Name, t.Cause, l) },
+		"rootCause":  func(t view.TableHealth) string { return report.RootCause(t.Name, t.Cause, t.CauseUnknown, l) },
 		"impact":     func(i watch.Impact) string { return report.Impact(i, l) },
 		"acked":      func(by *jobs.Decision) string { return report.Acked(by, l) },
 		"muteEnd":    func(e jobs.Event) string { return report.MuteEnd(e).In(l) },

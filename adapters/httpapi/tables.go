@@ -63,6 +63,8 @@ type TableAnomaly struct {
 type RootCause struct {
 	Table string `json:"table,omitempty"`
 	Job   string `json:"job,omitempty"`
+	// Unknown means that nothing is known to lie upstream, and Table is the table itself.
+	Unknown bool `json:"unknown,omitempty"`
 }
 
 // Impact is the nearest of what lies downstream. More counts the rest, and what is hidden.
@@ -122,7 +124,7 @@ func tableJSON(t view.TableHealth, l jobs.Language) Table {
 	for _, a := range t.Anomalies {
 		j.Anomalies = append(j.Anomalies, TableAnomaly{a.Kind, a.Cause, moment(a.Since), a.Text.In(l)})
 	}
-	if j.RootCause = (&RootCause{Table: t.Cause.Name}); t.Cause.Job {
+	if j.RootCause = (&RootCause{Table: t.Cause.Name, Unknown: t.CauseUnknown}); t.Cause.Job {
 		j.RootCause = &RootCause{Job: t.Cause.Name}
 	}
 	const listed = 100

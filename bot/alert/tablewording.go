@@ -37,7 +37,7 @@ func (w *writer) table(e jobs.Event) (piece, bool) {
 	if !isRoot(news) && (from == nil || !from.SeenBy(w.shows)) {
 		cause, from = jobs.Cause{}, board.Node(jobs.Cause{Name: news.Name})
 	}
-	m.Lead = append(m.Lead, report.RootCause(news.Name, cause, w.l))
+	m.Lead = append(m.Lead, report.RootCause(news.Name, cause, board.CauseUnknown(news.Name, cause), w.l))
 	if cause.Job {
 		w.showStuckRun(&m, from.Job)
 	}

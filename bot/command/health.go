@@ -97,7 +97,9 @@ func (c *call) tableLine(t view.TableHealth) string {
 		parts = append(parts, c.say("muted", "已静音"))
 	}
 	if t.State == watch.Unhealthy && t.Cause != (jobs.Cause{Name: t.Name}) {
-		parts = append(parts, report.RootCause(t.Name, t.Cause, c.language))
+		parts = append(parts, report.RootCause(t.Name, t.Cause, t.CauseUnknown, c.language))
+	} else if t.State == watch.Unhealthy && t.CauseUnknown {
+		parts[0] += c.say(" (root cause unknown)", "（根因未知）")
 	} else if t.State == watch.Unhealthy {
 		parts[0] += c.say(" (root cause)", "（根因）")
 	}
@@ -128,7 +130,7 @@ func (c *call) tableHealth(table *watch.Table) error {
 		m.Lead = append(m.Lead, report.Capital(a.Text.In(l)))
 	}
 	if len(t.Anomalies) > 0 {
-		m.Lead = append(m.Lead, report.RootCause(t.Name, t.Cause, l), report.Impact(t.Impact, l))
+		m.Lead = append(m.Lead, report.RootCause(t.Name, t.Cause, t.CauseUnknown, l), report.Impact(t.Impact, l))
 		m.Buttons = []chat.Button{report.ExpectedButton(t.Name, t.Incident, false, l)}
 	}
 	m.Lead = append(m.Lead,

@@ -82,8 +82,10 @@ func Frequency(every time.Duration, l jobs.Language) string {
 }
 
 // RootCause says what a table's trouble comes from. A zero cause is one that may not be shown.
-func RootCause(table string, cause jobs.Cause, l jobs.Language) string {
+func RootCause(table string, cause jobs.Cause, unknown bool, l jobs.Language) string {
 	switch {
+	case unknown:
+		return l.Sprintf("Root cause: unknown; no job or table is known to fill this table", "根因：未知，血缘中没有该表的上游任务或上游表")
 	case cause.Name == "":
 		return l.Sprintf("Root cause: something upstream that may not be shown here", "根因：某个无法在此显示的上游")
 	case cause.Job:

@@ -107,12 +107,13 @@ func (v *View) Health(schemas []*watch.Schema) Health {
 
 // TableHealth is a table with what the viewer may know of its surroundings.
 type TableHealth struct {
-	watch.Table      // its Cause is zero if CauseHidden
-	CauseHidden bool // the root cause is something that the viewer may not look at
-	Impact      watch.Impact
-	Watch       *watch.Schema
-	Acked       *jobs.Decision
-	Mute        *alert.Mute
+	watch.Table       // its Cause is zero if CauseHidden
+	CauseHidden  bool // the root cause is something that the viewer may not look at
+	CauseUnknown bool // nothing is known to lie upstream, so Cause is the table itself
+	Impact       watch.Impact
+	Watch        *watch.Schema
+	Acked        *jobs.Decision
+	Mute         *alert.Mute
 }
 
 // Describe fills in a table's root cause and, if it has anomalies, its impact.
@@ -123,6 +124,7 @@ func (v *View) Describe(t *watch.Table) (TableHealth, error) {
 		if node := board.Node(t.Cause); node == nil || !node.SeenBy(v.Sees) {
 			h.Cause, h.CauseHidden = jobs.Cause{}, true
 		}
+		h.CauseUnknown = board.CauseUnknown(t.Name, h.Cause)
 		h.Impact = board.Impact(board.Lineage().Table(t.ID), v.Sees)
 	}
 	incident, _, err := v.store.Incident(alert.TablePrefix + t.Name)

@@ -18,6 +18,12 @@ type Checker interface {
 // Checked is a table that a job looks at, named as the config has it.
 type Checked struct{ Source, Table string }
 
+// Accessor is a jobs.Kind that knows which tables it reads and writes. A table's name may
+// hold date parameters.
+type Accessor interface {
+	Accessed() (reads, writes []Name)
+}
+
 // Inputs is all that is known of the lineage.
 type Inputs struct {
 	Jobs    []*jobs.Job
@@ -34,12 +40,13 @@ var unclaimed = &jobs.Job{Project: "default", Severity: jobs.Warning}
 // mention is one end of an edge, as it was written.
 type mention struct {
 	readings []Name
-	prefer   string // the source to pick when several have such a table
-	node     *Node
+	prefer   string  // the source to pick when several have such a table
+	nodes    []*Node // several for a name with a date in it
 }
 
 type builder struct {
 	*Graph
+	dated    datedTables // of those that a server has listed
 	mentions []*mention
 	edges    [][2]*mention
 }
@@ -47,12 +54,12 @@ type builder struct {
 // Build joins the inputs. A name that leaves out its source or schema means the one
 // table that fits it; where several do, it is not guessed at, and stays a node apart.
 func Build(in Inputs) *Graph {
-	b := &builder{Graph: &Graph{
+	b := &builder{dated: datedTables{}, Graph: &Graph{
 		jobs: make(map[string]*Node, len(in.Jobs)), sources: in.Sources,
 		tables: tables{make(map[Name]*Node, len(in.Tables)), make(map[Name][]*Node, 2*len(in.Tables))},
 	}}
 	for _, name := range in.Tables {
-		b.table(name)
+		b.dated.add(b.table(name))
 	}
 	for _, job := range in.Jobs {
 		b.jobs[job.Name] = b.add(&Node{Name: job.Name, Job: job, Keepers: []*jobs.Job{job}})
@@ -66,7 +73,7 @@ func Build(in Inputs) *Graph {
 	// The fullest names make the nodes that the shorter ones then find.
 	slices.SortStableFunc(b.mentions, func(x, y *mention) int { return y.readings[0].detail() - x.readings[0].detail() })
 	for _, m := range b.mentions {
-		m.node = b.resolve(m)
+		m.nodes = b.resolve(m)
 	}
 	b.join()
 	b.assignKeepers(in.Keeper)
@@ -92,19 +99,35 @@ func (b *builder) mention(prefer string, readings ...Name) *mention {
 	return m
 }
 
+func (b *builder) jobMention(name string) *mention {
+	if node := b.jobs[name]; node != nil {
+		return &mention{nodes: []*Node{node}}
+	}
+	return &mention{}
+}
+
 func (b *builder) readJob(job *jobs.Job) {
-	self, source := &mention{node: b.jobs[job.Name]}, ""
+	self, source := b.jobMention(job.Name), ""
 	if job.Kind != nil {
 		source = job.Kind.Traits().Pool
 	}
 	for _, dep := range job.After {
-		b.edges = append(b.edges, [2]*mention{{node: b.jobs[dep.Job]}, self})
+		b.edges = append(b.edges, [2]*mention{b.jobMention(dep.Job), self})
 	}
 	for _, text := range job.Reads {
 		b.edges = append(b.edges, [2]*mention{b.mention(source, readings(text, b.sources)...), self})
 	}
 	for _, text := range job.Writes {
 		b.edges = append(b.edges, [2]*mention{self, b.mention(source, readings(text, b.sources)...)})
+	}
+	if accessor, ok := job.Kind.(Accessor); ok {
+		reads, writes := accessor.Accessed()
+		for _, name := range reads {
+			b.edges = append(b.edges, [2]*mention{b.mention("", name), self})
+		}
+		for _, name := range writes {
+			b.edges = append(b.edges, [2]*mention{self, b.mention("", name)})
+		}
 	}
 	if checker, ok := job.Kind.(Checker); ok {
 		for _, table := range checker.Checked() {
@@ -115,26 +138,32 @@ func (b *builder) readJob(job *jobs.Job) {
 	}
 }
 
-func (b *builder) resolve(m *mention) *Node {
+func (b *builder) resolve(m *mention) []*Node {
 	for _, name := range m.readings {
+		if dated := b.dated.matching(name); len(dated) > 0 {
+			return dated
+		}
 		found := b.tables.matching(name)
 		if len(found) > 1 {
 			found = slices.DeleteFunc(found, func(n *Node) bool { return m.prefer == "" || n.Table.Source != m.prefer })
 		}
 		if len(found) == 1 {
-			return found[0]
+			return found
 		}
 	}
-	return b.table(m.readings[0])
+	return []*Node{b.table(m.readings[0])}
 }
 
 func (b *builder) join() {
 	joined := make(map[[2]*Node]bool, len(b.edges))
 	for _, edge := range b.edges {
-		from, to := edge[0].node, edge[1].node
-		if from != nil && from != to && !joined[[2]*Node{from, to}] {
-			joined[[2]*Node{from, to}] = true
-			from.Down, to.Up = append(from.Down, to), append(to.Up, from)
+		for _, from := range edge[0].nodes {
+			for _, to := range edge[1].nodes {
+				if from != to && !joined[[2]*Node{from, to}] {
+					joined[[2]*Node{from, to}] = true
+					from.Down, to.Up = append(from.Down, to), append(to.Up, from)
+				}
+			}
 		}
 	}
 }

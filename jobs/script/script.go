@@ -23,8 +23,9 @@ type Spec struct {
 }
 
 type kind struct {
-	source warehouse.Source
-	script schedule.Template
+	source  warehouse.Source
+	script  schedule.Template
+	secrets *configs.Secrets
 }
 
 // New reads a job's `sql` key.
@@ -35,7 +36,7 @@ func New(n configs.Node, env jobs.Env) jobs.Kind {
 	if !decoded || !found {
 		return nil
 	}
-	k := &kind{source, spec.Script}
+	k := &kind{source, spec.Script, env.Secrets}
 	if plan, err := k.Plan(jobs.Attempt{}); err != nil {
 		n.Key("script").Errorf("script: %v", err)
 	} else if len(plan) == 0 {

@@ -151,6 +151,16 @@ func (b *Board) Node(c jobs.Cause) *lineage.Node {
 	return nil
 }
 
+// CauseUnknown reports whether a table is its own root cause only because nothing is known
+// to lie upstream of it.
+func (b *Board) CauseUnknown(table string, cause jobs.Cause) bool {
+	if cause != (jobs.Cause{Name: table}) {
+		return false
+	}
+	node := b.Node(cause)
+	return node == nil || len(node.Up) == 0
+}
+
 // Caused returns the tables whose anomalies have this cause.
 func (b *Board) Caused(c jobs.Cause) []*Table { return b.troubles()[c] }
 
