@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sourcegraph/conc"
+
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -44,7 +46,7 @@ func (c *crew) do(ctx context.Context, tasks []task) error {
 	working, abort := context.WithCancel(ctx)
 	defer abort()
 	hiring, stopHiring := context.WithCancel(working)
-	var helpers sync.WaitGroup
+	var helpers conc.WaitGroup // Wait passes a panic on, for the runner to catch
 	for i := range min(c.size, len(tasks)) - 1 {
 		helpers.Go(func() { c.help(working, hiring, firstHelperAfter+time.Duration(i)*nextHelperAfter) })
 	}

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/sourcegraph/conc"
+
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
@@ -40,7 +42,7 @@ func (c *check) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) 
 	r.tables = make([]*table, len(c.groups))
 	r.progress(0)
 	r.workers = min(c.source.MaxQueries(), len(c.groups))
-	var others sync.WaitGroup
+	var others conc.WaitGroup // Wait passes a panic on, for the runner to catch
 	for range r.workers - 1 {
 		others.Go(func() { r.work(ctx) })
 	}

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sourcegraph/conc/panics"
+
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/detail"
 )
@@ -100,7 +102,12 @@ func (r Runner) guard(ctx context.Context, job *jobs.Job, call func() (jobs.Outc
 	go func() {
 		defer func() {
 			if p := recover(); p != nil {
-				r.Log.Error("a step panicked", "job", job.Name, "panic", p, "stack", string(debug.Stack()))
+				stack := debug.Stack()
+				// A step's other goroutines pass their panics on, with their own stacks.
+				for passed, ok := p.(*panics.Recovered); ok; passed, ok = p.(*panics.Recovered) {
+					p, stack = passed.Value, passed.Stack
+				}
+				r.Log.Error("a step panicked", "job", job.Name, "panic", p, "stack", string(stack))
 				err := fmt.Errorf("internal error: %v", p)
 				if job.Kind.Traits().Effects {
 					err = fmt.Errorf("%w; %w", err, jobs.ErrUnknownOutcome)

@@ -8,9 +8,10 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
+
+	"github.com/sourcegraph/conc"
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
@@ -164,7 +165,7 @@ func (f *File) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 
 func (f *File) search(ctx context.Context, l *look) []sighting {
 	sightings := make([]sighting, len(f.paths))
-	var wg sync.WaitGroup
+	var wg conc.WaitGroup // Wait passes a panic on, for the runner to catch
 	for i, p := range f.paths {
 		wg.Go(func() {
 			s := &sightings[i]
