@@ -9,6 +9,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
@@ -66,7 +67,25 @@ var errOpenTransaction = errors.New("the script began a transaction and left it 
 
 // holder is a link that has a use for warehouse.Session's Hold.
 type holder interface {
-	hold(ctx context.Context, tables []string) error
+	hold(ctx context.Context, tables []string, calls []warehouse.Call) error
+}
+
+// blocker is a link whose locks can keep a loader waiting.
+type blocker interface {
+	// watchBy returns a test of whether they do, and how often to make it. The test runs
+	// beside the link's statements.
+	watchBy(*lookout) (every time.Duration, blocking func(context.Context) bool)
+}
+
+// verifier is a link whose snapshot can be undone by a load without the server saying so.
+type verifier interface {
+	// verify is called after the last query. It returns errReplaced if that has happened.
+	verify(ctx context.Context) error
+}
+
+// lookoutEngine is an engine whose lookout connects in a way of its own.
+type lookoutEngine interface {
+	lookoutConnector() driver.Connector
 }
 
 // sharer is a link that can work beside others of its engine.

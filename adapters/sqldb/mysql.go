@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
@@ -75,9 +76,11 @@ func (e *mysqlEngine) dialect() warehouse.Dialect {
 
 func (e *mysqlEngine) connector(bool) driver.Connector { return e.driver }
 
+func (e *mysqlEngine) lookoutConnector() driver.Connector { return impatientConnector{e.driver} }
+
 func (*mysqlEngine) dropped(err error) bool {
-	// The last two, a deadlock and a table that was truncated since the snapshot, end the transaction.
-	return errors.Is(err, mysql.ErrInvalidConn) || isMySQLError(err, 1053, 1152, 1927, 2006, 2013, 4031, 1213, 1412)
+	// The last, a deadlock, ends a script's transaction.
+	return errors.Is(err, mysql.ErrInvalidConn) || isMySQLError(err, 1053, 1152, 1927, 2006, 2013, 4031, mysqlDeadlock)
 }
 
 func isMySQLError(err error, numbers ...uint16) bool {
@@ -90,6 +93,7 @@ type mysqlLink struct {
 	*mysqlConn
 	engine   *mysqlEngine
 	writable bool
+	probe    atomic.Pointer[string] // the statement that took the session's locks
 }
 
 func (e *mysqlEngine) attach(ctx context.Context, conn *sql.Conn, writable bool) (link, error) {
@@ -106,7 +110,7 @@ func (e *mysqlEngine) attach(ctx context.Context, conn *sql.Conn, writable bool)
 		return l, nil
 	}
 	l.closing = "ROLLBACK"
-	_, err := conn.ExecContext(ctx, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY")
+	_, err := conn.ExecContext(ctx, mysqlBegin)
 	return l, err
 }
 
@@ -147,14 +151,19 @@ func (l *mysqlLink) kill(ctx context.Context) {
 }
 
 func (l *mysqlLink) query(ctx context.Context, query string, read func(warehouse.Rows) error) error {
-	if err := l.plainLink.query(ctx, query, read); err != nil || l.server.product != mariaDB || !strings.Contains(query, pcreOptions) {
-		return l.unlessKilled(ctx, err)
+	err := l.plainLink.query(ctx, query, read)
+	matches := l.server.product == mariaDB && strings.Contains(query, pcreOptions)
+	lists := !l.server.product.analytic() && strings.Contains(strings.ToLower(query), "information_schema")
+	if err != nil || !matches && !lists {
+		return l.asConflict(l.unlessKilled(ctx, err))
 	}
-	// When PCRE gives up on a text, MariaDB says "no match" and adds a warning.
 	return l.plainLink.query(ctx, "SHOW WARNINGS", func(rows warehouse.Rows) error {
 		for rows.Next() {
-			if warning := rows.Values(); warning[1].Raw() == "1139" {
+			switch warning := rows.Values(); warning[1].Int() {
+			case 1139: // when PCRE gives up on a text, MariaDB says "no match"
 				return fmt.Errorf("MariaDB gave up on the regex (%s); simplify its nested repeats", warning[2].Raw())
+			case mysqlLockTimeout, mysqlTableSkipped: // the catalog leaves out a table that is locked
+				return errLocked
 			}
 		}
 		return nil

@@ -75,6 +75,7 @@ func (d mysqlDialect) readingSettings() []string {
 	}
 	// With the default of 16 MB, the keys of a modest table are matched on disk.
 	settings = append(settings, "tmp_table_size = greatest(@@tmp_table_size, 64 << 20), max_heap_table_size = greatest(@@max_heap_table_size, 64 << 20)")
+	settings = append(settings, noLockWait)
 	if d.product == mySQL && !d.before(80003) {
 		// Or the catalog's times and rows would be up to a day old.
 		settings = append(settings, "SESSION information_schema_stats_expiry = 0")

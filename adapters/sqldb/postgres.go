@@ -70,10 +70,18 @@ func libpqParameters(given url.Values) url.Values {
 
 func (*postgres) dialect() warehouse.Dialect { return postgresDialect{} }
 
-func (p *postgres) connector(bool) driver.Connector {
+func (p *postgres) connector(bool) driver.Connector { return postgresConnector(p.config) }
+
+func (p *postgres) lookoutConnector() driver.Connector {
+	config := p.config.Copy()
+	config.RuntimeParams["application_name"] += " lookout"
+	return postgresConnector(config)
+}
+
+func postgresConnector(config *pgx.ConnConfig) driver.Connector {
 	// A session's first statement finds a dead connection as well as a ping would.
 	never := func(context.Context, stdlib.ShouldPingParams) bool { return false }
-	return stdlib.GetConnector(*p.config, stdlib.OptionShouldPing(never))
+	return stdlib.GetConnector(*config, stdlib.OptionShouldPing(never))
 }
 
 func (*postgres) dropped(err error) bool {
@@ -89,7 +97,7 @@ func (p *postgres) attach(ctx context.Context, conn *sql.Conn, writable bool) (l
 	if l.writable = writable; writable {
 		return l, l.run(ctx, "SET "+p.zone)
 	}
-	return l, l.run(ctx, l.begin(""))
+	return l, l.start(ctx, l.begin(""))
 }
 
 func (p *postgres) link(conn *sql.Conn) *postgresLink {

@@ -1,13 +1,13 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -20,8 +20,12 @@ type postgresLink struct {
 	engine   *postgres
 	conn     *pgconn.PgConn
 	writable bool
-	forked   bool
 	held     []string
+	failed   error // why the transaction could not be begun anew, for the next query to report
+
+	lookout  *lookout
+	pid      atomic.Int64 // of the transaction's process, which behind a pooler is not the connection's; 0 before version 12
+	alsoRead string       // the relations of cancelled statements, each after a comma
 }
 
 func (l *postgresLink) dialect() warehouse.Dialect {
@@ -54,7 +58,9 @@ func (l *postgresLink) settings() string {
 		// A session is idle while it waits for its forks, and they need its snapshot.
 		sql += "SET LOCAL idle_in_transaction_session_timeout = 0; "
 		// The stock 4 MB sends a join with a modest table to disk.
-		sql += "SELECT set_config('work_mem', '32MB', true) WHERE pg_size_bytes(current_setting('work_mem')) < 32 << 20; "
+		sql += "SELECT pg_backend_pid(), CASE WHEN pg_size_bytes(current_setting('work_mem')) < 32 << 20 THEN set_config('work_mem', '32MB', true) END; "
+		// To wait for a lock while holding another could deadlock with a loader. 0 would mean no limit.
+		sql += "SET LOCAL lock_timeout = 1; "
 	}
 	return sql + "SAVEPOINT sluice"
 }
@@ -63,49 +69,31 @@ func (l *postgresLink) run(ctx context.Context, sql string) error {
 	return l.conn.Exec(ctx, sql).Close()
 }
 
-// hold locks before the snapshot is taken: a table that is truncated and loaded
-// afterwards would look empty in it.
-func (l *postgresLink) hold(ctx context.Context, tables []string) error {
-	l.held = tables
-	err := l.beginLocked(ctx, tables)
-	// After a wait that timed out, the session may still be of use for other tables.
-	if err != nil && l.run(ctx, "ROLLBACK; "+l.begin("")) != nil {
-		return fmt.Errorf("%w: %w", warehouse.ErrDropped, err)
+// firstValue runs statements, and returns the first value that any of them selects.
+func (l *postgresLink) firstValue(ctx context.Context, sql string) (string, error) {
+	results, err := l.conn.Exec(ctx, sql).ReadAll()
+	for _, result := range results {
+		if err == nil && len(result.Rows) > 0 {
+			return string(result.Rows[0][0]), nil
+		}
 	}
+	return "", err
+}
+
+// start runs statements that end with the settings.
+func (l *postgresLink) start(ctx context.Context, sql string) error {
+	selected, err := l.firstValue(ctx, sql)
+	pid, _ := strconv.ParseInt(selected, 10, 64) // an old server is not asked for it
+	l.pid.Store(pid)
 	return err
 }
 
-func (l *postgresLink) beginLocked(ctx context.Context, tables []string) error {
-	if err := l.run(ctx, "ROLLBACK; "+l.begin(lock(tables...))); !takesNoLock(err) {
-		return err
+// restart begins anew after an error that ended the transaction.
+func (l *postgresLink) restart(ctx context.Context) error {
+	if len(l.held) > 0 {
+		return l.hold(ctx, l.held, nil)
 	}
-	if err := l.run(ctx, "ROLLBACK; "+postgresBegin+"SAVEPOINT locks"); err != nil {
-		return err
-	}
-	for _, table := range tables {
-		err := l.run(ctx, lock(table)+"RELEASE locks; SAVEPOINT locks")
-		if takesNoLock(err) {
-			err = l.run(ctx, "ROLLBACK TO locks")
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return l.run(ctx, "RELEASE locks; "+l.settings())
-}
-
-func lock(tables ...string) string {
-	if len(tables) == 0 {
-		return ""
-	}
-	return "LOCK TABLE " + strings.Join(tables, ", ") + " IN ACCESS SHARE MODE; "
-}
-
-// takesNoLock reports the refusal to lock a materialized view, a foreign table, or a name
-// whose query will say what is wrong with it. A wait that timed out is none of them.
-func takesNoLock(err error) bool {
-	failure, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && failure.SeverityUnlocalized != "FATAL" && !slices.Contains([]string{"40", "53", "55", "57"}, failure.Code[:min(2, len(failure.Code))])
+	return l.start(ctx, "ROLLBACK; "+l.begin(""))
 }
 
 func (l *postgresLink) share(ctx context.Context) attacher {
@@ -115,7 +103,7 @@ func (l *postgresLink) share(ctx context.Context) attacher {
 	// A snapshot cannot be exported from under a savepoint, and a failure out there ends the transaction.
 	results, err := l.conn.Exec(ctx, "RELEASE sluice; SELECT pg_export_snapshot(); SAVEPOINT sluice").ReadAll()
 	if err != nil {
-		_ = l.hold(ctx, l.held) // the next query reports what is wrong
+		l.failed = l.restart(ctx)
 		return nil
 	}
 	snapshot := warehouse.Enclose("'", string(results[1].Rows[0][0]), "'")
@@ -124,16 +112,16 @@ func (l *postgresLink) share(ctx context.Context) attacher {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyTimeout)
 		defer cancel()
 		fork := l.engine.link(conn)
-		fork.forked = true
-		// A fork may queue behind an ALTER that waits for this session, which waits for
-		// the fork. The server cannot see that circle.
-		return fork, fork.run(ctx, fork.begin("SET TRANSACTION SNAPSHOT "+snapshot+"; SET LOCAL lock_timeout = '1s'; "))
+		return fork, fork.start(ctx, fork.begin("SET TRANSACTION SNAPSHOT "+snapshot+"; "))
 	}
 }
 
 // query keeps Among and NotAmong from comparing every pair of rows. The planner chooses
 // that for a filter that it takes to leave one row, as it does for any newly loaded day.
 func (l *postgresLink) query(ctx context.Context, query string, read func(warehouse.Rows) error) error {
+	if l.failed != nil {
+		return l.failed
+	}
 	if !strings.Contains(query, warehouse.KeysAlias) {
 		return l.stream(ctx, query, read)
 	}
@@ -153,39 +141,63 @@ func (l *postgresLink) query(ctx context.Context, query string, read func(wareho
 	if err := l.run(ctx, "SET LOCAL enable_nestloop = off"); err != nil {
 		return err
 	}
-	if err := l.stream(ctx, query, read); err != nil {
-		return err // and the setting went back with the savepoint
-	}
-	return l.run(ctx, "SET LOCAL enable_nestloop TO DEFAULT")
+	err = l.stream(ctx, query, read)
+	return cmp.Or(err, l.run(ctx, "SET LOCAL enable_nestloop TO DEFAULT"))
 }
 
 func (l *postgresLink) stream(ctx context.Context, query string, read func(warehouse.Rows) error) error {
 	running, abandon := context.WithCancel(ctx)
 	defer abandon()
+	// The savepoint moves up, so that an error gives up the locks of no earlier statement.
 	// The extended protocol takes one statement only.
-	rows := newPostgresRows(l.conn.ExecParams(running, query, nil, nil, nil, nil))
+	batch := &pgconn.Batch{}
+	for _, statement := range []string{"RELEASE sluice", "SAVEPOINT sluice", query} {
+		batch.ExecParams(statement, nil, nil, nil, nil)
+	}
+	results := l.conn.ExecBatch(running, batch)
 	var readErr error
-	if rows.reader.FieldDescriptions() != nil {
+	stopAbandoning := func() {}
+	for results.NextResult() {
+		if results.ResultReader().FieldDescriptions() == nil {
+			continue
+		}
+		rows := newPostgresRows(results.ResultReader())
 		readErr = read(rows)
+		if !rows.done {
+			stopAbandoning = l.abandonSoon(running, abandon)
+		}
+		break
 	}
-	if !rows.done {
-		// The rest is usually on its way, and cheaper to drain than to cancel.
-		defer time.AfterFunc(50*time.Millisecond, abandon).Stop()
-	}
-	_, err := rows.reader.Close()
-	if err == nil {
+	err := results.Close()
+	stopAbandoning()
+	switch {
+	case err == nil:
 		return readErr
-	}
-	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && l.forked && failure.Code == "55P03" || l.conn.IsClosed() {
+	case lockRefused(err) && l.pid.Load() != 0:
+		return errLocked
+	case l.conn.IsClosed() || l.run(ctx, "ROLLBACK TO sluice") != nil:
 		return fmt.Errorf("%w: %w", warehouse.ErrDropped, err)
-	}
-	if l.run(ctx, "ROLLBACK TO sluice") != nil {
-		return fmt.Errorf("%w: %w", warehouse.ErrDropped, err)
-	}
-	if running.Err() != nil {
+	case running.Err() != nil:
 		return readErr
 	}
 	return err
+}
+
+// abandonSoon cancels a statement whose rows are not all wanted. It waits a moment first:
+// the rest is usually on its way, and cheaper to drain than to cancel.
+func (l *postgresLink) abandonSoon(ctx context.Context, abandon func()) (stop func()) {
+	done := make(chan struct{})
+	timer := time.AfterFunc(50*time.Millisecond, func() {
+		defer close(done)
+		if l.noteLocks(ctx) {
+			abandon()
+		}
+	})
+	return func() {
+		if !timer.Stop() {
+			<-done
+		}
+	}
 }
 
 func (l *postgresLink) exec(ctx context.Context, statement string) (int64, error) {

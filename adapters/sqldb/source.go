@@ -35,6 +35,7 @@ type source struct {
 	maxQueries int
 	zone       *time.Location
 	places     *semaphore.Weighted
+	lookout    *lookout
 
 	mu     sync.Mutex
 	pool   *sql.DB // of connections that read; nil before the first, and once closed
@@ -42,7 +43,11 @@ type source struct {
 }
 
 func newSource(name string, e engine, maxQueries int, zone *time.Location) *source {
-	return &source{name: name, engine: e, maxQueries: maxQueries, zone: zone, places: semaphore.NewWeighted(int64(maxQueries))}
+	s := &source{name: name, engine: e, maxQueries: maxQueries, zone: zone, places: semaphore.NewWeighted(int64(maxQueries)), lookout: &lookout{}}
+	if l, ok := e.(lookoutEngine); ok {
+		s.lookout.connector = l.lookoutConnector()
+	}
+	return s
 }
 
 func (s *source) Name() string               { return s.name }
@@ -102,7 +107,7 @@ func (s *source) connect(ctx context.Context, writable bool, attach attacher) (*
 		}
 		l, err := attach(limited, conn)
 		if err == nil {
-			return &session{source: s, conn: conn, link: l}, nil
+			return &session{source: s, conn: conn, link: l, dialect: l.dialect()}, nil
 		}
 		discard(conn)
 		if stale <= 0 || !s.dropped(err) {
@@ -112,9 +117,14 @@ func (s *source) connect(ctx context.Context, writable bool, attach attacher) (*
 }
 
 func (s *source) open(ctx context.Context, writable bool) (*session, error) {
-	return s.connect(ctx, writable, func(ctx context.Context, conn *sql.Conn) (link, error) {
-		return s.engine.attach(ctx, conn, writable)
-	})
+	attach := func(ctx context.Context, conn *sql.Conn) (link, error) { return s.engine.attach(ctx, conn, writable) }
+	opened, err := s.connect(ctx, writable, attach)
+	// An account that may have just max_queries connections has none for the lookout.
+	if caused, ok := errors.AsType[*jobs.Caused](err); ok && caused.Cause == warehouse.Crowded && s.lookout.rest() {
+		time.Sleep(lookEvery) // the server counts a connection until its process has ended
+		return s.connect(ctx, writable, attach)
+	}
+	return opened, err
 }
 
 func (s *source) unreachable(ctx context.Context, err error) error {
@@ -134,12 +144,18 @@ func (s *source) dropped(err error) bool {
 }
 
 func (s *source) Read(ctx context.Context, work func(warehouse.Session) error) error {
+	return givingWay(ctx, func() error { return s.readDespiteDrops(ctx, work) })
+}
+
+func isDrop(err error) bool { return errors.Is(err, warehouse.ErrDropped) && !isConflict(err) }
+
+func (s *source) readDespiteDrops(ctx context.Context, work func(warehouse.Session) error) error {
 	if s.places.Acquire(ctx, 1) != nil {
 		return context.Cause(ctx)
 	}
 	defer s.places.Release(1)
 	err := s.readOnce(ctx, work)
-	if !errors.Is(err, warehouse.ErrDropped) {
+	if !isDrop(err) {
 		return err
 	}
 	for _, pause := range retryPauses {
@@ -150,11 +166,11 @@ func (s *source) Read(ctx context.Context, work func(warehouse.Session) error) e
 		}
 		// A server that dropped us may be restarting, so now a refusal is retried too.
 		err = s.readOnce(ctx, work)
-		if _, down := errors.AsType[*jobs.Unreachable](err); !down && !errors.Is(err, warehouse.ErrDropped) {
+		if _, down := errors.AsType[*jobs.Unreachable](err); !down && !isDrop(err) {
 			return err
 		}
 	}
-	if errors.Is(err, warehouse.ErrDropped) {
+	if isDrop(err) {
 		return s.unreachable(ctx, err)
 	}
 	return err
@@ -165,8 +181,9 @@ func (s *source) readOnce(ctx context.Context, work func(warehouse.Session) erro
 	if err != nil {
 		return err
 	}
-	defer session.close(ctx)
-	return work(session)
+	session.yielding, session.giveWay = context.WithCancelCause(context.Background())
+	defer session.giveWay(nil)
+	return session.run(ctx, work)
 }
 
 func (s *source) Script(ctx context.Context, script string) ([]int64, error) {

@@ -180,20 +180,24 @@ func TestSQLiteWaitsForALoadUntilItIsCancelled(t *testing.T) {
 	}
 }
 
-func TestASQLiteForkDoesNotQueueBehindAWriterThatWaitsForItsSession(t *testing.T) {
+func TestASQLiteSessionDoesNotBeginWhileAWriterHasYetToCommit(t *testing.T) {
 	s := sqliteFile(t, t.TempDir(), "a.db", "create table t(v)")
 	load := writer(t, s, "pragma busy_timeout = 0; begin; insert into t values (7)")
 	err := s.Read(t.Context(), func(session warehouse.Session) error {
-		if _, err := load.ExecContext(t.Context(), "commit"); err == nil {
-			t.Error("the writer did not wait")
+		if session.Share(t.Context()) != nil {
+			t.Error("a session without a snapshot can be forked")
 		}
-		if session.Share(t.Context())(t.Context(), func(warehouse.Session) {}) {
-			t.Error("a fork was made")
+		if _, err := load.ExecContext(t.Context(), "commit"); err != nil {
+			t.Errorf("the writer failed: %v", err)
 		}
-		return nil
+		row, err := warehouse.One(t.Context(), session, "select v from t")
+		if err == nil && row[0].Int() != 7 {
+			t.Errorf("got %v", row)
+		}
+		return err
 	})
-	if _, commitErr := load.ExecContext(t.Context(), "commit"); err != nil || commitErr != nil {
-		t.Errorf("got %v, %v", err, commitErr)
+	if err != nil {
+		t.Error(err)
 	}
 }
 

@@ -11,10 +11,10 @@ import (
 	"path/filepath"
 	"reflect"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"modernc.org/libc"
-	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/sluicebot/sluice/jobs"
@@ -108,28 +108,16 @@ func (e *sqliteEngine) attach(ctx context.Context, conn *sql.Conn, writable bool
 		return l, nil
 	}
 	l.closing = "ROLLBACK"
+	l.findFile()
 	if _, err := conn.ExecContext(ctx, "BEGIN"); err != nil {
 		return nil, err
 	}
 	return l, l.trySnapshot(ctx)
 }
 
-// trySnapshot reads, which takes the snapshot unless a writer has the file.
-func (l *sqliteLink) trySnapshot(ctx context.Context) error {
-	_, err := l.conn.ExecContext(ctx, "PRAGMA schema_version")
-	failure, ok := errors.AsType[*sqlite.Error](err)
-	if l.blocked = ok && failure.Code()&0xff == sqlite3.SQLITE_BUSY; l.blocked {
-		return nil
-	}
-	return err
-}
-
-// query waits for a load in short turns, since nothing interrupts SQLite's own wait.
 func (l *sqliteLink) query(ctx context.Context, query string, read func(warehouse.Rows) error) error {
-	for l.blocked {
-		if err := l.trySnapshot(ctx); err != nil {
-			return err
-		}
+	if err := l.awaitSnapshot(ctx); err != nil {
+		return err
 	}
 	return l.plainLink.query(ctx, query, read)
 }
@@ -153,7 +141,8 @@ type sqliteLink struct {
 	plainLink
 	engine  *sqliteEngine
 	handle  uintptr
-	blocked bool // it has no snapshot yet
+	file    uintptr
+	blocked atomic.Bool // it has no snapshot yet
 }
 
 func (*sqliteLink) call(f func(*libc.TLS)) {
@@ -174,12 +163,12 @@ func (l *sqliteLink) end(ctx context.Context) error {
 // share relies on this session's lock, which keeps writers out. With a write-ahead log it does not.
 func (l *sqliteLink) share(ctx context.Context) attacher {
 	var mode string
-	if l.blocked || l.conn.QueryRowContext(ctx, "PRAGMA journal_mode").Scan(&mode) != nil || mode == "wal" {
+	if l.blocked.Load() || l.conn.QueryRowContext(ctx, "PRAGMA journal_mode").Scan(&mode) != nil || mode == "wal" {
 		return nil
 	}
 	return func(ctx context.Context, conn *sql.Conn) (link, error) {
 		fork, err := l.engine.attach(ctx, conn, false)
-		if err == nil && fork.(*sqliteLink).blocked {
+		if err == nil && fork.(*sqliteLink).blocked.Load() {
 			// That writer waits for this session, which would wait for the fork.
 			return nil, errors.New("a writer is waiting for the file")
 		}

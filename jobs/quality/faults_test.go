@@ -15,12 +15,14 @@ import (
 
 // The advisory lock 1 is a gate that a test holds, to keep a rule's query running.
 const (
-	atGate   = "pg_advisory_xact_lock_shared(1) is not null"
+	atGate   = "at_gate()"
 	gated    = "select count(*) = %d from pg_stat_activity where datname = current_database() and wait_event = 'advisory'"
 	gatedSQL = "{scalar: select 0 where " + atGate + "}"
 )
 
 func closeGate(t *testing.T, db servers.Database) (open func()) {
+	// A session waits for no lock unless a function says that it may.
+	db.Do(t, "create function at_gate() returns bool set lock_timeout = 0 return pg_advisory_xact_lock_shared(1) is not null")
 	tx, err := db.Begin()
 	if err == nil {
 		_, err = tx.Exec("select pg_advisory_xact_lock(1)")

@@ -99,7 +99,7 @@ func (t *table) readOtherSources(ctx context.Context) {
 			}
 			g, err := test.groups(v)
 			if err == nil {
-				err = s.Hold(ctx, v.dialect.Syntax().Tables(g.sql)...)
+				err = s.Hold(ctx, nil, g.sql)
 			}
 			if err == nil {
 				far.spool, err = t.readGroups(ctx, s, g)

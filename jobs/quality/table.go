@@ -24,6 +24,7 @@ type table struct {
 	session     warehouse.Session // nil for a plan
 	sweeper     warehouse.Sweeper // nil unless the table can be swept
 	held        []string          // the tables that the session must see whole
+	heldSQL     []string          // SQL of the user's, whose tables it must see whole too
 	evaluations []*evaluation
 	hasRows     *evaluation // nil if the table may be empty
 	tallies     []*tally
@@ -45,7 +46,9 @@ func newTable(r *run, g *group) *table {
 func (t *table) reset(s warehouse.Session) {
 	t.removeFiles()
 	t.view, t.session = newView(t.run.source, s, t.run.attempt.Slot), s
-	t.sweeper, t.held, t.tallies, t.byKey, t.settled = nil, nil, nil, map[tallyKey]*tally{}, false
+	t.held, t.heldSQL = nil, nil
+	t.tallies, t.byKey = nil, map[tallyKey]*tally{}
+	t.sweeper, t.settled = nil, false
 	t.evaluations = mapped(t.group.rules, t.newEvaluation)
 	if t.group.mustHaveRows() {
 		t.hasRows = t.newEvaluation(t.group.hasRowsRule(t.name, t.run.language))
@@ -70,27 +73,46 @@ func (t *table) removeFiles() {
 
 // evaluate returns an error only if the session could not be had, or kept.
 func (t *table) evaluate(ctx context.Context) error {
-	defer func() {
-		for _, s := range t.spools {
-			s.close()
-		}
-	}()
+	defer t.closeSpools(0)
 	t.readOtherSources(ctx)
-	return t.run.read(ctx, t.run.source, func(s warehouse.Session) error {
+	farSpools := len(t.spools)
+	interrupted := false
+	err := t.run.read(ctx, t.run.source, func(s warehouse.Session) error {
+		t.closeSpools(farSpools)
 		t.reset(s)
-		if err := t.bind(ctx); err != nil {
-			return err
-		}
-		if err := s.Hold(ctx, t.held...); err != nil {
-			return err
-		}
-		c := &crew{leader: s, size: t.run.source.MaxQueries()}
-		if err := t.countAll(ctx, c); err != nil {
-			return err
-		}
-		t.settle(ctx)
-		return t.fetchRows(ctx, c)
+		err := t.evaluateInSession(ctx)
+		interrupted = err != nil && ctx.Err() != nil
+		return err
 	})
+	// A session that gave way or was lost may have seen a table that was being replaced,
+	// so none of its verdicts stand. An interrupted run keeps what it had found so far.
+	if err != nil && !interrupted {
+		t.reset(nil)
+	}
+	return err
+}
+
+func (t *table) evaluateInSession(ctx context.Context) error {
+	if err := t.bind(ctx); err != nil {
+		return err
+	}
+	if err := t.session.Hold(ctx, t.held, t.heldSQL...); err != nil {
+		return err
+	}
+	c := &crew{leader: t.session, size: t.run.source.MaxQueries()}
+	if err := t.countAll(ctx, c); err != nil {
+		return err
+	}
+	t.settle(ctx)
+	return t.fetchRows(ctx, c)
+}
+
+// closeSpools closes all but the first so many.
+func (t *table) closeSpools(keep int) {
+	for _, s := range t.spools[keep:] {
+		s.close()
+	}
+	t.spools = t.spools[:keep]
 }
 
 // bind words every rule. A rule that cannot be worded fails alone.
@@ -155,9 +177,7 @@ func (t *table) hold(v view) {
 
 // holdRead does so for the tables that SQL of the user's reads.
 func (t *table) holdRead(sql ...string) {
-	for _, each := range sql {
-		t.held = append(t.held, t.dialect.Syntax().Tables(each)...)
-	}
+	t.heldSQL = append(t.heldSQL, sql...)
 }
 
 // fatal reports whether an error ends the session rather than one rule.
@@ -219,6 +239,9 @@ func (t *table) results(ctx context.Context, err error) []jobs.RuleResult {
 		}
 		if down, ok := errors.AsType[*jobs.Unreachable](e.err); ok && !e.rule.weak {
 			t.run.blamed, t.run.blame = down.Source, jobs.Led(e.result.Note, e.result.Error)
+		}
+		if cut && e.result.State == jobs.RuleInterrupt && errors.Is(err, context.Cause(ctx)) {
+			e.result.Error = e.masked(err) // it also says whether a load was in the way
 		}
 		if err != nil && e.wantsRows() && e.result.File == "" {
 			e.noteNoFile(err)

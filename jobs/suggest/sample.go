@@ -54,6 +54,9 @@ var seed = maphash.MakeSeed()
 func takeSample(ctx context.Context, s warehouse.Session, name warehouse.Name, now time.Time) (*profile, error) {
 	d := s.Dialect()
 	table, err := d.Describe(ctx, s, name)
+	if err == nil {
+		err = s.Hold(ctx, []string{table.SQL})
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ var (
 	BadSQL       = jobs.Text{En: "the SQL has a syntax error", Zh: "SQL 有语法错误"}
 	TimedOut     = jobs.Text{En: "timed out", Zh: "超时"}
 	Locked       = jobs.Text{En: "timed out waiting for a lock", Zh: "等待锁超时"}
+	Reloading    = jobs.Text{En: "loads kept replacing the table", Zh: "表被反复重载，多次让行后仍未完成"}
 	Crowded      = jobs.Text{En: "too many connections", Zh: "连接数已满"}
 	Refused      = jobs.Text{En: "the connection was refused", Zh: "连接被拒绝"}
 	UnknownHost  = jobs.Text{En: "the host's name was not found", Zh: "无法解析主机名"}

@@ -26,7 +26,9 @@ type Source interface {
 	// Dialect needs no connection, and so takes the server for a recent one.
 	Dialect() Dialect
 	// Read calls work with a read-only session. If work returns an error that wraps
-	// ErrDropped, it is called again, from the start, with a new session.
+	// ErrDropped, it is called again, from the start, with a new session. So it is if the
+	// session gave way to a load, even after it has returned nil. What it found may be
+	// used only if Read returns nil.
 	Read(ctx context.Context, work func(Session) error) error
 	// Script runs statements that may write, in order, on one connection, and
 	// returns how many rows each finished one changed. Nothing is retried. An error
@@ -47,10 +49,10 @@ type Session interface {
 	Querier
 	// Dialect is that of the server at hand.
 	Dialect() Dialect
-	// Hold takes the snapshot anew, once no load is replacing these tables (given as
-	// SQL), and keeps them from being replaced until the session ends. It does nothing
-	// on an engine whose snapshots need no such help.
-	Hold(ctx context.Context, tables ...string) error
+	// Hold takes the snapshot anew, once no load is replacing these tables (named in SQL)
+	// or any that the queries and expressions in sql read. If a load needs one of them
+	// later, the session gives way. It does nothing on an engine that needs no such help.
+	Hold(ctx context.Context, tables []string, sql ...string) error
 	// Share returns a way to run more sessions beside this one, or nil if they could
 	// not see the same data as it does. It is good until this session ends.
 	Share(ctx context.Context) Fork
@@ -73,11 +75,11 @@ type Rows interface {
 // ErrDropped says that a session is lost, through no fault of the statement.
 var ErrDropped = errors.New("the connection was lost")
 
-// Query runs one statement in a session of its own. After a dropped connection
-// read is called again, and must start afresh.
+// Query runs one statement in a session of its own. After a dropped connection, or
+// after giving way to a load, read is called again and must start afresh.
 func Query(ctx context.Context, source Source, query string, read func(Rows) error) error {
 	return source.Read(ctx, func(s Session) error {
-		if err := s.Hold(ctx, s.Dialect().Syntax().Tables(query)...); err != nil {
+		if err := s.Hold(ctx, nil, query); err != nil {
 			return err
 		}
 		return s.Query(ctx, query, read)

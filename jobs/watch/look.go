@@ -196,7 +196,7 @@ func (p *poll) count(ctx context.Context, t *table) (rows int64, err error) {
 
 func countRows(ctx context.Context, s warehouse.Session, table warehouse.Name) (int64, error) {
 	name := table.SQL(s.Dialect())
-	if err := s.Hold(ctx, name); err != nil {
+	if err := s.Hold(ctx, []string{name}); err != nil {
 		return 0, err
 	}
 	row, err := warehouse.One(ctx, s, "SELECT "+watchable(s).Count()+" FROM "+name)

@@ -74,11 +74,19 @@ func (p *poll) explain(err error) jobs.Text {
 // read runs work in a session of its own, so that no lock outlasts it. The wait for
 // a place among the source's max_queries is not part of its time.
 func (p *poll) read(ctx context.Context, work func(context.Context, warehouse.Session) error) error {
-	err := p.source.Read(ctx, func(s warehouse.Session) error {
-		limited, cancel := context.WithTimeoutCause(ctx, p.Budget.Query, errTooSlow)
-		defer cancel()
+	limited, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	// One limit covers all the tries, since a locked table is tried until the context ends.
+	var limit *time.Timer
+	err := p.source.Read(limited, func(s warehouse.Session) error {
+		if limit == nil {
+			limit = time.AfterFunc(p.Budget.Query, func() { cancel(errTooSlow) })
+		}
 		return work(limited, s)
 	})
+	if limit != nil {
+		limit.Stop()
+	}
 	if _, unreachable := errors.AsType[*jobs.Unreachable](err); unreachable || ctx.Err() != nil {
 		p.down = errors.Join(err, ctx.Err())
 	}

@@ -110,6 +110,9 @@ func (p *poll) history(ctx context.Context, s warehouse.Session, t *table) (h hi
 		return h, nil
 	}
 	table, err := s.Dialect().Describe(ctx, s, p.nameOf(t))
+	if err == nil {
+		err = s.Hold(ctx, []string{table.SQL})
+	}
 	if err != nil {
 		return h, err
 	}

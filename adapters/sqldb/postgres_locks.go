@@ -1,0 +1,178 @@
+package sqldb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+// hold locks before the snapshot is taken: a table that is truncated and loaded
+// afterwards would look empty in it. LOCK reaches the tables of views and partitions.
+// Those of functions are left to verify.
+func (l *postgresLink) hold(ctx context.Context, tables []string, _ []warehouse.Call) error {
+	if len(tables) == 0 {
+		return nil
+	}
+	l.held = tables
+	err := l.beginLocked(ctx, tables)
+	if lockRefused(err) {
+		err = l.awaitLoad(ctx, tables)
+	}
+	// After a wait that timed out, the session may still be of use for other tables.
+	if err != nil && !isConflict(err) && l.start(ctx, "ROLLBACK; "+l.begin("")) != nil {
+		return fmt.Errorf("%w: %w", warehouse.ErrDropped, err)
+	}
+	return err
+}
+
+func (l *postgresLink) beginLocked(ctx context.Context, tables []string) error {
+	if err := l.start(ctx, "ROLLBACK; "+l.begin(lockAtOnce(tables...))); !takesNoLock(err) {
+		return err
+	}
+	if err := l.run(ctx, "ROLLBACK; "+postgresBegin+"SAVEPOINT locks"); err != nil {
+		return err
+	}
+	for _, table := range tables {
+		err := l.run(ctx, lockAtOnce(table)+"RELEASE locks; SAVEPOINT locks")
+		if takesNoLock(err) {
+			err = l.run(ctx, "ROLLBACK TO locks")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return l.start(ctx, "RELEASE locks; "+l.settings())
+}
+
+// awaitLoad queues for one table that a load has locked, while it holds no other lock, and
+// then tries the rest again. It cannot do so through a view or for a partition, since the
+// server would hold the view or the parent meanwhile. Those are tried again after a pause.
+func (l *postgresLink) awaitLoad(ctx context.Context, tables []string) error {
+	names := make([]string, len(tables))
+	for i, table := range tables {
+		names[i] = "to_regclass(" + warehouse.TextLiteral(postgresDialect{}, table) + ")"
+	}
+	locked, err := l.firstValue(ctx, `ROLLBACK; SELECT relation::regclass FROM pg_catalog.pg_locks JOIN pg_catalog.pg_class c ON c.oid = relation
+		WHERE mode = 'AccessExclusiveLock' AND relkind IN ('r', 'p') AND relation IN (`+strings.Join(names, ", ")+`) AND `+inThisDatabase+` LIMIT 1`)
+	if err != nil || locked == "" {
+		return errLocked
+	}
+	err = l.run(ctx, postgresBegin+"LOCK TABLE ONLY "+locked+" IN ACCESS SHARE MODE")
+	if err != nil && !takesNoLock(err) {
+		return err // such as the lock_timeout of the account or the URL
+	}
+	if err != nil || l.start(ctx, lockAtOnce(tables...)+l.settings()) != nil {
+		return errLocked
+	}
+	return nil
+}
+
+const inThisDatabase = "database = (SELECT oid FROM pg_catalog.pg_database WHERE datname = current_database())"
+
+func lockAtOnce(tables ...string) string {
+	return "LOCK TABLE " + strings.Join(tables, ", ") + " IN ACCESS SHARE MODE NOWAIT; "
+}
+
+func lockRefused(err error) bool {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && failure.Code == "55P03"
+}
+
+// takesNoLock reports the refusal to lock a materialized view, a foreign table, or a name
+// whose query will say what is wrong with it. A lock that is not to be had is none of them.
+func takesNoLock(err error) bool {
+	class := errorClass(err)
+	return class != "" && !slices.Contains([]string{"40", "53", "55", "57"}, class)
+}
+
+// errorClass returns the first two characters of the code of an error that the connection outlives.
+func errorClass(err error) string {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok || failure.SeverityUnlocalized == "FATAL" || len(failure.Code) < 2 {
+		return ""
+	}
+	return failure.Code[:2]
+}
+
+// watchBy needs no privilege, since every account may read pg_locks.
+func (l *postgresLink) watchBy(lookout *lookout) (time.Duration, func(context.Context) bool) {
+	l.lookout = lookout
+	return lookEvery, func(ctx context.Context) bool {
+		pid := l.pid.Load()
+		if pid == 0 {
+			return false
+		}
+		_, err := lookout.ask(ctx, fmt.Sprintf(`SELECT 1 FROM pg_catalog.pg_locks WHERE locktype = 'relation' GROUP BY database, relation
+			HAVING bool_or(granted AND pid = %d) AND bool_or(NOT granted AND mode = 'AccessExclusiveLock')`, pid), pgx.QueryExecModeExec)
+		return err == nil
+	}
+}
+
+// noteLocks remembers the tables of the running statement before it is cancelled, which
+// gives up their locks. It reports false if the statement must run to its end instead.
+func (l *postgresLink) noteLocks(ctx context.Context) bool {
+	pid := l.pid.Load()
+	if pid == 0 {
+		return true
+	}
+	relations, err := l.lookout.ask(ctx,
+		fmt.Sprintf("SELECT coalesce(string_agg(',' || relation, ''), '') FROM pg_catalog.pg_locks WHERE pid = %d", pid), pgx.QueryExecModeExec)
+	l.alsoRead += relations
+	return err == nil || lacksFeature(err)
+}
+
+// lacksFeature reports a server that only speaks PostgreSQL's protocol, or hides its catalog.
+func lacksFeature(err error) bool { return errorClass(err) == "42" || errorClass(err) == "0A" }
+
+// A session holds a lock on each relation that it has read, by whatever way. The catalog's
+// tables show such a relation as it was at the snapshot, while the catalog's functions show
+// it as it is. Where they differ, the rows that were read belong to no state of the database.
+// Objects from 16384 up are not the system's.
+const (
+	postgresRead = `SELECT string_agg(',' || relation, '') FROM pg_catalog.pg_lock_status()
+		WHERE pid = pg_backend_pid() AND relation >= 16384 AND pg_index_has_property(relation, 'clusterable') IS NULL`
+
+	// A row of the catalog whose xmax has committed was changed after the snapshot.
+	xmaxCommitted = `xmax <> 0 AND CASE WHEN age(xmax) <= age((oldest % 4294967296)::text::xid)
+		THEN txid_status(oldest + age((oldest % 4294967296)::text::xid) - age(xmax)) = 'committed' END`
+
+	postgresReplaced = `SELECT 1 FROM unnest($1::oid[]) id, txid_snapshot_xmin(txid_current_snapshot()) oldest
+		WHERE id >= 16384 AND pg_index_has_property(id, 'clusterable') IS NULL AND (coalesce((
+			SELECT relfilenode <> coalesce(pg_relation_filenode(id), 0)
+				OR relispartition <> coalesce(pg_partition_root(id) <> id, false)
+				OR (SELECT format('%I.%I', nspname, relname) FROM pg_catalog.pg_namespace n WHERE n.oid = relnamespace)
+					IS DISTINCT FROM (pg_identify_object(c.tableoid, id, 0)).identity
+			FROM pg_catalog.pg_class c WHERE c.oid = id), true)
+		OR (SELECT true FROM pg_catalog.pg_inherits WHERE inhparent = id AND ` + xmaxCommitted + ` LIMIT 1)
+		OR (SELECT true FROM pg_catalog.pg_rewrite WHERE ev_class = id AND ` + xmaxCommitted + ` LIMIT 1))`
+)
+
+// verify finds a table that was truncated, rewritten, swapped, attached or detached between
+// the snapshot and the moment at which the session first read it, or a view that was replaced.
+func (l *postgresLink) verify(ctx context.Context) error {
+	if l.pid.Load() == 0 {
+		return nil
+	}
+	read, err := l.firstValue(ctx, postgresRead)
+	replaced := ""
+	if read += l.alsoRead; err == nil && read != "" {
+		replaced, err = l.firstValue(ctx, strings.Replace(postgresReplaced, "$1", "'{"+read[1:]+"}'", 1))
+	}
+	switch {
+	case lacksFeature(err):
+		return nil
+	case lockRefused(err):
+		return errLocked
+	case replaced != "":
+		return errReplaced
+	}
+	return err
+}
