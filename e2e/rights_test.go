@@ -36,7 +36,9 @@ routes:
 people:
   mei: {token: mei-token}
   hong: {token: other-token}
+  wei: {token: both-token}
 grants:
+  - {who: [wei], can: [all], projects: [shop, zq_project]}
   - {who: [mei], can: [all], projects: [shop]}
   - {who: [hong], can: [all], projects: [zq_project]}
 watch:
@@ -214,6 +216,14 @@ func TestNoAnswerNamesAnotherProject(t *testing.T) {
 		inRoom := mei.form(text)
 		inRoom.Set("room", "shop")
 		search(text+" in the room", mei.post("/do", inRoom).want(t, http.StatusOK).body, "")
+	}
+
+	// The room reads the answer, so what the asker may see of other projects does not count.
+	wei := newVisitor(t, s.URL, "both-token")
+	for _, text := range []string{"status", "whoami", "why report", "audit", "status B1", "digest"} {
+		inRoom := wei.form(text)
+		inRoom.Set("room", "shop")
+		search(text+" in the room, from someone in both projects", wei.post("/do", inRoom).want(t, http.StatusOK).body, "")
 	}
 
 	// Nor does the other project's audit log hold what mei was told of her own.

@@ -36,8 +36,23 @@ func whoami(c *call) error {
 		m.Items = append(m.Items, c.say("Owner of %d: %s", "负责 %d 个任务：%s", len(owned), chat.Clip(strings.Join(names(owned), ", "), 300)))
 	}
 	for _, grant := range c.Grants[c.Person] {
-		projects := cmp.Or(strings.Join(grant.Projects, ", "), c.say("every project", "所有项目"))
+		projects := cmp.Or(strings.Join(c.projectsToShow(grant.Projects), ", "), c.say("every project", "所有项目"))
 		m.Items = append(m.Items, c.say("Granted %s in %s", "已授权 %s，范围：%s", strings.Join(grant.Can, ", "), projects))
 	}
 	return nil
+}
+
+// projectsToShow leaves out of a grant's projects those that the readers of a group may not know of.
+func (c *call) projectsToShow(projects []string) []string {
+	if !c.Public {
+		return projects
+	}
+	shown := slices.DeleteFunc(slices.Clone(projects), func(project string) bool {
+		_, visible := c.findProject(project)
+		return !visible
+	})
+	if len(shown) < len(projects) {
+		shown = append(shown, c.say("projects that do not report to this chat", "不发往本群的项目"))
+	}
+	return shown
 }

@@ -5,6 +5,8 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +16,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/command"
+	"github.com/sluicebot/sluice/bot/session"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/e2e/testclock"
 	"github.com/sluicebot/sluice/jobs"
@@ -92,6 +95,25 @@ func (s shellJobs) api(text string) (int, string) {
 	return res.StatusCode, string(body)
 }
 
+// console sends a command from the console's box, and returns the page that shows its answer.
+func (s shellJobs) console(text string) string {
+	s.t.Helper()
+	secret, err := s.Commands.SignIn.Sessions.Open("lin")
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	form := url.Values{"command": {text}, "csrf": {session.Derive(secret, "form")}}
+	console, page := s.Service.console(), httptest.NewRecorder()
+	send := func(w http.ResponseWriter, req *http.Request) {
+		req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		req.AddCookie(&http.Cookie{Name: "sluice_session", Value: secret})
+		console.ServeHTTP(w, req)
+	}
+	send(httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/do", strings.NewReader(form.Encode())))
+	send(page, httptest.NewRequest(http.MethodGet, "/", nil))
+	return page.Body.String()
+}
+
 // runs returns the latest attempts of a job, newest first.
 func (s shellJobs) runs(job string) []jobs.Run {
 	s.t.Helper()
@@ -128,6 +150,7 @@ func TestAPanicFailsOnlyItsCommand(t *testing.T) {
 	// The last of these only reads, so it runs outside the engine.
 	for _, text := range []string{"cancel slow", "run other", "pause after", "status misspelt"} {
 		wantText(t, s.chat("ULIN", text).Message.Plain(), "changed nothing")
+		wantText(t, s.console(text), "changed nothing")
 		status, body := s.api(text)
 		wantText(t, fmt.Sprint(status, body), "500")
 		wantText(t, body, "changed nothing")

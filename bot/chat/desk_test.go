@@ -1,0 +1,18 @@
+package chat
+
+import (
+	"context"
+	"log/slog"
+	"strings"
+	"testing"
+)
+
+func TestAnAnswerThatPanicsIsLogged(t *testing.T) {
+	var log strings.Builder
+	desk := NewDesk(Env{Log: slog.New(slog.NewTextHandler(&log, nil))})
+	desk.Go(func(context.Context) error { panic("a planted fault") })
+	desk.Wait(t.Context())
+	if got := log.String(); !strings.Contains(got, "a planted fault") || !strings.Contains(got, "desk_test.go") {
+		t.Errorf("the log has %q", got)
+	}
+}
