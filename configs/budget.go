@@ -7,6 +7,7 @@ import (
 
 // The most list items and mapping keys that may be written out.
 const (
+	maxLength      = 250_000 // in one list or mapping
 	maxFileEntries = 2_000_000
 	maxEntries     = 10_000_000 // in all the files of a Loader
 )
@@ -33,10 +34,13 @@ func (n Node) admit(data []byte) bool {
 	b := &n.file.loader.budget
 	// The parser also takes UTF-16, and reports a text that cannot be decoded.
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	entries := countEntries(text, maxFileEntries)
-	b.entries += entries
+	size := measure(text)
+	b.entries += size.entries
 	switch {
-	case entries > maxFileEntries:
+	case size.longest > maxLength:
+		n.Errorf("this file has a list or mapping of more than %d entries; keep so much data in a table, or split it", maxLength)
+		return false
+	case size.entries > maxFileEntries:
 		n.Errorf("this file has more than %d list items and keys; split it into several files", maxFileEntries)
 		return false
 	case b.entries > maxEntries:

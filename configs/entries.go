@@ -5,24 +5,39 @@ import (
 	"strings"
 )
 
-// countEntries counts the list items and mapping keys of a YAML text, and stops once it is past
-// the limit. The YAML library has no such limit and builds the whole document first, at several
-// hundred bytes an entry. This scan allocates nothing. It follows just enough of the syntax to
-// skip quotes, comments and block scalars, so that the commas of a long SQL script do not count.
-func countEntries(data []byte, limit int) int {
+// extent is how much a YAML text holds.
+type extent struct {
+	entries int // list items and mapping keys
+	longest int // the entries of its longest list or mapping
+}
+
+func (e extent) tooLarge() bool { return e.entries > maxFileEntries || e.longest > maxLength }
+
+// measure finds the extent of a YAML text, and stops once that is too large. The YAML library
+// has no such limit and builds the whole document first, at several hundred bytes an entry.
+// This scan follows just enough of the syntax to skip quotes, comments and block scalars, so
+// that the commas of a long SQL script do not count.
+func measure(data []byte) extent {
 	s := entryScanner{data: data}
-	for s.at < len(data) && s.entries <= limit {
+	for s.at < len(data) && !s.tooLarge() {
 		s.step()
 	}
-	return s.entries
+	return s.extent
+}
+
+// block is a list or mapping that is written by indentation.
+type block struct {
+	level   int // twice its column, plus one for a list, which may share the column of its key
+	entries int
 }
 
 type entryScanner struct {
-	data    []byte
-	at      int
-	entries int
+	extent
+	data []byte
+	at   int
 
-	depth      int // of [ and {
+	brackets   []int   // the entries so far of each open [ and {
+	blocks     []block // those that are open, outermost first
 	lineStart  int
 	tokenStart int // of the last scalar, which may turn out to be a key
 	// parentColumn is that of the last key or list item outside brackets. A line that is indented
@@ -42,34 +57,54 @@ func (s *entryScanner) step() {
 	case c == '#':
 		s.skipUntil("\r\n")
 	case c == '[' || c == '{':
-		s.depth++
-		s.entries++
+		s.brackets = append(s.brackets, 0)
+		s.countInBrackets()
 	case c == ']' || c == '}':
-		s.depth = max(s.depth-1, 0)
-	case c == ',':
-		s.entries++
+		s.brackets = s.brackets[:max(len(s.brackets)-1, 0)]
+	case c == ',' && len(s.brackets) > 0:
+		s.countInBrackets()
 	case c == '\'' || c == '"':
 		s.tokenStart = start
 		s.skipQuoted(c)
 	case c == '&' || c == '!' || c == '*':
 		s.skipUntil(" \t\r\n,]}")
-	case c == ':' && s.depth > 0: // its comma or brace has counted this entry
+	case c == ':' && len(s.brackets) > 0: // its comma or brace has counted this entry
 	case c == ':' && s.isBlank(s.at):
-		s.entries++
 		s.parentColumn = max(s.tokenStart-s.lineStart, 0)
+		s.countInBlock(2 * s.parentColumn)
 		s.skipBlockValue()
 	case (c == '-' || c == '?') && s.isBlank(s.at):
-		s.entries++
 		s.parentColumn = start - s.lineStart
+		s.countInBlock(2*s.parentColumn + 1)
 	case start == s.lineStart && bytes.HasPrefix(s.data[start:], []byte("---")):
 		s.entries++
 		s.at = start + len("---")
-	case (c == '|' || c == '>') && s.depth == 0:
+	case (c == '|' || c == '>') && len(s.brackets) == 0:
 		s.skipIndentedLines()
 	default:
 		s.tokenStart = start
 		s.skipPlain()
 	}
+}
+
+func (s *entryScanner) countInBrackets() {
+	innermost := len(s.brackets) - 1
+	s.brackets[innermost]++
+	s.entries++
+	s.longest = max(s.longest, s.brackets[innermost])
+}
+
+func (s *entryScanner) countInBlock(level int) {
+	for len(s.blocks) > 0 && s.blocks[len(s.blocks)-1].level > level {
+		s.blocks = s.blocks[:len(s.blocks)-1]
+	}
+	if len(s.blocks) == 0 || s.blocks[len(s.blocks)-1].level < level {
+		s.blocks = append(s.blocks, block{level: level})
+	}
+	innermost := &s.blocks[len(s.blocks)-1]
+	innermost.entries++
+	s.entries++
+	s.longest = max(s.longest, innermost.entries)
 }
 
 func (s *entryScanner) isBlank(at int) bool {
@@ -99,7 +134,7 @@ func (s *entryScanner) skipPlain() {
 	for ; s.at < len(s.data); s.at++ {
 		c := s.data[s.at]
 		endsAnywhere := c == '\n' || c == '\r' || c == ':' && s.isBlank(s.at+1) || c == '#' && s.isBlank(s.at-1)
-		if endsAnywhere || s.depth > 0 && strings.IndexByte(",[]{}", c) >= 0 {
+		if endsAnywhere || len(s.brackets) > 0 && strings.IndexByte(",[]{}", c) >= 0 {
 			return
 		}
 	}

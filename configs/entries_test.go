@@ -2,7 +2,6 @@ package configs
 
 import (
 	"fmt"
-	"math"
 	"runtime"
 	"strings"
 	"testing"
@@ -26,6 +25,8 @@ func TestAFileWithTooManyEntriesIsRefusedBeforeItIsParsed(t *testing.T) {
 		"after a script":    "a: |\n  it's\nb: it's\n  \"odd\nc: " + list,
 		"a block list":      "a:\n" + strings.Repeat("- 1\n", count),
 		"a mapping":         strings.Repeat("a: 1\r\n", count),
+		"many short lists":  strings.Repeat("- [1, 1, 1, 1, 1, 1, 1, 1, 1]\n", count/10),
+		"just too long":     strings.Repeat("- a: 1\n", 250_001),
 		"documents":         strings.Repeat("---\n", count),
 		"a list in UTF-16":  utf16,
 	} {
@@ -35,7 +36,7 @@ func TestAFileWithTooManyEntriesIsRefusedBeforeItIsParsed(t *testing.T) {
 		loader := NewLoader(&Secrets{})
 		loader.Parse("big.yaml", data)
 		runtime.ReadMemStats(&after)
-		if got := fmt.Sprint(loader.Err()); !strings.Contains(got, "more than 2000000 list items and keys") {
+		if got := fmt.Sprint(loader.Err()); !strings.Contains(got, "this file has") {
 			t.Fatalf("%s: got %.200s", name, got)
 		}
 		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 3*uint64(len(data)) {
@@ -68,6 +69,17 @@ func randomNode(t *rapid.T, depth int) (*yaml.Node, int) {
 	return node, entries
 }
 
+func longestIn(node *yaml.Node) int {
+	longest := len(node.Content)
+	if node.Kind == yaml.MappingNode {
+		longest /= 2
+	}
+	for _, child := range node.Content {
+		longest = max(longest, longestIn(child))
+	}
+	return longest
+}
+
 func TestEntriesAreCountedInEveryStyle(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		node, want := randomNode(t, 0)
@@ -75,8 +87,8 @@ func TestEntriesAreCountedInEveryStyle(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := countEntries(data, math.MaxInt); got != want {
-			t.Fatalf("counted %d entries, want %d, in:\n%s", got, want, data)
+		if got := measure(data); got != (extent{want, longestIn(node)}) {
+			t.Fatalf("got %+v, want %d entries and at most %d together, in:\n%s", got, want, longestIn(node), data)
 		}
 	})
 }

@@ -176,8 +176,12 @@ func over(own, defaults value, depth int) value {
 	}
 	written := own.items
 	own.items = append(make([]value, 0, len(written)+len(defaults.items)), written...)
+	positions := make(map[string]int, len(written)/2)
+	for i := 0; i < len(written); i += 2 {
+		positions[written[i].text] = i
+	}
 	for entry := range slices.Chunk(defaults.items, 2) {
-		if i := find(written, entry[0].text); i >= 0 {
+		if i, set := positions[entry[0].text]; set {
 			own.items[i+1] = over(own.items[i+1], entry[1], depth+1)
 		} else {
 			own.items = append(own.items, entry...)

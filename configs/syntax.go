@@ -22,10 +22,7 @@ func (n Node) syntaxError(err error, data []byte) {
 	} else if load.Stage == yaml.ReaderStage {
 		n.line = lineAt(data, load.Mark.Index)
 	}
-	var line string
-	if lines := strings.Split(string(data), "\n"); n.line <= len(lines) {
-		line = lines[n.line-1]
-	}
+	line := lineOf(data, n.line)
 	indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 	fault, hint := load.Message, "check the indentation, and put quotes around a value that holds : # { [ or starts with * or @"
 	switch {
@@ -49,6 +46,17 @@ func (n Node) syntaxError(err error, data []byte) {
 		hint = "write a plain colon and a space after a key, not a full-width ："
 	}
 	n.Errorf("not valid YAML: %s; %s", fault, hint)
+}
+
+// lineOf returns the line with this number, from 1, or nothing.
+func lineOf(data []byte, number int) string {
+	for line := range bytes.SplitSeq(data, []byte("\n")) {
+		number--
+		if number == 0 {
+			return string(line)
+		}
+	}
+	return ""
 }
 
 func lineAt(data []byte, offset int) int {
