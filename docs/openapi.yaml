@@ -178,8 +178,9 @@ components:
         log: {type: array, items: {type: object, required: [at, text], properties: {at: {type: string}, text: {type: string}}}}
     Rule:
       type: object
-      required: [name, kind, table, target, state, checked, bad, value, error, file]
+      required: [id, name, kind, table, target, state, checked, bad, value, error, file]
       properties:
+        id: {type: string, description: "The same from run to run. It may be empty in a run that the first release stored."}
         name: {type: string}
         kind: {type: string}
         table: {type: string}
