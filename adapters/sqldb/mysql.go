@@ -151,7 +151,7 @@ func (l *mysqlLink) kill(ctx context.Context) {
 }
 
 func (l *mysqlLink) query(ctx context.Context, query string, read func(warehouse.Rows) error) error {
-	err := l.plainLink.query(ctx, query, read)
+	err := l.queryUnrounded(ctx, query, read)
 	matches := l.server.product == mariaDB && strings.Contains(query, pcreOptions)
 	lists := !l.server.product.analytic() && strings.Contains(strings.ToLower(query), "information_schema")
 	if err != nil || !matches && !lists {

@@ -40,6 +40,8 @@ type mysqlConn struct {
 	server  mysqlDialect
 	id      uint64
 	host    string
+
+	prepares bool // see queryUnrounded
 }
 
 func (l *mysqlLink) setUp(ctx context.Context) error {

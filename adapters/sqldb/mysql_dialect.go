@@ -32,14 +32,16 @@ type mysqlDialect struct {
 }
 
 var mysqlClasses = classes(map[warehouse.Class]string{
-	warehouse.Text:      "char varchar tinytext text mediumtext longtext enum set uuid inet4 inet6 string",
-	warehouse.Integer:   "tinyint smallint mediumint int integer bigint largeint year unsigned boolean",
+	warehouse.Text:      "char varchar tinytext text mediumtext longtext enum set inet4 inet6 string",
+	warehouse.UUID:      "uuid",
+	warehouse.Integer:   "tinyint smallint mediumint int integer bigint largeint year bit unsigned boolean",
 	warehouse.Decimal:   "decimal decimalv2 decimalv3 decimal32 decimal64 decimal128",
 	warehouse.Float:     "float double",
 	warehouse.Date:      "date datev2",
 	warehouse.Timestamp: "datetime datetimev2",
 	warehouse.Instant:   "timestamp",
-	warehouse.Binary:    "bit binary varbinary tinyblob blob mediumblob longblob geometry point",
+	warehouse.Binary: "binary varbinary tinyblob blob mediumblob longblob vector geometry point linestring polygon " +
+		"multipoint multilinestring multipolygon geometrycollection geomcollection",
 })
 
 func (d mysqlDialect) Name() string { return string(d.product) }
@@ -60,11 +62,30 @@ func (mysqlDialect) Quote(name string) string { return warehouse.Enclose("`", na
 func (mysqlDialect) Class(typeName string) warehouse.Class { return classOf(mysqlClasses, typeName) }
 
 func (d mysqlDialect) As(c warehouse.Column, family warehouse.Class) (warehouse.Column, bool) {
-	if c.Class == warehouse.Text && !d.product.analytic() && c.Collation != utf8mb4 {
+	if c.Class.IsText() && !d.product.analytic() && c.Collation != utf8mb4 {
 		c.SQL, c.Collation = inUTF8(c), utf8mb4
+	}
+	if isCodedNumber(c) {
+		c.SQL, c.Type = d.Exact(c), "bigint unsigned"
 	}
 	return c, c.Class.Family() == family
 }
+
+// isCodedNumber reports the integer types that do not compare as numbers do. Beside a year
+// 50 means 2050, and bits may be taken for the characters that they spell.
+func isCodedNumber(c warehouse.Column) bool {
+	return c.Class == warehouse.Integer && (firstWord(c.Type) == "year" || firstWord(c.Type) == "bit")
+}
+
+func (d mysqlDialect) FloatBits(c warehouse.Column) int {
+	if isMySQLFloat(c) {
+		return 32
+	}
+	return d.Standard.FloatBits(c)
+}
+
+// GroupsLoosely does not rely on ONLY_FULL_GROUP_BY, which a server may have turned off.
+func (d mysqlDialect) GroupsLoosely() bool { return !d.product.analytic() }
 
 const utf8mb4 = "utf8mb4"
 
@@ -78,7 +99,9 @@ func inUTF8(c warehouse.Column) string {
 // Exact avoids utf8mb4_bin, which ignores trailing spaces.
 func (d mysqlDialect) Exact(c warehouse.Column) string {
 	switch {
-	case c.Class != warehouse.Text || d.product.analytic():
+	case isCodedNumber(c):
+		return "(" + c.SQL + " + 0)"
+	case !c.Class.IsText() || d.product.analytic():
 		return c.SQL
 	case d.product == mariaDB:
 		return inUTF8(c) + " COLLATE utf8mb4_nopad_bin"
@@ -90,7 +113,7 @@ func (d mysqlDialect) Exact(c warehouse.Column) string {
 
 func (d mysqlDialect) Literal(v warehouse.Value, c warehouse.Column) string {
 	switch {
-	case v.Class.IsNumber() && firstWord(c.Type) == "float":
+	case v.Class.IsNumber() && isMySQLFloat(c):
 		return nearestSingle(v.Raw())
 	case v.Class.IsNumber() || v.Class == warehouse.Bool:
 		return v.Raw()

@@ -27,7 +27,7 @@ func (d mysqlDialect) Repeats(ctx context.Context, q warehouse.Querier, from str
 	}
 	number := "crc32(concat_ws(',', " + strings.Join(exact, ", ") + "))"
 	if len(keys) == 1 && keys[0].Class == warehouse.Integer {
-		number = keys[0].SQL
+		number = exact[0]
 	}
 	groups := fmt.Sprintf("SELECT SQL_BIG_RESULT count(*) AS n, min(%s) AS low, max(%[1]s) AS high, min(%s) AS short %s GROUP BY %s HAVING count(*) > 1",
 		number, strings.Join(short, " AND "), from, strings.Join(sorted, ", "))

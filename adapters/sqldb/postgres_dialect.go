@@ -14,15 +14,6 @@ type postgresDialect struct {
 	encoding string // the database's, if its characters are not numbered as Unicode's are
 }
 
-var postgresClasses = map[string]warehouse.Class{
-	"text": warehouse.Text, "character varying": warehouse.Text, "character": warehouse.Text, "bpchar": warehouse.Text,
-	"name": warehouse.Text, "uuid": warehouse.Text, "citext": warehouse.Text,
-	"smallint": warehouse.Integer, "integer": warehouse.Integer, "bigint": warehouse.Integer,
-	"numeric": warehouse.Decimal, "real": warehouse.Float, "double precision": warehouse.Float,
-	"boolean": warehouse.Bool, "bytea": warehouse.Binary, "date": warehouse.Date,
-	"timestamp without time zone": warehouse.Timestamp, "timestamp with time zone": warehouse.Instant,
-}
-
 var postgresRegex = warehouse.Flavor{
 	Engine: "PostgreSQL", Begin: "^", End: "$", Group: "(?:", Any: ".", Lookaround: true, MaxRepeat: 255,
 	Rune: func(r rune, _ bool) string {
@@ -39,19 +30,11 @@ func (postgresDialect) Syntax() warehouse.Syntax {
 	return warehouse.Syntax{DollarQuotes: true, NestedComments: true}
 }
 
-func (postgresDialect) Class(typeName string) warehouse.Class {
-	if class, ok := postgresClasses[typeName]; ok {
-		return class
-	}
-	if class, ok := postgresClasses[warehouse.BaseType(typeName)]; ok {
-		return class
-	}
-	return warehouse.Other
-}
-
 func (d postgresDialect) As(c warehouse.Column, family warehouse.Class) (warehouse.Column, bool) {
-	if c.Class == warehouse.Text && !plainText(c) {
-		c.SQL, c.Type, c.Collation = "("+d.Exact(c)+")", "text", ""
+	if c.Class.IsText() && !plainText(c) {
+		c.SQL = "(" + d.Exact(c) + ")"
+		c.Class, c.Type = warehouse.Text, "text"
+		c.Underlying, c.Collation = "", ""
 	}
 	return c, c.Class.Family() == family
 }
@@ -63,9 +46,9 @@ func plainText(c warehouse.Column) bool {
 
 func (postgresDialect) Exact(c warehouse.Column) string {
 	switch {
-	case c.Type == "uuid":
+	case c.Class == warehouse.UUID:
 		return c.SQL + "::text"
-	case c.Class == warehouse.Text && !plainText(c), c.Type == "json", c.Type == "xml":
+	case c.Class == warehouse.Text && !plainText(c), comparedAsText(c):
 		return c.SQL + `::text COLLATE "C"`
 	}
 	return c.SQL
@@ -75,7 +58,7 @@ func (d postgresDialect) Literal(v warehouse.Value, c warehouse.Column) string {
 	switch {
 	case v.Class == warehouse.Instant:
 		return "TIMESTAMPTZ " + warehouse.Enclose("'", v.Raw(), "'")
-	case v.Class.IsNumber() && c.Type == "real":
+	case v.Class.IsNumber() && d.FloatBits(c) == 32:
 		// The real nearest to 0.1 is greater than the number 0.1.
 		return "(" + v.Raw() + ")::real"
 	}
@@ -136,27 +119,13 @@ func (d postgresDialect) Describe(ctx context.Context, q warehouse.Querier, name
 			c.Collation = "its own"
 		}
 		if !row[4].IsNull() {
-			if c.Class, err = d.ownClass(ctx, q, row[4].Raw()); err != nil {
+			if err := d.resolveOwnType(ctx, q, &c, row[4].Raw()); err != nil {
 				return table, err
 			}
 		}
-		table.Columns = append(table.Columns, c)
+		table.Columns = append(table.Columns, asPlainNumber(c))
 	}
 	return table, nil
-}
-
-// ownClass classifies an enum, a domain or an extension's type.
-func (d postgresDialect) ownClass(ctx context.Context, q warehouse.Querier, oid string) (warehouse.Class, error) {
-	row, err := warehouse.One(ctx, q, "SELECT typcategory, typbasetype, format_type(typbasetype, NULL) FROM pg_catalog.pg_type WHERE oid = "+oid)
-	switch {
-	case row == nil:
-		return warehouse.Other, err
-	case row[0].Raw() == "E" || row[0].Raw() == "S":
-		return warehouse.Text, nil
-	case row[1].Int() >= 10000:
-		return d.ownClass(ctx, q, row[1].Raw())
-	}
-	return d.Class(row[2].Raw()), nil
 }
 
 func (d postgresDialect) Tables(ctx context.Context, q warehouse.Querier, schema warehouse.Name) ([]string, error) {

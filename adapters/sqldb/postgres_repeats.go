@@ -73,7 +73,7 @@ func (d postgresDialect) keyNumber(keys []warehouse.Column) (number string, exac
 	for _, key := range keys {
 		var hash string
 		switch {
-		case key.Type == "uuid":
+		case key.Class == warehouse.UUID:
 			hash = "uuid_hash_extended(" + key.SQL
 		case key.Class == warehouse.Text:
 			hash = "hashtextextended(" + d.Exact(key)

@@ -16,7 +16,11 @@ var postgresTypes = map[uint32]string{
 	pgtype.Float4OID: "real", pgtype.Float8OID: "double precision", pgtype.NumericOID: "numeric",
 	pgtype.TextOID: "text", pgtype.BPCharOID: "character", pgtype.VarcharOID: "character varying",
 	pgtype.DateOID: "date", pgtype.TimestampOID: "timestamp without time zone", pgtype.TimestamptzOID: "timestamp with time zone",
+	pgtype.QCharOID: `"char"`, pgtype.OIDOID: "oid", pgtype.BitOID: "bit", pgtype.VarbitOID: "bit varying", moneyOID: "money",
 }
+
+// moneyOID is one that pgx has no name for.
+const moneyOID = 790
 
 type postgresRows struct {
 	reader  *pgconn.ResultReader
@@ -53,14 +57,22 @@ func (r *postgresRows) Next() bool {
 	for i, cell := range cells {
 		r.values[i] = warehouse.Value{}
 		if cell != nil {
-			r.values[i], line = postgresValue(line[:len(cell)], r.columns[i].Class), line[len(cell):]
+			r.values[i], line = postgresValue(line[:len(cell)], r.columns[i]), line[len(cell):]
 		}
 	}
 	return true
 }
 
-func postgresValue(text string, class warehouse.Class) warehouse.Value {
-	switch class {
+func postgresValue(text string, c warehouse.Column) warehouse.Value {
+	switch c.Type {
+	case "bit":
+		return bitsValue(text)
+	case "money":
+		return moneyValue(text)
+	case "character": // its padding is no part of the value
+		text = strings.TrimRight(text, " ")
+	}
+	switch c.Class {
 	case warehouse.Bool:
 		text = strconv.FormatBool(text == "t")
 	case warehouse.Binary:
@@ -74,5 +86,5 @@ func postgresValue(text string, class warehouse.Class) warehouse.Value {
 			text += ":00"
 		}
 	}
-	return warehouse.NewValue(class, text)
+	return warehouse.NewValue(c.Class, text)
 }

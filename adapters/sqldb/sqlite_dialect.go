@@ -46,6 +46,16 @@ func (sqliteDialect) Class(typeName string) warehouse.Class {
 	return warehouse.Null
 }
 
+// FloatBits minds that SQLite keeps any number with a fraction as a float, also in a DECIMAL column.
+func (sqliteDialect) FloatBits(c warehouse.Column) int {
+	if c.Class == warehouse.Float || c.Class == warehouse.Decimal || c.Class == warehouse.Null {
+		return 64
+	}
+	return 0
+}
+
+func (sqliteDialect) GroupsLoosely() bool { return true }
+
 func (d sqliteDialect) As(c warehouse.Column, family warehouse.Class) (warehouse.Column, bool) {
 	// CREATE TABLE AS declares NUM for a column that was DATE or TIMESTAMP.
 	untyped := c.Class == warehouse.Null || c.Type == "NUM"

@@ -53,6 +53,9 @@ func sqliteTime(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, e
 	}
 	value := warehouse.ValueOf(args[0], warehouse.Text, zone)
 	t, ok := value.Time(zone)
+	if times := value.Times(zone); !ok && len(times) == 1 {
+		t, ok = times[0], true
+	}
 	if number, isNumber := value.Number(); !ok && isNumber && value.Class.IsNumber() {
 		t, ok = numberedTime(number.InexactFloat64(), value.Class), true
 	}

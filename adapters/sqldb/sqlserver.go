@@ -91,7 +91,7 @@ func (e *sqlServer) attach(ctx context.Context, conn *sql.Conn, writable bool) (
 func (e *sqlServer) value(cell any, c warehouse.Column) warehouse.Value {
 	var id mssql.UniqueIdentifier
 	if cell != nil && firstWord(c.Type) == "uniqueidentifier" && id.Scan(cell) == nil {
-		return warehouse.NewValue(warehouse.Text, strings.ToLower(id.String()))
+		return warehouse.NewValue(warehouse.UUID, strings.ToLower(id.String()))
 	}
 	switch v := cell.(type) {
 	case float64:

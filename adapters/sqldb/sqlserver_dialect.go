@@ -17,7 +17,8 @@ type sqlServerDialect struct {
 }
 
 var sqlServerClasses = classes(map[warehouse.Class]string{
-	warehouse.Text:      "char varchar text nchar nvarchar ntext uniqueidentifier",
+	warehouse.Text:      "char varchar text nchar nvarchar ntext",
+	warehouse.UUID:      "uniqueidentifier",
 	warehouse.Integer:   "tinyint smallint int bigint",
 	warehouse.Decimal:   "decimal numeric money smallmoney",
 	warehouse.Float:     "real float",
@@ -49,7 +50,7 @@ func (sqlServerDialect) Class(typeName string) warehouse.Class {
 const unicodeText = "nvarchar(max)"
 
 func (sqlServerDialect) As(c warehouse.Column, family warehouse.Class) (warehouse.Column, bool) {
-	if c.Class != warehouse.Text || c.Type == unicodeText {
+	if !c.Class.IsText() || c.Type == unicodeText {
 		return c, c.Class.Family() == family
 	}
 	c.SQL = "CAST(" + c.SQL + " AS " + unicodeText + ")"
@@ -71,7 +72,7 @@ func (d sqlServerDialect) binaryText(c warehouse.Column) string {
 // Exact puts a mark after a text that ends in a space, as Literal does, because =
 // ignores trailing spaces in every collation. U+FFFF is no character, so no text has it.
 func (d sqlServerDialect) Exact(c warehouse.Column) string {
-	if c.Class != warehouse.Text {
+	if !c.Class.IsText() {
 		return c.SQL
 	}
 	text := d.binaryText(c)

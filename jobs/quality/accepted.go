@@ -91,6 +91,8 @@ func (v view) valueFor(text string, c warehouse.Column) (warehouse.Value, bool) 
 		value, ok = warehouse.TimeValue(t, class), isTime
 	case c.Class == warehouse.Bool:
 		value, ok = warehouse.NewValue(warehouse.Bool, strconv.FormatBool(truth)), notBool == nil
+	case c.Class == warehouse.UUID:
+		value = warehouse.NewValue(warehouse.Text, warehouse.CanonicalUUID(text))
 	case c.Class != warehouse.Text && c.Class != warehouse.Null:
 		ok = false
 	}

@@ -38,6 +38,8 @@ func (b bound) time(zone *time.Location) (time.Time, bool) {
 
 func (b bounds) isZero() bool { return b.Min.IsZero() && b.Max.IsZero() }
 
+func (b bounds) isOneValue() bool { return b.Min.String() == b.Max.String() }
+
 func (b bounds) at(slot time.Time) []bound {
 	var all []bound
 	if !b.Min.IsZero() {
@@ -120,6 +122,18 @@ func (b bound) compare(v warehouse.Value, zone *time.Location) (int, error) {
 	return 0, fmt.Errorf("its value cannot be compared with %s", b.text)
 }
 
+// compareMeasurement takes a value that is within its margin of the bound to be on it.
+func (b bound) compareMeasurement(m measurement, zone *time.Location) (int, error) {
+	limit, numeric := b.number()
+	if !numeric || !m.fromParts {
+		return b.compare(m.value, zone)
+	}
+	if m.number.Sub(limit).Abs().LessThanOrEqual(m.margin) {
+		return 0, nil
+	}
+	return m.number.Cmp(limit), nil
+}
+
 // numberOf reads a measured value, in which true is 1.
 func numberOf(v warehouse.Value) (decimal.Decimal, bool) {
 	if v.Class == warehouse.Bool {
@@ -137,6 +151,11 @@ func plainBool(v warehouse.Value) string {
 
 // judge holds the evaluation's value against the bounds.
 func (b bounds) judge(e *evaluation) (verdict, error) {
+	return b.judgeMeasurement(e, measurement{value: e.value})
+}
+
+// judgeMeasurement is judge for a value that may have been worked out more precisely.
+func (b bounds) judgeMeasurement(e *evaluation, m measurement) (verdict, error) {
 	switch {
 	case e.value.IsNull():
 		return e.absent(), nil
@@ -144,10 +163,10 @@ func (b bounds) judge(e *evaluation) (verdict, error) {
 		return broken("the value is not a number (NaN)", "结果不是数字（NaN）"), nil
 	}
 	for _, each := range b.at(e.slot) {
-		switch order, err := each.compare(e.value, e.zone); {
+		switch order, err := each.compareMeasurement(m, e.zone); {
 		case err != nil:
 			return verdict{}, err
-		case order != 0 && b.Min.String() == b.Max.String():
+		case order != 0 && b.isOneValue():
 			return broken("should be %s", "应为 %s", each.text), nil
 		case order > 0 && each.upper:
 			return broken("above the maximum of %s", "高于上限 %s", each.text), nil

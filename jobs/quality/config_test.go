@@ -109,7 +109,7 @@ SELECT sum(sluice_n) FROM (SELECT count(*) AS sluice_n ` + from + ` AND "a" IS N
 # : a; b
 -- will fail: the SQL holds more than one statement; keep one
 # : a exists in far.p
-` + "SELECT `a`, 0 FROM `p` WHERE `a` IS NOT NULL GROUP BY `a`, `a` COLLATE BINARY" + `
+` + "SELECT `a` FROM `p` WHERE `a` IS NOT NULL GROUP BY `a`, `a` COLLATE BINARY" + `
 # : a exists in far.p
 SELECT "a", count(*) ` + from + ` AND "a" IS NOT NULL GROUP BY "a"
 # : no rows from select 1 -- why

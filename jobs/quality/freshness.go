@@ -30,8 +30,23 @@ func parseFreshness(p *parser) test {
 }
 
 func (r *freshness) bind(_ context.Context, e *evaluation) (probe, error) {
-	_, c, err := e.typed(r.column, warehouse.Timestamp)
-	return probe{aggregate: "max(" + c.SQL + ")", judge: func() (verdict, error) { return r.judge(e) }}, err
+	plain, err := e.column(r.column, warehouse.Timestamp)
+	if err != nil {
+		return probe{}, err
+	}
+	judge := func() (verdict, error) { return r.judge(e) }
+	search := &newestSearch{evaluation: e}
+	switch times, isTime := e.dialect.As(plain, warehouse.Timestamp); {
+	case plain.Class == warehouse.Text || plain.Class == warehouse.Null:
+		search.column, err = e.as(plain, warehouse.Text)
+	case isTime:
+		return probe{aggregate: "max(" + times.SQL + ")", judge: judge}, nil
+	case plain.Class.IsNumber() && e.dialect.FloatBits(plain) != 32: // 32 bits are too few for any of the forms
+		search.column, err = e.as(plain, warehouse.Decimal)
+	default:
+		err = fmt.Errorf("the column %s is %s, and this rule needs a date or time, or one that is written as text or a number", plain.Name, plain.Type)
+	}
+	return probe{count: search.find, judge: judge}, err
 }
 
 func (r *freshness) judge(e *evaluation) (verdict, error) {

@@ -27,9 +27,16 @@ func parseMetric(p *parser) test {
 }
 
 func (r *metric) bind(ctx context.Context, e *evaluation) (p probe, err error) {
-	if p.aggregate, err = e.measure(r.aggregate); err != nil {
+	m, err := e.prepareMeasure(ctx, e.session, r.aggregate)
+	if err != nil {
 		return p, err
 	}
+	p.aggregate = m.sql
+	// An engine may round an average to 0, and a sum of floats seldom hits one value exactly.
+	if r.bounds.isZero() || !m.averages() && !r.bounds.isOneValue() {
+		m.sums = nil
+	}
+	measured := e.measureInScan(m)
 	var earlier *baseline
 	if r.Change != nil {
 		if earlier, err = r.Change.findBaseline(ctx, e); err != nil {
@@ -41,7 +48,7 @@ func (r *metric) bind(ctx context.Context, e *evaluation) (p probe, err error) {
 	}
 	p.judge = func() (verdict, error) {
 		e.keepMeasurement()
-		v, err := r.bounds.judge(e)
+		v, err := r.bounds.judgeMeasurement(e, measured())
 		if err != nil || v.broken || earlier == nil || e.value.IsNull() {
 			return v, err
 		}

@@ -57,7 +57,7 @@ func farNeed(r *run, g *group, test twoSided) exam.Need {
 			return err
 		}
 		v.filter = and(noRows, v.filter)
-		grouped, err := test.groups(v)
+		grouped, err := test.groups(ctx, b, v)
 		if err != nil {
 			return err
 		}

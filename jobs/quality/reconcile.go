@@ -3,7 +3,7 @@ package quality
 import (
 	"context"
 	"errors"
-	"time"
+	"slices"
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
@@ -41,17 +41,44 @@ func parseReconcile(p *parser) test {
 	return r
 }
 
-func (r *reconcile) groups(v view) (grouping, error) {
+func (r *reconcile) ownKey() []string { return r.by }
+
+func (r *reconcile) groups(ctx context.Context, s warehouse.Session, v view) (grouping, error) {
 	keys, err := v.keys(r.by)
 	if err != nil {
 		return grouping{}, err
 	}
-	aggregate, err := v.measure(r.otherMetric)
-	return v.groupBy(keys, aggregate), err
+	m, err := v.prepareMeasure(ctx, s, r.otherMetric)
+	return v.measureGroups(keys, m), err
+}
+
+// measureGroups writes a grouping whose values are an aggregate, the number of rows and the
+// aggregate's parts. The count also makes a strict engine refuse what is not an aggregate.
+func (v view) measureGroups(keys []warehouse.Column, m measureSQL, conditions ...string) grouping {
+	g := v.groupBy(keys, append([]string{m.sql, v.countOf("")}, m.parts()...), conditions...)
+	g.keepsKeys = true
+	g.measure = m
+	return g
+}
+
+// measuredGroup is a row of measureGroups.
+type measuredGroup struct {
+	key []warehouse.Value
+	measurement
+}
+
+// groupIn reads a record, or returns a group with no key and no value for nil.
+func (g grouping) groupIn(r *record) measuredGroup {
+	if r == nil {
+		return measuredGroup{}
+	}
+	row := unpacked(r.value)
+	key, values := row[:len(g.keys)], row[len(g.keys):]
+	return measuredGroup{key, g.measure.read(values[0], values[1].Int(), values[2:])}
 }
 
 func (r *reconcile) bind(ctx context.Context, e *evaluation) (probe, error) {
-	aggregate, err := e.measure(r.metric)
+	m, err := e.prepareMeasure(ctx, e.session, r.metric)
 	if err != nil {
 		return probe{}, err
 	}
@@ -59,16 +86,17 @@ func (r *reconcile) bind(ctx context.Context, e *evaluation) (probe, error) {
 	if err != nil {
 		return probe{}, err
 	}
-	farSQL, readFar, err := e.farSide(ctx, r)
-	if err != nil {
+	c := &comparison{evaluation: e, reconcile: r}
+	if c.other, err = e.farSide(ctx, r); err != nil {
 		return probe{}, err
 	}
-	c := &comparison{evaluation: e, reconcile: r, readFar: readFar}
 	if len(keys) == 0 {
-		return probe{aggregate: aggregate, plan: []string{farSQL}, count: c.readTotal, judge: c.judgeTotals}, nil
+		measured := e.measureInScan(m)
+		judge := func() (verdict, error) { return c.judgeTotals(measured()) }
+		return probe{aggregate: m.sql, plan: []string{c.other.sql}, count: c.readTotal, judge: judge}, nil
 	}
-	c.own, c.names = e.groupBy(keys, aggregate, e.where), mapped(keys, nameOf)
-	return probe{aggregate: aggregate, plan: []string{c.own.sql, farSQL}, count: c.countGroups, judge: c.judgeGroups,
+	c.own, c.names = e.measureGroups(keys, m, e.where), mapped(keys, nameOf)
+	return probe{aggregate: m.sql, plan: []string{c.own.sql, c.other.sql}, count: c.countGroups, judge: c.judgeGroups,
 		rows: c.fetch, made: true, marked: []string{c.differenceName()}}, nil
 }
 
@@ -76,8 +104,8 @@ func (r *reconcile) bind(ctx context.Context, e *evaluation) (probe, error) {
 type comparison struct {
 	*evaluation
 	reconcile *reconcile
-	readFar   func(context.Context, warehouse.Session) (*spool, error)
-	total     warehouse.Value // of the other side, without `by`
+	other     side
+	total     measurement // of the other side, without `by`
 
 	own             grouping
 	names           []string
@@ -85,28 +113,8 @@ type comparison struct {
 	groups, differs int64
 }
 
-// agree reports whether the two sides' values are the same, or within the tolerance.
-func (c *comparison) agree(own, other warehouse.Value) bool {
-	a, ownIsNumber := numberOf(own)
-	b, otherIsNumber := numberOf(other)
-	switch {
-	case own.IsNull() || other.IsNull():
-		return own.IsNull() && other.IsNull()
-	case ownIsNumber && otherIsNumber:
-		return c.reconcile.tolerance.covers(a.Sub(b), b)
-	}
-	return own.Raw() != "NaN" && c.canonical(own, c.zone) == c.canonical(other, c.farZone())
-}
-
-func (c *comparison) farZone() *time.Location {
-	if c.reconcile.source != nil {
-		return c.reconcile.source.Zone()
-	}
-	return c.zone
-}
-
 func (c *comparison) readTotal(ctx context.Context, s warehouse.Session) error {
-	far, err := c.readFar(ctx, s)
+	far, err := c.other.read(ctx, s)
 	if err != nil {
 		return err
 	}
@@ -118,21 +126,26 @@ func (c *comparison) readTotal(ctx context.Context, s warehouse.Session) error {
 	if _, more := rows.peek(); more || !ok {
 		return errors.New("the other side does not give one value; use an aggregate such as count(*) or sum(amount)")
 	}
-	c.total = unpacked(only.value)
+	c.total = c.other.groupIn(&only).measurement
 	return nil
 }
 
-func (c *comparison) judgeTotals() (verdict, error) {
-	if c.value.IsNull() && c.total.Raw() == "0" && !c.absent().broken {
+func (c *comparison) judgeTotals(own measurement) (verdict, error) {
+	total := c.total.value
+	if c.value.IsNull() && total.Raw() == "0" && !c.absent().broken {
 		return c.absent(), nil
 	}
-	other := c.shownOf(c.total, c.reconcile.otherMetric.String())
-	v := verdict{broken: !c.agree(c.value, c.total)}
-	switch gap := difference(c.value, c.total); {
-	case gap.Raw() == "0" || gap.IsNull() && !v.broken:
-	case c.total.IsNull():
+	found, err := compareMeasurements(own, c.total, c.reconcile.tolerance)
+	if err != nil {
+		return verdict{}, err
+	}
+	other := c.shownOf(total, c.reconcile.otherMetric.String())
+	v := verdict{broken: !found.agree}
+	switch gap := found.difference; {
+	case gap.IsNull() && !v.broken:
+	case total.IsNull():
 		v.note = jobs.Textf("the other side has no value", "对方没有值")
-	case gap.IsNull() || other != c.total.Raw() || c.result.Value != c.value.Raw(): // a difference would undo a mask
+	case gap.IsNull() || other != total.Raw() || c.result.Value != c.value.Raw(): // a difference would undo a mask
 		v.note = jobs.Textf("the other side has %s", "对方为 %s", other)
 	default:
 		v.note = jobs.Textf("the other side has %s, a difference of %s", "对方为 %s，相差 %s", other, gap.Raw())
@@ -140,40 +153,42 @@ func (c *comparison) judgeTotals() (verdict, error) {
 	return v, nil
 }
 
-// difference is NULL unless both are numbers.
-func difference(own, other warehouse.Value) warehouse.Value {
-	a, ownIsNumber := numberOf(own)
-	b, otherIsNumber := numberOf(other)
-	if !ownIsNumber || !otherIsNumber {
-		return warehouse.Value{}
-	}
-	return warehouse.NewValue(warehouse.Decimal, a.Sub(b).String())
+// differingGroup is a group whose values differ, or that one side lacks.
+type differingGroup struct {
+	key                    []warehouse.Value
+	own, other, difference warehouse.Value
 }
 
-// walk calls f for each group that differs, as one does that a side lacks.
-func (c *comparison) walk(ctx context.Context, f func(key string, own, other warehouse.Value) bool) (groups int64, err error) {
-	valueOf := func(r *record) warehouse.Value {
-		if r == nil {
-			return warehouse.Value{}
-		}
-		return unpacked(r.value)
-	}
-	err = match(ctx, c.near, c.far, func(key string, own, other *record) bool {
+// walk calls f for each group that differs, until it returns false.
+func (c *comparison) walk(ctx context.Context, f func(differingGroup) bool) (groups int64, err error) {
+	var incomparable error
+	err = match(ctx, c.near, c.far, oneToOne, func(near, far *record) bool {
 		groups++
-		return own != nil && other != nil && c.agree(valueOf(own), valueOf(other)) || f(key, valueOf(own), valueOf(other))
+		own, other := c.own.groupIn(near), c.other.groupIn(far)
+		switch {
+		case near == nil:
+			return f(differingGroup{key: other.key, other: other.value})
+		case far == nil:
+			return f(differingGroup{key: own.key, own: own.value})
+		}
+		var found agreement
+		if found, incomparable = compareMeasurements(own.measurement, other.measurement, c.reconcile.tolerance); incomparable != nil {
+			return false
+		}
+		return found.agree || f(differingGroup{own.key, own.value, other.value, found.difference})
 	})
-	return groups, err
+	return groups, errors.Join(err, incomparable)
 }
 
 func (c *comparison) countGroups(ctx context.Context, s warehouse.Session) (err error) {
-	if c.far, err = c.readFar(ctx, s); err != nil {
+	if c.far, err = c.other.read(ctx, s); err != nil {
 		return err
 	}
-	if c.near, err = c.readGroups(ctx, s, c.own); err != nil {
+	if c.near, err = c.readGroups(ctx, s, c.own, c.other.keying); err != nil {
 		return err
 	}
 	c.differs = 0
-	c.groups, err = c.walk(ctx, func(string, warehouse.Value, warehouse.Value) bool {
+	c.groups, err = c.walk(ctx, func(differingGroup) bool {
 		c.differs++
 		return true
 	})
@@ -195,13 +210,13 @@ func (c *comparison) fetch(ctx context.Context, _ warehouse.Session, out *sink) 
 	for _, name := range []string{l.Sprintf("this side", "本方"), l.Sprintf("other side", "对方"), c.differenceName()} {
 		header = append(header, warehouse.Column{Name: name, Class: warehouse.Decimal})
 	}
-	_, err := c.walk(ctx, func(key string, own, other warehouse.Value) bool {
-		gap := difference(own, other)
+	_, err := c.walk(ctx, func(g differingGroup) bool {
+		own, other, gap := g.own, g.other, g.difference
 		ownText, otherText := c.shown(own), c.shownOf(other, c.reconcile.otherMetric.String())
 		if ownText != own.Raw() || otherText != other.Raw() {
 			own, other, gap = warehouse.NewValue(own.Class, ownText), warehouse.NewValue(other.Class, otherText), warehouse.Value{}
 		}
-		return out.add(header, append(partsOf(key), own, other, gap))
+		return out.add(header, slices.Concat(g.key, []warehouse.Value{own, other, gap}))
 	})
 	return err
 }

@@ -52,6 +52,9 @@ func (r *references) bind(ctx context.Context, e *evaluation) (probe, error) {
 	if err != nil {
 		return probe{}, err
 	}
+	if !k.joinsExactly(parent, parentKeys) {
+		return r.bindAcross(ctx, k)
+	}
 	e.hold(parent)
 	orphans, seeks, err := k.fromOrphans(ctx, parent, parentKeys)
 	if err != nil {
@@ -79,7 +82,7 @@ func (r *references) comparableKeys(ctx context.Context, k keyed, parent view) (
 	}
 	for i, key := range k.key {
 		// Engines differ in whether '01' is 1, so neither answer would be the rule's.
-		if to := parentKeys[i]; key.Class.Family() != to.Class.Family() && key.Class != warehouse.Null && to.Class != warehouse.Null {
+		if to := parentKeys[i]; !oneKindOfKey(key.Class, to.Class) {
 			return nil, fmt.Errorf("%s is %s and %s.%s is %s, which cannot be compared exactly; use `bad_rows` with a cast",
 				key.Name, key.Type, r.label(), to.Name, to.Type)
 		}
@@ -93,13 +96,34 @@ func (r *references) comparableKeys(ctx context.Context, k keyed, parent view) (
 	return parentKeys, nil
 }
 
+// oneKindOfKey reports whether two classes hold the same kind of value, if in different forms.
+func oneKindOfKey(a, b warehouse.Class) bool {
+	are := func(x, y warehouse.Class) bool { return a == x && b == y || a == y && b == x }
+	return a.Family() == b.Family() || a == warehouse.Null || b == warehouse.Null ||
+		are(warehouse.UUID, warehouse.Binary) || are(warehouse.Bool, warehouse.Integer)
+}
+
+// joinsExactly reports whether the engine's = means what the rule does. It does not where it would
+// round one side to the other's float, or convert it by rules of its own. Such keys are matched here.
+func (k keyed) joinsExactly(parent view, parentKeys []warehouse.Column) bool {
+	for i, key := range k.key {
+		to := parentKeys[i]
+		exactNumber := func(c warehouse.Column) bool { return c.Class == warehouse.Integer || c.Class == warehouse.Decimal }
+		sameType := key.Class == to.Class && k.dialect.FloatBits(key) == parent.dialect.FloatBits(to)
+		if !sameType && (!exactNumber(key) || !exactNumber(to)) {
+			return false
+		}
+	}
+	return true
+}
+
 // fromOrphans is the FROM clause of the rows whose key the parent lacks, and whether it
 // looks them up in an index.
 func (k keyed) fromOrphans(ctx context.Context, parent view, parentKeys []warehouse.Column) (from string, seeks bool, err error) {
 	own, theirs := k.exact(k.key), parent.exact(parentKeys)
 	for i, key := range k.key {
 		// Two UUIDs compare exactly as they are, and much faster than as text.
-		if key.Class == warehouse.Text && strings.EqualFold(key.Type, "uuid") && key.Type == parentKeys[i].Type {
+		if key.Class.IsText() && strings.EqualFold(key.Type, "uuid") && key.Type == parentKeys[i].Type {
 			own[i], theirs[i] = key.SQL, parentKeys[i].SQL
 		} else if aligner, ok := k.dialect.(warehouse.Aligner); ok {
 			if own[i], theirs[i], ok = aligner.Align(key, parentKeys[i]); !ok {

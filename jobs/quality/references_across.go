@@ -8,37 +8,40 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-func (r *references) groups(parent view) (grouping, error) {
+func (r *references) ownKey() []string { return r.columns }
+
+func (r *references) groups(_ context.Context, _ warehouse.Session, parent view) (grouping, error) {
 	keys, err := r.parentKeys(parent)
-	return parent.groupBy(keys, "0", mapped(keys, isNotNull)...), err
+	return parent.groupBy(keys, nil, mapped(keys, isNotNull)...), err
 }
 
-// bindAcross is for a parent in another source. Each side's distinct keys travel, and
-// are sorted and matched here.
+// bindAcross is for a parent that cannot be joined, as one in another source cannot. Each
+// side's distinct keys travel, and are sorted and matched here.
 func (r *references) bindAcross(ctx context.Context, k keyed) (probe, error) {
-	parentSQL, parents, err := k.farSide(ctx, r)
+	parents, err := k.farSide(ctx, r)
 	if err != nil {
 		return probe{}, err
 	}
-	o := &orphans{keyed: k}
-	own := k.groupBy(k.key, k.countOf(""), k.where, k.whole())
+	o := &orphans{keyed: k, keying: parents.keying}
+	own := k.groupBy(k.key, []string{k.countOf("")}, k.where, k.whole())
 	count := func(ctx context.Context, s warehouse.Session) error {
-		far, err := parents(ctx, s)
+		far, err := parents.read(ctx, s)
 		if err != nil {
 			return err
 		}
-		near, err := k.readGroups(ctx, s, own)
+		near, err := k.readGroups(ctx, s, own, o.keying)
 		if err != nil {
 			return err
 		}
 		return o.count(ctx, s, near, far)
 	}
-	return probe{marked: mapped(k.key, nameOf), plan: []string{parentSQL, own.sql, k.countNullsSQL()}, count: count, rows: o.fetch}, nil
+	return probe{marked: mapped(k.key, nameOf), plan: []string{parents.sql, own.sql, k.countNullsSQL()}, count: count, rows: o.fetch}, nil
 }
 
 // orphans finds the rows whose key the other source lacks.
 type orphans struct {
 	keyed
+	keying  keying
 	missing map[keyDigest]struct{} // enough keys to fill the file
 	firsts  []string               // their first parts, while they are few
 }
@@ -53,16 +56,16 @@ func digest(key string) keyDigest {
 func (o *orphans) count(ctx context.Context, s warehouse.Session, near, far *spool) error {
 	var rows int64
 	o.missing, o.firsts = map[keyDigest]struct{}{}, nil
-	err := match(ctx, near, far, func(key string, child, parent *record) bool {
+	err := match(ctx, near, far, manyToOne, func(child, parent *record) bool {
 		if child == nil || parent != nil {
 			return true
 		}
 		if rows < o.wanted() {
-			if o.missing[digest(key)] = struct{}{}; len(o.missing) <= maxListed {
-				o.firsts = append(o.firsts, partsOf(key)[0].Raw())
+			if o.missing[digest(child.key)] = struct{}{}; len(o.missing) <= maxListed {
+				o.firsts = append(o.firsts, firstPart(child.key))
 			}
 		}
-		rows += unpacked(child.value).Int()
+		rows += unpacked(child.value)[0].Int()
 		return true
 	})
 	if err == nil {
@@ -76,7 +79,7 @@ func (o *orphans) count(ctx context.Context, s warehouse.Session, near, far *spo
 // many to list, and then the table's rows travel until the file is full.
 func (o *orphans) suspects() string {
 	first := o.key[0]
-	if len(o.missing) > maxListed || first.Class != warehouse.Text && first.Class != warehouse.Integer {
+	if len(o.missing) > maxListed || !o.keying[0].KeepsText() {
 		return ""
 	}
 	values := make([]warehouse.Value, len(o.firsts))
@@ -98,7 +101,7 @@ func (o *orphans) fetch(ctx context.Context, s warehouse.Session, out *sink) err
 	return s.Query(ctx, query, func(rows warehouse.Rows) error {
 		for more := true; more && rows.Next(); {
 			row := rows.Values()
-			_, bad := o.missing[digest(o.keyOf(row[:n], o.zone))]
+			_, bad := o.missing[digest(o.keying.of(row))]
 			if bad || o.rule.nullsBad && slices.ContainsFunc(row[:n], warehouse.Value.IsNull) {
 				more = out.add(rows.Columns()[n:], row[n:])
 			}

@@ -155,7 +155,7 @@ func TestFreshness(t *testing.T) {
 			`{freshness: seen, max_age: 1h, where: id = 2}`, "NOT_PASS ~ in the future",
 			`{freshness: seen, max_age: 1h, where: id = 3}`, "NOT_PASS ~ there is no value",
 			`{freshness: seen, max_age: 1h, where: id = 4}`, "PASS",
-			`{freshness: n, max_age: 1h}`, "FAILED ~ needs a date or time",
+			`{freshness: n, max_age: 1h}`, "FAILED ~ not a date or time",
 		)
 		w.attempt.NextSlot, w.attempt.Now = slot.Add(time.Hour), slot.AddDate(0, 1, 0)
 		w.expect("t", `{freshness: seen, max_age: 25h, where: id = 1}`, "PASS", `{freshness: seen, max_age: 24h, where: id = 1}`, "NOT_PASS")

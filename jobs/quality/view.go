@@ -56,21 +56,6 @@ func (v view) expression(sql schedule.Template) (string, error) {
 	return v.dialect.Syntax().Expression(sql.Render(v.slot))
 }
 
-// measure is expression for an aggregate. Given a bare column, SQLite and MariaDB would
-// answer with the value of any one row.
-func (v view) measure(sql schedule.Template) (string, error) {
-	aggregate, err := v.expression(sql)
-	if err != nil || strings.Contains(strings.TrimLeft(aggregate, "( "), "(") || v.mentions(aggregate, "select") {
-		return aggregate, err
-	}
-	for _, word := range v.dialect.Syntax().Words(aggregate) {
-		if c, err := v.Column(word); err == nil {
-			return "", fmt.Errorf("%s is not one value for the table; use an aggregate such as sum(%[1]s), or `range` to bound each row", c.Name)
-		}
-	}
-	return aggregate, nil
-}
-
 // column finds a column. A plan takes it to be of the class guessed.
 func (v view) column(name string, guess warehouse.Class) (warehouse.Column, error) {
 	if !v.planned {

@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,10 +28,14 @@ type Column struct {
 	Class Class
 
 	// Set for a table's columns only.
-	SQL       string // its quoted name, or an expression made of it
-	Collation string // empty if the engine's default, or not known
-	Comment   string // what the catalog says that it holds; empty if nothing, or not read
+	SQL        string // its quoted name, or an expression made of it
+	Collation  string // empty if the engine's default, or not known
+	Underlying string // the type that a domain is made from; empty for other types
+	Comment    string // what the catalog says that it holds; empty if nothing, or not read
 }
+
+// BuiltInType is the column's type or, for a domain, the type that it is made from.
+func (c Column) BuiltInType() string { return cmp.Or(c.Underlying, c.Type) }
 
 // Table is a table or view as the server describes it.
 type Table struct {

@@ -22,10 +22,12 @@ type Operand struct {
 
 // OperandOf describes a column of a source whose times without a zone are in the zone given.
 func OperandOf(d Dialect, c Column, zone *time.Location) Operand {
-	return Operand{Class: c.Class, Type: c.Type, FloatBits: d.FloatBits(c), Zone: zone}
+	return Operand{Class: c.Class, Type: c.BuiltInType(), FloatBits: d.FloatBits(c), Zone: zone}
 }
 
-func (o Operand) isJSON() bool { return strings.HasPrefix(strings.ToLower(o.Type), "json") }
+func (o Operand) isJSON() bool {
+	return strings.EqualFold(o.Type, "json") || strings.EqualFold(o.Type, "jsonb")
+}
 
 // Comparison says when values of two types, from any engines, are the same. Two texts
 // are the same only if every character is. A text is read as a number, truth value, time,
@@ -82,20 +84,41 @@ func (c Comparison) Equal(own, other Value) bool {
 	if own.IsNull() || other.IsNull() {
 		return own.IsNull() && other.IsNull()
 	}
-	ownKey, otherKey := c.Key(own), c.Reversed().Key(other)
-	if ownKey == otherKey {
+	if c.Key(own) == c.Reversed().Key(other) {
 		return true
 	}
-	if own.Class != Float && other.Class != Float || !plainNumber.MatchString(ownKey) || !plainNumber.MatchString(otherKey) {
+	a, b, numbers := c.Numbers(own, other)
+	if !numbers || own.Class != Float && other.Class != Float {
 		return false
 	}
 	bits := 64
 	if c.own.FloatBits == 32 || c.other.FloatBits == 32 {
 		bits = 32
 	}
-	a, ownErr := strconv.ParseFloat(ownKey, bits)
-	b, otherErr := strconv.ParseFloat(otherKey, bits)
-	return ownErr == nil && otherErr == nil && a == b
+	x, ownErr := strconv.ParseFloat(a.String(), bits)
+	y, otherErr := strconv.ParseFloat(b.String(), bits)
+	return ownErr == nil && otherErr == nil && x == y
+}
+
+// Numbers returns both values as finite numbers, if that is how they are compared. True is 1.
+func (c Comparison) Numbers(own, other Value) (a, b decimal.Decimal, ok bool) {
+	isNumeric := func(v Value) bool { return v.Class.IsNumber() || v.Class == Bool }
+	if !isNumeric(own) && !isNumeric(other) || c.own.Class.IsTime() || c.other.Class.IsTime() {
+		return a, b, false
+	}
+	a, ownIsNumber := own.asNumber()
+	b, otherIsNumber := other.asNumber()
+	return a, b, ownIsNumber && otherIsNumber
+}
+
+func (v Value) asNumber() (decimal.Decimal, bool) {
+	switch {
+	case v.Class == Bool:
+		return decimal.RequireFromString(v.digit()), true
+	case v.Class.IsNumber() || plainNumber.MatchString(v.text):
+		return v.Number()
+	}
+	return decimal.Zero, false
 }
 
 // Key returns a text by which a value of the own side, never NULL, can be sorted and matched
@@ -117,9 +140,15 @@ func (c Comparison) Key(v Value) string {
 	return c.textKey(v)
 }
 
-// KeepsText reports whether a text or an integer of the own side is its own key.
+// KeepsText reports whether the key of each value of the own side is that value's text.
 func (c Comparison) KeepsText() bool {
-	return c.own.Class == c.other.Class || c.own.Class == UUID && c.other.Class == Text || c.own.Class == Integer && !c.other.Class.IsTime()
+	switch c.own.Class {
+	case Integer:
+		return !c.other.Class.IsTime()
+	case Text:
+		return c.other.Class == Text && !c.json
+	}
+	return c.own.Class == UUID
 }
 
 // digit is 1 for true and 0 for false.
