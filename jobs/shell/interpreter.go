@@ -9,8 +9,9 @@ import (
 	"sync"
 )
 
-// shells are the interpreters that have `set -e` and quote as the POSIX shell does.
-var shells = []string{"sh", "ash", "dash", "bash", "ksh", "zsh"}
+// shells are the interpreters that have `set -e` and quote as the POSIX shell does. ksh is
+// left out: its pipes are sockets, so a reader that stops early looks like a failure of the writer.
+var shells = []string{"sh", "ash", "dash", "bash", "zsh"}
 
 // interpreter is the command line that runs a script, without the script's own path.
 type interpreter []string

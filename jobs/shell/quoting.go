@@ -29,7 +29,7 @@ type use struct {
 
 // The reasons why a secret cannot be passed as a value. Each continues "a secret in `run`".
 var (
-	errNotAShell     = errors.New("would become source code, because the script is not for a shell")
+	errNotAShell     = errors.New("would become source code, because the script is not for sh, bash or zsh")
 	errNotAValue     = errors.New("stands where the shell takes no plain value, such as in arithmetic, inside $${…} or after a backslash")
 	errQuotedHeredoc = errors.New("stands in a quoted here-document, where the shell fills in no values")
 	errNestedCode    = errors.New("stands in text that is run as code, as by eval, ssh or sh -c")
@@ -147,7 +147,7 @@ var (
 	evaluators = []string{"eval", "trap", "ssh"}
 	// codeOption matches the -c or -e that precedes an inline program.
 	codeOption   = regexp.MustCompile(`^-[a-z]*[ce]$`)
-	interpreters = regexp.MustCompile(`^(` + strings.Join(shells, "|") + `|su|runuser|python[\d.]*|perl|ruby|node)$`)
+	interpreters = regexp.MustCompile(`^(` + strings.Join(shells, "|") + `|ksh|su|runuser|python[\d.]*|perl|ruby|node)$`)
 )
 
 // isRunAsCode reports whether the end of the path is handed to a well-known interpreter as
