@@ -173,6 +173,9 @@ components:
         started: {type: string, description: "RFC 3339, or empty."}
         finished: {type: string, description: "RFC 3339, or empty."}
         retried: {type: boolean, description: An automatic retry follows.}
+        stale: {type: boolean, description: "An upstream run was run again afterwards, and is not released."}
+        stale_job: {type: string, description: "That run's job, if you may look at it."}
+        stale_slot: {type: string, description: "That run's slot, in RFC 3339."}
         rules: {type: array, items: {$ref: "#/components/schemas/Rule"}}
         message: {type: array, items: {type: string}}
         log: {type: array, items: {type: object, required: [at, text], properties: {at: {type: string}, text: {type: string}}}}

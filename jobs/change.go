@@ -10,7 +10,7 @@ type Change struct {
 	Runs      []Run
 	Drop      []RunID // runs past their retention
 	Marks     []Mark
-	Unmark    []string // jobs that left the config
+	Unmark    []string // jobs that left the config, and of which nothing is left
 	Backfills []Backfill
 	Switches  []Switch
 	Lessons   []Lesson
@@ -22,17 +22,6 @@ type Change struct {
 // IsZero reports whether there is nothing to store.
 func (c Change) IsZero() bool {
 	return len(c.Runs)+len(c.Drop)+len(c.Marks)+len(c.Unmark)+len(c.Backfills)+len(c.Switches)+len(c.Lessons)+len(c.Events)+len(c.Audit) == 0 && c.Receipt == nil
-}
-
-// Mark is what is remembered about a job apart from its runs.
-type Mark struct {
-	Job      string
-	Schedule string    // the schedule that Since and Next belong to
-	Since    time.Time // when that schedule entered the config
-	Next     time.Time // the first slot not yet opened
-	Paused   *Decision
-	// DoubtfulUntil is when the store was last restored: slots up to then may have run.
-	DoubtfulUntil time.Time
 }
 
 // BackfillID numbers a backfill.
@@ -95,8 +84,11 @@ const (
 	// day after its slot. Both carry the root Blocker.
 	EventLate  EventKind = "late"
 	EventStuck EventKind = "stuck"
-	// EventMissed: Count slots of Job, from Slot to Until, fell in a downtime and were
-	// stored as interrupted.
+	// EventHeld: the run waits for an upstream run that the config has stopped naming, and
+	// whose root Blocker needs a person.
+	EventHeld EventKind = "held"
+	// EventMissed: Count slots of Job, from Slot to Until, did not run. They fell in a
+	// downtime, unless Text gives another cause.
 	EventMissed EventKind = "missed"
 	// EventBackfill: a backfill began or was cancelled. Its runs' own events carry
 	// its id too.

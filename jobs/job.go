@@ -15,6 +15,7 @@ type Job struct {
 	Description string
 	KindName    string // its kind's key in the config, such as "check"
 	Kind        Kind
+	Removed     bool // it only stands for a job that has left the config; see RemovedJob
 
 	// Schedule is its own, or that of the job it Follows. Nil means it runs only when asked.
 	Schedule Schedule

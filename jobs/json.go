@@ -17,6 +17,9 @@ type RunJSON struct {
 	Started    string     `json:"started"`
 	Finished   string     `json:"finished"`
 	Retried    bool       `json:"retried,omitempty"`
+	Stale      bool       `json:"stale,omitempty"`
+	StaleJob   string     `json:"stale_job,omitempty"`
+	StaleSlot  string     `json:"stale_slot,omitempty"`
 	Rules      []RuleJSON `json:"rules"`
 	Message    []string   `json:"message,omitempty"`
 	Log        []LogJSON  `json:"log,omitempty"`
@@ -57,6 +60,10 @@ func (r Run) JSON(l Language, locate func(file string) string) RunJSON {
 	}
 	if r.Rejected != nil {
 		j.RejectedBy = r.Rejected.By
+	}
+	if r.Stale != nil {
+		j.Stale = true
+		j.StaleJob, j.StaleSlot = r.Stale.Job, stamp(r.Stale.Slot)
 	}
 	for i, rule := range r.Rules {
 		j.Rules[i] = RuleJSON{

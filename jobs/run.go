@@ -65,7 +65,15 @@ type Run struct {
 	IgnoreUpstream bool       // upstream runs that do not exist count as met
 	Causes         []Ref      // the run that started it through if_not_passed or if_failed, then those queued behind
 
-	Missed     bool      // its slot fell in a downtime, and it never started
+	Holds         []Hold // what it waits for, by every config since it was made; empty once it starts
+	HoldReported  bool   // people know that it is held by a run that the config does not name
+	NeedsApproval bool   // it has asked for approval to start, whatever the config says since
+	Withdrawn     bool   // an earlier attempt was released, so downstream runs may have used that
+
+	// Stale is not stored. A view sets it on a run that rests on a withdrawn result.
+	Stale *Staleness
+
+	Missed     bool      // it never started, because Sluice was down or the job was not in the config
 	Doubtful   bool      // it may have run in the time that a restore took back
 	Ran        bool      // an earlier attempt started
 	Retry      int       // how many automatic retries led to this attempt

@@ -55,6 +55,7 @@ func index(tx *bolt.Tx, run jobs.Run) error {
 	return errors.Join(
 		tx.Bucket(bucketByJob).Put(jobKey(run.Job, run.Slot.Unix()), value),
 		tx.Bucket(bucketByState).Put(stateKey(c, run.Slot.Unix(), run.Job), value),
+		indexWithdrawn(tx, run),
 	)
 }
 
@@ -67,6 +68,7 @@ func unindex(tx *bolt.Tx, old jobs.Brief) error {
 	return errors.Join(
 		tx.Bucket(bucketByState).Delete(stateKey(value[len(value)-1], old.Slot.Unix(), old.Job)),
 		tx.Bucket(bucketByJob).Delete(key),
+		tx.Bucket(bucketWithdrawn).Delete(key),
 	)
 }
 

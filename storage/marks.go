@@ -17,14 +17,84 @@ type markRecord struct {
 	Next     instant         `json:"next,omitempty"`
 	Paused   *decisionRecord `json:"paused,omitempty"`
 	Doubtful instant         `json:"doubtful_until,omitempty"`
+	Gaps     []gapRecord     `json:"gaps,omitempty"`
+
+	Kind     string           `json:"kind,omitempty"`
+	Project  string           `json:"project,omitempty"`
+	Severity string           `json:"severity,omitempty"`
+	Notify   []string         `json:"notify,omitempty"`
+	After    []upstreamRecord `json:"after,omitempty"`
+
+	Former      []formerRecord `json:"former,omitempty"`
+	Entered     instant        `json:"entered,omitempty"`
+	Left        instant        `json:"left,omitempty"`
+	Interrupted []refRecord    `json:"interrupted,omitempty"`
+}
+
+type gapRecord struct {
+	From     instant         `json:"from"`
+	To       instant         `json:"to"`
+	Approved *decisionRecord `json:"approved,omitempty"`
+}
+
+type shiftRecord struct {
+	Months int           `json:"months,omitempty"`
+	Days   int           `json:"days,omitempty"`
+	Time   time.Duration `json:"time,omitempty"`
+}
+
+type upstreamRecord struct {
+	Job      string       `json:"job"`
+	Offset   shiftRecord  `json:"offset,omitzero"`
+	Schedule string       `json:"schedule,omitempty"`
+	Cadence  jobs.Cadence `json:"cadence"`
+}
+
+type formerRecord struct {
+	Job     string       `json:"job"`
+	Offset  shiftRecord  `json:"offset,omitzero"`
+	Cadence jobs.Cadence `json:"cadence"`
+	Until   instant      `json:"until"`
+	Next    instant      `json:"next,omitempty"`
 }
 
 func (m markRecord) load(zone *time.Location) jobs.Mark {
-	return jobs.Mark{Job: m.Job, Schedule: m.Schedule, Since: m.Since.in(zone), Next: m.Next.in(zone), Paused: m.Paused.load(zone), DoubtfulUntil: m.Doubtful.in(zone)}
+	return jobs.Mark{
+		Job: m.Job, Schedule: m.Schedule, Since: m.Since.in(zone), Next: m.Next.in(zone),
+		Paused: m.Paused.load(zone), DoubtfulUntil: m.Doubtful.in(zone),
+		Gaps: each(m.Gaps, func(g gapRecord) jobs.Gap {
+			return jobs.Gap{From: g.From.in(zone), To: g.To.in(zone), Approved: g.Approved.load(zone)}
+		}),
+		Kind: m.Kind, Project: m.Project, Severity: jobs.Severity(m.Severity), Notify: m.Notify,
+		After: each(m.After, func(u upstreamRecord) jobs.Upstream {
+			return jobs.Upstream{Dependency: jobs.Dependency{Job: u.Job, Offset: jobs.Offset(u.Offset)}, Schedule: u.Schedule, Cadence: u.Cadence}
+		}),
+		Former: each(m.Former, func(f formerRecord) jobs.FormerUpstream {
+			dep := jobs.Dependency{Job: f.Job, Offset: jobs.Offset(f.Offset)}
+			return jobs.FormerUpstream{Dependency: dep, Cadence: f.Cadence, Until: f.Until.in(zone), Next: f.Next.in(zone)}
+		}),
+		Entered: m.Entered.in(zone), Left: m.Left.in(zone),
+		Interrupted: each(m.Interrupted, func(r refRecord) jobs.Ref { return jobs.Ref(r) }),
+	}
 }
 
 func putMark(tx *bolt.Tx, m jobs.Mark) error {
-	return put(tx.Bucket(bucketMarks), []byte(m.Job), markRecord{m.Job, m.Schedule, instantOf(m.Since), instantOf(m.Next), recordDecision(m.Paused), instantOf(m.DoubtfulUntil)})
+	return put(tx.Bucket(bucketMarks), []byte(m.Job), markRecord{
+		Job: m.Job, Schedule: m.Schedule, Since: instantOf(m.Since), Next: instantOf(m.Next),
+		Paused: recordDecision(m.Paused), Doubtful: instantOf(m.DoubtfulUntil),
+		Gaps: each(m.Gaps, func(g jobs.Gap) gapRecord {
+			return gapRecord{instantOf(g.From), instantOf(g.To), recordDecision(g.Approved)}
+		}),
+		Kind: m.Kind, Project: m.Project, Severity: string(m.Severity), Notify: m.Notify,
+		After: each(m.After, func(u jobs.Upstream) upstreamRecord {
+			return upstreamRecord{u.Job, shiftRecord(u.Offset), u.Schedule, u.Cadence}
+		}),
+		Former: each(m.Former, func(f jobs.FormerUpstream) formerRecord {
+			return formerRecord{f.Job, shiftRecord(f.Offset), f.Cadence, instantOf(f.Until), instantOf(f.Next)}
+		}),
+		Entered: instantOf(m.Entered), Left: instantOf(m.Left),
+		Interrupted: each(m.Interrupted, func(r jobs.Ref) refRecord { return refRecord(r) }),
+	})
 }
 
 func deleteMark(tx *bolt.Tx, job string) error { return tx.Bucket(bucketMarks).Delete([]byte(job)) }
@@ -34,7 +104,7 @@ func (s *Store) Mark(job string) (jobs.Mark, bool, error) {
 	return lookup(s, bucketMarks, []byte(job), markRecord.load)
 }
 
-// Marks returns what is remembered about every job of the last config.
+// Marks returns what is remembered about every job, removed ones included.
 func (s *Store) Marks() ([]jobs.Mark, error) {
 	return everything(s, bucketMarks, func(m markRecord) jobs.Mark { return m.load(s.zone) })
 }

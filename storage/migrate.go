@@ -13,6 +13,7 @@ var migrations = [][]func(*bolt.Tx) error{
 	// so that release must refuse the store.
 	{
 		indexApprovedWaits,
+		findWithdrawn,
 	},
 }
 

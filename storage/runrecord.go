@@ -38,6 +38,11 @@ type runRecord struct {
 	IgnoreUpstream bool            `json:"ignore_upstream,omitempty"`
 	Causes         []refRecord     `json:"causes,omitempty"`
 
+	Holds         []holdRecord `json:"holds,omitempty"`
+	HoldReported  bool         `json:"hold_reported,omitempty"`
+	NeedsApproval bool         `json:"needs_approval,omitempty"`
+	Withdrawn     bool         `json:"withdrawn,omitempty"`
+
 	Missed     bool    `json:"missed,omitempty"`
 	Doubtful   bool    `json:"doubtful,omitempty"`
 	Ran        bool    `json:"ran,omitempty"`
@@ -126,6 +131,7 @@ func recordRun(r jobs.Run) runRecord {
 		Cleared: recordDecision(r.Cleared), Stopped: recordDecision(r.Stopped),
 		Backfill: r.Backfill, IgnoreUpstream: r.IgnoreUpstream,
 		Causes: each(r.Causes, func(c jobs.Ref) refRecord { return refRecord(c) }),
+		Holds:  each(r.Holds, recordHold), HoldReported: r.HoldReported, NeedsApproval: r.NeedsApproval, Withdrawn: r.Withdrawn,
 		Missed: r.Missed, Doubtful: r.Doubtful, Ran: r.Ran, Retry: r.Retry, Retried: r.Retried,
 		WakeAt: instantOf(r.WakeAt), DueAt: instantOf(r.DueAt), StuckAt: instantOf(r.StuckAt),
 		Checkpoint: r.Checkpoint, Previous: r.Previous, Unstopped: r.Unstopped,
@@ -149,6 +155,7 @@ func (r runRecord) load(ref jobs.Ref, zone *time.Location) jobs.Run {
 		Cleared: r.Cleared.load(zone), Stopped: r.Stopped.load(zone),
 		Backfill: r.Backfill, IgnoreUpstream: r.IgnoreUpstream,
 		Causes: each(r.Causes, func(c refRecord) jobs.Ref { return jobs.Ref(c) }),
+		Holds:  loadHolds(r.Holds, zone), HoldReported: r.HoldReported, NeedsApproval: r.NeedsApproval, Withdrawn: r.Withdrawn,
 		Missed: r.Missed, Doubtful: r.Doubtful, Ran: r.Ran, Retry: r.Retry, Retried: r.Retried,
 		WakeAt: r.WakeAt.in(zone), DueAt: r.DueAt.in(zone), StuckAt: r.StuckAt.in(zone),
 		Checkpoint: r.Checkpoint, Previous: r.Previous, Unstopped: r.Unstopped,

@@ -22,7 +22,7 @@ var (
 
 var buckets = [][]byte{
 	bucketMeta,
-	bucketRuns, bucketByJob, bucketByState, bucketOpen,
+	bucketRuns, bucketByJob, bucketByState, bucketOpen, bucketWithdrawn,
 	bucketSwitches, bucketLessons, bucketSchemas, bucketTables,
 	bucketRooms, bucketSessions,
 	bucketDefinitions, bucketDefinitionDigests,

@@ -85,6 +85,7 @@ var handlers = map[jobs.EventKind]func(*batch, jobs.Event){
 	jobs.EventApprovalNeeded: (*batch).approvalNeeded,
 	jobs.EventLate:           (*batch).late,
 	jobs.EventStuck:          (*batch).late,
+	jobs.EventHeld:           (*batch).late,
 	jobs.EventMissed:         (*batch).missed,
 	jobs.EventBackfill:       (*batch).backfill,
 	jobs.EventDetails:        (*batch).answer,

@@ -134,6 +134,7 @@ var wordings = map[jobs.EventKind]func(*writer, jobs.Event) (piece, bool){
 	jobs.EventRejected:       (*writer).decision,
 	jobs.EventLate:           (*writer).lateRun,
 	jobs.EventStuck:          (*writer).lateRun,
+	jobs.EventHeld:           (*writer).lateRun,
 	jobs.EventMissed:         (*writer).missed,
 	jobs.EventBackfill:       (*writer).backfill,
 	jobs.EventDetails:        (*writer).details,

@@ -8,6 +8,7 @@ import (
 	"github.com/sluicebot/sluice/bot/report"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/flow"
 )
 
 // cases returns the events' runs as they stand now, each once.
@@ -45,7 +46,10 @@ func (w *writer) late(events ...jobs.Event) (piece, bool) {
 		return piece{}, false
 	}
 	root, concerned := report.Root{Blocker: blockerOf(events[0])}, events
-	if job := w.Graph.Job(root.Blocker.Job); w.sees(job, nil) {
+	reads := flow.NewView(w.Graph, w.store)
+	job := reads.JobOrRemoved(root.Blocker.Job)
+	w.fail(reads.Err())
+	if w.sees(job, nil) {
 		root.Job, concerned = job, append(slices.Clip(events), jobs.Event{Job: job.Name})
 		if run, ok := w.latest(root.Blocker.Run.ID); ok {
 			root.Run = &run

@@ -17,6 +17,7 @@ import (
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/flow"
 	"github.com/sluicebot/sluice/jobs/graph"
 	"github.com/sluicebot/sluice/jobs/watch"
 )
@@ -48,10 +49,8 @@ type Store interface {
 	// BundlesOn returns where each bundle went that has a topic among its Topics.
 	BundlesOn(topic string) (map[uint64]outbox.Address, error)
 
-	Run(jobs.RunID) (jobs.Run, bool, error)
-	Attempt(jobs.Ref) (jobs.Run, bool, error)
+	flow.History
 	Scan(jobs.Query, func(jobs.Brief) bool) error
-	Backfill(jobs.BackfillID) (jobs.Backfill, bool, error)
 }
 
 // Change is what came of some events. It is stored whole or not at all.

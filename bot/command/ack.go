@@ -73,10 +73,11 @@ func (c *call) ackable(t trouble) (bool, error) {
 }
 
 func (c *call) ackOutage() error {
-	allowed, err := c.unresolvedAllowed()
+	selected, err := c.selectAllowed()
 	if err != nil {
 		return err
 	}
+	allowed := selected.allowed
 	for _, t := range allowed {
 		c.touch(t.Job)
 		c.emitAbout(trouble{name: t.Job.Name, job: t.Job}, jobs.EventAck, c.decision(), time.Time{})

@@ -58,10 +58,14 @@ func (c *call) span(job *jobs.Job) (from, to time.Time, err error) {
 	if d == nil {
 		return from, to, err
 	}
-	if job != nil && job.Daily() {
-		d = &schedule.Date{Time: jobs.DayStart(d.Time, 0)}
-	}
 	from, to = d.Span()
+	if job == nil || !job.Daily() {
+		return from, to, nil
+	}
+	// Any time of the day means a daily job's run, unless it picks one of several from an earlier schedule.
+	if _, found := c.Flow.Last(job.Name, from, to); !found {
+		from, to = jobs.DayStart(d.Time, 0), jobs.DayStart(d.Time, 1)
+	}
 	return from, to, nil
 }
 

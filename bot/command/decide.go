@@ -10,7 +10,7 @@ import (
 )
 
 var approveCommand = &spec{
-	name: "approve", aliases: []string{"放行", "批准"}, usage: "JOB [REASON]", args: anyText, stored: true,
+	name: "approve", aliases: []string{"放行", "批准"}, usage: "JOB [REASON]", args: anyText, stored: true, onRemoved: true,
 	flags: []*flag{dateFlag, bizDateFlag, attemptFlag, startFlag, missedFlag, projectFlag, yesFlag, confirmFlag, pageFlag},
 	help: jobs.Text{
 		En: "release a run that went wrong, end a wait for a file or query, or let an approval job start",
@@ -85,28 +85,8 @@ func (c *call) requireReason() error {
 	return nil
 }
 
-func (c *call) approveMissed() error {
-	allowed, err := c.unresolvedAllowed()
-	if err != nil {
-		return err
-	}
-	m, count := &c.reply.Message, report.Plural(len(allowed), "missed slot", "%d 个错过的调度")
-	if confirmed, err := c.confirmed(allowed); err != nil || !confirmed {
-		m.Title = c.say("Approve %s without running them?", "不运行而直接放行 %s？", count)
-		return c.preview(flow.Sweep{Again: allowed}, nil, err)
-	}
-	for _, t := range allowed {
-		if _, err := c.state.Approve(t, c.decision()); err != nil {
-			return err
-		}
-	}
-	c.changed("%s approved %s.", "%s 已放行 %s。", c.who(), count)
-	c.auditAs("%s approved missed slots of these jobs", "%s 已放行以下任务错过的调度", c.who())
-	return nil
-}
-
 var rejectCommand = &spec{
-	name: "reject", aliases: []string{"驳回", "拒绝"}, usage: "JOB [REASON]", args: anyText, stored: true,
+	name: "reject", aliases: []string{"驳回", "拒绝"}, usage: "JOB [REASON]", args: anyText, stored: true, onRemoved: true,
 	flags: []*flag{dateFlag, bizDateFlag, attemptFlag, startFlag},
 	help:  jobs.Text{En: "close the question about a run, and release nothing", Zh: "驳回：结束对该运行的处理，不放行下游"},
 	run:   reject,

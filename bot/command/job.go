@@ -31,9 +31,9 @@ func (c *call) jobToActOn() (*jobs.Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	job := c.Graph.Job(name)
-	if job == nil {
-		return nil, conflict("%s is no longer in the config.", "%s 已不在配置中。", name)
+	job := c.Flow.JobOrRemoved(name)
+	if job.Removed && !c.spec.onRemoved {
+		return nil, conflict("%s is no longer in the config. Its runs can still be approved or rejected.", "%s 已不在配置中，其运行仍可放行或驳回。", name)
 	}
 	c.about(job)
 	c.origin = job

@@ -5,7 +5,6 @@ import (
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/flow"
-	"github.com/sluicebot/sluice/jobs/schedule"
 )
 
 var rerunCommand = &spec{
@@ -17,11 +16,7 @@ var rerunCommand = &spec{
 
 func rerun(c *call) error {
 	if c.has(failedFlag) || c.has(missedFlag) || c.has(sourceFlag) || c.has(messageFlag) {
-		roots, err := c.unresolved()
-		if err != nil {
-			return err
-		}
-		return c.rerunAll(roots)
+		return c.rerunUnresolved()
 	}
 	job, err := c.jobToActOn()
 	if err != nil {
@@ -54,7 +49,7 @@ func (c *call) rerunBelow(t flow.Target) error {
 	}
 	// The confirmation must mean this run, whatever has happened by the time it is tapped.
 	delete(c.flags, bizDateFlag)
-	c.flags[dateFlag] = schedule.FormatSlot(t.Time, t.Job.Daily())
+	c.flags[dateFlag] = report.SlotText(t.Job, t.Time)
 	return c.rerunAll([]flow.Target{t})
 }
 

@@ -3,11 +3,9 @@ package command
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/flow"
 )
 
 // may reports whether the sender has the right to a command on a job.
@@ -53,22 +51,6 @@ func (c *call) requireAnywhere() error {
 		return nil
 	}
 	return c.forbid(c.spec, "")
-}
-
-// unresolvedAllowed is unresolved less the runs for which the sender lacks the right.
-// The answer says how many those were, and is a refusal if they were all.
-func (c *call) unresolvedAllowed() ([]flow.Target, error) {
-	all, err := c.unresolved()
-	if err != nil {
-		return nil, err
-	}
-	allowed := slices.DeleteFunc(slices.Clone(all), func(t flow.Target) bool { return !c.may(c.spec, t.Job) })
-	if len(allowed) == 0 {
-		c.about(all[0].Job)
-		return nil, c.forbid(c.spec, all[0].Job.Project)
-	}
-	c.noteLeftAlone(len(all) - len(allowed))
-	return allowed, nil
 }
 
 func (c *call) noteLeftAlone(left int) {

@@ -70,14 +70,16 @@ func (c *call) jobStatus(name string) error {
 		*m = report.Summary(job, run, c.language)
 		if latest, _ := c.Flow.Run(run.ID); latest.Attempt != run.Attempt {
 			m.Buttons = nil
-		} else if run.Wait == jobs.ForUpstream {
+		} else if run.Wait == jobs.ForUpstream || run.Stale != nil {
 			m.Buttons = slices.Insert(m.Buttons, 0, chat.Button{Label: c.say("Why?", "原因"), Command: report.TypedSlot("why", job, run.Slot)})
 		}
 	}
 	if job != nil {
 		m.Foot = append(m.Foot, report.Capital(c.outlook(job)))
+		c.noteUnstored(job)
 		return c.noteIncident(job)
 	}
+	m.Foot = append(m.Foot, c.say("The job is no longer in the config", "该任务已不在配置中"))
 	return nil
 }
 

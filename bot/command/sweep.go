@@ -2,88 +2,17 @@ package command
 
 import (
 	"cmp"
-	"slices"
-	"strings"
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/report"
-	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/flow"
 )
 
-// unresolved returns the runs that --failed, --missed, --source or --message means, oldest first:
-// those of the job or project named, or of all that the sender may look at.
-func (c *call) unresolved() ([]flow.Target, error) {
-	if err := c.reasonAlone(); err != nil {
-		return nil, err
-	}
-	var job *jobs.Job
-	project, err := c.project()
-	q := jobs.Query{States: view.BadStates, Undecided: true}
-	if err == nil && c.arg(0) != "" {
-		if job, err = c.jobToActOn(); err == nil {
-			q.Job = job.Name
-		}
-	}
-	if err == nil {
-		q.From, q.To, err = c.span(job)
-	}
-	var picks func(jobs.Run) bool
-	if err == nil {
-		picks, err = c.picker()
-	}
-	if err != nil {
-		return nil, err
-	}
-	briefs, err := c.Briefs(q, flow.MaxSweep+1, func(job *jobs.Job) bool { return (project == "" || job.Project == project) && c.Sees(job) })
-	var targets []flow.Target
-	for _, b := range slices.Backward(briefs) {
-		if run, ok := c.Flow.Run(b.Ref.ID); ok && run.Unresolved() && picks(run) {
-			targets = append(targets, c.Flow.TargetOf(run))
-		}
-	}
-	if len(targets) > 0 && (c.has(projectFlag) || c.has(sourceFlag)) {
-		c.origin = targets[0].Job
-	}
-	if len(targets) == 0 && err == nil {
-		// Often the button of an old message, which nobody could edit.
-		c.offer("Status", "状态", "status")
-		err = conflict("Nothing was done: no such run needs a person now, of those that you may look at here. Any of them that did have been rerun or decided.", "未做任何更改：你可在此查看的运行中没有符合条件的待处理项，此前的均已重跑或已处理。")
-	}
-	return targets, err
-}
-
-// reasonAlone lets a reason stand where the job was left out. Under --yes it may not: with
-// no preview, a mistyped name would reach every job.
-func (c *call) reasonAlone() error {
-	switch first := c.arg(0); {
-	case c.spec.args != anyText || first == "" || c.SeesName(first):
-	case c.leadingDate(0) != "":
-		return bareDate(c.leadingDate(0))
-	case !c.has(yesFlag) && c.startsReason():
-		c.args = slices.Insert(c.args, 0, word{})
-	}
-	return nil
-}
-
-func (c *call) picker() (func(jobs.Run) bool, error) {
-	switch {
-	case c.has(messageFlag):
-		bundle, err := c.bundle()
-		listed := bundle.Attempts()
-		return func(run jobs.Run) bool { return listed[run.Ref()] }, err
-	case c.has(sourceFlag):
-		return func(run jobs.Run) bool { return run.Down != "" && strings.EqualFold(run.Down, c.flags[sourceFlag]) }, nil
-	default:
-		return func(run jobs.Run) bool { return run.Missed || c.has(failedFlag) }, nil
-	}
-}
-
 // sweep works out what the command reaches, and refuses if that is nothing.
 func (c *call) sweep(roots []flow.Target, create bool) (flow.Sweep, error) {
 	sweep, err := c.Flow.Sweep(roots, flow.Reach{
-		Downstream: c.has(downstreamFlag), Create: create, IgnoreUpstream: c.has(ignoreUpstreamFlag), Now: c.Now,
+		Downstream: c.has(downstreamFlag), Create: create, Missed: c.has(missedFlag), IgnoreUpstream: c.has(ignoreUpstreamFlag), Now: c.Now,
 		May: func(job *jobs.Job) bool { return c.may(c.spec, job) },
 	})
 	if err != nil || len(sweep.Again) > 0 {

@@ -20,7 +20,9 @@ type spec struct {
 	who     audience
 	// stored commands run inside the engine, once however often they are delivered.
 	stored bool
-	run    func(*call) error
+	// onRemoved commands also act on the runs of a job that has left the config.
+	onRemoved bool
+	run       func(*call) error
 	// link is the console's page for an answer that is about no one run. Without it, that is
 	// the page of the job, table or day that the command names.
 	link func(*call) string

@@ -1,7 +1,8 @@
 package command
 
 import (
-	"strings"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
@@ -52,7 +53,7 @@ func (c *call) runToActOn(job *jobs.Job, states []jobs.State, needs func(flow.Ta
 	}
 	var needing []jobs.Run
 	for _, b := range briefs {
-		if run, ok := c.Flow.Run(b.Ref.ID); ok && needs(c.Flow.TargetOf(run)) {
+		if run, ok := c.Flow.Run(b.Ref.ID); ok && needs(c.Flow.Subject(run)) {
 			needing = append(needing, run)
 		}
 	}
@@ -65,7 +66,12 @@ func (c *call) runToActOn(job *jobs.Job, states []jobs.State, needs func(flow.Ta
 	} else if !found {
 		return flow.Target{}, c.noRun(job.Name)
 	}
-	t := c.Flow.TargetOf(run)
+	t := c.Flow.Subject(run)
+	if t.Job.Project != job.Project { // a removed job's run is judged by the project that the run had
+		if err := c.requireWithoutNaming(c.spec, t.Job); err != nil {
+			return t, err
+		}
+	}
 	return t, c.requireFresh(t)
 }
 
@@ -73,8 +79,12 @@ func (c *call) askWhich(job *jobs.Job, runs []jobs.Run) error {
 	const offered = 5
 	m := &c.reply.Message
 	for _, run := range runs[:min(len(runs), offered)] {
-		slot := schedule.FormatSlot(run.Slot, job.Daily())
-		command := c.kept(dateFlag, bizDateFlag, attemptFlag, startFlag) + strings.TrimPrefix(report.Typed("", job, run), " "+job.Name)
+		// A daily job has several runs on a day on which it was more frequent.
+		sharesDay := slices.ContainsFunc(runs, func(other jobs.Run) bool {
+			return other.ID != run.ID && jobs.DayStart(other.Slot, 0).Equal(jobs.DayStart(run.Slot, 0))
+		})
+		slot := schedule.FormatSlot(run.Slot, job.Daily() && !sharesDay)
+		command := fmt.Sprintf("%s --date %s --attempt %d", c.kept(dateFlag, bizDateFlag, attemptFlag, startFlag), slot, run.Attempt)
 		if run.Wait == jobs.ForApproval && c.takes(startFlag) {
 			command += " --" + startFlag.name
 		}

@@ -3,6 +3,7 @@ package command
 import (
 	"slices"
 
+	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/report"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/flow"
@@ -29,6 +30,10 @@ func why(c *call) error {
 		return c.jobStatus(name)
 	}
 	chain := c.Flow.Why(t)
+	if cause := c.StaleCause(run); cause != nil {
+		c.explainStale(run, *cause)
+		return nil
+	}
 	if chain.Up == nil {
 		return c.jobStatus(name) // it is its own cause
 	}
@@ -40,6 +45,12 @@ func why(c *call) error {
 	}
 	if c.Sees(root.Job) && (root.Run != nil || root.Time.Before(jobs.DayStart(c.Now, 1))) {
 		m.Buttons = report.BlockerButtons(root.Job, root.Time, root.Run, c.language)
+	}
+	if c.Sees(root.Job) && root.Run == nil && c.Flow.Mark(root.Job.Name).InOpenGap(root.Time) {
+		c.offer("Approve missed", "放行错过的调度", "approve "+root.Job.Name+" --missed")
+	}
+	if c.Sees(root.Job) && root.Job.Removed {
+		m.Lead = append(m.Lead, report.RemovedBlocker(root.Job.Name).In(c.language))
 	}
 	var between []*flow.Chain
 	others := chain.Others
@@ -60,6 +71,19 @@ func why(c *call) error {
 	return nil
 }
 
+// explainStale shows the upstream run that makes a run stale, with its buttons.
+func (c *call) explainStale(run jobs.Run, cause flow.Target) {
+	m := &c.reply.Message
+	m.Title, m.Tone = report.Title(run.Job, run.Slot, c.language), chat.Warn
+	m.Lead = []string{
+		c.say("It is stale: this upstream run was run again afterwards, and is not released:", "结果已过时：以下上游运行此后被重跑，且尚未放行："),
+		c.link(cause),
+	}
+	if c.Sees(cause.Job) {
+		m.Buttons = report.Buttons(cause.Job, *cause.Run, c.language)
+	}
+}
+
 // name is a slot's title, or for a hidden job all that may be said of it.
 func (c *call) name(t flow.Target) string {
 	if !c.Sees(t.Job) {
@@ -77,6 +101,8 @@ func (c *call) link(t flow.Target) string {
 		return c.line(c.Filtered(*t.Run), c.name(t))
 	case flow.Coming(c.Flow.Mark(t.Job.Name), t.Time):
 		return c.say("%s: its slot has not come yet", "%s：调度时间未到", c.name(t))
+	case c.Flow.Mark(t.Job.Name).InOpenGap(t.Time):
+		return c.say("%s: that slot was missed, and has no run", "%s：该次调度已错过，没有运行记录", c.name(t))
 	default:
 		return c.say("%s: it has no run for that slot", "%s：该调度时间没有运行记录", c.name(t))
 	}

@@ -96,11 +96,15 @@ type Root struct {
 	Run *jobs.Run // nil if its slot has no run
 }
 
-// Late tells of runs that one blocker holds past their `due`, or for a day. e is the first one's event.
+// Late tells of runs that one blocker holds past their `due`, for a day, or after an edit of the config. e is the first one's event.
 func Late(e jobs.Event, cases []Case, root Root, l jobs.Language) chat.Message {
 	m := chat.Message{Language: l, Tone: chat.Warn, Buttons: BlockerButtons(root.Job, root.Slot, root.Run, l)}
 	if first := cases[0]; len(cases) > 1 {
 		m.Title = l.Sprintf("%d runs are late", "%d 个运行已延迟", len(cases))
+		if e.Kind == jobs.EventHeld {
+			m.Title = l.Sprintf("%d runs are held", "%d 个运行仍被阻塞", len(cases))
+			m.Lead = []string{lateness(e, first.Job, l)}
+		}
 		list(&m, cases)
 	} else {
 		m.Title, m.Lead = Title(e.Job, e.Slot, l), []string{lateness(e, first.Job, l)}
@@ -113,10 +117,22 @@ func Late(e jobs.Event, cases []Case, root Root, l jobs.Language) chat.Message {
 		return m
 	}
 	m.Lead = append(m.Lead, blocking(root, len(cases) == 1 && root.Blocker.Run.ID == e.Run.ID, l))
+	if root.Job != nil && root.Job.Removed {
+		m.Lead = append(m.Lead, RemovedBlocker(root.Job.Name).In(l))
+	}
 	return m
 }
 
+// RemovedBlocker says what to do about a run that holds others although its job has left the config.
+func RemovedBlocker(job string) jobs.Text {
+	return jobs.Textf("%s is no longer in the config and cannot be rerun. Check the data, then approve it to let the downstream runs start.",
+		"%s 已不在配置中，无法重跑。请核实数据后放行，下游即可开始运行。", job)
+}
+
 func lateness(e jobs.Event, job *jobs.Job, l jobs.Language) string {
+	if e.Kind == jobs.EventHeld {
+		return l.Sprintf("Held: the config has changed, but an upstream run from before is not released", "仍被阻塞：配置已更改，但更改前的上游运行尚未放行")
+	}
 	if e.Kind == jobs.EventStuck {
 		return l.Sprintf("Stuck: still waiting a day after its slot", "已卡住：调度时间过去一天仍在等待")
 	}
@@ -145,7 +161,7 @@ func blocking(root Root, itself bool, l jobs.Language) string {
 	return l.Sprintf("Blocked by %s: %s", "阻塞于 %s：%s", Title(root.Job.Name, root.Slot, l), standing)
 }
 
-// Missed tells of the slots that fell in a downtime, from one event for each job.
+// Missed tells of the slots that fell in a downtime or while their job was not in the config, from one event for each job.
 func Missed(events []jobs.Event, l jobs.Language) chat.Message {
 	m := chat.Message{Language: l, Tone: chat.Broken}
 	total := 0
@@ -155,10 +171,17 @@ func Missed(events []jobs.Event, l jobs.Language) chat.Message {
 		if e.Count > 1 {
 			line = l.Sprintf("%s: %d slots, %s to %s", "%s：%d 次，%s 至 %s", e.Job, e.Count, Moment(e.Slot), Moment(e.Until))
 		}
+		if !e.Text.IsZero() {
+			line += l.Sprintf(" (%s)", "（%s）", e.Text)
+		}
 		m.Items = append(m.Items, line)
 	}
-	m.Title = l.Sprintf("%s missed while Sluice was down", "Sluice 停机期间错过 %s", Plural(total, "slot", "%d 次调度"))
-	m.Lead = []string{l.Sprintf("They did not run and are stored as interrupted, so what waits for them still waits.", "这些调度未执行，已记为中断，其下游仍在等待。")}
+	slots := Plural(total, "slot", "%d 次调度")
+	m.Title = l.Sprintf("%s missed while Sluice was down", "Sluice 停机期间错过 %s", slots)
+	if slices.ContainsFunc(events, func(e jobs.Event) bool { return !e.Text.IsZero() }) {
+		m.Title = l.Sprintf("%s missed", "错过 %s", slots)
+	}
+	m.Lead = []string{l.Sprintf("They did not run, so what waits for them still waits.", "这些调度未执行，其下游仍在等待。")}
 	which := " --missed"
 	if slices.ContainsFunc(events, func(e jobs.Event) bool { return e.Job != events[0].Job }) {
 		m.Foot = []string{l.Sprintf("For one job: rerun JOB --missed, or approve JOB --missed", "只处理一个任务：rerun 任务名 --missed 或 approve 任务名 --missed")}

@@ -27,6 +27,9 @@ func Summary(job *jobs.Job, run jobs.Run, l jobs.Language) chat.Message {
 	if run.State == jobs.Waiting && strings.HasPrefix(run.Reason.En, "waiting ") {
 		m.Lead[0] = Capital(cause)
 	}
+	if run.Stale != nil {
+		m.Lead = append(m.Lead, staleLine(*run.Stale, l))
+	}
 	if len(run.Rules) > 0 {
 		m.Lead = append(m.Lead, Count(run.Rules).In(l))
 	}
@@ -39,6 +42,13 @@ func Summary(job *jobs.Job, run jobs.Run, l jobs.Language) chat.Message {
 	}
 	m.Foot = decisions(run, l)
 	return m
+}
+
+func staleLine(stale jobs.Staleness, l jobs.Language) string {
+	if stale.Job == "" {
+		return l.Sprintf("Stale: an upstream run was run again afterwards, and is not released.", "已过时：某个上游运行此后被重跑，且尚未放行。")
+	}
+	return l.Sprintf("Stale: %s was run again afterwards, and is not released.", "已过时：上游 %s 此后被重跑，且尚未放行。", Title(stale.Job, stale.Slot, l))
 }
 
 // Posted is the message that a job made itself, such as a monitor's rows.

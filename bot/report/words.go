@@ -35,6 +35,9 @@ func StateWord(s jobs.State, l jobs.Language) string { return stateWords[s].In(l
 // Standing is a run's state with any decision about it: "not passed, approved by lin".
 func Standing(run jobs.Run, l jobs.Language) string {
 	state := StateWord(run.State, l)
+	if run.Stale != nil {
+		state = l.Sprintf("%s, stale", "%s，已过时", state)
+	}
 	switch {
 	case run.Approved != nil:
 		return l.Sprintf("%s, approved by %s", "%s，已由 %s 放行", state, run.Approved.By)
@@ -60,7 +63,7 @@ func Label(run jobs.Run, l jobs.Language) string {
 // ToneOf is how a message about the run should look.
 func ToneOf(run jobs.Run) chat.Tone {
 	switch {
-	case run.Approved != nil:
+	case run.Approved != nil || run.Stale != nil:
 		return chat.Warn
 	case run.State == jobs.NotPassed:
 		return chat.Bad

@@ -58,11 +58,16 @@ func (v *View) Read(briefs []jobs.Brief) []jobs.Run {
 }
 
 // Briefs returns up to limit of the runs that a query picks, of the jobs in the
-// config that keep picks, whether or not the viewer may look at them.
+// config that keep picks, whether or not the viewer may look at them. A removed job's
+// runs are included only if the query names it.
 func (v *View) Briefs(q jobs.Query, limit int, keep func(*jobs.Job) bool) ([]jobs.Brief, error) {
+	var named *jobs.Job
+	if q.Job != "" {
+		named = v.Flow.JobOrRemoved(q.Job)
+	}
 	var briefs []jobs.Brief
 	err := v.store.Scan(q, func(b jobs.Brief) bool {
-		if job := v.Graph.Job(b.Job); job != nil && keep(job) {
+		if job := cmp.Or(named, v.Graph.Job(b.Job)); job != nil && keep(job) {
 			briefs = append(briefs, b)
 		}
 		return len(briefs) < limit

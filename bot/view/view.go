@@ -60,6 +60,7 @@ type View struct {
 	seen     map[*jobs.Job]bool // of the jobs that no grant shows
 	projects map[string]bool    // whether a grant shows each here
 	board    *watch.Board
+	stale    *flow.StaleFinder
 }
 
 // New returns a viewer's view of the store.
@@ -102,10 +103,7 @@ func (v *View) Granted(command, project string) bool {
 // SeesRun reports whether the viewer may look at a run. A job that left the config
 // is judged by the project it had.
 func (v *View) SeesRun(run jobs.Run) bool {
-	if job := v.Graph.Job(run.Job); job != nil {
-		return v.Sees(job)
-	}
-	return v.seesProject(run.Project)
+	return v.Sees(v.Flow.Subject(run).Job)
 }
 
 // SeesName reports whether a job of this name is, or was, one that the viewer may look at.
@@ -137,5 +135,19 @@ func (v *View) Run(ref jobs.Ref) (jobs.Run, bool) {
 	if !found || !v.SeesRun(run) {
 		return jobs.Run{}, false
 	}
+	if cause := v.StaleCause(run); cause != nil {
+		run.Stale = &jobs.Staleness{}
+		if v.Sees(cause.Job) {
+			run.Stale = &jobs.Staleness{Job: cause.Job.Name, Slot: cause.Time}
+		}
+	}
 	return v.Filtered(run), true
+}
+
+// StaleCause returns the upstream run that makes a run stale, or nil. The viewer may not be allowed to look at it.
+func (v *View) StaleCause(run jobs.Run) *flow.Target {
+	if v.stale == nil {
+		v.stale = v.Flow.StaleFinder()
+	}
+	return v.stale.Cause(run)
 }

@@ -51,6 +51,10 @@ func (s *Service) reload(ctx context.Context, old *Config) error {
 	if err != nil {
 		return err
 	}
+	if old.Zone.String() != config.Zone.String() {
+		config.closeSources(old)
+		return zoneChange{old.Zone.String()}
+	}
 	if key := needsRestart(old.Settings, config.Settings); key != "" {
 		config.closeSources(old)
 		return takesRestart(key)
@@ -84,19 +88,34 @@ type takesRestart string
 
 func (key takesRestart) Error() string { return string(key) + " changed, which takes a restart" }
 
+// zoneChange refuses a reload that changes `timezone`. A restart would most likely be refused too.
+type zoneChange struct{ was string }
+
+func (z zoneChange) Error() string { return z.text().En }
+
+func (z zoneChange) text() jobs.Text {
+	undo := jobs.Textf("Set `timezone: %s` again", "请改回 timezone: %s", z.was)
+	if z.was == "Local" {
+		undo = jobs.Textf("Remove `timezone` again", "请删除 timezone")
+	}
+	return jobs.Textf("It changes timezone, which takes a restart, and Sluice will not start in a zone that moves the dates of its stored runs. %s, unless the two zones have the same clock.",
+		"其中修改了 timezone，需要重启才能生效；若新时区会改变已有运行的日期，Sluice 将拒绝启动。除非两个时区的时间相同，否则%s。", undo)
+}
+
 // refusedReload leaves a config's errors to the log: they may name any project's jobs.
 func refusedReload(err error) jobs.Text {
 	why := jobs.Textf("`sluice validate` shows why.", "可用 sluice validate 查看原因。")
 	if key, ok := errors.AsType[takesRestart](err); ok {
 		why = jobs.Textf("It changes %s, which takes a restart.", "其中修改了 %s，需要重启才能生效。", string(key))
 	}
+	if zone, ok := errors.AsType[zoneChange](err); ok {
+		why = zone.text()
+	}
 	return jobs.Textf("The new config was refused, and the old one keeps running. %s", "新配置已被拒绝，旧配置继续运行。%s", why)
 }
 
 func needsRestart(old, changed Settings) string {
 	switch {
-	case old.Zone.String() != changed.Zone.String():
-		return "timezone"
 	case old.DataDir != changed.DataDir:
 		return "data_dir"
 	case old.Listen != changed.Listen:

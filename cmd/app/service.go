@@ -71,6 +71,9 @@ func Open(env Env, config *Config) (_ *Service, err error) {
 			s.close()
 		}
 	}()
+	if err := s.store.KeepZone(env.Clock.Now()); err != nil {
+		return nil, err
+	}
 	if s.socket, err = net.Listen("tcp", config.Listen); err != nil {
 		return nil, fmt.Errorf("%w; set another address under `listen`", err)
 	}

@@ -160,7 +160,7 @@ func (s *State) Approve(t Target, by jobs.Decision) (jobs.Run, error) {
 // open the question again, or nobody judged the run itself, whose backfill was cancelled.
 func reopenable(t Target) bool {
 	run := *t.Run
-	return run.Rejected != nil && (!t.Job.Rerun.Allows(run) || run.Backfill != 0 && run.Stopped != nil)
+	return run.Rejected != nil && (t.Job.Removed || !t.Job.Rerun.Allows(run) || run.Backfill != 0 && run.Stopped != nil)
 }
 
 // Rejectable reports whether a run is one that `reject` is for.

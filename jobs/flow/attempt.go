@@ -14,6 +14,19 @@ const stuckAfter = 24 * time.Hour
 
 // create makes a slot's first attempt.
 func (s *State) create(slot graph.Slot) *live {
+	replacesRelease := false
+	if slot.Job.Schedule == nil {
+		// The day's latest run answers for such a job, so a new run is what a rerun is to others.
+		last, found := s.Last(slot.Job.Name, jobs.DayStart(slot.Time, 0), slot.Time)
+		replacesRelease = found && (last.Released() || last.Withdrawn)
+	}
+	s.shrinkGap(slot)
+	l := s.firstAttempt(slot)
+	l.Withdrawn = replacesRelease
+	return l
+}
+
+func (s *State) firstAttempt(slot graph.Slot) *live {
 	s.lastRun++
 	l := s.hold(jobs.Run{ID: s.lastRun, Job: slot.Job.Name, Slot: slot.Time})
 	s.begin(l, jobs.Run{Attempt: 1, Doubtful: !slot.Time.After(l.lane.mark.DoubtfulUntil)})
@@ -47,6 +60,11 @@ func (s *State) again(l *live) {
 		Attempt: old.Attempt + 1, Ran: old.Ran || !old.Started.IsZero(), DueAt: l.DueAt,
 		Previous: old.Checkpoint, Unstopped: l.Unstopped, IgnoreUpstream: old.IgnoreUpstream, Causes: old.Causes[:min(len(old.Causes), 1)],
 	}
+	next.Withdrawn = old.Withdrawn || old.Released()
+	if old.Started.IsZero() {
+		// Cancelling and rerunning is no way around what a run was waiting for.
+		next.Holds, next.NeedsApproval = old.Holds, old.NeedsApproval
+	}
 	if next.Previous == nil {
 		next.Previous = old.Previous
 	}
@@ -54,13 +72,14 @@ func (s *State) again(l *live) {
 }
 
 func (s *State) begin(l *live, run jobs.Run) {
-	run.ID, run.Job, run.Slot, run.Project = l.ID, l.Job, l.Slot, s.Graph.Job(l.Job).Project
+	run.ID, run.Job, run.Slot, run.Project = l.ID, l.Job, l.Slot, s.JobOrRemoved(l.Job).Project
 	run.State, run.Created, run.StuckAt = jobs.Waiting, s.now, s.now.Add(stuckAfter)
 	if run.Attempt == 1 && s.now.Sub(run.Slot) < stuckAfter {
 		run.StuckAt = run.Slot.Add(stuckAfter)
 	}
 	run.DueAt = s.dueAt(run)
 	l.Run, l.job, l.unmet, l.resumed = run, nil, nil, false
+	l.recorded = false
 	s.touch(l)
 }
 

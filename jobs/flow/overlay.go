@@ -88,3 +88,6 @@ func (o overlay) Backfill(id jobs.BackfillID) (jobs.Backfill, bool, error) {
 	}
 	return o.stored.Backfill(id)
 }
+
+// Withdrawn is as of the last commit: it only feeds answers, and no decision rests on it.
+func (o overlay) Withdrawn() (map[string]time.Time, error) { return o.stored.Withdrawn() }

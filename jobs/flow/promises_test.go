@@ -27,7 +27,8 @@ func (s *simulation) checkStart(w *flow.Work) {
 		s.Fatalf("%s ran twice as attempt %d", run.Job, run.Attempt)
 	}
 	s.started[w.Ref()] = start{s.restarts, w.Job.Kind.Traits().Effects}
-	if run.Attempt > 1 && run.Asked == nil && run.Retry == 0 && run.Backfill == 0 && run.Causes == nil {
+	s.checkNotReleasedByAnEdit(run)
+	if run.Attempt > 1 && run.Asked == nil && run.Retry == 0 && run.Backfill == 0 && run.Causes == nil && !s.resumesAfterRemoval(run) {
 		s.Fatalf("nobody asked for %+v", run)
 	}
 	if mark, _, _ := s.store.Mark(run.Job); mark.Paused != nil || w.Job.Approval && run.Cleared == nil {
@@ -57,8 +58,22 @@ func hours(job *jobs.Job, near time.Time) (slots []time.Time) {
 
 // blocker names an upstream slot that holds a run back, or is empty.
 func (s *simulation) blocker(job *jobs.Job, run jobs.Run) string {
+	if all := s.blockers(job, run); len(all) > 0 {
+		return all[0].job + " of " + all[0].slot.String()
+	}
+	return ""
+}
+
+// upstreamSlot is a slot that holds a run back, with the run that it had then, if any.
+type upstreamSlot struct {
+	job  string
+	slot time.Time
+	run  jobs.RunID
+}
+
+func (s *simulation) blockers(job *jobs.Job, run jobs.Run) (all []upstreamSlot) {
 	if len(job.After) == 0 {
-		return ""
+		return nil
 	}
 	at, own := position(job, run.Slot), hours(job, run.Slot)
 	previous := position(job, own[slices.IndexFunc(own, func(t time.Time) bool { return position(job, t).Before(at) })])
@@ -70,15 +85,15 @@ func (s *simulation) blocker(job *jobs.Job, run jobs.Run) string {
 			if i > 0 && !position(up, slot).After(from) {
 				break
 			}
-			if !s.released(up, slot, run) {
-				return up.Name + " of " + slot.String()
+			if id, released := s.released(up, slot, run); !released {
+				all = append(all, upstreamSlot{up.Name, slot, id})
 			}
 		}
 	}
-	return ""
+	return all
 }
 
-func (s *simulation) released(up *jobs.Job, slot time.Time, below jobs.Run) bool {
+func (s *simulation) released(up *jobs.Job, slot time.Time, below jobs.Run) (jobs.RunID, bool) {
 	mark, _, _ := s.store.Mark(up.Name)
 	from, to := slot, slot.Add(time.Second)
 	if up.Daily() {
@@ -87,9 +102,9 @@ func (s *simulation) released(up *jobs.Job, slot time.Time, below jobs.Run) bool
 		from = day(slot)
 	}
 	if run, found, _ := s.store.Last(up.Name, from, to); found {
-		return run.Released()
+		return run.ID, run.Released()
 	}
-	return slot.Before(mark.Since) && slot.Before(day(below.Slot)) || below.IgnoreUpstream && slot.Before(mark.Next)
+	return 0, slot.Before(mark.Since) && slot.Before(day(below.Slot)) || below.IgnoreUpstream && slot.Before(mark.Next)
 }
 
 // checkRuns finds runs that are doubled or stuck.
@@ -102,6 +117,7 @@ func (s *simulation) checkRuns() {
 		if indexed, _, _ := s.store.Last(run.Job, run.Slot, run.Slot.Add(time.Second)); indexed.ID != run.ID {
 			s.Fatalf("%s of %s has the runs %d and %d", run.Job, run.Slot, run.ID, indexed.ID)
 		}
+		s.rememberHolds(run)
 		if why := s.stuck(run, open); why != "" {
 			s.Fatalf("%+v is stuck: %s", run, why)
 		}
@@ -120,7 +136,7 @@ func (s *simulation) stuck(run jobs.Run, open []jobs.Run) string {
 	case run.State != jobs.Waiting:
 	case run.Wait == "":
 		return "it waits for nothing"
-	case run.Wait == jobs.ForUpstream && s.blocker(s.state.Graph.Job(run.Job), run) == "":
+	case run.Wait == jobs.ForUpstream && s.blocker(s.state.Graph.Job(run.Job), run) == "" && !s.heldFromBefore(run):
 		return "its upstream runs are released"
 	case run.Wait == jobs.ForResume && mark.Paused == nil:
 		return "its job is not paused"

@@ -32,9 +32,6 @@ func (s *State) withdrawApprovals() {
 	slices.Sort(s.withdrawn)
 	for _, name := range slices.Compact(s.withdrawn) {
 		for _, edge := range s.Graph.Below(name) {
-			if !edge.Job.Approval {
-				continue
-			}
 			for _, l := range s.lane(edge.Job.Name).runs {
 				asked := l.Wait == jobs.ForApproval || l.Cleared != nil
 				if asked && l.State == jobs.Waiting && l.Started.IsZero() && len(s.Unmet(s.TargetOf(l.Run))) > 0 {
@@ -74,9 +71,10 @@ func (s *State) timedOut(l *live) bool {
 func (s *State) mayStart(l *live) bool {
 	job := s.Graph.Job(l.Job)
 	if job == nil {
-		s.conclude(l, jobs.Interrupted, leftConfig)
+		s.interruptRemoved(l)
 		return false
 	}
+	s.recordHolds(l, job)
 	s.unblock(l)
 	switch {
 	case l.lane.mark.Paused != nil:
@@ -85,17 +83,15 @@ func (s *State) mayStart(l *live) bool {
 		s.wait(l, jobs.ForTime, jobs.Textf("retry %d of %d starts at %s", "第 %d/%d 次重试将于 %s 开始", l.Retry, job.Retries, l.WakeAt.Format(time.TimeOnly)))
 	case l.WakeAt.After(s.now):
 		s.wait(l, jobs.ForTime, jobs.Textf("its slot was moved to %s", "调度时间已改为 %s", l.WakeAt.Format(time.TimeOnly)))
-	case s.heldBack(l, job):
-		up := s.standIn(l.unmet[0])
-		s.block(l, l.unmet[0], up)
-		s.waitForUpstream(l, up)
+	case s.awaitUpstream(l, job):
 	case l.Doubtful && job.Kind.Traits().Effects:
 		l.Ran = true // as far as `rerun: never` is concerned
 		s.conclude(l, jobs.Interrupted, jobs.Textf(
 			"the store was restored from a backup, and this may have run after that was taken; check, then rerun or approve it",
 			"数据已从备份恢复，本任务可能在备份之后运行过；请核实后重跑或放行"))
 		return false
-	case job.Approval && l.Cleared == nil:
+	case (job.Approval || l.NeedsApproval) && l.Cleared == nil:
+		l.NeedsApproval = true
 		if l.Wait != jobs.ForApproval {
 			s.emit(jobs.EventApprovalNeeded, l.Run, nil)
 		}
@@ -123,6 +119,7 @@ func (s *State) heldBack(l *live, job *jobs.Job) bool {
 	}
 	if len(l.unmet) == 0 {
 		l.unmet = slices.DeleteFunc(s.Graph.Needs(graph.Slot{Job: job, Time: l.Slot}), met)
+		s.recordAbsent(l)
 	}
 	return len(l.unmet) > 0
 }
@@ -205,7 +202,7 @@ func (s *State) ringAlarms() {
 		rung = append(rung, l)
 	}
 	slices.SortFunc(rung, byID)
-	chains := tracer{&s.View, map[slotKey]*Chain{}}
+	chains := newTracer(&s.View)
 	ring := func(l *live, at *time.Time, kind jobs.EventKind, owed bool) {
 		if at.IsZero() || at.After(s.now) {
 			return

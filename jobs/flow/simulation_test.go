@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -22,10 +21,15 @@ var seeds = flag.Int("seeds", 16, "how many random graphs the simulation plays")
 type simulation struct {
 	*testing.T
 	*rand.Rand
+	dir      string
 	store    *storage.Store
 	state    *flow.State
 	now      time.Time
-	specs    []string // one line of config a job; empty for one that was removed
+	specs    []spec
+	zone     *time.Location
+	held     map[jobs.RunID][]upstreamSlot // what each run that has not started was ever seen to wait for
+	asked    map[jobs.RunID]bool           // the runs that have asked for approval, and not started
+	paused   map[string]bool               // as of the last commit
 	steps    []*flow.Work
 	started  map[jobs.Ref]start
 	restarts int
@@ -35,18 +39,18 @@ func TestSimulation(t *testing.T) {
 	for seed := range *seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			store, err := storage.Open(t.TempDir(), time.UTC)
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer store.Close()
 			s := &simulation{
-				T: t, Rand: rand.New(rand.NewPCG(uint64(seed), 1)), store: store,
+				T: t, Rand: rand.New(rand.NewPCG(uint64(seed), 1)), dir: t.TempDir(), zone: time.UTC,
+				held: map[jobs.RunID][]upstreamSlot{}, asked: map[jobs.RunID]bool{}, paused: map[string]bool{},
 				now: time.Date(2027, 1, 29, 10, 0, 0, 0, time.UTC), started: map[jobs.Ref]start{},
 			}
 			for i := range 4 + s.IntN(5) {
 				s.specs = append(s.specs, s.randomJob(i))
 			}
+			if err := s.openStore(time.UTC); err != nil {
+				t.Fatal(err)
+			}
+			defer func() { s.store.Close() }()
 			s.restart()
 			for range 200 {
 				for range 1 + s.IntN(4) { // several inputs share a commit
@@ -64,34 +68,6 @@ func TestSimulation(t *testing.T) {
 }
 
 func pick[T any](s *simulation, choices ...T) T { return choices[s.IntN(len(choices))] }
-
-func (s *simulation) randomJob(i int) string {
-	keys := []string{pick(s, "read: {}", "read: {}", "write: {}"), pick(s, "retries: 0", "retries: 1", "timeout: 5h", "due: 2h", "priority: 1", "approval: true", "rerun: on_failure")}
-	var after []string
-	for up := range i {
-		if s.specs[up] != "" && s.IntN(3) == 0 {
-			after = append(after, fmt.Sprintf("{job: j%d, offset: %s}", up, pick(s, "0", "0", "0", "-1d")))
-		}
-	}
-	if after == nil || s.IntN(2) == 0 {
-		keys = append(keys, fmt.Sprintf("schedule: %q", pick(s, "0 */8 * * *", "0 3,15 * * *", "0 1 * * *", "0 6 * * *", "0 20 * * *", "0 2 * * 1,4", "0 4 1 * *")))
-	}
-	if s.IntN(6) == 0 {
-		after = append(after, fmt.Sprintf("{job: j%d, offset: -1d}", i))
-	}
-	if s.IntN(5) == 0 {
-		keys = append(keys, "if_failed: handler")
-	}
-	return fmt.Sprintf("  j%d: {%s, after: [%s]}\n", i, strings.Join(keys, ", "), strings.Join(after, ", "))
-}
-
-func (s *simulation) graph() *graph.Graph {
-	g, err := graphtest.Load("jobs:\n  handler: {write: {}}\n  steady: {read: {}, schedule: '0 */12 * * *'}\n"+strings.Join(s.specs, ""), time.UTC)
-	if err != nil {
-		s.Fatal(err)
-	}
-	return g
-}
 
 func (s *simulation) restart() {
 	state, err := flow.Open(s.store, s.graph(), s.now)
@@ -113,13 +89,8 @@ func (s *simulation) randomInput() {
 	case n < 67:
 		s.now = s.now.Add(time.Duration(s.IntN(12)) * time.Hour)
 		s.restart() // what was not committed is lost
-	case n < 69:
-		i := s.IntN(len(s.specs))
-		if s.specs[i] = s.randomJob(i); i == len(s.specs)-1 && s.IntN(2) == 0 {
-			s.specs[i] = ""
-		}
-		s.state.Configure(s.graph())
-		s.commit()
+	case n < 72:
+		s.randomEdit()
 	default:
 		s.randomCommand()
 	}
@@ -135,6 +106,10 @@ func (s *simulation) finishStep(state jobs.State) {
 // randomCommand ignores refusals: what matters is that no command breaks a promise.
 func (s *simulation) randomCommand() {
 	state, by := s.state, jobs.Decision{By: "lin", At: s.now}
+	if s.IntN(8) == 0 {
+		s.decideAboutARemovedJob(by)
+		return
+	}
 	job := pick(s, state.Graph.Jobs()...)
 	slots := graph.SlotsIn(job, s.now.AddDate(0, 0, -3), s.now, 100)
 	if len(slots) == 0 {
@@ -183,6 +158,9 @@ func (s *simulation) commit() {
 			s.checkStart(w)
 		}
 	}
+	for _, job := range s.state.Graph.Jobs() {
+		s.paused[job.Name] = s.state.Mark(job.Name).Paused != nil
+	}
 }
 
 func (s *simulation) mendEverything() {
@@ -203,13 +181,17 @@ func (s *simulation) mendEverything() {
 				continue
 			}
 			root := s.state.Why(s.state.TargetOf(run)).Root()
-			if _, err := s.state.Resume(root.Job); err == nil {
-				continue
+			if !root.Job.Removed {
+				if _, err := s.state.Resume(root.Job); err == nil {
+					continue
+				}
 			}
-			if root.Run != nil && (flow.Approvable(root) || root.Run.Rejected != nil && !root.Job.Rerun.Allows(*root.Run)) {
+			if root.Run != nil && (flow.Approvable(root) || root.Job.Removed || root.Run.Rejected != nil && !root.Job.Rerun.Allows(*root.Run)) {
 				_, _ = s.state.Approve(root, by)
-			} else if root.Run == nil || root.Run.State.Bad() {
+			} else if root.Run == nil {
 				_, _ = s.state.Start(root.Slot, by)
+			} else if root.Run.State.Bad() {
+				_, _ = s.state.Rerun(root, by)
 			}
 		}
 		if s.commit(); len(s.steps) == 0 {

@@ -1,58 +1,19 @@
 package flow
 
 import (
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/graph"
 )
 
-const (
-	// catchUp is how many of a job's missed slots run after a downtime.
-	catchUp = 48
-	// maxMissed bounds how many more are stored as interrupted. Older ones get no
-	// run, and so still hold back what depends on them.
-	maxMissed = 10_000
-)
-
-// Configure switches to a new config. Attempts under way finish with the old one.
-func (s *State) Configure(g *graph.Graph) {
-	s.configure(g)
-	s.settle()
-	s.openSlots()
-}
-
-func (s *State) configure(g *graph.Graph) {
-	s.Graph, s.now = g, s.now.In(g.Zone)
-	for _, job := range g.Jobs() {
-		s.reschedule(s.lane(job.Name), job)
-	}
-	for name, lane := range s.lanes {
-		if g.Job(name) == nil && lane.mark.Job != "" {
-			lane.mark = jobs.Mark{}
-			s.slots.remove(lane)
-			delete(s.marked, lane)
-			s.change.Unmark = append(s.change.Unmark, name)
-		}
-	}
-	for _, l := range slices.SortedFunc(maps.Values(s.runs), byID) {
-		s.unready(l) // its rank may change
-		l.unmet = nil
-		s.unsettled = append(s.unsettled, l)
-		if due := s.dueAt(l.Run); !due.Equal(l.DueAt) {
-			l.DueAt = due
-			s.touch(l)
-		}
-	}
-}
-
 // reschedule makes a job's next slot fit its schedule, without losing or doubling a day.
 func (s *State) reschedule(lane *lane, job *jobs.Job) {
 	old := lane.mark
-	mark := jobs.Mark{Job: job.Name, Since: old.Since, Paused: old.Paused, DoubtfulUntil: old.DoubtfulUntil}
+	mark := old
+	mark.Job = job.Name
+	mark.Schedule, mark.Next = "", time.Time{}
 	if job.Schedule != nil {
 		mark.Schedule = job.Schedule.String()
 		from := s.now
@@ -72,6 +33,7 @@ func (s *State) reschedule(lane *lane, job *jobs.Job) {
 		s.marked[lane] = true
 	}
 	lane.mark = mark
+	s.clipGaps(lane)
 	s.watchSlot(lane)
 }
 
@@ -103,60 +65,3 @@ func (s *State) moveSlots(lane *lane, job *jobs.Job) {
 		s.touch(l)
 	}
 }
-
-// openSlots gives every slot that has come its run.
-func (s *State) openSlots() {
-	var come []*lane
-	for lane, ok := s.slots.first(); ok && !lane.mark.Next.After(s.now); lane, ok = s.slots.first() {
-		s.slots.remove(lane)
-		come = append(come, lane)
-	}
-	slices.SortFunc(come, func(a, b *lane) int { return strings.Compare(a.mark.Job, b.mark.Job) })
-	for _, lane := range come {
-		job := s.Graph.Job(lane.mark.Job)
-		s.openSince(job, lane.mark.Next)
-		lane.mark.Next = job.Schedule.Next(s.now)
-		s.marked[lane] = true
-		s.watchSlot(lane)
-	}
-	s.settle()
-}
-
-func (s *State) openSince(job *jobs.Job, first time.Time) {
-	var newestFirst []graph.Slot
-	for t := job.Schedule.Latest(s.now); !t.Before(first) && len(newestFirst) < catchUp+maxMissed; t = job.Schedule.Latest(t.Add(-time.Second)) {
-		newestFirst = append(newestFirst, graph.Slot{Job: job, Time: t})
-	}
-	keep := catchUp
-	if job.Kind.Traits().NewestOnly {
-		keep = 1
-	}
-	missed := jobs.Event{Kind: jobs.EventMissed, Job: job.Name}
-	for age, slot := range slices.Backward(newestFirst) {
-		if run, exists := s.At(slot); exists {
-			if age < keep && stillOwed(run) {
-				l := s.hold(run)
-				s.again(l)
-				l.Doubtful = run.Doubtful
-			}
-			continue
-		}
-		l := s.create(slot)
-		if age == 0 && job.Due != nil && l.DueAt.IsZero() {
-			// It was due during the downtime: it gets a moment to pass before that is said.
-			l.DueAt = s.now.Add(time.Minute)
-		}
-		if age >= keep {
-			l.Missed, l.DueAt = true, time.Time{}
-			s.end(l, jobs.Interrupted, jobs.Textf("Sluice was down at this slot, and did not run it", "Sluice 在该时刻停机，未运行"))
-			missed.Slot, missed.Until, missed.Count = earliest(missed.Slot, slot.Time), slot.Time, missed.Count+1
-		}
-	}
-	if missed.Count > 0 {
-		s.Emit(missed)
-	}
-}
-
-// stillOwed reports whether a slot that has a run starts all the same if its time comes again:
-// a clock that was ahead only made it look missed.
-func stillOwed(run jobs.Run) bool { return run.Missed && run.Unresolved() }

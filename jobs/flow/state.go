@@ -14,6 +14,7 @@ type Store interface {
 	History
 	OpenRuns() ([]jobs.Run, error)
 	Marks() ([]jobs.Mark, error)
+	Scan(jobs.Query, func(jobs.Brief) bool) error
 	LastIDs() (jobs.RunID, jobs.BackfillID, error)
 }
 
@@ -24,7 +25,8 @@ type Store interface {
 // Its View sees the changes that are not stored yet.
 type State struct {
 	View
-	now time.Time
+	store Store
+	now   time.Time
 
 	runs    map[jobs.RunID]*live // open, or changed since the last Flush
 	lanes   map[string]*lane
@@ -56,6 +58,9 @@ type live struct {
 	alarmAt time.Time
 	readyAt time.Time
 	resumed bool
+
+	recorded   bool // its holds are stored as of this config
+	unreviewed bool // and those of earlier configs have not been read since
 }
 
 // Effects is what to do once a Change is stored.
@@ -81,7 +86,7 @@ func Open(store Store, g *graph.Graph, now time.Time) (*State, error) {
 // load reads the stored state, and returns it with its open runs, which are yet to be recovered.
 func load(store Store, g *graph.Graph, now time.Time) (*State, []*live, error) {
 	s := &State{
-		now: now, runs: map[jobs.RunID]*live{}, lanes: map[string]*lane{}, pools: map[string]*pool{},
+		store: store, now: now, runs: map[jobs.RunID]*live{}, lanes: map[string]*lane{}, pools: map[string]*pool{},
 		waiters: map[slotKey]map[*live]bool{}, dirty: map[*live]bool{}, marked: map[*lane]bool{}, ended: map[jobs.State]int{},
 		alarms: newRanked(func(a, b *live) bool { return a.alarmAt.Before(b.alarmAt) }),
 		slots:  newRanked(func(a, b *lane) bool { return a.mark.Next.Before(b.mark.Next) }),

@@ -28,7 +28,7 @@ func (s *State) startStep(l *live, p *pool) {
 	// is always stored as running first.
 	if l.Started.IsZero() || traits.Effects && !traits.Resumable {
 		l.State, l.Wait, l.Reason, l.Started = jobs.Running, "", jobs.Text{}, earliest(l.Started, s.now)
-		l.Mention = nil
+		l.Mention, l.Holds = nil, nil
 		s.dirty[l] = true
 	}
 	if traits.Effects {

@@ -19,6 +19,7 @@ const MaxSweep = 50_000
 type Reach struct {
 	Downstream bool
 	Create     bool // slots that have come and have no run get one, as in a backfill
+	Missed     bool // so do the missed slots that were too many to store
 	// IgnoreUpstream has a backfill take over the runs that wait for one that does not exist.
 	IgnoreUpstream bool
 	May            func(*jobs.Job) bool
@@ -63,7 +64,7 @@ func (v *View) Sweep(roots []Target, r Reach) (Sweep, error) {
 			return false
 		}
 		switch run := t.Run; {
-		case run == nil && (!r.Create || Coming(v.Mark(t.Job.Name), t.Time)):
+		case run == nil && !v.startsAnew(t, r):
 		case run != nil && v.staysOpen(t, isRoot[keyOf(t)], r):
 			sweep.Pending = append(sweep.Pending, t)
 		case !r.May(t.Job):
@@ -86,6 +87,12 @@ func (v *View) Sweep(roots []Target, r Reach) (Sweep, error) {
 	}
 	sweep.Again = v.inOrder(sweep.Again)
 	return sweep, nil
+}
+
+// startsAnew reports whether a sweep gives a slot that has no run its first.
+func (v *View) startsAnew(t Target, r Reach) bool {
+	mark := v.Mark(t.Job.Name)
+	return r.Create && !Coming(mark, t.Time) || r.Missed && mark.InOpenGap(t.Time)
 }
 
 // staysOpen reports whether a run that a sweep reaches is open and can be left as it is.

@@ -21,6 +21,8 @@ type History interface {
 	Between(job string, from, to time.Time) ([]jobs.Run, error)
 	Mark(job string) (jobs.Mark, bool, error)
 	Backfill(jobs.BackfillID) (jobs.Backfill, bool, error)
+	// Withdrawn returns, for each job that has a run whose release is withdrawn, the oldest such slot.
+	Withdrawn() (map[string]time.Time, error)
 }
 
 // View answers questions about runs. A read that fails finds nothing and is kept
@@ -37,8 +39,10 @@ func NewView(g *graph.Graph, history History) *View { return &View{Graph: g, his
 // Err returns the first read that failed.
 func (v *View) Err() error { return v.err }
 
+func (v *View) fail(err error) { v.err = cmp.Or(v.err, err) }
+
 func (v *View) keep(run jobs.Run, found bool, err error) (jobs.Run, bool) {
-	v.err = cmp.Or(v.err, err)
+	v.fail(err)
 	return run, found && err == nil
 }
 
@@ -57,7 +61,7 @@ func (v *View) Last(job string, from, to time.Time) (jobs.Run, bool) {
 // Between returns the latest attempts of a job's slots in [from, to), oldest first.
 func (v *View) Between(job string, from, to time.Time) []jobs.Run {
 	runs, err := v.history.Between(job, from, to)
-	v.err = cmp.Or(v.err, err)
+	v.fail(err)
 	return runs
 }
 
@@ -70,14 +74,14 @@ func (v *View) At(slot graph.Slot) (jobs.Run, bool) {
 // Mark returns what is remembered about a job.
 func (v *View) Mark(job string) jobs.Mark {
 	mark, _, err := v.history.Mark(job)
-	v.err = cmp.Or(v.err, err)
+	v.fail(err)
 	return mark
 }
 
 // Backfill returns one backfill.
 func (v *View) Backfill(id jobs.BackfillID) (jobs.Backfill, bool) {
 	b, found, err := v.history.Backfill(id)
-	v.err = cmp.Or(v.err, err)
+	v.fail(err)
 	return b, found
 }
 
@@ -111,13 +115,15 @@ func (v *View) standIn(need graph.Slot) Target {
 		return t
 	}
 	day := jobs.DayStart(need.Time, 0)
+	mark := v.Mark(need.Job.Name)
+	_, inGap := mark.GapAt(need.Time)
 	var run jobs.Run
 	found := false
 	switch {
 	case need.Job.Schedule == nil:
 		// A job that runs when asked has no slots to match: its latest run that day counts.
 		run, found = v.Last(need.Job.Name, day, jobs.DayStart(day, 1))
-	case need.Time.Before(v.Mark(need.Job.Name).Since):
+	case need.Time.Before(mark.Since) && !inGap:
 		// The schedule was another then, and the run before this slot did its work.
 		run, found = v.Last(need.Job.Name, day, need.Time)
 	}
@@ -130,15 +136,21 @@ func (v *View) meets(up Target, slot time.Time, ignoreMissing bool) bool {
 		return up.Run.Released()
 	}
 	mark := v.Mark(up.Job.Name)
-	if up.Time.Before(mark.Since) && up.Time.Before(jobs.DayStart(slot, 0)) {
+	if gap, _ := mark.GapAt(up.Time); gap.Approved != nil || predates(mark, up.Time, slot) {
 		return true
 	}
 	return ignoreMissing && !Coming(mark, up.Time)
 }
 
+// predates reports whether an upstream slot needs no run, because it is from before its
+// job's schedule and of an earlier day than the slot that waits. A missed slot always needs one.
+func predates(mark jobs.Mark, up, slot time.Time) bool {
+	return up.Before(mark.Since) && up.Before(jobs.DayStart(slot, 0)) && !mark.InOpenGap(up)
+}
+
 // Coming reports whether the schedule will still open this slot by itself.
 func Coming(mark jobs.Mark, slot time.Time) bool {
-	return !mark.Next.IsZero() && !slot.Before(mark.Next)
+	return mark.Left.IsZero() && !mark.Next.IsZero() && !slot.Before(mark.Next)
 }
 
 // NextSlot returns when a job next starts by itself, or the zero time. A slot that was
@@ -157,6 +169,12 @@ func (v *View) NextSlot(job *jobs.Job) time.Time {
 func (v *View) Unmet(t Target) []Target { return v.unmetBy(t, v.standIn) }
 
 func (v *View) unmetBy(t Target, standIn func(graph.Slot) Target) []Target {
+	current := v.currentUnmet(t, standIn)
+	return append(current, v.earlierUnmet(t, current)...)
+}
+
+// currentUnmet returns the upstream slots that hold a slot back by today's config.
+func (v *View) currentUnmet(t Target, standIn func(graph.Slot) Target) []Target {
 	var unmet []Target
 	for _, need := range v.Graph.Needs(t.Slot) {
 		if up := standIn(need); !v.meets(up, t.Time, t.Run != nil && t.Run.IgnoreUpstream) {
@@ -179,6 +197,9 @@ func (v *View) Needed(open []jobs.Run) map[string]time.Time {
 		for _, need := range v.Graph.Needs(slot) {
 			keep(need.Job.Name, need.Time)
 		}
+		for _, hold := range v.formerHolds(slot) {
+			keep(hold.Job, hold.From)
+		}
 	}
 	for _, job := range v.Graph.Jobs() {
 		if next := v.Mark(job.Name).Next; !next.IsZero() {
@@ -188,6 +209,9 @@ func (v *View) Needed(open []jobs.Run) map[string]time.Time {
 	for _, run := range open {
 		if t := v.TargetOf(run); t.Job != nil {
 			keepNeeds(t.Slot)
+		}
+		for _, hold := range run.Holds {
+			keep(hold.Job, hold.From)
 		}
 		for _, ref := range run.Causes {
 			if cause, ok := v.Attempt(ref); ok {

@@ -13,6 +13,7 @@ type Chain struct {
 	Up     *Chain // nil at the root
 	Others int    // further upstream slots that hold this one back
 	root   *Chain
+	traced bool // false while the runs above it are being walked
 }
 
 // Root returns the run at the top: the one that a person must look at.
@@ -20,13 +21,15 @@ func (c *Chain) Root() Target { return c.root.Target }
 
 // Why walks up from a run to its root blocker. Of several it picks the one most in
 // need of a person.
-func (v *View) Why(t Target) *Chain { return tracer{v, map[slotKey]*Chain{}}.trace(t) }
+func (v *View) Why(t Target) *Chain { return newTracer(v).trace(t) }
 
 // tracer remembers the chains it has found, since late runs tend to share them.
 type tracer struct {
 	*View
 	seen map[slotKey]*Chain
 }
+
+func newTracer(v *View) tracer { return tracer{v, map[slotKey]*Chain{}} }
 
 type slotKey struct {
 	job  string
@@ -39,18 +42,23 @@ func keyOf(t Target) slotKey {
 }
 
 func (w tracer) trace(t Target) *Chain {
-	if chain := w.seen[keyOf(t)]; chain != nil {
+	if chain := w.seen[exactKey(t)]; chain != nil {
 		return chain
 	}
 	chain := &Chain{Target: t}
 	chain.root = chain
-	w.seen[keyOf(t)] = chain
+	w.seen[exactKey(t)] = chain
+	defer func() { chain.traced = true }()
 	if t.Run == nil || t.Run.State != jobs.Waiting || !t.Run.Started.IsZero() {
 		return chain
 	}
 	unmet := w.unmetBy(t, w.recall)
 	for _, up := range unmet {
-		if above := w.trace(up); chain.Up == nil || w.urgency(above.Root()) > w.urgency(chain.Root()) {
+		above := w.trace(up)
+		if !above.traced {
+			continue // an edit that turned `after` around can leave two runs holding each other
+		}
+		if chain.Up == nil || w.urgency(above.Root()) > w.urgency(chain.Root()) {
 			chain.Up, chain.root, chain.Others = above, above.root, len(unmet)-1
 		}
 		if w.urgency(chain.Root()) == mostUrgent {
@@ -67,7 +75,7 @@ func (w tracer) trace(t Target) *Chain {
 
 // recall spares a run for which many wait from being read for each of them.
 func (w tracer) recall(need graph.Slot) Target {
-	if chain := w.seen[keyOf(Target{Slot: need})]; chain != nil && chain.Run != nil {
+	if chain := w.seen[exactKey(Target{Slot: need})]; chain != nil && chain.Run != nil {
 		return chain.Target
 	}
 	return w.standIn(need)
@@ -83,8 +91,8 @@ func (w tracer) ahead(t Target) *Chain {
 	if !found || before.State.Done() {
 		return nil
 	}
-	chain := w.trace(w.TargetOf(before))
-	if root := chain.Root(); root.Job != t.Job || root.Run == nil || !holdsTurn(root) {
+	chain := w.trace(w.Subject(before))
+	if root := chain.Root(); !chain.traced || root.Job != t.Job || root.Run == nil || !holdsTurn(root) {
 		return nil
 	}
 	return chain
@@ -96,18 +104,22 @@ func holdsTurn(t Target) bool {
 	return run.State == jobs.Running || between && t.Job.Kind.Traits().Effects
 }
 
-const mostUrgent = 4
+// The urgencies from which a run gets no further without a person.
+const (
+	needsPerson = 3
+	mostUrgent  = 4
+)
 
 func (w tracer) urgency(root Target) int {
 	switch run := root.Run; {
 	case run == nil && Coming(w.Mark(root.Job.Name), root.Time):
 		return 0
 	case run == nil:
-		return 3
+		return needsPerson
 	case run.State.Bad():
 		return mostUrgent
 	case run.Wait == jobs.ForApproval || run.Wait == jobs.ForResume:
-		return 3
+		return needsPerson
 	case run.Wait == jobs.ForSignal:
 		return 2
 	default:
@@ -120,7 +132,10 @@ func (w tracer) blocker(run jobs.Run) *jobs.Blocker {
 	if t.Job == nil {
 		return &jobs.Blocker{Job: run.Job, Slot: run.Slot, Run: run.Ref()}
 	}
-	root := w.trace(t).Root()
+	return blockerAt(w.trace(t).Root())
+}
+
+func blockerAt(root Target) *jobs.Blocker {
 	blocker := &jobs.Blocker{Job: root.Job.Name, Slot: root.Time}
 	if root.Run != nil {
 		blocker.Run = root.Run.Ref()

@@ -1,0 +1,269 @@
+package flow
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/graph"
+)
+
+const (
+	// briefAbsence is how long a job may be missing from the config and still go on by itself.
+	briefAbsence = 24 * time.Hour
+	// renameLookback bounds the search for the unreleased runs of a job that may have been renamed.
+	renameLookback = 62 * 24 * time.Hour
+)
+
+// edit is one change of config, with the marks as they were before it.
+type edit struct {
+	*State
+	before map[string]jobs.Mark
+
+	lastEntered map[role]time.Time // when a job of each role was last added to the config
+	suspects    []*jobs.Job        // see removedGates; nil until it is needed
+}
+
+// role is what stays the same when a job is renamed.
+type role struct{ kind, project string }
+
+// Configure switches to a new config. Attempts under way finish with the old one.
+func (s *State) Configure(g *graph.Graph) {
+	s.configure(g)
+	s.settle()
+	s.openSlots()
+}
+
+func (s *State) configure(g *graph.Graph) {
+	s.Graph, s.now = g, s.now.In(g.Zone)
+	e := &edit{State: s, before: map[string]jobs.Mark{}, lastEntered: map[role]time.Time{}}
+	for name, lane := range s.lanes {
+		mark := lane.mark
+		if mark.Job == "" {
+			continue
+		}
+		e.before[name] = mark
+		if r := (role{mark.Kind, mark.Project}); mark.Entered.After(e.lastEntered[r]) {
+			e.lastEntered[r] = mark.Entered
+		}
+	}
+	for _, job := range g.Jobs() {
+		s.reschedule(s.lane(job.Name), job)
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.before)) {
+		if g.Job(name) == nil {
+			e.remove(s.lanes[name])
+		}
+	}
+	for _, job := range g.Jobs() {
+		e.describe(s.lanes[job.Name], job)
+	}
+	e.restoreReturned()
+	e.revisitRuns()
+}
+
+// remove notes that a job is not in the config. Its mark, and so its pause, stays for as
+// long as there is anything to come back to.
+func (e *edit) remove(la *lane) {
+	e.slots.remove(la)
+	if la.mark.Left.IsZero() {
+		la.mark.Left = e.now
+		e.marked[la] = true
+		return
+	}
+	if la.mark.Paused != nil || e.now.Sub(la.mark.Left) <= briefAbsence {
+		return
+	}
+	if _, hasRuns := e.Last(la.mark.Job, time.Time{}, time.Time{}); !hasRuns {
+		e.change.Unmark = append(e.change.Unmark, la.mark.Job)
+		la.mark = jobs.Mark{}
+		delete(e.marked, la)
+	}
+}
+
+// describe brings what a mark says about its job up to date, and keeps the entries of
+// `after` that this edit took away.
+func (e *edit) describe(la *lane, job *jobs.Job) {
+	old, mark := e.before[job.Name], &la.mark
+	mark.Kind = job.KindName
+	mark.Project = job.Project
+	mark.Severity = job.Severity
+	mark.Notify = job.Notify
+	mark.After = make([]jobs.Upstream, len(job.After))
+	for i, dep := range job.After {
+		mark.After[i] = jobs.Upstream{Dependency: dep, Schedule: e.Mark(dep.Job).Schedule, Cadence: e.Graph.Job(dep.Job).Cadence()}
+	}
+	if old.Job == "" || !old.Left.IsZero() {
+		mark.Entered = e.now
+	}
+	mark.Former = e.formerUpstreams(old, job, mark.After)
+	same := old.Kind == mark.Kind && old.Project == mark.Project && old.Severity == mark.Severity &&
+		slices.Equal(old.Notify, mark.Notify) && slices.Equal(old.After, mark.After) && len(old.Former) == len(mark.Former)
+	if !same {
+		e.marked[la] = true
+	}
+}
+
+func (e *edit) formerUpstreams(old jobs.Mark, job *jobs.Job, current []jobs.Upstream) []jobs.FormerUpstream {
+	formers := slices.DeleteFunc(slices.Clone(old.Former), func(f jobs.FormerUpstream) bool {
+		_, hasRuns := e.Last(f.Job, time.Time{}, f.Until)
+		return !hasRuns
+	})
+	had := old.After
+	if old.Kind == "" {
+		had = e.guessUpstreams(old, job)
+	}
+	if slices.Equal(had, current) {
+		return formers
+	}
+	kept := make(map[jobs.Upstream]bool, len(current))
+	for _, up := range current {
+		kept[up] = true
+	}
+	for _, up := range had {
+		if kept[up] {
+			continue
+		}
+		newest, hasRuns := e.Last(up.Job, time.Time{}, time.Time{})
+		if !hasRuns {
+			continue
+		}
+		former := jobs.FormerUpstream{Dependency: up.Dependency, Cadence: up.Cadence, Until: newest.Slot.Add(time.Second), Next: e.before[up.Job].Next}
+		formers = slices.DeleteFunc(formers, func(f jobs.FormerUpstream) bool { return f.Dependency == up.Dependency && f.Cadence == up.Cadence })
+		formers = append(formers, former)
+	}
+	return formers
+}
+
+// guessUpstreams returns what a job may have waited for before, when no mark says: it
+// is new, perhaps by a rename, or its mark is from format 1. A wrong guess costs an
+// approval, and a missing one would let bad data through.
+func (e *edit) guessUpstreams(old jobs.Mark, job *jobs.Job) []jobs.Upstream {
+	var guessed []jobs.Upstream
+	for _, dep := range job.After {
+		if before, known := e.before[dep.Job]; known && before.Left.IsZero() {
+			if old.Job != "" {
+				guessed = append(guessed, upstreamOf(before, dep.Offset))
+			}
+			continue
+		}
+		// The upstream job is new too, and may be a removed gate under another name.
+		up := e.Graph.Job(dep.Job)
+		for _, gate := range e.removedGates() {
+			mark := e.before[gate.Name]
+			if gate.Project == up.Project && (mark.Kind == "" || mark.Kind == up.KindName) {
+				guessed = append(guessed, upstreamOf(mark, dep.Offset))
+			}
+		}
+	}
+	return guessed
+}
+
+// removedGates returns the jobs that are not in the config, have recent runs that did
+// not pass, and had a job waiting for them as far as is known.
+func (e *edit) removedGates() []*jobs.Job {
+	if e.suspects != nil {
+		return e.suspects
+	}
+	e.suspects = []*jobs.Job{}
+	waitedFor := map[string]bool{}
+	for _, mark := range e.before {
+		for _, up := range mark.After {
+			waitedFor[up.Job] = true
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.before)) {
+		if e.Graph.Job(name) == nil && (waitedFor[name] || e.before[name].Kind == "") && e.hasUnpassedRuns(name) {
+			e.suspects = append(e.suspects, e.JobOrRemoved(name))
+		}
+	}
+	return e.suspects
+}
+
+func (e *edit) hasUnpassedRuns(job string) bool {
+	found := slices.ContainsFunc(e.lane(job).runs, func(l *live) bool { return !l.Released() })
+	query := jobs.Query{Job: job, From: e.now.Add(-renameLookback), States: []jobs.State{jobs.NotPassed, jobs.Failed, jobs.Interrupted}}
+	e.fail(e.store.Scan(query, func(jobs.Brief) bool {
+		found = true
+		return false
+	}))
+	return found
+}
+
+// restoreReturned deals with the jobs that are back in the config. After a brief absence
+// a job goes on as after a downtime. Otherwise its slots are reported as missed, and a person decides.
+func (e *edit) restoreReturned() {
+	var missed []*lane
+	for _, job := range e.Graph.Jobs() {
+		la := e.lanes[job.Name]
+		left, interrupted := la.mark.Left, la.mark.Interrupted
+		if left.IsZero() {
+			continue
+		}
+		la.mark.Left, la.mark.Interrupted = time.Time{}, nil
+		e.marked[la] = true
+		if e.now.Sub(left) <= briefAbsence && !e.mayHaveBeenReplaced(job, left) {
+			e.resume(interrupted)
+		} else if !la.mark.Next.IsZero() && !la.mark.Next.After(e.now) {
+			missed = append(missed, la)
+		}
+	}
+	e.open(missed, 0, whileRemoved)
+}
+
+// mayHaveBeenReplaced reports whether a job's side effects may have taken place under another name while it was away.
+func (e *edit) mayHaveBeenReplaced(job *jobs.Job, left time.Time) bool {
+	return job.Kind.Traits().Effects && !e.lastEntered[role{job.KindName, job.Project}].Before(left)
+}
+
+// resume puts back to waiting the attempts that their job's removal interrupted, unless someone has decided about them.
+func (e *edit) resume(interrupted []jobs.Ref) {
+	for _, ref := range interrupted {
+		run, found := e.Run(ref.ID)
+		if !found || run.Ref() != ref || !run.Unresolved() {
+			continue
+		}
+		l := e.hold(run)
+		e.again(l)
+		l.Asked, l.Causes = run.Asked, run.Causes
+		l.Doubtful = run.Doubtful
+		if run.Asked == nil && run.Slot.After(e.now) {
+			l.WakeAt = run.Slot
+		}
+		e.emit(jobs.EventRerun, l.Run, nil)
+	}
+}
+
+// revisitRuns has every open run looked at again under the new config.
+func (e *edit) revisitRuns() {
+	var ofRemoved, others []*live
+	for _, l := range slices.SortedFunc(maps.Values(e.runs), byID) {
+		e.unready(l) // its rank may change
+		l.unmet, l.recorded = nil, false
+		if mark := e.before[l.Job]; mark.Job != "" && mark.Kind == "" {
+			e.keepFormat1Holds(l)
+		}
+		if due := e.dueAt(l.Run); !due.Equal(l.DueAt) {
+			l.DueAt = due
+			e.dirty[l] = true
+		}
+		if e.Graph.Job(l.Job) == nil {
+			ofRemoved = append(ofRemoved, l)
+		} else {
+			others = append(others, l)
+		}
+	}
+	// The runs of removed jobs end first, so that those below them are reported as held.
+	e.unsettled = slices.Concat(ofRemoved, others, e.unsettled)
+}
+
+// interruptRemoved ends an attempt that cannot start because its job has left the config.
+func (s *State) interruptRemoved(l *live) {
+	l.Missed = !l.Ran
+	if la := l.lane; l.Backfill == 0 && la.mark.Job != "" {
+		la.mark.Interrupted = append(la.mark.Interrupted, l.Ref())
+		s.marked[la] = true
+	}
+	s.conclude(l, jobs.Interrupted, leftConfig)
+}

@@ -1,0 +1,290 @@
+package flow
+
+import (
+	"slices"
+	"time"
+
+	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/graph"
+)
+
+// A run waits for the slots that today's config names, and also for those that an earlier
+// config named. The latter are read from the run's stored holds.
+
+// holdKey is equal for holds that one entry of `after` made under one schedule.
+type holdKey struct {
+	job             string
+	from, to, since int64
+	cadence         jobs.Cadence
+}
+
+func keyOfHold(h jobs.Hold) holdKey {
+	return holdKey{h.Job, h.From.Unix(), h.To.Unix(), h.Since.Unix(), h.Cadence}
+}
+
+// without returns the holds that are not among the others.
+func without(holds, others []jobs.Hold) []jobs.Hold {
+	known := make(map[holdKey]bool, len(others))
+	for _, h := range others {
+		known[keyOfHold(h)] = true
+	}
+	var rest []jobs.Hold
+	for _, h := range holds {
+		if !known[keyOfHold(h)] {
+			rest = append(rest, h)
+		}
+	}
+	return rest
+}
+
+// currentHolds returns the holds that today's config gives a slot.
+func (v *View) currentHolds(slot graph.Slot) []jobs.Hold {
+	holds := v.Graph.Holds(slot)
+	for i, h := range holds {
+		mark := v.Mark(h.Job)
+		holds[i].Since = mark.Since
+		if predates(mark, h.Required, slot.Time) {
+			holds[i].Required = time.Time{}
+		}
+	}
+	return holds
+}
+
+// formerHolds returns the holds that a slot has on the runs of its job's former upstream jobs.
+func (v *View) formerHolds(slot graph.Slot) []jobs.Hold {
+	var holds []jobs.Hold
+	for _, former := range v.Mark(slot.Job.Name).Former {
+		hold := slot.Covers(former.Dependency, former.Cadence)
+		if former.Cadence != jobs.OnRequest && !hold.To.After(former.Next) {
+			// The former schedule may have had no slot in the window. Its latest earlier one is needed then.
+			if latest, found := v.Last(former.Job, time.Time{}, earliest(hold.To, former.Until)); found {
+				hold.From = earliest(hold.From, latest.Slot)
+			}
+		}
+		hold.To = earliest(hold.To, former.Until)
+		if hold.From.Before(hold.To) {
+			holds = append(holds, hold)
+		}
+	}
+	return holds
+}
+
+// earlierUnmet returns the upstream slots that hold a run back by an earlier config, less
+// those in current, which hold it back anyway.
+func (v *View) earlierUnmet(t Target, current []Target) []Target {
+	holds := v.formerHolds(t.Slot)
+	ignoreMissing := false
+	if t.Run != nil {
+		ignoreMissing = t.Run.IgnoreUpstream
+		if len(t.Run.Holds) > 0 {
+			holds = without(t.Run.Holds, v.currentHolds(t.Slot))
+		}
+	}
+	if len(holds) == 0 {
+		return nil
+	}
+	listed := map[slotKey]bool{}
+	for _, up := range current {
+		listed[exactKey(up)] = true
+	}
+	var unmet []Target
+	for _, hold := range holds {
+		for _, up := range v.unreleased(hold) {
+			ignored := up.Run == nil && ignoreMissing && v.absent(up)
+			if !ignored && !listed[exactKey(up)] {
+				listed[exactKey(up)] = true
+				unmet = append(unmet, up)
+			}
+		}
+	}
+	return unmet
+}
+
+func exactKey(t Target) slotKey { return slotKey{t.Job.Name, t.Time.Unix()} }
+
+// unreleased returns the runs in a hold that are not released, and the slots that must have a run and have none.
+func (v *View) unreleased(h jobs.Hold) []Target {
+	job := v.JobOrRemoved(h.Job)
+	var unmet []Target
+	for _, run := range v.runsIn(h) {
+		if !run.Released() {
+			unmet = append(unmet, Target{graph.Slot{Job: job, Time: run.Slot}, &run})
+		}
+	}
+	require := func(slot, from, to time.Time) {
+		if _, found := v.Last(h.Job, from, to); !found {
+			unmet = append(unmet, Target{Slot: v.slotToFill(job, slot, from, to)})
+		}
+	}
+	mark := v.Mark(h.Job)
+	if _, inGap := mark.GapAt(h.Required); !h.Required.IsZero() && !inGap {
+		from, to := requiredSpan(h)
+		require(h.Required, from, to)
+	}
+	for _, gap := range mark.Gaps {
+		from, to := overlap(gap.From, gap.To, h.From, h.To)
+		if gap.Approved == nil && from.Before(to) {
+			require(from, from, to)
+		}
+	}
+	return unmet
+}
+
+// runsIn returns the runs that a hold waits for.
+func (v *View) runsIn(h jobs.Hold) []jobs.Run {
+	var runs []jobs.Run
+	if h.Cadence != jobs.OnRequest {
+		runs = v.Between(h.Job, h.From, h.To)
+		if len(runs) > 0 || h.Required.IsZero() {
+			return runs
+		}
+	}
+	from, to := h.From, h.To
+	if !h.Required.IsZero() {
+		if exact, found := v.Last(h.Job, h.Required, h.Required.Add(time.Second)); found {
+			return []jobs.Run{exact}
+		}
+		from, to = requiredSpan(h)
+	}
+	if standIn, found := v.Last(h.Job, from, to); found {
+		runs = append(runs, standIn)
+	}
+	return runs
+}
+
+// requiredSpan returns the times [from, to) in which a run answers for a hold's required slot.
+func requiredSpan(h jobs.Hold) (from, to time.Time) {
+	switch {
+	case h.Cadence != jobs.Intraday:
+		return jobs.DayStart(h.Required, 0), jobs.DayStart(h.Required, 1)
+	case h.Required.Before(h.Since):
+		return jobs.DayStart(h.Required, 0), h.Required.Add(time.Second)
+	default:
+		return h.Required, h.Required.Add(time.Second)
+	}
+}
+
+// slotToFill returns the slot whose run would answer for one in [from, to): by today's
+// schedule if that has one there, and otherwise the slot as it was.
+func (v *View) slotToFill(job *jobs.Job, was, from, to time.Time) graph.Slot {
+	if job.Schedule != nil {
+		if at := job.Schedule.Next(from.Add(-time.Second)); !at.IsZero() && at.Before(to) {
+			return graph.Slot{Job: job, Time: at}
+		}
+	}
+	return graph.Slot{Job: job, Time: was}
+}
+
+// runnable reports whether `run` or the schedule can still give a slot a run of its own.
+func (v *View) runnable(slot graph.Slot) bool {
+	if slot.Job.Removed {
+		return false
+	}
+	_, taken := v.At(slot)
+	return !taken && (slot.Job.Schedule == nil || slot.Job.Schedule.Latest(slot.Time).Equal(slot.Time))
+}
+
+// overlap intersects two ranges. The result is empty unless from is before to.
+func overlap(fromA, toA, fromB, toB time.Time) (from, to time.Time) {
+	from = fromA
+	if fromB.After(from) {
+		from = fromB
+	}
+	return from, earliest(toA, toB)
+}
+
+// recordHolds stores with an attempt what it waits for. It does so once under each
+// config, and takes nothing away.
+func (s *State) recordHolds(l *live, job *jobs.Job) {
+	if l.recorded {
+		return
+	}
+	l.recorded, l.unreviewed = true, true
+	slot := graph.Slot{Job: job, Time: l.Slot}
+	if s.addHolds(l, slices.Concat(s.currentHolds(slot), s.formerHolds(slot))) {
+		l.HoldReported = false
+	}
+}
+
+func (s *State) addHolds(l *live, holds []jobs.Hold) (added bool) {
+	fresh := without(holds, l.Holds)
+	if len(fresh) > 0 {
+		l.Holds = slices.Concat(l.Holds, fresh)
+		s.dirty[l] = true
+	}
+	return len(fresh) > 0
+}
+
+// recordAbsent adds a hold on the first needed slot that has no run and will get none
+// by itself, since a range requires only its last slot.
+func (s *State) recordAbsent(l *live) {
+	for _, need := range l.unmet {
+		mark := s.Mark(need.Job.Name)
+		// Such a slot is from before its job's schedule. Those in a gap are known from the gap.
+		if need.Job.Schedule == nil || !need.Time.Before(mark.Since) || s.standIn(need).Run != nil {
+			continue
+		}
+		from, to := need.Span()
+		s.addHolds(l, []jobs.Hold{{Job: need.Job.Name, From: from, To: to, Required: need.Time, Cadence: need.Job.Cadence(), Since: mark.Since}})
+		return
+	}
+}
+
+// awaitUpstream has a run wait if an upstream run is not released, and reports whether it does.
+func (s *State) awaitUpstream(l *live, job *jobs.Job) bool {
+	held := s.heldBack(l, job)
+	var earlier []Target
+	// Behind a current blocker, the earlier holds are read only once, to report them.
+	if len(l.Holds) > 0 && (!held || l.unreviewed) {
+		l.unreviewed = false
+		earlier = s.reviewEarlier(l, job)
+	}
+	switch {
+	case held:
+		up := s.standIn(l.unmet[0])
+		s.block(l, l.unmet[0], up)
+		s.waitForUpstream(l, up)
+	case len(earlier) > 0:
+		s.block(l, earlier[0].Slot, Target{}) // any run of that day may answer for it
+		s.waitForUpstream(l, earlier[0])
+	default:
+		return false
+	}
+	return true
+}
+
+// reviewEarlier returns the slots that hold a run by an earlier config only. It sees to it
+// that a person can decide about each, and reports the run if it needs a person.
+func (s *State) reviewEarlier(l *live, job *jobs.Job) []Target {
+	t := Target{graph.Slot{Job: job, Time: l.Slot}, &l.Run}
+	if len(s.earlierUnmet(t, nil)) == 0 {
+		return nil
+	}
+	earlier := s.earlierUnmet(t, s.currentUnmet(t, s.standIn))
+	for i, up := range earlier {
+		if up.Run == nil && !s.runnable(up.Slot) {
+			earlier[i].Run = s.storeAbandoned(up.Slot)
+		}
+	}
+	chains := newTracer(&s.View)
+	for _, up := range earlier {
+		if l.HoldReported {
+			break
+		}
+		if root := chains.trace(up).Root(); chains.urgency(root) >= needsPerson {
+			l.HoldReported = true
+			s.dirty[l] = true
+			s.Emit(jobs.Event{Kind: jobs.EventHeld, Job: l.Job, Slot: l.Slot, Run: l.Ref(), Blocker: blockerAt(root)})
+		}
+	}
+	return earlier
+}
+
+// storeAbandoned gives a slot that will never run an interrupted run, which a person can approve.
+func (s *State) storeAbandoned(slot graph.Slot) *jobs.Run {
+	l := s.firstAttempt(slot)
+	l.Missed = true
+	s.end(l, jobs.Interrupted, jobs.Textf(
+		"this slot never ran, because the job was removed or its schedule changed", "任务已移除或调度已更改，该次调度未运行"))
+	return new(l.Run)
+}
