@@ -5,8 +5,6 @@ import (
 	"encoding/csv"
 	"errors"
 	"io"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/sluicebot/sluice/jobs"
@@ -55,51 +53,6 @@ func (e *csvEncoder) row(cells []cell) error {
 func (e *csvEncoder) finish([]sheet, jobs.Language) error {
 	e.csv.Flush()
 	return errors.Join(e.csv.Error(), e.out.Flush())
-}
-
-// guardField keeps a spreadsheet from running a text as a formula, by an apostrophe
-// before it, and from rounding digits or dropping their zeros, by a tab after them.
-func guardField(text string) string {
-	if whole, fraction, ok := splitDecimal(text); ok {
-		if damagedAsNumber(whole, fraction) {
-			return text + "\t"
-		}
-		return text
-	}
-	if startsFormula(text) {
-		text = "'" + text
-	} else if isConverted(text) {
-		text += "\t"
-	}
-	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
-}
-
-func startsFormula(text string) bool {
-	for _, r := range strings.TrimLeft(text, " \t\r\n") {
-		return strings.ContainsRune("=+-@＝＋－＠", r)
-	}
-	return false
-}
-
-// convertedShapes are texts that a spreadsheet shows as something else: 12E5 as 1,200,000,
-// 1,000 and "1 " as numbers that look right, and 1/2 or 12:30 as a date or time.
-var convertedShapes = regexp.MustCompile(`^ *(?:(?:\d{1,3}(?:,\d{3})+|\d*)\.?\d*(?:[eE][+-]?\d+)?%?` +
-	`|\d\d?[-/]\d\d?(?:[-/]\d{2,4})?|\d{4}(?:[-/]\d\d?|/\d\d?/\d\d?)|\d\d?:\d\d) *$`)
-
-func isConverted(text string) bool {
-	start := strings.TrimLeft(text, " .")
-	return start != "" && isDigit(start[0]) && convertedShapes.MatchString(text)
-}
-
-// unguardField undoes guardField.
-func unguardField(field string) cell {
-	for _, text := range []string{strings.TrimSuffix(field, "\t"), strings.TrimPrefix(field, "'")} {
-		if text != field && guardField(text) == field {
-			return cell{text: text}
-		}
-	}
-	_, err := strconv.Atoi(field)
-	return cell{field, err == nil && numeric(field, Number, field)}
 }
 
 type csvDecoder struct {
