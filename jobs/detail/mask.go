@@ -31,7 +31,7 @@ func (m Masker) Text(value any) (text string, masked bool) { return m.classifica
 
 func (m Masker) cell(value any) cell {
 	text, masked := m.Text(value)
-	return cell{fitCell(text), !masked && numeric(value, m.typ, text)}
+	return cell{text, !masked && numeric(value, m.typ, text)}
 }
 
 // MaskText is mask.Text.

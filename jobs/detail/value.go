@@ -1,9 +1,7 @@
 package detail
 
 import (
-	"fmt"
 	"strings"
-	"unicode/utf8"
 )
 
 // Type is as much of a column's type as decides how its values are written.
@@ -71,24 +69,3 @@ func allDigits(s string) bool {
 }
 
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }
-
-// fitCell cuts a text to what a cell holds, which Excel counts in UTF-16 units.
-func fitCell(text string) string {
-	const maxUnits, noteUnits = 32_767, 40
-	if len(text) <= maxUnits {
-		return text
-	}
-	units, end := 0, 0
-	for i, r := range text {
-		if units <= maxUnits-noteUnits {
-			end = i
-		}
-		if units++; r > 0xFFFF {
-			units++
-		}
-	}
-	if units <= maxUnits {
-		return text
-	}
-	return fmt.Sprintf("%s… [+%d]", text[:end], utf8.RuneCountInString(text[end:]))
-}

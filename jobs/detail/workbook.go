@@ -11,6 +11,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/mask"
 )
 
 const (
@@ -76,7 +77,7 @@ func (e *xlsxEncoder) notes(sheets []sheet, names []string, l jobs.Language) err
 	err := e.begin([]Column{{Name: l.Sprintf("Sheet", "工作表")}, {Name: l.Sprintf("Rule", "规则")}, {Name: l.Sprintf("Note", "说明")}})
 	for i, s := range sheets {
 		if s.cut() {
-			err = errors.Join(err, e.row([]cell{{text: names[i]}, {text: fitCell(s.rule)}, {text: s.cutNote(l)}}))
+			err = errors.Join(err, e.row([]cell{{text: names[i]}, {text: mask.Cut(s.rule)}, {text: s.cutNote(l)}}))
 		}
 	}
 	return err

@@ -47,6 +47,9 @@ const (
 type Classification struct {
 	Kind   Kind
 	Reason Reason
+
+	mayBeCount bool // a numeric column named like `mobile`: a short number in it is no phone
+	ofPerson   bool // named like `customer_info`: the key `name` in its JSON is a person's
 }
 
 // Masked reports whether every value of the column is masked, whatever its shape.
@@ -61,29 +64,38 @@ type Policy struct {
 func (p Policy) Classify(c Column) Classification {
 	switch {
 	case Listed(p.Unmask, c.Name):
-		return Classification{Exempt, ByUnmaskList}
+		return Classification{Kind: Exempt, Reason: ByUnmaskList}
 	case Listed(p.Mask, c.Name):
-		return Classification{Hidden, ByMaskList}
+		return Classification{Kind: Hidden, Reason: ByMaskList}
 	}
 	found := recognise(c)
 	if c.Personal && !found.Masked() {
-		return Classification{Contact, ByRule}
+		return Classification{Kind: Contact, Reason: ByRule}
 	}
 	return found
 }
 
+// recognise reads a column's name and comment. Where both name something personal, the name
+// decides, unless the comment names a secret.
 func recognise(c Column) Classification {
-	byName := classify(c)
-	if byName >= Contact {
-		return Classification{byName, ByName}
+	named, described := readPhrase(c.Name), readComment(c.Comment)
+	inName, inComment := named.find(), findInComment(described)
+	if len(described) > 0 && described[0].explainsAway(inName) {
+		inName = finding{}
 	}
-	if byComment := classify(Column{Name: c.Comment}); byComment >= Contact {
-		return Classification{byComment, ByComment}
+	if named.explainsAway(inComment) {
+		inComment = finding{}
 	}
-	if byName == Reference {
-		return Classification{Reference, ByName}
+	byName, byComment := inName.kind(c.Class), inComment.kind(c.Class)
+	switch {
+	case byComment > byName && (byName == Ordinary || byComment == Hidden):
+		return Classification{Kind: byComment, Reason: ByComment}
+	case byName != Ordinary:
+		return Classification{Kind: byName, Reason: ByName, mayBeCount: inName.attribute == phone && c.Class.IsNumber()}
+	case named.isReference(c.Class):
+		return Classification{Kind: Reference, Reason: ByName}
 	}
-	return Classification{}
+	return Classification{ofPerson: named.head().is(person | role)}
 }
 
 // Listed reports whether a column is among some names. It ignores case and quotes, since

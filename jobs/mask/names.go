@@ -3,113 +3,161 @@ package mask
 import (
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// vocabulary finds a class in a name. Words match one word of it or several in a
-// row, so that "idcard" finds id_card and "tel" does not find hotel. Parts are
-// distinct enough to match anywhere.
-type vocabulary struct {
-	class        Kind
-	words, parts string
+// phrase is the words of a name. In English and in Chinese, the last word says what the thing
+// is and those before it say whose: a borrower's phone is personal, and a phone's brand is not.
+type phrase []word
+
+// finding is the personal attribute that a phrase names. The zero value means none.
+type finding struct {
+	attribute meaning
+	weak      bool // a bare role, `account` or `pass`: if it is a number, it is a key or a count
+	loose     bool // unknown words follow the attribute, so they may be what the phrase is about
 }
 
-var vocabularies = []vocabulary{
-	{Hidden,
-		"pwd passcode secret token apikey accesskey privatekey cvv cvc mima dob birth birthday birthdate shengri csrq",
-		"password passwd chushengriqi 密码 密碼 口令 密钥 生日 出生"},
-	{Contact,
-		"phone phones mobile mobiles mob mobileno tel telno fax msisdn whatsapp mail sjh sjhm lxdh dhhm lxfs contactno contactnumber " +
-			"idcard idcardno idno idnum idnumber identityno identitynumber identitycard nationalid certno certid ssn socialsecurity nric sfz sfzh sfzhm zjh zjhm gmsfhm " +
-			"driverlicense driverslicense cardno cardnum cardnumber ccnum ccnumber pan iban bankaccount bankacct bankno yhk yhkh yhzh kahao",
-		"telephone cellphone mobilephone phoneno phonenum mobilenum userphone homephone workphone email passport bankcard creditcard debitcard " +
-			"shouji dianhua youxiang youjian lianxifangshi shenfenzheng zhengjianhao huzhao yinhangka yinhangzhanghao " +
-			"手机 手機 电话 電話 联系方式 邮箱 郵箱 电子邮件 邮件地址 身份证 身份證 身分證 证件号 證件號 护照 護照 驾驶证 社保号 银行卡 銀行卡 信用卡 卡号 卡號 银行账 银行帐"},
-	{Identity,
-		"realname fullname firstname lastname middlename surname givenname familyname truename customername custname contactname personname " +
-			"employeename patientname holdername receivername recipientname buyername consignee xm khxm lxr address addr street zhuzhi jtzz",
-		"xingming lianxiren shouhuoren dizhi 姓名 联系人 聯繫人 收货人 收件人 持卡人 地址 住址"},
-}
+func readPhrase(name string) phrase { return phrase(readWords(name)).headLast() }
 
-// A name that ends in one of these describes the personal datum and is not it:
-// email_verified, phone_type, 手机品牌.
-const (
-	aboutWords = "type kind status state flag verified valid confirmed enabled optin consent count cnt total length len at time updated " +
-		"model brand os version carrier operator provider domain country province city sent opened opens clicks rate subject template campaign " +
-		"amount amt fee price limit leixing pinpai xinghao"
-	aboutEndings = "类型 状态 标志 标识 品牌 型号 数量 次数 时间 归属地 运营商 金额 额度"
-	// Words before "address" that make it a machine's.
-	machineWords = "ip ipv mac url web host server remote contract"
-
-	referenceWords = "order ord trade transaction txn trans invoice serial sn sku barcode ean isbn tracking waybill shipment batch payment refund receipt " +
-		"ddh ddbh lsh dingdan dingdanhao liushui liushuihao danhao amount amt price total sum balance revenue cents bytes count cnt qty quantity"
-	numberWords      = "id no num nbr number code key ref hao bianhao"
-	referenceEndings = "单号 單號 订单编号 订单id 流水号 交易号 发票号 批次号 序列号 条码 金额 余额 数量"
-)
-
-func classify(c Column) Kind {
-	words := splitName(c.Name)
-	if len(words) == 0 {
-		return Ordinary
+// headLast turns "name of borrower" into "borrower name".
+func (p phrase) headLast() phrase {
+	at := slices.IndexFunc(p, func(w word) bool { return w.text == "of" })
+	if at < 0 {
+		return p
 	}
-	joined, last := strings.Join(words, ""), words[len(words)-1]
-	about := hasWord(aboutWords, last) || endsInAny(joined, aboutEndings) ||
-		len(words) > 1 && hasWord("is has", words[0]) || strings.HasPrefix(joined, "是否")
-	for _, v := range vocabularies {
-		if !about && v.matches(words, joined) && !v.excuses(words) {
-			return v.class
+	return slices.Concat(p[at+1:].headLast(), p[:at])
+}
+
+// head returns the last word that says something.
+func (p phrase) head() word {
+	for _, w := range slices.Backward(p) {
+		if !w.is(filler) {
+			return w
 		}
 	}
-	if len(words) > 1 && hasWord(numberWords, last) {
-		last = words[len(words)-2]
+	return word{}
+}
+
+func (p phrase) has(m meaning) bool {
+	return slices.ContainsFunc(p, func(w word) bool { return w.is(m) })
+}
+
+// asks reports the name of a flag or a count, such as has_email or 是否本人.
+func (p phrase) asks() bool {
+	return len(p) > 1 && p[0].is(question) || slices.ContainsFunc(p, func(w word) bool { return w.text == "是否" })
+}
+
+// find returns the last personal attribute of the phrase, unless the words after it only describe it.
+func (p phrase) find() finding {
+	if p.asks() {
+		return finding{}
 	}
-	if hasWord(referenceWords, last) || endsInAny(joined, referenceEndings) || joined == "id" && c.Class.IsNumber() ||
-		hasWord("orderid orderno ordernum ordernumber tradeno", joined) {
-		return Reference
-	}
-	return Ordinary
-}
-
-func (v vocabulary) matches(words []string, joined string) bool {
-	for i := range words {
-		for j := i + 1; j <= min(i+3, len(words)); j++ {
-			if hasWord(v.words, strings.Join(words[i:j], "")) {
-				return true
-			}
-		}
-	}
-	return slices.ContainsFunc(strings.Fields(v.parts), func(part string) bool { return strings.Contains(joined, part) })
-}
-
-// excuses reports a key to an address, or the address of a machine.
-func (v vocabulary) excuses(words []string) bool {
-	return v.class == Identity && (words[len(words)-1] == "id" || hasWord(machineWords, words[0]))
-}
-
-func hasWord(list, word string) bool { return strings.Contains(" "+list+" ", " "+word+" ") }
-
-func endsInAny(name, endings string) bool {
-	return slices.ContainsFunc(strings.Fields(endings), func(end string) bool { return strings.HasSuffix(name, end) })
-}
-
-// splitName returns the words of user_phone2, userPhone or 用户phone in lower case, without digits.
-func splitName(name string) []string {
-	var spaced strings.Builder
-	runes := []rune(name)
-	for i, r := range runes {
-		if !unicode.IsLetter(r) {
-			spaced.WriteByte(' ')
+	for i := len(p) - 1; i >= 0; i-- {
+		found := p.attributeAt(i)
+		if found.attribute == 0 {
 			continue
 		}
-		if i > 0 && startsWord(runes[i-1], r, runes[min(i+1, len(runes)-1)]) {
-			spaced.WriteByte(' ')
+		for _, w := range p[i+1:] {
+			switch {
+			case w.is(filler | numbering):
+			case found.attribute == birth && w.is(calendar):
+			case found.attribute == secret && !found.weak && (w.text == "code" || w.text == "key"):
+			case found.attribute == document && w.is(machine): // the address of its scan
+			case found.weak || w.is(about|key|calendar|nameWord|machine) || strings.HasSuffix(w.text, "s") && w.meaning == 0:
+				return finding{}
+			default:
+				found.loose = true
+			}
 		}
-		spaced.WriteRune(unicode.ToLower(r))
+		return found
 	}
-	return strings.Fields(spaced.String())
+	return finding{}
 }
 
-func startsWord(before, r, after rune) bool {
-	return unicode.IsUpper(r) && (unicode.IsLower(before) || unicode.IsLower(after)) ||
-		unicode.Is(unicode.Han, before) != unicode.Is(unicode.Han, r)
+// attributeAt reads one word in the light of its neighbours.
+func (p phrase) attributeAt(i int) finding {
+	w, before, after := p[i], p[:i], p[i+1:]
+	owner := before.head()
+	ofPerson := owner.is(person|role) || i > 0 && p[i-1].is(person|role)
+	isLast := after.head() == word{}
+	beforeNumber := len(after) > 0 && after[0].is(numbering)
+	switch {
+	case w.is(address):
+		return addressOf(owner)
+	case w.is(secret):
+		return finding{attribute: secret, weak: w.is(weakSecret)}
+	case w.is(phone | mail | document | personName | birth):
+		return finding{attribute: w.meaning & (phone | mail | document | personName | birth)}
+	case w.is(nameWord) && (ofPerson || isLast && (w.text == "xm" || w.text == "名字" && i == 0)):
+		// xm is also the initials of 项目, a project, which other words follow.
+		return finding{attribute: personName}
+	case w.is(nameWord) && (owner.is(action) || owner.is(account|document) && !before.has(ledger)):
+		return finding{attribute: personName}
+	case w.is(account) && !before.has(ledger):
+		return finding{attribute: document, weak: !beforeNumber && !ofPerson && !owner.is(payment) && w.text != "账号"}
+	case beforeNumber && (w.is(numbered) || w.text == "identification" && (ofPerson || owner == word{})):
+		return finding{attribute: document}
+	case w.text == "号码" && (i == 0 || ofPerson):
+		return finding{attribute: phone}
+	case w.is(weakContact) && isLast && (ofPerson || owner.is(payment) && (w.text == "zh" || w.text == "card")):
+		return finding{attribute: document}
+	case w.is(weakAddress) && isLast && ofPerson:
+		return finding{attribute: address}
+	case w.is(weakSecret) && (i == 0 || ofPerson || p[i-1].is(system|account|payment|mail)) && (i > 0 || w.text != "mm"):
+		return finding{attribute: secret, weak: true}
+	case isLast && (w.is(person) || w.is(role) && owner.is(payment)):
+		return finding{attribute: personName, weak: true}
+	case w.is(person|role) && isLast && before.isBareName(): // nam_cust_full
+		return finding{attribute: personName}
+	}
+	return finding{}
+}
+
+func addressOf(owner word) finding {
+	switch {
+	case owner.is(mail):
+		return finding{attribute: mail}
+	case owner.is(machine):
+		return finding{}
+	}
+	return finding{attribute: address}
+}
+
+// kind says how a column of this class is masked. A type that cannot hold the attribute
+// shows that the column is a flag, a count or a date that has to do with it.
+func (f finding) kind(class warehouse.Class) Kind {
+	switch {
+	case f.attribute == 0 || class == warehouse.Bool:
+		return Ordinary
+	case class.IsTime() && f.attribute != birth:
+		return Ordinary
+	case class.IsNumber() && (f.weak || f.loose || f.attribute&(mail|personName|address) != 0):
+		return Ordinary
+	case f.attribute&(secret|birth) != 0:
+		return Hidden
+	case f.attribute&(personName|address) != 0:
+		return Identity
+	}
+	return Contact
+}
+
+// isReference reports the name of an order number or an amount.
+func (p phrase) isReference(class warehouse.Class) bool {
+	if len(p) == 0 {
+		return false
+	}
+	last := p[len(p)-1]
+	if len(p) == 1 && last.text == "id" {
+		return class.IsNumber()
+	}
+	if len(p) > 1 && (last.is(numbering|key) || last.text == "ref") {
+		last = p[len(p)-2]
+	}
+	return last.is(reference)
+}
+
+// isBareName reports a name of which nothing says whose it is.
+func (p phrase) isBareName() bool {
+	return p.head().is(nameWord) && !slices.ContainsFunc(p, func(w word) bool { return !w.is(nameWord | filler) })
 }

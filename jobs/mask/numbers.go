@@ -215,3 +215,5 @@ func passesLuhn(digits []byte) bool {
 	}
 	return sum%10 == 0
 }
+
+func hasWord(list, word string) bool { return strings.Contains(" "+list+" ", " "+word+" ") }

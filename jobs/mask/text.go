@@ -1,25 +1,60 @@
 package mask
 
 import (
+	"cmp"
+	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/text/width"
 )
 
-// Text masks the phone numbers, id card numbers, bank card numbers and mail
-// addresses that stand anywhere in a text, such as a server's error.
-func Text(text string) string {
-	const fullWidth = "\xef\xbc" // how ０ to ９ and ＠ begin
-	if strings.Contains(text, fullWidth) {
-		narrow := strings.Map(narrowDigit, text)
-		if masked := maskNumbers(maskEmails(narrow)); masked != narrow {
-			return masked
-		}
-		return text
+// Text masks what is personal or secret anywhere in a text, such as a server's error: credentials,
+// the values of keys such as "password", and phone numbers, id card numbers, bank card numbers
+// and mail addresses. It takes time in proportion to the text's length.
+func Text(text string) string { return maskText(text, false, maxDecodings) }
+
+// maskText is Text. If the text is about a person, the key `name` in it is personal too.
+// Decodings is how many more layers of percent-encoding may be undone.
+//
+// The passes that star only a part of a value come last: a password that was partly starred as
+// a mail address would no longer be found whole.
+func maskText(text string, ofPerson bool, decodings int) string {
+	found := survey(text)
+	text = maskCredentials(text)
+	if found&hasSeparator != 0 {
+		text = maskKeyedValues(text, ofPerson)
 	}
-	return maskNumbers(maskEmails(text))
+	if found&hasPercent != 0 && decodings > 0 {
+		text = maskPercentEncoded(text, decodings)
+	}
+	if found&hasFullWidth == 0 {
+		return maskNumbers(maskEmails(text))
+	}
+	narrow := strings.Map(narrowDigit, text)
+	if masked := maskNumbers(maskEmails(narrow)); masked != narrow {
+		return masked
+	}
+	return text
+}
+
+// signs are the bytes without which a pass has nothing to find. Most values have none.
+type signs uint8
+
+const (
+	hasSeparator signs = 1 << iota
+	hasPercent
+	hasFullWidth
+)
+
+// The full-width forms ０ to ９, ＠ and ： all begin with the byte 0xEF.
+var signOf = [256]signs{':': hasSeparator, '=': hasSeparator, '>': hasSeparator, '%': hasPercent, 0xEF: hasSeparator | hasFullWidth}
+
+func survey(text string) signs {
+	var found signs
+	for i := range len(text) {
+		found |= signOf[text[i]]
+	}
+	return found
 }
 
 func narrowDigit(r rune) rune {
@@ -29,52 +64,61 @@ func narrowDigit(r rune) rune {
 	return r
 }
 
-func maskEmails(text string) string {
-	var out strings.Builder
-	done := 0
-	for from := 0; ; {
-		i := strings.IndexByte(text[from:], '@')
-		if i < 0 {
-			break
-		}
-		at := from + i
-		start := at
-		for start > from && (isDigit(text[start-1]) || isLetter(text[start-1]) || strings.IndexByte("._%+-", text[start-1]) >= 0) {
-			start--
-		}
-		if start == at { // a name in another script
-			for r, size := utf8.DecodeLastRuneInString(text[from:start]); size > 1 && isWordRune(r); r, size = utf8.DecodeLastRuneInString(text[from:start]) {
-				start -= size
-			}
-		}
-		from = at + 1
-		if start < at && isMailDomain(text[from:from+domainEnd(text[from:])]) {
-			out.WriteString(text[done:start])
-			out.WriteString(keepEnds(text[start:at], 1, 0))
-			done = at
-		}
-	}
-	if done == 0 {
+// span is a part of a text, and what replaces it.
+type span struct {
+	start, end int
+	with       string
+}
+
+// replace applies spans that do not overlap.
+func replace(text string, spans []span) string {
+	if len(spans) == 0 {
 		return text
 	}
-	return out.String() + text[done:]
-}
-
-func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
-
-func domainEnd(text string) int {
-	end := 0
-	for end < len(text) && (isDigit(text[end]) || isLetter(text[end]) || text[end] == '.' || text[end] == '-') {
-		end++
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	var out strings.Builder
+	done := 0
+	for _, s := range spans {
+		out.WriteString(text[done:s.start])
+		out.WriteString(s.with)
+		done = s.end
 	}
-	return end
+	out.WriteString(text[done:])
+	return out.String()
 }
 
-// isMailDomain tells example.com from the 127.0.0.1 or v1.2 that may follow an @ too.
-func isMailDomain(domain string) bool {
-	domain = strings.TrimRight(domain, ".-")
-	dot := strings.LastIndexByte(domain, '.')
-	return dot > 0 && len(domain)-dot > 2 && isLetter(domain[dot+1])
+// byteSet is a set of bytes that is quick to test.
+type byteSet [256]bool
+
+const lettersAndDigits = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+
+var (
+	alphanumeric = setOf(lettersAndDigits)
+	spaces       = setOf(" \t\r\n")
+)
+
+func setOf(members string) *byteSet {
+	var set byteSet
+	for i := range len(members) {
+		set[members[i]] = true
+	}
+	return &set
+}
+
+// skip returns the index of the first byte from i on that is not in the set.
+func (s *byteSet) skip(text string, i int) int {
+	for i < len(text) && s[text[i]] {
+		i++
+	}
+	return i
+}
+
+// next returns the index of the first byte from i on that is in the set, or the text's length.
+func (s *byteSet) next(text string, i int) int {
+	for i < len(text) && !s[text[i]] {
+		i++
+	}
+	return i
 }
 
 func hasDigits(text string, count int) bool {

@@ -13,11 +13,17 @@ import (
 const Stars = "***"
 
 // Value returns a warehouse.Value's Native form as it may leave the source, and whether
-// anything in it was masked. NULL is empty.
+// anything in it was masked. NULL is empty. A value that is longer than MaxLength is cut, and
+// ends in "… [+N]", where N counts the characters that were left out.
 func (c Classification) Value(value any) (text string, masked bool) {
 	plain := plainText(value)
-	text = c.mask(value, plain)
-	return text, text != plain
+	read := firstUnits(plain, MaxLength+lookahead) // no more can be shown, so no more is masked
+	text = c.mask(value, read)
+	masked = text != read
+	if masked && c.Masked() {
+		return text, true
+	}
+	return cut(text, plain[len(read):]), masked
 }
 
 func (c Classification) mask(value any, text string) string {
@@ -28,19 +34,36 @@ func (c Classification) mask(value any, text string) string {
 		return text
 	}
 	switch c.Kind {
-	case Hidden:
-		return Stars
-	case Identity:
-		return keepEnds(text, min(max(utf8.RuneCountInString(text)/4, 1), 6), 0)
-	case Contact:
-		return maskContact(text)
+	case Hidden, Identity, Contact:
+		if c.Kind == Contact && c.mayBeCount && isCount(text) {
+			return text
+		}
+		return c.Kind.star(text)
 	case Reference:
 		// One in ten numbers passes a card's check by chance, and a phone has none.
 		if isDecimal(text) && !isIDCard(text) {
 			return text
 		}
 	}
-	return Text(text)
+	return maskText(text, c.ofPerson, maxDecodings)
+}
+
+// star masks a whole value of a masked kind.
+func (k Kind) star(text string) string {
+	switch k {
+	case Identity:
+		return keepEnds(text, min(max(utf8.RuneCountInString(text)/4, 1), 6), 0)
+	case Contact:
+		return maskContact(text)
+	}
+	return Stars
+}
+
+// isCount reports a number that is too short to be a phone number.
+func isCount(text string) bool {
+	const maxDigits = 6
+	whole, _, _ := strings.Cut(strings.TrimPrefix(text, "-"), ".")
+	return len(whole) <= maxDigits && isDecimal(text)
 }
 
 func isDecimal(text string) bool {

@@ -1,0 +1,155 @@
+package mask
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/width"
+)
+
+// word is one word of a name, in lower case and simplified characters.
+type word struct {
+	text    string
+	meaning meaning // 0 if the vocabulary does not have it
+}
+
+func (w word) is(m meaning) bool { return w.meaning&m != 0 }
+
+const (
+	maxWordBytes = 24 // no word of the vocabulary is longer
+	maxJoined    = 5  // shen_fen_zheng_hao_ma
+)
+
+// readWords returns the words of a name such as cust_nm, custName, KHXM or 客戶名稱.
+func readWords(name string) []word {
+	var words []word
+	for pieces := splitName(name); len(pieces) > 0; {
+		if joined, count := joinPieces(pieces); count > 0 {
+			words = append(words, joined)
+			pieces = pieces[count:]
+			continue
+		}
+		if pieces[0][0] >= utf8.RuneSelf {
+			words = append(words, splitChinese(pieces[0])...)
+		} else {
+			words = append(words, splitRunTogether(pieces[0])...)
+		}
+		pieces = pieces[1:]
+	}
+	return words
+}
+
+// splitName splits a name at punctuation, digits, capitals and changes of script.
+func splitName(name string) []string {
+	var spaced strings.Builder
+	runes := []rune(width.Fold.String(name))
+	for i, r := range runes {
+		if !unicode.IsLetter(r) {
+			spaced.WriteByte(' ')
+			continue
+		}
+		if i > 0 && startsWord(runes[i-1], r, runes[min(i+1, len(runes)-1)]) {
+			spaced.WriteByte(' ')
+		}
+		if simple, found := simplified[r]; found {
+			r = simple
+		}
+		spaced.WriteRune(unicode.ToLower(r))
+	}
+	return strings.Fields(spaced.String())
+}
+
+func startsWord(before, r, after rune) bool {
+	// The s of userIDs belongs to ID.
+	return unicode.IsUpper(r) && (unicode.IsLower(before) || unicode.IsLower(after) && (before != 'I' || r != 'D' || after != 's')) ||
+		unicode.Is(unicode.Han, before) != unicode.Is(unicode.Han, r)
+}
+
+// joinPieces finds the longest known word that the first pieces spell, and how many it takes.
+func joinPieces(pieces []string) (word, int) {
+	for count := min(maxJoined, len(pieces)); count > 0; count-- {
+		if joined, known := lookUp(strings.Join(pieces[:count], "")); known {
+			return joined, count
+		}
+	}
+	return word{}, 0
+}
+
+// lookUp also knows the plurals of roles and documents. Those of other words are often counts, such as input_tokens.
+func lookUp(text string) (word, bool) {
+	if found, known := meanings[text]; known {
+		return word{text, found}, true
+	}
+	singular, plural := strings.CutSuffix(text, "s")
+	if found := meanings[singular] & (person | role | document); plural && len(singular) > 3 && found != 0 {
+		return word{text, found}, true
+	}
+	return word{text: text}, false
+}
+
+// splitChinese takes the longest known word at each point. Any other character is a word of its own.
+func splitChinese(text string) []word {
+	var words []word
+	for text != "" {
+		_, size := utf8.DecodeRuneInString(text)
+		next := word{text: text[:size]}
+		for end := min(len(text), maxWordBytes); end >= size; end-- {
+			if found, known := meanings[text[:end]]; known {
+				next = word{text[:end], found}
+				break
+			}
+		}
+		words = append(words, next)
+		text = text[len(next.text):]
+	}
+	return words
+}
+
+// splitRunTogether splits custname or jkrsfzh into known words. If some of it is unknown, it
+// looks only for distinct words, since short ones turn up by chance: tel in hotel.
+func splitRunTogether(text string) []word {
+	if words := splitWhole(text); words != nil {
+		return words
+	}
+	for _, part := range embeddable {
+		before, after, found := strings.Cut(text, part)
+		if !found {
+			continue
+		}
+		return slices.Concat(splitOrKeep(before), []word{{part, meanings[part]}}, splitOrKeep(after))
+	}
+	return []word{{text: text}}
+}
+
+func splitOrKeep(text string) []word {
+	if words := splitWhole(text); words != nil || text == "" {
+		return words
+	}
+	return []word{{text: text}}
+}
+
+// splitWhole returns the fewest known words that spell a text, or nil.
+func splitWhole(text string) []word {
+	const maxBytes = 64
+	if len(text) > maxBytes {
+		return nil
+	}
+	best := make([][]word, len(text)+1) // best[i] spells text[:i]
+	for end := 1; end <= len(text); end++ {
+		for start := max(end-maxWordBytes, 0); start < end; start++ {
+			if start > 0 && best[start] == nil {
+				continue
+			}
+			next, known := lookUp(text[start:end])
+			if !known || len(next.text) == 1 {
+				continue
+			}
+			if best[end] == nil || len(best[start])+1 < len(best[end]) {
+				best[end] = append(slices.Clip(best[start]), next)
+			}
+		}
+	}
+	return best[len(text)]
+}
