@@ -167,15 +167,38 @@ func (s *Source) Run(ctx context.Context, w trigger.Workflow, id string) (trigge
 	return d.run(), err
 }
 
+// taskPage is the first of a run's task instances.
+type taskPage struct {
+	Tasks []taskInstance `json:"task_instances"`
+	Total int            `json:"total_entries"`
+}
+
+type taskInstance struct {
+	ID    string `json:"task_id"`
+	State string `json:"state"`
+}
+
+func (s *Source) tasks(ctx context.Context, w trigger.Workflow, id string, query url.Values) (page taskPage, err error) {
+	query.Set("limit", strconv.Itoa(pageSize))
+	err = s.call(ctx, w.API, http.MethodGet, runPath(w, id)+"/taskInstances?"+query.Encode(), nil, &page)
+	return page, err
+}
+
+// Idle implements trigger.Scheduler. Airflow gives a run only the tasks whose start_date and
+// end_date enclose its logical date, and a run with no unfinished task is a success.
+func (s *Source) Idle(ctx context.Context, w trigger.Workflow, id string) (jobs.Text, error) {
+	page, err := s.tasks(ctx, w, id, url.Values{})
+	ran := slices.ContainsFunc(page.Tasks, func(task taskInstance) bool { return task.State != "removed" })
+	if err != nil || ran || page.Total > len(page.Tasks) {
+		return jobs.Text{}, err
+	}
+	return jobs.Textf("its logical date is probably before the DAG's start_date, or after its end_date",
+		"其逻辑日期可能早于 DAG 的 start_date，或晚于 end_date"), nil
+}
+
 // FailedTasks implements trigger.Scheduler. Those that only failed upstream are left out.
 func (s *Source) FailedTasks(ctx context.Context, w trigger.Workflow, id string) ([]string, error) {
-	var page struct {
-		Tasks []struct {
-			ID    string `json:"task_id"`
-			State string `json:"state"`
-		} `json:"task_instances"`
-	}
-	err := s.call(ctx, w.API, http.MethodGet, runPath(w, id)+"/taskInstances?state=failed&limit="+strconv.Itoa(pageSize), nil, &page)
+	page, err := s.tasks(ctx, w, id, url.Values{"state": {"failed"}})
 	var names []string
 	for _, task := range page.Tasks {
 		if task.State == "failed" {

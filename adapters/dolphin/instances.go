@@ -24,6 +24,7 @@ type instance struct {
 	ScheduleTime string
 	StartTime    string
 	RunTimes     int
+	DryRun       int
 }
 
 var verdicts = map[string]jobs.State{
@@ -204,14 +205,36 @@ func (s *Source) Run(ctx context.Context, w trigger.Workflow, id string) (trigge
 	return i.run(), err
 }
 
+type taskInstance struct{ Name, State string }
+
+func (s *Source) tasks(ctx context.Context, w trigger.Workflow, id string) ([]taskInstance, error) {
+	var data struct{ TaskList []taskInstance }
+	err := s.call(ctx, http.MethodGet, route(w, "%s-instances/"+id+"/tasks"), nil, &data)
+	return data.TaskList, err
+}
+
+// Idle implements trigger.Scheduler. The tasks of a dry run succeed without running, and a
+// task that is forbidden to run is passed over and gets no instance.
+func (s *Source) Idle(ctx context.Context, w trigger.Workflow, id string) (jobs.Text, error) {
+	i, err := s.instance(ctx, w, id)
+	if err != nil {
+		return jobs.Text{}, err
+	}
+	if i.DryRun != 0 {
+		return jobs.Textf("it was a dry run", "该实例是空跑"), nil
+	}
+	tasks, err := s.tasks(ctx, w, id)
+	if err != nil || len(tasks) > 0 {
+		return jobs.Text{}, err
+	}
+	return jobs.Textf("all its tasks are probably forbidden to run", "其任务可能都被设为禁止执行"), nil
+}
+
 // FailedTasks implements trigger.Scheduler.
 func (s *Source) FailedTasks(ctx context.Context, w trigger.Workflow, id string) ([]string, error) {
-	var data struct {
-		TaskList []struct{ Name, State string }
-	}
-	err := s.call(ctx, http.MethodGet, route(w, "%s-instances/"+id+"/tasks"), nil, &data)
+	tasks, err := s.tasks(ctx, w, id)
 	var names []string
-	for _, task := range data.TaskList {
+	for _, task := range tasks {
 		if task.State == "FAILURE" {
 			names = append(names, task.Name)
 		}

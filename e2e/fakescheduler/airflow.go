@@ -170,6 +170,9 @@ func (a *airflow) start(r *http.Request, _ *Run) (int, any) {
 		_ = json.Unmarshal(value, &text) // what is no text stays JSON
 		run.Params[name] = text
 	}
+	if body.Date.Before(a.startDate) {
+		run.State, run.NoTasks = Succeeded, true
+	}
 	return http.StatusOK, a.describe(a.add(run))
 }
 
@@ -192,7 +195,9 @@ func (a *airflow) clear(r *http.Request, run *Run) (int, any) {
 	if body.DryRun {
 		return a.tasks(r, run)
 	}
-	run.again()
+	if !run.NoTasks { // it is the cleared task instances that put their run back in the queue
+		run.again()
+	}
 	return http.StatusOK, a.describe(run)
 }
 
@@ -201,6 +206,8 @@ func (a *airflow) tasks(r *http.Request, run *Run) (int, any) {
 	for _, name := range run.failedTasks {
 		tasks = append(tasks, object{"task_id": name, "state": "failed"})
 	}
-	tasks = slices.DeleteFunc(tasks, func(task object) bool { return r.FormValue("state") != "" && task["state"] != r.FormValue("state") })
+	tasks = slices.DeleteFunc(tasks, func(task object) bool {
+		return run.NoTasks || r.FormValue("state") != "" && task["state"] != r.FormValue("state")
+	})
 	return http.StatusOK, object{"task_instances": tasks, "total_entries": len(tasks)}
 }

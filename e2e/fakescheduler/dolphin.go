@@ -148,6 +148,7 @@ func (d *dolphin) describe(run *Run) object {
 	return object{
 		"id": id, d.word + "DefinitionCode": workflowCode, "state": states[run.State], "commandType": command,
 		"scheduleTime": scheduled, "startTime": stamp(run.began, d.Answers), "runTimes": run.Rounds, "commandParam": nil,
+		"dryRun": map[bool]int{true: 1}[run.Dry],
 	}
 }
 
@@ -195,6 +196,9 @@ func (d *dolphin) tasks(r *http.Request) (any, int) {
 	run := d.find(r.PathValue("id"))
 	if run == nil {
 		return nil, 50001
+	}
+	if run.NoTasks { // a task that is forbidden to run gets no instance
+		return object{"taskList": []object{}}, 0
 	}
 	tasks := []object{{"name": "fine", "state": "SUCCESS"}}
 	for _, name := range run.failedTasks {

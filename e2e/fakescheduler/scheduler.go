@@ -47,6 +47,8 @@ type Run struct {
 	State     State
 	Rounds    int // 1, and one more for each rerun
 	Scheduled bool
+	NoTasks   bool // it has no task instances
+	Dry       bool // DolphinScheduler's dry run, whose tasks succeed without running
 
 	began       time.Time
 	failedTasks []string
@@ -62,6 +64,7 @@ type Server struct {
 	commands  []func() // what a master has yet to pick up
 	held      bool
 	paused    bool
+	startDate time.Time
 	serial    bool
 	down      bool
 	stray     bool
@@ -152,6 +155,10 @@ func (s *Server) Hold(held bool) { s.change(func() { s.held = held }) }
 
 // Pause takes the workflow offline, or pauses the DAG.
 func (s *Server) Pause(paused bool) { s.change(func() { s.paused = paused }) }
+
+// SetStartDate gives the DAG a start_date. Airflow makes no task instances for a run whose
+// logical date is earlier, and marks it successful since none of its tasks is unfinished.
+func (s *Server) SetStartDate(date time.Time) { s.change(func() { s.startDate = date }) }
 
 // Outage has a gateway answer in its place.
 func (s *Server) Outage(down bool) { s.change(func() { s.down = down }) }

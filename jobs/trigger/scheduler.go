@@ -27,6 +27,8 @@ type Scheduler interface {
 
 	Run(ctx context.Context, w Workflow, id string) (Run, error)
 	FailedTasks(ctx context.Context, w Workflow, id string) ([]string, error)
+	// Idle returns the likely cause if a successful run has run no task, and otherwise nothing.
+	Idle(ctx context.Context, w Workflow, id string) (jobs.Text, error)
 	// Rerun runs a finished run again from its beginning, under the same id.
 	Rerun(ctx context.Context, w Workflow, id string) error
 	Stop(ctx context.Context, w Workflow, id string) error

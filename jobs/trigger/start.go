@@ -38,7 +38,7 @@ func (s *step) prepare(ctx context.Context) (jobs.Outcome, error) {
 			"%s is paused in %s, so its run would never begin; unpause it and rerun",
 			"%s 在 %s 中已暂停，触发后也不会运行；请启用后重跑", s.name(), s.scheduler.Product().Name)}, nil
 	case run.ID != "":
-		return s.intendRerun(run), nil
+		return s.rerunUnlessIdle(ctx, run)
 	}
 	if s.Mark, err = s.scheduler.Mark(ctx, s.Workflow); err != nil {
 		return jobs.Outcome{}, err
@@ -73,6 +73,17 @@ func (s *step) earlierRun(ctx context.Context, before progress) (Run, error) {
 func (s *step) adopt(id string) {
 	s.enter(watching)
 	s.RunID = id
+}
+
+func (s *step) rerunUnlessIdle(ctx context.Context, run Run) (jobs.Outcome, error) {
+	idle, err := s.idle(ctx, run)
+	if err != nil {
+		return jobs.Outcome{}, err
+	}
+	if !idle.IsZero() {
+		return s.didNothing(run, idle), nil
+	}
+	return s.intendRerun(run), nil
 }
 
 func (s *step) intendRerun(run Run) jobs.Outcome {
@@ -126,7 +137,7 @@ func (s *step) taken(ctx context.Context, t *Taken) (jobs.Outcome, error) {
 	switch byHand := s.attempt.Run == 0; {
 	case t.Ours && byHand && t.Run.State != jobs.Running:
 		// `sluice run` keeps no attempts, so running it again is its way to rerun.
-		return s.intendRerun(t.Run), nil
+		return s.rerunUnlessIdle(ctx, t.Run)
 	case t.Ours && (byHand || s.attempt.Resumed || s.attempt.Number > 1):
 		// On a first try that nothing cut short, it can only be from `sluice run`.
 		s.adopt(t.Run.ID)

@@ -76,7 +76,11 @@ func (s *step) watch(ctx context.Context) (jobs.Outcome, error) {
 	if err != nil {
 		return s.blind(err)
 	}
-	if s.Blind = (time.Time{}); s.stale(run) {
+	// A success takes one more request to judge, and that one may be what keeps failing.
+	if run.State != jobs.Passed || s.stale(run) {
+		s.Blind = time.Time{}
+	}
+	if s.stale(run) {
 		return s.pending(), nil
 	}
 	if s.Phase != watching {
@@ -97,6 +101,13 @@ func (s *step) judge(ctx context.Context, run Run) (jobs.Outcome, error) {
 	case run.State == jobs.Interrupted && s.Owed:
 		return s.intendRerun(run), nil
 	}
+	idle, err := s.idle(ctx, run)
+	if err != nil {
+		return s.blind(err)
+	}
+	if !idle.IsZero() {
+		return s.didNothing(run, idle), nil
+	}
 	s.enter(ended)
 	out := jobs.Outcome{State: run.State, Reason: jobs.Textf("%s ended as %s", "%s 已结束，状态为 %s", s.title(), run.Status)}
 	if run.State == jobs.Passed {
@@ -114,6 +125,23 @@ func (s *step) judge(ctx context.Context, run Run) (jobs.Outcome, error) {
 		out.Reason = jobs.Textf("%s; failed tasks: %s", "%s；失败的任务：%s", out.Reason, strings.Join(tasks, ", "))
 	}
 	return out, nil
+}
+
+// idle says why a run that the scheduler calls successful did no work, if that is so.
+func (s *step) idle(ctx context.Context, run Run) (jobs.Text, error) {
+	if run.State != jobs.Passed {
+		return jobs.Text{}, nil
+	}
+	return s.scheduler.Idle(ctx, s.Workflow, run.ID)
+}
+
+// didNothing asks for the run to be deleted, since it would have no tasks when rerun either.
+func (s *step) didNothing(run Run, cause jobs.Text) jobs.Outcome {
+	s.enter(ended)
+	s.RunID = run.ID
+	return jobs.Outcome{State: jobs.Failed, Reason: jobs.Textf(
+		"%s ended as %s but ran no task: %s; correct that, delete that run in %s, and rerun",
+		"%s 状态为 %s，但没有运行任何任务：%s；请修正后在 %s 中删除该实例，再重跑", s.title(), run.Status, cause, s.scheduler.Product().Name)}
 }
 
 // pending waits for a start or rerun to show. It is never sent again on a guess.
