@@ -37,6 +37,8 @@ type Traits struct {
 	// Effects means that it changes something outside: one slot at a time, and no
 	// retry of an attempt whose outcome is unknown.
 	Effects bool
+	// Lingers means that a statement which was running when Sluice died may still commit.
+	Lingers bool
 	// Resumable means that Step may be called again after a crash cut one short.
 	// Kinds without Effects always are.
 	Resumable bool
@@ -59,6 +61,7 @@ type Attempt struct {
 	NextSlot time.Time // zero for a job that runs only when asked
 	Started  time.Time
 	Now      time.Time
+	Asked    time.Time // when a person asked for this attempt; zero if nobody did
 
 	Checkpoint []byte // from the step before
 	Previous   []byte // the last checkpoint of the attempt before

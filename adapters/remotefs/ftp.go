@@ -17,6 +17,7 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/login"
 )
 
 type tlsMode string
@@ -137,6 +138,9 @@ func (s *ftpSession) dial(_, address string) (net.Conn, error) {
 
 var wantsTLS = regexp.MustCompile(`(?i)encryption|\bTLS\b|\bSSL\b|cleartext`)
 
+// The code for too many connections is 421, but ProFTPD and others give 530, as for a wrong password.
+var saysCrowded = regexp.MustCompile(`(?i)(too many|maximum).*(connections|clients|users|sessions|hosts)`)
+
 // advise adds the way out to a failed login.
 func (l ftpLogin) advise(err error) error {
 	reply, _ := errors.AsType[*textproto.Error](err)
@@ -153,10 +157,10 @@ func (l ftpLogin) advise(err error) error {
 		return fmt.Errorf("%w; if the server begins with TLS, set `tls: implicit`", err)
 	case l.mode == "" && wantsTLS.MatchString(err.Error()):
 		return fmt.Errorf("%w; the server wants TLS, so write ftps://", err)
-	case reply != nil && reply.Code == ftp.StatusNotAvailable:
+	case reply != nil && (reply.Code == ftp.StatusNotAvailable || reply.Code == ftp.StatusNotLoggedIn && saysCrowded.MatchString(reply.Msg)):
 		return fmt.Errorf("%w: %w", errCrowded, err)
 	case reply != nil && reply.Code == ftp.StatusNotLoggedIn:
-		return fmt.Errorf("login as %s refused: %w; check the user and `password`", l.User, err)
+		return &login.Refusal{Err: fmt.Errorf("login as %s refused: %w; check the user and `password`", l.User, err)}
 	}
 	return err
 }

@@ -71,6 +71,7 @@ func sharedServer(address string) *server {
 // ask queues a request and waits for its answer.
 func (s *Source) ask(ctx context.Context, r request) answer {
 	r.ctx, r.source, r.reply = ctx, s, make(chan answer, 1)
+	s.logins.Heed(ctx) // here, since the worker that logs in serves many jobs
 	s.server.submit(&r)
 	select {
 	case a := <-r.reply:

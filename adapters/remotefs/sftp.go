@@ -18,6 +18,7 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/login"
 )
 
 // sshLogin is how to reach an SFTP server.
@@ -103,8 +104,9 @@ func (l sshLogin) open(ctx context.Context, config *ssh.ClientConfig) (session, 
 func (l sshLogin) logIn(conn net.Conn, config *ssh.ClientConfig) (*sftp.Client, error) {
 	secured, channels, requests, err := ssh.NewClientConn(conn, l.address(), config)
 	if err != nil {
+		// The SSH library has no type for this error of its own.
 		if strings.Contains(err.Error(), "unable to authenticate") {
-			return nil, fmt.Errorf("login as %s refused; check the user and the `key_file` or `password`", l.User)
+			return nil, &login.Refusal{Err: fmt.Errorf("login as %s refused; check the user and the `key_file` or `password`", l.User)}
 		}
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/login"
 )
 
 const defaultTimeout = 20 * time.Second
@@ -30,6 +31,7 @@ type Source struct {
 	charset encoding.Encoding
 	connect func(context.Context) (session, error)
 	server  *server
+	logins  *login.Guard
 
 	// Guarded by server.mu.
 	listAfter time.Time      // until then names are asked for one by one
@@ -45,7 +47,7 @@ func Schemes() []string { return []string{"ftp", "ftps", "sftp", "file"} }
 
 // Open reads an entry of `sources`. It connects on first use.
 func Open(n configs.Node, env jobs.SourceEnv) jobs.Source {
-	s := &Source{name: env.Name, charset: encoding.Nop, large: map[string]int{}}
+	s := &Source{name: env.Name, charset: encoding.Nop, large: map[string]int{}, logins: login.NewGuard(env.Clock)}
 	switch env.Scheme {
 	case "file":
 		s.openLocal(n, env)

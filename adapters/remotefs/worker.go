@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/login"
 )
 
 const (
@@ -139,7 +140,7 @@ func (w *worker) logIn(ctx context.Context, batch []*request) (left bool, err er
 	// A login that failed while this one waited for its turn speaks for both.
 	if err = source.loginErr; !source.loginFailed.After(began) {
 		var opened session
-		if opened, err = connectPatiently(ctx, source); err == nil {
+		if opened, err = w.connect(ctx, source); err == nil {
 			w.hold(source, opened)
 			return false, nil
 		}
@@ -162,11 +163,34 @@ func (w *worker) logIn(ctx context.Context, batch []*request) (left bool, err er
 	}
 	// Only the words are passed on: a key file that does not exist is no absent marker.
 	down := &jobs.Unreachable{Source: source.name, Err: errors.New(err.Error())}
+	if login.Refused(err) {
+		down.Err = &login.Refusal{Err: down.Err}
+	}
 	// All its looks get the answer, or thousands would each wait out a silent server in turn.
 	for _, r := range append(batch, s.remove(func(r *request) bool { return r.source == source })...) {
 		r.reply <- answer{err: down}
 	}
 	return false, err
+}
+
+// connect logs in, unless the source's password has just been refused.
+func (w *worker) connect(ctx context.Context, source *Source) (opened session, err error) {
+	err = source.logins.Try(ctx, func() error {
+		opened, err = connectPatiently(ctx, source)
+		// Some servers refuse an account's second connection just as they would a wrong password.
+		if refusal, ok := errors.AsType[*login.Refusal](err); ok && w.server.serves(source) {
+			return refusal.Err
+		}
+		return err
+	})
+	return opened, err
+}
+
+// serves reports whether a connection is logged in for a source.
+func (s *server) serves(source *Source) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.ContainsFunc(s.workers, func(w *worker) bool { return w.source == source })
 }
 
 // connectPatiently allows for a server that still counts the connection just closed.

@@ -10,8 +10,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// The snapshot is taken by the first statement that reads rows, so after its locks.
-const mysqlBegin = "START TRANSACTION READ ONLY"
+const mysqlBegin = "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"
 
 // The codes of the errors by which the server says that a load is in the way.
 const (
@@ -95,7 +94,8 @@ func (l *mysqlLink) isMistake(err error) bool {
 
 func (l *mysqlLink) beginLocked(ctx context.Context, reads []string) error {
 	l.probe.Store(nil)
-	if _, err := l.conn.ExecContext(ctx, mysqlBegin); err != nil || len(reads) == 0 {
+	// Its snapshot is taken by the first statement that reads rows, so after the locks.
+	if _, err := l.conn.ExecContext(ctx, "START TRANSACTION READ ONLY"); err != nil || len(reads) == 0 {
 		return err
 	}
 	statement := locking(reads...)

@@ -62,7 +62,16 @@ func (l *postgresLink) settings() string {
 		// To wait for a lock while holding another could deadlock with a loader. 0 would mean no limit.
 		sql += "SET LOCAL lock_timeout = 1; "
 	}
-	return sql + "SAVEPOINT sluice"
+	return sql + l.endWithClient(true) + "SAVEPOINT sluice"
+}
+
+// endWithClient has the server end a statement whose client is gone, as after a kill.
+// A server on Windows cannot do that, and would refuse the setting.
+func (l *postgresLink) endWithClient(local bool) string {
+	if l.version() < 14 {
+		return ""
+	}
+	return fmt.Sprintf("SELECT set_config('client_connection_check_interval', '250', %t) WHERE version() LIKE '%%linux%%'; ", local)
 }
 
 func (l *postgresLink) run(ctx context.Context, sql string) error {

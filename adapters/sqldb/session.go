@@ -99,11 +99,13 @@ func (s *session) Query(ctx context.Context, query string, read func(warehouse.R
 
 // classify notes an error that leaves the connection in doubt.
 func (s *session) classify(ctx context.Context, err error) error {
-	switch {
+	switch refusal := s.source.lateRefusal(err); {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:
 		s.lost = context.Cause(ctx)
+	case refusal != nil:
+		s.lost = refusal
 	case errors.Is(err, warehouse.ErrDropped):
 		s.lost = err
 	case s.source.dropped(err):

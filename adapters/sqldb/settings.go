@@ -69,7 +69,7 @@ func Open(n configs.Node, env jobs.SourceEnv) jobs.Source {
 	if err != nil || !ok {
 		return nil
 	}
-	return newSource(env.Name, e, s.MaxQueries, zone)
+	return newSource(env.Name, e, s.MaxQueries, zone, env.Clock)
 }
 
 // url reads scheme://user:password@host/path?query. The password may be written as it

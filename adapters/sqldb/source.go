@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/login"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -36,16 +37,20 @@ type source struct {
 	zone       *time.Location
 	places     *semaphore.Weighted
 	lookout    *lookout
+	logins     *login.Guard
 
 	mu     sync.Mutex
 	pool   *sql.DB // of connections that read; nil before the first, and once closed
 	closed bool
 }
 
-func newSource(name string, e engine, maxQueries int, zone *time.Location) *source {
-	s := &source{name: name, engine: e, maxQueries: maxQueries, zone: zone, places: semaphore.NewWeighted(int64(maxQueries)), lookout: &lookout{}}
+func newSource(name string, e engine, maxQueries int, zone *time.Location, clock jobs.Clock) *source {
+	s := &source{
+		name: name, engine: e, maxQueries: maxQueries, zone: zone,
+		places: semaphore.NewWeighted(int64(maxQueries)), lookout: &lookout{}, logins: login.NewGuard(clock),
+	}
 	if l, ok := e.(lookoutEngine); ok {
-		s.lookout.connector = l.lookoutConnector()
+		s.lookout.connector = guardedConnector{l.lookoutConnector(), s}
 	}
 	return s
 }
@@ -95,23 +100,35 @@ func (s *source) take(ctx context.Context, writable bool) (*sql.Conn, error) {
 func (s *source) connect(ctx context.Context, writable bool, attach attacher) (*session, error) {
 	limited, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
+	var opened *session
+	err := s.logins.Try(limited, func() (err error) {
+		opened, err = s.attachToLive(limited, writable, attach)
+		return s.asRefusal(err)
+	})
+	if err != nil {
+		return nil, s.unreachable(ctx, err)
+	}
+	return opened, nil
+}
+
+func (s *source) attachToLive(ctx context.Context, writable bool, attach attacher) (*session, error) {
 	stale := 0
 	if pool := s.readers(); pool != nil && !writable {
 		stale = pool.Stats().Idle
 	}
 	// After a restart of the server every pooled connection is dead, and shows it only now.
 	for ; ; stale-- {
-		conn, err := s.take(limited, writable)
+		conn, err := s.take(ctx, writable)
 		if err != nil {
-			return nil, s.unreachable(ctx, err)
+			return nil, err
 		}
-		l, err := attach(limited, conn)
+		l, err := attach(ctx, conn)
 		if err == nil {
 			return &session{source: s, conn: conn, link: l, dialect: l.dialect()}, nil
 		}
 		discard(conn)
 		if stale <= 0 || !s.dropped(err) {
-			return nil, s.unreachable(ctx, err)
+			return nil, err
 		}
 	}
 }
@@ -164,9 +181,10 @@ func (s *source) readDespiteDrops(ctx context.Context, work func(warehouse.Sessi
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
-		// A server that dropped us may be restarting, so now a refusal is retried too.
+		// A server that dropped us may be restarting, so now a refused connection is retried too.
 		err = s.readOnce(ctx, work)
-		if _, down := errors.AsType[*jobs.Unreachable](err); !down && !isDrop(err) {
+		_, down := errors.AsType[*jobs.Unreachable](err)
+		if login.Refused(err) || !down && !isDrop(err) {
 			return err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
 // transactor is a link on which a script can be all or nothing.
@@ -32,19 +33,45 @@ var (
 // beginning returns the statement that makes a script one transaction, or "".
 func (s *session) beginning(statements []string) string {
 	t, ok := s.link.(transactor)
-	if !ok || len(statements) < 2 {
+	if !ok {
 		return ""
 	}
 	begin, definitions := t.transaction()
-	for _, statement := range statements {
-		words := append(s.Dialect().Syntax().Keywords(statement), "", "")
-		held := slices.Contains(dataWords, words[0]) || definitions && slices.Contains(definitionWords, words[0])
-		aboutServer := slices.Contains(serverWords, words[1]) && words[0] != "select" && words[0] != "update"
-		if !held || aboutServer || slices.ContainsFunc(words, func(w string) bool { return slices.Contains(loneWords, w) }) {
-			return ""
-		}
+	if !fitsTransaction(s.Dialect().Syntax(), statements, definitions) {
+		return ""
 	}
 	return begin
+}
+
+// fitsTransaction also takes in a lone change of rows. Left to commit by itself, that would
+// commit even if Sluice had been killed meanwhile, and a rerun would load its rows twice.
+func fitsTransaction(syntax warehouse.Syntax, statements []string, definitions bool) bool {
+	for _, statement := range statements {
+		words := append(syntax.Keywords(statement), "", "")
+		held := slices.Contains(dataWords, words[0]) || definitions && slices.Contains(definitionWords, words[0])
+		if len(statements) == 1 {
+			held = slices.Contains(dataWords, words[0]) && words[0] != "set"
+		}
+		aboutServer := slices.Contains(serverWords, words[1]) && words[0] != "select" && words[0] != "update"
+		if !held || aboutServer || slices.ContainsFunc(words, func(w string) bool { return slices.Contains(loneWords, w) }) {
+			return false
+		}
+	}
+	return len(statements) > 0
+}
+
+// MayCommitAlone reports whether a script may still commit after its connection is gone.
+// SQLite runs inside this process. PostgreSQL
+// ends a statement whose client is gone only from version 14, and only if it hears of that,
+// so just a transaction is sure. Elsewhere even a transaction is not: a MyISAM table has none.
+func (s *source) MayCommitAlone(statements []string) bool {
+	switch s.engine.(type) {
+	case *sqliteEngine:
+		return false
+	case *postgres:
+		return !fitsTransaction(s.Dialect().Syntax(), statements, true)
+	}
+	return true
 }
 
 // script runs statements, and returns how many rows each one that took effect changed.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/detail"
+	"github.com/sluicebot/sluice/jobs/login"
 )
 
 const (
@@ -46,6 +47,7 @@ func (r Runner) Step(ctx context.Context, job *jobs.Job, a jobs.Attempt) jobs.Ou
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, left, errTimeout)
 	defer cancel()
+	ctx = login.Requested(ctx, a.Asked)
 
 	out, err := r.guard(ctx, job, func() (jobs.Outcome, error) { return job.Kind.Step(ctx, a) })
 	if err != nil {

@@ -3,6 +3,7 @@ package script
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -26,6 +27,7 @@ type kind struct {
 	source  warehouse.Source
 	script  schedule.Template
 	secrets *configs.Secrets
+	lingers bool // a statement may commit after its connection is gone
 }
 
 // New reads a job's `sql` key.
@@ -36,17 +38,29 @@ func New(n configs.Node, env jobs.Env) jobs.Kind {
 	if !decoded || !found {
 		return nil
 	}
-	k := &kind{source, spec.Script, env.Secrets}
+	k := &kind{source: source, script: spec.Script, secrets: env.Secrets}
 	if plan, err := k.Plan(jobs.Attempt{}); err != nil {
 		n.Key("script").Errorf("script: %v", err)
 	} else if len(plan) == 0 {
 		n.Key("script").Errorf("script has no statement; add one")
 	}
+	k.lingers = k.mayCommitAlone()
 	return k
 }
 
+// committer is a source that knows what becomes of a script whose connection is gone.
+type committer interface {
+	MayCommitAlone(statements []string) bool
+}
+
+func (k *kind) mayCommitAlone() bool {
+	statements, _ := k.source.Dialect().Syntax().Split(k.script.Render(time.Time{})) // New has reported its error
+	source, knows := k.source.(committer)
+	return !knows || source.MayCommitAlone(statements)
+}
+
 func (k *kind) Traits() jobs.Traits {
-	return jobs.Traits{Pool: k.source.Name(), Limit: k.source.MaxQueries(), Effects: true, StepTimeout: defaultTimeout}
+	return jobs.Traits{Pool: k.source.Name(), Limit: k.source.MaxQueries(), Effects: true, Lingers: k.lingers, StepTimeout: defaultTimeout}
 }
 
 func (k *kind) Plan(a jobs.Attempt) (jobs.Plan, error) {
@@ -61,6 +75,9 @@ func (k *kind) Plan(a jobs.Attempt) (jobs.Plan, error) {
 func (k *kind) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 	script := k.script.Render(a.Slot)
 	changed, err := k.source.Script(ctx, script)
+	if k.lingers && errors.Is(err, jobs.ErrUnknownOutcome) && ctx.Err() == nil {
+		err = fmt.Errorf("%w; the statement may still be running on the server, and may still commit", err)
+	}
 	if err != nil {
 		return jobs.Outcome{Log: logOf(changed)}, detail.Spec{}.MaskSQLError(err, k.source.Dialect().Syntax(), script)
 	}

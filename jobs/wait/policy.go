@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/login"
 )
 
 const defaultEvery = time.Minute
@@ -109,9 +110,10 @@ func (l *look) absent(what jobs.Text) jobs.Outcome {
 	return l.again(what, l.next())
 }
 
-// blind is the outcome of a look that could not be made.
+// blind is the outcome of a look that could not be made. A refused login ends the wait at
+// once: it takes a person to fix, who should not hear of it only at the deadline.
 func (l *look) blind(what jobs.Text, err error) jobs.Outcome {
-	if !l.last {
+	if !l.last && !login.Refused(err) {
 		return l.again(what, l.next())
 	}
 	out := jobs.Outcome{State: jobs.Failed, Reason: what, Fault: jobs.FaultOf(err)}

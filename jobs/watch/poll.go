@@ -10,6 +10,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/anomaly"
 	"github.com/sluicebot/sluice/jobs/detail"
 	"github.com/sluicebot/sluice/jobs/lineage"
+	"github.com/sluicebot/sluice/jobs/login"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -49,10 +50,10 @@ func (p *poll) run(ctx context.Context) {
 	switch {
 	case ctx.Err() != nil:
 	case err != nil:
-		p.fail(p.explain(err), p.now)
+		p.fail(p.explain(err), p.now, patienceWith(err))
 	case len(signals) == 0:
 		// As likely a lost grant or a typo as every table dropped.
-		p.fail(jobs.Textf("the schema has no table that this account may see", "该 schema 下没有此账号可见的表"), p.now)
+		p.fail(jobs.Textf("the schema has no table that this account may see", "该 schema 下没有此账号可见的表"), p.now, noticeAfter)
 	default:
 		p.started, p.next = time.Now(), p.now.Add(maxPollEvery)
 		p.lookAtAll(ctx, signals)
@@ -60,9 +61,18 @@ func (p *poll) run(ctx context.Context) {
 		if p.down == nil {
 			p.succeed(p.now)
 		} else if ctx.Err() == nil {
-			p.fail(p.explain(p.down), p.now)
+			p.fail(p.explain(p.down), p.now, patienceWith(p.down))
 		}
 	}
+}
+
+// patienceWith returns how long an error may last before people are notified. A refused
+// login does not pass by itself.
+func patienceWith(err error) time.Duration {
+	if login.Refused(err) {
+		return 0
+	}
+	return noticeAfter
 }
 
 func watchable(s warehouse.Session) warehouse.Watchable { return s.Dialect().(warehouse.Watchable) }

@@ -107,12 +107,13 @@ func (s *schema) switchOff(now time.Time) {
 	}
 }
 
-func (s *schema) fail(why jobs.Text, now time.Time) {
+func (s *schema) fail(why jobs.Text, now time.Time, patience time.Duration) {
 	if s.Failing.IsZero() {
 		s.Failing = now
 	}
 	s.blind()
-	if s.problem, s.next = why, now.Add(retryEvery); !s.Noticed && now.Sub(s.Failing) >= noticeAfter {
+	s.problem, s.next = why, now.Add(retryEvery)
+	if !s.Noticed && now.Sub(s.Failing) >= patience {
 		s.Noticed = true
 		s.notice(jobs.Textf("Its tables have not been checked since %s: %s", "自 %s 起无法检查其中的表：%s", s.Failing.Format("2006-01-02 15:04"), why), now)
 	}

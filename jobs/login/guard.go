@@ -1,0 +1,144 @@
+// Package login keeps the jobs of a source from locking its account with a wrong password.
+package login
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/sluicebot/sluice/jobs"
+)
+
+// Servers commonly lock an account after five failures in a quarter or half of an hour.
+// These pauses make three in the first hour.
+const (
+	firstPause   = 5 * time.Minute
+	longestPause = time.Hour
+	// trustFor is how long after a login others may be tried side by side.
+	trustFor = time.Minute
+)
+
+// Refusal is a server's answer that the user, the password or the key is wrong. Trying
+// again will not help. A server that is down or has too many connections is no refusal.
+type Refusal struct{ Err error }
+
+func (r *Refusal) Error() string { return r.Err.Error() }
+func (r *Refusal) Unwrap() error { return r.Err }
+
+// Refused reports whether an error wraps a Refusal.
+func Refused(err error) bool {
+	_, ok := errors.AsType[*Refusal](err)
+	return ok
+}
+
+// Guard is the memory of one source's logins. A source whose settings change gets a new one.
+type Guard struct {
+	clock jobs.Clock
+	turn  chan struct{} // held during a login whose password is not known to be right
+
+	mu         sync.Mutex
+	acceptedAt time.Time
+	refusedAt  time.Time
+	pause      time.Duration
+	refusal    error // the answer to every login until the pause is over
+}
+
+// NewGuard returns a guard that has seen no login. A nil clock is the system's.
+func NewGuard(clock jobs.Clock) *Guard {
+	if clock == nil {
+		clock = jobs.SystemClock{}
+	}
+	return &Guard{clock: clock, turn: make(chan struct{}, 1)}
+}
+
+// Try calls logIn, unless a refusal is still in force, which it then returns. LogIn
+// reports a refusal as a *Refusal.
+func (g *Guard) Try(ctx context.Context, logIn func() error) error {
+	g.Heed(ctx)
+	trusted, err := g.state()
+	if err == nil && !trusted {
+		select {
+		case g.turn <- struct{}{}:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		// The login before this one may have settled the question either way.
+		trusted, err = g.state()
+		if trusted {
+			<-g.turn
+		} else {
+			defer func() { <-g.turn }()
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return g.Note(logIn())
+}
+
+func (g *Guard) state() (trusted bool, refusal error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	now := g.clock.Now()
+	if g.refusal != nil && now.Before(g.refusedAt.Add(g.pause)) {
+		return false, g.refusal
+	}
+	g.refusal = nil
+	return now.Before(g.acceptedAt.Add(trustFor)), nil
+}
+
+// Note takes the outcome of a login, and returns the error to report for it.
+func (g *Guard) Note(err error) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	now := g.clock.Now()
+	if err == nil {
+		g.acceptedAt = now
+	}
+	if !Refused(err) {
+		return err
+	}
+	if g.refusal != nil {
+		return g.refusal // of a login that ran beside this one
+	}
+	if now.Sub(g.refusedAt) > 2*longestPause {
+		g.pause = 0
+	}
+	g.pause = min(max(3*g.pause, firstPause), longestPause)
+	g.acceptedAt, g.refusedAt = time.Time{}, now
+	g.refusal = fmt.Errorf("%w. So that the account is not locked, logins are paused; correct the password and reload, or rerun to try it again now", err)
+	return g.refusal
+}
+
+type requestKey struct{}
+
+type request struct {
+	at     time.Time
+	heeded sync.Map // the guards that have let it through
+}
+
+// Requested marks the work that a person asked for at a time, which is zero if nobody did.
+func Requested(ctx context.Context, at time.Time) context.Context {
+	if at.IsZero() {
+		return ctx
+	}
+	return context.WithValue(ctx, requestKey{}, &request{at: at})
+}
+
+// Heed ends the pause if a person has asked for the work since the refusal. They may have
+// fixed the account. A command that reruns many jobs still makes one try, since that
+// try's refusal comes after the command.
+func (g *Guard) Heed(ctx context.Context) {
+	r, ok := ctx.Value(requestKey{}).(*request)
+	if !ok {
+		return
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	_, again := r.heeded.LoadOrStore(g, true)
+	if !again && !r.at.Before(g.refusedAt) {
+		g.refusal = nil
+	}
+}
