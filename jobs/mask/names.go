@@ -94,6 +94,8 @@ func (p phrase) attributeAt(i int) finding {
 		return finding{attribute: personName}
 	case w.is(nameWord) && (owner.is(action) || owner.is(account|document) && !before.has(ledger)):
 		return finding{attribute: personName}
+	case w.is(nameWord) && owner.text == "act" && before.has(payment|person|role):
+		return finding{attribute: personName}
 	case w.is(account) && !before.has(ledger):
 		return finding{attribute: document, weak: !beforeNumber && !ofPerson && !owner.is(payment) && w.text != "账号"}
 	case beforeNumber && (w.is(numbered) || w.text == "identification" && (ofPerson || owner == word{})):

@@ -10,9 +10,9 @@ import (
 func TestNamesGiveTheKind(t *testing.T) {
 	for want, names := range map[Kind]string{
 		Identity: `借款人 担保人 共同借款人 户名 客户名称 收款户名 开户名 法人代表 配偶姓名 紧急联系人2 抵押人名称 户籍地 居住地 客戶名稱 擔保人 戶名 通訊地址
-			khmc KHXM jkrxm dbrmc skrhm jtdz txdz cust_nm CUSTNAME CustNm cust_full_name acct_nm payee_name BorrowerName co_borrower guarantor
+			khmc czkhxm nam_cust_mid pye_nm KHXM jkrxm dbrmc skrhm jtdz txdz cust_nm CUSTNAME CustNm cust_full_name acct_nm payee_name BorrowerName co_borrower guarantor
 			name_of_borrower beneficiary cardholder spouse_nm legal_rep fname last_nm jiekuanren kehu_mingcheng addr_line1 home_addr billingaddress`,
-		Contact: `收款账号 还款账户 银行帐号 证件号码 证件编号 联系号码 收款帳號 手機號碼 车牌号 微信号 纳税人识别号 acct_no ACCTNO acct_nbr ac_no payer_acct
+		Contact: `收款账号 还款账户 银行帐号 证件号码 证件编号 联系号码 收款帳號 手機號碼 车牌号 微信号 纳税人识别号 acct_no dwlxrdh oppsacno pye_acct_nb email_id ACCTNO acct_nbr ac_no payer_acct
 			bank_account_number card_nbr cert_no cert_id id_num idnbr tax_id national_id drivers_license_no skzh khsfzh jkrzjhm dbrdh khsjh
 			mbl_no cust_tel cellphone phone_enc mobile_md5 emails phone_numbers contact_no alipay_account 手机号_加密 ｐｈｏｎｅ`,
 		Hidden: `pass user_pass db_pass credential credentials pin_code pin PINBlock passwd loginpwd pay_password secret_key AccessKeySecret
@@ -45,8 +45,13 @@ func TestCommentsNameTheirColumns(t *testing.T) {
 		"家庭住址":     Identity,
 		"借款人（自然人）": Identity,
 		"紧急联系人1姓名": Identity,
-		"存放客户的手机号码，用于发送还款提醒":                          Contact,
-		"备用字段1，现存放配偶身份证号":                             Contact,
+		"存放客户的手机号码，用于发送还款提醒": Contact,
+		"备用字段1，现存放配偶身份证号":    Contact,
+		"开户证件号码":                                      Contact,
+		"借款人手机号加密后保存":                                 Contact,
+		"销售员（可以多个）":                                   Identity,
+		"商户名":                                         Ordinary,
+		"凭证号":                                         Ordinary,
 		"收款账号(加密存储)":                                  Contact,
 		"登录密码 MD5":                                    Hidden,
 		"The customer's home address.":                Identity,

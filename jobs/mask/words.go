@@ -89,20 +89,32 @@ func lookUp(text string) (word, bool) {
 	return word{text: text}, false
 }
 
-// splitChinese takes the longest known word at each point. Any other character is a word of its own.
+// splitChinese returns the reading that leaves the fewest characters unknown, and of those the one
+// with the fewest words: 证件号码 is 证件 and 号码, although 证件号 is a word too. An unknown
+// character is a word of its own.
 func splitChinese(text string) []word {
-	var words []word
-	for text != "" {
-		_, size := utf8.DecodeRuneInString(text)
-		next := word{text: text[:size]}
-		for end := min(len(text), maxWordBytes); end >= size; end-- {
-			if found, known := meanings[text[:end]]; known {
-				next = word{text[:end], found}
-				break
+	const wordCost, unknownCost = 1, 3
+	type reading struct {
+		cost  int
+		first word
+	}
+	best := make([]reading, len(text)+1) // best[i] reads text[i:]
+	for start := len(text) - 1; start >= 0; start-- {
+		if !utf8.RuneStart(text[start]) {
+			continue
+		}
+		_, size := utf8.DecodeRuneInString(text[start:])
+		best[start] = reading{unknownCost + best[start+size].cost, word{text: text[start : start+size]}}
+		for end := start + size; end <= min(len(text), start+maxWordBytes); end++ {
+			found, known := meanings[text[start:end]]
+			if cost := wordCost + best[end].cost; known && cost <= best[start].cost {
+				best[start] = reading{cost, word{text[start:end], found}}
 			}
 		}
-		words = append(words, next)
-		text = text[len(next.text):]
+	}
+	var words []word
+	for at := 0; at < len(text); at += len(best[at].first.text) {
+		words = append(words, best[at].first)
 	}
 	return words
 }
@@ -119,6 +131,14 @@ func splitRunTogether(text string) []word {
 			continue
 		}
 		return slices.Concat(splitOrKeep(before), []word{{part, meanings[part]}}, splitOrKeep(after))
+	}
+	// A word without vowels is most likely pinyin initials, whose end says what it is: czkhxm.
+	if len(text) <= maxWordBytes && !strings.ContainsAny(text, "aeiou") {
+		for start := 1; start < len(text)-1; start++ {
+			if words := splitWhole(text[start:]); words != nil {
+				return slices.Concat([]word{{text: text[:start]}}, words)
+			}
+		}
 	}
 	return []word{{text: text}}
 }
