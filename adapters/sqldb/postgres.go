@@ -95,7 +95,7 @@ func (*postgres) dropped(err error) bool {
 func (p *postgres) attach(ctx context.Context, conn *sql.Conn, writable bool) (link, error) {
 	l := p.link(conn)
 	if l.writable = writable; writable {
-		return l, l.run(ctx, "SET "+p.zone+"; "+l.endWithClient(false))
+		return l, l.run(ctx, "SET "+p.zone+"; SELECT "+l.endWithClient(false))
 	}
 	return l, l.start(ctx, l.begin(""))
 }

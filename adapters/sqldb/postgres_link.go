@@ -21,7 +21,8 @@ type postgresLink struct {
 	conn     *pgconn.PgConn
 	writable bool
 	held     []string
-	failed   error // why the transaction could not be begun anew, for the next query to report
+	locked   []string // those of them that the server let it lock
+	failed   error    // why the transaction could not be begun anew, for the next query to report
 
 	lookout  *lookout
 	pid      atomic.Int64 // of the transaction's process, which behind a pooler is not the connection's; 0 before version 12
@@ -58,20 +59,21 @@ func (l *postgresLink) settings() string {
 		// A session is idle while it waits for its forks, and they need its snapshot.
 		sql += "SET LOCAL idle_in_transaction_session_timeout = 0; "
 		// The stock 4 MB sends a join with a modest table to disk.
-		sql += "SELECT pg_backend_pid(), CASE WHEN pg_size_bytes(current_setting('work_mem')) < 32 << 20 THEN set_config('work_mem', '32MB', true) END; "
+		sql += "SELECT pg_backend_pid(), CASE WHEN pg_size_bytes(current_setting('work_mem')) < 32 << 20 THEN set_config('work_mem', '32MB', true) END, " +
+			l.endWithClient(true) + "; "
 		// To wait for a lock while holding another could deadlock with a loader. 0 would mean no limit.
 		sql += "SET LOCAL lock_timeout = 1; "
 	}
-	return sql + l.endWithClient(true) + "SAVEPOINT sluice"
+	return sql + "SAVEPOINT sluice"
 }
 
-// endWithClient has the server end a statement whose client is gone, as after a kill.
+// endWithClient is an expression that has the server end a statement whose client is gone, as after a kill.
 // A server on Windows cannot do that, and would refuse the setting.
 func (l *postgresLink) endWithClient(local bool) string {
 	if l.version() < 14 {
-		return ""
+		return "1"
 	}
-	return fmt.Sprintf("SELECT set_config('client_connection_check_interval', '250', %t) WHERE version() LIKE '%%linux%%'; ", local)
+	return fmt.Sprintf("CASE WHEN version() LIKE '%%linux%%' THEN set_config('client_connection_check_interval', '250', %t) END", local)
 }
 
 func (l *postgresLink) run(ctx context.Context, sql string) error {
@@ -116,11 +118,13 @@ func (l *postgresLink) share(ctx context.Context) attacher {
 		return nil
 	}
 	snapshot := warehouse.Enclose("'", string(results[1].Rows[0][0]), "'")
+	locked := l.locked
 	return func(ctx context.Context, conn *sql.Conn) (link, error) {
 		// This takes a moment, and cancelling it would take longer.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyTimeout)
 		defer cancel()
 		fork := l.engine.link(conn)
+		fork.locked = locked
 		return fork, fork.start(ctx, fork.begin("SET TRANSACTION SNAPSHOT "+snapshot+"; "))
 	}
 }

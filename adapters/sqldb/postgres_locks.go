@@ -21,10 +21,13 @@ func (l *postgresLink) hold(ctx context.Context, tables []string, _ []warehouse.
 	if len(tables) == 0 {
 		return nil
 	}
-	l.held = tables
+	l.held, l.locked = tables, tables
 	err := l.beginLocked(ctx, tables)
 	if lockRefused(err) {
 		err = l.awaitLoad(ctx, tables)
+	}
+	if err != nil {
+		l.locked = nil
 	}
 	// After a wait that timed out, the session may still be of use for other tables.
 	if err != nil && !isConflict(err) && l.start(ctx, "ROLLBACK; "+l.begin("")) != nil {
@@ -40,9 +43,12 @@ func (l *postgresLink) beginLocked(ctx context.Context, tables []string) error {
 	if err := l.run(ctx, "ROLLBACK; "+postgresBegin+"SAVEPOINT locks"); err != nil {
 		return err
 	}
+	l.locked = nil
 	for _, table := range tables {
 		err := l.run(ctx, lockAtOnce(table)+"RELEASE locks; SAVEPOINT locks")
-		if takesNoLock(err) {
+		if err == nil {
+			l.locked = append(l.locked, table)
+		} else if takesNoLock(err) {
 			err = l.run(ctx, "ROLLBACK TO locks")
 		}
 		if err != nil {
@@ -56,12 +62,8 @@ func (l *postgresLink) beginLocked(ctx context.Context, tables []string) error {
 // then tries the rest again. It cannot do so through a view or for a partition, since the
 // server would hold the view or the parent meanwhile. Those are tried again after a pause.
 func (l *postgresLink) awaitLoad(ctx context.Context, tables []string) error {
-	names := make([]string, len(tables))
-	for i, table := range tables {
-		names[i] = "to_regclass(" + warehouse.TextLiteral(postgresDialect{}, table) + ")"
-	}
 	locked, err := l.firstValue(ctx, `ROLLBACK; SELECT relation::regclass FROM pg_catalog.pg_locks JOIN pg_catalog.pg_class c ON c.oid = relation
-		WHERE mode = 'AccessExclusiveLock' AND relkind IN ('r', 'p') AND relation IN (`+strings.Join(names, ", ")+`) AND `+inThisDatabase+` LIMIT 1`)
+		WHERE mode = 'AccessExclusiveLock' AND relkind IN ('r', 'p') AND relation IN (`+relationIDs(tables)+`) AND `+inThisDatabase+` LIMIT 1`)
 	if err != nil || locked == "" {
 		return errLocked
 	}
@@ -73,6 +75,15 @@ func (l *postgresLink) awaitLoad(ctx context.Context, tables []string) error {
 		return errLocked
 	}
 	return nil
+}
+
+// relationIDs lists the ids that these names have at present, and a 0 so that it is never empty.
+func relationIDs(tables []string) string {
+	ids := "0"
+	for _, table := range tables {
+		ids += ", to_regclass(" + warehouse.TextLiteral(postgresDialect{}, table) + ")"
+	}
+	return ids
 }
 
 const inThisDatabase = "database = (SELECT oid FROM pg_catalog.pg_database WHERE datname = current_database())"
@@ -137,8 +148,8 @@ func lacksFeature(err error) bool { return errorClass(err) == "42" || errorClass
 // it as it is. Where they differ, the rows that were read belong to no state of the database.
 // Objects from 16384 up are not the system's.
 const (
-	postgresRead = `SELECT string_agg(',' || relation, '') FROM pg_catalog.pg_lock_status()
-		WHERE pid = pg_backend_pid() AND relation >= 16384 AND pg_index_has_property(relation, 'clusterable') IS NULL`
+	postgresRead = `SELECT relation FROM pg_catalog.pg_lock_status()
+		WHERE pid = pg_backend_pid() AND relation >= 16384::oid AND pg_index_has_property(relation, 'clusterable') IS NULL`
 
 	// A row of the catalog whose xmax has committed was changed after the snapshot.
 	xmaxCommitted = `xmax <> 0 AND CASE WHEN age(xmax) <= age((oldest % 4294967296)::text::xid)
@@ -161,9 +172,9 @@ func (l *postgresLink) verify(ctx context.Context) error {
 	if l.pid.Load() == 0 {
 		return nil
 	}
-	read, err := l.firstValue(ctx, postgresRead)
+	read, err := l.unheldRelations(ctx)
 	replaced := ""
-	if read += l.alsoRead; err == nil && read != "" {
+	if err == nil && read != "" {
 		replaced, err = l.firstValue(ctx, strings.Replace(postgresReplaced, "$1", "'{"+read[1:]+"}'", 1))
 	}
 	switch {
@@ -175,4 +186,16 @@ func (l *postgresLink) verify(ctx context.Context) error {
 		return errReplaced
 	}
 	return err
+}
+
+// unheldRelations returns the ids, each after a comma, of what the session has read without
+// having locked it by name before the snapshot. For most checks there are none.
+func (l *postgresLink) unheldRelations(ctx context.Context) (string, error) {
+	query := postgresRead + " AND (relation = ANY (ARRAY[" + relationIDs(l.locked) + "]::oid[])) IS NOT TRUE"
+	result := l.conn.ExecParams(ctx, query, nil, nil, nil, nil).Read()
+	var ids strings.Builder
+	for _, row := range result.Rows {
+		ids.WriteString("," + string(row[0]))
+	}
+	return ids.String() + l.alsoRead, result.Err
 }

@@ -161,6 +161,52 @@ func TestAPartitionAttachedDuringACheckIsNotSeenHalfLoaded(t *testing.T) {
 	}
 }
 
+// None of these loads waits for a lock of the check's. Each commits while the check stands at the gate.
+func TestOtherWaysToReplaceWhatPostgresReads(t *testing.T) {
+	const function = `{scalar: "select in_p(2)", min: 1, max: 1}`
+	for name, c := range map[string]struct{ setUp, load, rule string }{
+		"a schema is swapped": {
+			"create schema live; create table live.p(v int); create schema next; create table next.p(v int)",
+			"insert into next.p values (2); alter schema live rename to old; alter schema next rename to live",
+			`{scalar: "select count(*) from live.p", min: 1, max: 1}`,
+		},
+		"a view is pointed at another table": {
+			"create table blue(v int); create table green(v int); create view p as select * from blue",
+			"insert into green values (2); create or replace view p as select * from green", function,
+		},
+		"a partition is detached": {
+			"create table p(v int) partition by list (v); create table p2 partition of p for values in (2); create table rest partition of p default; insert into p values (2)",
+			"alter table p detach partition p2; insert into p values (2)", function,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			db := gatedPostgres(t)
+			db.Do(t, c.setUp, countFunction("postgres", "in_p", "p where v = k"))
+			wait := newWorld(t, db.reader, "max_queries: 1").start(t.Context(), "{source: db, rules: ["+gatedSQL+", "+c.rule+"]}")
+			db.awaitCheck(t)
+			db.load(t, c.load)
+			db.open()
+			if outcome := wait(); outcome.State != jobs.Passed {
+				t.Errorf("got %+v", outcome)
+			}
+		})
+	}
+}
+
+func TestAGrantOrANewIndexDoesNotRestartACheck(t *testing.T) {
+	t.Parallel()
+	db := gatedPostgres(t)
+	db.Do(t, "create table t(v int); insert into t values (1); create view seen as select * from t")
+	wait := newWorld(t, db.reader, "max_queries: 1").start(t.Context(), on("seen", gatedSQL, `{scalar: "select count(*) from seen where v > 0", max: 1}`))
+	db.awaitCheck(t)
+	db.load(t, "grant select on t, seen to public; create index on t (v); analyze t; insert into t values (2)")
+	db.open()
+	if outcome := wait(); outcome.State != jobs.Passed {
+		t.Errorf("got %+v", outcome)
+	}
+}
+
 // This is how wait_sql reads: it stops at the first row that says yes.
 func TestAResultThatIsReadInPartIsNotOfAReloadedTable(t *testing.T) {
 	t.Parallel()
