@@ -220,6 +220,11 @@ func (s *State) recover(l *live) {
 		return
 	}
 	switch traits := job.Kind.Traits(); {
+	case l.State == jobs.Running && traits.Lingers:
+		s.conclude(l, jobs.Interrupted, jobs.Textf(
+			"Sluice stopped while this ran, so whether it took effect is unknown. Its statement may still be running on the database, "+
+				"and may still commit; wait until it has ended there, and check the table before you rerun it",
+			"运行期间 Sluice 停止，是否已生效未知。语句可能仍在数据库上运行，并可能稍后提交；请等它结束并核实表中数据后再重跑"))
 	case l.State == jobs.Running && traits.Effects && !traits.Resumable:
 		s.conclude(l, jobs.Interrupted, jobs.Textf(
 			"Sluice stopped while this ran, so whether it took effect is unknown; check before you rerun it",

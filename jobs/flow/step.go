@@ -46,6 +46,9 @@ func (s *State) attemptOf(l *live) jobs.Attempt {
 		Job: l.Job, Run: l.ID, Number: l.Attempt, Slot: l.Slot, NextSlot: graph.Slot{Job: l.job, Time: l.Slot}.Next().Time,
 		Started: l.Started, Now: s.now, Checkpoint: l.Checkpoint, Previous: l.Previous, Resumed: l.resumed,
 	}
+	if l.Asked != nil {
+		a.Asked = l.Asked.At
+	}
 	if len(l.Causes) > 0 {
 		if cause, ok := s.Attempt(l.Causes[0]); ok {
 			a.Cause = &cause
