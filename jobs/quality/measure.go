@@ -115,8 +115,10 @@ func (v view) sumTerms(sql string) []sumTerm {
 	return terms
 }
 
-func (m measureSQL) averages() bool {
-	return slices.ContainsFunc(m.sums, func(t sumTerm) bool { return t.Average })
+// isCoarse reports whether the engine's own answer can be far off. MySQL rounds a small average
+// to 0, and PostgreSQL adds 32-bit floats in 32 bits, which loses whole rows of a large table.
+func (m measureSQL) isCoarse() bool {
+	return slices.ContainsFunc(m.sums, func(t sumTerm) bool { return t.Average || t.floatBits == 32 })
 }
 
 // parts lists the aggregates that are selected beside the user's.
@@ -212,12 +214,20 @@ func (m measureSQL) read(value warehouse.Value, rows int64, parts []warehouse.Va
 	case value.Class == warehouse.Text && m.uuids:
 		found.operand.Class = warehouse.UUID
 	}
-	number, ok := value.Number()
-	if !ok || !value.Class.IsNumber() {
+	mayBeRounded := len(parts) > 0 || m.divides || value.Class == warehouse.Float
+	if !value.Class.IsNumber() || !mayBeRounded {
 		return found
 	}
-	if found.estimate, found.fromParts = m.fromParts(value, parts); !found.fromParts {
+	number, finite := value.Number()
+	if !finite {
+		return found
+	}
+	found.estimate, found.fromParts = m.fromParts(value, parts)
+	switch {
+	case !found.fromParts:
 		found.margin = m.margin(value.Class, number, rows)
+	case found.operand.FloatBits == 32 && number.Sub(found.number).Abs().GreaterThan(found.margin):
+		found.value = warehouse.FloatValue(found.number.InexactFloat64(), 32)
 	}
 	return found
 }
@@ -262,7 +272,12 @@ func (e *evaluation) measureInScan(m measureSQL) func() measurement {
 		if !slices.ContainsFunc(tallies, func(t *tally) bool { return !t.done }) {
 			parts = mapped(tallies, func(t *tally) warehouse.Value { return t.value })
 		}
-		return m.read(e.value, e.result.Checked, parts)
+		found := m.read(e.value, e.result.Checked, parts)
+		if found.value != e.value {
+			e.value = found.value
+			e.result.Value = e.shown(e.value)
+		}
+		return found
 	}
 }
 
@@ -278,13 +293,13 @@ func compareMeasurements(own, other measurement, tolerance margin) (agreement, e
 	if err != nil {
 		return agreement{}, fmt.Errorf("the two sides give different types: %w; cast one of them", err)
 	}
-	equal := comparison.Equal(own.value, other.value)
+	isNaN := own.value.Class.IsNumber() && own.value.Raw() == "NaN"
+	if (!own.fromParts || !other.fromParts) && comparison.Equal(own.value, other.value) {
+		return agreement{agree: !isNaN}, nil
+	}
 	a, b, numbers := comparison.Numbers(own.value, other.value)
 	if !numbers {
-		return agreement{agree: equal && (!own.value.Class.IsNumber() || own.value.Raw() != "NaN")}, nil
-	}
-	if equal && (!own.fromParts || !other.fromParts) {
-		return agreement{agree: true}, nil
+		return agreement{}, nil
 	}
 	shown := a.Sub(b)
 	if own.fromParts {

@@ -16,6 +16,7 @@ func TestAnExpressionThatIsNoAggregateJudgesNoRow(t *testing.T) {
 			"a", "abs(a)", "sum(a) + b", "round(sum(a) + t.b)", `sum(a) + "b" * 0 + b`, "coalesce(b, max(a))", "max(a, b)",
 			"sum(a) over ()", "count(*) over ()", "row_number() over (order by id)", "case when b > 0 then count(*) end",
 			"(select max(a) from u) + b", "(select u.a from u where u.id = t.id)", "any_value(a)", "count(*) + _rowid_",
+			"(select abs(a) from t)", "count(*) + (select max(a) from t group by b)",
 		} {
 			w.expect("t", `{metric: `+quoted(sql)+`, max: 100000}`, "FAILED",
 				`{reconcile: `+quoted(sql)+`, with: {table: t}}`, "FAILED",
@@ -26,6 +27,7 @@ func TestAnExpressionThatIsNoAggregateJudgesNoRow(t *testing.T) {
 			"abs(min(a))": "7000", "sum(a) + max(b)": "3007", "count(distinct b)": "3", "sum(abs(a))": "17004",
 			"case when count(*) > 0 then max(day) else 0 end": "1", "count(*) - (select count(*) from u)": "2",
 			"(select max(a) from u where b = 3)": "3", "cast(max(b) as decimal(9, 0))": "3", "max(coalesce(a, b))": "9999",
+			"(select a from u)": "3", "case when max(b) in (select b from t) then 1 end": "1",
 			"(select max(n) from (select row_number() over (order by id) as n from t) numbered)": "3",
 		} {
 			w.expect("t", `{metric: `+quoted(sql)+`, min: 0}`, "PASS 0/3 ="+want, `{reconcile: `+quoted(sql)+`, with: {table: t}}`, "PASS")
@@ -118,4 +120,16 @@ func TestOneCentOfALargeDecimalIsFound(t *testing.T) {
 		`{reconcile: "sum(case when f > 0 then v end)", with: {source: far}}`, "NOT_PASS",
 		`{reconcile: sum(v), tolerance: 0.01, with: {source: far}}`, "PASS",
 	)
+}
+
+func TestAMetricIsNotJudgedByItsEnginesRounding(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, _ string, db servers.Database) {
+		// PostgreSQL adds reals as reals, and each 1 is then lost. MySQL prints this average as 0.0000.
+		db.Do(t, numbers(4), `create table t(r float4, failed int); insert into t values (16777216, 1);
+			insert into t select 1, 0 from n, digits where d < 3`)
+		newWorld(t, db).expect("t",
+			`{metric: sum(r), max: 16800000}`, "NOT_PASS 0/30001 =16807216",
+			`{metric: avg(failed), max: 0}`, "NOT_PASS",
+		)
+	})
 }

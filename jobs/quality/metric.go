@@ -32,8 +32,8 @@ func (r *metric) bind(ctx context.Context, e *evaluation) (p probe, err error) {
 		return p, err
 	}
 	p.aggregate = m.sql
-	// An engine may round an average to 0, and a sum of floats seldom hits one value exactly.
-	if r.bounds.isZero() || !m.averages() && !r.bounds.isOneValue() {
+	// A sum of doubles is close enough for bounds, unless they ask for one value.
+	if r.bounds.isZero() || !m.isCoarse() && !r.bounds.isOneValue() {
 		m.sums = nil
 	}
 	measured := e.measureInScan(m)
@@ -47,8 +47,9 @@ func (r *metric) bind(ctx context.Context, e *evaluation) (p probe, err error) {
 		}
 	}
 	p.judge = func() (verdict, error) {
+		found := measured()
 		e.keepMeasurement()
-		v, err := r.bounds.judgeMeasurement(e, measured())
+		v, err := r.bounds.judgeMeasurement(e, found)
 		if err != nil || v.broken || earlier == nil || e.value.IsNull() {
 			return v, err
 		}

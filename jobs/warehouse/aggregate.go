@@ -33,11 +33,14 @@ func CheckAggregate(ctx context.Context, q Querier, d Dialect, table Table, expr
 	if loose, ok := d.(LooseGrouper); !ok || !loose.GroupsLoosely() || q == nil {
 		return nil
 	}
-	return aggregateCheck{querier: q, syntax: d.Syntax(), table: table, sql: expression, tokens: tokens}.run(ctx)
+	c := aggregateCheck{querier: q, syntax: d.Syntax(), table: table, sql: expression, tokens: tokens}
+	if err := c.checkColumns(ctx); err != nil {
+		return err
+	}
+	return c.checkSubqueries(ctx)
 }
 
-// aggregateCheck takes the aggregates out of an expression, and has the server read what is
-// left without the table. If it cannot, what is left names a column.
+// aggregateCheck asks a server that groups loosely about an expression.
 type aggregateCheck struct {
 	querier Querier
 	syntax  Syntax
@@ -46,7 +49,9 @@ type aggregateCheck struct {
 	tokens  []token
 }
 
-func (c aggregateCheck) run(ctx context.Context) error {
+// checkColumns takes the aggregates out of the expression, and has the server read what is
+// left without the table. If it cannot, what is left names a column.
+func (c aggregateCheck) checkColumns(ctx context.Context) error {
 	rest, _ := c.withoutAggregates(func(call []token) (bool, error) { return isUsualAggregate(call), nil })
 	if ok, err := c.needsNoRow(ctx, rest); ok || err != nil {
 		return err
@@ -68,6 +73,37 @@ func (c aggregateCheck) run(ctx context.Context) error {
 		}
 	}
 	return errors.New("the SQL reads a single row, so it is not one value for the table; put each column inside an aggregate such as sum or max")
+}
+
+// checkSubqueries refuses one that stands for a value and has several rows, of which SQLite takes the first.
+func (c aggregateCheck) checkSubqueries(ctx context.Context) error {
+	for open := 0; open < len(c.tokens); open++ {
+		if !startsSubquery(c.tokens, open) {
+			continue
+		}
+		isSet := open > 0 && c.tokens[open-1].is("in", "exists", "any", "some", "all")
+		subquery := c.tokens[open : closingParenthesis(c.tokens, open)+1]
+		open += len(subquery) - 1
+		if isSet || selectsOneAggregate(subquery) {
+			continue
+		}
+		// One that cannot run alone stands inside an aggregate, and refers to its row.
+		_, err := One(ctx, c.querier, "SELECT 1 FROM "+span(c.sql, subquery)+" sluice_rows LIMIT 2")
+		if errors.Is(err, ErrManyRows) {
+			return errors.New("a subquery has more than one row, so it is not one value; use an aggregate in it, such as sum or max")
+		}
+		if err := unlessRefused(ctx, err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// selectsOneAggregate spares the common (SELECT count(*) FROM …) a second run.
+func selectsOneAggregate(subquery []token) bool {
+	first := subquery[2:]
+	mayHaveRows := slices.ContainsFunc(subquery, func(t token) bool { return t.is("group", "union", "over") })
+	return len(first) > 2 && isUsualAggregate(first) && !mayHaveRows
 }
 
 // NotAggregated is the error for a column that stands outside any aggregate.

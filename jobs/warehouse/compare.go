@@ -84,7 +84,7 @@ func (c Comparison) Equal(own, other Value) bool {
 	if own.IsNull() || other.IsNull() {
 		return own.IsNull() && other.IsNull()
 	}
-	if c.Key(own) == c.Reversed().Key(other) {
+	if own == other && own.Class == Decimal || c.Key(own) == c.Reversed().Key(other) {
 		return true
 	}
 	a, b, numbers := c.Numbers(own, other)
