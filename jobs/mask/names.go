@@ -15,6 +15,7 @@ type phrase []word
 type finding struct {
 	attribute meaning
 	weak      bool // a bare role, `account` or `pass`: if it is a number, it is a key or a count
+	textual   bool // if it is a number, it is a warehouse's key: session_key
 	loose     bool // unknown words follow the attribute, so they may be what the phrase is about
 }
 
@@ -86,7 +87,7 @@ func (p phrase) attributeAt(i int) finding {
 	case w.is(address):
 		return addressOf(owner)
 	case w.is(secret):
-		return finding{attribute: secret, weak: w.is(weakSecret)}
+		return finding{attribute: secret, weak: w.is(weakSecret), textual: strings.HasSuffix(w.text, "key")}
 	case w.is(phone | mail | document | personName | birth):
 		return finding{attribute: w.meaning & (phone | mail | document | personName | birth)}
 	case w.is(nameWord) && (ofPerson || isLast && (w.text == "xm" || w.text == "名字" && i == 0)):
@@ -134,7 +135,7 @@ func (f finding) kind(class warehouse.Class) Kind {
 		return Ordinary
 	case class.IsTime() && f.attribute != birth:
 		return Ordinary
-	case class.IsNumber() && (f.weak || f.loose || f.attribute&(mail|personName|address) != 0):
+	case class.IsNumber() && (f.weak || f.textual || f.loose || f.attribute&(mail|personName|address) != 0):
 		return Ordinary
 	case f.attribute&(secret|birth) != 0:
 		return Hidden

@@ -11,11 +11,11 @@ func TestNamesGiveTheKind(t *testing.T) {
 	for want, names := range map[Kind]string{
 		Identity: `借款人 担保人 共同借款人 户名 客户名称 收款户名 开户名 法人代表 配偶姓名 紧急联系人2 抵押人名称 户籍地 居住地 客戶名稱 擔保人 戶名 通訊地址
 			khmc czkhxm nam_cust_mid pye_nm KHXM jkrxm dbrmc skrhm jtdz txdz cust_nm CUSTNAME CustNm cust_full_name acct_nm payee_name BorrowerName co_borrower guarantor
-			name_of_borrower beneficiary cardholder spouse_nm legal_rep fname last_nm jiekuanren kehu_mingcheng addr_line1 home_addr billingaddress`,
+			name_of_borrower beneficiary cardholder name_on_card spouse_nm legal_rep fname last_nm jiekuanren kehu_mingcheng addr_line1 home_addr billingaddress`,
 		Contact: `收款账号 还款账户 银行帐号 证件号码 证件编号 联系号码 收款帳號 手機號碼 车牌号 微信号 纳税人识别号 acct_no dwlxrdh oppsacno pye_acct_nb email_id ACCTNO acct_nbr ac_no payer_acct
 			bank_account_number card_nbr cert_no cert_id id_num idnbr tax_id national_id drivers_license_no skzh khsfzh jkrzjhm dbrdh khsjh
 			mbl_no cust_tel cellphone phone_enc mobile_md5 emails phone_numbers contact_no alipay_account 手机号_加密 ｐｈｏｎｅ`,
-		Hidden: `pass user_pass db_pass credential credentials pin_code pin PINBlock passwd loginpwd pay_password secret_key AccessKeySecret
+		Hidden: `pass prev_pass user_pass db_pass credential credentials pin_code pin PINBlock passwd loginpwd pay_password secret_key AccessKeySecret
 			api_key refresh_token otp sms_code security_answer cvv2 salt birth_dt date_of_birth dob csrq 交易密码 验证码 密鑰 出生年月`,
 	} {
 		for name := range strings.FieldsSeq(names) {
@@ -95,6 +95,7 @@ func TestTypesAndValuesCount(t *testing.T) {
 		{Column{Name: "acct_no", Class: warehouse.Decimal}, "6217001200020945800", "621************5800"},
 		{Column{Name: "email", Class: warehouse.Integer}, "1", "1"},
 		{Column{Name: "pass", Class: warehouse.Integer}, "17", "17"},
+		{Column{Name: "session_key", Class: warehouse.Integer}, "1007", "1007"},
 		{Column{Name: "pin", Class: warehouse.Integer}, "1234", "***"},
 		{Column{Name: "借款人", Class: warehouse.Integer}, "1007", "1007"},
 		{Column{Name: "password_changed", Class: warehouse.Date}, "2027-01-02", "2027-01-02"},

@@ -69,9 +69,9 @@ var vocabulary = []struct {
 		sfz zjh zjbh gmsfhm hzhm yhk yhkh yhzh kahao cph cphm nsrsbh
 		身份证 身分证 身份号 证件号 证件编号 证件编码 证号 护照 驾驶证 驾照 身份号码 身份编号 军官证 通行证 居住证 社保号 社保卡 医保卡 社会保障号 税号 纳税人识别号 纳税识别号
 		银行卡 信用卡 借记卡 储蓄卡 工资卡 卡号 车牌 统一编号`},
-	{personName | embedded, `realname fullname firstname lastname surname nickname username xingming`},
+	{personName | embedded, `realname fullname firstname lastname surname nickname username xingming renmingcheng`},
 	{personName, `middlename givenname familyname truename maidenname forename legalname preferredname fname lname mname uname nick
-		firstnm lastnm middlenm fullnm realnm givennames loginname screenname spousename byname weixinname wechatname huming nicheng zsxm yhm
+		firstnm lastnm middlenm fullnm realnm givennames loginname screenname nameoncard embossname embossedname byname weixinname wechatname huming nicheng zsxm yhm
 		姓名 中间名 姓氏 户名 昵称 微信名 曾用名 真名`},
 	{address | embedded, `address addr dizhi zhuzhi`},
 	{address, `addresses addres adress adresse adr lineone linetwo linethree addrs street residence domicile houseno housenumber zzdz jtzz jtdz txdz lxdz hjdz jzdz xxdz shdz czdz
@@ -80,12 +80,12 @@ var vocabulary = []struct {
 	{birth, `birth brith brithday dob bday brth brthdy born dateofbirth csrq csny 生日 出生`},
 	{secret | embedded, `password passwd passphrase pwd`},
 	{secret, `passwords passcode upass upw passowrd pasword passord secert sercet pswd psw pword secret secrets credential credentials creds apikey accesskey accesskeyid secretid privatekey privkey
-		appkey authkey signkey signingkey sessionkey encryptionkey aeskey masterkey developerkey licensekey clientkey mchkey paykey
+		appkey authkey signkey signingkey sessionkey encryptionkey aeskey masterkey developerkey licensekey sesskey mapkey mchkey paykey
 		pin pinblock cvv cvc cvn otp totp jwt seedphrase authorization cookie cookies jsessionid phpsessid
 		smscode authcode verifycode verificationcode authorizationcode securitycode accesscode resetcode recoverycode recoverycodes backupcodes activationcode
-		keyhash loginhash resethash authhash resetkey activationkey securitykey serverkey hmackey signaturekey transactionkey
+		keyhash loginhash resethash authhash resetkey activationkey securitykey serverkey hmackey signaturekey
 		securityanswer secretanswer trackdata mima dlmm jymm zfmm yzm miyao
-		助记词 密码 口令 密钥 秘钥 私钥 令牌 验证码 安全码 密保答案 盐值 磁道`},
+		助记词 密码 口令 密钥 秘钥 钥匙 私钥 令牌 验证码 安全码 密保答案 盐值 磁道`},
 	{secret | weakSecret, `token salt psalt`},
 	{weakSecret, `pass pw mm cred`},
 	{weakContact, `dh sj yx zh zj cell card ph 微信`},
@@ -95,15 +95,16 @@ var vocabulary = []struct {
 	{account | embedded, `acct`},
 	{account, `account acc accnt acnt zhanghao zhanghu 账号 账户`},
 	{numbered, `id identity ident bank ic cer cert crdt card cc license licence lic lice plate tax taxpayer contact ac act cell home policyholder
-		other to from caller callee calling called cellular nic social national insurance pension voter visa permit wallet
+		emergency office other to from caller callee calling called cellular nic social national insurance pension voter visa permit wallet
 		car vehicle dl zj zhengjian 证件 联系 卡 公积金 社保`},
 	{numbering, `no nos num nbr nr nb number numbers hao haoma hm 号 号码`},
 
 	{person, `borrower coborrower guarantor cosigner coapplicant applicant debtor obligor mortgagor pledgor payee payer payor remitter drawee
 		beneficiary holder cardholder accountholder policyholder insured nominee spouse guardian nextofkin witness plaintiff defendant
-		father mother salesman salesperson pyr pye replyto payto deliverto soldto attn attention careof linker linkman trustee heir
+		cardowner ccowner accountowner father mother salesman salesperson pyr pye replyto payto deliverto soldto attn attention careof linker linkman trustee heir
 		consignee addressee sender signer signatory recipient receiver contact contacts person legalrep legalrepresentative corprepr
 		jkr gtjkr dbr bzr dyr czr skr fkr hkr ckr lxr shr sjr jjr sqr tbr bbr bbxr syr fzr jbr frdb fddbr
+		toubaoren beibaoren beibaoxianren shouyiren diyaren daikuanren huankuanren chujieren jingbanren dailiren
 		jiekuanren danbaoren baozhengren shoukuanren fukuanren lianxiren shouhuoren shoujianren shenqingren chikaren fuzeren faren peiou
 		人 员 人员 店长 法人代表 配偶 户主 车主 业主 房东 原告 被告 监护 父亲 母亲 客户经理 业务员 催收员 信贷员`},
 	{role, `customer cust cst cus client clnt cif user usr member mbr buyer purchaser seller owner lender creditor investor shareholder lessee
@@ -111,16 +112,18 @@ var vocabulary = []struct {
 		author reviewer approver auditor creator referrer referee inviter candidate patient doctor student teacher
 		driver passenger guest visitor subscriber donor wife husband mate child dependent relative kin nok parents son daughter brother sister colleague friend emergency
 		emerg cosign consumer shopper renter landlord proprietor founder director chairman principal representative rep assistant
+		modifier updater createdby updatedby modifiedby personnel referer physician executor hr sponsor resident
+		proposer claimant depositor transferor transferee assignor surety endorser drawer attendee participant volunteer
 		promoter invitee introducer recommender recruiter interviewer trainer advisor adviser consultant counselor clerk cashier
 		courier nurse lawyer attorney notary appraiser assessor underwriter checker maker submitter requester reporter assignee
 		family individual indv party counterparty cpty man people rcvr rcv benef bene guar borr brwr
 		ship shipto billto shipping billing kh yh yg hy fr po kehu yonghu yuangong huiyuan
-		客户 用户 会员 员工 职工 买家 卖家 买方 卖方 患者 学生 学员 教师 老师 医生 司机 乘客 旅客 亲属 家属 家长 子女 股东 经理 主管 管理员 柜员 者
+		客户 用户 会员 员工 职工 买家 卖家 买方 卖方 患者 学生 学员 教师 老师 医生 司机 乘客 旅客 住户 访客 租客 顾客 储户 农户 亲属 家属 家长 子女 股东 经理 主管 管理员 柜员 者
 		对方 对手 对手方 收款方 付款方 借款方 担保方 甲方 乙方 本人 个人`},
-	{action, `borrow invite apply create update audit approve handle recommend lead operate urge`},
+	{action, `to from delivery created updated modified borrow invite apply create update audit approve handle recommend lead operate urge`},
 	{payment, `bank pay payment repay repayment receipt receive recv collection settle settlement refund deposit debit payout withdraw
 		salary alipay paypal loan remit sk fk hk df jk dk js shoukuan fukuan huankuan yinhang 银行 收款 付款 还款 放款 扣款 打款 退款 结算 支付宝`},
-	{system, `login db database smtp ftp sftp ssh mysql redis proxy root app api auth access refresh session wifi trade old new my dl jy zf`},
+	{system, `login db database smtp ftp sftp ssh mysql redis proxy root app api auth access refresh session wifi trade old new prev previous temp tmp my dl jy zf`},
 	{machine, `ip ipv mac url uri link web website host server remote local peer proxy listen bind node gateway api service callback notify
 		redirect contract memory base executor broker registry image img pic picture photo avatar icon logo file video download upload annex attachment qrcode page html path
 		网络 测试 返回 素材 二维码 链接 网站 网页 页面 图片 图标 头像 照片 文件 附件 视频 音频 下载 接口 请求 回调 通知 跳转 访问 路由 服务 服务器 主机 网关 执行器 资源 存储 菜单 合约 物理`},
