@@ -333,3 +333,31 @@ func TestALongCheckGivesWayToSQLitesWriter(t *testing.T) {
 		t.Errorf("got %+v", outcome)
 	}
 }
+
+// Watching for loaders takes a connection, which must not be one that a job needs.
+func TestAnAccountWithJustMaxQueriesConnectionsServesEveryJob(t *testing.T) {
+	t.Parallel()
+	db := gatedPostgres(t)
+	db.Do(t, "create table t(v int); insert into t values (1); alter role reader_"+databaseName(db.Database)+" connection limit 2")
+	w := newWorld(t, db.reader, "max_queries: 2")
+	wait := w.start(t.Context(), "{source: db, rules: ["+gatedSQL+"]}")
+	eventually(t, db.Database, "select count(*) = 1 from pg_stat_activity where datname = current_database() and application_name = 'sluice lookout'")
+	w.expect("t", `{not_null: v}`, "PASS")
+	db.open()
+	if outcome := wait(); outcome.State != jobs.Passed {
+		t.Errorf("got %+v", outcome)
+	}
+}
+
+// The statement that takes the locks must not also do the query's work.
+func TestMySQLFamilyEvaluatesAViewOnce(t *testing.T) {
+	t.Parallel()
+	db := engines[len(engines)-1].open(t)
+	db.Do(t, "create table t(v int); insert into t values (1)",
+		"create function counted() returns int deterministic return @calls := coalesce(@calls, 0) + 1",
+		"create view total as select sum(v * counted()) as calls from t")
+	outcome := newWorld(t, db).step(t.Context(), `{source: db, rules: [{scalar: "select calls from total where if(1, 1, counted())", min: 1, max: 1}]}`)
+	if outcome.State != jobs.Passed {
+		t.Errorf("got %+v", outcome)
+	}
+}
