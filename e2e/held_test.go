@@ -159,6 +159,35 @@ func TestRenamingAJobBackRepeatsNothing(t *testing.T) {
 	p.wantJournal("fill 01-01 03")
 }
 
+func TestAPauseFollowsARename(t *testing.T) {
+	const config = "jobs:\n  load: {schedule: '0 3 * * *', LOAD}"
+	p := startPipeline(t, "2027-01-01T02:00:00Z", config)
+	p.MustDo("pause load")
+	p.Reload(pipelineConfig(strings.Replace(config, "load", "fill", 1)))
+	p.At("2027-01-01T03:00:00Z")
+	p.waits("fill", "paused by admin")
+	p.awaitPost("resume fill")
+}
+
+func TestAGroupCanDecideAboutARemovedGateThatItsRouteNamed(t *testing.T) {
+	const config = `
+people: {lin: {token: lin-token-0123456789}}
+grants: [{who: [lin], can: [approve]}]
+routes: [{jobs: [gate, load], to: [oncall]}]
+` + gated
+	p := startPipeline(t, "2027-01-01T17:00:00Z", config)
+	p.At("2027-01-01T18:30:00Z").Await("gate", "not_passed")
+	p.Reload(pipelineConfig(gateEdits["rename"].Replace(config)))
+	p.At("2027-01-02T01:00:00Z")
+	p.awaitPost("load", "Held", "Blocked by gate", "no longer in the config")
+
+	lin := newVisitor(t, p.URL, "lin-token-0123456789")
+	inRoom := lin.form("approve gate --date 2027-01-01T18:00 --attempt 1")
+	inRoom.Set("room", "oncall")
+	lin.post("/do", inRoom).want(t, 200)
+	p.Await("load", "passed")
+}
+
 // restoreFixture puts a stored backup in place as the service's data folder.
 func (p *pipeline) restoreFixture(path string) {
 	p.t.Helper()

@@ -39,6 +39,7 @@ func TestARunIsStaleWhileAnUpstreamRunHasLostItsRelease(t *testing.T) {
 		says(t, p.Do("status "+job+" --date 2027-01-02"), 200, "!tale")
 	}
 	says(t, p.Do("status --date 2027-01-01"), 200, "report 2027-01-01: passed, stale")
+	newVisitor(t, p.URL, p.Token()).get("/runs/"+p.Latest("report 2027-01-01").ID).want(t, 200, "Stale: gate", "verdict warn")
 	rerun := says(t, p.Do("why report --date 2027-01-01"), 200, "stale", "gate · 2027-01-01", "not passed").Button("Rerun")
 
 	p.open("gate", "01-01")

@@ -26,6 +26,9 @@ type Job struct {
 	Owners   []string // people, with groups expanded
 	Severity Severity
 	Notify   []string
+	// RoutedTo is the channels of the routes that pick it by name. Those routes go when it
+	// does, and the channels must still be able to decide about its runs.
+	RoutedTo []string
 	Template string // overrides the wording of its messages
 	Due      *Due
 

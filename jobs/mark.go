@@ -19,12 +19,12 @@ type Mark struct {
 	Kind     string
 	Project  string
 	Severity Severity
-	Notify   []string
+	Notify   []string // with the channels of the routes that named it
 	After    []Upstream
 
 	Former      []FormerUpstream
-	Entered     time.Time // when the job was last added to the config
 	Left        time.Time // when it was removed; zero while it is in the config
+	Replaced    bool      // a job like it was added while it was away, and may have done its work
 	Interrupted []Ref     // the attempts that were waiting to start when it was removed
 }
 

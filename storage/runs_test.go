@@ -73,6 +73,7 @@ func TestEveryFieldComesBack(t *testing.T) {
 	s := openIn(t, t.TempDir())
 	run, mark, backfill, event, entry := filled[jobs.Run](), filled[jobs.Mark](), filled[jobs.Backfill](), filled[jobs.Event](), filled[jobs.AuditEntry]()
 	run.State, event.Seq = jobs.Waiting, 1
+	run.Stale = nil // worked out when the run is shown
 	commit(t, s, jobs.Change{
 		Runs: []jobs.Run{run}, Marks: []jobs.Mark{mark}, Backfills: []jobs.Backfill{backfill}, Events: []jobs.Event{event},
 		Audit: []jobs.AuditEntry{entry}, Receipt: &jobs.Receipt{ID: "r", Answer: []byte("yes")},

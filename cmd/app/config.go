@@ -196,4 +196,7 @@ func (c *Config) loadChat(env Env, file configs.Node, r root, old *Config) {
 	c.Routes = route.Load(r.Channels, r.Routes, route.Env{
 		Platforms: c.loadPlatforms(env, file, old), People: c.People, Language: c.Language, PublicURL: c.PublicURL, Jobs: routed,
 	})
+	for _, job := range c.Graph.Jobs() {
+		job.RoutedTo = c.Routes.ByName(job)
+	}
 }

@@ -9,24 +9,16 @@ import (
 	"github.com/sluicebot/sluice/jobs/graph"
 )
 
-const (
-	// briefAbsence is how long a job may be missing from the config and still go on by itself.
-	briefAbsence = 24 * time.Hour
-	// renameLookback bounds the search for the unreleased runs of a job that may have been renamed.
-	renameLookback = 62 * 24 * time.Hour
-)
+// briefAbsence is how long a job may be missing from the config and still go on by itself.
+const briefAbsence = 24 * time.Hour
 
 // edit is one change of config, with the marks as they were before it.
 type edit struct {
 	*State
 	before map[string]jobs.Mark
 
-	lastEntered map[role]time.Time // when a job of each role was last added to the config
-	suspects    []*jobs.Job        // see removedGates; nil until it is needed
+	suspects []*jobs.Job // see removedGates; nil until it is needed
 }
-
-// role is what stays the same when a job is renamed.
-type role struct{ kind, project string }
 
 // Configure switches to a new config. Attempts under way finish with the old one.
 func (s *State) Configure(g *graph.Graph) {
@@ -37,15 +29,10 @@ func (s *State) Configure(g *graph.Graph) {
 
 func (s *State) configure(g *graph.Graph) {
 	s.Graph, s.now = g, s.now.In(g.Zone)
-	e := &edit{State: s, before: map[string]jobs.Mark{}, lastEntered: map[role]time.Time{}}
+	e := &edit{State: s, before: map[string]jobs.Mark{}}
 	for name, lane := range s.lanes {
-		mark := lane.mark
-		if mark.Job == "" {
-			continue
-		}
-		e.before[name] = mark
-		if r := (role{mark.Kind, mark.Project}); mark.Entered.After(e.lastEntered[r]) {
-			e.lastEntered[r] = mark.Entered
+		if lane.mark.Job != "" {
+			e.before[name] = lane.mark
 		}
 	}
 	for _, job := range g.Jobs() {
@@ -59,6 +46,7 @@ func (s *State) configure(g *graph.Graph) {
 	for _, job := range g.Jobs() {
 		e.describe(s.lanes[job.Name], job)
 	}
+	e.followRenames()
 	e.restoreReturned()
 	e.revisitRuns()
 }
@@ -89,13 +77,10 @@ func (e *edit) describe(la *lane, job *jobs.Job) {
 	mark.Kind = job.KindName
 	mark.Project = job.Project
 	mark.Severity = job.Severity
-	mark.Notify = job.Notify
+	mark.Notify = slices.Concat(job.Notify, job.RoutedTo)
 	mark.After = make([]jobs.Upstream, len(job.After))
 	for i, dep := range job.After {
 		mark.After[i] = jobs.Upstream{Dependency: dep, Schedule: e.Mark(dep.Job).Schedule, Cadence: e.Graph.Job(dep.Job).Cadence()}
-	}
-	if old.Job == "" || !old.Left.IsZero() {
-		mark.Entered = e.now
 	}
 	mark.Former = e.formerUpstreams(old, job, mark.After)
 	same := old.Kind == mark.Kind && old.Project == mark.Project && old.Severity == mark.Severity &&
@@ -136,61 +121,6 @@ func (e *edit) formerUpstreams(old jobs.Mark, job *jobs.Job, current []jobs.Upst
 	return formers
 }
 
-// guessUpstreams returns what a job may have waited for before, when no mark says: it
-// is new, perhaps by a rename, or its mark is from format 1. A wrong guess costs an
-// approval, and a missing one would let bad data through.
-func (e *edit) guessUpstreams(old jobs.Mark, job *jobs.Job) []jobs.Upstream {
-	var guessed []jobs.Upstream
-	for _, dep := range job.After {
-		if before, known := e.before[dep.Job]; known && before.Left.IsZero() {
-			if old.Job != "" {
-				guessed = append(guessed, upstreamOf(before, dep.Offset))
-			}
-			continue
-		}
-		// The upstream job is new too, and may be a removed gate under another name.
-		up := e.Graph.Job(dep.Job)
-		for _, gate := range e.removedGates() {
-			mark := e.before[gate.Name]
-			if gate.Project == up.Project && (mark.Kind == "" || mark.Kind == up.KindName) {
-				guessed = append(guessed, upstreamOf(mark, dep.Offset))
-			}
-		}
-	}
-	return guessed
-}
-
-// removedGates returns the jobs that are not in the config, have recent runs that did
-// not pass, and had a job waiting for them as far as is known.
-func (e *edit) removedGates() []*jobs.Job {
-	if e.suspects != nil {
-		return e.suspects
-	}
-	e.suspects = []*jobs.Job{}
-	waitedFor := map[string]bool{}
-	for _, mark := range e.before {
-		for _, up := range mark.After {
-			waitedFor[up.Job] = true
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(e.before)) {
-		if e.Graph.Job(name) == nil && (waitedFor[name] || e.before[name].Kind == "") && e.hasUnpassedRuns(name) {
-			e.suspects = append(e.suspects, e.JobOrRemoved(name))
-		}
-	}
-	return e.suspects
-}
-
-func (e *edit) hasUnpassedRuns(job string) bool {
-	found := slices.ContainsFunc(e.lane(job).runs, func(l *live) bool { return !l.Released() })
-	query := jobs.Query{Job: job, From: e.now.Add(-renameLookback), States: []jobs.State{jobs.NotPassed, jobs.Failed, jobs.Interrupted}}
-	e.fail(e.store.Scan(query, func(jobs.Brief) bool {
-		found = true
-		return false
-	}))
-	return found
-}
-
 // restoreReturned deals with the jobs that are back in the config. After a brief absence
 // a job goes on as after a downtime. Otherwise its slots are reported as missed, and a person decides.
 func (e *edit) restoreReturned() {
@@ -201,20 +131,17 @@ func (e *edit) restoreReturned() {
 		if left.IsZero() {
 			continue
 		}
+		mayRepeat := la.mark.Replaced && job.Kind.Traits().Effects
 		la.mark.Left, la.mark.Interrupted = time.Time{}, nil
+		la.mark.Replaced = false
 		e.marked[la] = true
-		if e.now.Sub(left) <= briefAbsence && !e.mayHaveBeenReplaced(job, left) {
+		if e.now.Sub(left) <= briefAbsence && !mayRepeat {
 			e.resume(interrupted)
 		} else if !la.mark.Next.IsZero() && !la.mark.Next.After(e.now) {
 			missed = append(missed, la)
 		}
 	}
 	e.open(missed, 0, whileRemoved)
-}
-
-// mayHaveBeenReplaced reports whether a job's side effects may have taken place under another name while it was away.
-func (e *edit) mayHaveBeenReplaced(job *jobs.Job, left time.Time) bool {
-	return job.Kind.Traits().Effects && !e.lastEntered[role{job.KindName, job.Project}].Before(left)
 }
 
 // resume puts back to waiting the attempts that their job's removal interrupted, unless someone has decided about them.

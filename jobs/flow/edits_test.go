@@ -118,8 +118,8 @@ func (s *simulation) randomEdit() {
 		s.commit()
 	}
 	for name, was := range paused {
-		if s.paused[name] != was {
-			s.Fatalf("an edit changed whether %s is paused", name)
+		if was && !s.paused[name] {
+			s.Fatalf("an edit ended the pause of %s", name)
 		}
 	}
 }
