@@ -104,6 +104,6 @@ func (s *keyedScanner) element(i int) int {
 	if closing == "<" && closed && !strings.HasPrefix(rest, "/") || !closed && strings.HasPrefix(content, " ") {
 		return i + 1
 	}
-	s.star(span{start: start, end: start + len(content)}, k.kindOf(content))
+	s.star(span{start: start, end: start + len(content)}, k.kindOf(content, true))
 	return start + len(content)
 }

@@ -3,6 +3,7 @@ package mask
 import (
 	"encoding/base64"
 	"strings"
+	"unicode/utf8"
 )
 
 var (
@@ -72,6 +73,9 @@ func indexOpenings() *[256][]opening {
 	add(privateKey, "PRIVATE KEY-----", "PRIVATE KEY BLOCK-----")
 	add(quotedPassword, "identified by ", "IDENTIFIED BY ", "password ", "PASSWORD ")
 	add(nextWord, "--password ", "--token ", "--secret ", "--api-key ")
+	add(userAndPassword, "-u ", "--user ")
+	add(storageKey, "AccountKey=")
+	add(spokenPassword, "密码是", "密码为", "口令是", "口令为", "验证码是", "验证码为")
 	return &index
 }
 
@@ -230,4 +234,28 @@ func nextWord(text string, _, after int) span {
 		return span{}
 	}
 	return span{start: after, end: spaces.next(text, after)}
+}
+
+// userAndPassword finds the password in curl's -u user:password.
+func userAndPassword(text string, _, after int) span {
+	colon := tokenBytes.skip(text, after)
+	if colon == after || !strings.HasPrefix(text[colon:], ":") {
+		return span{}
+	}
+	return span{start: colon + 1, end: wordEnds.next(text, colon)}
+}
+
+// storageKey finds the key in Azure's connection strings. As a column, account_key is no secret.
+func storageKey(text string, _, after int) span {
+	return span{start: after, end: base64Bytes.skip(text, after)}
+}
+
+// spokenPassword finds the password in a Chinese note such as 初始密码是abc123.
+func spokenPassword(text string, _, after int) span {
+	start := len(text) - len(strings.TrimLeft(text[after:], " :："))
+	end := start
+	for end < len(text) && text[end] > ' ' && text[end] < utf8.RuneSelf && !wordEnds[text[end]] {
+		end++
+	}
+	return span{start: start, end: end}
 }

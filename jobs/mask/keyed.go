@@ -127,7 +127,7 @@ func (s *keyedScanner) pair(separator, after int) int {
 	if !quoted && (isLiteral(text) || !l.quoted && !s.isAssignment(l, k, separator, value)) {
 		return after
 	}
-	kind := k.kindOf(text)
+	kind := k.kindOf(text, quoted)
 	if l.inQuery && isQuerySecret(l.text, text) {
 		kind = Hidden
 	}
@@ -169,13 +169,13 @@ func (s *keyedScanner) remember(k *keyMeaning, value span, isValue bool) {
 }
 
 // kindOf also looks at the value: a short number is no phone, and 10.0.0.1 is no street.
-func (k *keyMeaning) kindOf(value string) Kind {
+func (k *keyMeaning) kindOf(value string, quoted bool) Kind {
 	switch {
 	case k.found.attribute == address && isNetworkAddress(value):
 		return Ordinary
 	case k.found.attribute == phone && isCount(value):
 		return Ordinary
-	case k.found.attribute == secret && isDecimal(value) && len(value) >= 4 && !k.found.loose:
+	case k.found.attribute == secret && quoted:
 		return k.text
 	case isCount(value):
 		return k.number
@@ -219,7 +219,12 @@ func (s *keyedScanner) isAssignment(l label, k *keyMeaning, separator int, value
 	if k.text == Contact {
 		return !isWord
 	}
+	if k.text == Identity && !tight && text == strings.ToLower(text) && !strings.ContainsFunc(text, isWide) {
+		return false // a log line about a table, as in "dim_address: 1200 rows"
+	}
 	return !isWord || tight || l.leads || l.text != "" && l.text[0] >= utf8.RuneSelf
 }
+
+func isWide(r rune) bool { return r >= utf8.RuneSelf }
 
 var sentenceBytes = setOf("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_.,:")

@@ -47,7 +47,7 @@ func labelBefore(text string) label {
 	before := strings.TrimRight(text[:start], " \t")
 	return label{
 		text:    text[start:],
-		leads:   before == "" && whole || before != "" && strings.IndexByte("\n,;{(|", before[len(before)-1]) >= 0,
+		leads:   before == "" && whole || before != "" && strings.IndexByte("\n,;{(|'\"", before[len(before)-1]) >= 0,
 		inQuery: strings.HasSuffix(before, "?") || strings.HasSuffix(before, "&"),
 	}
 }
@@ -101,7 +101,7 @@ func readKey(key string) *keyMeaning {
 		text:       found.kind(warehouse.Text),
 		number:     found.kind(warehouse.Decimal),
 		found:      found,
-		ofPerson:   head.is(person|role|account) && !p.has(ledger),
+		ofPerson:   head.is(person|role|account) && !p.has(ledger) || head.text == "profile",
 		describes:  head.is(about),
 		isName:     p.isBareName(),
 		namesField: len(p) > 0 && slices.Contains([]string{"key", "name", "field", "label", "type"}, p[len(p)-1].text),

@@ -34,6 +34,7 @@ func TestKeysInsideJSON(t *testing.T) {
 		{`[{"key":"password","value":"abc"},{"key":"colour","value":"red"}]`, `[{"key":"password","value":"***"},{"key":"colour","value":"red"}]`},
 		{`{"\u59d3\u540d": "\u738b\u5c0f\u660e"}`, `{"\u59d3\u540d": "***"}`},
 		{"{\n  \"Home Address\" :\n  \"12 Main St\"\n}", "{\n  \"Home Address\" :\n  \"12********\"\n}"},
+		{`{"token":"123","profile":{"name":"Ann"}}`, `{"token":"***","profile":{"name":"A**"}}`},
 		// Inside a string, a row's text and an error.
 		{`{"body":"{\"pwd\":\"a\\\"b\\\\\",\"sku\":\"K\"}"}`, `{"body":"{\"pwd\":\"***\",\"sku\":\"K\"}"}`},
 		{`(1,"{""token"": ""abc"", ""sku"": ""K""}")`, `(1,"{""token"": ""***"", ""sku"": ""K""}")`},
@@ -71,6 +72,9 @@ func TestKeysInURLsAndText(t *testing.T) {
 		{"customer name: Ann Lee", "customer name: A******"},
 		{"Key (real_name)=(王小明) already exists", "Key (real_name)=(王**) already exists"},
 		{"Cookie: a=1; sid=abc\nAccept: text", "Cookie: ***\nAccept: text"},
+		{"curl -H 'X-Api-Key: abcdefg' -u etl:abc x.test", "curl -H 'X-Api-Key: ***' -u etl:*** x.test"},
+		{"初始密码是abc123，新密码为：a1b2", "初始密码是***，新密码为：***"},
+		{"AccountKey=abcd1234==;Suffix=x", "AccountKey=***;Suffix=x"},
 		// What errors and logs say about such things stays readable.
 		{"Access denied for user 'etl'@'10.0.0.1' (using password: YES)", ""},
 		{"failed to connect to `user=etl database=dw`: read password: EOF", ""},
@@ -80,6 +84,9 @@ func TestKeysInURLsAndText(t *testing.T) {
 		{"select real_name::int, phone::text", ""},
 		{"addr=10.0.0.1:5432 pass=17 at 12:30:00, 50% done", ""},
 		{"密码错误：请重试", ""},
+		{"dim_address: 1200 rows loaded", ""},
+		{"ods.contacts: permission denied", ""},
+		{"Done. PASS=1234 WARN=0", ""},
 	})
 }
 
