@@ -1,6 +1,7 @@
 package mask
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math/bits"
 	"strings"
@@ -43,6 +44,9 @@ func firstUnits(text string, units int) string {
 	if len(text) <= units {
 		return text
 	}
+	if countCharacters(text[:units+1]) == units+1 { // one byte a character
+		return text[:units]
+	}
 	for i, r := range text {
 		units -= utf16.RuneLen(r)
 		if units < 0 {
@@ -66,10 +70,16 @@ func withoutLast(text string, count int) string {
 func countCharacters(text string) int {
 	const topBits = 0x8080808080808080
 	count := len(text)
-	for ; len(text) >= 8; text = text[8:] {
-		eight := uint64(text[0]) | uint64(text[1])<<8 | uint64(text[2])<<16 | uint64(text[3])<<24 |
-			uint64(text[4])<<32 | uint64(text[5])<<40 | uint64(text[6])<<48 | uint64(text[7])<<56
-		count -= bits.OnesCount64(eight &^ (eight << 1) & topBits) // the bytes 10xxxxxx
+	for ; len(text) >= 32; text = text[32:] {
+		block := []byte(text[:32])
+		a, b := binary.LittleEndian.Uint64(block), binary.LittleEndian.Uint64(block[8:])
+		c, d := binary.LittleEndian.Uint64(block[16:]), binary.LittleEndian.Uint64(block[24:])
+		if (a|b|c|d)&topBits == 0 {
+			continue
+		}
+		for _, eight := range [...]uint64{a, b, c, d} {
+			count -= bits.OnesCount64(eight &^ (eight << 1) & topBits) // the bytes 10xxxxxx
+		}
 	}
 	for i := range len(text) {
 		if !utf8.RuneStart(text[i]) {
