@@ -29,6 +29,7 @@ type clickHouse struct {
 	settings url.Values
 	client   *http.Client
 	zone     *time.Location
+	unmerged bool // the URL says final=0, so tables are read as they are stored
 }
 
 func newClickHouse(s settings) (engine, error) {
@@ -52,6 +53,10 @@ func newClickHouse(s settings) (engine, error) {
 	}
 	if database := strings.Trim(u.Path, "/"); database != "" {
 		e.settings.Set("database", database)
+	}
+	// It is taken out of the settings, since a server may lack it.
+	if final := takeParameter(e.settings, "final"); final != "" {
+		e.unmerged = !isTrue(final)
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.IdleConnTimeout = 2 * time.Second // the server closes them after 3
@@ -94,44 +99,30 @@ func (*clickHouse) dropped(err error) bool {
 func (e *clickHouse) attach(ctx context.Context, _ *sql.Conn, writable bool) (link, error) {
 	l := &clickHouseLink{engine: e, settings: url.Values{"default_format": {"TabSeparatedWithNamesAndTypes"}}, serverZone: time.UTC}
 	maps.Copy(l.settings, e.settings)
-	account := map[string]string{}
-	err := l.query(ctx, "SELECT name, value, timezone() FROM system.settings WHERE name IN ('readonly', 'skip_unavailable_shards') OR name LIKE '%overflow_mode%'", func(rows warehouse.Rows) (err error) {
-		for err == nil && rows.Next() {
-			row := rows.Values()
-			if account[row[0].Raw()] = row[1].Raw(); len(account) == 1 {
-				l.serverZone, err = time.LoadLocation(row[2].Raw())
-			}
-		}
-		return err
-	})
+	account, err := l.learnServer(ctx)
 	if writable {
 		l.settings.Set("session_id", rand.Text())
 		l.settings.Set("wait_end_of_query", "1") // so that the status tells how it ended
-		return l, err
-	}
-	// An account that is read-only already may not say so again. 2, unlike 1, lets a query have SETTINGS.
-	if account["readonly"] == "0" {
-		l.settings.Set("readonly", "2")
-	}
-	for name, mode := range account {
-		if mode == "break" || mode == "any" { // at a limit it would answer from part of the rows
-			l.settings.Set(name, "throw")
-		}
-	}
-	if isTrue(account["skip_unavailable_shards"]) { // likewise
-		l.settings.Set("skip_unavailable_shards", "0")
+	} else {
+		l.prepareToRead(account)
 	}
 	return l, err
 }
 
 type clickHouseLink struct {
-	engine     *clickHouse
-	settings   url.Values
-	serverZone *time.Location
+	engine       *clickHouse
+	settings     url.Values
+	serverZone   *time.Location
+	old          bool         // the server is from before firstCurrentClickHouse
+	joinsAsGiven bool         // the URL or the account has chosen join_use_nulls
+	finals       *finalWriter // nil unless FINAL must be written into each query
 }
 
-func (l *clickHouseLink) dialect() warehouse.Dialect { return l.engine.dialect() }
-func (*clickHouseLink) end(context.Context) error    { return nil }
+func (l *clickHouseLink) dialect() warehouse.Dialect {
+	return clickHouseDialect{zone: l.engine.zone, old: l.old}
+}
+
+func (*clickHouseLink) end(context.Context) error { return nil }
 
 func (l *clickHouseLink) share(context.Context) attacher {
 	return func(context.Context, *sql.Conn) (link, error) { return l, nil }
@@ -174,8 +165,9 @@ func exceptionText(body io.Reader) string {
 }
 
 // run sends a statement, and kills it unless use reports that it read the answer to its end.
-func (l *clickHouseLink) run(ctx context.Context, statement string, use func(*http.Response) (ended bool, err error)) error {
+func (l *clickHouseLink) run(ctx context.Context, statement string, extra url.Values, use func(*http.Response) (ended bool, err error)) error {
 	id, settings := "sluice-"+rand.Text(), maps.Clone(l.settings)
+	maps.Copy(settings, extra)
 	settings.Set("query_id", id)
 	response, err := l.engine.post(ctx, statement, settings)
 	_, ended := errors.AsType[*clickHouseError](err)
@@ -194,7 +186,34 @@ func (l *clickHouseLink) run(ctx context.Context, statement string, use func(*ht
 }
 
 func (l *clickHouseLink) query(ctx context.Context, query string, read func(warehouse.Rows) error) error {
-	return l.run(ctx, query, func(response *http.Response) (bool, error) {
+	extra := url.Values{}
+	if !l.joinsAsGiven {
+		nulls, err := expectsNullsFromJoins(l.dialect().Syntax().Outline(query))
+		if err != nil {
+			return err
+		}
+		if nulls {
+			extra.Set("join_use_nulls", "1")
+		}
+	}
+	if l.finals != nil {
+		var err error
+		if query, err = l.finals.add(ctx, query); err != nil {
+			return err
+		}
+	}
+	return l.stream(ctx, query, extra, read)
+}
+
+// clickHouseVerbatim sends the link's own queries, which need none of the care that query takes.
+type clickHouseVerbatim struct{ link *clickHouseLink }
+
+func (v clickHouseVerbatim) Query(ctx context.Context, query string, read func(warehouse.Rows) error) error {
+	return v.link.stream(ctx, query, nil, read)
+}
+
+func (l *clickHouseLink) stream(ctx context.Context, query string, extra url.Values, read func(warehouse.Rows) error) error {
+	return l.run(ctx, query, extra, func(response *http.Response) (bool, error) {
 		rows, err := newClickHouseRows(response, l.serverZone, l.engine.zone)
 		if err != nil {
 			return false, err
@@ -205,7 +224,7 @@ func (l *clickHouseLink) query(ctx context.Context, query string, read func(ware
 }
 
 func (l *clickHouseLink) exec(ctx context.Context, statement string) (rows int64, err error) {
-	err = l.run(ctx, statement, func(response *http.Response) (bool, error) {
+	err = l.run(ctx, statement, nil, func(response *http.Response) (bool, error) {
 		var summary struct {
 			Written string `json:"written_rows"`
 		}

@@ -13,10 +13,12 @@ import (
 type clickHouseDialect struct {
 	warehouse.Standard
 	zone *time.Location
+	old  bool // the server is from before firstCurrentClickHouse
 }
 
 var clickHouseClasses = classes(map[warehouse.Class]string{
-	warehouse.Text:    "string fixedstring uuid enum8 enum16 ipv4 ipv6",
+	warehouse.Text:    "string fixedstring enum8 enum16 ipv4 ipv6",
+	warehouse.UUID:    "uuid",
 	warehouse.Integer: "int8 int16 int32 int64 int128 int256 uint8 uint16 uint32 uint64 uint128 uint256",
 	warehouse.Decimal: "decimal",
 	warehouse.Float:   "float32 float64",
@@ -27,14 +29,12 @@ var clickHouseClasses = classes(map[warehouse.Class]string{
 
 // bareType returns String for LowCardinality(Nullable(String)).
 func bareType(typeName string) string {
-	if inner, ok := strings.CutPrefix(typeName, "SimpleAggregateFunction("); ok {
+	switch wrapper, inner, _ := strings.Cut(strings.TrimSuffix(typeName, ")"), "("); wrapper {
+	case "LowCardinality", "Nullable":
+		return bareType(inner)
+	case "SimpleAggregateFunction":
 		_, inner, _ = strings.Cut(inner, ", ")
-		typeName = strings.TrimSuffix(inner, ")")
-	}
-	for _, wrapper := range []string{"LowCardinality(", "Nullable("} {
-		if inner, ok := strings.CutPrefix(typeName, wrapper); ok {
-			typeName = strings.TrimSuffix(inner, ")")
-		}
+		return bareType(inner)
 	}
 	return typeName
 }
@@ -54,15 +54,20 @@ func (clickHouseDialect) Class(typeName string) warehouse.Class {
 }
 
 func (d clickHouseDialect) As(c warehouse.Column, family warehouse.Class) (warehouse.Column, bool) {
-	if c.Class == warehouse.Text {
+	if c.Class.IsText() {
 		c.SQL, c.Type = d.Exact(c), "String"
 	}
 	return c, c.Class.Family() == family
 }
 
 func (clickHouseDialect) Exact(c warehouse.Column) string {
-	if c.Class == warehouse.Text && c.Type != "String" {
+	switch {
+	case c.Class.IsText() && c.Type != "String": // which also drops the padding of a FixedString
 		return "toString(" + c.SQL + ")"
+	case warehouse.BaseType(c.Type) == "json": // IN does not take it, and its members are printed in order
+		return "toString(" + c.SQL + ")"
+	case c.Class == warehouse.Float: // IN and GROUP BY go by the bits, which differ for 0 and -0
+		return "(" + c.SQL + " + 0)"
 	}
 	return c.SQL
 }

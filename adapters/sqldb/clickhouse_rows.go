@@ -107,6 +107,8 @@ func (r *clickHouseRows) value(field string, column int) warehouse.Value {
 		if strings.HasPrefix(r.columns[column].Type, "FixedString") {
 			v = warehouse.NewValue(v.Class, strings.TrimRight(v.Raw(), "\x00"))
 		}
+	case warehouse.Other:
+		return warehouse.NewValue(v.Class, clickHouseOther(field, r.columns[column].Type))
 	case warehouse.Float:
 		if f, err := strconv.ParseFloat(strings.Replace(field, "-nan", "nan", 1), 64); err == nil {
 			return warehouse.FloatValue(f, 64)
@@ -117,4 +119,16 @@ func (r *clickHouseRows) value(field string, column int) warehouse.Value {
 		}
 	}
 	return v
+}
+
+// clickHouseOther reads a value of a type that has no class of its own. An array, tuple or
+// map has no escapes but those within its own quotes, and stays as it is.
+func clickHouseOther(field, typeName string) string {
+	switch name, _, _ := strings.Cut(typeName, "("); {
+	case name == "JSON" || name == "Variant" || name == "Dynamic":
+		return clickHouseUnescapes.Replace(field)
+	case name == "Time64" && strings.Contains(field, "."): // other engines print no trailing zeros
+		return strings.TrimSuffix(strings.TrimRight(field, "0"), ".")
+	}
+	return field
 }

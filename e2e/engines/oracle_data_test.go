@@ -67,6 +67,37 @@ var oracleEngines = map[string]oracleEngine{
 			return quoted
 		},
 	},
+	"ClickHouse": {
+		types: map[string]string{
+			"text": "LowCardinality(Nullable(String))", "char": "Nullable(FixedString(12))", "decimal": "Nullable(Decimal(12,2))",
+			"double": "Nullable(Float64)", "real": "Nullable(Float32)", "wide decimal": "Nullable(Decimal(30,2))", "bigint": "Nullable(Int64)",
+			"whole decimal": "Nullable(Int128)", "boolean": "Nullable(Bool)", "flag": "Nullable(UInt8)", "uuid": "Nullable(UUID)",
+			"uuid text": "Nullable(String)", "date": "Nullable(Date)", "date text": "Nullable(FixedString(8))", "date number": "Nullable(UInt32)",
+			"timestamp": "Nullable(DateTime64(3, 'Asia/Shanghai'))", "instant": "Nullable(DateTime)", "iso text": "Nullable(String)",
+			"digits text": "Nullable(String)", "unix ms": "Nullable(UInt64)",
+		},
+		literal: func(kind, _, quoted string) string {
+			if kind == "instant" {
+				return "toDateTime(" + quoted + ", 'Asia/Shanghai')"
+			}
+			return quoted
+		},
+		suffix: "engine = Memory",
+	},
+	"Trino": {
+		types: map[string]string{
+			"text": "varchar", "char": "char(12)", "decimal": "decimal(12,2)", "double": "double", "real": "real",
+			"wide decimal": "decimal(30,2)", "bigint": "bigint", "whole decimal": "decimal(30,0)", "boolean": "boolean", "flag": "tinyint",
+			"uuid": "uuid", "uuid text": "varchar(36)", "uuid bytes": "varbinary", "date": "date", "date text": "char(8)", "date number": "integer",
+			"timestamp": "timestamp(3)", "instant": "timestamp(3) with time zone", "iso text": "varchar", "digits text": "varchar", "unix ms": "bigint",
+		},
+		literal: func(kind, typeName, quoted string) string {
+			if kind == "uuid bytes" {
+				return "X" + quoted
+			}
+			return "CAST(" + quoted + " AS " + typeName + ")"
+		},
+	},
 }
 
 // domain is a sort of data, such as amounts of money. The oracle knows each of its values

@@ -26,9 +26,9 @@ var sharedChDB struct {
 
 // ChDB returns the HTTP address of a current ClickHouse that the package's tests share.
 // The SQL engine is real, but its HTTP interface is our own small front, which neither
-// streams nor stops a query. Its zone is New York's, the user reader has readonly = 1, and
-// the cluster "here" has the engine itself as its only shard. The package's TestMain must
-// call Main.
+// streams nor stops a query. Its zone is New York's, and the cluster "here" has the engine
+// itself as its only shard. The user reader has readonly = 1, and the user dashboard gets
+// cached answers of at most two rows. The package's TestMain must call Main.
 func ChDB(t testing.TB) string {
 	t.Helper()
 	sharedChDB.Lock()

@@ -15,6 +15,13 @@ const named = new Map([[Symbol("keeps the engine running"), connect()]]);
 // These parameters belong to the protocol. All others are settings.
 const protocol = new Set(["database", "default_format", "query_id", "session_id", "wait_end_of_query"]);
 
+// The settings of each user's profile.
+const profiles = new Map([
+  ["reader", "readonly = 1"],
+  ["dashboard", `limit = 2, empty_result_for_aggregation_by_empty_set = 1, use_query_cache = 1,
+    query_cache_system_table_handling = 'ignore', query_cache_nondeterministic_function_handling = 'ignore'`],
+]);
+
 const literal = (text) => `'${text.replace(/[\\']/g, "\\$&")}'`;
 
 function userOf(request) {
@@ -26,8 +33,9 @@ function configure(session, request, parameters) {
   if (parameters.has("database")) {
     session.query(`USE \`${parameters.get("database")}\``);
   }
-  if (userOf(request) === "reader") {
-    session.query("SET readonly = 1");
+  const profile = profiles.get(userOf(request));
+  if (profile) {
+    session.query(`SET ${profile}`);
   }
   const settings = [...parameters].filter(([name]) => !protocol.has(name));
   if (settings.length > 0) {

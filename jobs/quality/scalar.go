@@ -30,6 +30,7 @@ func parseScalar(p *parser) test {
 
 func (r *scalar) bind(_ context.Context, e *evaluation) (probe, error) {
 	query, err := e.ownQuery(r.query)
+	query = warehouse.Measured(e.dialect, query)
 	count := func(ctx context.Context, s warehouse.Session) error {
 		switch row, err := warehouse.One(ctx, s, query); {
 		case errors.Is(err, warehouse.ErrManyRows):

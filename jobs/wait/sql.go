@@ -91,7 +91,7 @@ func (s *SQL) ask(ctx context.Context, a jobs.Attempt) (answer, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, maxQuery, errSlowQuery)
 	defer cancel()
 	var got answer
-	err = warehouse.Query(ctx, s.source, query, func(rows warehouse.Rows) error {
+	err = warehouse.Query(ctx, warehouse.Measuring(s.source), query, func(rows warehouse.Rows) error {
 		got = readAnswer(rows)
 		return nil
 	})

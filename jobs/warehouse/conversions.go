@@ -1,5 +1,7 @@
 package warehouse
 
+import "context"
+
 // Comparer is a Dialect whose engine converts one side of a comparison to the type of the
 // other, and may round or wrap it on the way. It writes such comparisons itself.
 type Comparer interface {
@@ -11,8 +13,8 @@ type Comparer interface {
 
 // Aligner is a Dialect whose Among and NotAmong are exact only for keys of the same type.
 type Aligner interface {
-	// Align returns expressions for two columns of one Family that are equal only where the
-	// columns' values are. It reports false if there are none.
+	// Align returns expressions for two columns of one Class, or an Integer and a Decimal, that
+	// are equal only where the columns' values are. It reports false if there are none.
 	Align(a, b Column) (left, right string, ok bool)
 }
 
@@ -30,4 +32,20 @@ func Measured(d Dialect, sql string) string {
 		return m.Measure(sql)
 	}
 	return sql
+}
+
+// Measuring returns a source whose sessions pass each query through Measured, in the dialect
+// of the server at hand.
+func Measuring(source Source) Source { return measuringSource{source} }
+
+type measuringSource struct{ Source }
+
+func (m measuringSource) Read(ctx context.Context, work func(Session) error) error {
+	return m.Source.Read(ctx, func(s Session) error { return work(measuringSession{s}) })
+}
+
+type measuringSession struct{ Session }
+
+func (m measuringSession) Query(ctx context.Context, query string, read func(Rows) error) error {
+	return m.Session.Query(ctx, Measured(m.Dialect(), query), read)
 }
