@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"net/url"
@@ -97,20 +96,6 @@ func (e *trinoEngine) attach(ctx context.Context, conn *sql.Conn, _ bool) (link,
 	l := &trinoLink{plainLink: plainLink{conn: conn, words: e.dialect(), zone: e.zone, convert: e.value}, engine: e}
 	l.stop = l.cancel
 	return l, conn.PingContext(ctx)
-}
-
-func (e *trinoEngine) value(cell any, c warehouse.Column) warehouse.Value {
-	switch v := cell.(type) {
-	case []any, map[string]any:
-		if text, err := json.Marshal(v); err == nil {
-			return warehouse.NewValue(warehouse.Other, string(text))
-		}
-	case time.Time:
-		if c.Class == warehouse.Other {
-			return warehouse.NewValue(warehouse.Other, v.Format("15:04:05.999999999"))
-		}
-	}
-	return warehouse.ValueOf(cell, c.Class, e.zone)
 }
 
 type trinoLink struct {

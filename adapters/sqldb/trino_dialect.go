@@ -3,6 +3,7 @@ package sqldb
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -12,7 +13,8 @@ import (
 type trinoDialect struct{ warehouse.Standard }
 
 var trinoClasses = classes(map[warehouse.Class]string{
-	warehouse.Text:      "varchar char uuid",
+	warehouse.Text:      "varchar char ipaddress",
+	warehouse.UUID:      "uuid",
 	warehouse.Integer:   "tinyint smallint integer bigint",
 	warehouse.Decimal:   "decimal number",
 	warehouse.Float:     "real double",
@@ -52,15 +54,18 @@ func (trinoDialect) Class(typeName string) warehouse.Class {
 }
 
 func (d trinoDialect) As(c warehouse.Column, family warehouse.Class) (warehouse.Column, bool) {
-	if c.Class == warehouse.Text {
+	switch {
+	case c.Class.IsText():
 		c.SQL, c.Type = d.Exact(c), "varchar"
+	case c.Class == warehouse.Instant: // Trino sends a wall clock and a zone's name, and in autumn that may be two moments
+		c.SQL = "(" + c.SQL + " AT TIME ZONE 'UTC')"
 	}
 	return c, c.Class.Family() == family
 }
 
 func (trinoDialect) Exact(c warehouse.Column) string {
 	switch firstWord(c.Type) {
-	case "uuid":
+	case "uuid", "ipaddress":
 		return "CAST(" + c.SQL + " AS varchar)"
 	case "char": // its padding is no part of the value
 		return "rtrim(CAST(" + c.SQL + " AS varchar), ' ')"
@@ -79,6 +84,19 @@ func (d trinoDialect) Literal(v warehouse.Value, c warehouse.Column) string {
 		return "DECIMAL '" + v.Raw() + "'"
 	}
 	return d.Standard.Literal(v, c)
+}
+
+var trinoAverage = regexp.MustCompile(`^avg$`)
+
+// Measure gives an average of exact numbers at least 12 decimals, where Trino would round it to
+// the scale of its argument. Dividing by one does that, and also suits floats and intervals.
+func (d trinoDialect) Measure(sql string) string {
+	o := d.Syntax().Outline(sql)
+	var edits []warehouse.Edit
+	for _, call := range aggregateCalls(o, trinoAverage) {
+		edits = append(edits, warehouse.Edit{First: call.first, Last: call.last, Text: call.on("(" + call.arguments[0] + ") / DECIMAL '1.000000000000'")})
+	}
+	return o.Apply(edits)
 }
 
 func (trinoDialect) NaN(c warehouse.Column) string {

@@ -87,6 +87,8 @@ func startTrino(t testing.TB, more map[string]string) int {
 			t.Fatal(err)
 		}
 	}
+	// Otherwise a scan of a memory table can wait for ever for the filter that a join makes for it.
+	files["catalog/memory.properties"] += "memory.enable-lazy-dynamic-filtering=false\n"
 	for name, text := range files {
 		if err := os.WriteFile(filepath.Join(dir, "etc", name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)

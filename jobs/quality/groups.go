@@ -50,10 +50,14 @@ func (v view) groupBy(keys []warehouse.Column, values []string, conditions ...st
 }
 
 // comparable returns a key column as built-in rules see it: text without a fixed width's
-// padding, and in a form that can be grouped if its type, like PostgreSQL's json, cannot.
+// padding, an instant as one that is sent exactly, and in a form that can be grouped if its type,
+// like PostgreSQL's json, cannot.
 func (v view) comparable(c warehouse.Column) warehouse.Column {
 	if text, ok := v.dialect.As(c, warehouse.Text); ok && c.Class.IsText() {
 		return text
+	}
+	if instant, ok := v.dialect.As(c, warehouse.Timestamp); ok && c.Class == warehouse.Instant {
+		return instant
 	}
 	if c.Class == warehouse.Other {
 		c.SQL = v.dialect.Exact(c)
