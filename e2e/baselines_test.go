@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/sluicebot/sluice/e2e/harness"
 )
@@ -152,6 +153,20 @@ func TestRetentionKeepsTheRunsThatAreBaselines(t *testing.T) {
 	p.exec("delete from t where id > 20")
 	wantRules(t, p.night(8), "NOT_PASS")
 	holds(t, p.Log(), "retention.runs", "7 days")
+}
+
+func TestRetentionKeepsTheLastGoodRunThroughAStreakOfBadOnes(t *testing.T) {
+	p, _ := afterFirstNight(t, snapshotCheck(countAll)+"\nretention: {runs: 2d}")
+	p.exec("delete from t where id > 20")
+	for day := 2; day <= 6; day++ {
+		p.night(day)
+		p.awaitPost(fmt.Sprintf("q · 2027-01-%02d", day)) // a run that owes a message is spared
+	}
+	harness.Eventually(t, "the first bad run to be pruned", func() bool {
+		p.Advance(time.Minute)
+		return len(p.Runs("job=q&date=2027-01-02")) == 0
+	})
+	wantRules(t, p.night(7), "NOT_PASS")
 }
 
 var newBaselines = flag.Bool("baselines-fixture", false, "write the fixture of baselines; set SLUICE_CLOCKED to a build of the first release")

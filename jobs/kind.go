@@ -77,6 +77,8 @@ type Attempt struct {
 type History interface {
 	// Between returns the latest attempts of the slots in [from, to), oldest first.
 	Between(job string, from, to time.Time) ([]Run, error)
+	// LastReleased returns the newest run before a slot that passed or was approved.
+	LastReleased(job string, before time.Time) (Run, bool, error)
 }
 
 // Outcome is what a step found.

@@ -123,6 +123,26 @@ func (s *Store) Between(job string, from, to time.Time) ([]jobs.Run, error) {
 	return runs, err
 }
 
+// LastReleased returns a job's newest run before a slot that passed or was approved.
+func (s *Store) LastReleased(job string, before time.Time) (jobs.Run, bool, error) {
+	run, err := view(s, func(tx *bolt.Tx) (run jobs.Run, err error) {
+		s.scan(tx, jobs.Query{Job: job, To: before}, func(b jobs.Brief) bool {
+			if b.State != jobs.Passed && !b.Decided {
+				return true
+			}
+			// The index does not tell an approval from a rejection.
+			key := runKey(b.Ref)
+			run, err = s.loadRun(key, tx.Bucket(bucketRuns).Get(key))
+			return err == nil && !run.Released()
+		})
+		return run, err
+	})
+	if err != nil || !run.Released() {
+		return jobs.Run{}, false, err
+	}
+	return run, true, nil
+}
+
 func (s *Store) newest(q jobs.Query, limit int) ([]jobs.Run, error) {
 	return view(s, func(tx *bolt.Tx) (runs []jobs.Run, err error) {
 		s.scan(tx, q, func(b jobs.Brief) bool {

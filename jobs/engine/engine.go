@@ -25,6 +25,7 @@ const (
 
 // Store is what the engine needs from storage.
 type Store interface {
+	jobs.History
 	flow.Store
 	Commit([]jobs.Change) error
 	Receipt(id string) ([]byte, error)

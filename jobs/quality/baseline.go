@@ -12,7 +12,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// fallbackDays is how much further back a baseline is sought when its own day has none.
+// fallbackDays is how far a rule's value is sought before the last released run, which may lack it.
 const fallbackDays = 35
 
 // reading is a metric's value in an earlier slot that passed or was approved.
@@ -45,11 +45,26 @@ func (p past) baselineRuns(a against, usable func(jobs.Run) bool) ([]jobs.Run, e
 		return p.onePerDay(runs), err
 	}
 	if average {
-		return between(to, p.slot)
+		if runs, err = between(to, p.slot); err != nil || len(runs) > 0 {
+			return runs, err
+		}
 	}
-	runs, err = between(jobs.DayStart(from, -fallbackDays), from)
+	// The period moves back to the last good day, however long ago that was. Otherwise bad
+	// data would only have to last in order to pass, and would then be the baseline.
+	last, found, err := p.history.LastReleased(p.job, from)
+	if err != nil || !found {
+		return nil, err
+	}
+	runs, err = between(jobs.DayStart(p.slotOf(last), -fallbackDays), jobs.DayStart(p.slotOf(last), 1))
+	if err != nil || len(runs) == 0 {
+		return nil, err
+	}
 	runs = p.onePerDay(runs)
-	return runs[max(len(runs)-1, 0):], err
+	if !average {
+		return runs[len(runs)-1:], nil
+	}
+	from = jobs.DayStart(p.slotOf(runs[len(runs)-1]), 1-days)
+	return slices.DeleteFunc(runs, func(run jobs.Run) bool { return run.Slot.Before(from) }), nil
 }
 
 func (p past) slotOf(run jobs.Run) time.Time { return run.Slot.In(p.slot.Location()) }

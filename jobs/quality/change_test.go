@@ -1,6 +1,7 @@
 package quality_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -18,6 +19,15 @@ func (h history) Between(_ string, from, to time.Time) ([]jobs.Run, error) {
 		}
 	}
 	return runs, nil
+}
+
+func (h history) LastReleased(_ string, before time.Time) (jobs.Run, bool, error) {
+	for _, run := range slices.Backward(h) {
+		if run.Slot.Before(before) && run.Released() {
+			return run, true, nil
+		}
+	}
+	return jobs.Run{}, false, nil
 }
 
 func TestChange(t *testing.T) {
@@ -48,6 +58,9 @@ func TestChange(t *testing.T) {
 		"the same hour of an hourly job":   {history{passed(25, "1"), passed(24, "120"), passed(23, "1"), passed(1, "1")}, "1d, max: 5%", "PASS"},
 		"an average is not rounded":        {history{passed(192, "1"), passed(72, "100"), passed(48, "100"), passed(24, "99.99999")}, "avg7d, max: 20%", "NOT_PASS ~ the average of 3 runs"},
 		"a zero baseline is said plainly":  {history{passed(24, "0")}, "1d, max: 20%", "NOT_PASS ~ the baseline is 0"},
+		"an average outlasts a bad week":   {history{passed(24*30, "1"), passed(24*10, "900"), passed(24*9, "1100"), ran(24, "120", jobs.NotPassed)}, "avg7d, max: 20%", "NOT_PASS ~ 1000, the average of 2 runs"},
+		"a day outlasts a bad quarter":     {history{passed(24*90, "1000"), ran(24, "120", jobs.NotPassed)}, "1d, max: 20%", "NOT_PASS ~ down 88%"},
+		"a monthly job has an average":     {history{passed(24*31, "1000")}, "avg30d, max: 20%", "NOT_PASS ~ down 88%"},
 		"none yet":                         {history{passed(24, "120")}, "7d, max: 20%", "WEAK_NOT_PASS ~ no earlier run"},
 		"a run without a value is skipped": {history{passed(24, "")}, "avg30d, max: 20%", "WEAK_NOT_PASS"},
 		"under sluice run":                 {nil, "1d, max: 20%", "FAILED ~ `sluice run` keeps none"},

@@ -26,6 +26,7 @@ const receiptsFor = 72 * time.Hour
 // Store is what a sweep reads and prunes.
 type Store interface {
 	flow.History
+	LastReleased(job string, before time.Time) (jobs.Run, bool, error)
 	OpenRuns() ([]jobs.Run, error)
 	Scan(jobs.Query, func(jobs.Brief) bool) error
 	PruneCommands(receipts, records time.Time, limit int) (more bool, err error)
@@ -49,6 +50,8 @@ type Sweep struct {
 
 	view   *flow.View
 	needed map[string]time.Time
+	// baselines holds, for each job with `change` rules, the oldest slot that they may compare with.
+	baselines map[string]time.Time
 }
 
 // Run does the sweep.
@@ -59,6 +62,9 @@ func (s *Sweep) Run(ctx context.Context) error {
 	}
 	s.view = flow.NewView(s.Graph, s.Store)
 	s.needed = s.view.Needed(open)
+	if err := s.findBaselines(); err != nil {
+		return fmt.Errorf("find the runs that are baselines: %w", err)
+	}
 	if err := s.dropRuns(ctx); err != nil {
 		return fmt.Errorf("prune runs: %w", err)
 	}
@@ -114,18 +120,38 @@ func (s *Sweep) newest(run jobs.Run) bool {
 	return last.ID == run.ID
 }
 
+// findBaselines allows for a period without a good run, after which a rule falls back on the
+// period that ends with the last good one.
+func (s *Sweep) findBaselines() error {
+	s.baselines = map[string]time.Time{}
+	for _, job := range s.Graph.Jobs() {
+		days := job.Kind.Traits().BaselineDays
+		if days == 0 {
+			continue
+		}
+		from := s.periodStart(days)
+		last, found, err := s.Store.LastReleased(job.Name, from)
+		if err != nil {
+			return err
+		}
+		if found {
+			from = jobs.DayStart(last.Slot.In(s.Graph.Zone), 1-days)
+		}
+		s.baselines[job.Name] = from
+	}
+	return nil
+}
+
+func (s *Sweep) periodStart(days int) time.Time { return jobs.DayStart(s.Now.In(s.Graph.Zone), -days) }
+
 // isBaseline reports whether a later run of the job may compare its values with this one's.
+// A bad run of the current period counts, since it may yet be approved.
 func (s *Sweep) isBaseline(run jobs.Run) bool {
-	job := s.Graph.Job(run.Job)
-	if job == nil || job.Kind.Traits().BaselineDays == 0 {
-		return false
+	from, compares := s.baselines[run.Job]
+	if compares && !run.Released() {
+		from = s.periodStart(s.Graph.Job(run.Job).Kind.Traits().BaselineDays)
 	}
-	from := jobs.DayStart(s.Now.In(s.Graph.Zone), -job.Kind.Traits().BaselineDays)
-	if job.Schedule != nil {
-		// A job that does not run every day falls back on its last slot before that one.
-		from = job.Schedule.Latest(from)
-	}
-	return !run.Slot.Before(from)
+	return compares && !run.Slot.Before(from)
 }
 
 func (s *Sweep) removeFiles(ctx context.Context) error {
