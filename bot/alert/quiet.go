@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/sluicebot/sluice/bot/outbox"
-	"github.com/sluicebot/sluice/bot/report"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
 )
@@ -72,7 +71,7 @@ func (b *batch) unmute(e jobs.Event) {
 func (b *batch) remind(incident *Incident) {
 	var notes []jobs.Text
 	if streak := incident.Streak; streak.Count > 1 {
-		notes = append(notes, report.Streak(streak.Count, streak.Since))
+		notes = append(notes, streak.Text())
 	}
 	b.announce(incident, alarm{Trouble: incident.newest()}, notes)
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/outbox"
-	"github.com/sluicebot/sluice/bot/report"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
 )
@@ -52,7 +51,7 @@ func (b *batch) raise(a alarm) {
 	}
 	var notes []jobs.Text
 	if same && first || streak.Untold > 0 {
-		notes = append(notes, report.Streak(streak.Count, streak.Since))
+		notes = append(notes, streak.Text())
 	}
 	b.announce(incident, a, notes)
 }

@@ -49,7 +49,7 @@ func (b *batch) adoptFormat1Streak(incident *Incident, a alarm) {
 	earlier, foundEarlier := b.attempt(last.Run)
 	current, foundCurrent := b.attempt(a.Event.Run)
 	if foundEarlier && foundCurrent && lookAlike(earlier, current) {
-		incident.Streak.Signs = append(signs, a.sign)
+		incident.Streak.Signs = []string{a.sign}
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/sluicebot/sluice/bot/outbox"
-	"github.com/sluicebot/sluice/bot/report"
 	"github.com/sluicebot/sluice/jobs"
 )
 
@@ -70,7 +69,7 @@ func (w *writer) edits(item outbox.Item) (letters []outbox.Letter) {
 		}
 		summary := w.summary(run, latest, true)
 		if streak := incident.Streak; streak.ToldRun == run.ID && streak.Count > 1 && run.Attempt == latest.Attempt {
-			summary.Foot = append(summary.Foot, report.Streak(streak.Count, streak.Since).In(w.l))
+			summary.Foot = append(summary.Foot, streak.Text().In(w.l))
 		}
 		summary.files = nil
 		letter := w.envelope(summary, []outbox.Item{item})

@@ -116,7 +116,7 @@ func (c *call) noteIncident(job *jobs.Job) error {
 	t, err := c.troubleOf(job)
 	m := &c.reply.Message
 	if t.Streak.Count > 1 {
-		m.Foot = append(m.Foot, report.Streak(t.Streak.Count, t.Streak.Since).In(c.language))
+		m.Foot = append(m.Foot, t.Streak.Text().In(c.language))
 	}
 	if t.Acked != nil {
 		m.Foot = append(m.Foot, report.Acked(t.Acked, c.language))

@@ -34,6 +34,11 @@ func Streak(count int, since time.Time) jobs.Text {
 	return jobs.Textf("This has happened %d times since %s.", "自 %[2]s 起已发生 %[1]d 次。", count, minute(since))
 }
 
+// MixedStreak says how often trouble has come, when it was not always the same.
+func MixedStreak(count int, since time.Time) jobs.Text {
+	return jobs.Textf("It has gone wrong %d times since %s, in more than one way.", "自 %[2]s 起共出现 %[1]d 次异常，原因不止一种。", count, minute(since))
+}
+
 // Mended says that a run that alerted has passed.
 func Mended(waitedFor bool) jobs.Text {
 	if waitedFor {
