@@ -58,3 +58,18 @@ jobs:
 		r.expect("narrow", "Covers 1 of 3 jobs & Open: orders & !lending")
 	})
 }
+
+func TestADigestSentToTwoTeamsShowsEachOnlyItsOwnJobs(t *testing.T) {
+	scenario(t, `
+channels: {shop: {plain: shop}, payroll: {plain: payroll}}
+routes: [{jobs: [orders], to: [shop]}, {jobs: [wages], to: [payroll]}]
+jobs:
+  morning: {digest: {}, schedule: "0 9 * * *", notify: [shop, payroll]}
+  orders:  {toy: {}, schedule: "0 1 * * *"}
+  wages:   {toy: {}, schedule: "0 1 * * *"}`, func(r *rig) {
+		r.set("*", breaks(jobs.RuleNotPass))
+		r.until("10h")
+		r.holds(transcript(r.in("shop")), "Covers 1 of 2 jobs & 1 still open & Open: orders & !wages")
+		r.holds(transcript(r.in("payroll")), "Covers 1 of 2 jobs & 1 still open & Open: wages & !Open: orders")
+	})
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/digest"
+	"github.com/sluicebot/sluice/jobs/watch"
 )
 
 func (w *writer) piece(m chat.Message, en, zh string) piece {
@@ -185,11 +186,11 @@ func (w *writer) details(e jobs.Event) (piece, bool) {
 }
 
 // digestQuery decides which jobs a digest covers for this channel: those that report to it. A
-// channel that gets the digest by its name would then see none, so there the digest also covers
-// its own projects. One that has no project of its own counts all jobs, but names no more of them.
+// channel that is sent the digest by name and nothing else would get an empty one, so there it
+// covers its own projects. A digest that has none counts all jobs, and names those of `default`.
 func (w *writer) digestQuery(own *jobs.Job, run jobs.Run) digest.Query {
 	kind := digestOf(own)
-	byName := w.to.Channel != "" && w.channel.GetsPostsByName(own)
+	byName := w.to.Channel != "" && w.channel.GetsPostsByName(own) && !w.hasJobsOfItsOwn()
 	countsAll := byName && own.Project == "default"
 	mayName := func(job *jobs.Job) bool { return w.sees(job, run.Asked) || byName && kind.Meant(own, job) }
 	return digest.Query{
@@ -198,6 +199,15 @@ func (w *writer) digestQuery(own *jobs.Job, run jobs.Run) digest.Query {
 		Name:   mayName,
 		Exists: func(*jobs.Job) bool { return true },
 	}
+}
+
+// hasJobsOfItsOwn reports whether a watched schema, or a job other than a digest, reports to the channel.
+func (w *writer) hasJobsOfItsOwn() bool {
+	reports := func(job *jobs.Job) bool { return digestOf(job) == nil && w.Routes.Shows(w.channel, job) }
+	if slices.ContainsFunc(w.Graph.Jobs(), reports) {
+		return true
+	}
+	return w.Watched != nil && slices.ContainsFunc(w.Watched().Schemas, func(s *watch.Schema) bool { return reports(s.Job) })
 }
 
 func (w *writer) digest(job *jobs.Job, run jobs.Run) piece {
