@@ -3,8 +3,11 @@ package jobs
 import (
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"net/textproto"
+	"strings"
 	"syscall"
+	"unicode"
 )
 
 // Fault identifies a way of failing by its facts, such as an exit status or a server's
@@ -15,8 +18,18 @@ type Fault string
 // Faultf formats a fault from its facts.
 func Faultf(format string, facts ...any) Fault { return Fault(fmt.Sprintf(format, facts...)) }
 
-// FaultOf identifies an error by its code, or by its type if it has none.
+// codedError is an error that carries a server's code.
+type codedError interface {
+	error
+	Fault() Fault
+}
+
+// FaultOf identifies an error by its code. One that has none is identified by a checksum of its
+// innermost text, without the digits, in which dates and counts differ from slot to slot.
 func FaultOf(err error) Fault {
+	if coded, ok := errors.AsType[codedError](err); ok {
+		return coded.Fault()
+	}
 	if caused, ok := errors.AsType[*Caused](err); ok {
 		return Faultf("code %s %s", caused.Code, caused.Cause.En)
 	}
@@ -29,5 +42,6 @@ func FaultOf(err error) Fault {
 	for errors.Unwrap(err) != nil {
 		err = errors.Unwrap(err)
 	}
-	return Faultf("error %T", err)
+	words := strings.FieldsFunc(err.Error(), unicode.IsDigit)
+	return Faultf("text %08x", crc32.ChecksumIEEE([]byte(strings.Join(words, ""))))
 }

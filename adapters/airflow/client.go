@@ -88,6 +88,9 @@ func (r refusal) Error() string {
 	return fmt.Sprintf("%s says: %s (HTTP %d)", product, r.detail, r.status)
 }
 
+// Fault implements the interface that jobs.FaultOf looks for.
+func (r refusal) Fault() jobs.Fault { return jobs.Faultf("http %d", r.status) }
+
 func refused(err error, status int) bool {
 	r, ok := errors.AsType[refusal](err)
 	return ok && r.status == status

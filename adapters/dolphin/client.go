@@ -78,6 +78,9 @@ func (r refusal) Error() string {
 	return fmt.Sprintf("%s says: %s (code %d)", product, r.message, r.code)
 }
 
+// Fault implements the interface that jobs.FaultOf looks for.
+func (r refusal) Fault() jobs.Fault { return jobs.Faultf("code %d", r.code) }
+
 // Is sorts the codes. The catch-all ones stand for any exception, which may have come
 // after the work was handed to a master.
 func (r refusal) Is(target error) bool {

@@ -79,3 +79,18 @@ func TestAnIncidentFromFormat1CarriesOn(t *testing.T) {
 		r.expect("wecom", "退出码 1", "退出码 137")
 	})
 }
+
+func TestErrorsWithoutACodeAreToldApart(t *testing.T) {
+	failsWith := func(format string) step {
+		return func(a jobs.Attempt) (jobs.Outcome, error) {
+			return jobs.Outcome{}, fmt.Errorf(format, a.Slot.Format("2006010215"))
+		}
+	}
+	scenario(t, hourlyProbe, func(r *rig) {
+		r.set("probe", failsWith("ev_%s has no column amount"))
+		r.until("3h30m")
+		r.set("probe", failsWith("the metric of ev_%s is not a number"))
+		r.until("6h30m")
+		r.expect("wecom", "has no column", "not a number")
+	})
+}

@@ -139,7 +139,7 @@ func (s *step) idle(ctx context.Context, run Run) (jobs.Text, error) {
 func (s *step) didNothing(run Run, cause jobs.Text) jobs.Outcome {
 	s.enter(ended)
 	s.RunID = run.ID
-	return jobs.Outcome{State: jobs.Failed, Reason: jobs.Textf(
+	return jobs.Outcome{State: jobs.Failed, Fault: "no task ran", Reason: jobs.Textf(
 		"%s ended as %s but ran no task: %s; correct that, delete that run in %s, and rerun",
 		"%s 状态为 %s，但没有运行任何任务：%s；请修正后在 %s 中删除该实例，再重跑", s.title(), run.Status, cause, s.scheduler.Product().Name)}
 }
