@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/sourcegraph/conc/panics"
 )
 
 const (
@@ -45,6 +47,8 @@ type answer struct {
 	entry   entry
 	entries []entry // shared between requests: not to be changed
 	err     error
+	// panicked is raised again in the step that asked, which then fails alone.
+	panicked *panics.Recovered
 }
 
 // server is the queue of one host and port, served by a worker for each connection.
@@ -75,6 +79,9 @@ func (s *Source) ask(ctx context.Context, r request) answer {
 	s.server.submit(&r)
 	select {
 	case a := <-r.reply:
+		if a.panicked != nil {
+			panic(a.panicked)
+		}
 		return a
 	case <-ctx.Done():
 		return answer{err: context.Cause(ctx)}

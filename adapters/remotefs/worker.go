@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sourcegraph/conc/panics"
+
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/login"
 )
@@ -36,8 +38,26 @@ type worker struct {
 
 func (w *worker) run() {
 	for batch := w.next(); batch != nil; batch = w.next() {
-		if !w.serve(batch) {
+		stays := true
+		if caught := panics.Try(func() { stays = w.serve(batch) }); caught != nil {
+			w.passOn(caught, batch)
+		}
+		if !stays {
 			return
+		}
+	}
+}
+
+// passOn hands a panic to the batch's requests, and drops the connection, whose state is unknown.
+func (w *worker) passOn(caught *panics.Recovered, batch []*request) {
+	if w.session != nil {
+		w.session.abort()
+		w.hold(nil, nil)
+	}
+	for _, r := range batch {
+		select {
+		case r.reply <- answer{panicked: caught}:
+		default: // it has its answer already
 		}
 	}
 }

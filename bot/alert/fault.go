@@ -2,29 +2,43 @@ package alert
 
 import (
 	"fmt"
-	"runtime/debug"
+
+	"github.com/sourcegraph/conc/panics"
 
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// handleGuarded handles an event. If that panics, the batch may be half changed, so it fails
-// and is worked out again with a notice in the event's place. The event is stored, and
-// would otherwise end the service again after each restart.
+// handleGuarded handles an event, or gives it up if that has panicked.
 func (s *Service) handleGuarded(b *batch, e jobs.Event) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			s.log.Error("an event panicked", "kind", e.Kind, "job", e.Job, "panic", cause, "stack", string(debug.Stack()))
-			s.panics[e.Seq]++
-			b.fail(fmt.Errorf("an event of the kind %s panicked", e.Kind))
+	s.guard(b, fmt.Sprintf("event %d (%s %s)", e.Seq, e.Kind, e.Job), func() { b.handle(e) }, func() {})
+}
+
+// ringGuarded does what is due for an incident, or forgets the incident if that has panicked.
+func (s *Service) ringGuarded(b *batch, incident *Incident) {
+	name := fmt.Sprintf("the timer of %s at %s", incident.Key, incident.due())
+	s.guard(b, name, func() { b.ring(incident) }, func() { *b.edit(incident.Key) = Incident{Key: incident.Key} })
+}
+
+// guard does one piece of a batch's work. If that panics, the batch may be half changed, so it
+// fails and is worked out again, with giveUp and a notice in that piece's place. The work comes
+// from the store, and would otherwise end the service again after each restart.
+func (s *Service) guard(b *batch, name string, work, giveUp func()) {
+	caught := panics.Try(func() {
+		earlierPanics := s.panics[name]
+		if earlierPanics == 0 {
+			work()
+			return
 		}
-	}()
-	switch s.panics[e.Seq] {
-	case 0:
-		b.handle(e)
-	case 1:
-		b.handle(jobs.Event{Seq: e.Seq, Kind: jobs.EventNotice, At: e.At, Text: jobs.Textf(
-			"A message was lost to an internal error. Jobs go on as usual; check `status`. The service's log has the details for a bug report.",
-			"因内部错误，有一条消息未能生成。任务不受影响，请用 status 查看当前状态。详情见服务日志，请据此反馈问题。")})
-	default: // the notice panicked too, so only the log has it
+		giveUp()
+		if earlierPanics == 1 { // after that, it is the notice that panics, and only the log has it
+			b.notice(jobs.Event{Kind: jobs.EventNotice, At: b.now, Text: jobs.Textf(
+				"A message was lost to an internal error. Jobs go on as usual; check `status`. The service's log has the details for a bug report.",
+				"因内部错误，有一条消息未能生成。任务不受影响，请用 status 查看当前状态。详情见服务日志，请据此反馈问题。")})
+		}
+	})
+	if caught != nil {
+		s.log.Error("an alert panicked", "at", name, "panic", caught.Value, "stack", string(caught.Stack))
+		s.panics[name]++
+		b.fail(fmt.Errorf("%s panicked", name))
 	}
 }

@@ -6,10 +6,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sluicebot/sluice/bot/alert"
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/engine"
 	"github.com/sluicebot/sluice/jobs/flow"
+	"github.com/sluicebot/sluice/jobs/watch"
+	"github.com/sluicebot/sluice/storage"
 )
 
 func TestAnEventThatPanicsCostsNoOtherMessage(t *testing.T) {
@@ -23,6 +26,32 @@ jobs: {orders: {toy: {}, schedule: "0 1 * * *"}}`, func(r *rig) {
 		if err != nil {
 			r.t.Fatal(err)
 		}
+		r.set("orders", fails("boom"))
+		r.until("2h")
+		r.expect("chat", "internal error", "orders & boom")
+	})
+}
+
+func TestAReminderThatPanicsCostsNoOtherMessage(t *testing.T) {
+	scenario(t, `
+channels: {chat: {plain: chat}}
+jobs: {orders: {toy: {}, schedule: "0 1 * * *"}}`, func(r *rig) {
+		r.stop()
+		store, err := storage.Open(r.dir, time.UTC)
+		if err != nil {
+			t.Fatal(err)
+		}
+		table := jobs.Event{Kind: jobs.EventTable, Table: &jobs.TableNews{Name: "dw.ods.sales", Schema: "dw.ods"}}
+		due := alert.Incident{
+			Key: alert.TablePrefix + table.Table.Name, Touched: time.Now(), Open: []alert.Trouble{{Event: table}},
+			Streak: alert.Streak{Untold: 1, ToldAt: time.Now().Add(-48 * time.Hour)},
+		}
+		if err := store.CommitAlerts(alert.Change{Incidents: []alert.Incident{due}}); err != nil {
+			t.Fatal(err)
+		}
+		store.Close()
+		r.watched = func() *watch.Board { panic("a bug in the board") }
+		r.start()
 		r.set("orders", fails("boom"))
 		r.until("2h")
 		r.expect("chat", "internal error", "orders & boom")

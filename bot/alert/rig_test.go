@@ -30,6 +30,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/graph"
 	"github.com/sluicebot/sluice/jobs/runner"
 	"github.com/sluicebot/sluice/jobs/schedule"
+	"github.com/sluicebot/sluice/jobs/watch"
 	"github.com/sluicebot/sluice/storage"
 )
 
@@ -37,6 +38,8 @@ import (
 // day starts at 2000-01-01 00:00 UTC. Jobs of the kind `toy` end as the test says, and
 // channels with `threads` or `plain` keep what they are sent.
 type rig struct {
+	watched func() *watch.Board // nil unless a test sets it before a start
+
 	t        *testing.T
 	dir      string
 	text     string
@@ -127,6 +130,7 @@ func (r *rig) start() {
 	config := &alert.Config{
 		Graph: setup.Graph, Routes: setup.Routes, People: setup.People, Grants: setup.Grants, Templates: templates,
 		PublicURL: "https://sluice.example.com", DataDir: r.dir, Secrets: secrets, Listeners: []chat.Listener{platform{r: r}},
+		Watched: r.watched,
 	}
 	alerts := alert.New(countingStore{store, &r.writes}, clock{}, log, func() *alert.Config { return config })
 	e, err := engine.New(engine.Options{

@@ -68,13 +68,13 @@ type Service struct {
 	log    *slog.Logger
 	config func() *Config
 	wake   chan struct{}
-	panics map[uint64]int // how often each event has panicked, by its Seq; it belongs to Run
+	panics map[string]int // how often each event or timer has panicked; it belongs to Run
 }
 
 // New returns a Service that does nothing until Run. config returns the config in
 // force, and is called from several goroutines.
 func New(store Store, clock jobs.Clock, log *slog.Logger, config func() *Config) *Service {
-	return &Service{store: store, clock: clock, log: log, config: config, wake: make(chan struct{}, 1), panics: map[uint64]int{}}
+	return &Service{store: store, clock: clock, log: log, config: config, wake: make(chan struct{}, 1), panics: map[string]int{}}
 }
 
 // Wake says that events were committed. It never blocks.
@@ -146,7 +146,12 @@ func (s *Service) step(state *memory, box *outbox.Outbox) (int, error) {
 	}
 	b.followBackfills()
 	if len(events) < batchSize { // an ack that is still to be read must stop its escalation
-		b.ringTimers()
+		for _, incident := range b.takeDue() {
+			s.ringGuarded(b, incident)
+			if b.err != nil {
+				return 0, b.err
+			}
+		}
 	}
 	return len(events), b.commit()
 }

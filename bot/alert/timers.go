@@ -9,10 +9,10 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// ringTimers does what has come due: the ends of mutes, escalations and reminders.
-func (b *batch) ringTimers() {
+// takeDue returns the incidents whose time has come, and sets the next alarm by the others.
+func (b *batch) takeDue() []*Incident {
 	if b.next.IsZero() || b.now.Before(b.next) {
-		return
+		return nil
 	}
 	var due []*Incident
 	b.next = time.Time{}
@@ -24,11 +24,10 @@ func (b *batch) ringTimers() {
 		}
 	}
 	slices.SortFunc(due, func(x, y *Incident) int { return strings.Compare(x.Key, y.Key) })
-	for _, incident := range due {
-		b.ring(incident)
-	}
+	return due
 }
 
+// ring does what has come due: the end of a mute, an escalation or a reminder.
 func (b *batch) ring(incident *Incident) {
 	about := incident.About()
 	idle := !b.now.Before(incident.Touched.Add(forgetAfter)) && len(incident.Escalations) == 0 && incident.Streak.Untold == 0

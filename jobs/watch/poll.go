@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sourcegraph/conc/panics"
+
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/anomaly"
 	"github.com/sluicebot/sluice/jobs/detail"
@@ -39,6 +41,14 @@ type poll struct {
 	name    warehouse.Name // the schema's, as the server spells it
 	started time.Time      // in real time
 	down    error          // the whole source failed, or the poll was stopped
+}
+
+// runGuarded turns a panic, such as a driver's, into a failed poll of this one schema.
+func (p *poll) runGuarded(ctx context.Context) {
+	if caught := panics.Try(func() { p.run(ctx) }); caught != nil {
+		p.Log.Error("a poll panicked", "schema", p.Name, "panic", caught.Value, "stack", string(caught.Stack))
+		p.fail(jobs.Textf("internal error; the service's log has the details for a bug report", "内部错误，详情见服务日志，请据此反馈问题"), p.now, 0)
+	}
 }
 
 func (p *poll) run(ctx context.Context) {

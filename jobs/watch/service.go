@@ -129,7 +129,7 @@ func (s *Service) startPolls(ctx context.Context) (next time.Time) {
 		state.stop, s.lent = stop, s.lent+1
 		s.polls.Go(func() {
 			defer stop()
-			p.run(polling)
+			p.runGuarded(polling)
 			select {
 			case s.polled <- state:
 			case <-ctx.Done():
