@@ -64,3 +64,29 @@ func TestAStricterRuleIsAuditedQuietly(t *testing.T) {
 	p.awaitPost("max changed from 50 to 51")
 	holds(t, strings.Join(p.posts(), ""), "!from 100")
 }
+
+func TestAConfigChangeNamesNoJobOfAnotherProject(t *testing.T) {
+	p := startAudited(t)
+	p.Reload(audited("after: [loans]", "after: [loans, staff]"))
+	p.Reload(audited())
+	p.awaitPost("room=oncall", "export", "after")
+	holds(t, strings.Join(p.posts("room=oncall"), ""), "!staff")
+	says(t, p.DoAs("lin-token-1234", "audit export"), 200, "after", "!staff")
+	says(t, p.Do("audit export"), 200, "staff was added", "staff was removed")
+}
+
+func TestALostDependencyIsAnnouncedHoweverItWasWritten(t *testing.T) {
+	p := startAudited(t)
+	p.Reload(audited("after: [loans]", "after: {job: loans}"))
+	says(t, p.Do("audit export"), 200, "!reload")
+	p.Reload(audited("after: [loans], ", ""))
+	p.awaitPost("room=oncall", "export", "loans was removed")
+}
+
+func TestAConfigChangeShowsNoPersonalValueOfAFilter(t *testing.T) {
+	p := startAudited(t)
+	p.Reload(audited("{unique: id}", `{unique: id, where: "phone <> '13812345678'"}`, "max: 100", "max: 13900000000"))
+	p.awaitPost("room=oncall", "where was set to phone", "max changed from 100 to 13900000000")
+	holds(t, strings.Join(p.posts(), ""), "!13812345678")
+	says(t, p.Do("audit loans"), 200, "where", "!13812345678")
+}

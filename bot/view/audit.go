@@ -71,6 +71,9 @@ func (v *View) Audit(job string, skip, limit int) ([]Action, error) {
 		if v.hides(a.Mention) {
 			actions[i].Command = a.Mention.Without.En
 		}
+		if v.hides(a.ResultMention) {
+			actions[i].Result = a.ResultMention.Without
+		}
 	}
 	return actions, err
 }

@@ -24,6 +24,7 @@ type comparison struct {
 type finding struct {
 	text    jobs.Text
 	loosens bool
+	mention *jobs.Mention // set if the text names an upstream job
 }
 
 func (c *comparison) removed(key Key) error {
@@ -34,8 +35,7 @@ func (c *comparison) removed(key Key) error {
 	c.revision.Removed = append(c.revision.Removed, key)
 	if key.Part != Job {
 		c.totals.others++
-		c.report(before, diffDefinitions(before, Definition{}, nil))
-		return nil
+		return c.report(before, diffDefinitions(before, Definition{}, nil))
 	}
 	c.totals.removed++
 	for _, rule := range before.Rules {
@@ -43,10 +43,9 @@ func (c *comparison) removed(key Key) error {
 	}
 	gone := finding{text: jobs.Textf("the job was removed", "任务已删除")}
 	if len(before.Rules) > 0 {
-		gone = finding{jobs.Textf("the job was removed or renamed, with all its rules", "任务连同其全部规则已被删除或改名"), true}
+		gone = finding{text: jobs.Textf("the job was removed or renamed, with all its rules", "任务连同其全部规则已被删除或改名"), loosens: true}
 	}
-	c.report(before, []finding{gone})
-	return nil
+	return c.report(before, []finding{gone})
 }
 
 func (c *comparison) changed(after Subject) error {
@@ -77,24 +76,29 @@ func (c *comparison) changed(after Subject) error {
 	if len(reported.Channels) == 0 {
 		reported.Channels = before.Channels // taking a job off every channel must not hide the rest of the edit
 	}
-	c.report(reported, append(findings, lost...))
-	return nil
+	return c.report(reported, append(findings, lost...))
 }
 
 func diffDefinitions(before, after Definition, pairs []rulePair) []finding {
 	var findings []finding
 	for _, e := range append(diffSettings(before.Settings, after.Settings, false), diffSettings(before.Opaque, after.Opaque, true)...) {
-		findings = append(findings, finding{e.text(), after.Part == Job && loosensJob(e)})
+		f := finding{text: e.text(), loosens: after.Part == Job && loosensJob(e)}
+		if upstream := e.upstream(); upstream != "" && after.Part == Job {
+			f.text = e.upstreamText(jobs.Verbatim(upstream))
+			f.mention = &jobs.Mention{Jobs: []string{upstream}, Without: e.upstreamText(unnamedUpstream)}
+		}
+		findings = append(findings, f)
 	}
 	for _, pair := range pairs {
 		switch {
 		case pair.before == nil:
 			findings = append(findings, finding{text: jobs.Textf("%s was added", "新增了%s", pair.after.label())})
 		case pair.after == nil:
-			findings = append(findings, finding{jobs.Textf("%s was removed", "删除了%s", pair.before.label()), true})
+			findings = append(findings, finding{text: jobs.Textf("%s was removed", "删除了%s", pair.before.label()), loosens: true})
 		default:
 			for _, e := range diffSettings(pair.before.Settings, pair.after.Settings, false) {
-				findings = append(findings, finding{jobs.Textf("in %s, %s", "%s中，%s", pair.before.label(), e.text()), loosensRule(e, pair)})
+				text := jobs.Textf("in %s, %s", "%s中，%s", pair.before.label(), e.text())
+				findings = append(findings, finding{text: text, loosens: loosensRule(e, pair)})
 			}
 		}
 	}
@@ -120,14 +124,17 @@ func (c *comparison) lostBaselines(job *jobs.Job, pairs []rulePair, existed bool
 	}
 	// A job that never ran had no baseline to lose, unless it had another name.
 	_, ran, err := c.Store.Last(job.Name, time.Time{}, time.Time{})
+	if err != nil {
+		return nil, err
+	}
 	var findings []finding
 	for _, m := range missing {
 		pair := pairs[slices.IndexFunc(pairs, func(p rulePair) bool { return p.after != nil && p.after.ID == m.Rule })]
 		if ran && !sameBaseline(pair) || !existed && c.orphaned[pair.after.Measures] {
-			findings = append(findings, finding{baselineText(pair, m), true})
+			findings = append(findings, finding{text: baselineText(pair, m), loosens: true})
 		}
 	}
-	return findings, err
+	return findings, nil
 }
 
 // sameBaseline reports whether a rule looks for the baseline that it looked for before.
@@ -138,26 +145,65 @@ func sameBaseline(pair rulePair) bool {
 }
 
 // report adds a definition's findings to the audit log, and to its channels' notices.
-func (c *comparison) report(d Definition, findings []finding) {
+func (c *comparison) report(d Definition, findings []finding) error {
 	const perEntry = 5 // an entry is one line of a chat message
 	for chunk := range slices.Chunk(findings, perEntry) {
-		var texts []jobs.Text
-		for _, f := range chunk {
-			texts = append(texts, f.text)
-			if !f.loosens {
-				continue
-			}
-			for _, channel := range d.Channels {
-				c.notices[channel] = append(c.notices[channel], jobs.Textf("%s: %s", "%s：%s", d.Name, f.text))
-			}
-		}
-		entry := c.entry(jobs.Textf("%s: %s", "%s：%s", d.title(), join(texts, "; ", "；")))
-		entry.Project = d.Project
-		if d.Part == Job {
-			entry.Job = d.Name
-		}
-		c.revision.Audit = append(c.revision.Audit, entry)
+		c.audit(d, chunk)
 	}
+	for _, f := range findings {
+		if !f.loosens {
+			continue
+		}
+		if err := c.notify(d, f); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *comparison) audit(d Definition, findings []finding) {
+	var named, unnamed []jobs.Text
+	var upstreams []string
+	for _, f := range findings {
+		named = append(named, f.text)
+		if f.mention == nil {
+			unnamed = append(unnamed, f.text)
+			continue
+		}
+		unnamed = append(unnamed, f.mention.Without)
+		upstreams = append(upstreams, f.mention.Jobs...)
+	}
+	line := func(texts []jobs.Text) jobs.Text {
+		return jobs.Textf("%s: %s", "%s：%s", d.title(), join(texts, "; ", "；"))
+	}
+	entry := c.entry(line(named))
+	entry.Project = d.Project
+	if d.Part == Job {
+		entry.Job = d.Name
+	}
+	if len(upstreams) > 0 {
+		entry.ResultMention = &jobs.Mention{Jobs: upstreams, Without: line(unnamed)}
+	}
+	c.revision.Audit = append(c.revision.Audit, entry)
+}
+
+// notify names an upstream job only to the channels that it reported to.
+func (c *comparison) notify(d Definition, f finding) error {
+	var upstream Definition
+	if f.mention != nil {
+		var err error
+		if upstream, _, err = c.Store.Definition(Key{Job, f.mention.Jobs[0]}); err != nil {
+			return err
+		}
+	}
+	for _, channel := range d.Channels {
+		text := f.text
+		if f.mention != nil && !slices.Contains(upstream.Channels, channel) {
+			text = f.mention.Without
+		}
+		c.notices[channel] = append(c.notices[channel], jobs.Textf("%s: %s", "%s：%s", d.Name, text))
+	}
+	return nil
 }
 
 func (c *comparison) entry(result jobs.Text) jobs.AuditEntry {

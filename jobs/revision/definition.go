@@ -74,6 +74,9 @@ const (
 	KeyTarget     = "target"
 )
 
+// upstreamPrefix and a job's name are the key of one entry of `after`. Its value is the offset.
+const upstreamPrefix = "after."
+
 // Subject is one part of the config that is being loaded.
 type Subject struct {
 	Definition
@@ -83,7 +86,10 @@ type Subject struct {
 // OfJob describes a job, given its node in the config.
 func OfJob(job *jobs.Job, n configs.Node, channels []string) Subject {
 	d := Definition{Key: Key{Job, job.Name}, Project: job.Project, Channels: channels}
-	d.Settings = n.Without(job.KindName, "vars", "for_each").Settings()
+	d.Settings = n.Without(job.KindName, "vars", "for_each", "after").Settings()
+	for _, dependency := range job.After {
+		d.Settings = append(d.Settings, configs.Setting{Key: upstreamPrefix + dependency.Job, Values: []string{offsetText(dependency.Offset)}})
+	}
 	d.Settings = append(d.Settings, configs.Setting{Key: "kind", Values: []string{job.KindName}})
 	if check, ok := job.Kind.(Check); ok {
 		settings, rules := check.Describe()

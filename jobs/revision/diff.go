@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/sluicebot/sluice/configs"
 )
@@ -33,11 +34,21 @@ func diffSettings(before, after []configs.Setting, opaque bool) []edit {
 	for _, key := range slices.Sorted(maps.Keys(byKey)) {
 		e := byKey[key]
 		e.key, e.opaque = key, opaque
-		if e.wasSet != e.isSet || len(e.gained())+len(e.lost()) > 0 {
+		// These are paired with the rule's own columns by position. No other list has an order that matters.
+		reordered := key == "to.columns" && !slices.Equal(e.before, e.after)
+		if e.wasSet != e.isSet || len(e.gained())+len(e.lost()) > 0 || reordered {
 			edits = append(edits, e)
 		}
 	}
 	return edits
+}
+
+// upstream returns the job that an edit of `after` is about, or nothing for any other edit.
+func (e edit) upstream() string {
+	if job, ok := strings.CutPrefix(e.key, upstreamPrefix); ok {
+		return job
+	}
+	return ""
 }
 
 func (e edit) gained() []string { return without(e.after, e.before) }

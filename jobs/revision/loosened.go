@@ -11,9 +11,10 @@ import (
 
 // loosensJob reports whether an edit to a job lets it start, or pass, on other terms than before.
 func loosensJob(e edit) bool {
-	switch e.key {
-	case "after":
+	if e.upstream() != "" {
 		return len(e.lost()) > 0
+	}
+	switch e.key {
 	case "approval":
 		return isOn(e.before) && !isOn(e.after)
 	case "source":
@@ -36,6 +37,8 @@ func loosensRule(e edit, pair rulePair) bool {
 		return strings.EqualFold(first(e.before, ""), "bad")
 	case "values":
 		return len(e.gained()) > 0
+	case "columns":
+		return len(e.lost()) > 0
 	case "allow", "tolerance":
 		return !atMost(first(e.after, "0"), first(e.before, "0"))
 	case "max", "max_age", "change.max":

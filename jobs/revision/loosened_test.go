@@ -27,12 +27,16 @@ func TestWhichEditsLoosenARule(t *testing.T) {
 		{"max_age: 90m", "max_age: 2h"}, {"change: {max: 20%}", "change: {max: 100%}"}, {"change: {against: 1d, max: 1}", ""},
 		{"", "weak: yes"}, {"weak: false", "weak: true"}, {"blank: true", ""}, {"exact: true", "exact: false"}, {"nulls: bad", ""},
 		{"values: [a]", "values: [b, a]"}, {"", "where: a = 1"}, {"columns: {a: int, b: int}", "columns: {a: int}"},
+		{"columns: [a, b]", "columns: [a]"},
 	} {
 		if !loosens(c.strict, c.loose) || loosens(c.loose, c.strict) {
 			t.Errorf("{%s} is not seen as stricter than {%s}", c.strict, c.loose)
 		}
 	}
-	for _, c := range [][2]string{{"regex: a", "regex: b"}, {"allow: 5", "allow: 1%"}, {"where: a = 1", "where: a = 2"}} {
+	for _, c := range [][2]string{
+		{"regex: a", "regex: b"}, {"allow: 5", "allow: 1%"}, {"where: a = 1", "where: a = 2"},
+		{"to: {columns: [a, b]}", "to: {columns: [b, a]}"},
+	} {
 		if !loosens(c[0], c[1]) || !loosens(c[1], c[0]) {
 			t.Errorf("either of {%s} and {%s} may be looser than the other", c[0], c[1])
 		}

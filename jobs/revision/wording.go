@@ -1,9 +1,12 @@
 package revision
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/mask"
 )
 
 // short makes one short line of a setting's values.
@@ -16,8 +19,42 @@ func short(values ...string) string {
 	return string(runes)
 }
 
+// masked is short for values that may quote data, as a filter or a list of accepted values does.
+func masked(values ...string) string { return short(mask.Text(strings.Join(values, ", "))) }
+
+// limitKeys are the settings whose numbers are shown as they are, however much they look like a phone number.
+var limitKeys = []string{"min", "max", "allow", "tolerance", "change.max"}
+
+func offsetText(o jobs.Offset) string {
+	switch {
+	case o.Months != 0:
+		return fmt.Sprintf("%dmo", o.Months)
+	case o.Days != 0:
+		return fmt.Sprintf("%dd", o.Days)
+	}
+	return o.Time.String()
+}
+
+// unnamedUpstream stands for a job that the reader may not look at.
+var unnamedUpstream = jobs.Textf("an upstream job", "某个上游任务")
+
+// upstreamText words an edit of `after`.
+func (e edit) upstreamText(job jobs.Text) jobs.Text {
+	switch {
+	case !e.wasSet:
+		return jobs.Textf("%s was added to `after`", "after 增加了 %s", job)
+	case !e.isSet:
+		return jobs.Textf("%s was removed from `after`", "after 去掉了 %s", job)
+	}
+	return jobs.Textf("in `after`, the offset of %s changed from %s to %s", "after 中 %s 的 offset 由 %s 改为 %s", job, short(e.before...), short(e.after...))
+}
+
 func (e edit) text() jobs.Text {
-	gained, lost := short(e.gained()...), short(e.lost()...)
+	show := masked
+	if slices.Contains(limitKeys, e.key) {
+		show = short
+	}
+	gained, lost := show(e.gained()...), show(e.lost()...)
 	switch {
 	case !e.wasSet && (e.opaque || gained == ""):
 		return jobs.Textf("%s was added", "新增了 %s", e.key)
@@ -29,8 +66,8 @@ func (e edit) text() jobs.Text {
 		return jobs.Textf("%s was set to %s", "%s 设为 %s", e.key, gained)
 	case !e.isSet:
 		return jobs.Textf("%s was removed (it was %s)", "删除了 %s（原为 %s）", e.key, lost)
-	case len(e.before) == 1 && len(e.after) == 1:
-		return jobs.Textf("%s changed from %s to %s", "%s 由 %s 改为 %s", e.key, lost, gained)
+	case len(e.before) == 1 && len(e.after) == 1, gained == "" && lost == "":
+		return jobs.Textf("%s changed from %s to %s", "%s 由 %s 改为 %s", e.key, show(e.before...), show(e.after...))
 	case lost == "":
 		return jobs.Textf("%s gained %s", "%s 增加了 %s", e.key, gained)
 	case gained == "":
@@ -43,7 +80,7 @@ func (e edit) text() jobs.Text {
 func (r Rule) label() jobs.Text {
 	place := r.setting(KeyTable)
 	if where := r.setting("where"); where != "" {
-		place = strings.TrimSpace(place + " where " + short(where))
+		place = strings.TrimSpace(place + " where " + masked(where))
 	}
 	if place == "" {
 		return jobs.Textf(`the rule "%s"`, "规则“%s”", r.Name)
