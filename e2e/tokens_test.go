@@ -86,3 +86,15 @@ func TestSigningInAsSomeoneElseEndsTheFirstSession(t *testing.T) {
 		t.Error("the first session still works")
 	}
 }
+
+func TestWrongTokensJustBeforeAStopAreAudited(t *testing.T) {
+	s := startForSignIn(t)
+	s.Request("mistyped", http.MethodGet, "/api/v1/runs", "")
+	harness.Eventually(t, "the first to be audited", func() bool { return strings.Contains(s.MustDo("audit").Text, "links: 1,") })
+	for range 3 {
+		s.Request("mistyped", http.MethodGet, "/api/v1/runs", "")
+	}
+	s.Stop()
+	s.Start()
+	holds(t, s.MustDo("audit").Text, "links: 3,")
+}

@@ -9,8 +9,6 @@ import (
 	"github.com/sluicebot/sluice/bot/command"
 	"github.com/sluicebot/sluice/bot/session"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/engine"
-	"github.com/sluicebot/sluice/jobs/flow"
 )
 
 // identify returns the user who holds a token.
@@ -34,13 +32,12 @@ func (s *Service) reportWrongTokens(ctx context.Context, platform string) error 
 	s.throttle.Report(ctx, platform, func(f session.Failures) {
 		from := strings.Join(f.Addresses, ", ")
 		s.env.Log.Warn("wrong tokens were refused", "platform", platform, "count", f.Count, "from", from)
-		_, _, err := s.engine.Do(ctx, "", func(state *flow.State) engine.Result {
-			return engine.Result{Audit: []jobs.AuditEntry{{
-				At: state.Now(), Who: "unknown", Platform: platform, Command: "sign in", Refused: true,
-				Result: jobs.Textf("Wrong tokens or sign-in links: %d, from %s.", "错误的令牌或登录链接：%d 次，来自 %s。", f.Count, from),
-			}}}
-		})
-		if err != nil && ctx.Err() == nil {
+		entry := jobs.AuditEntry{
+			At: s.env.Clock.Now(), Who: "unknown", Platform: platform, Command: "sign in", Refused: true,
+			Result: jobs.Textf("Wrong tokens or sign-in links: %d, from %s.", "错误的令牌或登录链接：%d 次，来自 %s。", f.Count, from),
+		}
+		// Not through the engine, which has stopped by the time of the last report.
+		if err := s.store.Commit([]jobs.Change{{Audit: []jobs.AuditEntry{entry}}}); err != nil {
 			s.env.Log.Error("refused tokens could not be added to the audit log", "error", err)
 		}
 	})
