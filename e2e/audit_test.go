@@ -42,3 +42,16 @@ jobs:
 		says(t, p.Do("audit "+job), http.StatusOK, "cancel B1 → done")
 	}
 }
+
+func TestApprovingMissedSlotsIsAuditedUnderEachJob(t *testing.T) {
+	p := startPipeline(t, "2027-01-10T00:30:00Z", `
+jobs:
+  north: {schedule: "0 * * * *", GATE}
+  south: {schedule: "0 */2 * * *", GATE}`)
+	p.Stop()
+	p.At("2027-01-20T00:30:00Z").Start()
+	p.awaitPost("missed")
+	p.MustDo("approve --missed --date 2027-01-12 --yes")
+	says(t, p.Do("audit north"), http.StatusOK, "--missed --yes → done", "north (24 in all)", "!south")
+	says(t, p.Do("audit south"), http.StatusOK, "--missed --yes → done", "south (12 in all)", "!north")
+}
