@@ -111,10 +111,9 @@ func (b *batch) followers(start jobs.Event) []outbox.Address {
 // outsiders returns those of the channels that may not hear of a backfill, since the job
 // that it began at does not report to them.
 func (b *batch) outsiders(id jobs.BackfillID, channels []string) []string {
-	incident := b.incidents[backfillKey(id)]
-	if incident == nil {
-		return nil
-	}
-	first := b.Graph.Job(incident.About().Job)
+	// Its incident may be closed already, since the runs can end before their events are read.
+	backfill, _, err := b.store.Backfill(id)
+	b.fail(err)
+	first := b.Graph.Job(backfill.Job)
 	return slices.DeleteFunc(channels, func(name string) bool { return b.Routes.Shows(b.Routes.Channel(name), first) })
 }
