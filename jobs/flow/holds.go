@@ -69,9 +69,36 @@ func (v *View) formerHolds(slot graph.Slot) []jobs.Hold {
 	return holds
 }
 
+// holdReader remembers what is unreleased in each hold, since runs share holds and every
+// edit repeats them. It is good only until a run changes.
+type holdReader struct {
+	*View
+	known map[holdQuery][]Target
+}
+
+// holdQuery is equal for holds that wait for the same runs.
+type holdQuery struct {
+	job                              string
+	from, to, requiredFrom, required int64
+	cadence                          jobs.Cadence
+}
+
+func newHoldReader(v *View) holdReader { return holdReader{v, map[holdQuery][]Target{}} }
+
+func (v holdReader) read(h jobs.Hold) []Target {
+	requiredFrom, _ := requiredSpan(h)
+	query := holdQuery{h.Job, h.From.Unix(), h.To.Unix(), requiredFrom.Unix(), h.Required.Unix(), h.Cadence}
+	unmet, known := v.known[query]
+	if !known {
+		unmet = v.unreleased(h)
+		v.known[query] = unmet
+	}
+	return unmet
+}
+
 // earlierUnmet returns the upstream slots that hold a run back by an earlier config, less
 // those in current, which hold it back anyway.
-func (v *View) earlierUnmet(t Target, current []Target) []Target {
+func (v holdReader) earlierUnmet(t Target, current []Target) []Target {
 	holds := v.formerHolds(t.Slot)
 	ignoreMissing := false
 	if t.Run != nil {
@@ -89,7 +116,7 @@ func (v *View) earlierUnmet(t Target, current []Target) []Target {
 	}
 	var unmet []Target
 	for _, hold := range holds {
-		for _, up := range v.unreleased(hold) {
+		for _, up := range v.read(hold) {
 			ignored := up.Run == nil && ignoreMissing && v.absent(up)
 			if !ignored && !listed[exactKey(up)] {
 				listed[exactKey(up)] = true
@@ -257,10 +284,11 @@ func (s *State) awaitUpstream(l *live, job *jobs.Job) bool {
 // that a person can decide about each, and reports the run if it needs a person.
 func (s *State) reviewEarlier(l *live, job *jobs.Job) []Target {
 	t := Target{graph.Slot{Job: job, Time: l.Slot}, &l.Run}
-	if len(s.earlierUnmet(t, nil)) == 0 {
+	holds := newHoldReader(&s.View)
+	if len(holds.earlierUnmet(t, nil)) == 0 {
 		return nil
 	}
-	earlier := s.earlierUnmet(t, s.currentUnmet(t, s.standIn))
+	earlier := holds.earlierUnmet(t, s.currentUnmet(t, s.standIn))
 	for i, up := range earlier {
 		if up.Run == nil && !s.runnable(up.Slot) {
 			earlier[i].Run = s.storeAbandoned(up.Slot)

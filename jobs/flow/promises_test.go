@@ -49,10 +49,15 @@ func position(job *jobs.Job, slot time.Time) time.Time {
 }
 
 // hours returns a job's slots from 70 days before a time to a day after it, newest first.
-func hours(job *jobs.Job, near time.Time) (slots []time.Time) {
+func (s *simulation) hours(job *jobs.Job, near time.Time) (slots []time.Time) {
+	key := job.Schedule.String() + near.Format(time.DateTime)
+	if known := s.slots[key]; known != nil {
+		return slices.Clone(known)
+	}
 	for t := job.Schedule.Latest(near.AddDate(0, 0, 1)); t.After(near.AddDate(0, 0, -70)); t = job.Schedule.Latest(t.Add(-time.Hour)) {
 		slots = append(slots, t)
 	}
+	s.slots[key] = slices.Clone(slots)
 	return slots
 }
 
@@ -75,12 +80,12 @@ func (s *simulation) blockers(job *jobs.Job, run jobs.Run) (all []upstreamSlot) 
 	if len(job.After) == 0 {
 		return nil
 	}
-	at, own := position(job, run.Slot), hours(job, run.Slot)
+	at, own := position(job, run.Slot), s.hours(job, run.Slot)
 	previous := position(job, own[slices.IndexFunc(own, func(t time.Time) bool { return position(job, t).Before(at) })])
 	for _, dep := range job.After {
 		up := s.state.Graph.Job(dep.Job)
 		from, to := previous.AddDate(0, 0, dep.Offset.Days), at.AddDate(0, 0, dep.Offset.Days)
-		slots := slices.DeleteFunc(hours(up, run.Slot), func(t time.Time) bool { return position(up, t).After(to) })
+		slots := slices.DeleteFunc(s.hours(up, run.Slot), func(t time.Time) bool { return position(up, t).After(to) })
 		for i, slot := range slots {
 			if i > 0 && !position(up, slot).After(from) {
 				break

@@ -166,9 +166,9 @@ func (v *View) NextSlot(job *jobs.Job) time.Time {
 }
 
 // Unmet returns the upstream slots that hold a slot back.
-func (v *View) Unmet(t Target) []Target { return v.unmetBy(t, v.standIn) }
+func (v *View) Unmet(t Target) []Target { return newHoldReader(v).unmetBy(t, v.standIn) }
 
-func (v *View) unmetBy(t Target, standIn func(graph.Slot) Target) []Target {
+func (v holdReader) unmetBy(t Target, standIn func(graph.Slot) Target) []Target {
 	current := v.currentUnmet(t, standIn)
 	return append(current, v.earlierUnmet(t, current)...)
 }

@@ -25,11 +25,11 @@ func (v *View) Why(t Target) *Chain { return newTracer(v).trace(t) }
 
 // tracer remembers the chains it has found, since late runs tend to share them.
 type tracer struct {
-	*View
+	holdReader
 	seen map[slotKey]*Chain
 }
 
-func newTracer(v *View) tracer { return tracer{v, map[slotKey]*Chain{}} }
+func newTracer(v *View) tracer { return tracer{newHoldReader(v), map[slotKey]*Chain{}} }
 
 type slotKey struct {
 	job  string
