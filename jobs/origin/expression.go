@@ -1,0 +1,227 @@
+package origin
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+var (
+	// counters return how many rows or values there are.
+	counters = strings.Fields(`count count_big count_if countif countdistinct approx_distinct approx_count_distinct ndv
+		uniq uniqif uniqexact uniqexactif uniqcombined exists`)
+	// totals add up their argument, so a condition inside one picks rows, as a WHERE does.
+	totals      = strings.Fields("sum avg total")
+	comparisons = strings.Fields("= == <> != < > <= >= ~ !~ like ilike rlike regexp in between")
+	// keywords can stand in an expression, and are no column unless a table has one of that name.
+	keywords = strings.Fields(`case when then else end and or not is null true false in like ilike between distinct from as
+		interval at time zone by order asc desc where group having limit on using within year month day hour minute second
+		current_date current_timestamp`)
+)
+
+// expression returns the origin of an expression's value.
+func (s *scope) expression(nodes []node) Origin { return s.walk(nodes, false) }
+
+// touch reads SQL that only picks or orders rows. Its columns count as touched, and no more.
+func (s *scope) touch(nodes []node) { s.walk(nodes, false) }
+
+// walk merges the origins of all that an expression names. Within a total, conditions are left out.
+func (s *scope) walk(nodes []node, inTotal bool) Origin {
+	switch {
+	case !s.spend(len(nodes)):
+		return s.unreadable().wholeRow()
+	case isQuery(nodes) && len(nodes) > 1:
+		return s.query(nodes).wholeRow()
+	case inTotal && isCondition(nodes):
+		s.touch(nodes)
+		return Origin{Counted: true}
+	}
+	var parts []Origin
+	for i := 0; i < len(nodes); {
+		part, size := s.term(nodes, i, inTotal)
+		parts = append(parts, part)
+		i += size
+	}
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	return computed(parts...)
+}
+
+// isCondition reports whether an expression is a comparison, and so only true or false.
+func isCondition(nodes []node) bool {
+	compares := slices.ContainsFunc(nodes, func(n node) bool { return n.Is(comparisons...) })
+	return compares && !slices.ContainsFunc(nodes, func(n node) bool { return n.Is("case", ",", "?") })
+}
+
+// term returns the origin of what stands at a position, and how many nodes that is.
+func (s *scope) term(nodes []node, i int, inTotal bool) (Origin, int) {
+	n, before := nodes[i], at(nodes, i-1)
+	switch {
+	case n.Kind == warehouse.GroupNode:
+		inside := s.walk(n.Items, inTotal)
+		if n.Text == "[" {
+			inside = Merge(inside, keysIn(n.Items))
+		}
+		return unlessNullTest(inside, nodes[i+1:]), 1
+	case n.Kind == warehouse.StringNode || n.Kind == warehouse.NameNode && before.Is("->", "->>"):
+		return stringOrigin(n, before), 1
+	case n.Is(":="):
+		return s.unreadable().wholeRow(), 1
+	case isStar(nodes, i) && !before.Is("."):
+		return s.record(computed(s.star().wholeRow())), 1
+	case !n.IsName() || before.Is("as", "::") && at(nodes, i+1).Kind != warehouse.GroupNode:
+		return Origin{}, 1
+	case before.Is("."): // a field of a composite value
+		return s.record(byName(n.Text)), 1
+	case inTotal && n.Is("when"):
+		condition := nodes[i+1:]
+		condition = condition[:indexWhere(condition, func(nodes []node, i int) bool { return nodes[i].Is("then", "case") })]
+		s.touch(condition)
+		return Origin{Counted: true}, 1 + len(condition)
+	}
+	name, rest := path(nodes[i:])
+	size := len(nodes) - i - len(rest)
+	if arguments := at(rest, 0); arguments.Text == "(" && arguments.Kind == warehouse.GroupNode && !n.Is(keywords...) {
+		return unlessNullTest(s.call(nodes[i+size-1], arguments.Items, inTotal), rest[1:]), size + 1
+	}
+	if at(rest, 0).Is(".") && at(rest, 1).Is("*") {
+		table, _ := s.table(name[len(name)-1])
+		return s.record(computed(table.wholeRow(), s.column(name, false))), size + 2
+	}
+	return unlessNullTest(s.record(s.column(name, n.Is(keywords...))), rest), size
+}
+
+// unlessNullTest drops the origin of a value that is only tested for NULL. Masking does not hide that either.
+func unlessNullTest(o Origin, after []node) Origin {
+	if at(after, 0).Is("is") && (at(after, 1).Is("null") || at(after, 1).Is("not") && at(after, 2).Is("null")) {
+		return Origin{Counted: true}
+	}
+	return o
+}
+
+// call returns the origin of a function's result.
+func (s *scope) call(function node, arguments []node, inTotal bool) Origin {
+	name := strings.ToLower(function.Text)
+	switch {
+	case function.Is(counters...):
+		if len(arguments) != 1 || !arguments[0].Is("*") {
+			s.touch(arguments)
+		}
+		return Origin{Counted: true}
+	case name == "over", name == "filter" && at(arguments, 0).Is("where"):
+		s.touch(arguments)
+		return Origin{}
+	case name == "columns": // ClickHouse picks them by a regex
+		return s.record(computed(s.star().wholeRow(), s.expression(arguments)))
+	case inTotal && function.Is("if", "iif"):
+		comma := indexWhere(arguments, isComma)
+		s.touch(arguments[:comma])
+		return computed(Origin{Counted: true}, s.walk(arguments[comma:], true))
+	case strings.Contains(name, "json") || strings.Contains(name, "extract") || name == "element_at":
+		return computed(s.walk(arguments, inTotal), s.record(keysIn(arguments)))
+	}
+	return computed(s.walk(arguments, inTotal || function.Is(totals...)))
+}
+
+// stringOrigin is constant, unless the string is a key into a JSON value or a query that a function runs.
+func stringOrigin(literal, before node) Origin {
+	if before.Is("->", "->>", "#>", "#>>") || strings.Contains(strings.ToLower(literal.Text), "select ") {
+		return byName(wordsIn(literal.Text)...)
+	}
+	return Origin{}
+}
+
+// keysIn takes the strings among some arguments for keys, or paths of keys such as $.user.phone.
+func keysIn(arguments []node) Origin {
+	var keys []string
+	for _, n := range arguments {
+		if n.Kind == warehouse.StringNode || n.Kind == warehouse.NameNode {
+			keys = append(keys, wordsIn(n.Text)...)
+		}
+	}
+	return byName(keys...)
+}
+
+func wordsIn(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("$.,{}[]()\"'*/ \t\n", r) })
+}
+
+// column returns the origin of a dotted name: a column, a whole row, or a field of a column.
+func (s *scope) column(name warehouse.Name, isKeyword bool) Origin {
+	for i, part := range name[:len(name)-1] {
+		table, ok := s.table(part)
+		if !ok {
+			continue
+		}
+		found, ok := table.find(name[i+1])
+		if !ok {
+			found = Merge(table.guess(name[i+1]), s.madeColumns(name[i+1]))
+		}
+		return withFields(found, name[i+2:])
+	}
+	found, ok := s.known(name[0])
+	switch table, isTable := s.table(name[0]); {
+	case ok:
+	case isTable:
+		found = computed(table.wholeRow())
+	case isKeyword:
+		return Origin{}
+	default:
+		for outer := s; outer != nil; outer = outer.outer {
+			found = Merge(found, columnsOf(outer.tables).guess(name[0]))
+		}
+		if len(name) > 1 { // ClickHouse's nested columns have dots in their names
+			nested, _ := s.known(name.String())
+			qualified, _ := s.known(name[len(name)-1])
+			found = Merge(found, nested, qualified)
+		}
+	}
+	return withFields(Merge(found, s.aliased(name[0])), name[1:])
+}
+
+// madeColumns returns what a name could stand for among the columns that a PIVOT or the like has made.
+func (s *scope) madeColumns(name string) Origin {
+	made, _ := s.table("")
+	return made.guess(name)
+}
+
+func withFields(o Origin, fields []string) Origin {
+	if len(fields) == 0 {
+		return o
+	}
+	return computed(o, byName(fields...))
+}
+
+// known finds a column of the tables in scope. A nearer table whose columns are not all known may have it too.
+func (s *scope) known(name string) (Origin, bool) {
+	var nearer Origin
+	for ; s != nil; s = s.outer {
+		columns := columnsOf(s.tables)
+		if found, ok := columns.find(name); ok {
+			return Merge(nearer, found), true
+		}
+		nearer = Merge(nearer, columns.guess(name))
+	}
+	return Origin{}, false
+}
+
+// aliased returns the origin of the expressions that were given a name.
+func (s *scope) aliased(name string) Origin {
+	key := strings.ToLower(name)
+	_, isColumn := s.known(name)
+	if isColumn && !s.aliasesWin {
+		return Origin{}
+	}
+	for owner := s; owner != nil; owner = owner.outer {
+		if expressions, ok := owner.aliases[key]; ok {
+			// Within its own expression the name is a column's.
+			delete(owner.aliases, key)
+			found := s.expression(expressions)
+			owner.aliases[key] = expressions
+			return found
+		}
+	}
+	return Origin{}
+}
