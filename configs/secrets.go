@@ -46,6 +46,9 @@ func (Secret) LogValue() slog.Value { return slog.StringValue(Redacted) }
 // Conceal notes a secret that came as part of another value, such as a URL's password.
 func (n Node) Conceal(secret string) { n.file.loader.secrets.Add(secret) }
 
+// Redact replaces every secret that the config has named, now or in a later reload.
+func (n Node) Redact(text string) string { return n.file.loader.secrets.Redact(text) }
+
 var secretName = regexp.MustCompile(`(?i)(auth|authorization|token|secret|password|cookie|signature|^key|(api|access|secret)[-_]?key)$`)
 
 // ConcealByName covers a credential that was written in the file and not filled in, under a
@@ -153,7 +156,7 @@ func (s *Secrets) IsVariable(name string) bool {
 
 // Redact replaces every known secret in the text.
 func (s *Secrets) Redact(text string) string {
-	if text == "" {
+	if s == nil || len(text) < minSecret {
 		return text
 	}
 	s.mu.Lock()

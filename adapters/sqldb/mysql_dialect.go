@@ -226,7 +226,7 @@ func (d mysqlDialect) explainAsTable() string {
 }
 
 func (d mysqlDialect) Describe(ctx context.Context, q warehouse.Querier, name warehouse.Name) (warehouse.Table, error) {
-	return describeBy(ctx, q, d, "SHOW COLUMNS FROM", name)
+	return describeBy(ctx, q, d, "SHOW FULL COLUMNS FROM", name)
 }
 
 func (d mysqlDialect) Tables(ctx context.Context, q warehouse.Querier, schema warehouse.Name) ([]string, error) {

@@ -103,7 +103,8 @@ func (d postgresDialect) Describe(ctx context.Context, q warehouse.Querier, name
 	exact := "to_regclass(" + warehouse.TextLiteral(d, written) + ")"
 	// Collation 100 is the database's default, and types from 10000 up are not built in.
 	rows, err := warehouse.All(ctx, q, `SELECT attname, format_type(atttypid, atttypmod), attcollation NOT IN (0, 100), `+exact+` IS NULL,
-		CASE WHEN atttypid >= 10000 THEN atttypid END FROM pg_catalog.pg_attribute WHERE attrelid = coalesce(`+exact+`, to_regclass(`+warehouse.TextLiteral(d, folded)+`))
+		CASE WHEN atttypid >= 10000 THEN atttypid END, pg_catalog.col_description(attrelid, attnum)
+		FROM pg_catalog.pg_attribute WHERE attrelid = coalesce(`+exact+`, to_regclass(`+warehouse.TextLiteral(d, folded)+`))
 		AND attnum > 0 AND NOT attisdropped ORDER BY attnum`)
 	if len(rows) == 0 || err != nil {
 		// The server says best what is wrong, and one that only speaks the protocol may lack the catalog.
@@ -115,6 +116,7 @@ func (d postgresDialect) Describe(ctx context.Context, q warehouse.Querier, name
 	}
 	for _, row := range rows {
 		c := warehouse.Column{Name: row[0].Raw(), Type: row[1].Raw(), Class: d.Class(row[1].Raw()), SQL: d.Quote(row[0].Raw())}
+		c.Comment = row[5].Raw()
 		if row[2].Raw() == "true" {
 			c.Collation = "its own"
 		}

@@ -92,7 +92,7 @@ func (s *session) Query(ctx context.Context, query string, read func(warehouse.R
 		})
 	})
 	if err != nil {
-		return err
+		return s.source.concealed(ctx, query, err)
 	}
 	return readErr
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/mask"
 )
 
 const (
@@ -69,7 +70,7 @@ func Open(n configs.Node, env jobs.SourceEnv) jobs.Source {
 	if err != nil || !ok {
 		return nil
 	}
-	return newSource(env.Name, e, s.MaxQueries, zone, env.Clock)
+	return newSource(env.Name, e, s.MaxQueries, zone, env.Clock, mask.NewExit(n.Redact))
 }
 
 // url reads scheme://user:password@host/path?query. The password may be written as it

@@ -15,6 +15,7 @@ import (
 
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/login"
+	"github.com/sluicebot/sluice/jobs/mask"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -38,15 +39,16 @@ type source struct {
 	places     *semaphore.Weighted
 	lookout    *lookout
 	logins     *login.Guard
+	exit       mask.Exit
 
 	mu     sync.Mutex
 	pool   *sql.DB // of connections that read; nil before the first, and once closed
 	closed bool
 }
 
-func newSource(name string, e engine, maxQueries int, zone *time.Location, clock jobs.Clock) *source {
+func newSource(name string, e engine, maxQueries int, zone *time.Location, clock jobs.Clock, exit mask.Exit) *source {
 	s := &source{
-		name: name, engine: e, maxQueries: maxQueries, zone: zone,
+		name: name, engine: e, maxQueries: maxQueries, zone: zone, exit: exit,
 		places: semaphore.NewWeighted(int64(maxQueries)), lookout: &lookout{}, logins: login.NewGuard(clock),
 	}
 	if l, ok := e.(lookoutEngine); ok {

@@ -114,5 +114,5 @@ func (s *session) exec(ctx context.Context, statement string) (int64, error) {
 	if err = s.classify(ctx, err); s.lost != nil {
 		err = fmt.Errorf("%w: %w", jobs.ErrUnknownOutcome, err)
 	}
-	return rows, err
+	return rows, s.source.concealed(ctx, statement, err)
 }

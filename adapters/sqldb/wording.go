@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -62,12 +63,22 @@ var backslashEscapes = strings.NewReplacer(`\`, `\\`, "'", "''", "\x00", `\0`, "
 func backslashLiteral(text string) string { return "'" + backslashEscapes.Replace(text) + "'" }
 
 // describeBy describes a table by a statement, such as DESCRIBE, whose rows start with
-// a column's name and full type. It tries the name as written, then in lower case.
+// a column's name and full type, and may have its comment. It tries the name as written, then in lower case.
 func describeBy(ctx context.Context, q warehouse.Querier, d warehouse.Dialect, statement string, name warehouse.Name) (warehouse.Table, error) {
 	table := warehouse.Table{SQL: name.SQL(d)}
-	err := warehouse.Each(ctx, q, statement+" "+table.SQL, func(row []warehouse.Value) error {
-		typeName := fmt.Sprintf("%s", row[1].Native()) // MySQL gives bytes
-		table.Columns = append(table.Columns, warehouse.Column{Name: row[0].Raw(), Type: typeName, Class: d.Class(typeName), SQL: d.Quote(row[0].Raw())})
+	err := q.Query(ctx, statement+" "+table.SQL, func(rows warehouse.Rows) error {
+		comment := slices.IndexFunc(rows.Columns(), func(c warehouse.Column) bool {
+			return strings.EqualFold(c.Name, "comment") || c.Name == "comment_expression" // as ClickHouse 18 calls it
+		})
+		for rows.Next() {
+			row := rows.Values()
+			c := warehouse.Column{Name: row[0].Raw(), SQL: d.Quote(row[0].Raw()), Type: textOf(row[1])}
+			c.Class = d.Class(c.Type)
+			if comment >= 0 && !row[comment].IsNull() {
+				c.Comment = textOf(row[comment])
+			}
+			table.Columns = append(table.Columns, c)
+		}
 		return nil
 	})
 	if folded := name.Map(strings.ToLower); err != nil && !errors.Is(err, warehouse.ErrDropped) && folded.SQL(d) != table.SQL {
@@ -115,3 +126,6 @@ func isTrue(value string) bool {
 	yes, _ := strconv.ParseBool(value)
 	return yes
 }
+
+// textOf reads a text of the catalog, which MySQL gives as bytes.
+func textOf(v warehouse.Value) string { return fmt.Sprintf("%s", v.Native()) }

@@ -13,8 +13,8 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/detail"
 	"github.com/sluicebot/sluice/jobs/exam"
+	"github.com/sluicebot/sluice/jobs/mask"
 )
 
 // Doctor tries everything that a config names.
@@ -64,7 +64,7 @@ func (d Doctor) try(ctx context.Context, s subject) []exam.Finding {
 	case <-time.After(d.Timeout + grace):
 	}
 	for i, f := range found {
-		found[i].Subject, found[i].Text = s.name, chat.OneLine(detail.MaskText(d.Secrets.Redact(f.Text)))
+		found[i].Subject, found[i].Text = s.name, chat.OneLine(mask.NewExit(d.Secrets.Redact).Text(f.Text))
 	}
 	return found
 }

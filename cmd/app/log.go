@@ -6,6 +6,7 @@ import (
 	"log/slog"
 
 	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs/mask"
 )
 
 // NewLog returns a structured logger that prints no secret.
@@ -14,7 +15,10 @@ func NewLog(w io.Writer, level slog.Level, secrets *configs.Secrets) *slog.Logge
 		Level: level,
 		// Before the handler quotes a value, which would change how a secret is spelled.
 		ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
-			if kind := a.Value.Kind(); kind == slog.KindString || kind == slog.KindAny {
+			_, isError := a.Value.Any().(error)
+			if kind := a.Value.Kind(); isError || a.Key == "panic" { // these may quote a source
+				a.Value = slog.StringValue(mask.NewExit(secrets.Redact).Text(fmt.Sprint(a.Value.Any())))
+			} else if kind == slog.KindString || kind == slog.KindAny {
 				a.Value = slog.StringValue(secrets.Redact(fmt.Sprint(a.Value.Any())))
 			}
 			return a

@@ -1,6 +1,9 @@
 package app
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/sluicebot/sluice/adapters/airflow"
 	"github.com/sluicebot/sluice/adapters/aliyun"
 	"github.com/sluicebot/sluice/adapters/dolphin"
@@ -36,6 +39,9 @@ var kinds = map[string]func(configs.Node, jobs.Env) jobs.Kind{
 	"sql":       script.New,
 	"monitor":   monitor.New,
 }
+
+// Kinds lists the keys of the kinds of job.
+func Kinds() []string { return slices.Sorted(maps.Keys(kinds)) }
 
 // sources is the kinds of source, by the schemes of their URLs.
 var sources = []struct {

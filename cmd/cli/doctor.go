@@ -32,6 +32,7 @@ func (p *program) doctor() *cobra.Command {
 		Use: "doctor", Short: "Try every source, platform and channel, and say how to mend each failure", Args: takes(0, 0),
 		Long: "Try every source with the tables, columns, folders and workflows that jobs need of it, every platform\n" +
 			"and channel, the clock and the disk. It scans no table and, without --send, posts nothing.\n" +
+			"It lists the columns that are masked in each table's files, and reads 200 rows to find ones that may need it.\n" +
 			"A WeCom bot is tried through the running service, whose connection it would otherwise take.\n\n" +
 			"It exits 2 if something failed, and 0 if there are only warnings.",
 		Example: "  sluice doctor\n  sluice doctor --send\n  sluice doctor --json --timeout 2m",

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluicebot/sluice/cmd/app"
 	"github.com/sluicebot/sluice/cmd/importer"
+	"github.com/sluicebot/sluice/jobs/mask"
 	"github.com/sluicebot/sluice/jobs/schedule"
 )
 
@@ -135,7 +136,7 @@ func (p *program) importDolphin() *cobra.Command {
 			}
 			result, err := importer.Dolphin(cmd.Context(), from, o)
 			if err != nil {
-				return failed(err)
+				return failed(mask.NewExit(p.Secrets.Redact).Error(err))
 			}
 			return p.printImport(result)
 		},

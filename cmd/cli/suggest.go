@@ -67,6 +67,7 @@ func (p *program) suggestJobs(ctx context.Context, config *app.Config, source, t
 			return "", nil, err
 		}
 	}
+	o.Secrets = p.Secrets
 	o.Now = p.Clock.Now().In(config.Zone.Location)
 	o.Taken = app.ReadOutline(p.Env).Jobs
 	o.Progress = func(done, total int, t suggest.Table) {
@@ -77,11 +78,9 @@ func (p *program) suggestJobs(ctx context.Context, config *app.Config, source, t
 	if err != nil {
 		return "", nil, failed(err)
 	}
-	for i, t := range tables {
+	for _, t := range tables {
 		if t.Skipped == nil {
 			names = append(names, t.Job)
-		} else {
-			tables[i].Skipped = errors.New(p.Secrets.Redact(t.Skipped.Error()))
 		}
 	}
 	if len(names) == 0 {

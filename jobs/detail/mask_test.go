@@ -1,13 +1,11 @@
 package detail
 
 import (
-	"errors"
-	"fmt"
-	"io"
 	"strings"
 	"testing"
 
 	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs/mask"
 )
 
 func TestMasker(t *testing.T) {
@@ -37,16 +35,9 @@ func TestMasker(t *testing.T) {
 		{Column{Name: "amount", Type: Number}, "13800138000.00", "13800138000.00"},
 		{Column{Name: "scan"}, []byte("\xff\xd8 13800138000 and more"), "(23 bytes)"},
 	} {
-		if got, _ := spec.Masker(c.column).Text(c.value); got != c.want {
+		if got, _ := spec.Masker(exit, c.column).Text(c.value); got != c.want {
 			t.Errorf("%v in %s is %q, want %q", c.value, c.column.Name, got, c.want)
 		}
-	}
-}
-
-func TestMaskErrorKeepsTheCause(t *testing.T) {
-	err := MaskError(fmt.Errorf("bad value 13800138000: %w", io.EOF))
-	if !errors.Is(err, io.EOF) || err.Error() != "bad value 138****8000: EOF" || MaskError(nil) != nil {
-		t.Errorf("got %v", err)
 	}
 }
 
@@ -80,10 +71,14 @@ func TestATableOverridesItsCheck(t *testing.T) {
 	table, _ := parseSpec("{limit: 7, unmask: b, mask: phone}")
 	none, _ := parseSpec("none")
 	got := table.Over(check)
-	if got.Format != CSV || got.MaxRows() != 7 || !got.Masks("a") || got.Masks("b") || !got.Masks("phone") || got.Masks("email") {
+	if got.Format != CSV || got.MaxRows() != 7 || !masks(got, "a") || masks(got, "b") || !masks(got, "phone") || masks(got, "email") {
 		t.Errorf("got %+v", got)
 	}
-	if !none.Over(check).None || !(Spec{}).Over(none).None || table.Over(none).None || !none.Over(check).Masks("a") {
+	if !none.Over(check).None || !(Spec{}).Over(none).None || table.Over(none).None || !masks(none.Over(check), "a") {
 		t.Error("none is not inherited, or not overridden")
 	}
 }
+
+var exit = mask.NewExit(new(configs.Secrets).Redact)
+
+func masks(s Spec, column string) bool { return s.Classify(Column{Name: column}).Masked() }

@@ -11,7 +11,7 @@ import (
 func TestPreviewReadsBackTheFirstRows(t *testing.T) {
 	for _, format := range []Format{XLSX, CSV} {
 		dir := t.TempDir()
-		w, err := Spec{Format: format}.Create(File{Attempt: jobs.Attempt{Dir: dir, Job: "j"}, Rule: "r", Columns: []Column{{Name: "note"}, {Name: "phone"}}})
+		w, err := Spec{Format: format}.Create(File{Exit: exit, Attempt: jobs.Attempt{Dir: dir, Job: "j"}, Rule: "r", Columns: []Column{{Name: "note"}, {Name: "phone"}}})
 		if err != nil {
 			t.Fatal(err)
 		}

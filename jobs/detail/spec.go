@@ -94,12 +94,6 @@ func (s Spec) Shows(c Column) bool {
 	return c.Offending || len(s.Columns) == 0 || mask.Listed(s.Columns, c.Name)
 }
 
-// Masks reports whether every value of a column is masked, whatever its shape.
-// Single values of the other columns may be too: see Masker.
-func (s Spec) Masks(column string) bool {
-	return s.Policy().Classify(mask.Column{Name: column}).Masked()
-}
-
 // Unmatched returns the names under `mask` that none of these columns has. One may be
 // a typo, which would leave the column that it meant in the open.
 func (s Spec) Unmatched(columns []string) []string { return without(s.Mask, columns) }

@@ -2,6 +2,8 @@ package detail
 
 import (
 	"strings"
+
+	"github.com/sluicebot/sluice/jobs/origin"
 )
 
 // Type is as much of a column's type as decides how its values are written.
@@ -19,6 +21,7 @@ type Column struct {
 	Type      Type
 	Offending bool // the rule is about it, so it is marked
 	Personal  bool // known to hold personal data whatever its name, as the target of `format: cn_id_card` is
+	Origin    origin.Origin
 }
 
 // cell is a value as a file holds it.

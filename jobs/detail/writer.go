@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/mask"
 )
 
 // File says what a file is about.
@@ -18,6 +19,7 @@ type File struct {
 	Rule     string
 	Columns  []Column // of the rows that Write gets; the spec picks among them
 	Language jobs.Language
+	Exit     mask.Exit
 }
 
 // Writer streams rows to one file, masked. Its memory does not grow with the rows.
@@ -71,7 +73,7 @@ func (s Spec) Create(f File) (*Writer, error) {
 	w := &Writer{format: cmp.Or(s.Format, XLSX), lang: f.Language, limit: s.MaxRows(), sheet: sheet{rule: f.Rule}}
 	for i, c := range f.Columns {
 		if s.Shows(c) {
-			w.picked, w.maskers, w.sheet.columns = append(w.picked, i), append(w.maskers, s.Masker(c)), append(w.sheet.columns, c)
+			w.picked, w.maskers, w.sheet.columns = append(w.picked, i), append(w.maskers, s.Masker(f.Exit, c)), append(w.sheet.columns, c)
 		}
 	}
 	if len(w.picked) == 0 {

@@ -33,7 +33,7 @@ func must[T any](value T, err error) T {
 // write makes a file, and returns it as a rule's result has it.
 func write(t testing.TB, dir string, spec Spec, rule string, columns []Column, total int64, rows ...[]any) jobs.RuleResult {
 	t.Helper()
-	w := must(spec.Create(File{Attempt: jobs.Attempt{Dir: dir, Job: "orders_quality", Slot: slot}, Rule: rule, Columns: columns}))
+	w := must(spec.Create(File{Exit: exit, Attempt: jobs.Attempt{Dir: dir, Job: "orders_quality", Slot: slot}, Rule: rule, Columns: columns}))
 	defer w.Discard()
 	for _, row := range rows {
 		if err := w.Write(row); err != nil {
@@ -140,7 +140,7 @@ func TestTheOffendingColumnIsMarkedAndNothingIsAFormula(t *testing.T) {
 			t.Errorf("%s has the fill %v", cell, fill)
 		}
 	}
-	if _, err := (Spec{Columns: []string{"gone"}}).Create(File{Attempt: jobs.Attempt{Dir: dir}, Columns: columns[:2]}); err == nil {
+	if _, err := (Spec{Columns: []string{"gone"}}).Create(File{Exit: exit, Attempt: jobs.Attempt{Dir: dir}, Columns: columns[:2]}); err == nil {
 		t.Error("a list of columns that picks none was accepted")
 	}
 }
@@ -190,7 +190,7 @@ func TestNamesAreSafeAndNeverCollide(t *testing.T) {
 
 func TestADiscardedFileIsGone(t *testing.T) {
 	dir := t.TempDir()
-	must(Spec{}.Create(File{Attempt: jobs.Attempt{Dir: dir}, Columns: []Column{{Name: "v"}}})).Discard()
+	must(Spec{}.Create(File{Exit: exit, Attempt: jobs.Attempt{Dir: dir}, Columns: []Column{{Name: "v"}}})).Discard()
 	if entries := must(os.ReadDir(dir)); len(entries) > 0 {
 		t.Errorf("got %v", entries)
 	}
@@ -216,7 +216,7 @@ func TestMemoryDoesNotGrowWithTheRows(t *testing.T) {
 	}
 	rows := orders(5000)
 	for _, format := range []Format{XLSX, CSV} {
-		w := must(Spec{Format: format, Limit: 1e6}.Create(File{Attempt: jobs.Attempt{Dir: t.TempDir()}, Columns: orderColumns}))
+		w := must(Spec{Format: format, Limit: 1e6}.Create(File{Exit: exit, Attempt: jobs.Attempt{Dir: t.TempDir()}, Columns: orderColumns}))
 		var early int64
 		for i := range 200_000 {
 			if err := w.Write(rows[i%len(rows)]); err != nil {

@@ -26,6 +26,8 @@ type Need struct {
 	Writes bool // the job writes to the source
 	// Try reads no data and changes nothing. It may join several errors, or be nil.
 	Try func(context.Context, *Bench) error
+	// Report has more to say about a need that is in order. It may be nil.
+	Report func(context.Context, *Bench) ([]Finding, error)
 }
 
 // Bench is what a Need is tried with. It asks the source each thing once, however

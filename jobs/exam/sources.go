@@ -61,16 +61,18 @@ func Source(ctx context.Context, source jobs.Source, wanted []Wanted) []Finding 
 
 // trial is the needs of one source being tried.
 type trial struct {
-	wanted []Wanted
-	errs   []error
-	next   atomic.Int64
-	memo   memo
+	wanted  []Wanted
+	errs    []error
+	reports [][]Finding
+	next    atomic.Int64
+	memo    memo
 }
 
 var errNotTried = errors.New("not tried")
 
 func (t *trial) run(ctx context.Context, source jobs.Source) {
 	t.errs = slices.Repeat([]error{errNotTried}, len(t.wanted))
+	t.reports = make([][]Finding, len(t.wanted))
 	database, isDatabase := source.(warehouse.Source)
 	workers := 4
 	if isDatabase {
@@ -101,6 +103,9 @@ func (t *trial) work(ctx context.Context, s warehouse.Session, at *int) error {
 	bench := &Bench{s, &t.memo}
 	for done := 0; *at < len(t.wanted) && (s == nil || done < perSession); done, *at = done+1, t.take() {
 		err := t.wanted[*at].Try(ctx, bench)
+		if report := t.wanted[*at].Report; err == nil && report != nil {
+			t.reports[*at], err = report(ctx, bench)
+		}
 		if ctx.Err() != nil {
 			return ctx.Err()
 		} else if errors.Is(err, warehouse.ErrDropped) {
@@ -134,6 +139,13 @@ func (t *trial) findings() []Finding {
 	var found []Finding
 	if good > 0 {
 		found = append(found, Good("%d of %d tables, queries and other needs are in order", good, len(t.wanted)))
+	}
+	reported := map[Finding]bool{}
+	for _, f := range slices.Concat(t.reports...) {
+		if !reported[f] { // several jobs may check one table
+			reported[f] = true
+			found = append(found, f)
+		}
 	}
 	slices.SortStableFunc(faults, func(a, b Finding) int { return strings.Compare(string(a.Level), string(b.Level)) })
 	for _, f := range faults[:min(len(faults), mostFaults)] {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluicebot/sluice/jobs/origin"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -15,6 +16,7 @@ type Column struct {
 	Comment  string
 	Class    warehouse.Class // warehouse.Null if it is not known
 	Personal bool            // known to hold personal data whatever its name, as the target of `format: cn_id_card` is
+	Origin   origin.Origin   // what it is made from, if it is a column of a query or view
 }
 
 // Kind says how much of a column's values may be shown. From Contact on, a greater kind shows less.
@@ -41,12 +43,14 @@ const (
 	ByRule       // Column.Personal is set
 	ByMaskList   // it is listed in `mask`
 	ByUnmaskList // it is listed in `unmask`
+	ByOrigin     // it is made from a masked column, or from columns that are not known
 )
 
 // Classification is how a column is masked, and why. The zero value masks by shape only.
 type Classification struct {
 	Kind   Kind
 	Reason Reason
+	Source string // with ByOrigin, the masked column that it is made from
 
 	mayBeCount bool // a numeric column named like `mobile`: a short number in it is no phone
 	ofPerson   bool // named like `customer_info`: the key `name` in its JSON is a person's
@@ -68,7 +72,7 @@ func (p Policy) Classify(c Column) Classification {
 	case Listed(p.Mask, c.Name):
 		return Classification{Kind: Hidden, Reason: ByMaskList}
 	}
-	found := recognise(c)
+	found := p.follow(c)
 	if c.Personal && !found.Masked() {
 		return Classification{Kind: Contact, Reason: ByRule}
 	}

@@ -8,12 +8,7 @@ import (
 	"golang.org/x/text/width"
 )
 
-// Text masks what is personal or secret anywhere in a text, such as a server's error: credentials,
-// the values of keys such as "password", and phone numbers, id card numbers, bank card numbers
-// and mail addresses. It takes time in proportion to the text's length.
-func Text(text string) string { return maskText(text, false, maxDecodings) }
-
-// maskText is Text. If the text is about a person, the key `name` in it is personal too.
+// maskText masks by shape. If the text is about a person, the key `name` in it is personal too.
 // Decodings is how many more layers of percent-encoding may be undone.
 //
 // The passes that star only a part of a value come last: a password that was partly starred as

@@ -12,25 +12,11 @@ import (
 // Stars stands for a value of which nothing may be shown.
 const Stars = "***"
 
-// Value returns a warehouse.Value's Native form as it may leave the source, and whether
-// anything in it was masked. NULL is empty. A value that is longer than MaxLength is cut, and
-// ends in "… [+N]", where N counts the characters that were left out.
-func (c Classification) Value(value any) (text string, masked bool) {
-	plain := plainText(value)
-	read := firstUnits(plain, MaxLength+lookahead) // no more can be shown, so no more is masked
-	text = c.mask(value, read)
-	masked = text != read
-	if masked && c.Masked() {
-		return text, true
-	}
-	return cut(text, plain[len(read):]), masked
-}
-
-func (c Classification) mask(value any, text string) string {
+func (c Classification) mask(text string, isFlag bool) string {
 	if c.Kind == Exempt || strings.TrimSpace(text) == "" {
 		return text
 	}
-	if _, flag := value.(bool); flag && c.Kind != Hidden {
+	if isFlag && c.Kind != Hidden {
 		return text
 	}
 	switch c.Kind {

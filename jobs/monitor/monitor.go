@@ -9,6 +9,8 @@ import (
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/detail"
+	"github.com/sluicebot/sluice/jobs/mask"
+	"github.com/sluicebot/sluice/jobs/origin"
 	"github.com/sluicebot/sluice/jobs/schedule"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
@@ -32,11 +34,12 @@ type monitor struct {
 	Spec
 	source   warehouse.Source
 	language jobs.Language
+	exit     mask.Exit
 }
 
 // New reads a job's `monitor` key.
 func New(n configs.Node, env jobs.Env) jobs.Kind {
-	m := &monitor{Spec: Spec{MaxRows: defaultMaxRows}, language: env.Language}
+	m := &monitor{Spec: Spec{MaxRows: defaultMaxRows}, language: env.Language, exit: mask.NewExit(env.Secrets.Redact)}
 	decoded := n.Decode(&m.Spec)
 	if m.MaxRows < 1 || m.MaxRows > mostRows {
 		n.Key("max_rows").Errorf("max_rows must be from 1 to %d; the other rows go in a file", mostRows)
@@ -76,18 +79,30 @@ func (m *monitor) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error
 	var r *result
 	defer func() { r.discard() }()
 	query := m.Query.Render(a.Slot)
-	err := warehouse.Query(ctx, m.source, query, func(rows warehouse.Rows) error {
-		r.discard() // what a lost connection left
-		r = m.newResult(a, rows.Columns())
-		for rows.Next() {
-			r.add(rows.Values())
+	touched := origin.Origin{Unknown: true}
+	err := m.source.Read(ctx, func(s warehouse.Session) error {
+		if err := s.Hold(ctx, nil, query); err != nil {
+			return err
 		}
-		return nil
+		// The catalog cannot be asked while rows stream, so it is asked first.
+		trace, err := new(origin.Tracer).Trace(ctx, s, query)
+		if err != nil {
+			return err
+		}
+		touched = trace.Touched
+		return s.Query(ctx, query, func(rows warehouse.Rows) error {
+			r.discard() // what a lost connection left
+			r = m.newResult(a, rows.Columns(), trace)
+			for rows.Next() {
+				r.add(rows.Values())
+			}
+			return nil
+		})
 	})
 	if err != nil {
-		return jobs.Outcome{}, m.Details.MaskSQLError(err, m.source.Dialect().Syntax(), query)
+		return jobs.Outcome{}, m.Details.Policy().Explain(err, touched)
 	}
-	if err := r.checkMask(); err != nil {
+	if err := r.checkMask(touched); err != nil {
 		return jobs.Outcome{}, err
 	}
 	if r == nil || r.count == 0 {
@@ -95,9 +110,10 @@ func (m *monitor) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error
 	}
 	out := jobs.Outcome{State: jobs.Passed, Reason: rowCount(r.count), Post: &jobs.Post{}}
 	if err := m.word(out.Post, r); err != nil {
-		trouble := jobs.Textf("The monitor's own wording could not be used: %v", "无法使用自定义的消息模板：%v", detail.MaskError(err))
+		trouble := jobs.Textf("The monitor's own wording could not be used: %v", "无法使用自定义的消息模板：%v", m.exit.Error(err))
 		out.Post, out.Log = &jobs.Post{Lines: append(r.plainLines(), trouble)}, []string{trouble.En}
 	}
+	out.Post.Cleared = true
 	r.attachTo(out.Post)
 	return out, nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/detail"
+	"github.com/sluicebot/sluice/jobs/origin"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -34,20 +35,17 @@ type result struct {
 	fileErr    error
 }
 
-func (m *monitor) newResult(a jobs.Attempt, columns []warehouse.Column) *result {
+func (m *monitor) newResult(a jobs.Attempt, columns []warehouse.Column, trace origin.Trace) *result {
 	r := &result{monitor: m, attempt: a}
-	for _, c := range columns {
-		column := detail.Column{Name: c.Name}
-		if c.Class.IsNumber() {
-			column.Type = detail.Number
-		}
-		r.columns, r.maskers = append(r.columns, column), append(r.maskers, m.Details.Masker(column))
+	for i, madeFrom := range trace.Of(columns) {
+		column := detail.ColumnOf(columns[i], madeFrom)
+		r.columns, r.maskers = append(r.columns, column), append(r.maskers, m.Details.Masker(m.exit, column))
 	}
 	return r
 }
 
 // checkMask keeps the rows back while a name under `mask` may be a typo.
-func (r *result) checkMask() error {
+func (r *result) checkMask(touched origin.Origin) error {
 	if r == nil {
 		return nil
 	}
@@ -55,7 +53,7 @@ func (r *result) checkMask() error {
 	for _, c := range r.columns {
 		names = append(names, c.Name)
 	}
-	if unknown := r.Details.Unmatched(names); len(unknown) > 0 {
+	if unknown := r.Details.Unmatched(append(touched.Names(), names...)); len(unknown) > 0 {
 		return fmt.Errorf("details.mask lists %s, but the query's columns are %s; no row is shown until that is corrected",
 			strings.Join(unknown, ", "), strings.Join(names, ", "))
 	}
@@ -99,7 +97,7 @@ func (r *result) show(row []any) (whole bool) {
 func (r *result) overflow() {
 	if !r.overflowed && r.attempt.Dir != "" && !r.Details.None {
 		r.file, r.fileErr = r.Details.Create(detail.File{
-			Attempt: r.attempt, Rule: r.language.Sprintf("rows", "结果"), Columns: r.columns, Language: r.language,
+			Attempt: r.attempt, Rule: r.language.Sprintf("rows", "结果"), Columns: r.columns, Language: r.language, Exit: r.exit,
 		})
 	}
 	r.overflowed = true

@@ -70,6 +70,7 @@ func (p *profile) share(l lead) (float64, bool) {
 type lead struct {
 	column     string
 	value      warehouse.Value
+	shown      string
 	bad, among float64 // its share of the bad rows, and of all
 }
 
@@ -88,7 +89,8 @@ func (l lead) evidence(n int) float64 {
 
 // mayCluster leaves out the rule's own columns, which would only restate it.
 func (e *evaluation) mayCluster(c warehouse.Column) bool {
-	return !slices.Contains(e.marked, c.Name) && !e.group.details.Masks(c.Name) && c.Class != warehouse.Binary && c.Class != warehouse.Float
+	masked := e.group.details.Classify(e.detailColumn(c, e.columnOrigin(c.Name))).Masked()
+	return !slices.Contains(e.marked, c.Name) && !masked && c.Class != warehouse.Binary && c.Class != warehouse.Float
 }
 
 func (e *evaluation) leads() []lead {
@@ -100,8 +102,9 @@ func (e *evaluation) leads() []lead {
 			if share < minShare {
 				continue
 			}
-			if _, masked := e.group.details.Masker(e.detailColumn(c)).Text(value.Native()); !masked {
-				leads = append(leads, lead{column: c.Name, value: value, bad: share})
+			masker := e.group.details.Masker(e.run.exit(), e.detailColumn(c, e.columnOrigin(c.Name)))
+			if shown, masked := masker.Text(value.Native()); !masked {
+				leads = append(leads, lead{column: c.Name, value: value, shown: shown, bad: share})
 			}
 		}
 	}
@@ -193,8 +196,10 @@ func (t *table) profileOf(ctx context.Context, s warehouse.Session, query string
 }
 
 func (l lead) words() jobs.Text {
-	value := l.value.String()
-	if strings.TrimSpace(value) == "" {
+	value := l.shown
+	if l.value.IsNull() {
+		value = "NULL"
+	} else if strings.TrimSpace(value) == "" {
 		value = fmt.Sprintf("%q", value)
 	}
 	return jobs.Textf("%s have %s = %s, against %s of all rows", "其中 %s 的 %s = %s，而全部数据中只占 %s",

@@ -9,6 +9,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/origin"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -37,6 +38,10 @@ type probe struct {
 	order string // for rows that are fetched by their places
 	made  bool   // those rows are a report of ours, in which `details.columns` has no say
 
+	// What the value and the keys of the other side are made from, if they are shown too.
+	otherValue origin.Origin
+	otherKeys  []origin.Origin
+
 	// judge is nil for a rule that is broken by more bad rows than it allows.
 	judge func() (verdict, error)
 }
@@ -56,6 +61,7 @@ func broken(en, zh string, args ...any) verdict {
 type evaluation struct {
 	*table
 	probe
+	origins
 	rule  *rule
 	where string // the rule's own, as SQL
 

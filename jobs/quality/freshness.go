@@ -66,6 +66,9 @@ func (r *freshness) judge(e *evaluation) (verdict, error) {
 	}
 	now := e.run.attempt.Now
 	if ahead := newest.Sub(now); ahead > maxAhead {
+		if e.valueIsMasked() { // the distance from now would give the value away
+			return broken("the newest value is in the future; is the source's timezone right?", "最新值晚于当前时间，请检查数据源的时区"), nil
+		}
 		return broken("the newest value is %s in the future; is the source's timezone right?", "最新值比当前时间晚 %s，请检查数据源的时区", span(ahead)), nil
 	}
 	// An old slot is judged as it would have been in its day.
@@ -73,6 +76,9 @@ func (r *freshness) judge(e *evaluation) (verdict, error) {
 		now = next
 	}
 	if age := now.Sub(newest); age > r.MaxAge {
+		if e.valueIsMasked() {
+			return broken("older than the %s allowed", "超过 %s未更新", span(r.MaxAge)), nil
+		}
 		return broken("%s old, and at most %s is allowed", "已有 %s未更新，上限为 %s", span(age), span(r.MaxAge)), nil
 	}
 	return verdict{}, nil

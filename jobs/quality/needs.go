@@ -20,6 +20,11 @@ func (c *check) Needs(a jobs.Attempt) (needs []exam.Need) {
 	for _, g := range c.groups {
 		need := tableNeed(c.source.Name(), g.table, a)
 		need.Try = func(ctx context.Context, b *exam.Bench) error { return newTable(r, g).rehearse(ctx, b) }
+		if !g.table.IsZero() && !g.details.None {
+			need.Report = func(ctx context.Context, b *exam.Bench) ([]exam.Finding, error) {
+				return newTable(r, g).reportMasking(ctx, b)
+			}
+		}
 		needs = append(needs, need)
 		for _, rule := range g.rules {
 			if test, far := farTest(rule); far {
@@ -69,15 +74,21 @@ func farNeed(r *run, g *group, test twoSided) exam.Need {
 // noRows has the server check a statement's names, types and rights, and read nothing.
 const noRows = "1 = 0"
 
+// unreadSides stands in for the tables of other sources, which have needs of their own.
+func (t *table) unreadSides() map[*rule]*side {
+	sides := map[*rule]*side{}
+	for _, r := range t.group.rules {
+		if _, far := farTest(r); far {
+			sides[r] = &side{}
+		}
+	}
+	return sides
+}
+
 // rehearse words the rules against the real table, and has the server look at the result.
 func (t *table) rehearse(ctx context.Context, b *exam.Bench) error {
 	t.reset(b)
-	t.sides = map[*rule]*side{}
-	for _, r := range t.group.rules {
-		if _, far := farTest(r); far {
-			t.sides[r] = &side{}
-		}
-	}
+	t.sides = t.unreadSides()
 	if err := t.bind(ctx); err != nil {
 		return err
 	}

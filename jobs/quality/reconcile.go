@@ -90,14 +90,18 @@ func (r *reconcile) bind(ctx context.Context, e *evaluation) (probe, error) {
 	if c.other, err = e.farSide(ctx, r); err != nil {
 		return probe{}, err
 	}
+	var shown probe
+	if origins := c.other.origins; len(origins) > len(keys) { // `doctor` reads no other source here
+		shown.otherKeys, shown.otherValue = origins[:len(keys)], origins[len(keys)]
+	}
 	if len(keys) == 0 {
 		measured := e.measureInScan(m)
 		judge := func() (verdict, error) { return c.judgeTotals(measured()) }
-		return probe{aggregate: m.sql, plan: []string{c.other.sql}, count: c.readTotal, judge: judge}, nil
+		return probe{aggregate: m.sql, plan: []string{c.other.sql}, count: c.readTotal, judge: judge, otherValue: shown.otherValue}, nil
 	}
 	c.own, c.names = e.measureGroups(keys, m, e.where), mapped(keys, nameOf)
 	return probe{aggregate: m.sql, plan: []string{c.own.sql, c.other.sql}, count: c.countGroups, judge: c.judgeGroups,
-		rows: c.fetch, made: true, marked: []string{c.differenceName()}}, nil
+		rows: c.fetch, made: true, marked: []string{c.differenceName()}, otherKeys: shown.otherKeys, otherValue: shown.otherValue}, nil
 }
 
 // comparison is a reconcile rule at work.
@@ -139,7 +143,7 @@ func (c *comparison) judgeTotals(own measurement) (verdict, error) {
 	if err != nil {
 		return verdict{}, err
 	}
-	other := c.shownOf(total, c.reconcile.otherMetric.String())
+	other := c.shown(total)
 	v := verdict{broken: !found.agree}
 	switch gap := found.difference; {
 	case gap.IsNull() && !v.broken:
@@ -148,7 +152,7 @@ func (c *comparison) judgeTotals(own measurement) (verdict, error) {
 	case gap.IsNull() || other != total.Raw() || c.result.Value != c.value.Raw(): // a difference would undo a mask
 		v.note = jobs.Textf("the other side has %s", "对方为 %s", other)
 	default:
-		v.note = jobs.Textf("the other side has %s, a difference of %s", "对方为 %s，相差 %s", other, gap.Raw())
+		v.note = jobs.Textf("the other side has %s, a difference of %s", "对方为 %s，相差 %s", other, c.shown(gap))
 	}
 	return v, nil
 }
@@ -212,7 +216,7 @@ func (c *comparison) fetch(ctx context.Context, _ warehouse.Session, out *sink) 
 	}
 	_, err := c.walk(ctx, func(g differingGroup) bool {
 		own, other, gap := g.own, g.other, g.difference
-		ownText, otherText := c.shown(own), c.shownOf(other, c.reconcile.otherMetric.String())
+		ownText, otherText := c.shown(own), c.shown(other)
 		if ownText != own.Raw() || otherText != other.Raw() {
 			own, other, gap = warehouse.NewValue(own.Class, ownText), warehouse.NewValue(other.Class, otherText), warehouse.Value{}
 		}

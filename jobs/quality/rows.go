@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/detail"
+	"github.com/sluicebot/sluice/jobs/origin"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -74,7 +75,7 @@ func (t *table) fetchRows(ctx context.Context, c *crew) error {
 // selected lists the columns that the files of these rules show.
 func (t *table) selected(evaluations ...*evaluation) string {
 	shown := slices.DeleteFunc(slices.Clone(t.Columns), func(c warehouse.Column) bool {
-		return !slices.ContainsFunc(evaluations, func(e *evaluation) bool { return t.group.details.Shows(e.detailColumn(c)) })
+		return !slices.ContainsFunc(evaluations, func(e *evaluation) bool { return t.group.details.Shows(e.detailColumn(c, origin.Origin{})) })
 	})
 	if len(shown) == 0 {
 		shown = t.Columns // the file's writer says what is wrong
@@ -82,12 +83,10 @@ func (t *table) selected(evaluations ...*evaluation) string {
 	return list(mapped(shown, sqlOf))
 }
 
-func (e *evaluation) detailColumn(c warehouse.Column) detail.Column {
-	marked := slices.Contains(e.marked, c.Name)
-	column := detail.Column{Name: c.Name, Offending: marked, Personal: marked && e.personal}
-	if c.Class.IsNumber() {
-		column.Type = detail.Number
-	}
+func (e *evaluation) detailColumn(c warehouse.Column, madeFrom origin.Origin) detail.Column {
+	column := detail.ColumnOf(c, madeFrom)
+	column.Offending = slices.Contains(e.marked, c.Name)
+	column.Personal = column.Offending && e.personal
 	return column
 }
 

@@ -23,6 +23,7 @@ type run struct {
 	done    atomic.Int64
 	// described holds the tables that `to` and `with` name, which many rules share.
 	described sync.Map
+	tracers   sync.Map // an *origin.Tracer for each source, by its name
 
 	mu      sync.Mutex
 	queue   []int // the groups not yet taken
@@ -131,6 +132,7 @@ func (r *run) outcome(ctx context.Context) jobs.Outcome {
 	var failure *jobs.RuleResult
 	for i, rule := range rules {
 		counts[rule.State]++
+		rules[i].Cleared = true                // values get into a result only through shown
 		rules[i].Name = taken.claim(rule.Name) // has_rows repeats if a table does
 		if rule.State == jobs.RuleFailed && !rule.Weak && failure == nil {
 			failure = &rules[i]

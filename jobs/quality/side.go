@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/origin"
 	"github.com/sluicebot/sluice/jobs/schedule"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
@@ -79,7 +80,8 @@ type twoSided interface {
 // side is the groups of a rule's other table.
 type side struct {
 	grouping
-	keying keying // from the own table's point of view
+	origins []origin.Origin // of the keys and the value, if they are shown
+	keying  keying          // from the own table's point of view
 	// read returns the groups sorted by key. Those of another source have been read already.
 	read func(context.Context, warehouse.Session) (*spool, error)
 	err  error
@@ -148,11 +150,17 @@ func (t *table) openSide(ctx context.Context, s warehouse.Session, test twoSided
 	if err != nil {
 		return side{}, err
 	}
+	origins := make([]origin.Origin, len(g.keys)+1)
+	if g.keepsKeys && s != nil {
+		if origins, err = t.traceSide(ctx, s, test.other(), v, g); err != nil {
+			return side{}, err
+		}
+	}
 	k, err := newKeying(own.groupKeys(ownKeys), g.keys)
 	read := func(ctx context.Context, s warehouse.Session) (*spool, error) {
 		return t.readGroups(ctx, s, g, k.reversed())
 	}
-	return side{grouping: g, keying: k, read: read}, err
+	return side{grouping: g, origins: origins, keying: k, read: read}, err
 }
 
 // farSide returns a rule's other table.

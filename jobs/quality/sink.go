@@ -48,8 +48,12 @@ func (s *sink) begin(columns []warehouse.Column) {
 		if s.made {
 			spec.Columns = nil
 		}
+		described := make([]detail.Column, len(columns))
+		for i, madeFrom := range s.rowOrigins(columns) {
+			described[i] = s.detailColumn(columns[i], madeFrom)
+		}
 		s.writer, s.failure = spec.Create(detail.File{
-			Attempt: s.run.attempt, Rule: s.rule.name, Columns: mapped(columns, s.detailColumn), Language: s.run.language,
+			Attempt: s.run.attempt, Rule: s.rule.name, Columns: described, Language: s.run.language, Exit: s.run.exit(),
 		})
 	}
 }

@@ -99,11 +99,20 @@ func (t *table) evaluateInSession(ctx context.Context) error {
 	if err := t.session.Hold(ctx, t.held, t.heldSQL...); err != nil {
 		return err
 	}
+	if err := t.traceValues(ctx); err != nil {
+		return err
+	}
 	c := &crew{leader: t.session, size: t.run.source.MaxQueries()}
 	if err := t.countAll(ctx, c); err != nil {
 		return err
 	}
+	if err := t.traceErrors(ctx); err != nil {
+		return err
+	}
 	t.settle(ctx)
+	if err := t.traceRows(ctx); err != nil {
+		return err
+	}
 	return t.fetchRows(ctx, c)
 }
 

@@ -20,7 +20,7 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/detail"
+	"github.com/sluicebot/sluice/jobs/mask"
 	"github.com/sluicebot/sluice/jobs/payload"
 	"github.com/sluicebot/sluice/jobs/schedule"
 )
@@ -215,7 +215,7 @@ func (k *kind) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 func (k *kind) excerpt(answer io.ReadCloser) string {
 	defer time.AfterFunc(5*time.Second, func() { answer.Close() }).Stop()
 	start, _ := io.ReadAll(io.LimitReader(answer, maxAnswer))
-	text := []rune(strings.Join(strings.Fields(detail.MaskText(k.secrets.Redact(string(start)))), " "))
+	text := []rune(strings.Join(strings.Fields(mask.NewExit(k.secrets.Redact).Text(string(start))), " "))
 	if len(text) > maxAnswerShow {
 		return string(text[:maxAnswerShow]) + "…"
 	}

@@ -9,14 +9,12 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/sourcegraph/conc/panics"
 
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/detail"
 	"github.com/sluicebot/sluice/jobs/login"
 )
 
@@ -37,7 +35,7 @@ type Runner struct {
 var errTimeout = errors.New("timed out")
 
 // Step runs one step. Whatever the kind does, the outcome has a valid state and
-// holds no secret.
+// has passed the exit.
 func (r Runner) Step(ctx context.Context, job *jobs.Job, a jobs.Attempt) jobs.Outcome {
 	traits := job.Kind.Traits()
 	limit := cmp.Or(traits.StepTimeout, defaultStepTimeout)
@@ -62,16 +60,16 @@ func (r Runner) Step(ctx context.Context, job *jobs.Job, a jobs.Attempt) jobs.Ou
 	case cutShort:
 		out.State, out.Reason, out.Down = jobs.Interrupted, jobs.Textf("cancelled", "已取消"), ""
 	case errors.Is(err, jobs.ErrUnknownOutcome):
-		out.State, out.Reason = jobs.Interrupted, detail.Conceal(jobs.Verbatim(err.Error()), r.Redact)
+		out.State, out.Reason = jobs.Interrupted, jobs.Verbatim(err.Error())
 	case err != nil:
-		out.State, out.Reason = jobs.Failed, detail.Conceal(jobs.ErrorText(err), r.Redact)
+		out.State, out.Reason = jobs.Failed, jobs.ErrorText(err)
 		if down, ok := errors.AsType[*jobs.Unreachable](err); ok {
 			out.Down = down.Source
 		}
 	case !out.State.Done() && out.State != jobs.Waiting:
 		out.State, out.Reason = jobs.Failed, jobs.Verbatim("internal error: the step gave no verdict")
 	}
-	return r.redact(out)
+	return r.exit(out)
 }
 
 // withDetail keeps what a kind said below its first line, such as a shell's last output.
@@ -89,7 +87,7 @@ func (r Runner) Cancel(ctx context.Context, job *jobs.Job, a jobs.Attempt) jobs.
 	_, err := r.guard(ctx, job, func() (jobs.Outcome, error) { return jobs.Outcome{}, job.Kind.(jobs.Canceller).Cancel(ctx, a) })
 	if err != nil {
 		r.Log.Warn("remote work could not be stopped", "job", job.Name, "error", err)
-		return r.redact(jobs.Outcome{State: jobs.Failed, Reason: jobs.Verbatim(err.Error()), Log: []string{"the remote work could not be stopped: " + err.Error()}})
+		return r.exit(jobs.Outcome{State: jobs.Failed, Reason: jobs.Verbatim(err.Error()), Log: []string{"the remote work could not be stopped: " + err.Error()}})
 	}
 	return jobs.Outcome{}
 }
@@ -132,29 +130,6 @@ func (r Runner) guard(ctx context.Context, job *jobs.Job, call func() (jobs.Outc
 		r.Log.Error("a step did not stop when told to", "job", job.Name)
 		return jobs.Outcome{}, context.Cause(ctx)
 	}
-}
-
-func (r Runner) redact(out jobs.Outcome) jobs.Outcome {
-	out.Reason = out.Reason.Map(r.Redact)
-	out.Log, out.Rules = slices.Clone(out.Log), slices.Clone(out.Rules)
-	for i, line := range out.Log {
-		out.Log[i] = r.Redact(line)
-	}
-	for i := range out.Rules {
-		rule := &out.Rules[i]
-		for _, text := range []*string{&rule.Name, &rule.Table, &rule.Target, &rule.Error} {
-			*text = r.Redact(*text)
-		}
-		rule.Note, rule.Cluster = rule.Note.Map(r.Redact), rule.Cluster.Map(r.Redact)
-	}
-	if out.Post != nil {
-		post := jobs.Post{Title: out.Post.Title.Map(r.Redact), Files: out.Post.Files}
-		for _, line := range out.Post.Lines {
-			post.Lines = append(post.Lines, line.Map(r.Redact))
-		}
-		out.Post = &post
-	}
-	return out
 }
 
 // TimedOut is the reason of an attempt that ran out of time.

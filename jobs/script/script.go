@@ -9,7 +9,6 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/detail"
 	"github.com/sluicebot/sluice/jobs/schedule"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
@@ -79,7 +78,7 @@ func (k *kind) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 		err = fmt.Errorf("%w; the statement may still be running on the server, and may still commit", err)
 	}
 	if err != nil {
-		return jobs.Outcome{Log: logOf(changed)}, detail.Spec{}.MaskSQLError(err, k.source.Dialect().Syntax(), script)
+		return jobs.Outcome{Log: logOf(changed)}, err
 	}
 	return jobs.Outcome{State: jobs.Passed, Log: logOf(changed)}, nil
 }

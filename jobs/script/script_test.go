@@ -100,8 +100,9 @@ func TestMistakesAreFoundAtLoad(t *testing.T) {
 func TestAnErrorDoesNotQuoteAPersonsName(t *testing.T) {
 	db := servers.Postgres(t)
 	db.Do(t, "create table staff (real_name text, team text); insert into staff values ('张三丰', 'sales')")
-	for column, want := range map[string]string{"real_name": `"***"`, "team": `"sales"`} {
-		if _, err := step(t, db, "select "+column+"::int from staff"); err == nil || !strings.Contains(err.Error(), want) {
+	// A script can copy any column into any other, so no value is known to be harmless.
+	for _, column := range []string{"real_name", "team"} {
+		if _, err := step(t, db, "select "+column+"::int from staff"); err == nil || !strings.Contains(err.Error(), `"***"`) {
 			t.Errorf("%s: got %v", column, err)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/sluicebot/sluice/configs"
-	"github.com/sluicebot/sluice/jobs/detail"
+	"github.com/sluicebot/sluice/jobs/mask"
 )
 
 const (
@@ -40,7 +40,7 @@ var colour = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
 
 // lines returns the output fit for the run's log: without secrets or personal data.
 func (o *output) lines(redact func(string) string) []string {
-	text := detail.MaskText(redact(colour.ReplaceAllString(string(o.tail), "")))
+	text := mask.NewExit(redact).Text(colour.ReplaceAllString(string(o.tail), ""))
 	cut := o.total > int64(len(o.tail))
 	if cut {
 		text = text[min(margin, len(text)):]

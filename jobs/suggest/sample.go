@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/sluicebot/sluice/jobs/detail"
+	"github.com/sluicebot/sluice/jobs/mask"
+	"github.com/sluicebot/sluice/jobs/origin"
 	"github.com/sluicebot/sluice/jobs/quality"
 	"github.com/sluicebot/sluice/jobs/schedule"
 	"github.com/sluicebot/sluice/jobs/warehouse"
@@ -38,7 +40,7 @@ type profile struct {
 type column struct {
 	warehouse.Column
 	masker detail.Masker
-	masked bool // by its name, or for one of its values
+	masked bool // as a whole, or for one of its values
 
 	present, negative int
 	values            map[string]int // nil once they are too many, too long or masked
@@ -51,7 +53,7 @@ type column struct {
 
 var seed = maphash.MakeSeed()
 
-func takeSample(ctx context.Context, s warehouse.Session, name warehouse.Name, now time.Time) (*profile, error) {
+func takeSample(ctx context.Context, s warehouse.Session, name warehouse.Name, o Options) (*profile, error) {
 	d := s.Dialect()
 	table, err := d.Describe(ctx, s, name)
 	if err == nil {
@@ -60,11 +62,17 @@ func takeSample(ctx context.Context, s warehouse.Session, name warehouse.Name, n
 	if err != nil {
 		return nil, err
 	}
+	var tracer origin.Tracer
+	tracer.Know(table)
+	trace, err := tracer.Trace(ctx, s, "SELECT * FROM "+table.SQL)
+	if err != nil {
+		return nil, err
+	}
 	p := &profile{}
 	var selected []string
 	for _, c := range table.Columns {
 		if c.Class != warehouse.Binary && c.Class != warehouse.Other {
-			p.columns, selected = append(p.columns, newColumn(c)), append(selected, c.SQL)
+			p.columns, selected = append(p.columns, newColumn(c, trace.Named(c.Name), o.exit())), append(selected, c.SQL)
 		}
 	}
 	read := func(where string, current bool) error {
@@ -74,7 +82,7 @@ func takeSample(ctx context.Context, s warehouse.Session, name warehouse.Name, n
 			return nil
 		})
 	}
-	if today := p.findDay(ctx, s, table, now); today == "" {
+	if today := p.findDay(ctx, s, table, o.Now); today == "" {
 		err = read("", true)
 	} else if err = read(" WHERE "+today, true); err == nil && p.rows < SampleRows {
 		// Other days tell what else a column may hold, if the engine lets them be read.
@@ -118,13 +126,10 @@ func (p *profile) findDay(ctx context.Context, s warehouse.Session, table wareho
 	return ""
 }
 
-func newColumn(c warehouse.Column) *column {
-	described := detail.Column{Name: c.Name}
-	if c.Class.IsNumber() {
-		described.Type = detail.Number
-	}
+func newColumn(c warehouse.Column, madeFrom origin.Origin, exit mask.Exit) *column {
+	described := detail.ColumnOf(c, madeFrom)
 	col := &column{
-		Column: c, masker: detail.Spec{}.Masker(described), masked: detail.Spec{}.Masks(c.Name),
+		Column: c, masker: detail.Spec{}.Masker(exit, described), masked: detail.Spec{}.Classify(described).Masked(),
 		values: map[string]int{}, lengths: map[int]int{}, shapes: map[string]int{},
 	}
 	if col.named(keyWords) {

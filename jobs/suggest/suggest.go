@@ -14,14 +14,16 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/sluicebot/sluice/jobs/detail"
+	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs/draft"
+	"github.com/sluicebot/sluice/jobs/mask"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
 // Options says what to look at, and how to write the result.
 type Options struct {
 	Source  warehouse.Source
+	Secrets *configs.Secrets
 	Now     time.Time     // in the service's zone
 	Timeout time.Duration // for one table's sample, and again for trying its rules
 	// Weak keeps the rules that a few rows break, as weak ones. Otherwise they are comments.
@@ -30,6 +32,8 @@ type Options struct {
 	Taken    []string // the names of the config's jobs
 	Progress func(done, total int, t Table)
 }
+
+func (o Options) exit() mask.Exit { return mask.NewExit(o.Secrets.Redact) }
 
 // Table is what was found out about one table.
 type Table struct {
@@ -65,7 +69,7 @@ func (t Table) Summary() string {
 func Tables(ctx context.Context, name warehouse.Name, o Options) ([]Table, error) {
 	c, err := list(ctx, name, o)
 	if err != nil {
-		return nil, detail.MaskError(err)
+		return nil, o.exit().Error(err)
 	}
 	tables := make([]Table, len(c.chosen))
 	var mu sync.Mutex
@@ -75,7 +79,7 @@ func Tables(ctx context.Context, name warehouse.Name, o Options) ([]Table, error
 	for i, table := range c.chosen {
 		group.Go(func() error {
 			t := Table{Name: slices.Concat(c.schema, []string{table})}
-			t.Skipped = detail.MaskError(t.study(ctx, c, o))
+			t.Skipped = o.exit().Error(t.study(ctx, c, o))
 			mu.Lock()
 			defer mu.Unlock()
 			tables[i], done = t, done+1
@@ -126,7 +130,7 @@ func (t *Table) study(ctx context.Context, c catalog, o Options) error {
 	defer cancel()
 	var guesses []rule
 	err := o.Source.Read(sampling, func(s warehouse.Session) error {
-		p, err := takeSample(sampling, s, t.Name, o.Now)
+		p, err := takeSample(sampling, s, t.Name, o)
 		if err == nil {
 			t.where, guesses = p.where, p.guess(t.Name, func(column string) *draft.Other { return c.parent(sampling, s, t.Name, column) })
 		}

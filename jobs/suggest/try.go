@@ -59,10 +59,9 @@ func (t *Table) check(rules []rule, o Options) (jobs.Kind, error) {
 	if err != nil {
 		return nil, err
 	}
-	secrets := &configs.Secrets{}
-	loader := configs.NewLoader(secrets)
+	loader := configs.NewLoader(&configs.Secrets{})
 	check := quality.New(loader.Parse("suggestion", []byte(text)).WithVars().Key("jobs").Key(job.Name).Key("check"), jobs.Env{
-		Zone: o.Now.Location(), Language: jobs.English, Clock: jobs.SystemClock{}, Secrets: secrets,
+		Zone: o.Now.Location(), Language: jobs.English, Clock: jobs.SystemClock{}, Secrets: o.Secrets,
 		Sources: map[string]jobs.Source{o.Source.Name(): o.Source},
 	})
 	return check, loader.Err()

@@ -8,7 +8,6 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/detail"
 	"github.com/sluicebot/sluice/jobs/schedule"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
@@ -21,9 +20,8 @@ var errSlowQuery = errors.New("no answer within 30 minutes")
 // SQL is the wait_sql kind.
 type SQL struct {
 	policy
-	source  warehouse.Source
-	query   schedule.Template
-	secrets *configs.Secrets
+	source warehouse.Source
+	query  schedule.Template
 }
 
 // NewSQL reads a `wait_sql` job.
@@ -39,7 +37,7 @@ func NewSQL(n configs.Node, env jobs.Env) jobs.Kind {
 		return nil
 	}
 	p.validate(n, env)
-	s := &SQL{p, source, spec.Query, env.Secrets}
+	s := &SQL{p, source, spec.Query}
 	if _, err := s.render(jobs.Attempt{}); err != nil {
 		n.Key("query").Errorf("query: %v", err)
 	}
@@ -73,7 +71,7 @@ func (s *SQL) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 	case err != nil && ctx.Err() != nil:
 		return jobs.Outcome{}, context.Cause(ctx)
 	case err != nil:
-		return l.blind(jobs.Textf("could not check: %v", "无法检查：%v", detail.Conceal(jobs.ErrorText(err), s.secrets.Redact)), err), nil
+		return l.blind(jobs.Textf("could not check: %v", "无法检查：%v", jobs.ErrorText(err)), err), nil
 	case got.readiness == ready:
 		return jobs.Outcome{State: jobs.Passed, Reason: got.reason()}, nil
 	case got.readiness == unreadable:

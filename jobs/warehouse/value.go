@@ -75,11 +75,14 @@ func (v Value) Raw() string { return v.text }
 // IsNull reports whether the value is NULL.
 func (v Value) IsNull() bool { return v.Class == Null }
 
-func (v Value) String() string {
+// Format implements fmt.Formatter. It prints no data, whatever the verb, so that a value
+// which strays into an error or a log leaks nothing. See mask.Exit for showing one.
+func (v Value) Format(f fmt.State, _ rune) {
 	if v.IsNull() {
-		return "NULL"
+		fmt.Fprint(f, "NULL")
+		return
 	}
-	return v.text
+	fmt.Fprint(f, "[value]")
 }
 
 // Number reads the value's text as a finite number, whatever its class.

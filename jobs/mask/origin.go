@@ -1,0 +1,53 @@
+package mask
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sluicebot/sluice/jobs/origin"
+)
+
+// follow classifies a column of a result by its own name and by what it is made from.
+func (p Policy) follow(c Column) Classification {
+	o := c.Origin
+	switch {
+	case o.Counted:
+		return Classification{Kind: Reference, Reason: ByOrigin}
+	case len(o.Sources) > 0 && strings.Contains(c.Name, "("):
+		c.Name = "" // some engines name a column after its whole expression, conditions included
+	}
+	found := recognise(c)
+	isOwn := func(source int) bool { return !o.Computed && strings.EqualFold(o.Sources[source].Name, c.Name) }
+	exempt := len(o.Sources) > 0
+	for i, source := range o.Sources {
+		made := p.Classify(Column{Name: source.Name, Comment: source.Comment, Class: source.Class})
+		exempt = exempt && made.Kind == Exempt
+		switch {
+		case i == 0 && isOwn(i):
+			found = made // the table knows the column's comment and type
+		case made.Masked() && o.Computed:
+			// Masking keeps a value's ends, and an expression can move any part of it there.
+			found = Classification{Kind: Hidden, Reason: ByOrigin, Source: source.Name}
+		case made.Masked() && made.Kind > found.Kind:
+			found = Classification{Kind: made.Kind, Reason: ByOrigin, Source: source.Name, mayBeCount: made.mayBeCount}
+		case made.ofPerson && o.Computed && hasSource(o, "name"):
+			found = Classification{Kind: Hidden, Reason: ByOrigin, Source: source.Name}
+		case made.ofPerson:
+			found.ofPerson = true
+		}
+	}
+	switch {
+	case o.Unknown:
+		return Classification{Kind: Hidden, Reason: ByOrigin}
+	case exempt && !found.Masked():
+		return Classification{Kind: Exempt, Reason: ByUnmaskList}
+	}
+	return found
+}
+
+func hasSource(o origin.Origin, name string) bool {
+	return slices.Contains(o.Names(), name)
+}
+
+// Masks reports whether a value of this origin is masked, whatever it is called.
+func (p Policy) Masks(o origin.Origin) bool { return p.Classify(Column{Origin: o}).Masked() }

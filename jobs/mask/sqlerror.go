@@ -1,0 +1,139 @@
+package mask
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/origin"
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+// SQLError is a server's answer to a statement. Servers quote the value that they could not
+// use, and a name or address has no shape to be found by, so its text has stars in place of
+// whatever may be a value. Policy.Explain shows the values where no masked column is involved.
+type SQLError struct {
+	SQL string
+
+	cause              error
+	concealed, byShape string
+}
+
+func (e *SQLError) Error() string { return e.concealed }
+func (e *SQLError) Unwrap() error { return e.cause }
+
+// SQLError wraps the error of a statement, given the server's message.
+func (x Exit) SQLError(err error, message, sql string) error {
+	e := &SQLError{SQL: sql, cause: err, byShape: x.Text(message)}
+	e.concealed = e.byShape
+	// Errors of the other known causes are about names, rights and limits, and quote no data.
+	if cause := jobs.CauseOf(err); cause.IsZero() || cause == warehouse.BadSQL {
+		e.concealed = x.Text(starValues(x.redact(message), strings.ToLower(x.redact(sql))))
+	}
+	return e
+}
+
+// Explain returns an error, given the columns that its statement touches. Its text has the values
+// that the server quoted, masked by their shape, unless one of those columns is masked.
+func (p Policy) Explain(err error, touched origin.Origin) error {
+	e, ok := errors.AsType[*SQLError](err)
+	if !ok || p.Masks(touched) {
+		return err
+	}
+	return maskedError{err, strings.Replace(err.Error(), e.concealed, e.byShape, 1)}
+}
+
+const objectWords = `column|relation|constraint|table|key|index|function|schema|database|type|view|sequence|object|file|extension|partition`
+
+var (
+	// objectBefore ends the text before a quoted name of something in the catalog.
+	objectBefore = regexp.MustCompile(`(?i)\b(` + objectWords + `) $`)
+	objectName   = regexp.MustCompile(`^[\pL\pN_$./]+$`)
+	// objectAfter is the first such name after a value, as in "Duplicate entry '…' for key 'uk'".
+	objectAfter = regexp.MustCompile(`(?i) (for|of|in|to) (` + objectWords + `) ['"][\pL\pN_$.]+['"][^'"]*$`)
+	// bareValue is a value without quotes after a sentence about converting it, and then the error's code.
+	bareValue = regexp.MustCompile(`(?is)((?:cast|pars|conver|invalid|range|value|malformed|illegal|decod|duplicate)[^:]*(?:: | is \())[^'"].*?((?: \((?-i:SQLSTATE \w+|[A-Z_]+|\d+|version .*)\))*)$`)
+	// bareNumber is a long number, date or time after a word.
+	bareNumber = regexp.MustCompile(`(\pL+):? (-?\d[\d.:-]{2,}\d)\b`)
+	codeWord   = regexp.MustCompile(`(?i)^(error|sqlstate|code|version|line|position|row)$`)
+)
+
+// starValues stars all that may be data in a server's message. What the SQL itself holds is kept.
+func starValues(message, sql string) string {
+	message = bareValue.ReplaceAllString(starQuoted(message, sql), "${1}"+Stars+"${2}")
+	return bareNumber.ReplaceAllStringFunc(message, func(found string) string {
+		parts := bareNumber.FindStringSubmatch(found)
+		if codeWord.MatchString(parts[1]) || holdsWhole(sql, parts[2]) {
+			return found
+		}
+		return strings.TrimSuffix(found, parts[2]) + Stars
+	})
+}
+
+func starQuoted(message, sql string) string {
+	var out strings.Builder
+	for {
+		open := openingQuote(message)
+		if open < 0 {
+			return out.String() + message
+		}
+		before, quote, rest := message[:open], message[open:open+1], message[open+1:]
+		quoted, after, closed := strings.Cut(rest, quote)
+		isName := objectBefore.MatchString(before) && objectName.MatchString(quoted)
+		if !closed || startsWithWord(after) || !isName && !holdsWhole(sql, strings.ToLower(quoted)) {
+			// Servers do not escape the quotes inside a value, so it may reach to the last one.
+			quoted, after = Stars, afterLastQuote(rest, quote)
+		}
+		out.WriteString(before + quote + quoted + quote)
+		message = after
+	}
+}
+
+// openingQuote returns the position of the first quote that is no apostrophe, or -1.
+func openingQuote(text string) int {
+	for i := range len(text) {
+		if text[i] == '"' || text[i] == '\'' && (i == 0 || !isLetter(text[i-1])) {
+			return i
+		}
+	}
+	return -1
+}
+
+func afterLastQuote(text, quote string) string {
+	end := len(text)
+	if name := objectAfter.FindStringIndex(text); name != nil {
+		end = name[0]
+	}
+	last := strings.LastIndex(text[:end], quote)
+	if last < 0 {
+		return ""
+	}
+	return text[last+1:]
+}
+
+func continuesName(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+func startsWithWord(text string) bool {
+	r, _ := utf8.DecodeRuneInString(text)
+	return continuesName(r)
+}
+
+// holdsWhole reports whether the SQL has a text other than as part of a longer word.
+func holdsWhole(sql, text string) bool {
+	for from := 0; text != ""; {
+		at := strings.Index(sql[from:], text)
+		if at < 0 {
+			return false
+		}
+		at += from
+		last, _ := utf8.DecodeLastRuneInString(sql[:at])
+		if !continuesName(last) && !startsWithWord(sql[at+len(text):]) {
+			return true
+		}
+		from = at + 1
+	}
+	return true
+}
