@@ -76,7 +76,19 @@ func (c *comparison) changed(after Subject) error {
 	if len(reported.Channels) == 0 {
 		reported.Channels = before.Channels // taking a job off every channel must not hide the rest of the edit
 	}
-	return c.report(reported, append(findings, lost...))
+	findings = append(findings, lost...)
+	if slices.ContainsFunc(findings, func(f finding) bool { return f.loosens }) {
+		c.notifyFormerChannels(after.Name, without(before.Channels, reported.Channels))
+	}
+	return c.report(reported, findings)
+}
+
+// notifyFormerChannels gives no details, since those channels may not look at the job any more.
+func (c *comparison) notifyFormerChannels(job string, channels []string) {
+	text := jobs.Textf("%s: the job was loosened, and no longer reports to this channel", "%s：任务的检查已放宽，且不再向本渠道发送告警", job)
+	for _, channel := range channels {
+		c.notices[channel] = append(c.notices[channel], text)
+	}
 }
 
 func diffDefinitions(before, after Definition, pairs []rulePair) []finding {
@@ -89,20 +101,7 @@ func diffDefinitions(before, after Definition, pairs []rulePair) []finding {
 		}
 		findings = append(findings, f)
 	}
-	for _, pair := range pairs {
-		switch {
-		case pair.before == nil:
-			findings = append(findings, finding{text: jobs.Textf("%s was added", "新增了%s", pair.after.label())})
-		case pair.after == nil:
-			findings = append(findings, finding{text: jobs.Textf("%s was removed", "删除了%s", pair.before.label()), loosens: true})
-		default:
-			for _, e := range diffSettings(pair.before.Settings, pair.after.Settings, false) {
-				text := jobs.Textf("in %s, %s", "%s中，%s", pair.before.label(), e.text())
-				findings = append(findings, finding{text: text, loosens: loosensRule(e, pair)})
-			}
-		}
-	}
-	return findings
+	return append(findings, diffRules(pairs)...)
 }
 
 // lostBaselines finds the strong rules that this revision leaves with nothing to compare with.

@@ -86,7 +86,8 @@ type Subject struct {
 // OfJob describes a job, given its node in the config.
 func OfJob(job *jobs.Job, n configs.Node, channels []string) Subject {
 	d := Definition{Key: Key{Job, job.Name}, Project: job.Project, Channels: channels}
-	d.Settings = n.Without(job.KindName, "vars", "for_each", "after").Settings()
+	d.Settings = n.Without(job.KindName, "vars", "for_each", "after", "if_failed", "if_not_passed").Settings()
+	d.Opaque = n.Only("if_failed", "if_not_passed").Settings() // they may name jobs of other projects
 	for _, dependency := range job.After {
 		d.Settings = append(d.Settings, configs.Setting{Key: upstreamPrefix + dependency.Job, Values: []string{offsetText(dependency.Offset)}})
 	}
@@ -95,7 +96,7 @@ func OfJob(job *jobs.Job, n configs.Node, channels []string) Subject {
 		settings, rules := check.Describe()
 		d.Settings, d.Rules = append(d.Settings, settings...), rules
 	} else {
-		d.Opaque = n.Only(job.KindName).Settings()
+		d.Opaque = append(d.Opaque, n.Only(job.KindName).Settings()...)
 	}
 	return Subject{d, job}
 }

@@ -1,7 +1,6 @@
 package revision
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -68,7 +67,7 @@ type rulePair struct{ before, after *Rule }
 // likenesses are the ways to recognise a rule after an edit, the surest first. They only
 // choose the wording of a change: a rule's history never depends on them.
 var likenesses = []func(*Rule) string{
-	func(r *Rule) string { return fmt.Sprint(r.Measures, r.Settings) },
+	(*Rule).meaning,
 	func(r *Rule) string { return r.ID },
 	func(r *Rule) string { return r.Measures },
 	func(r *Rule) string { return r.Kind + "\x00" + r.Name },

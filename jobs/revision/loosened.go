@@ -3,10 +3,12 @@ package revision
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/shopspring/decimal"
 
 	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
 // loosensJob reports whether an edit to a job lets it start, or pass, on other terms than before.
@@ -45,12 +47,27 @@ func loosensRule(e edit, pair rulePair) bool {
 		return e.wasSet && !(e.isSet && atMost(first(e.after, ""), first(e.before, "")))
 	case "min":
 		return e.wasSet && !(e.isSet && atMost(first(e.before, ""), first(e.after, "")))
-	case "where", KeyTableWhere, "to.where", "with.where", KeyTarget, KeyTable:
-		// SQL that was only laid out anew measures the same. Without its filter a rule sees more rows.
+	case "where", KeyTableWhere, "to.where", "with.where", "with.metric", KeyTarget, KeyTable:
 		widened := !e.isSet && (e.key == "where" || e.key == KeyTableWhere)
-		return pair.before.Measures != pair.after.Measures && !widened
+		reordered := e.key == KeyTarget && pair.after.Kind == "unique" && slices.Equal(keyColumns(e.before), keyColumns(e.after))
+		if reordered || widened && pair.after.stricterOnMoreRows() {
+			return false
+		}
+		// SQL that was only laid out anew measures the same.
+		return pair.before.Measures != pair.after.Measures
 	}
 	return e.wasSet || pair.before.Measures != pair.after.Measures
+}
+
+// stricterOnMoreRows reports whether rows that break the rule still do among any others. That
+// is not so of an aggregate or a share: without its filter, an old partition can stand in for today's.
+func (r Rule) stricterOnMoreRows() bool {
+	aggregates := []string{"has_rows", "freshness", "metric", "scalar", "reconcile"}
+	return !slices.Contains(aggregates, r.Kind) && !strings.HasSuffix(r.setting("allow"), "%")
+}
+
+func keyColumns(target []string) []string {
+	return slices.Sorted(strings.SplitSeq(first(target, ""), ", "))
 }
 
 func first(values []string, absent string) string {
@@ -66,7 +83,7 @@ func isOn(values []string) bool {
 }
 
 // atMost reports whether one limit is known to be no greater than another: both are
-// amounts, shares or durations.
+// amounts, shares, durations or times.
 func atMost(a, b string) bool {
 	aDigits, aShare := strings.CutSuffix(a, "%")
 	bDigits, bShare := strings.CutSuffix(b, "%")
@@ -74,6 +91,11 @@ func atMost(a, b string) bool {
 	y, errY := decimal.NewFromString(strings.ReplaceAll(bDigits, "_", ""))
 	if errX == nil && errY == nil {
 		return (aShare == bShare || x.IsZero()) && x.LessThanOrEqual(y)
+	}
+	earlier, aIsTime := warehouse.NewValue(warehouse.Text, a).Time(time.UTC)
+	later, bIsTime := warehouse.NewValue(warehouse.Text, b).Time(time.UTC)
+	if aIsTime && bIsTime {
+		return !earlier.After(later)
 	}
 	shorter, errX := configs.ParseDuration(a)
 	longer, errY := configs.ParseDuration(b)

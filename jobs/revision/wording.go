@@ -9,18 +9,23 @@ import (
 	"github.com/sluicebot/sluice/jobs/mask"
 )
 
+// shortRunes is how much of a value a line shows.
+const shortRunes = 100
+
 // short makes one short line of a setting's values.
 func short(values ...string) string {
-	const most = 100
 	runes := []rune(strings.Join(strings.Fields(strings.Join(values, ", ")), " "))
-	if len(runes) > most {
-		return string(runes[:most-1]) + "…"
+	if len(runes) > shortRunes {
+		return string(runes[:shortRunes-1]) + "…"
 	}
 	return string(runes)
 }
 
+// exit has no secrets to look for, since a definition has been through removeSecrets.
+var exit = mask.NewExit(func(text string) string { return text })
+
 // masked is short for values that may quote data, as a filter or a list of accepted values does.
-func masked(values ...string) string { return short(mask.Text(strings.Join(values, ", "))) }
+func masked(values ...string) string { return short(exit.Text(strings.Join(values, ", "))) }
 
 // limitKeys are the settings whose numbers are shown as they are, however much they look like a phone number.
 var limitKeys = []string{"min", "max", "allow", "tolerance", "change.max"}
@@ -67,7 +72,8 @@ func (e edit) text() jobs.Text {
 	case !e.isSet:
 		return jobs.Textf("%s was removed (it was %s)", "删除了 %s（原为 %s）", e.key, lost)
 	case len(e.before) == 1 && len(e.after) == 1, gained == "" && lost == "":
-		return jobs.Textf("%s changed from %s to %s", "%s 由 %s 改为 %s", e.key, show(e.before...), show(e.after...))
+		before, after := fromDifference(e.before, e.after)
+		return jobs.Textf("%s changed from %s to %s", "%s 由 %s 改为 %s", e.key, show(before...), show(after...))
 	case lost == "":
 		return jobs.Textf("%s gained %s", "%s 增加了 %s", e.key, gained)
 	case gained == "":
@@ -113,7 +119,7 @@ func join(texts []jobs.Text, en, zh string) jobs.Text {
 // noticeText words the one message that a channel gets, however many jobs changed.
 func noticeText(lines []jobs.Text) jobs.Text {
 	const most = 15
-	all := []jobs.Text{jobs.Textf("The config changed, and data that was held before may pass now:", "配置已变更，原先会被拦截的数据现在可能通过：")}
+	all := []jobs.Text{jobs.Textf("The config changed. These checks may be looser, are gone, or lack a baseline:", "配置已变更，以下检查可能被放宽、已删除或缺少基准值：")}
 	all = append(all, lines[:min(len(lines), most)]...)
 	if len(lines) > most {
 		all = append(all, jobs.Textf("… and %d more.", "……另有 %d 项。", len(lines)-most))
