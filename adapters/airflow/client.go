@@ -14,7 +14,7 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/detail"
+	"github.com/sluicebot/sluice/jobs/mask"
 	"github.com/sluicebot/sluice/jobs/trigger"
 )
 
@@ -34,6 +34,7 @@ type settings struct {
 type Source struct {
 	trigger.Endpoint
 	settings settings
+	exit     mask.Exit
 
 	mu      sync.Mutex
 	session string // the token that Airflow 3 gave for the password
@@ -44,7 +45,7 @@ func Schemes() []string { return []string{"airflow+http", "airflow+https"} }
 
 // Open reads an entry of `sources`.
 func Open(n configs.Node, env jobs.SourceEnv) jobs.Source {
-	s := &Source{}
+	s := &Source{exit: mask.NewExit(n.Redact)}
 	s.Endpoint = trigger.OpenEndpoint(n, env, &s.settings)
 	password, _ := s.User.Password()
 	s.settings.User, s.settings.Password = cmp.Or(s.settings.User, s.User.Username()), cmp.Or(s.settings.Password, configs.Secret(password))
@@ -197,5 +198,5 @@ func (s *Source) send(ctx context.Context, credentials, method, path string, bod
 	if _, token, _ := strings.Cut(credentials, " "); token != "" {
 		text = strings.ReplaceAll(text, token, configs.Redacted) // a session's is in no config, so nothing else knows it
 	}
-	return refusal{status, fmt.Sprintf("%.300s", detail.MaskText(text))}
+	return refusal{status, fmt.Sprintf("%.300s", s.exit.Text(text))}
 }

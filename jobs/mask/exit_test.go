@@ -12,9 +12,7 @@ import (
 
 var noSecrets = NewExit(new(configs.Secrets).Redact)
 
-// Text and Value mask without redacting, which only this package's tests can do.
-func Text(text string) string { return noSecrets.Text(text) }
-
+// Value masks without redacting, which only this package's tests can do.
 func (c Classification) Value(value any) (string, bool) { return noSecrets.Value(c, value) }
 
 func TestSecretsAreRedactedBeforeAnythingIsMasked(t *testing.T) {

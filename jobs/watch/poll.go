@@ -10,9 +10,9 @@ import (
 
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/anomaly"
-	"github.com/sluicebot/sluice/jobs/detail"
 	"github.com/sluicebot/sluice/jobs/lineage"
 	"github.com/sluicebot/sluice/jobs/login"
+	"github.com/sluicebot/sluice/jobs/mask"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -88,7 +88,7 @@ func patienceWith(err error) time.Duration {
 func watchable(s warehouse.Session) warehouse.Watchable { return s.Dialect().(warehouse.Watchable) }
 
 func (p *poll) explain(err error) jobs.Text {
-	return jobs.Led(jobs.CauseOf(err), p.Redact(detail.MaskText(err.Error())))
+	return jobs.Led(jobs.CauseOf(err), mask.NewExit(p.Redact).Text(err.Error()))
 }
 
 // read runs work in a session of its own, so that no lock outlasts it. The wait for
