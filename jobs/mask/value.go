@@ -38,11 +38,21 @@ func (c Classification) mask(text string, isFlag bool) string {
 func (k Kind) star(text string) string {
 	switch k {
 	case Identity:
+		if isPhoneOrMail(text) { // as a `contact` or a `user_name` often is
+			return maskContact(text)
+		}
 		return keepEnds(text, min(max(utf8.RuneCountInString(text)/4, 1), 6), 0)
 	case Contact:
 		return maskContact(text)
 	}
 	return Stars
+}
+
+func isPhoneOrMail(text string) bool {
+	if user, domain, found := strings.Cut(text, "@"); found {
+		return tokenBytes.skip(user, 0) == len(user) && domainEnd(domain) == len(domain) && isMailDomain(domain)
+	}
+	return allDigits(text) && maskNumbers(text) != text
 }
 
 // isCount reports a number that is too short to be a phone number.
