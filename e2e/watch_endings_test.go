@@ -66,3 +66,13 @@ jobs: {build: {project: loans, reads: [orders], writes: [sales], sql: {source: d
 	w.wantSaid(1, "Yet to catch up", "dw.main.sales", "dw.main.orders")
 	w.want("orders", "unhealthy")
 }
+
+func TestExpectingSeveralTablesIsAuditedWithTheirCount(t *testing.T) {
+	w := startWatchedFile(t, watchMain+`jobs: {build: {project: loans, reads: [orders], writes: [sales], sql: {source: dw, script: select 1}}}
+`, 20, "orders", "sales")
+	w.night(20, "orders", "sales")
+	w.tick(time.Hour)
+	w.want("sales", "unhealthy")
+	w.MustDo("expected orders --same-cause")
+	holds(t, w.MustDo("audit").Text, "expected orders --same-cause → done", "dw.main (2 in all)")
+}
