@@ -107,6 +107,9 @@ func TestClickHouseSumsDoNotWrapAround(t *testing.T) {
 		}
 		s.expectState("t", jobs.RuleNotPass, `{metric: avg(i), max: 0}`, `{metric: avg(d) / 2, max: 0}`)
 		s.expectState("t", jobs.RuleFailed, `{metric: sum(i) * 0.5, max: 0}`)
+		if s.setsFinal() { // releases before 24.3 plan queries in this way
+			s.at(s.url+"?enable_analyzer=0").expectState("t", jobs.RuleNotPass, append(sums, `{metric: avg(d), max: 0}`)...)
+		}
 		// A checksum is meant to wrap around.
 		s.expectState("t", jobs.RulePass, `{metric: sumWithOverflow(i), max: 0}`,
 			`{scalar: "select sum(cityHash64(number)) - sum(cityHash64(99 - number)) from numbers(100)"}`)

@@ -39,7 +39,8 @@ var trinoColumnTypes = []columnType{
 	{name: "timestamp(12)", family: times, values: [3]string{"2027-01-01 22:30:00.123456788", "2027-01-01 22:30:00.123456789", "2027-01-01 22:30:00.12345679"}},
 	{name: "timestamp(3) with time zone", family: times, values: [3]string{"2026-07-01 08:30:00", "2027-01-01 22:30:00.125", "2027-01-01 22:30:00.126"}, near: "2027-01-01 22:30:00.1251", postgres: "timestamptz"},
 	{name: "time(3)", family: others, values: [3]string{"00:00:00", "22:30:00.125", "22:30:00.5"}, postgres: "time"},
-	{name: "time(0) with time zone", family: others, values: [3]string{"22:30:00+09", "22:30:00+08", "22:30:00+05:30"}, postgres: "timetz"},
+	{name: "time(0) with time zone", family: others, values: [3]string{"22:30:00+09", "22:30:00+08", "22:30:00+05:30"},
+		sql: [3]string{"TIME '22:30:00+09:00'", "TIME '22:30:00+08:00'", "TIME '22:30:00+05:30'"}, postgres: "timetz"},
 	{name: "interval day to second", family: others, values: [3]string{"", "2 00:00:00.000", ""}, sql: [3]string{"INTERVAL '1' DAY", "INTERVAL '2' DAY", "INTERVAL '3' DAY"}},
 	{name: "interval year to month", family: others, values: [3]string{"", "0-2", ""}, sql: [3]string{"INTERVAL '1' MONTH", "INTERVAL '2' MONTH", "INTERVAL '3' MONTH"}},
 

@@ -158,7 +158,7 @@ func (p partition) remeasure(ctx context.Context, s warehouse.Session, table str
 	if matching == 0 || !unchanged {
 		return reading{}, false, nil
 	}
-	row, err := warehouse.One(ctx, s, "SELECT "+p.aggregate+" "+p.from(p.where))
+	row, err := warehouse.One(ctx, s, "SELECT "+warehouse.Measured(p.dialect, p.aggregate)+" "+p.from(p.where))
 	if err != nil || len(row) == 0 {
 		return reading{}, false, err
 	}

@@ -61,6 +61,9 @@ func (o Outline) beginsClause(i int, here Place) bool {
 	if o.Is(i, "with") {
 		return i == here.Opener+1
 	}
+	if o.Is(i, "group", "order") && !o.Is(i+1, "by") { // ClickHouse lets a column have such a name
+		return false
+	}
 	return here.Select > here.Opener && !o.Is(i-1, "distinct")
 }
 
