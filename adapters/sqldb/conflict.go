@@ -19,10 +19,15 @@ const (
 	errLocked   conflict = "a load has locked a table that it reads"
 	errBlocking conflict = "a load was waiting for a table that it reads"
 	errReplaced conflict = "a load replaced a table that it had read"
+	// errUnfilled is waited out as errLocked is.
+	errUnfilled conflict = "a load has emptied a table that it reads, and has yet to fill it"
 )
 
-func (c conflict) Error() string      { return string(c) }
-func (conflict) Is(target error) bool { return target == warehouse.ErrDropped }
+func (c conflict) Error() string { return string(c) }
+
+func (c conflict) Is(target error) bool {
+	return target == warehouse.ErrDropped || c == errUnfilled && target == errLocked
+}
 
 func isConflict(err error) bool {
 	_, ok := errors.AsType[conflict](err)
@@ -57,7 +62,7 @@ func givingWay(ctx context.Context, try func() error) error {
 		last = met
 		// The jitter keeps the tries out of step with a loader that runs at a fixed rate.
 		wait := pause/2 + rand.N(pause/2) //nolint:gosec // not a secret
-		if met == errLocked {
+		if errors.Is(met, errLocked) {
 			// A lock may be met late in a try, so the server gets as long a rest as that took.
 			wait = max(wait, min(time.Since(began), time.Minute))
 		} else {

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -23,6 +24,8 @@ type mysqlEngine struct {
 	driver  driver.Connector
 	product mysqlProduct // as the scheme says; a session asks the server
 	zone    *time.Location
+
+	loadsMet sync.Map // table → when a session that read it last gave way
 }
 
 func newMySQL(s settings) (engine, error) {
@@ -36,7 +39,7 @@ func newMySQL(s settings) (engine, error) {
 		return nil, err
 	}
 	connector, err := mysql.NewConnector(config)
-	return &mysqlEngine{mysqlConnector{connector}, product, s.zone}, err
+	return &mysqlEngine{driver: mysqlConnector{connector}, product: product, zone: s.zone}, err
 }
 
 // mysqlConfig takes from the URL's parameters what is about reaching the server, in
@@ -93,7 +96,8 @@ type mysqlLink struct {
 	*mysqlConn
 	engine   *mysqlEngine
 	writable bool
-	probe    atomic.Pointer[string] // the statement that took the session's locks
+	probe    atomic.Pointer[string]   // the statement that took the session's locks
+	tables   atomic.Pointer[[]string] // those that it was asked to hold
 }
 
 func (e *mysqlEngine) attach(ctx context.Context, conn *sql.Conn, writable bool) (link, error) {

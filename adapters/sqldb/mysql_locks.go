@@ -40,26 +40,25 @@ func (c impatientConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	return conn, nil
 }
 
-// asConflict returns the conflict that an error stands for, or else the error.
+// asConflict returns the conflict that an error stands for, and notes it. Any other error is returned as it is.
 func (l *mysqlLink) asConflict(err error) error {
 	switch {
 	case l.server.product.analytic():
 		return err
 	case isMySQLError(err, mysqlLockTimeout, mysqlDeadlock):
+		l.noteLoad()
 		return errLocked
 	case isMySQLError(err, mysqlTableChanged):
+		l.noteLoad()
 		return errReplaced
 	}
 	return err
 }
 
-// hold takes the metadata lock of every table before the snapshot. The server locks all
+// lockTables takes the metadata lock of every table before the snapshot. The server locks all
 // that a statement might read before it runs any of it, the tables of views and of stored
 // functions too, and keeps those locks to the end of the transaction.
-func (l *mysqlLink) hold(ctx context.Context, tables []string, calls []warehouse.Call) error {
-	if l.server.product.analytic() {
-		return nil
-	}
+func (l *mysqlLink) lockTables(ctx context.Context, tables []string, calls []warehouse.Call) error {
 	var reads []string
 	for _, table := range tables {
 		reads = append(reads, "1 FROM "+table)
@@ -120,6 +119,6 @@ func (l *mysqlLink) watchBy(lookout *lookout) (time.Duration, func(context.Conte
 			return false
 		}
 		_, err := lookout.ask(ctx, *probe)
-		return isMySQLError(err, mysqlLockTimeout, mysqlDeadlock)
+		return isConflict(l.asConflict(err))
 	}
 }

@@ -267,18 +267,29 @@ func TestALongCheckGivesWayToATruncate(t *testing.T) {
 				wait := w.start(t.Context(), on(table, `{not_null: v}`, "{scalar: select 0 from t where at_gate() union select 0 where at_gate()}"))
 				db.awaitCheck(t)
 				db.load(t, "truncate table t; insert into t values (2, null), (3, null), (4, 0)")
-				db.load(t, "truncate table t; insert into t values (2, null), (3, null), (4, 0)")
 				db.open()
-				// MariaDB commits a TRUNCATE at once, so the last start may have found the table empty.
 				outcome := wait()
-				if rule := outcome.Rules[0]; rule.Checked == 0 && strings.HasPrefix(db.URL, "mysql") && outcome.State == jobs.NotPassed {
-					return
-				}
 				if !strings.HasPrefix(summary(outcome.Rules[0]), "NOT_PASS 2/3 ") || !slices.Equal(w.ids(outcome.Rules[0]), []string{"2", "3"}) {
 					t.Errorf("got %+v", outcome)
 				}
 			})
 		})
+	}
+}
+
+// TRUNCATE commits by itself here, so a check that started again at once would find p empty.
+func TestMySQLFamilyCheckThatGaveWayWaitsForTheRows(t *testing.T) {
+	t.Parallel()
+	db := gatedMySQL(t, engines[len(engines)-1].open(t))
+	db.Do(t, "create table t(v int); insert into t values (1); create table p(v int); insert into p values (1)")
+	wait := newWorld(t, db.reader).start(t.Context(), on("t", `{bad_rows: "select * from t join p using (v) where at_gate()"}`))
+	db.awaitCheck(t)
+	db.load(t, "truncate table p")
+	db.open()
+	time.Sleep(time.Second) // the loader is slow to produce its rows
+	db.load(t, "insert into p values (1)")
+	if outcome := wait(); outcome.State != jobs.NotPassed {
+		t.Errorf("got %+v", outcome)
 	}
 }
 
