@@ -30,6 +30,7 @@ type leaky struct {
 	parrots *parrots
 	fill    func(config string) string
 	shown   haystack
+	ownJobs []string // if its config is not plantedJobs
 }
 
 func newLeaky(t *testing.T) *leaky {
@@ -60,6 +61,9 @@ func (l *leaky) do(command string) string {
 }
 
 func (l *leaky) jobs() []string {
+	if l.ownJobs != nil {
+		return l.ownJobs
+	}
 	jobs := strings.Fields("start_ds bad_sql rows script signal marker call call_env shell")
 	for _, m := range regexp.MustCompile(`(\w+)\$\{\w+\}:\n\s+for_each: (.*)`).FindAllStringSubmatch(plantedJobs, -1) {
 		for _, value := range regexp.MustCompile(`: (\w+)`).FindAllStringSubmatch(m[2], -1) {
