@@ -66,6 +66,10 @@ func rowsSeenBy(call aggregateCall) string {
 func (d clickHouseDialect) withoutOverflow(call aggregateCall) string {
 	argument := call.arguments[0]
 	isSum, isAverage := clickHouseSums.MatchString(call.name), clickHouseAverages.MatchString(call.name)
+	// Elsewhere this factor makes a number an exact decimal. Here it would make it a float.
+	if isSum && call.whole {
+		argument = strings.TrimSuffix(argument, " * 1.0")
+	}
 	value, estimate := call.on(argument), call.on("toFloat64("+argument+")")
 	switch {
 	case !isSum && !isAverage:
