@@ -167,9 +167,6 @@ type Post struct {
 	Title Text // empty for the job's name and date
 	Lines []Text
 	Files []string // names in the attempt's folder
-	// Cleared means that every value in it has been masked by its column. The runner then
-	// only redacts it, which keeps `unmask` working. It is not stored.
-	Cleared bool
 }
 
 // RuleState is how one rule ended.
@@ -204,7 +201,6 @@ type RuleResult struct {
 	FileRows int64  // fewer than Bad when the file was cut
 	Finished time.Time
 	Measured Measurement
-	Cleared  bool // as a Post's, for all but Error
 }
 
 // Measurement is a metric's exact value, which later runs compare with. It is never shown.

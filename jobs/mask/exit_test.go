@@ -12,7 +12,9 @@ import (
 
 var noSecrets = NewExit(new(configs.Secrets).Redact)
 
-// Value masks without redacting, which only this package's tests can do.
+// Text and Value mask without redacting, which only this package's tests can do.
+func Text(text string) string { return noSecrets.Text(text) }
+
 func (c Classification) Value(value any) (string, bool) { return noSecrets.Value(c, value) }
 
 func TestSecretsAreRedactedBeforeAnythingIsMasked(t *testing.T) {

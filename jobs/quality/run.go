@@ -132,13 +132,13 @@ func (r *run) outcome(ctx context.Context) jobs.Outcome {
 	var failure *jobs.RuleResult
 	for i, rule := range rules {
 		counts[rule.State]++
-		rules[i].Cleared = true                // values get into a result only through shown
 		rules[i].Name = taken.claim(rule.Name) // has_rows repeats if a table does
 		if rule.State == jobs.RuleFailed && !rule.Weak && failure == nil {
 			failure = &rules[i]
 		}
 	}
-	o := jobs.Outcome{State: jobs.Passed, Rules: rules}
+	// Values get into a result only through shown.
+	o := jobs.Outcome{State: jobs.Passed, Rules: rules, Cleared: true}
 	switch weak := counts[jobs.RuleWeakNotPass] + counts[jobs.RuleFailed]; {
 	case r.cut:
 		o.State = jobs.Interrupted

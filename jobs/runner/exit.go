@@ -16,42 +16,35 @@ func (r Runner) exit(out jobs.Outcome) jobs.Outcome {
 	for i, line := range out.Log {
 		out.Log[i] = exit.Text(line)
 	}
+	pass := exit.Text
+	if out.Cleared {
+		pass = exit.Cleared
+	}
 	out.Rules = slices.Clone(out.Rules)
 	for i, rule := range out.Rules {
-		out.Rules[i] = exitRule(exit, rule)
+		rule.Error = exit.Text(rule.Error)
+		out.Rules[i] = exitRule(pass, rule)
 	}
 	if out.Post != nil {
-		out.Post = exitPost(exit, *out.Post)
+		out.Post = exitPost(pass, *out.Post)
 	}
 	return out
 }
 
-func passFor(exit mask.Exit, cleared bool) func(string) string {
-	if cleared {
-		return exit.Cleared
-	}
-	return exit.Text
-}
-
-func exitRule(exit mask.Exit, rule jobs.RuleResult) jobs.RuleResult {
-	pass := passFor(exit, rule.Cleared)
+func exitRule(pass func(string) string, rule jobs.RuleResult) jobs.RuleResult {
 	for _, text := range []*string{&rule.Name, &rule.Table, &rule.Target, &rule.Value} {
 		*text = pass(*text)
 	}
 	rule.Note = rule.Note.Map(pass)
 	rule.Cluster = rule.Cluster.Map(pass)
-	rule.Error = exit.Text(rule.Error)
-	rule.Cleared = false
 	return rule
 }
 
-func exitPost(exit mask.Exit, post jobs.Post) *jobs.Post {
-	pass := passFor(exit, post.Cleared)
+func exitPost(pass func(string) string, post jobs.Post) *jobs.Post {
 	post.Title = post.Title.Map(pass)
 	post.Lines = slices.Clone(post.Lines)
 	for i, line := range post.Lines {
 		post.Lines[i] = line.Map(pass)
 	}
-	post.Cleared = false
 	return &post
 }
