@@ -68,6 +68,20 @@ type Secrets struct {
 	values    map[string]bool
 	variables map[string]bool
 	replacer  *strings.Replacer // nil when out of date
+	starts    *pairSet          // the first two bytes of each secret that the replacer knows
+}
+
+// pairSet is a set of pairs of bytes. Every cell of a file is redacted, and nearly all can
+// be ruled out by it without the copy that a replacer makes.
+type pairSet [256][256]bool
+
+func (set *pairSet) occursIn(text string) bool {
+	for i := range len(text) - 1 {
+		if set[text[i]][text[i+1]] {
+			return true
+		}
+	}
+	return false
 }
 
 // Add notes a secret, also in the forms that it takes in URLs, JSON, base64 and quoted text.
@@ -164,12 +178,14 @@ func (s *Secrets) Redact(text string) string {
 		// Longest first, or a secret that starts with another would keep its tail.
 		values := slices.SortedFunc(maps.Keys(s.values), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 		pairs := make([]string, 0, 2*len(values))
+		s.starts = &pairSet{}
 		for _, v := range values {
+			s.starts[v[0]][v[1]] = true
 			pairs = append(pairs, v, Redacted)
 		}
 		s.replacer = strings.NewReplacer(pairs...)
 	}
-	replacer := s.replacer
+	replacer, starts := s.replacer, s.starts
 	s.mu.Unlock()
 	if strings.Contains(text, "Basic ") {
 		text = basicAuth.ReplaceAllStringFunc(text, func(header string) string {
@@ -179,6 +195,9 @@ func (s *Secrets) Redact(text string) string {
 			}
 			return header
 		})
+	}
+	if !starts.occursIn(text) {
+		return text
 	}
 	return replacer.Replace(text)
 }

@@ -79,6 +79,13 @@ func TestATableOverridesItsCheck(t *testing.T) {
 	}
 }
 
-var exit = mask.NewExit(new(configs.Secrets).Redact)
+// exit knows a few secrets, so that the benchmarks pay for looking for them.
+var exit = func() mask.Exit {
+	secrets := &configs.Secrets{}
+	for _, secret := range []string{"Tr0ub4dor&3", "xoxb-made-up-token", "https://hooks.example/send?key=made-up-hook-key"} {
+		secrets.Add(secret)
+	}
+	return mask.NewExit(secrets.Redact)
+}()
 
 func masks(s Spec, column string) bool { return s.Classify(Column{Name: column}).Masked() }
