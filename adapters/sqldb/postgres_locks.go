@@ -16,13 +16,18 @@ import (
 
 // hold locks before the snapshot is taken: a table that is truncated and loaded
 // afterwards would look empty in it. LOCK reaches the tables of views and partitions.
-// Those of functions are left to verify.
-func (l *postgresLink) hold(ctx context.Context, tables []string, _ []warehouse.Call) error {
+// Those of functions are left to verify, unless a function could hide them from it.
+func (l *postgresLink) hold(ctx context.Context, tables []string, calls []warehouse.Call) error {
+	hidden, err := l.tablesBehindHandlers(ctx, calls)
+	if err != nil {
+		return err
+	}
+	tables = slices.Concat(tables, hidden)
 	if len(tables) == 0 {
 		return nil
 	}
 	l.held, l.locked = tables, tables
-	err := l.beginLocked(ctx, tables)
+	err = l.beginLocked(ctx, tables)
 	if lockRefused(err) {
 		err = l.awaitLoad(ctx, tables)
 	}

@@ -11,6 +11,11 @@ type Call struct {
 	Arguments int
 }
 
+// Name returns the function's name without its schema and quotes.
+func (c Call) Name() string {
+	return unquoted(c.Function[strings.LastIndexByte(c.Function, '.')+1:])
+}
+
 // notCalls are keywords that a parenthesis may follow, and the commonest built-in functions.
 var notCalls = strings.Fields(`all and any as between by case distinct else except exists filter from having in intersect join like
 	not on or over select then union using values when where avg cast coalesce convert count extract max min sum`)
