@@ -17,23 +17,16 @@ import (
 // measureSQL is a user's aggregate, with what is known about how precise its value is.
 //
 // Engines round an average differently, and a sum of floats depends on the order of the rows.
-// So where the aggregate only adds sums and averages, the same scan also takes their parts,
+// So where the SQL is plain arithmetic on the usual aggregates, the same scan also takes their parts,
 // from which the value is worked out here. Any other aggregate has a margin for its rounding.
 type measureSQL struct {
 	sql       string
 	zone      *time.Location
-	floatBits int  // of the narrowest float that it is computed from; 0 if none is known
-	adds      bool // it adds up rows, so floats gather errors
-	divides   bool // it divides, and leaves the rounding to the engine
-	uuids     bool // it is the least or greatest of a column of UUIDs
-	sums      []sumTerm
-}
-
-// sumTerm is one of the sums or averages that an aggregate is made of.
-type sumTerm struct {
-	warehouse.Sum
-	floatBits int
-	computed  bool // its argument is more than a column
+	floatBits int      // of the narrowest float that it is computed from; 0 if none is known
+	adds      bool     // it adds up rows, so floats gather errors
+	divides   bool     // it divides, and leaves the rounding to the engine
+	uuids     bool     // it is the least or greatest of a column of UUIDs
+	formula   *formula // nil where the engine's own answer is used
 }
 
 var (
@@ -68,7 +61,7 @@ func (v view) prepareMeasure(ctx context.Context, s warehouse.Session, template 
 	syntax := v.dialect.Syntax()
 	words := syntax.Operands(sql)
 	functions := slices.DeleteFunc(slices.Clone(words), v.isColumn)
-	m := measureSQL{sql: sql, zone: v.zone, floatBits: v.floatBits(words), sums: v.sumTerms(sql)}
+	m := measureSQL{sql: sql, zone: v.zone, floatBits: v.floatBits(words), formula: v.formulaOf(sql)}
 	m.adds = slices.ContainsFunc(functions, addingFunction.MatchString)
 	m.divides = (syntax.Divides(sql) || v.mentions(sql, "avg")) && !slices.ContainsFunc(functions, roundingFunction.MatchString)
 	if len(words) == 2 {
@@ -97,104 +90,12 @@ func (v view) floatBits(words []string) (narrowest int) {
 	return narrowest
 }
 
-// sumTerms returns none where the engine's own answer is exact, or cannot be worked out from parts.
-func (v view) sumTerms(sql string) []sumTerm {
-	var terms []sumTerm
-	for _, sum := range v.dialect.Syntax().Sums(sql) {
-		words := v.dialect.Syntax().Operands(sum.Argument)
-		if len(words) == 1 {
-			if c, _ := v.Column(words[0]); c.Class.IsTime() {
-				return nil
-			}
-		}
-		terms = append(terms, sumTerm{Sum: sum, floatBits: v.floatBits(words), computed: len(words) > 1})
-	}
-	if !slices.ContainsFunc(terms, func(t sumTerm) bool { return t.Average || t.floatBits != 0 }) {
+// parts lists the aggregates that are selected beside the user's.
+func (m measureSQL) parts() []string {
+	if m.formula == nil {
 		return nil
 	}
-	return terms
-}
-
-// isCoarse reports whether the engine's own answer can be far off. MySQL rounds a small average
-// to 0, and PostgreSQL adds 32-bit floats in 32 bits, which loses whole rows of a large table.
-func (m measureSQL) isCoarse() bool {
-	return slices.ContainsFunc(m.sums, func(t sumTerm) bool { return t.Average || t.floatBits == 32 })
-}
-
-// parts lists the aggregates that are selected beside the user's.
-func (m measureSQL) parts() []string { return slices.Concat(mapped(m.sums, sumTerm.parts)...) }
-
-// parts of an exact term are its count and sum. Those of floats are their count, the sum of
-// their nearest whole numbers, the sum of what is left, and the sum of their sizes. Whole
-// numbers add up exactly in any order, and the rest is small. The factors widen narrow types.
-func (t sumTerm) parts() []string {
-	sum := func(argument string) string { return "sum(" + argument + ")" + t.Filter }
-	count := "count(" + t.Argument + ")" + t.Filter
-	if t.floatBits == 0 {
-		return []string{count, sum("(" + t.Argument + ") * 1.0")}
-	}
-	wide := "(" + t.Argument + ") * 1e0"
-	whole := "floor(" + wide + " + 0.5)"
-	return []string{count, sum(whole), sum(wide + " - " + whole), sum("abs(" + wide + ")")}
-}
-
-// estimate is a number, and how far from it the true one may lie.
-type estimate struct{ number, margin decimal.Decimal }
-
-// roundoff is the greatest relative error of rounding once to a float of this size.
-func roundoff(bits int) float64 {
-	if bits == 32 {
-		return 0x1p-24
-	}
-	return 0x1p-53
-}
-
-// fewRoundings allows for the arithmetic within a row, or on the aggregates' results.
-const fewRoundings = 4
-
-// estimate works a term out from the values of its parts. It reports false if one is not finite.
-func (t sumTerm) estimate(parts []warehouse.Value) (estimate, bool) {
-	if parts[0].Int() == 0 {
-		return estimate{}, true
-	}
-	numbers := make([]decimal.Decimal, len(parts))
-	for i, part := range parts {
-		var ok bool
-		if numbers[i], ok = part.Number(); !ok {
-			return estimate{}, false
-		}
-	}
-	rows, e := numbers[0].InexactFloat64(), estimate{number: numbers[1]}
-	switch {
-	case t.floatBits != 0:
-		e.number = e.number.Add(numbers[2])
-		e.margin = t.floatMargin(rows, numbers[3])
-	case parts[1].Class == warehouse.Float:
-		e.margin = e.number.Abs().Mul(decimal.NewFromFloat((rows + fewRoundings) * roundoff(64)))
-	}
-	if t.Average {
-		const extraPlaces = 30
-		places := extraPlaces - min(e.number.Exponent(), 0)
-		e.number = e.number.DivRound(numbers[0], places)
-		e.margin = e.margin.DivRound(numbers[0], places).Add(decimal.New(1, -places))
-	}
-	if t.Negated {
-		e.number = e.number.Neg()
-	}
-	return e, true
-}
-
-// floatMargin bounds the error of storing each value as a float, and that of adding them up.
-func (t sumTerm) floatMargin(rows float64, size decimal.Decimal) decimal.Decimal {
-	stored := roundoff(t.floatBits)
-	if t.computed {
-		stored *= fewRoundings
-	}
-	inexact := size
-	if size.InexactFloat64()+rows < 0x1p53 { // up to here a float holds every whole number
-		inexact = decimal.Min(size, decimal.NewFromFloat(rows/2))
-	}
-	return size.Mul(decimal.NewFromFloat(stored)).Add(inexact.Mul(decimal.NewFromFloat((rows + 1) * roundoff(64))))
+	return m.formula.parts()
 }
 
 // measurement is the value that an aggregate had.
@@ -222,7 +123,7 @@ func (m measureSQL) read(value warehouse.Value, rows int64, parts []warehouse.Va
 	if !finite {
 		return found
 	}
-	found.estimate, found.fromParts = m.fromParts(value, parts)
+	found.estimate, found.fromParts = m.fromParts(value, rows, parts)
 	switch {
 	case !found.fromParts:
 		found.margin = m.margin(value.Class, number, rows)
@@ -232,21 +133,13 @@ func (m measureSQL) read(value warehouse.Value, rows int64, parts []warehouse.Va
 	return found
 }
 
-func (m measureSQL) fromParts(value warehouse.Value, parts []warehouse.Value) (total estimate, ok bool) {
+func (m measureSQL) fromParts(value warehouse.Value, rows int64, parts []warehouse.Value) (estimate, bool) {
 	isFloat := func(v warehouse.Value) bool { return v.Class == warehouse.Float }
 	if len(parts) == 0 || !isFloat(value) && slices.ContainsFunc(parts, isFloat) { // the value is the more exact
 		return estimate{}, false
 	}
-	for _, term := range m.sums {
-		count := len(term.parts())
-		e, ok := term.estimate(parts[:count])
-		if !ok {
-			return estimate{}, false
-		}
-		total = estimate{total.number.Add(e.number), total.margin.Add(e.margin)}
-		parts = parts[count:]
-	}
-	return total, true
+	found, ok := m.formula.evaluate(rows, parts)
+	return found.estimate, ok && !found.null
 }
 
 // margin is how far the engine's own arithmetic may have moved a value.

@@ -33,10 +33,14 @@ func (r *metric) bind(ctx context.Context, e *evaluation) (p probe, err error) {
 	}
 	p.aggregate = m.sql
 	// A sum of doubles is close enough for bounds, unless they ask for one value.
-	if r.bounds.isZero() || !m.isCoarse() && !r.bounds.isOneValue() {
-		m.sums = nil
+	if r.bounds.isZero() || m.formula != nil && !m.formula.isCoarse() && !r.bounds.isOneValue() {
+		m.formula = nil
 	}
 	measured := e.measureInScan(m)
+	checkOrder := func() error { return nil }
+	if r.Change != nil || !r.bounds.isZero() && allNumbers(r.bounds.at(e.slot)) {
+		checkOrder = e.checkTextOrder(m.sql)
+	}
 	var earlier *baseline
 	if r.Change != nil {
 		if earlier, err = r.Change.findBaseline(ctx, e); err != nil {
@@ -47,6 +51,9 @@ func (r *metric) bind(ctx context.Context, e *evaluation) (p probe, err error) {
 		}
 	}
 	p.judge = func() (verdict, error) {
+		if err := checkOrder(); err != nil {
+			return verdict{}, err
+		}
 		found := measured()
 		e.keepMeasurement()
 		v, err := r.bounds.judgeMeasurement(e, found)
