@@ -3,6 +3,7 @@ package sqldb
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -124,6 +125,8 @@ func (d mysqlDialect) Literal(v warehouse.Value, c warehouse.Column) string {
 	}
 	return backslashLiteral(v.Raw())
 }
+
+func (mysqlDialect) BytesLiteral(data []byte) string { return fmt.Sprintf("X'%x'", data) }
 
 // timeLiteral writes a wall clock, since only recent servers take an offset.
 func (d mysqlDialect) timeLiteral(v warehouse.Value, c warehouse.Column) string {

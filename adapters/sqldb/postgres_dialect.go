@@ -65,6 +65,8 @@ func (d postgresDialect) Literal(v warehouse.Value, c warehouse.Column) string {
 	return d.Standard.Literal(v, c)
 }
 
+func (postgresDialect) BytesLiteral(data []byte) string { return fmt.Sprintf(`'\x%x'::bytea`, data) }
+
 func (postgresDialect) NaN(c warehouse.Column) string {
 	if c.Class == warehouse.Float || c.Class == warehouse.Decimal {
 		return c.SQL + " = 'NaN'"

@@ -85,6 +85,8 @@ func (d sqliteDialect) Literal(v warehouse.Value, c warehouse.Column) string {
 	return d.Standard.Literal(v, c)
 }
 
+func (sqliteDialect) BytesLiteral(data []byte) string { return fmt.Sprintf("X'%x'", data) }
+
 func (sqliteDialect) NaN(c warehouse.Column) string {
 	if c.Class.IsTime() {
 		return c.SQL + " IS NULL"

@@ -177,14 +177,17 @@ func TestMySQLFamilySessionIsOneReadOnlySnapshot(t *testing.T) {
 	onEach(t, func(s scene) {
 		s.column("int", "1")
 		s.do("create function wipe() returns int begin delete from t; return 1; end")
+		// A session may start again, and then it rightly sees what the earlier tries inserted.
+		tries := 0
 		err := s.source.Read(s.Context(), func(session warehouse.Session) error {
+			tries++
 			s.do("insert into t values (2, 2)")
 			if _, err := warehouse.One(s.Context(), session, "select wipe()"); err == nil {
 				s.Error("a function wrote")
 			}
 			rows, err := warehouse.All(s.Context(), session, "select * from t")
-			if len(rows) != 1 {
-				s.Errorf("the session sees %v", rows)
+			if err == nil && len(rows) != tries {
+				s.Errorf("on try %d the session sees %d rows", tries, len(rows))
 			}
 			return err
 		})

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/sluicebot/sluice/jobs/schedule"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
@@ -33,6 +35,9 @@ func (r *accepted) bind(_ context.Context, e *evaluation) (probe, error) {
 	if err != nil {
 		return probe{}, err
 	}
+	if writer, ok := e.dialect.(warehouse.BytesWriter); ok && plain.Class == warehouse.Binary {
+		return r.bindUUIDs(e, plain, writer)
+	}
 	c := plain
 	if c.Class.IsTime() {
 		if c, err = e.as(c, warehouse.Timestamp); err != nil {
@@ -42,9 +47,9 @@ func (r *accepted) bind(_ context.Context, e *evaluation) (probe, error) {
 	var values []warehouse.Value
 	for _, value := range r.Values {
 		text := value.Render(e.slot)
-		listed, ok := e.valueFor(text, c)
+		listed, ok := e.valueFor(bitsAsNumber(text, plain), c)
 		if !ok {
-			return probe{}, fmt.Errorf("the column %s is %s, which cannot be compared with the listed value %q", c.Name, c.Type, text)
+			return probe{}, cannotBeListed(c, text)
 		}
 		values = append(values, listed)
 		if n, ok := parseNumber(text); ok && c.Class == warehouse.Null { // a column of no type holds either
@@ -56,6 +61,34 @@ func (r *accepted) bind(_ context.Context, e *evaluation) (probe, error) {
 		return e.onColumn(plain, or(not(bad), e.dialect.NaN(c))), nil
 	}
 	return e.onColumn(plain, not(bad)), nil
+}
+
+// bindUUIDs is for a column of bytes, which holds a UUID as its 16 bytes or as its text.
+func (r *accepted) bindUUIDs(e *evaluation, c warehouse.Column, writer warehouse.BytesWriter) (probe, error) {
+	var literals []string
+	for _, value := range r.Values {
+		text := value.Render(e.slot)
+		id, err := uuid.Parse(text)
+		if err != nil {
+			return probe{}, cannotBeListed(c, text)
+		}
+		literals = append(literals, writer.BytesLiteral(id[:]), writer.BytesLiteral([]byte(text)))
+	}
+	return e.onColumn(c, not(c.SQL+" IN ("+list(literals)+")")), nil
+}
+
+func cannotBeListed(c warehouse.Column, text string) error {
+	return fmt.Errorf("the column %s is %s, which cannot be compared with the listed value %q", c.Name, c.Type, text)
+}
+
+// bitsAsNumber turns all the bits of a bit(n), such as 0101, into their number. No number
+// that fits in n bits is written with n digits, so the two forms cannot be confused.
+func bitsAsNumber(text string, c warehouse.Column) string {
+	number, err := strconv.ParseUint(text, 2, 64)
+	if err != nil || c.BuiltInType() != fmt.Sprintf("bit(%d)", len(text)) {
+		return text
+	}
+	return strconv.FormatUint(number, 10)
 }
 
 // in is the condition that a column's value is exactly one of these.

@@ -68,9 +68,12 @@ func (n *newestSearch) find(ctx context.Context, s warehouse.Session) error {
 	return warehouse.Each(ctx, s, n.query(byOffset+" ELSE 0 END"), n.consider)
 }
 
+// noTime matches the texts that loaders write for no time: a blank, a negative number, or only zeros.
+var noTime = regexp.MustCompile(`^(-\d+|(0[-0/:. ]*)?)$`)
+
 func (n *newestSearch) consider(row []warehouse.Value) error {
 	value := row[0]
-	if strings.TrimSpace(value.Raw()) == "" {
+	if noTime.MatchString(strings.TrimSpace(value.Raw())) {
 		return nil
 	}
 	moment, err := likelyTime(value.Times(n.zone), n.run.attempt.Now)

@@ -40,7 +40,7 @@ func (r *inRange) bind(_ context.Context, e *evaluation) (probe, error) {
 	}
 	var outside []string
 	for _, b := range limits {
-		limit, ok := e.valueFor(b.text, c)
+		limit, ok := e.valueFor(bitsAsNumber(b.text, plain), c)
 		if !ok {
 			return probe{}, fmt.Errorf("the column %s is %s, which cannot be compared with %s", c.Name, c.Type, b.text)
 		}

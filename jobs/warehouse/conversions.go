@@ -11,6 +11,11 @@ type Comparer interface {
 	In(c Column, values []Value) string
 }
 
+// BytesWriter is a Dialect that can write binary data as a literal.
+type BytesWriter interface {
+	BytesLiteral(data []byte) string
+}
+
 // Aligner is a Dialect whose Among and NotAmong are exact only for keys of the same type.
 type Aligner interface {
 	// Align returns expressions for two columns of one Class, or an Integer and a Decimal, that

@@ -108,7 +108,7 @@ var timeLayouts = []string{
 	"2006-01-02 15:04Z07:00", "20060102", "2006/1/2 15:04:05", "2006/1/2", "2006-1-2 15:04:05", "2006-1-2",
 	TimestampLayout + " Z0700", "2006/1/2 15:04", "2006-1-2 15:04", "2006-01-02 15", "2006.1.2 15:04:05", "2006.1.2",
 	"20060102T150405", "20060102T150405Z07:00", "20060102T150405Z0700", "20060102 15:04:05", "20060102 150405",
-	"2006年1月2日 15:04:05", "2006年1月2日",
+	"2006年1月2日 15:04:05", "2006年1月2日", "2006-01-02-15",
 }
 
 // Time reads the value's text as a date or time. One without a zone is in the zone given.
@@ -121,6 +121,11 @@ func (v Value) Time(zone *time.Location) (time.Time, bool) {
 		if t, err := time.ParseInLocation(layout, text, zone); err == nil {
 			return t.In(zone), true
 		}
+	}
+	// A layout with a zone's name would take any name that it does not know for UTC.
+	if clock, inUTC := strings.CutSuffix(text, " UTC"); inUTC {
+		t, ok := Value{Text, clock}.Time(time.UTC)
+		return t.In(zone), ok
 	}
 	return time.Time{}, false
 }
