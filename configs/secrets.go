@@ -76,10 +76,12 @@ type Secrets struct {
 type pairSet [256][256]bool
 
 func (set *pairSet) occursIn(text string) bool {
-	for i := range len(text) - 1 {
-		if set[text[i]][text[i+1]] {
+	before := text[0]
+	for _, b := range []byte(text[1:]) {
+		if set[before][b] {
 			return true
 		}
+		before = b
 	}
 	return false
 }
@@ -179,6 +181,7 @@ func (s *Secrets) Redact(text string) string {
 		values := slices.SortedFunc(maps.Keys(s.values), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 		pairs := make([]string, 0, 2*len(values))
 		s.starts = &pairSet{}
+		s.starts['B']['a'] = true // "Basic "
 		for _, v := range values {
 			s.starts[v[0]][v[1]] = true
 			pairs = append(pairs, v, Redacted)
@@ -187,6 +190,9 @@ func (s *Secrets) Redact(text string) string {
 	}
 	replacer, starts := s.replacer, s.starts
 	s.mu.Unlock()
+	if !starts.occursIn(text) {
+		return text
+	}
 	if strings.Contains(text, "Basic ") {
 		text = basicAuth.ReplaceAllStringFunc(text, func(header string) string {
 			login, _ := base64.StdEncoding.DecodeString(header[len("Basic "):]) // as far as it goes
@@ -195,9 +201,6 @@ func (s *Secrets) Redact(text string) string {
 			}
 			return header
 		})
-	}
-	if !starts.occursIn(text) {
-		return text
 	}
 	return replacer.Replace(text)
 }
