@@ -17,6 +17,7 @@ var mayReadValues = strings.Fields(`
 	adapters/sqldb/ jobs/warehouse/ jobs/mask/
 	jobs/monitor/result.go jobs/monitor/wording.go jobs/suggest/sample.go jobs/wait/ready.go
 	jobs/quality/bounds.go jobs/quality/cluster.go jobs/quality/columns.go jobs/quality/doctor.go
+	jobs/quality/extremes.go jobs/quality/formula.go
 	jobs/quality/freshness.go jobs/quality/groups.go jobs/quality/measure.go jobs/quality/newest.go
 	jobs/quality/reconcile.go jobs/quality/rows.go jobs/quality/shown.go jobs/quality/sink.go
 `)
