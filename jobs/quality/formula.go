@@ -70,6 +70,9 @@ func (f formula) parts() []string {
 	return slices.Concat(append(mapped(f.operands, formula.parts), f.ownParts())...)
 }
 
+// keepsRemainder is 0 on an engine that divides whole numbers without a remainder, and else 1.
+const keepsRemainder = "CASE WHEN 1 / 2 > 0 THEN 1 ELSE 0 END"
+
 // ownParts of an exact average are its count and sum. Those of a sum or average of floats are their
 // count, the sum of their nearest whole numbers, the sum of what is left, and the sum of their sizes.
 // Whole numbers add up exactly in any order, and the rest is small. The factors widen narrow types.
@@ -78,7 +81,7 @@ func (f formula) ownParts() []string {
 	count := "count(" + f.Argument + ")" + f.Filter
 	switch {
 	case f.Operation == warehouse.Divide:
-		return []string{"1 / 2"} // which is 0 on an engine that drops the remainder of whole numbers
+		return []string{keepsRemainder}
 	case f.Argument == "":
 		return nil
 	case f.addsFloats():
