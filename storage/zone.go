@@ -34,11 +34,22 @@ type offsetRecord struct {
 func recordZone(zone *time.Location, now time.Time) zoneRecord {
 	const years = 10
 	record := zoneRecord{Name: zone.String()}
-	for t := now.AddDate(-years, 0, 0).In(zone); !t.IsZero() && t.Before(now.AddDate(years, 0, 0)); _, t = t.ZoneBounds() {
+	for t := now.AddDate(-years, 0, 0).In(zone); !t.IsZero() && t.Before(now.AddDate(years, 0, 0)); t = nextZonePeriod(t) {
 		_, seconds := t.Zone()
 		record.Offsets = append(record.Offsets, offsetRecord{instantOf(t), seconds})
 	}
 	return record
+}
+
+// nextZonePeriod returns the next time at which the offset of t's zone may change, or zero if it never does.
+func nextZonePeriod(t time.Time) time.Time {
+	_, end := t.ZoneBounds()
+	if !end.IsZero() && !end.After(t) {
+		// Where a zone is given by a rule, Go ends each year after 365 days. On the last
+		// day of a leap year that end has already passed.
+		return t.Add(24 * time.Hour)
+	}
+	return end
 }
 
 // agrees reports whether a zone has the recorded offset at every moment from one time to another.
@@ -54,7 +65,7 @@ func (z zoneRecord) agrees(zone *time.Location, from, to time.Time) bool {
 		if i+1 < len(z.Offsets) && z.Offsets[i+1].From < instantOf(end) {
 			end = z.Offsets[i+1].From.in(zone)
 		}
-		for t := start; !t.IsZero() && t.Before(end); _, t = t.ZoneBounds() {
+		for t := start; !t.IsZero() && t.Before(end); t = nextZonePeriod(t) {
 			if _, seconds := t.Zone(); seconds != offset.Seconds {
 				return false
 			}
@@ -71,14 +82,17 @@ type ZoneChangedError struct {
 }
 
 func (e *ZoneChangedError) Error() string {
-	problem := fmt.Sprintf("the time zone is %s, but the stored runs were made in another, so their dates would move and jobs would run twice", e.Current)
-	switch {
-	case e.Stored != "":
-		return fmt.Sprintf("%s; nothing is lost: set `timezone: %s` in the config and start again", problem, e.Stored)
-	case e.Offset != "":
-		problem += fmt.Sprintf(" (it was the machine's zone, at UTC%s)", e.Offset)
+	stored := "another"
+	remedy := fmt.Sprintf("set `timezone: %s` in the config", e.Stored)
+	if e.Stored == "" {
+		remedy = "set `timezone` in the config to the zone that the machine had, such as Europe/Berlin,"
+		if e.Offset != "" {
+			stored = "one at UTC" + e.Offset
+		}
 	}
-	return problem + "; nothing is lost: set `timezone` in the config to the zone that the machine had, such as Europe/Berlin, and start again"
+	return fmt.Sprintf("the time zone is %s, but the stored runs were made in %s, so their dates would move and jobs would run twice. "+
+		"Nothing is lost: %s and start again. To move to the new zone for good, follow \"The time zone\" in docs/pipelines.md",
+		e.Current, stored, remedy)
 }
 
 // KeepZone records the zone that the store was opened with. It returns a *ZoneChangedError,

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -75,5 +76,27 @@ func TestTheUnnamedZoneOfFormat1IsKnownFromItsSchedules(t *testing.T) {
 	}
 	if refusal := refusalIn(t, s, zoneNamed(t, "Asia/Shanghai")); refusal != nil {
 		t.Error(refusal)
+	}
+}
+
+// zoneByRule is New York as Go's embedded time zone data has it for recent years: as a rule, with no listed transitions.
+func zoneByRule(t *testing.T) *time.Location {
+	t.Helper()
+	block := "TZif2" + strings.Repeat("\x00", 31) + "\x00\x00\x00\x01\x00\x00\x00\x04" + "\xff\xff\xb9\xb0\x00\x00" + "EST\x00"
+	zone, err := time.LoadLocationFromTZData(unnamedZone, []byte(block+block+"\nEST5EDT,M3.2.0,M11.1.0\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return zone
+}
+
+func TestAZoneGivenByARuleIsReadAcrossALeapYear(t *testing.T) {
+	s := openIn(t, t.TempDir())
+	refusalIn(t, s, zoneByRule(t))
+	commit(t, s, passedAt(1, zoneTestSlot), passedAt(2, zoneTestSlot.AddDate(-3, 0, 0)))
+	for _, zone := range []*time.Location{zoneByRule(t), zoneNamed(t, "America/New_York"), zoneByRule(t)} {
+		if refusal := refusalIn(t, s, zone); refusal != nil {
+			t.Error(refusal)
+		}
 	}
 }
