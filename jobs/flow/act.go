@@ -65,6 +65,7 @@ func (s *State) renew(t Target, by jobs.Decision, backfill jobs.BackfillID) *liv
 			s.stop(l, by, jobs.Textf("stopped by %s, to be run again", "已被 %s 停止并重跑", by.By))
 		}
 		s.again(l)
+		s.wake(l) // the new attempt may wait for a run that an earlier config has waiting for it
 	}
 	if l.Backfill = backfill; backfill == 0 {
 		l.Asked = &by

@@ -17,6 +17,7 @@ type edit struct {
 	*State
 	before map[string]jobs.Mark
 
+	renames  renames
 	suspects []*jobs.Job // see removedGates; nil until it is needed
 }
 
@@ -43,10 +44,11 @@ func (s *State) configure(g *graph.Graph) {
 			e.remove(s.lanes[name])
 		}
 	}
+	e.findRenames()
 	for _, job := range g.Jobs() {
 		e.describe(s.lanes[job.Name], job)
 	}
-	e.followRenames()
+	e.passPausesOn()
 	e.restoreReturned()
 	e.revisitRuns()
 }
@@ -84,20 +86,23 @@ func (e *edit) describe(la *lane, job *jobs.Job) {
 	}
 	mark.Former = e.formerUpstreams(old, job, mark.After)
 	same := old.Kind == mark.Kind && old.Project == mark.Project && old.Severity == mark.Severity &&
-		slices.Equal(old.Notify, mark.Notify) && slices.Equal(old.After, mark.After) && len(old.Former) == len(mark.Former)
+		slices.Equal(old.Notify, mark.Notify) && slices.Equal(old.After, mark.After) && slices.Equal(old.Former, mark.Former)
 	if !same {
 		e.marked[la] = true
 	}
 }
 
+// formerUpstreams returns the upstream jobs that a job had before, under this name or perhaps
+// another, and whose runs are still stored.
 func (e *edit) formerUpstreams(old jobs.Mark, job *jobs.Job, current []jobs.Upstream) []jobs.FormerUpstream {
-	formers := slices.DeleteFunc(slices.Clone(old.Former), func(f jobs.FormerUpstream) bool {
+	inherited := e.renames.inheritance(job)
+	formers := slices.DeleteFunc(union(old.Former, inherited.Former), func(f jobs.FormerUpstream) bool {
 		_, hasRuns := e.Last(f.Job, time.Time{}, f.Until)
 		return !hasRuns
 	})
-	had := old.After
+	had := slices.Concat(old.After, inherited.After)
 	if old.Kind == "" {
-		had = e.guessUpstreams(old, job)
+		had = append(had, e.guessUpstreams(old, job)...)
 	}
 	if slices.Equal(had, current) {
 		return formers

@@ -3,6 +3,7 @@ package flow
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
@@ -27,52 +28,132 @@ func likenessOf(mark jobs.Mark) likeness {
 	return likeness{role{mark.Kind, mark.Project}, mark.Schedule}
 }
 
-// followRenames notes which missing jobs may go on under a new name, and passes a pause on to that name.
-func (e *edit) followRenames() {
+// position is a likeness with the names of the upstream jobs.
+type position struct {
+	likeness
+	upstreams string
+}
+
+func positionOf(like likeness, after []jobs.Dependency) position {
+	names := make([]string, len(after))
+	for i, dep := range after {
+		names[i] = dep.Job
+	}
+	slices.Sort(names)
+	return position{like, strings.Join(names, " ")}
+}
+
+// renames is what an edit suggests about the earlier names of the jobs that it adds.
+type renames struct {
+	added map[string]likeness
+	// sole has the mark under its old name of each job that was alone of its likeness to
+	// come, while just one went.
+	sole map[string]jobs.Mark
+	// pooled has the upstream jobs, present and former, of all the jobs that went from a position.
+	pooled map[position]jobs.Mark
+}
+
+// inheritance returns a mark with the upstream jobs that a job may have had under another name.
+func (r renames) inheritance(job *jobs.Job) jobs.Mark {
+	like, added := r.added[job.Name]
+	if old, found := r.sole[job.Name]; found || !added {
+		return old
+	}
+	return r.pooled[positionOf(like, job.After)]
+}
+
+// findRenames matches the jobs that an edit adds with those that are missing.
+func (e *edit) findRenames() {
+	e.renames = renames{added: map[string]likeness{}, sole: map[string]jobs.Mark{}, pooled: map[position]jobs.Mark{}}
+	came := map[likeness][]string{}
 	roles := map[role]bool{}
-	came, went := map[likeness][]*lane{}, map[likeness][]*lane{}
 	for _, job := range e.Graph.Jobs() {
 		if old := e.before[job.Name]; old.Job == "" || !old.Left.IsZero() {
-			la := e.lanes[job.Name]
-			like := likenessOf(la.mark)
+			like := likeness{role{job.KindName, job.Project}, e.Mark(job.Name).Schedule}
+			e.renames.added[job.Name] = like
+			came[like] = append(came[like], job.Name)
 			roles[like.role] = true
-			came[like] = append(came[like], la)
 		}
 	}
-	var paused []*lane
-	for _, name := range slices.Sorted(maps.Keys(e.before)) {
-		la := e.lanes[name]
-		if la.mark.Left.IsZero() || e.Graph.Job(name) != nil {
-			continue
+	for like, went := range e.recentlyRemoved() {
+		if len(went) == 1 && len(came[like]) == 1 {
+			e.renames.sole[came[like][0]] = went[0]
+		} else if len(came[like]) > 0 {
+			e.renames.pool(went)
 		}
-		like := likenessOf(la.mark)
-		if roles[like.role] || la.mark.Kind == "" && len(roles) > 0 {
+	}
+	e.markReplaced(roles)
+}
+
+// recentlyRemoved returns the marks of the jobs that this edit removes. For a likeness that has
+// none, it returns those that were removed shortly before, since a rename can take two edits.
+func (e *edit) recentlyRemoved() map[likeness][]jobs.Mark {
+	now, earlier := map[likeness][]jobs.Mark{}, map[likeness][]jobs.Mark{}
+	for _, name := range slices.Sorted(maps.Keys(e.before)) {
+		mark := e.before[name]
+		like := likenessOf(mark)
+		switch {
+		case e.Graph.Job(name) != nil:
+		case mark.Left.IsZero():
+			now[like] = append(now[like], mark)
+		case !mark.Replaced && e.now.Sub(mark.Left) <= briefAbsence:
+			earlier[like] = append(earlier[like], mark)
+		}
+	}
+	maps.Copy(earlier, now)
+	return earlier
+}
+
+func (r renames) pool(marks []jobs.Mark) {
+	for _, mark := range marks {
+		after := make([]jobs.Dependency, len(mark.After))
+		for i, up := range mark.After {
+			after[i] = up.Dependency
+		}
+		at := positionOf(likenessOf(mark), after)
+		r.pooled[at] = jobs.Mark{After: union(r.pooled[at].After, mark.After), Former: union(r.pooled[at].Former, mark.Former)}
+	}
+}
+
+// union returns a new slice with all of first, and then what only second has.
+func union[T comparable](first, second []T) []T {
+	all := slices.Clone(first)
+	for _, item := range second {
+		if !slices.Contains(first, item) {
+			all = append(all, item)
+		}
+	}
+	return all
+}
+
+// markReplaced notes the missing jobs whose work an added job of one of these roles may do.
+func (e *edit) markReplaced(added map[role]bool) {
+	if len(added) == 0 {
+		return
+	}
+	for name := range e.before {
+		la := e.lanes[name]
+		missing := e.Graph.Job(name) == nil && !la.mark.Left.IsZero()
+		if missing && !la.mark.Replaced && (added[likenessOf(la.mark).role] || la.mark.Kind == "") {
 			la.mark.Replaced = true
 			e.marked[la] = true
-		}
-		if e.before[name].Left.IsZero() {
-			went[like] = append(went[like], la)
-			if la.mark.Paused != nil {
-				paused = append(paused, la)
-			}
-		}
-	}
-	for _, old := range paused {
-		if like := likenessOf(old.mark); len(went[like]) == 1 && len(came[like]) == 1 {
-			e.passPauseOn(old, came[like][0])
 		}
 	}
 }
 
-func (e *edit) passPauseOn(from, to *lane) {
-	if to.mark.Paused != nil {
-		return
+// passPausesOn pauses the jobs that seem to be paused jobs under new names.
+func (e *edit) passPausesOn() {
+	for _, name := range slices.Sorted(maps.Keys(e.renames.sole)) {
+		old, la := e.renames.sole[name], e.lanes[name]
+		if old.Paused == nil || la.mark.Paused != nil {
+			continue
+		}
+		la.mark.Paused = old.Paused
+		e.marked[la] = true
+		e.Emit(jobs.Event{Kind: jobs.EventNotice, Job: name, Text: jobs.Textf(
+			"%[1]s is paused, because it seems to be the paused job %[2]s under a new name. To let it run: resume %[1]s",
+			"%[1]s 可能由已暂停的任务 %[2]s 改名而来，因此保持暂停。如需运行请输入：resume %[1]s", name, old.Job)})
 	}
-	to.mark.Paused = from.mark.Paused
-	e.marked[to] = true
-	e.Emit(jobs.Event{Kind: jobs.EventNotice, Job: to.mark.Job, Text: jobs.Textf(
-		"%[1]s is paused, because it seems to be the paused job %[2]s under a new name. To let it run: resume %[1]s",
-		"%[1]s 可能由已暂停的任务 %[2]s 改名而来，因此保持暂停。如需运行请输入：resume %[1]s", to.mark.Job, from.mark.Job)})
 }
 
 // guessUpstreams returns what a job may have waited for before, when no mark says: it
@@ -99,8 +180,8 @@ func (e *edit) guessUpstreams(old jobs.Mark, job *jobs.Job) []jobs.Upstream {
 	return guessed
 }
 
-// removedGates returns the jobs that are not in the config, have recent runs that did
-// not pass, and had a job waiting for them as far as is known.
+// removedGates returns the jobs that are not in the config, have recent runs that are
+// not released, and had a job waiting for them as far as is known.
 func (e *edit) removedGates() []*jobs.Job {
 	if e.suspects != nil {
 		return e.suspects
@@ -113,19 +194,25 @@ func (e *edit) removedGates() []*jobs.Job {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.before)) {
-		if e.Graph.Job(name) == nil && (waitedFor[name] || e.before[name].Kind == "") && e.hasUnpassedRuns(name) {
+		if e.Graph.Job(name) == nil && (waitedFor[name] || e.before[name].Kind == "") && e.hasUnreleasedRuns(name) {
 			e.suspects = append(e.suspects, e.JobOrRemoved(name))
 		}
 	}
 	return e.suspects
 }
 
-func (e *edit) hasUnpassedRuns(job string) bool {
-	found := slices.ContainsFunc(e.lane(job).runs, func(l *live) bool { return !l.Released() })
+func (e *edit) hasUnreleasedRuns(job string) bool {
+	if slices.ContainsFunc(e.lane(job).runs, func(l *live) bool { return !l.Released() }) {
+		return true
+	}
+	var endedBadly []jobs.RunID
 	query := jobs.Query{Job: job, From: e.now.Add(-renameLookback), States: []jobs.State{jobs.NotPassed, jobs.Failed, jobs.Interrupted}}
-	e.fail(e.store.Scan(query, func(jobs.Brief) bool {
-		found = true
-		return false
+	e.fail(e.store.Scan(query, func(b jobs.Brief) bool {
+		endedBadly = append(endedBadly, b.Ref.ID)
+		return b.Decided // the index does not tell an approval from a rejection
 	}))
-	return found
+	return slices.ContainsFunc(endedBadly, func(id jobs.RunID) bool {
+		run, found := e.Run(id)
+		return found && !run.Released()
+	})
 }

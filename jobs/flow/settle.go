@@ -168,10 +168,10 @@ func (s *State) unblock(l *live) {
 	l.blocked = slotKey{}
 }
 
-// wake has the runs that may be waiting for a released run looked at again.
-func (s *State) wake(released *live) {
+// wake has the runs that may be waiting for a run looked at again.
+func (s *State) wake(up *live) {
 	first := len(s.unsettled)
-	for _, key := range slices.Compact([]slotKey{dayKey(released.Job, released.Slot), {released.Job, released.Slot.Unix()}}) {
+	for _, key := range slices.Compact([]slotKey{dayKey(up.Job, up.Slot), {up.Job, up.Slot.Unix()}}) {
 		s.unsettled = slices.AppendSeq(s.unsettled, maps.Keys(s.waiters[key]))
 	}
 	slices.SortFunc(s.unsettled[first:], byID)

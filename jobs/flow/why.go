@@ -49,7 +49,7 @@ func (w tracer) trace(t Target) *Chain {
 	chain.root = chain
 	w.seen[exactKey(t)] = chain
 	defer func() { chain.traced = true }()
-	if t.Run == nil || t.Run.State != jobs.Waiting || !t.Run.Started.IsZero() {
+	if t.Run == nil || t.Run.State != jobs.Waiting || !t.Run.Started.IsZero() || t.Run.Wait == jobs.ForApproval {
 		return chain
 	}
 	unmet := w.unmetBy(t, w.recall)
