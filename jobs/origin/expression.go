@@ -12,7 +12,11 @@ var (
 	counters = strings.Fields(`count count_big count_if countif countdistinct approx_distinct approx_count_distinct ndv
 		uniq uniqif uniqexact uniqexactif uniqcombined exists`)
 	// totals add up their argument, so a condition inside one picks rows, as a WHERE does.
-	totals      = strings.Fields("sum avg total")
+	totals = strings.Fields("sum avg total")
+	// joiners make one value of many, in an order that the call may give.
+	joiners = strings.Fields("string_agg array_agg group_concat json_agg jsonb_agg json_arrayagg")
+	// pickers cut a part out of a value, and a string among their arguments may name the key before that part.
+	pickers     = strings.Fields("element_at split_part substring substring_index regexp_substr regexp_match regexp_matches")
 	comparisons = strings.Fields("= == <> != < > <= >= ~ !~ like ilike rlike regexp in between")
 	// keywords can stand in an expression, and are no column unless a table has one of that name.
 	keywords = strings.Fields(`case when then else end and or not is null true false in like ilike between distinct from as
@@ -104,7 +108,14 @@ func unlessNullTest(o Origin, after []node) Origin {
 // call returns the origin of a function's result.
 func (s *scope) call(function node, arguments []node, inTotal bool) Origin {
 	name := strings.ToLower(function.Text)
+	// An aggregate's own ORDER BY only sorts its values.
+	if order := indexWhere(arguments, isOrderBy); order < len(arguments) && function.Is(joiners...) {
+		s.touch(arguments[order:])
+		arguments = arguments[:order]
+	}
 	switch {
+	case function.Is("table_to_xml", "schema_to_xml", "database_to_xml"):
+		return s.record(Origin{Unknown: true, Computed: true})
 	case function.Is(counters...):
 		if len(arguments) != 1 || !arguments[0].Is("*") {
 			s.touch(arguments)
@@ -119,10 +130,19 @@ func (s *scope) call(function node, arguments []node, inTotal bool) Origin {
 		comma := indexWhere(arguments, isComma)
 		s.touch(arguments[:comma])
 		return computed(Origin{Counted: true}, s.walk(arguments[comma:], true))
-	case strings.Contains(name, "json") || strings.Contains(name, "extract") || name == "element_at":
+	case strings.Contains(name, "json") && slices.ContainsFunc(arguments, isWildcardPath):
+		return computed(s.walk(arguments, inTotal), s.record(Origin{Unknown: true}))
+	case strings.Contains(name, "json") || strings.Contains(name, "extract") || function.Is(pickers...):
 		return computed(s.walk(arguments, inTotal), s.record(keysIn(arguments)))
 	}
 	return computed(s.walk(arguments, inTotal || function.Is(totals...)))
+}
+
+func isOrderBy(nodes []node, i int) bool { return nodes[i].Is("order") && at(nodes, i+1).Is("by") }
+
+// isWildcardPath reports a JSON path such as $.*, which gives values without the keys that would mask them.
+func isWildcardPath(n node) bool {
+	return n.Kind == warehouse.StringNode && (strings.HasSuffix(n.Text, ".*") || strings.HasSuffix(n.Text, ".**"))
 }
 
 // stringOrigin is constant, unless the string is a key into a JSON value or a query that a function runs.
@@ -145,7 +165,7 @@ func keysIn(arguments []node) Origin {
 }
 
 func wordsIn(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("$.,{}[]()\"'*/ \t\n", r) })
+	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("$=:&?^.,{}[]()\"'*/ \t\n", r) })
 }
 
 // column returns the origin of a dotted name: a column, a whole row, or a field of a column.

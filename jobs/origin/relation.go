@@ -106,7 +106,8 @@ func (r relation) renamed(names []string) relation {
 	}
 	var listed relation
 	for _, name := range names {
-		listed = append(listed, output{Origin: computed(r.wholeRow()), name: name})
+		// A function such as jsonb_to_record takes each name for a key.
+		listed = append(listed, output{Origin: computed(r.wholeRow(), byName(name)), name: name})
 	}
 	return append(listed, r.expanded(true)...)
 }
