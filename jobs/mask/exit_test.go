@@ -47,6 +47,8 @@ func TestAServersErrorShowsNoValue(t *testing.T) {
 		`USER_ERROR: Value cannot be cast to date: Alice Smith`:                                    `USER_ERROR: Value cannot be cast to date: ***`,
 		`ERROR: date field value out of range: 1990-13-07 (SQLSTATE 22008)`:                        `ERROR: date field value out of range: *** (SQLSTATE 22008)`,
 		`ERROR: salary 987654 is too high (SQLSTATE P0001)`:                                        `ERROR: salary *** is too high (SQLSTATE P0001)`,
+		`the right syntax to use near 'where kind = 'retail' li' at line 1`:                        `the right syntax to use near 'where kind = 'retail' li' at line 1`,
+		`the right syntax to use near 'Alice Smith' at line 1`:                                     `the right syntax to use near '***' at line 1`,
 		`it doesn't know 'retail'`: `it doesn't know 'retail'`,
 		`Cannot read 'cut short`:   `Cannot read '***'`,
 	} {
@@ -63,6 +65,23 @@ func TestAnErrorShowsItsValueWhereNoMaskedColumnIsInvolved(t *testing.T) {
 		got := Policy{}.Explain(err, origin.Origin{Sources: []warehouse.Column{column}}).Error()
 		if strings.Contains(got, "n/a") != shown {
 			t.Errorf("for %s: %s", column.Name, got)
+		}
+	}
+}
+
+func TestAnErrorShowsNoPartOfASecretInItsStatement(t *testing.T) {
+	secrets := &configs.Secrets{}
+	secrets.Add("Zq9long.SecretValue")
+	const sql = "select 1 x y from t where a = 'b' or c = 'Zq9long.SecretValue'"
+	for message, want := range map[string]string{
+		`syntax to use near 'y from t where a = 'b' or c = 'Zq9lo...' at line 1`:             `syntax to use near '[secret]...' at line 1`,
+		`syntax to use near 'y from t where a = 'b' or c = 'Zq9long.SecretValue'' at line 1`: `syntax to use near 'y from t where a = 'b' or c = '[secret]'' at line 1`,
+		`missing FROM-clause entry for table "zq9long"`:                                      `missing FROM-clause entry for table "[secret]"`,
+		`relation "t" does not exist`:                                                        `relation "t" does not exist`,
+	} {
+		err := NewExit(secrets.Redact).SQLError(errors.New(message), message, sql)
+		if got := (Policy{}).Explain(err, origin.Origin{}).Error(); got != want || err.Error() != want {
+			t.Errorf("got  %s\nand  %s\nwant %s", got, err, want)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/origin"
 	"github.com/sluicebot/sluice/jobs/warehouse"
@@ -27,6 +28,7 @@ func (e *SQLError) Unwrap() error { return e.cause }
 
 // SQLError wraps the error of a statement, given the server's message.
 func (x Exit) SQLError(err error, message, sql string) error {
+	message = x.redactFragments(message, sql)
 	e := &SQLError{SQL: sql, cause: err, byShape: x.Text(message)}
 	e.concealed = e.byShape
 	// Errors of the other known causes are about names, rights and limits, and quote no data.
@@ -34,6 +36,33 @@ func (x Exit) SQLError(err error, message, sql string) error {
 		e.concealed = x.Text(starValues(x.redact(message), strings.ToLower(x.redact(sql))))
 	}
 	return e
+}
+
+var longWord = regexp.MustCompile(`[\pL\pN_]{3,}`)
+
+// redactFragments redacts the parts of a statement's secrets that a server quotes. It cuts a long
+// name or statement short, and splits one into tokens, so the whole secret is not there to be found.
+func (x Exit) redactFragments(message, sql string) string {
+	redacted := x.redact(sql)
+	if redacted == sql {
+		return message
+	}
+	sql, redacted = strings.ToLower(sql), strings.ToLower(redacted)
+	message = x.redact(message)
+	if near := nearSQL.FindStringSubmatchIndex(message); near != nil {
+		start, end := near[2], near[3]
+		quoted := message[start:end]
+		if !strings.Contains(redacted, strings.ToLower(quoted)) {
+			quoted = configs.Redacted
+		}
+		return message[:start] + quoted + message[end:]
+	}
+	return longWord.ReplaceAllStringFunc(message, func(word string) string {
+		if lower := strings.ToLower(word); strings.Contains(sql, lower) && !strings.Contains(redacted, lower) {
+			return configs.Redacted
+		}
+		return word
+	})
 }
 
 // Explain returns an error, given the columns that its statement touches. Its text has the values
@@ -58,11 +87,16 @@ var (
 	bareValue = regexp.MustCompile(`(?is)((?:cast|pars|conver|invalid|range|value|malformed|illegal|decod|duplicate)[^:]*(?:: | is \())[^'"].*?((?: \((?-i:SQLSTATE \w+|[A-Z_]+|\d+|version .*)\))*)$`)
 	// bareNumber is a long number, date or time after a word.
 	bareNumber = regexp.MustCompile(`(\pL+):? (-?\d[\d.:-]{2,}\d)\b`)
+	nearSQL    = regexp.MustCompile(`(?s)^[^'"]* to use near '(.*?)(?:\.\.\.)?' at line \d+$`)
 	codeWord   = regexp.MustCompile(`(?i)^(error|sqlstate|code|version|line|position|row)$`)
 )
 
 // starValues stars all that may be data in a server's message. What the SQL itself holds is kept.
 func starValues(message, sql string) string {
+	// MySQL's syntax errors quote the statement, with its own quotes, and cut it anywhere.
+	if near := nearSQL.FindStringSubmatch(message); near != nil && strings.Contains(sql, strings.ToLower(near[1])) {
+		return message
+	}
 	message = bareValue.ReplaceAllString(starQuoted(message, sql), "${1}"+Stars+"${2}")
 	return bareNumber.ReplaceAllStringFunc(message, func(found string) string {
 		parts := bareNumber.FindStringSubmatch(found)
