@@ -30,7 +30,7 @@ type Writer struct {
 	encoder encoder
 	sheet   sheet
 	picked  []int // which value of a row each column shows
-	maskers []Masker
+	masker  RowMasker
 	cells   []cell
 	limit   int64
 	offered int64
@@ -73,12 +73,14 @@ func (s Spec) Create(f File) (*Writer, error) {
 	w := &Writer{format: cmp.Or(s.Format, XLSX), lang: f.Language, limit: s.MaxRows(), sheet: sheet{rule: f.Rule}}
 	for i, c := range f.Columns {
 		if s.Shows(c) {
-			w.picked, w.maskers, w.sheet.columns = append(w.picked, i), append(w.maskers, s.Masker(f.Exit, c)), append(w.sheet.columns, c)
+			w.picked = append(w.picked, i)
+			w.sheet.columns = append(w.sheet.columns, c)
 		}
 	}
 	if len(w.picked) == 0 {
 		return nil, fmt.Errorf("the rows have none of the columns that `details` lists (%s); name one that they have", strings.Join(s.Columns, ", "))
 	}
+	w.masker = s.RowMasker(f.Exit, f.Columns)
 	w.cells = make([]cell, len(w.picked))
 	var err error
 	if w.file, err = createUnique(f.Attempt.Dir, baseName(f.Attempt, f.Rule), w.format); err != nil {
@@ -102,7 +104,7 @@ func (w *Writer) Write(row []any) error {
 		return nil
 	}
 	for i, at := range w.picked {
-		w.cells[i] = w.maskers[i].cell(row[at])
+		w.cells[i] = w.masker.masker(row, at).cell(row[at])
 	}
 	w.sheet.rows++
 	if err := w.encoder.row(w.cells); err != nil {

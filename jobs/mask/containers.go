@@ -90,7 +90,8 @@ func (s *keyedScanner) element(i int) int {
 	}
 	tag := before[open+1 : spaces.next(before, open)]
 	k := meaningOfKey(tag[strings.IndexByte(tag, ':')+1:])
-	if k.text == Ordinary {
+	s.top().ofPerson = s.top().ofPerson || k.ofPerson || k.found.attribute&^secret != 0
+	if k.text == Ordinary && !k.isName {
 		return i + 1
 	}
 	const cdata = "<![CDATA["
@@ -104,6 +105,14 @@ func (s *keyedScanner) element(i int) int {
 	if closing == "<" && closed && !strings.HasPrefix(rest, "/") || !closed && strings.HasPrefix(content, " ") {
 		return i + 1
 	}
-	s.star(span{start: start, end: start + len(content)}, k.kindOf(content, true))
-	return start + len(content)
+	value := span{start: start, end: start + len(content)}
+	switch {
+	case k.text != Ordinary:
+		s.star(value, k.kindOf(content, true))
+	case isChineseName(content): // the nesting of elements is not followed, so the value must look like one
+		s.top().names = append(s.top().names, value)
+	default:
+		return i + 1
+	}
+	return value.end
 }

@@ -1,9 +1,9 @@
 package mask
 
 import (
+	"cmp"
 	"encoding/base64"
 	"strings"
-	"unicode/utf8"
 )
 
 var (
@@ -45,6 +45,7 @@ var tokenShapes = []tokenShape{
 }
 
 // A detector is given where its opening ends. It returns the credential's place, or an empty span.
+// A span that names no replacement becomes Stars.
 type detector func(text string, start, after int) span
 
 // opening is how a credential, or the words before one, begin.
@@ -67,19 +68,26 @@ func indexOpenings() *[256][]opening {
 		add(shape.detect, strings.Fields(shape.prefixes)...)
 	}
 	add(urlPassword, "://")
-	add(oraclePassword, "thin:", "oci:")
+	add(oraclePassword, "thin:", "oci:", "sqlplus ", "sqlplus -S ", "sqlplus -s ", "expdp ", "impdp ", "userid=")
 	add(bearerToken, "Bearer ", "bearer ", "BEARER ")
 	add(basicCredentials, "Basic ", "basic ", "BASIC ")
 	add(privateKey, "PRIVATE KEY-----", "PRIVATE KEY BLOCK-----")
 	add(quotedPassword, "identified by ", "IDENTIFIED BY ", "password ", "PASSWORD ")
-	add(nextWord, "--password ", "--token ", "--secret ", "--api-key ")
+	add(nextWord, "--password ", "--token ", "--secret ", "--api-key ", "sshpass -p ")
+	add(flagOf("mysql", "mariadb"), "-p")
+	add(flagOf("redis-cli"), "-a ")
 	add(userAndPassword, "-u ", "--user ")
 	add(storageKey, "AccountKey=")
 	add(spokenPassword, "密码是", "密码为", "口令是", "口令为", "验证码是", "验证码为")
+	add(labelledSecret(4), "密码", "口令", "验证码", "password is ", "Password is ")
+	add(labelledSecret(16), "Token ", "token ")
+	add(labelledNumber, "卡号", "账号", "帐号", "账户", "身份证", "证件号", "护照", "account ", "Account ", "card ", "Card ")
+	add(labelledName, "姓名", "户名")
+	add(streetNumber, "路", "街", "巷", "大道", "胡同")
 	return &index
 }
 
-// maskCredentials replaces each credential that has a known shape.
+// maskCredentials replaces each credential that has a known shape, and each value that follows a label.
 func maskCredentials(text string) string {
 	const shortest = 10
 	if len(text) < shortest {
@@ -88,7 +96,7 @@ func maskCredentials(text string) string {
 	var spans []span
 	for i := 0; i < len(text); {
 		if found := credentialAt(text, i); found.end > found.start {
-			found.with = Stars
+			found.with = cmp.Or(found.with, Stars)
 			spans = append(spans, found)
 			i = found.end
 		} else if text[i] == '\\' && i+1 < len(text) && strings.IndexByte("nrt", text[i+1]) >= 0 {
@@ -253,9 +261,5 @@ func storageKey(text string, _, after int) span {
 // spokenPassword finds the password in a Chinese note such as 初始密码是abc123.
 func spokenPassword(text string, _, after int) span {
 	start := len(text) - len(strings.TrimLeft(text[after:], " :："))
-	end := start
-	for end < len(text) && text[end] > ' ' && text[end] < utf8.RuneSelf && !wordEnds[text[end]] {
-		end++
-	}
-	return span{start: start, end: end}
+	return asciiWord(text, start)
 }

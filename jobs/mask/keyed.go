@@ -1,6 +1,7 @@
 package mask
 
 import (
+	"cmp"
 	"net/netip"
 	"strings"
 	"unicode"
@@ -19,10 +20,11 @@ type keyedScanner struct {
 // object is what the scanner knows of the keys between two brackets.
 type object struct {
 	bracket  byte
-	ofPerson bool   // its key, or one of its own keys, shows that it describes a person
-	names    []span // the values of its `name` keys, which are masked if it describes a person
-	field    Kind   // of the field that it names, as {"key": "password", "value": …} does
-	value    span   // of its `value` key
+	ofPerson bool        // its key, or one of its own keys, shows that it describes a person
+	inPerson bool        // an object around it describes a person
+	names    []span      // the values of its `name` keys, which are masked if it describes a person
+	field    *keyMeaning // the personal or secret field that it names, as {"key": "password", "value": …} does
+	values   []span      // of its `value` keys
 }
 
 var scannerStops = setOf(":=>{}[]\xef")
@@ -76,16 +78,21 @@ func isInClock(text string, colon int) bool {
 }
 
 func (s *keyedScanner) openObject(bracket byte, ofPerson bool) {
-	s.objects = append(s.objects, object{bracket: bracket, ofPerson: ofPerson})
+	s.objects = append(s.objects, object{bracket: bracket, ofPerson: ofPerson, inPerson: s.top().ofPerson || s.top().inPerson})
 }
 
 func (s *keyedScanner) closeObject() {
 	closed := *s.top()
 	s.objects = s.objects[:len(s.objects)-1]
-	if closed.field != Ordinary && closed.value.end > 0 {
-		s.star(closed.value, closed.field)
-	} else if closed.ofPerson {
-		for _, name := range closed.names {
+	if closed.field != nil && len(closed.values) > 0 {
+		for _, value := range closed.values {
+			quoted := isQuoteMark(s.text[value.start-1])
+			s.star(value, closed.field.kindOf(s.text[value.start:value.end], quoted))
+		}
+		return
+	}
+	for _, name := range closed.names {
+		if closed.ofPerson || closed.inPerson && isChineseName(s.text[name.start:name.end]) {
 			s.star(name, Identity)
 		}
 	}
@@ -111,8 +118,8 @@ func (s *keyedScanner) pair(separator, after int) int {
 	if k.isName && !l.quoted && !l.leads {
 		l, k = s.withOwner(separator, l, k)
 	}
-	isValue := strings.EqualFold(l.text, "value")
-	if k.text == Ordinary && !k.ofPerson && !k.isName && !k.namesField && !isValue && !l.inQuery {
+	s.top().ofPerson = s.top().ofPerson || k.showsPerson
+	if k.text == Ordinary && !k.ofPerson && !k.isName && !k.namesField && !k.isValue && !k.mayBeSecret && !l.inQuery {
 		return after
 	}
 	start := s.valueStart(l, after)
@@ -141,7 +148,7 @@ func (s *keyedScanner) pair(separator, after int) int {
 	if strings.ContainsAny(text, ":={[：") {
 		return after
 	}
-	s.remember(k, value, isValue)
+	s.remember(k, value)
 	return next
 }
 
@@ -155,16 +162,19 @@ func (s *keyedScanner) withOwner(separator int, l label, k *keyMeaning) (label, 
 }
 
 // remember keeps the values whose masking depends on their neighbours.
-func (s *keyedScanner) remember(k *keyMeaning, value span, isValue bool) {
+func (s *keyedScanner) remember(k *keyMeaning, value span) {
 	current := s.top()
-	if isValue {
-		current.value = value
+	if k.isValue {
+		current.values = append(current.values, value)
 	}
 	if k.isName {
 		current.names = append(current.names, value)
 	}
 	if k.namesField {
-		current.field = max(current.field, meaningOfKey(s.text[value.start:value.end]).text)
+		field := meaningOfKey(s.text[value.start:value.end])
+		if field.text > cmp.Or(current.field, noKey).text {
+			current.field = field
+		}
 	}
 }
 
@@ -175,6 +185,10 @@ func (k *keyMeaning) kindOf(value string, quoted bool) Kind {
 		return Ordinary
 	case k.found.attribute == phone && isCount(value):
 		return Ordinary
+	case k.mayBeSecret && len(value) >= minKeyLength && !strings.Contains(value, " "):
+		return Hidden
+	case k.ofPerson && k.text == Ordinary && isChineseName(value):
+		return Identity
 	case k.found.attribute == secret && quoted:
 		return k.text
 	case isCount(value):

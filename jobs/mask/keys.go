@@ -2,7 +2,6 @@ package mask
 
 import (
 	"hash/maphash"
-	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -54,14 +53,17 @@ func labelBefore(text string) label {
 
 // keyMeaning is what a key says about its value.
 type keyMeaning struct {
-	key        string
-	text       Kind // of a value that is text
-	number     Kind // of a value that is a number
-	found      finding
-	ofPerson   bool // an object under it describes a person
-	describes  bool // type, status and the like
-	isName     bool // a bare `name`
-	namesField bool // its value says what a neighbour `value` holds
+	key         string
+	text        Kind // of a value that is text
+	number      Kind // of a value that is a number
+	found       finding
+	ofPerson    bool // an object under it describes a person
+	describes   bool // type, status and the like
+	isName      bool // a bare `name`
+	namesField  bool // its value says what a neighbour `value` holds
+	isValue     bool // it is such a neighbour
+	showsPerson bool // only a person has it
+	mayBeSecret bool // it is a secret if its value is long
 }
 
 // keyCache spares reading the same keys in each of many rows. An entry replaces the one in its
@@ -97,20 +99,25 @@ func readKey(key string) *keyMeaning {
 	p := readPhrase(name)
 	found, head := p.find(), p.head()
 	return &keyMeaning{
-		key:        key,
-		text:       found.kind(warehouse.Text),
-		number:     found.kind(warehouse.Decimal),
-		found:      found,
-		ofPerson:   head.is(person|role|account) && !p.has(ledger) || head.text == "profile",
-		describes:  head.is(about),
-		isName:     p.isBareName(),
-		namesField: len(p) > 0 && slices.Contains([]string{"key", "name", "field", "label", "type"}, p[len(p)-1].text),
+		key:         key,
+		text:        found.kind(warehouse.Text),
+		number:      found.kind(warehouse.Decimal),
+		found:       found,
+		ofPerson:    head.is(person|role|account) && !p.has(ledger) || head.text == "profile",
+		describes:   head.is(about),
+		isName:      p.isBareName(),
+		namesField:  p.endsIn(fieldEndings),
+		isValue:     p.endsIn(valueEndings),
+		showsPerson: p.describesPerson(),
+		mayBeSecret: hasWord("ak sk auth", strings.ToLower(key)),
 	}
 }
 
+// minKeyLength tells an access key or signature from a word.
+const minKeyLength = 16
+
 // isQuerySecret reports the parameters that are secret in a URL, though not as a column's name.
 func isQuerySecret(key, value string) bool {
-	const minLength = 16
 	key = strings.ToLower(key)
-	return len(value) >= minLength && (hasWord("key sig sign code ticket auth sid session sessionid", key) || strings.HasSuffix(key, "signature"))
+	return len(value) >= minKeyLength && (hasWord("key sig sign code ticket auth sid session sessionid", key) || strings.HasSuffix(key, "signature"))
 }

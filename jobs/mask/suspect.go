@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
@@ -91,9 +92,14 @@ var (
 		`(?i)\b\d+[a-z]?,? (?:[\pL\d.'-]+ ){1,4}(?:st|street|rd|road|ave|avenue|blvd|boulevard|ln|lane|dr|drive|way|ct|court|pl|place)\b`)
 )
 
+func isChineseName(value string) bool {
+	const longest = 45
+	return value != "" && len(value) <= longest && value[0] >= utf8.RuneSelf && chineseName.MatchString(value) && !placeEnding.MatchString(value)
+}
+
 func looksLikeName(value string) bool {
-	if chineseName.MatchString(value) {
-		return !placeEnding.MatchString(value)
+	if isChineseName(value) {
+		return true
 	}
 	isNameWord := func(w string) bool { return hasWord(nameWords, w) }
 	return latinName.MatchString(value) && slices.ContainsFunc(splitName(value), isNameWord)

@@ -152,3 +152,76 @@ func TestACutCountsWhatItLeavesOut(t *testing.T) {
 		t.Errorf("kept %d characters, with the note %q; masked: %v", len([]rune(kept)), note, masked)
 	}
 }
+
+func TestValuesAfterALabel(t *testing.T) {
+	checkTexts(t, [][2]string{
+		// These numbers fail their check digits, as those in bad rows often do.
+		{"转账至卡号6217001200020945800失败", "转账至卡号621************5800失败"},
+		{"身份证号码为110101199003071234，证件号 E12345678", "身份证号码为110***********1234，证件号 E1*****78"},
+		{"身份证110101900307123", "身份证110********7123"},
+		{"refund to account 6200112233445566", "refund to account 620*********5566"},
+		{"姓名 冯七七 户名【李四】", "姓名 冯** 户名【李*】"},
+		{"寄往西湖区梧桐路9号3幢2单元1201室，已签收", "寄往西湖区梧桐路************，已签收"},
+		{"您的验证码482913，密码 Zq9abc 请修改", "您的验证码***，密码 *** 请修改"},
+		{"the password is Zq9abc, sent Token Zq9abcZq9abc12345", "the password is *** sent Token ***"},
+
+		{"账户1000000元，手机1200台，验证码3次，密码 MD5，线路2号，姓名不符，姓名 金额", ""},
+		{"password is required, password authentication failed, Token expired", ""},
+	})
+}
+
+func TestPasswordsInCommands(t *testing.T) {
+	checkTexts(t, [][2]string{
+		{"mysql -uetl -pZq9abc -h db", "mysql -uetl -p*** -h db"},
+		{"+ mysqldump -u etl -p'a b' dw", "+ mysqldump -u etl -p'***' dw"},
+		{"sshpass -p Zq9abc ssh -p 22 h", "sshpass -p *** ssh -p 22 h"},
+		{"redis-cli -h c -a Zq9abc ping", "redis-cli -h c -a *** ping"},
+		{"sqlplus -S etl/Zq9abc@orcl", "sqlplus -S etl/***@orcl"},
+
+		{"mysql -p dw; psql -p5432; mkdir -p out; ls -a out", ""},
+	})
+}
+
+func TestKeysThatNeedTheirNeighbours(t *testing.T) {
+	checkTexts(t, [][2]string{
+		{`{"name":"冯七七","gender":"F"}`, `{"name":"冯**","gender":"F"}`},
+		{`{"applicant":{"basic":{"name":"冯七七"},"loan":{"name":"随心贷"}}}`, `{"applicant":{"basic":{"name":"冯**"},"loan":{"name":"随心贷"}}}`},
+		{`{"customer":"冯七七","user":"U-17"}`, `{"customer":"冯**","user":"U-17"}`},
+		{`{"fieldName":"realName","fieldValue":"冯七七"}`, `{"fieldName":"realName","fieldValue":"冯**"}`},
+		{`{"column":"cust_nm","old":"冯七七","new":"冯八八"}`, `{"column":"cust_nm","old":"冯**","new":"冯**"}`},
+		{`[{"k":"pwd","v":"abc"},{"k":"sku","v":"K"}]`, `[{"k":"pwd","v":"***"},{"k":"sku","v":"K"}]`},
+		{`<borrower><name>冯七七</name><loan><name>随心贷</name></loan></borrower>`, `<borrower><name>冯**</name><loan><name>随心贷</name></loan></borrower>`},
+		{`{"sk":"Zq9abcZq9abcZq9abc","auth":"oauth"}`, `{"sk":"***","auth":"oauth"}`},
+
+		{`{"code":"pass","value":95} auth: no such user or group`, ""},
+		{`{"name":"白条","rate":1} <product><name>白条</name></product>`, ""},
+	})
+}
+
+func TestAValueCanDecideWhereItsColumnDoesNot(t *testing.T) {
+	for _, c := range [][3]string{
+		{"客户", "李大海", "李**"},
+		{"收款方", "M-1007", "M-1007"},
+		{"c01", "13912345678.55", "13912345678.55"},
+		{"c01", "13912345678.00", "139****5678.00"},
+	} {
+		if got, _ := (Policy{}).Classify(Column{Name: c[0]}).Value(c[1]); got != c[2] {
+			t.Errorf("%s in %s is %s, want %s", c[1], c[0], got, c[2])
+		}
+	}
+}
+
+func TestTheEndsThatStayHoldNoName(t *testing.T) {
+	for _, c := range [][3]string{
+		{"real_name", "冯七七 13912345678", "冯**************"},
+		{"guarantor", "张三,李四,王五", "张*******"},
+		{"payee", "Ann Lee-Smithson", "A***************"},
+		{"phone", "冯七七 13912345678", "冯**********5678"},
+		{"phone", "13912345678 冯七七", "139************"},
+		{"address", "杭州市西湖区梧桐路9号1201室", "杭州市西************"},
+	} {
+		if got, _ := (Policy{}).Classify(Column{Name: c[0]}).Value(c[1]); got != c[2] {
+			t.Errorf("%s in %s is %s, want %s", c[1], c[0], got, c[2])
+		}
+	}
+}

@@ -30,6 +30,13 @@ func (c Classification) mask(text string, isFlag bool) string {
 		if isDecimal(text) && !isIDCard(text) {
 			return text
 		}
+	case Ordinary:
+		if c.ofPerson && isChineseName(text) { // a `customer` is as often a code
+			return Identity.star(text)
+		}
+		if hasFraction(text) {
+			return text
+		}
 	}
 	return maskText(text, c.ofPerson, maxDecodings)
 }
@@ -41,11 +48,20 @@ func (k Kind) star(text string) string {
 		if isPhoneOrMail(text) { // as a `contact` or a `user_name` often is
 			return maskContact(text)
 		}
+		if !startsAsAddress(text) { // a longer start would be the whole name in "张三,李四,王五"
+			return keepEnds(text, 1, 0)
+		}
 		return keepEnds(text, min(max(utf8.RuneCountInString(text)/4, 1), 6), 0)
 	case Contact:
 		return maskContact(text)
 	}
 	return Stars
+}
+
+// startsAsAddress reports a text that starts with a house number, a province or a city.
+func startsAsAddress(text string) bool {
+	const regionBytes = 12
+	return text != "" && isDigit(text[0]) || strings.ContainsAny(text[:min(len(text), regionBytes)], "省市区县")
 }
 
 func isPhoneOrMail(text string) bool {
@@ -62,6 +78,14 @@ func isCount(text string) bool {
 	return len(whole) <= maxDigits && isDecimal(text)
 }
 
+// hasFraction reports an amount such as 13912345678.55. No phone or card has cents.
+func hasFraction(text string) bool {
+	const maxDigits = 2
+	_, fraction, _ := strings.Cut(text, ".")
+	cents := strings.TrimRight(fraction, "0")
+	return cents != "" && len(cents) <= maxDigits && isDecimal(text)
+}
+
 func isDecimal(text string) bool {
 	whole, fraction, pointed := strings.Cut(strings.TrimPrefix(text, "-"), ".")
 	return allDigits(whole) && (!pointed || allDigits(fraction))
@@ -76,10 +100,18 @@ func maskContact(text string) string {
 		}
 	}
 	n := utf8.RuneCountInString(text)
+	head, tail := n/4, n/4
 	if n >= 11 {
-		return keepEnds(text, 3, 4)
+		head, tail = 3, 4
 	}
-	return keepEnds(text, n/4, n/4)
+	// A Chinese name that was typed beside the number fits whole into either end.
+	if strings.ContainsFunc(text[:head], isWide) {
+		head = 1
+	}
+	if strings.ContainsFunc(text[len(text)-tail:], isWide) {
+		tail = 0
+	}
+	return keepEnds(text, head, tail)
 }
 
 // keepEnds stars a text's middle. The stars give its length, up to a point, since

@@ -23,7 +23,7 @@ type result struct {
 	*monitor
 	attempt jobs.Attempt
 	columns []detail.Column
-	maskers []detail.Masker
+	masker  detail.RowMasker
 	count   int64
 
 	shown [][]string // masked, and each on one line
@@ -38,9 +38,9 @@ type result struct {
 func (m *monitor) newResult(a jobs.Attempt, columns []warehouse.Column, trace origin.Trace) *result {
 	r := &result{monitor: m, attempt: a}
 	for i, madeFrom := range trace.Of(columns) {
-		column := detail.ColumnOf(columns[i], madeFrom)
-		r.columns, r.maskers = append(r.columns, column), append(r.maskers, m.Details.Masker(m.exit, column))
+		r.columns = append(r.columns, detail.ColumnOf(columns[i], madeFrom))
 	}
+	r.masker = m.Details.RowMasker(m.exit, r.columns)
 	return r
 }
 
@@ -82,8 +82,8 @@ func (r *result) add(values []warehouse.Value) {
 // show keeps a row for the message, and reports whether it is whole there.
 func (r *result) show(row []any) (whole bool) {
 	texts, whole := make([]string, len(row)), true
-	for i, value := range row {
-		text, _ := r.maskers[i].Text(value)
+	for i := range row {
+		text := r.masker.Text(row, i)
 		if runes := []rune(text); len(runes) > maxValueLength {
 			text, whole = string(runes[:maxValueLength])+"…", false
 		}

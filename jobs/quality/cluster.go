@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/mask"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -90,6 +91,7 @@ func (l lead) evidence(n int) float64 {
 // mayCluster leaves out the rule's own columns, which would only restate it.
 func (e *evaluation) mayCluster(c warehouse.Column) bool {
 	masked := e.group.details.Classify(e.detailColumn(c, e.columnOrigin(c.Name))).Masked()
+	masked = masked || c.Class.IsText() && mask.HoldsFieldValue(c.Name) // only its row says whether a value may be shown
 	return !slices.Contains(e.marked, c.Name) && !masked && c.Class != warehouse.Binary && c.Class != warehouse.Float
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs/draft"
+	"github.com/sluicebot/sluice/jobs/mask"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -82,6 +83,11 @@ func (c *column) mayBeUnique(table warehouse.Name, first bool) bool {
 	return own || c.keyed >= fewestRows && (first || c.named(serialWords))
 }
 
+// seemsPersonal reports values that look like people's names or addresses, which do not belong in a config.
+func (c *column) seemsPersonal() bool {
+	return mask.Suspect(mask.Column{Class: c.Class}, slices.Collect(maps.Keys(c.values))) != mask.NotSuspect
+}
+
 func (c *column) guessFromValues(add func(r draft.Rule, meaning string)) {
 	isText := c.Class == warehouse.Text
 	category := c.named(categoryWords) && (isText || c.Class == warehouse.Integer)
@@ -91,6 +97,7 @@ func (c *column) guessFromValues(add func(r draft.Rule, meaning string)) {
 	case isText && shape != "":
 		add(draft.Rule{Kind: "format", Is: shape}, "always of that form")
 	case c.masked || isText && c.named(periodWords): // tomorrow brings a new value
+	case isText && (c.seemsPersonal() || mask.HoldsFieldValue(c.Name)):
 	case len(values) > 1 && (category || isText && c.keys == nil && !c.named(optionalWords+" name title 名称")):
 		add(draft.Rule{Kind: "accepted", Values: values}, "always one of these")
 	case c.Class.IsNumber() && c.keys == nil && !category && isFew(c.negative, c.present) && !c.named(signedWords):
