@@ -101,7 +101,7 @@ func (*postgres) cause(err error) jobs.Text {
 func (*mysqlEngine) cause(err error) jobs.Text {
 	return codes{
 		warehouse.NoTable: "1146 5502", warehouse.NoColumn: "1054 5509", warehouse.NoDatabase: "1049 5501", warehouse.BadLogin: "1045 1698",
-		warehouse.Denied: "1044 1142 1143 5203 5204", warehouse.TimedOut: "1969 3024 5024", warehouse.Locked: "1205", warehouse.Crowded: "1040 1203",
+		warehouse.Denied: "1044 1142 1143 5203 5204", warehouse.TimedOut: "1969 3024 5024", warehouse.Locked: "1205", warehouse.Crowded: "1040 1203 1226",
 		// Those from 5000 are StarRocks's. Not 1064, which it gives to errors of every kind.
 	}.cause(serverCode(err))
 }

@@ -2,7 +2,6 @@ package sqldb
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -126,7 +125,7 @@ func (w *finalWriter) checkView(ctx context.Context, view warehouse.Name, defini
 func (w *finalWriter) takesFinal(ctx context.Context, table string) (bool, error) {
 	const illegalFinal = "181"
 	_, err := warehouse.One(ctx, w.querier, "SELECT 1 FROM "+table+" FINAL LIMIT 1")
-	if failure, ok := errors.AsType[*clickHouseError](err); ok && clickHouseCode.FindStringSubmatch(failure.text)[1] == illegalFinal {
+	if serverCode(err) == illegalFinal {
 		return false, nil
 	}
 	return true, err

@@ -40,7 +40,7 @@ const (
 	maxRestarts = 20
 
 	firstPause = 5 * time.Millisecond
-	// longestPause is also the longest that a reader may take to notice the end of a load.
+	// longestPause is how long a reader may take to notice the end of a load, unless its tries are slower.
 	longestPause = time.Second
 )
 

@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// lookEvery is well under a second, which is PostgreSQL's deadlock_timeout and a
-	// common lock_timeout of loaders. A session that ends sooner is never looked at.
-	lookEvery = 200 * time.Millisecond
+	// lookoutInterval is well under a second, which is PostgreSQL's deadlock_timeout and a
+	// common lock_timeout of loaders. A session that ends sooner costs the lookout nothing.
+	lookoutInterval = 200 * time.Millisecond
 	// lookoutRest is how long the lookout stays away from a server that has no room for it.
 	lookoutRest = 10 * time.Second
 )
@@ -65,20 +65,29 @@ func (l *lookout) rest() bool {
 
 // ask returns the one value that a query selects. Only a session that has joined may ask.
 func (l *lookout) ask(ctx context.Context, query string, options ...any) (answer string, err error) {
-	db, err := l.pool()
+	// A login that hangs would keep the source's other logins waiting for their turn.
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	conn, err := l.conn(ctx)
 	if err != nil {
-		return "", err
-	}
-	conn, err := db.Conn(ctx)
-	if err != nil {
-		if ctx.Err() == nil {
-			l.rest()
-		}
 		return "", err
 	}
 	defer conn.Close()
 	err = conn.QueryRowContext(ctx, query, options...).Scan(&answer)
 	return answer, err
+}
+
+// conn lends the lookout's connection until it is closed.
+func (l *lookout) conn(ctx context.Context) (*sql.Conn, error) {
+	db, err := l.pool()
+	if err != nil {
+		return nil, err
+	}
+	conn, err := db.Conn(ctx)
+	if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
+		l.rest()
+	}
+	return conn, err
 }
 
 func (l *lookout) pool() (*sql.DB, error) {

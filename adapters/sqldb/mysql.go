@@ -25,7 +25,9 @@ type mysqlEngine struct {
 	product mysqlProduct // as the scheme says; a session asks the server
 	zone    *time.Location
 
-	loadsMet sync.Map // table → when a session that read it last gave way
+	// emptySince has the tables of sessions that gave way to a load, each with the time at which
+	// it was first found empty afterwards. That time is zero until then.
+	emptySince sync.Map
 }
 
 func newMySQL(s settings) (engine, error) {
@@ -96,6 +98,7 @@ type mysqlLink struct {
 	*mysqlConn
 	engine   *mysqlEngine
 	writable bool
+	lookout  *lookout                 // nil in a script
 	probe    atomic.Pointer[string]   // the statement that took the session's locks
 	tables   atomic.Pointer[[]string] // those that it was asked to hold
 }
@@ -141,6 +144,9 @@ func (l *mysqlLink) kill(ctx context.Context) {
 	// A balancer may lead to another server, where the same number is someone else's connection.
 	for range 4 {
 		conn, err := db.Conn(ctx)
+		if err != nil && l.lookout != nil {
+			conn, err = l.lookout.conn(ctx) // it may have the last connection that the account is allowed
+		}
 		if err != nil {
 			return
 		}
@@ -179,7 +185,7 @@ func (l *mysqlLink) exec(ctx context.Context, statement string) (int64, error) {
 	return rows, l.unlessKilled(ctx, err)
 }
 
-// unlessKilled minds that MySQL may word the end of a connection as that of its statement.
+// unlessKilled recognises a killed connection, which MySQL may report as an interrupted statement.
 func (l *mysqlLink) unlessKilled(ctx context.Context, err error) error {
 	const interrupted = 1317
 	if isMySQLError(err, interrupted) && l.conn.PingContext(ctx) != nil {

@@ -105,7 +105,7 @@ func (l *mysqlLink) beginLocked(ctx context.Context, reads []string) error {
 	return nil
 }
 
-// locking words a statement that names what it is given, and evaluates none of it.
+// locking writes a statement that names what it is given, and evaluates none of it.
 func locking(reads ...string) string {
 	return "SELECT 1 FROM DUAL WHERE 0 AND EXISTS (SELECT " + strings.Join(reads, ") AND EXISTS (SELECT ") + ") UNION ALL SELECT 1"
 }
@@ -113,7 +113,8 @@ func locking(reads ...string) string {
 // watchBy has the lookout ask for the locks that the session holds, since an account that
 // only reads cannot see who waits. They are refused only if a loader has queued for them.
 func (l *mysqlLink) watchBy(lookout *lookout) (time.Duration, func(context.Context) bool) {
-	return lookEvery, func(ctx context.Context) bool {
+	l.lookout = lookout
+	return lookoutInterval, func(ctx context.Context) bool {
 		probe := l.probe.Load()
 		if probe == nil {
 			return false

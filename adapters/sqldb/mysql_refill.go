@@ -8,13 +8,21 @@ import (
 )
 
 // refillGrace is how long a table that a load has emptied is given to get its first row.
-const refillGrace = 30 * time.Second
+var refillGrace = 30 * time.Second
 
-// noteLoad remembers that a load was met at one of the session's tables. The server does not say which.
+// noteLoad remembers that a load was met at one of the session's tables. The server does not
+// say which. A grace that has begun is not extended, or a table that is meant to be empty
+// would be waited for as long as another one is loaded often.
 func (l *mysqlLink) noteLoad() {
-	if tables := l.tables.Load(); tables != nil {
-		for _, table := range *tables {
-			l.engine.loadsMet.Store(table, time.Now())
+	tables := l.tables.Load()
+	if tables == nil {
+		return
+	}
+	for _, table := range *tables {
+		since, known := l.engine.emptySince.Load(table)
+		// An old entry was left by a reader that has stopped waiting.
+		if !known || time.Since(since.(time.Time)) > 2*refillGrace {
+			l.engine.emptySince.Store(table, time.Time{})
 		}
 	}
 }
@@ -29,35 +37,52 @@ func (l *mysqlLink) hold(ctx context.Context, tables []string, calls []warehouse
 	if err := l.lockTables(ctx, tables, calls); err != nil {
 		return err
 	}
-	var suspects, overdue []string
-	for _, table := range tables {
-		met, ok := l.engine.loadsMet.Load(table)
-		if !ok {
-			continue
-		}
-		suspects = append(suspects, table)
-		empty, err := l.isEmpty(ctx, table)
-		switch {
-		case err != nil:
-			return err
-		case empty && time.Since(met.(time.Time)) < refillGrace:
-			return errUnfilled
-		case empty:
-			overdue = append(overdue, table)
-		}
+	empty, err := l.emptyAfterLoad(ctx, tables)
+	if err != nil || len(empty) == 0 {
+		return err
 	}
-	if len(overdue) > 0 {
-		if err := l.awaitUncommittedRows(ctx, overdue); err != nil {
-			return err
-		}
+	if err := l.awaitUncommittedRows(ctx, empty); err != nil {
+		return err
 	}
-	for _, table := range suspects {
-		l.engine.loadsMet.Delete(table)
+	if err := l.lockTables(ctx, tables, calls); err != nil {
+		return err
 	}
-	if len(overdue) > 0 {
-		return l.lockTables(ctx, tables, calls)
+	for _, table := range empty {
+		l.engine.emptySince.Delete(table)
 	}
 	return nil
+}
+
+// emptyAfterLoad returns the tables that a load may have emptied and that have no rows. It
+// returns errUnfilled while the grace of any of them lasts.
+func (l *mysqlLink) emptyAfterLoad(ctx context.Context, tables []string) ([]string, error) {
+	var found []string
+	inGrace := false
+	for _, table := range tables {
+		stored, suspected := l.engine.emptySince.Load(table)
+		if !suspected {
+			continue
+		}
+		empty, err := l.isEmpty(ctx, table)
+		if err != nil {
+			return nil, err
+		}
+		if !empty {
+			l.engine.emptySince.Delete(table)
+			continue
+		}
+		since := stored.(time.Time)
+		if since.IsZero() {
+			since = time.Now()
+			l.engine.emptySince.Store(table, since)
+		}
+		found = append(found, table)
+		inGrace = inGrace || time.Since(since) < refillGrace
+	}
+	if inGrace {
+		return nil, errUnfilled
+	}
+	return found, nil
 }
 
 // awaitUncommittedRows returns errUnfilled if an empty table has rows on their way. It

@@ -18,7 +18,7 @@ var (
 	mysqlSelect      = regexp.MustCompile(`^(?i:select|with|\()`)
 )
 
-// queryUnrounded minds that the server rounds a FLOAT to six digits when it sends it as text,
+// queryUnrounded reads a FLOAT in full. The server rounds one to six digits when it sends text,
 // so that 1234567 arrives as 1234570. A prepared statement gets all its bits, but costs a round
 // trip. So a connection prepares its queries only once it has met such a column.
 func (l *mysqlLink) queryUnrounded(ctx context.Context, query string, read func(warehouse.Rows) error) error {

@@ -45,7 +45,7 @@ func (l *postgresLink) version() int {
 
 const postgresBegin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; "
 
-// begin words a session's start, with what must come before its snapshot.
+// begin writes a session's start, with what must come before its snapshot.
 func (l *postgresLink) begin(first string) string { return postgresBegin + first + l.settings() }
 
 // settings are LOCAL, which a pooler in transaction mode lets through. The savepoint
@@ -199,6 +199,7 @@ func (l *postgresLink) stream(ctx context.Context, query string, read func(wareh
 // abandonSoon cancels a statement whose rows are not all wanted. It waits a moment first:
 // the rest is usually on its way, and cheaper to drain than to cancel.
 func (l *postgresLink) abandonSoon(ctx context.Context, abandon func()) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
 	done := make(chan struct{})
 	timer := time.AfterFunc(50*time.Millisecond, func() {
 		defer close(done)
@@ -207,6 +208,8 @@ func (l *postgresLink) abandonSoon(ctx context.Context, abandon func()) (stop fu
 		}
 	})
 	return func() {
+		// Behind a pooler, the lookout may be queued for this session's own connection.
+		cancel()
 		if !timer.Stop() {
 			<-done
 		}

@@ -121,7 +121,7 @@ func errorClass(err error) string {
 // watchBy needs no privilege, since every account may read pg_locks.
 func (l *postgresLink) watchBy(lookout *lookout) (time.Duration, func(context.Context) bool) {
 	l.lookout = lookout
-	return lookEvery, func(ctx context.Context) bool {
+	return lookoutInterval, func(ctx context.Context) bool {
 		pid := l.pid.Load()
 		if pid == 0 {
 			return false

@@ -140,7 +140,7 @@ func (s *source) open(ctx context.Context, writable bool) (*session, error) {
 	opened, err := s.connect(ctx, writable, attach)
 	// An account that may have just max_queries connections has none for the lookout.
 	if caused, ok := errors.AsType[*jobs.Caused](err); ok && caused.Cause == warehouse.Crowded && s.lookout.rest() {
-		time.Sleep(lookEvery) // the server counts a connection until its process has ended
+		time.Sleep(lookoutInterval) // the server counts a connection until its process has ended
 		return s.connect(ctx, writable, attach)
 	}
 	return opened, err

@@ -46,7 +46,7 @@ func (sqliteDialect) Class(typeName string) warehouse.Class {
 	return warehouse.Null
 }
 
-// FloatBits minds that SQLite keeps any number with a fraction as a float, also in a DECIMAL column.
+// FloatBits counts a DECIMAL column too, since SQLite keeps any number with a fraction as a float.
 func (sqliteDialect) FloatBits(c warehouse.Column) int {
 	if c.Class == warehouse.Float || c.Class == warehouse.Decimal || c.Class == warehouse.Null {
 		return 64

@@ -11,9 +11,9 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-// sqliteLookEvery is short, since a look costs one system call, and a writer that has set
+// sqlitePollInterval is short, since a poll costs one system call, and a writer that has set
 // no busy timeout fails if it finds a reader when it commits.
-const sqliteLookEvery = 10 * time.Millisecond
+const sqlitePollInterval = 10 * time.Millisecond
 
 // trySnapshot reads, which takes the snapshot, unless a writer has the file.
 func (l *sqliteLink) trySnapshot(ctx context.Context) error {
@@ -45,7 +45,7 @@ func (l *sqliteLink) awaitSnapshot(ctx context.Context) error {
 }
 
 func (l *sqliteLink) watchBy(*lookout) (time.Duration, func(context.Context) bool) {
-	return sqliteLookEvery, func(context.Context) bool { return !l.blocked.Load() && l.hasWriter() }
+	return sqlitePollInterval, func(context.Context) bool { return !l.blocked.Load() && l.hasWriter() }
 }
 
 // findFile notes SQLite's object for the open file, which lasts as long as the connection.

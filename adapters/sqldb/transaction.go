@@ -43,8 +43,9 @@ func (s *session) beginning(statements []string) string {
 	return begin
 }
 
-// fitsTransaction also takes in a lone change of rows. Left to commit by itself, that would
-// commit even if Sluice had been killed meanwhile, and a rerun would load its rows twice.
+// fitsTransaction reports whether a script can be run as one transaction. A single INSERT or
+// the like counts too: left to itself, it would commit even if Sluice had been killed
+// meanwhile, and a rerun would load its rows twice.
 func fitsTransaction(syntax warehouse.Syntax, statements []string, definitions bool) bool {
 	for _, statement := range statements {
 		words := append(syntax.Keywords(statement), "", "")
@@ -61,9 +62,9 @@ func fitsTransaction(syntax warehouse.Syntax, statements []string, definitions b
 }
 
 // MayCommitAlone reports whether a script may still commit after its connection is gone.
-// SQLite runs inside this process. PostgreSQL
-// ends a statement whose client is gone only from version 14, and only if it hears of that,
-// so just a transaction is sure. Elsewhere even a transaction is not: a MyISAM table has none.
+// SQLite runs inside this process, so it cannot. On PostgreSQL only a transaction is safe:
+// the server ends a statement whose client is gone only from version 14, and only if it
+// notices. Elsewhere even a transaction is not safe, since a MyISAM table has none.
 func (s *source) MayCommitAlone(statements []string) bool {
 	switch s.engine.(type) {
 	case *sqliteEngine:

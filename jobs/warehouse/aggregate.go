@@ -189,7 +189,7 @@ func findAggregates(tokens []token, isAggregate func(call []token) (bool, error)
 	return calls, nil
 }
 
-// isUsualAggregate minds that SQLite's min and max of several arguments are plain functions.
+// isUsualAggregate is false for min and max of several arguments, which are plain functions in SQLite.
 func isUsualAggregate(call []token) bool {
 	if call[1].text != "(" || !call[0].is("count", "sum", "avg", "min", "max") {
 		return false
