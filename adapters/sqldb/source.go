@@ -100,10 +100,13 @@ func (s *source) take(ctx context.Context, writable bool) (*sql.Conn, error) {
 
 // connect starts a session. The caller holds a place.
 func (s *source) connect(ctx context.Context, writable bool, attach attacher) (*session, error) {
-	limited, cancel := context.WithTimeout(ctx, connectTimeout)
+	// The wait for another login's outcome has a limit of its own, since that login may be slow.
+	waiting, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	var opened *session
-	err := s.logins.Try(limited, func() (err error) {
+	err := s.logins.Try(waiting, func() (err error) {
+		limited, cancel := context.WithTimeout(ctx, connectTimeout)
+		defer cancel()
 		opened, err = s.attachToLive(limited, writable, attach)
 		return s.asRefusal(err)
 	})
