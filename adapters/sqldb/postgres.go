@@ -11,7 +11,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/sluicebot/sluice/jobs/warehouse"
@@ -39,9 +38,7 @@ func newPostgres(s settings) (engine, error) {
 		config.RuntimeParams["application_name"] = "sluice"
 	}
 	// By default a cancelled query only loses its connection, and runs on.
-	config.BuildContextWatcherHandler = func(conn *pgconn.PgConn) ctxwatch.Handler {
-		return &pgconn.CancelRequestContextWatcherHandler{Conn: conn, DeadlineDelay: tidyTimeout}
-	}
+	config.BuildContextWatcherHandler = newPostgresCanceller
 	zone := "TIME ZONE " + warehouse.Enclose("'", zoneName(s.zone), "'")
 	if _, err := time.LoadLocation(zoneName(s.zone)); err != nil || zoneName(s.zone) == "" {
 		zone = "TIME ZONE INTERVAL '" + time.Now().In(s.zone).Format("-07:00") + "' HOUR TO MINUTE"
