@@ -22,6 +22,7 @@ type postgresLink struct {
 	writable bool
 	held     []string
 	locked   []string // those of them that the server let it lock
+	queried  bool     // since the transaction began
 	failed   error    // why the transaction could not be begun anew, for the next query to report
 
 	lookout  *lookout
@@ -96,6 +97,7 @@ func (l *postgresLink) start(ctx context.Context, sql string) error {
 	selected, err := l.firstValue(ctx, sql)
 	pid, _ := strconv.ParseInt(selected, 10, 64) // an old server is not asked for it
 	l.pid.Store(pid)
+	l.queried = false
 	return err
 }
 
@@ -161,12 +163,14 @@ func (l *postgresLink) query(ctx context.Context, query string, read func(wareho
 func (l *postgresLink) stream(ctx context.Context, query string, read func(warehouse.Rows) error) error {
 	running, abandon := context.WithCancel(ctx)
 	defer abandon()
-	// The savepoint moves up, so that an error gives up the locks of no earlier statement.
-	// The extended protocol takes one statement only.
 	batch := &pgconn.Batch{}
-	for _, statement := range []string{"RELEASE sluice", "SAVEPOINT sluice", query} {
-		batch.ExecParams(statement, nil, nil, nil, nil)
+	if l.queried {
+		// The savepoint moves up, so that an error gives up the locks of no earlier query.
+		batch.ExecParams("RELEASE sluice", nil, nil, nil, nil)
+		batch.ExecParams("SAVEPOINT sluice", nil, nil, nil, nil)
 	}
+	l.queried = true
+	batch.ExecParams(query, nil, nil, nil, nil) // the extended protocol takes one statement only
 	results := l.conn.ExecBatch(running, batch)
 	var readErr error
 	stopAbandoning := func() {}
