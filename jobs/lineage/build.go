@@ -21,7 +21,13 @@ type Checked struct{ Source, Table string }
 // Accessor is a jobs.Kind that knows which tables it reads and writes. A table's name may
 // hold date parameters.
 type Accessor interface {
-	Accessed() (reads, writes []Name)
+	Accessed() Access
+}
+
+// Access is the tables of a job.
+type Access struct {
+	Reads, Writes []Name
+	Fills         []Name // those of Writes that it adds rows to
 }
 
 // Inputs is all that is known of the lineage.
@@ -49,12 +55,13 @@ type builder struct {
 	dated    datedTables // of those that a server has listed
 	mentions []*mention
 	edges    [][2]*mention
+	fills    map[*Node][]*mention // by job
 }
 
 // Build joins the inputs. A name that leaves out its source or schema means the one
 // table that fits it; where several do, it is not guessed at, and stays a node apart.
 func Build(in Inputs) *Graph {
-	b := &builder{dated: datedTables{}, Graph: &Graph{
+	b := &builder{dated: datedTables{}, fills: map[*Node][]*mention{}, Graph: &Graph{
 		jobs: make(map[string]*Node, len(in.Jobs)), sources: in.Sources,
 		tables: tables{make(map[Name]*Node, len(in.Tables)), make(map[Name][]*Node, 2*len(in.Tables))},
 	}}
@@ -76,6 +83,7 @@ func Build(in Inputs) *Graph {
 		m.nodes = b.resolve(m)
 	}
 	b.join()
+	b.dropReadBacks()
 	b.assignKeepers(in.Keeper)
 	b.group()
 	return b.Graph
@@ -121,11 +129,14 @@ func (b *builder) readJob(job *jobs.Job) {
 		b.edges = append(b.edges, [2]*mention{self, b.mention(source, readings(text, b.sources)...)})
 	}
 	if accessor, ok := job.Kind.(Accessor); ok {
-		reads, writes := accessor.Accessed()
-		for _, name := range reads {
+		access := accessor.Accessed()
+		for _, name := range access.Fills {
+			b.fills[self.nodes[0]] = append(b.fills[self.nodes[0]], b.mention("", name))
+		}
+		for _, name := range access.Reads {
 			b.edges = append(b.edges, [2]*mention{b.mention("", name), self})
 		}
-		for _, name := range writes {
+		for _, name := range access.Writes {
 			b.edges = append(b.edges, [2]*mention{self, b.mention("", name)})
 		}
 	}
@@ -165,6 +176,23 @@ func (b *builder) join() {
 				}
 			}
 		}
+	}
+}
+
+// dropReadBacks takes a table that one job alone fills out of that job's inputs. The table
+// is a result of the job, and would otherwise be blamed for the job's other results.
+func (b *builder) dropReadBacks() {
+	for job, mentions := range b.fills {
+		own := map[*Node]bool{}
+		for _, m := range mentions {
+			for _, table := range m.nodes {
+				if len(table.Up) == 1 {
+					own[table] = true
+					table.Down = slices.DeleteFunc(table.Down, func(n *Node) bool { return n == job })
+				}
+			}
+		}
+		job.Up = slices.DeleteFunc(job.Up, func(n *Node) bool { return own[n] })
 	}
 }
 

@@ -11,7 +11,7 @@ type script struct {
 	reads, writes []Name
 }
 
-func (s script) Accessed() (reads, writes []Name) { return s.reads, s.writes }
+func (s script) Accessed() Access { return Access{Reads: s.reads, Writes: s.writes} }
 
 func TestANameWithADateStandsForTheTablesOfEveryDate(t *testing.T) {
 	g := Build(Inputs{

@@ -10,7 +10,7 @@ import (
 )
 
 // Accessed implements lineage.Accessor. A table's name keeps its date parameters as written.
-func (k *kind) Accessed() (reads, writes []lineage.Name) {
+func (k *kind) Accessed() lineage.Access {
 	// While the SQL is read, a plain word stands in for each parameter.
 	var parameters, standIns []string
 	script := k.script.ReplaceParameters(func(parameter string) string {
@@ -22,7 +22,11 @@ func (k *kind) Accessed() (reads, writes []lineage.Name) {
 	})
 	restore := strings.NewReplacer(standIns...).Replace
 	access := k.source.Dialect().Syntax().Access(script)
-	return k.lineageNames(access.Reads, restore), k.lineageNames(access.Writes, restore)
+	return lineage.Access{
+		Reads:  k.lineageNames(access.Reads, restore),
+		Writes: k.lineageNames(access.Writes, restore),
+		Fills:  k.lineageNames(access.Fills, restore),
+	}
 }
 
 func standIn(number int) string { return fmt.Sprintf("_sluice_date_%d_", number) }

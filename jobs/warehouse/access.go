@@ -7,7 +7,10 @@ import (
 
 // Access is what a script takes from other tables, and what it leaves changed. It omits the
 // script's own scratch tables: temporary ones, and those that it drops or renames away again.
-type Access struct{ Reads, Writes []Name }
+type Access struct {
+	Reads, Writes []Name
+	Fills         []Name // those of Writes that it adds rows to
+}
 
 // Access returns the tables of a script, in the order of their first use. It does not follow
 // calls of procedures or dynamic SQL.
@@ -21,6 +24,9 @@ func (s Syntax) Access(script string) Access {
 		}
 		if use.written && !use.temporary {
 			access.Writes = append(access.Writes, use.name)
+			if use.filled {
+				access.Fills = append(access.Fills, use.name)
+			}
 		}
 	}
 	return access
@@ -30,6 +36,7 @@ func (s Syntax) Access(script string) Access {
 type tableUse struct {
 	name          Name
 	read, written bool
+	filled        bool // the script adds rows to it, and does not only change or delete some
 	temporary     bool
 	replaced      bool // the script made or emptied it, so what it holds comes from the script
 	setAside      bool // it was renamed to make room for another table
@@ -72,10 +79,16 @@ func (l *accessLog) write(name Name) *tableUse {
 	return use
 }
 
+func (l *accessLog) fill(name Name) *tableUse {
+	use := l.write(name)
+	use.filled = true
+	return use
+}
+
 func (l *accessLog) rename(from, to Name) {
 	l.targets = nil
 	l.read(from)
-	source, target := l.use(from), l.write(to)
+	source, target := l.use(from), l.fill(to)
 	if target.setAside {
 		target.read = false // this completes a swap, which discards the old contents
 	} else {

@@ -96,7 +96,7 @@ func (r *statementReader) insert() {
 	if r.peek().is("values", "default", "when", "function") {
 		return // a branch of a MERGE, or no table
 	}
-	r.write(r.name())
+	r.fill(r.name())
 	if r.take("table") {
 		r.read(r.name())
 	}
@@ -109,7 +109,7 @@ func (r *statementReader) selectInto() {
 	}
 	temporary := r.take("temp", "temporary")
 	r.skip("unlogged", "table")
-	use := r.write(r.name())
+	use := r.fill(r.name())
 	use.temporary = use.temporary || temporary
 }
 
@@ -143,7 +143,7 @@ func (r *statementReader) merge() {
 	if r.take("into") {
 		r.rewritePrevious("")
 	}
-	r.write(r.name())
+	r.fill(r.name())
 	r.joinUsing()
 	if r.seek("when") {
 		r.rewritePrevious("where")
@@ -186,7 +186,7 @@ func (r *statementReader) create() {
 	}
 	mayExist := r.peek().is("if")
 	r.skip("if", "not", "exists")
-	use := r.write(r.name())
+	use := r.fill(r.name())
 	use.temporary = use.temporary || temporary
 	use.replaced = use.replaced || !mayExist
 	if r.take("as") && r.take("table") {
@@ -219,7 +219,7 @@ func (r *statementReader) copy() {
 		return
 	}
 	if r.tokenAt(r.at - 1).is("from") {
-		r.write(name)
+		r.fill(name)
 	} else {
 		r.read(name)
 	}
@@ -239,7 +239,7 @@ func (r *statementReader) alter() {
 	case r.take("rename"):
 		r.renameTo(table)
 	case r.peek().is("exchange", "replace", "attach") && r.tokenAt(r.at+1).is("partition"):
-		r.write(table)
+		r.fill(table)
 		if r.seek("table", "from") {
 			r.read(r.name())
 		}
@@ -286,6 +286,6 @@ func (r *statementReader) exchange() {
 func (r *statementReader) refresh() {
 	if r.take("materialized") {
 		r.skip("view", "concurrently")
-		r.write(r.name())
+		r.fill(r.name())
 	}
 }
