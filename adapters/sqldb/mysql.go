@@ -152,11 +152,24 @@ func (l *mysqlLink) kill(ctx context.Context) {
 		}
 		host := ""
 		if l.host == "" || conn.QueryRowContext(ctx, "SELECT @@hostname").Scan(&host) == nil && host == l.host {
-			_, _ = conn.ExecContext(ctx, fmt.Sprintf("KILL QUERY %d", l.id)) // it may have ended meanwhile
+			l.killThrough(ctx, conn)
 			conn.Close()
 			return
 		}
 		discard(conn)
+	}
+}
+
+// killThrough tries again while the server refuses. A statement that is inside a stored function
+// belongs to the function's definer, so its own account can stop it only between two calls.
+func (l *mysqlLink) killThrough(ctx context.Context, conn *sql.Conn) {
+	const notOwner = 1095
+	for {
+		_, err := conn.ExecContext(ctx, fmt.Sprintf("KILL QUERY %d", l.id))
+		if !isMySQLError(err, notOwner) { // it is stopped, it had ended, or the context has
+			return
+		}
+		time.Sleep(time.Millisecond)
 	}
 }
 

@@ -25,3 +25,17 @@ func TestAFunctionThatCatchesErrorsDoesNotHideALoad(t *testing.T) {
 		t.Errorf("got %+v", outcome)
 	}
 }
+
+// MariaDB refuses an account's KILL of its own statement while that is inside another user's function.
+func TestACheckInsideAnotherUsersFunctionGivesWay(t *testing.T) {
+	t.Parallel()
+	db := gatedMySQL(t, servers.MariaDB(t))
+	db.Do(t, numbers(2), "create table t as select i as v from n", "create function slow(k int) returns int no sql return sleep(1)")
+	db.waiting = "select id from information_schema.processlist where db = database() and state = 'User sleep'"
+	wait := newWorld(t, db.reader).start(t.Context(), on("t", `{expect: "slow(v) + sleep(0.05) = 0"}`))
+	db.awaitCheck(t)
+	db.load(t, "truncate table t; insert into t values (1)")
+	if outcome := wait(); states(outcome) != "passed: PASS" || outcome.Rules[0].Checked != 1 {
+		t.Errorf("got %+v", outcome)
+	}
+}
