@@ -15,13 +15,18 @@ import (
 
 var (
 	errRoundedFloats = errors.New("the result has a FLOAT column")
+	mysqlStatistic   = regexp.MustCompile(`(?i)\b(std|stddev|stddev_pop|stddev_samp|variance|var_pop|var_samp)\(`)
 	mysqlSelect      = regexp.MustCompile(`^(?i:select|with|\()`)
 )
 
 // queryUnrounded reads a FLOAT in full. The server rounds one to six digits when it sends text,
 // so that 1234567 arrives as 1234570. A prepared statement gets all its bits, but costs a round
-// trip. So a connection prepares its queries only once it has met such a column.
+// trip. So a connection prepares its queries only once it has met such a column. MariaDB also
+// rounds the text of a variance or standard deviation, to four places.
 func (l *mysqlLink) queryUnrounded(ctx context.Context, query string, read func(warehouse.Rows) error) error {
+	if l.server.product == mariaDB && mysqlStatistic.MatchString(query) {
+		l.prepares = true
+	}
 	if l.prepares || l.server.product.analytic() || !mysqlSelect.MatchString(query) {
 		return l.plainLink.query(ctx, query, read)
 	}

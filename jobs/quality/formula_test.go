@@ -77,3 +77,14 @@ func TestTheGreatestTextIsNotTakenForTheGreatestNumber(t *testing.T) {
 		)
 	})
 }
+
+func TestAStandardDeviationIsNotRoundedToFourPlaces(t *testing.T) {
+	t.Parallel()
+	const tables = "create table t(v int); insert into t values (3), (4), (4); create table other(v int); insert into other values (3), (4), (5)"
+	db, far := servers.MariaDB(t), servers.Postgres(t)
+	db.Do(t, tables)
+	far.Do(t, tables)
+	for _, sql := range []string{"stddev_samp(v)", "VAR_POP(v)"} {
+		newWorld(t, db).with("far", far.URL).expect("t", againstFar(sql, "t"), "PASS", againstFar(sql, "other"), "NOT_PASS")
+	}
+}
