@@ -12,7 +12,12 @@ type Brief struct {
 	Decided bool // it ended badly, and was then approved or rejected
 	// WaitApproved means that it passed because a person ended its wait.
 	WaitApproved bool
+	// Stale is not stored. A view sets it on a run that passed and rests on a withdrawn result.
+	Stale bool
 }
+
+// SlotRange is the oldest and the newest of some slots.
+type SlotRange struct{ First, Last time.Time }
 
 // Query picks runs by their latest attempts. Its zero value picks all.
 type Query struct {

@@ -22,18 +22,40 @@ func indexWithdrawn(tx *bolt.Tx, run jobs.Run) error {
 	return tx.Bucket(bucketWithdrawn).Put(jobKey(run.Job, run.Slot.Unix()), nil)
 }
 
-// Withdrawn returns, for each job that has a run whose release is withdrawn, the oldest such slot.
-func (s *Store) Withdrawn() (map[string]time.Time, error) {
-	return view(s, func(tx *bolt.Tx) (map[string]time.Time, error) {
-		oldest := map[string]time.Time{}
-		c := tx.Bucket(bucketWithdrawn).Cursor()
+// Withdrawn returns, for each job that has runs whose release is withdrawn, the range of their slots.
+func (s *Store) Withdrawn() (map[string]jobs.SlotRange, error) {
+	split := func(key []byte) (job string, slot time.Time) {
+		name, unix, _ := bytes.Cut(key, []byte{0})
+		return string(name), time.Unix(int64(binary.BigEndian.Uint64(unix)), 0).In(s.zone)
+	}
+	return view(s, func(tx *bolt.Tx) (map[string]jobs.SlotRange, error) {
+		ranges := map[string]jobs.SlotRange{}
+		index := tx.Bucket(bucketWithdrawn)
+		c := index.Cursor()
 		for key, _ := c.First(); key != nil; {
-			name, slot, _ := bytes.Cut(key, []byte{0})
-			job := string(name)
-			oldest[job] = time.Unix(int64(binary.BigEndian.Uint64(slot)), 0).In(s.zone)
-			key, _ = c.Seek([]byte(job + "\x01"))
+			job, first := split(key)
+			nextJob := []byte(job + "\x01")
+			_, last := split(descend(index, key, nextJob).key)
+			ranges[job] = jobs.SlotRange{First: first, Last: last}
+			key, _ = c.Seek(nextJob)
 		}
-		return oldest, nil
+		return ranges, nil
+	})
+}
+
+// EditedMarks returns the marks of the jobs that have former upstream jobs or have left the config.
+func (s *Store) EditedMarks() ([]jobs.Mark, error) {
+	return view(s, func(tx *bolt.Tx) (marks []jobs.Mark, err error) {
+		err = tx.Bucket(bucketMarks).ForEach(func(_, data []byte) error {
+			// They are few, and this is much quicker than decoding every mark.
+			if !bytes.Contains(data, []byte(`"former":`)) && !bytes.Contains(data, []byte(`"left":`)) {
+				return nil
+			}
+			record, err := decode[markRecord](data)
+			marks = append(marks, record.load(s.zone))
+			return err
+		})
+		return marks, err
 	})
 }
 

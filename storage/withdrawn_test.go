@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"maps"
 	"testing"
 	"time"
 
@@ -25,7 +24,7 @@ func TestMigrationFindsTheRunsThatLostTheirRelease(t *testing.T) {
 		t.Fatal(err)
 	}
 	got, err := s.Withdrawn()
-	if run, _, _ := s.Run(1); err != nil || !run.Withdrawn || !maps.EqualFunc(got, map[string]time.Time{"lost": slot}, time.Time.Equal) {
+	if run, _, _ := s.Run(1); err != nil || !run.Withdrawn || len(got) != 1 || !got["lost"].First.Equal(slot) || !got["lost"].Last.Equal(slot) {
 		t.Errorf("got %v, %v and %+v", got, err, run)
 	}
 }

@@ -87,25 +87,15 @@ func overview(v *visit) error {
 	return v.show(page{name: "overview", Tab: "overview", Title: v.say("Overview", "概览"), Data: d})
 }
 
-// stateKey is what ?state= calls a run's standing.
-func stateKey(b jobs.Brief) string {
-	if b.Decided {
-		return "decided"
-	}
-	return string(b.State)
-}
-
 func (v *visit) shares(t view.Tally) (shares []share) {
 	start := 0
 	for _, b := range []jobs.Brief{
 		{State: jobs.NotPassed}, {State: jobs.Failed}, {State: jobs.Interrupted}, {State: jobs.NotPassed, Decided: true},
-		{State: jobs.Passed}, {State: jobs.Running}, {State: jobs.Waiting},
+		{State: jobs.Passed, Stale: true}, {State: jobs.Passed}, {State: jobs.Running}, {State: jobs.Waiting},
 	} {
-		s := share{Brief: b, Count: t.States[b.State], Start: start, Picked: v.param("state") == stateKey(b)}
-		if b.Decided {
-			s.Count = t.Decided
-		}
-		if s.Address = v.with("state", stateKey(b)); s.Picked {
+		standing := view.Standing(b)
+		s := share{Brief: b, Count: t.Standings[standing], Start: start, Address: v.with("state", standing), Picked: v.param("state") == standing}
+		if s.Picked {
 			s.Address = v.with("state", "")
 		}
 		if s.Count > 0 || s.Picked {
@@ -129,7 +119,7 @@ func (v *visit) projectRows(day view.Day) (rows []projectRow, more int) {
 
 func (v *visit) fillGrid(d *overviewData, all []view.JobDay) error {
 	if d.State != "" {
-		all = slices.DeleteFunc(all, func(j view.JobDay) bool { return !j.Has(d.State == "decided", jobs.State(d.State)) })
+		all = slices.DeleteFunc(all, func(j view.JobDay) bool { return !j.Has(d.State) })
 	}
 	for i := range gridDays {
 		d.Days = append(d.Days, jobs.DayStart(d.Day, i+1-gridDays))

@@ -78,7 +78,7 @@ func lookOf(run jobs.Run) string {
 }
 
 func briefLook(b jobs.Brief) string {
-	if b.Decided {
+	if b.Decided || b.Stale {
 		return "warn"
 	}
 	return stateLooks[b.State]
@@ -90,6 +90,8 @@ func briefWord(b jobs.Brief, l jobs.Language) string {
 		return l.Sprintf("no run", "无运行")
 	case b.Decided:
 		return l.Sprintf("decided", "已处理")
+	case b.Stale:
+		return l.Sprintf("stale", "已过时")
 	default:
 		return report.StateWord(b.State, l)
 	}

@@ -101,6 +101,9 @@ func rates(d digest.Digest, l jobs.Language) []string {
 	}
 	counts := l.Sprintf("%d passed first time | %d fixed by a rerun | %d approved | %d rejected | %d still open",
 		"首次通过 %d | 重跑后通过 %d | 人工放行 %d | 已驳回 %d | 未解决 %d", now.Passed, now.Fixed, now.Approved, now.Rejected, now.StillOpen())
+	if d.Stale > 0 {
+		counts += l.Sprintf(" (%d of them stale)", "（其中 %d 个已过时）", d.Stale)
+	}
 	if d.Unfinished > 0 {
 		counts += l.Sprintf(" | %d not finished", " | 未结束 %d", d.Unfinished)
 	}

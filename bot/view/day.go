@@ -16,7 +16,7 @@ func urgency(b jobs.Brief) int {
 		return 4
 	case b.State == jobs.Waiting:
 		return 3
-	case b.Decided:
+	case b.Decided || b.Stale:
 		return 2
 	case b.State == jobs.Passed:
 		return 1
@@ -30,48 +30,65 @@ type Cell struct {
 	jobs.Brief // the most urgent, and of equals the newest; zero if there is none
 	Runs       int
 
-	standings uint // a bit for each state that an undecided run is in, and one for the decided
+	standings uint // a bit for each standing that one of the runs has
 }
 
-func standingBit(decided bool, state jobs.State) uint {
-	if decided {
-		return 1 << (len(jobs.States) + 1)
+// The standings that are not states.
+const (
+	decided = "decided"
+	stale   = "stale"
+)
+
+var standings = []string{
+	decided, stale, string(jobs.Waiting), string(jobs.Running), string(jobs.Passed),
+	string(jobs.NotPassed), string(jobs.Failed), string(jobs.Interrupted),
+}
+
+// Standing returns what a run is counted under: "decided", "stale", or else its state.
+func Standing(b jobs.Brief) string {
+	switch {
+	case b.Decided:
+		return decided
+	case b.Stale:
+		return stale
+	default:
+		return string(b.State)
 	}
-	return 1 << (slices.Index(jobs.States, state) + 1)
 }
 
-// Has reports whether one of the runs is decided or, without that, undecided and in a state.
-func (c Cell) Has(decided bool, state jobs.State) bool {
-	return c.standings&standingBit(decided, state) != 0
-}
+func standingBit(standing string) uint { return 1 << (slices.Index(standings, standing) + 1) }
+
+// Has reports whether one of the runs has a Standing.
+func (c Cell) Has(standing string) bool { return c.standings&standingBit(standing) != 0 }
 
 func (c *Cell) add(b jobs.Brief) {
-	c.standings |= standingBit(b.Decided, b.State)
+	c.standings |= standingBit(Standing(b))
 	if c.Runs++; urgency(b) > urgency(c.Brief) {
 		c.Brief = b
 	}
 }
 
-// Tally counts runs by state. Those that were approved or rejected count as Decided alone.
+// Tally counts runs.
 type Tally struct {
-	States         map[jobs.State]int
-	Decided, Total int
+	Standings map[string]int // by Standing
+	Total     int
 }
 
 func (t *Tally) add(b jobs.Brief) {
-	if t.States == nil {
-		t.States = map[jobs.State]int{}
+	if t.Standings == nil {
+		t.Standings = map[string]int{}
 	}
-	if t.Total++; b.Decided {
-		t.Decided++
-	} else {
-		t.States[b.State]++
-	}
+	t.Standings[Standing(b)]++
+	t.Total++
 }
 
 // Bad counts the runs that need a person.
 func (t Tally) Bad() int {
-	return t.States[jobs.NotPassed] + t.States[jobs.Failed] + t.States[jobs.Interrupted]
+	count := 0
+	for _, state := range BadStates {
+		count += t.Standings[string(state)]
+	}
+	return count
 }
 
 // Day is one day's runs of the jobs that a viewer may look at.
@@ -100,13 +117,14 @@ func (v *View) Day(from time.Time, keep func(*jobs.Job) bool) (Day, error) {
 			}
 		}
 	}
-	err := v.store.Scan(jobs.Query{From: from, To: jobs.DayStart(from, 1)}, func(b jobs.Brief) bool {
-		if i, kept := at[b.Job]; kept {
-			day.add(b)
-			day.Jobs[i].add(b)
-			day.Projects[day.Jobs[i].Job.Project].add(b)
-		}
-		return true
+	kept := func(job *jobs.Job) bool {
+		_, listed := at[job.Name]
+		return listed
+	}
+	err := v.scanWithStale(jobs.Query{From: from, To: jobs.DayStart(from, 1)}, kept, func(job *jobs.Job, b jobs.Brief) {
+		day.add(b)
+		day.Jobs[at[job.Name]].add(b)
+		day.Projects[job.Project].add(b)
 	})
 	// Only trouble moves up: rows that changed places as they ran could not be tapped.
 	troubled := func(j JobDay) bool { return j.State.Bad() && !j.Decided }
@@ -122,12 +140,12 @@ func (v *View) Cells(job *jobs.Job, last time.Time, days int) ([]Cell, error) {
 		return cells, nil
 	}
 	i, start := days-1, last
-	err := v.store.Scan(jobs.Query{Job: job.Name, From: jobs.DayStart(last, 1-days), To: jobs.DayStart(last, 1)}, func(b jobs.Brief) bool {
+	q := jobs.Query{Job: job.Name, From: jobs.DayStart(last, 1-days), To: jobs.DayStart(last, 1)}
+	err := v.scanWithStale(q, func(*jobs.Job) bool { return true }, func(_ *jobs.Job, b jobs.Brief) {
 		for b.Slot.Before(start) {
 			i, start = i-1, jobs.DayStart(start, -1)
 		}
 		cells[i].add(b)
-		return true
 	})
 	return cells, err
 }

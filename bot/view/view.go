@@ -143,11 +143,3 @@ func (v *View) Run(ref jobs.Ref) (jobs.Run, bool) {
 	}
 	return v.Filtered(run), true
 }
-
-// StaleCause returns the upstream run that makes a run stale, or nil. The viewer may not be allowed to look at it.
-func (v *View) StaleCause(run jobs.Run) *flow.Target {
-	if v.stale == nil {
-		v.stale = v.Flow.StaleFinder()
-	}
-	return v.stale.Cause(run)
-}

@@ -8,14 +8,15 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/flow"
 	"github.com/sluicebot/sluice/jobs/graph"
 	"github.com/sluicebot/sluice/jobs/watch"
 )
 
 // Store is what a digest reads.
 type Store interface {
-	Scan(jobs.Query, func(jobs.Brief) bool) error
-	Attempt(jobs.Ref) (jobs.Run, bool, error)
+	flow.History
+	flow.Scanner
 }
 
 // Digest is how a period went, and how things stand now.
@@ -24,6 +25,8 @@ type Digest struct {
 	Trend    []jobs.Point // oldest first, and ending with this period
 	// Unfinished counts the period's runs that have no verdict yet.
 	Unfinished int
+	// Stale counts the period's runs that passed and rest on a withdrawn result. They count as still open.
+	Stale int
 	// Covered is how many of all the Jobs the digest is about. Digest jobs count in neither.
 	Covered, Jobs int
 	Open          []jobs.Brief // of any age, newest first: they ended badly, and nobody has decided
@@ -86,7 +89,8 @@ func Gather(store Store, g *graph.Graph, q Query) (Digest, error) {
 			named[job] = q.Name(job)
 		}
 	}
-	var err error
+	stale, err := flow.NewView(g, store).StaleFinder().Passed(store, jobs.Query{From: d.From, To: q.To}, func(job *jobs.Job) bool { return kept[job] })
+	d.Stale = len(stale)
 	scan := func(query jobs.Query, visit func(*jobs.Job, jobs.Brief)) {
 		err = cmp.Or(err, store.Scan(query, func(b jobs.Brief) bool {
 			if job := g.Job(b.Job); kept[job] {
@@ -98,9 +102,12 @@ func Gather(store Store, g *graph.Graph, q Query) (Digest, error) {
 	bad := []jobs.State{jobs.NotPassed, jobs.Failed, jobs.Interrupted}
 	var complicated, suspect, timed []jobs.Brief
 	scan(jobs.Query{From: d.Trend[0].From, To: q.To}, func(job *jobs.Job, b jobs.Brief) {
-		if b.State == jobs.Passed && b.Ref.Attempt == 1 && !b.WaitApproved {
+		switch {
+		case stale[b.Ref.ID]:
+			d.count(b, stillOpen)
+		case b.State == jobs.Passed && b.Ref.Attempt == 1 && !b.WaitApproved:
 			d.count(b, passedFirstTime)
-		} else {
+		default:
 			complicated = append(complicated, b) // the store cannot be read during a scan
 		}
 		if named[job] && !b.Slot.Before(d.Trend[periods-2].From) && (b.State == jobs.NotPassed || b.Ref.Attempt > 1) {

@@ -10,7 +10,7 @@ const (
 	fixed                   // it passed after an attempt that ended badly
 	approved                // a person released it without a pass
 	rejected
-	stillOpen  // it ended badly, and has been neither fixed nor decided
+	stillOpen  // it ended badly and has been neither fixed nor decided, or it is stale
 	unfinished // it waits or runs, and has had no bad attempt
 )
 

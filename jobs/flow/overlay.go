@@ -90,4 +90,7 @@ func (o overlay) Backfill(id jobs.BackfillID) (jobs.Backfill, bool, error) {
 }
 
 // Withdrawn is as of the last commit: it only feeds answers, and no decision rests on it.
-func (o overlay) Withdrawn() (map[string]time.Time, error) { return o.stored.Withdrawn() }
+func (o overlay) Withdrawn() (map[string]jobs.SlotRange, error) { return o.stored.Withdrawn() }
+
+// EditedMarks is as of the last commit too.
+func (o overlay) EditedMarks() ([]jobs.Mark, error) { return o.stored.EditedMarks() }

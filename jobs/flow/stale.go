@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -11,27 +12,47 @@ import (
 // Nothing about that is stored with them, so a run stops being stale once the upstream run
 // is released again. A StaleFinder remembers its answers, and serves one request.
 type StaleFinder struct {
-	view      *View
-	withdrawn map[string]time.Time // by job: the oldest slot whose release is withdrawn
-	horizons  map[string]time.Time
-	upstreams map[string][]jobs.Dependency
-	causes    map[jobs.RunID]*Target // nil for a run that is not stale
+	view    *View
+	suspect map[string]*suspectDays
+	causes  map[jobs.RunID]*Target // nil for a run that is not stale
 }
 
 // StaleFinder returns a finder for the runs as they stand now.
 func (v *View) StaleFinder() *StaleFinder {
-	withdrawn, err := v.history.Withdrawn()
-	v.fail(err)
-	return &StaleFinder{
-		view: v, withdrawn: withdrawn, horizons: map[string]time.Time{},
-		upstreams: map[string][]jobs.Dependency{}, causes: map[jobs.RunID]*Target{},
+	return &StaleFinder{view: v, suspect: v.findSuspectDays(), causes: map[jobs.RunID]*Target{}}
+}
+
+// Scanner visits the runs that a query picks.
+type Scanner interface {
+	Scan(jobs.Query, func(jobs.Brief) bool) error
+}
+
+// Passed returns the runs that passed and are stale, among the query's runs of the jobs that keep picks.
+func (f *StaleFinder) Passed(store Scanner, q jobs.Query, keep func(*jobs.Job) bool) (map[jobs.RunID]bool, error) {
+	if len(f.suspect) == 0 {
+		return nil, f.view.Err()
 	}
+	var suspects []jobs.RunID
+	q.States = []jobs.State{jobs.Passed}
+	err := store.Scan(q, func(b jobs.Brief) bool {
+		if job := f.view.Graph.Job(b.Job); job != nil && f.suspect[b.Job].includes(b.Slot) && keep(job) {
+			suspects = append(suspects, b.Ref.ID)
+		}
+		return true
+	})
+	stale := map[jobs.RunID]bool{}
+	for _, id := range suspects {
+		if run, found := f.view.Run(id); found && f.Cause(run) != nil {
+			stale[id] = true
+		}
+	}
+	return stale, cmp.Or(err, f.view.Err())
 }
 
 // Cause returns the upstream run, at any distance, that makes a run stale, or nil. Only a
 // run that is released or under way can be stale.
 func (f *StaleFinder) Cause(run jobs.Run) *Target {
-	if len(f.withdrawn) == 0 || run.Started.IsZero() || run.State.Done() && !run.Released() {
+	if !f.suspect[run.Job].includes(run.Slot) || run.Started.IsZero() || run.State.Done() && !run.Released() {
 		return nil
 	}
 	if cause, known := f.causes[run.ID]; known {
@@ -80,45 +101,8 @@ func (f *StaleFinder) upstreamRuns(run jobs.Run) []jobs.Run {
 
 // horizon returns the time before which none of a job's runs is withdrawn or stale. It is zero if none is at all.
 func (f *StaleFinder) horizon(job string) time.Time {
-	if horizon, known := f.horizons[job]; known {
-		return horizon
+	if days := f.suspect[job]; days != nil {
+		return days.first
 	}
-	var oldest time.Time
-	looksAhead := false
-	seen := map[string]bool{job: true}
-	for queue := []string{job}; len(queue) > 0; queue = queue[1:] {
-		oldest = earliest(oldest, f.withdrawn[queue[0]])
-		for _, dep := range f.upstreamsOf(queue[0]) {
-			looksAhead = looksAhead || dep.Offset.Months > 0 || dep.Offset.Days > 0 || dep.Offset.Time > 0
-			if !seen[dep.Job] {
-				seen[dep.Job] = true
-				queue = append(queue, dep.Job)
-			}
-		}
-	}
-	switch {
-	case oldest.IsZero():
-	case looksAhead:
-		oldest = time.Unix(0, 0)
-	default:
-		oldest = jobs.DayStart(oldest, 0)
-	}
-	f.horizons[job] = oldest
-	return oldest
-}
-
-func (f *StaleFinder) upstreamsOf(job string) []jobs.Dependency {
-	deps, known := f.upstreams[job]
-	if known {
-		return deps
-	}
-	mark := f.view.Mark(job)
-	for _, up := range mark.After {
-		deps = append(deps, up.Dependency)
-	}
-	for _, former := range mark.Former {
-		deps = append(deps, former.Dependency)
-	}
-	f.upstreams[job] = deps
-	return deps
+	return time.Time{}
 }

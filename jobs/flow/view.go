@@ -21,8 +21,10 @@ type History interface {
 	Between(job string, from, to time.Time) ([]jobs.Run, error)
 	Mark(job string) (jobs.Mark, bool, error)
 	Backfill(jobs.BackfillID) (jobs.Backfill, bool, error)
-	// Withdrawn returns, for each job that has a run whose release is withdrawn, the oldest such slot.
-	Withdrawn() (map[string]time.Time, error)
+	// Withdrawn returns, for each job that has runs whose release is withdrawn, the range of their slots.
+	Withdrawn() (map[string]jobs.SlotRange, error)
+	// EditedMarks returns the marks of the jobs that have former upstream jobs or have left the config.
+	EditedMarks() ([]jobs.Mark, error)
 }
 
 // View answers questions about runs. A read that fails finds nothing and is kept

@@ -1,0 +1,31 @@
+package view
+
+import (
+	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/flow"
+)
+
+func (v *View) staleFinder() *flow.StaleFinder {
+	if v.stale == nil {
+		v.stale = v.Flow.StaleFinder()
+	}
+	return v.stale
+}
+
+// StaleCause returns the upstream run that makes a run stale, or nil. The viewer may not be allowed to look at it.
+func (v *View) StaleCause(run jobs.Run) *flow.Target { return v.staleFinder().Cause(run) }
+
+// scanWithStale visits all of a query's runs of the jobs that keep picks, and says which of them are stale.
+func (v *View) scanWithStale(q jobs.Query, keep func(*jobs.Job) bool, visit func(*jobs.Job, jobs.Brief)) error {
+	stale, err := v.staleFinder().Passed(v.store, q, keep)
+	if err != nil {
+		return err
+	}
+	return v.store.Scan(q, func(b jobs.Brief) bool {
+		if job := v.Graph.Job(b.Job); job != nil && keep(job) {
+			b.Stale = stale[b.Ref.ID]
+			visit(job, b)
+		}
+		return true
+	})
+}
