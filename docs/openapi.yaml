@@ -183,7 +183,7 @@ components:
       type: object
       required: [id, name, kind, table, target, state, checked, bad, value, error, file]
       properties:
-        id: {type: string, description: "The same from run to run. It may be empty in a run that the first release stored."}
+        id: {type: string, description: "The same from run to run. It may be empty in a run from before the store's format 2."}
         name: {type: string}
         kind: {type: string}
         table: {type: string}
