@@ -182,7 +182,7 @@ func appendEscaped(b []byte, text string) []byte {
 	for i, r := range text {
 		switch {
 		case r == '<' || r == '>' || r == '&' || r == '"' || r == '\r':
-			b = fmt.Appendf(b, "&#%d;", r)
+			b = append(b, '&', '#', byte('0'+r/10), byte('0'+r%10), ';') // each has a code of two digits
 		case r < ' ' && r != '\t' && r != '\n' || r == 0xFFFE || r == 0xFFFF || r == '_' && startsEscape(text[i:]):
 			b = fmt.Appendf(b, "_x%04X_", r)
 		default:

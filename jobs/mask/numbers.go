@@ -19,6 +19,10 @@ const (
 	maxDigits = 19
 )
 
+const separators = " -.()"
+
+var numberBytes = setOf("0123456789" + separators)
+
 // maskNumbers stars the middle digits of each personal number, and leaves its separators.
 func maskNumbers(text string) string {
 	if !hasDigits(text, minDigits) {
@@ -30,8 +34,13 @@ func maskNumbers(text string) string {
 			i++
 			continue
 		}
+		// Most digits are in dates, amounts and short codes, which end before a personal number could.
+		if end := numberBytes.skip(text[:min(i+minDigits, len(text))], i); end-i < minDigits {
+			i = end
+			continue
+		}
 		end, digits := personalNumberAt(text, i)
-		if digits == 0 {
+		if digits == 0 || insideCode(text[:i]) {
 			i = digitsEnd(text, i)
 			continue
 		}
@@ -65,9 +74,6 @@ func starDigits(number []byte, digits int) {
 // personalNumberAt returns the end and the digit count of the longest personal number
 // that starts at a group of digits, or zeros.
 func personalNumberAt(text string, start int) (end, digits int) {
-	if insideCode(text[:start]) {
-		return 0, 0
-	}
 	n := number{digits: make([]byte, 0, maxDigits+1), groups: make([]int, 0, maxDigits), plus: strings.HasSuffix(text[:start], "+")}
 	for at := start; ; {
 		stop := digitsEnd(text, at)
@@ -115,7 +121,7 @@ func digitsEnd(text string, i int) int {
 // separatorEnd returns where the next group starts, or i if none follows.
 func separatorEnd(text string, i int) int {
 	end := i
-	for end < len(text) && end < i+2 && strings.IndexByte(" -.()", text[end]) >= 0 {
+	for end < len(text) && end < i+2 && strings.IndexByte(separators, text[end]) >= 0 {
 		end++
 	}
 	if end < len(text) && isDigit(text[end]) {
@@ -216,4 +222,12 @@ func passesLuhn(digits []byte) bool {
 	return sum%10 == 0
 }
 
-func hasWord(list, word string) bool { return strings.Contains(" "+list+" ", " "+word+" ") }
+// hasWord reports whether a word is in a list whose words are parted by single spaces.
+func hasWord(list, word string) bool {
+	for listed := range strings.SplitSeq(list, " ") {
+		if listed == word {
+			return true
+		}
+	}
+	return false
+}
