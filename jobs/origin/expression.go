@@ -16,12 +16,13 @@ var (
 	// joiners make one value of many, in an order that the call may give.
 	joiners = strings.Fields("string_agg array_agg group_concat json_agg jsonb_agg json_arrayagg")
 	// pickers cut a part out of a value, and a string among their arguments may name the key before that part.
-	pickers     = strings.Fields("element_at split_part substring substring_index regexp_substr regexp_match regexp_matches")
+	pickers = strings.Fields(`element_at arrayelement tupleelement joinget joingetornull xpath
+		split_part substring substring_index regexp_substr regexp_match regexp_matches`)
 	comparisons = strings.Fields("= == <> != < > <= >= ~ !~ like ilike rlike regexp in between")
 	// keywords can stand in an expression, and are no column unless a table has one of that name.
+	// Words such as "year" and "zone" are left out, since a table that is not described may well have one.
 	keywords = strings.Fields(`case when then else end and or not is null true false in like ilike between distinct from as
-		interval at time zone by order asc desc where group having limit on using within year month day hour minute second
-		current_date current_timestamp`)
+		interval at by order asc desc where group having limit on using within current_date current_timestamp`)
 )
 
 // expression returns the origin of an expression's value.
@@ -132,7 +133,7 @@ func (s *scope) call(function node, arguments []node, inTotal bool) Origin {
 		return computed(Origin{Counted: true}, s.walk(arguments[comma:], true))
 	case strings.Contains(name, "json") && slices.ContainsFunc(arguments, isWildcardPath):
 		return computed(s.walk(arguments, inTotal), s.record(Origin{Unknown: true}))
-	case strings.Contains(name, "json") || strings.Contains(name, "extract") || function.Is(pickers...):
+	case strings.Contains(name, "json") || strings.Contains(name, "extract") || strings.HasPrefix(name, "dictget") || function.Is(pickers...):
 		return computed(s.walk(arguments, inTotal), s.record(keysIn(arguments)))
 	}
 	return computed(s.walk(arguments, inTotal || function.Is(totals...)))
@@ -155,13 +156,16 @@ func stringOrigin(literal, before node) Origin {
 
 // keysIn takes the strings among some arguments for keys, or paths of keys such as $.user.phone.
 func keysIn(arguments []node) Origin {
-	var keys []string
-	for _, n := range arguments {
-		if n.Kind == warehouse.StringNode || n.Kind == warehouse.NameNode {
-			keys = append(keys, wordsIn(n.Text)...)
+	var keys []Origin
+	for i, n := range arguments {
+		switch {
+		case n.Kind == warehouse.StringNode || n.Kind == warehouse.NameNode:
+			keys = append(keys, byName(wordsIn(n.Text)...))
+		case at(arguments, i-1).Is("columns"): // the paths of JSON_TABLE
+			keys = append(keys, keysIn(n.Items))
 		}
 	}
-	return byName(keys...)
+	return Merge(keys...)
 }
 
 func wordsIn(text string) []string {

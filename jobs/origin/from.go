@@ -68,12 +68,33 @@ func (s *scope) join(entry []node) {
 		table.columns = table.columns.renamed(listedNames(rest[0]))
 		rest = rest[1:]
 	}
+	table.columns = withOwnNames(table.columns)
 	s.tables = append(s.tables, table)
 	// What is left may be a hint, or a PIVOT or LATERAL VIEW that makes new columns of those it names.
 	if made := s.expression(rest); len(rest) > 0 && !made.isConstant() {
 		s.tables = append(s.tables, joined{columns: anyColumns(computed(made))})
 	}
 }
+
+// withOwnNames makes each column's name one of its sources, as that of a stored column is. A
+// subquery's column is masked by its name, and so then is what the query around it makes from it.
+func withOwnNames(columns relation) relation {
+	columns = slices.Clone(columns)
+	for i, c := range columns {
+		hasName := func(source warehouse.Column) bool { return strings.EqualFold(source.Name, c.name) }
+		if c.name == "" || c.Counted || slices.ContainsFunc(c.Sources, hasName) {
+			continue
+		}
+		own := warehouse.Column{Name: c.name}
+		if len(c.Sources) > 0 && !slices.ContainsFunc(c.Sources, isNotNumber) {
+			own.Class = warehouse.Decimal // a total that is called `pass` is no password
+		}
+		columns[i].Origin = Merge(c.Origin, Origin{Sources: []warehouse.Column{own}})
+	}
+	return columns
+}
+
+func isNotNumber(c warehouse.Column) bool { return !c.Class.IsNumber() }
 
 // tableSuffixes may follow a table, and are not its alias.
 var tableSuffixes = strings.Fields(`pivot unpivot match_recognize lateral tablesample sample final partition with use force ignore
@@ -105,6 +126,9 @@ func (s *scope) source(entry []node) (joined, []node) {
 	for outer := s; outer != nil && len(name) == 1; outer = outer.outer {
 		if columns, ok := outer.common[strings.ToLower(alias)]; ok {
 			return joined{alias, columns}, rest
+		}
+		if outer.definesLater(alias) {
+			return joined{alias, s.unreadable()}, rest
 		}
 	}
 	return joined{alias, s.stored(name)}, rest

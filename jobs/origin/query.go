@@ -50,7 +50,7 @@ func isComma(nodes []node, i int) bool { return nodes[i].Is(",") }
 func isSetOperator(nodes []node, i int) bool {
 	// After a star, EXCEPT lists the columns to leave out.
 	return isKeyword(nodes, i, "union", "intersect", "except", "minus") && !at(nodes, i-1).Is("*") &&
-		(at(nodes, i+1).Is("all", "distinct") || isQuery(nodes[i+1:min(i+2, len(nodes))]))
+		(at(nodes, i+1).Is("all", "distinct", "corresponding") || isQuery(nodes[i+1:min(i+2, len(nodes))]))
 }
 
 func isFrom(nodes []node, i int) bool {
@@ -78,6 +78,7 @@ type scope struct {
 	*reading
 	outer   *scope
 	common  map[string]relation // from WITH, by name in lower case
+	later   []node              // the part of a WITH clause that has not been read yet
 	aliases map[string][]node   // expressions that were given a name, by that name in lower case
 	tables  []joined
 	merged  bool // USING or NATURAL makes one column of two
@@ -124,6 +125,7 @@ func (s *scope) with(nodes []node) []node {
 		}
 		end := body + 1
 		if at(nodes, as).Is("as") && isQuery(at(nodes, body).Items) {
+			s.later = nodes[end:]
 			s.defineCommon(nodes[0].Text, listedNames(nodes[1]), nodes[body].Items, recursive)
 		} else {
 			// ClickHouse names expressions here too.
@@ -131,10 +133,25 @@ func (s *scope) with(nodes []node) []node {
 			s.noteAliases(nodes[:end])
 		}
 		if !at(nodes, end).Is(",") {
+			s.later = nil
 			return nodes[end:]
 		}
 		nodes = nodes[end+1:]
 	}
+}
+
+// definesLater reports whether a WITH clause goes on to define a name. SQLite, and PostgreSQL
+// with RECURSIVE, let a common table read one that follows it.
+func (s *scope) definesLater(name string) bool {
+	for i, n := range s.later {
+		if n.Is("select") {
+			break
+		}
+		if at(s.later, i-1).Is(",") && strings.EqualFold(n.Text, name) {
+			return true
+		}
+	}
+	return false
 }
 
 // defineCommon defines a common table. A recursive one can pass a value to another
