@@ -4,14 +4,16 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/sluicebot/sluice/jobs/mask"
 )
 
-// BenchmarkLongCells writes 100 cells. Those of a megabyte should cost about as much as those
+// BenchmarkLongCells writes 100 cells. Those of a megabyte should cost no more than those
 // that just fit.
 func BenchmarkLongCells(b *testing.B) {
 	const unit = `{"sku":"K-204","note":"call 13800138000 about order 20270101001","qty":2},`
-	for _, size := range []int{32_000, 1 << 20} {
-		row := []any{strings.Repeat(unit, size/len(unit))}
+	for _, size := range []int{mask.MaxLength, 1 << 20} {
+		row := []any{strings.Repeat(unit, size/len(unit)+1)[:size]}
 		rows := make([][]any, 100)
 		for i := range rows {
 			rows[i] = row

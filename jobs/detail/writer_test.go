@@ -149,7 +149,7 @@ func TestALongCellIsCutAfterMaskingAndSaysSo(t *testing.T) {
 	dir := t.TempDir()
 	rule := write(t, dir, Spec{}, "rule", []Column{{Name: "v"}}, 2, []any{strings.Repeat("😀", 20_000)}, []any{strings.Repeat("中", 32_767)})
 	rows := read(t, filepath.Join(dir, rule.File)).sheets[0]
-	if units := len(utf16.Encode([]rune(rows[1][0]))); units > 32_767 || !strings.HasSuffix(rows[1][0], "😀… [+3637]") || rows[2][0] != strings.Repeat("中", 32_767) {
+	if units := len(utf16.Encode([]rune(rows[1][0]))); units > 32_767 || !strings.HasSuffix(rows[1][0], "😀… [+48260]") || rows[2][0] != strings.Repeat("中", 32_767) {
 		t.Errorf("%d units, ending in %q", units, rows[1][0][len(rows[1][0])-20:])
 	}
 }

@@ -1,9 +1,16 @@
 package mask
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/sluicebot/sluice/configs"
+)
 
 // container handles a value that starts with a bracket, and returns where to go on.
 func (s *keyedScanner) container(l label, k *keyMeaning, start int) int {
+	if strings.HasPrefix(s.text[start:], configs.Redacted) {
+		return start + len(configs.Redacted)
+	}
 	first := spaces.skip(s.text, start+1)
 	listsObjects := s.text[start] == '{' || strings.HasPrefix(s.text[first:], "{")
 	if k.text == Ordinary || k.ofPerson && listsObjects {

@@ -1,9 +1,7 @@
 package mask
 
 import (
-	"encoding/binary"
 	"fmt"
-	"math/bits"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -22,69 +20,44 @@ const (
 )
 
 // Cut fits a text that needs no masking into MaxLength.
-func Cut(text string) string { return cut(text, "") }
+func Cut(text string) string { return cut(text, 0) }
 
-// cut fits a masked text into MaxLength. Unread is what followed it in the value.
-func cut(text, unread string) string {
-	if unread == "" && len(firstUnits(text, MaxLength)) == len(text) {
+// cut fits a masked text into MaxLength. Unread is how many bytes followed it in the value.
+// It works in bytes, because counting characters would take a pass over all that is left out.
+func cut(text string, unread int) string {
+	if unread == 0 && fits(text) {
 		return text
 	}
-	kept := text
-	if unread != "" && !strings.HasSuffix(text, Stars) {
+	size := len(text)
+	if unread > 0 && !strings.HasSuffix(text, Stars) {
 		// The end of what was read may be the first half of a value, which was not recognised.
-		// Masking can shorten a text, so cutting at MaxLength alone might keep that half.
-		kept = withoutLast(kept, lookahead)
+		size -= lookahead
 	}
-	kept = firstUnits(kept, MaxLength-noteLength)
-	return fmt.Sprintf("%s… [+%d]", kept, countCharacters(text[len(kept):])+countCharacters(unread))
+	kept := firstBytes(text, min(size, MaxLength-noteLength))
+	return fmt.Sprintf("%s… [+%d]", kept, len(text)-len(kept)+unread)
 }
 
-// firstUnits returns the longest start of a text that has at most so many UTF-16 units.
-func firstUnits(text string, units int) string {
-	if len(text) <= units {
-		return text
+// fits reports whether a text has at most MaxLength UTF-16 units.
+func fits(text string) bool {
+	const maxBytesPerUnit = 3
+	if len(text) <= MaxLength {
+		return true
 	}
-	if countCharacters(text[:units+1]) == units+1 { // one byte a character
-		return text[:units]
+	if len(text) > maxBytesPerUnit*MaxLength {
+		return false
 	}
-	for i, r := range text {
-		units -= utf16.RuneLen(r)
-		if units < 0 {
-			return text[:i]
-		}
+	units := 0
+	for _, r := range text {
+		units += utf16.RuneLen(r)
 	}
-	return text
+	return units <= MaxLength
 }
 
-// withoutLast drops at least so many bytes from a text's end, and no part of a character.
-func withoutLast(text string, count int) string {
-	end := max(len(text)-count, 0)
-	for end > 0 && !utf8.RuneStart(text[end]) {
+// firstBytes returns at most so many bytes from a text's start, and no part of a character.
+func firstBytes(text string, count int) string {
+	end := min(max(count, 0), len(text))
+	for end > 0 && end < len(text) && !utf8.RuneStart(text[end]) {
 		end--
 	}
 	return text[:end]
-}
-
-// countCharacters counts the bytes that start a character, eight at a time. On a megabyte,
-// utf8.RuneCountInString would take longer than masking and writing the part that is kept.
-func countCharacters(text string) int {
-	const topBits = 0x8080808080808080
-	count := len(text)
-	for ; len(text) >= 32; text = text[32:] {
-		block := []byte(text[:32])
-		a, b := binary.LittleEndian.Uint64(block), binary.LittleEndian.Uint64(block[8:])
-		c, d := binary.LittleEndian.Uint64(block[16:]), binary.LittleEndian.Uint64(block[24:])
-		if (a|b|c|d)&topBits == 0 {
-			continue
-		}
-		for _, eight := range [...]uint64{a, b, c, d} {
-			count -= bits.OnesCount64(eight &^ (eight << 1) & topBits) // the bytes 10xxxxxx
-		}
-	}
-	for i := range len(text) {
-		if !utf8.RuneStart(text[i]) {
-			count--
-		}
-	}
-	return count
 }

@@ -32,17 +32,20 @@ func (x Exit) Cleared(text string) string { return x.pass(Classification{Kind: E
 
 // Value returns a warehouse.Value's Native form as it may leave the source, and whether
 // anything in it was masked. NULL is empty. A value that is longer than MaxLength is cut, and
-// ends in "… [+N]", where N counts the characters that were left out.
+// ends in "… [+N]", where N counts the bytes that were left out.
 func (x Exit) Value(c Classification, value any) (text string, masked bool) {
 	plain := plainText(value)
-	read := firstUnits(plain, MaxLength+lookahead) // no more can be shown, so no more is masked
+	read := plain
+	if !fits(plain) {
+		read = firstBytes(plain, MaxLength) // no more is shown, so no more is masked
+	}
 	_, isFlag := value.(bool)
 	text = x.pass(c, read, isFlag)
 	masked = text != read
 	if masked && c.Masked() {
 		return text, true
 	}
-	return cut(text, plain[len(read):]), masked
+	return cut(text, len(plain)-len(read)), masked
 }
 
 // Error returns an error whose text has passed the exit, and in which errors.Is and

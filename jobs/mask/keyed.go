@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/sluicebot/sluice/configs"
 )
 
 // keyedScanner finds the values of personal and secret keys. It does not parse JSON, because much
@@ -101,7 +103,7 @@ func (s *keyedScanner) closeObject() {
 // star masks a value. Of one with escapes nothing stays, since half an escape would break the text.
 func (s *keyedScanner) star(value span, kind Kind) {
 	text := s.text[value.start:value.end]
-	if kind == Ordinary || strings.TrimSpace(text) == "" {
+	if kind == Ordinary || strings.TrimSpace(text) == "" || text == configs.Redacted {
 		return
 	}
 	if strings.ContainsAny(text, `\%`) {
@@ -225,7 +227,7 @@ func (s *keyedScanner) isAssignment(l label, k *keyMeaning, separator int, value
 	if tight && s.text[separator] == '=' {
 		return true
 	}
-	if k.found.loose {
+	if k.found.loose || l.isTable { // "table 借款人: permission denied" holds no borrower
 		return false
 	}
 	firstWord := text[:blanks.next(text, 0)]

@@ -21,6 +21,7 @@ type label struct {
 	doubled bool // its quotation marks are
 	leads   bool // it starts a line or an item, and does not end a sentence
 	inQuery bool // it is a parameter of a URL
+	isTable bool // it follows the word "table"
 }
 
 // labelBefore reads the key that ends a text.
@@ -48,6 +49,7 @@ func labelBefore(text string) label {
 		text:    text[start:],
 		leads:   before == "" && whole || before != "" && strings.IndexByte("\n,;{(|'\"", before[len(before)-1]) >= 0,
 		inQuery: strings.HasSuffix(before, "?") || strings.HasSuffix(before, "&"),
+		isTable: before == "table" || strings.HasSuffix(before, " table"),
 	}
 }
 

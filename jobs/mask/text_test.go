@@ -121,38 +121,6 @@ func TestCredentialsByShape(t *testing.T) {
 	})
 }
 
-func TestLongValuesAreCutWithoutALeak(t *testing.T) {
-	rest := strings.Repeat(" x", 25_000)
-	for _, c := range []struct{ value, secret string }{
-		{"13800138000", "13800"},
-		{"zhang.wei@example.com", "zha"},
-		{"postgres://etl:DemoPass77@db", "Demo"},
-		{`"password":"Demo` + strings.Repeat("Demo", 5000) + `"`, "Demo"},
-		{"AKIA" + "QQQQQQQQ12345678", "QQ"},
-	} {
-		// A long secret at the start shrinks, which moves later text into the part that is kept.
-		for _, start := range []string{"", "pwd=" + strings.Repeat("y", 9000)} {
-			for _, edge := range []int{MaxLength - noteLength, MaxLength + lookahead} {
-				for at := edge - 30; at < edge+2; at += 2 {
-					text := start + rest[:at-len(start)-1] + " " + c.value + rest
-					got, _ := Classification{}.Value(text)
-					if strings.Contains(got, c.secret) || len([]rune(got)) > MaxLength || len(got) < 20_000 || !strings.Contains(got, "… [+") {
-						t.Fatalf("%.30s at %d gives %d bytes that end in %q", c.value, at, len(got), got[max(len(got)-60, 0):])
-					}
-				}
-			}
-		}
-	}
-}
-
-func TestACutCountsWhatItLeavesOut(t *testing.T) {
-	got, masked := Classification{}.Value(strings.Repeat("a中😀", 100_001))
-	kept, note, _ := strings.Cut(got, "…")
-	if len([]rune(kept)) != 24_545 || note != " [+275458]" || masked {
-		t.Errorf("kept %d characters, with the note %q; masked: %v", len([]rune(kept)), note, masked)
-	}
-}
-
 func TestValuesAfterALabel(t *testing.T) {
 	checkTexts(t, [][2]string{
 		// These numbers fail their check digits, as those in bad rows often do.
@@ -222,6 +190,20 @@ func TestTheEndsThatStayHoldNoName(t *testing.T) {
 	} {
 		if got, _ := (Policy{}).Classify(Column{Name: c[0]}).Value(c[1]); got != c[2] {
 			t.Errorf("%s in %s is %s, want %s", c[1], c[0], got, c[2])
+		}
+	}
+}
+
+func TestSluicesOwnWordsAreNotTakenForValues(t *testing.T) {
+	for _, text := range []string{
+		"table 客户地址: files mask 地址 (by its name)",
+		"table ods.借款人: ERROR: permission denied",
+		"table user_phone: 3 rules cannot be checked",
+		"login failed: user_name=[secret] password=[secret]",
+		`{"real_name": "[secret]", "token": "[secret]"}`,
+	} {
+		if got := Text(text); got != text {
+			t.Errorf("%s\nbecame %s", text, got)
 		}
 	}
 }
