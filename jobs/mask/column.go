@@ -14,9 +14,10 @@ import (
 type Column struct {
 	Name     string
 	Comment  string
-	Class    warehouse.Class // warehouse.Null if it is not known
-	Personal bool            // known to hold personal data whatever its name, as the target of `format: cn_id_card` is
-	Origin   origin.Origin   // what it is made from, if it is a column of a query or view
+	Class    warehouse.Class  // warehouse.Null if it is not known
+	Table    *warehouse.Table // the table or view that has it; nil if it is not known
+	Personal bool             // known to hold personal data whatever its name, as the target of `format: cn_id_card` is
+	Origin   origin.Origin    // what it is made from, if it is a column of a query or view
 }
 
 // Kind says how much of a column's values may be shown. From Contact on, a greater kind shows less.
@@ -44,13 +45,15 @@ const (
 	ByMaskList   // it is listed in `mask`
 	ByUnmaskList // it is listed in `unmask`
 	ByOrigin     // it is made from a masked column, or from columns that are not known
+	ByTable      // its name is personal in a table of this name, as `name` is in `customers`
+	ByNeighbour  // another column shows whose it is, as `ref_mobile` does for `ref_name`
 )
 
 // Classification is how a column is masked, and why. The zero value masks by shape only.
 type Classification struct {
 	Kind   Kind
 	Reason Reason
-	Source string // with ByOrigin, the masked column that it is made from
+	Source string // with ByOrigin, the masked column that it is made from; with ByNeighbour, that other column
 
 	mayBeCount bool // a numeric column named like `mobile`: a short number in it is no phone
 	ofPerson   bool // named like `customer_info`: the key `name` in its JSON is a person's
@@ -79,8 +82,8 @@ func (p Policy) Classify(c Column) Classification {
 	return found
 }
 
-// recognise reads a column's name and comment. Where both name something personal, the name
-// decides, unless the comment names a secret.
+// recognise reads a column's name and comment, and then its table. Where the first two both name
+// something personal, the name decides, unless the comment names a secret.
 func recognise(c Column) Classification {
 	named, described := readPhrase(c.Name), readComment(c.Comment)
 	inName, inComment := named.find(), findInComment(described)
@@ -90,6 +93,9 @@ func recognise(c Column) Classification {
 	if named.explainsAway(inComment) {
 		inComment = finding{}
 	}
+	if inComment.attribute == 0 && named.head().is(nameWord) && len(described) > 0 && described[0].head().is(role|editor) {
+		inComment = finding{attribute: personName} // sj_name, commented 上级主管
+	}
 	byName, byComment := inName.kind(c.Class), inComment.kind(c.Class)
 	switch {
 	case byComment > byName && (byName == Ordinary || byComment == Hidden):
@@ -98,6 +104,10 @@ func recognise(c Column) Classification {
 		return Classification{Kind: byName, Reason: ByName, mayBeCount: inName.attribute == phone && c.Class.IsNumber()}
 	case named.isReference(c.Class):
 		return Classification{Kind: Reference, Reason: ByName}
+	}
+	isOfThing := len(described) > 0 && described[0].isNameOfThing()
+	if byTable := recogniseByTable(c, named); byTable.Masked() && !isOfThing {
+		return byTable
 	}
 	return Classification{ofPerson: named.head().is(person | role)}
 }

@@ -10,7 +10,7 @@ import (
 const maxCommentBytes = 600
 
 var (
-	clauseEnd = regexp.MustCompile(`[,;:()\[\]{}|\n，。；：（）【】]|\.(?:\s|$)| - `)
+	clauseEnd = regexp.MustCompile(`[,;:()\[\]{}|\n，。；：（）【】或]|\.(?:\s|$)| - `)
 	// codeList matches two entries of a list such as "1-手机 2-邮箱" or "A = phone, B = fax".
 	codeList = regexp.MustCompile(`(?:(?:^|[\s,;:(，；：（、/])(?:\d{1,2}\s*[-=:：.、>]*|[A-Z]\s*[-=:：]>?)\s*\pL.*){2}`)
 	// phraseEnds are the English words after which a clause only adds detail.

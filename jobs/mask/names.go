@@ -46,6 +46,9 @@ func (p phrase) has(m meaning) bool {
 
 // asks reports the name of a flag or a count, such as has_email or 是否本人.
 func (p phrase) asks() bool {
+	if len(p) > 1 && (p[0].text == "use" || p[0].text == "no") && (p.has(person|role|personName) || p.head().is(nameWord)) {
+		return false // use_user_name
+	}
 	return len(p) > 1 && p[0].is(question) || slices.ContainsFunc(p, func(w word) bool { return w.text == "是否" })
 }
 
@@ -63,7 +66,8 @@ func (p phrase) find() finding {
 			switch {
 			case w.is(filler | numbering):
 			case found.attribute == birth && w.is(calendar):
-			case found.attribute == secret && !found.weak && (w.text == "code" || w.text == "key"):
+			case found.attribute == secret && !found.weak && hasWord("code key answer 答案", w.text):
+			case found.attribute == personName && !found.weak && w.is(nameWord): // 姓名/名称
 			case found.attribute == document && w.is(machine): // the address of its scan
 			case found.weak || w.is(about|key|calendar|nameWord|machine) || strings.HasSuffix(w.text, "s") && w.meaning == 0:
 				return finding{}
@@ -80,7 +84,7 @@ func (p phrase) find() finding {
 func (p phrase) attributeAt(i int) finding {
 	w, before, after := p[i], p[:i], p[i+1:]
 	owner := before.head()
-	ofPerson := owner.is(person|role) || i > 0 && p[i-1].is(person|role)
+	ofPerson := owner.is(person|role|doer) || i > 0 && p[i-1].is(person|role)
 	isLast := after.head() == word{}
 	beforeNumber := len(after) > 0 && after[0].is(numbering)
 	switch {
@@ -90,10 +94,10 @@ func (p phrase) attributeAt(i int) finding {
 		return finding{attribute: secret, weak: w.is(weakSecret), textual: strings.HasSuffix(w.text, "key")}
 	case w.is(phone | mail | document | personName | birth):
 		return finding{attribute: w.meaning & (phone | mail | document | personName | birth)}
-	case w.is(nameWord) && (ofPerson || isLast && (w.text == "xm" || w.text == "名字" && i == 0)):
+	case w.is(nameWord) && (ofPerson || isLast && (w.text == "xm" || w.text == "名字" && owner == word{})):
 		// xm is also the initials of 项目, a project, which other words follow.
 		return finding{attribute: personName}
-	case w.is(nameWord) && (owner.is(action) || owner.is(account|document) && !before.has(ledger)):
+	case w.is(nameWord) && (owner.is(action|editor) || owner.is(account|document) && !before.has(ledger)):
 		return finding{attribute: personName}
 	case w.is(nameWord) && owner.text == "act" && before.has(payment|person|role):
 		return finding{attribute: personName}
@@ -101,6 +105,10 @@ func (p phrase) attributeAt(i int) finding {
 		return finding{attribute: document, weak: !beforeNumber && !ofPerson && !owner.is(payment) && w.text != "账号"}
 	case beforeNumber && (w.is(numbered) || w.text == "identification" && (ofPerson || owner == word{})):
 		return finding{attribute: document}
+	case w.is(weakDocument) && isLast:
+		return finding{attribute: document, weak: true}
+	case w.text == "key" && i > 0 && p[i-1].is(keyed):
+		return finding{attribute: secret, textual: true}
 	case w.text == "号码" && (i == 0 || ofPerson):
 		return finding{attribute: phone}
 	case w.is(weakContact) && isLast && (ofPerson || owner.is(payment) && (w.text == "zh" || w.text == "card")):
@@ -158,6 +166,12 @@ func (p phrase) isReference(class warehouse.Class) bool {
 		last = p[len(p)-2]
 	}
 	return last.is(reference)
+}
+
+// isNameOfThing reports a phrase such as 银行名称.
+func (p phrase) isNameOfThing() bool {
+	owner, isName := p.ownerOfName()
+	return isName && owner.has(notPerson)
 }
 
 // isBareName reports a name of which nothing says whose it is.

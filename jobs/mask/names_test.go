@@ -26,6 +26,29 @@ func TestNamesGiveTheKind(t *testing.T) {
 	}
 }
 
+// None of these is in the vocabulary as it is written.
+func TestUnlistedSpellingsAreRead(t *testing.T) {
+	for want, names := range map[Kind]string{
+		Identity: `brrwr_nm grntr_nm bnfcry_nm addres1 adderss actorName inspector_name pharmacist_name mortgagee_name headman_name zhuguanren
+			yxcustname cbrxm slrmc tjr_name`,
+		Contact: `psprt_no eamil moblie_no telephoen sparetel umailbox xyidno cbrdh`,
+		Hidden:  `psswrd app_sectet passwrod ebirth pushtoken secure_key md5_key`,
+	} {
+		for name := range strings.FieldsSeq(names) {
+			if got := (Policy{}).Classify(Column{Name: name}); got.Kind != want {
+				t.Errorf("%s is %+v, want the kind %d", name, got, want)
+			}
+		}
+	}
+	const readable = `server_name folder_name supplier_name parameter_name fee_name list_name plant_name hotel motel placeholder
+		children human module model secrecy dress 转账号 商户转账号 tablename typename sort_key`
+	for name := range strings.FieldsSeq(readable) {
+		if got := (Policy{}).Classify(Column{Name: name}); got.Masked() {
+			t.Errorf("%s is masked: %+v", name, got)
+		}
+	}
+}
+
 func TestMeasuresAndDescriptionsStayReadable(t *testing.T) {
 	const names = `mobile_visits phone_calls email_bounces 手机销量 pass_rate pass_count is_pass audit_pass first_pass_yield boarding_pass
 		num_phones number_of_emails has_email email_opt_in phone_verified_at token_count input_tokens password_updated_at
@@ -50,6 +73,13 @@ func TestCommentsNameTheirColumns(t *testing.T) {
 		"开户证件号码":                                      Contact,
 		"借款人手机号加密后保存":                                 Contact,
 		"销售员（可以多个）":                                   Identity,
+		"现居住地址":                                       Identity,
+		"户籍地址":                                        Identity,
+		"姓名/名称":                                       Identity,
+		"身份证件号码":                                      Contact,
+		"身份证号或统一社会信用代码":                               Contact,
+		"中转账号":                                        Contact,
+		"公司网址":                                        Ordinary,
 		"商户名":                                         Ordinary,
 		"凭证号":                                         Ordinary,
 		"收款账号(加密存储)":                                  Contact,
@@ -103,6 +133,8 @@ func TestTypesAndValuesCount(t *testing.T) {
 		{Column{Name: "password_changed", Class: warehouse.Date}, "2027-01-02", "2027-01-02"},
 		{Column{Name: "birthday", Class: warehouse.Date}, "1990-03-07", "***"},
 		{Column{Name: "borrower_id", Class: warehouse.Text, Comment: "借款人"}, "B-17", "B-17"},
+		{Column{Name: "usename", Class: warehouse.Text, Comment: "使用人"}, "王小明", "王**"},
+		{Column{Name: "sj_name", Class: warehouse.Text, Comment: "上级主管"}, "王小明", "王**"},
 		{Column{Name: "card_id", Class: warehouse.Text, Comment: "身份证号"}, "E1234567", "E1****67"},
 		{Column{Name: "address", Class: warehouse.Text, Comment: "服务器地址"}, "db1:5432", "db1:5432"},
 		{Column{Name: "token", Class: warehouse.Text, Comment: "会话的唯一标识"}, "abcdef", "***"},

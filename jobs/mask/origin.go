@@ -20,7 +20,7 @@ func (p Policy) follow(c Column) Classification {
 	isOwn := func(source int) bool { return !o.Computed && strings.EqualFold(o.Sources[source].Name, c.Name) }
 	exempt := len(o.Sources) > 0
 	for i, source := range o.Sources {
-		made := p.Classify(Column{Name: source.Name, Comment: source.Comment, Class: source.Class})
+		made := p.Classify(Column{Name: source.Name, Comment: source.Comment, Class: source.Class, Table: source.Table})
 		exempt = exempt && made.Kind == Exempt
 		switch {
 		case i == 0 && isOwn(i):

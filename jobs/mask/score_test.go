@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	labelsPath = flag.String("labels", "testdata/labels.csv", "a CSV file of labelled columns for TestScore: label, name, class, comment")
+	labelsPath = flag.String("labels", "testdata/labels.csv", "a CSV file of labelled columns for TestScore: label, name, class, comment, source, table")
 	listErrors = flag.Bool("errors", false, "make TestScore list the columns that it gets wrong")
 )
 
@@ -26,7 +26,8 @@ type tally struct{ masked, all int }
 func (t tally) percent() float64 { return 100 * float64(t.masked) / float64(max(t.all, 1)) }
 
 // TestScore measures recognition on labelled columns. A label is "personal", "other" or
-// "unclear". Unclear columns are reported, but count for neither target.
+// "unclear". Unclear columns are reported, but count for neither target. A column without a label
+// is not scored, and only completes its table.
 func TestScore(t *testing.T) {
 	file, err := os.Open(*labelsPath)
 	if err != nil {
@@ -37,12 +38,35 @@ func TestScore(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	score(t, "by name alone", records[1:], func(record []string) Column { return Column{Name: record[1]} })
-	full := score(t, "with type and comment", records[1:], func(record []string) Column {
-		return Column{Name: record[1], Class: classesByName[record[2]], Comment: record[3]}
-	})
+	records = records[1:]
+	score(t, "by name alone", records, func(record []string) Column { return Column{Name: record[1]} })
+	score(t, "without comments", records, inTables(records, false))
+	full := score(t, "with comments", records, inTables(records, true))
 	if full["personal"].percent() < 95 || full["other"].percent() > 3 {
 		t.Error("at least 95% of the personal columns must be masked, and at most 3% of the others")
+	}
+}
+
+// inTables returns a function that describes a record's column as a catalog would.
+func inTables(records [][]string, withComments bool) func([]string) Column {
+	describe := func(record []string) warehouse.Column {
+		column := warehouse.Column{Name: record[1], Class: classesByName[record[2]]}
+		if withComments {
+			column.Comment = record[3]
+		}
+		return column
+	}
+	tables := map[[2]string]*warehouse.Table{}
+	for _, record := range records {
+		key := [2]string{record[4], record[5]}
+		if tables[key] == nil {
+			tables[key] = &warehouse.Table{SQL: record[5]}
+		}
+		tables[key].Columns = append(tables[key].Columns, describe(record))
+	}
+	return func(record []string) Column {
+		c := describe(record)
+		return Column{Name: c.Name, Class: c.Class, Comment: c.Comment, Table: tables[[2]string{record[4], record[5]}]}
 	}
 }
 
@@ -51,6 +75,9 @@ func score(t *testing.T, title string, records [][]string, describe func([]strin
 	wrong := map[string][]string{}
 	for _, record := range records {
 		label, column := record[0], describe(record)
+		if label == "" {
+			continue
+		}
 		masked := Policy{}.Classify(column).Masked()
 		count := tallies[label]
 		count.all++
@@ -59,7 +86,7 @@ func score(t *testing.T, title string, records [][]string, describe func([]strin
 		}
 		tallies[label] = count
 		if label != "unclear" && masked != (label == "personal") {
-			wrong[label] = append(wrong[label], strings.TrimSpace(column.Name+" "+column.Comment))
+			wrong[label] = append(wrong[label], strings.TrimSpace(record[5]+"."+column.Name+" "+column.Comment))
 		}
 	}
 	for _, label := range []string{"personal", "other", "unclear"} {

@@ -3,7 +3,7 @@ package mask
 import "strings"
 
 // meaning is what a word contributes to a column's name. A word can have several.
-type meaning uint32
+type meaning uint64
 
 const (
 	// Attributes that are personal or secret wherever they stand.
@@ -16,16 +16,20 @@ const (
 	secret
 
 	// Attributes that need another word beside them.
-	nameWord    // personal after a role: cust_nm
-	account     // personal unless it is a ledger's or a bare number
-	numbered    // personal before a number word: cert_no
-	weakSecret  // secret alone or after an owner: pass, db_pass, but not audit_pass
-	weakContact // personal after a role: khdh
-	weakAddress // personal after a role: khdz
+	nameWord     // personal after a role: cust_nm
+	account      // personal unless it is a ledger's or a bare number
+	numbered     // personal before a number word: cert_no
+	weakSecret   // secret alone or after an owner: pass, db_pass, but not audit_pass
+	weakContact  // personal after a role: khdh
+	weakAddress  // personal after a role: khdz
+	weakDocument // personal if it is text and ends the name: card_id, plate
+	keyed        // makes a key a secret one: sign_key
 
 	// Whose attribute it is.
 	person    // a role that, alone, names a column of people's names: payee
 	role      // a role that, alone, is as often a key or a code: customer
+	doer      // is not in the vocabulary, but ends like an occupation: inspector
+	thing     // has a name that is no person's: branch, folder
 	action    // stands for the one who does it, before a name: apply_name
 	payment   // makes an account a bank account
 	system    // has a password
@@ -41,7 +45,15 @@ const (
 	question  // opens the name of a flag or a count: is, number of, 是否
 	reference // order numbers and amounts
 	embedded  // distinct enough to be found inside an unknown word
+
+	// Words in the names of tables.
+	card        // a table of bank cards or identity documents
+	message     // a table of mail, text messages or calls
+	tableSuffix // says how a table is kept, and not what its rows are: hist, df
 )
+
+// notPerson has the meanings that rule out a person as the owner of a name.
+const notPerson = thing | machine | system | ledger | about | reference
 
 // vocabulary lists the words of each meaning: English, abbreviations, pinyin, pinyin initials
 // and simplified Chinese. A name is read as a sequence of these, so only parts are listed:
@@ -52,88 +64,136 @@ var vocabulary = []struct {
 	words   string
 }{
 	{phone | embedded, `phone telephone mobile msisdn whatsapp shouji dianhua lianxifangshi sjhm lxdh`},
-	{phone, `phones mobiles tel tele telno telphone cellphone cellular landline mob mbl mobl mobil phn telex fax facsimile handphone moblie moible mobie phoneno
-		sjh dhhm lxfs yddh gddh jtdh bgdh dwdh lxsj chuanzhen contactinfo contactway contactdetails
-		手机 电话 座机 固话 传真 联系方式 联络方式 通讯方式 主叫 被叫`},
+	{phone, `phones mobiles tel tele telno telphone cellphone cellular landline mob mbl mobl mobil phn telex fax facsimile handphone moblie
+		moible mobie phoneno sjh dhhm lxfs yddh gddh jtdh bgdh dwdh lxsj chuanzhen contactinfo contactway contactdetails qq cel celular telefon
+		telefono mobi mobno mphone tphone pager callerid viber zalo mdn sjhao zzdh lxhm zuoji guhua lianxihaoma handset mnumber
+		手机 电话 座机 固话 传真 联系方式 联络方式 通讯方式 主叫 被叫 小灵通 联络号码`},
 	{mail | embedded, `email youxiang wechat weixin`},
-	{mail, `emails emailid mailid mail mailbox eml youjian dzyx dzyj qq wxh wxid wechatid weixinid skype skypeid telegram msn icq bcc cclist emial
-		taobao wangwang alipayid upi upiid
-		邮箱 邮件 电邮 信箱 微信号`},
+	{mail, `emails emailid mailid mail mailbox eml youjian dzyx dzyj wxh wxid wechatid weixinid skype skypeid telegram msn icq bcc cclist emial
+		taobao wangwang alipayid upi upiid wechatno weixinhao wxno qqno lineid
+		邮箱 邮件 电邮 信箱 微信号 电子信箱 支付宝号`},
 	{document | embedded, `idcard passport bankcard creditcard debitcard shenfenzheng zhengjianhao huzhao yinhangka sfzh zjhm idnum
 		acctno acno cardno certno`},
 	{document, `idno idnbr idnumber idcode idcert identitycard identitycode nationalid citizenid personalid residentid governmentid govtid
 		passportid certid certcode taxid taxpayerid tin itin ssn sin nino nric hkid aadhaar aadhar cpf socialsecurity socialinsurance
-		nationalidentification personalidentification taxidentification taxpayeridentification iddoc iddocument identitydocument
-		driverlicense driverslicense drivinglicense driverlicence drivinglicence licenseplate numberplate pan iban bban
-		cnic ktp nik npwp bvn curp dni nif pesel voterid voteid sbkh alipaycode
-		sfz zjh zjbh gmsfhm hzhm yhk yhkh yhzh kahao cph cphm nsrsbh
-		身份证 身分证 身份号 证件号 证件编号 证件编码 证号 护照 驾驶证 驾照 身份号码 身份编号 军官证 通行证 居住证 社保号 社保卡 医保卡 社会保障号 税号 纳税人识别号 纳税识别号
-		银行卡 信用卡 借记卡 储蓄卡 工资卡 卡号 车牌 统一编号`},
+		nationalidentification personalidentification taxidentification taxpayeridentification iddoc iddocument identitydocument driverlicense
+		driverslicense drivinglicense driverlicence drivinglicence licenseplate numberplate pan iban bban cnic ktp nik npwp bvn curp dni nif pesel
+		voterid voteid sbkh alipaycode sfz zjh zjbh gmsfhm hzhm yhk yhkh yhzh kahao cph cphm nsrsbh nin nrc nrn cnp nie rut cedula iqama emiratesid
+		mykad cccd cmnd tfn ein fein uan sss philhealth pagibig gsis umid mrn militaryid alienid fiscalcode taxfile nationalinsurance identno
+		idcardno ccnum ccnumber clabe nuban sfzhm sfzjh jszh sbh sbzh gjjzh ybkh xykh jjkh shuihao chepai chepaihao jiashizheng shebaohao govid
+		vehiclereg vehicleregistration
+		身份证 身分证 身份号 证件号 证件编号 证件编码 证号 护照 驾驶证 驾照 身份号码 身份编号 军官证 通行证 居住证 社保号 社保卡 医保卡 社会保障号
+		税号 纳税人识别号 纳税识别号 银行卡 信用卡 借记卡 储蓄卡 工资卡 卡号 车牌 统一编号 号牌 牌照 行驶证 回乡证 台胞证 士兵证 社会保险号 医保号
+		存折号 贷记卡 身份证件 证件代码 车牌照 税务登记 税登记 身份标识号`},
 	{personName | embedded, `realname fullname firstname lastname surname nickname username xingming renmingcheng`},
-	{personName, `middlename givenname familyname truename maidenname forename legalname preferredname fname lname mname uname nick
-		firstnm lastnm middlenm fullnm realnm givennames loginname screenname nameoncard embossname embossedname byname weixinname wechatname huming nicheng zsxm yhm
-		姓名 中间名 姓氏 户名 昵称 微信名 曾用名 真名`},
+	{personName, `middlename givenname familyname truename maidenname forename legalname preferredname fname lname mname uname nick firstnm
+		lastnm middlenm fullnm realnm givennames loginname screenname nameoncard embossname embossedname byname weixinname wechatname huming nicheng
+		zsxm yhm secondname othernames lastnames firstnames forenames christianname nameinfull printedname signedname typedname namedinsured xingshi
+		namefirst namelast namemiddle middleinitial userlogin nicename
+		姓名 中间名 姓氏 户名 昵称 微信名 曾用名 真名 全名 实名信息 登录名 艺名 登陆名 开户名`},
 	{address | embedded, `address addr dizhi zhuzhi`},
-	{address, `addresses addres adress adresse adr lineone linetwo linethree addrs street residence domicile houseno housenumber zzdz jtzz jtdz txdz lxdz hjdz jzdz xxdz shdz czdz
-		地址 住址 住所 居住地 户籍地 户籍所在地 户口所在地 现居地 门牌 坐落`},
+	{address, `addresses addres adress adresse adr lineone linetwo linethree addrs street residence domicile houseno housenum housenumber zzdz
+		jtzz jtdz txdz lxdz hjdz jzdz xxdz shdz czdz streetname streetno streetnumber housename pobox doorno flatno apartmentno addline hkdz gzdz
+		dwdz yjdz zcdz sfzdz xzz menpai menpaihao juzhudi hujidi
+		地址 住址 住所 居住地 户籍地 户籍所在地 户口所在地 现居地 门牌 坐落 住地 常住地 现住 寓所 址`},
 	{birth | embedded, `birthday birthdate shengri chusheng`},
-	{birth, `birth brith brithday dob bday brth brthdy born dateofbirth csrq csny 生日 出生`},
+	{birth, `birth brith brithday dob bday brth brthdy born dateofbirth csrq csny birthdt birthyear yob csnyr birthplace
+		生日 出生 生辰 诞辰 出生地`},
 	{secret | embedded, `password passwd passphrase pwd`},
-	{secret, `passwords passcode upass upw passowrd pasword passord secert sercet pswd psw pword secret secrets credential credentials creds apikey accesskey accesskeyid secretid privatekey privkey
-		appkey authkey signkey signingkey sessionkey encryptionkey aeskey masterkey developerkey licensekey sesskey mapkey mchkey paykey
-		pin pinblock cvv cvc cvn otp totp jwt seedphrase authorization cookie cookies jsessionid phpsessid
-		smscode authcode verifycode verificationcode authorizationcode securitycode accesscode resetcode recoverycode recoverycodes backupcodes activationcode
-		keyhash loginhash resethash authhash resetkey activationkey securitykey serverkey hmackey signaturekey
-		securityanswer secretanswer trackdata mima dlmm jymm zfmm yzm miyao
-		助记词 密码 口令 密钥 秘钥 钥匙 私钥 令牌 验证码 安全码 密保答案 盐值 磁道`},
+	{secret, `passwords passcode upass upw passowrd pasword passord secert sercet pswd psw pword secret secrets credential credentials creds
+		apikey accesskey accesskeyid secretid privatekey privkey appkey authkey signkey signingkey sessionkey encryptionkey aeskey masterkey
+		developerkey licensekey sesskey mapkey mchkey paykey pin pinblock cvv cvc cvn otp totp jwt seedphrase authorization cookie cookies
+		jsessionid phpsessid smscode authcode verifycode verificationcode authorizationcode securitycode accesscode resetcode recoverycode
+		recoverycodes backupcodes activationcode keyhash loginhash resethash authhash resetkey activationkey securitykey serverkey hmackey
+		signaturekey securityanswer secretanswer trackdata mima dlmm jymm zfmm yzm miyao pswrd passw pasw pwrd mpin tpin captcha codehash mobilecode
+		emailcode vcode verifcode backupcode secretquestion securityquestion challengeanswer cxmm qkmm kouling yanzhengma siyao passanswer
+		passquestion
+		助记词 密码 口令 密钥 秘钥 钥匙 私钥 令牌 验证码 安全码 密保答案 盐值 磁道 密匙 秘匙 密保 凭据 盐 动态码 激活码 授权码 密保问题 安全问题
+		登录凭证`},
 	{secret | weakSecret, `token salt psalt`},
+	{keyed, `api app access auth sign signing secure security private priv secret encrypt encryption decrypt crypto cipher md aes des rsa hmac
+		mch merchant pay webhook recovery reset verify verification activation mfa totp google
+		签名 商户 应用 加密 接口`},
+	{weakDocument, `cardid plate
+		证件 微信 支付宝`},
 	{weakSecret, `pass pw mm cred`},
-	{weakContact, `dh sj yx zh zj cell card ph 微信`},
-	{weakAddress, `dz zz hm`},
+	{weakContact, `dh sj yx zh zj cell card ph wx
+		微信`},
+	{weakAddress, `dz zz hm add`},
 
-	{nameWord, `name names nm nme nam mc xm mingcheng mingzi 名称 名字 名 全称 简称`},
+	{nameWord, `name names nm nme nam mc xm mingcheng mingzi
+		名称 名字 名 全称 简称 称`},
 	{account | embedded, `acct`},
 	{account, `account acc accnt acnt zhanghao zhanghu 账号 账户`},
-	{numbered, `id identity ident bank ic cer cert crdt card cc license licence lic lice plate tax taxpayer contact ac act cell home policyholder
-		emergency office other to from caller callee calling called cellular nic social national insurance pension voter visa permit wallet
-		car vehicle dl zj zhengjian 证件 联系 卡 公积金 社保`},
+	{numbered, `id identity ident bank ic cer cert crdt card cc license licence lic lice plate tax taxpayer contact ac act cell home
+		policyholder emergency office other to from caller callee calling called cellular nic social national insurance pension voter visa permit
+		wallet car vehicle dl zj zhengjian medicare medicaid nhs ni passbook savings checking momo mpesa gcash ewallet mobilemoney accumulationfund
+		providentfund provident superannuation aadhar immigration citizenship certificate paper papers iden dialed dialled sms
+		证件 联系 卡 公积金 社保 医保 养老 存折`},
 	{numbering, `no nos num nbr nr nb number numbers hao haoma hm 号 号码`},
 
 	{person, `borrower coborrower guarantor cosigner coapplicant applicant debtor obligor mortgagor pledgor payee payer payor remitter drawee
-		beneficiary holder cardholder accountholder policyholder insured nominee spouse guardian nextofkin witness plaintiff defendant
-		cardowner ccowner accountowner father mother salesman salesperson pyr pye replyto payto deliverto soldto attn attention careof linker linkman trustee heir
-		consignee addressee sender signer signatory recipient receiver contact contacts person legalrep legalrepresentative corprepr
-		jkr gtjkr dbr bzr dyr czr skr fkr hkr ckr lxr shr sjr jjr sqr tbr bbr bbxr syr fzr jbr frdb fddbr
-		toubaoren beibaoren beibaoxianren shouyiren diyaren daikuanren huankuanren chujieren jingbanren dailiren
-		jiekuanren danbaoren baozhengren shoukuanren fukuanren lianxiren shouhuoren shoujianren shenqingren chikaren fuzeren faren peiou
-		人 员 人员 店长 法人代表 配偶 户主 车主 业主 房东 原告 被告 监护 父亲 母亲 客户经理 业务员 催收员 信贷员`},
+		beneficiary holder cardholder accountholder policyholder insured nominee spouse guardian nextofkin witness plaintiff defendant cardowner
+		ccowner accountowner father mother salesman salesperson pyr pye replyto payto deliverto soldto attn attention careof linker linkman trustee
+		heir consignee addressee sender signer signatory recipient receiver contact contacts person legalrep legalrepresentative corprepr jkr gtjkr
+		dbr bzr dyr czr skr fkr hkr ckr lxr shr sjr jjr sqr tbr bbr bbxr syr fzr jbr frdb fddbr toubaoren beibaoren beibaoxianren shouyiren diyaren
+		daikuanren huankuanren chujieren jingbanren dailiren jiekuanren danbaoren baozhengren shoukuanren fukuanren lianxiren shouhuoren shoujianren
+		shenqingren chikaren fuzeren faren peiou comaker coowner coholder cosignor jointholder annuitant assured lifeassured allottee mortgagee
+		pledgee grantor grantee settlor testator claimant proposer decedent caregiver carer householder homeowner shopowner carowner vehicleowner
+		houseowner propertyowner beneficialowner signatories poc keyman prover informant complainant zqr zwr khr kaihuren zhaiwuren zhaiquanren
+		chezhu legalman
+		人 员 人员 店长 法人代表 配偶 户主 车主 业主 房东 原告 被告 监护 父亲 母亲 客户经理 业务员 催收员 信贷员 法定代表 被保人 伤者 死者 机主 卡主
+		店主 货主 业务经理 客户代表`},
 	{role, `customer cust cst cus client clnt cif user usr member mbr buyer purchaser seller owner lender creditor investor shareholder lessee
-		employee emp empl staff worker manager mgr officer agent operator admin supervisor leader teller collector
-		author reviewer approver auditor creator referrer referee inviter candidate patient doctor student teacher
-		driver passenger guest visitor subscriber donor wife husband mate child dependent relative kin nok parents son daughter brother sister colleague friend emergency
-		emerg cosign consumer shopper renter landlord proprietor founder director chairman principal representative rep assistant
-		modifier updater createdby updatedby modifiedby personnel referer physician executor hr sponsor resident
-		proposer claimant depositor transferor transferee assignor surety endorser drawer attendee participant volunteer
-		promoter invitee introducer recommender recruiter interviewer trainer advisor adviser consultant counselor clerk cashier
-		courier nurse lawyer attorney notary appraiser assessor underwriter checker maker submitter requester reporter assignee
-		family individual indv party counterparty cpty man people rcvr rcv benef bene guar borr brwr
-		ship shipto billto shipping billing kh yh yg hy fr po kehu yonghu yuangong huiyuan
-		客户 用户 会员 员工 职工 买家 卖家 买方 卖方 患者 学生 学员 教师 老师 医生 司机 乘客 旅客 住户 访客 租客 顾客 储户 农户 亲属 家属 家长 子女 股东 经理 主管 管理员 柜员 者
-		对方 对手 对手方 收款方 付款方 借款方 担保方 甲方 乙方 本人 个人`},
-	{action, `to from delivery created updated modified borrow invite apply create update audit approve handle recommend lead operate urge`},
-	{payment, `bank pay payment repay repayment receipt receive recv collection settle settlement refund deposit debit payout withdraw
-		salary alipay paypal loan remit sk fk hk df jk dk js shoukuan fukuan huankuan yinhang 银行 收款 付款 还款 放款 扣款 打款 退款 结算 支付宝`},
-	{system, `login db database smtp ftp sftp ssh mysql redis proxy root app api auth access refresh session wifi trade old new prev previous temp tmp my dl jy zf`},
+		employee emp empl staff worker manager mgr officer agent operator admin supervisor leader teller collector author reviewer approver auditor
+		creator referrer referee inviter candidate patient doctor student teacher driver passenger guest visitor subscriber donor wife husband mate
+		child dependent relative kin nok parents son daughter brother sister colleague friend emergency emerg cosign consumer shopper renter
+		landlord proprietor founder director chairman principal representative rep assistant modifier updater createdby updatedby modifiedby
+		personnel referer physician executor hr sponsor resident proposer claimant depositor transferor transferee assignor surety endorser drawer
+		attendee participant volunteer promoter invitee introducer recommender recruiter interviewer trainer advisor adviser consultant counselor
+		clerk cashier courier nurse lawyer attorney notary appraiser assessor underwriter checker maker submitter requester reporter assignee family
+		individual indv party counterparty cpty man people rcvr rcv benef bene guar borr brwr ship shipto billto shipping billing kh yh yg hy fr po
+		kehu yonghu yuangong huiyuan actor anchor streamer lead prospect adjuster surveyor valuer producer solicitor remittee loanee loaner lessor
+		payor occupant inhabitant citizen taxpayer pensioner retiree intern apprentice trainee pupil alumni dependant sibling uncle aunt cousin
+		roommate neighbor neighbour guardian coworker boss ceo cfo president secretary mentor tutor coach traveler traveller player fan follower
+		respondent correspondent technician engineer specialist expert employees stf empe persn pers psn prsn indiv cstm custr cstmr applcnt insd
+		benf bnf bnfy nom gtr gurt xuesheng laoshi yisheng huanzhe bingren siji yezhu maijia zhuguan jingli caller callee executive opp opponent
+		banker
+		客户 用户 会员 员工 职工 买家 卖家 买方 卖方 患者 学生 学员 教师 老师 医生 司机 乘客 旅客 住户 访客 租客 顾客 储户 农户 亲属 家属 家长 子女
+		股东 经理 主管 管理员 柜员 者 对方 对手 对手方 收款方 付款方 借款方 担保方 甲方 乙方 本人 个人 购买方 购方 销方 承租方 出租方 出借方 受让方
+		转让方 投保方 受益方 丙方 主播 顾问 主任 总监 领导 助理 秘书 律师 护士 医师 技师 讲师 导师 教练 工程师 师傅 骑手 组长 队长 行长 董事 董事长
+		监事 朋友 同事 亲友 病患 考生 来宾 嘉宾 粉丝 玩家 作者 出资方`},
+	{thing, `company comp co corp corporation enterprise ent firm org organization organisation institution inst unit dept department division team
+		branch brn store shop mall outlet warehouse depot station site hotel restaurant hospital clinic school college university
+		merchant mch mer supplier vendor dealer distributor manufacturer retailer wholesaler reseller partner carrier shipper insurer reinsurer employer agency tenant
+		product prod goods item plan project program job post position task menu course table column col field tab doc document report event
+		folder filter header footer parameter trigger controller center cluster container layer paper chapter character counter register voucher offer
+		transfer power water weather quarter semester banner printer router scanner sensor monitor meter letter newsletter marker tracker wrapper
+		reminder rider adapter listener logger scheduler computer master cover ticker poster sticker tower locker calendar timer buffer
+		color floor door factor vector sector connector processor generator major flavor motor behavior
+		tree degree committee coffee plant variant constant grant checklist playlist pricelist median
+		business office tb pos svr srvr hdr attr mfr vndr ltr qtr cntr fltr
+		公司 企业 单位 机构 组织 部门 团队 网点 支行 门店 店铺 仓库 医院 学校 商户 商家 供应商 产品 商品 项目 岗位 职位 角色 菜单`},
+	{action, `to from delivery created updated modified borrow invite apply create update audit approve handle recommend lead operate urge
+		reference ref referral invest return take input complaint repair send receive recv rece cc check link sign reply visit review verify submit
+		confirm cancel follow accept assign assigned referred oper opt add edit modify use buy sell rent consign guarantee lend insure`},
+	{payment, `bank pay payment repay repayment receipt receive recv collection settle settlement refund deposit debit payout withdraw salary
+		alipay paypal loan remit sk fk hk df jk dk js shoukuan fukuan huankuan yinhang transfer ach wire disbursement disburse cash tx
+		银行 收款 付款 还款 放款 扣款 打款 退款 结算 支付宝 转账 提现 代扣 代付 汇款 转入 转出 入账 出账`},
+	{system, `login db database smtp ftp sftp ssh mysql redis proxy root app api auth access refresh session wifi trade old new prev previous
+		temp tmp my dl jy zf oauth`},
 	{machine, `ip ipv mac url uri link web website host server remote local peer proxy listen bind node gateway api service callback notify
-		redirect contract memory base executor broker registry image img pic picture photo avatar icon logo file video download upload annex attachment qrcode page html path
-		网络 测试 返回 素材 二维码 链接 网站 网页 页面 图片 图标 头像 照片 文件 附件 视频 音频 下载 接口 请求 回调 通知 跳转 访问 路由 服务 服务器 主机 网关 执行器 资源 存储 菜单 合约 物理`},
+		redirect contract memory base executor broker registry image img pic picture photo avatar icon logo file video download upload annex
+		attachment qrcode page html path oauth
+		网络 测试 返回 素材 二维码 链接 网站 网页 页面 图片 图标 头像 照片 文件 附件 视频 音频 下载 接口 请求 回调 通知 跳转 访问 路由 服务 服务器
+		主机 网关 执行器 资源 存储 菜单 合约 物理 网址`},
 	{ledger, `gl ledger chart coa expense income revenue liability asset sales cogs inventory receivable payable receivables discount adjustment purchase official service 科目 总账 公众`},
 	{editor, `创建人 创建者 更新人 更新者 修改人 修改者 操作人 操作者 操作人员 操作员 录入人 删除人 编辑人 维护人`},
 
-	{filler, `primary secondary main alt alternate other backup old new prev previous current cur orig original raw clean std normalized formatted
-		home work office business personal private mid middle full short shrt display legal real en eng english cn chn chinese zh py pinyin local
-		enc encrypt encrypted cipher ciphertext hash hashed digest md sha sm aes mask masked plain plaintext value val str string txt text
-		list line lines detail details info data json digits last first four prefix suffix part copy the a an s stores contains holds
+	{filler, `primary secondary main alt alternate other backup old new prev previous current cur orig original raw clean std normalized
+		formatted home work office business personal private mid middle full short shrt display legal real en eng english cn chn chinese zh py
+		pinyin local enc encrypt encrypted cipher ciphertext hash hashed digest md sha sm aes mask masked plain plaintext value val str string txt
+		text list line lines detail details info data json digits last first four prefix suffix part copy the a an s stores contains holds official
 		的 后 保存 存储 存放 必填 加密 密文 明文 脱敏 掩码 哈希 摘要 值 信息 列表 集合 详情 详细 全 中文 英文 拼音 后四位 前缀 真实`},
 	{about, `type typ tp kind category class level grade tier status stat sts state flag flg yn ind indicator mode method way source channel format
 		verified verify valid validated validity confirmed enabled allowed required visible bound changed updated modified created set used
@@ -156,9 +216,16 @@ var vocabulary = []struct {
 		ddh ddbh lsh dingdan liushui danhao amount amt price total sum balance revenue cents bytes count cnt qty quantity
 		单号 订单 流水号 交易号 发票号 批次号 序列号 条码 金额 余额 数量`},
 
+	{card, `card kyc identification`},
+	{message, `email mail sms mms message msg call notification outbox inbox mailer
+		邮件 短信 消息 通话`},
+	{tableSuffix, `base basic master mst mstr profile profiles ext extend extra log logs record records history hist his snapshot snap archive bak tmp temp stg dim
+		queue book table tbl tab view all inc incr delta daily df di da dd hf hi mf d f t v xx jbxx xxb 表 基本 基础 资料 档案 记录 历史`},
+
 	// Words that are listed only so that a shorter one is not found inside them.
 	{0, `microphone headphone headphones smartphone earphone saxophone automobile addressed addressable addressing compass bypass passed
-		passive accounting accountant 商户 凭证 行号 机器人 每人 成人 无人 人民币 人工 人气 人均 人事 人力 人脸 人群 签名 域名 排名 名单 名片 或者`},
+		passive accounting accountant motel hostel intel cartel pastel chattel stubborn basalt placeholder children siren human roman german
+		panic hyphen paren strt secrete motile 答案 转账 中转 周转 选址 凭证 行号 机器人 每人 成人 无人 人民币 人工 人气 人均 人事 人力 人脸 人群 签名 域名 排名 名单 名片 或者`},
 }
 
 // traditionalPairs holds each traditional character of the vocabulary before its simplified form.
@@ -166,12 +233,14 @@ var vocabulary = []struct {
 const traditionalPairs = `機机電电話话傳传聯联繫系係系絡络訊讯郵邮號号證证編编碼码護护駕驾駛驶軍军醫医會会稅税納纳識识別别銀银記记儲储資资車车統统
 戶户暱昵稱称現现門门鑰钥驗验鹽盐簡简賬账帳账帐账積积員员業业東东監监親亲經经務务貸贷職职買买賣卖學学師师屬属長长櫃柜對对擔担個个還还結结寶宝
 網网鏈链頁页圖图標标頭头視视頻频載载請请調调轉转訪访問问關关執执單单約约總总眾众創创錄录刪删輯辑維维脫脱詳详後后綴缀實实類类種种級级狀状態态
-誌志來来歸归運运營营區区國国數数額额費费價价佔占餘余銷销評评強强齡龄題题內内備备註注說说規规則则開开認认權权幣币質质選选舉举鍵键時时間间無无訂订發发條条`
+誌志來来歸归運运營营區区國国數数額额費费價价佔占餘余銷销評评強强齡龄題题內内備备註注說说規规則则開开認认權权幣币質质選选舉举鍵键時时間间無无訂订發发條条
+據据檔档歷历礎础顧顾險险療疗養养倉仓產产購购貨货團团隊队崗岗組组織织構构點点`
 
 var (
-	meanings   = map[string]meaning{}
-	embeddable []string
-	simplified = map[rune]rune{}
+	meanings      = map[string]meaning{}
+	withoutVowels = map[string]meaning{}
+	embeddable    []string
+	simplified    = map[rune]rune{}
 )
 
 func init() {
@@ -182,6 +251,14 @@ func init() {
 		}
 		if entry.meaning&embedded != 0 {
 			embeddable = append(embeddable, words...)
+		}
+	}
+	const abbreviated = phone | document | personName | address | birth | secret | person | role
+	for word, found := range meanings {
+		if found&abbreviated != 0 && isLetter(word[0]) {
+			for _, short := range abbreviations(word) {
+				withoutVowels[short] |= found
+			}
 		}
 	}
 	pairs := []rune(strings.ReplaceAll(traditionalPairs, "\n", ""))

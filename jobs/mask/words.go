@@ -125,6 +125,9 @@ func splitRunTogether(text string) []word {
 	if words := splitWhole(text); words != nil {
 		return words
 	}
+	if meant, found := respell(text); found {
+		return []word{meant}
+	}
 	for _, part := range embeddable {
 		before, after, found := strings.Cut(text, part)
 		if !found {
@@ -132,22 +135,31 @@ func splitRunTogether(text string) []word {
 		}
 		return slices.Concat(splitOrKeep(before), []word{{part, meanings[part]}}, splitOrKeep(after))
 	}
-	// A word without vowels is most likely pinyin initials, whose end says what it is: czkhxm.
-	if len(text) <= maxWordBytes && !strings.ContainsAny(text, "aeiou") {
-		for start := 1; start < len(text)-1; start++ {
-			if words := splitWhole(text[start:]); words != nil {
-				return slices.Concat([]word{{text: text[:start]}}, words)
-			}
+	// The end of a word says what it is: sparetel. One without vowels is most likely pinyin
+	// initials, in which even a short end does: czkhxm.
+	for start := 1; start < len(text)-1 && len(text) <= maxWordBytes; start++ {
+		if end := splitWhole(text[start:]); end != nil && (!hasVowel(text) || isDistinctEnd(end)) {
+			return slices.Concat([]word{guess(text[:start])}, end)
 		}
 	}
-	return []word{{text: text}}
+	return []word{guess(text)}
+}
+
+// isDistinctEnd reports known words that are unlikely to end an unknown one by chance.
+func isDistinctEnd(end []word) bool {
+	const shortest = 4
+	first := end[0]
+	if first.text == "tel" || first.text == "url" {
+		return true
+	}
+	return len(first.text) >= shortest && (first.is(phone|mail|document|birth|secret|nameWord) || len(end) > 1 && phrase(end).head().is(nameWord))
 }
 
 func splitOrKeep(text string) []word {
 	if words := splitWhole(text); words != nil || text == "" {
 		return words
 	}
-	return []word{{text: text}}
+	return []word{guess(text)}
 }
 
 // splitWhole returns the fewest known words that spell a text, or nil.

@@ -39,12 +39,16 @@ func (o Origin) Names() []string {
 
 // Merge returns the origin of a value that may come from any of these.
 func Merge(origins ...Origin) Origin {
-	type identity struct{ name, comment string }
+	type identity struct{ table, name, comment string }
 	var merged Origin
 	seen := map[identity]bool{}
 	for _, o := range origins {
 		for _, c := range o.Sources {
-			if id := (identity{c.Name, c.Comment}); !seen[id] {
+			id := identity{name: c.Name, comment: c.Comment}
+			if c.Table != nil {
+				id.table = c.Table.SQL
+			}
+			if !seen[id] {
 				seen[id] = true
 				merged.Sources = append(merged.Sources, c)
 			}

@@ -163,6 +163,7 @@ func (c *catalog) relation(name warehouse.Name, depth int) relation {
 	}
 	columns := make(relation, len(table.Columns))
 	for i, column := range table.Columns {
+		column.Table = &table
 		own := Origin{Sources: []warehouse.Column{column}, Unknown: unknown}
 		if origins[i].Counted {
 			own = Origin{}

@@ -61,6 +61,10 @@ func whyMasked(c mask.Classification) string {
 	switch c.Reason {
 	case mask.ByComment:
 		return "by its comment"
+	case mask.ByTable:
+		return "by its name and the table's"
+	case mask.ByNeighbour:
+		return "a name beside " + c.Source
 	case mask.ByRule:
 		return "by its `format` rule, in that rule's file"
 	case mask.ByMaskList:

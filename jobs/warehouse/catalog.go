@@ -32,6 +32,8 @@ type Column struct {
 	Collation  string // empty if the engine's default, or not known
 	Underlying string // the type that a domain is made from; empty for other types
 	Comment    string // what the catalog says that it holds; empty if nothing, or not read
+
+	Table *Table // the table or view that has it; set only in the sources of a traced origin
 }
 
 // BuiltInType is the column's type or, for a domain, the type that it is made from.

@@ -1,0 +1,130 @@
+package mask
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+// columnsByTable lists the names that are personal only in a table of a certain subject.
+var columnsByTable = []struct {
+	subject   meaning
+	attribute meaning
+	names     string
+}{
+	{person | role, personName, "first last middle given family alias aka login 姓"},
+	{person | role, secret, "answer"},
+	{person | role | address, address, "line house building apartment flat door road landmark"},
+	{address, address, "detail details full apt room"},
+	{person | role | card, document, "document"},
+	{document | phone | mail | account | card, document, "no num nbr number hm 号码"},
+	{message, mail, "to from cc target destination dest number"},
+}
+
+// recogniseByTable judges a column whose own name and comment do not say whose it is.
+func recogniseByTable(c Column, named phrase) Classification {
+	if c.Table == nil || len(named) == 0 || named.asks() {
+		return Classification{}
+	}
+	subject := subjectOfTable(c.Table)
+	byTable := finding{attribute: named.attributeIn(subject), weak: true}
+	if kind := byTable.kind(c.Class); kind != Ordinary {
+		return Classification{Kind: kind, Reason: ByTable}
+	}
+	owner, isName := named.ownerOfName()
+	isBare := len(owner) == 0
+	if !isName || owner.has(notPerson) || isBare && subject.is(thing) {
+		return Classification{}
+	}
+	if (finding{attribute: personName}).kind(c.Class) == Ordinary {
+		return Classification{}
+	}
+	for _, neighbour := range c.Table.Columns {
+		if showsPerson(neighbour, owner) {
+			return Classification{Kind: Identity, Reason: ByNeighbour, Source: neighbour.Name}
+		}
+	}
+	return Classification{}
+}
+
+// subjectOfTable returns the word that says what a table's rows are: cust in ods_cust_base_info_df.
+func subjectOfTable(table *warehouse.Table) word {
+	name, err := warehouse.ParseName(table.SQL)
+	if err != nil {
+		return word{}
+	}
+	words := readPhrase(name[len(name)-1])
+	for i, w := range slices.Backward(words) {
+		switch {
+		case w.is(filler | tableSuffix):
+		case w.is(role) && i > 0 && words[i-1].is(machine): // oauth_client
+			return word{}
+		case w.meaning == 0:
+			return singular(w)
+		default:
+			return w
+		}
+	}
+	return word{}
+}
+
+func singular(plural word) word {
+	for _, ending := range []string{"s", "es"} {
+		if found, known := lookUp(strings.TrimSuffix(plural.text, ending)); known {
+			return found
+		}
+	}
+	return plural
+}
+
+// attributeIn returns what the name of a column means in a table of this subject, or 0.
+func (p phrase) attributeIn(subject word) meaning {
+	if owner, isName := p.ownerOfName(); isName {
+		isUnowned := len(owner) == 0 || len(owner) == 1 && owner[0].mayBeInitials()
+		if isUnowned && subject.is(person|role|address) {
+			return personName
+		}
+		return 0
+	}
+	if slices.ContainsFunc(p[1:], func(w word) bool { return !w.is(filler|numbering) && len(w.text) > 1 }) {
+		return 0
+	}
+	for _, entry := range columnsByTable {
+		if subject.is(entry.subject) && hasWord(entry.names, p[0].text) {
+			return entry.attribute
+		}
+	}
+	return 0
+}
+
+// mayBeInitials reports a prefix such as those of sname and eec_name, which most often stands for the table.
+func (w word) mayBeInitials() bool { return w.meaning == 0 && len(w.text) <= 3 && isLetter(w.text[0]) }
+
+// ownerOfName reports whether a phrase is the name of something, and returns the words that say of what.
+func (p phrase) ownerOfName() (owner phrase, isName bool) {
+	owner = slices.DeleteFunc(slices.Clone(p), func(w word) bool { return w.is(filler|nameWord) && !w.is(thing) })
+	return owner, p.head().is(nameWord)
+}
+
+// showsPerson reports whether a column holds something of this owner's that suggests a person.
+// Shops and branches have phones too, so a name without an owner needs more than that.
+func showsPerson(c warehouse.Column, owner phrase) bool {
+	// Reading a name is what takes time in a wide table.
+	if len(owner) > 0 && !strings.Contains(strings.ToLower(c.Name), owner[0].text) {
+		return false
+	}
+	rest := slices.DeleteFunc(readPhrase(c.Name), func(w word) bool { return w.is(filler) })
+	if len(rest) <= len(owner) || !slices.Equal(rest[:len(owner)], owner) {
+		return false
+	}
+	rest = rest[len(owner):]
+	found := rest.find()
+	if found.weak || found.loose || found.kind(c.Class) == Ordinary {
+		return false
+	}
+	if len(owner) > 0 {
+		return found.attribute&(phone|mail|document|birth) != 0 && !rest.has(person|role)
+	}
+	return rest[0].is(birth|document) || hasWord("mobile cellphone shouji sjh sjhm 手机", rest[0].text)
+}
