@@ -41,7 +41,7 @@ func TestUnlistedSpellingsAreRead(t *testing.T) {
 		}
 	}
 	const readable = `server_name folder_name supplier_name parameter_name fee_name list_name plant_name hotel motel placeholder
-		children human module model secrecy dress 转账号 商户转账号 tablename typename sort_key`
+		children human module model secrecy dress 转账号 商户转账号 tablename typename sort_key order_line_id`
 	for name := range strings.FieldsSeq(readable) {
 		if got := (Policy{}).Classify(Column{Name: name}); got.Masked() {
 			t.Errorf("%s is masked: %+v", name, got)

@@ -70,7 +70,7 @@ var vocabulary = []struct {
 		手机 电话 座机 固话 传真 联系方式 联络方式 通讯方式 主叫 被叫 小灵通 联络号码`},
 	{mail | embedded, `email youxiang wechat weixin`},
 	{mail, `emails emailid mailid mail mailbox eml youjian dzyx dzyj wxh wxid wechatid weixinid skype skypeid telegram msn icq bcc cclist emial
-		taobao wangwang alipayid upi upiid wechatno weixinhao wxno qqno lineid
+		taobao wangwang alipayid upi upiid wechatno weixinhao wxno qqno
 		邮箱 邮件 电邮 信箱 微信号 电子信箱 支付宝号`},
 	{document | embedded, `idcard passport bankcard creditcard debitcard shenfenzheng zhengjianhao huzhao yinhangka sfzh zjhm idnum
 		acctno acno cardno certno`},
