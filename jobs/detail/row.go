@@ -30,12 +30,12 @@ func (s Spec) RowMasker(exit mask.Exit, columns []Column) RowMasker {
 }
 
 // Text returns one value of a row as it may leave the source.
-func (m RowMasker) Text(row []any, column int) string {
+func (m *RowMasker) Text(row []any, column int) string {
 	text, _ := m.masker(row, column).Text(row[column])
 	return text
 }
 
-func (m RowMasker) masker(row []any, column int) Masker {
+func (m *RowMasker) masker(row []any, column int) Masker {
 	masker := m.columns[column]
 	for _, at := range m.fieldColumns[column] {
 		if field, isText := row[at].(string); isText {

@@ -57,6 +57,22 @@ type opening struct {
 // openings are indexed by their first byte.
 var openings = indexOpenings()
 
+// secondBytes says which bytes follow each first byte in an opening. Most Chinese characters
+// share their first byte with one, so it takes two to rule out nearly every position.
+var secondBytes = indexSecondBytes()
+
+func indexSecondBytes() *[256]byteSet {
+	var index [256]byteSet
+	for first, sameStart := range openings {
+		for _, o := range sameStart {
+			for second := range index[first] {
+				index[first][second] = index[first][second] || len(o.text) == 1 || o.text[1] == byte(second)
+			}
+		}
+	}
+	return &index
+}
+
 func indexOpenings() *[256][]opening {
 	var index [256][]opening
 	add := func(detect detector, texts ...string) {
@@ -109,6 +125,9 @@ func maskCredentials(text string) string {
 }
 
 func credentialAt(text string, i int) span {
+	if i+1 == len(text) || !secondBytes[text[i]][text[i+1]] {
+		return span{}
+	}
 	for _, o := range openings[text[i]] {
 		if !strings.HasPrefix(text[i:], o.text) {
 			continue

@@ -61,7 +61,10 @@ func (k Kind) star(text string) string {
 // startsAsAddress reports a text that starts with a house number, a province or a city.
 func startsAsAddress(text string) bool {
 	const regionBytes = 12
-	return text != "" && isDigit(text[0]) || strings.ContainsAny(text[:min(len(text), regionBytes)], "省市区县")
+	if len(text) < regionBytes {
+		return text != "" && isDigit(text[0])
+	}
+	return isDigit(text[0]) || strings.ContainsAny(text[:regionBytes], "省市区县")
 }
 
 func isPhoneOrMail(text string) bool {
@@ -81,8 +84,11 @@ func isCount(text string) bool {
 // hasFraction reports an amount such as 13912345678.55. No phone or card has cents.
 func hasFraction(text string) bool {
 	const maxDigits = 2
-	_, fraction, _ := strings.Cut(text, ".")
-	cents := strings.TrimRight(fraction, "0")
+	point := digitsEnd(text, 1) // after the sign or the first digit
+	if point >= len(text) || text[point] != '.' {
+		return false
+	}
+	cents := strings.TrimRight(text[point+1:], "0")
 	return cents != "" && len(cents) <= maxDigits && isDecimal(text)
 }
 
