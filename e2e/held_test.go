@@ -123,6 +123,7 @@ func TestSwitchingApprovalOffDoesNotStartARunThatWaitsForIt(t *testing.T) {
 	p.Reload(pipelineConfig(strings.Replace(config, " approval: true,", "", 1)))
 	p.MustDo("resume load")
 	p.waits("load", "approve")
+	newVisitor(t, p.URL, p.Token()).get("/").want(t, 200, "Needs a person", "approve load")
 	p.At("2027-01-02T01:00:00Z").Await("load 2027-01-02", "passed")
 	p.MustDo("approve load")
 	p.Await("load 2027-01-01", "passed")

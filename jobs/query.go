@@ -24,6 +24,8 @@ type Query struct {
 	Job       string
 	From, To  time.Time // slots in [From, To)
 	States    []State
-	Undecided bool   // leave out those that were approved or rejected
-	After     *Brief // continue behind this one
+	Undecided bool // leave out those that were approved or rejected
+	// AsksToStart picks only the runs that wait for approval to start.
+	AsksToStart bool
+	After       *Brief // continue behind this one
 }

@@ -25,6 +25,7 @@ type class struct {
 	state        jobs.State
 	decided      bool
 	waitApproved bool
+	asksToStart  bool
 }
 
 // classes is stored by position: only ever append to it.
@@ -33,6 +34,7 @@ var classes = []class{
 	{state: jobs.NotPassed}, {state: jobs.Failed}, {state: jobs.Interrupted},
 	{state: jobs.NotPassed, decided: true}, {state: jobs.Failed, decided: true}, {state: jobs.Interrupted, decided: true},
 	{state: jobs.Passed, waitApproved: true},
+	{state: jobs.Waiting, asksToStart: true},
 }
 
 func appendSlot(key []byte, unix int64) []byte {
@@ -50,6 +52,7 @@ func index(tx *bolt.Tx, run jobs.Run) error {
 		state:        run.State,
 		decided:      run.State.Bad() && !run.Unresolved(),
 		waitApproved: run.State == jobs.Passed && run.Approved != nil,
+		asksToStart:  run.State == jobs.Waiting && run.Wait == jobs.ForApproval,
 	}))
 	value := append(runKey(run.Ref()), c)
 	return errors.Join(
@@ -115,7 +118,8 @@ func (s *Store) scan(tx *bolt.Tx, q jobs.Query, visit func(jobs.Brief) bool) {
 		to, toJob = q.After.Slot.Unix(), q.After.Job
 	}
 	picks := func(c class) bool {
-		return (q.States == nil || slices.Contains(q.States, c.state)) && (!q.Undecided || !c.decided)
+		inState := q.States == nil || slices.Contains(q.States, c.state)
+		return inState && (!q.Undecided || !c.decided) && (!q.AsksToStart || c.asksToStart)
 	}
 	brief := func(job string, slot, value []byte) jobs.Brief {
 		c := classes[value[len(value)-1]]

@@ -27,8 +27,8 @@ func (v *View) Needs(keep func(*jobs.Job) bool) (n Needs, err error) {
 	first := slices.DeleteFunc(slices.Clone(n.Unresolved), func(b jobs.Brief) bool { return !critical(b) })
 	n.Unresolved = append(first, slices.DeleteFunc(n.Unresolved, critical)...)
 
-	gated, err := v.Briefs(jobs.Query{States: []jobs.State{jobs.Waiting}}, maxRead, func(job *jobs.Job) bool { return job.Approval && visible(job) })
-	n.Approvals = slices.DeleteFunc(v.Read(gated), func(run jobs.Run) bool { return run.Wait != jobs.ForApproval })
+	asking, err := v.Briefs(jobs.Query{AsksToStart: true}, maxRead, visible)
+	n.Approvals = v.Read(asking)
 
 	late, lateErr := v.late(n.Unresolved, visible)
 	n.Late = late
