@@ -146,3 +146,19 @@ func TestTypesAndValuesCount(t *testing.T) {
 		}
 	}
 }
+
+func TestALendersOwnWords(t *testing.T) {
+	const personal = `还款卡 收款卡 绑定卡 短信码 zhhm dfhm dfmc clt_nm loanee cntpty_nm crd_no idt_no ph_no live_place bth_dt
+		紧急联系人一 第一联系人称呼 联系人姓名快照 客户姓名冗余字段 收件地址快照 持卡人姓名-脱敏前 单位电话分机 催收电话 银行卡`
+	const other = `电话时长 电话催收 电话销售 手机银行 邮件营销 信用卡逾期 信用卡产品 credit_card_product mobile_banking
+		phone_collection gl_acct_no 还款卡类型`
+	for words, want := range map[string]bool{personal: true, other: false} {
+		for text := range strings.FieldsSeq(words) {
+			for _, c := range []Column{{Name: text}, {Name: "c01", Comment: text}} {
+				if got := (Policy{}).Classify(c).Masked(); got != want {
+					t.Errorf("%+v: masked is %v", c, got)
+				}
+			}
+		}
+	}
+}

@@ -84,21 +84,21 @@ var vocabulary = []struct {
 		vehiclereg vehicleregistration
 		身份证 身分证 身份号 证件号 证件编号 证件编码 证号 护照 驾驶证 驾照 身份号码 身份编号 军官证 通行证 居住证 社保号 社保卡 医保卡 社会保障号
 		税号 纳税人识别号 纳税识别号 银行卡 信用卡 借记卡 储蓄卡 工资卡 卡号 车牌 统一编号 号牌 牌照 行驶证 回乡证 台胞证 士兵证 社会保险号 医保号
-		存折号 贷记卡 身份证件 证件代码 车牌照 税务登记 税登记 身份标识号`},
+		存折号 贷记卡 身份证件 证件代码 车牌照 税务登记 税登记 身份标识号 还款卡 收款卡 绑定卡`},
 	{personName | embedded, `realname fullname firstname lastname surname nickname username xingming renmingcheng`},
 	{personName, `middlename givenname familyname truename maidenname forename legalname preferredname fname lname mname uname nick firstnm
 		lastnm middlenm fullnm realnm givennames loginname screenname nameoncard embossname embossedname byname weixinname wechatname huming nicheng
 		zsxm yhm secondname othernames lastnames firstnames forenames christianname nameinfull printedname signedname typedname namedinsured xingshi
 		namefirst namelast namemiddle middleinitial userlogin nicename
-		姓名 中间名 姓氏 户名 昵称 微信名 曾用名 真名 全名 实名信息 登录名 艺名 登陆名 开户名`},
+		姓名 中间名 姓氏 户名 昵称 微信名 曾用名 真名 全名 实名信息 登录名 艺名 登陆名 开户名 zhhm dfhm dfmc`},
 	{address | embedded, `address addr dizhi zhuzhi`},
 	{address, `addresses addres adress adresse adr lineone linetwo linethree addrs street residence domicile houseno housenum housenumber zzdz
 		jtzz jtdz txdz lxdz hjdz jzdz xxdz shdz czdz streetname streetno streetnumber housename pobox doorno flatno apartmentno addline hkdz gzdz
 		dwdz yjdz zcdz sfzdz xzz menpai menpaihao juzhudi hujidi
-		地址 住址 住所 居住地 户籍地 户籍所在地 户口所在地 现居地 门牌 坐落 住地 常住地 现住 寓所 址`},
+		地址 住址 住所 居住地 户籍地 户籍所在地 户口所在地 现居地 门牌 坐落 住地 常住地 现住 寓所 址 liveplace`},
 	{birth | embedded, `birthday birthdate shengri chusheng`},
 	{birth, `birth brith brithday dob bday brth brthdy born dateofbirth csrq csny birthdt birthyear yob csnyr birthplace
-		生日 出生 生辰 诞辰 出生地`},
+		生日 出生 生辰 诞辰 出生地 bth`},
 	{secret | embedded, `password passwd passphrase pwd`},
 	{secret, `passwords passcode upass upw passowrd pasword passord secert sercet pswd psw pword secret secrets credential credentials creds
 		apikey accesskey accesskeyid secretid privatekey privkey appkey authkey signkey signingkey sessionkey encryptionkey aeskey masterkey
@@ -109,7 +109,7 @@ var vocabulary = []struct {
 		emailcode vcode verifcode backupcode secretquestion securityquestion challengeanswer cxmm qkmm kouling yanzhengma siyao passanswer
 		passquestion
 		助记词 密码 口令 密钥 秘钥 钥匙 私钥 令牌 验证码 安全码 密保答案 盐值 磁道 密匙 秘匙 密保 凭据 盐 动态码 激活码 授权码 密保问题 安全问题
-		登录凭证`},
+		登录凭证 短信码`},
 	{secret | weakSecret, `token salt psalt`},
 	{keyed, `api app access auth sign signing secure security private priv secret encrypt encryption decrypt crypto cipher md aes des rsa hmac
 		mch merchant pay webhook recovery reset verify verification activation mfa totp google
@@ -122,14 +122,14 @@ var vocabulary = []struct {
 	{weakAddress, `dz zz hm add`},
 
 	{nameWord, `name names nm nme nam mc xm mingcheng mingzi
-		名称 名字 名 全称 简称 称`},
+		名称 名字 名 全称 简称 称 称呼`},
 	{account | embedded, `acct`},
 	{account, `account acc accnt acnt zhanghao zhanghu 账号 账户`},
 	{numbered, `id identity ident bank ic cer cert crdt card cc license licence lic lice plate tax taxpayer contact ac act cell home
 		policyholder emergency office other to from caller callee calling called cellular nic social national insurance pension voter visa permit
 		wallet car vehicle dl zj zhengjian medicare medicaid nhs ni passbook savings checking momo mpesa gcash ewallet mobilemoney accumulationfund
 		providentfund provident superannuation aadhar immigration citizenship certificate paper papers iden dialed dialled sms
-		证件 联系 卡 公积金 社保 医保 养老 存折`},
+		证件 联系 卡 公积金 社保 医保 养老 存折 crd idt ph`},
 	{numbering, `no nos num nbr nr nb number numbers hao haoma hm 号 号码`},
 
 	{person, `borrower coborrower guarantor cosigner coapplicant applicant debtor obligor mortgagor pledgor payee payer payor remitter drawee
@@ -143,7 +143,7 @@ var vocabulary = []struct {
 		houseowner propertyowner beneficialowner signatories poc keyman prover informant complainant zqr zwr khr kaihuren zhaiwuren zhaiquanren
 		chezhu legalman
 		人 员 人员 店长 法人代表 配偶 户主 车主 业主 房东 原告 被告 监护 父亲 母亲 客户经理 业务员 催收员 信贷员 法定代表 被保人 伤者 死者 机主 卡主
-		店主 货主 业务经理 客户代表`},
+		店主 货主 业务经理 客户代表 loanee`},
 	{role, `customer cust cst cus client clnt cif user usr member mbr buyer purchaser seller owner lender creditor investor shareholder lessee
 		employee emp empl staff worker manager mgr officer agent operator admin supervisor leader teller collector author reviewer approver auditor
 		creator referrer referee inviter candidate patient doctor student teacher driver passenger guest visitor subscriber donor wife husband mate
@@ -162,7 +162,7 @@ var vocabulary = []struct {
 		客户 用户 会员 员工 职工 买家 卖家 买方 卖方 患者 学生 学员 教师 老师 医生 司机 乘客 旅客 住户 访客 租客 顾客 储户 农户 亲属 家属 家长 子女
 		股东 经理 主管 管理员 柜员 者 对方 对手 对手方 收款方 付款方 借款方 担保方 甲方 乙方 本人 个人 购买方 购方 销方 承租方 出租方 出借方 受让方
 		转让方 投保方 受益方 丙方 主播 顾问 主任 总监 领导 助理 秘书 律师 护士 医师 技师 讲师 导师 教练 工程师 师傅 骑手 组长 队长 行长 董事 董事长
-		监事 朋友 同事 亲友 病患 考生 来宾 嘉宾 粉丝 玩家 作者 出资方`},
+		监事 朋友 同事 亲友 病患 考生 来宾 嘉宾 粉丝 玩家 作者 出资方 clt cntpty`},
 	{thing, `company comp co corp corporation enterprise ent firm org organization organisation institution inst unit dept department division team
 		branch brn store shop mall outlet warehouse depot station site hotel restaurant hospital clinic school college university
 		merchant mch mer supplier vendor dealer distributor manufacturer retailer wholesaler reseller partner carrier shipper insurer reinsurer employer agency tenant
@@ -194,7 +194,8 @@ var vocabulary = []struct {
 		formatted home work office business personal private mid middle full short shrt display legal real en eng english cn chn chinese zh py
 		pinyin local enc encrypt encrypted cipher ciphertext hash hashed digest md sha sm aes mask masked plain plaintext value val str string txt
 		text list line lines detail details info data json digits last first four prefix suffix part copy the a an s stores contains holds official
-		的 后 保存 存储 存放 必填 加密 密文 明文 脱敏 掩码 哈希 摘要 值 信息 列表 集合 详情 详细 全 中文 英文 拼音 后四位 前缀 真实`},
+		的 后 保存 存储 存放 必填 加密 密文 明文 脱敏 掩码 哈希 摘要 值 信息 列表 集合 详情 详细 全 中文 英文 拼音 后四位 前缀 真实
+		snapshot 快照 冗余 字段 分机 脱敏前 一 二 三`},
 	{about, `type typ tp kind category class level grade tier status stat sts state flag flg yn ind indicator mode method way source channel format
 		verified verify valid validated validity confirmed enabled allowed required visible bound changed updated modified created set used
 		optin optout consent subscribed unsubscribed sent opened open click clicked bounce bounced delivered failed error result reason
@@ -207,7 +208,8 @@ var vocabulary = []struct {
 		leixing zhuangtai pinpai xinghao lx zt bz sl je ye
 		类型 类别 种类 分类 等级 级别 状态 标志 标记 方式 来源 渠道 格式 结果 原因 品牌 型号 版本 系统 归属地 运营商 省 省份 市 城市 区 区域 地区 国家
 		邮编 量 数 率 额 费 价 比 度 占比 比例 金额 余额 额度 次数 数量 总数 销量 评分 积分 长度 强度 年龄 性别 关系 有效期 期限 机关 标题 主题 内容 模板
-		备注 说明 描述 规则 开关 认证 验证 校验 权限 端 版 行 开户行 币种 收入 性质 用途 选项 枚举`},
+		备注 说明 描述 规则 开关 认证 验证 校验 权限 端 版 行 开户行 币种 收入 性质 用途 选项 枚举
+		product banking collection marketing 时长 催收 销售 营销 逾期 产品 银行`},
 	{key, `id ids uid uuid guid key sk fk pk code cd seq idx bh dm bm bianhao 编号 编码 代码 标识 主键 外键 序号`},
 	{calendar, `date dt day month year time tm ts timestamp datetime at on since until rq 日期 时间 日 年 月`},
 	{question, `is has have had if can need needs allow enable show hide use require no num whether numberof numof noof countof nb
@@ -225,7 +227,8 @@ var vocabulary = []struct {
 	// Words that are listed only so that a shorter one is not found inside them.
 	{0, `microphone headphone headphones smartphone earphone saxophone automobile addressed addressable addressing compass bypass passed
 		passive accounting accountant motel hostel intel cartel pastel chattel stubborn basalt placeholder children siren human roman german
-		panic hyphen paren strt secrete motile 答案 转账 中转 周转 选址 凭证 行号 机器人 每人 成人 无人 人民币 人工 人气 人均 人事 人力 人脸 人群 签名 域名 排名 名单 名片 或者`},
+		panic hyphen paren strt secrete motile 答案 转账 中转 周转 选址 凭证 行号 机器人 每人 成人 无人 人民币 人工 人气 人均 人事 人力 人脸 人群 签名 域名 排名 名单 名片 或者
+		glacctno`},
 }
 
 // traditionalPairs holds each traditional character of the vocabulary before its simplified form.
