@@ -1,6 +1,7 @@
 package configs
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"strings"
@@ -97,7 +98,7 @@ func TestLoadingStopsAfterVeryManyErrors(t *testing.T) {
 	loader := NewLoader(&Secrets{})
 	var numbers []int
 	loader.Parse("s.yaml", []byte(strings.Repeat("- x\n", 5000))).Decode(&numbers)
-	problems := loader.Err().(Problems)
+	problems, _ := errors.AsType[Problems](loader.Err())
 	if last := problems[len(problems)-1]; len(problems) != 1001 || !strings.Contains(last.Message, "stopped after 1000 errors") {
 		t.Errorf("got %d problems, the last %q", len(problems), last)
 	}

@@ -32,7 +32,7 @@ func startAudited(t *testing.T) *pipeline {
 
 func TestAReloadIsAuditedAndALoosenedRuleIsAnnounced(t *testing.T) {
 	p := startAudited(t)
-	says(t, p.Do("audit"), 200, "start", "3 jobs")
+	says(t, p.Do("audit"), 200, "start", "Jobs: 3")
 
 	p.Reload(audited("max: 100}, {unique: id}", "max: 5000}", "not_null: badge", "not_null: badge, weak: true", "can: [audit]", "can: [audit, approve]"))
 	says(t, p.Do("audit loans"), 200, "reload", "max changed from 100 to 5000", "id is unique", "removed")

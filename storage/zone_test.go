@@ -58,7 +58,9 @@ func TestTheZoneThatARefusalNamesIsAccepted(t *testing.T) {
 
 func TestZonesThatDifferOnlyInSummerAreToldApart(t *testing.T) {
 	s := openIn(t, t.TempDir())
-	refusalIn(t, s, zoneNamed(t, "Europe/London"))
+	if refusal := refusalIn(t, s, zoneNamed(t, "Europe/London")); refusal != nil {
+		t.Fatal(refusal)
+	}
 	commit(t, s, passedAt(1, zoneTestSlot), passedAt(2, zoneTestSlot.AddDate(0, -6, 0)), passedAt(3, zoneTestSlot.AddDate(-1, 0, 0)))
 	if refusal := refusalIn(t, s, time.UTC); refusal == nil || refusal.Stored != "Europe/London" {
 		t.Errorf("got %v", refusal)
@@ -92,7 +94,9 @@ func zoneByRule(t *testing.T) *time.Location {
 
 func TestAZoneGivenByARuleIsReadAcrossALeapYear(t *testing.T) {
 	s := openIn(t, t.TempDir())
-	refusalIn(t, s, zoneByRule(t))
+	if refusal := refusalIn(t, s, zoneByRule(t)); refusal != nil {
+		t.Fatal(refusal)
+	}
 	commit(t, s, passedAt(1, zoneTestSlot), passedAt(2, zoneTestSlot.AddDate(-3, 0, 0)))
 	for _, zone := range []*time.Location{zoneByRule(t), zoneNamed(t, "America/New_York"), zoneByRule(t)} {
 		if refusal := refusalIn(t, s, zone); refusal != nil {

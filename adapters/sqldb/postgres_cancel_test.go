@@ -34,7 +34,7 @@ func TestACancelRequestWaitsForTheServerToHangUp(t *testing.T) {
 	s.engine.(*postgres).config.DialFunc = func(dialing context.Context, network, address string) (net.Conn, error) {
 		conn, err := new(net.Dialer).DialContext(dialing, network, address)
 		if err == nil && ctx.Err() != nil {
-			return lateAnswer{conn, outcome}, nil
+			conn = lateAnswer{conn, outcome}
 		}
 		return conn, err
 	}

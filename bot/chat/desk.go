@@ -76,8 +76,8 @@ func (d *Desk) Go(work func(context.Context) error) {
 	}()
 }
 
-// Recover, when deferred, keeps a panic in the reading of a command or the wording of its
-// answer from ending the service.
+// Recover keeps a panic in the reading of a command or the wording of its answer from
+// ending the service. It must be deferred.
 func (d *Desk) Recover() {
 	if cause := recover(); cause != nil {
 		d.env.Log.Error("an answer panicked", "panic", cause, "stack", string(debug.Stack()))

@@ -44,9 +44,9 @@ func loosensRule(e edit, pair rulePair) bool {
 	case "allow", "tolerance":
 		return !atMost(first(e.after, "0"), first(e.before, "0"))
 	case "max", "max_age", "change.max":
-		return e.wasSet && !(e.isSet && atMost(first(e.after, ""), first(e.before, "")))
+		return e.wasSet && !atMost(first(e.after, ""), first(e.before, ""))
 	case "min":
-		return e.wasSet && !(e.isSet && atMost(first(e.before, ""), first(e.after, "")))
+		return e.wasSet && !atMost(first(e.before, ""), first(e.after, ""))
 	case "where", KeyTableWhere, "to.where", "with.where", "with.metric", KeyTarget, KeyTable:
 		widened := !e.isSet && (e.key == "where" || e.key == KeyTableWhere)
 		reordered := e.key == KeyTarget && pair.after.Kind == "unique" && slices.Equal(keyColumns(e.before), keyColumns(e.after))

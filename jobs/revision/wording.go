@@ -148,7 +148,7 @@ type totals struct{ jobs, added, changed, removed, others int }
 func (t totals) text(firstRecord bool) jobs.Text {
 	switch {
 	case firstRecord:
-		return jobs.Textf("The config was recorded, with %d jobs.", "已记录配置，共 %d 个任务。", t.jobs)
+		return jobs.Textf("The config was recorded. Jobs: %d.", "已记录配置，共 %d 个任务。", t.jobs)
 	case t.added+t.changed+t.removed+t.others == 0:
 		return jobs.Textf("Nothing changed in the config.", "配置没有变化。")
 	}
