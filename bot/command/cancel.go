@@ -75,15 +75,18 @@ func (c *call) namedBackfill() (jobs.Backfill, *jobs.Job, bool) {
 	}
 	id, _ := strconv.ParseUint(strings.TrimLeft(c.arg(0), "Bb"), 10, 64)
 	b, found := c.Flow.Backfill(jobs.BackfillID(id))
-	job := c.Graph.Job(b.Job)
-	return b, job, found && job != nil && c.Sees(job)
+	if !found {
+		return b, nil, false
+	}
+	job := c.Flow.JobOrRemoved(b.Job)
+	return b, job, c.Sees(job)
 }
 
 // cancelBackfill is for whoever may cancel or backfill every job that it would stop.
 func (c *call) cancelBackfill(b jobs.Backfill, job *jobs.Job) error {
 	reached := []*jobs.Job{job}
 	for _, run := range c.state.Unfinished(b) {
-		reached = append(reached, cmp.Or(c.Graph.Job(run.Job), job))
+		reached = append(reached, c.Flow.Subject(run).Job)
 	}
 	for _, other := range reached {
 		switch c.about(other); {

@@ -80,9 +80,10 @@ func (c *call) offerRemedy(o view.Overview, project string) {
 		count += "+"
 	}
 	m.Tone, m.Lead = chat.Bad, append(m.Lead, c.say("Needing a person: %s", "待处理：%s", count))
-	if len(o.Unresolved) == 1 {
-		for _, run := range c.Read(o.Unresolved) {
-			m.Buttons = report.Buttons(c.Graph.Job(run.Job), run, c.language)
+	// The runs of removed jobs come last, and cannot be rerun.
+	if len(o.Unresolved) == 1 || c.Graph.Job(o.Unresolved[0].Job) == nil {
+		for _, run := range c.Read(o.Unresolved[:1]) {
+			m.Buttons = report.Buttons(c.Flow.Subject(run).Job, run, c.language)
 		}
 		return
 	}

@@ -34,8 +34,8 @@ func status(c *call) error {
 	if b, _, ok := c.namedBackfill(); ok {
 		visible := func(id jobs.RunID) (jobs.Run, bool) { return c.Run(jobs.Ref{ID: id}) }
 		c.reply.Message, _ = report.Backfill(b, visible, func(name string) (*jobs.Job, bool) {
-			job := c.Graph.Job(name)
-			return job, job != nil && c.Sees(job)
+			job := c.Flow.JobOrRemoved(name)
+			return job, c.Sees(job)
 		}, c.language)
 		return nil
 	}

@@ -116,6 +116,11 @@ func Late(e jobs.Event, cases []Case, root Root, l jobs.Language) chat.Message {
 		m.Tone, m.Buttons = chat.Good, nil
 		return m
 	}
+	if e.Kind == jobs.EventHeld && root.Run != nil && root.Run.Released() {
+		m.Lead = append(m.Lead, l.Sprintf("%s has been released since. `why %s` shows what it still waits for.",
+			"%s 此后已放行。输入 why %s 查看它还在等待什么。", Title(root.Job.Name, root.Slot, l), e.Job))
+		return m
+	}
 	m.Lead = append(m.Lead, blocking(root, len(cases) == 1 && root.Blocker.Run.ID == e.Run.ID, l))
 	if root.Job != nil && root.Job.Removed {
 		m.Lead = append(m.Lead, RemovedBlocker(root.Job.Name).In(l))

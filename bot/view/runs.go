@@ -107,6 +107,7 @@ func (v *View) Overview(project string, from, to time.Time, carryOver bool) (Ove
 	q.States = OpenStates
 	o.Open, errs[1] = v.open(q, project, keep)
 	slices.SortStableFunc(o.Open, func(a, b jobs.Brief) int { return cmp.Compare(a.State, b.State) }) // running first
+	o.Unresolved = append(o.Unresolved, v.removedBlockers(o.Open, keep)...)
 
 	listed := make(map[*jobs.Job]bool, len(v.Graph.Jobs()))
 	for _, b := range slices.Concat(o.Unresolved, o.Open) {
@@ -126,6 +127,35 @@ func (v *View) Overview(project string, from, to time.Time, carryOver bool) (Ove
 		}
 	}
 	return o, cmp.Or(errs[:]...)
+}
+
+// removedBlockers returns the undecided runs of removed jobs that hold these runs. The
+// other runs of a removed job need nobody.
+func (v *View) removedBlockers(open []jobs.Brief, keep func(*jobs.Job) bool) []jobs.Brief {
+	var edited []jobs.Brief
+	hasFormer := map[string]bool{}
+	for _, b := range open {
+		if _, known := hasFormer[b.Job]; !known {
+			hasFormer[b.Job] = len(v.Flow.Mark(b.Job).Former) > 0
+		}
+		if hasFormer[b.Job] && b.State == jobs.Waiting && len(edited) < maxRead {
+			edited = append(edited, b)
+		}
+	}
+	var blockers []jobs.Brief
+	listed := map[jobs.RunID]bool{}
+	for _, run := range v.Read(edited) {
+		if run.Wait != jobs.ForUpstream {
+			continue
+		}
+		for _, up := range v.Flow.Unmet(v.Flow.Subject(run)) {
+			if up.Job.Removed && up.Run != nil && up.Run.Unresolved() && !listed[up.Run.ID] && keep(v.Flow.Subject(*up.Run).Job) {
+				listed[up.Run.ID] = true
+				blockers = append(blockers, jobs.Brief{Ref: up.Run.Ref(), Job: up.Run.Job, Slot: up.Run.Slot, State: up.Run.State})
+			}
+		}
+	}
+	return blockers
 }
 
 // open is Briefs together with the runs that go on though their job has left the config.
