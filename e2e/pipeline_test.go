@@ -53,12 +53,12 @@ jobs:
 	p.Await("balance 2027-01-02", "passed")
 }
 
-func TestAnUpstreamSlotOfTodayFromBeforeTheConfigBlocks(t *testing.T) {
+func TestAnUpstreamSlotOfTodayFromBeforeTheConfigBlocksARunThatIsAskedFor(t *testing.T) {
 	p := startPipeline(t, "2027-01-01T10:00:00Z", `
 jobs:
   early: {schedule: "0 1 * * *", LOAD}
   late:  {schedule: "0 12 * * *", after: [early], LOAD}`)
-	p.At("2027-01-01T12:00:00Z")
+	p.MustDo("run late")
 	p.waits("late", "early of 2027-01-01")
 	button := says(t, p.Do("why late"), 200, "early", "no run").Button("Run it")
 	p.MustDo(button)

@@ -23,6 +23,7 @@ type Mark struct {
 	After    []Upstream
 
 	Former      []FormerUpstream
+	OldName     string    // the removed job that this one seems to be under a new name
 	Left        time.Time // when it was removed; zero while it is in the config
 	Replaced    bool      // a job like it was added while it was away, and may have done its work
 	Interrupted []Ref     // the attempts that were waiting to start when it was removed

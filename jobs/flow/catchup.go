@@ -126,8 +126,7 @@ func (s *State) openBacklog(b backlog, stored int, why outage) {
 			l.DueAt = s.now.Add(time.Minute)
 		}
 		if age >= b.run {
-			l.Missed, l.DueAt = true, time.Time{}
-			s.end(l, jobs.Interrupted, why.reason)
+			s.endAsMissed(l, why)
 			missed.Slot, missed.Until = earliest(missed.Slot, slot.Time), slot.Time
 			missed.Count++
 		}
@@ -135,6 +134,12 @@ func (s *State) openBacklog(b backlog, stored int, why outage) {
 	if missed.Count > 0 {
 		s.Emit(missed)
 	}
+}
+
+func (s *State) endAsMissed(l *live, why outage) {
+	l.Missed = true
+	l.DueAt = time.Time{}
+	s.end(l, jobs.Interrupted, why.reason)
 }
 
 // stillOwed reports whether a slot that has a run starts all the same if its time comes:

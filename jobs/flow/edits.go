@@ -49,6 +49,7 @@ func (s *State) configure(g *graph.Graph) {
 		e.describe(s.lanes[job.Name], job)
 	}
 	e.passPausesOn()
+	e.carryOver()
 	e.restoreReturned()
 	e.revisitRuns()
 }
@@ -85,7 +86,10 @@ func (e *edit) describe(la *lane, job *jobs.Job) {
 		mark.After[i] = jobs.Upstream{Dependency: dep, Schedule: e.Mark(dep.Job).Schedule, Cadence: e.Graph.Job(dep.Job).Cadence()}
 	}
 	mark.Former = e.formerUpstreams(old, job, mark.After)
-	same := old.Kind == mark.Kind && old.Project == mark.Project && old.Severity == mark.Severity &&
+	if e.Graph.Job(mark.OldName) != nil {
+		mark.OldName = "" // the two are different jobs after all
+	}
+	same := old.OldName == mark.OldName && old.Kind == mark.Kind && old.Project == mark.Project && old.Severity == mark.Severity &&
 		slices.Equal(old.Notify, mark.Notify) && slices.Equal(old.After, mark.After) && slices.Equal(old.Former, mark.Former)
 	if !same {
 		e.marked[la] = true
@@ -192,10 +196,17 @@ func (e *edit) revisitRuns() {
 
 // interruptRemoved ends an attempt that cannot start because its job has left the config.
 func (s *State) interruptRemoved(l *live) {
+	s.noteInterrupted(l)
+	s.conclude(l, jobs.Interrupted, jobs.Textf(
+		"the job was removed from the config; if it was renamed, run this date under its new name",
+		"该任务已从配置中移除；如果只是改了名，请用新名称运行该日期"))
+}
+
+// noteInterrupted lets an attempt of a removed job wait again if the job comes back.
+func (s *State) noteInterrupted(l *live) {
 	l.Missed = !l.Ran
 	if la := l.lane; l.Backfill == 0 && la.mark.Job != "" {
 		la.mark.Interrupted = append(la.mark.Interrupted, l.Ref())
 		s.marked[la] = true
 	}
-	s.conclude(l, jobs.Interrupted, leftConfig)
 }

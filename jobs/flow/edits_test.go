@@ -209,7 +209,22 @@ func (s *simulation) checkNotReleasedByAnEdit(run jobs.Run) {
 	delete(s.asked, run.ID)
 }
 
+// releasedUnderNewName reports whether a slot that its job never started was released under that job's next name.
+func (s *simulation) releasedUnderNewName(up upstreamSlot, below jobs.Run) bool {
+	if run, found, _ := s.store.Run(up.run); found && (run.Ran || !run.Started.IsZero() || run.Rejected != nil) {
+		return false
+	}
+	return slices.ContainsFunc(s.state.Graph.Job(below.Job).After, func(dep jobs.Dependency) bool {
+		mark, _, _ := s.store.Mark(dep.Job)
+		runs, _ := s.store.Between(dep.Job, day(up.slot), day(up.slot).AddDate(0, 0, 1))
+		return mark.OldName == up.job && slices.ContainsFunc(runs, jobs.Run.Released)
+	})
+}
+
 func (s *simulation) wasReleased(up upstreamSlot, below jobs.Run) bool {
+	if s.releasedUnderNewName(up, below) {
+		return true
+	}
 	if up.run != 0 {
 		run, _, _ := s.store.Run(up.run)
 		if run.Released() {
@@ -221,6 +236,9 @@ func (s *simulation) wasReleased(up upstreamSlot, below jobs.Run) bool {
 	}
 	// The slot had no run of its own. Whichever run of that day answers for it must be released.
 	runs, _ := s.store.Between(up.job, day(up.slot), day(up.slot).AddDate(0, 0, 1))
+	if mark, _, _ := s.store.Mark(up.job); len(runs) == 0 {
+		runs, _ = s.store.Between(mark.OldName, day(up.slot), day(up.slot).AddDate(0, 0, 1))
+	}
 	return below.IgnoreUpstream || slices.ContainsFunc(runs, jobs.Run.Released)
 }
 

@@ -116,8 +116,10 @@ func (v holdReader) earlierUnmet(t Target, current []Target) []Target {
 	var unmet []Target
 	for _, hold := range holds {
 		for _, up := range v.read(hold) {
+			up = v.underNewName(up, t.Job)
+			released := up.Run != nil && up.Run.Released()
 			ignored := up.Run == nil && ignoreMissing && v.absent(up)
-			if !ignored && !listed[exactKey(up)] {
+			if !released && !ignored && !listed[exactKey(up)] {
 				listed[exactKey(up)] = true
 				unmet = append(unmet, up)
 			}

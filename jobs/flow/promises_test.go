@@ -109,6 +109,12 @@ func (s *simulation) released(up *jobs.Job, slot time.Time, below jobs.Run) (job
 	if run, found, _ := s.store.Last(up.Name, from, to); found {
 		return run.ID, run.Released()
 	}
+	if old, found, _ := s.store.Last(mark.OldName, from, to); found && old.Released() && up.Kind.Traits().Effects && slot.Before(mark.Next) {
+		waiting, _, _ := s.store.Mark(below.Job)
+		if slices.ContainsFunc(waiting.Former, func(f jobs.FormerUpstream) bool { return f.Job == old.Job }) {
+			return 0, true
+		}
+	}
 	return 0, slot.Before(mark.Since) && slot.Before(day(below.Slot)) || below.IgnoreUpstream && slot.Before(mark.Next)
 }
 

@@ -2,10 +2,12 @@ package flow
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/graph"
+	"github.com/sluicebot/sluice/jobs/schedule"
 )
 
 // JobOrRemoved returns the job of this name. For one that has left the config it returns
@@ -33,4 +35,22 @@ func (v *View) Subject(run jobs.Run) Target {
 		job.Project = run.Project
 	}
 	return Target{graph.Slot{Job: job, Time: run.Slot}, &run}
+}
+
+// holdsOf returns the holds that the config gives a run's slot. For a removed job they come
+// from the schedule and `after` that it had last.
+func (v *View) holdsOf(run jobs.Run) []jobs.Hold {
+	slot := v.Subject(run).Slot
+	if !slot.Job.Removed {
+		return slices.Concat(v.currentHolds(slot), v.formerHolds(slot))
+	}
+	mark := v.Mark(run.Job)
+	if cron, _, ok := schedule.ParseIdentity(mark.Schedule, v.Graph.Zone); ok {
+		slot.Job.Schedule = cron
+	}
+	holds := v.formerHolds(slot)
+	for _, up := range mark.After {
+		holds = append(holds, slot.Covers(up.Dependency, up.Cadence))
+	}
+	return holds
 }

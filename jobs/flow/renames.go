@@ -10,7 +10,7 @@ import (
 )
 
 // A config does not say that a job was renamed: one name goes and another comes. What is
-// guessed from that may hold work back, and never releases any.
+// guessed from that never starts a side effect, and never sets a verdict aside.
 
 // renameLookback bounds the search for the unreleased runs of a job that may have been renamed.
 const renameLookback = 62 * 24 * time.Hour
@@ -51,6 +51,8 @@ type renames struct {
 	sole map[string]jobs.Mark
 	// pooled has the upstream jobs, present and former, of all the jobs that went from a position.
 	pooled map[position]jobs.Mark
+	// paused has, for each added job that may be a paused one, that job's mark.
+	paused map[string]jobs.Mark
 }
 
 // inheritance returns a mark with the upstream jobs that a job may have had under another name.
@@ -64,7 +66,10 @@ func (r renames) inheritance(job *jobs.Job) jobs.Mark {
 
 // findRenames matches the jobs that an edit adds with those that are missing.
 func (e *edit) findRenames() {
-	e.renames = renames{added: map[string]likeness{}, sole: map[string]jobs.Mark{}, pooled: map[position]jobs.Mark{}}
+	e.renames = renames{
+		added: map[string]likeness{}, sole: map[string]jobs.Mark{},
+		pooled: map[position]jobs.Mark{}, paused: map[string]jobs.Mark{},
+	}
 	came := map[likeness][]string{}
 	roles := map[role]bool{}
 	for _, job := range e.Graph.Jobs() {
@@ -75,14 +80,47 @@ func (e *edit) findRenames() {
 			roles[like.role] = true
 		}
 	}
-	for like, went := range e.recentlyRemoved() {
-		if len(went) == 1 && len(came[like]) == 1 {
-			e.renames.sole[came[like][0]] = went[0]
-		} else if len(came[like]) > 0 {
-			e.renames.pool(went)
+	went := e.recentlyRemoved()
+	for like, marks := range went {
+		e.renames.match(marks, came[like])
+	}
+	e.matchMovedDailyJobs(went, came)
+	e.markReplaced(roles)
+}
+
+// match notes that the jobs that came may be those that went.
+func (r renames) match(went []jobs.Mark, came []string) {
+	if len(went) == 1 && len(came) == 1 {
+		r.sole[came[0]] = went[0]
+	} else if len(came) > 0 {
+		r.pool(went)
+	}
+	if i := slices.IndexFunc(went, func(mark jobs.Mark) bool { return mark.Paused != nil }); i >= 0 {
+		for _, name := range came {
+			r.paused[name] = went[i]
 		}
 	}
-	e.markReplaced(roles)
+}
+
+// matchMovedDailyJobs finds a daily job whose time this edit changed together with its name.
+func (e *edit) matchMovedDailyJobs(went map[likeness][]jobs.Mark, came map[likeness][]string) {
+	wentDaily, cameDaily := map[role][]jobs.Mark{}, map[role][]string{}
+	for like, marks := range went {
+		justRemoved := marks[0].Left.IsZero()
+		if len(came[like]) == 0 && justRemoved && upstreamOf(marks[0], jobs.Offset{}).Cadence == jobs.Daily {
+			wentDaily[like.role] = append(wentDaily[like.role], marks...)
+		}
+	}
+	for like, names := range came {
+		if len(went[like]) == 0 && e.Graph.Job(names[0]).Daily() {
+			cameDaily[like.role] = append(cameDaily[like.role], names...)
+		}
+	}
+	for shared, marks := range wentDaily {
+		if len(marks) == 1 && len(cameDaily[shared]) == 1 {
+			e.renames.match(marks, cameDaily[shared])
+		}
+	}
 }
 
 // recentlyRemoved returns the marks of the jobs that this edit removes. For a likeness that has
@@ -141,17 +179,18 @@ func (e *edit) markReplaced(added map[role]bool) {
 	}
 }
 
-// passPausesOn pauses the jobs that seem to be paused jobs under new names.
+// passPausesOn pauses the jobs that may be paused jobs under new names. A wrong guess costs
+// a `resume`, and a missing one would start what a person has stopped.
 func (e *edit) passPausesOn() {
-	for _, name := range slices.Sorted(maps.Keys(e.renames.sole)) {
-		old, la := e.renames.sole[name], e.lanes[name]
-		if old.Paused == nil || la.mark.Paused != nil {
+	for _, name := range slices.Sorted(maps.Keys(e.renames.paused)) {
+		old, la := e.renames.paused[name], e.lanes[name]
+		if la.mark.Paused != nil {
 			continue
 		}
 		la.mark.Paused = old.Paused
 		e.marked[la] = true
 		e.Emit(jobs.Event{Kind: jobs.EventNotice, Job: name, Text: jobs.Textf(
-			"%[1]s is paused, because it seems to be the paused job %[2]s under a new name. To let it run: resume %[1]s",
+			"%[1]s is paused, because it may be the paused job %[2]s under a new name. To let it run: resume %[1]s",
 			"%[1]s 可能由已暂停的任务 %[2]s 改名而来，因此保持暂停。如需运行请输入：resume %[1]s", name, old.Job)})
 	}
 }

@@ -113,12 +113,13 @@ func (s *State) heldBack(l *live, job *jobs.Job) bool {
 	if len(job.After) == 0 {
 		return false
 	}
-	met := func(need graph.Slot) bool { return s.meets(s.standIn(need), l.Slot, l.IgnoreUpstream) }
+	slot := graph.Slot{Job: job, Time: l.Slot}
+	met := func(need graph.Slot) bool { return s.meets(s.standIn(need), slot, l.IgnoreUpstream) }
 	for len(l.unmet) > 0 && met(l.unmet[0]) {
 		l.unmet = l.unmet[1:]
 	}
 	if len(l.unmet) == 0 {
-		l.unmet = slices.DeleteFunc(s.Graph.Needs(graph.Slot{Job: job, Time: l.Slot}), met)
+		l.unmet = slices.DeleteFunc(s.Graph.Needs(slot), met)
 		s.recordAbsent(l)
 	}
 	return len(l.unmet) > 0

@@ -2,7 +2,6 @@ package flow
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
@@ -86,12 +85,8 @@ func (f *StaleFinder) Cause(run jobs.Run) *Target {
 
 // upstreamRuns returns the runs that a run waited for, less those that no withdrawal can have reached.
 func (f *StaleFinder) upstreamRuns(run jobs.Run) []jobs.Run {
-	t := f.view.TargetOf(run)
-	if t.Job == nil {
-		return nil
-	}
 	var runs []jobs.Run
-	for _, hold := range slices.Concat(f.view.currentHolds(t.Slot), f.view.formerHolds(t.Slot)) {
+	for _, hold := range f.view.holdsOf(run) {
 		if horizon := f.horizon(hold.Job); !horizon.IsZero() && hold.To.After(horizon) {
 			runs = append(runs, f.view.runsIn(hold)...)
 		}

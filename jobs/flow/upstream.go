@@ -31,24 +31,36 @@ func (s *State) addHolds(l *live, holds []jobs.Hold) (added bool) {
 	return len(fresh) > 0
 }
 
-// recordAbsent adds a hold on the first needed slot that has no run and will get none
-// by itself, since a range requires only its last slot.
+// recordAbsent adds holds on needed slots that have no run of their own and will get none by
+// themselves, since a range requires only its last slot. It takes the first slot that each
+// stand-in answers for, and the first that has none.
 func (s *State) recordAbsent(l *live) {
+	standIns := map[jobs.RunID]bool{}
 	for _, need := range l.unmet {
 		mark := s.Mark(need.Job.Name)
 		// Such a slot is from before its job's schedule. Those in a gap are known from the gap.
-		if need.Job.Schedule == nil || !need.Time.Before(mark.Since) || s.standIn(need).Run != nil {
+		if need.Job.Schedule == nil || !need.Time.Before(mark.Since) {
+			continue
+		}
+		up := s.standIn(need)
+		if up.Run != nil && (need.Job.Daily() || up.Time.Equal(need.Time) || standIns[up.Run.ID]) {
 			continue
 		}
 		from, to := need.Span()
 		s.addHolds(l, []jobs.Hold{{Job: need.Job.Name, From: from, To: to, Required: need.Time, Cadence: need.Job.Cadence(), Since: mark.Since}})
-		return
+		if up.Run == nil {
+			return
+		}
+		standIns[up.Run.ID] = true
 	}
 }
 
 // awaitUpstream has a run wait if an upstream run is not released, and reports whether it does.
 func (s *State) awaitUpstream(l *live, job *jobs.Job) bool {
 	held := s.heldBack(l, job)
+	if held {
+		s.openEarlySlots(l)
+	}
 	var earlier []Target
 	// Behind a current blocker, the earlier holds are read only once, to report them.
 	if len(l.Holds) > 0 && (!held || l.unreviewed) {

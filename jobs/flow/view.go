@@ -133,12 +133,12 @@ func (v *View) standIn(need graph.Slot) Target {
 }
 
 // meets reports whether an upstream slot lets a run of the given slot start.
-func (v *View) meets(up Target, slot time.Time, ignoreMissing bool) bool {
+func (v *View) meets(up Target, slot graph.Slot, ignoreMissing bool) bool {
 	if up.Run != nil {
 		return up.Run.Released()
 	}
 	mark := v.Mark(up.Job.Name)
-	if gap, _ := mark.GapAt(up.Time); gap.Approved != nil || predates(mark, up.Time, slot) {
+	if gap, _ := mark.GapAt(up.Time); gap.Approved != nil || predates(mark, up.Time, slot.Time) || v.heldByOldName(up.Slot, mark, slot) {
 		return true
 	}
 	return ignoreMissing && !Coming(mark, up.Time)
@@ -179,7 +179,7 @@ func (v holdReader) unmetBy(t Target, standIn func(graph.Slot) Target) []Target 
 func (v *View) currentUnmet(t Target, standIn func(graph.Slot) Target) []Target {
 	var unmet []Target
 	for _, need := range v.Graph.Needs(t.Slot) {
-		if up := standIn(need); !v.meets(up, t.Time, t.Run != nil && t.Run.IgnoreUpstream) {
+		if up := standIn(need); !v.meets(up, t.Slot, t.Run != nil && t.Run.IgnoreUpstream) {
 			unmet = append(unmet, up)
 		}
 	}

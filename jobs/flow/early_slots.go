@@ -1,0 +1,63 @@
+package flow
+
+import (
+	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/graph"
+)
+
+// A job that enters the config, or gets another schedule, starts with its next slot. A run
+// that needs an earlier slot of it would wait for ever, and nobody would be told.
+
+var beforeItsSchedule = outage{
+	reason: jobs.Textf("this slot is from before the job had its schedule, and did not run", "该次调度早于任务的调度生效时间，未运行"),
+	cause: jobs.Textf(
+		"it is from before the job had its schedule; approve it if the work is already done",
+		"早于任务的调度生效时间；如果数据已经产出，请直接放行"),
+}
+
+// openEarlySlots gives runs to the slots that a run needs of the job that it waits for
+// first, if they are from before that job's schedule. They start if the job only reads.
+// Otherwise they are reported as missed, since the work may have been done in another way.
+func (s *State) openEarlySlots(l *live) {
+	job := l.unmet[0].Job
+	mark := s.Mark(job.Name)
+	if job.Schedule == nil || l.unmet[0].Time.After(mark.Since) || !heldUnexpectedly(l, mark) {
+		return
+	}
+	var early []graph.Slot
+	for _, need := range l.unmet {
+		if need.Job != job || need.Time.After(mark.Since) || len(early) == maxMissed {
+			break
+		}
+		if up := s.standIn(need); up.Run == nil && s.absent(up) && !mark.InOpenGap(need.Time) {
+			early = append(early, need)
+		}
+	}
+	opened := make([]*live, len(early))
+	for i, slot := range early {
+		opened[i] = s.create(slot)
+	}
+	if job.Kind.Traits().Effects {
+		s.miss(opened, beforeItsSchedule)
+	}
+}
+
+// heldUnexpectedly reports whether a run is its schedule's own, or waited before the upstream
+// job changed. A person who asks for any other slot is shown at once what it waits for.
+func heldUnexpectedly(l *live, upstream jobs.Mark) bool {
+	own := l.lane.mark
+	scheduled := l.Asked == nil && !own.Next.IsZero() && !l.Slot.Before(own.Since) && l.Slot.Before(own.Next)
+	return l.Backfill == 0 && (scheduled || l.Created.Before(upstream.Since))
+}
+
+// miss ends new runs of one job, oldest first, as missed, and reports them together.
+func (s *State) miss(runs []*live, why outage) {
+	if len(runs) == 0 {
+		return
+	}
+	for _, l := range runs {
+		s.endAsMissed(l, why)
+	}
+	first, last := runs[0], runs[len(runs)-1]
+	s.Emit(jobs.Event{Kind: jobs.EventMissed, Job: first.Job, Slot: first.Slot, Until: last.Slot, Count: len(runs), Text: why.cause})
+}
