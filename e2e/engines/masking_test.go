@@ -92,3 +92,12 @@ func TestColumnsAreMaskedByTheirComments(t *testing.T) {
 		s.wantMasked("an error", s.allShown("t", "{expect: cast(c01 as integer) > 0}"), "")
 	})
 }
+
+func TestAnErrorInAViewsConditionQuotesNoMaskedValue(t *testing.T) {
+	onSome(t, func(e engine) bool { return e.name == "PostgreSQL" }, func(s scene) {
+		s.table("t", []string{"id int", "real_name text"}, "1", "Zebra")
+		s.do("CREATE VIEW v AS SELECT id FROM t WHERE cast(real_name AS integer) > 0")
+		s.do("CREATE VIEW w AS SELECT id FROM v")
+		s.wantMasked("an error", s.allShown("w", "{not_null: id}", "{scalar: select max(id) from w}"), `integer: "***"`)
+	})
+}
