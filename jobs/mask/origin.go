@@ -1,11 +1,15 @@
 package mask
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sluicebot/sluice/jobs/origin"
 )
+
+// functionCall finds "sum(" in a column's name, but not a remark as in 手机号(本人) or "phone (home)".
+var functionCall = regexp.MustCompile(`\w\(`)
 
 // follow classifies a column of a result by its own name and by what it is made from.
 func (p Policy) follow(c Column) Classification {
@@ -13,7 +17,7 @@ func (p Policy) follow(c Column) Classification {
 	switch {
 	case o.Counted:
 		return Classification{Kind: Reference, Reason: ByOrigin}
-	case len(o.Sources) > 0 && strings.Contains(c.Name, "("):
+	case o.Computed && len(o.Sources) > 0 && functionCall.MatchString(c.Name):
 		c.Name = "" // some engines name a column after its whole expression, conditions included
 	}
 	found := recognise(c)
@@ -30,7 +34,7 @@ func (p Policy) follow(c Column) Classification {
 			found = Classification{Kind: Hidden, Reason: ByOrigin, Source: source.Name}
 		case made.Masked() && made.Kind > found.Kind:
 			found = Classification{Kind: made.Kind, Reason: ByOrigin, Source: source.Name, mayBeCount: made.mayBeCount}
-		case made.ofPerson && o.Computed && hasSource(o, "name"):
+		case made.ofPerson && o.Computed && slices.Contains(o.Names(), "name"):
 			found = Classification{Kind: Hidden, Reason: ByOrigin, Source: source.Name}
 		case made.ofPerson:
 			found.ofPerson = true
@@ -43,10 +47,6 @@ func (p Policy) follow(c Column) Classification {
 		return Classification{Kind: Exempt, Reason: ByUnmaskList}
 	}
 	return found
-}
-
-func hasSource(o origin.Origin, name string) bool {
-	return slices.Contains(o.Names(), name)
 }
 
 // Masks reports whether a value of this origin is masked, whatever it is called.
