@@ -12,6 +12,7 @@ import (
 func (r Runner) exit(out jobs.Outcome) jobs.Outcome {
 	exit := mask.NewExit(r.Redact)
 	out.Reason = out.Reason.Map(exit.Text)
+	out.Fault = jobs.Fault(exit.Text(string(out.Fault)))
 	out.Log = slices.Clone(out.Log)
 	for i, line := range out.Log {
 		out.Log[i] = exit.Text(line)
@@ -23,6 +24,7 @@ func (r Runner) exit(out jobs.Outcome) jobs.Outcome {
 	out.Rules = slices.Clone(out.Rules)
 	for i, rule := range out.Rules {
 		rule.Error = exit.Text(rule.Error)
+		rule.Fault = jobs.Fault(exit.Text(string(rule.Fault)))
 		out.Rules[i] = exitRule(pass, rule)
 	}
 	if out.Post != nil {

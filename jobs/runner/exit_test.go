@@ -33,8 +33,8 @@ func (c careless) Step(context.Context, jobs.Attempt) (jobs.Outcome, error) {
 	said := fmt.Sprintf("%s and %v %+v %#v %q %s %s", c.read, value, []warehouse.Value{value}, value, value, encoded, &logged)
 	text := jobs.Text{En: said, Zh: said}
 	out := jobs.Outcome{
-		State: jobs.Passed, Reason: text, Log: []string{said}, Post: &jobs.Post{Title: text, Lines: []jobs.Text{text}},
-		Rules: []jobs.RuleResult{{Name: said, Table: said, Target: said, Value: said, Error: said, Note: text, Cluster: text}},
+		State: jobs.Passed, Reason: text, Fault: jobs.Fault(said), Log: []string{said}, Post: &jobs.Post{Title: text, Lines: []jobs.Text{text}},
+		Rules: []jobs.RuleResult{{Name: said, Table: said, Target: said, Value: said, Error: said, Fault: jobs.Fault(said), Note: text, Cluster: text}},
 	}
 	if c.fails {
 		return out, fmt.Errorf("could not use %s", said)
