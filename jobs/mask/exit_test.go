@@ -49,8 +49,12 @@ func TestAServersErrorShowsNoValue(t *testing.T) {
 		`ERROR: salary 987654 is too high (SQLSTATE P0001)`:                                        `ERROR: salary *** is too high (SQLSTATE P0001)`,
 		`the right syntax to use near 'where kind = 'retail' li' at line 1`:                        `the right syntax to use near 'where kind = 'retail' li' at line 1`,
 		`the right syntax to use near 'Alice Smith' at line 1`:                                     `the right syntax to use near '***' at line 1`,
-		`it doesn't know 'retail'`: `it doesn't know 'retail'`,
-		`Cannot read 'cut short`:   `Cannot read '***'`,
+		`invalid integer: ""(home) Wang""`:                                                         `invalid integer: "***"`,
+		`invalid integer: "" Wang""`:                                                               `invalid integer: "***"`,
+		`invalid integer: "5" Wang Road" (SQLSTATE 22P02)`:                                         `invalid integer: "***" (SQLSTATE 22P02)`,
+		`invalid integer: "" (SQLSTATE 22P02)`:                                                     `invalid integer: "" (SQLSTATE 22P02)`,
+		`it doesn't know 'retail'`:                                                                 `it doesn't know 'retail'`,
+		`Cannot read 'cut short`:                                                                   `Cannot read '***'`,
 	} {
 		if got := noSecrets.SQLError(errors.New(message), message, sql).Error(); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)

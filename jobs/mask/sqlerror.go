@@ -117,7 +117,9 @@ func starQuoted(message, sql string) string {
 		before, quote, rest := message[:open], message[open:open+1], message[open+1:]
 		quoted, after, closed := strings.Cut(rest, quote)
 		isName := objectBefore.MatchString(before) && objectName.MatchString(quoted)
-		if !closed || startsWithWord(after) || !isName && !holdsWhole(sql, strings.ToLower(quoted)) {
+		// A value may start with a quote, or with a number before one, which any SQL may hold.
+		goesOn := startsWithWord(after) || digitsEnd(quoted, 0) == len(quoted) && afterLastQuote(rest, quote) != after
+		if !closed || goesOn || !isName && !holdsWhole(sql, strings.ToLower(quoted)) {
 			// Servers do not escape the quotes inside a value, so it may reach to the last one.
 			quoted, after = Stars, afterLastQuote(rest, quote)
 		}
