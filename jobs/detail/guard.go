@@ -10,12 +10,14 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/width"
+
+	"github.com/sluicebot/sluice/jobs/mask"
 )
 
 // guardField keeps a spreadsheet from running a text as a formula, by an apostrophe
 // before it, and from converting it or rounding its digits, by a tab after them.
 func guardField(text string) string {
-	if whole, fraction, ok := splitDecimal(text); ok {
+	if whole, fraction, ok := mask.SplitDecimal(text); ok {
 		if damagedAsNumber(whole, fraction) {
 			return text + "\t"
 		}

@@ -1,8 +1,7 @@
 package detail
 
 import (
-	"strings"
-
+	"github.com/sluicebot/sluice/jobs/mask"
 	"github.com/sluicebot/sluice/jobs/origin"
 )
 
@@ -39,7 +38,7 @@ const (
 // numeric reports whether a value's text may be stored as a number. Decimals are
 // not, since a spreadsheet's numbers are floats.
 func numeric(value any, t Type, text string) bool {
-	whole, fraction, ok := splitDecimal(text)
+	whole, fraction, ok := mask.SplitDecimal(text)
 	if !ok || damagedAsNumber(whole, fraction) {
 		return false
 	}
@@ -53,22 +52,6 @@ func numeric(value any, t Type, text string) bool {
 	}
 }
 
-func splitDecimal(text string) (whole, fraction string, ok bool) {
-	whole, fraction, pointed := strings.Cut(strings.TrimPrefix(text, "-"), ".")
-	return whole, fraction, allDigits(whole) && (!pointed || allDigits(fraction))
-}
-
 func damagedAsNumber(whole, fraction string) bool {
 	return len(whole) > shownDigits || len(whole)+len(fraction) > keptDigits || len(whole) > 1 && whole[0] == '0'
 }
-
-func allDigits(s string) bool {
-	for i := range len(s) {
-		if !isDigit(s[i]) {
-			return false
-		}
-	}
-	return s != ""
-}
-
-func isDigit(b byte) bool { return '0' <= b && b <= '9' }

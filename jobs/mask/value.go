@@ -77,8 +77,8 @@ func isPhoneOrMail(text string) bool {
 // isCount reports a number that is too short to be a phone number.
 func isCount(text string) bool {
 	const maxDigits = 6
-	whole, _, _ := strings.Cut(strings.TrimPrefix(text, "-"), ".")
-	return len(whole) <= maxDigits && isDecimal(text)
+	whole, _, ok := SplitDecimal(text)
+	return ok && len(whole) <= maxDigits
 }
 
 // hasFraction reports an amount such as 13912345678.55. No phone or card has cents.
@@ -93,8 +93,8 @@ func hasFraction(text string) bool {
 }
 
 func isDecimal(text string) bool {
-	whole, fraction, pointed := strings.Cut(strings.TrimPrefix(text, "-"), ".")
-	return allDigits(whole) && (!pointed || allDigits(fraction))
+	_, _, ok := SplitDecimal(text)
+	return ok
 }
 
 // maskContact masks a value that should be a phone, mail address or document
