@@ -37,7 +37,7 @@ jobs:
 	for _, text := range l.shown {
 		shown += text
 	}
-	if !holdsAll(shown, "Qui*********,Teapot", "Ze*******") || strings.Contains(shown, "feather") || strings.Contains(shown, "wood") {
+	if !holdsAll(shown, "Q***********,Teapot", "Z********") || strings.Contains(shown, "feather") || strings.Contains(shown, "wood") {
 		t.Error(shown)
 	}
 
