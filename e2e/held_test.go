@@ -93,6 +93,7 @@ grants:
 	p.At("2027-01-01T18:00:00Z").Await("gate", "not_passed")
 	p.At("2027-01-01T18:30:00Z").Reload(pipelineConfig(gateEdits["rename"].Replace(config)))
 	p.At("2027-01-02T01:00:00Z")
+	newVisitor(t, p.URL, p.Token()).get("/").want(t, 200, "Needs a person", "approve gate")
 	says(t, p.DoAs("wang-token-0123456789", "approve gate"), 403, "core")
 	says(t, p.Do("rerun gate"), 409, "no longer in the config")
 	says(t, p.DoAs("lin-token-0123456789", "reject gate"), 200, "go on waiting")

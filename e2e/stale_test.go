@@ -38,7 +38,7 @@ func TestARunIsStaleWhileAnUpstreamRunHasLostItsRelease(t *testing.T) {
 		says(t, p.Do("status "+job+" --date 2027-01-01"), 200, "Stale", "gate")
 		says(t, p.Do("status "+job+" --date 2027-01-02"), 200, "!tale")
 	}
-	says(t, p.Do("status --date 2027-01-01"), 200, "report 2027-01-01: passed, stale")
+	says(t, p.Do("status --date 2027-01-01"), 200, "2 stale | 1 not passed", "!2 passed", "report 2027-01-01: passed, stale")
 	newVisitor(t, p.URL, p.Token()).get("/runs/"+p.Latest("report 2027-01-01").ID).want(t, 200, "Stale: gate", "verdict warn")
 	says(t, p.Do("digest --date 2027-01-01"), 200, "0 passed first time", "3 still open (2 of them stale)")
 	newVisitor(t, p.URL, p.Token()).get("/?date=2027-01-01").want(t, 200, `<b>2</b><span><i class="icon"></i>stale`)

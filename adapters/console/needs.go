@@ -78,7 +78,7 @@ func (v *visit) needs(project string, keep func(*jobs.Job) bool) (n needs, err e
 
 func (v *visit) runNeed(run jobs.Run) need {
 	const lines = 3
-	job := v.Graph.Job(run.Job)
+	job := v.Flow.Subject(run).Job
 	n := need{
 		Look: lookOf(run), Name: run.Job, Address: here.Run(run.ID), Standing: report.Standing(run, v.language), When: report.When(run.Slot, v.language),
 		Critical: job.Severity == jobs.Critical, Buttons: report.Buttons(job, run, v.language),

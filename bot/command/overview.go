@@ -37,7 +37,7 @@ func (c *call) overview(project string) error {
 		m.Lead = []string{c.say("There is no job that you may look at here. `whoami` shows your id and this chat's.", "这里没有你可查看的任务。输入 whoami 查看你和本会话的 ID。")}
 		return c.noteAlerts(project)
 	}
-	m.Lead = []string{c.counts(o.Counts)}
+	m.Lead = []string{c.counts(o)}
 	c.offerRemedy(o, project)
 	if err := c.noteAlerts(project); err != nil {
 		return err
@@ -56,12 +56,17 @@ func (c *call) overview(project string) error {
 	})
 }
 
-func (c *call) counts(counts map[jobs.State]int) string {
+func (c *call) counts(o view.Overview) string {
 	var parts []string
-	for _, state := range []jobs.State{jobs.Passed, jobs.NotPassed, jobs.Failed, jobs.Interrupted, jobs.Running, jobs.Waiting} {
-		if counts[state] > 0 {
-			parts = append(parts, c.say("%[1]d %[2]s", "%[2]s %[1]d", counts[state], report.StateWord(state, c.language)))
+	add := func(count int, word string) {
+		if count > 0 {
+			parts = append(parts, c.say("%[1]d %[2]s", "%[2]s %[1]d", count, word))
 		}
+	}
+	add(o.Counts[jobs.Passed], report.StateWord(jobs.Passed, c.language))
+	add(o.Stale, c.say("stale", "已过时"))
+	for _, state := range []jobs.State{jobs.NotPassed, jobs.Failed, jobs.Interrupted, jobs.Running, jobs.Waiting} {
+		add(o.Counts[state], report.StateWord(state, c.language))
 	}
 	if parts == nil {
 		return c.say("No runs on this day so far.", "当天暂无运行。")

@@ -23,7 +23,12 @@ func (v *View) Needs(keep func(*jobs.Job) bool) (n Needs, err error) {
 	if n.Unresolved, err = v.Briefs(jobs.Query{States: BadStates, Undecided: true}, MaxListed, visible); err != nil {
 		return n, err
 	}
-	critical := func(b jobs.Brief) bool { return v.Graph.Job(b.Job).Severity == jobs.Critical }
+	blockers, err := v.removedBlockers(jobs.Query{}, visible)
+	if err != nil {
+		return n, err
+	}
+	n.Unresolved = append(n.Unresolved, blockers...)
+	critical := func(b jobs.Brief) bool { return v.Flow.JobOrRemoved(b.Job).Severity == jobs.Critical }
 	first := slices.DeleteFunc(slices.Clone(n.Unresolved), func(b jobs.Brief) bool { return !critical(b) })
 	n.Unresolved = append(first, slices.DeleteFunc(n.Unresolved, critical)...)
 

@@ -86,8 +86,9 @@ const MaxListed = 20_000
 
 // Overview is how a day stands.
 type Overview struct {
-	Counts     map[jobs.State]int // of the day's runs
-	Unresolved []jobs.Brief       // they need a person
+	Counts     map[jobs.State]int // of the day's runs that are not stale
+	Stale      int
+	Unresolved []jobs.Brief // they need a person
 	Open       []jobs.Brief
 	Finished   []jobs.Brief // the newest of each job that is in neither list above
 	Idle       []*jobs.Job  // jobs with no run to show
@@ -102,24 +103,29 @@ func (v *View) Overview(project string, from, to time.Time, carryOver bool) (Ove
 	if carryOver {
 		q.From = time.Time{}
 	}
-	var errs [3]error
+	var errs [4]error
 	o.Unresolved, errs[0] = v.Briefs(q, MaxListed, keep)
 	q.States = OpenStates
 	o.Open, errs[1] = v.open(q, project, keep)
 	slices.SortStableFunc(o.Open, func(a, b jobs.Brief) int { return cmp.Compare(a.State, b.State) }) // running first
-	o.Unresolved = append(o.Unresolved, v.removedBlockers(o.Open, keep)...)
+	var blockers []jobs.Brief
+	blockers, errs[2] = v.removedBlockers(q, keep)
+	o.Unresolved = append(o.Unresolved, blockers...)
 
 	listed := make(map[*jobs.Job]bool, len(v.Graph.Jobs()))
 	for _, b := range slices.Concat(o.Unresolved, o.Open) {
 		listed[v.Graph.Job(b.Job)] = true
 	}
-	errs[2] = v.store.Scan(jobs.Query{From: from, To: to}, func(b jobs.Brief) bool {
-		if job := v.Graph.Job(b.Job); job != nil && keep(job) {
-			if o.Counts[b.State]++; !listed[job] {
-				listed[job], o.Finished = true, append(o.Finished, b)
-			}
+	errs[3] = v.scanWithStale(jobs.Query{From: from, To: to}, keep, func(job *jobs.Job, b jobs.Brief) {
+		if b.Stale {
+			o.Stale++
+		} else {
+			o.Counts[b.State]++
 		}
-		return true
+		if !listed[job] {
+			listed[job] = true
+			o.Finished = append(o.Finished, b)
+		}
 	})
 	for _, job := range v.Graph.Jobs() {
 		if !listed[job] && keep(job) {
@@ -129,19 +135,21 @@ func (v *View) Overview(project string, from, to time.Time, carryOver bool) (Ove
 	return o, cmp.Or(errs[:]...)
 }
 
-// removedBlockers returns the undecided runs of removed jobs that hold these runs. The
-// other runs of a removed job need nobody.
-func (v *View) removedBlockers(open []jobs.Brief, keep func(*jobs.Job) bool) []jobs.Brief {
-	var edited []jobs.Brief
-	hasFormer := map[string]bool{}
-	for _, b := range open {
-		if _, known := hasFormer[b.Job]; !known {
-			hasFormer[b.Job] = len(v.Flow.Mark(b.Job).Former) > 0
-		}
-		if hasFormer[b.Job] && b.State == jobs.Waiting && len(edited) < maxRead {
-			edited = append(edited, b)
+// removedBlockers returns the undecided runs of removed jobs that hold a waiting run in the
+// query's range of slots. The other runs of a removed job need nobody.
+func (v *View) removedBlockers(q jobs.Query, keep func(*jobs.Job) bool) ([]jobs.Brief, error) {
+	marks, err := v.store.EditedMarks()
+	lostUpstream := map[string]bool{}
+	for _, mark := range marks {
+		if slices.ContainsFunc(mark.Former, func(up jobs.FormerUpstream) bool { return v.Graph.Job(up.Job) == nil }) {
+			lostUpstream[mark.Job] = true
 		}
 	}
+	if err != nil || len(lostUpstream) == 0 {
+		return nil, err
+	}
+	q.States = []jobs.State{jobs.Waiting}
+	edited, err := v.Briefs(q, maxRead, func(job *jobs.Job) bool { return lostUpstream[job.Name] && keep(job) })
 	var blockers []jobs.Brief
 	listed := map[jobs.RunID]bool{}
 	for _, run := range v.Read(edited) {
@@ -155,7 +163,7 @@ func (v *View) removedBlockers(open []jobs.Brief, keep func(*jobs.Job) bool) []j
 			}
 		}
 	}
-	return blockers
+	return blockers, err
 }
 
 // open is Briefs together with the runs that go on though their job has left the config.
