@@ -128,28 +128,6 @@ func (v holdReader) earlierUnmet(t Target, current []Target) []Target {
 	return unmet
 }
 
-// waitsFor reports whether a slot cannot start before a run is released, however many runs lie between.
-// That closes a cycle if an edit has turned an entry of `after` around.
-func (v holdReader) waitsFor(slot, run Target) bool {
-	seen := map[slotKey]bool{exactKey(slot): true}
-	for queue := []Target{slot}; len(queue) > 0; queue = queue[1:] {
-		t := queue[0]
-		if t.Job.Removed || t.Run != nil && (t.Run.State != jobs.Waiting || !t.Run.Started.IsZero()) {
-			continue
-		}
-		for _, up := range v.unmetBy(t, v.standIn) {
-			if exactKey(up) == exactKey(run) {
-				return true
-			}
-			if !seen[exactKey(up)] {
-				seen[exactKey(up)] = true
-				queue = append(queue, up)
-			}
-		}
-	}
-	return false
-}
-
 func exactKey(t Target) slotKey { return slotKey{t.Job.Name, t.Time.Unix()} }
 
 // unreleased returns the runs in a hold that are not released, and the slots that must have a run and have none.

@@ -92,7 +92,7 @@ func (s *State) reviewEarlier(l *live, job *jobs.Job) []Target {
 	earlier := holds.earlierUnmet(t, s.currentUnmet(t, s.standIn))
 	// A run cannot wait for one that waits for it, so a person must let it start instead.
 	count := len(earlier)
-	earlier = slices.DeleteFunc(earlier, func(up Target) bool { return holds.waitsFor(up, t) })
+	earlier = holds.withoutCycles(earlier, t)
 	if len(earlier) < count && !l.NeedsApproval {
 		l.NeedsApproval = true
 		s.log(l, "a run that it waited for under an earlier config is waiting for it, so its start needs approval")
