@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -145,4 +146,23 @@ func TestStatusListsARemovedGateThatHoldsARun(t *testing.T) {
 	p.Reload(edited(nightly, "gate", "door"))
 	p.MustDo(says(t, p.Do("status"), 200, "Needing a person: 1", "gate 2027-01-01").Button("Approve"))
 	p.Await("load", "passed")
+}
+
+func TestMissedSlotsAfterARestoreSayThatTheyMayHaveRun(t *testing.T) {
+	const config = "jobs:\n  load: {schedule: '0 2 * * *', LOAD}"
+	p := startPipeline(t, "2027-01-01T00:00:00Z", config)
+	backup := filepath.Join(p.Dir, "backup.zip")
+	if result := p.CLI("backup", backup); result.Code != 0 {
+		t.Fatal(result.Stderr)
+	}
+	p.Reload(edited(config, "load", "fill"))
+	p.At("2027-01-01T03:00:00Z").Await("fill", "passed")
+	p.Stop()
+	if result := p.CLI("restore", backup); result.Code != 0 {
+		t.Fatal(result.Stderr)
+	}
+	p.Start()
+	p.awaitPost("1 slot missed", "fill")
+	holds(t, p.posts("1 slot missed")[0], "may have run", "!did not run")
+	p.wantJournal("fill 01-01 02")
 }

@@ -186,7 +186,7 @@ func Missed(events []jobs.Event, l jobs.Language) chat.Message {
 	if slices.ContainsFunc(events, func(e jobs.Event) bool { return !e.Text.IsZero() }) {
 		m.Title = l.Sprintf("%s missed", "错过 %s", slots)
 	}
-	m.Lead = []string{l.Sprintf("They did not run, so what waits for them still waits.", "这些调度未执行，其下游仍在等待。")}
+	m.Lead = []string{l.Sprintf("These slots have no result, so their downstream runs are waiting.", "这些调度没有运行结果，其下游仍在等待。")}
 	which := " --missed"
 	if slices.ContainsFunc(events, func(e jobs.Event) bool { return e.Job != events[0].Job }) {
 		m.Foot = []string{l.Sprintf("For one job: rerun JOB --missed, or approve JOB --missed", "只处理一个任务：rerun 任务名 --missed 或 approve 任务名 --missed")}

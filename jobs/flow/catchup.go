@@ -132,8 +132,18 @@ func (s *State) openBacklog(b backlog, stored int, why outage) {
 		}
 	}
 	if missed.Count > 0 {
-		s.Emit(missed)
+		s.reportMissed(missed)
 	}
+}
+
+// reportMissed warns of the slots that only a restored backup may make look missed.
+func (s *State) reportMissed(missed jobs.Event) {
+	if !missed.Slot.After(s.Mark(missed.Job).DoubtfulUntil) {
+		missed.Text = jobs.Textf(
+			"the store was restored from a backup, and it may have run after that was taken; check before you rerun it",
+			"数据已从备份恢复，可能在备份之后运行过；请核实后再重跑")
+	}
+	s.Emit(missed)
 }
 
 func (s *State) endAsMissed(l *live, why outage) {
