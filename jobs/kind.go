@@ -95,9 +95,9 @@ type Outcome struct {
 	Post       *Post
 	Down       string // the source that could not be reached, if that is the cause
 	Fault      Fault  // how it failed, so that the same failure in a later slot is only counted
-	// Cleared means that every value in Rules and Post has been masked by its column. The
+	// MaskedByColumn means that every value in Rules and Post has been masked by its column. The
 	// runner then only redacts them, which keeps `unmask` working. Errors are always masked.
-	Cleared bool
+	MaskedByColumn bool
 }
 
 // Plan is what an attempt would do.

@@ -26,9 +26,11 @@ func (x Exit) pass(c Classification, text string, isFlag bool) string {
 // and mail addresses. It takes time in proportion to the text's length.
 func (x Exit) Text(text string) string { return x.pass(Classification{}, text, false) }
 
-// Cleared is Text for a text that was put together from the config and from what Value returned.
+// RedactOnly is Text for a text that was put together from the config and from what Value returned.
 // Masking it again would undo `unmask`, and star amounts that only look like phone numbers.
-func (x Exit) Cleared(text string) string { return x.pass(Classification{Kind: Exempt}, text, false) }
+func (x Exit) RedactOnly(text string) string {
+	return x.pass(Classification{Kind: Exempt}, text, false)
+}
 
 // Value returns a warehouse.Value's Native form as it may leave the source, and whether
 // anything in it was masked. NULL is empty. A value that is longer than MaxLength is cut, and

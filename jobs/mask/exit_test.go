@@ -23,7 +23,7 @@ func TestSecretsAreRedactedBeforeAnythingIsMasked(t *testing.T) {
 		secrets.Add(secret)
 		exit := NewExit(secrets.Redact)
 		message := "no such user " + secret
-		shown := []string{exit.Text(message), exit.Cleared(message), exit.Error(errors.New(message)).Error(),
+		shown := []string{exit.Text(message), exit.RedactOnly(message), exit.Error(errors.New(message)).Error(),
 			exit.SQLError(errors.New(message), message, "select 1").Error()}
 		for _, kind := range []Kind{Ordinary, Reference, Exempt, Contact, Identity, Hidden} {
 			text, _ := exit.Value(Classification{Kind: kind}, secret)

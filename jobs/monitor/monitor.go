@@ -113,7 +113,7 @@ func (m *monitor) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error
 		trouble := jobs.Textf("The monitor's own wording could not be used: %v", "无法使用自定义的消息模板：%v", m.exit.Error(err))
 		out.Post, out.Log = &jobs.Post{Lines: append(r.plainLines(), trouble)}, []string{trouble.En}
 	}
-	out.Cleared = true
+	out.MaskedByColumn = true
 	r.attachTo(out.Post)
 	return out, nil
 }

@@ -138,7 +138,7 @@ func (r *run) outcome(ctx context.Context) jobs.Outcome {
 		}
 	}
 	// Values get into a result only through shown.
-	o := jobs.Outcome{State: jobs.Passed, Rules: rules, Cleared: true}
+	o := jobs.Outcome{State: jobs.Passed, Rules: rules, MaskedByColumn: true}
 	switch weak := counts[jobs.RuleWeakNotPass] + counts[jobs.RuleFailed]; {
 	case r.cut:
 		o.State = jobs.Interrupted

@@ -34,7 +34,7 @@ func (e *evaluation) shown(v warehouse.Value) string {
 	case e.valueIsMasked():
 		return mask.Stars
 	case v.Class.IsNumber() || v.Class.IsTime() || v.Class == warehouse.Bool:
-		return e.run.exit().Cleared(v.Raw())
+		return e.run.exit().RedactOnly(v.Raw())
 	}
 	text, _ := e.run.exit().Value(e.valueClassification(), v.Raw())
 	return abridged(text)

@@ -18,8 +18,8 @@ func (r Runner) exit(out jobs.Outcome) jobs.Outcome {
 		out.Log[i] = exit.Text(line)
 	}
 	pass := exit.Text
-	if out.Cleared {
-		pass = exit.Cleared
+	if out.MaskedByColumn {
+		pass = exit.RedactOnly
 	}
 	out.Rules = slices.Clone(out.Rules)
 	for i, rule := range out.Rules {

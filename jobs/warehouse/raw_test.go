@@ -22,16 +22,29 @@ var mayReadValues = strings.Fields(`
 	jobs/quality/reconcile.go jobs/quality/rows.go jobs/quality/shown.go jobs/quality/sink.go
 `)
 
-// otherRaw lists the folders in which Raw is the method of a config's node.
-var otherRaw = strings.Fields("configs/ cmd/importer/ jobs/dbt/")
+// otherRaw lists the folders in which Raw belongs to a config's node or to a fake's message.
+var otherRaw = strings.Fields("configs/ cmd/importer/ jobs/dbt/ e2e/")
+
+// maySkipMasking lists the files that may say that a text has been masked already.
+var maySkipMasking = strings.Fields(`
+	jobs/kind.go jobs/mask/ jobs/runner/exit.go jobs/monitor/monitor.go jobs/quality/doctor.go jobs/quality/run.go jobs/quality/shown.go
+`)
 
 func TestOnlyAFewFilesReadAValuesText(t *testing.T) {
+	confine(t, slices.Concat(mayReadValues, otherRaw), "Raw", "Native")
+}
+
+func TestOnlyAFewFilesMaySkipMasking(t *testing.T) {
+	confine(t, maySkipMasking, "MaskedByColumn", "RedactOnly", "Exempt")
+}
+
+// confine fails for each use of the names in product code outside the allowed folders and files.
+func confine(t *testing.T, allowed []string, names ...string) {
 	const root = "../.."
 	err := filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
 		name := strings.TrimPrefix(filepath.ToSlash(path), root+"/")
 		listed := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
-		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") ||
-			slices.ContainsFunc(slices.Concat(mayReadValues, otherRaw), listed) {
+		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") || slices.ContainsFunc(allowed, listed) {
 			return err
 		}
 		positions := gotoken.NewFileSet()
@@ -40,8 +53,15 @@ func TestOnlyAFewFilesReadAValuesText(t *testing.T) {
 			return err
 		}
 		for n := range ast.Preorder(file) {
-			if method, ok := n.(*ast.SelectorExpr); ok && (method.Sel.Name == "Raw" || method.Sel.Name == "Native") {
-				t.Errorf("%s calls %s, which skips masking; show a value through mask.Exit", positions.Position(n.Pos()), method.Sel.Name)
+			var used ast.Expr
+			switch n := n.(type) {
+			case *ast.SelectorExpr:
+				used = n.Sel
+			case *ast.KeyValueExpr:
+				used = n.Key
+			}
+			if id, ok := used.(*ast.Ident); ok && slices.Contains(names, id.Name) {
+				t.Errorf("%s uses %s, which skips masking; show a value through mask.Exit", positions.Position(n.Pos()), id.Name)
 			}
 		}
 		return nil
