@@ -76,6 +76,9 @@ func (p phrase) explainsAway(f finding) bool {
 			return true
 		}
 	}
+	if f.countable && p.head().is(quantity) {
+		return true
+	}
 	if f.attribute == secret { // a token is often commented as an identifier
 		return f.weak && p.asks()
 	}

@@ -16,13 +16,19 @@ type finding struct {
 	attribute meaning
 	weak      bool // a bare role, `account` or `pass`: if it is a number, it is a key or a count
 	textual   bool // if it is a number, it is a warehouse's key: session_key
+	countable bool // it ends in `num`, which also means a count
 	loose     bool // unknown words follow the attribute, so they may be what the phrase is about
 }
 
 func readPhrase(name string) phrase { return phrase(readWords(name)).headLast() }
 
-// headLast turns "name of borrower" into "borrower name".
+// headLast turns "name of borrower" into "borrower name", and "name in English" into "name".
 func (p phrase) headLast() phrase {
+	for i := 1; i < len(p)-1; i++ {
+		if p[i].text == "in" && p[i-1].is(nameWord|personName) {
+			return p[:i].headLast()
+		}
+	}
 	at := slices.IndexFunc(p, func(w word) bool { return w.text == "of" })
 	if at < 0 {
 		return p
@@ -62,11 +68,14 @@ func (p phrase) find() finding {
 		if found.attribute == 0 {
 			continue
 		}
+		found.countable = p[len(p)-1].text == "num"
 		for _, w := range p[i+1:] {
 			switch {
 			case w.is(filler | numbering):
 			case found.attribute == birth && w.is(calendar):
-			case found.attribute == secret && !found.weak && hasWord("code key answer 答案", w.text):
+			case found.attribute == secret && !found.weak && hasWord("code key answer 答案 内容", w.text):
+			case found.attribute == address && hasWord("desc description 描述", w.text):
+			case found.attribute == personName && p[i].text == "nameasper": // the document that spells it follows
 			case found.attribute == personName && !found.weak && w.is(nameWord): // 姓名/名称
 			case found.attribute == document && w.is(machine): // the address of its scan
 			case found.weak || w.is(about|key|calendar|nameWord|machine) || strings.HasSuffix(w.text, "s") && w.meaning == 0:
@@ -79,6 +88,9 @@ func (p phrase) find() finding {
 	}
 	return finding{}
 }
+
+// services are what a program logs in to.
+const services = "smtp ftp sftp ssh db database proxy api"
 
 // attributeAt reads one word in the light of its neighbours.
 func (p phrase) attributeAt(i int) finding {
@@ -105,7 +117,9 @@ func (p phrase) attributeAt(i int) finding {
 		return finding{attribute: document, weak: !beforeNumber && !ofPerson && !owner.is(payment) && w.text != "账号"}
 	case beforeNumber && (w.is(numbered) || w.text == "identification" && (ofPerson || owner == word{})):
 		return finding{attribute: document}
-	case w.is(weakDocument) && isLast:
+	case beforeNumber && ofPerson && w.isPaper():
+		return finding{attribute: document}
+	case w.is(weakDocument) && isLast || len(p) == 1 && hasWord("card identity alipay", w.text):
 		return finding{attribute: document, weak: true}
 	case w.text == "key" && i > 0 && p[i-1].is(keyed):
 		return finding{attribute: secret, textual: true}
@@ -117,13 +131,20 @@ func (p phrase) attributeAt(i int) finding {
 		return finding{attribute: address}
 	case w.is(weakSecret) && (i == 0 || ofPerson || p[i-1].is(system|account|payment|mail)) && (i > 0 || w.text != "mm"):
 		return finding{attribute: secret, weak: true}
-	case isLast && (w.is(person) || w.is(role) && owner.is(payment)):
+	case isLast && (w.is(person) || w.is(role) && !w.is(quantity) && owner.is(payment)):
+		return finding{attribute: personName, weak: true}
+	case isLast && (w.text == "login" && i == 0 || hasWord("user login", w.text) && hasWord(services, owner.text)):
+		return finding{attribute: personName, weak: true}
+	case isLast && w.is(jobTitle) && !owner.is(machine|system) && owner.text != "package":
 		return finding{attribute: personName, weak: true}
 	case w.is(person|role) && isLast && before.isBareName(): // nam_cust_full
 		return finding{attribute: personName}
 	}
 	return finding{}
 }
+
+// isPaper reports a document that is an identity document only if it is a person's.
+func (w word) isPaper() bool { return hasWord("doc docs document documents", w.text) }
 
 func addressOf(owner word) finding {
 	switch {

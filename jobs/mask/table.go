@@ -15,9 +15,9 @@ var columnsByTable = []struct {
 }{
 	{person | role, personName, "first last middle given family alias aka login 姓"},
 	{person | role, secret, "answer"},
-	{person | role | address, address, "line house building apartment flat door road landmark"},
+	{person | role | address, address, "line add suite house building bldg apartment flat door road landmark"},
 	{address, address, "detail details full apt room"},
-	{person | role | card, document, "document"},
+	{person | role | card, document, "document doc"},
 	{document | phone | mail | account | card, document, "no num nbr number hm 号码"},
 	{message, mail, "to from cc target destination dest number"},
 }
@@ -31,6 +31,9 @@ func recogniseByTable(c Column, named phrase) Classification {
 	byTable := finding{attribute: named.attributeIn(subject), weak: true}
 	if kind := byTable.kind(c.Class); kind != Ordinary {
 		return Classification{Kind: kind, Reason: ByTable}
+	}
+	if named.isVendorKey(subject, c.Table) && !c.Class.IsNumber() {
+		return Classification{Kind: Hidden, Reason: ByTable}
 	}
 	owner, isName := named.ownerOfName()
 	isBare := len(owner) == 0
@@ -57,9 +60,11 @@ func subjectOfTable(table *warehouse.Table) word {
 	words := readPhrase(name[len(name)-1])
 	for i, w := range slices.Backward(words) {
 		switch {
-		case w.is(filler | tableSuffix):
+		case w.is(filler|tableSuffix) && w.text != "stores": // which is a verb only in a comment
 		case w.is(role) && i > 0 && words[i-1].is(machine): // oauth_client
 			return word{}
+		case w.isPaper() && i > 0 && singular(words[i-1]).is(person|role|card): // customer_documents
+			return word{w.text, card}
 		case w.meaning == 0:
 			return singular(w)
 		default:
@@ -81,11 +86,15 @@ func singular(plural word) word {
 // attributeIn returns what the name of a column means in a table of this subject, or 0.
 func (p phrase) attributeIn(subject word) meaning {
 	if owner, isName := p.ownerOfName(); isName {
-		isUnowned := len(owner) == 0 || len(owner) == 1 && owner[0].mayBeInitials()
+		isUnowned := len(owner) == 0 || len(owner) == 1 && (owner[0].mayBeInitials() || owner[0].text == "parent")
 		if isUnowned && subject.is(person|role|address) {
 			return personName
 		}
 		return 0
+	}
+	// Each country has its own initials for its tax and insurance numbers: nssf_no.
+	if len(p) == 2 && p[0].isAcronym() && hasWord("no number", p[1].text) && subject.is(person|role) {
+		return document
 	}
 	if slices.ContainsFunc(p[1:], func(w word) bool { return !w.is(filler|numbering) && len(w.text) > 1 }) {
 		return 0
@@ -100,6 +109,23 @@ func (p phrase) attributeIn(subject word) meaning {
 
 // mayBeInitials reports a prefix such as those of sname and eec_name, which most often stands for the table.
 func (w word) mayBeInitials() bool { return w.meaning == 0 && len(w.text) <= 3 && isLetter(w.text[0]) }
+
+// isAcronym reports an unknown word that has no vowel after its first letter.
+func (w word) isAcronym() bool {
+	return w.meaning == 0 && isLetter(w.text[0]) && len(w.text) >= 3 && !hasVowel(w.text[1:])
+}
+
+// isVendorKey reports a name such as youdun_key in a table of settings. No list could hold every
+// vendor, so any unknown word counts, unless the table is one of keys and their values.
+func (p phrase) isVendorKey(subject word, table *warehouse.Table) bool {
+	if len(p) < 2 || p[len(p)-1].text != "key" || !subject.is(settings) {
+		return false
+	}
+	if _, known := meanings[p[0].text]; known {
+		return false
+	}
+	return !slices.ContainsFunc(table.Columns, func(c warehouse.Column) bool { return strings.Contains(strings.ToLower(c.Name), "val") })
+}
 
 // ownerOfName reports whether a phrase is the name of something, and returns the words that say of what.
 func (p phrase) ownerOfName() (owner phrase, isName bool) {
@@ -126,5 +152,5 @@ func showsPerson(c warehouse.Column, owner phrase) bool {
 	if len(owner) > 0 {
 		return found.attribute&(phone|mail|document|birth) != 0 && !rest.has(person|role)
 	}
-	return rest[0].is(birth|document) || hasWord("mobile cellphone shouji sjh sjhm 手机", rest[0].text)
+	return rest[0].is(birth|document) || hasWord("email mobile cellphone shouji sjh sjhm 手机", rest[0].text)
 }

@@ -28,6 +28,7 @@ const (
 	// Whose attribute it is.
 	person    // a role that, alone, names a column of people's names: payee
 	role      // a role that, alone, is as often a key or a code: customer
+	jobTitle  // a role that, alone in a text column, names who holds it: attorney, 经理
 	doer      // is not in the vocabulary, but ends like an occupation: inspector
 	thing     // has a name that is no person's: branch, folder
 	action    // stands for the one who does it, before a name: apply_name
@@ -40,6 +41,7 @@ const (
 
 	filler    // says nothing of what the column holds: primary, encrypted
 	about     // describes or measures an attribute, and is not the attribute: type, count
+	quantity  // a count or a sum of money: 笔数, 本金
 	key       // id, 编号
 	calendar  // date, 时间
 	question  // opens the name of a flag or a count: is, number of, 是否
@@ -49,6 +51,7 @@ const (
 	// Words in the names of tables.
 	card        // a table of bank cards or identity documents
 	message     // a table of mail, text messages or calls
+	settings    // a table that keeps the credentials of other services
 	tableSuffix // says how a table is kept, and not what its rows are: hist, df
 )
 
@@ -59,6 +62,8 @@ const notPerson = thing | machine | system | ledger | about | reference
 // and simplified Chinese. A name is read as a sequence of these, so only parts are listed:
 // jkr, borrower and 借款人 each combine with every attribute. A word may be written as
 // several in a name, as idcard is in id_card.
+//
+//nolint:misspell // Real schemas misspell their columns, so common misspellings are listed on purpose.
 var vocabulary = []struct {
 	meaning meaning
 	words   string
@@ -66,11 +71,12 @@ var vocabulary = []struct {
 	{phone | embedded, `phone telephone mobile msisdn whatsapp shouji dianhua lianxifangshi sjhm lxdh`},
 	{phone, `phones mobiles tel tele telno telphone cellphone cellular landline mob mbl mobl mobil phn telex fax facsimile handphone moblie
 		moible mobie phoneno sjh dhhm lxfs yddh gddh jtdh bgdh dwdh lxsj chuanzhen contactinfo contactway contactdetails qq cel celular telefon
-		telefono mobi mobno mphone tphone pager callerid viber zalo mdn sjhao zzdh lxhm zuoji guhua lianxihaoma handset mnumber
+		telefono mobi mobno mphone tphone pager callerid viber zalo mdn sjhao zzdh lxhm zuoji guhua lianxihaoma handset mnumber hotline
+		helpline linkway 发送号码 目标号码 mobilephone workphone homephone officephone 热线 短号 手提 接收号码 呼叫号码 来电号码
 		手机 电话 座机 固话 传真 联系方式 联络方式 通讯方式 主叫 被叫 小灵通 联络号码`},
 	{mail | embedded, `email youxiang wechat weixin`},
-	{mail, `emails emailid mailid mail mailbox eml youjian dzyx dzyj wxh wxid wechatid weixinid skype skypeid telegram msn icq bcc cclist emial
-		taobao wangwang alipayid upi upiid wechatno weixinhao wxno qqno
+	{mail, `emails emailid mailid mail mailbox eml youjian dzyx dzyj wxh wxid wechatid weixinid skype skypeid telegram msn icq bcc cclist emial tomails ccmails bccmails
+		taobao 旺旺 wangwang alipayid upi upiid wechatno weixinhao wxno qqno
 		邮箱 邮件 电邮 信箱 微信号 电子信箱 支付宝号`},
 	{document | embedded, `idcard passport bankcard creditcard debitcard shenfenzheng zhengjianhao huzhao yinhangka sfzh zjhm idnum
 		acctno acno cardno certno`},
@@ -81,7 +87,9 @@ var vocabulary = []struct {
 		voterid voteid sbkh alipaycode sfz zjh zjbh gmsfhm hzhm yhk yhkh yhzh kahao cph cphm nsrsbh nin nrc nrn cnp nie rut cedula iqama emiratesid
 		mykad cccd cmnd tfn ein fein uan sss philhealth pagibig gsis umid mrn militaryid alienid fiscalcode taxfile nationalinsurance identno
 		idcardno ccnum ccnumber clabe nuban sfzhm sfzjh jszh sbh sbzh gjjzh ybkh xykh jjkh shuihao chepai chepaihao jiashizheng shebaohao govid
-		vehiclereg vehicleregistration
+		vehiclereg vehicleregistration gstin vatid vatin rationcard pancard aadhaarcard aadharcard voterscard healthcard cardpan maskedpan
+		truncatedpan cardlast cclast bankidcard 身份证id 卡后四位 车号 idpassport taxref taxreference taxregistration taxpin krapin nationalcode personalcode ssnit nssf nhif napsa tpinno
+		shenfenzhenghao sfzid sfid idcardid 税识别号 纳税号 纳税人号 纳税人编号 社保账号 公积金号 身份识别号 警官证 学生证 残疾证
 		身份证 身分证 身份号 证件号 证件编号 证件编码 证号 护照 驾驶证 驾照 身份号码 身份编号 军官证 通行证 居住证 社保号 社保卡 医保卡 社会保障号
 		税号 纳税人识别号 纳税识别号 银行卡 信用卡 借记卡 储蓄卡 工资卡 卡号 车牌 统一编号 号牌 牌照 行驶证 回乡证 台胞证 士兵证 社会保险号 医保号
 		存折号 贷记卡 身份证件 证件代码 车牌照 税务登记 税登记 身份标识号 还款卡 收款卡 绑定卡`},
@@ -89,12 +97,12 @@ var vocabulary = []struct {
 	{personName, `middlename givenname familyname truename maidenname forename legalname preferredname fname lname mname uname nick firstnm
 		lastnm middlenm fullnm realnm givennames loginname screenname nameoncard embossname embossedname byname weixinname wechatname huming nicheng
 		zsxm yhm secondname othernames lastnames firstnames forenames christianname nameinfull printedname signedname typedname namedinsured xingshi
-		namefirst namelast namemiddle middleinitial userlogin nicename
+		namefirst namelast namemiddle middleinitial userlogin nicename aliases accounttitle loginid logname openname nameasper fathername mothername
 		姓名 中间名 姓氏 户名 昵称 微信名 曾用名 真名 全名 实名信息 登录名 艺名 登陆名 开户名 zhhm dfhm dfmc`},
 	{address | embedded, `address addr dizhi zhuzhi`},
 	{address, `addresses addres adress adresse adr lineone linetwo linethree addrs street residence domicile houseno housenum housenumber zzdz
 		jtzz jtdz txdz lxdz hjdz jzdz xxdz shdz czdz streetname streetno streetnumber housename pobox doorno flatno apartmentno addline hkdz gzdz
-		dwdz yjdz zcdz sfzdz xzz menpai menpaihao juzhudi hujidi
+		dwdz yjdz zcdz bldgno aptno deladd homeplace 街道 通讯地 家庭所在地 房屋位置 buildingno doornumber flatnumber roadno sfzdz xzz menpai menpaihao juzhudi hujidi
 		地址 住址 住所 居住地 户籍地 户籍所在地 户口所在地 现居地 门牌 坐落 住地 常住地 现住 寓所 址 liveplace`},
 	{birth | embedded, `birthday birthdate shengri chusheng`},
 	{birth, `birth brith brithday dob bday brth brthdy born dateofbirth csrq csny birthdt birthyear yob csnyr birthplace
@@ -107,14 +115,18 @@ var vocabulary = []struct {
 		recoverycodes backupcodes activationcode keyhash loginhash resethash authhash resetkey activationkey securitykey serverkey hmackey
 		signaturekey securityanswer secretanswer trackdata mima dlmm jymm zfmm yzm miyao pswrd passw pasw pwrd mpin tpin captcha codehash mobilecode
 		emailcode vcode verifcode backupcode secretquestion securityquestion challengeanswer cxmm qkmm kouling yanzhengma siyao passanswer
-		passquestion
+		passquestion connectionstring connstring devicetokens pushtokens accesstokens refreshtokens slackwebhook discordwebhook confirmcode
+		confirmationcode smsverify tokenhash paypass tradepass loginpass userpass twofactorcode keystore passkey safecode safeanswer privatepem rsaprivate 加密因子 提示问题 提示答案 连接串 短信验证 取款码
 		助记词 密码 口令 密钥 秘钥 钥匙 私钥 令牌 验证码 安全码 密保答案 盐值 磁道 密匙 秘匙 密保 凭据 盐 动态码 激活码 授权码 密保问题 安全问题
 		登录凭证 短信码`},
 	{secret | weakSecret, `token salt psalt`},
 	{keyed, `api app access auth sign signing secure security private priv secret encrypt encryption decrypt crypto cipher md aes des rsa hmac
-		mch merchant pay webhook recovery reset verify verification activation mfa totp google
+		mch merchant pay webhook recovery reset verify verification activation mfa totp google consumer
+		developer pri mer shared req res sms push
+		alipay wechat weixin wx wxpay unionpay tenpay aliyun ali tencent qiniu oss baidu amap gaode jpush stripe paypal razorpay paystack twilio
+		sendgrid mailgun aws azure openai recaptcha
 		签名 商户 应用 加密 接口`},
-	{weakDocument, `cardid plate
+	{weakDocument, `cardid plate zfb
 		证件 微信 支付宝`},
 	{weakSecret, `pass pw mm cred`},
 	{weakContact, `dh sj yx zh zj cell card ph wx
@@ -128,7 +140,8 @@ var vocabulary = []struct {
 	{numbered, `id identity ident bank ic cer cert crdt card cc license licence lic lice plate tax taxpayer contact ac act cell home
 		policyholder emergency office other to from caller callee calling called cellular nic social national insurance pension voter visa permit
 		wallet car vehicle dl zj zhengjian medicare medicaid nhs ni passbook savings checking momo mpesa gcash ewallet mobilemoney accumulationfund
-		providentfund provident superannuation aadhar immigration citizenship certificate paper papers iden dialed dialled sms
+		providentfund provident superannuation aadhar immigration citizenship certificate paper papers iden dialed dialled sms forward forwarding
+		nid vat gst pf epf esi esic pran ssf personal
 		证件 联系 卡 公积金 社保 医保 养老 存折 crd idt ph`},
 	{numbering, `no nos num nbr nr nb number numbers hao haoma hm 号 号码`},
 
@@ -141,7 +154,7 @@ var vocabulary = []struct {
 		shenqingren chikaren fuzeren faren peiou comaker coowner coholder cosignor jointholder annuitant assured lifeassured allottee mortgagee
 		pledgee grantor grantee settlor testator claimant proposer decedent caregiver carer householder homeowner shopowner carowner vehicleowner
 		houseowner propertyowner beneficialowner signatories poc keyman prover informant complainant zqr zwr khr kaihuren zhaiwuren zhaiquanren
-		chezhu legalman
+		chezhu legalman pledger warrantee warrantor persion contactman stockholder guarantors cocontact
 		人 员 人员 店长 法人代表 配偶 户主 车主 业主 房东 原告 被告 监护 父亲 母亲 客户经理 业务员 催收员 信贷员 法定代表 被保人 伤者 死者 机主 卡主
 		店主 货主 业务经理 客户代表 loanee`},
 	{role, `customer cust cst cus client clnt cif user usr member mbr buyer purchaser seller owner lender creditor investor shareholder lessee
@@ -158,13 +171,19 @@ var vocabulary = []struct {
 		roommate neighbor neighbour guardian coworker boss ceo cfo president secretary mentor tutor coach traveler traveller player fan follower
 		respondent correspondent technician engineer specialist expert employees stf empe persn pers psn prsn indiv cstm custr cstmr applcnt insd
 		benf bnf bnfy nom gtr gurt xuesheng laoshi yisheng huanzhe bingren siji yezhu maijia zhuguan jingli caller callee executive opp opponent
-		banker
+		banker urgent 客服 坐席 persional spou bidder tenderer cosignee
 		客户 用户 会员 员工 职工 买家 卖家 买方 卖方 患者 学生 学员 教师 老师 医生 司机 乘客 旅客 住户 访客 租客 顾客 储户 农户 亲属 家属 家长 子女
 		股东 经理 主管 管理员 柜员 者 对方 对手 对手方 收款方 付款方 借款方 担保方 甲方 乙方 本人 个人 购买方 购方 销方 承租方 出租方 出借方 受让方
 		转让方 投保方 受益方 丙方 主播 顾问 主任 总监 领导 助理 秘书 律师 护士 医师 技师 讲师 导师 教练 工程师 师傅 骑手 组长 队长 行长 董事 董事长
 		监事 朋友 同事 亲友 病患 考生 来宾 嘉宾 粉丝 玩家 作者 出资方 clt cntpty`},
+	{role | jobTitle, `manager mgr officer supervisor attorney lawyer solicitor notary judge teacher tutor instructor professor doctor physician nurse
+		surgeon dentist pharmacist therapist counselor counsellor advisor adviser consultant accountant appraiser assessor adjuster surveyor
+		underwriter inspector cashier clerk teller recruiter interviewer salesrep director chairman president ceo cfo secretary technician
+		landlord proprietor founder shareholder wife husband man
+		经理 主管 主任 总监 总裁 领导 助理 秘书 顾问 师 师傅 律师 教师 老师 医生 医师 护士 护士长 法官 检察官 警官 民警 面试官 教官 评委 专家 教练
+		教授 司机 骑手 出纳 组长 队长 行长 部长 科长 处长 局长 院长 校长 厂长 站长 班长 团长 村长 董事 董事长 监事 股东 家长 老板 亲属 家属 者`},
 	{thing, `company comp co corp corporation enterprise ent firm org organization organisation institution inst unit dept department division team
-		branch brn store shop mall outlet warehouse depot station site hotel restaurant hospital clinic school college university
+		branch brn store stores shop mall outlet warehouse depot station site hotel restaurant hospital clinic school college university
 		merchant mch mer supplier vendor dealer distributor manufacturer retailer wholesaler reseller partner carrier shipper insurer reinsurer employer agency tenant
 		product prod goods item plan project program job post position task menu course table column col field tab doc document report event
 		folder filter header footer parameter trigger controller center cluster container layer paper chapter character counter register voucher offer
@@ -172,11 +191,11 @@ var vocabulary = []struct {
 		reminder rider adapter listener logger scheduler computer master cover ticker poster sticker tower locker calendar timer buffer
 		color floor door factor vector sector connector processor generator major flavor motor behavior
 		tree degree committee coffee plant variant constant grant checklist playlist pricelist median
-		business office tb pos svr srvr hdr attr mfr vndr ltr qtr cntr fltr
+		business office tb pos svr srvr hdr attr mfr vndr ltr qtr cntr fltr package tblname colname collateral
 		公司 企业 单位 机构 组织 部门 团队 网点 支行 门店 店铺 仓库 医院 学校 商户 商家 供应商 产品 商品 项目 岗位 职位 角色 菜单`},
 	{action, `to from delivery created updated modified borrow invite apply create update audit approve handle recommend lead operate urge
 		reference ref referral invest return take input complaint repair send receive recv rece cc check link sign reply visit review verify submit
-		confirm cancel follow accept assign assigned referred oper opt add edit modify use buy sell rent consign guarantee lend insure`},
+		confirm cancel follow accept assign assigned referred oper opt add edit modify use buy sell rent consign guarantee lend insure by received`},
 	{payment, `bank pay payment repay repayment receipt receive recv collection settle settlement refund deposit debit payout withdraw salary
 		alipay paypal loan remit sk fk hk df jk dk js shoukuan fukuan huankuan yinhang transfer ach wire disbursement disburse cash tx
 		银行 收款 付款 还款 放款 扣款 打款 退款 结算 支付宝 转账 提现 代扣 代付 汇款 转入 转出 入账 出账`},
@@ -184,7 +203,7 @@ var vocabulary = []struct {
 		temp tmp my dl jy zf oauth`},
 	{machine, `ip ipv mac url uri link web website host server remote local peer proxy listen bind node gateway api service callback notify
 		redirect contract memory base executor broker registry image img pic picture photo avatar icon logo file video download upload annex
-		attachment qrcode page html path oauth
+		attachment qrcode page html path oauth 官网
 		网络 测试 返回 素材 二维码 链接 网站 网页 页面 图片 图标 头像 照片 文件 附件 视频 音频 下载 接口 请求 回调 通知 跳转 访问 路由 服务 服务器
 		主机 网关 执行器 资源 存储 菜单 合约 物理 网址`},
 	{ledger, `gl ledger chart coa expense income revenue liability asset sales cogs inventory receivable payable receivables discount adjustment purchase official service 科目 总账 公众`},
@@ -210,10 +229,12 @@ var vocabulary = []struct {
 		邮编 量 数 率 额 费 价 比 度 占比 比例 金额 余额 额度 次数 数量 总数 销量 评分 积分 长度 强度 年龄 性别 关系 有效期 期限 机关 标题 主题 内容 模板
 		备注 说明 描述 规则 开关 认证 验证 校验 权限 端 版 行 开户行 币种 收入 性质 用途 选项 枚举
 		product banking collection marketing 时长 催收 销售 营销 逾期 产品 银行`},
+	{about | quantity, `principal interest premium suminsured credline creditline
+		笔数 个数 户数 账户数 人数 张数 次数 数量 总数 金额 余额 额度 本金 利息 账款 保费 保额`},
 	{key, `id ids uid uuid guid key sk fk pk code cd seq idx bh dm bm bianhao 编号 编码 代码 标识 主键 外键 序号`},
 	{calendar, `date dt day month year time tm ts timestamp datetime at on since until rq 日期 时间 日 年 月`},
 	{question, `is has have had if can need needs allow enable show hide use require no num whether numberof numof noof countof nb
-		flg dat ctr triggers 是否 有无 能否`},
+		flg dat ctr triggers total 是否 有无 能否`},
 	{reference, `order ord trade transaction txn trans invoice serial sn sku barcode ean isbn tracking waybill shipment batch payment refund receipt
 		ddh ddbh lsh dingdan liushui danhao amount amt price total sum balance revenue cents bytes count cnt qty quantity
 		单号 订单 流水号 交易号 发票号 批次号 序列号 条码 金额 余额 数量`},
@@ -221,6 +242,7 @@ var vocabulary = []struct {
 	{card, `card kyc identification`},
 	{message, `email mail sms mms message msg call notification outbox inbox mailer
 		邮件 短信 消息 通话`},
+	{settings, `config configs configuration conf cfg setting settings channel merchant mch gateway integration provider app 配置 渠道 商户`},
 	{tableSuffix, `base basic master mst mstr profile profiles ext extend extra log logs record records history hist his snapshot snap archive bak tmp temp stg dim
 		queue book table tbl tab view all inc incr delta daily df di da dd hf hi mf d f t v xx jbxx xxb 表 基本 基础 资料 档案 记录 历史`},
 
@@ -228,7 +250,7 @@ var vocabulary = []struct {
 	{0, `microphone headphone headphones smartphone earphone saxophone automobile addressed addressable addressing compass bypass passed
 		passive accounting accountant motel hostel intel cartel pastel chattel stubborn basalt placeholder children siren human roman german
 		panic hyphen paren strt secrete motile 答案 转账 中转 周转 选址 凭证 行号 机器人 每人 成人 无人 人民币 人工 人气 人均 人事 人力 人脸 人群 签名 域名 排名 名单 名片 或者
-		glacctno`},
+		glacctno publickey pubkey cache dedup dedupe idempotency lock sort partition routing`},
 }
 
 // traditionalPairs holds each traditional character of the vocabulary before its simplified form.

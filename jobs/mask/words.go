@@ -38,13 +38,20 @@ func readWords(name string) []word {
 		}
 		pieces = pieces[1:]
 	}
+	// A letter at the end only tells like columns apart: 客户经理B.
+	if last := len(words) - 1; last > 0 && len(words[last].text) == 1 {
+		words[last].meaning |= filler
+	}
 	return words
 }
+
+// phoneStandard keeps the meaning of the one word that is spelled with digits.
+var phoneStandard = strings.NewReplacer("_e164", "_phone", "E164", "Phone")
 
 // splitName splits a name at punctuation, digits, capitals and changes of script.
 func splitName(name string) []string {
 	var spaced strings.Builder
-	runes := []rune(width.Fold.String(name))
+	runes := []rune(phoneStandard.Replace("_" + width.Fold.String(name)))
 	for i, r := range runes {
 		if !unicode.IsLetter(r) {
 			spaced.WriteByte(' ')
@@ -127,6 +134,10 @@ func splitRunTogether(text string) []word {
 	}
 	if meant, found := respell(text); found {
 		return []word{meant}
+	}
+	const shortestLettered = 6
+	if stem := text[:len(text)-1]; len(stem) >= shortestLettered && meanings[stem]&(person|role) != 0 && strings.Contains("abc", text[len(stem):]) {
+		return []word{{stem, meanings[stem]}} // managerb
 	}
 	for _, part := range embeddable {
 		before, after, found := strings.Cut(text, part)
