@@ -75,9 +75,9 @@ var vocabulary = []struct {
 		helpline linkway 发送号码 目标号码 mobilephone workphone homephone officephone 热线 短号 手提 接收号码 呼叫号码 来电号码
 		手机 电话 座机 固话 传真 联系方式 联络方式 通讯方式 主叫 被叫 小灵通 联络号码`},
 	{mail | embedded, `email youxiang wechat weixin`},
-	{mail, `emails emailid mailid mail mailbox eml youjian dzyx dzyj wxh wxid wechatid weixinid skype skypeid telegram msn icq bcc cclist emial tomails ccmails bccmails
-		taobao 旺旺 wangwang alipayid upi upiid wechatno weixinhao wxno qqno
-		邮箱 邮件 电邮 信箱 微信号 电子信箱 支付宝号`},
+	{mail, `emails emailid mailid mail mailbox eml youjian dzyx dzyj wxh wxid wechatid weixinid skype skypeid telegram msn icq bcc cclist emial
+		tomails ccmails bccmails taobao wangwang alipayid upi upiid wechatno weixinhao wxno qqno
+		旺旺 邮箱 邮件 电邮 信箱 微信号 电子信箱 支付宝号`},
 	{document | embedded, `idcard passport bankcard creditcard debitcard shenfenzheng zhengjianhao huzhao yinhangka sfzh zjhm idnum
 		acctno acno cardno certno`},
 	{document, `idno idnbr idnumber idcode idcert identitycard identitycode nationalid citizenid personalid residentid governmentid govtid
@@ -88,11 +88,12 @@ var vocabulary = []struct {
 		mykad cccd cmnd tfn ein fein uan sss philhealth pagibig gsis umid mrn militaryid alienid fiscalcode taxfile nationalinsurance identno
 		idcardno ccnum ccnumber clabe nuban sfzhm sfzjh jszh sbh sbzh gjjzh ybkh xykh jjkh shuihao chepai chepaihao jiashizheng shebaohao govid
 		vehiclereg vehicleregistration gstin vatid vatin rationcard pancard aadhaarcard aadharcard voterscard healthcard cardpan maskedpan
-		truncatedpan cardlast cclast bankidcard 身份证id 卡后四位 车号 idpassport taxref taxreference taxregistration taxpin krapin nationalcode personalcode ssnit nssf nhif napsa tpinno
-		shenfenzhenghao sfzid sfid idcardid 税识别号 纳税号 纳税人号 纳税人编号 社保账号 公积金号 身份识别号 警官证 学生证 残疾证
-		身份证 身分证 身份号 证件号 证件编号 证件编码 证号 护照 驾驶证 驾照 身份号码 身份编号 军官证 通行证 居住证 社保号 社保卡 医保卡 社会保障号
-		税号 纳税人识别号 纳税识别号 银行卡 信用卡 借记卡 储蓄卡 工资卡 卡号 车牌 统一编号 号牌 牌照 行驶证 回乡证 台胞证 士兵证 社会保险号 医保号
-		存折号 贷记卡 身份证件 证件代码 车牌照 税务登记 税登记 身份标识号 还款卡 收款卡 绑定卡`},
+		truncatedpan cardlast cclast bankidcard idpassport taxref taxreference taxregistration taxpin krapin nationalcode personalcode ssnit nssf
+		nhif napsa tpinno shenfenzhenghao sfzid sfid idcardid
+		身份证id 卡后四位 车号 税识别号 纳税号 纳税人号 纳税人编号 社保账号 公积金号 身份识别号 警官证 学生证 残疾证 身份证 身分证 身份号 证件号
+		证件编号 证件编码 证号 护照 驾驶证 驾照 身份号码 身份编号 军官证 通行证 居住证 社保号 社保卡 医保卡 社会保障号 税号 纳税人识别号 纳税识别号
+		银行卡 信用卡 借记卡 储蓄卡 工资卡 卡号 车牌 统一编号 号牌 牌照 行驶证 回乡证 台胞证 士兵证 社会保险号 医保号 存折号 贷记卡 身份证件
+		证件代码 车牌照 税务登记 税登记 身份标识号 还款卡 收款卡 绑定卡`},
 	{personName | embedded, `realname fullname firstname lastname surname nickname username xingming renmingcheng`},
 	{personName, `middlename givenname familyname truename maidenname forename legalname preferredname fname lname mname uname nick firstnm
 		lastnm middlenm fullnm realnm givennames loginname screenname nameoncard embossname embossedname byname weixinname wechatname huming nicheng
@@ -102,8 +103,8 @@ var vocabulary = []struct {
 	{address | embedded, `address addr dizhi zhuzhi`},
 	{address, `addresses addres adress adresse adr lineone linetwo linethree addrs street residence domicile houseno housenum housenumber zzdz
 		jtzz jtdz txdz lxdz hjdz jzdz xxdz shdz czdz streetname streetno streetnumber housename pobox doorno flatno apartmentno addline hkdz gzdz
-		dwdz yjdz zcdz bldgno aptno deladd homeplace 街道 通讯地 家庭所在地 房屋位置 buildingno doornumber flatnumber roadno sfzdz xzz menpai menpaihao juzhudi hujidi
-		地址 住址 住所 居住地 户籍地 户籍所在地 户口所在地 现居地 门牌 坐落 住地 常住地 现住 寓所 址 liveplace`},
+		dwdz yjdz zcdz bldgno aptno deladd homeplace buildingno doornumber flatnumber roadno sfzdz xzz menpai menpaihao juzhudi hujidi liveplace
+		街道 通讯地 家庭所在地 房屋位置 地址 住址 住所 居住地 户籍地 户籍所在地 户口所在地 现居地 门牌 坐落 住地 常住地 现住 寓所 址`},
 	{birth | embedded, `birthday birthdate shengri chusheng`},
 	{birth, `birth brith brithday dob bday brth brthdy born dateofbirth csrq csny birthdt birthyear yob csnyr birthplace
 		生日 出生 生辰 诞辰 出生地 bth`},
@@ -113,16 +114,16 @@ var vocabulary = []struct {
 		developerkey licensekey sesskey mapkey mchkey paykey pin pinblock cvv cvc cvn otp totp jwt seedphrase authorization cookie cookies
 		jsessionid phpsessid smscode authcode verifycode verificationcode authorizationcode securitycode accesscode resetcode recoverycode
 		recoverycodes backupcodes activationcode keyhash loginhash resethash authhash resetkey activationkey securitykey serverkey hmackey
-		signaturekey securityanswer secretanswer trackdata mima dlmm jymm zfmm yzm miyao pswrd passw pasw pwrd mpin tpin captcha codehash mobilecode
-		emailcode vcode verifcode backupcode secretquestion securityquestion challengeanswer cxmm qkmm kouling yanzhengma siyao passanswer
-		passquestion connectionstring connstring devicetokens pushtokens accesstokens refreshtokens slackwebhook discordwebhook confirmcode
-		confirmationcode smsverify tokenhash paypass tradepass loginpass userpass twofactorcode keystore passkey safecode safeanswer privatepem rsaprivate 加密因子 提示问题 提示答案 连接串 短信验证 取款码
-		助记词 密码 口令 密钥 秘钥 钥匙 私钥 令牌 验证码 安全码 密保答案 盐值 磁道 密匙 秘匙 密保 凭据 盐 动态码 激活码 授权码 密保问题 安全问题
-		登录凭证 短信码`},
+		signaturekey securityanswer secretanswer trackdata mima dlmm jymm zfmm yzm miyao pswrd passw pasw pwrd mpin tpin captcha codehash
+		mobilecode emailcode vcode verifcode backupcode secretquestion securityquestion challengeanswer cxmm qkmm kouling yanzhengma siyao
+		passanswer passquestion connectionstring connstring devicetokens pushtokens accesstokens refreshtokens slackwebhook discordwebhook
+		confirmcode confirmationcode smsverify tokenhash paypass tradepass loginpass userpass twofactorcode keystore passkey safecode safeanswer
+		privatepem rsaprivate
+		加密因子 提示问题 提示答案 连接串 短信验证 取款码 助记词 密码 口令 密钥 秘钥 钥匙 私钥 令牌 验证码 安全码 密保答案 盐值 磁道 密匙 秘匙 密保
+		凭据 盐 动态码 激活码 授权码 密保问题 安全问题 登录凭证 短信码`},
 	{secret | weakSecret, `token salt psalt`},
 	{keyed, `api app access auth sign signing secure security private priv secret encrypt encryption decrypt crypto cipher md aes des rsa hmac
-		mch merchant pay webhook recovery reset verify verification activation mfa totp google consumer
-		developer pri mer shared req res sms push
+		mch merchant pay webhook recovery reset verify verification activation mfa totp google consumer developer pri mer shared req res sms push
 		alipay wechat weixin wx wxpay unionpay tenpay aliyun ali tencent qiniu oss baidu amap gaode jpush stripe paypal razorpay paystack twilio
 		sendgrid mailgun aws azure openai recaptcha
 		签名 商户 应用 加密 接口`},
@@ -141,8 +142,8 @@ var vocabulary = []struct {
 		policyholder emergency office other to from caller callee calling called cellular nic social national insurance pension voter visa permit
 		wallet car vehicle dl zj zhengjian medicare medicaid nhs ni passbook savings checking momo mpesa gcash ewallet mobilemoney accumulationfund
 		providentfund provident superannuation aadhar immigration citizenship certificate paper papers iden dialed dialled sms forward forwarding
-		nid vat gst pf epf esi esic pran ssf personal
-		证件 联系 卡 公积金 社保 医保 养老 存折 crd idt ph`},
+		nid vat gst pf epf esi esic pran ssf personal crd idt ph
+		证件 联系 卡 公积金 社保 医保 养老 存折`},
 	{numbering, `no nos num nbr nr nb number numbers hao haoma hm 号 号码`},
 
 	{person, `borrower coborrower guarantor cosigner coapplicant applicant debtor obligor mortgagor pledgor payee payer payor remitter drawee
@@ -176,22 +177,22 @@ var vocabulary = []struct {
 		股东 经理 主管 管理员 柜员 者 对方 对手 对手方 收款方 付款方 借款方 担保方 甲方 乙方 本人 个人 购买方 购方 销方 承租方 出租方 出借方 受让方
 		转让方 投保方 受益方 丙方 主播 顾问 主任 总监 领导 助理 秘书 律师 护士 医师 技师 讲师 导师 教练 工程师 师傅 骑手 组长 队长 行长 董事 董事长
 		监事 朋友 同事 亲友 病患 考生 来宾 嘉宾 粉丝 玩家 作者 出资方 clt cntpty`},
-	{role | jobTitle, `manager mgr officer supervisor attorney lawyer solicitor notary judge teacher tutor instructor professor doctor physician nurse
-		surgeon dentist pharmacist therapist counselor counsellor advisor adviser consultant accountant appraiser assessor adjuster surveyor
-		underwriter inspector cashier clerk teller recruiter interviewer salesrep director chairman president ceo cfo secretary technician
-		landlord proprietor founder shareholder wife husband man
+	{role | jobTitle, `manager mgr officer supervisor attorney lawyer solicitor notary judge teacher tutor instructor professor doctor physician
+		nurse surgeon dentist pharmacist therapist counselor counsellor advisor adviser consultant accountant appraiser assessor adjuster surveyor
+		underwriter inspector cashier clerk teller recruiter interviewer salesrep director chairman president ceo cfo secretary technician landlord
+		proprietor founder shareholder wife husband man
 		经理 主管 主任 总监 总裁 领导 助理 秘书 顾问 师 师傅 律师 教师 老师 医生 医师 护士 护士长 法官 检察官 警官 民警 面试官 教官 评委 专家 教练
 		教授 司机 骑手 出纳 组长 队长 行长 部长 科长 处长 局长 院长 校长 厂长 站长 班长 团长 村长 董事 董事长 监事 股东 家长 老板 亲属 家属 者`},
-	{thing, `company comp co corp corporation enterprise ent firm org organization organisation institution inst unit dept department division team
-		branch brn store stores shop mall outlet warehouse depot station site hotel restaurant hospital clinic school college university
-		merchant mch mer supplier vendor dealer distributor manufacturer retailer wholesaler reseller partner carrier shipper insurer reinsurer employer agency tenant
-		product prod goods item plan project program job post position task menu course table column col field tab doc document report event
-		folder filter header footer parameter trigger controller center cluster container layer paper chapter character counter register voucher offer
-		transfer power water weather quarter semester banner printer router scanner sensor monitor meter letter newsletter marker tracker wrapper
-		reminder rider adapter listener logger scheduler computer master cover ticker poster sticker tower locker calendar timer buffer
-		color floor door factor vector sector connector processor generator major flavor motor behavior
-		tree degree committee coffee plant variant constant grant checklist playlist pricelist median
-		business office tb pos svr srvr hdr attr mfr vndr ltr qtr cntr fltr package tblname colname collateral
+	{thing, `company comp co corp corporation enterprise ent firm org organization organisation institution inst unit dept department division
+		team branch brn store stores shop mall outlet warehouse depot station site hotel restaurant hospital clinic school college university
+		merchant mch mer supplier vendor dealer distributor manufacturer retailer wholesaler reseller partner carrier shipper insurer reinsurer
+		employer agency tenant product prod goods item plan project program job post position task menu course table column col field tab doc
+		document report event folder filter header footer parameter trigger controller center cluster container layer paper chapter character
+		counter register voucher offer transfer power water weather quarter semester banner printer router scanner sensor monitor meter letter
+		newsletter marker tracker wrapper reminder rider adapter listener logger scheduler computer master cover ticker poster sticker tower locker
+		calendar timer buffer color floor door factor vector sector connector processor generator major flavor motor behavior tree degree committee
+		coffee plant variant constant grant checklist playlist pricelist median business office tb pos svr srvr hdr attr mfr vndr ltr qtr cntr fltr
+		package tblname colname collateral
 		公司 企业 单位 机构 组织 部门 团队 网点 支行 门店 店铺 仓库 医院 学校 商户 商家 供应商 产品 商品 项目 岗位 职位 角色 菜单`},
 	{action, `to from delivery created updated modified borrow invite apply create update audit approve handle recommend lead operate urge
 		reference ref referral invest return take input complaint repair send receive recv rece cc check link sign reply visit review verify submit
@@ -206,7 +207,9 @@ var vocabulary = []struct {
 		attachment qrcode page html path oauth 官网
 		网络 测试 返回 素材 二维码 链接 网站 网页 页面 图片 图标 头像 照片 文件 附件 视频 音频 下载 接口 请求 回调 通知 跳转 访问 路由 服务 服务器
 		主机 网关 执行器 资源 存储 菜单 合约 物理 网址`},
-	{ledger, `gl ledger chart coa expense income revenue liability asset sales cogs inventory receivable payable receivables discount adjustment purchase official service 科目 总账 公众`},
+	{ledger, `gl ledger chart coa expense income revenue liability asset sales cogs inventory receivable payable receivables discount adjustment
+		purchase official service
+		科目 总账 公众`},
 	{editor, `创建人 创建者 更新人 更新者 修改人 修改者 操作人 操作者 操作人员 操作员 录入人 删除人 编辑人 维护人`},
 
 	{filler, `primary secondary main alt alternate other backup old new prev previous current cur orig original raw clean std normalized
@@ -215,20 +218,20 @@ var vocabulary = []struct {
 		text list line lines detail details info data json digits last first four prefix suffix part copy the a an s stores contains holds official
 		的 后 保存 存储 存放 必填 加密 密文 明文 脱敏 掩码 哈希 摘要 值 信息 列表 集合 详情 详细 全 中文 英文 拼音 后四位 前缀 真实
 		snapshot 快照 冗余 字段 分机 脱敏前 一 二 三`},
-	{about, `type typ tp kind category class level grade tier status stat sts state flag flg yn ind indicator mode method way source channel format
-		verified verify valid validated validity confirmed enabled allowed required visible bound changed updated modified created set used
-		optin optout consent subscribed unsubscribed sent opened open click clicked bounce bounced delivered failed error result reason
-		count cnt total sum avg qty quantity length len size rate ratio pct percent share score strength rank weight duration age gender sex
-		amount amt balance bal fee cost price limit revenue sales usage volume traffic gmv uv pv dau mau retry
-		model brand os version platform device browser app carrier provider vendor issuer network bin domain country province city region area
-		district county zip zipcode postcode postal subject template campaign promotion content body message title label tag note remark comment desc
-		description policy rule config setting preference format blacklist whitelist hit match matching overdue validate check mark risk issued property expiry expire expired expiration ttl timeout authority relation relationship
-		port host server bank branch currency group segment role
-		leixing zhuangtai pinpai xinghao lx zt bz sl je ye
-		类型 类别 种类 分类 等级 级别 状态 标志 标记 方式 来源 渠道 格式 结果 原因 品牌 型号 版本 系统 归属地 运营商 省 省份 市 城市 区 区域 地区 国家
-		邮编 量 数 率 额 费 价 比 度 占比 比例 金额 余额 额度 次数 数量 总数 销量 评分 积分 长度 强度 年龄 性别 关系 有效期 期限 机关 标题 主题 内容 模板
-		备注 说明 描述 规则 开关 认证 验证 校验 权限 端 版 行 开户行 币种 收入 性质 用途 选项 枚举
-		product banking collection marketing 时长 催收 销售 营销 逾期 产品 银行`},
+	{about, `type typ tp kind category class level grade tier status stat sts state flag flg yn ind indicator mode method way source channel
+		format verified verify valid validated validity confirmed enabled allowed required visible bound changed updated modified created set used
+		optin optout consent subscribed unsubscribed sent opened open click clicked bounce bounced delivered failed error result reason count cnt
+		total sum avg qty quantity length len size rate ratio pct percent share score strength rank weight duration age gender sex amount amt
+		balance bal fee cost price limit revenue sales usage volume traffic gmv uv pv dau mau retry model brand os version platform device browser
+		app carrier provider vendor issuer network bin domain country province city region area district county zip zipcode postcode postal subject
+		template campaign promotion content body message title label tag note remark comment desc description policy rule config setting preference
+		format blacklist whitelist hit match matching overdue validate check mark risk issued property expiry expire expired expiration ttl timeout
+		authority relation relationship port host server bank branch currency group segment role leixing zhuangtai pinpai xinghao lx zt bz sl je ye
+		product banking collection marketing
+		类型 类别 种类 分类 等级 级别 状态 标志 标记 方式 来源 渠道 格式 结果 原因 品牌 型号 版本 系统 归属地 运营商 省 省份 市 城市 区 区域 地区
+		国家 邮编 量 数 率 额 费 价 比 度 占比 比例 金额 余额 额度 次数 数量 总数 销量 评分 积分 长度 强度 年龄 性别 关系 有效期 期限 机关 标题
+		主题 内容 模板 备注 说明 描述 规则 开关 认证 验证 校验 权限 端 版 行 开户行 币种 收入 性质 用途 选项 枚举 时长 催收 销售 营销 逾期 产品
+		银行`},
 	{about | quantity, `principal interest premium suminsured credline creditline
 		笔数 个数 户数 账户数 人数 张数 次数 数量 总数 金额 余额 额度 本金 利息 账款 保费 保额`},
 	{key, `id ids uid uuid guid key sk fk pk code cd seq idx bh dm bm bianhao 编号 编码 代码 标识 主键 外键 序号`},
@@ -243,14 +246,15 @@ var vocabulary = []struct {
 	{message, `email mail sms mms message msg call notification outbox inbox mailer
 		邮件 短信 消息 通话`},
 	{settings, `config configs configuration conf cfg setting settings channel merchant mch gateway integration provider app 配置 渠道 商户`},
-	{tableSuffix, `base basic master mst mstr profile profiles ext extend extra log logs record records history hist his snapshot snap archive bak tmp temp stg dim
-		queue book table tbl tab view all inc incr delta daily df di da dd hf hi mf d f t v xx jbxx xxb 表 基本 基础 资料 档案 记录 历史`},
+	{tableSuffix, `base basic master mst mstr profile profiles ext extend extra log logs record records history hist his snapshot snap archive
+		bak tmp temp stg dim queue book table tbl tab view all inc incr delta daily df di da dd hf hi mf d f t v xx jbxx xxb
+		表 基本 基础 资料 档案 记录 历史`},
 
 	// Words that are listed only so that a shorter one is not found inside them.
-	{0, `microphone headphone headphones smartphone earphone saxophone automobile addressed addressable addressing compass bypass passed
-		passive accounting accountant motel hostel intel cartel pastel chattel stubborn basalt placeholder children siren human roman german
-		panic hyphen paren strt secrete motile 答案 转账 中转 周转 选址 凭证 行号 机器人 每人 成人 无人 人民币 人工 人气 人均 人事 人力 人脸 人群 签名 域名 排名 名单 名片 或者
-		glacctno publickey pubkey cache dedup dedupe idempotency lock sort partition routing`},
+	{0, `microphone headphone headphones smartphone earphone saxophone automobile addressed addressable addressing compass bypass passed passive
+		accounting accountant motel hostel intel cartel pastel chattel stubborn basalt placeholder children siren human roman german panic hyphen
+		paren strt secrete motile glacctno publickey pubkey cache dedup dedupe idempotency lock sort partition routing
+		答案 转账 中转 周转 选址 凭证 行号 机器人 每人 成人 无人 人民币 人工 人气 人均 人事 人力 人脸 人群 签名 域名 排名 名单 名片 或者`},
 }
 
 // traditionalPairs holds each traditional character of the vocabulary before its simplified form.
