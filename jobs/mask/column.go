@@ -87,7 +87,7 @@ func (p Policy) Classify(c Column) Classification {
 func recognise(c Column) Classification {
 	named, described := readPhrase(c.Name), readComment(c.Comment)
 	inName, inComment := named.find(), findInComment(described)
-	if len(described) > 0 && described[0].explainsAway(inName) {
+	if len(described) > 0 && described[0].explainsAway(inName) || named.isKeyOfTransaction(c.Table) {
 		inName = finding{}
 	}
 	if named.explainsAway(inComment) {

@@ -100,6 +100,10 @@ func readKey(key string) *keyMeaning {
 	}
 	p := readPhrase(name)
 	found, head := p.find(), p.head()
+	// As a column, session_id is what events are joined on. In a payload or a log, it may open the session.
+	if len(p) > 1 && p[len(p)-2].text == "session" && p[len(p)-1].text == "id" {
+		found = finding{attribute: secret, textual: true}
+	}
 	return &keyMeaning{
 		key:         key,
 		text:        found.kind(warehouse.Text),

@@ -55,7 +55,49 @@ func TestCountsAndAmountsKeptAsTextStayReadable(t *testing.T) {
 }
 
 func TestLoginsAndShortForms(t *testing.T) {
-	checkMasked(t, true, `smtp_user ftp_login login login_id logname card identity zfb nid_no pri_key mer_key passkey safe_answer urgent_name
+	checkMasked(t, true, `smtp_user ftp_login login login_id users.logname card identity zfb nid_no pri_key mer_key passkey safe_answer urgent_name
 		urgent_man address_desc card_last_four customers.add1 c1:身份证ID c1:借款者 c1:直系亲属 c1:客服名称 c1:私钥内容 c1:目标号码 c1:房屋位置`)
 	checkMasked(t, false, `last_login login_count rate_card create_user c1:创建者 card_type email_content urgent_flag orders.add`)
+}
+
+func TestCredentialsWithAGeneralName(t *testing.T) {
+	checkMasked(t, true, `access_hash accesshash session_hash activation_hash transaction_key payment_gateway_details.transaction_key iv_key
+		encrypted_data_key slack_webhook_url webhook_url dingtalk_webhook salt_history1 admin_password_reset.hash password_resets.code
+		oauth2_authorization.user_code_value oauth2_authorization.device_code_value service_domain.transfer_code`)
+	checkMasked(t, false, `row_hash md5_hash commit_hash files.hash fct_sales.transaction_key transactions.transaction_key product_key data_key
+		webhook_url_status webhook_count users.user_code payments.transfer_code`)
+}
+
+func TestTaxAndLicenceNumbers(t *testing.T) {
+	checkMasked(t, true, `company_vat buyer_company_vat customer_vat branches.tax_code customers.tax_code tax_register_no rfc rfc_personal nss
+		ine_number cnpj subscriber_ss patient_data.ss identify_no myLicense oppositeVehicleLicense vehicleLicenseId driver_license_id
+		m_client_identifier.document_key numero_documento`)
+	checkMasked(t, false, `vat shipping_vat total_vat company_vat_rate invoice_lines.tax_code license software_license license_id engine_no
+		ss documents.document_key`)
+}
+
+func TestThePartiesToACallOrMessage(t *testing.T) {
+	checkMasked(t, true, `caller callee calleeid original_caller NotificationTo sms_from contact_during_leave`)
+	checkMasked(t, false, `caller_count callee_type api_caller valid_to calls_during_leave`)
+}
+
+func TestEmployersAndPlatformIdentifiers(t *testing.T) {
+	checkMasked(t, true, `工作单位 配偶工作单位 工作单位名称 c1:工作单位 work_unit employer employer_name openid unionid wx_open_id gzhopenid`)
+	checkMasked(t, false, `单位 计量单位 工作单位性质 employer_id employer_contribution time_with_employer openid_type unit_name`)
+}
+
+func TestLessCommonNamesOfNamesAndAddresses(t *testing.T) {
+	checkMasked(t, true, `nombre_completo apellidos domicilio_fiscal UserSignInName pseudonym sdn_name first_deputy streetb2
+		students.common_name users.billname c1:user_logon`)
+	checkMasked(t, false, `certificates.common_name bills.bill_name logName t_log.logName email_settings email_encoding rate_card_id plan_rate_card_id`)
+}
+
+func TestASessionIdentifierIsSecretInsideText(t *testing.T) {
+	checkTexts(t, [][2]string{
+		{`{"session_id":"s-81f2","userSessionId":"9d1c","sku":"K"}`, `{"session_id":"***","userSessionId":"***","sku":"K"}`},
+		{`retry sessionid=81f2ab n=2`, `retry sessionid=*** n=2`},
+		{`{"session_id":17,"session_count":"4"}`, ""},
+		{`on a.session_id = b.session_id`, ""},
+	})
+	checkMasked(t, false, `page_views.session_id`)
 }

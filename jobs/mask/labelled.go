@@ -46,7 +46,7 @@ func labelledName(text string, _, after int) span {
 		rest = rest[:end]
 	}
 	// In a list of columns, such as 姓名 金额, the next word is one too.
-	if _, isWord := meanings[rest]; isWord || !isChineseName(rest) {
+	if _, isWord := dictionary().meanings[rest]; isWord || !isChineseName(rest) {
 		return span{}
 	}
 	return span{start, start + len(rest), Identity.star(rest)}

@@ -25,7 +25,7 @@ func readPhrase(name string) phrase { return phrase(readWords(name)).headLast() 
 // headLast turns "name of borrower" into "borrower name", and "name in English" into "name".
 func (p phrase) headLast() phrase {
 	for i := 1; i < len(p)-1; i++ {
-		if p[i].text == "in" && p[i-1].is(nameWord|personName) {
+		if p[i].text == "in" && p[i-1].is(nameWord|personName) || p[i].text == "during" && p[i-1].text == "contact" {
 			return p[:i].headLast()
 		}
 	}
@@ -78,6 +78,10 @@ func (p phrase) find() finding {
 			case found.attribute == personName && p[i].text == "nameasper": // the document that spells it follows
 			case found.attribute == personName && !found.weak && w.is(nameWord): // 姓名/名称
 			case found.attribute == document && w.is(machine): // the address of its scan
+			case found.attribute == secret && w.text == "history":
+			case strings.HasSuffix(p[i].text, "webhook") && w.isURL(): // its key is part of its address
+			case found.attribute != secret && hasWord("settings configs encoding", w.text):
+				return finding{}
 			case found.weak || w.is(about|key|calendar|nameWord|machine) || strings.HasSuffix(w.text, "s") && w.meaning == 0:
 				return finding{}
 			default:
@@ -121,8 +125,16 @@ func (p phrase) attributeAt(i int) finding {
 		return finding{attribute: document}
 	case w.is(weakDocument) && isLast || len(p) == 1 && hasWord("card identity alipay", w.text):
 		return finding{attribute: document, weak: true}
-	case w.text == "key" && i > 0 && p[i-1].is(keyed):
+	case p.isCredentialAt(i):
 		return finding{attribute: secret, textual: true}
+	case isLast && i > 0 && w.isDocumentOf(p[i-1]):
+		return finding{attribute: document, weak: true}
+	case w.is(workplace) && (isLast || after.isBareName()) && owner.text != "with": // time_with_employer
+		return finding{attribute: personName}
+	case isLast && hasWord("caller callee", w.text) && !owner.is(machine):
+		return finding{attribute: phone}
+	case isLast && hasWord("to from", w.text) && owner.is(message):
+		return finding{attribute: mail}
 	case w.text == "号码" && (i == 0 || ofPerson):
 		return finding{attribute: phone}
 	case w.is(weakContact) && isLast && (ofPerson || owner.is(payment) && (w.text == "zh" || w.text == "card")):
@@ -141,6 +153,35 @@ func (p phrase) attributeAt(i int) finding {
 		return finding{attribute: personName}
 	}
 	return finding{}
+}
+
+// isCredentialAt reports a general word, such as key or hash, that its neighbour makes a credential.
+func (p phrase) isCredentialAt(i int) bool {
+	switch p[i].text {
+	case "key":
+		return i > 0 && (p[i-1].is(keyed) || hasWord("iv transaction", p[i-1].text) || p[0].text == "encrypted")
+	case "hash":
+		return i > 0 && hasWord("access api session recovery verify verification activation confirm confirmation remember", p[i-1].text)
+	case "webhook":
+		return i == len(p)-1 || p[i+1].isURL()
+	}
+	return false
+}
+
+func (w word) isURL() bool { return hasWord("url uri link", w.text) }
+
+// isDocumentOf reports a word that stands for a tax or licence number after this owner, and for
+// something else after others: company_vat, but not shipping_vat.
+func (w word) isDocumentOf(owner word) bool {
+	switch w.text {
+	case "vat", "gst":
+		return hasWord("company business customer client buyer seller supplier vendor", owner.text)
+	case "license", "licence":
+		return owner.is(person|role) || hasWord("vehicle car my opposite", owner.text)
+	case "ss":
+		return owner.is(person | role)
+	}
+	return false
 }
 
 // isPaper reports a document that is an identity document only if it is a person's.

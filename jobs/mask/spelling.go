@@ -11,7 +11,7 @@ var oftenMistyped = strings.Fields("email phone mobile secret address password p
 
 // respell returns the known word of which a text is an abbreviation without vowels, or a typo.
 func respell(text string) (word, bool) {
-	if found, known := withoutVowels[text]; known {
+	if found, known := dictionary().withoutVowels[text]; known {
 		return word{text, found}, true
 	}
 	at := slices.IndexFunc(oftenMistyped, func(right string) bool { return isTypo(text, right) })

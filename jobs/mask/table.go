@@ -17,7 +17,7 @@ var columnsByTable = []struct {
 	{person | role, secret, "answer"},
 	{person | role | address, address, "line add suite house building bldg apartment flat door road landmark"},
 	{address, address, "detail details full apt room"},
-	{person | role | card, document, "document doc"},
+	{person | role | card, document, "document doc ss"},
 	{document | phone | mail | account | card, document, "no num nbr number hm 号码"},
 	{message, mail, "to from cc target destination dest number"},
 }
@@ -86,11 +86,14 @@ func singular(plural word) word {
 // attributeIn returns what the name of a column means in a table of this subject, or 0.
 func (p phrase) attributeIn(subject word) meaning {
 	if owner, isName := p.ownerOfName(); isName {
-		isUnowned := len(owner) == 0 || len(owner) == 1 && (owner[0].mayBeInitials() || owner[0].text == "parent")
+		isUnowned := len(owner) == 0 || len(owner) == 1 && (owner[0].mayBeInitials() || hasWord("parent common bill log", owner[0].text))
 		if isUnowned && subject.is(person|role|address) {
 			return personName
 		}
 		return 0
+	}
+	if attribute := p.codeIn(subject); attribute != 0 {
+		return attribute
 	}
 	// Each country has its own initials for its tax and insurance numbers: nssf_no.
 	if len(p) == 2 && p[0].isAcronym() && hasWord("no number", p[1].text) && subject.is(person|role) {
@@ -107,6 +110,45 @@ func (p phrase) attributeIn(subject word) meaning {
 	return 0
 }
 
+// codeIn reads the names that are plain keys or codes in most tables.
+func (p phrase) codeIn(subject word) meaning {
+	name := p[0].text
+	for _, w := range p[1:] {
+		if !w.is(filler) {
+			name += "_" + w.text
+		}
+	}
+	switch name {
+	case "hash", "code", "user_code", "device_code":
+		if hasWord("reset verification authorization otp captcha", subject.text) {
+			return secret
+		}
+	case "transfer_code":
+		if subject.text == "domain" {
+			return secret
+		}
+	case "tax_code":
+		if subject.is(person|role) || hasWord("company companies branch supplier vendor", subject.text) {
+			return document
+		}
+	case "document_key":
+		if subject.is(card) || hasWord("identifier identifiers", subject.text) {
+			return document
+		}
+	}
+	return 0
+}
+
+// isKeyOfTransaction tells the key of a row in a warehouse from a payment gateway's credential,
+// both of which are named transaction_key.
+func (p phrase) isKeyOfTransaction(table *warehouse.Table) bool {
+	if table == nil || len(p) < 2 || p[len(p)-2].text != "transaction" || p[len(p)-1].text != "key" {
+		return false
+	}
+	isModelled := slices.ContainsFunc(splitName(table.SQL), func(piece string) bool { return hasWord("fact fct dim", piece) })
+	return isModelled || subjectOfTable(table).is(reference)
+}
+
 // mayBeInitials reports a prefix such as those of sname and eec_name, which most often stands for the table.
 func (w word) mayBeInitials() bool { return w.meaning == 0 && len(w.text) <= 3 && isLetter(w.text[0]) }
 
@@ -121,7 +163,7 @@ func (p phrase) isVendorKey(subject word, table *warehouse.Table) bool {
 	if len(p) < 2 || p[len(p)-1].text != "key" || !subject.is(settings) {
 		return false
 	}
-	if _, known := meanings[p[0].text]; known {
+	if _, known := dictionary().meanings[p[0].text]; known {
 		return false
 	}
 	return !slices.ContainsFunc(table.Columns, func(c warehouse.Column) bool { return strings.Contains(strings.ToLower(c.Name), "val") })

@@ -1,6 +1,9 @@
 package mask
 
-import "strings"
+import (
+	"strings"
+	"sync"
+)
 
 // meaning is what a word contributes to a column's name. A word can have several.
 type meaning uint64
@@ -23,6 +26,7 @@ const (
 	weakContact  // personal after a role: khdh
 	weakAddress  // personal after a role: khdz
 	weakDocument // personal if it is text and ends the name: card_id, plate
+	workplace    // personal at the end or before a name: employer, but not employer_contribution
 	keyed        // makes a key a secret one: sign_key
 
 	// Whose attribute it is.
@@ -71,12 +75,13 @@ var vocabulary = []struct {
 	{phone | embedded, `phone telephone mobile msisdn whatsapp shouji dianhua lianxifangshi sjhm lxdh`},
 	{phone, `phones mobiles tel tele telno telphone cellphone cellular landline mob mbl mobl mobil phn telex fax facsimile handphone moblie
 		moible mobie phoneno sjh dhhm lxfs yddh gddh jtdh bgdh dwdh lxsj chuanzhen contactinfo contactway contactdetails qq cel celular telefon
-		telefono mobi mobno mphone tphone pager callerid viber zalo mdn sjhao zzdh lxhm zuoji guhua lianxihaoma handset mnumber hotline
+		telefono mobi mobno mphone tphone pager callerid calleeid viber zalo mdn sjhao zzdh lxhm zuoji guhua lianxihaoma handset mnumber hotline
 		helpline linkway 发送号码 目标号码 mobilephone workphone homephone officephone 热线 短号 手提 接收号码 呼叫号码 来电号码
 		手机 电话 座机 固话 传真 联系方式 联络方式 通讯方式 主叫 被叫 小灵通 联络号码`},
 	{mail | embedded, `email youxiang wechat weixin`},
 	{mail, `emails emailid mailid mail mailbox eml youjian dzyx dzyj wxh wxid wechatid weixinid skype skypeid telegram msn icq bcc cclist emial
 		tomails ccmails bccmails taobao wangwang alipayid upi upiid wechatno weixinhao wxno qqno
+		openid unionid correo
 		旺旺 邮箱 邮件 电邮 信箱 微信号 电子信箱 支付宝号`},
 	{document | embedded, `idcard passport bankcard creditcard debitcard shenfenzheng zhengjianhao huzhao yinhangka sfzh zjhm idnum
 		acctno acno cardno certno`},
@@ -90,6 +95,7 @@ var vocabulary = []struct {
 		vehiclereg vehicleregistration gstin vatid vatin rationcard pancard aadhaarcard aadharcard voterscard healthcard cardpan maskedpan
 		truncatedpan cardlast cclast bankidcard idpassport taxref taxreference taxregistration taxpin krapin nationalcode personalcode ssnit nssf
 		nhif napsa tpinno shenfenzhenghao sfzid sfid idcardid
+		taxregister ineno inenumber cnpj codicefiscale numerodocumento idcrad
 		身份证id 卡后四位 车号 税识别号 纳税号 纳税人号 纳税人编号 社保账号 公积金号 身份识别号 警官证 学生证 残疾证 身份证 身分证 身份号 证件号
 		证件编号 证件编码 证号 护照 驾驶证 驾照 身份号码 身份编号 军官证 通行证 居住证 社保号 社保卡 医保卡 社会保障号 税号 纳税人识别号 纳税识别号
 		银行卡 信用卡 借记卡 储蓄卡 工资卡 卡号 车牌 统一编号 号牌 牌照 行驶证 回乡证 台胞证 士兵证 社会保险号 医保号 存折号 贷记卡 身份证件
@@ -98,12 +104,14 @@ var vocabulary = []struct {
 	{personName, `middlename givenname familyname truename maidenname forename legalname preferredname fname lname mname uname nick firstnm
 		lastnm middlenm fullnm realnm givennames loginname screenname nameoncard embossname embossedname byname weixinname wechatname huming nicheng
 		zsxm yhm secondname othernames lastnames firstnames forenames christianname nameinfull printedname signedname typedname namedinsured xingshi
-		namefirst namelast namemiddle middleinitial userlogin nicename aliases accounttitle loginid logname openname nameasper fathername mothername
+		namefirst namelast namemiddle middleinitial userlogin nicename aliases accounttitle loginid openname nameasper fathername mothername
+		signinname logonname userlogon actualname pseudonym sdnname nombrecompleto nomecompleto apellido apellidos
 		姓名 中间名 姓氏 户名 昵称 微信名 曾用名 真名 全名 实名信息 登录名 艺名 登陆名 开户名 zhhm dfhm dfmc`},
 	{address | embedded, `address addr dizhi zhuzhi`},
 	{address, `addresses addres adress adresse adr lineone linetwo linethree addrs street residence domicile houseno housenum housenumber zzdz
 		jtzz jtdz txdz lxdz hjdz jzdz xxdz shdz czdz streetname streetno streetnumber housename pobox doorno flatno apartmentno addline hkdz gzdz
 		dwdz yjdz zcdz bldgno aptno deladd homeplace buildingno doornumber flatnumber roadno sfzdz xzz menpai menpaihao juzhudi hujidi liveplace
+		domicilio direccion endereco
 		街道 通讯地 家庭所在地 房屋位置 地址 住址 住所 居住地 户籍地 户籍所在地 户口所在地 现居地 门牌 坐落 住地 常住地 现住 寓所 址`},
 	{birth | embedded, `birthday birthdate shengri chusheng`},
 	{birth, `birth brith brithday dob bday brth brthdy born dateofbirth csrq csny birthdt birthyear yob csnyr birthplace
@@ -127,8 +135,10 @@ var vocabulary = []struct {
 		alipay wechat weixin wx wxpay unionpay tenpay aliyun ali tencent qiniu oss baidu amap gaode jpush stripe paypal razorpay paystack twilio
 		sendgrid mailgun aws azure openai recaptcha
 		签名 商户 应用 加密 接口`},
-	{weakDocument, `cardid plate zfb
+	{weakDocument, `cardid plate zfb rfc nss driverlicenseid drivinglicenseid vehiclelicenseid
 		证件 微信 支付宝`},
+	{workplace | thing, `employer workunit workplace gzdw
+		工作单位 就职单位 任职单位 所在单位 雇主`},
 	{weakSecret, `pass pw mm cred`},
 	{weakContact, `dh sj yx zh zj cell card ph wx
 		微信`},
@@ -142,7 +152,7 @@ var vocabulary = []struct {
 		policyholder emergency office other to from caller callee calling called cellular nic social national insurance pension voter visa permit
 		wallet car vehicle dl zj zhengjian medicare medicaid nhs ni passbook savings checking momo mpesa gcash ewallet mobilemoney accumulationfund
 		providentfund provident superannuation aadhar immigration citizenship certificate paper papers iden dialed dialled sms forward forwarding
-		nid vat gst pf epf esi esic pran ssf personal crd idt ph
+		nid vat gst pf epf esi esic pran ssf personal crd idt ph identify
 		证件 联系 卡 公积金 社保 医保 养老 存折`},
 	{numbering, `no nos num nbr nr nb number numbers hao haoma hm 号 号码`},
 
@@ -180,7 +190,7 @@ var vocabulary = []struct {
 	{role | jobTitle, `manager mgr officer supervisor attorney lawyer solicitor notary judge teacher tutor instructor professor doctor physician
 		nurse surgeon dentist pharmacist therapist counselor counsellor advisor adviser consultant accountant appraiser assessor adjuster surveyor
 		underwriter inspector cashier clerk teller recruiter interviewer salesrep director chairman president ceo cfo secretary technician landlord
-		proprietor founder shareholder wife husband man
+		proprietor founder shareholder wife husband man deputy
 		经理 主管 主任 总监 总裁 领导 助理 秘书 顾问 师 师傅 律师 教师 老师 医生 医师 护士 护士长 法官 检察官 警官 民警 面试官 教官 评委 专家 教练
 		教授 司机 骑手 出纳 组长 队长 行长 部长 科长 处长 局长 院长 校长 厂长 站长 班长 团长 村长 董事 董事长 监事 股东 家长 老板 亲属 家属 者`},
 	{thing, `company comp co corp corporation enterprise ent firm org organization organisation institution inst unit dept department division
@@ -192,7 +202,7 @@ var vocabulary = []struct {
 		newsletter marker tracker wrapper reminder rider adapter listener logger scheduler computer master cover ticker poster sticker tower locker
 		calendar timer buffer color floor door factor vector sector connector processor generator major flavor motor behavior tree degree committee
 		coffee plant variant constant grant checklist playlist pricelist median business office tb pos svr srvr hdr attr mfr vndr ltr qtr cntr fltr
-		package tblname colname collateral
+		package tblname colname collateral ratecard pricecard scorecard
 		公司 企业 单位 机构 组织 部门 团队 网点 支行 门店 店铺 仓库 医院 学校 商户 商家 供应商 产品 商品 项目 岗位 职位 角色 菜单`},
 	{action, `to from delivery created updated modified borrow invite apply create update audit approve handle recommend lead operate urge
 		reference ref referral invest return take input complaint repair send receive recv rece cc check link sign reply visit review verify submit
@@ -253,7 +263,7 @@ var vocabulary = []struct {
 	// Words that are listed only so that a shorter one is not found inside them.
 	{0, `microphone headphone headphones smartphone earphone saxophone automobile addressed addressable addressing compass bypass passed passive
 		accounting accountant motel hostel intel cartel pastel chattel stubborn basalt placeholder children siren human roman german panic hyphen
-		paren strt secrete motile glacctno publickey pubkey cache dedup dedupe idempotency lock sort partition routing
+		paren strt secrete motile glacctno publickey pubkey cache dedup dedupe idempotency lock sort partition routing common
 		答案 转账 中转 周转 选址 凭证 行号 机器人 每人 成人 无人 人民币 人工 人气 人均 人事 人力 人脸 人群 签名 域名 排名 名单 名片 或者`},
 }
 
@@ -265,33 +275,37 @@ const traditionalPairs = `機机電电話话傳传聯联繫系係系絡络訊讯
 誌志來来歸归運运營营區区國国數数額额費费價价佔占餘余銷销評评強强齡龄題题內内備备註注說说規规則则開开認认權权幣币質质選选舉举鍵键時时間间無无訂订發发條条
 據据檔档歷历礎础顧顾險险療疗養养倉仓產产購购貨货團团隊队崗岗組组織织構构點点`
 
-var (
-	meanings      = map[string]meaning{}
-	withoutVowels = map[string]meaning{}
+// lexicon is the vocabulary, indexed for reading names.
+type lexicon struct {
+	meanings      map[string]meaning
+	withoutVowels map[string]meaning
 	embeddable    []string
-	simplified    = map[rune]rune{}
-)
+	simplified    map[rune]rune
+}
 
-func init() {
+// dictionary is built on first use, so that a command that masks nothing does not pay for it.
+var dictionary = sync.OnceValue(func() *lexicon {
+	l := &lexicon{meanings: map[string]meaning{}, withoutVowels: map[string]meaning{}, simplified: map[rune]rune{}}
 	for _, entry := range vocabulary {
 		words := strings.Fields(entry.words)
 		for _, word := range words {
-			meanings[word] |= entry.meaning
+			l.meanings[word] |= entry.meaning
 		}
 		if entry.meaning&embedded != 0 {
-			embeddable = append(embeddable, words...)
+			l.embeddable = append(l.embeddable, words...)
 		}
 	}
 	const abbreviated = phone | document | personName | address | birth | secret | person | role
-	for word, found := range meanings {
+	for word, found := range l.meanings {
 		if found&abbreviated != 0 && isLetter(word[0]) {
 			for _, short := range abbreviations(word) {
-				withoutVowels[short] |= found
+				l.withoutVowels[short] |= found
 			}
 		}
 	}
 	pairs := []rune(strings.ReplaceAll(traditionalPairs, "\n", ""))
 	for i := 0; i < len(pairs); i += 2 {
-		simplified[pairs[i]] = pairs[i+1]
+		l.simplified[pairs[i]] = pairs[i+1]
 	}
-}
+	return l
+})

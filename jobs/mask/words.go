@@ -60,7 +60,7 @@ func splitName(name string) []string {
 		if i > 0 && startsWord(runes[i-1], r, runes[min(i+1, len(runes)-1)]) {
 			spaced.WriteByte(' ')
 		}
-		if simple, found := simplified[r]; found {
+		if simple, found := dictionary().simplified[r]; found {
 			r = simple
 		}
 		spaced.WriteRune(unicode.ToLower(r))
@@ -86,11 +86,11 @@ func joinPieces(pieces []string) (word, int) {
 
 // lookUp also knows the plurals of roles and documents. Those of other words are often counts, such as input_tokens.
 func lookUp(text string) (word, bool) {
-	if found, known := meanings[text]; known {
+	if found, known := dictionary().meanings[text]; known {
 		return word{text, found}, true
 	}
 	singular, plural := strings.CutSuffix(text, "s")
-	if found := meanings[singular] & (person | role | document); plural && len(singular) > 3 && found != 0 {
+	if found := dictionary().meanings[singular] & (person | role | document); plural && len(singular) > 3 && found != 0 {
 		return word{text, found}, true
 	}
 	return word{text: text}, false
@@ -113,7 +113,7 @@ func splitChinese(text string) []word {
 		_, size := utf8.DecodeRuneInString(text[start:])
 		best[start] = reading{unknownCost + best[start+size].cost, word{text: text[start : start+size]}}
 		for end := start + size; end <= min(len(text), start+maxWordBytes); end++ {
-			found, known := meanings[text[start:end]]
+			found, known := dictionary().meanings[text[start:end]]
 			if cost := wordCost + best[end].cost; known && cost <= best[start].cost {
 				best[start] = reading{cost, word{text[start:end], found}}
 			}
@@ -136,10 +136,11 @@ func splitRunTogether(text string) []word {
 		return []word{meant}
 	}
 	const shortestLettered = 6
-	if stem := text[:len(text)-1]; len(stem) >= shortestLettered && meanings[stem]&(person|role) != 0 && strings.Contains("abc", text[len(stem):]) {
-		return []word{{stem, meanings[stem]}} // managerb
+	meanings := dictionary().meanings
+	if stem := text[:len(text)-1]; len(stem) >= shortestLettered && meanings[stem]&(person|role|address) != 0 && strings.Contains("abc", text[len(stem):]) {
+		return []word{{stem, meanings[stem]}} // managerb, streetb
 	}
-	for _, part := range embeddable {
+	for _, part := range dictionary().embeddable {
 		before, after, found := strings.Cut(text, part)
 		if !found {
 			continue
