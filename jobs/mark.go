@@ -24,6 +24,7 @@ type Mark struct {
 
 	Former      []FormerUpstream
 	OldName     string    // the removed job that this one seems to be under a new name
+	SkippedDay  time.Time // the start of a day that its schedule leaves out, as it may have done it under another name
 	Left        time.Time // when it was removed; zero while it is in the config
 	Replaced    bool      // a job like it was added while it was away, and may have done its work
 	Interrupted []Ref     // the attempts that were waiting to start when it was removed

@@ -27,6 +27,7 @@ type markRecord struct {
 
 	Former      []formerRecord `json:"former,omitempty"`
 	OldName     string         `json:"old_name,omitempty"`
+	SkippedDay  instant        `json:"skipped_day,omitempty"`
 	Replaced    bool           `json:"replaced,omitempty"`
 	Left        instant        `json:"left,omitempty"`
 	Interrupted []refRecord    `json:"interrupted,omitempty"`
@@ -74,7 +75,7 @@ func (m markRecord) load(zone *time.Location) jobs.Mark {
 			dep := jobs.Dependency{Job: f.Job, Offset: jobs.Offset(f.Offset)}
 			return jobs.FormerUpstream{Dependency: dep, Cadence: f.Cadence, Until: f.Until.in(zone), Next: f.Next.in(zone)}
 		}),
-		OldName: m.OldName, Replaced: m.Replaced, Left: m.Left.in(zone),
+		OldName: m.OldName, SkippedDay: m.SkippedDay.in(zone), Replaced: m.Replaced, Left: m.Left.in(zone),
 		Interrupted: each(m.Interrupted, func(r refRecord) jobs.Ref { return jobs.Ref(r) }),
 	}
 }
@@ -93,7 +94,7 @@ func putMark(tx *bolt.Tx, m jobs.Mark) error {
 		Former: each(m.Former, func(f jobs.FormerUpstream) formerRecord {
 			return formerRecord{f.Job, shiftRecord(f.Offset), f.Cadence, instantOf(f.Until), instantOf(f.Next)}
 		}),
-		OldName: m.OldName, Replaced: m.Replaced, Left: instantOf(m.Left),
+		OldName: m.OldName, SkippedDay: instantOf(m.SkippedDay), Replaced: m.Replaced, Left: instantOf(m.Left),
 		Interrupted: each(m.Interrupted, func(r jobs.Ref) refRecord { return refRecord(r) }),
 	})
 }

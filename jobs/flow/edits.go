@@ -51,6 +51,7 @@ func (s *State) configure(g *graph.Graph) {
 	e.passPausesOn()
 	e.carryOver()
 	e.restoreReturned()
+	e.skipDoneDays()
 	e.revisitRuns()
 }
 

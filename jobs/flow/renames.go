@@ -53,6 +53,8 @@ type renames struct {
 	pooled map[position]jobs.Mark
 	// paused has, for each added job that may be a paused one, that job's mark.
 	paused map[string]jobs.Mark
+	// hadToday has the added jobs that may have a run of today under another name.
+	hadToday map[string]bool
 }
 
 // inheritance returns a mark with the upstream jobs that a job may have had under another name.
@@ -68,7 +70,7 @@ func (r renames) inheritance(job *jobs.Job) jobs.Mark {
 func (e *edit) findRenames() {
 	e.renames = renames{
 		added: map[string]likeness{}, sole: map[string]jobs.Mark{},
-		pooled: map[position]jobs.Mark{}, paused: map[string]jobs.Mark{},
+		pooled: map[position]jobs.Mark{}, paused: map[string]jobs.Mark{}, hadToday: map[string]bool{},
 	}
 	came := map[likeness][]string{}
 	roles := map[role]bool{}
@@ -85,6 +87,7 @@ func (e *edit) findRenames() {
 		e.renames.match(marks, came[like])
 	}
 	e.matchMovedDailyJobs(went, came)
+	e.findHadToday(went, came)
 	e.markReplaced(roles)
 }
 
@@ -102,12 +105,12 @@ func (r renames) match(went []jobs.Mark, came []string) {
 	}
 }
 
-// matchMovedDailyJobs finds a daily job whose time this edit changed together with its name.
+// matchMovedDailyJobs finds the daily jobs whose times this edit changed together with their names.
 func (e *edit) matchMovedDailyJobs(went map[likeness][]jobs.Mark, came map[likeness][]string) {
 	wentDaily, cameDaily := map[role][]jobs.Mark{}, map[role][]string{}
 	for like, marks := range went {
 		justRemoved := marks[0].Left.IsZero()
-		if len(came[like]) == 0 && justRemoved && upstreamOf(marks[0], jobs.Offset{}).Cadence == jobs.Daily {
+		if len(came[like]) == 0 && justRemoved && wasDaily(marks[0]) {
 			wentDaily[like.role] = append(wentDaily[like.role], marks...)
 		}
 	}
@@ -117,11 +120,12 @@ func (e *edit) matchMovedDailyJobs(went map[likeness][]jobs.Mark, came map[liken
 		}
 	}
 	for shared, marks := range wentDaily {
-		if len(marks) == 1 && len(cameDaily[shared]) == 1 {
-			e.renames.match(marks, cameDaily[shared])
-		}
+		slices.SortFunc(marks, func(a, b jobs.Mark) int { return strings.Compare(a.Job, b.Job) })
+		e.renames.match(marks, cameDaily[shared])
 	}
 }
+
+func wasDaily(mark jobs.Mark) bool { return upstreamOf(mark, jobs.Offset{}).Cadence == jobs.Daily }
 
 // recentlyRemoved returns the marks of the jobs that this edit removes. For a likeness that has
 // none, it returns those that were removed shortly before, since a rename can take two edits.

@@ -24,6 +24,9 @@ func (s *State) reschedule(lane *lane, job *jobs.Job) {
 			}
 		}
 		mark.Next = job.Schedule.Next(from)
+		if job.Daily() && skips(mark, mark.Next) {
+			mark.Next = job.Schedule.Next(mark.Next)
+		}
 	}
 	if old.Job == "" || old.Schedule != mark.Schedule {
 		mark.Since = earliest(s.now, mark.Next)

@@ -58,6 +58,7 @@ type live struct {
 	alarmAt time.Time
 	readyAt time.Time
 	resumed bool
+	early   bool // openEarlySlots made it for a run that waits
 
 	recorded   bool // its holds are stored as of this config
 	unreviewed bool // and those of earlier configs have not been read since

@@ -46,7 +46,6 @@ func (e *edit) takeOverSlots(r rename) {
 		cause:  jobs.Textf("it seems to be %s under a new name", "可能由 %s 改名而来", r.old.Job),
 	}
 	e.miss(carried, why)
-	e.skipDayOfOldName(r, la)
 	if next := la.mark.Next; !next.IsZero() && !next.After(e.now) {
 		e.open([]*lane{la}, 0, why)
 	}
@@ -76,27 +75,6 @@ func (e *edit) carryWaitingRuns(r rename) []*live {
 		e.end(old, jobs.Interrupted, leftConfig)
 	}
 	return carried
-}
-
-// skipDayOfOldName keeps a daily job that moved to a later time from doing a day again.
-func (e *edit) skipDayOfOldName(r rename, la *lane) {
-	next := graph.Slot{Job: r.job, Time: la.mark.Next}
-	if next.Time.IsZero() {
-		return
-	}
-	from, to := next.Span()
-	run, found := e.Last(r.old.Job, from, to)
-	if !found {
-		return
-	}
-	la.mark.Next = next.Next().Time
-	e.watchSlot(la)
-	if _, carried := e.At(next); !carried {
-		e.Emit(jobs.Event{Kind: jobs.EventNotice, Job: r.job.Name, Text: jobs.Textf(
-			"%[1]s skips %[3]s, because it seems to be %[2]s under a new name, which has a run on that day. To run it anyway: run %[1]s --date %[3]s",
-			"%[1]s 可能由 %[2]s 改名而来，而后者在 %[3]s 已有运行，因此当天不再调度。如仍需运行请输入：run %[1]s --date %[3]s",
-			r.job.Name, r.old.Job, run.Slot.Format(time.DateOnly))})
-	}
 }
 
 // sameSlot returns the slot of a job that corresponds to one of its old name.
