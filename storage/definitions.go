@@ -9,7 +9,7 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/revision"
+	"github.com/sluicebot/sluice/jobs/pipeline/revision"
 )
 
 // The digests are kept apart, so that a start reads only the definitions that changed.

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluicebot/sluice/jobs/anomaly"
 	"github.com/sluicebot/sluice/jobs/watch"
+	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 )
 
 func TestTheAnomaliesOfFormat1KeepTheirIdentity(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/detail"
+	"github.com/sluicebot/sluice/jobs/export"
 )
 
 // sampleSize bounds a preview. Its zero value is none.
@@ -24,7 +24,7 @@ var (
 
 // rows is a detail file, with as many of its first rows as there is room for.
 type rows struct {
-	detail.Sample
+	export.Sample
 	Name, Download, Page string
 	Problem              string
 }
@@ -36,7 +36,7 @@ func (v *visit) rows(run jobs.Run, name string, size sampleSize) rows {
 	}
 	path, err := view.FileOf(run, v.console.DataDir, name)
 	if err == nil {
-		r.Sample, err = detail.Preview(path, size.rows, size.cells)
+		r.Sample, err = export.Preview(path, size.rows, size.cells)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return rows{Problem: v.say("The file is past its retention; a rerun makes it again.", "明细文件已过保留期，重跑可重新生成。")}

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
-	"github.com/sluicebot/sluice/jobs/anomaly"
 	"github.com/sluicebot/sluice/jobs/watch"
+	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 )
 
 const (
@@ -130,14 +130,14 @@ func (v *visit) anomalyButtons(t view.TableHealth) (buttons []chat.Button) {
 		return nil
 	}
 	if t.Acked == nil {
-		buttons = append(buttons, report.AckButton("ack "+report.Word(t.Name), v.language))
+		buttons = append(buttons, render.AckButton("ack "+render.Word(t.Name), v.language))
 	}
-	return append(buttons, report.ExpectedButton(t.Name, t.Incident, false, v.language))
+	return append(buttons, render.ExpectedButton(t.Name, t.Incident, false, v.language))
 }
 
 func (v *visit) muteButton(t view.TableHealth) chat.Button {
 	if t.Mute != nil {
-		return chat.Button{Label: v.say("Unmute", "取消静音"), Command: "unmute " + report.Word(t.Name)}
+		return chat.Button{Label: v.say("Unmute", "取消静音"), Command: "unmute " + render.Word(t.Name)}
 	}
-	return chat.Button{Label: v.say("Mute for a day", "静音一天"), Command: "mute " + report.Word(t.Name) + " 1d"}
+	return chat.Button{Label: v.say("Mute for a day", "静音一天"), Command: "mute " + render.Word(t.Name) + " 1d"}
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
 )
 
@@ -38,9 +38,9 @@ func jobHistory(v *visit) error {
 	}
 	for _, run := range history.Runs {
 		row := historyRow{Run: run}
-		if broken := report.Broken(run.Rules); len(broken) == 1 {
+		if broken := render.Broken(run.Rules); len(broken) == 1 {
 			row.Summary = v.brokenRule(broken[0])
-		} else if lines := report.Lines(run.Reason.In(v.language)); len(lines) > 0 {
+		} else if lines := render.Lines(run.Reason.In(v.language)); len(lines) > 0 {
 			row.Summary = lines[0]
 		}
 		d.Runs = append(d.Runs, row)

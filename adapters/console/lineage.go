@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/lineage"
 	"github.com/sluicebot/sluice/jobs/watch"
+	"github.com/sluicebot/sluice/jobs/watch/lineage"
 )
 
 // A neighbourhood is as much as a phone lays out at once, and a person takes in.
@@ -76,7 +76,7 @@ func (v *visit) nodesAskedFor(day time.Time) ([]*lineage.Node, error) {
 	} else if job+table == "" {
 		return v.troubledNode(day)
 	}
-	found := slices.DeleteFunc(v.NodesNamed(cmp.Or(job, report.Word(table))), func(n *lineage.Node) bool { return (n.Job != nil) != (job != "") })
+	found := slices.DeleteFunc(v.NodesNamed(cmp.Or(job, render.Word(table))), func(n *lineage.Node) bool { return (n.Job != nil) != (job != "") })
 	if i := slices.IndexFunc(found, func(n *lineage.Node) bool { return n.Name == table }); i >= 0 {
 		return found[i : i+1], nil
 	} else if len(found) == 0 {
@@ -151,14 +151,14 @@ func (v *visit) colourJob(g *graphNode, day time.Time) error {
 // tableOn says how a table stands or, for an earlier day, how its loads of that day went.
 func (v *visit) tableOn(t *watch.Table, day time.Time) (look, standing string, err error) {
 	if day.Equal(jobs.DayStart(v.Now, 0)) {
-		return tableLooks[t.State], report.TableStanding(t, v.language), nil
+		return tableLooks[t.State], render.TableStanding(t, v.language), nil
 	}
 	loads, err := v.Loads(t, 0)
 	for _, d := range loads.Days {
 		if d.Date.Equal(day) && d.Anomalies > 0 {
-			return "bad", report.TableStateWord(watch.Unhealthy, v.language), err
+			return "bad", render.TableStateWord(watch.Unhealthy, v.language), err
 		} else if d.Date.Equal(day) && d.Loads > 0 {
-			return "good", report.Plural(d.Loads, "load", "%d 次更新").In(v.language), err
+			return "good", render.Plural(d.Loads, "load", "%d 次更新").In(v.language), err
 		}
 	}
 	return "none", v.say("no load", "无更新"), err
@@ -176,7 +176,7 @@ func (v *visit) fillReach(d *lineageData) error {
 		return nil
 	}
 	reach, known, err := v.Reach(run)
-	command := report.TypedSlot("rerun", job, run.Slot) + " --downstream"
+	command := render.TypedSlot("rerun", job, run.Slot) + " --downstream"
 	if !known {
 		d.Buttons = []chat.Button{{Label: v.say("Preview a rerun of everything below", "预览重跑全部下游"), Command: command}}
 		return err

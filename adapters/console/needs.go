@@ -7,7 +7,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/alert"
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/watch"
 )
@@ -80,18 +80,18 @@ func (v *visit) runNeed(run jobs.Run) need {
 	const lines = 3
 	job := v.Flow.Subject(run).Job
 	n := need{
-		Look: lookOf(run), Name: run.Job, Address: here.Run(run.ID), Standing: report.Standing(run, v.language), When: report.When(run.Slot, v.language),
-		Critical: job.Severity == jobs.Critical, Buttons: report.Buttons(job, run, v.language),
+		Look: lookOf(run), Name: run.Job, Address: here.Run(run.ID), Standing: render.Standing(run, v.language), When: render.When(run.Slot, v.language),
+		Critical: job.Severity == jobs.Critical, Buttons: render.Buttons(job, run, v.language),
 	}
-	broken := report.Broken(run.Rules)
+	broken := render.Broken(run.Rules)
 	for _, rule := range firstOf(broken, lines) {
 		n.Lines = append(n.Lines, v.brokenRule(rule))
 	}
 	if len(broken) > lines {
 		n.Lines = append(n.Lines, v.say("and %d more rules", "另有 %d 条规则", len(broken)-lines))
 	}
-	if reason := report.Lines(run.Reason.In(v.language)); len(broken) == 0 && len(reason) > 0 {
-		n.Lines = []string{report.Capital(chat.Clip(reason[0], 200))}
+	if reason := render.Lines(run.Reason.In(v.language)); len(broken) == 0 && len(reason) > 0 {
+		n.Lines = []string{render.Capital(chat.Clip(reason[0], 200))}
 	}
 	return n
 }
@@ -125,11 +125,11 @@ func (v *visit) addTableNeeds(n *needs, project string) error {
 			return err
 		}
 		table := need{
-			Look: "bad", Name: t.Name, Address: here.Table(t.Name), Standing: report.TableStanding(t, v.language),
+			Look: "bad", Name: t.Name, Address: here.Table(t.Name), Standing: render.TableStanding(t, v.language),
 			Buttons: v.anomalyButtons(health), Acked: health.Acked, Mute: health.Mute,
 		}
 		for _, a := range t.Anomalies {
-			table.Lines = append(table.Lines, report.Capital(a.Text.In(v.language)))
+			table.Lines = append(table.Lines, render.Capital(a.Text.In(v.language)))
 		}
 		n.Items = append(n.Items, table)
 	}
@@ -145,9 +145,9 @@ func (v *visit) addAlertNeeds(n *needs, project string) error {
 	}
 	for _, e := range firstOf(open, needsShown) {
 		n.Items = append(n.Items, need{
-			Look: "warn", Name: chat.Clip(e.Alert.Title, 200), Standing: v.say("alert", "外部告警"), When: report.Moment(e.At.Truncate(time.Minute)),
-			Critical: e.Alert.Severity == jobs.Critical, Lines: firstOf(report.Lines(e.Alert.Text), 1),
-			Buttons: []chat.Button{report.AckButton("ack "+e.Alert.Name(), v.language)},
+			Look: "warn", Name: chat.Clip(e.Alert.Title, 200), Standing: v.say("alert", "外部告警"), When: render.Moment(e.At.Truncate(time.Minute)),
+			Critical: e.Alert.Severity == jobs.Critical, Lines: firstOf(render.Lines(e.Alert.Text), 1),
+			Buttons: []chat.Button{render.AckButton("ack "+e.Alert.Name(), v.language)},
 		})
 	}
 	return err
@@ -158,7 +158,7 @@ func (v *visit) addLetterNeeds(n *needs) error {
 	n.Total += len(dead)
 	for _, u := range firstOf(dead, needsShown) {
 		n.Items = append(n.Items, need{
-			Look: "broken", Name: u.To, Address: here.At("audit"), Standing: report.Plural(u.Count, "dead letter", "%d 条死信").In(v.language),
+			Look: "broken", Name: u.To, Address: here.At("audit"), Standing: render.Plural(u.Count, "dead letter", "%d 条死信").In(v.language),
 			Lines: []string{chat.Clip(u.Error, 200)}, Buttons: []chat.Button{{Label: v.say("Send again", "重新发送"), Command: "resend " + u.To}},
 		})
 	}

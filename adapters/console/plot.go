@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluicebot/sluice/jobs/anomaly"
+	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 )
 
 // The plots are SVG shapes that the stylesheet colours and stretches. A chart library's

@@ -9,7 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
 )
 
@@ -54,19 +54,19 @@ func (v *visit) ruleRows(run jobs.Run) ([]ruleRow, pager, error) {
 
 // brokenRule is a rule with what it found, in a line.
 func (v *visit) brokenRule(r jobs.RuleResult) string {
-	return chat.Clip(r.Name+report.Colon(v.language)+report.Finding(r, v.language), 200)
+	return chat.Clip(r.Name+render.Colon(v.language)+render.Finding(r, v.language), 200)
 }
 
 func (v *visit) finding(r jobs.RuleResult) string {
 	switch {
 	case r.State != jobs.RulePass:
-		return report.Finding(r, v.language)
+		return render.Finding(r, v.language)
 	case r.Value != "":
 		return v.say("value %s", "值为 %s", r.Value)
 	case r.Checked > 0:
 		return v.say("%d of %d bad", "异常 %d / 共 %d", r.Bad, r.Checked)
 	default:
-		return cmp.Or(r.Note.In(v.language), report.StateWord(jobs.Passed, v.language))
+		return cmp.Or(r.Note.In(v.language), render.StateWord(jobs.Passed, v.language))
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/alert"
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
 )
@@ -70,7 +70,7 @@ func runPage(v *visit) error {
 		return err
 	}
 	d := runData{Run: run, Job: v.Graph.Job(run.Job)}
-	d.Summary = report.Summary(d.Job, run, v.language)
+	d.Summary = render.Summary(d.Job, run, v.language)
 	if len(run.Rules) == 0 {
 		d.Output = fitted(d.Summary).Items
 	}
@@ -115,18 +115,18 @@ func (v *visit) attempts(latest jobs.Run) []jobs.Run {
 
 // runButtons is the buttons of chat, and those for which a message has no room.
 func (v *visit) runButtons(job *jobs.Job, run jobs.Run, acked bool) []chat.Button {
-	buttons := report.Buttons(job, run, v.language)
+	buttons := render.Buttons(job, run, v.language)
 	add := func(command, en, zh string) {
-		buttons = append(buttons, chat.Button{Label: v.say(en, zh), Command: report.Typed(command, job, run)})
+		buttons = append(buttons, chat.Button{Label: v.say(en, zh), Command: render.Typed(command, job, run)})
 	}
 	switch {
 	case job == nil:
 	case run.Unresolved():
 		if !acked {
-			buttons = append(buttons, report.AckButton(report.Typed("ack", job, run), v.language))
+			buttons = append(buttons, render.AckButton(render.Typed("ack", job, run), v.language))
 		}
 		add("reject", "Reject", "驳回")
-	case report.ToneOf(run) == chat.Good && job.Rerun.Allows(run):
+	case render.ToneOf(run) == chat.Good && job.Rerun.Allows(run):
 		add("rerun", "Rerun", "重跑")
 	}
 	return buttons
@@ -140,10 +140,10 @@ func (v *visit) blockers(run jobs.Run) (shown []blocker, more int) {
 	if len(shown) > 0 && shown[0].Job != nil {
 		root := &shown[0]
 		if root.Run != nil {
-			root.Reason = report.Summary(root.Job, *root.Run, v.language).Lead[0]
+			root.Reason = render.Summary(root.Job, *root.Run, v.language).Lead[0]
 		}
 		if root.Run != nil || root.Time.Before(jobs.DayStart(v.Now, 1)) {
-			root.Buttons = report.BlockerButtons(root.Job, root.Time, root.Run, v.language)
+			root.Buttons = render.BlockerButtons(root.Job, root.Time, root.Run, v.language)
 		}
 	}
 	return shown, len(chain) - len(shown)
@@ -183,5 +183,5 @@ func runLog(v *visit) error {
 
 // brokenFirst orders rules as a person wants to read them.
 func brokenFirst(rules []jobs.RuleResult) []jobs.RuleResult {
-	return append(report.Broken(rules), slices.DeleteFunc(slices.Clone(rules), func(r jobs.RuleResult) bool { return r.State != jobs.RulePass })...)
+	return append(render.Broken(rules), slices.DeleteFunc(slices.Clone(rules), func(r jobs.RuleResult) bool { return r.State != jobs.RulePass })...)
 }

@@ -11,15 +11,15 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/command"
 	"github.com/sluicebot/sluice/bot/people"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/schedule"
+	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
 // here makes addresses relative to the console's root, which each page names as its
 // <base>. A proxy can then serve the console below any path.
-const here report.Pages = "."
+const here render.Pages = "."
 
 // visit is one request, with what its sender may look at.
 type visit struct {

@@ -11,7 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
@@ -23,38 +23,38 @@ func functions(l jobs.Language) template.FuncMap {
 	return template.FuncMap{
 		"t":       l.Sprintf,
 		"text":    func(t jobs.Text) string { return t.In(l) },
-		"capital": report.Capital,
+		"capital": render.Capital,
 		"clip":    func(n int, text string) string { return chat.Clip(text, n) },
 		"count":   func(n any) string { return humanize.Comma(reflect.ValueOf(n).Int()) },
 		"brief":   func(n int64) string { return strings.ReplaceAll(humanize.SIWithDigits(float64(n), 1, ""), " ", "") },
-		"plural":  func(n int, noun, zh string) string { return report.Plural(n, noun, zh).In(l) },
+		"plural":  func(n int, noun, zh string) string { return render.Plural(n, noun, zh).In(l) },
 		"size":    func(n int64) string { return configs.Size(n).String() },
 
 		"at":      here.At,
 		"runPage": here.Run,
-		"word":    report.Word,
+		"word":    render.Word,
 
 		"date":    func(t time.Time) string { return t.Format(time.DateOnly) },
 		"bizdate": func(t time.Time) string { return jobs.BizDate(t).Format(time.DateOnly) },
 		"minute":  func(t time.Time) string { return t.Format("01-02 15:04") },
-		"moment":  report.Moment,
+		"moment":  render.Moment,
 		"second":  func(t time.Time) string { return t.Format(time.DateTime) },
-		"when":    func(t time.Time) string { return report.When(t, l) },
+		"when":    func(t time.Time) string { return render.When(t, l) },
 		"zone":    func(t time.Time) string { return strings.TrimSuffix("UTC"+t.Format("-07:00"), "+00:00") },
 		"took":    took,
 
 		"look":       lookOf,
 		"briefLook":  briefLook,
 		"briefWord":  func(b jobs.Brief) string { return briefWord(b, l) },
-		"standing":   func(run jobs.Run) string { return report.Standing(run, l) },
+		"standing":   func(run jobs.Run) string { return render.Standing(run, l) },
 		"tableLook":  func(s watch.State) string { return tableLooks[s] },
-		"tableWord":  func(s watch.State) string { return report.TableStateWord(s, l) },
-		"tableState": func(t watch.Table) string { return report.TableStanding(&t, l) },
-		"frequency":  func(d time.Duration) string { return report.Frequency(d, l) },
-		"rootCause":  func(t view.TableHealth) string { return report.RootCause(t.Name, t.Cause, t.CauseUnknown, l) },
-		"impact":     func(i watch.Impact) string { return report.Impact(i, l) },
-		"acked":      func(by *jobs.Decision) string { return report.Acked(by, l) },
-		"muteEnd":    func(e jobs.Event) string { return report.MuteEnd(e).In(l) },
+		"tableWord":  func(s watch.State) string { return render.TableStateWord(s, l) },
+		"tableState": func(t watch.Table) string { return render.TableStanding(&t, l) },
+		"frequency":  func(d time.Duration) string { return render.Frequency(d, l) },
+		"rootCause":  func(t view.TableHealth) string { return render.RootCause(t.Name, t.Cause, t.CauseUnknown, l) },
+		"impact":     func(i watch.Impact) string { return render.Impact(i, l) },
+		"acked":      func(by *jobs.Decision) string { return render.Acked(by, l) },
+		"muteEnd":    func(e jobs.Event) string { return render.MuteEnd(e).In(l) },
 	}
 }
 
@@ -71,7 +71,7 @@ var (
 )
 
 func lookOf(run jobs.Run) string {
-	if report.ToneOf(run) == chat.Warn {
+	if render.ToneOf(run) == chat.Warn {
 		return "warn"
 	}
 	return stateLooks[run.State]
@@ -93,7 +93,7 @@ func briefWord(b jobs.Brief, l jobs.Language) string {
 	case b.Stale:
 		return l.Sprintf("stale", "已过时")
 	default:
-		return report.StateWord(b.State, l)
+		return render.StateWord(b.State, l)
 	}
 }
 
@@ -105,7 +105,7 @@ func took(run jobs.Run) string {
 	case d < time.Second:
 		return d.Round(time.Millisecond).String()
 	default:
-		return report.Span(d.Round(time.Second))
+		return render.Span(d.Round(time.Second))
 	}
 }
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/sluicebot/sluice/jobs/exam"
+	"github.com/sluicebot/sluice/jobs/doctor"
 )
 
 // Exam is the body of POST /api/v1/doctor.
@@ -16,7 +16,7 @@ type Exam struct {
 
 // Findings is its answer.
 type Findings struct {
-	Findings []exam.Finding `json:"findings"`
+	Findings []doctor.Finding `json:"findings"`
 }
 
 // doctor tries a platform or channel for `sluice doctor`, on the service's own connection.

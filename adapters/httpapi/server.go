@@ -18,7 +18,7 @@ import (
 	"github.com/sluicebot/sluice/bot/session"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/exam"
+	"github.com/sluicebot/sluice/jobs/doctor"
 )
 
 type commands interface {
@@ -48,7 +48,7 @@ type API struct {
 	Metrics  http.Handler
 	Backup   func(io.Writer) error
 	// Examine tries a platform or channel, and reports whether there is one of that name.
-	Examine func(ctx context.Context, subject string, send bool) ([]exam.Finding, bool)
+	Examine func(ctx context.Context, subject string, send bool) ([]doctor.Finding, bool)
 	// Callback returns the platform's handler for a path, or nil. Platforms come
 	// and go with reloads, so it is asked on each request.
 	Callback func(path string) http.Handler

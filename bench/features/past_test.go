@@ -11,8 +11,8 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/anomaly"
 	"github.com/sluicebot/sluice/jobs/watch"
+	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 	"github.com/sluicebot/sluice/storage"
 )
 

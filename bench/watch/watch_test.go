@@ -24,8 +24,8 @@ import (
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/e2e/servers"
 	"github.com/sluicebot/sluice/e2e/testclock"
-	"github.com/sluicebot/sluice/jobs/anomaly"
 	"github.com/sluicebot/sluice/jobs/watch"
+	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 	"github.com/sluicebot/sluice/storage"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/outbox"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
 )
@@ -119,7 +119,7 @@ func (w *writer) sees(job *jobs.Job, by *jobs.Decision) bool {
 
 // piece is one item in words.
 type piece struct {
-	report.Piece
+	render.Piece
 	files  func(*chat.Message) []chat.File // may be nil; may add a note
 	attach bool                            // one line would lose what it has to say
 	run    jobs.Ref                        // the attempt whose summary it is, if any

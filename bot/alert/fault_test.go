@@ -9,8 +9,8 @@ import (
 	"github.com/sluicebot/sluice/bot/alert"
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/engine"
-	"github.com/sluicebot/sluice/jobs/flow"
+	"github.com/sluicebot/sluice/jobs/pipeline/engine"
+	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 	"github.com/sluicebot/sluice/jobs/watch"
 	"github.com/sluicebot/sluice/storage"
 )

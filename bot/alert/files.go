@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
+	"github.com/sluicebot/sluice/bot/render/chart"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/chart"
-	"github.com/sluicebot/sluice/jobs/detail"
+	"github.com/sluicebot/sluice/jobs/export"
 )
 
 // files returns an attempt's files as the channel takes them. Trouble with a file
@@ -20,25 +20,25 @@ func (w *writer) files(m *chat.Message, run jobs.Run) (files []chat.File) {
 	if w.channel.Details != route.Attach || can.MaxFile == 0 || len(run.Files()) == 0 {
 		return nil
 	}
-	apart := detail.FewFiles
+	apart := export.FewFiles
 	if can.FilePerRule {
-		apart = detail.AllFiles
+		apart = export.AllFiles
 	} else if w.crowded {
-		apart = detail.OneFile
+		apart = export.OneFile
 	}
-	attachments, err := detail.ForChat(run.Ref().FilesDir(w.DataDir), withFiles(run), can.MaxFile, apart, w.l)
+	attachments, err := export.ForChat(run.Ref().FilesDir(w.DataDir), withFiles(run), can.MaxFile, apart, w.l)
 	if err != nil {
 		w.log.Error("cannot prepare a run's files", "job", run.Job, "run", run.ID, "error", err)
 	}
 	sent := 0
 	for _, a := range attachments {
 		sent += len(a.Rules)
-		subject, about := report.Attachment(run, a.Rules, w.l)
+		subject, about := render.Attachment(run, a.Rules, w.l)
 		files = append(files, chat.File{Name: a.Name, Path: a.Path, Size: a.Size, Subject: subject, About: about})
 	}
 	if missing := len(run.Files()) - sent; missing > 0 {
 		m.Foot = append(slices.Clip(m.Foot), w.l.Sprintf("Not attached, being gone or unreadable: %s. A rerun makes them again.", "%s已过期或无法读取，未能附上；重跑可重新生成。",
-			report.Plural(missing, "file", "%d 个文件")))
+			render.Plural(missing, "file", "%d 个文件")))
 	}
 	return files
 }

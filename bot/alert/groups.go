@@ -5,18 +5,18 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/outbox"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/flow"
+	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 )
 
 // cases returns the events' runs as they stand now, each once.
-func (w *writer) cases(events []jobs.Event) (cases []report.Case) {
+func (w *writer) cases(events []jobs.Event) (cases []render.Case) {
 	seen := map[jobs.RunID]bool{}
 	for _, e := range events {
 		if run, ok := w.latest(e.Run.ID); ok && !seen[run.ID] {
-			seen[run.ID], cases = true, append(cases, report.Case{Job: w.Graph.Job(run.Job), Run: run})
+			seen[run.ID], cases = true, append(cases, render.Case{Job: w.Graph.Job(run.Job), Run: run})
 		}
 	}
 	return cases
@@ -26,10 +26,10 @@ func (w *writer) outage(source string, items []outbox.Item) (piece, bool) {
 	events := eventsOf(items)
 	first, _ := w.attempt(events[0].Run)
 	cases := w.cases(events)
-	p := w.piece(report.Outage(source, first.Reason, cases, w.l), "failed", "执行失败")
+	p := w.piece(render.Outage(source, first.Reason, cases, w.l), "failed", "执行失败")
 	p.Mentions, p.Lead = w.owners(events...), append(p.Lead, w.notes(items[0])...)
 	if w.escalates(events) {
-		p.Buttons = append(p.Buttons, report.AckButton("ack --source "+source, w.l))
+		p.Buttons = append(p.Buttons, render.AckButton("ack --source "+source, w.l))
 	}
 	return p, len(cases) > 0
 }
@@ -45,7 +45,7 @@ func (w *writer) late(events ...jobs.Event) (piece, bool) {
 	if len(cases) == 0 {
 		return piece{}, false
 	}
-	root, concerned := report.Root{Blocker: blockerOf(events[0])}, events
+	root, concerned := render.Root{Blocker: blockerOf(events[0])}, events
 	reads := flow.NewView(w.Graph, w.store)
 	job := reads.JobOrRemoved(root.Blocker.Job)
 	w.fail(reads.Err())
@@ -55,12 +55,12 @@ func (w *writer) late(events ...jobs.Event) (piece, bool) {
 			root.Run = &run
 		}
 	}
-	p := w.piece(report.Late(events[0], cases, root, w.l), "late", "延迟")
+	p := w.piece(render.Late(events[0], cases, root, w.l), "late", "延迟")
 	p.Mentions = w.owners(concerned...)
 	if only := cases[0]; len(cases) == 1 && only.Job != nil {
-		w.offerAck(&p.Message, events[0], only.Run.ID, report.Typed("ack", only.Job, only.Run))
+		w.offerAck(&p.Message, events[0], only.Run.ID, render.Typed("ack", only.Job, only.Run))
 	} else if w.name != "" && w.escalates(events) {
-		p.Buttons = append(p.Buttons, report.AckListedButton(w.name, w.l))
+		p.Buttons = append(p.Buttons, render.AckListedButton(w.name, w.l))
 	}
 	return p, true
 }
@@ -68,14 +68,14 @@ func (w *writer) late(events ...jobs.Event) (piece, bool) {
 func (w *writer) missed(e jobs.Event) (piece, bool) { return w.missedAll(e) }
 
 func (w *writer) missedAll(events ...jobs.Event) (piece, bool) {
-	p := w.piece(report.Missed(events, w.l), "missed", "错过")
+	p := w.piece(render.Missed(events, w.l), "missed", "错过")
 	p.Mentions = w.owners(events...)
 	return p, true
 }
 
 func (w *writer) backfill(e jobs.Event) (piece, bool) {
 	backfill, ok := found(w, func() (jobs.Backfill, bool, error) { return w.store.Backfill(e.Backfill) })
-	m, troubled := report.Backfill(backfill, w.latest, func(name string) (*jobs.Job, bool) {
+	m, troubled := render.Backfill(backfill, w.latest, func(name string) (*jobs.Job, bool) {
 		job := w.Graph.Job(name)
 		return job, w.sees(job, e.By)
 	}, w.l)
@@ -90,7 +90,7 @@ func (w *writer) backfill(e jobs.Event) (piece, bool) {
 // file holds each message in full.
 func (w *writer) merged(items []outbox.Item) (piece, bool) {
 	const fitsEverywhere = 12 // lines of a merged message, on the platform with the least room
-	var pieces []report.Piece
+	var pieces []render.Piece
 	var mentions []chat.Person
 	attach, mentioned := false, map[string]bool{}
 	for _, item := range items {
@@ -108,9 +108,9 @@ func (w *writer) merged(items []outbox.Item) (piece, bool) {
 	if len(pieces) == 0 {
 		return piece{}, false
 	}
-	m, full := report.Merged(pieces, w.name, w.l)
+	m, full := render.Merged(pieces, w.name, w.l)
 	m.Mentions = mentions
-	p := piece{Piece: report.Piece{Message: m}}
+	p := piece{Piece: render.Piece{Message: m}}
 	if len(m.Buttons) > 0 {
 		p.Foot = []string{w.l.Sprintf("For one job's summary and buttons: status JOB. For its files: details JOB", "查看单个任务的结果和按钮：status 任务名；明细文件：details 任务名")}
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
 )
@@ -44,9 +44,9 @@ type Streak struct {
 // Text says how often the trouble has come. The count covers every kind of failure in the streak.
 func (s Streak) Text() jobs.Text {
 	if len(s.Signs) > 1 {
-		return report.MixedStreak(s.Count, s.Since)
+		return render.MixedStreak(s.Count, s.Since)
 	}
-	return report.Streak(s.Count, s.Since)
+	return render.Streak(s.Count, s.Since)
 }
 
 // Escalation is a channel that is told At, unless the trouble ends or is acknowledged first.

@@ -3,12 +3,12 @@ package alert
 import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/outbox"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 )
 
 // page returns the address of the console's page about a post, if there is a public_url.
 func (w *writer) page(post chat.Post, p piece, items []outbox.Item) string {
-	pages, first, alone := report.Pages(w.PublicURL), items[0].Event, len(items) == 1
+	pages, first, alone := render.Pages(w.PublicURL), items[0].Event, len(items) == 1
 	switch {
 	case p.run.ID != 0:
 		return pages.Attempt(p.run)

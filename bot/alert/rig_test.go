@@ -20,16 +20,16 @@ import (
 	"github.com/sluicebot/sluice/bot/command"
 	"github.com/sluicebot/sluice/bot/outbox"
 	"github.com/sluicebot/sluice/bot/people"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/digest"
-	"github.com/sluicebot/sluice/jobs/engine"
-	"github.com/sluicebot/sluice/jobs/graph"
-	"github.com/sluicebot/sluice/jobs/runner"
-	"github.com/sluicebot/sluice/jobs/schedule"
+	"github.com/sluicebot/sluice/jobs/kinds/digest"
+	"github.com/sluicebot/sluice/jobs/pipeline/engine"
+	"github.com/sluicebot/sluice/jobs/pipeline/graph"
+	"github.com/sluicebot/sluice/jobs/pipeline/runner"
+	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 	"github.com/sluicebot/sluice/jobs/watch"
 	"github.com/sluicebot/sluice/storage"
 )
@@ -91,7 +91,7 @@ func (clock) At(t time.Time) (<-chan struct{}, func()) {
 	return reached, func() { timer.Stop() }
 }
 
-func (r *rig) load(secrets *configs.Secrets) (*view.Setup, report.Templates) {
+func (r *rig) load(secrets *configs.Secrets) (*view.Setup, render.Templates) {
 	l := configs.NewLoader(secrets)
 	root := l.Parse("sluice.yaml", []byte(r.text))
 	var file graph.File
@@ -111,7 +111,7 @@ func (r *rig) load(secrets *configs.Secrets) (*view.Setup, report.Templates) {
 		Platforms: []route.Platform{{Platform: platform{r: r}, ChannelKeys: []string{"threads", "plain"}}},
 		People:    s.People, Jobs: s.Graph.Jobs(), PublicURL: "https://sluice.example.com",
 	})
-	var templates report.Templates
+	var templates render.Templates
 	root.Key("templates").Decode(&templates)
 	if err := l.Err(); err != nil {
 		r.t.Fatal(err)

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/sluicebot/sluice/bot/outbox"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
 )
@@ -48,7 +48,7 @@ func recurs(job *jobs.Job, run jobs.Run) bool { return !job.Daily() && run.Attem
 
 func (b *batch) passed(e jobs.Event, job *jobs.Job, run jobs.Run) {
 	delete(b.outages, job.Kind.Traits().Pool)
-	weak := len(report.Broken(run.Rules)) > 0
+	weak := len(render.Broken(run.Rules)) > 0
 	told, n := b.mend(e, job, weak)
 	subject := route.Of(job)
 	incident := b.incidents[keyOf(e)]
@@ -109,9 +109,9 @@ func (b *batch) mend(e jobs.Event, job *jobs.Job, weak bool) ([]string, news) {
 	waitedFor := len(b.Graph.Below(job.Name)) > 0
 	b.edit(incident.Key).settle(func(t Trouble) bool { return own(t) || earlier(t) && (!waitedFor || t.What == route.Weak) })
 	if slices.ContainsFunc(mended, own) {
-		n.notes = append(n.notes, report.Mended(waitedFor))
+		n.notes = append(n.notes, render.Mended(waitedFor))
 	} else {
-		n.notes = append(n.notes, report.Recovered(streak.Count, streak.Since))
+		n.notes = append(n.notes, render.Recovered(streak.Count, streak.Since))
 	}
 	n.notes = append(n.notes, stillOpen(incident)...)
 	return told, n
@@ -128,7 +128,7 @@ func stillOpen(incident *Incident) []jobs.Text {
 	if count == 0 {
 		return nil
 	}
-	return []jobs.Text{report.StillOpen(incident.About().Job, count, count >= maxOpen-1)}
+	return []jobs.Text{render.StillOpen(incident.About().Job, count, count >= maxOpen-1)}
 }
 
 // close ends the trouble of an event's run, and returns the channels that had heard of it.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
 )
 
@@ -21,7 +21,7 @@ func signOf(run jobs.Run) string {
 		return runSignPrefix + sign(facts...)
 	}
 	var rules []string
-	for _, rule := range report.Broken(run.Rules) {
+	for _, rule := range render.Broken(run.Rules) {
 		rules = append(rules, sign(rule.ID, string(rule.State), string(rule.Fault)))
 	}
 	slices.Sort(rules) // moving a rule in the config changes nothing
@@ -60,7 +60,7 @@ func lookAlike(a, b jobs.Run) bool {
 	if a.Down != "" {
 		return true
 	}
-	return a.Reason == b.Reason && slices.EqualFunc(report.Broken(a.Rules), report.Broken(b.Rules), func(x, y jobs.RuleResult) bool {
+	return a.Reason == b.Reason && slices.EqualFunc(render.Broken(a.Rules), render.Broken(b.Rules), func(x, y jobs.RuleResult) bool {
 		return x.Table == y.Table && x.Name == y.Name && x.State == y.State && x.Error == y.Error
 	})
 }

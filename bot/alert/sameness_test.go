@@ -9,7 +9,7 @@ import (
 	"github.com/sluicebot/sluice/bot/alert"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/shell"
+	"github.com/sluicebot/sluice/jobs/kinds/shell"
 	"github.com/sluicebot/sluice/storage"
 )
 

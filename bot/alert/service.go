@@ -13,12 +13,12 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/outbox"
 	"github.com/sluicebot/sluice/bot/people"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/flow"
-	"github.com/sluicebot/sluice/jobs/graph"
+	"github.com/sluicebot/sluice/jobs/pipeline/flow"
+	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 	"github.com/sluicebot/sluice/jobs/watch"
 )
 
@@ -28,7 +28,7 @@ type Config struct {
 	Routes    *route.Table
 	People    *people.Directory
 	Grants    people.Grants
-	Templates report.Templates // the top-level `templates`
+	Templates render.Templates // the top-level `templates`
 	PublicURL string
 	DataDir   string
 	Secrets   *configs.Secrets

@@ -5,18 +5,18 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
+	"github.com/sluicebot/sluice/bot/render/chart"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/anomaly"
-	"github.com/sluicebot/sluice/jobs/chart"
-	"github.com/sluicebot/sluice/jobs/lineage"
 	"github.com/sluicebot/sluice/jobs/watch"
+	"github.com/sluicebot/sluice/jobs/watch/anomaly"
+	"github.com/sluicebot/sluice/jobs/watch/lineage"
 )
 
 func (w *writer) shows(job *jobs.Job) bool { return w.sees(job, nil) }
 
 func (w *writer) schema(e jobs.Event) (piece, bool) {
-	m := chat.Message{Language: w.l, Title: e.Table.Name, Lead: report.Lines(e.Text.In(w.l))}
+	m := chat.Message{Language: w.l, Title: e.Table.Name, Lead: render.Lines(e.Text.In(w.l))}
 	return w.piece(m, "notices", "通知"), true
 }
 
@@ -31,26 +31,26 @@ func (w *writer) table(e jobs.Event) (piece, bool) {
 	others = slices.DeleteFunc(others, func(name string) bool { return news.Cause == jobs.Cause{Name: name} })
 	m := chat.Message{Language: w.l, Tone: chat.Bad, Title: news.Name, Mentions: w.owners(e)}
 	for _, finding := range news.Findings {
-		m.Lead = append(m.Lead, report.Capital(finding.In(w.l)))
+		m.Lead = append(m.Lead, render.Capital(finding.In(w.l)))
 	}
 	cause, from := news.Cause, board.Node(news.Cause)
 	if !isRoot(news) && (from == nil || !from.SeenBy(w.shows)) {
 		cause, from = jobs.Cause{}, board.Node(jobs.Cause{Name: news.Name})
 	}
-	m.Lead = append(m.Lead, report.RootCause(news.Name, cause, board.CauseUnknown(news.Name, cause), w.l))
+	m.Lead = append(m.Lead, render.RootCause(news.Name, cause, board.CauseUnknown(news.Name, cause), w.l))
 	if cause.Job {
 		w.showStuckRun(&m, from.Job)
 	}
 	impact := board.Impact(from, w.shows)
 	impact.Tables = slices.DeleteFunc(impact.Tables, func(name string) bool { return name == news.Name })
-	m.Lead = append(m.Lead, report.Impact(impact, w.l))
+	m.Lead = append(m.Lead, render.Impact(impact, w.l))
 	if len(others) > 0 {
-		m.Lead = append(m.Lead, w.l.Sprintf("Unhealthy of the same cause: %s (%s)", "同一原因导致异常：%s（%s）", report.Plural(len(others), "more table", "另有 %d 张表"), report.Some(others, w.l)))
+		m.Lead = append(m.Lead, w.l.Sprintf("Unhealthy of the same cause: %s (%s)", "同一原因导致异常：%s（%s）", render.Plural(len(others), "more table", "另有 %d 张表"), render.Some(others, w.l)))
 	}
 	table := board.Table(news.Name)
 	if table != nil && table.Incident == news.Incident && len(table.Anomalies) > 0 {
-		m.Buttons = append(m.Buttons, report.ExpectedButton(news.Name, news.Incident, len(others) > 0, w.l))
-		w.offerAck(&m, e, 0, "ack "+report.Word(news.Name))
+		m.Buttons = append(m.Buttons, render.ExpectedButton(news.Name, news.Incident, len(others) > 0, w.l))
+		w.offerAck(&m, e, 0, "ack "+render.Word(news.Name))
 	}
 	p := w.piece(m, "unhealthy tables", "表异常")
 	p.files = func(*chat.Message) []chat.File { return w.loadsChart(board, table) }
@@ -75,15 +75,15 @@ func (w *writer) showStuckRun(m *chat.Message, job *jobs.Job) {
 		return !b.State.Bad() // the newest that went wrong, or else the oldest that is open
 	}))
 	if run, ok := w.latest(stuck.Ref.ID); ok {
-		m.Lead[len(m.Lead)-1] += " · " + report.When(run.Slot, w.l) + report.Colon(w.l) + report.Standing(run, w.l)
-		m.Buttons = slices.DeleteFunc(report.Buttons(job, run, w.l), func(b chat.Button) bool { return b.Danger })
+		m.Lead[len(m.Lead)-1] += " · " + render.When(run.Slot, w.l) + render.Colon(w.l) + render.Standing(run, w.l)
+		m.Buttons = slices.DeleteFunc(render.Buttons(job, run, w.l), func(b chat.Button) bool { return b.Danger })
 	}
 }
 
 func (w *writer) tableMended(board *watch.Board, e jobs.Event, others []string) piece {
 	m := chat.Message{Language: w.l, Tone: chat.Good, Title: e.Table.Name, Lead: []string{e.Text.In(w.l)}}
 	if len(others) > 0 {
-		m.Lead = append(m.Lead, w.l.Sprintf("Yet to catch up: %s (%s)", "尚未恢复：%s（%s）", report.Plural(len(others), "table", "%d 张表"), report.Some(others, w.l)))
+		m.Lead = append(m.Lead, w.l.Sprintf("Yet to catch up: %s (%s)", "尚未恢复：%s（%s）", render.Plural(len(others), "table", "%d 张表"), render.Some(others, w.l)))
 	} else if len(board.Caused(e.Table.Cause)) == 0 && !isRoot(e.Table) {
 		m.Lead = append(m.Lead, w.l.Sprintf("No table is left unhealthy of the same cause.", "同一原因导致的异常已全部恢复。"))
 	}

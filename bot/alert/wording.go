@@ -6,15 +6,15 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/digest"
+	"github.com/sluicebot/sluice/jobs/kinds/digest"
 	"github.com/sluicebot/sluice/jobs/watch"
 )
 
 func (w *writer) piece(m chat.Message, en, zh string) piece {
-	return piece{Piece: report.Piece{Message: m, Label: w.l.Sprintf(en, zh)}}
+	return piece{Piece: render.Piece{Message: m, Label: w.l.Sprintf(en, zh)}}
 }
 
 func digestOf(job *jobs.Job) *digest.Kind {
@@ -42,10 +42,10 @@ func (w *writer) result(e jobs.Event) (piece, bool) {
 	case run.Post == nil:
 		return w.digest(job, run), true
 	}
-	p := w.piece(report.Posted(run, w.l), "monitor posts", "监控消息")
+	p := w.piece(render.Posted(run, w.l), "monitor posts", "监控消息")
 	if job != nil {
 		// A channel's template is written for verdicts, and would lose the rows.
-		p.Message = w.styled(p.Message, report.Template(job.Template), report.RunFields(job, run, p.Message))
+		p.Message = w.styled(p.Message, render.Template(job.Template), render.RunFields(job, run, p.Message))
 	}
 	p.Mentions, p.attach, p.run = w.owners(e), true, run.Ref()
 	p.files = func(m *chat.Message) []chat.File { return w.files(m, run) }
@@ -55,27 +55,27 @@ func (w *writer) result(e jobs.Event) (piece, bool) {
 // summary words an attempt, in the light of its run's latest.
 func (w *writer) summary(run, latest jobs.Run, edit bool) piece {
 	job, about := w.Graph.Job(run.Job), jobs.Event{Job: run.Job}
-	m := report.Summary(job, run, w.l)
+	m := render.Summary(job, run, w.l)
 	if job != nil {
 		foot := m.Foot
-		m = w.styled(m, cmp.Or(report.Template(job.Template), w.template(job.Severity)), report.RunFields(job, run, m))
+		m = w.styled(m, cmp.Or(render.Template(job.Template), w.template(job.Severity)), render.RunFields(job, run, m))
 		if edit {
 			m.Foot = foot // the decisions are why it is edited
 		}
 	}
 	current := latest.Attempt <= run.Attempt
 	if !current {
-		m = report.Superseded(m, latest)
+		m = render.Superseded(m, latest)
 	}
 	if needsOwner(run) && (current || latest.Unresolved()) {
 		m.Mentions = w.owners(about)
 	}
 	if needsOwner(run) && current && job != nil {
-		w.offerAck(&m, about, run.ID, report.Typed("ack", job, run))
+		w.offerAck(&m, about, run.ID, render.Typed("ack", job, run))
 	}
 	return piece{
-		Piece: report.Piece{
-			Message: m, Label: report.Label(latest, w.l),
+		Piece: render.Piece{
+			Message: m, Label: render.Label(latest, w.l),
 			Decided: latest.Approved != nil || latest.Rejected != nil, Doubtful: current && run.State == jobs.Interrupted,
 		},
 		run: run.Ref(), files: func(m *chat.Message) []chat.File { return w.files(m, run) },
@@ -83,7 +83,7 @@ func (w *writer) summary(run, latest jobs.Run, edit bool) piece {
 }
 
 func needsOwner(run jobs.Run) bool {
-	warns := run.State == jobs.Passed && len(report.Broken(run.Rules)) > 0
+	warns := run.State == jobs.Passed && len(render.Broken(run.Rules)) > 0
 	return run.Unresolved() && run.Stopped == nil || warns || run.State == jobs.Waiting && run.Wait == jobs.ForApproval
 }
 
@@ -92,17 +92,17 @@ func (w *writer) offerAck(m *chat.Message, about jobs.Event, run jobs.RunID, com
 	switch incident := w.incident(about); {
 	case incident.find(run) < 0:
 	case incident.Acked != nil:
-		m.Foot = append(m.Foot, report.Acked(incident.Acked, w.l))
+		m.Foot = append(m.Foot, render.Acked(incident.Acked, w.l))
 	case len(incident.Escalations) > 0:
-		m.Buttons = append(m.Buttons, report.AckButton(command, w.l))
+		m.Buttons = append(m.Buttons, render.AckButton(command, w.l))
 	}
 }
 
-func (w *writer) template(s jobs.Severity) report.Template {
+func (w *writer) template(s jobs.Severity) render.Template {
 	return cmp.Or(w.channel.Templates.For(s), w.Templates.For(s))
 }
 
-func (w *writer) styled(m chat.Message, t report.Template, fields report.Fields) chat.Message {
+func (w *writer) styled(m chat.Message, t render.Template, fields render.Fields) chat.Message {
 	if t == "" {
 		return m
 	}
@@ -116,23 +116,23 @@ func (w *writer) styled(m chat.Message, t report.Template, fields report.Fields)
 func (w *writer) decision(e jobs.Event) (piece, bool) {
 	run, ok := w.attempt(e.Run)
 	if e.Kind == jobs.EventRejected {
-		p := w.piece(report.Decision(e, run, w.l), "rejected", "已驳回")
+		p := w.piece(render.Decision(e, run, w.l), "rejected", "已驳回")
 		if latest, _ := w.latest(run.ID); latest.Attempt == run.Attempt {
-			p.Buttons = report.Buttons(w.Graph.Job(e.Job), run, w.l)
+			p.Buttons = render.Buttons(w.Graph.Job(e.Job), run, w.l)
 		}
 		return p, ok
 	}
-	return w.piece(report.Decision(e, run, w.l), "approved", "已放行"), ok
+	return w.piece(render.Decision(e, run, w.l), "approved", "已放行"), ok
 }
 
 func (w *writer) notice(e jobs.Event) (piece, bool) {
-	p := w.piece(report.Notice(e.Text.Map(w.Secrets.Redact), w.l), "notices", "通知")
+	p := w.piece(render.Notice(e.Text.Map(w.Secrets.Redact), w.l), "notices", "通知")
 	p.attach = true
 	return p, true
 }
 
 func (w *writer) undelivered(e jobs.Event) (piece, bool) {
-	return w.piece(report.Undelivered(e.Channel, e.Text.En, w.l), "notices", "通知"), true
+	return w.piece(render.Undelivered(e.Channel, e.Text.En, w.l), "notices", "通知"), true
 }
 
 func (w *writer) quieted(e jobs.Event) (piece, bool) {
@@ -140,9 +140,9 @@ func (w *writer) quieted(e jobs.Event) (piece, bool) {
 	if e.Alert != nil {
 		name = e.Alert.Name()
 	} else if e.Table != nil {
-		name = report.Word(e.Table.Name)
+		name = render.Word(e.Table.Name)
 	}
-	m := report.Quieted(e, name, w.l)
+	m := render.Quieted(e, name, w.l)
 	switch e.Kind {
 	case jobs.EventAck:
 		return w.piece(m, "acknowledged", "已确认"), true
@@ -155,8 +155,8 @@ func (w *writer) quieted(e jobs.Event) (piece, bool) {
 
 func (w *writer) outside(e jobs.Event) (piece, bool) {
 	a := e.Alert
-	m := report.Outside(a, w.l)
-	m = w.styled(m, w.template(a.Severity), report.AlertFields(a, e.At, m))
+	m := render.Outside(a, w.l)
+	m = w.styled(m, w.template(a.Severity), render.AlertFields(a, e.At, m))
 	if a.Resolved {
 		return w.piece(m, "resolved", "已恢复"), true
 	}
@@ -172,7 +172,7 @@ func (w *writer) outside(e jobs.Event) (piece, bool) {
 
 func (w *writer) details(e jobs.Event) (piece, bool) {
 	run, ok := w.attempt(e.Run)
-	m := chat.Message{Language: w.l, Title: report.Title(e.Job, e.Slot, w.l)}
+	m := chat.Message{Language: w.l, Title: render.Title(e.Job, e.Slot, w.l)}
 	p := w.piece(m, "files", "明细")
 	p.files = func(m *chat.Message) []chat.File {
 		files := w.files(m, run)
@@ -220,7 +220,7 @@ func (w *writer) digest(job *jobs.Job, run jobs.Run) piece {
 	}
 	d, err := digest.Gather(w.store, w.Graph, q)
 	w.fail(err)
-	p := w.piece(report.Digest(d, w.Graph, report.CoverageOfAll(d), w.l), "digests", "汇总")
+	p := w.piece(render.Digest(d, w.Graph, render.CoverageOfAll(d), w.l), "digests", "汇总")
 	p.Title = run.Job + " · " + p.Title
 	p.attach, p.files = true, func(*chat.Message) []chat.File { return w.chartFile(d.Trend) }
 	return p

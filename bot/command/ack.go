@@ -6,7 +6,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/alert"
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
 )
@@ -46,10 +46,10 @@ func ack(c *call) error {
 	if t.job != nil && c.has(attemptFlag) {
 		// A tapped card may be closed now, and the run still needs its other buttons.
 		if run, found, _ := c.latest(t.name); found {
-			c.reply.Message.Buttons = report.Buttons(t.job, run, c.language)
+			c.reply.Message.Buttons = render.Buttons(t.job, run, c.language)
 		}
 	} else if t.table != nil {
-		c.reply.Message.Buttons = []chat.Button{report.ExpectedButton(t.table.Name, t.Open[0].Event.Table.Incident, false, c.language)}
+		c.reply.Message.Buttons = []chat.Button{render.ExpectedButton(t.table.Name, t.Open[0].Event.Table.Incident, false, c.language)}
 	}
 	return nil
 }
@@ -82,8 +82,8 @@ func (c *call) ackOutage() error {
 		c.touch(t.Job)
 		c.emitAbout(trouble{name: t.Job.Name, job: t.Job}, jobs.EventAck, c.decision(), time.Time{})
 	}
-	c.changed("%s acknowledged %s; they will not escalate.", "%s 已确认 %s，不再升级。", c.who(), report.Plural(len(allowed), "run", "%d 个运行"))
+	c.changed("%s acknowledged %s; they will not escalate.", "%s 已确认 %s，不再升级。", c.who(), render.Plural(len(allowed), "run", "%d 个运行"))
 	c.auditAs("%s acknowledged runs of these jobs", "%s 已确认以下任务的运行", c.who())
-	c.reply.Message.Buttons = []chat.Button{report.OutageButton(allowed[0].Run.Down, c.language)}
+	c.reply.Message.Buttons = []chat.Button{render.OutageButton(allowed[0].Run.Down, c.language)}
 	return nil
 }

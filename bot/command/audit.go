@@ -3,7 +3,7 @@ package command
 import (
 	"time"
 
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
 )
 
@@ -47,7 +47,7 @@ func audit(c *call) (err error) {
 			verdict = c.say("refused", "已拒绝")
 		}
 		m.Items = append(m.Items, c.say("%s %s (%s): %s → %s · %s", "%s %s（%s）：%s → %s · %s",
-			report.Moment(e.At.Truncate(time.Second)), e.Who, e.Platform, e.Command, verdict, e.Outcome(c.language)))
+			render.Moment(e.At.Truncate(time.Second)), e.Who, e.Platform, e.Command, verdict, e.Outcome(c.language)))
 	}
 	if len(entries) > pageSize {
 		c.offerNext(skip)

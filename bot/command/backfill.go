@@ -1,11 +1,11 @@
 package command
 
 import (
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/flow"
-	"github.com/sluicebot/sluice/jobs/graph"
-	"github.com/sluicebot/sluice/jobs/schedule"
+	"github.com/sluicebot/sluice/jobs/pipeline/flow"
+	"github.com/sluicebot/sluice/jobs/pipeline/graph"
+	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
 var backfillCommand = &spec{
@@ -36,7 +36,7 @@ func backfill(c *call) error {
 			}
 		}
 	}
-	count := report.Plural(len(sweep.Again), "run", "%d 个运行")
+	count := render.Plural(len(sweep.Again), "run", "%d 个运行")
 	if confirmed, err := c.confirmed(sweep.Again); err != nil || !confirmed {
 		c.reply.Message.Title = c.say("Backfill %s: %s?", "补数 %s：%s？", job.Name, count)
 		return c.previewBackfill(sweep, err)

@@ -9,7 +9,7 @@ import (
 	"github.com/sluicebot/sluice/bot/people"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/flow"
+	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 )
 
 const (

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/flow"
+	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 )
 
 var cancelCommand = &spec{
@@ -62,7 +62,7 @@ func (c *call) cancelLeftover(left []flow.Target) error {
 		}
 	}
 	c.changed("%s cancelled %s of %s, which is no longer in the config.", "%[1]s 已取消 %[3]s（已不在配置中）的 %[2]s。",
-		c.who(), report.Plural(len(left), "run", "%d 个运行"), job.Name)
+		c.who(), render.Plural(len(left), "run", "%d 个运行"), job.Name)
 	return nil
 }
 
@@ -106,7 +106,7 @@ func (c *call) cancelBackfill(b jobs.Backfill, job *jobs.Job) error {
 	for _, other := range reached[1:] {
 		c.touch(other)
 	}
-	c.changed("%s cancelled backfill %s of %s: %s stopped.", "%s 已取消补数 %s（%s）：停止了 %s。", c.who(), b.ID, job.Name, report.Plural(stopped, "run", "%d 个运行"))
+	c.changed("%s cancelled backfill %s of %s: %s stopped.", "%s 已取消补数 %s（%s）：停止了 %s。", c.who(), b.ID, job.Name, render.Plural(stopped, "run", "%d 个运行"))
 	c.auditAs("%s cancelled backfill %s, which stopped runs of these jobs", "%s 已取消补数 %s，停止了以下任务的运行", c.who(), b.ID)
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/schedule"
+	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
 func isDate(text string) bool {

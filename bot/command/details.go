@@ -2,7 +2,7 @@ package command
 
 import (
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
 )
@@ -28,7 +28,7 @@ func details(c *call) error {
 	job := c.Graph.Job(name)
 	c.about(&jobs.Job{Name: name, Project: run.Project})
 	m := &c.reply.Message
-	m.Title = report.Title(name, run.Slot, c.language)
+	m.Title = render.Title(name, run.Slot, c.language)
 	files := run.Files()
 	switch {
 	case len(files) == 0:
@@ -57,7 +57,7 @@ func (c *call) offerEarlierFiles(job *jobs.Job, run jobs.Run) {
 	const lookBack = 10
 	for attempt := run.Attempt - 1; job != nil && attempt > max(run.Attempt-lookBack, 0); attempt-- {
 		if earlier, ok := c.Run(jobs.Ref{ID: run.ID, Attempt: attempt}); ok && len(earlier.Files()) > 0 {
-			c.offer("Earlier files", "此前的明细", report.Typed("details", job, earlier))
+			c.offer("Earlier files", "此前的明细", render.Typed("details", job, earlier))
 			return
 		}
 	}

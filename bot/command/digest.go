@@ -4,9 +4,9 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/digest"
+	"github.com/sluicebot/sluice/jobs/kinds/digest"
 )
 
 var digestCommand = &spec{
@@ -39,7 +39,7 @@ func showDigest(c *call) error {
 	if err != nil {
 		return err
 	}
-	c.reply.Message = report.Digest(d, c.Graph, report.CoverageOfVisible(d), c.language)
+	c.reply.Message = render.Digest(d, c.Graph, render.CoverageOfVisible(d), c.language)
 	if project != "" {
 		c.reply.Message.Title = project + " · " + c.reply.Message.Title
 	}

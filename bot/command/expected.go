@@ -3,7 +3,7 @@ package command
 import (
 	"slices"
 
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/watch"
 )
@@ -49,7 +49,7 @@ func expected(c *call) error {
 		c.state.Teach(jobs.Lesson{Schema: t.Schema, Table: t.ID.Table, Incident: t.Incident, By: c.decision()})
 	}
 	if len(tables) > 1 {
-		c.reply.Message.Lead = []string{c.say("The same goes for %s of the same cause.", "同一原因的%s一并处理。", report.Plural(len(tables)-1, "more table", "另外 %d 张表"))}
+		c.reply.Message.Lead = []string{c.say("The same goes for %s of the same cause.", "同一原因的%s一并处理。", render.Plural(len(tables)-1, "more table", "另外 %d 张表"))}
 	}
 	c.changed("%s said that the anomaly of %s is expected; its baseline learns from it.", "%s 已将 %s 的异常标记为符合预期，基线会据此学习。", c.who(), table.Name)
 	if len(tables) > 1 {
@@ -74,7 +74,7 @@ func (c *call) requireAnomaly(table *watch.Table) error {
 	case len(table.Anomalies) == 0:
 		return conflict("%s has no anomaly now, so there is nothing to teach.", "%s 当前没有异常，无需标记。", table.Name)
 	case incident != table.Incident:
-		c.offer("Health", "健康状况", "health "+report.Word(table.Name))
+		c.offer("Health", "健康状况", "health "+render.Word(table.Name))
 		return conflict("That button is stale, and changed nothing: %s has had another anomaly since.", "该按钮已过期，未做任何更改：%s 此后出现了新的异常。", table.Name)
 	}
 	return nil

@@ -15,8 +15,8 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/engine"
-	"github.com/sluicebot/sluice/jobs/flow"
+	"github.com/sluicebot/sluice/jobs/pipeline/engine"
+	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 )
 
 // AdminUser is the User of an API request made with the service's own token. No

@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/anomaly"
 	"github.com/sluicebot/sluice/jobs/watch"
+	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 )
 
 var healthCommand = &spec{
@@ -28,7 +28,7 @@ func health(c *call) error {
 	if c.arg(0) == "" {
 		return c.schemasHealth(c.Schemas())
 	}
-	if schemas := c.SchemasNamed(report.Unword(c.bareName())); len(schemas) > 0 {
+	if schemas := c.SchemasNamed(render.Unword(c.bareName())); len(schemas) > 0 {
 		return c.schemasHealth(schemas)
 	}
 	table, err := c.namedTable()
@@ -52,7 +52,7 @@ func (c *call) schemasHealth(schemas []*watch.Schema) error {
 	var counts []string
 	for _, state := range slices.Backward(watch.States) {
 		if h.Counts[state] > 0 {
-			counts = slices.Insert(counts, 0, c.say("%[1]d %[2]s", "%[2]s %[1]d", h.Counts[state], report.TableStateWord(state, c.language)))
+			counts = slices.Insert(counts, 0, c.say("%[1]d %[2]s", "%[2]s %[1]d", h.Counts[state], render.TableStateWord(state, c.language)))
 			m.Tone = cmp.Or(map[watch.State]chat.Tone{watch.Unhealthy: chat.Bad, watch.Unknown: chat.Broken}[state], m.Tone)
 		}
 	}
@@ -61,7 +61,7 @@ func (c *call) schemasHealth(schemas []*watch.Schema) error {
 	}
 	for _, s := range schemas {
 		if note := c.schemaNote(s); note != "" {
-			m.Lead = append(m.Lead, s.Name+report.Colon(c.language)+note)
+			m.Lead = append(m.Lead, s.Name+render.Colon(c.language)+note)
 		}
 	}
 	var failure error
@@ -86,10 +86,10 @@ func (c *call) schemaNote(s *watch.Schema) string {
 	}
 }
 
-func minuteOf(t time.Time) string { return report.Moment(t.Truncate(time.Minute)) }
+func minuteOf(t time.Time) string { return render.Moment(t.Truncate(time.Minute)) }
 
 func (c *call) tableLine(t view.TableHealth) string {
-	parts := []string{t.Name + report.Colon(c.language) + report.TableStanding(&t.Table, c.language)}
+	parts := []string{t.Name + render.Colon(c.language) + render.TableStanding(&t.Table, c.language)}
 	if t.State == watch.Learning {
 		parts[0] += fmt.Sprintf(" %d/%d", t.Updates, anomaly.CompletenessUpdates)
 	}
@@ -97,17 +97,17 @@ func (c *call) tableLine(t view.TableHealth) string {
 		parts = append(parts, c.say("muted", "已静音"))
 	}
 	if t.State == watch.Unhealthy && t.Cause != (jobs.Cause{Name: t.Name}) {
-		parts = append(parts, report.RootCause(t.Name, t.Cause, t.CauseUnknown, c.language))
+		parts = append(parts, render.RootCause(t.Name, t.Cause, t.CauseUnknown, c.language))
 	} else if t.State == watch.Unhealthy && t.CauseUnknown {
 		parts[0] += c.say(" (root cause unknown)", "（根因未知）")
 	} else if t.State == watch.Unhealthy {
 		parts[0] += c.say(" (root cause)", "（根因）")
 	}
 	if len(t.Impact.Tables)+len(t.Impact.Jobs) > 0 {
-		parts = append(parts, c.say("Impact: %s, %s", "影响：%s、%s", report.Plural(len(t.Impact.Tables), "table", "%d 张表"), report.Plural(len(t.Impact.Jobs), "job", "%d 个任务")))
+		parts = append(parts, c.say("Impact: %s, %s", "影响：%s、%s", render.Plural(len(t.Impact.Tables), "table", "%d 张表"), render.Plural(len(t.Impact.Jobs), "job", "%d 个任务")))
 	}
 	if t.Rhythm.Every > 0 {
-		parts = append(parts, report.Frequency(t.Rhythm.Every, c.language))
+		parts = append(parts, render.Frequency(t.Rhythm.Every, c.language))
 	}
 	if !t.Checked.IsZero() {
 		parts = append(parts, c.say("checked %s", "检查于 %s", t.Checked.Format("01-02 15:04")))
@@ -122,16 +122,16 @@ func (c *call) tableHealth(table *watch.Table) error {
 	t, err := c.Describe(table)
 	loads, loadsErr := c.Loads(table, loadsShown)
 	m, l := &c.reply.Message, c.language
-	m.Tone, m.Title = tableTones[t.State], t.Name+report.Colon(l)+report.TableStanding(table, l)
+	m.Tone, m.Title = tableTones[t.State], t.Name+render.Colon(l)+render.TableStanding(table, l)
 	if !t.Problem.IsZero() {
-		m.Lead = report.Lines(report.Capital(t.Problem.In(l)))
+		m.Lead = render.Lines(render.Capital(t.Problem.In(l)))
 	}
 	for _, a := range t.Anomalies {
-		m.Lead = append(m.Lead, report.Capital(a.Text.In(l)))
+		m.Lead = append(m.Lead, render.Capital(a.Text.In(l)))
 	}
 	if len(t.Anomalies) > 0 {
-		m.Lead = append(m.Lead, report.RootCause(t.Name, t.Cause, t.CauseUnknown, l), report.Impact(t.Impact, l))
-		m.Buttons = []chat.Button{report.ExpectedButton(t.Name, t.Incident, false, l)}
+		m.Lead = append(m.Lead, render.RootCause(t.Name, t.Cause, t.CauseUnknown, l), render.Impact(t.Impact, l))
+		m.Buttons = []chat.Button{render.ExpectedButton(t.Name, t.Incident, false, l)}
 	}
 	m.Lead = append(m.Lead,
 		c.say("Freshness: %s", "及时性：%s", c.judgement(t.Freshness, t.Updates, anomaly.FreshnessUpdates))+c.rhythm(t.Rhythm),
@@ -143,15 +143,15 @@ func (c *call) tableHealth(table *watch.Table) error {
 		m.Items = append(m.Items, c.loadLine(p))
 	}
 	if !t.Checked.IsZero() {
-		m.Foot = []string{c.say("Checked %s, and %s.", "上次检查：%s，%s检查一次。", minuteOf(t.Checked), report.Frequency(t.PollEvery, l))}
+		m.Foot = []string{c.say("Checked %s, and %s.", "上次检查：%s，%s检查一次。", minuteOf(t.Checked), render.Frequency(t.PollEvery, l))}
 	}
 	if t.Acked != nil {
-		m.Foot = append(m.Foot, report.Acked(t.Acked, l))
+		m.Foot = append(m.Foot, render.Acked(t.Acked, l))
 	}
 	if t.Mute != nil {
-		m.Foot = append(m.Foot, report.Capital(c.muteLine(t.Mute)))
+		m.Foot = append(m.Foot, render.Capital(c.muteLine(t.Mute)))
 	}
-	c.offer("Lineage", "血缘", "lineage "+report.Word(t.Name))
+	c.offer("Lineage", "血缘", "lineage "+render.Word(t.Name))
 	return cmp.Or(err, loadsErr)
 }
 
@@ -159,18 +159,18 @@ func (c *call) judgement(state anomaly.State, updates, needed int) string {
 	if state == anomaly.Learning {
 		return c.say("learning, with %d of %d updates", "学习中，已有 %d/%d 次更新", updates, needed)
 	}
-	return report.TableStateWord(watch.State(state), c.language)
+	return render.TableStateWord(watch.State(state), c.language)
 }
 
 func (c *call) rhythm(r anomaly.Rhythm) string {
 	if r.Every == 0 || r.Next.IsZero() {
 		return ""
 	}
-	return c.say(" · loads %s · due about %s, late after %s", " · %s更新 · 预计 %s，晚于 %s 即为延迟", report.Frequency(r.Every, c.language), r.Due(time.DateOnly), minuteOf(r.Deadline))
+	return c.say(" · loads %s · due about %s, late after %s", " · %s更新 · 预计 %s，晚于 %s 即为延迟", render.Frequency(r.Every, c.language), r.Due(time.DateOnly), minuteOf(r.Deadline))
 }
 
 func (c *call) loadLine(p anomaly.Point) string {
-	line := p.When(time.DateOnly) + report.Colon(c.language)
+	line := p.When(time.DateOnly) + render.Colon(c.language)
 	switch {
 	case p.Total:
 		line += c.say("reloaded with %d rows", "全量 %d 行", p.Rows)

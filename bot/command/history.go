@@ -3,7 +3,7 @@ package command
 import (
 	"time"
 
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
 )
 
@@ -45,7 +45,7 @@ func history(c *call) error {
 		m.Lead = []string{c.say("There are no runs to show.", "没有可显示的运行记录。")}
 	}
 	for _, run := range page.Runs {
-		m.Items = append(m.Items, c.line(run, report.When(run.Slot, c.language)))
+		m.Items = append(m.Items, c.line(run, render.When(run.Slot, c.language)))
 	}
 	if page.Next != nil {
 		c.offerNext(skip)
@@ -54,10 +54,10 @@ func history(c *call) error {
 }
 
 func (c *call) attempts(latest jobs.Run) error {
-	c.reply.Message.Title = report.Title(latest.Job, latest.Slot, c.language)
+	c.reply.Message.Title = render.Title(latest.Job, latest.Slot, c.language)
 	return c.listPage(latest.Attempt, func(i int) string {
 		run, _ := c.Run(jobs.Ref{ID: latest.ID, Attempt: latest.Attempt - i})
-		label := c.say("attempt %d, %s", "第 %d 次，%s", run.Attempt, report.Moment(run.Created.Truncate(time.Minute)))
+		label := c.say("attempt %d, %s", "第 %d 次，%s", run.Attempt, render.Moment(run.Created.Truncate(time.Minute)))
 		if run.Asked != nil {
 			label += c.say(", asked by %s", "，由 %s 发起", run.Asked.By)
 		}

@@ -5,11 +5,11 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/lineage"
 	"github.com/sluicebot/sluice/jobs/watch"
+	"github.com/sluicebot/sluice/jobs/watch/lineage"
 )
 
 var lineageCommand = &spec{
@@ -68,7 +68,7 @@ func (c *call) sideLine(side view.Side) string {
 			tables++
 		}
 	}
-	parts := []string{report.Plural(tables, "table", "%d 张表").In(c.language), report.Plural(len(side.Steps)-tables, "job", "%d 个任务").In(c.language)}
+	parts := []string{render.Plural(tables, "table", "%d 张表").In(c.language), render.Plural(len(side.Steps)-tables, "job", "%d 个任务").In(c.language)}
 	if side.Hidden > 0 {
 		parts = append(parts, c.say("%d that you may not look at here", "%d 项你在此无权查看", side.Hidden))
 	}
@@ -81,12 +81,12 @@ func (c *call) sideLine(side view.Side) string {
 // nodeLine names a node, with how it stands if that is known.
 func (c *call) nodeLine(node *lineage.Node) string {
 	if table := c.TableAt(node); table != nil {
-		return node.Name + c.say(" (%s)", "（%s）", report.TableStanding(table, c.language))
+		return node.Name + c.say(" (%s)", "（%s）", render.TableStanding(table, c.language))
 	} else if node.Job == nil {
 		return node.Name
 	}
 	if run, found := c.Flow.Last(node.Name, time.Time{}, time.Time{}); found {
-		return node.Name + c.say(" (job, %s)", "（任务，%s）", report.Standing(run, c.language))
+		return node.Name + c.say(" (job, %s)", "（任务，%s）", render.Standing(run, c.language))
 	}
 	return node.Name + c.say(" (job)", "（任务）")
 }

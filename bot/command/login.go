@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/session"
 	"github.com/sluicebot/sluice/jobs"
 )
@@ -19,7 +19,7 @@ var loginCommand = &spec{
 // SignIn is what `login` needs.
 type SignIn struct {
 	Sessions *session.Keeper
-	Local    report.Pages // the console's address on this machine, for a config without public_url
+	Local    render.Pages // the console's address on this machine, for a config without public_url
 }
 
 func login(c *call) error {

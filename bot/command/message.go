@@ -6,7 +6,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/alert"
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
 )
 
@@ -48,11 +48,11 @@ func (c *call) ackMessage() error {
 		c.emitAbout(t, jobs.EventAck, c.decision(), time.Time{})
 	}
 	c.noteLeftAlone(len(open) - len(allowed))
-	c.changed("%s acknowledged %s; they will not escalate.", "%s 已确认 %s，不再升级。", c.who(), report.Plural(len(allowed), "alert", "%d 条告警"))
+	c.changed("%s acknowledged %s; they will not escalate.", "%s 已确认 %s，不再升级。", c.who(), render.Plural(len(allowed), "alert", "%d 条告警"))
 	c.auditAs("%s acknowledged alerts about these", "%s 已确认以下对象的告警", c.who())
 	// A tapped card may be closed now, and the runs still need mending.
 	if len(bundle.Attempts()) > 0 {
-		c.reply.Message.Buttons = []chat.Button{report.RerunListedButton(bundle.Name(), true, c.language)}
+		c.reply.Message.Buttons = []chat.Button{render.RerunListedButton(bundle.Name(), true, c.language)}
 	}
 	return nil
 }

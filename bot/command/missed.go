@@ -4,9 +4,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/flow"
+	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 )
 
 // maxMissedReruns is how many missed slots one `rerun --missed` starts. It is well below
@@ -70,7 +70,7 @@ func (c *call) approveMissed() error {
 		ranges = append(ranges, c.Flow.Oldest(u, 1)...)
 	}
 	listed := slices.Concat(ranges, s.allowed)
-	count := report.Plural(total, "missed slot", "%d 个错过的调度")
+	count := render.Plural(total, "missed slot", "%d 个错过的调度")
 	if confirmed, err := c.confirmed(listed); err != nil || !confirmed {
 		m := &c.reply.Message
 		m.Title = c.say("Approve %s without running them?", "不运行而直接放行 %s？", count)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/alert"
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
 )
@@ -31,7 +31,7 @@ func mute(c *call) error {
 		words = append(words, c.arg(i))
 	}
 	if t.table != nil && len(words) == 0 {
-		c.emitAbout(t, jobs.EventMute, jobs.Decision{By: c.who(), At: c.Now}, c.Now.Add(report.OptOut))
+		c.emitAbout(t, jobs.EventMute, jobs.Decision{By: c.who(), At: c.Now}, c.Now.Add(render.OptOut))
 		c.changed("%s muted %s until someone unmutes it.", "%s 已将 %s 静音，直至手动取消。", c.who(), t.table.Name)
 		c.offer("Unmute", "取消静音", "unmute "+t.name)
 		return nil
@@ -43,7 +43,7 @@ func mute(c *call) error {
 	by, until := jobs.Decision{By: c.who(), At: c.Now}, c.Now.Add(length)
 	c.emitAbout(t, jobs.EventMute, by, until)
 	c.changed("%s muted %s until %s. The mute ends by itself, and says what it held back.", "%s 已将 %s 静音至 %s，到期自动结束并汇报期间的告警。",
-		c.who(), t.name, report.Moment(until.In(c.Graph.Zone).Truncate(time.Second)))
+		c.who(), t.name, render.Moment(until.In(c.Graph.Zone).Truncate(time.Second)))
 	c.offer("Unmute", "取消静音", "unmute "+t.name)
 	return nil
 }
@@ -88,7 +88,7 @@ func (c *call) onlyMuted() (trouble, error) {
 	}
 	m := &c.reply.Message
 	for i, t := range muted {
-		m.Items = append(m.Items, t.name+report.Colon(c.language)+c.muteLine(t.Mute))
+		m.Items = append(m.Items, t.name+render.Colon(c.language)+c.muteLine(t.Mute))
 		if i < offered {
 			m.Buttons = append(m.Buttons, chat.Button{Label: t.name, Command: "unmute " + t.name})
 		}
@@ -97,5 +97,5 @@ func (c *call) onlyMuted() (trouble, error) {
 }
 
 func (c *call) muteLine(m *alert.Mute) string {
-	return c.say("muted by %s until %s", "已由 %s 静音至 %s", m.Event.By.By, report.MuteEnd(m.Event))
+	return c.say("muted by %s until %s", "已由 %s 静音至 %s", m.Event.By.By, render.MuteEnd(m.Event))
 }

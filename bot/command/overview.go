@@ -9,11 +9,11 @@ import (
 
 	"github.com/sluicebot/sluice/bot/alert"
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/schedule"
+	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
 func (c *call) overview(project string) error {
@@ -43,12 +43,12 @@ func (c *call) overview(project string) error {
 		return err
 	}
 	for _, gap := range c.Graph.Gaps(c.Now) {
-		m.Foot = append(m.Foot, report.Capital(gap.In(c.language)))
+		m.Foot = append(m.Foot, render.Capital(gap.In(c.language)))
 	}
 	return c.listPage(len(runs)+len(o.Idle), func(i int) string {
 		if i >= len(runs) {
 			job := o.Idle[i-len(runs)]
-			return "▫️ " + job.Name + report.Colon(c.language) + c.outlook(job)
+			return "▫️ " + job.Name + render.Colon(c.language) + c.outlook(job)
 		}
 		run, _ := c.Run(jobs.Ref{ID: runs[i].Ref.ID})
 		job := c.Graph.Job(runs[i].Job)
@@ -63,10 +63,10 @@ func (c *call) counts(o view.Overview) string {
 			parts = append(parts, c.say("%[1]d %[2]s", "%[2]s %[1]d", count, word))
 		}
 	}
-	add(o.Counts[jobs.Passed], report.StateWord(jobs.Passed, c.language))
+	add(o.Counts[jobs.Passed], render.StateWord(jobs.Passed, c.language))
 	add(o.Stale, c.say("stale", "已过时"))
 	for _, state := range []jobs.State{jobs.NotPassed, jobs.Failed, jobs.Interrupted, jobs.Running, jobs.Waiting} {
-		add(o.Counts[state], report.StateWord(state, c.language))
+		add(o.Counts[state], render.StateWord(state, c.language))
 	}
 	if parts == nil {
 		return c.say("No runs on this day so far.", "当天暂无运行。")
@@ -88,7 +88,7 @@ func (c *call) offerRemedy(o view.Overview, project string) {
 	// The runs of removed jobs come last, and cannot be rerun.
 	if len(o.Unresolved) == 1 || c.Graph.Job(o.Unresolved[0].Job) == nil {
 		for _, run := range c.Read(o.Unresolved[:1]) {
-			m.Buttons = report.Buttons(c.Flow.Subject(run).Job, run, c.language)
+			m.Buttons = render.Buttons(c.Flow.Subject(run).Job, run, c.language)
 		}
 		return
 	}
@@ -126,7 +126,7 @@ func (c *call) noteDeadLetters() error {
 	m := &c.reply.Message
 	for _, letters := range dead {
 		m.Foot = append(m.Foot, c.say("Not delivered to %s: %s (%s)", "发往 %s 未送达：%s（%s）",
-			letters.To, report.Plural(letters.Count, "dead letter", "%d 条死信"), chat.Clip(chat.OneLine(letters.Error), 160)))
+			letters.To, render.Plural(letters.Count, "dead letter", "%d 条死信"), chat.Clip(chat.OneLine(letters.Error), 160)))
 	}
 	if len(dead) > 0 {
 		m.Tone = cmp.Or(m.Tone, chat.Warn)

@@ -1,7 +1,7 @@
 package command
 
 import (
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
 )
 
@@ -38,7 +38,7 @@ func resume(c *call) error {
 	}
 	waited, err := c.state.Resume(job)
 	if err == nil {
-		c.changed("%s resumed %s; %s had been waiting.", "%s 已恢复 %s，此前有 %s 在等待。", c.who(), job.Name, report.Plural(waited, "run", "%d 个运行"))
+		c.changed("%s resumed %s; %s had been waiting.", "%s 已恢复 %s，此前有 %s 在等待。", c.who(), job.Name, render.Plural(waited, "run", "%d 个运行"))
 	}
 	return err
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/engine"
+	"github.com/sluicebot/sluice/jobs/pipeline/engine"
 )
 
 func receiptID(req chat.Request) string {

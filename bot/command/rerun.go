@@ -1,10 +1,10 @@
 package command
 
 import (
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/flow"
+	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 )
 
 var rerunCommand = &spec{
@@ -49,7 +49,7 @@ func (c *call) rerunBelow(t flow.Target) error {
 	}
 	// The confirmation must mean this run, whatever has happened by the time it is tapped.
 	delete(c.flags, bizDateFlag)
-	c.flags[dateFlag] = report.SlotText(t.Job, t.Time)
+	c.flags[dateFlag] = render.SlotText(t.Job, t.Time)
 	return c.rerunAll([]flow.Target{t})
 }
 
@@ -58,7 +58,7 @@ func (c *call) rerunAll(roots []flow.Target) error {
 	if err != nil {
 		return err
 	}
-	count := report.Plural(len(sweep.Again), "run", "%d 个运行")
+	count := render.Plural(len(sweep.Again), "run", "%d 个运行")
 	if confirmed, err := c.confirmed(sweep.Again); err != nil || !confirmed {
 		c.reply.Message.Title = c.say("Rerun %s?", "重跑 %s？", count)
 		return c.preview(sweep, nil, err)

@@ -7,7 +7,7 @@ import (
 	"github.com/sluicebot/sluice/bot/alert"
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/outbox"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
 )
 
@@ -50,7 +50,7 @@ func resend(c *call) error {
 	}
 	by := c.decision()
 	c.state.Emit(jobs.Event{Kind: jobs.EventResend, Channel: c.arg(0), Scope: slices.Sorted(maps.Keys(scope)), By: &by})
-	c.changed("%s is sending %s again.", "%s 正在重发 %s。", c.who(), report.Plural(letters, "dead letter", "%d 条死信"))
+	c.changed("%s is sending %s again.", "%s 正在重发 %s。", c.who(), render.Plural(letters, "dead letter", "%d 条死信"))
 	c.auditAs("%s is sending dead letters about these again", "%s 正在重发以下对象的死信", c.who())
 	return nil
 }

@@ -4,11 +4,11 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/flow"
-	"github.com/sluicebot/sluice/jobs/graph"
-	"github.com/sluicebot/sluice/jobs/schedule"
+	"github.com/sluicebot/sluice/jobs/pipeline/flow"
+	"github.com/sluicebot/sluice/jobs/pipeline/graph"
+	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
 var runCommand = &spec{
@@ -82,7 +82,7 @@ func (c *call) isDoubleTap(run jobs.Run) bool {
 
 func (c *call) refuseDoubleTap(t flow.Target) error {
 	if t.Job.Rerun.Allows(*t.Run) {
-		c.offer("Run it again", "再运行一次", report.Typed("run", t.Job, *t.Run))
+		c.offer("Run it again", "再运行一次", render.Typed("run", t.Job, *t.Run))
 	}
 	return conflict("You started this job a moment ago, so it was not started again. Its result: %s.",
 		"你刚刚已启动过该任务，因此没有再次启动。运行结果：%s。", standing(*t.Run))
@@ -107,9 +107,9 @@ func (c *call) slotToRun(job *jobs.Job) (graph.Slot, error) {
 		return slot, nil
 	}
 	if before := job.Schedule.Latest(at.Add(-time.Second)); !before.IsZero() && before.Before(c.Now) {
-		c.offer("Run the one before", "运行上一次调度", report.TypedSlot("run", job, before))
+		c.offer("Run the one before", "运行上一次调度", render.TypedSlot("run", job, before))
 		return graph.Slot{}, conflict("%s has no slot for %s. The one before is %s.", "%s 在 %s 没有调度，上一次是 %s。",
-			job.Name, schedule.FormatSlot(at, !d.Exact), report.Moment(before))
+			job.Name, schedule.FormatSlot(at, !d.Exact), render.Moment(before))
 	}
 	return graph.Slot{}, conflict("%s has no slot for %s.", "%s 在 %s 没有调度。", job.Name, schedule.FormatSlot(at, !d.Exact))
 }
@@ -121,11 +121,11 @@ func (c *call) followUp(job *jobs.Job, run jobs.Run) {
 	if run.State != jobs.Waiting || run.Wait == jobs.ForTurn {
 		return
 	}
-	m.Lead = append(m.Lead, report.Capital(c.Filtered(run).Reason.In(c.language)))
+	m.Lead = append(m.Lead, render.Capital(c.Filtered(run).Reason.In(c.language)))
 	switch run.Wait {
 	case jobs.ForUpstream:
-		c.offer("Why?", "原因", report.TypedSlot("why", job, run.Slot))
+		c.offer("Why?", "原因", render.TypedSlot("why", job, run.Slot))
 	case jobs.ForResume:
-		m.Buttons = report.Buttons(job, run, c.language)
+		m.Buttons = render.Buttons(job, run, c.language)
 	}
 }

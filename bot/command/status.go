@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
 )
 
@@ -33,7 +33,7 @@ func status(c *call) error {
 	}
 	if b, _, ok := c.namedBackfill(); ok {
 		visible := func(id jobs.RunID) (jobs.Run, bool) { return c.Run(jobs.Ref{ID: id}) }
-		c.reply.Message, _ = report.Backfill(b, visible, func(name string) (*jobs.Job, bool) {
+		c.reply.Message, _ = render.Backfill(b, visible, func(name string) (*jobs.Job, bool) {
 			job := c.Flow.JobOrRemoved(name)
 			return job, c.Sees(job)
 		}, c.language)
@@ -67,15 +67,15 @@ func (c *call) jobStatus(name string) error {
 		m.Title, m.Lead = name, []string{c.say("It has not run yet.", "还没有运行过。")}
 		c.offer("Run it", "运行", "run "+name)
 	} else {
-		*m = report.Summary(job, run, c.language)
+		*m = render.Summary(job, run, c.language)
 		if latest, _ := c.Flow.Run(run.ID); latest.Attempt != run.Attempt {
 			m.Buttons = nil
 		} else if run.Wait == jobs.ForUpstream || run.Stale != nil {
-			m.Buttons = slices.Insert(m.Buttons, 0, chat.Button{Label: c.say("Why?", "原因"), Command: report.TypedSlot("why", job, run.Slot)})
+			m.Buttons = slices.Insert(m.Buttons, 0, chat.Button{Label: c.say("Why?", "原因"), Command: render.TypedSlot("why", job, run.Slot)})
 		}
 	}
 	if job != nil {
-		m.Foot = append(m.Foot, report.Capital(c.outlook(job)))
+		m.Foot = append(m.Foot, render.Capital(c.outlook(job)))
 		c.noteUnstored(job)
 		return c.noteIncident(job)
 	}
@@ -87,25 +87,25 @@ func (c *call) jobStatus(name string) error {
 func (c *call) outlook(job *jobs.Job) string {
 	switch mark, next := c.Flow.Mark(job.Name), c.Flow.NextSlot(job); {
 	case mark.Paused != nil:
-		return c.say("paused by %s since %s", "已被 %s 暂停（自 %s）", mark.Paused.By, report.Moment(mark.Paused.At.Truncate(time.Minute)))
+		return c.say("paused by %s since %s", "已被 %s 暂停（自 %s）", mark.Paused.By, render.Moment(mark.Paused.At.Truncate(time.Minute)))
 	case next.IsZero():
 		return c.say("runs when asked", "手动运行")
 	default:
-		return c.say("next slot %s", "下次调度 %s", report.Moment(next))
+		return c.say("next slot %s", "下次调度 %s", render.Moment(next))
 	}
 }
 
 // line words a run in one line, under a label.
 func (c *call) line(run jobs.Run, label string) string {
-	icon := report.ToneOf(run).Icon()
+	icon := render.ToneOf(run).Icon()
 	if icon == "" {
 		icon = map[jobs.State]string{jobs.Waiting: "⏳", jobs.Running: "▶️"}[run.State]
 	}
-	text := icon + " " + label + report.Colon(c.language) + report.Standing(run, c.language)
+	text := icon + " " + label + render.Colon(c.language) + render.Standing(run, c.language)
 	if run.Attempt > 1 {
 		text += c.say(" (attempt %d)", "（第 %d 次尝试）", run.Attempt)
 	}
-	if lines := report.Lines(run.Reason.In(c.language)); len(lines) > 0 && run.State != jobs.Passed {
+	if lines := render.Lines(run.Reason.In(c.language)); len(lines) > 0 && run.State != jobs.Passed {
 		text += " · " + chat.Clip(lines[0], 120)
 	}
 	return text
@@ -119,10 +119,10 @@ func (c *call) noteIncident(job *jobs.Job) error {
 		m.Foot = append(m.Foot, t.Streak.Text().In(c.language))
 	}
 	if t.Acked != nil {
-		m.Foot = append(m.Foot, report.Acked(t.Acked, c.language))
+		m.Foot = append(m.Foot, render.Acked(t.Acked, c.language))
 	}
 	if t.Mute != nil {
-		m.Foot = append(m.Foot, report.Capital(c.muteLine(t.Mute)))
+		m.Foot = append(m.Foot, render.Capital(c.muteLine(t.Mute)))
 	}
 	return err
 }

@@ -4,9 +4,9 @@ import (
 	"cmp"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/flow"
+	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 )
 
 // sweep works out what the command reaches, and refuses if that is nothing.
@@ -91,7 +91,7 @@ func (c *call) preview(sweep flow.Sweep, missing []flow.Target, refused error) e
 		if rows[i].note.IsZero() {
 			return c.name(rows[i].Target)
 		}
-		return c.name(rows[i].Target) + report.Colon(c.language) + rows[i].note.In(c.language)
+		return c.name(rows[i].Target) + render.Colon(c.language) + rows[i].note.In(c.language)
 	}))
 }
 
@@ -112,6 +112,6 @@ func staleNote(stale flow.Stale) jobs.Text {
 
 func (c *call) noteStale(sweep flow.Sweep) {
 	if m := &c.reply.Message; len(sweep.Stale) > 0 {
-		m.Tone, m.Lead = chat.Warn, append(m.Lead, c.say("Left stale: %s.", "将保持过时：%s。", report.Plural(len(sweep.Stale), "run", "%d 个运行")))
+		m.Tone, m.Lead = chat.Warn, append(m.Lead, c.say("Left stale: %s.", "将保持过时：%s。", render.Plural(len(sweep.Stale), "run", "%d 个运行")))
 	}
 }

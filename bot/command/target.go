@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/flow"
-	"github.com/sluicebot/sluice/jobs/schedule"
+	"github.com/sluicebot/sluice/jobs/pipeline/flow"
+	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
 // latest returns a job's latest run within the command's date, or the attempt of it
@@ -88,7 +88,7 @@ func (c *call) askWhich(job *jobs.Job, runs []jobs.Run) error {
 		if run.Wait == jobs.ForApproval && c.takes(startFlag) {
 			command += " --" + startFlag.name
 		}
-		m.Items = append(m.Items, report.When(run.Slot, c.language)+report.Colon(c.language)+report.Standing(run, c.language))
+		m.Items = append(m.Items, render.When(run.Slot, c.language)+render.Colon(c.language)+render.Standing(run, c.language))
 		m.Buttons = append(m.Buttons, chat.Button{Label: slot, Command: command})
 	}
 	m.Omitted = len(runs) - len(m.Items)
@@ -100,7 +100,7 @@ func (c *call) requireFresh(t flow.Target) error {
 	attempt, err := c.number(attemptFlag, 0, -1)
 	switch {
 	case t.Run != nil:
-		c.reply.Message.Title = report.Title(t.Job.Name, t.Time, c.language)
+		c.reply.Message.Title = render.Title(t.Job.Name, t.Time, c.language)
 	case attempt > 0:
 		return c.noRun(t.Job.Name)
 	}
@@ -115,7 +115,7 @@ func (c *call) requireFresh(t flow.Target) error {
 		by = jobs.Textf(" by %s", "由 %s ", run.Asked.By)
 	}
 	if run.State.Done() {
-		c.reply.Message.Buttons = report.Buttons(t.Job, run, c.language)
+		c.reply.Message.Buttons = render.Buttons(t.Job, run, c.language)
 	}
 	return conflict("That button is stale, and changed nothing: attempt %[1]d was already started%[2]s. Now: %[3]s.",
 		"该按钮已过期，未做任何更改：第 %[1]d 次尝试已%[2]s发起，当前状态：%[3]s。", run.Attempt, by, standing(run))
@@ -123,10 +123,10 @@ func (c *call) requireFresh(t flow.Target) error {
 
 // standing words a run's state in both languages.
 func standing(run jobs.Run) jobs.Text {
-	return jobs.Text{En: report.Standing(run, jobs.English), Zh: report.Standing(run, jobs.Chinese)}
+	return jobs.Text{En: render.Standing(run, jobs.English), Zh: render.Standing(run, jobs.Chinese)}
 }
 
 // title names a run in both languages.
 func title(job string, slot time.Time) jobs.Text {
-	return jobs.Text{En: report.Title(job, slot, jobs.English), Zh: report.Title(job, slot, jobs.Chinese)}
+	return jobs.Text{En: render.Title(job, slot, jobs.English), Zh: render.Title(job, slot, jobs.Chinese)}
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/bot/alert"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
 )
 
@@ -67,7 +67,7 @@ func (c *call) troubles(prefix string) ([]trouble, error) {
 		} else if about.Alert != nil && c.seesAlert(about.Alert, incident.Told) {
 			all = append(all, trouble{Incident: incident, name: about.Alert.Name(), alert: about.Alert})
 		} else if about.Table != nil && c.Board().Schema(about.Table.Schema) != nil && c.Sees(c.Board().Schema(about.Table.Schema).Job) {
-			all = append(all, trouble{Incident: incident, name: report.Word(about.Table.Name), table: about.Table})
+			all = append(all, trouble{Incident: incident, name: render.Word(about.Table.Name), table: about.Table})
 		}
 	}
 	return all, err
@@ -125,7 +125,7 @@ func (c *call) tableTrouble() (t trouble, found bool, err error) {
 	if table == nil {
 		return t, false, err
 	}
-	t = trouble{name: report.Word(table.Name), table: &jobs.TableNews{Schema: table.Schema, Name: table.Name}}
+	t = trouble{name: render.Word(table.Name), table: &jobs.TableNews{Schema: table.Schema, Name: table.Name}}
 	t.Incident, err = c.incident(alert.TablePrefix + table.Name)
 	return t, true, err
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/flow"
+	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 )
 
 // selection is what --failed, --missed, --source or --message means, oldest first: of the

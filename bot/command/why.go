@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/flow"
+	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 )
 
 var whyCommand = &spec{
@@ -38,19 +38,19 @@ func why(c *call) error {
 		return c.jobStatus(name) // it is its own cause
 	}
 	root, m := chain.Root(), &c.reply.Message
-	m.Title = report.Title(name, run.Slot, c.language)
+	m.Title = render.Title(name, run.Slot, c.language)
 	m.Lead = []string{c.say("It waits because of this:", "它在等待，根源是："), c.link(root)}
 	if root.Run != nil && c.Sees(root.Job) {
-		m.Tone = report.ToneOf(*root.Run)
+		m.Tone = render.ToneOf(*root.Run)
 	}
 	if c.Sees(root.Job) && (root.Run != nil || root.Time.Before(jobs.DayStart(c.Now, 1))) {
-		m.Buttons = report.BlockerButtons(root.Job, root.Time, root.Run, c.language)
+		m.Buttons = render.BlockerButtons(root.Job, root.Time, root.Run, c.language)
 	}
 	if c.Sees(root.Job) && root.Run == nil && c.Flow.Mark(root.Job.Name).InOpenGap(root.Time) {
 		c.offer("Approve missed", "放行错过的调度", "approve "+root.Job.Name+" --missed")
 	}
 	if c.Sees(root.Job) && root.Job.Removed {
-		m.Lead = append(m.Lead, report.RemovedBlocker(root.Job.Name).In(c.language))
+		m.Lead = append(m.Lead, render.RemovedBlocker(root.Job.Name).In(c.language))
 	}
 	var between []*flow.Chain
 	others := chain.Others
@@ -74,13 +74,13 @@ func why(c *call) error {
 // explainStale shows the upstream run that makes a run stale, with its buttons.
 func (c *call) explainStale(run jobs.Run, cause flow.Target) {
 	m := &c.reply.Message
-	m.Title, m.Tone = report.Title(run.Job, run.Slot, c.language), chat.Warn
+	m.Title, m.Tone = render.Title(run.Job, run.Slot, c.language), chat.Warn
 	m.Lead = []string{
 		c.say("It is stale: this upstream run was run again afterwards, and is not released:", "结果已过时：以下上游运行此后被重跑，且尚未放行："),
 		c.link(cause),
 	}
 	if c.Sees(cause.Job) {
-		m.Buttons = report.Buttons(cause.Job, *cause.Run, c.language)
+		m.Buttons = render.Buttons(cause.Job, *cause.Run, c.language)
 	}
 }
 
@@ -89,7 +89,7 @@ func (c *call) name(t flow.Target) string {
 	if !c.Sees(t.Job) {
 		return c.say("a job that you may not look at", "你无权查看的任务")
 	}
-	return report.Title(t.Job.Name, t.Time, c.language)
+	return render.Title(t.Job.Name, t.Time, c.language)
 }
 
 // link words the root of a wait.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
 )
@@ -35,7 +35,7 @@ type Channel struct {
 	Name      string
 	Language  jobs.Language
 	Details   Details
-	Templates report.Templates
+	Templates render.Templates
 
 	place  place
 	routes []*rule // those that lead here
@@ -55,7 +55,7 @@ func (c *Channel) At(origin jobs.Origin) bool {
 type sharedSpec struct {
 	Language jobs.Language    `yaml:"language"`
 	Details  Details          `yaml:"details"`
-	Template report.Templates `yaml:"template"`
+	Template render.Templates `yaml:"template"`
 }
 
 // SharedKeys lists the keys that every channel takes beside its platform's.

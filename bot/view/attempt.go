@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/flow"
-	"github.com/sluicebot/sluice/jobs/graph"
-	"github.com/sluicebot/sluice/jobs/lineage"
+	"github.com/sluicebot/sluice/jobs/pipeline/flow"
+	"github.com/sluicebot/sluice/jobs/pipeline/graph"
+	"github.com/sluicebot/sluice/jobs/watch/lineage"
 )
 
 // FileOf returns the path of one of the files of an attempt that Run gave. Only a name

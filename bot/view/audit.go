@@ -3,7 +3,7 @@ package view
 import (
 	"slices"
 
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
 )
 
@@ -23,7 +23,7 @@ func (a Action) Outcome(l jobs.Language) string {
 	if i := slices.Index(names, ""); i >= 0 {
 		names[i] = l.Sprintf("the service itself", "服务自身")
 	}
-	return l.Sprintf("%s: %s (%d in all)", "%s：%s（共 %d 个）", a.Result, report.Some(names, l), a.Count)
+	return l.Sprintf("%s: %s (%d in all)", "%s：%s（共 %d 个）", a.Result, render.Some(names, l), a.Count)
 }
 
 // includes reports whether an entry is another part of the same bulk action. The parts of

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/flow"
+	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 )
 
 // remembering is Flow for a walk over many runs, which asks for the run that they all wait for once for each.

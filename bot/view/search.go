@@ -3,7 +3,7 @@ package view
 import (
 	"strings"
 
-	"github.com/sluicebot/sluice/jobs/lineage"
+	"github.com/sluicebot/sluice/jobs/watch/lineage"
 )
 
 // NodesLike returns up to limit of the nodes that the viewer may look at: those that a

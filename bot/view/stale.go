@@ -2,7 +2,7 @@ package view
 
 import (
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/flow"
+	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 )
 
 func (v *View) staleFinder() *flow.StaleFinder {

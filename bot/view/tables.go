@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/sluicebot/sluice/bot/alert"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/anomaly"
 	"github.com/sluicebot/sluice/jobs/watch"
+	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 )
 
 // Board returns all that is watched, the same for the View's whole life. It is
@@ -65,7 +65,7 @@ func (v *View) TablesNamed(text string) (found []*watch.Table) {
 }
 
 func plain(name string) string {
-	return strings.ToLower(strings.ReplaceAll(report.Unword(name), `"`, ""))
+	return strings.ToLower(strings.ReplaceAll(render.Unword(name), `"`, ""))
 }
 
 // Health is how the tables of some schemas stand.

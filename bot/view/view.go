@@ -10,11 +10,11 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/outbox"
 	"github.com/sluicebot/sluice/bot/people"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/flow"
-	"github.com/sluicebot/sluice/jobs/graph"
+	"github.com/sluicebot/sluice/jobs/pipeline/flow"
+	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 	"github.com/sluicebot/sluice/jobs/watch"
 )
 
@@ -35,7 +35,7 @@ type Setup struct {
 	People *people.Directory
 	Grants people.Grants
 	Routes *route.Table
-	Pages  report.Pages // empty without a public_url
+	Pages  render.Pages // empty without a public_url
 	// Watched returns the watched schemas as they stand. It is nil where no service runs.
 	Watched func() *watch.Board
 }

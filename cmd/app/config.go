@@ -10,14 +10,14 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/command"
 	"github.com/sluicebot/sluice/bot/people"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/digest"
-	"github.com/sluicebot/sluice/jobs/graph"
-	"github.com/sluicebot/sluice/jobs/schedule"
+	"github.com/sluicebot/sluice/jobs/kinds/digest"
+	"github.com/sluicebot/sluice/jobs/pipeline/graph"
+	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 	"github.com/sluicebot/sluice/jobs/watch"
 )
 
@@ -51,7 +51,7 @@ type Config struct {
 	Warnings configs.Problems
 
 	written   written
-	templates report.Templates
+	templates render.Templates
 	sources   map[string]built[jobs.Source]
 	platforms map[string]built[chat.Platform]
 }
@@ -140,7 +140,7 @@ func (c *Config) loadJobs(env Env, part Part, r root, old *Config) {
 		Owners:    none,
 		Notify:    none,
 		Template: func(n configs.Node) string {
-			report.CheckTemplate(n)
+			render.CheckTemplate(n)
 			return n.Text()
 		},
 	}
@@ -189,7 +189,7 @@ func (c *Config) loadChat(env Env, file configs.Node, r root, old *Config) {
 	}
 	slices.Sort(projects)
 	projects = slices.Compact(projects)
-	c.Pages = report.Pages(c.PublicURL)
+	c.Pages = render.Pages(c.PublicURL)
 	c.Grants = people.LoadGrants(r.Grants, c.People, command.Rights(), projects)
 	digest.CheckProjects(c.Graph.Jobs(), projects)
 	r.Templates.Decode(&c.templates)

@@ -1,11 +1,11 @@
 package app
 
 import (
+	"github.com/sluicebot/sluice/adapters/chat/room"
 	"github.com/sluicebot/sluice/adapters/console"
-	"github.com/sluicebot/sluice/adapters/room"
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/command"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/session"
 	"github.com/sluicebot/sluice/configs"
 )
@@ -25,7 +25,7 @@ func (s *Service) openConsole() error {
 	config.rooms().Store, config.rooms().DataDir = s.store, config.DataDir
 	s.Commands.SignIn = command.SignIn{
 		Sessions: &session.Keeper{Store: s.store, Clock: s.env.Clock, Credentials: s.credentials, Key: s.token},
-		Local:    report.Pages(config.URL()),
+		Local:    render.Pages(config.URL()),
 	}
 	s.throttle = session.NewThrottle(s.identify)
 	return s.Commands.SignIn.Sessions.EndOutdated()

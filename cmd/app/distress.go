@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
 )
@@ -77,7 +77,7 @@ func (s *Service) distress(text jobs.Text) *distress {
 	routes, d := s.config().Routes, &distress{map[*route.Channel]chat.Post{}}
 	for _, name := range routes.Operators("") {
 		channel := routes.Channel(name)
-		d.untold[channel] = chat.Post{Key: rand.Text(), Severity: jobs.Critical, Message: report.Notice(text.Map(s.env.Secrets.Redact), channel.Language)}
+		d.untold[channel] = chat.Post{Key: rand.Text(), Severity: jobs.Critical, Message: render.Notice(text.Map(s.env.Secrets.Redact), channel.Language)}
 	}
 	return d
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/retention"
+	"github.com/sluicebot/sluice/jobs/pipeline/retention"
 )
 
 // keepHouse prunes old history soon after the start and then every hour, and says

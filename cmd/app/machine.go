@@ -14,21 +14,21 @@ import (
 	"syscall"
 
 	"github.com/sluicebot/sluice/configs"
-	"github.com/sluicebot/sluice/jobs/exam"
+	"github.com/sluicebot/sluice/jobs/doctor"
 	"github.com/sluicebot/sluice/storage"
 )
 
 // clock shows the time as schedules see it. Each database's clock is compared with it too.
-func (d Doctor) clock(context.Context) []exam.Finding {
+func (d Doctor) clock(context.Context) []doctor.Finding {
 	now := d.Clock.Now().In(d.Config.Zone.Location)
 	text := "for schedules it is now " + now.Format("2006-01-02 15:04 -07:00")
 	if _, offset := now.Zone(); offset == 0 && d.Config.Zone.String() == "Local" {
-		return []exam.Finding{exam.Warning(text+", which is the machine's UTC", "set `timezone` to the one in which the data's days begin")}
+		return []doctor.Finding{doctor.Warning(text+", which is the machine's UTC", "set `timezone` to the one in which the data's days begin")}
 	}
-	return []exam.Finding{exam.Good("%s", text)}
+	return []doctor.Finding{doctor.Good("%s", text)}
 }
 
-func (c *Config) examineDisk(context.Context) []exam.Finding {
+func (c *Config) examineDisk(context.Context) []doctor.Finding {
 	const remedy = "give this user the folder and its files, or set another data_dir"
 	dir := c.DataDir
 	for _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir); _, err = os.Stat(dir) {
@@ -36,50 +36,50 @@ func (c *Config) examineDisk(context.Context) []exam.Finding {
 	}
 	file, err := os.CreateTemp(dir, ".sluice-doctor-*")
 	if err != nil {
-		return []exam.Finding{exam.Failure(fmt.Errorf("cannot write to %s: %w", dir, errors.Unwrap(err)), remedy)}
+		return []doctor.Finding{doctor.Failure(fmt.Errorf("cannot write to %s: %w", dir, errors.Unwrap(err)), remedy)}
 	}
 	file.Close()
 	os.Remove(file.Name())
 	if store, err := os.OpenFile(filepath.Join(c.DataDir, storage.FileName), os.O_RDWR, 0); err == nil {
 		store.Close()
 	} else if !errors.Is(err, fs.ErrNotExist) {
-		return []exam.Finding{exam.Failure(err, remedy)}
+		return []doctor.Finding{doctor.Failure(err, remedy)}
 	}
 	free, known := freeSpace(dir)
 	if !known {
-		return []exam.Finding{exam.Good("%s can be written", c.DataDir)}
+		return []doctor.Finding{doctor.Good("%s can be written", c.DataDir)}
 	}
-	return []exam.Finding{judgeSpace(c.DataDir, free)}
+	return []doctor.Finding{judgeSpace(c.DataDir, free)}
 }
 
-func judgeSpace(dir string, free configs.Size) exam.Finding {
-	f := exam.Warning(fmt.Sprintf("%s has only %s free", dir, free), "make room, shorten `retention`, or set another data_dir")
+func judgeSpace(dir string, free configs.Size) doctor.Finding {
+	f := doctor.Warning(fmt.Sprintf("%s has only %s free", dir, free), "make room, shorten `retention`, or set another data_dir")
 	switch {
 	case free < 100<<20:
-		f.Level = exam.Fail
+		f.Level = doctor.Fail
 	case free >= 1<<30:
-		return exam.Good("%s can be written, and has %s free", dir, free)
+		return doctor.Good("%s can be written, and has %s free", dir, free)
 	}
 	return f
 }
 
-func (c *Config) examineListen(ctx context.Context) []exam.Finding {
+func (c *Config) examineListen(ctx context.Context) []doctor.Finding {
 	socket, err := net.Listen("tcp", c.Listen)
 	if err == nil {
 		socket.Close()
-		return []exam.Finding{exam.Good("%s is free; the service is not running", c.Listen)}
+		return []doctor.Finding{doctor.Good("%s is free; the service is not running", c.Listen)}
 	}
 	const remedy = "set another address under `listen`"
 	if !errors.Is(err, syscall.EADDRINUSE) {
-		return []exam.Finding{exam.Failure(err, remedy)}
+		return []doctor.Finding{doctor.Failure(err, remedy)}
 	}
 	switch status, ours := health(ctx, c.URL()); {
 	case !ours:
-		return []exam.Finding{exam.Failure(fmt.Errorf("another program holds %s", c.Listen), remedy)}
+		return []doctor.Finding{doctor.Failure(fmt.Errorf("another program holds %s", c.Listen), remedy)}
 	case status != http.StatusOK:
-		return []exam.Finding{exam.Failure(errors.New("the service is running, but cannot write its store"), "its log has the cause")}
+		return []doctor.Finding{doctor.Failure(errors.New("the service is running, but cannot write its store"), "its log has the cause")}
 	default:
-		return []exam.Finding{exam.Good("the service is running at %s", c.URL())}
+		return []doctor.Finding{doctor.Good("the service is running at %s", c.URL())}
 	}
 }
 

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/flow"
-	"github.com/sluicebot/sluice/jobs/revision"
+	"github.com/sluicebot/sluice/jobs/pipeline/flow"
+	"github.com/sluicebot/sluice/jobs/pipeline/revision"
 )
 
 // reloadOn loads the config again at each signal. The connections of an old config

@@ -9,7 +9,7 @@ import (
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/revision"
+	"github.com/sluicebot/sluice/jobs/pipeline/revision"
 )
 
 // written is the config as its files have it. It is dropped once it has been recorded,

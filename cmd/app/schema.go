@@ -5,12 +5,12 @@ import (
 
 	"github.com/sluicebot/sluice/bot/command"
 	"github.com/sluicebot/sluice/bot/people"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/graph"
-	"github.com/sluicebot/sluice/jobs/schedule"
+	"github.com/sluicebot/sluice/jobs/pipeline/graph"
+	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 	"github.com/sluicebot/sluice/jobs/watch"
 )
 
@@ -28,7 +28,7 @@ func describe(file configs.Node) {
 	var r root
 	file.Decode(&r)
 	r.Include.Decode(new([]string))
-	r.Templates.Decode(new(report.Templates))
+	r.Templates.Decode(new(render.Templates))
 	schedule.LoadCalendars(r.Calendars)
 	directory := people.Load(r.People, r.Groups, accounts()...)
 	people.LoadGrants(r.Grants, directory, command.Rights(), nil)

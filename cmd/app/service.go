@@ -19,9 +19,9 @@ import (
 	"github.com/sluicebot/sluice/bot/command"
 	"github.com/sluicebot/sluice/bot/session"
 	"github.com/sluicebot/sluice/bot/view"
-	"github.com/sluicebot/sluice/jobs/engine"
-	"github.com/sluicebot/sluice/jobs/revision"
-	"github.com/sluicebot/sluice/jobs/runner"
+	"github.com/sluicebot/sluice/jobs/pipeline/engine"
+	"github.com/sluicebot/sluice/jobs/pipeline/revision"
+	"github.com/sluicebot/sluice/jobs/pipeline/runner"
 	"github.com/sluicebot/sluice/jobs/watch"
 	"github.com/sluicebot/sluice/storage"
 )

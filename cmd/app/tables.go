@@ -4,39 +4,39 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/sluicebot/sluice/adapters/airflow"
-	"github.com/sluicebot/sluice/adapters/aliyun"
-	"github.com/sluicebot/sluice/adapters/dolphin"
-	"github.com/sluicebot/sluice/adapters/email"
-	"github.com/sluicebot/sluice/adapters/remotefs"
-	"github.com/sluicebot/sluice/adapters/room"
-	"github.com/sluicebot/sluice/adapters/slack"
-	"github.com/sluicebot/sluice/adapters/sqldb"
-	"github.com/sluicebot/sluice/adapters/webhook"
-	"github.com/sluicebot/sluice/adapters/wecom"
+	"github.com/sluicebot/sluice/adapters/chat/email"
+	"github.com/sluicebot/sluice/adapters/chat/room"
+	"github.com/sluicebot/sluice/adapters/chat/slack"
+	"github.com/sluicebot/sluice/adapters/chat/sms"
+	"github.com/sluicebot/sluice/adapters/chat/webhook"
+	"github.com/sluicebot/sluice/adapters/chat/wecom"
+	"github.com/sluicebot/sluice/adapters/database"
+	"github.com/sluicebot/sluice/adapters/files"
+	"github.com/sluicebot/sluice/adapters/scheduler/airflow"
+	"github.com/sluicebot/sluice/adapters/scheduler/dolphin"
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/digest"
-	"github.com/sluicebot/sluice/jobs/monitor"
-	"github.com/sluicebot/sluice/jobs/quality"
-	"github.com/sluicebot/sluice/jobs/request"
-	"github.com/sluicebot/sluice/jobs/script"
-	"github.com/sluicebot/sluice/jobs/shell"
-	"github.com/sluicebot/sluice/jobs/trigger"
-	"github.com/sluicebot/sluice/jobs/wait"
+	"github.com/sluicebot/sluice/jobs/kinds/check"
+	"github.com/sluicebot/sluice/jobs/kinds/digest"
+	httpjob "github.com/sluicebot/sluice/jobs/kinds/http"
+	"github.com/sluicebot/sluice/jobs/kinds/monitor"
+	"github.com/sluicebot/sluice/jobs/kinds/shell"
+	sqljob "github.com/sluicebot/sluice/jobs/kinds/sql"
+	"github.com/sluicebot/sluice/jobs/kinds/trigger"
+	"github.com/sluicebot/sluice/jobs/kinds/wait"
 )
 
 // kinds is the kinds of job, by their key.
 var kinds = map[string]func(configs.Node, jobs.Env) jobs.Kind{
-	"check":     quality.New,
+	"check":     check.New,
 	"digest":    digest.New,
 	"wait_sql":  wait.NewSQL,
 	"shell":     shell.New,
-	"http":      request.New,
+	"http":      httpjob.New,
 	"trigger":   trigger.New,
 	"wait_file": wait.NewFile,
-	"sql":       script.New,
+	"sql":       sqljob.New,
 	"monitor":   monitor.New,
 }
 
@@ -48,8 +48,8 @@ var sources = []struct {
 	schemes []string
 	open    func(configs.Node, jobs.SourceEnv) jobs.Source
 }{
-	{sqldb.Schemes(), sqldb.Open},
-	{remotefs.Schemes(), remotefs.Open},
+	{database.Schemes(), database.Open},
+	{files.Schemes(), files.Open},
 	{dolphin.Schemes(), dolphin.Open},
 	{airflow.Schemes(), airflow.Open},
 }
@@ -65,7 +65,7 @@ var platforms = []struct {
 	{"slack", slack.ChannelKeys, slack.Accounts, platform(slack.New)},
 	{"wecom", wecom.ChannelKeys, wecom.Accounts, platform(wecom.New)},
 	{"smtp", email.ChannelKeys, nil, platform(email.New)},
-	{"aliyun", aliyun.ChannelKeys, nil, platform(aliyun.New)},
+	{"aliyun", sms.ChannelKeys, nil, platform(sms.New)},
 	{"", webhook.ChannelKeys, nil, platform(webhook.New)},
 	{"", room.ChannelKeys, nil, newRooms},
 }

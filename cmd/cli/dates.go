@@ -12,8 +12,8 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/graph"
-	"github.com/sluicebot/sluice/jobs/schedule"
+	"github.com/sluicebot/sluice/jobs/pipeline/graph"
+	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
 // dateFlags is --date and --bizdate.

@@ -15,9 +15,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluicebot/sluice/adapters/httpapi"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/cmd/app"
-	"github.com/sluicebot/sluice/jobs/exam"
+	"github.com/sluicebot/sluice/jobs/doctor"
 )
 
 type doctorFlags struct {
@@ -53,28 +53,28 @@ func (p *program) examine(ctx context.Context, f doctorFlags) error {
 	defer config.Close()
 	p.windDown()
 	var all httpapi.Findings
-	count := map[exam.Level]int{}
-	doctor := app.Doctor{Env: p.Env, Config: config, Timeout: f.timeout, Send: f.send, Service: p.askService(config, f)}
-	doctor.Run(ctx, func(found exam.Finding) {
+	count := map[doctor.Level]int{}
+	examiner := app.Doctor{Env: p.Env, Config: config, Timeout: f.timeout, Send: f.send, Service: p.askService(config, f)}
+	examiner.Run(ctx, func(found doctor.Finding) {
 		all.Findings = append(all.Findings, found)
 		if count[found.Level]++; !f.json {
 			printFinding(p.out, found)
 		}
 	})
 	if !f.json {
-		fmt.Fprintf(p.out, "\n%s, %s\n", report.Plural(count[exam.Fail], "failure", "%d"), report.Plural(count[exam.Warn], "warning", "%d"))
+		fmt.Fprintf(p.out, "\n%s, %s\n", render.Plural(count[doctor.Fail], "failure", "%d"), render.Plural(count[doctor.Warn], "warning", "%d"))
 	} else if err := p.printJSON(all); err != nil {
 		return err
 	}
-	if count[exam.Fail] > 0 || ctx.Err() != nil {
+	if count[doctor.Fail] > 0 || ctx.Err() != nil {
 		return exit{code: exitFailed}
 	}
 	return nil
 }
 
-func printFinding(w io.Writer, f exam.Finding) {
+func printFinding(w io.Writer, f doctor.Finding) {
 	level := string(f.Level)
-	if f.Level != exam.OK {
+	if f.Level != doctor.OK {
 		level = strings.ToUpper(level)
 	}
 	fmt.Fprintf(w, "%-4s  %s: %s\n", level, f.Subject, f.Text)
@@ -83,10 +83,10 @@ func printFinding(w io.Writer, f exam.Finding) {
 	}
 }
 
-func (p *program) askService(config *app.Config, f doctorFlags) func(context.Context, string) ([]exam.Finding, error) {
+func (p *program) askService(config *app.Config, f doctorFlags) func(context.Context, string) ([]doctor.Finding, error) {
 	written, _ := config.ReadToken() // there is none until a service has run
 	c := p.newClient(cmp.Or(f.server, config.URL()), cmp.Or(os.Getenv("SLUICE_TOKEN"), written))
-	return func(ctx context.Context, subject string) ([]exam.Finding, error) {
+	return func(ctx context.Context, subject string) ([]doctor.Finding, error) {
 		var answer httpapi.Findings
 		body, err := json.Marshal(httpapi.Exam{Subject: subject, Send: f.send})
 		if err == nil {

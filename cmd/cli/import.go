@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluicebot/sluice/cmd/app"
-	"github.com/sluicebot/sluice/cmd/importer"
+	"github.com/sluicebot/sluice/cmd/scaffold/importer"
 	"github.com/sluicebot/sluice/jobs/mask"
-	"github.com/sluicebot/sluice/jobs/schedule"
+	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
 func (p *program) importers() *cobra.Command {

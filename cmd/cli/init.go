@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluicebot/sluice/cmd/app"
-	"github.com/sluicebot/sluice/cmd/starter"
+	"github.com/sluicebot/sluice/cmd/scaffold/starter"
 	"github.com/sluicebot/sluice/configs"
-	"github.com/sluicebot/sluice/jobs/exam"
+	"github.com/sluicebot/sluice/jobs/doctor"
 )
 
 func (p *program) init() *cobra.Command {
@@ -87,8 +87,8 @@ func (p *program) start(ctx context.Context, o starter.Options, check string) (e
 
 // tryNewConfig only reports: the config may be meant for another machine.
 func (p *program) tryNewConfig(ctx context.Context, config *app.Config) {
-	app.Doctor{Env: p.Env, Config: config, Timeout: 10 * time.Second}.Run(ctx, func(f exam.Finding) {
-		if f.Level == exam.Fail && ctx.Err() == nil {
+	app.Doctor{Env: p.Env, Config: config, Timeout: 10 * time.Second}.Run(ctx, func(f doctor.Finding) {
+		if f.Level == doctor.Fail && ctx.Err() == nil {
 			printFinding(p.errOut, f)
 		}
 	})

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/cmd/app"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/graph"
-	"github.com/sluicebot/sluice/jobs/schedule"
+	"github.com/sluicebot/sluice/jobs/pipeline/graph"
+	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
 // plannedSlot is one entry of `sluice plan --json`.
@@ -125,7 +125,7 @@ func (p *program) printSlots(g *graph.Graph, job *jobs.Job, slots []graph.Slot, 
 	}
 	for _, slot := range slots[:min(len(slots), inFull)] {
 		planned := p.planSlot(g, slot, now)
-		fmt.Fprintf(p.out, "%s (%s) · %s\n", job.Name, job.KindName, report.When(slot.Time, jobs.English))
+		fmt.Fprintf(p.out, "%s (%s) · %s\n", job.Name, job.KindName, render.When(slot.Time, jobs.English))
 		if !planned.Scheduled {
 			fmt.Fprintln(p.out, "  runs only when asked")
 		}
@@ -146,7 +146,7 @@ func (p *program) printSlots(g *graph.Graph, job *jobs.Job, slots []graph.Slot, 
 		fmt.Fprintln(p.out)
 	}
 	if len(slots) > inFull {
-		fmt.Fprintf(p.out, "%s: %d more slots, to %s; --json has them all\n\n", job.Name, len(slots)-inFull, report.Moment(slots[len(slots)-1].Time))
+		fmt.Fprintf(p.out, "%s: %d more slots, to %s; --json has them all\n\n", job.Name, len(slots)-inFull, render.Moment(slots[len(slots)-1].Time))
 	}
 }
 
@@ -157,9 +157,9 @@ func (p *program) printNeeds(needs []plannedNeed) {
 		for n < len(needs) && needs[n].Job == needs[0].Job && needs[n].Slot.After(needs[n-1].Slot) {
 			n++
 		}
-		fmt.Fprintf(p.out, "  waits for %s · %s", needs[0].Job, report.Moment(needs[0].Slot))
+		fmt.Fprintf(p.out, "  waits for %s · %s", needs[0].Job, render.Moment(needs[0].Slot))
 		if n > 1 {
-			fmt.Fprintf(p.out, " to %s (%d slots)", report.Moment(needs[n-1].Slot), n)
+			fmt.Fprintf(p.out, " to %s (%d slots)", render.Moment(needs[n-1].Slot), n)
 		}
 		fmt.Fprintln(p.out)
 		needs = needs[n:]

@@ -12,7 +12,7 @@ import (
 	"github.com/jedib0t/go-pretty/v6/text"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
 )
 
@@ -20,12 +20,12 @@ import (
 // whatever is too long for a cell.
 func printRun(w io.Writer, run jobs.RunJSON, l jobs.Language) {
 	slot, _ := time.Parse(time.RFC3339, run.Slot) // we wrote it
-	verdict := report.StateWord(run.State, l)
+	verdict := render.StateWord(run.State, l)
 	if run.ApprovedBy != "" {
-		verdict = report.Standing(jobs.Run{State: run.State, Approved: &jobs.Decision{By: run.ApprovedBy}}, l)
+		verdict = render.Standing(jobs.Run{State: run.State, Approved: &jobs.Decision{By: run.ApprovedBy}}, l)
 	}
-	fmt.Fprintln(w, report.Title(run.Job, slot, l)+report.Colon(l)+verdict)
-	for _, line := range slices.Concat(report.Lines(run.Reason), run.Message) {
+	fmt.Fprintln(w, render.Title(run.Job, slot, l)+render.Colon(l)+verdict)
+	for _, line := range slices.Concat(render.Lines(run.Reason), run.Message) {
 		fmt.Fprintln(w, " ", chat.OneLine(line))
 	}
 	if len(run.Rules) == 0 {

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sluicebot/sluice/bot/report"
-	"github.com/sluicebot/sluice/cmd/countlog"
+	"github.com/sluicebot/sluice/bot/render"
+	"github.com/sluicebot/sluice/cmd/replay"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/anomaly"
+	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 )
 
 func (p *program) replay() *cobra.Command {
@@ -21,7 +21,7 @@ func (p *program) replay() *cobra.Command {
 		Use: "replay FILE.csv", Short: "Show what schema watching would have said of a log of row counts",
 		Long: "Run the detector of schema watching over one table's log, and print its alerts. It needs no config.\n\n" +
 			"The file has a row per look, with the columns time and row_count: the rows in the whole table\n" +
-			fmt.Sprintf("at that time. It may have up to %d MB; - reads standard input.", countlog.MaxBytes>>20),
+			fmt.Sprintf("at that time. It may have up to %d MB; - reads standard input.", replay.MaxBytes>>20),
 		Example: "  sluice replay orders.csv\n  sluice replay --json --timezone Asia/Shanghai orders.csv",
 		Args:    takes(1, 1),
 		RunE:    func(_ *cobra.Command, args []string) error { return p.replayFile(args[0], zone, language, asJSON) },
@@ -44,7 +44,7 @@ func (p *program) replayFile(path, zoneName, languageName string, asJSON bool) e
 			return fmt.Errorf("--timezone: %q is not a time zone; write a name such as Asia/Shanghai or UTC", zoneName)
 		}
 	}
-	log, err := countlog.Open(path, zone)
+	log, err := replay.Open(path, zone)
 	if err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func (p *program) printAlertLines(steps []anomaly.Step) error {
 	return nil
 }
 
-func (p *program) printReplay(log countlog.Log, model *anomaly.Model, steps []anomaly.Step, l jobs.Language) {
+func (p *program) printReplay(log replay.Log, model *anomaly.Model, steps []anomaly.Step, l jobs.Language) {
 	when := func(t time.Time) string { return t.In(log.Zone).Format("2006-01-02 15:04") }
 	kinds := map[anomaly.Kind]string{anomaly.Freshness: l.Sprintf("freshness", "及时性"), anomaly.Completeness: l.Sprintf("completeness", "完整性")}
 	alerts := map[anomaly.Kind]int{}
@@ -86,11 +86,11 @@ func (p *program) printReplay(log countlog.Log, model *anomaly.Model, steps []an
 			if a.Adopted {
 				end = l.Sprintf("taken as the new normal", "已作为新的基线")
 			}
-			fmt.Fprintf(p.out, "%s  ok     %s%s%s\n", when(step.Time), kinds[a.Kind], report.Colon(l), end)
+			fmt.Fprintf(p.out, "%s  ok     %s%s%s\n", when(step.Time), kinds[a.Kind], render.Colon(l), end)
 		}
 		for _, a := range step.Raised {
 			alerts[a.Kind]++
-			fmt.Fprintf(p.out, "%s  ALERT  %s%s%s\n", when(step.Time), kinds[a.Kind], report.Colon(l), a.Text().In(l))
+			fmt.Fprintf(p.out, "%s  ALERT  %s%s%s\n", when(step.Time), kinds[a.Kind], render.Colon(l), a.Text().In(l))
 		}
 	}
 	if len(steps) > 0 {
@@ -100,7 +100,7 @@ func (p *program) printReplay(log countlog.Log, model *anomaly.Model, steps []an
 	fmt.Fprintln(p.out, l.Sprintf("From %s to %s (UTC%s). Looks: %d. Loads: %d.", "%s 至 %s（UTC%s）。检查 %d 次，更新 %d 次。",
 		when(first), when(last), last.In(log.Zone).Format("-07:00"), len(log.Looks), v.Updates))
 	if every := model.Rhythm().Every; every > 0 {
-		fmt.Fprintln(p.out, l.Sprintf("Usual time between loads: %s.", "通常的更新间隔：%s。", report.Span(every)))
+		fmt.Fprintln(p.out, l.Sprintf("Usual time between loads: %s.", "通常的更新间隔：%s。", render.Span(every)))
 	}
 	for _, k := range []struct {
 		kind  anomaly.Kind

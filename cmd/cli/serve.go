@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sluicebot/sluice/bot/report"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/cmd/app"
 	"github.com/sluicebot/sluice/cmd/demo"
 )
@@ -47,7 +47,7 @@ func (p *program) validate() *cobra.Command {
 			}
 			defer config.Close()
 			fmt.Fprintf(p.out, "%s is valid: %s, %s\n", p.Path,
-				report.Plural(len(config.Graph.Jobs()), "job", "%d"), report.Plural(len(config.Routes.Names()), "channel", "%d"))
+				render.Plural(len(config.Graph.Jobs()), "job", "%d"), render.Plural(len(config.Routes.Names()), "channel", "%d"))
 			return nil
 		},
 	}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/cmd/app"
-	"github.com/sluicebot/sluice/jobs/schedule"
-	"github.com/sluicebot/sluice/jobs/suggest"
+	"github.com/sluicebot/sluice/cmd/scaffold/suggest"
+	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 

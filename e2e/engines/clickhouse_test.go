@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/wait"
+	"github.com/sluicebot/sluice/jobs/kinds/wait"
 )
 
 // onClickHouses runs a test where Sluice can change settings, where the account may not, and

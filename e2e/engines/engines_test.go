@@ -11,11 +11,11 @@ import (
 	"time"
 	_ "time/tzdata"
 
-	"github.com/sluicebot/sluice/adapters/sqldb"
+	"github.com/sluicebot/sluice/adapters/database"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/e2e/servers"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/quality"
+	"github.com/sluicebot/sluice/jobs/kinds/check"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -107,7 +107,7 @@ func openAs(t testing.TB, name, url string) warehouse.Source {
 	t.Helper()
 	loader := configs.NewLoader(&configs.Secrets{})
 	scheme, _, _ := strings.Cut(url, ":")
-	source := sqldb.Open(loader.Parse("sluice.yaml", []byte("url: given")), jobs.SourceEnv{Name: name, URL: url, Scheme: scheme, Zone: shanghai})
+	source := database.Open(loader.Parse("sluice.yaml", []byte("url: given")), jobs.SourceEnv{Name: name, URL: url, Scheme: scheme, Zone: shanghai})
 	if err := loader.Err(); err != nil {
 		t.Fatal(err)
 	}
@@ -221,7 +221,7 @@ func (s scene) literal(value, kind string) string {
 var slot = time.Date(2027, 1, 2, 1, 0, 0, 0, time.FixedZone("", 8*3600))
 
 func newCheck(source warehouse.Source, spec string) (jobs.Kind, error) {
-	return newKind(quality.New, map[string]jobs.Source{"db": source}, spec)
+	return newKind(check.New, map[string]jobs.Source{"db": source}, spec)
 }
 
 func newKind(parse func(configs.Node, jobs.Env) jobs.Kind, sources map[string]jobs.Source, spec string) (jobs.Kind, error) {
@@ -239,7 +239,7 @@ func (s scene) check(table string, rules ...string) ([]jobs.RuleResult, string) 
 	if s.far != nil {
 		sources["far"] = s.far
 	}
-	kind, err := newKind(quality.New, sources, fmt.Sprintf("{source: db, details: {format: csv}, tables: [{table: %q, rules: [%s]}]}", table, strings.Join(rules, ", ")))
+	kind, err := newKind(check.New, sources, fmt.Sprintf("{source: db, details: {format: csv}, tables: [{table: %q, rules: [%s]}]}", table, strings.Join(rules, ", ")))
 	if err != nil {
 		s.Fatal(err)
 	}

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluicebot/sluice/jobs/origin"
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/origin"
 )
 
 // Column is what is known of a column before its values are seen. Only the name is required.

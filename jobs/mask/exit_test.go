@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/sluicebot/sluice/configs"
-	"github.com/sluicebot/sluice/jobs/origin"
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/origin"
 )
 
 var noSecrets = NewExit(new(configs.Secrets).Redact)

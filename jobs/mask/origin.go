@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluicebot/sluice/jobs/origin"
+	"github.com/sluicebot/sluice/jobs/warehouse/origin"
 )
 
 // functionCall finds "sum(" in a column's name, but not a remark as in 手机号(本人) or "phone (home)".

@@ -3,8 +3,8 @@ package mask
 import (
 	"testing"
 
-	"github.com/sluicebot/sluice/jobs/origin"
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/origin"
 )
 
 func TestANameWithParenthesesCountsUnlessItIsAnExpression(t *testing.T) {

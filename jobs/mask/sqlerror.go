@@ -9,8 +9,8 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/origin"
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/origin"
 )
 
 // SQLError is a server's answer to a statement. Servers quote the value that they could not

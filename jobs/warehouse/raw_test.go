@@ -14,20 +14,20 @@ import (
 // mayReadValues lists the folders and files that may get at a value's text. Before you add
 // one, make sure that the text only goes into a comparison, into SQL, or to mask.Exit.
 var mayReadValues = strings.Fields(`
-	adapters/sqldb/ jobs/warehouse/ jobs/mask/
-	jobs/monitor/result.go jobs/monitor/wording.go jobs/suggest/sample.go jobs/wait/ready.go
-	jobs/quality/bounds.go jobs/quality/cluster.go jobs/quality/columns.go jobs/quality/doctor.go
-	jobs/quality/extremes.go jobs/quality/formula.go
-	jobs/quality/freshness.go jobs/quality/groups.go jobs/quality/measure.go jobs/quality/newest.go
-	jobs/quality/reconcile.go jobs/quality/rows.go jobs/quality/shown.go jobs/quality/sink.go
+	adapters/database/ jobs/warehouse/ jobs/mask/
+	jobs/kinds/monitor/result.go jobs/kinds/monitor/wording.go cmd/scaffold/suggest/sample.go jobs/kinds/wait/ready.go
+	jobs/kinds/check/bounds.go jobs/kinds/check/cluster.go jobs/kinds/check/columns.go jobs/kinds/check/doctor.go
+	jobs/kinds/check/extremes.go jobs/kinds/check/formula.go
+	jobs/kinds/check/freshness.go jobs/kinds/check/groups.go jobs/kinds/check/measure.go jobs/kinds/check/newest.go
+	jobs/kinds/check/reconcile.go jobs/kinds/check/rows.go jobs/kinds/check/shown.go jobs/kinds/check/sink.go
 `)
 
 // otherRaw lists the folders in which Raw belongs to a config's node or to a fake's message.
-var otherRaw = strings.Fields("configs/ cmd/importer/ jobs/dbt/ e2e/")
+var otherRaw = strings.Fields("configs/ cmd/scaffold/importer/ jobs/watch/lineage/dbt/ e2e/")
 
 // maySkipMasking lists the files that may say that a text has been masked already.
 var maySkipMasking = strings.Fields(`
-	jobs/kind.go jobs/mask/ jobs/runner/exit.go jobs/monitor/monitor.go jobs/quality/doctor.go jobs/quality/run.go jobs/quality/shown.go
+	jobs/kind.go jobs/mask/ jobs/pipeline/runner/exit.go jobs/kinds/monitor/monitor.go jobs/kinds/check/doctor.go jobs/kinds/check/run.go jobs/kinds/check/shown.go
 `)
 
 func TestOnlyAFewFilesReadAValuesText(t *testing.T) {

@@ -11,9 +11,9 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/graph"
-	"github.com/sluicebot/sluice/jobs/lineage"
+	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/watch/lineage"
 )
 
 // Config is what watching needs of the config in force. It never changes once loaded.

@@ -4,16 +4,16 @@ import (
 	"context"
 	"errors"
 
-	"github.com/sluicebot/sluice/jobs/exam"
+	"github.com/sluicebot/sluice/jobs/doctor"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
 // Needs returns what `sluice doctor` should try: that each watched schema has tables.
-func (c *Config) Needs() (needs []exam.Need) {
+func (c *Config) Needs() (needs []doctor.Need) {
 	for _, spec := range c.Specs {
-		needs = append(needs, exam.Need{
+		needs = append(needs, doctor.Need{
 			Source: spec.Source, What: "schema " + spec.Schema.String(), Remedy: "correct `schema`, or grant the account SELECT on its tables",
-			Try: func(ctx context.Context, b *exam.Bench) error {
+			Try: func(ctx context.Context, b *doctor.Bench) error {
 				_, tables, err := b.Session.Dialect().(warehouse.Watchable).Signals(ctx, b, spec.Schema) // asserted at load
 				if err == nil && len(tables) == 0 {
 					return errors.New("it has no tables")

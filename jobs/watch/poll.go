@@ -9,11 +9,11 @@ import (
 	"github.com/sourcegraph/conc/panics"
 
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/anomaly"
-	"github.com/sluicebot/sluice/jobs/lineage"
 	"github.com/sluicebot/sluice/jobs/login"
 	"github.com/sluicebot/sluice/jobs/mask"
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/watch/anomaly"
+	"github.com/sluicebot/sluice/jobs/watch/lineage"
 )
 
 // Budget limits, in real time, what watching asks of a server. A schema runs one query at a time.

@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/anomaly"
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 )
 
 // Store is all that watching needs from storage.

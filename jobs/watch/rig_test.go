@@ -9,13 +9,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluicebot/sluice/adapters/sqldb"
+	"github.com/sluicebot/sluice/adapters/database"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/e2e/harness"
 	"github.com/sluicebot/sluice/e2e/servers"
 	"github.com/sluicebot/sluice/e2e/testclock"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/graph"
+	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 	"github.com/sluicebot/sluice/jobs/watch"
 	"github.com/sluicebot/sluice/storage"
@@ -54,7 +54,7 @@ func load(sources map[string]jobs.Source, text string) (*watch.Config, string) {
 func open(t *testing.T, url string) warehouse.Source {
 	scheme, _, _ := strings.Cut(url, ":")
 	node := configs.NewLoader(&configs.Secrets{}).Parse("sluice.yaml", []byte("{url: given, max_queries: 1}"))
-	source := sqldb.Open(node, jobs.SourceEnv{Name: "dw", URL: url, Scheme: scheme, Zone: time.UTC}).(warehouse.Source)
+	source := database.Open(node, jobs.SourceEnv{Name: "dw", URL: url, Scheme: scheme, Zone: time.UTC}).(warehouse.Source)
 	t.Cleanup(func() { source.Close() })
 	return source
 }

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/anomaly"
-	"github.com/sluicebot/sluice/jobs/lineage"
+	"github.com/sluicebot/sluice/jobs/watch/anomaly"
+	"github.com/sluicebot/sluice/jobs/watch/lineage"
 )
 
 const (

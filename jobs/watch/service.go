@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/anomaly"
+	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 )
 
 // Options is what a Service is made from.

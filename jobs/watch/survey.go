@@ -11,8 +11,8 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/anomaly"
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 )
 
 const (

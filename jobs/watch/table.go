@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/anomaly"
+	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 )
 
 const (

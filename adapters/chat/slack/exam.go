@@ -1,0 +1,42 @@
+package slack
+
+import (
+	"context"
+
+	slackgo "github.com/slack-go/slack"
+
+	"github.com/sluicebot/sluice/bot/chat"
+	"github.com/sluicebot/sluice/jobs/doctor"
+)
+
+// Examine implements doctor.Examiner.
+func (p *Platform) Examine(ctx context.Context) []doctor.Finding {
+	if !p.configured {
+		return nil
+	}
+	_, err := p.api.AuthTestContext(ctx)
+	found := doctor.Outcome(classify("try bot_token", err), "Slack accepts bot_token", "mend slack.bot_token")
+	if p.spec.AppToken != "" {
+		// This only asks for an address. Connecting to it would take a share of the service's commands.
+		_, _, err := p.api.StartSocketModeContext(ctx)
+		found = append(found, doctor.Outcome(classify("try app_token", err), "Slack accepts app_token", "mend slack.app_token, and turn Socket Mode on")...)
+	}
+	return found
+}
+
+// Examine implements doctor.Examiner. Only a member may read a channel, so reading tells
+// whether the bot is one. Being refused the reading itself, which is optional, tells nothing.
+func (c *channel) Examine(ctx context.Context) []doctor.Finding {
+	conversation, err := c.conversation(ctx, c.id)
+	if err == nil && conversation == c.id {
+		_, err = c.api.GetConversationHistoryContext(ctx, &slackgo.GetConversationHistoryParameters{ChannelID: c.id, Limit: 1})
+		if codeOf(err) != "" && !among(err, outOfReach) {
+			return nil
+		}
+		err = classify("look into "+c.id, err)
+	}
+	if _, limited := chat.WaitOf(err); limited {
+		return nil
+	}
+	return doctor.Outcome(err, "the bot can reach "+c.id, "check the channel's id, and that the bot is in it")
+}

@@ -1,0 +1,61 @@
+package sms
+
+import (
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"strings"
+
+	"github.com/sluicebot/sluice/bot/chat"
+	"github.com/sluicebot/sluice/configs"
+)
+
+// field is what fills one of the approved template's variables.
+type field string
+
+const (
+	jobField      field = "job"
+	projectField  field = "project"
+	severityField field = "severity"
+	titleField    field = "title"
+	summaryField  field = "summary"
+)
+
+// UnmarshalText implements encoding.TextUnmarshaler. It takes a webhook's {{.Job}} too.
+func (f *field) UnmarshalText(text []byte) error {
+	return configs.OneOf(f, []byte(strings.Trim(string(text), "{}. ")), jobField, projectField, severityField, titleField, summaryField)
+}
+
+func (f field) of(post chat.Post) string {
+	m := post.Message
+	return map[field]string{
+		jobField: cmp.Or(post.Job, m.Title), projectField: post.Project, severityField: string(post.Severity),
+		titleField: m.Title, summaryField: cmp.Or(strings.Join(m.Lines(), "; "), m.Title),
+	}[f]
+}
+
+// wording is how a value is made fit for a variable.
+type wording struct {
+	without *regexp.Regexp
+	length  int    // characters
+	cut     string // ends a value that was too long, so that half a number is not read as whole
+}
+
+var (
+	// usual leaves out emoji, the brackets of a signature, and what makes a link.
+	usual = wording{regexp.MustCompile(`(?:\w+://|[\p{So}\pC\p{Z}\p{Mn}【】])+`), 35, "…"}
+	// plainest is for templates with stricter variables, and for a name such as
+	// ods.orders that Aliyun takes for a link.
+	plainest = wording{regexp.MustCompile(`[^\pL\pN]+`), 20, ""}
+)
+
+func (w wording) params(fields map[string]field, post chat.Post) string {
+	values := map[string]string{}
+	for name, f := range fields {
+		value := strings.TrimSpace(w.without.ReplaceAllString(chat.OneLine(f.of(post)), " "))
+		value = strings.ReplaceAll(chat.Clip(value, w.length), "…", w.cut)
+		values[name] = cmp.Or(strings.TrimSpace(value), "-") // an empty one is refused
+	}
+	encoded, _ := json.Marshal(values) // text always encodes
+	return string(encoded)
+}

@@ -1,0 +1,138 @@
+package sms
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sluicebot/sluice/bot/chat"
+)
+
+const (
+	callTimeout = 20 * time.Second
+	maxAnswer   = 64 << 10
+)
+
+// numberLimited says that a number has had its share of SMS for the minute, hour or day.
+const numberLimited = "isv.BUSINESS_LIMIT_CONTROL"
+
+// Aliyun's codes, by what is done about them. Any other needs an operator.
+var (
+	needsPlainer = []string{"isv.PARAM_LENGTH_LIMIT", "isv.PARAM_NOT_SUPPORT_URL", "isv.TEMPLATE_PARAMS_ILLEGAL", "isv.SMS_CONTENT_ILLEGAL", "isv.BLACK_KEY_CONTROL_LIMIT"}
+	passing      = []string{"isp.SYSTEM_ERROR", "isp.GATEWAY_ERROR", numberLimited, "SignatureNonceUsed", "InternalError", "ServiceUnavailable"}
+)
+
+type channel struct {
+	*Platform
+	sms smsSpec
+	to  chat.Recipients
+}
+
+// answer is what Aliyun says, as often as not inside HTTP 200.
+type answer struct{ Code, Message string }
+
+func (a answer) Error() string {
+	// After a wrong signature it goes on to quote the request, numbers and all.
+	message, _, _ := strings.Cut(a.Message, "server string to sign")
+	return fmt.Sprintf("Aliyun said %s: %s", a.Code, chat.Clip(chat.OneLine(message), 200))
+}
+
+// Abilities implements chat.Channel.
+func (c *channel) Abilities() chat.Abilities { return chat.Abilities{} }
+
+// Parts implements chat.Channel. Each number has a call of its own, since one that is
+// malformed, blocked or over its limit fails the whole call.
+func (c *channel) Parts(post chat.Post) (parts []chat.Part) {
+	phones, unreachable := c.to.For(post)
+	if unreachable != nil {
+		return []chat.Part{{Name: "sms", Send: func(context.Context, string) (string, error) { return "", unreachable }}}
+	}
+	for _, phone := range phones {
+		// The name is stored, so it does not show the number.
+		parts = append(parts, chat.Part{Name: fmt.Sprintf("sms %.8x", sha256.Sum256([]byte(post.Key+phone))), Send: func(ctx context.Context, _ string) (string, error) {
+			err := c.send(ctx, post, phone)
+			if said, _ := errors.AsType[answer](err); said.Code == numberLimited && len(phones) > 1 {
+				return "", fmt.Errorf("%w: %w", chat.ErrRecipient, err)
+			}
+			return "", classify(err)
+		}})
+	}
+	return parts
+}
+
+func (c *channel) send(ctx context.Context, post chat.Post, phone string) error {
+	err := c.call(ctx, phone, usual.params(c.sms.Params, post))
+	if said, _ := errors.AsType[answer](err); slices.Contains(needsPlainer, said.Code) {
+		c.log.Warn("Aliyun refused an SMS's text, so it goes plainer", "error", err)
+		err = c.call(ctx, phone, plainest.params(c.sms.Params, post))
+	}
+	if err != nil {
+		return fmt.Errorf("to the number that ends in %s: %w", phone[len(phone)-4:], err)
+	}
+	return nil
+}
+
+func classify(err error) error {
+	said, answered := errors.AsType[answer](err)
+	switch {
+	case strings.HasPrefix(said.Code, "Throttling"):
+		return &chat.RetryAfter{Wait: time.Minute}
+	case answered && !slices.Contains(passing, said.Code):
+		return chat.Permanent("%w", err)
+	default:
+		return err
+	}
+}
+
+// call posts a form, which keeps the numbers out of the logs of any proxy.
+func (c *channel) call(ctx context.Context, phone, params string) error {
+	form := url.Values{
+		"Action": {"SendSms"}, "Version": {"2017-05-25"}, "Format": {"JSON"},
+		"PhoneNumbers": {strings.TrimPrefix(phone, "+")}, "SignName": {c.sms.SignName}, "TemplateCode": {c.sms.TemplateCode}, "TemplateParam": {params},
+		"AccessKeyId": {strings.TrimSpace(c.spec.AccessKeyID)}, "Timestamp": {time.Now().UTC().Format(time.RFC3339)},
+		"SignatureNonce": {rand.Text()}, "SignatureMethod": {"HMAC-SHA1"}, "SignatureVersion": {"1.0"},
+	}
+	form.Set("Signature", sign(http.MethodPost, form, strings.TrimSpace(string(c.spec.AccessKeySecret))))
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.spec.APIURL, strings.NewReader(form.Encode()))
+	if err != nil {
+		return chat.WithoutURL(err)
+	}
+	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	res, err := c.http.Do(req)
+	if err != nil {
+		return fmt.Errorf("call Aliyun: %w", chat.WithoutURL(err))
+	}
+	defer res.Body.Close()
+	var said answer
+	switch err := json.NewDecoder(io.LimitReader(res.Body, maxAnswer)).Decode(&said); {
+	case err != nil || said.Code == "" || res.StatusCode >= http.StatusInternalServerError:
+		return fmt.Errorf("call Aliyun: HTTP %d without a verdict", res.StatusCode)
+	case said.Code != "OK":
+		return said
+	default:
+		return nil
+	}
+}
+
+// sign computes the signature of Aliyun's RPC style, version 1.0.
+func sign(method string, params url.Values, secret string) string {
+	// Go writes a space as +, where RFC 3986 has %20; a + of the text is %2B by now.
+	canonical := strings.ReplaceAll(params.Encode(), "+", "%20")
+	mac := hmac.New(sha1.New, []byte(secret+"&"))
+	mac.Write([]byte(method + "&%2F&" + url.QueryEscape(canonical)))
+	return base64.StdEncoding.EncodeToString(mac.Sum(nil))
+}

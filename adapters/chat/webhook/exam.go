@@ -1,0 +1,22 @@
+package webhook
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"net/http"
+
+	"github.com/sluicebot/sluice/jobs/doctor"
+)
+
+// Examine implements doctor.Examiner. Any request might count as a message, so it only connects.
+func (c *channel) Examine(ctx context.Context) []doctor.Finding {
+	if proxy, _ := http.ProxyFromEnvironment(&http.Request{URL: c.address}); proxy != nil {
+		return nil
+	}
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(c.address.Hostname(), cmp.Or(c.address.Port(), c.address.Scheme)))
+	if err == nil {
+		conn.Close()
+	}
+	return doctor.Outcome(err, c.address.Host+" takes connections; only --send can try the rest", "check the webhook's url")
+}

@@ -1,0 +1,36 @@
+package database
+
+import (
+	"context"
+
+	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+// Signals follows block numbers, which only writes raise: a merge moves a part's time
+// and its rows with no new data. Only engines that store rows are listed, since reading
+// a queue such as Kafka would take its messages.
+func (d clickHouseDialect) Signals(ctx context.Context, q warehouse.Querier, schema warehouse.Name) (warehouse.Name, []warehouse.Signal, error) {
+	database := schemaLiteral(d, schema)
+	written := map[string]string{}
+	err := warehouse.Each(ctx, q, `SELECT table, sum(block), sum(version), count() FROM (
+		SELECT table, max(max_block_number) AS block, max(if(data_version > max_block_number, data_version, 0)) AS version
+		FROM system.parts WHERE active AND database = `+database+` GROUP BY table, partition) GROUP BY table`, func(row []warehouse.Value) error {
+		written[row[0].Raw()] = mark(row[1:]...)
+		return nil
+	})
+	// Today's servers want a grant on system.parts. Without it, each look counts the table.
+	if err != nil && jobs.CauseOf(err) != warehouse.Denied {
+		return nil, nil, err
+	}
+	return listSignals(ctx, q, schema, `SELECT database, name FROM system.tables WHERE database = `+database+` AND name NOT LIKE '.inner%'
+		AND (engine LIKE '%MergeTree' OR engine IN ('Distributed', 'Log', 'TinyLog', 'StripeLog', 'Memory'))`,
+		func(s *warehouse.Signal, _ []warehouse.Value) { s.Written = written[s.Table] })
+}
+
+func (d clickHouseDialect) Views(ctx context.Context, q warehouse.Querier, _ warehouse.Name) ([]warehouse.ViewPart, error) {
+	return warehouse.ViewParts(ctx, q, d.Syntax(), `SELECT database, name, create_table_query FROM system.tables
+		WHERE engine IN ('View', 'MaterializedView') AND lower(database) NOT IN ('system', 'information_schema') ORDER BY database, name`)
+}
+
+func (clickHouseDialect) Minute(c warehouse.Column) string { return "toStartOfMinute(" + c.SQL + ")" }

@@ -1,0 +1,187 @@
+package render
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sluicebot/sluice/bot/chat"
+	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
+)
+
+// Short names a run in a list. The job is nil once it has left the config.
+func Short(job *jobs.Job, name string, slot time.Time) string {
+	return name + " " + schedule.FormatSlot(slot, job != nil && job.Daily())
+}
+
+// Span writes a length of time as the config would.
+func Span(d time.Duration) string {
+	text := d.Round(time.Second).String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if strings.HasSuffix(text, "h0m") {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return text
+}
+
+func minute(t time.Time) string { return Moment(t.Truncate(time.Minute)) }
+
+// Streak says how often trouble has come again.
+func Streak(count int, since time.Time) jobs.Text {
+	return jobs.Textf("This has happened %d times since %s.", "自 %[2]s 起已发生 %[1]d 次。", count, minute(since))
+}
+
+// MixedStreak says how often trouble has come, when it was not always the same.
+func MixedStreak(count int, since time.Time) jobs.Text {
+	return jobs.Textf("It has gone wrong %d times since %s, in more than one way.", "自 %[2]s 起共出现 %[1]d 次异常，原因不止一种。", count, minute(since))
+}
+
+// Mended says that a run that alerted has passed.
+func Mended(waitedFor bool) jobs.Text {
+	if waitedFor {
+		return jobs.Text{En: "Mended: the jobs that wait for it can start.", Zh: "已恢复，下游任务可以继续。"}
+	}
+	return jobs.Text{En: "Mended.", Zh: "已恢复。"}
+}
+
+// Recovered says that a later slot of a job that alerted has passed.
+func Recovered(count int, since time.Time) jobs.Text {
+	return jobs.Textf("It passes again, after %s since %s.", "已恢复正常，自 %[2]s 起共%[1]s。", Plural(count, "alert", "告警 %d 次"), minute(since))
+}
+
+// StillOpen says how many of a job's runs nobody has dealt with.
+func StillOpen(job string, count int, orMore bool) jobs.Text {
+	runs := Plural(count, "run", "%d 个运行")
+	if orMore {
+		runs = jobs.Textf("at least %s", "至少 %s", runs)
+	}
+	return jobs.Textf("Still open in this job: %s. To rerun: rerun %s --failed", "该任务仍有 %s待处理，重跑请输入：rerun %s --failed", runs, job)
+}
+
+// Escalated says why a channel hears of trouble only now.
+func Escalated(after time.Duration) jobs.Text {
+	return jobs.Textf("Escalated: still open after %s, and nobody has acknowledged it.", "告警升级：%s 后仍未解决，且无人确认。", Span(after))
+}
+
+// Superseded turns an attempt's message into history: it says how the run's latest
+// attempt stands, and has nothing left to tap.
+func Superseded(m chat.Message, latest jobs.Run) chat.Message {
+	l := m.Language
+	now := l.Sprintf("Now, attempt %d: %s", "当前（第 %d 次尝试）：%s", latest.Attempt, Standing(latest, l))
+	if latest.Asked != nil {
+		now = l.Sprintf("Rerun by %s. %s", "已由 %s 重跑。%s", latest.Asked.By, now)
+	}
+	if len(m.Lead) > 0 {
+		m.Lead = slices.Clone(m.Lead)
+		m.Lead[0] = l.Sprintf("Before: %s", "此前：%s", m.Lead[0])
+	}
+	m.Tone, m.Lead, m.Buttons = ToneOf(latest), slices.Concat([]string{chat.OneLine(now)}, m.Lead), nil
+	return m
+}
+
+// Decision tells of an approval or a rejection, with who and why.
+func Decision(e jobs.Event, run jobs.Run, l jobs.Language) chat.Message {
+	m := chat.Message{Language: l, Tone: chat.Good, Title: Title(e.Job, e.Slot, l)}
+	var what, effect string
+	switch {
+	case e.Kind == jobs.EventRejected:
+		m.Tone, what = chat.Bad, l.Sprintf("Rejected by %s", "已由 %s 驳回", e.By.By)
+		effect = l.Sprintf("Nothing is released.", "下游任务不会放行。")
+	case run.Approved == nil || !run.Approved.At.Equal(e.By.At):
+		what = l.Sprintf("Approved to start by %s", "已由 %s 批准执行", e.By.By)
+	case run.State == jobs.Passed:
+		what = l.Sprintf("Approved by %s", "已由 %s 放行", e.By.By)
+		effect = l.Sprintf("The wait is over, and the jobs below can start.", "等待结束，下游任务可以继续。")
+	default:
+		m.Tone, what = chat.Warn, l.Sprintf("Approved by %s", "已由 %s 放行", e.By.By)
+		effect = l.Sprintf("The verdict stays (%s), and the jobs below can start.", "结论不变（%s），下游任务可以继续。", StateWord(run.State, l))
+	}
+	m.Lead = Lines(decided(what, e.By, l) + "\n" + effect)
+	return m
+}
+
+// Quieted tells of an ack, a mute or a mute's end. name is what to type for the job or alert.
+func Quieted(e jobs.Event, name string, l jobs.Language) chat.Message {
+	m := chat.Message{Language: l, Title: e.Job}
+	if e.Alert != nil {
+		m.Title = chat.OneLine(e.Alert.Title)
+	} else if e.Table != nil {
+		m.Title = e.Table.Name
+	} else if !e.Slot.IsZero() {
+		m.Title = Title(e.Job, e.Slot, l)
+	}
+	var text string
+	switch {
+	case e.Kind == jobs.EventAck:
+		text = Acked(e.By, l)
+	case e.Kind == jobs.EventMute:
+		text = l.Sprintf("Muted by %s until %s", "已由 %s 静音至 %s", e.By.By, MuteEnd(e))
+		m.Buttons = []chat.Button{{Label: l.Sprintf("Unmute", "取消静音"), Command: "unmute " + name}}
+	case e.By != nil:
+		text = l.Sprintf("Unmuted by %s", "已由 %s 取消静音", e.By.By)
+	default:
+		text = l.Sprintf("The mute has ended", "静音已结束")
+	}
+	if e.Kind == jobs.EventUnmute {
+		text += l.Sprintf("; it held back %s.", "，期间共拦下 %s。", Plural(e.Count, "message", "%d 条消息"))
+	}
+	m.Lead = Lines(text)
+	return m
+}
+
+// Acked says who is looking into it.
+func Acked(by *jobs.Decision, l jobs.Language) string {
+	return decided(l.Sprintf("Acknowledged by %s", "已由 %s 确认", by.By), by, l)
+}
+
+// AckButton stops an escalation.
+func AckButton(command string, l jobs.Language) chat.Button {
+	return chat.Button{Label: l.Sprintf("Ack", "确认"), Command: command}
+}
+
+func statusButton(l jobs.Language) chat.Button {
+	return chat.Button{Label: l.Sprintf("Status", "状态"), Command: "status"}
+}
+
+// Notice is what the service has to tell its operators.
+func Notice(text jobs.Text, l jobs.Language) chat.Message {
+	return chat.Message{Language: l, Tone: chat.Warn, Title: l.Sprintf("Notice from Sluice", "Sluice 通知"), Items: Lines(text.In(l))}
+}
+
+// Undelivered tells other channels of a dead letter. They may not look at its job, so
+// it names none. The channel is empty for readers who may not know of that either.
+func Undelivered(channel, cause string, l jobs.Language) chat.Message {
+	if channel == "" {
+		return chat.Message{
+			Language: l, Tone: chat.Broken, Title: l.Sprintf("A message to another channel could not be delivered", "发往其他频道的消息未能送达"),
+			Lead: []string{l.Sprintf("It is not about this chat's jobs. Please tell whoever runs Sluice; `sluice do status` shows them the channel and the cause.",
+				"该消息与本群的任务无关。请转告 Sluice 管理员，运行 sluice do status 可查看具体频道和原因。")},
+		}
+	}
+	return chat.Message{
+		Language: l, Tone: chat.Broken, Title: l.Sprintf("A message to %s could not be delivered", "发往 %s 的消息未能送达", channel),
+		Lead:    Lines(cause),
+		Foot:    []string{l.Sprintf("It is kept as a dead letter, as any more will be; `status` counts them.", "该消息及之后未送达的消息均保留为死信，输入 status 查看数量。")},
+		Buttons: []chat.Button{{Label: l.Sprintf("Send again", "重新发送"), Command: "resend " + channel, Primary: true}},
+	}
+}
+
+// Outside words another system's alert.
+func Outside(a *jobs.Alert, l jobs.Language) chat.Message {
+	m := chat.Message{
+		Language: l, Title: chat.OneLine(a.Title), Items: Lines(a.Text),
+		Tone: map[jobs.Severity]chat.Tone{jobs.Warning: chat.Warn, jobs.Critical: chat.Bad}[a.Severity],
+		Foot: []string{chat.OneLine(l.Sprintf("Alert %s · %s · project %s", "告警 %s · %s · 项目 %s", a.Name(), severityWords[a.Severity], a.Project))},
+	}
+	if a.Resolved {
+		m.Tone, m.Lead, m.Items = chat.Good, []string{l.Sprintf("Resolved", "已恢复")}, nil
+	}
+	return m
+}
+
+var severityWords = map[jobs.Severity]jobs.Text{
+	jobs.Info: {En: "info", Zh: "提示"}, jobs.Warning: {En: "warning", Zh: "警告"}, jobs.Critical: {En: "critical", Zh: "严重"},
+}

@@ -1,0 +1,153 @@
+package render
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/sluicebot/sluice/bot/chat"
+	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/watch"
+	"github.com/sluicebot/sluice/jobs/watch/anomaly"
+)
+
+// Word writes a table's name as one word that a command's parser leaves alone. A table
+// may be called anything, so all but letters, digits and _.$- are written as in a URL.
+func Word(name string) string {
+	var word strings.Builder
+	for _, r := range name {
+		if text := string(r); strings.ContainsRune("_.$-", r) || (unicode.IsLetter(r) || unicode.IsDigit(r)) && norm.NFKC.IsNormalString(text) {
+			word.WriteRune(r)
+		} else {
+			for _, b := range []byte(text) {
+				fmt.Fprintf(&word, "%%%02X", b)
+			}
+		}
+	}
+	return word.String()
+}
+
+// Unword undoes Word, and leaves other text as it is.
+func Unword(word string) string {
+	if name, err := url.PathUnescape(word); err == nil {
+		return name
+	}
+	return word
+}
+
+var tableStateWords = map[watch.State]jobs.Text{
+	watch.Unhealthy: {En: "unhealthy", Zh: "异常"}, watch.Unknown: {En: "unknown", Zh: "未知"},
+	watch.Healthy: {En: "healthy", Zh: "健康"}, watch.Learning: {En: "learning", Zh: "学习中"},
+}
+
+// TableStateWord names a table's state.
+func TableStateWord(s watch.State, l jobs.Language) string { return tableStateWords[s].In(l) }
+
+var causeWords = map[anomaly.Cause]jobs.Text{
+	anomaly.Late: {En: "late", Zh: "更新延迟"}, anomaly.Thin: {En: "too few rows", Zh: "数据量偏少"},
+	anomaly.Surplus: {En: "too many rows", Zh: "数据量偏多"}, anomaly.Shrunk: {En: "rows vanished", Zh: "数据减少"},
+	anomaly.Empty: {En: "empty", Zh: "表为空"}, watch.Gone: {En: "gone", Zh: "表已不存在"},
+}
+
+// TableStanding is a table's anomalies in a few words, or else its state.
+func TableStanding(t *watch.Table, l jobs.Language) string {
+	if t.State != watch.Unhealthy {
+		return TableStateWord(t.State, l)
+	}
+	var words []string
+	for _, a := range t.Anomalies {
+		words = append(words, causeWords[a.Cause].In(l))
+	}
+	return strings.Join(words, comma(l))
+}
+
+func comma(l jobs.Language) string { return l.Sprintf(", ", "、") }
+
+// Frequency words how often a table is loaded or looked at.
+func Frequency(every time.Duration, l jobs.Language) string {
+	switch {
+	case every <= 0:
+		return l.Sprintf("rhythm not known yet", "节奏未知")
+	case every >= 22*time.Hour:
+		return l.Sprintf("every %dd", "每 %d 天", every.Round(configs.Day)/configs.Day)
+	case every >= 55*time.Minute:
+		every = every.Round(30 * time.Minute)
+	}
+	return l.Sprintf("every %s", "每 %s", Span(max(every.Round(time.Minute), time.Minute)))
+}
+
+// RootCause says what a table's trouble comes from. A zero cause is one that may not be shown.
+func RootCause(table string, cause jobs.Cause, unknown bool, l jobs.Language) string {
+	switch {
+	case unknown:
+		return l.Sprintf("Root cause: unknown; no job or table is known to fill this table", "根因：未知，血缘中没有该表的上游任务或上游表")
+	case cause.Name == "":
+		return l.Sprintf("Root cause: something upstream that may not be shown here", "根因：某个无法在此显示的上游")
+	case cause.Job:
+		return l.Sprintf("Root cause: the job %s", "根因：任务 %s", cause.Name)
+	case cause.Name == table:
+		return l.Sprintf("Root cause: this table; nothing known upstream of it is in trouble", "根因：本表，已知上游均无异常")
+	default:
+		return l.Sprintf("Root cause: the table %s", "根因：表 %s", cause.Name)
+	}
+}
+
+// Some lists the first few names, and counts the rest.
+func Some(names []string, l jobs.Language) string {
+	const shown = 5
+	text := strings.Join(names[:min(len(names), shown)], comma(l))
+	if len(names) > shown {
+		text += l.Sprintf(" and %d more", " 等另外 %d 个", len(names)-shown)
+	}
+	return text
+}
+
+// Impact says what lies downstream.
+func Impact(impact watch.Impact, l jobs.Language) string {
+	var parts []string
+	if n := len(impact.Tables); n > 0 {
+		parts = append(parts, l.Sprintf("%s (%s)", "%s（%s）", Plural(n, "table", "%d 张表"), Some(impact.Tables, l)))
+	}
+	if n := len(impact.Jobs); n > 0 {
+		parts = append(parts, l.Sprintf("%s (%s)", "%s（%s）", Plural(n, "job", "%d 个任务"), Some(impact.Jobs, l)))
+	}
+	if impact.Hidden > 0 {
+		parts = append(parts, l.Sprintf("%d not shown here", "另有 %d 项无法在此显示", impact.Hidden))
+	}
+	if impact.Cut {
+		parts = append(parts, l.Sprintf("more further down", "更下游还有更多"))
+	}
+	if len(impact.Owners) > 0 {
+		parts = append(parts, l.Sprintf("their owners: %s", "其负责人：%s", Some(impact.Owners, l)))
+	}
+	if len(parts) == 0 {
+		return l.Sprintf("Impact: nothing known lies downstream", "影响：无已知下游")
+	}
+	return l.Sprintf("Impact: ", "影响：") + strings.Join(parts, l.Sprintf("; ", "；"))
+}
+
+// ExpectedButton teaches a table's baseline that its anomalies are normal. With
+// sameCause, so are those of the other tables that its root cause made unhealthy.
+func ExpectedButton(table string, incident int, sameCause bool, l jobs.Language) chat.Button {
+	command := fmt.Sprintf("expected %s --incident %d", Word(table), incident)
+	if sameCause {
+		command += " --same-cause"
+	}
+	return chat.Button{Label: l.Sprintf("This is expected", "符合预期"), Command: command}
+}
+
+// OptOut is the length of a table's mute that has no end.
+const OptOut = 100 * 365 * configs.Day
+
+// MuteEnd words when a mute ends.
+func MuteEnd(e jobs.Event) jobs.Text {
+	if e.Until.Sub(e.At) > OptOut/2 {
+		return jobs.Text{En: "someone unmutes it", Zh: "手动取消"}
+	}
+	return jobs.Verbatim(Moment(e.Until.Truncate(time.Second)))
+}

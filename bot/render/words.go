@@ -1,0 +1,81 @@
+// Package render words what the bot says about runs, in English and Chinese.
+package render
+
+import (
+	"strings"
+	"time"
+
+	"github.com/sluicebot/sluice/bot/chat"
+	"github.com/sluicebot/sluice/jobs"
+)
+
+// When shows a slot with its business date, since people think in either.
+func When(slot time.Time, l jobs.Language) string {
+	return l.Sprintf("%s (bizdate %s)", "%s（业务日期 %s）", Moment(slot), jobs.BizDate(slot).Format(time.DateOnly))
+}
+
+// Moment shows a time to the minute, or to the second if it has any.
+func Moment(t time.Time) string { return strings.TrimSuffix(t.Format(time.DateTime), ":00") }
+
+// Title names a run.
+func Title(job string, slot time.Time, l jobs.Language) string { return job + " · " + When(slot, l) }
+
+var stateWords = map[jobs.State]jobs.Text{
+	jobs.Waiting:     {En: "waiting", Zh: "等待中"},
+	jobs.Running:     {En: "running", Zh: "运行中"},
+	jobs.Passed:      {En: "passed", Zh: "通过"},
+	jobs.NotPassed:   {En: "not passed", Zh: "不通过"},
+	jobs.Failed:      {En: "failed", Zh: "执行失败"},
+	jobs.Interrupted: {En: "interrupted", Zh: "已中断"},
+}
+
+// StateWord names a state.
+func StateWord(s jobs.State, l jobs.Language) string { return stateWords[s].In(l) }
+
+// Standing is a run's state with any decision about it: "not passed, approved by lin".
+func Standing(run jobs.Run, l jobs.Language) string {
+	state := StateWord(run.State, l)
+	if run.Stale != nil {
+		state = l.Sprintf("%s, stale", "%s，已过时", state)
+	}
+	switch {
+	case run.Approved != nil:
+		return l.Sprintf("%s, approved by %s", "%s，已由 %s 放行", state, run.Approved.By)
+	case run.Rejected != nil:
+		return l.Sprintf("%s, rejected by %s", "%s，已由 %s 驳回", state, run.Rejected.By)
+	default:
+		return state
+	}
+}
+
+// Label is what a run is counted as in a message about many.
+func Label(run jobs.Run, l jobs.Language) string {
+	switch {
+	case run.Approved != nil:
+		return l.Sprintf("approved", "已放行")
+	case run.Rejected != nil:
+		return l.Sprintf("rejected", "已驳回")
+	default:
+		return StateWord(run.State, l)
+	}
+}
+
+// ToneOf is how a message about the run should look.
+func ToneOf(run jobs.Run) chat.Tone {
+	switch {
+	case run.Approved != nil || run.Stale != nil:
+		return chat.Warn
+	case run.State == jobs.NotPassed:
+		return chat.Bad
+	case run.State.Bad():
+		return chat.Broken
+	case run.State != jobs.Passed:
+		return chat.Neutral
+	}
+	for _, rule := range run.Rules {
+		if rule.State != jobs.RulePass {
+			return chat.Warn
+		}
+	}
+	return chat.Good
+}

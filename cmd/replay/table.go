@@ -1,0 +1,121 @@
+package replay
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// headerWithin is how many lines may stand above the header.
+const headerWithin = 50
+
+// The names of the two columns, best first, without case, spaces or punctuation.
+var (
+	timeNames  = []string{"time", "timestamp", "datetime", "ts", "checkedat", "polledat", "date", "day", "dt", "时间", "日期"}
+	countNames = []string{"rowcount", "rows", "count", "totalrows", "numrows", "tablerows", "cnt", "行数", "记录数"}
+)
+
+// row is the two cells of a line that matter.
+type row struct {
+	line        int
+	time, count string
+}
+
+// layout is where the cells are.
+type layout struct {
+	separator          rune
+	time, count, width int
+	skip               int // lines above the data
+}
+
+func readRows(text string) ([]row, error) {
+	l, data, err := findLayout(text)
+	if err != nil {
+		return nil, err
+	}
+	var rows []row
+	for reader := newReader(data, l.separator); ; {
+		cells, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return rows, nil
+		} else if bad, ok := errors.AsType[*csv.ParseError](err); ok {
+			return nil, fmt.Errorf("line %d: %w", l.skip+bad.StartLine, bad.Err)
+		}
+		line, _ := reader.FieldPos(0)
+		r := row{l.skip + line, cell(cells, l.time), cell(cells, l.count)}
+		if startsWithDigit(r.time) && hasDigit(strings.Join(cells[min(l.width, len(cells)):], "")) {
+			return nil, fmt.Errorf("line %d has more cells than the table has columns; write numbers without %q, or put them in quotes", r.line, l.separator)
+		}
+		if r.time != "" || r.count != "" {
+			rows = append(rows, r)
+		}
+	}
+}
+
+func newReader(text string, separator rune) *csv.Reader {
+	reader := csv.NewReader(strings.NewReader(text))
+	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = separator, -1, true
+	reader.LazyQuotes, reader.TrimLeadingSpace = true, separator != '\t'
+	return reader
+}
+
+// cell folds full-width digits and no-break spaces into plain ones.
+func cell(cells []string, i int) string {
+	if i >= len(cells) {
+		return ""
+	}
+	return strings.Trim(norm.NFKC.String(cells[i]), " \t\"'")
+}
+
+// findLayout looks for the header, or for a first row of just a time and a count. It
+// returns the text from the data on.
+func findLayout(text string) (layout, string, error) {
+	if strings.TrimSpace(text) == "" {
+		return layout{}, "", errors.New("it is empty; it needs the columns time and row_count")
+	}
+	first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	var bare layout
+	var bareData string
+	for number := 0; number < headerWithin && text != ""; number++ {
+		line, rest, _ := strings.Cut(text, "\n")
+		for _, separator := range ",;\t|" {
+			cells, _ := newReader(line, separator).Read() // a line that is not CSV is not the header
+			l := layout{separator, column(cells, timeNames), column(cells, countNames), len(cells), number + 1}
+			if l.time >= 0 && l.count >= 0 {
+				return l, rest, nil
+			}
+			if line == first && len(cells) == 2 && isTime(cell(cells, 0)) && startsWithDigit(cell(cells, 1)) && bare.width == 0 {
+				bare, bareData = layout{separator, 0, 1, 2, number}, text
+			}
+		}
+		text = rest
+	}
+	if bare.width == 0 {
+		return layout{}, "", fmt.Errorf("it has no header with both the columns time and row_count; it begins with %s. Name the two columns so", quote(first))
+	}
+	return bare, bareData, nil
+}
+
+func column(cells, names []string) int {
+	folded := make([]string, len(cells))
+	for i, c := range cells {
+		folded[i] = strings.Map(func(r rune) rune {
+			if unicode.IsLetter(r) || isDigit(r) {
+				return unicode.ToLower(r)
+			}
+			return -1
+		}, c)
+	}
+	for _, name := range names {
+		if i := slices.Index(folded, name); i >= 0 {
+			return i
+		}
+	}
+	return -1
+}

@@ -1,0 +1,102 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+// form is a value of a format rule's `is`.
+type form struct {
+	en, zh   string
+	regex    func() *warehouse.Regex
+	personal bool
+	// checksum is the condition that a text of the right shape has the right check digit.
+	checksum func(warehouse.Dialect, warehouse.Column) string
+}
+
+const (
+	octet    = `(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)`
+	mailAtom = "[A-Za-z0-9!#$%&'*+/=?^_`{|}~-]+"
+	label    = `[A-Za-z0-9]+(?:-+[A-Za-z0-9]+)*`
+)
+
+var forms = map[string]form{
+	"email": {en: "an email address", zh: "邮箱地址", personal: true,
+		regex: whole(mailAtom + `(?:\.` + mailAtom + `)*@(?:` + label + `\.)+(?:[A-Za-z]{2,}|xn--` + label + `)`)},
+	"cn_mobile": {en: "a mobile number", zh: "手机号", personal: true, regex: whole(`1[3-9]\d{9}`)},
+	"cn_id_card": {en: "an id card number", zh: "身份证号", personal: true, checksum: idCardChecksum,
+		regex: whole(`[1-9]\d{5}` + calendarDay(`(?:1[89]|20)`, `2000`, "") + `\d{3}[\dXx]`)},
+	"uuid":   {en: "a UUID", zh: " UUID", regex: whole(`[\dA-Fa-f]{8}(?:-[\dA-Fa-f]{4}){3}-[\dA-Fa-f]{12}`)},
+	"ipv4":   {en: "an IPv4 address", zh: " IPv4 地址", regex: whole(octet + `(?:\.` + octet + `){3}`)},
+	"date":   {en: "a date", zh: "日期", regex: whole(calendarDay(`\d\d`, `(?:[02468][048]|[13579][26])00`, "-"))},
+	"number": {en: "a number", zh: "数字", regex: whole(`[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?`)},
+}
+
+// whole is the regex that matches all of a text. It is parsed when a rule first needs it.
+func whole(body string) func() *warehouse.Regex {
+	return sync.OnceValue(func() *warehouse.Regex {
+		re, err := warehouse.ParseRegex("^" + body + "$")
+		if err != nil {
+			panic(err)
+		}
+		return re
+	})
+}
+
+// calendarDay matches the days that exist: 29 February only in a leap year.
+func calendarDay(century, leapCentury, dash string) string {
+	days := `(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)`
+	days = strings.ReplaceAll(days, ")-", ")"+dash)
+	leapYear := `(?:` + century + `(?:0[48]|[2468][048]|[13579][26])|` + leapCentury + `)`
+	return `(?:` + century + `\d\d` + dash + days + `|` + leapYear + dash + `02` + dash + `29)`
+}
+
+// idCardChecksum is GB 11643's: the weighted digits, with X as 10, leave 1 when divided by 11.
+func idCardChecksum(d warehouse.Dialect, c warehouse.Column) string {
+	var terms []string
+	for i, weight := range []int{7, 9, 10, 5, 8, 4, 2, 1, 6, 3, 7, 9, 10, 5, 8, 4, 2} {
+		terms = append(terms, fmt.Sprintf("(%s - 48) * %d", d.CodeAt(c, i+1), weight))
+	}
+	last := d.CodeAt(c, 18)
+	terms = append(terms, fmt.Sprintf("CASE WHEN %s > 57 THEN 10 ELSE %[1]s - 48 END", last))
+	return d.Mod(strings.Join(terms, " + "), "11") + " = 1"
+}
+
+type format struct {
+	pattern
+	form form
+}
+
+func parseFormat(p *parser) test {
+	r := &format{pattern: pattern{column: p.column()}}
+	var options struct {
+		Is configs.Node `yaml:"is,required"`
+	}
+	p.decodeRows(&options)
+	name := strings.ToLower(strings.TrimSpace(options.Is.Text()))
+	if r.form = forms[name]; r.form.regex != nil {
+		r.regex = r.form.regex()
+		r.checkEngine(p, options.Is)
+	} else if options.Is.Exists() {
+		options.Is.Unknown("format", name, slices.Collect(maps.Keys(forms)))
+	}
+	p.title("%s is %[2]s", "%s 是有效的%[3]s", r.form.en, r.form.zh)
+	return r
+}
+
+func (r *format) bind(ctx context.Context, e *evaluation) (probe, error) {
+	found, err := r.pattern.bind(ctx, e)
+	if err == nil && r.form.checksum != nil {
+		plain, text, _ := e.typed(r.column, warehouse.Text)
+		found.bad, found.lines = or(found.bad, e.onColumn(plain, not(r.form.checksum(e.dialect, text))).bad), nil
+	}
+	found.personal = r.form.personal
+	return found, err
+}

@@ -1,0 +1,43 @@
+package check
+
+import (
+	"context"
+	"slices"
+
+	"github.com/sluicebot/sluice/jobs"
+)
+
+// hasRows is the rule that every table has unless it may be empty.
+type hasRows struct{}
+
+const hasRowsKind = "has_rows"
+
+func (g *group) hasRowsRule(table string, l jobs.Language) *rule {
+	return &rule{identity: g.hasRowsID, name: l.Sprintf("%s has rows", "%s 有数据", table), kind: hasRowsKind, test: hasRows{}}
+}
+
+func (hasRows) bind(_ context.Context, e *evaluation) (probe, error) {
+	return probe{judge: func() (verdict, error) {
+		switch {
+		case e.result.Checked > 0:
+			return verdict{}, nil
+		case e.filter != "":
+			return broken("no rows where %s", "没有满足 %s 的数据", abridged(e.filter[1:len(e.filter)-1])), nil
+		}
+		return broken("the table is empty", "表为空"), nil
+	}}, nil
+}
+
+// worthListing reports whether has_rows says something that the table's rules do not:
+// that the table is empty, or could not be read although no strong rule failed for it.
+func worthListing(hasRows jobs.RuleResult, others []jobs.RuleResult) bool {
+	switch hasRows.State {
+	case jobs.RulePass:
+		return false
+	case jobs.RuleNotPass:
+		return true
+	}
+	return !slices.ContainsFunc(others, func(r jobs.RuleResult) bool {
+		return r.State == hasRows.State && (!r.Weak || r.State == jobs.RuleInterrupt)
+	})
+}

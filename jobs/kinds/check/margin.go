@@ -1,0 +1,43 @@
+package check
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/shopspring/decimal"
+)
+
+var hundred = decimal.NewFromInt(100)
+
+// margin is how much may be wrong: an amount such as 5, or a share such as 0.1%.
+type margin struct {
+	amount  decimal.Decimal
+	percent bool
+}
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (m *margin) UnmarshalText(text []byte) error {
+	digits, percent := strings.CutSuffix(strings.ReplaceAll(strings.TrimSpace(string(text)), "％", "%"), "%")
+	amount, ok := parseNumber(digits)
+	if !ok || amount.IsNegative() {
+		return fmt.Errorf("%q is not an amount such as 5 or a share such as 0.1%%", text)
+	}
+	*m = margin{amount, percent}
+	return nil
+}
+
+// covers reports whether an amount, as part of a base, is within the margin. Nothing
+// is divided, so nothing is rounded and a base of zero is no special case.
+func (m margin) covers(amount, base decimal.Decimal) bool {
+	if m.percent {
+		return amount.Abs().Mul(hundred).LessThanOrEqual(m.amount.Mul(base.Abs()))
+	}
+	return amount.Abs().LessThanOrEqual(m.amount)
+}
+
+func (m margin) String() string {
+	if m.percent {
+		return m.amount.String() + "%"
+	}
+	return m.amount.String()
+}

@@ -1,0 +1,209 @@
+package digest
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/pipeline/flow"
+	"github.com/sluicebot/sluice/jobs/pipeline/graph"
+	"github.com/sluicebot/sluice/jobs/watch"
+)
+
+// Store is what a digest reads.
+type Store interface {
+	flow.History
+	flow.Scanner
+}
+
+// Digest is how a period went, and how things stand now.
+type Digest struct {
+	From, To time.Time
+	Trend    []jobs.Point // oldest first, and ending with this period
+	// Unfinished counts the period's runs that have no verdict yet.
+	Unfinished int
+	// Stale counts the period's runs that passed and rest on a withdrawn result. They count as still open.
+	Stale int
+	// Covered is how many of all the Jobs the digest is about. Digest jobs count in neither.
+	Covered, Jobs int
+	Open          []jobs.Brief // of any age, newest first: they ended badly, and nobody has decided
+	Late          []jobs.Brief // they have not ended, and are past their `due` or a day old
+	// UnnamedOpen and UnnamedLate count more such runs, of jobs that may not be named.
+	UnnamedOpen, UnnamedLate int
+	WereLate                 int     // they passed in the period, but after their `due`
+	Tables                   []Table // worst first
+
+	Watched   map[watch.State]int // how many watched tables are in each state
+	Unhealthy []Unhealthy         // root causes first
+}
+
+// Unhealthy is a watched table in trouble.
+type Unhealthy struct {
+	*watch.Table
+	Owners []string
+}
+
+// Table is how often a table's rules were broken, in runs that were fixed too.
+type Table struct {
+	Name           string
+	Broken, Before int // in this period, and in the one before
+	BadRows        int64
+}
+
+// periods is the length of a Trend.
+const periods = 7
+
+// Query says which digest is wanted.
+type Query struct {
+	Period  Period
+	To      time.Time
+	Now     time.Time
+	Schemas []*watch.Schema
+	Keep    func(*jobs.Job) bool // is also asked of the job that stands for each schema
+	// Name picks the kept jobs whose names and tables may be shown. The others are only counted.
+	Name func(*jobs.Job) bool
+	// Exists picks the jobs that count in Digest.Jobs.
+	Exists func(*jobs.Job) bool
+}
+
+// Gather reads a digest of the slots in the period before q.To.
+func Gather(store Store, g *graph.Graph, q Query) (Digest, error) {
+	d := Digest{From: q.Period.Before(q.To, 1), To: q.To}
+	for i := periods; i > 0; i-- {
+		d.Trend = append(d.Trend, jobs.Point{From: q.Period.Before(q.To, i)})
+	}
+	d.countWatched(q)
+	kept := map[*jobs.Job]bool{}
+	named := map[*jobs.Job]bool{}
+	for _, job := range g.Jobs() {
+		if _, isDigest := job.Kind.(*Kind); isDigest || !q.Exists(job) {
+			continue
+		}
+		d.Jobs++
+		if q.Keep(job) {
+			d.Covered++
+			kept[job] = true
+			named[job] = q.Name(job)
+		}
+	}
+	stale, err := flow.NewView(g, store).StaleFinder().Passed(store, jobs.Query{From: d.From, To: q.To}, func(job *jobs.Job) bool { return kept[job] })
+	d.Stale = len(stale)
+	scan := func(query jobs.Query, visit func(*jobs.Job, jobs.Brief)) {
+		err = cmp.Or(err, store.Scan(query, func(b jobs.Brief) bool {
+			if job := g.Job(b.Job); kept[job] {
+				visit(job, b)
+			}
+			return true
+		}))
+	}
+	bad := []jobs.State{jobs.NotPassed, jobs.Failed, jobs.Interrupted}
+	var complicated, suspect, timed []jobs.Brief
+	scan(jobs.Query{From: d.Trend[0].From, To: q.To}, func(job *jobs.Job, b jobs.Brief) {
+		switch {
+		case stale[b.Ref.ID]:
+			d.count(b, stillOpen)
+		case b.State == jobs.Passed && b.Ref.Attempt == 1 && !b.WaitApproved:
+			d.count(b, passedFirstTime)
+		default:
+			complicated = append(complicated, b) // the store cannot be read during a scan
+		}
+		if named[job] && !b.Slot.Before(d.Trend[periods-2].From) && (b.State == jobs.NotPassed || b.Ref.Attempt > 1) {
+			suspect = append(suspect, b)
+		}
+		if !b.Slot.Before(d.From) && b.State == jobs.Passed && job.Due != nil {
+			timed = append(timed, b)
+		}
+	})
+	scan(jobs.Query{States: bad, Undecided: true}, func(job *jobs.Job, b jobs.Brief) {
+		if named[job] {
+			d.Open = append(d.Open, b)
+		} else {
+			d.UnnamedOpen++
+		}
+	})
+	scan(jobs.Query{States: []jobs.State{jobs.Waiting, jobs.Running}}, func(job *jobs.Job, b jobs.Brief) {
+		late := job.Due != nil && q.Now.After(job.Due.For(b.Slot)) || q.Now.Sub(b.Slot) > configs.Day
+		if late && named[job] {
+			d.Late = append(d.Late, b)
+		} else if late {
+			d.UnnamedLate++
+		}
+	})
+	for _, b := range complicated {
+		result, readErr := outcomeOf(store, b)
+		if readErr != nil {
+			return d, readErr
+		}
+		d.count(b, result)
+	}
+	return d, cmp.Or(err, d.rankTables(store, suspect), d.countLate(store, g, timed))
+}
+
+func (d *Digest) countWatched(q Query) {
+	d.Watched = map[watch.State]int{}
+	var caused []Unhealthy
+	for _, schema := range q.Schemas {
+		if len(schema.Tables) == 0 || !q.Keep(schema.Job) {
+			continue
+		}
+		for i := range schema.Tables {
+			t := &schema.Tables[i]
+			d.Watched[t.State]++
+			switch {
+			case t.State != watch.Unhealthy || !q.Name(schema.Job):
+			case t.Cause == jobs.Cause{Name: t.Name}:
+				d.Unhealthy = append(d.Unhealthy, Unhealthy{t, schema.Job.Owners})
+			default:
+				caused = append(caused, Unhealthy{t, schema.Job.Owners})
+			}
+		}
+	}
+	d.Unhealthy = append(d.Unhealthy, caused...)
+}
+
+func (d *Digest) countLate(store Store, g *graph.Graph, passed []jobs.Brief) error {
+	for _, b := range passed {
+		run, _, err := store.Attempt(b.Ref)
+		if err != nil {
+			return err
+		}
+		if run.Backfill == 0 && run.Finished.After(g.Job(b.Job).Due.For(b.Slot)) {
+			d.WereLate++
+		}
+	}
+	return nil
+}
+
+// rankTables counts each run once, by its last attempt that found bad data.
+func (d *Digest) rankTables(store Store, runs []jobs.Brief) error {
+	tables := map[string]Table{}
+	for _, b := range runs {
+		var run jobs.Run
+		for ref := b.Ref; ref.Attempt > 0 && run.State != jobs.NotPassed; ref.Attempt-- {
+			var err error
+			if run, _, err = store.Attempt(ref); err != nil {
+				return err
+			}
+		}
+		for _, rule := range run.Rules {
+			if rule.State != jobs.RuleNotPass || rule.Table == "" {
+				continue
+			}
+			t := tables[rule.Table]
+			if t.Name = rule.Table; b.Slot.Before(d.From) {
+				t.Before++
+			} else {
+				t.Broken, t.BadRows = t.Broken+1, t.BadRows+rule.Bad
+			}
+			tables[rule.Table] = t
+		}
+	}
+	maps.DeleteFunc(tables, func(_ string, t Table) bool { return t.Broken == 0 })
+	d.Tables = slices.SortedFunc(maps.Values(tables), func(a, b Table) int {
+		return cmp.Or(cmp.Compare(b.Broken, a.Broken), cmp.Compare(b.BadRows, a.BadRows), cmp.Compare(a.Name, b.Name))
+	})
+	return nil
+}

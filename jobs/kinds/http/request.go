@@ -1,0 +1,223 @@
+// Package http is the `http` job kind: one request to another system.
+package http
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/kinds/internal/payload"
+	"github.com/sluicebot/sluice/jobs/mask"
+	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
+)
+
+const (
+	defaultTimeout = 10 * time.Minute
+	maxRequests    = 16
+	// maxAnswer is read so that secrets are found whole; only the start is shown.
+	maxAnswer     = 16 << 10
+	maxAnswerShow = 300
+)
+
+// Spec is the value of a job's `http` key.
+type Spec struct {
+	URL     schedule.Template            `yaml:"url,required"`
+	Method  method                       `yaml:"method"`
+	Headers map[string]schedule.Template `yaml:"headers"`
+	Body    body                         `yaml:"body"`
+}
+
+type method string
+
+func (m *method) UnmarshalText(text []byte) error {
+	return configs.OneOf(m, text, http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete, http.MethodHead)
+}
+
+// body is text as it is written, or a mapping or list as JSON.
+type body struct {
+	text  *schedule.Template
+	value *payload.JSON
+}
+
+func (b *body) UnmarshalConfig(n configs.Node) {
+	if n.IsScalar() {
+		b.text = new(schedule.Template)
+		n.Decode(b.text)
+	} else {
+		b.value = new(payload.JSON)
+		n.Decode(b.value)
+	}
+}
+
+var client = payload.NewClient(nil)
+
+type kind struct {
+	Spec
+	language jobs.Language
+	secrets  *configs.Secrets
+}
+
+// New reads a job's `http` key.
+func New(n configs.Node, env jobs.Env) jobs.Kind {
+	k := &kind{language: env.Language, secrets: env.Secrets}
+	if !n.Decode(&k.Spec) {
+		return nil
+	}
+	address, err := k.address(time.Time{})
+	if err != nil {
+		n.Key("url").Errorf("%v", err)
+		return nil
+	}
+	if address.Fragment != "" {
+		n.Key("url").Warnf("what follows the # is not sent; if it is part of a value, write the # as %%23")
+	}
+	password, _ := address.User.Password()
+	n.Conceal(password)
+	for name, values := range address.Query() {
+		n.ConcealByName(name, values[0])
+	}
+	for _, pair := range n.Key("headers").Pairs() {
+		value := strings.TrimSpace(k.Headers[pair.Name].Render(time.Time{}))
+		if !httpguts.ValidHeaderFieldName(pair.Name) || !httpguts.ValidHeaderFieldValue(value) {
+			pair.Key.Errorf("the header %q needs a name without spaces or colons, and a value on one line", pair.Name)
+		}
+		n.ConcealByName(pair.Name, value)
+	}
+	return k
+}
+
+var unescaped = regexp.MustCompile(`[^!-~]+`)
+
+func (k *kind) address(slot time.Time) (*url.URL, error) {
+	u, err := url.Parse(strings.TrimSpace(k.URL.Render(slot)))
+	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+		// The parser's own error would quote the URL, which may hold a key.
+		return nil, errors.New("the url must be one such as https://host/path?day=${yyyymmdd}, with a literal % written as %25")
+	}
+	// net/http escapes a path but sends a query as it is, spaces and Chinese too.
+	u.RawQuery = unescaped.ReplaceAllStringFunc(u.RawQuery, url.PathEscape)
+	return u, nil
+}
+
+func (k *kind) Traits() jobs.Traits {
+	return jobs.Traits{Pool: "(http)", Limit: maxRequests, Effects: true, StepTimeout: defaultTimeout}
+}
+
+var userPassword = regexp.MustCompile(`^(\w+://[^:/?]*:)[^/?]*@`)
+
+func (k *kind) Plan(a jobs.Attempt) (jobs.Plan, error) {
+	r, content, err := k.request(context.Background(), a)
+	if err != nil {
+		return nil, err
+	}
+	// Secrets are looked for in the text as it was written, before any escaping.
+	address := strings.TrimSpace(k.URL.Render(a.Slot))
+	if password, _ := r.URL.User.Password(); password != "" {
+		address = userPassword.ReplaceAllString(address, "${1}xxxxx@")
+	}
+	if k.Body.value != nil {
+		content = k.Body.value.Shown(a.Slot, k.secrets)
+	}
+	plan := jobs.Plan{{Label: r.Method, Text: k.secrets.Redact(address)}}
+	if len(content) > 0 {
+		plan = append(plan, jobs.PlanItem{Label: "body", Text: k.secrets.Redact(string(content))})
+	}
+	return plan, nil
+}
+
+func (k *kind) request(ctx context.Context, a jobs.Attempt) (*http.Request, []byte, error) {
+	address, err := k.address(a.Slot)
+	if err != nil {
+		return nil, nil, err
+	}
+	var content []byte
+	switch {
+	case k.Body.text != nil:
+		content = []byte(k.Body.text.Render(a.Slot))
+	case k.Body.value != nil:
+		content = k.Body.value.Render(a.Slot)
+	case k.Method != http.MethodGet && k.Method != http.MethodHead:
+		content = payload.Cause(a, k.language)
+	}
+	verb := cmp.Or(k.Method, http.MethodGet)
+	if content != nil {
+		verb = cmp.Or(k.Method, http.MethodPost)
+	}
+	r, err := http.NewRequestWithContext(ctx, string(verb), address.String(), bytes.NewReader(content))
+	if err != nil {
+		return nil, nil, err
+	}
+	if json.Valid(content) {
+		r.Header.Set("Content-Type", "application/json")
+	} else if len(content) > 0 {
+		r.Header.Set("Content-Type", "text/plain; charset=utf-8")
+	}
+	for _, fact := range payload.Facts(a) {
+		r.Header.Set("X-Sluice-"+strings.ReplaceAll(fact.Name, "_", "-"), url.PathEscape(fact.Value))
+	}
+	for name, value := range k.Headers {
+		r.Header.Set(name, strings.TrimSpace(value.Render(a.Slot)))
+	}
+	r.Host = r.Header.Get("Host")
+	return r, content, nil
+}
+
+// lostBehindGateway holds what a gateway answers when the server behind it may have got
+// the request and then died or fell silent. The last two are Cloudflare's.
+var lostBehindGateway = []int{http.StatusBadGateway, http.StatusGatewayTimeout, 520, 524}
+
+func (k *kind) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
+	r, _, err := k.request(ctx, a)
+	if err != nil {
+		return jobs.Outcome{}, err
+	}
+	// The host alone names the request, since a path or query may be a key.
+	response, err := client.Send(r)
+	if err != nil {
+		return jobs.Outcome{}, fmt.Errorf("%s to %s: %w", r.Method, r.URL.Host, err)
+	}
+	defer response.Body.Close()
+	out := jobs.Outcome{State: jobs.Failed, Reason: jobs.Textf("%s answered %s", "%s 返回 %s", r.URL.Host, payload.Status(response))}
+	out.Fault = jobs.Faultf("http %d", response.StatusCode)
+	switch code := response.StatusCode; {
+	case code/100 == 2:
+		out.State = jobs.Passed
+	case code/100 == 3:
+		out.Reason = jobs.Textf("%s; redirects are not followed, so put the final address in `url`", "%s；不会跟随重定向，请在 `url` 中填写最终地址", out.Reason)
+	case slices.Contains(lostBehindGateway, code):
+		out.State = jobs.Interrupted
+		out.Reason = jobs.Textf("%s, so whether it took effect is unknown; check before you rerun it", "%s，是否已生效未知；请核实后再重跑", out.Reason)
+	}
+	if answer := k.excerpt(response.Body); answer != "" && out.State == jobs.Passed {
+		out.Log = []string{answer}
+	} else if answer != "" {
+		out.Reason = jobs.Textf("%s\n%s", "%s\n%s", out.Reason, answer)
+	}
+	return out, nil
+}
+
+// excerpt is the start of an answer. The status is the verdict, so an answer that
+// breaks off, or streams on and on, changes nothing.
+func (k *kind) excerpt(answer io.ReadCloser) string {
+	defer time.AfterFunc(5*time.Second, func() { answer.Close() }).Stop()
+	start, _ := io.ReadAll(io.LimitReader(answer, maxAnswer))
+	text := []rune(strings.Join(strings.Fields(mask.NewExit(k.secrets.Redact).Text(string(start))), " "))
+	if len(text) > maxAnswerShow {
+		return string(text[:maxAnswerShow]) + "…"
+	}
+	return string(text)
+}

@@ -1,0 +1,94 @@
+// Package sql is the `sql` job kind: statements that may write.
+package sql
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+// defaultTimeout is long, since a script that is cut short needs a person to look at it.
+const defaultTimeout = 6 * time.Hour
+
+// Spec is the value of a job's `sql` key.
+type Spec struct {
+	Source configs.Node      `yaml:"source,required"`
+	Script schedule.Template `yaml:"script,required"`
+}
+
+type kind struct {
+	source  warehouse.Source
+	script  schedule.Template
+	secrets *configs.Secrets
+	lingers bool // a statement may commit after its connection is gone
+}
+
+// New reads a job's `sql` key.
+func New(n configs.Node, env jobs.Env) jobs.Kind {
+	var spec Spec
+	decoded := n.Decode(&spec)
+	source, found := jobs.SourceAs[warehouse.Source](env, spec.Source, "a database")
+	if !decoded || !found {
+		return nil
+	}
+	k := &kind{source: source, script: spec.Script, secrets: env.Secrets}
+	if plan, err := k.Plan(jobs.Attempt{}); err != nil {
+		n.Key("script").Errorf("script: %v", err)
+	} else if len(plan) == 0 {
+		n.Key("script").Errorf("script has no statement; add one")
+	}
+	k.lingers = k.mayCommitAlone()
+	return k
+}
+
+// committer is a source that knows what becomes of a script whose connection is gone.
+type committer interface {
+	MayCommitAlone(statements []string) bool
+}
+
+func (k *kind) mayCommitAlone() bool {
+	statements, _ := k.source.Dialect().Syntax().Split(k.script.Render(time.Time{})) // New has reported its error
+	source, knows := k.source.(committer)
+	return !knows || source.MayCommitAlone(statements)
+}
+
+func (k *kind) Traits() jobs.Traits {
+	return jobs.Traits{Pool: k.source.Name(), Limit: k.source.MaxQueries(), Effects: true, Lingers: k.lingers, StepTimeout: defaultTimeout}
+}
+
+func (k *kind) Plan(a jobs.Attempt) (jobs.Plan, error) {
+	statements, err := k.source.Dialect().Syntax().Split(k.script.Render(a.Slot))
+	plan := make(jobs.Plan, len(statements))
+	for i, statement := range statements {
+		plan[i] = jobs.PlanItem{Label: fmt.Sprintf("statement %d on %s", i+1, k.source.Name()), Text: statement}
+	}
+	return plan, err
+}
+
+func (k *kind) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
+	script := k.script.Render(a.Slot)
+	changed, err := k.source.Script(ctx, script)
+	if k.lingers && errors.Is(err, jobs.ErrUnknownOutcome) && ctx.Err() == nil {
+		err = fmt.Errorf("%w; the statement may still be running on the server, and may still commit", err)
+	}
+	if err != nil {
+		return jobs.Outcome{Log: logOf(changed)}, err
+	}
+	return jobs.Outcome{State: jobs.Passed, Log: logOf(changed)}, nil
+}
+
+// logOf has a line for each statement that took effect, or for the last of very many.
+func logOf(changed []int64) []string {
+	const maxLines = 50
+	var lines []string
+	for i := max(len(changed)-maxLines, 0); i < len(changed); i++ {
+		lines = append(lines, fmt.Sprintf("statement %d done, rows: %d", i+1, changed[i]))
+	}
+	return lines
+}

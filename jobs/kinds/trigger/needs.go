@@ -1,0 +1,21 @@
+package trigger
+
+import (
+	"context"
+
+	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/doctor"
+)
+
+// Needs implements doctor.Needer.
+func (k *kind) Needs(jobs.Attempt) []doctor.Need {
+	return []doctor.Need{{
+		Source: k.source, What: "workflow " + k.name(), Remedy: "correct `project` and `workflow`, or give the account the right to see them",
+		Try: func(ctx context.Context, b *doctor.Bench) error {
+			return b.Once(k.name(), func() error {
+				_, err := k.scheduler.Resolve(ctx, k.project, k.workflow)
+				return err
+			})
+		},
+	}}
+}

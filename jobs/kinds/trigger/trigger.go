@@ -1,0 +1,207 @@
+// Package trigger is the `trigger` job kind: it starts, or only observes, a workflow on
+// another scheduler, and takes its verdict.
+package trigger
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path"
+	"time"
+
+	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/kinds/internal/payload"
+)
+
+const maxCalls = 8
+
+// Spec is the value of a job's `trigger` key.
+type Spec struct {
+	Source   configs.Node            `yaml:"source,required"`
+	Project  string                  `yaml:"project"`
+	Workflow string                  `yaml:"workflow,required"`
+	Params   map[string]payload.JSON `yaml:"params"`
+	Follow   bool                    `yaml:"follow"`
+}
+
+type kind struct {
+	source, project, workflow string
+	params                    map[string]payload.JSON
+	follow                    bool
+	daily                     bool // a slot stands for its whole day
+	scheduler                 Scheduler
+	secrets                   *configs.Secrets
+}
+
+// New reads a job's `trigger` key.
+func New(n configs.Node, env jobs.Env) jobs.Kind {
+	var spec Spec
+	decoded := n.Decode(&spec)
+	scheduler, found := jobs.SourceAs[Scheduler](env, spec.Source, "a DolphinScheduler or Airflow server")
+	if !decoded || !found {
+		return nil
+	}
+	switch product := scheduler.Product(); {
+	case product.HasProjects && spec.Project == "":
+		n.Errorf("%s keeps workflows in projects; add `project`", product.Name)
+	case !product.HasProjects && spec.Project != "":
+		n.Key("project").Warnf("%s has no projects, so `project` does nothing here; the job's own goes beside `trigger`", product.Name)
+		spec.Project = ""
+	}
+	if spec.Follow && len(spec.Params) > 0 {
+		n.Key("params").Errorf("with `follow` the other scheduler starts the run, so `params` would go nowhere; remove one of the two")
+	}
+	return &kind{
+		source: spec.Source.Text(), project: spec.Project, workflow: spec.Workflow, params: spec.Params, follow: spec.Follow,
+		daily: env.Schedule == nil || env.Schedule.Daily(), scheduler: scheduler, secrets: env.Secrets,
+	}
+}
+
+func (k *kind) Traits() jobs.Traits {
+	return jobs.Traits{Pool: k.source, Limit: maxCalls, Effects: true, Resumable: true}
+}
+
+func (k *kind) name() string { return path.Join(k.project, k.workflow) }
+
+func (k *kind) Plan(a jobs.Attempt) (jobs.Plan, error) {
+	if k.follow {
+		from, to := k.span(a)
+		text := fmt.Sprintf("%s, its run scheduled from %s to %s", k.name(), from.Format(time.DateTime), to.Format(time.DateTime))
+		return jobs.Plan{{Label: "follow on " + k.source, Text: text}}, nil
+	}
+	plan := jobs.Plan{{Label: "start on " + k.source, Text: k.name() + " for " + a.Slot.Format(time.RFC3339)}}
+	if len(k.params) == 0 {
+		return plan, nil
+	}
+	shown := make(map[string]json.RawMessage, len(k.params))
+	for name, value := range k.params {
+		shown[name] = value.Shown(a.Slot, k.secrets)
+	}
+	params, err := json.Marshal(shown)
+	return append(plan, jobs.PlanItem{Label: "params", Text: string(params)}), err
+}
+
+func (k *kind) order(a jobs.Attempt) Order {
+	o := Order{Job: a.Job, Slot: a.Slot, Params: make(map[string]json.RawMessage, len(k.params))}
+	for name, value := range k.params {
+		o.Params[name] = value.Render(a.Slot)
+	}
+	return o
+}
+
+// span is when the run to follow must have been scheduled for.
+func (k *kind) span(a jobs.Attempt) (from, to time.Time) {
+	if k.daily || a.NextSlot.IsZero() {
+		return jobs.DayStart(a.Slot, 0), jobs.DayStart(a.Slot, 1)
+	}
+	return a.Slot, a.NextSlot
+}
+
+// phase is how far an attempt has come. Each call that changes something has a phase of
+// its own, which is stored before the call is made.
+type phase string
+
+const (
+	preparing phase = ""
+	starting  phase = "starting"  // Start is the next call
+	finding   phase = "finding"   // it was sent, and its run is not yet known
+	rerunning phase = "rerunning" // Rerun is the next call
+	reviving  phase = "reviving"  // it was sent, and the run still shows its old round
+	seeking   phase = "seeking"   // with follow: the other scheduler has not started it yet
+	watching  phase = "watching"
+	ended     phase = "ended"
+	lost      phase = "lost" // it ended here without knowing how it went there
+)
+
+// progress is the checkpoint.
+type progress struct {
+	Phase    phase     `json:"phase"`
+	Since    time.Time `json:"since"` // when the phase began
+	Workflow Workflow  `json:"workflow"`
+	Mark     string    `json:"mark,omitzero"`
+	RunID    string    `json:"run,omitzero"`
+	Round    string    `json:"round,omitzero"` // the finished round that a rerun must replace
+	Doubt    string    `json:"doubt,omitzero"` // why the last call may not have arrived
+	Owed     bool      `json:"owed,omitzero"`  // a rerun found the run going, perhaps only not yet stopped
+	Blind    time.Time `json:"blind,omitzero"` // since when the scheduler could not be asked
+}
+
+func decode(checkpoint []byte) (p progress, err error) {
+	if len(checkpoint) > 0 {
+		if err := json.Unmarshal(checkpoint, &p); err != nil {
+			return p, fmt.Errorf("read the checkpoint: %w", err)
+		}
+	}
+	return p, nil
+}
+
+// step is one call of Step.
+type step struct {
+	*kind
+	progress
+	attempt jobs.Attempt
+}
+
+func (k *kind) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
+	p, err := decode(a.Checkpoint)
+	if err != nil {
+		return jobs.Outcome{}, err
+	}
+	s := &step{kind: k, progress: p, attempt: a}
+	out, err := s.advance(ctx)
+	// Until there is one, a rerun must still be given the checkpoint of the attempt before.
+	if s.Phase != preparing || out.State == jobs.Waiting {
+		out.Checkpoint, _ = json.Marshal(s.progress) // plain fields cannot fail
+	}
+	return out, err
+}
+
+const restarted = "Sluice was restarted as it sent the request"
+
+func (s *step) advance(ctx context.Context) (jobs.Outcome, error) {
+	switch {
+	case s.Phase == starting && s.attempt.Resumed && !s.scheduler.Product().Idempotent:
+		s.enter(finding)
+		s.Doubt = restarted
+	case s.Phase == rerunning && s.attempt.Resumed:
+		s.enter(reviving)
+		s.Doubt = restarted
+	}
+	switch s.Phase {
+	case preparing:
+		return s.prepare(ctx)
+	case starting:
+		return s.start(ctx)
+	case rerunning:
+		return s.rerun(ctx)
+	case finding:
+		return s.find(ctx)
+	case seeking:
+		return s.seek(ctx)
+	default:
+		return s.watch(ctx)
+	}
+}
+
+func (s *step) enter(p phase) { s.Phase, s.Since, s.Doubt = p, s.attempt.Now, "" }
+
+// Cancel implements jobs.Canceller. A run that is only followed is not ours to stop.
+func (k *kind) Cancel(ctx context.Context, a jobs.Attempt) error {
+	p, err := decode(a.Checkpoint)
+	if err != nil || k.follow {
+		return err
+	}
+	// A run that was just asked for takes some seconds to appear and to take orders.
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	s := &step{kind: k, progress: p, attempt: a}
+	for err = s.stop(ctx); err != nil; err = s.stop(ctx) {
+		select {
+		case <-time.After(time.Second):
+		case <-ctx.Done():
+			return err
+		}
+	}
+	return nil
+}

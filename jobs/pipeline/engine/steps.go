@@ -1,0 +1,77 @@
+package engine
+
+import (
+	"context"
+	"os"
+
+	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/pipeline/flow"
+)
+
+func (e *Engine) start(w *flow.Work) {
+	// Not the service's context: at shutdown, side effects are given time to finish.
+	ctx, cancel := context.WithCancel(context.Background())
+	e.steps[w] = cancel
+	e.running.Add(1)
+	go func() {
+		out := e.step(ctx, w)
+		cancel()
+		e.running.Done()
+		select {
+		case e.inputs <- func() { e.done(w, out) }:
+		case <-e.ended:
+		}
+	}()
+}
+
+func (e *Engine) step(ctx context.Context, w *flow.Work) jobs.Outcome {
+	a := w.Attempt
+	a.Dir, a.History = w.Ref().FilesDir(e.DataDir), e.Store
+	if w.Cancel {
+		return e.Runner.Cancel(ctx, w.Job, a)
+	}
+	if a.Checkpoint == nil && a.Now.Equal(a.Started) {
+		// A crash may have left this attempt's files half written.
+		if err := os.RemoveAll(a.Dir); err != nil {
+			return jobs.Outcome{State: jobs.Failed, Reason: jobs.Verbatim(err.Error())}
+		}
+	}
+	out := e.Runner.Step(ctx, w.Job, a)
+	if out.State.Done() {
+		e.Runner.Log.Info("run finished", "job", a.Job, "slot", a.Slot, "attempt", a.Number, "state", out.State, "reason", out.Reason.En)
+	}
+	return out
+}
+
+func (e *Engine) done(w *flow.Work, out jobs.Outcome) {
+	delete(e.steps, w)
+	e.returned[w] = true
+	e.batch = append(e.batch, func() { e.done(w, out) })
+	// A step that the shutdown cut short has no verdict: the next start takes it up.
+	if e.draining && repeatable(w) && out.State == jobs.Interrupted {
+		return
+	}
+	e.state.Done(w, out)
+}
+
+func repeatable(w *flow.Work) bool { return !w.Job.Kind.Traits().Effects }
+
+func (e *Engine) drain() {
+	e.draining = true
+	for w, cancel := range e.steps {
+		if repeatable(w) {
+			cancel()
+		} else {
+			e.Runner.Log.Info("waiting for a job with side effects to finish", "job", w.Job.Name, "at_most", drainFor)
+		}
+	}
+}
+
+// abandonSteps stops what is still running, so that no query or child process
+// outlives the service. The next start finds those attempts running, and recovers.
+func (e *Engine) abandonSteps() {
+	for _, cancel := range e.steps {
+		cancel()
+	}
+	e.running.Wait()
+}

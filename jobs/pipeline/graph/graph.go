@@ -1,0 +1,60 @@
+// Package graph loads the config's jobs and answers which slots of one job wait for
+// which slots of another. It knows schedules, not runs.
+package graph
+
+import (
+	"time"
+
+	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
+)
+
+// Graph is a valid set of jobs. It never changes once loaded.
+type Graph struct {
+	Zone *time.Location
+
+	list      []*jobs.Job // in config order
+	names     []string
+	byName    map[string]*jobs.Job
+	below     map[string][]Edge
+	calendars map[string]*schedule.Calendar // those that some job uses
+}
+
+// Edge is one job's dependency on another, seen from the upstream side.
+type Edge struct {
+	Job    *jobs.Job // the one that waits
+	Offset jobs.Offset
+}
+
+// Slot is one slot of one job, whether or not it has a run.
+type Slot struct {
+	Job  *jobs.Job
+	Time time.Time
+}
+
+// Job returns the job of this name, or nil.
+func (g *Graph) Job(name string) *jobs.Job { return g.byName[name] }
+
+// Jobs returns every job, in config order. The caller must not change the slice.
+func (g *Graph) Jobs() []*jobs.Job { return g.list }
+
+// Names returns every job's name, in config order. The caller must not change the slice.
+func (g *Graph) Names() []string { return g.names }
+
+// Below returns the jobs that name this one in `after`.
+func (g *Graph) Below(name string) []Edge { return g.below[name] }
+
+// Gaps says which calendars in use lack the holidays of now, or of the next weeks.
+func (g *Graph) Gaps(now time.Time) []jobs.Text {
+	const notice = 21 // days
+	c := g.calendars[schedule.ChineseWorkdays]
+	for _, year := range []int{now.Year(), now.AddDate(0, 0, notice).Year()} {
+		if c != nil && !c.Knows(year) {
+			return []jobs.Text{jobs.Textf(
+				"the calendar %[1]s does not know the holidays of %[2]d, and counts Monday to Friday; list them under calendars: {%[1]s: {holidays, workdays}}, or upgrade Sluice",
+				"日历 %[1]s 没有 %[2]d 年的节假日，暂按周一至周五计；请在 calendars: {%[1]s: {holidays, workdays}} 中补充，或升级 Sluice",
+				schedule.ChineseWorkdays, year)}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,107 @@
+package graph
+
+import (
+	"time"
+
+	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
+)
+
+// Span returns the times [from, to) in which this slot's run is found. A job that
+// runs at most daily has one run a day, at whatever time its schedule had then.
+func (s Slot) Span() (from, to time.Time) {
+	return schedule.Date{Time: s.position(), Exact: !s.Job.Daily()}.Span()
+}
+
+// position is where the slot stands for dependencies.
+func (s Slot) position() time.Time {
+	if s.Job.Daily() {
+		return jobs.DayStart(s.Time, 0)
+	}
+	return s.Time
+}
+
+// Next returns the job's slot after this one. Its time is zero if there is none.
+func (s Slot) Next() Slot {
+	if s.Job.Schedule == nil {
+		return Slot{Job: s.Job}
+	}
+	_, to := s.Span()
+	return Slot{s.Job, s.Job.Schedule.Next(to.Add(-time.Second))}
+}
+
+// window returns the positions (after, upTo] of the upstream slots that s waits for.
+func (s Slot) window(offset jobs.Offset) (after, upTo time.Time) {
+	after = s.position()
+	if s.Job.Schedule != nil {
+		if previous := s.Job.Schedule.Latest(after.Add(-time.Second)); !previous.IsZero() {
+			after = Slot{s.Job, previous}.position()
+		}
+	}
+	return schedule.Shift(after, offset), schedule.Shift(s.position(), offset)
+}
+
+// Needs returns every upstream slot that a slot waits for. They come from schedules,
+// never from which runs exist. An upstream job with no schedule is needed at the
+// slot's own time.
+func (g *Graph) Needs(s Slot) []Slot {
+	var needs []Slot
+	for _, dep := range s.Job.After {
+		up := g.byName[dep.Job]
+		if up.Schedule == nil {
+			needs = append(needs, Slot{up, schedule.Shift(s.Time, dep.Offset)})
+			continue
+		}
+		after, upTo := s.window(dep.Offset)
+		_, end := Slot{up, upTo}.Span()
+		latest := up.Schedule.Latest(end.Add(-time.Second))
+		if latest.IsZero() {
+			continue
+		}
+		for need := (Slot{up, after}).Next(); !need.Time.IsZero() && need.Time.Before(latest); need = need.Next() {
+			needs = append(needs, need)
+		}
+		needs = append(needs, Slot{up, latest})
+	}
+	return needs
+}
+
+// Dependents returns the slots before a time that wait for an upstream slot through
+// one edge. Both jobs must have a schedule. It is the inverse of Needs.
+func (g *Graph) Dependents(up Slot, edge Edge, before time.Time) []Slot {
+	at, next := up.position(), up.Next()
+	back := jobs.Offset{Months: -edge.Offset.Months, Days: -edge.Offset.Days, Time: -edge.Offset.Time}
+	// Shifting there and back is not exact: months differ in length, and days too.
+	start := schedule.Shift(at, back).Add(-time.Second)
+	if back.Months != 0 {
+		start = start.AddDate(0, 0, -4)
+	} else if back.Days != 0 {
+		start = start.Add(-2 * time.Hour)
+	}
+	var slots []Slot
+	for s := (Slot{edge.Job, edge.Job.Schedule.Next(start)}); !s.Time.IsZero() && s.Time.Before(before); s = s.Next() {
+		after, upTo := s.window(edge.Offset)
+		switch superseded := !next.Time.IsZero() && !next.position().After(upTo); {
+		case at.After(upTo):
+		case at.After(after) || !superseded:
+			slots = append(slots, s)
+		default:
+			return slots
+		}
+	}
+	return slots
+}
+
+// SlotsIn returns a job's slots in [from, to), at most limit of them. A job with no
+// schedule is given the start of each day.
+func SlotsIn(job *jobs.Job, from, to time.Time, limit int) []Slot {
+	next := func(t time.Time) time.Time { return jobs.DayStart(t, 1) }
+	if job.Schedule != nil {
+		next = job.Schedule.Next
+	}
+	var slots []Slot
+	for t := next(from.Add(-time.Second)); !t.IsZero() && t.Before(to) && len(slots) < limit; t = next(t) {
+		slots = append(slots, Slot{job, t})
+	}
+	return slots
+}

@@ -1,8 +1,0 @@
-//go:build mysql
-
-package quality_test
-
-import "github.com/sluicebot/sluice/e2e/servers"
-
-// MySQL proper takes MariaDB's place.
-func init() { engines[len(engines)-1].open = servers.MySQL }
