@@ -1,12 +1,16 @@
 package jobs
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/sluicebot/sluice/jobs/locale"
+)
 
 // Caused is an error of a known class. Servers word their errors in English, and at
-// length, so this says in short and in each language what is wrong.
+// length, so Cause says briefly what is wrong, in the reader's language.
 type Caused struct {
-	Cause Text   // empty if only the code is known
-	Code  string // the server's own, if it gave one
+	Cause locale.Code // empty if only the code is known
+	Code  string      // the server's own, if it gave one
 	Err   error
 }
 
@@ -14,28 +18,28 @@ func (c *Caused) Error() string { return c.Err.Error() }
 func (c *Caused) Unwrap() error { return c.Err }
 
 // CauseOf returns an error's short cause, or nothing if its class is not known.
-func CauseOf(err error) Text {
-	var cause Text
-	if caused, ok := errors.AsType[*Caused](err); ok {
-		cause = caused.Cause
+func CauseOf(err error) locale.Text {
+	var cause locale.Text
+	if caused, ok := errors.AsType[*Caused](err); ok && caused.Cause != "" {
+		cause = locale.New(caused.Cause)
 	}
 	down, ok := errors.AsType[*Unreachable](err)
 	switch {
 	case !ok:
 		return cause
 	case cause.IsZero():
-		return Textf("cannot reach %s", "无法连接 %s", down.Source)
+		return locale.New("error:unreachable", "source", down.Source)
 	}
-	return Textf("cannot reach %s: %s", "无法连接 %s：%s", down.Source, cause)
+	return locale.New("error:unreachable_because", "source", down.Source, "cause", cause)
 }
 
-// ErrorText words an error for people. In Chinese its cause leads, if that is known.
-func ErrorText(err error) Text { return Led(CauseOf(err), err.Error()) }
+// ErrorText describes an error for people. In Chinese its cause comes first, if that is known.
+func ErrorText(err error) locale.Text { return WithCause(CauseOf(err), err.Error()) }
 
-// Led is ErrorText for an error that is text already.
-func Led(cause Text, english string) Text {
+// WithCause is ErrorText for an error that is already text.
+func WithCause(cause locale.Text, message string) locale.Text {
 	if cause.IsZero() {
-		return Verbatim(english)
+		return locale.Verbatim(message)
 	}
-	return Text{En: english, Zh: cause.Zh + "（" + english + "）"}
+	return locale.New("error:with_cause", "cause", cause, "error", message)
 }

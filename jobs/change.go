@@ -3,6 +3,8 @@ package jobs
 import (
 	"strconv"
 	"time"
+
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // Change is what one input did. It is stored whole or not at all.
@@ -57,7 +59,7 @@ type AuditEntry struct {
 	Job      string
 	Project  string
 	Refused  bool
-	Result   Text
+	Result   locale.Text
 	// Count is how many of this job's runs, alerts or messages a bulk action touched, and
 	// Result then says what they are. It is zero for any other entry.
 	Count int
@@ -125,7 +127,7 @@ type Event struct {
 	Blocker  *Blocker
 	Count    int
 	Until    time.Time
-	Text     Text
+	Text     locale.Text
 	Alert    *Alert
 	Table    *TableNews
 	Channel  string

@@ -13,9 +13,9 @@ type Clock interface {
 	At(t time.Time) (reached <-chan struct{}, stop func())
 }
 
-// Glance is how often whoever waits reads the clock again. Timers count elapsed time,
+// ClockCheckInterval is how often whoever waits reads the clock again. Timers count elapsed time,
 // and the wall clock can be set meanwhile.
-const Glance = 5 * time.Second
+const ClockCheckInterval = 5 * time.Second
 
 // SystemClock is the machine's wall clock.
 type SystemClock struct{}
@@ -30,7 +30,7 @@ func (c SystemClock) At(t time.Time) (<-chan struct{}, func()) {
 	go func() {
 		for left := t.Sub(c.Now()); left > 0; left = t.Sub(c.Now()) {
 			select {
-			case <-time.After(min(left, Glance)):
+			case <-time.After(min(left, ClockCheckInterval)):
 			case <-ctx.Done():
 				return
 			}
@@ -45,11 +45,11 @@ func (c SystemClock) At(t time.Time) (<-chan struct{}, func()) {
 func Sleep(ctx context.Context, clock Clock, since time.Time, d time.Duration) error {
 	reached, stop := clock.At(since.Add(d))
 	defer stop()
-	for glances := time.Tick(Glance); !clock.Now().Before(since); {
+	for checks := time.Tick(ClockCheckInterval); !clock.Now().Before(since); {
 		select {
 		case <-reached:
 			return nil
-		case <-glances:
+		case <-checks:
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}

@@ -31,7 +31,7 @@ func FaultOf(err error) Fault {
 		return coded.Fault()
 	}
 	if caused, ok := errors.AsType[*Caused](err); ok {
-		return Faultf("code %s %s", caused.Code, caused.Cause.En)
+		return Faultf("code %s %s", caused.Code, caused.Cause)
 	}
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		return Faultf("errno %d", errno)

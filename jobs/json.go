@@ -1,6 +1,10 @@
 package jobs
 
-import "time"
+import (
+	"time"
+
+	"github.com/sluicebot/sluice/jobs/locale"
+)
 
 // RunJSON is a run as the API and `sluice run --json` show it, and as shell and http
 // jobs are given their cause.
@@ -49,7 +53,7 @@ type LogJSON struct {
 }
 
 // JSON converts a run. locate turns a detail file's name into where it can be had.
-func (r Run) JSON(l Language, locate func(file string) string) RunJSON {
+func (r Run) JSON(l locale.Language, locate func(file string) string) RunJSON {
 	j := RunJSON{
 		ID: r.ID.String(), Job: r.Job, Slot: stamp(r.Slot), BizDate: BizDate(r.Slot).Format(time.DateOnly),
 		Attempt: r.Attempt, State: r.State, Reason: r.Reason.In(l), Retried: r.Retried,

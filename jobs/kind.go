@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // Kind is the work of one job. It is safe for concurrent use and keeps nothing
@@ -84,7 +85,7 @@ type History interface {
 // Outcome is what a step found.
 type Outcome struct {
 	State  State // Waiting frees the worker until WakeAt; never Running
-	Reason Text
+	Reason locale.Text
 	WakeAt time.Time
 	// Checkpoint is committed before the next step, which gets it back. Nil keeps
 	// the last one. A step that returns the same Reason and Checkpoint as the one
@@ -144,7 +145,7 @@ type Env struct {
 	Job      string
 	Schedule Schedule // nil for a job that runs only when asked
 	Zone     *time.Location
-	Language Language
+	Language locale.Language
 	Clock    Clock
 	Sources  map[string]Source // nil for an entry that is itself in error
 	Secrets  *configs.Secrets

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"time"
+
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // State is where an attempt stands.
@@ -41,9 +43,9 @@ type Run struct {
 	Slot    time.Time // the scheduled time, not the actual start
 	Attempt int       // from 1
 	State   State
-	Reason  Text     // why it waits, or why it ended as it did
-	Mention *Mention // the other jobs that Reason names, if any
-	Wait    Wait     // what it waits for, while Waiting
+	Reason  locale.Text // why it waits, or why it ended as it did
+	Mention *Mention    // the other jobs that Reason names, if any
+	Wait    Wait        // what it waits for, while Waiting
 
 	Created  time.Time
 	Started  time.Time // zero until its first step
@@ -164,8 +166,8 @@ type LogLine struct {
 
 // Post is a message that a job made, such as a monitor's rows.
 type Post struct {
-	Title Text // empty for the job's name and date
-	Lines []Text
+	Title locale.Text // empty for the job's name and date
+	Lines []locale.Text
 	Files []string // names in the attempt's folder
 }
 
@@ -192,13 +194,13 @@ type RuleResult struct {
 	Weak     bool
 	Checked  int64
 	Bad      int64
-	Value    string // as it may be shown, for rules that measure one value
-	Error    string // why it could not be evaluated
-	Fault    Fault  // identifies Error
-	Note     Text   // what the counts do not say, such as the bound that a value broke
-	Cluster  Text   // where the bad rows cluster
-	File     string // the detail file's name in the attempt's folder
-	FileRows int64  // fewer than Bad when the file was cut
+	Value    string      // as it may be shown, for rules that measure one value
+	Error    string      // why it could not be evaluated
+	Fault    Fault       // identifies Error
+	Note     locale.Text // what the counts do not say, such as the bound that a value broke
+	Cluster  locale.Text // where the bad rows cluster
+	File     string      // the detail file's name in the attempt's folder
+	FileRows int64       // fewer than Bad when the file was cut
 	Finished time.Time
 	Measured Measurement
 }

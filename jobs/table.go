@@ -1,5 +1,7 @@
 package jobs
 
+import "github.com/sluicebot/sluice/jobs/locale"
+
 // The events about watched schemas. An ack, mute or unmute may name a Table too.
 const (
 	// EventTable: Table's health changed; Text words a recovery. With By, because that person called it expected.
@@ -10,10 +12,10 @@ const (
 
 // TableNews is how a watched table stands.
 type TableNews struct {
-	Schema   string // such as dw.ods
-	Name     string // such as dw.ods.orders
-	Incident int    // rises with each new anomaly, which makes earlier buttons stale
-	Findings []Text // what was expected and what was seen; none once it is well
+	Schema   string        // such as dw.ods
+	Name     string        // such as dw.ods.orders
+	Incident int           // rises with each new anomaly, which makes earlier buttons stale
+	Findings []locale.Text // what was expected and what was seen; none once it is well
 	Cause    Cause
 	// Quiet news only brings the record up to date, as when the table is no longer watched.
 	// If its event has a Text, one anomaly has ended while the Findings go on.

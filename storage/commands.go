@@ -9,6 +9,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var (
@@ -25,7 +26,7 @@ type auditRecord struct {
 	Job      string         `json:"job,omitempty"`
 	Project  string         `json:"project,omitempty"`
 	Refused  bool           `json:"refused,omitempty"`
-	Result   textRecord     `json:"result,omitzero"`
+	Result   locale.Text    `json:"result,omitzero"`
 	Count    int            `json:"count,omitempty"`
 	Mention  *mentionRecord `json:"mention,omitempty"`
 
@@ -47,7 +48,7 @@ func (s *Store) Receipt(id string) ([]byte, error) {
 func putAudit(tx *bolt.Tx, a jobs.AuditEntry) error {
 	return add(tx.Bucket(bucketAudit), auditRecord{
 		At: instantOf(a.At), Who: a.Who, Platform: a.Platform, Command: a.Command,
-		Job: a.Job, Project: a.Project, Refused: a.Refused, Result: textRecord(a.Result),
+		Job: a.Job, Project: a.Project, Refused: a.Refused, Result: a.Result,
 		Count: a.Count, Mention: recordMention(a.Mention), ResultMention: recordMention(a.ResultMention),
 	})
 }
@@ -65,7 +66,7 @@ func (s *Store) Audit(keep func(job, project string) bool, visit func(jobs.Audit
 			a, err := decode[auditRecord](data)
 			if err != nil || !visit(jobs.AuditEntry{
 				At: a.At.in(s.zone), Who: a.Who, Platform: a.Platform, Command: a.Command,
-				Job: a.Job, Project: a.Project, Refused: a.Refused, Result: jobs.Text(a.Result),
+				Job: a.Job, Project: a.Project, Refused: a.Refused, Result: a.Result,
 				Count: a.Count, Mention: a.Mention.load(), ResultMention: a.ResultMention.load(),
 			}) {
 				return err

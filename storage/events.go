@@ -8,6 +8,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var bucketEvents = []byte("events") // seq → eventRecord, until it is consumed
@@ -23,7 +24,7 @@ type eventRecord struct {
 	Blocker  *blockerRecord   `json:"blocker,omitempty"`
 	Count    int              `json:"count,omitempty"`
 	Until    instant          `json:"until,omitempty"`
-	Text     textRecord       `json:"text,omitzero"`
+	Text     locale.Text      `json:"text,omitzero"`
 	Alert    *alertRecord     `json:"alert,omitempty"`
 	Table    *tableNewsRecord `json:"table,omitempty"`
 	Channel  string           `json:"channel,omitempty"`
@@ -58,7 +59,7 @@ type blockerRecord struct {
 func recordEvent(e jobs.Event) eventRecord {
 	record := eventRecord{
 		Kind: e.Kind, At: instantOf(e.At), Job: e.Job, Slot: instantOf(e.Slot), Run: refRecord(e.Run), Backfill: e.Backfill,
-		By: recordDecision(e.By), Count: e.Count, Until: instantOf(e.Until), Text: textRecord(e.Text),
+		By: recordDecision(e.By), Count: e.Count, Until: instantOf(e.Until), Text: e.Text,
 		Channel: e.Channel, Scope: e.Scope,
 		Trend: each(e.Trend, func(p jobs.Point) pointRecord {
 			return pointRecord{instantOf(p.From), p.Passed, p.Ended, p.Fixed, p.Approved, p.Rejected}
@@ -77,7 +78,7 @@ func recordEvent(e jobs.Event) eventRecord {
 func (r eventRecord) load(seq uint64, zone *time.Location) jobs.Event {
 	event := jobs.Event{
 		Seq: seq, Kind: r.Kind, At: r.At.in(zone), Job: r.Job, Slot: r.Slot.in(zone), Run: jobs.Ref(r.Run), Backfill: r.Backfill,
-		By: r.By.load(zone), Count: r.Count, Until: r.Until.in(zone), Text: jobs.Text(r.Text),
+		By: r.By.load(zone), Count: r.Count, Until: r.Until.in(zone), Text: r.Text,
 		Channel: r.Channel, Scope: r.Scope,
 		Trend: each(r.Trend, func(p pointRecord) jobs.Point {
 			return jobs.Point{From: p.From.in(zone), Passed: p.Passed, Ended: p.Ended, Fixed: p.Fixed, Approved: p.Approved, Rejected: p.Rejected}

@@ -4,32 +4,33 @@ import (
 	"strings"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 type mentionRecord struct {
-	Jobs    []string   `json:"jobs"`
-	Without textRecord `json:"without"`
+	Jobs    []string    `json:"jobs"`
+	Without locale.Text `json:"without"`
 }
 
 func recordMention(m *jobs.Mention) *mentionRecord {
 	if m == nil {
 		return nil
 	}
-	return &mentionRecord{m.Jobs, textRecord(m.Without)}
+	return &mentionRecord{m.Jobs, m.Without}
 }
 
 func (m *mentionRecord) load() *jobs.Mention {
 	if m == nil {
 		return nil
 	}
-	return &jobs.Mention{Jobs: m.Jobs, Without: jobs.Text(m.Without)}
+	return &jobs.Mention{Jobs: m.Jobs, Without: m.Without}
 }
 
 // withFormat1Mentions gives a run that was stored in format 1 the mentions that it lacks.
 // This is done as each is read, because nearly every run in a long history would have to be
 // rewritten otherwise.
 func (r runRecord) withFormat1Mentions() runRecord {
-	r.Mention = format1Mention(r.Reason.En)
+	r.Mention = format1Mention(r.Reason.String())
 	for i, line := range r.Log {
 		r.Log[i].Mention = format1Mention(line.Text)
 	}
@@ -47,6 +48,6 @@ func format1Mention(text string) *mentionRecord {
 	}
 	return &mentionRecord{
 		Jobs:    []string{job},
-		Without: textRecord{En: "waiting for an upstream job of " + slot, Zh: "等待上游（" + slot + "）"},
+		Without: locale.Pair("waiting for an upstream job of "+slot, "等待上游（"+slot+"）"),
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 func TestFormat1RunsMentionTheJobsTheyWaitedFor(t *testing.T) {
@@ -20,8 +21,8 @@ func TestFormat1RunsMentionTheJobsTheyWaitedFor(t *testing.T) {
 	for _, run := range []jobs.Run{run, recordRun(run).load(run.Ref(), time.UTC)} {
 		got := []*jobs.Mention{run.Mention, run.Log[0].Mention, run.Log[1].Mention}
 		want := []*jobs.Mention{
-			{Jobs: []string{"payroll"}, Without: jobs.Text{En: "waiting for an upstream job of 2027-01-02", Zh: "等待上游（2027-01-02）"}},
-			{Jobs: []string{"工资"}, Without: jobs.Text{En: "waiting for an upstream job of 2027-01-02T01:00", Zh: "等待上游（2027-01-02T01:00）"}},
+			{Jobs: []string{"payroll"}, Without: locale.Pair("waiting for an upstream job of 2027-01-02", "等待上游（2027-01-02）")},
+			{Jobs: []string{"工资"}, Without: locale.Pair("waiting for an upstream job of 2027-01-02T01:00", "等待上游（2027-01-02T01:00）")},
 			nil,
 		}
 		if !reflect.DeepEqual(got, want) {

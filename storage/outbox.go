@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/outbox"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var (
@@ -40,12 +41,12 @@ type addressRecord struct {
 }
 
 type itemRecord struct {
-	Topic    string       `json:"topic,omitempty"`
-	Severity string       `json:"severity"`
-	Event    eventRecord  `json:"event"`
-	Notes    []textRecord `json:"notes,omitempty"`
-	Vital    bool         `json:"vital,omitempty"`
-	Queued   instant      `json:"queued"`
+	Topic    string        `json:"topic,omitempty"`
+	Severity string        `json:"severity"`
+	Event    eventRecord   `json:"event"`
+	Notes    []locale.Text `json:"notes,omitempty"`
+	Vital    bool          `json:"vital,omitempty"`
+	Queued   instant       `json:"queued"`
 }
 
 func recordAddress(a outbox.Address) addressRecord {
@@ -57,13 +58,13 @@ func (a addressRecord) load() outbox.Address {
 }
 
 func recordItem(i outbox.Item) itemRecord {
-	notes := each(i.Notes, func(t jobs.Text) textRecord { return textRecord(t) })
+	notes := i.Notes
 	return itemRecord{i.Topic, string(i.Severity), recordEvent(i.Event), notes, i.Vital, instantOf(i.Queued)}
 }
 
 func loadItems(records []itemRecord, zone *time.Location) []outbox.Item {
 	return each(records, func(i itemRecord) outbox.Item {
-		notes := each(i.Notes, func(t textRecord) jobs.Text { return jobs.Text(t) })
+		notes := i.Notes
 		return outbox.Item{Topic: i.Topic, Severity: jobs.Severity(i.Severity), Event: i.Event.load(0, zone), Notes: notes, Vital: i.Vital, Queued: i.Queued.in(zone)}
 	})
 }

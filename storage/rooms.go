@@ -8,7 +8,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // The key holds enough to pick a room's lines, and to spot a repeat, without reading any.
@@ -66,7 +66,7 @@ func (r lineRecord) load(seq uint64, room string, zone *time.Location) chat.Line
 			return chat.File{Name: f.Name, Path: f.Path, Size: f.Size, Image: f.Image}
 		}),
 		Message: chat.Message{
-			Language: jobs.Language(r.Language), Tone: chat.Tone(r.Tone), Title: r.Title, Lead: r.Lead, Items: r.Items, Omitted: r.Omitted, Foot: r.Foot, Link: r.Link,
+			Language: locale.Language(r.Language), Tone: chat.Tone(r.Tone), Title: r.Title, Lead: r.Lead, Items: r.Items, Omitted: r.Omitted, Foot: r.Foot, Link: r.Link,
 			Mentions: each(r.Mentions, func(name string) chat.Person { return chat.Person{Name: name} }),
 			Buttons:  each(r.Buttons, func(b buttonRecord) chat.Button { return chat.Button(b) }),
 		},

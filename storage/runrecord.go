@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // runRecord is one attempt. Its id and number are its key.
@@ -15,7 +16,7 @@ type runRecord struct {
 	Project  string         `json:"project,omitempty"`
 	Slot     instant        `json:"slot"`
 	State    jobs.State     `json:"state"`
-	Reason   textRecord     `json:"reason,omitzero"`
+	Reason   locale.Text    `json:"reason,omitzero"`
 	Mention  *mentionRecord `json:"mention,omitempty"`
 	Wait     jobs.Wait      `json:"wait,omitempty"`
 	Created  instant        `json:"created,omitempty"`
@@ -56,11 +57,6 @@ type runRecord struct {
 	Unstopped  []byte  `json:"unstopped,omitempty"`
 }
 
-type textRecord struct {
-	En string `json:"en,omitempty"`
-	Zh string `json:"zh,omitempty"`
-}
-
 type refRecord struct {
 	ID      jobs.RunID `json:"id"`
 	Attempt int        `json:"attempt"`
@@ -79,8 +75,8 @@ type ruleRecord struct {
 	Value    string         `json:"value,omitempty"`
 	Error    string         `json:"error,omitempty"`
 	Fault    jobs.Fault     `json:"fault,omitempty"`
-	Note     textRecord     `json:"note,omitzero"`
-	Cluster  textRecord     `json:"cluster,omitzero"`
+	Note     locale.Text    `json:"note,omitzero"`
+	Cluster  locale.Text    `json:"cluster,omitzero"`
 	File     string         `json:"file,omitempty"`
 	FileRows int64          `json:"file_rows,omitempty"`
 	Finished instant        `json:"finished,omitempty"`
@@ -100,9 +96,9 @@ type logRecord struct {
 }
 
 type postRecord struct {
-	Title textRecord   `json:"title,omitzero"`
-	Lines []textRecord `json:"lines,omitempty"`
-	Files []string     `json:"files,omitempty"`
+	Title locale.Text   `json:"title,omitzero"`
+	Lines []locale.Text `json:"lines,omitempty"`
+	Files []string      `json:"files,omitempty"`
 }
 
 type decisionRecord struct {
@@ -122,7 +118,7 @@ type originRecord struct {
 func recordRun(r jobs.Run) runRecord {
 	return runRecord{
 		Format: 2, Mention: recordMention(r.Mention),
-		Job: r.Job, Project: r.Project, Slot: instantOf(r.Slot), State: r.State, Reason: textRecord(r.Reason), Wait: r.Wait,
+		Job: r.Job, Project: r.Project, Slot: instantOf(r.Slot), State: r.State, Reason: r.Reason, Wait: r.Wait,
 		Created: instantOf(r.Created), Started: instantOf(r.Started), Finished: instantOf(r.Finished),
 		Rules: each(r.Rules, recordRule),
 		Log:   each(r.Log, func(l jobs.LogLine) logRecord { return logRecord{instantOf(l.At), l.Text, recordMention(l.Mention)} }),
@@ -144,7 +140,7 @@ func (r runRecord) load(ref jobs.Ref, zone *time.Location) jobs.Run {
 	}
 	return jobs.Run{
 		ID: ref.ID, Attempt: ref.Attempt, Mention: r.Mention.load(),
-		Job: r.Job, Project: r.Project, Slot: r.Slot.in(zone), State: r.State, Reason: jobs.Text(r.Reason), Wait: r.Wait,
+		Job: r.Job, Project: r.Project, Slot: r.Slot.in(zone), State: r.State, Reason: r.Reason, Wait: r.Wait,
 		Created: r.Created.in(zone), Started: r.Started.in(zone), Finished: r.Finished.in(zone),
 		Rules: each(r.Rules, func(rule ruleRecord) jobs.RuleResult { return rule.load(zone) }),
 		Log: each(r.Log, func(l logRecord) jobs.LogLine {
@@ -165,7 +161,7 @@ func (r runRecord) load(ref jobs.Ref, zone *time.Location) jobs.Run {
 func recordRule(r jobs.RuleResult) ruleRecord {
 	return ruleRecord{
 		ID: r.ID, Name: r.Name, Kind: r.Kind, Table: r.Table, Target: r.Target, State: r.State, Weak: r.Weak,
-		Checked: r.Checked, Bad: r.Bad, Value: r.Value, Error: r.Error, Fault: r.Fault, Note: textRecord(r.Note), Cluster: textRecord(r.Cluster),
+		Checked: r.Checked, Bad: r.Bad, Value: r.Value, Error: r.Error, Fault: r.Fault, Note: r.Note, Cluster: r.Cluster,
 		File: r.File, FileRows: r.FileRows, Finished: instantOf(r.Finished), Measured: measurementRecord(r.Measured),
 	}
 }
@@ -173,7 +169,7 @@ func recordRule(r jobs.RuleResult) ruleRecord {
 func (r ruleRecord) load(zone *time.Location) jobs.RuleResult {
 	return jobs.RuleResult{
 		ID: r.ID, Name: r.Name, Kind: r.Kind, Table: r.Table, Target: r.Target, State: r.State, Weak: r.Weak,
-		Checked: r.Checked, Bad: r.Bad, Value: r.Value, Error: r.Error, Fault: r.Fault, Note: jobs.Text(r.Note), Cluster: jobs.Text(r.Cluster),
+		Checked: r.Checked, Bad: r.Bad, Value: r.Value, Error: r.Error, Fault: r.Fault, Note: r.Note, Cluster: r.Cluster,
 		File: r.File, FileRows: r.FileRows, Finished: r.Finished.in(zone), Measured: jobs.Measurement(r.Measured),
 	}
 }
@@ -182,14 +178,14 @@ func recordPost(p *jobs.Post) *postRecord {
 	if p == nil {
 		return nil
 	}
-	return &postRecord{Title: textRecord(p.Title), Lines: each(p.Lines, func(t jobs.Text) textRecord { return textRecord(t) }), Files: p.Files}
+	return &postRecord{Title: p.Title, Lines: p.Lines, Files: p.Files}
 }
 
 func (p *postRecord) load() *jobs.Post {
 	if p == nil {
 		return nil
 	}
-	return &jobs.Post{Title: jobs.Text(p.Title), Lines: each(p.Lines, func(t textRecord) jobs.Text { return jobs.Text(t) }), Files: p.Files}
+	return &jobs.Post{Title: p.Title, Lines: p.Lines, Files: p.Files}
 }
 
 func recordDecision(d *jobs.Decision) *decisionRecord {

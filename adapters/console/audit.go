@@ -2,7 +2,7 @@ package console
 
 import (
 	"github.com/sluicebot/sluice/bot/view"
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 const auditShown = 50
@@ -11,7 +11,7 @@ type auditData struct {
 	Dead     []view.Undelivered
 	Allowed  bool
 	Job      string
-	Language jobs.Language
+	Language locale.Language
 	Entries  []view.Action
 	Pager    pager
 }

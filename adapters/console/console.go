@@ -17,7 +17,7 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/session"
 	"github.com/sluicebot/sluice/bot/view"
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 type commands interface {
@@ -117,7 +117,7 @@ func (v *visit) readForm() error {
 	}
 	switch err := v.r.ParseForm(); {
 	case errors.As(err, new(*http.MaxBytesError)):
-		return &problem{http.StatusRequestEntityTooLarge, jobs.Textf("Nothing was done: that is more than 1 MB of text.", "未执行：内容超过 1 MB。")}
+		return &problem{http.StatusRequestEntityTooLarge, locale.Textf("Nothing was done: that is more than 1 MB of text.", "未执行：内容超过 1 MB。")}
 	case err != nil:
 		return errForged
 	}
@@ -137,21 +137,15 @@ func (v *visit) crossOrigin() bool {
 // problem is an error that the person is shown.
 type problem struct {
 	status int
-	text   jobs.Text
+	text   locale.Text
 }
 
-func (p *problem) Error() string { return p.text.En }
+func (p *problem) Error() string { return p.text.String() }
 
 var (
 	// errNotFound reads the same whether a thing is hidden or does not exist.
-	errNotFound = &problem{http.StatusNotFound, jobs.Text{
-		En: "There is no such thing that you may look at. It may be of another project, or past its retention.",
-		Zh: "没有你可查看的相关内容：它可能属于其他项目，或已过保留期。",
-	}}
-	errForged = &problem{http.StatusForbidden, jobs.Text{
-		En: "Nothing was done: that did not come from a current page of the console. Load the page again, and retry.",
-		Zh: "未执行：该请求并非来自控制台的当前页面。请刷新后重试。",
-	}}
+	errNotFound = &problem{http.StatusNotFound, locale.Pair("There is no such thing that you may look at. It may be of another project, or past its retention.", "没有你可查看的相关内容：它可能属于其他项目，或已过保留期。")}
+	errForged   = &problem{http.StatusForbidden, locale.Pair("Nothing was done: that did not come from a current page of the console. Load the page again, and retry.", "未执行：该请求并非来自控制台的当前页面。请刷新后重试。")}
 )
 
 func (v *visit) fail(err error) {
@@ -162,7 +156,7 @@ func (v *visit) fail(err error) {
 		if v.r.Context().Err() == nil {
 			v.console.Log.Error("a page could not be served", "path", v.r.URL.Path, "error", err)
 		}
-		p = &problem{http.StatusServiceUnavailable, jobs.Text{En: "Sluice could not do that; its log has the cause.", Zh: "Sluice 未能完成该请求，原因见日志。"}}
+		p = &problem{http.StatusServiceUnavailable, locale.Pair("Sluice could not do that; its log has the cause.", "Sluice 未能完成该请求，原因见日志。")}
 	}
 	text := p.text.In(v.language)
 	if v.render(p.status, page{name: "problem", Title: v.say("Error %s", "错误 %s", strconv.Itoa(p.status)), Data: text}) != nil {

@@ -15,7 +15,7 @@ import (
 	"sync"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 //go:embed pages/*.html static
@@ -23,10 +23,10 @@ var files embed.FS
 
 // templates holds each page in each language. They are parsed on first use, so that
 // the other commands of the binary do not pay for them.
-var templates = sync.OnceValue(func() map[jobs.Language]map[string]*template.Template {
-	all := map[jobs.Language]map[string]*template.Template{}
+var templates = sync.OnceValue(func() map[locale.Language]map[string]*template.Template {
+	all := map[locale.Language]map[string]*template.Template{}
 	names, _ := fs.Glob(files, "pages/[^_]*.html") // the pattern is valid
-	for _, l := range []jobs.Language{jobs.English, jobs.Chinese} {
+	for _, l := range []locale.Language{locale.English, locale.Chinese} {
 		all[l] = map[string]*template.Template{}
 		for _, name := range names {
 			t := template.New("_layout.html").Funcs(functions(l))
@@ -65,7 +65,7 @@ type page struct {
 // frame is what the layout is given.
 type frame struct {
 	page
-	Language            jobs.Language
+	Language            locale.Language
 	Root, Version, User string
 	FormToken, Once     string
 	Answer              *chat.Reply
@@ -85,7 +85,7 @@ func (v *visit) render(status int, p page) error {
 	if p.Back == "" && v.r.Method != http.MethodPost {
 		p.Back = v.address()
 	}
-	f := frame{page: p, Language: cmp.Or(v.language, jobs.English), Root: v.root(), Version: version()}
+	f := frame{page: p, Language: cmp.Or(v.language, locale.English), Root: v.root(), Version: version()}
 	if v.user != "" {
 		f.User, f.FormToken, f.Once = nameOf(v.user), v.formToken(), rand.Text()
 		if answer, ok := v.console.answers.Get(v.secret); ok && v.r.Header.Get(refreshHeader) == "" {

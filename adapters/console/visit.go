@@ -14,6 +14,7 @@ import (
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
@@ -28,7 +29,7 @@ type visit struct {
 	w        http.ResponseWriter
 	r        *http.Request
 	query    url.Values
-	language jobs.Language
+	language locale.Language
 	user     string // empty without a session
 	secret   string // the session's
 }
@@ -40,10 +41,10 @@ func (c *Console) newVisit(w http.ResponseWriter, r *http.Request) (v *visit, er
 	}
 	v.View = c.Commands.View(v.request(""))
 	v.language = v.Routes.Language(v.Origin)
-	if strings.HasPrefix(r.Header.Get("Accept-Language"), string(jobs.Chinese)) {
-		v.language = jobs.Chinese
+	if strings.HasPrefix(r.Header.Get("Accept-Language"), string(locale.Chinese)) {
+		v.language = locale.Chinese
 	}
-	if chosen := jobs.Language(v.cookie(languageCookie)); chosen == jobs.English || chosen == jobs.Chinese {
+	if chosen := locale.Language(v.cookie(languageCookie)); chosen == locale.English || chosen == locale.Chinese {
 		v.language = chosen
 	}
 	return v, err
@@ -101,7 +102,7 @@ func (v *visit) redirect(address string) error {
 func (v *visit) day() (time.Time, error) {
 	d, err := schedule.ParseDate(cmp.Or(v.param("date"), "today"), v.Now)
 	if err != nil {
-		return time.Time{}, &problem{http.StatusBadRequest, jobs.Textf("%q is not a date; write one such as 2027-01-02.", "%q 不是日期，请写成 2027-01-02。", chat.Clip(v.param("date"), 40))}
+		return time.Time{}, &problem{http.StatusBadRequest, locale.Textf("%q is not a date; write one such as 2027-01-02.", "%q 不是日期，请写成 2027-01-02。", chat.Clip(v.param("date"), 40))}
 	}
 	return jobs.DayStart(d.Time, 0), nil
 }

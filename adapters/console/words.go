@@ -15,14 +15,15 @@ import (
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/watch"
 )
 
 // functions is what the templates of one language may call.
-func functions(l jobs.Language) template.FuncMap {
+func functions(l locale.Language) template.FuncMap {
 	return template.FuncMap{
 		"t":       l.Sprintf,
-		"text":    func(t jobs.Text) string { return t.In(l) },
+		"text":    func(t locale.Text) string { return t.In(l) },
 		"capital": render.Capital,
 		"clip":    func(n int, text string) string { return chat.Clip(text, n) },
 		"count":   func(n any) string { return humanize.Comma(reflect.ValueOf(n).Int()) },
@@ -84,7 +85,7 @@ func briefLook(b jobs.Brief) string {
 	return stateLooks[b.State]
 }
 
-func briefWord(b jobs.Brief, l jobs.Language) string {
+func briefWord(b jobs.Brief, l locale.Language) string {
 	switch {
 	case b.State == "":
 		return l.Sprintf("no run", "无运行")

@@ -20,7 +20,7 @@ func (d clickHouseDialect) Signals(ctx context.Context, q warehouse.Querier, sch
 		return nil
 	})
 	// Today's servers want a grant on system.parts. Without it, each look counts the table.
-	if err != nil && jobs.CauseOf(err) != warehouse.Denied {
+	if err != nil && jobs.CauseOf(err).Code() != warehouse.Denied {
 		return nil, nil, err
 	}
 	return listSignals(ctx, q, schema, `SELECT database, name FROM system.tables WHERE database = `+database+` AND name NOT LIKE '.inner%'

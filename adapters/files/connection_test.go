@@ -27,10 +27,10 @@ func wantPresent(t *testing.T, source *files.Source, path string) {
 func wantFailure(t *testing.T, entry, want string) string {
 	t.Helper()
 	out := lastLook(t, open(t, entry), "path: a.done")
-	if out.State != jobs.Failed || out.Down != "partner" || !strings.Contains(out.Reason.En, want) {
+	if out.State != jobs.Failed || out.Down != "partner" || !strings.Contains(out.Reason.String(), want) {
 		t.Errorf("got %s (%s), want a failure that says %q", out.State, out.Reason, want)
 	}
-	return out.Reason.En
+	return out.Reason.String()
 }
 
 func TestSourcesOfOneServerShareFourConnectionsAndHoldNoneBetweenLooks(t *testing.T) {
@@ -107,7 +107,7 @@ func TestTruncatedListingIsNeverAbsence(t *testing.T) {
 	server := servers.PureFTPd(t, "ftp", "-L", "10:5")
 	source := open(t, server.Source())
 	checkCrowd(t, server, source)
-	if out := lastLook(t, source, `path: "/crowd0/*.other"`); out.State != jobs.Failed || !strings.Contains(out.Reason.En, "cut short") {
+	if out := lastLook(t, source, `path: "/crowd0/*.other"`); out.State != jobs.Failed || !strings.Contains(out.Reason.String(), "cut short") {
 		t.Errorf("got %s (%s)", out.State, out.Reason)
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/kinds/wait"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 const (
@@ -160,7 +161,7 @@ func (s *Source) listed(ctx context.Context, raw string) answer {
 
 func (f *finder) add(name string, e entry) {
 	if e.kind != regular {
-		f.found.Note = jobs.Textf("%s is not a plain file", "%s 不是普通文件", name)
+		f.found.Note = locale.Textf("%s is not a plain file", "%s 不是普通文件", name)
 		return
 	}
 	f.found.Files = append(f.found.Files, wait.Entry{Path: strings.ToValidUTF8(name, "\ufffd"), Size: e.size, Modified: e.modified})
@@ -178,7 +179,7 @@ func (f *finder) explain(ctx context.Context, dir string, said error) error {
 		return err
 	}
 	// A dated folder may be yet to come. The source's own is more likely not mounted.
-	f.found.Note = jobs.Textf("there is no folder %s", "目录 %s 不存在", dir)
+	f.found.Note = locale.Textf("there is no folder %s", "目录 %s 不存在", dir)
 	return f.checkBase(ctx)
 }
 

@@ -137,7 +137,7 @@ func TestOddServers(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			if out := lastLook(t, open(t, c.server.serve(t)), c.keys); out.State != c.want || !strings.Contains(out.Reason.En, c.reason) {
+			if out := lastLook(t, open(t, c.server.serve(t)), c.keys); out.State != c.want || !strings.Contains(out.Reason.String(), c.reason) {
 				t.Errorf("got %s (%s), want %s (%s)", out.State, out.Reason, c.want, c.reason)
 			}
 		})
@@ -155,7 +155,7 @@ func TestLinkOnAServerThatTellsNoSizesIsNotAbsent(t *testing.T) {
 	if err := os.Symlink("data", filepath.Join(server.Dir, "a.done")); err != nil {
 		t.Fatal(err)
 	}
-	if out := lastLook(t, open(t, server.Source()), "path: a.done"); out.State != jobs.Failed || !strings.Contains(out.Reason.En, "it is listed") {
+	if out := lastLook(t, open(t, server.Source()), "path: a.done"); out.State != jobs.Failed || !strings.Contains(out.Reason.String(), "it is listed") {
 		t.Errorf("got %s (%s)", out.State, out.Reason)
 	}
 }

@@ -94,7 +94,7 @@ func TestGarbledSFTPAnswerIsNoAbsence(t *testing.T) {
 			_, _ = channel.Write(append([]byte{0, 0, 0, 5, kind}, request[1:5]...))
 		}
 	})
-	if out := lastLook(t, open(t, server.Source()), "path: a.done"); out.State != jobs.Failed || !strings.Contains(out.Reason.En, "could not check") {
+	if out := lastLook(t, open(t, server.Source()), "path: a.done"); out.State != jobs.Failed || !strings.Contains(out.Reason.String(), "could not check") {
 		t.Errorf("got %s (%s)", out.State, out.Reason)
 	}
 }

@@ -143,13 +143,13 @@ func TestWaitFileOnEveryServer(t *testing.T) {
 				if c.forbidden && server.Addr == "" && os.Geteuid() == 0 {
 					continue
 				}
-				if out := lastLook(t, source, c.keys); out.State != c.want || !strings.Contains(out.Reason.En, c.reason) {
+				if out := lastLook(t, source, c.keys); out.State != c.want || !strings.Contains(out.Reason.String(), c.reason) {
 					t.Errorf("%s: got %s (%s), want %s (%s)", c.name, out.State, out.Reason, c.want, c.reason)
 				}
 			}
 			gbk := open(t, server.Source("encoding", "GBK"))
 			for _, path := range []string{"/gbk/完成/完成_1.ok", "/gbk/*/完成*.ok"} {
-				if out := lastLook(t, gbk, fmt.Sprintf("path: %q", path)); !strings.Contains(out.Reason.En, "/gbk/完成/完成_1.ok is present") {
+				if out := lastLook(t, gbk, fmt.Sprintf("path: %q", path)); !strings.Contains(out.Reason.String(), "/gbk/完成/完成_1.ok is present") {
 					t.Errorf("%s in GBK: %s (%s)", path, out.State, out.Reason)
 				}
 			}
@@ -157,7 +157,7 @@ func TestWaitFileOnEveryServer(t *testing.T) {
 			for path, wrong := range map[string]jobs.Source{
 				"/gbk/完成/完成_1.ok": source, "/gbk/完*/*.ok": source, "/gbk/*/完成*.ok": source, "/out/完成.ok": gbk, "/out/完*": gbk,
 			} {
-				if out := lastLook(t, wrong, fmt.Sprintf("path: %q", path)); out.State != jobs.Failed || !strings.Contains(out.Reason.En, "`encoding`") {
+				if out := lastLook(t, wrong, fmt.Sprintf("path: %q", path)); out.State != jobs.Failed || !strings.Contains(out.Reason.String(), "`encoding`") {
 					t.Errorf("%s in the wrong encoding: %s (%s)", path, out.State, out.Reason)
 				}
 			}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/configs"
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/watch"
 	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 )
@@ -109,7 +109,7 @@ func (a *API) listTables(c *gin.Context) {
 	c.JSON(http.StatusOK, answer)
 }
 
-func tableJSON(t view.TableHealth, l jobs.Language) Table {
+func tableJSON(t view.TableHealth, l locale.Language) Table {
 	j := Table{
 		Table: t.Name, Schema: t.Schema, State: t.State, Freshness: t.Freshness, Completeness: t.Completeness, Anomalies: []TableAnomaly{},
 		Error: t.Problem.In(l), Updates: t.Updates, LastUpdate: moment(t.LastLoad), LastCheck: moment(t.Checked), Muted: t.Mute != nil,

@@ -21,6 +21,7 @@ import (
 	"github.com/sluicebot/sluice/e2e/harness"
 	"github.com/sluicebot/sluice/e2e/servers"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/storage"
 )
 
@@ -73,7 +74,7 @@ func addRecords(b *testing.B, dir string) {
 		job := large.JobName(i % 15_000)
 		change.Audit = append(change.Audit, jobs.AuditEntry{
 			At: time.Now(), Who: "lin", Platform: chat.Slack, Command: "rerun " + job, Job: job, Project: fmt.Sprintf("p%03d", i%15_000/5%380),
-			Result: jobs.Textf("lin is rerunning %s.", "lin 已重跑 %s。", job),
+			Result: locale.Textf("lin is rerunning %s.", "lin 已重跑 %s。", job),
 		})
 	}
 	err = store.Commit([]jobs.Change{change})

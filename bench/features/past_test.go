@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/watch"
 	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 	"github.com/sluicebot/sluice/storage"
@@ -82,7 +83,7 @@ func (t *team) audit(random *rand.Rand) (entries []jobs.AuditEntry) {
 		}
 		entries = append(entries, jobs.AuditEntry{
 			At: t.now.Add(-time.Hour), Who: personName(0), Platform: chat.Slack, Command: "rerun " + j.name, Job: j.name, Project: j.project,
-			Result: jobs.Textf("%s is rerunning %s.", "%s 已重跑 %s。", personName(0), j.name),
+			Result: locale.Textf("%s is rerunning %s.", "%s 已重跑 %s。", personName(0), j.name),
 		})
 	}
 	return entries

@@ -11,6 +11,7 @@ import (
 	"github.com/sluicebot/sluice/bot/outbox"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // memory is the stored incidents, and what can be worked out again after a restart.
@@ -171,7 +172,7 @@ func runTopic(id jobs.RunID) string { return "run:" + id.String() }
 // news is a message for several channels.
 type news struct {
 	event jobs.Event
-	notes []jobs.Text
+	notes []locale.Text
 	pace  outbox.Pace
 	vital bool // as in outbox.Item
 }

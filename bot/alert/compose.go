@@ -12,6 +12,7 @@ import (
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // composer implements outbox.Composer.
@@ -30,7 +31,7 @@ func (c composer) Mourn(dead outbox.Delivery) (notices []outbox.Delivery) {
 	for _, name := range config.Routes.Operators(dead.To.Channel) {
 		e := jobs.Event{Kind: eventDead, At: dead.Died}
 		if config.mayKnowOf(name, dead) {
-			e.Channel, e.Text = dead.To.Channel, jobs.Verbatim(dead.Error)
+			e.Channel, e.Text = dead.To.Channel, locale.Verbatim(dead.Error)
 		}
 		notices = append(notices, outbox.Delivery{
 			To: outbox.Address{Channel: name}, Items: []outbox.Item{{Severity: jobs.Warning, Event: e}}, Pace: outbox.Pace{Flow: flowNews, Optional: true},
@@ -78,7 +79,7 @@ type writer struct {
 	now     time.Time
 	to      outbox.Address
 	channel *route.Channel
-	l       jobs.Language
+	l       locale.Language
 	crowded bool   // the channel is flooded
 	own     string // the reference of this delivery's message, if an earlier try posted it
 

@@ -6,6 +6,7 @@ import (
 	"github.com/sourcegraph/conc/panics"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // handleGuarded handles an event, or gives it up if that has panicked.
@@ -31,7 +32,7 @@ func (s *Service) guard(b *batch, name string, work, giveUp func()) {
 		}
 		giveUp()
 		if earlierPanics == 1 { // after that, it is the notice that panics, and only the log has it
-			b.notice(jobs.Event{Kind: jobs.EventNotice, At: b.now, Text: jobs.Textf(
+			b.notice(jobs.Event{Kind: jobs.EventNotice, At: b.now, Text: locale.Textf(
 				"A message was lost to an internal error. Jobs go on as usual; check `status`. The service's log has the details for a bug report.",
 				"因内部错误，有一条消息未能生成。任务不受影响，请用 status 查看当前状态。详情见服务日志，请据此反馈问题。")})
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // Incident is what is remembered of the trouble of one job, table, outside alert or
@@ -42,7 +43,7 @@ type Streak struct {
 }
 
 // Text says how often the trouble has come. The count covers every kind of failure in the streak.
-func (s Streak) Text() jobs.Text {
+func (s Streak) Text() locale.Text {
 	if len(s.Signs) > 1 {
 		return render.MixedStreak(s.Count, s.Since)
 	}

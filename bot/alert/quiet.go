@@ -6,6 +6,7 @@ import (
 	"github.com/sluicebot/sluice/bot/outbox"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 func (b *batch) ack(e jobs.Event) {
@@ -69,7 +70,7 @@ func (b *batch) unmute(e jobs.Event) {
 
 // remind tells of an incident's newest trouble with the count of those like it.
 func (b *batch) remind(incident *Incident) {
-	var notes []jobs.Text
+	var notes []locale.Text
 	if streak := incident.Streak; streak.Count > 1 {
 		notes = append(notes, streak.Text())
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/sluicebot/sluice/bot/outbox"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // alarm is trouble as it comes in.
@@ -49,7 +50,7 @@ func (b *batch) raise(a alarm) {
 		incident.Mute.Held++
 		return
 	}
-	var notes []jobs.Text
+	var notes []locale.Text
 	if same && first || streak.Untold > 0 {
 		notes = append(notes, streak.Text())
 	}
@@ -67,7 +68,7 @@ func (b *batch) count(incident *Incident, e jobs.Event) {
 	}
 }
 
-func (b *batch) announce(incident *Incident, a alarm, notes []jobs.Text) {
+func (b *batch) announce(incident *Incident, a alarm, notes []locale.Text) {
 	to := b.Routes.Now(b.subject(a.Event), a.What)
 	incident.Told = b.Routes.Distinct(slices.Concat(incident.Told, to))
 	incident.Streak.Untold, incident.Streak.ToldAt, incident.Streak.ToldRun = 0, b.now, a.Event.Run.ID

@@ -26,6 +26,7 @@ import (
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/kinds/digest"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/engine"
 	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 	"github.com/sluicebot/sluice/jobs/pipeline/runner"
@@ -326,7 +327,7 @@ func breaks(state jobs.RuleState) step {
 func after(d time.Duration, s step) step {
 	return func(a jobs.Attempt) (jobs.Outcome, error) {
 		if end := a.Started.Add(d); a.Now.Before(end) {
-			return jobs.Outcome{State: jobs.Waiting, WakeAt: end, Reason: jobs.Verbatim("waiting for its file")}, nil
+			return jobs.Outcome{State: jobs.Waiting, WakeAt: end, Reason: locale.Verbatim("waiting for its file")}, nil
 		}
 		return s(a)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // eventRefresh edits the messages about a run to show how it stands now.
@@ -118,7 +119,7 @@ func (b *batch) mend(e jobs.Event, job *jobs.Job, weak bool) ([]string, news) {
 }
 
 // stillOpen says that a job has more bad runs, which may only have been counted.
-func stillOpen(incident *Incident) []jobs.Text {
+func stillOpen(incident *Incident) []locale.Text {
 	var count int
 	for _, t := range incident.Open {
 		if t.Event.Kind == jobs.EventFinished && t.What != route.Weak {
@@ -128,7 +129,7 @@ func stillOpen(incident *Incident) []jobs.Text {
 	if count == 0 {
 		return nil
 	}
-	return []jobs.Text{render.StillOpen(incident.About().Job, count, count >= maxOpen-1)}
+	return []locale.Text{render.StillOpen(incident.About().Job, count, count >= maxOpen-1)}
 }
 
 // close ends the trouble of an event's run, and returns the channels that had heard of it.

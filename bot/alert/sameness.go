@@ -60,7 +60,7 @@ func lookAlike(a, b jobs.Run) bool {
 	if a.Down != "" {
 		return true
 	}
-	return a.Reason == b.Reason && slices.EqualFunc(render.Broken(a.Rules), render.Broken(b.Rules), func(x, y jobs.RuleResult) bool {
+	return a.Reason.Equal(b.Reason) && slices.EqualFunc(render.Broken(a.Rules), render.Broken(b.Rules), func(x, y jobs.RuleResult) bool {
 		return x.Table == y.Table && x.Name == y.Name && x.State == y.State && x.Error == y.Error
 	})
 }

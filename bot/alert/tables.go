@@ -8,6 +8,7 @@ import (
 	"github.com/sluicebot/sluice/bot/outbox"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/watch"
 )
 
@@ -133,7 +134,7 @@ func (b *batch) table(e jobs.Event) {
 		incident.Acked, incident.Streak = nil, Streak{}
 		b.raise(alarm{Trouble: trouble, sign: fmt.Sprint(e.Table.Incident)})
 	case open:
-		trouble.Event.Text = jobs.Text{} // an escalation tells only of what goes on
+		trouble.Event.Text = locale.Text{} // an escalation tells only of what goes on
 		b.edit(incident.Key).add(trouble)
 		if !e.Text.IsZero() {
 			b.tellOfMend(incident, incident.Told, e)

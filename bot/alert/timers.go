@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // takeDue returns the incidents whose time has come, and sets the next alarm by the others.
@@ -67,7 +68,7 @@ func (b *batch) escalate(incident *Incident, step Escalation) {
 		for _, now := range b.Routes.Later(b.subject(t.Event), t.What) {
 			if now.Channel == step.Channel && !b.covered(incident, step.Channel) {
 				incident.Told = b.Routes.Distinct(append(incident.Told, step.Channel))
-				b.tell([]string{step.Channel}, news{event: t.Event, notes: []jobs.Text{render.Escalated(step.After)}, pace: paceOf(t), vital: true})
+				b.tell([]string{step.Channel}, news{event: t.Event, notes: []locale.Text{render.Escalated(step.After)}, pace: paceOf(t), vital: true})
 				return
 			}
 		}

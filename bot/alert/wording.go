@@ -132,7 +132,7 @@ func (w *writer) notice(e jobs.Event) (piece, bool) {
 }
 
 func (w *writer) undelivered(e jobs.Event) (piece, bool) {
-	return w.piece(render.Undelivered(e.Channel, e.Text.En, w.l), "notices", "通知"), true
+	return w.piece(render.Undelivered(e.Channel, e.Text.String(), w.l), "notices", "通知"), true
 }
 
 func (w *writer) quieted(e jobs.Event) (piece, bool) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // Tone is what a glance at a message should tell.
@@ -31,7 +31,7 @@ func (t Tone) Icon() string {
 // Message is what the bot says. Every string in it is plain, untrusted text of one
 // line: adapters escape all of it, and ping nobody but the Mentions.
 type Message struct {
-	Language jobs.Language
+	Language locale.Language
 	Tone     Tone
 	Title    string
 	Lead     []string // what matters most, such as the totals

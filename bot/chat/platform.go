@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // Env is what a platform's constructor is told beside its section of the config,
@@ -148,7 +149,7 @@ type Request struct {
 	Button bool
 	Public bool // the answer will be seen by everyone in a group
 
-	Language jobs.Language // to answer in; empty for the chat's own
+	Language locale.Language // to answer in; empty for the chat's own
 }
 
 // SignedIn reports whether Sluice itself has established who sent the request, so that

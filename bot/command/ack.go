@@ -9,12 +9,13 @@ import (
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var ackCommand = &spec{
 	name: "ack", aliases: []string{"确认告警", "认领"}, usage: "JOB|TABLE|ALERT [NOTE]", args: anyText, who: owners, stored: true,
 	flags: []*flag{dateFlag, bizDateFlag, attemptFlag, sourceFlag, messageFlag},
-	help:  jobs.Text{En: "say that you are on it, which stops its escalation", Zh: "确认告警：表示正在处理，并停止升级"},
+	help:  locale.Pair("say that you are on it, which stops its escalation", "确认告警：表示正在处理，并停止升级"),
 	run:   ack,
 }
 

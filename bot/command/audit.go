@@ -4,13 +4,13 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/bot/render"
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var auditCommand = &spec{
 	name: "audit", aliases: []string{"审计"}, usage: "[JOB]", args: 1,
 	flags: []*flag{pageFlag},
-	help:  jobs.Text{En: "list who changed what, and who was refused", Zh: "查看谁做了什么变更、谁被拒绝"},
+	help:  locale.Pair("list who changed what, and who was refused", "查看谁做了什么变更、谁被拒绝"),
 	run:   audit,
 	link:  auditLink,
 }

@@ -3,6 +3,7 @@ package command
 import (
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
@@ -11,7 +12,7 @@ import (
 var backfillCommand = &spec{
 	name: "backfill", aliases: []string{"补数", "补数据"}, usage: "JOB FROM TO [--downstream] [--bizdate]", args: 3, stored: true,
 	flags: []*flag{downstreamFlag, bizRangeFlag, ignoreUpstreamFlag, yesFlag, confirmFlag, pageFlag},
-	help:  jobs.Text{En: "run a range of old slots, behind tonight's work", Zh: "补跑一段历史调度，优先级低于当晚的任务"},
+	help:  locale.Pair("run a range of old slots, behind tonight's work", "补跑一段历史调度，优先级低于当晚的任务"),
 	run:   backfill,
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/sluicebot/sluice/bot/people"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 )
 
@@ -26,7 +27,7 @@ type call struct {
 	store    Store
 	signIn   SignIn
 	state    *flow.State // only for a stored command
-	language jobs.Language
+	language locale.Language
 	redact   func(string) string // for typed text that is kept or shown
 
 	reply  chat.Reply
@@ -44,28 +45,28 @@ func (h *Handler) newCall(req chat.Request, p parsed) *call {
 // refusal is an answer that says no.
 type refusal struct {
 	result chat.Result
-	text   jobs.Text
+	text   locale.Text
 }
 
-func (r *refusal) Error() string { return r.text.En }
+func (r *refusal) Error() string { return r.text.String() }
 
 func invalid(en, zh string, args ...any) error {
-	return &refusal{chat.Invalid, jobs.Textf(en, zh, args...)}
+	return &refusal{chat.Invalid, locale.Textf(en, zh, args...)}
 }
 
 func notFound(en, zh string, args ...any) error {
-	return &refusal{chat.NotFound, jobs.Textf(en, zh, args...)}
+	return &refusal{chat.NotFound, locale.Textf(en, zh, args...)}
 }
 
 func conflict(en, zh string, args ...any) error {
-	return &refusal{chat.Conflict, jobs.Textf(en, zh, args...)}
+	return &refusal{chat.Conflict, locale.Textf(en, zh, args...)}
 }
 
 func (c *call) say(en, zh string, args ...any) string { return c.language.Sprintf(en, zh, args...) }
 
 // changed answers a command that did something, and puts that in the audit log.
 func (c *call) changed(en, zh string, args ...any) {
-	c.reply.Result, c.outcome = chat.Changed, jobs.Textf(en, zh, args...)
+	c.reply.Result, c.outcome = chat.Changed, locale.Textf(en, zh, args...)
 	c.reply.Message.Lead = slices.Insert(c.reply.Message.Lead, 0, c.outcome.In(c.language))
 }
 

@@ -11,13 +11,14 @@ import (
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 )
 
 var cancelCommand = &spec{
 	name: "cancel", aliases: []string{"取消", "停止"}, usage: "JOB|BACKFILL", args: 1, who: owners, stored: true,
 	flags: []*flag{dateFlag, bizDateFlag, attemptFlag},
-	help:  jobs.Text{En: "stop a run that waits or runs, or a whole backfill, such as B12", Zh: "停止等待中或运行中的任务，或整个补数（如 B12）"},
+	help:  locale.Pair("stop a run that waits or runs, or a whole backfill, such as B12", "停止等待中或运行中的任务，或整个补数（如 B12）"),
 	run:   cancel,
 }
 
@@ -94,7 +95,7 @@ func (c *call) cancelBackfill(b jobs.Backfill, job *jobs.Job) error {
 		case c.Sees(other):
 			return c.forbid(c.spec, other.Project)
 		default:
-			return &refusal{chat.Forbidden, jobs.Textf(
+			return &refusal{chat.Forbidden, locale.Textf(
 				"Backfill %s reaches jobs for which you lack the cancel right. Ask %s, who started it; `pause %s` holds it meanwhile.",
 				"补数 %s 涉及你没有 cancel 权限的任务。请联系发起人 %s；可先用 pause %s 暂停。", b.ID, b.Asked.By, job.Name)}
 		}

@@ -6,17 +6,15 @@ import (
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 )
 
 var approveCommand = &spec{
 	name: "approve", aliases: []string{"放行", "批准"}, usage: "JOB [REASON]", args: anyText, stored: true, onRemoved: true,
 	flags: []*flag{dateFlag, bizDateFlag, attemptFlag, startFlag, missedFlag, projectFlag, yesFlag, confirmFlag, pageFlag},
-	help: jobs.Text{
-		En: "release a run that went wrong, end a wait for a file or query, or let an approval job start",
-		Zh: "放行未通过的运行、结束对文件或查询的等待，或批准任务启动",
-	},
-	run: approve,
+	help:  locale.Pair("release a run that went wrong, end a wait for a file or query, or let an approval job start", "放行未通过的运行、结束对文件或查询的等待，或批准任务启动"),
+	run:   approve,
 }
 
 func approve(c *call) error {
@@ -88,7 +86,7 @@ func (c *call) requireReason() error {
 var rejectCommand = &spec{
 	name: "reject", aliases: []string{"驳回", "拒绝"}, usage: "JOB [REASON]", args: anyText, stored: true, onRemoved: true,
 	flags: []*flag{dateFlag, bizDateFlag, attemptFlag, startFlag},
-	help:  jobs.Text{En: "close the question about a run, and release nothing", Zh: "驳回：结束对该运行的处理，不放行下游"},
+	help:  locale.Pair("close the question about a run, and release nothing", "驳回：结束对该运行的处理，不放行下游"),
 	run:   reject,
 }
 

@@ -5,12 +5,13 @@ import (
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var detailsCommand = &spec{
 	name: "details", aliases: []string{"明细"}, usage: "JOB", args: 1, who: viewers, stored: true,
 	flags: []*flag{dateFlag, bizDateFlag, attemptFlag},
-	help:  jobs.Text{En: "send a run's files of bad rows again", Zh: "重新发送某次运行的异常明细文件"},
+	help:  locale.Pair("send a run's files of bad rows again", "重新发送某次运行的异常明细文件"),
 	run:   details,
 }
 
@@ -47,7 +48,7 @@ func details(c *call) error {
 	default:
 		by := c.decision()
 		c.state.Emit(jobs.Event{Kind: jobs.EventDetails, Job: name, Slot: run.Slot, Run: run.Ref(), By: &by})
-		c.outcome = jobs.Textf("The files of attempt %d are on their way.", "正在发送第 %d 次尝试的明细文件。", run.Attempt)
+		c.outcome = locale.Textf("The files of attempt %d are on their way.", "正在发送第 %d 次尝试的明细文件。", run.Attempt)
 		m.Lead = []string{c.outcome.In(c.language)}
 	}
 	return nil

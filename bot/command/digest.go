@@ -7,12 +7,13 @@ import (
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/kinds/digest"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var digestCommand = &spec{
 	name: "digest", aliases: []string{"汇总", "日报"}, usage: "[PROJECT] [PERIOD]", args: 2, who: viewers,
 	flags: []*flag{dateFlag, bizDateFlag, projectFlag},
-	help:  jobs.Text{En: "sum up the last day, or a period such as 7d, against the one before", Zh: "汇总最近一天或指定周期（如 7d）的情况，并与上期对比"},
+	help:  locale.Pair("sum up the last day, or a period such as 7d, against the one before", "汇总最近一天或指定周期（如 7d）的情况，并与上期对比"),
 	run:   showDigest,
 	link:  (*call).dayLink,
 }

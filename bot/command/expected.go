@@ -5,13 +5,14 @@ import (
 
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/watch"
 )
 
 var expectedCommand = &spec{
 	name: "expected", aliases: []string{"符合预期"}, usage: "TABLE", args: 1, who: owners, stored: true,
 	flags: []*flag{incidentFlag, sameCauseFlag},
-	help:  jobs.Text{En: "say that a table's anomaly is normal, which teaches its baseline", Zh: "将表的异常标记为符合预期，基线会据此学习"},
+	help:  locale.Pair("say that a table's anomaly is normal, which teaches its baseline", "将表的异常标记为符合预期，基线会据此学习"),
 	run:   expected,
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/watch"
 	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 )
@@ -19,7 +20,7 @@ import (
 var healthCommand = &spec{
 	name: "health", aliases: []string{"健康", "健康度"}, usage: "[SCHEMA|TABLE]", args: 1, who: viewers,
 	flags: []*flag{pageFlag},
-	help:  jobs.Text{En: "show how the watched tables stand, or one in detail", Zh: "查看受监控表的健康状况，或某张表的详情"},
+	help:  locale.Pair("show how the watched tables stand, or one in detail", "查看受监控表的健康状况，或某张表的详情"),
 	run:   health,
 	link:  func(c *call) string { return cmp.Or(c.tableLink(), c.Pages.At("health")) },
 }

@@ -3,13 +3,13 @@ package command
 import (
 	"strings"
 
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 func helpCommand() *spec {
 	return &spec{
 		name: "help", aliases: []string{"帮助", "?"}, usage: "[COMMAND]", args: 1, who: viewers,
-		help: jobs.Text{En: "list the commands, or explain one", Zh: "列出命令，或说明某个命令"},
+		help: locale.Pair("list the commands, or explain one", "列出命令，或说明某个命令"),
 		run:  help,
 		link: func(*call) string { return "" },
 	}
@@ -40,14 +40,14 @@ func help(c *call) error {
 	return nil
 }
 
-func (s *spec) audience() jobs.Text {
+func (s *spec) audience() locale.Text {
 	switch s.who {
 	case viewers:
-		return jobs.Text{En: "anyone who may look", Zh: "有查看权限的人"}
+		return locale.Pair("anyone who may look", "有查看权限的人")
 	case owners:
-		return jobs.Text{En: "owners, or with a grant", Zh: "任务负责人或被授权者"}
+		return locale.Pair("owners, or with a grant", "任务负责人或被授权者")
 	default:
-		return jobs.Text{En: "only with a grant", Zh: "仅被授权者"}
+		return locale.Pair("only with a grant", "仅被授权者")
 	}
 }
 

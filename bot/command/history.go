@@ -5,12 +5,13 @@ import (
 
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var historyCommand = &spec{
 	name: "history", aliases: []string{"历史"}, usage: "JOB", args: 1, who: viewers,
 	flags: []*flag{dateFlag, bizDateFlag, pageFlag},
-	help:  jobs.Text{En: "list a job's runs, or with a date one run's attempts", Zh: "列出任务的历次运行；指定日期则列出各次尝试"},
+	help:  locale.Pair("list a job's runs, or with a date one run's attempts", "列出任务的历次运行；指定日期则列出各次尝试"),
 	run:   history,
 }
 

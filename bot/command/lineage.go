@@ -7,7 +7,7 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/watch"
 	"github.com/sluicebot/sluice/jobs/watch/lineage"
 )
@@ -15,7 +15,7 @@ import (
 var lineageCommand = &spec{
 	name: "lineage", aliases: []string{"血缘"}, usage: "JOB|TABLE", args: 1, who: viewers,
 	flags: []*flag{pageFlag},
-	help:  jobs.Text{En: "show the tables and jobs above and below one", Zh: "查看任务或表的上下游"},
+	help:  locale.Pair("show the tables and jobs above and below one", "查看任务或表的上下游"),
 	run:   showLineage,
 	link:  func(c *call) string { return c.Pages.At("lineage", "q", c.bareName()) },
 }

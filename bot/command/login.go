@@ -6,13 +6,13 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/session"
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // loginCommand must never be `stored`, nor leave an outcome: its answer would be kept as a receipt.
 var loginCommand = &spec{
 	name: "login", aliases: []string{"登录"}, who: viewers,
-	help: jobs.Text{En: "get a one-time link that signs you in to the console", Zh: "获取登录控制台的一次性链接"},
+	help: locale.Pair("get a one-time link that signs you in to the console", "获取登录控制台的一次性链接"),
 	run:  login,
 }
 
@@ -33,7 +33,7 @@ func login(c *call) error {
 	case c.Admin:
 		user = AdminUser
 	case user == "":
-		return &refusal{chat.Forbidden, jobs.Textf("Only those in `people` can sign in, and you are not yet; `whoami` shows your id.",
+		return &refusal{chat.Forbidden, locale.Textf("Only those in `people` can sign in, and you are not yet; `whoami` shows your id.",
 			"只有 people 中的人可以登录，你还不在其中；输入 whoami 查看你的 ID。")}
 	}
 	m := &c.reply.Message

@@ -10,11 +10,12 @@ import (
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var muteCommand = &spec{
 	name: "mute", aliases: []string{"静音", "屏蔽"}, usage: "JOB|TABLE|ALERT DURATION", args: anyText, who: owners, stored: true,
-	help: jobs.Text{En: "hold its alerts back for a while, such as 2h; its runs go on. A table needs no duration, and then stays muted", Zh: "暂停其告警一段时间（如 2h、2小时），任务照常运行；表可不写时长，则一直静音"},
+	help: locale.Pair("hold its alerts back for a while, such as 2h; its runs go on. A table needs no duration, and then stays muted", "暂停其告警一段时间（如 2h、2小时），任务照常运行；表可不写时长，则一直静音"),
 	run:  mute,
 }
 
@@ -50,7 +51,7 @@ func mute(c *call) error {
 
 var unmuteCommand = &spec{
 	name: "unmute", aliases: []string{"取消静音", "取消屏蔽"}, usage: "[JOB|TABLE|ALERT]", args: 1, who: owners, stored: true,
-	help: jobs.Text{En: "end a mute now", Zh: "立即结束静音"},
+	help: locale.Pair("end a mute now", "立即结束静音"),
 	run:  unmute,
 }
 

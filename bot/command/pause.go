@@ -2,12 +2,12 @@ package command
 
 import (
 	"github.com/sluicebot/sluice/bot/render"
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var pauseCommand = &spec{
 	name: "pause", aliases: []string{"暂停"}, usage: "JOB", args: 1, who: owners, stored: true,
-	help: jobs.Text{En: "make a job's slots wait", Zh: "暂停任务，其调度将等待"},
+	help: locale.Pair("make a job's slots wait", "暂停任务，其调度将等待"),
 	run:  pause,
 }
 
@@ -27,7 +27,7 @@ func pause(c *call) error {
 
 var resumeCommand = &spec{
 	name: "resume", aliases: []string{"恢复"}, usage: "JOB", args: 1, who: owners, stored: true,
-	help: jobs.Text{En: "end a pause; the slots that waited run in order", Zh: "恢复任务，等待中的调度依次运行"},
+	help: locale.Pair("end a pause; the slots that waited run in order", "恢复任务，等待中的调度依次运行"),
 	run:  resume,
 }
 

@@ -4,7 +4,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // Each command may cost a write, so a script gone wrong must not fill the disk. The
@@ -27,5 +27,5 @@ func (h *Handler) admit(req chat.Request) error {
 	if limiter.(*rate.Limiter).Allow() {
 		return nil
 	}
-	return &refusal{chat.TooFast, jobs.Textf("That is more than %d commands a second; slow down.", "命令超过每秒 %d 条，请稍后再试。", perSecond)}
+	return &refusal{chat.TooFast, locale.Textf("That is more than %d commands a second; slow down.", "命令超过每秒 %d 条，请稍后再试。", perSecond)}
 }

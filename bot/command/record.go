@@ -5,11 +5,12 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // trail is what a command leaves for the audit log.
 type trail struct {
-	outcome  jobs.Text   // empty when nothing was done or refused
+	outcome  locale.Text // empty when nothing was done or refused
 	subjects []*jobs.Job // one for each project in whose audit log a refusal belongs
 
 	// A bulk action has an entry for each job that it touched.
@@ -38,7 +39,7 @@ func (c *call) touch(job *jobs.Job) {
 
 // auditAs words a bulk action for the audit log, in place of its answer. The text is followed
 // by the jobs and the total that each reader may see, so it must name and count nothing itself.
-func (c *call) auditAs(en, zh string, args ...any) { c.outcome = jobs.Textf(en, zh, args...) }
+func (c *call) auditAs(en, zh string, args ...any) { c.outcome = locale.Textf(en, zh, args...) }
 
 // auditEntries returns the command's entries for the audit log.
 func (c *call) auditEntries() (entries []jobs.AuditEntry) {
@@ -72,7 +73,7 @@ func (c *call) auditEntries() (entries []jobs.AuditEntry) {
 	}
 	if len(c.touched) > 0 && !entry.Refused && len(c.subjects) > 0 && c.perJob[c.subjects[0].Name] == 0 {
 		entry.Job, entry.Project = c.subjects[0].Name, c.subjects[0].Project
-		entry.Result = jobs.Textf("It changed only runs downstream of %s.", "仅更改了 %s 下游的运行。", entry.Job)
+		entry.Result = locale.Textf("It changed only runs downstream of %s.", "仅更改了 %s 下游的运行。", entry.Job)
 		entries = append(entries, entry)
 	}
 	return entries
@@ -84,14 +85,14 @@ func (c *call) forAudit(p parsed) string {
 
 // refusalForAudit returns the refusal as the auditors of its projects may read it. The sender's
 // own answer may name another project, or suggest one of their jobs.
-func (c *call) refusalForAudit() jobs.Text {
+func (c *call) refusalForAudit() locale.Text {
 	switch {
 	case len(c.subjects) > 1 && c.reply.Result == chat.Forbidden:
-		return jobs.Textf("You lack the right in one of the projects that it reaches.", "你在该命令涉及的某个项目中没有权限。")
+		return locale.Textf("You lack the right in one of the projects that it reaches.", "你在该命令涉及的某个项目中没有权限。")
 	case len(c.subjects) > 1:
-		return jobs.Textf("A job in one of the projects that it reaches does not allow it.", "该命令涉及的某个项目中有任务不允许此操作。")
+		return locale.Textf("A job in one of the projects that it reaches does not allow it.", "该命令涉及的某个项目中有任务不允许此操作。")
 	case len(c.subjects) == 1 && c.reply.Result != chat.Forbidden && !c.SeesName(c.subjects[0].Name) && c.Graph.Job(c.subjects[0].Name) != nil:
-		return jobs.Textf("There is no job %q that you may look at.", "没有你可查看的任务 %q。", c.subjects[0].Name)
+		return locale.Textf("There is no job %q that you may look at.", "没有你可查看的任务 %q。", c.subjects[0].Name)
 	default:
 		return c.outcome
 	}
@@ -115,5 +116,5 @@ func (c *call) originMention() *jobs.Mention {
 			p.args = p.args[:1]
 		}
 	}
-	return &jobs.Mention{Jobs: []string{c.origin.Name}, Without: jobs.Verbatim(c.forAudit(p))}
+	return &jobs.Mention{Jobs: []string{c.origin.Name}, Without: locale.Verbatim(c.forAudit(p))}
 }

@@ -21,7 +21,7 @@ func reference() string {
 			options = "`" + options + "`"
 		}
 		fmt.Fprintf(&text, "| `%s` | %s | %s | %s | %s |\n",
-			cell(strings.TrimSpace(s.name+" "+s.usage)), strings.Join(s.aliases, " "), cell(s.help.En), options, s.audience())
+			cell(strings.TrimSpace(s.name+" "+s.usage)), strings.Join(s.aliases, " "), cell(s.help.String()), options, s.audience())
 		for _, f := range s.flags {
 			if !slices.Contains(flags, f) {
 				flags = append(flags, f)

@@ -3,14 +3,14 @@ package command
 import (
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 )
 
 var rerunCommand = &spec{
 	name: "rerun", aliases: []string{"重跑", "重新运行"}, usage: "JOB [--downstream] | --failed [--project P]", args: 1, who: owners, stored: true,
 	flags: []*flag{dateFlag, bizDateFlag, attemptFlag, downstreamFlag, failedFlag, missedFlag, sourceFlag, messageFlag, projectFlag, yesFlag, confirmFlag, pageFlag},
-	help:  jobs.Text{En: "run a finished run again, everything below it too, or all that went wrong", Zh: "重跑已结束的运行，可连同下游，或重跑所有失败项"},
+	help:  locale.Pair("run a finished run again, everything below it too, or all that went wrong", "重跑已结束的运行，可连同下游，或重跑所有失败项"),
 	run:   rerun,
 }
 

@@ -9,11 +9,12 @@ import (
 	"github.com/sluicebot/sluice/bot/outbox"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var resendCommand = &spec{
 	name: "resend", aliases: []string{"重发", "重新发送"}, usage: "[CHANNEL]", args: 1, stored: true,
-	help: jobs.Text{En: "send the messages that could not be delivered again", Zh: "重新发送未送达的消息（死信）"},
+	help: locale.Pair("send the messages that could not be delivered again", "重新发送未送达的消息（死信）"),
 	run:  resend,
 	link: auditLink,
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // may reports whether the sender has the right to a command on a job.
@@ -27,20 +28,20 @@ func (c *call) requireWithoutNaming(s *spec, job *jobs.Job) error {
 	if c.may(s, job) || c.Sees(job) || c.flags[projectFlag] == job.Project {
 		return c.require(s, job)
 	}
-	return &refusal{chat.Forbidden, jobs.Textf("You lack the %s right in a project that this concerns, and that you may not look at here.",
+	return &refusal{chat.Forbidden, locale.Textf("You lack the %s right in a project that this concerns, and that you may not look at here.",
 		"该操作涉及你在此无权查看的项目，而你没有该项目的 %s 权限。", s.name)}
 }
 
 // forbid says which grant is missing. The project may be empty.
 func (c *call) forbid(s *spec, project string) error {
 	grant := fmt.Sprintf("{who: [%s], can: [%s]", cmp.Or(c.Person, "NAME"), s.name)
-	where := jobs.Text{}
+	where := locale.Text{}
 	if project != "" {
-		grant, where = grant+", projects: ["+project+"]", jobs.Textf(" in the project %s", "项目 %s 的 ", project)
+		grant, where = grant+", projects: ["+project+"]", locale.Textf(" in the project %s", "项目 %s 的 ", project)
 	}
-	text := jobs.Textf("You lack the %[1]s right%[2]s. It needs this under `grants`: %[3]s}", "你没有%[2]s%[1]s 权限，需要在 grants 中添加：%[3]s}", s.name, where, grant)
+	text := locale.Textf("You lack the %[1]s right%[2]s. It needs this under `grants`: %[3]s}", "你没有%[2]s%[1]s 权限，需要在 grants 中添加：%[3]s}", s.name, where, grant)
 	if c.Person == "" {
-		text = jobs.Textf("%s. You are not in `people` yet; `whoami` shows your id.", "%s。你还不在 people 中，输入 whoami 查看你的 ID。", text)
+		text = locale.Textf("%s. You are not in `people` yet; `whoami` shows your id.", "%s。你还不在 people 中，输入 whoami 查看你的 ID。", text)
 	}
 	return &refusal{chat.Forbidden, text}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
@@ -14,7 +15,7 @@ import (
 var runCommand = &spec{
 	name: "run", aliases: []string{"运行", "执行"}, usage: "JOB", args: 1, who: owners, stored: true,
 	flags: []*flag{dateFlag, bizDateFlag, attemptFlag},
-	help:  jobs.Text{En: "start today's slot now; on a finished slot, rerun it", Zh: "立即运行今天的调度；已结束的则重跑"},
+	help:  locale.Pair("start today's slot now; on a finished slot, rerun it", "立即运行今天的调度；已结束的则重跑"),
 	run:   run,
 }
 

@@ -8,12 +8,13 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var statusCommand = &spec{
 	name: "status", aliases: []string{"状态"}, usage: "[JOB|PROJECT]", args: 1, who: viewers,
 	flags: []*flag{dateFlag, bizDateFlag, attemptFlag, projectFlag, pageFlag},
-	help:  jobs.Text{En: "show how today stands, or a job's latest run", Zh: "查看今天的情况，或某任务最近一次运行"},
+	help:  locale.Pair("show how today stands, or a job's latest run", "查看今天的情况，或某任务最近一次运行"),
 	run:   status,
 	link:  func(c *call) string { return cmp.Or(c.jobLink(), c.dayLink()) },
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 )
 
@@ -50,11 +51,11 @@ func (c *call) confirmed(targets []flow.Target) (bool, error) {
 func (c *call) preview(sweep flow.Sweep, missing []flow.Target, refused error) error {
 	type row struct {
 		flow.Target
-		note jobs.Text
+		note locale.Text
 	}
 	var rows []row
 	hidden := 0
-	add := func(t flow.Target, note jobs.Text) {
+	add := func(t flow.Target, note locale.Text) {
 		if c.Sees(t.Job) {
 			rows = append(rows, row{t, note})
 		} else {
@@ -63,20 +64,20 @@ func (c *call) preview(sweep flow.Sweep, missing []flow.Target, refused error) e
 	}
 	// What will not be mended comes first, or a long list would hide it.
 	for _, t := range missing {
-		add(t, jobs.Text{En: "missing upstream run", Zh: "缺少上游运行"})
+		add(t, locale.Pair("missing upstream run", "缺少上游运行"))
 	}
 	for _, stale := range sweep.Stale {
 		add(stale.Target, staleNote(stale))
 	}
 	for _, t := range sweep.Again {
 		if t.Run != nil && !t.Run.State.Done() {
-			add(t, jobs.Text{En: "is stopped, then run again", Zh: "先停止，再重跑"})
+			add(t, locale.Pair("is stopped, then run again", "先停止，再重跑"))
 		} else {
-			add(t, jobs.Text{})
+			add(t, locale.Text{})
 		}
 	}
 	for _, t := range sweep.Pending {
-		add(t, jobs.Text{En: "already open", Zh: "已在等待或运行"})
+		add(t, locale.Pair("already open", "已在等待或运行"))
 	}
 
 	m := &c.reply.Message
@@ -99,14 +100,14 @@ func (c *call) confirmation(targets []flow.Target) string {
 	return c.kept(confirmFlag, pageFlag, yesFlag) + " --confirm " + flow.Token(targets)
 }
 
-func staleNote(stale flow.Stale) jobs.Text {
+func staleNote(stale flow.Stale) locale.Text {
 	switch stale.Cause {
 	case flow.ByPolicy:
-		return jobs.Textf("stale, left alone (rerun: %s)", "将过时，不重跑（rerun: %s）", stale.Job.Rerun)
+		return locale.Textf("stale, left alone (rerun: %s)", "将过时，不重跑（rerun: %s）", stale.Job.Rerun)
 	case flow.ByRights:
-		return jobs.Textf("stale, left alone (you lack the right in %s)", "将过时，不重跑（你没有项目 %s 的权限）", stale.Job.Project)
+		return locale.Textf("stale, left alone (you lack the right in %s)", "将过时，不重跑（你没有项目 %s 的权限）", stale.Job.Project)
 	default:
-		return jobs.Textf("stale, being below one that is left alone", "将过时（位于不重跑的运行之下）")
+		return locale.Textf("stale, being below one that is left alone", "将过时（位于不重跑的运行之下）")
 	}
 }
 

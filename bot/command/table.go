@@ -5,7 +5,7 @@ package command
 import (
 	"slices"
 
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // spec describes a command. Help, the reference in the docs and the names that a
@@ -14,7 +14,7 @@ type spec struct {
 	name    string
 	aliases []string // the Chinese one first
 	usage   string   // what follows the name
-	help    jobs.Text
+	help    locale.Text
 	flags   []*flag
 	args    int // the most plain words it takes; anyText for a reason at the end
 	who     audience

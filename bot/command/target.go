@@ -9,6 +9,7 @@ import (
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
@@ -107,12 +108,12 @@ func (c *call) requireFresh(t flow.Target) error {
 	if err != nil || t.Run == nil || attempt < 0 || attempt == t.Run.Attempt {
 		return err
 	}
-	run, by := *t.Run, jobs.Text{}
+	run, by := *t.Run, locale.Text{}
 	if attempt > run.Attempt {
 		return conflict("That run has no attempt %d; its latest is %d.", "该运行没有第 %d 次尝试，最新为第 %d 次。", attempt, run.Attempt)
 	}
 	if run.Asked != nil {
-		by = jobs.Textf(" by %s", "由 %s ", run.Asked.By)
+		by = locale.Textf(" by %s", "由 %s ", run.Asked.By)
 	}
 	if run.State.Done() {
 		c.reply.Message.Buttons = render.Buttons(t.Job, run, c.language)
@@ -122,11 +123,11 @@ func (c *call) requireFresh(t flow.Target) error {
 }
 
 // standing words a run's state in both languages.
-func standing(run jobs.Run) jobs.Text {
-	return jobs.Text{En: render.Standing(run, jobs.English), Zh: render.Standing(run, jobs.Chinese)}
+func standing(run jobs.Run) locale.Text {
+	return locale.Pair(render.Standing(run, locale.English), render.Standing(run, locale.Chinese))
 }
 
 // title names a run in both languages.
-func title(job string, slot time.Time) jobs.Text {
-	return jobs.Text{En: render.Title(job, slot, jobs.English), Zh: render.Title(job, slot, jobs.Chinese)}
+func title(job string, slot time.Time) locale.Text {
+	return locale.Pair(render.Title(job, slot, locale.English), render.Title(job, slot, locale.Chinese))
 }

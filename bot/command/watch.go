@@ -9,6 +9,7 @@ import (
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 	"github.com/sluicebot/sluice/jobs/watch"
 )
@@ -16,7 +17,7 @@ import (
 var watchCommand = &spec{
 	name: "watch", aliases: []string{"监控"}, usage: "on|off SOURCE.SCHEMA", args: 2, who: granted, stored: true,
 	flags: []*flag{projectFlag, yesFlag, confirmFlag},
-	help:  jobs.Text{En: "start or stop watching every table of a schema; this outlasts reloads", Zh: "开启或关闭对整个 schema 的监控，重新加载配置后仍然有效"},
+	help:  locale.Pair("start or stop watching every table of a schema; this outlasts reloads", "开启或关闭对整个 schema 的监控，重新加载配置后仍然有效"),
 	run:   switchWatch,
 	link:  func(c *call) string { return c.Pages.At("health") },
 }

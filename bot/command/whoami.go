@@ -7,11 +7,12 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var whoamiCommand = &spec{
 	name: "whoami", aliases: []string{"我是谁"}, who: viewers,
-	help: jobs.Text{En: "show your id, this chat's id and your rights", Zh: "查看你的 ID、本会话的 ID 和你的权限"},
+	help: locale.Pair("show your id, this chat's id and your rights", "查看你的 ID、本会话的 ID 和你的权限"),
 	run:  whoami,
 }
 

@@ -6,13 +6,14 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 )
 
 var whyCommand = &spec{
 	name: "why", aliases: []string{"原因", "为什么"}, usage: "JOB", args: 1, who: viewers,
 	flags: []*flag{dateFlag, bizDateFlag},
-	help:  jobs.Text{En: "find the run that holds a job back, and offer its buttons", Zh: "找出阻塞该任务的根源，并给出处理按钮"},
+	help:  locale.Pair("find the run that holds a job back, and offer its buttons", "找出阻塞该任务的根源，并给出处理按钮"),
 	run:   why,
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // Address is where a delivery goes: a channel of the config, or else the chat that a
@@ -31,8 +32,8 @@ type Item struct {
 	Topic    string // items of one topic reach an address in order; empty for none
 	Severity jobs.Severity
 	Event    jobs.Event
-	Notes    []jobs.Text // what to say beside the event
-	Vital    bool        // nobody else is told, so to reach nobody here is a failure
+	Notes    []locale.Text // what to say beside the event
+	Vital    bool          // nobody else is told, so to reach nobody here is a failure
 	Queued   time.Time
 }
 

@@ -3,11 +3,12 @@ package render
 import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // Attachment words a file of these rules' rows, for a platform that sends it as a
 // message of its own. A monitor's file has one rule, with no name.
-func Attachment(run jobs.Run, rules []jobs.RuleResult, l jobs.Language) (subject string, about []string) {
+func Attachment(run jobs.Run, rules []jobs.RuleResult, l locale.Language) (subject string, about []string) {
 	about = []string{l.Sprintf("Job: %s", "任务：%s", Title(run.Job, run.Slot, l))}
 	switch {
 	case rules[0].Name == "":

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
@@ -27,7 +28,7 @@ func SlotText(job *jobs.Job, slot time.Time) string {
 
 // Buttons are what a person can do about a run as it stands. The job is nil once it
 // has left the config, and then its runs can only be decided about.
-func Buttons(job *jobs.Job, run jobs.Run, l jobs.Language) []chat.Button {
+func Buttons(job *jobs.Job, run jobs.Run, l locale.Language) []chat.Button {
 	if job == nil {
 		job = jobs.RemovedJob(run.Job, run.Project)
 	}
@@ -67,7 +68,7 @@ func Buttons(job *jobs.Job, run jobs.Run, l jobs.Language) []chat.Button {
 
 // BlockerButtons are what a person can do about the root of a wait. run is nil when
 // that slot has no run.
-func BlockerButtons(job *jobs.Job, slot time.Time, run *jobs.Run, l jobs.Language) []chat.Button {
+func BlockerButtons(job *jobs.Job, slot time.Time, run *jobs.Run, l locale.Language) []chat.Button {
 	switch {
 	case job == nil, job.Removed && run == nil:
 		return nil

@@ -8,6 +8,7 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/kinds/digest"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 	"github.com/sluicebot/sluice/jobs/watch"
 )
@@ -16,17 +17,17 @@ import (
 const digestRows = 5
 
 // CoverageOfAll says how many of the service's jobs a digest is about.
-func CoverageOfAll(d digest.Digest) jobs.Text {
-	return jobs.Textf("Covers %[1]d of %[2]s", "统计范围：全部 %[2]s中的 %[1]d 个", d.Covered, Plural(d.Jobs, "job", "%d 个任务"))
+func CoverageOfAll(d digest.Digest) locale.Text {
+	return locale.Textf("Covers %[1]d of %[2]s", "统计范围：全部 %[2]s中的 %[1]d 个", d.Covered, Plural(d.Jobs, "job", "%d 个任务"))
 }
 
 // CoverageOfVisible is CoverageOfAll for a digest that knows only the jobs that its reader may see.
-func CoverageOfVisible(d digest.Digest) jobs.Text {
-	return jobs.Textf("Covers %[1]d of %[2]s that you may look at", "统计范围：你可查看的 %[2]s中的 %[1]d 个", d.Covered, Plural(d.Jobs, "job", "%d 个任务"))
+func CoverageOfVisible(d digest.Digest) locale.Text {
+	return locale.Textf("Covers %[1]d of %[2]s that you may look at", "统计范围：你可查看的 %[2]s中的 %[1]d 个", d.Covered, Plural(d.Jobs, "job", "%d 个任务"))
 }
 
 // Digest words a digest, whose jobs are all in the graph.
-func Digest(d digest.Digest, g *graph.Graph, coverage jobs.Text, l jobs.Language) chat.Message {
+func Digest(d digest.Digest, g *graph.Graph, coverage locale.Text, l locale.Language) chat.Message {
 	m := chat.Message{
 		Language: l, Tone: chat.Good, Lead: rates(d, l),
 		Title: l.Sprintf("Digest · %s to %s", "汇总 · %s 至 %s", Moment(d.From.Truncate(time.Minute)), Moment(d.To.Truncate(time.Minute))),
@@ -63,7 +64,7 @@ func Digest(d digest.Digest, g *graph.Graph, coverage jobs.Text, l jobs.Language
 	return m
 }
 
-func ownedBy(owners []string, l jobs.Language) string {
+func ownedBy(owners []string, l locale.Language) string {
 	if len(owners) == 0 {
 		return l.Sprintf("no owner", "无负责人")
 	}
@@ -87,7 +88,7 @@ func listWatched(m *chat.Message, d digest.Digest) {
 	m.Omitted += max(len(d.Unhealthy)-digestRows, 0)
 }
 
-func rates(d digest.Digest, l jobs.Language) []string {
+func rates(d digest.Digest, l locale.Language) []string {
 	now, before := d.Trend[len(d.Trend)-1], d.Trend[len(d.Trend)-2]
 	line := l.Sprintf("No run ended in this period", "本期没有已结束的运行")
 	if now.Ended > 0 {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // Fields is what a template is given. Every text in it is one line, so that data
@@ -56,7 +57,7 @@ func RunFields(job *jobs.Job, run jobs.Run, m chat.Message) Fields {
 	return f
 }
 
-func ruleFields(rules []jobs.RuleResult, l jobs.Language) []RuleFields {
+func ruleFields(rules []jobs.RuleResult, l locale.Language) []RuleFields {
 	fields := make([]RuleFields, len(rules))
 	for i, r := range rules {
 		fields[i] = RuleFields{
@@ -81,7 +82,7 @@ func sample() Fields {
 	const length = 10
 	at := time.Date(2027, time.January, 2, 1, 0, 0, 0, time.UTC)
 	job := &jobs.Job{Name: "orders_quality", Description: "Checks the orders of the day", Severity: jobs.Warning}
-	run := jobs.Run{Job: job.Name, Project: "default", Slot: at, Attempt: 1, State: jobs.NotPassed, Reason: jobs.Verbatim(job.Description), Finished: at}
+	run := jobs.Run{Job: job.Name, Project: "default", Slot: at, Attempt: 1, State: jobs.NotPassed, Reason: locale.Verbatim(job.Description), Finished: at}
 	for range length {
 		job.Owners = append(job.Owners, "owner")
 		run.Rules = append(run.Rules, jobs.RuleResult{
@@ -89,7 +90,7 @@ func sample() Fields {
 			State: jobs.RuleNotPass, Checked: 20000, Bad: 7, Finished: at,
 		})
 	}
-	return RunFields(job, run, Summary(job, run, jobs.English))
+	return RunFields(job, run, Summary(job, run, locale.English))
 }
 
 // AlertFields describes another system's alert, whose built-in message is m.

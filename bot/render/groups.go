@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // Case is one of the runs that a message lists. Job is nil once it has left the config.
@@ -15,7 +16,7 @@ type Case struct {
 	Run jobs.Run
 }
 
-func (c Case) line(l jobs.Language) string {
+func (c Case) line(l locale.Language) string {
 	return criticalMark(c.severity(), l) + Short(c.Job, c.Run.Job, c.Run.Slot) + Colon(l) + Standing(c.Run, l)
 }
 
@@ -26,7 +27,7 @@ func (c Case) severity() jobs.Severity {
 	return c.Job.Severity
 }
 
-func criticalMark(s jobs.Severity, l jobs.Language) string {
+func criticalMark(s jobs.Severity, l locale.Language) string {
 	if s != jobs.Critical {
 		return ""
 	}
@@ -62,7 +63,7 @@ func list(m *chat.Message, cases []Case) {
 }
 
 // Outage tells of the runs that failed because a source could not be reached, as they stand now.
-func Outage(source string, cause jobs.Text, cases []Case, l jobs.Language) chat.Message {
+func Outage(source string, cause locale.Text, cases []Case, l locale.Language) chat.Message {
 	m := chat.Message{
 		Language: l, Tone: chat.Broken,
 		Title: l.Sprintf("Cannot reach %s: %s failed", "无法连接 %s：%s执行失败", source, Plural(len(cases), "run", "%d 个运行")),
@@ -85,7 +86,7 @@ func Outage(source string, cause jobs.Text, cases []Case, l jobs.Language) chat.
 }
 
 // OutageButton reruns all that failed for want of a source.
-func OutageButton(source string, l jobs.Language) chat.Button {
+func OutageButton(source string, l locale.Language) chat.Button {
 	return chat.Button{Label: l.Sprintf("Rerun all", "全部重跑"), Command: "rerun --source " + source + " --yes", Primary: true}
 }
 
@@ -97,7 +98,7 @@ type Root struct {
 }
 
 // Late tells of runs that one blocker holds past their `due`, for a day, or after an edit of the config. e is the first one's event.
-func Late(e jobs.Event, cases []Case, root Root, l jobs.Language) chat.Message {
+func Late(e jobs.Event, cases []Case, root Root, l locale.Language) chat.Message {
 	m := chat.Message{Language: l, Tone: chat.Warn, Buttons: BlockerButtons(root.Job, root.Slot, root.Run, l)}
 	if first := cases[0]; len(cases) > 1 {
 		m.Title = l.Sprintf("%d runs are late", "%d 个运行已延迟", len(cases))
@@ -129,12 +130,12 @@ func Late(e jobs.Event, cases []Case, root Root, l jobs.Language) chat.Message {
 }
 
 // RemovedBlocker says what to do about a run that holds others although its job has left the config.
-func RemovedBlocker(job string) jobs.Text {
-	return jobs.Textf("%s is no longer in the config and cannot be rerun. Check the data, then approve it to let the downstream runs start.",
+func RemovedBlocker(job string) locale.Text {
+	return locale.Textf("%s is no longer in the config and cannot be rerun. Check the data, then approve it to let the downstream runs start.",
 		"%s 已不在配置中，无法重跑。请核实数据后放行，下游即可开始运行。", job)
 }
 
-func lateness(e jobs.Event, job *jobs.Job, l jobs.Language) string {
+func lateness(e jobs.Event, job *jobs.Job, l locale.Language) string {
 	if e.Kind == jobs.EventHeld {
 		return l.Sprintf("Held: the config has changed, but an upstream run from before is not released", "仍被阻塞：配置已更改，但更改前的上游运行尚未放行")
 	}
@@ -148,7 +149,7 @@ func lateness(e jobs.Event, job *jobs.Job, l jobs.Language) string {
 	return l.Sprintf("Late: it was due by %s", "已延迟：应于 %s 前通过", Moment(due))
 }
 
-func blocking(root Root, itself bool, l jobs.Language) string {
+func blocking(root Root, itself bool, l locale.Language) string {
 	if root.Job == nil {
 		return l.Sprintf("Blocked by an upstream job that does not report here", "被一个不发往本会话的上游任务阻塞")
 	}
@@ -167,7 +168,7 @@ func blocking(root Root, itself bool, l jobs.Language) string {
 }
 
 // Missed tells of the slots that fell in a downtime or while their job was not in the config, from one event for each job.
-func Missed(events []jobs.Event, l jobs.Language) chat.Message {
+func Missed(events []jobs.Event, l locale.Language) chat.Message {
 	m := chat.Message{Language: l, Tone: chat.Broken}
 	total := 0
 	for _, e := range events {
@@ -201,7 +202,7 @@ func Missed(events []jobs.Event, l jobs.Language) chat.Message {
 
 // Backfill says how far a backfill has come.
 // It lists the runs in trouble of the jobs that are shown, and reports whether there are any.
-func Backfill(b jobs.Backfill, latest func(jobs.RunID) (jobs.Run, bool), shown func(name string) (*jobs.Job, bool), l jobs.Language) (chat.Message, bool) {
+func Backfill(b jobs.Backfill, latest func(jobs.RunID) (jobs.Run, bool), shown func(name string) (*jobs.Job, bool), l locale.Language) (chat.Message, bool) {
 	counts := map[jobs.State]int{}
 	var trouble []Case
 	for _, id := range b.Runs {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // Piece is a message that goes as one line of a merged one.
@@ -32,7 +33,7 @@ func (p Piece) trouble() bool { return p.Tone == chat.Bad || p.Tone == chat.Brok
 
 // Merged sums up many messages in one, critical first. It also returns all of them in full.
 // name is what commands call the message, or empty if they cannot know it.
-func Merged(pieces []Piece, name string, l jobs.Language) (m chat.Message, full string) {
+func Merged(pieces []Piece, name string, l locale.Language) (m chat.Message, full string) {
 	pieces = slices.Clone(pieces)
 	slices.SortStableFunc(pieces, func(a, b Piece) int {
 		return cmp.Compare(urgency(b.Severity, b.over()), urgency(a.Severity, a.over()))
@@ -55,7 +56,7 @@ func Merged(pieces []Piece, name string, l jobs.Language) (m chat.Message, full 
 }
 
 // mergedButtons are at most the six that a WeCom card takes.
-func mergedButtons(pieces []Piece, name string, l jobs.Language) (buttons []chat.Button) {
+func mergedButtons(pieces []Piece, name string, l locale.Language) (buttons []chat.Button) {
 	offers := func(command string) bool {
 		return slices.ContainsFunc(pieces, func(p Piece) bool {
 			return slices.ContainsFunc(p.Buttons, func(b chat.Button) bool { return strings.HasPrefix(b.Command, command) })
@@ -76,7 +77,7 @@ func mergedButtons(pieces []Piece, name string, l jobs.Language) (buttons []chat
 
 // RerunListedButton reruns the failed attempts that a merged message lists: at one tap,
 // or after a preview. Without the message's name it previews all that failed.
-func RerunListedButton(name string, preview bool, l jobs.Language) chat.Button {
+func RerunListedButton(name string, preview bool, l locale.Language) chat.Button {
 	b := chat.Button{Label: l.Sprintf("Rerun all", "全部重跑"), Command: "rerun --message " + name, Primary: true}
 	if name == "" {
 		b.Command = "rerun --failed"
@@ -87,7 +88,7 @@ func RerunListedButton(name string, preview bool, l jobs.Language) chat.Button {
 }
 
 // AckListedButton stops the escalation of all that a message lists.
-func AckListedButton(name string, l jobs.Language) chat.Button {
+func AckListedButton(name string, l locale.Language) chat.Button {
 	return chat.Button{Label: l.Sprintf("Ack all", "全部确认"), Command: "ack --message " + name}
 }
 
@@ -122,7 +123,7 @@ func worst(pieces []Piece) chat.Tone {
 	return slices.MaxFunc(pieces, func(a, b Piece) int { return cmp.Compare(slices.Index(order, a.Tone), slices.Index(order, b.Tone)) }).Tone
 }
 
-func totals(pieces []Piece, l jobs.Language) string {
+func totals(pieces []Piece, l locale.Language) string {
 	line, critical := tally(pieces, func(p Piece) string { return p.Label }, l), 0
 	for _, p := range pieces {
 		if p.Severity == jobs.Critical && !p.over() {
@@ -136,7 +137,7 @@ func totals(pieces []Piece, l jobs.Language) string {
 }
 
 // tally counts things by their labels: "3 failed | 1 passed".
-func tally[T any](things []T, labelOf func(T) string, l jobs.Language) string {
+func tally[T any](things []T, labelOf func(T) string, l locale.Language) string {
 	var labels []string
 	counts := map[string]int{}
 	for _, thing := range things {
@@ -151,6 +152,6 @@ func tally[T any](things []T, labelOf func(T) string, l jobs.Language) string {
 	return strings.Join(labels, " | ")
 }
 
-func counted(n int, label string, l jobs.Language) string {
+func counted(n int, label string, l locale.Language) string {
 	return l.Sprintf("%[1]d %[2]s", "%[2]s %[1]d", n, label)
 }

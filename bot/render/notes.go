@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
@@ -30,40 +31,40 @@ func Span(d time.Duration) string {
 func minute(t time.Time) string { return Moment(t.Truncate(time.Minute)) }
 
 // Streak says how often trouble has come again.
-func Streak(count int, since time.Time) jobs.Text {
-	return jobs.Textf("This has happened %d times since %s.", "自 %[2]s 起已发生 %[1]d 次。", count, minute(since))
+func Streak(count int, since time.Time) locale.Text {
+	return locale.Textf("This has happened %d times since %s.", "自 %[2]s 起已发生 %[1]d 次。", count, minute(since))
 }
 
 // MixedStreak says how often trouble has come, when it was not always the same.
-func MixedStreak(count int, since time.Time) jobs.Text {
-	return jobs.Textf("It has gone wrong %d times since %s, in more than one way.", "自 %[2]s 起共出现 %[1]d 次异常，原因不止一种。", count, minute(since))
+func MixedStreak(count int, since time.Time) locale.Text {
+	return locale.Textf("It has gone wrong %d times since %s, in more than one way.", "自 %[2]s 起共出现 %[1]d 次异常，原因不止一种。", count, minute(since))
 }
 
 // Mended says that a run that alerted has passed.
-func Mended(waitedFor bool) jobs.Text {
+func Mended(waitedFor bool) locale.Text {
 	if waitedFor {
-		return jobs.Text{En: "Mended: the jobs that wait for it can start.", Zh: "已恢复，下游任务可以继续。"}
+		return locale.Pair("Mended: the jobs that wait for it can start.", "已恢复，下游任务可以继续。")
 	}
-	return jobs.Text{En: "Mended.", Zh: "已恢复。"}
+	return locale.Pair("Mended.", "已恢复。")
 }
 
 // Recovered says that a later slot of a job that alerted has passed.
-func Recovered(count int, since time.Time) jobs.Text {
-	return jobs.Textf("It passes again, after %s since %s.", "已恢复正常，自 %[2]s 起共%[1]s。", Plural(count, "alert", "告警 %d 次"), minute(since))
+func Recovered(count int, since time.Time) locale.Text {
+	return locale.Textf("It passes again, after %s since %s.", "已恢复正常，自 %[2]s 起共%[1]s。", Plural(count, "alert", "告警 %d 次"), minute(since))
 }
 
 // StillOpen says how many of a job's runs nobody has dealt with.
-func StillOpen(job string, count int, orMore bool) jobs.Text {
+func StillOpen(job string, count int, orMore bool) locale.Text {
 	runs := Plural(count, "run", "%d 个运行")
 	if orMore {
-		runs = jobs.Textf("at least %s", "至少 %s", runs)
+		runs = locale.Textf("at least %s", "至少 %s", runs)
 	}
-	return jobs.Textf("Still open in this job: %s. To rerun: rerun %s --failed", "该任务仍有 %s待处理，重跑请输入：rerun %s --failed", runs, job)
+	return locale.Textf("Still open in this job: %s. To rerun: rerun %s --failed", "该任务仍有 %s待处理，重跑请输入：rerun %s --failed", runs, job)
 }
 
 // Escalated says why a channel hears of trouble only now.
-func Escalated(after time.Duration) jobs.Text {
-	return jobs.Textf("Escalated: still open after %s, and nobody has acknowledged it.", "告警升级：%s 后仍未解决，且无人确认。", Span(after))
+func Escalated(after time.Duration) locale.Text {
+	return locale.Textf("Escalated: still open after %s, and nobody has acknowledged it.", "告警升级：%s 后仍未解决，且无人确认。", Span(after))
 }
 
 // Superseded turns an attempt's message into history: it says how the run's latest
@@ -83,7 +84,7 @@ func Superseded(m chat.Message, latest jobs.Run) chat.Message {
 }
 
 // Decision tells of an approval or a rejection, with who and why.
-func Decision(e jobs.Event, run jobs.Run, l jobs.Language) chat.Message {
+func Decision(e jobs.Event, run jobs.Run, l locale.Language) chat.Message {
 	m := chat.Message{Language: l, Tone: chat.Good, Title: Title(e.Job, e.Slot, l)}
 	var what, effect string
 	switch {
@@ -104,7 +105,7 @@ func Decision(e jobs.Event, run jobs.Run, l jobs.Language) chat.Message {
 }
 
 // Quieted tells of an ack, a mute or a mute's end. name is what to type for the job or alert.
-func Quieted(e jobs.Event, name string, l jobs.Language) chat.Message {
+func Quieted(e jobs.Event, name string, l locale.Language) chat.Message {
 	m := chat.Message{Language: l, Title: e.Job}
 	if e.Alert != nil {
 		m.Title = chat.OneLine(e.Alert.Title)
@@ -133,27 +134,27 @@ func Quieted(e jobs.Event, name string, l jobs.Language) chat.Message {
 }
 
 // Acked says who is looking into it.
-func Acked(by *jobs.Decision, l jobs.Language) string {
+func Acked(by *jobs.Decision, l locale.Language) string {
 	return decided(l.Sprintf("Acknowledged by %s", "已由 %s 确认", by.By), by, l)
 }
 
 // AckButton stops an escalation.
-func AckButton(command string, l jobs.Language) chat.Button {
+func AckButton(command string, l locale.Language) chat.Button {
 	return chat.Button{Label: l.Sprintf("Ack", "确认"), Command: command}
 }
 
-func statusButton(l jobs.Language) chat.Button {
+func statusButton(l locale.Language) chat.Button {
 	return chat.Button{Label: l.Sprintf("Status", "状态"), Command: "status"}
 }
 
 // Notice is what the service has to tell its operators.
-func Notice(text jobs.Text, l jobs.Language) chat.Message {
+func Notice(text locale.Text, l locale.Language) chat.Message {
 	return chat.Message{Language: l, Tone: chat.Warn, Title: l.Sprintf("Notice from Sluice", "Sluice 通知"), Items: Lines(text.In(l))}
 }
 
 // Undelivered tells other channels of a dead letter. They may not look at its job, so
 // it names none. The channel is empty for readers who may not know of that either.
-func Undelivered(channel, cause string, l jobs.Language) chat.Message {
+func Undelivered(channel, cause string, l locale.Language) chat.Message {
 	if channel == "" {
 		return chat.Message{
 			Language: l, Tone: chat.Broken, Title: l.Sprintf("A message to another channel could not be delivered", "发往其他频道的消息未能送达"),
@@ -170,7 +171,7 @@ func Undelivered(channel, cause string, l jobs.Language) chat.Message {
 }
 
 // Outside words another system's alert.
-func Outside(a *jobs.Alert, l jobs.Language) chat.Message {
+func Outside(a *jobs.Alert, l locale.Language) chat.Message {
 	m := chat.Message{
 		Language: l, Title: chat.OneLine(a.Title), Items: Lines(a.Text),
 		Tone: map[jobs.Severity]chat.Tone{jobs.Warning: chat.Warn, jobs.Critical: chat.Bad}[a.Severity],
@@ -182,6 +183,6 @@ func Outside(a *jobs.Alert, l jobs.Language) chat.Message {
 	return m
 }
 
-var severityWords = map[jobs.Severity]jobs.Text{
-	jobs.Info: {En: "info", Zh: "提示"}, jobs.Warning: {En: "warning", Zh: "警告"}, jobs.Critical: {En: "critical", Zh: "严重"},
+var severityWords = map[jobs.Severity]locale.Text{
+	jobs.Info: locale.Pair("info", "提示"), jobs.Warning: locale.Pair("warning", "警告"), jobs.Critical: locale.Pair("critical", "严重"),
 }

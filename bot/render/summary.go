@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 const (
@@ -20,11 +21,11 @@ const (
 
 // Summary says how an attempt stands, with the buttons that fit. The job is nil once
 // it has left the config. Mentions are the caller's to add.
-func Summary(job *jobs.Job, run jobs.Run, l jobs.Language) chat.Message {
+func Summary(job *jobs.Job, run jobs.Run, l locale.Language) chat.Message {
 	m := chat.Message{Language: l, Tone: ToneOf(run), Title: Title(run.Job, run.Slot, l), Buttons: Buttons(job, run, l)}
 	cause, output := splitReason(run.Reason.In(l))
 	m.Lead = []string{joined(Colon(l), verdict(job, run, l), cause)}
-	if run.State == jobs.Waiting && strings.HasPrefix(run.Reason.En, "waiting ") {
+	if run.State == jobs.Waiting && strings.HasPrefix(run.Reason.String(), "waiting ") {
 		m.Lead[0] = Capital(cause)
 	}
 	if run.Stale != nil {
@@ -34,7 +35,7 @@ func Summary(job *jobs.Job, run jobs.Run, l jobs.Language) chat.Message {
 		m.Lead = append(m.Lead, Count(run.Rules).In(l))
 	}
 	for _, rule := range Broken(run.Rules) {
-		m.Items = append(m.Items, ruleLine(rule, run.Reason.En, l))
+		m.Items = append(m.Items, ruleLine(rule, run.Reason.String(), l))
 	}
 	m.Items = append(m.Items, output...)
 	if run.Post != nil {
@@ -44,7 +45,7 @@ func Summary(job *jobs.Job, run jobs.Run, l jobs.Language) chat.Message {
 	return m
 }
 
-func staleLine(stale jobs.Staleness, l jobs.Language) string {
+func staleLine(stale jobs.Staleness, l locale.Language) string {
 	if stale.Job == "" {
 		return l.Sprintf("Stale: an upstream run was run again afterwards, and is not released.", "已过时：某个上游运行此后被重跑，且尚未放行。")
 	}
@@ -52,7 +53,7 @@ func staleLine(stale jobs.Staleness, l jobs.Language) string {
 }
 
 // Posted is the message that a job made itself, such as a monitor's rows.
-func Posted(run jobs.Run, l jobs.Language) chat.Message {
+func Posted(run jobs.Run, l locale.Language) chat.Message {
 	m := chat.Message{Language: l, Title: cmp.Or(chat.OneLine(run.Post.Title.In(l)), Title(run.Job, run.Slot, l))}
 	for _, line := range run.Post.Lines {
 		m.Items = append(m.Items, chat.OneLine(line.In(l)))
@@ -61,7 +62,7 @@ func Posted(run jobs.Run, l jobs.Language) chat.Message {
 }
 
 // verdict keeps bad data apart from a job that could not tell.
-func verdict(job *jobs.Job, run jobs.Run, l jobs.Language) string {
+func verdict(job *jobs.Job, run jobs.Run, l locale.Language) string {
 	checks := len(run.Rules) > 0 || job != nil && job.KindName == "check"
 	switch {
 	case run.State == jobs.Failed && checks:
@@ -122,7 +123,7 @@ func Count(rules []jobs.RuleResult) Totals {
 }
 
 // In words the totals.
-func (t Totals) In(l jobs.Language) string {
+func (t Totals) In(l locale.Language) string {
 	line := l.Sprintf("%d passed | %d not passed | %d failed", "通过 %d | 不通过 %d | 失败 %d", t.Passed, t.NotPassed, t.Failed)
 	if t.Weak > 0 {
 		line += l.Sprintf(" (weak: %d)", "（其中弱规则 %d）", t.Weak)
@@ -153,7 +154,7 @@ func Broken(rules []jobs.RuleResult) []jobs.RuleResult {
 	return broken
 }
 
-func ruleLine(r jobs.RuleResult, reason string, l jobs.Language) string {
+func ruleLine(r jobs.RuleResult, reason string, l locale.Language) string {
 	const maxTarget = 80 // a target may be a whole query
 	name, target := r.Name, chat.Clip(squeezed(r.Target), maxTarget)
 	if r.Target == r.Name {
@@ -170,11 +171,11 @@ func ruleLine(r jobs.RuleResult, reason string, l jobs.Language) string {
 }
 
 // Finding says what a rule that did not pass found.
-func Finding(r jobs.RuleResult, l jobs.Language) string { return finding(r, "", l) }
+func Finding(r jobs.RuleResult, l locale.Language) string { return finding(r, "", l) }
 
 // finding says what a broken rule found. An error that the run's reason gives is not repeated.
-func finding(r jobs.RuleResult, reason string, l jobs.Language) string {
-	problem := chat.Clip(squeezed(jobs.Led(r.Note, r.Error).In(l)), maxLine)
+func finding(r jobs.RuleResult, reason string, l locale.Language) string {
+	problem := chat.Clip(squeezed(jobs.WithCause(r.Note, r.Error).In(l)), maxLine)
 	if strings.Contains(reason, r.Error) {
 		problem = ""
 	}
@@ -201,7 +202,7 @@ func finding(r jobs.RuleResult, reason string, l jobs.Language) string {
 }
 
 // decisions says who did what to the attempt.
-func decisions(run jobs.Run, l jobs.Language) []string {
+func decisions(run jobs.Run, l locale.Language) []string {
 	var lines []string
 	switch {
 	case run.Asked != nil:
@@ -222,12 +223,12 @@ func decisions(run jobs.Run, l jobs.Language) []string {
 }
 
 // decided adds a decision's reason to the words that say what it was.
-func decided(what string, d *jobs.Decision, l jobs.Language) string {
+func decided(what string, d *jobs.Decision, l locale.Language) string {
 	return chat.OneLine(joined(Colon(l), what, chat.Clip(d.Reason, maxLine)))
 }
 
 // Colon stands between a thing and what is said of it.
-func Colon(l jobs.Language) string { return l.Sprintf(": ", "：") }
+func Colon(l locale.Language) string { return l.Sprintf(": ", "：") }
 
 // Capital makes words fit to start a line.
 func Capital(words string) string {
@@ -239,11 +240,11 @@ func Capital(words string) string {
 }
 
 // Plural counts things: "1 run", "2 runs", or the Chinese wording, which takes a %d.
-func Plural(n int, noun, zh string) jobs.Text {
+func Plural(n int, noun, zh string) locale.Text {
 	if n != 1 {
 		noun += "s"
 	}
-	return jobs.Text{En: fmt.Sprint(n, " ", noun), Zh: fmt.Sprintf(zh, n)}
+	return locale.Pair(fmt.Sprint(n, " ", noun), fmt.Sprintf(zh, n))
 }
 
 // joined is strings.Join without the empty parts.

@@ -8,6 +8,7 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var slot = time.Date(2027, 1, 2, 1, 0, 0, 0, time.UTC)
@@ -16,11 +17,11 @@ func checked() jobs.Run {
 	at := slot.Add(63 * time.Second)
 	return jobs.Run{Job: "orders", Slot: slot, Attempt: 1, State: jobs.NotPassed, Rules: []jobs.RuleResult{
 		{Name: "id is unique", Table: "ods.orders", State: jobs.RulePass},
-		{Name: "total", Table: "ods.orders", Target: "sum(\n  amount)", State: jobs.RuleWeakNotPass, Value: "12.50", Note: jobs.Text{En: "below 100", Zh: "低于 100"}, Finished: at},
+		{Name: "total", Table: "ods.orders", Target: "sum(\n  amount)", State: jobs.RuleWeakNotPass, Value: "12.50", Note: locale.Pair("below 100", "低于 100"), Finished: at},
 		{Name: "custom", State: jobs.RuleFailed, Error: "syntax error\r\nat line 2", Finished: at},
 		{
 			Name: "has a customer", Table: "ods.orders", Target: "customer_id", State: jobs.RuleNotPass, Checked: 20000, Bad: 70, File: "a.xlsx", FileRows: 50,
-			Cluster: jobs.Text{En: "all from app", Zh: "均来自 app"}, Finished: at,
+			Cluster: locale.Pair("all from app", "均来自 app"), Finished: at,
 		},
 	}}
 }
@@ -29,16 +30,16 @@ func TestSummaries(t *testing.T) {
 	check := &jobs.Job{Name: "orders", KindName: "check"}
 	for name, c := range map[string]struct {
 		run  jobs.Run
-		l    jobs.Language
+		l    locale.Language
 		want string
 	}{
-		"bad data, worst first": {checked(), jobs.English, `❌ orders · 2027-01-02 01:00 (bizdate 2027-01-01)
+		"bad data, worst first": {checked(), locale.English, `❌ orders · 2027-01-02 01:00 (bizdate 2027-01-01)
 Not passed
 1 passed | 2 not passed | 1 failed (weak: 1)
 ods.orders · customer_id · has a customer: 70 of 20000 bad; all from app; the file holds the first 50 · 01:01:03
 custom: could not be checked: syntax error at line 2 · 01:01:03
 ods.orders · sum( amount) · total (weak): value 12.50; below 100 · 01:01:03`},
-		"in Chinese": {checked(), jobs.Chinese, `❌ orders · 2027-01-02 01:00（业务日期 2027-01-01）
+		"in Chinese": {checked(), locale.Chinese, `❌ orders · 2027-01-02 01:00（业务日期 2027-01-01）
 不通过
 通过 1 | 不通过 2 | 失败 1（其中弱规则 1）
 ods.orders · customer_id · has a customer：异常 70 / 共 20000；均来自 app；文件仅含前 50 行 · 01:01:03
@@ -46,10 +47,10 @@ custom：未能检测：syntax error at line 2 · 01:01:03
 ods.orders · sum( amount) · total（弱规则）：值为 12.50；低于 100 · 01:01:03`},
 		"could not check, with output and a decision": {
 			jobs.Run{
-				Job: "orders", Slot: slot, Attempt: 2, State: jobs.Failed, Reason: jobs.Verbatim("exit status 1\n\n  a\x1b[0m\r\nb"),
+				Job: "orders", Slot: slot, Attempt: 2, State: jobs.Failed, Reason: locale.Verbatim("exit status 1\n\n  a\x1b[0m\r\nb"),
 				Rejected: &jobs.Decision{By: "mei", Reason: "no\nway"},
 			},
-			jobs.English, "🔌 orders · 2027-01-02 01:00 (bizdate 2027-01-01)\nFailed, could not check: exit status 1\na [0m\nb\nAttempt 2\nRejected by mei: no way",
+			locale.English, "🔌 orders · 2027-01-02 01:00 (bizdate 2027-01-01)\nFailed, could not check: exit status 1\na [0m\nb\nAttempt 2\nRejected by mei: no way",
 		},
 	} {
 		if got := Summary(check, c.run, c.l).Plain(); got != c.want {
@@ -59,8 +60,8 @@ ods.orders · sum( amount) · total（弱规则）：值为 12.50；低于 100 �
 }
 
 func TestLongOutputKeepsItsEnd(t *testing.T) {
-	run := jobs.Run{State: jobs.Failed, Reason: jobs.Verbatim("exit status 1\n" + strings.Repeat("noise\n", 500) + "the real cause")}
-	if items := Summary(nil, run, jobs.English).Items; len(items) != maxReasonLines+1 || items[maxReasonLines] != "the real cause" {
+	run := jobs.Run{State: jobs.Failed, Reason: locale.Verbatim("exit status 1\n" + strings.Repeat("noise\n", 500) + "the real cause")}
+	if items := Summary(nil, run, locale.English).Items; len(items) != maxReasonLines+1 || items[maxReasonLines] != "the real cause" {
 		t.Errorf("got %q", items)
 	}
 }
@@ -85,7 +86,7 @@ func TestTemplatesAreCheckedInEveryBranch(t *testing.T) {
 
 func TestDataStartsNoLineOfATemplate(t *testing.T) {
 	run := checked()
-	m := Summary(nil, run, jobs.English)
+	m := Summary(nil, run, locale.English)
 	m.Buttons = []chat.Button{{Label: "Rerun"}}
 	got, err := Template("{{.Job}}\n{{range .Broken}}{{.Error}}{{end}}").Apply(m, RunFields(nil, run, m))
 	if err != nil || got.Plain() != "❌ orders\nsyntax error  at line 2" || len(got.Buttons) != 1 {

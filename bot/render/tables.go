@@ -12,6 +12,7 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/watch"
 	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 )
@@ -40,22 +41,22 @@ func Unword(word string) string {
 	return word
 }
 
-var tableStateWords = map[watch.State]jobs.Text{
-	watch.Unhealthy: {En: "unhealthy", Zh: "异常"}, watch.Unknown: {En: "unknown", Zh: "未知"},
-	watch.Healthy: {En: "healthy", Zh: "健康"}, watch.Learning: {En: "learning", Zh: "学习中"},
+var tableStateWords = map[watch.State]locale.Text{
+	watch.Unhealthy: locale.Pair("unhealthy", "异常"), watch.Unknown: locale.Pair("unknown", "未知"),
+	watch.Healthy: locale.Pair("healthy", "健康"), watch.Learning: locale.Pair("learning", "学习中"),
 }
 
 // TableStateWord names a table's state.
-func TableStateWord(s watch.State, l jobs.Language) string { return tableStateWords[s].In(l) }
+func TableStateWord(s watch.State, l locale.Language) string { return tableStateWords[s].In(l) }
 
-var causeWords = map[anomaly.Cause]jobs.Text{
-	anomaly.Late: {En: "late", Zh: "更新延迟"}, anomaly.Thin: {En: "too few rows", Zh: "数据量偏少"},
-	anomaly.Surplus: {En: "too many rows", Zh: "数据量偏多"}, anomaly.Shrunk: {En: "rows vanished", Zh: "数据减少"},
-	anomaly.Empty: {En: "empty", Zh: "表为空"}, watch.Gone: {En: "gone", Zh: "表已不存在"},
+var causeWords = map[anomaly.Cause]locale.Text{
+	anomaly.Late: locale.Pair("late", "更新延迟"), anomaly.Thin: locale.Pair("too few rows", "数据量偏少"),
+	anomaly.Surplus: locale.Pair("too many rows", "数据量偏多"), anomaly.Shrunk: locale.Pair("rows vanished", "数据减少"),
+	anomaly.Empty: locale.Pair("empty", "表为空"), watch.Gone: locale.Pair("gone", "表已不存在"),
 }
 
 // TableStanding is a table's anomalies in a few words, or else its state.
-func TableStanding(t *watch.Table, l jobs.Language) string {
+func TableStanding(t *watch.Table, l locale.Language) string {
 	if t.State != watch.Unhealthy {
 		return TableStateWord(t.State, l)
 	}
@@ -66,10 +67,10 @@ func TableStanding(t *watch.Table, l jobs.Language) string {
 	return strings.Join(words, comma(l))
 }
 
-func comma(l jobs.Language) string { return l.Sprintf(", ", "、") }
+func comma(l locale.Language) string { return l.Sprintf(", ", "、") }
 
 // Frequency words how often a table is loaded or looked at.
-func Frequency(every time.Duration, l jobs.Language) string {
+func Frequency(every time.Duration, l locale.Language) string {
 	switch {
 	case every <= 0:
 		return l.Sprintf("rhythm not known yet", "节奏未知")
@@ -82,7 +83,7 @@ func Frequency(every time.Duration, l jobs.Language) string {
 }
 
 // RootCause says what a table's trouble comes from. A zero cause is one that may not be shown.
-func RootCause(table string, cause jobs.Cause, unknown bool, l jobs.Language) string {
+func RootCause(table string, cause jobs.Cause, unknown bool, l locale.Language) string {
 	switch {
 	case unknown:
 		return l.Sprintf("Root cause: unknown; no job or table is known to fill this table", "根因：未知，血缘中没有该表的上游任务或上游表")
@@ -98,7 +99,7 @@ func RootCause(table string, cause jobs.Cause, unknown bool, l jobs.Language) st
 }
 
 // Some lists the first few names, and counts the rest.
-func Some(names []string, l jobs.Language) string {
+func Some(names []string, l locale.Language) string {
 	const shown = 5
 	text := strings.Join(names[:min(len(names), shown)], comma(l))
 	if len(names) > shown {
@@ -108,7 +109,7 @@ func Some(names []string, l jobs.Language) string {
 }
 
 // Impact says what lies downstream.
-func Impact(impact watch.Impact, l jobs.Language) string {
+func Impact(impact watch.Impact, l locale.Language) string {
 	var parts []string
 	if n := len(impact.Tables); n > 0 {
 		parts = append(parts, l.Sprintf("%s (%s)", "%s（%s）", Plural(n, "table", "%d 张表"), Some(impact.Tables, l)))
@@ -133,7 +134,7 @@ func Impact(impact watch.Impact, l jobs.Language) string {
 
 // ExpectedButton teaches a table's baseline that its anomalies are normal. With
 // sameCause, so are those of the other tables that its root cause made unhealthy.
-func ExpectedButton(table string, incident int, sameCause bool, l jobs.Language) chat.Button {
+func ExpectedButton(table string, incident int, sameCause bool, l locale.Language) chat.Button {
 	command := fmt.Sprintf("expected %s --incident %d", Word(table), incident)
 	if sameCause {
 		command += " --same-cause"
@@ -145,9 +146,9 @@ func ExpectedButton(table string, incident int, sameCause bool, l jobs.Language)
 const OptOut = 100 * 365 * configs.Day
 
 // MuteEnd words when a mute ends.
-func MuteEnd(e jobs.Event) jobs.Text {
+func MuteEnd(e jobs.Event) locale.Text {
 	if e.Until.Sub(e.At) > OptOut/2 {
-		return jobs.Text{En: "someone unmutes it", Zh: "手动取消"}
+		return locale.Pair("someone unmutes it", "手动取消")
 	}
-	return jobs.Verbatim(Moment(e.Until.Truncate(time.Second)))
+	return locale.Verbatim(Moment(e.Until.Truncate(time.Second)))
 }

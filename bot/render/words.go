@@ -7,10 +7,11 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // When shows a slot with its business date, since people think in either.
-func When(slot time.Time, l jobs.Language) string {
+func When(slot time.Time, l locale.Language) string {
 	return l.Sprintf("%s (bizdate %s)", "%s（业务日期 %s）", Moment(slot), jobs.BizDate(slot).Format(time.DateOnly))
 }
 
@@ -18,22 +19,22 @@ func When(slot time.Time, l jobs.Language) string {
 func Moment(t time.Time) string { return strings.TrimSuffix(t.Format(time.DateTime), ":00") }
 
 // Title names a run.
-func Title(job string, slot time.Time, l jobs.Language) string { return job + " · " + When(slot, l) }
+func Title(job string, slot time.Time, l locale.Language) string { return job + " · " + When(slot, l) }
 
-var stateWords = map[jobs.State]jobs.Text{
-	jobs.Waiting:     {En: "waiting", Zh: "等待中"},
-	jobs.Running:     {En: "running", Zh: "运行中"},
-	jobs.Passed:      {En: "passed", Zh: "通过"},
-	jobs.NotPassed:   {En: "not passed", Zh: "不通过"},
-	jobs.Failed:      {En: "failed", Zh: "执行失败"},
-	jobs.Interrupted: {En: "interrupted", Zh: "已中断"},
+var stateWords = map[jobs.State]locale.Text{
+	jobs.Waiting:     locale.Pair("waiting", "等待中"),
+	jobs.Running:     locale.Pair("running", "运行中"),
+	jobs.Passed:      locale.Pair("passed", "通过"),
+	jobs.NotPassed:   locale.Pair("not passed", "不通过"),
+	jobs.Failed:      locale.Pair("failed", "执行失败"),
+	jobs.Interrupted: locale.Pair("interrupted", "已中断"),
 }
 
 // StateWord names a state.
-func StateWord(s jobs.State, l jobs.Language) string { return stateWords[s].In(l) }
+func StateWord(s jobs.State, l locale.Language) string { return stateWords[s].In(l) }
 
 // Standing is a run's state with any decision about it: "not passed, approved by lin".
-func Standing(run jobs.Run, l jobs.Language) string {
+func Standing(run jobs.Run, l locale.Language) string {
 	state := StateWord(run.State, l)
 	if run.Stale != nil {
 		state = l.Sprintf("%s, stale", "%s，已过时", state)
@@ -49,7 +50,7 @@ func Standing(run jobs.Run, l jobs.Language) string {
 }
 
 // Label is what a run is counted as in a message about many.
-func Label(run jobs.Run, l jobs.Language) string {
+func Label(run jobs.Run, l locale.Language) string {
 	switch {
 	case run.Approved != nil:
 		return l.Sprintf("approved", "已放行")

@@ -8,6 +8,7 @@ import (
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // Platform is a platform with the keys by which an entry of `channels` picks it.
@@ -33,7 +34,7 @@ func (d *Details) UnmarshalText(text []byte) error { return configs.OneOf(d, tex
 type Channel struct {
 	chat.Channel
 	Name      string
-	Language  jobs.Language
+	Language  locale.Language
 	Details   Details
 	Templates render.Templates
 
@@ -53,7 +54,7 @@ func (c *Channel) At(origin jobs.Origin) bool {
 
 // sharedSpec is the keys that every channel takes, whatever its platform.
 type sharedSpec struct {
-	Language jobs.Language    `yaml:"language"`
+	Language locale.Language  `yaml:"language"`
 	Details  Details          `yaml:"details"`
 	Template render.Templates `yaml:"template"`
 }

@@ -10,13 +10,14 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // Env is what Load is told beside its two sections of the config.
 type Env struct {
 	Platforms []Platform
 	People    chat.People
-	Language  jobs.Language // of a channel that names none
+	Language  locale.Language // of a channel that names none
 	PublicURL string
 	Jobs      []*jobs.Job // only Name, Project, Severity and Notify are read
 	Projects  []string    // those that hold something other than jobs
@@ -24,7 +25,7 @@ type Env struct {
 
 // Table is the valid channels and routes. It never changes once loaded.
 type Table struct {
-	language jobs.Language
+	language locale.Language
 	names    []string // in config order
 	channels map[string]*Channel
 	places   map[place][]*Channel
@@ -107,7 +108,7 @@ func (t *Table) At(origin jobs.Origin) *Channel {
 func (t *Table) Configured(origin jobs.Origin) bool { return t.At(origin) != nil }
 
 // Language is the one to answer a command in.
-func (t *Table) Language(origin jobs.Origin) jobs.Language {
+func (t *Table) Language(origin jobs.Origin) locale.Language {
 	if c := t.At(origin); c != nil {
 		return c.Language
 	}

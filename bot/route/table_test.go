@@ -8,6 +8,7 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 type room struct {
@@ -35,7 +36,7 @@ func load(text string, all ...*jobs.Job) (*Table, string) {
 	l := configs.NewLoader(&configs.Secrets{})
 	root := l.Parse("s.yaml", []byte(text))
 	platforms := []Platform{{rooms{}, []string{"room"}}, {rooms{}, []string{"mail"}}}
-	t := Load(root.Key("channels"), root.Key("routes"), Env{Platforms: platforms, Language: jobs.English, Jobs: all})
+	t := Load(root.Key("channels"), root.Key("routes"), Env{Platforms: platforms, Language: locale.English, Jobs: all})
 	return t, strings.TrimPrefix(fmt.Sprint(l.Err()), "<nil>") + l.Warnings().Error()
 }
 
@@ -64,7 +65,7 @@ func TestEveryMatchingRouteApplies(t *testing.T) {
 	if !table.Hears(at("C"), orders) || table.Hears(at("C"), clicks) || !table.Hears(at("B"), noted) || table.Hears(jobs.Origin{}, orders) {
 		t.Error("a chat may look at just the jobs that report to it")
 	}
-	if table.Language(at("B")) != jobs.Chinese || table.Language(at("Z")) != jobs.English || table.Configured(at("Z")) {
+	if table.Language(at("B")) != locale.Chinese || table.Language(at("Z")) != locale.English || table.Configured(at("Z")) {
 		t.Error("a chat that is no channel has the default language")
 	}
 	if got := fmt.Sprint(table.Operators(""), table.Operators("c")); got != "[c] [a b]" {

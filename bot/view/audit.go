@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // Action is one command in the audit log, as far as the viewer may read it. For a bulk
@@ -15,7 +16,7 @@ type Action struct {
 }
 
 // Outcome words what came of the action.
-func (a Action) Outcome(l jobs.Language) string {
+func (a Action) Outcome(l locale.Language) string {
 	if a.Count == 0 {
 		return a.Result.In(l)
 	}
@@ -30,7 +31,7 @@ func (a Action) Outcome(l jobs.Language) string {
 // one action are stored next to each other.
 func (a Action) includes(e jobs.AuditEntry) bool {
 	return a.Count > 0 && e.Count > 0 && e.Job != a.Job &&
-		a.At.Equal(e.At) && a.Who == e.Who && a.Platform == e.Platform && a.Command == e.Command && a.Result == e.Result
+		a.At.Equal(e.At) && a.Who == e.Who && a.Platform == e.Platform && a.Command == e.Command && a.Result.Equal(e.Result)
 }
 
 // Audit returns the newest actions that the viewer may read, after skipping some. With a
@@ -69,7 +70,7 @@ func (v *View) Audit(job string, skip, limit int) ([]Action, error) {
 	for i, a := range actions {
 		slices.Reverse(a.Jobs)
 		if v.hides(a.Mention) {
-			actions[i].Command = a.Mention.Without.En
+			actions[i].Command = a.Mention.Without.String()
 		}
 		if v.hides(a.ResultMention) {
 			actions[i].Result = a.ResultMention.Without

@@ -18,7 +18,7 @@ func (v *View) Filtered(run jobs.Run) jobs.Run {
 	run.Log = slices.Clone(run.Log)
 	for i, line := range run.Log {
 		if v.hides(line.Mention) {
-			run.Log[i] = jobs.LogLine{At: line.At, Text: line.Mention.Without.En}
+			run.Log[i] = jobs.LogLine{At: line.At, Text: line.Mention.Without.String()}
 		}
 	}
 	return run

@@ -11,6 +11,7 @@ import (
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // callForHelp tells the operators when the store cannot be written. All work waits then,
@@ -23,7 +24,7 @@ func (s *Service) callForHelp(ctx context.Context) error {
 		case <-s.engine.Stalled():
 		}
 		if s.tellOfStall(ctx) {
-			s.notify(ctx, jobs.Textf("The store can be written again, and the work goes on.", "存储已恢复写入，任务继续运行。"))
+			s.notify(ctx, locale.Textf("The store can be written again, and the work goes on.", "存储已恢复写入，任务继续运行。"))
 		}
 	}
 }
@@ -46,7 +47,7 @@ func (s *Service) tellOfStall(ctx context.Context) (told bool) {
 			continue
 		}
 		if call == nil {
-			call = s.distress(jobs.Textf("Sluice cannot write its store, so no job runs and no alert is sent until it can: %s",
+			call = s.distress(locale.Textf("Sluice cannot write its store, so no job runs and no alert is sent until it can: %s",
 				"Sluice 无法写入存储，恢复之前不会运行任务或发送告警：%s", cause))
 		}
 		told, next = call.send(ctx) || told, time.Now().Add(retry)
@@ -63,7 +64,7 @@ func (s *Service) tellOfDamage(ctx context.Context) error {
 		return s.tellOfDamage(context.WithoutCancel(ctx))
 	case cause := <-s.store.Damage():
 		s.env.Log.Error("the store is damaged", "error", cause)
-		s.distress(jobs.Textf("Jobs and alerts may stop: %s", "存储已损坏，任务和告警可能中断：%s", cause)).send(context.WithoutCancel(ctx))
+		s.distress(locale.Textf("Jobs and alerts may stop: %s", "存储已损坏，任务和告警可能中断：%s", cause)).send(context.WithoutCancel(ctx))
 		return nil
 	}
 }
@@ -73,7 +74,7 @@ type distress struct {
 	untold map[*route.Channel]chat.Post
 }
 
-func (s *Service) distress(text jobs.Text) *distress {
+func (s *Service) distress(text locale.Text) *distress {
 	routes, d := s.config().Routes, &distress{map[*route.Channel]chat.Post{}}
 	for _, name := range routes.Operators("") {
 		channel := routes.Channel(name)

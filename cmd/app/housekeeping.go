@@ -11,17 +11,17 @@ import (
 // keepHouse prunes old history soon after the start and then every hour, and says
 // once when a calendar runs out.
 func (s *Service) keepHouse(ctx context.Context) error {
-	said := map[jobs.Text]bool{}
+	said := map[string]bool{}
 	for _, gap := range s.config().Graph.Gaps(s.env.Clock.Now()) {
-		said[gap] = true // among the config's warnings, and in `status`
+		said[gap.String()] = true // among the config's warnings, and in `status`
 	}
 	for wait := time.Minute; jobs.Sleep(ctx, s.env.Clock, s.env.Clock.Now(), wait) == nil; wait = time.Hour {
 		if err := s.prune(ctx); err != nil && ctx.Err() == nil {
 			s.env.Log.Error("old history could not be pruned", "error", err)
 		}
 		for _, gap := range s.config().Graph.Gaps(s.env.Clock.Now()) {
-			if !said[gap] {
-				said[gap] = true
+			if !said[gap.String()] {
+				said[gap.String()] = true
 				s.notify(ctx, gap)
 			}
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // listeners keeps the platforms that take commands listening, as reloads replace them.
@@ -90,6 +91,6 @@ func (ls *listeners) wait() {
 // listenerFailed tells the channels too: posts may still arrive, with buttons that do nothing.
 func (s *Service) listenerFailed(ctx context.Context, err error) {
 	s.env.Log.Error("a platform stopped taking commands; mend its settings and reload", "error", err)
-	s.notify(ctx, jobs.Textf("A platform stopped taking commands and taps; mend its settings and reload: %s",
+	s.notify(ctx, locale.Textf("A platform stopped taking commands and taps; mend its settings and reload: %s",
 		"有平台已无法接收命令和按钮点击，请修正其配置后重新加载：%s", s.env.Secrets.Redact(err.Error())))
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 	"github.com/sluicebot/sluice/jobs/pipeline/revision"
 )
@@ -91,27 +92,27 @@ func (key takesRestart) Error() string { return string(key) + " changed, which t
 // zoneChange refuses a reload that changes `timezone`. A restart would most likely be refused too.
 type zoneChange struct{ was string }
 
-func (z zoneChange) Error() string { return z.text().En }
+func (z zoneChange) Error() string { return z.text().String() }
 
-func (z zoneChange) text() jobs.Text {
-	undo := jobs.Textf("Set `timezone: %s` again", "请改回 timezone: %s", z.was)
+func (z zoneChange) text() locale.Text {
+	undo := locale.Textf("Set `timezone: %s` again", "请改回 timezone: %s", z.was)
 	if z.was == "Local" {
-		undo = jobs.Textf("Remove `timezone` again", "请删除 timezone")
+		undo = locale.Textf("Remove `timezone` again", "请删除 timezone")
 	}
-	return jobs.Textf("It changes timezone, which takes a restart, and Sluice will not start in a zone that moves the dates of its stored runs. %s, unless the two zones have the same clock.",
+	return locale.Textf("It changes timezone, which takes a restart, and Sluice will not start in a zone that moves the dates of its stored runs. %s, unless the two zones have the same clock.",
 		"其中修改了 timezone，需要重启才能生效；若新时区会改变已有运行的日期，Sluice 将拒绝启动。除非两个时区的时间相同，否则%s。", undo)
 }
 
 // refusedReload leaves a config's errors to the log: they may name any project's jobs.
-func refusedReload(err error) jobs.Text {
-	why := jobs.Textf("`sluice validate` shows why.", "可用 sluice validate 查看原因。")
+func refusedReload(err error) locale.Text {
+	why := locale.Textf("`sluice validate` shows why.", "可用 sluice validate 查看原因。")
 	if key, ok := errors.AsType[takesRestart](err); ok {
-		why = jobs.Textf("It changes %s, which takes a restart.", "其中修改了 %s，需要重启才能生效。", string(key))
+		why = locale.Textf("It changes %s, which takes a restart.", "其中修改了 %s，需要重启才能生效。", string(key))
 	}
 	if zone, ok := errors.AsType[zoneChange](err); ok {
 		why = zone.text()
 	}
-	return jobs.Textf("The new config was refused, and the old one keeps running. %s", "新配置已被拒绝，旧配置继续运行。%s", why)
+	return locale.Textf("The new config was refused, and the old one keeps running. %s", "新配置已被拒绝，旧配置继续运行。%s", why)
 }
 
 func needsRestart(old, changed Settings) string {
@@ -131,9 +132,9 @@ func (s *Service) inUse(ctx context.Context, old *Config) bool {
 }
 
 // notify tells the channels that hear of the service itself.
-func (s *Service) notify(ctx context.Context, text jobs.Text) {
+func (s *Service) notify(ctx context.Context, text locale.Text) {
 	err := s.engine.Apply(ctx, func(state *flow.State) { state.Emit(jobs.Event{Kind: jobs.EventNotice, Text: text}) })
 	if err != nil && ctx.Err() == nil {
-		s.env.Log.Error("a notice could not be stored", "notice", text.En, "error", err)
+		s.env.Log.Error("a notice could not be stored", "notice", text.String(), "error", err)
 	}
 }

@@ -9,18 +9,18 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/configs"
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // Settings is the service's own keys at the top of the config.
 type Settings struct {
-	Zone      Zone          `yaml:"timezone"`
-	Language  jobs.Language `yaml:"language"`
-	DataDir   string        `yaml:"data_dir"`
-	Listen    string        `yaml:"listen"`
-	PublicURL string        `yaml:"public_url"`
-	Retention Retention     `yaml:"retention"`
-	Heartbeat Heartbeat     `yaml:"heartbeat"`
+	Zone      Zone            `yaml:"timezone"`
+	Language  locale.Language `yaml:"language"`
+	DataDir   string          `yaml:"data_dir"`
+	Listen    string          `yaml:"listen"`
+	PublicURL string          `yaml:"public_url"`
+	Retention Retention       `yaml:"retention"`
+	Heartbeat Heartbeat       `yaml:"heartbeat"`
 }
 
 // Retention is how long history is kept.
@@ -44,7 +44,7 @@ func (z *Zone) UnmarshalText(text []byte) error {
 
 func defaultSettings() Settings {
 	return Settings{
-		Zone: Zone{time.Local}, Language: jobs.English, DataDir: "data", Listen: "127.0.0.1:8080",
+		Zone: Zone{time.Local}, Language: locale.English, DataDir: "data", Listen: "127.0.0.1:8080",
 		Retention: Retention{Runs: 400 * configs.Day, Details: 30 * configs.Day},
 		Heartbeat: Heartbeat{Every: time.Minute},
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/sluicebot/sluice/bot/command"
 	"github.com/sluicebot/sluice/bot/session"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // identify returns the user who holds a token.
@@ -34,7 +35,7 @@ func (s *Service) reportWrongTokens(ctx context.Context, platform string) error 
 		s.env.Log.Warn("wrong tokens were refused", "platform", platform, "count", f.Count, "from", from)
 		entry := jobs.AuditEntry{
 			At: s.env.Clock.Now(), Who: "unknown", Platform: platform, Command: "sign in", Refused: true,
-			Result: jobs.Textf("Wrong tokens or sign-in links: %d, from %s.", "错误的令牌或登录链接：%d 次，来自 %s。", f.Count, from),
+			Result: locale.Textf("Wrong tokens or sign-in links: %d, from %s.", "错误的令牌或登录链接：%d 次，来自 %s。", f.Count, from),
 		}
 		// Not through the engine, which has stopped by the time of the last report.
 		if err := s.store.Commit([]jobs.Change{{Audit: []jobs.AuditEntry{entry}}}); err != nil {

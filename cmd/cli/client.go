@@ -20,6 +20,7 @@ import (
 	"github.com/sluicebot/sluice/adapters/httpapi"
 	"github.com/sluicebot/sluice/cmd/app"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 const (
@@ -31,7 +32,7 @@ const (
 // client calls the service's API.
 type client struct {
 	server, token string
-	language      jobs.Language
+	language      locale.Language
 	patient       bool // try again while the service is away, as in a restart
 	log           io.Writer
 }
@@ -45,7 +46,7 @@ func (p *program) newClient(server, token string) *client {
 	if !strings.Contains(server, "://") {
 		server = "http://" + server
 	}
-	return &client{server: strings.TrimRight(server, "/"), token: strings.TrimSpace(token), language: jobs.English, log: p.errOut}
+	return &client{server: strings.TrimRight(server, "/"), token: strings.TrimSpace(token), language: locale.English, log: p.errOut}
 }
 
 // findService reads the config only for what --server and the environment leave open.

@@ -12,6 +12,7 @@ import (
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/cmd/app"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
@@ -125,7 +126,7 @@ func (p *program) printSlots(g *graph.Graph, job *jobs.Job, slots []graph.Slot, 
 	}
 	for _, slot := range slots[:min(len(slots), inFull)] {
 		planned := p.planSlot(g, slot, now)
-		fmt.Fprintf(p.out, "%s (%s) · %s\n", job.Name, job.KindName, render.When(slot.Time, jobs.English))
+		fmt.Fprintf(p.out, "%s (%s) · %s\n", job.Name, job.KindName, render.When(slot.Time, locale.English))
 		if !planned.Scheduled {
 			fmt.Fprintln(p.out, "  runs only when asked")
 		}

@@ -14,11 +14,12 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // printRun writes a run for people: its verdict, its rules as a table, and then
 // whatever is too long for a cell.
-func printRun(w io.Writer, run jobs.RunJSON, l jobs.Language) {
+func printRun(w io.Writer, run jobs.RunJSON, l locale.Language) {
 	slot, _ := time.Parse(time.RFC3339, run.Slot) // we wrote it
 	verdict := render.StateWord(run.State, l)
 	if run.ApprovedBy != "" {
@@ -44,7 +45,7 @@ func printRun(w io.Writer, run jobs.RunJSON, l jobs.Language) {
 	}
 }
 
-func ruleTable(rules []jobs.RuleJSON, l jobs.Language) string {
+func ruleTable(rules []jobs.RuleJSON, l locale.Language) string {
 	t := table.NewWriter()
 	t.SetStyle(table.StyleLight)
 	t.AppendHeader(table.Row{

@@ -10,7 +10,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/cmd/replay"
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 )
 
@@ -33,7 +33,7 @@ func (p *program) replay() *cobra.Command {
 }
 
 func (p *program) replayFile(path, zoneName, languageName string, asJSON bool) error {
-	var language jobs.Language
+	var language locale.Language
 	if err := language.UnmarshalText([]byte(languageName)); err != nil {
 		return fmt.Errorf("--language: %w", err)
 	}
@@ -76,7 +76,7 @@ func (p *program) printAlertLines(steps []anomaly.Step) error {
 	return nil
 }
 
-func (p *program) printReplay(log replay.Log, model *anomaly.Model, steps []anomaly.Step, l jobs.Language) {
+func (p *program) printReplay(log replay.Log, model *anomaly.Model, steps []anomaly.Step, l locale.Language) {
 	when := func(t time.Time) string { return t.In(log.Zone).Format("2006-01-02 15:04") }
 	kinds := map[anomaly.Kind]string{anomaly.Freshness: l.Sprintf("freshness", "及时性"), anomaly.Completeness: l.Sprintf("completeness", "完整性")}
 	alerts := map[anomaly.Kind]int{}

@@ -16,6 +16,7 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/cmd/app"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 	"github.com/sluicebot/sluice/jobs/pipeline/runner"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
@@ -99,7 +100,7 @@ func slotToRun(job *jobs.Job, date schedule.Date, given bool, now time.Time) tim
 	return slot
 }
 
-func (p *program) runOne(ctx context.Context, job *jobs.Job, a jobs.Attempt, l jobs.Language) jobs.Run {
+func (p *program) runOne(ctx context.Context, job *jobs.Job, a jobs.Attempt, l locale.Language) jobs.Run {
 	if isatty.IsTerminal(os.Stderr.Fd()) {
 		const clearLine = "\r\x1b[K"
 		var mu sync.Mutex
@@ -110,7 +111,7 @@ func (p *program) runOne(ctx context.Context, job *jobs.Job, a jobs.Attempt, l j
 		}
 		defer fmt.Fprint(p.errOut, clearLine)
 	}
-	return runner.Runner{Clock: p.Clock, Log: p.Log, Redact: p.Secrets.Redact}.Run(ctx, job, a, func(reason jobs.Text) {
+	return runner.Runner{Clock: p.Clock, Log: p.Log, Redact: p.Secrets.Redact}.Run(ctx, job, a, func(reason locale.Text) {
 		fmt.Fprintf(p.errOut, "%s: %s\n", job.Name, chat.OneLine(reason.In(l)))
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluicebot/sluice/e2e/servers"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -14,13 +15,13 @@ func TestCommonErrorsLeadWithTheirCause(t *testing.T) {
 	onEach(t, func(s scene) {
 		s.column("int", "1")
 		results, _ := s.check("t", `{not_null: gone}`, `{expect: gone > 0}`, `{scalar: select count(*) from gone}`)
-		for i, want := range []jobs.Text{warehouse.NoColumn, warehouse.NoColumn, warehouse.NoTable} {
-			if got := results[i]; got.Note != want || !strings.Contains(got.Error, "gone") {
+		for i, want := range []locale.Code{warehouse.NoColumn, warehouse.NoColumn, warehouse.NoTable} {
+			if got := results[i]; got.Note.Code() != want || !strings.Contains(got.Error, "gone") {
 				s.Errorf("got %+v", got)
 			}
 		}
 		kind, _ := newCheck(s.source, "{source: db, tables: [{table: gone}]}")
-		if out, _ := kind.Step(s.Context(), jobs.Attempt{Slot: slot}); !strings.Contains(out.Reason.Zh, "无法检查：表不存在（") {
+		if out, _ := kind.Step(s.Context(), jobs.Attempt{Slot: slot}); !strings.Contains(out.Reason.In(locale.Chinese), "无法检查：表不存在（") {
 			s.Errorf("got %+v", out)
 		}
 	})
@@ -38,8 +39,8 @@ func TestFailuresToConnectLeadWithTheirCause(t *testing.T) {
 	}
 	for url, want := range urls {
 		err := warehouse.Query(t.Context(), open(t, url), "select 1", readAll)
-		if got := jobs.ErrorText(err); !strings.HasPrefix(got.Zh, "无法连接 db："+want) || got.En != err.Error() {
-			t.Errorf("%s: got %q", url, got.Zh)
+		if got := jobs.ErrorText(err); !strings.HasPrefix(got.In(locale.Chinese), "无法连接 db："+want) || got.String() != err.Error() {
+			t.Errorf("%s: got %q", url, got.In(locale.Chinese))
 		}
 	}
 }

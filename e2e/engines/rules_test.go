@@ -262,7 +262,7 @@ func TestManyBadRowsAreCutAndTheirClusterIsFound(t *testing.T) {
 		s.do("insert into t select a.n + 10 * b.n + 100 * c.n + 1000 * e.n + 10000 * f.n, case when a.n > 1 then 1 end, " +
 			"case when a.n > 1 then 'web' else 'ios' end from d a, d b, d c, d e, d f")
 		results, dir := s.check("t", `{not_null: v}`)
-		if got := results[0]; got.Bad != 20_000 || len(s.idsIn(dir, got.File)) != 10_000 || !strings.Contains(got.Cluster.En, "channel = ios") {
+		if got := results[0]; got.Bad != 20_000 || len(s.idsIn(dir, got.File)) != 10_000 || !strings.Contains(got.Cluster.String(), "channel = ios") {
 			s.Errorf("got %+v", got)
 		}
 	}, "today")

@@ -18,6 +18,7 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // Attachment is a file to send.
@@ -39,7 +40,7 @@ const (
 // has one, but more than maxApart of them as one workbook. A file over maxBytes
 // is cut down, and says so; 0 means no limit. What it makes is kept in dir and used
 // again. Files that are no longer there are left out. It is safe for concurrent use.
-func ForChat(dir string, rules []jobs.RuleResult, maxBytes int64, maxApart int, l jobs.Language) ([]Attachment, error) {
+func ForChat(dir string, rules []jobs.RuleResult, maxBytes int64, maxApart int, l locale.Language) ([]Attachment, error) {
 	files, err := existing(dir, rules)
 	if err != nil {
 		return nil, err
@@ -83,7 +84,7 @@ func existing(dir string, rules []jobs.RuleResult) ([]Attachment, error) {
 type bundle struct {
 	files    []Attachment
 	maxBytes int64
-	lang     jobs.Language
+	lang     locale.Language
 }
 
 var making singleflight.Group
@@ -200,8 +201,8 @@ func (b bundle) parts() ([]part, error) {
 // rowCounter is an encoder that only counts.
 type rowCounter int64
 
-func (*rowCounter) begin([]Column) error                { return nil }
-func (*rowCounter) finish([]sheet, jobs.Language) error { return nil }
+func (*rowCounter) begin([]Column) error                  { return nil }
+func (*rowCounter) finish([]sheet, locale.Language) error { return nil }
 
 func (c *rowCounter) row([]cell) error {
 	*c++

@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // byteOrderMark tells Excel that the file is UTF-8.
@@ -50,7 +50,7 @@ func (e *csvEncoder) row(cells []cell) error {
 	return e.csv.Write(e.fields)
 }
 
-func (e *csvEncoder) finish([]sheet, jobs.Language) error {
+func (e *csvEncoder) finish([]sheet, locale.Language) error {
 	e.csv.Flush()
 	return errors.Join(e.csv.Error(), e.out.Flush())
 }

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // part is the first rows of a file that a Writer made.
@@ -26,7 +26,7 @@ type decoder interface {
 func formatOf(path string) Format { return Format(strings.TrimPrefix(filepath.Ext(path), ".")) }
 
 // rewrite copies parts into one file, which appears at its path whole or not at all.
-func rewrite(path string, parts []part, l jobs.Language) error {
+func rewrite(path string, parts []part, l locale.Language) error {
 	file, err := os.CreateTemp(filepath.Dir(path), ".partial-*")
 	if err != nil {
 		return err

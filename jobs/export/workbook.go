@@ -10,7 +10,7 @@ import (
 	"unicode"
 	"unicode/utf16"
 
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/mask"
 )
 
@@ -53,7 +53,7 @@ const (
 		`<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>`
 )
 
-func (e *xlsxEncoder) finish(sheets []sheet, l jobs.Language) error {
+func (e *xlsxEncoder) finish(sheets []sheet, l locale.Language) error {
 	var names []string
 	for _, s := range sheets {
 		names = append(names, sheetName(s.rule, names))
@@ -73,7 +73,7 @@ func (e *xlsxEncoder) finish(sheets []sheet, l jobs.Language) error {
 }
 
 // notes adds a last sheet that says which of the others were cut.
-func (e *xlsxEncoder) notes(sheets []sheet, names []string, l jobs.Language) error {
+func (e *xlsxEncoder) notes(sheets []sheet, names []string, l locale.Language) error {
 	err := e.begin([]Column{{Name: l.Sprintf("Sheet", "工作表")}, {Name: l.Sprintf("Rule", "规则")}, {Name: l.Sprintf("Note", "说明")}})
 	for i, s := range sheets {
 		if s.cut() {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/mask"
 )
 
@@ -18,7 +19,7 @@ type File struct {
 	Attempt  jobs.Attempt // gives its folder, job and date
 	Rule     string
 	Columns  []Column // of the rows that Write gets; the spec picks among them
-	Language jobs.Language
+	Language locale.Language
 	Exit     mask.Exit
 }
 
@@ -26,7 +27,7 @@ type File struct {
 type Writer struct {
 	file    *os.File
 	format  Format
-	lang    jobs.Language
+	lang    locale.Language
 	encoder encoder
 	sheet   sheet
 	picked  []int // which value of a row each column shows
@@ -46,7 +47,7 @@ type sheet struct {
 
 func (s sheet) cut() bool { return s.total != s.rows }
 
-func (s sheet) cutNote(l jobs.Language) string {
+func (s sheet) cutNote(l locale.Language) string {
 	if s.total < 0 {
 		return l.Sprintf("Cut: only the first %d rows", "已截断：仅含前 %d 行", s.rows)
 	}
@@ -57,7 +58,7 @@ func (s sheet) cutNote(l jobs.Language) string {
 type encoder interface {
 	begin(columns []Column) error
 	row([]cell) error
-	finish([]sheet, jobs.Language) error
+	finish([]sheet, locale.Language) error
 }
 
 func newEncoder(format Format, w io.Writer) encoder {

@@ -19,6 +19,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var slot = time.Date(2027, 1, 2, 1, 0, 0, 0, time.UTC)
@@ -119,7 +120,7 @@ func TestValuesReadBackUnchanged(t *testing.T) {
 		}
 
 		// Copied into one workbook, a CSV file loses its guards again.
-		together := must(ForChat(dir, slices.Repeat([]jobs.RuleResult{rule}, 4), 0, FewFiles, jobs.English))
+		together := must(ForChat(dir, slices.Repeat([]jobs.RuleResult{rule}, 4), 0, FewFiles, locale.English))
 		for i, got := range read(t, together[0].Path).sheets[3][1] {
 			if got != awkward[i].xlsx {
 				t.Errorf("%s, copied: got %q, want %q", format, got, awkward[i].xlsx)
@@ -239,13 +240,13 @@ func TestForChatSendsFewFilesAsTheyAreAndManyAsOne(t *testing.T) {
 	for i, name := range []string{"a: b/c", "A  B C", "History", strings.Repeat("long ", 9), strings.Repeat("long ", 10)} {
 		rules = append(rules, write(t, dir, Spec{}, name, orderColumns, int64(i+1), orders(i+1)...))
 	}
-	if got := must(ForChat(dir, rules[:4], 1<<20, FewFiles, jobs.English)); len(got) != 3 || got[0].Path != filepath.Join(dir, rules[1].File) {
+	if got := must(ForChat(dir, rules[:4], 1<<20, FewFiles, locale.English)); len(got) != 3 || got[0].Path != filepath.Join(dir, rules[1].File) {
 		t.Errorf("three: %+v", got)
 	}
-	if got := must(ForChat(dir, rules, 1<<20, AllFiles, jobs.English)); len(got) != 5 {
+	if got := must(ForChat(dir, rules, 1<<20, AllFiles, locale.English)); len(got) != 5 {
 		t.Errorf("apart: %+v", got)
 	}
-	one := must(ForChat(dir, rules, 1<<20, FewFiles, jobs.English))
+	one := must(ForChat(dir, rules, 1<<20, FewFiles, locale.English))
 	if len(one) != 1 || one[0].Name != "orders_quality__5_rules__2027-01-01.xlsx" || !reflect.DeepEqual(one[0].Rules, rules[1:]) {
 		t.Fatalf("five: %+v", one)
 	}
@@ -259,7 +260,7 @@ func TestForChatSendsFewFilesAsTheyAreAndManyAsOne(t *testing.T) {
 		}
 	}
 	os.RemoveAll(dir)
-	if got, err := ForChat(dir, rules, 1<<20, FewFiles, jobs.English); len(got) > 0 || err != nil {
+	if got, err := ForChat(dir, rules, 1<<20, FewFiles, locale.English); len(got) > 0 || err != nil {
 		t.Errorf("after retention: %v, %v", got, err)
 	}
 }
@@ -282,12 +283,12 @@ func TestForChatCutsToSize(t *testing.T) {
 		results := make([][]Attachment, 4)
 		var all sync.WaitGroup
 		for i := range results {
-			all.Go(func() { results[i] = must(ForChat(dir, c.rules, maxBytes, FewFiles, jobs.Chinese)) })
+			all.Go(func() { results[i] = must(ForChat(dir, c.rules, maxBytes, FewFiles, locale.Chinese)) })
 		}
 		all.Wait()
 		a := results[0][0]
 		made := must(os.Stat(a.Path))
-		if again := must(ForChat(dir, c.rules, maxBytes, FewFiles, jobs.Chinese)); !reflect.DeepEqual(again, results[3]) || !os.SameFile(made, must(os.Stat(again[0].Path))) {
+		if again := must(ForChat(dir, c.rules, maxBytes, FewFiles, locale.Chinese)); !reflect.DeepEqual(again, results[3]) || !os.SameFile(made, must(os.Stat(again[0].Path))) {
 			t.Errorf("%s was made twice", a.Name)
 		}
 		got := read(t, a.Path)
@@ -300,7 +301,7 @@ func TestForChatCutsToSize(t *testing.T) {
 			}
 		}
 	}
-	if _, err := ForChat(dir, []jobs.RuleResult{large}, 100, FewFiles, jobs.English); err == nil {
+	if _, err := ForChat(dir, []jobs.RuleResult{large}, 100, FewFiles, locale.English); err == nil {
 		t.Error("a workbook fitted in 100 bytes")
 	}
 }

@@ -32,7 +32,7 @@ func (x Exit) SQLError(err error, message, sql string) error {
 	e := &SQLError{SQL: sql, cause: err, byShape: x.Text(message)}
 	e.concealed = e.byShape
 	// Errors of the other known causes are about names, rights and limits, and quote no data.
-	if cause := jobs.CauseOf(err); cause.IsZero() || cause == warehouse.BadSQL {
+	if cause := jobs.CauseOf(err); cause.IsZero() || cause.Code() == warehouse.BadSQL {
 		e.concealed = x.Text(starValues(x.redact(message), strings.ToLower(x.redact(sql))))
 	}
 	return e

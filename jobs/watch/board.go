@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 	"github.com/sluicebot/sluice/jobs/watch/lineage"
 )
@@ -34,7 +35,7 @@ type Anomaly struct {
 	Kind  anomaly.Kind
 	Cause anomaly.Cause
 	Since time.Time
-	Text  jobs.Text // what was expected and what was seen
+	Text  locale.Text // what was expected and what was seen
 }
 
 // Table is how a watched table stood at its last check.
@@ -48,8 +49,8 @@ type Table struct {
 
 	Anomalies []Anomaly
 	Incident  int
-	Cause     jobs.Cause // zero without anomalies
-	Problem   jobs.Text  // why it is Unknown
+	Cause     jobs.Cause  // zero without anomalies
+	Problem   locale.Text // why it is Unknown
 
 	Rows      int64 // or anomaly.UnknownRows
 	Updates   int
@@ -65,7 +66,7 @@ type Schema struct {
 	On       bool
 	Switched *jobs.Switch // nil unless someone used `watch on` or `watch off`
 	Checked  time.Time    // when its catalog was last read
-	Problem  jobs.Text    // why it cannot be read
+	Problem  locale.Text  // why it cannot be read
 	Tables   []Table      // by name; none while it is off
 
 	links []lineage.Link

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // boards is what the service shares with its readers.
@@ -63,7 +64,7 @@ func (s *Service) assemble(shown map[string]Schema) *Board {
 	for i, want := range s.wanted {
 		schema := shown[want.Name]
 		if schema.Spec, schema.On, schema.Switched = want.Spec, want.On, want.Switched; !want.On {
-			schema.Tables, schema.Problem = nil, jobs.Text{}
+			schema.Tables, schema.Problem = nil, locale.Text{}
 		}
 		schemas[i] = &schema
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 	"github.com/sluicebot/sluice/jobs/watch/lineage"
 )
@@ -102,12 +103,12 @@ func (s *schema) tell(blame func() *blame, now time.Time) {
 }
 
 // recovery words the end of these anomalies.
-func (t *table) recovery(ended []AnomalyID) jobs.Text {
+func (t *table) recovery(ended []AnomalyID) locale.Text {
 	switch {
 	case t.teacher != nil:
-		return jobs.Textf("%s said that this is expected, and the baseline has learned it.", "%s 已标记为符合预期，基线已学习。", t.teacher.By)
+		return locale.Textf("%s said that this is expected, and the baseline has learned it.", "%s 已标记为符合预期，基线已学习。", t.teacher.By)
 	case t.adopted:
-		return jobs.Textf("It has not gone back to how it was, but has stayed so for long enough that this is now its baseline. It will not alert of it again.",
+		return locale.Textf("It has not gone back to how it was, but has stayed so for long enough that this is now its baseline. It will not alert of it again.",
 			"并未恢复原状，但已持续足够久，现作为新的基线，不再为此告警。")
 	default:
 		return ending(ended[len(ended)-1].Cause)
@@ -116,16 +117,16 @@ func (t *table) recovery(ended []AnomalyID) jobs.Text {
 
 // ending says what ended an anomaly, and no more: a load of the usual size
 // does not bring back the rows that an earlier one lacked.
-func ending(cause anomaly.Cause) jobs.Text {
+func ending(cause anomaly.Cause) locale.Text {
 	switch cause {
 	case anomaly.Late:
-		return jobs.Textf("Recovered: a load has come.", "已恢复：数据已更新。")
+		return locale.Textf("Recovered: a load has come.", "已恢复：数据已更新。")
 	case anomaly.Thin, anomaly.Surplus:
-		return jobs.Textf("Recovered: its latest load is of the usual size.", "已恢复：最近一次更新的数据量正常。")
+		return locale.Textf("Recovered: its latest load is of the usual size.", "已恢复：最近一次更新的数据量正常。")
 	case Gone:
-		return jobs.Textf("Recovered: the table is back.", "已恢复：表已重新出现。")
+		return locale.Textf("Recovered: the table is back.", "已恢复：表已重新出现。")
 	default:
-		return jobs.Textf("Recovered: its row count is back up.", "已恢复：行数已回升。")
+		return locale.Textf("Recovered: its row count is back up.", "已恢复：行数已回升。")
 	}
 }
 
@@ -140,7 +141,7 @@ func (s *schema) tellTrouble(t *table, b *blame, now time.Time) {
 		told.Anomalies, news.Findings = append(told.Anomalies, id), append(news.Findings, a.Text)
 	}
 	if told.Unconfirmed && t.Gone.IsZero() {
-		news.Findings = append(news.Findings, jobs.Textf("This is by the catalog alone: counting the table took too long", "以上仅依据元数据：实际计数超时"))
+		news.Findings = append(news.Findings, locale.Textf("This is by the catalog alone: counting the table took too long", "以上仅依据元数据：实际计数超时"))
 	}
 	orphaned := !fresh && told.Cause != old.Cause && !b.troubled(old.Cause)
 	if fresh {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 )
@@ -34,7 +34,7 @@ type reading struct {
 func (p *poll) look(ctx context.Context, t *table, signal warehouse.Signal) {
 	due := !p.now.Before(t.next)
 	if signal.Denied {
-		t.fail(jobs.Textf("this account may not read it; grant it SELECT, or exclude it", "此账号无权读取；请授予 SELECT 权限，或将其排除"), p.now)
+		t.fail(locale.Textf("this account may not read it; grant it SELECT, or exclude it", "此账号无权读取；请授予 SELECT 权限，或将其排除"), p.now)
 		return
 	}
 	if !due && (!t.problem.IsZero() || signal.Journal != "" || same(t.Signal, signal)) {

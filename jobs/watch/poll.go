@@ -9,6 +9,7 @@ import (
 	"github.com/sourcegraph/conc/panics"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/login"
 	"github.com/sluicebot/sluice/jobs/mask"
 	"github.com/sluicebot/sluice/jobs/warehouse"
@@ -47,7 +48,7 @@ type poll struct {
 func (p *poll) runGuarded(ctx context.Context) {
 	if caught := panics.Try(func() { p.run(ctx) }); caught != nil {
 		p.Log.Error("a poll panicked", "schema", p.Name, "panic", caught.Value, "stack", string(caught.Stack))
-		p.fail(jobs.Textf("internal error; the service's log has the details for a bug report", "内部错误，详情见服务日志，请据此反馈问题"), p.now, 0)
+		p.fail(locale.Textf("internal error; the service's log has the details for a bug report", "内部错误，详情见服务日志，请据此反馈问题"), p.now, 0)
 	}
 }
 
@@ -63,7 +64,7 @@ func (p *poll) run(ctx context.Context) {
 		p.fail(p.explain(err), p.now, patienceWith(err))
 	case len(signals) == 0:
 		// As likely a lost grant or a typo as every table dropped.
-		p.fail(jobs.Textf("the schema has no table that this account may see", "该 schema 下没有此账号可见的表"), p.now, noticeAfter)
+		p.fail(locale.Textf("the schema has no table that this account may see", "该 schema 下没有此账号可见的表"), p.now, noticeAfter)
 	default:
 		p.started, p.next = time.Now(), p.now.Add(maxPollEvery)
 		p.lookAtAll(ctx, signals)
@@ -87,8 +88,8 @@ func patienceWith(err error) time.Duration {
 
 func watchable(s warehouse.Session) warehouse.Watchable { return s.Dialect().(warehouse.Watchable) }
 
-func (p *poll) explain(err error) jobs.Text {
-	return jobs.Led(jobs.CauseOf(err), mask.NewExit(p.Redact).Text(err.Error()))
+func (p *poll) explain(err error) locale.Text {
+	return jobs.WithCause(jobs.CauseOf(err), mask.NewExit(p.Redact).Text(err.Error()))
 }
 
 // read runs work in a session of its own, so that no lock outlasts it. The wait for
@@ -196,7 +197,7 @@ func (p *poll) readLinks(ctx context.Context) {
 		return err
 	})
 	if p.linksRead = p.now; err != nil {
-		p.Log.Warn("views could not be read, so their lineage may be missing", "schema", p.Name, "error", p.explain(err).En)
+		p.Log.Warn("views could not be read, so their lineage may be missing", "schema", p.Name, "error", p.explain(err).String())
 		return
 	}
 	links := make([]lineage.Link, len(parts))

@@ -118,7 +118,7 @@ func TestATableThatMayNotBeReadIsUnknownAndNeverLate(t *testing.T) {
 	admin.do("revoke select on t from watcher")
 	other.tick(time.Hour)
 	other.night(2)
-	if got := other.table("t"); got.State != watch.Unknown || !strings.Contains(got.Problem.En, "grant it SELECT") {
+	if got := other.table("t"); got.State != watch.Unknown || !strings.Contains(got.Problem.String(), "grant it SELECT") {
 		t.Errorf("got %+v", got)
 	}
 	admin.do("grant select on t to watcher")

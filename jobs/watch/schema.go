@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 	"github.com/sluicebot/sluice/jobs/watch/lineage"
 )
@@ -35,7 +36,7 @@ type schema struct {
 	closed    bool // it is off, and its incidents are ended
 	next      time.Time
 	stop      context.CancelFunc // not nil while it is lent; only the loop uses it
-	problem   jobs.Text
+	problem   locale.Text
 	links     []lineage.Link
 	linksRead time.Time
 	shape     int
@@ -101,13 +102,13 @@ func (s *schema) switchOn(now time.Time) {
 }
 
 func (s *schema) switchOff(now time.Time) {
-	s.on, s.closed, s.problem, s.Failing, s.Noticed = false, true, jobs.Text{}, time.Time{}, false
+	s.on, s.closed, s.problem, s.Failing, s.Noticed = false, true, locale.Text{}, time.Time{}, false
 	for _, t := range s.tables {
 		s.silence(t, now)
 	}
 }
 
-func (s *schema) fail(why jobs.Text, now time.Time, patience time.Duration) {
+func (s *schema) fail(why locale.Text, now time.Time, patience time.Duration) {
 	if s.Failing.IsZero() {
 		s.Failing = now
 	}
@@ -115,18 +116,18 @@ func (s *schema) fail(why jobs.Text, now time.Time, patience time.Duration) {
 	s.problem, s.next = why, now.Add(retryEvery)
 	if !s.Noticed && now.Sub(s.Failing) >= patience {
 		s.Noticed = true
-		s.notice(jobs.Textf("Its tables have not been checked since %s: %s", "自 %s 起无法检查其中的表：%s", s.Failing.Format("2006-01-02 15:04"), why), now)
+		s.notice(locale.Textf("Its tables have not been checked since %s: %s", "自 %s 起无法检查其中的表：%s", s.Failing.Format("2006-01-02 15:04"), why), now)
 	}
 }
 
 func (s *schema) succeed(now time.Time) {
 	if s.Noticed {
-		s.notice(jobs.Textf("Its tables are being checked again.", "已恢复对其中各表的检查。"), now)
+		s.notice(locale.Textf("Its tables are being checked again.", "已恢复对其中各表的检查。"), now)
 	}
-	s.Checked, s.Failing, s.Noticed, s.problem = now, time.Time{}, false, jobs.Text{}
+	s.Checked, s.Failing, s.Noticed, s.problem = now, time.Time{}, false, locale.Text{}
 }
 
-func (s *schema) notice(text jobs.Text, now time.Time) {
+func (s *schema) notice(text locale.Text, now time.Time) {
 	s.emit(jobs.Event{Kind: jobs.EventSchema, At: now, Text: text, Table: &jobs.TableNews{Name: s.Name}})
 }
 

@@ -53,7 +53,7 @@ func (p *poll) survey(ctx context.Context, t *table) {
 	}
 	t.Surveyed = true
 	if t.touch(); err != nil {
-		p.Log.Info("a table's history could not be read, so it learns from now on", "schema", p.Name, "table", t.Name, "error", p.explain(err).En)
+		p.Log.Info("a table's history could not be read, so it learns from now on", "schema", p.Name, "table", t.Name, "error", p.explain(err).String())
 		return
 	}
 	if counts {

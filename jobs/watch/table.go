@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 )
 
@@ -32,7 +33,7 @@ type table struct {
 	tooLarge  time.Time // nor before this, since its last count did not end
 	doubted   bool      // a count disagreed with the counters, which got one poll to catch up
 	adopted   bool      // its anomaly has just become its baseline
-	problem   jobs.Text
+	problem   locale.Text
 	teacher   *jobs.Decision // who just called its anomalies expected
 }
 
@@ -45,7 +46,7 @@ func (t *table) observe(o anomaly.Observation) {
 		t.touch()
 	}
 	t.adopted = t.adopted || slices.ContainsFunc(result.Recovered, func(a anomaly.Anomaly) bool { return a.Adopted })
-	t.Blind, t.problem, t.doubted, t.shown.Checked = time.Time{}, jobs.Text{}, false, o.Time
+	t.Blind, t.problem, t.doubted, t.shown.Checked = time.Time{}, locale.Text{}, false, o.Time
 	t.refresh()
 	t.next = o.Time.Add(t.shown.PollEvery)
 	if late := t.shown.Rhythm.Deadline.Add(time.Second); late.After(o.Time) && late.Before(t.next) {
@@ -54,7 +55,7 @@ func (t *table) observe(o anomaly.Observation) {
 }
 
 // fail notes that the table could not be read, which from now on is not its lateness.
-func (t *table) fail(why jobs.Text, now time.Time) {
+func (t *table) fail(why locale.Text, now time.Time) {
 	if t.Blind.IsZero() {
 		t.Blind, t.dirty = now, true
 	}
@@ -125,7 +126,7 @@ func (t *table) refresh() {
 	s.Rows, s.Updates, s.LastLoad, s.Rhythm, s.PollEvery = v.Rows, v.Updates, v.LastLoad, t.model.Rhythm(), t.model.PollEvery()
 	s.Anomalies, t.stale = nil, false
 	if !t.Gone.IsZero() {
-		s.State, s.Anomalies = Unhealthy, []Anomaly{{anomaly.Completeness, Gone, t.Gone, jobs.Textf(
+		s.State, s.Anomalies = Unhealthy, []Anomaly{{anomaly.Completeness, Gone, t.Gone, locale.Textf(
 			"The table is gone: it has been missing since %s", "表已不存在：自 %s 起缺失", t.Missing.Format("2006-01-02 15:04"))}}
 		return
 	}
@@ -135,12 +136,12 @@ func (t *table) refresh() {
 }
 
 // row is the table as the board has it. unread is why its whole schema cannot be read, if so.
-func (t *table) row(unread jobs.Text) Table {
+func (t *table) row(unread locale.Text) Table {
 	t.refresh()
 	row := t.shown
 	row.Incident, row.Cause, row.Problem = t.Told.Incident, t.Told.Cause, t.problem
 	if !t.Missing.IsZero() && t.Gone.IsZero() {
-		row.Problem = jobs.Textf("it is missing, perhaps to be made again", "表暂时缺失，可能正在重建")
+		row.Problem = locale.Textf("it is missing, perhaps to be made again", "表暂时缺失，可能正在重建")
 	}
 	if !unread.IsZero() {
 		row.Problem = unread

@@ -17,7 +17,7 @@ import (
 	"github.com/wneessen/go-mail"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 const (
@@ -33,7 +33,7 @@ type channel struct {
 // letter is one mail before its envelope.
 type letter struct {
 	id, about string // its Message-ID, and that of the summary it belongs to
-	language  jobs.Language
+	language  locale.Language
 	subject   string
 	lines     []string
 	files     []chat.File

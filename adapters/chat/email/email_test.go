@@ -22,8 +22,8 @@ import (
 	"github.com/sluicebot/sluice/bot/people"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/e2e/servers"
-	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/doctor"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 const directory = `
@@ -63,7 +63,7 @@ func send(ctx context.Context, channel chat.Channel, post chat.Post) error {
 
 func summary(files ...chat.File) chat.Post {
 	return chat.Post{Key: "k", Files: files, Owners: []chat.Person{{Name: "lin", Email: "lin@example.com"}}, Message: chat.Message{
-		Language: jobs.Chinese, Tone: chat.Bad, Title: "orders_quality · 2027-01-02", Lead: []string{"通过 3 | 不通过 2 | 失败 0", "."},
+		Language: locale.Chinese, Tone: chat.Bad, Title: "orders_quality · 2027-01-02", Lead: []string{"通过 3 | 不通过 2 | 失败 0", "."},
 		Buttons: []chat.Button{{Label: "重跑", Command: "rerun orders_quality --date 2027-01-02 --attempt 1"}},
 	}}
 }

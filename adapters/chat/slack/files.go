@@ -12,7 +12,7 @@ import (
 	slackgo "github.com/slack-go/slack"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // The sizes of file that Slack takes, in bytes.
@@ -25,7 +25,7 @@ const uploadTimeout = 5 * time.Minute
 
 // attach shares a file. If it can never go, the thread is told so in its place: the
 // summary stands, and nobody waits for rows that will not come.
-func (p *Platform) attach(ctx context.Context, at place, file chat.File, k mark, l jobs.Language) error {
+func (p *Platform) attach(ctx context.Context, at place, file chat.File, k mark, l locale.Language) error {
 	err := p.upload(ctx, at, file, k)
 	if at.thread != "" && among(err, threadGone) {
 		at.thread = ""

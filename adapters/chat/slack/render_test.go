@@ -14,7 +14,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/e2e/fakeslack"
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -68,7 +68,7 @@ func eachLayout(t *testing.T, m chat.Message, check func(*testing.T, fakeslack.M
 
 func TestTwoHundredBrokenRulesKeepTrueTotals(t *testing.T) {
 	m := summary()
-	m.Language, m.Lead, m.Items = jobs.Chinese, []string{"通过 0 | 不通过 200 | 失败 0"}, nil
+	m.Language, m.Lead, m.Items = locale.Chinese, []string{"通过 0 | 不通过 200 | 失败 0"}, nil
 	for i := range 200 {
 		m.Items = append(m.Items, fmt.Sprintf("ods.orders · %s%03d · 7 / 20000", strings.Repeat("规", 17), i))
 	}

@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 const (
@@ -96,7 +96,7 @@ func leaveCardOut(env chat.Env, cause error) {
 	env.Log.Warn("the buttons were left out; the message has their typed commands", "error", cause)
 }
 
-func spentLabel(l jobs.Language) string { return l.Sprintf("Done", "已处理") }
+func spentLabel(l locale.Language) string { return l.Sprintf("Done", "已处理") }
 
 func cardButtons(buttons []chat.Button) []cardButton {
 	var shown []cardButton

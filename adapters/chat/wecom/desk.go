@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // desk adds to chat.Desk what WeCom's cards need.
@@ -17,7 +17,7 @@ type desk struct {
 // handle is Handle, except for a tap on a closed card, which is no command.
 func (d desk) handle(h chat.Handler, r chat.Request) (reply chat.Reply, stored bool) {
 	if language, spent := strings.CutPrefix(r.Text, spentKey); spent && r.Button {
-		l := jobs.Language(language)
+		l := locale.Language(language)
 		text := l.Sprintf("That card has already been acted on. Ask for status to see how things stand.", "这张卡片已经处理过了，可发送 状态 查看最新情况。")
 		return chat.Reply{Result: chat.Conflict, Message: chat.Message{Language: l, Lead: []string{text}}}, true
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // The most bytes of markdown in one message.
@@ -17,9 +17,9 @@ const (
 
 // What stands above the typed forms of the buttons.
 var (
-	typeInGroup   = jobs.Text{En: "To act by typing, @ the bot with:", Zh: "也可以 @机器人 发送："}
-	typeHere      = jobs.Text{En: "To act by typing, send:", Zh: "也可以直接发送："}
-	typeElsewhere = jobs.Text{En: "To act, give the bot or sluice do:", Zh: "如需操作，请发给机器人或 sluice do："}
+	typeInGroup   = locale.Pair("To act by typing, @ the bot with:", "也可以 @机器人 发送：")
+	typeHere      = locale.Pair("To act by typing, send:", "也可以直接发送：")
+	typeElsewhere = locale.Pair("To act, give the bot or sluice do:", "如需操作，请发给机器人或 sluice do：")
 )
 
 // botText is a message as the smart bot says it, in a group or one to one.
@@ -33,7 +33,7 @@ func botText(m chat.Message, direct bool) string {
 // layout is how one way into WeCom shows a message.
 type layout struct {
 	bytes  int
-	typing jobs.Text
+	typing locale.Text
 	pings  bool   // <@id> pings here; elsewhere it would show as written
 	stamp  string // a last line of our own markup
 }

@@ -18,14 +18,14 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	fake "github.com/sluicebot/sluice/e2e/fakewecom"
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
 func TestGoldenPayloads(t *testing.T) {
 	chinese := chat.Message{
-		Language: jobs.Chinese, Tone: chat.Broken, Title: "订单质量 · 2027-01-02 01:00（业务日期 2027-01-01）",
+		Language: locale.Chinese, Tone: chat.Broken, Title: "订单质量 · 2027-01-02 01:00（业务日期 2027-01-01）",
 		Lead: []string{"执行失败，未能完成检测"}, Items: []string{`ods.orders · 金额非负：column "amount" does not exist`},
 		Mentions: []chat.Person{lin}, Link: "https://sluice.example.com/runs/412",
 		Buttons: []chat.Button{{Label: "取消", Command: "cancel 订单质量 --date 2027-01-02 --attempt 1", Danger: true}},
@@ -127,7 +127,7 @@ func TestWebhookPingsEachOwnerOnce(t *testing.T) {
 
 func manyRules() chat.Message {
 	m := summary()
-	m.Language, m.Lead, m.Items = jobs.Chinese, []string{"通过 0 | 不通过 200 | 失败 0"}, nil
+	m.Language, m.Lead, m.Items = locale.Chinese, []string{"通过 0 | 不通过 200 | 失败 0"}, nil
 	for i := range 200 {
 		m.Items = append(m.Items, fmt.Sprintf("ods.orders · %s%03d：异常 7 / 共 20000 · 01:00:03 · 订单明细表的客户编号", strings.Repeat("规", 20), i))
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/kinds/trigger"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 const (
@@ -186,13 +187,13 @@ func (s *Source) tasks(ctx context.Context, w trigger.Workflow, id string, query
 
 // Idle implements trigger.Scheduler. Airflow gives a run only the tasks whose start_date and
 // end_date enclose its logical date, and a run with no unfinished task is a success.
-func (s *Source) Idle(ctx context.Context, w trigger.Workflow, id string) (jobs.Text, error) {
+func (s *Source) Idle(ctx context.Context, w trigger.Workflow, id string) (locale.Text, error) {
 	page, err := s.tasks(ctx, w, id, url.Values{})
 	ran := slices.ContainsFunc(page.Tasks, func(task taskInstance) bool { return task.State != "removed" })
 	if err != nil || ran || page.Total > len(page.Tasks) {
-		return jobs.Text{}, err
+		return locale.Text{}, err
 	}
-	return jobs.Textf("its logical date is probably before the DAG's start_date, or after its end_date",
+	return locale.Textf("its logical date is probably before the DAG's start_date, or after its end_date",
 		"其逻辑日期可能早于 DAG 的 start_date，或晚于 end_date"), nil
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/kinds/trigger"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // instance is a workflow instance.
@@ -215,19 +216,19 @@ func (s *Source) tasks(ctx context.Context, w trigger.Workflow, id string) ([]ta
 
 // Idle implements trigger.Scheduler. The tasks of a dry run succeed without running, and a
 // task that is forbidden to run is passed over and gets no instance.
-func (s *Source) Idle(ctx context.Context, w trigger.Workflow, id string) (jobs.Text, error) {
+func (s *Source) Idle(ctx context.Context, w trigger.Workflow, id string) (locale.Text, error) {
 	i, err := s.instance(ctx, w, id)
 	if err != nil {
-		return jobs.Text{}, err
+		return locale.Text{}, err
 	}
 	if i.DryRun != 0 {
-		return jobs.Textf("it was a dry run", "该实例是空跑"), nil
+		return locale.Textf("it was a dry run", "该实例是空跑"), nil
 	}
 	tasks, err := s.tasks(ctx, w, id)
 	if err != nil || len(tasks) > 0 {
-		return jobs.Text{}, err
+		return locale.Text{}, err
 	}
-	return jobs.Textf("all its tasks are probably forbidden to run", "其任务可能都被设为禁止执行"), nil
+	return locale.Textf("all its tasks are probably forbidden to run", "其任务可能都被设为禁止执行"), nil
 }
 
 // FailedTasks implements trigger.Scheduler.

@@ -9,6 +9,7 @@ import (
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/kinds/check"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // standing is how a guess fared on the whole table.
@@ -39,7 +40,7 @@ func (t *Table) try(ctx context.Context, guesses []rule, o Options) error {
 		return err
 	}
 	if outcome.Down != "" {
-		return errors.New(outcome.Reason.En)
+		return errors.New(outcome.Reason.String())
 	}
 	fresh := false
 	for i, r := range valid {
@@ -61,7 +62,7 @@ func (t *Table) check(rules []rule, o Options) (jobs.Kind, error) {
 	}
 	loader := configs.NewLoader(&configs.Secrets{})
 	check := check.New(loader.Parse("suggestion", []byte(text)).WithVars().Key("jobs").Key(job.Name).Key("check"), jobs.Env{
-		Zone: o.Now.Location(), Language: jobs.English, Clock: jobs.SystemClock{}, Secrets: o.Secrets,
+		Zone: o.Now.Location(), Language: locale.English, Clock: jobs.SystemClock{}, Secrets: o.Secrets,
 		Sources: map[string]jobs.Source{o.Source.Name(): o.Source},
 	})
 	return check, loader.Err()

@@ -8,7 +8,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
@@ -82,7 +82,7 @@ func (b bounds) check(p *parser) {
 }
 
 // words says what the bounds ask for, to follow a rule's target.
-func (b bounds) words(l jobs.Language) string {
+func (b bounds) words(l locale.Language) string {
 	switch least, most := b.Min.String(), b.Max.String(); {
 	case b.isZero():
 		return l.Sprintf("has a value", "有值")

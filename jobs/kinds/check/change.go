@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -97,7 +98,7 @@ func (b *baseline) judge() (verdict, error) {
 	case !ok:
 		return verdict{}, errNotNumber
 	case len(b.readings) == 0:
-		return verdict{broken: true, weak: true, note: jobs.Textf(
+		return verdict{broken: true, weak: true, note: locale.Textf(
 			"no earlier run to compare with yet (against %s), so this rule holds nothing back",
 			"还没有可供比较的历史运行（对比 %s），本规则暂不阻断下游", b.Against)}, nil
 	}
@@ -115,39 +116,39 @@ func (b *baseline) compare(value decimal.Decimal) verdict {
 		limit.amount = limit.amount.Mul(n)
 	}
 	v := verdict{broken: !limit.covers(difference, sum)}
-	direction := jobs.Text{En: "up", Zh: "上升"}
+	direction := locale.Pair("up", "上升")
 	if difference.IsNegative() {
-		direction = jobs.Text{En: "down", Zh: "下降"}
+		direction = locale.Pair("down", "下降")
 	}
 	earlier, masked := b.describe(sum, n)
 	switch {
 	case difference.IsZero():
-		v.note = jobs.Textf("the same as %s", "与 %s 相同", earlier)
+		v.note = locale.Textf("the same as %s", "与 %s 相同", earlier)
 	case masked: // the size of the change would give one value away to whoever knows the other
-		v.note = jobs.Textf("%s from %s; at most %s is allowed", "比 %[2]s %[1]s，上限为 %[3]s", direction, earlier, b.Max)
+		v.note = locale.Textf("%s from %s; at most %s is allowed", "比 %[2]s %[1]s，上限为 %[3]s", direction, earlier, b.Max)
 	case sum.IsZero() && b.Max.percent:
-		v.note = jobs.Textf("the baseline is %s, so any change is more than %s", "基准是 %s，任何变化都超过 %s", earlier, b.Max)
+		v.note = locale.Textf("the baseline is %s, so any change is more than %s", "基准是 %s，任何变化都超过 %s", earlier, b.Max)
 	default:
 		size := difference.Abs().DivRound(n, 4).String()
 		if b.Max.percent {
 			size = difference.Abs().Mul(hundred).DivRound(sum.Abs(), 2).String() + "%"
 		}
-		v.note = jobs.Textf("%s %s from %s; at most %s is allowed", "比 %[3]s %[1]s %[2]s，上限为 %[4]s", direction, size, earlier, b.Max)
+		v.note = locale.Textf("%s %s from %s; at most %s is allowed", "比 %[3]s %[1]s %[2]s，上限为 %[4]s", direction, size, earlier, b.Max)
 	}
 	return v
 }
 
 // describe words the baseline as it may be shown, and reports whether masking changed it.
-func (b *baseline) describe(sum, n decimal.Decimal) (text jobs.Text, masked bool) {
+func (b *baseline) describe(sum, n decimal.Decimal) (text locale.Text, masked bool) {
 	exact := sum.String()
 	if len(b.readings) > 1 {
 		exact = sum.DivRound(n, 4).String()
 	}
 	shown := b.e.shown(warehouse.NewValue(warehouse.Decimal, exact))
 	if len(b.readings) > 1 {
-		return jobs.Textf("%s, the average of %d runs", "%[2]d 次运行的平均值 %[1]s", shown, len(b.readings)), shown != exact
+		return locale.Textf("%s, the average of %d runs", "%[2]d 次运行的平均值 %[1]s", shown, len(b.readings)), shown != exact
 	}
-	return jobs.Textf("%s on %s", "%[2]s 的 %[1]s", shown, b.readings[0].slot.Format(time.DateOnly)), shown != exact
+	return locale.Textf("%s on %s", "%[2]s 的 %[1]s", shown, b.readings[0].slot.Format(time.DateOnly)), shown != exact
 }
 
 // keepMeasurement stores a metric's exact value, so that a `change` finds it later, also

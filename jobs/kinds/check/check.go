@@ -9,6 +9,7 @@ import (
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/export"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
@@ -17,7 +18,7 @@ import (
 type check struct {
 	source   warehouse.Source
 	groups   []*group
-	language jobs.Language
+	language locale.Language
 	clock    jobs.Clock
 	secrets  *configs.Secrets
 	options  []configs.Setting // as the config has them, for the audit log

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/mask"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
@@ -197,14 +197,14 @@ func (t *table) profileOf(ctx context.Context, s warehouse.Session, query string
 	return p, err
 }
 
-func (l lead) words() jobs.Text {
+func (l lead) words() locale.Text {
 	value := l.shown
 	if l.value.IsNull() {
 		value = "NULL"
 	} else if strings.TrimSpace(value) == "" {
 		value = fmt.Sprintf("%q", value)
 	}
-	return jobs.Textf("%s have %s = %s, against %s of all rows", "其中 %s 的 %s = %s，而全部数据中只占 %s",
+	return locale.Textf("%s have %s = %s, against %s of all rows", "其中 %s 的 %s = %s，而全部数据中只占 %s",
 		percent(l.bad), l.column, abridged(value), percent(l.among))
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -43,12 +43,12 @@ func (r *columns) bind(_ context.Context, e *evaluation) (probe, error) {
 	judge := func() (verdict, error) {
 		const mostNamed = 5
 		e.result.Checked, e.result.Bad = int64(checked), int64(len(mismatches))
-		var note jobs.Text
+		var note locale.Text
 		for _, m := range mismatches[:min(len(mismatches), mostNamed)] {
 			note = joined(note, m.words())
 		}
 		if len(mismatches) > mostNamed {
-			note = joined(note, jobs.Textf("%d more", "另有 %d 处", len(mismatches)-mostNamed))
+			note = joined(note, locale.Textf("%d more", "另有 %d 处", len(mismatches)-mostNamed))
 		}
 		return verdict{broken: len(mismatches) > 0, note: note}, nil
 	}
@@ -84,14 +84,14 @@ func (r *columns) compare(t warehouse.Table) (mismatches []mismatch, checked int
 	return mismatches, checked
 }
 
-func (m mismatch) words() jobs.Text {
+func (m mismatch) words() locale.Text {
 	switch {
 	case m.found.IsNull():
-		return jobs.Textf("%s is missing", "缺少 %s", m.name)
+		return locale.Textf("%s is missing", "缺少 %s", m.name)
 	case m.wanted.IsNull():
-		return jobs.Textf("%s is not listed", "多出 %s", m.name)
+		return locale.Textf("%s is not listed", "多出 %s", m.name)
 	}
-	return jobs.Textf("%s is %s, not %s", "%s 是 %s，应为 %s", m.name, m.found.Raw(), m.wanted.Raw())
+	return locale.Textf("%s is %s, not %s", "%s 是 %s，应为 %s", m.name, m.found.Raw(), m.wanted.Raw())
 }
 
 // synonyms maps the names of one type to one of them.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluicebot/sluice/e2e/servers"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // nowhere is a source that is never reached.
@@ -66,9 +67,9 @@ func TestNamesAndOrder(t *testing.T) {
 	check := `{source: db, rules: [{scalar: select 0, name: first}], tables: [
 		{table: t, rules: [{not_null: [a, b]}, {not_null: a}, {unique: a, name: "a is not null (2)"}]},
 		{table: t, rules: [{not_null: a}, {not_null: [a, b], name: keys}, {range: a, min: 0}, {format: a, is: uuid}]}]}`
-	for language, want := range map[jobs.Language]string{
-		jobs.English: "first|a is not null|b is not null|a is not null (2)|a is not null (2) (2)|a is not null (3)|keys: a|keys: b|a is at least 0|a is a UUID",
-		jobs.Chinese: "first|a 不为空|b 不为空|a 不为空 (2)|a is not null (2)|a 不为空 (3)|keys: a|keys: b|a 不小于 0|a 是有效的 UUID",
+	for language, want := range map[locale.Language]string{
+		locale.English: "first|a is not null|b is not null|a is not null (2)|a is not null (2) (2)|a is not null (3)|keys: a|keys: b|a is at least 0|a is a UUID",
+		locale.Chinese: "first|a 不为空|b 不为空|a 不为空 (2)|a is not null (2)|a 不为空 (3)|keys: a|keys: b|a 不小于 0|a 是有效的 UUID",
 	} {
 		w.env.Language = language
 		var names []string

@@ -302,7 +302,7 @@ func TestACheckThatMustAlwaysStartAgainFails(t *testing.T) {
 	reload := fmt.Sprintf(`{scalar: "select 0 from dblink_exec('%s', 'truncate p; insert into p values (1)')"}`, db.URL)
 	w := newWorld(t, db, "max_queries: 1").withFiles()
 	outcome := w.run("t", reload, `{scalar: "select in_p(1)"}`, `{not_null: v}`)
-	if states(outcome) != "failed: FAILED FAILED FAILED" || outcome.Down != "" || !strings.Contains(outcome.Reason.En, "gave way to loads") {
+	if states(outcome) != "failed: FAILED FAILED FAILED" || outcome.Down != "" || !strings.Contains(outcome.Reason.String(), "gave way to loads") {
 		t.Errorf("got %+v", outcome)
 	}
 	if files, _ := os.ReadDir(w.attempt.Dir); len(files) > 0 {

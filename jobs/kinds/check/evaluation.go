@@ -9,6 +9,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 	"github.com/sluicebot/sluice/jobs/warehouse/origin"
 )
@@ -50,11 +51,11 @@ type probe struct {
 type verdict struct {
 	broken bool
 	weak   bool // it holds nothing back, even if the rule is strong
-	note   jobs.Text
+	note   locale.Text
 }
 
 func broken(en, zh string, args ...any) verdict {
-	return verdict{broken: true, note: jobs.Textf(en, zh, args...)}
+	return verdict{broken: true, note: locale.Textf(en, zh, args...)}
 }
 
 // evaluation is one rule at one slot.
@@ -182,7 +183,7 @@ func (e *evaluation) decide() (verdict, error) {
 	case e.result.Bad == 0 || allow.amount.IsZero():
 		return verdict{broken: e.result.Bad > 0}, nil
 	case allow.covers(decimal.NewFromInt(e.result.Bad), decimal.NewFromInt(e.result.Checked)):
-		return verdict{note: jobs.Textf("within the %s allowed", "在允许的 %s 以内", allow)}, nil
+		return verdict{note: locale.Textf("within the %s allowed", "在允许的 %s 以内", allow)}, nil
 	default:
 		return broken("more than the %s allowed", "超过允许的 %s", allow), nil
 	}
@@ -195,7 +196,7 @@ func (e *evaluation) isBroken() bool {
 // absent is the verdict on a value that is NULL or missing.
 func (e *evaluation) absent() verdict {
 	if e.group.allowEmpty && e.checkedBy != nil && e.checkedBy.done && e.checkedBy.rows == 0 {
-		return verdict{note: jobs.Textf("no rows, which is allowed", "没有数据（已允许）")}
+		return verdict{note: locale.Textf("no rows, which is allowed", "没有数据（已允许）")}
 	}
 	return broken("there is no value", "没有值")
 }

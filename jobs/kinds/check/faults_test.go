@@ -100,7 +100,7 @@ func TestASourceThatIsDown(t *testing.T) {
 	db.Do(t, "create table t(v int); insert into t values (1)")
 	w := newWorld(t, db).with("far", fmt.Sprintf("postgres://dq:hunter22@127.0.0.1:%d/dw", servers.FreePort(t)))
 	outcome := w.step(t.Context(), "{source: far, tables: [{table: a, rules: [{not_null: v}]}, {table: b}, {table: c, rules: [{unique: v}]}]}")
-	if states(outcome) != "failed: FAILED FAILED FAILED" || outcome.Down != "far" || !strings.Contains(outcome.Reason.En, "cannot reach far") ||
+	if states(outcome) != "failed: FAILED FAILED FAILED" || outcome.Down != "far" || !strings.Contains(outcome.Reason.String(), "cannot reach far") ||
 		strings.Contains(fmt.Sprint(outcome), "hunter22") {
 		t.Errorf("got %+v", outcome)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluicebot/sluice/e2e/servers"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 func TestFilesHoldTheRowsThatWereCounted(t *testing.T) {
@@ -81,7 +82,7 @@ func TestWhereTheyCluster(t *testing.T) {
 				case when i % 97 = 0 then null else 1 end, case when i % 50 = 1 then null else 1 end, case when i % 3 = 0 then null else 1 end from n`)
 		w := newWorld(t, db).withFiles()
 		rules := w.run("t, details: {limit: 5, columns: [id, channel, address, batch]}", `{not_null: [a, b, c, d, e]}`).Rules
-		if got := rules[0].Cluster; !regexp.MustCompile(`^95% have channel = ios, against ([7-9]|1[0-3])% of all rows$`).MatchString(got.En) || got.Zh == "" {
+		if got := rules[0].Cluster; !regexp.MustCompile(`^95% have channel = ios, against ([7-9]|1[0-3])% of all rows$`).MatchString(got.String()) || got.In(locale.Chinese) == "" {
 			t.Errorf("got %+v", got)
 		}
 		for i, why := range []string{"a handful", "spread evenly", "only a masked column", "only the first rows have much in common"} {

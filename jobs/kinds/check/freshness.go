@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/configs"
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -85,7 +85,7 @@ func (r *freshness) judge(e *evaluation) (verdict, error) {
 }
 
 // span words a duration in its two largest units.
-func span(d time.Duration) jobs.Text {
+func span(d time.Duration) locale.Text {
 	units := []struct {
 		size   time.Duration
 		en, zh string
@@ -100,5 +100,5 @@ func span(d time.Duration) jobs.Text {
 		}
 		d %= unit.size
 	}
-	return jobs.Text{En: strings.Join(en, " "), Zh: strings.Join(zh, " ")}
+	return locale.Pair(strings.Join(en, " "), strings.Join(zh, " "))
 }

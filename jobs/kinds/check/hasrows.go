@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // hasRows is the rule that every table has unless it may be empty.
@@ -12,7 +13,7 @@ type hasRows struct{}
 
 const hasRowsKind = "has_rows"
 
-func (g *group) hasRowsRule(table string, l jobs.Language) *rule {
+func (g *group) hasRowsRule(table string, l locale.Language) *rule {
 	return &rule{identity: g.hasRowsID, name: l.Sprintf("%s has rows", "%s 有数据", table), kind: hasRowsKind, test: hasRows{}}
 }
 

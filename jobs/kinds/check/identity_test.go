@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/revision"
 )
 
@@ -51,7 +51,7 @@ func TestAnIDComesFromWhatIsMeasured(t *testing.T) {
 		}
 	}
 	english := w.ruleIDs("t", `{unique: v}`)
-	w.env.Language = jobs.Chinese
+	w.env.Language = locale.Chinese
 	if !slices.Equal(english, w.ruleIDs("t", `{unique: v}`)) {
 		t.Error("the id depends on the language")
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -45,8 +46,8 @@ func (r *run) withhold(result *jobs.RuleResult, names []string) {
 	if result.File != "" {
 		os.Remove(filepath.Join(r.attempt.Dir, result.File))
 	}
-	result.File, result.FileRows, result.Cluster = "", 0, jobs.Text{}
-	result.Note = joined(result.Note, jobs.Textf("its rows are withheld: details.mask lists %s, but no such column was found; correct it and rerun",
+	result.File, result.FileRows, result.Cluster = "", 0, locale.Text{}
+	result.Note = joined(result.Note, locale.Textf("its rows are withheld: details.mask lists %s, but no such column was found; correct it and rerun",
 		"明细未发出：details.mask 中的 %s 不是任何已读到的列，请更正后重跑", strings.Join(names, ", ")))
 }
 

@@ -32,7 +32,7 @@ func TestAMaskThatMatchesNoColumnWithholdsTheRows(t *testing.T) {
 			staff := out.Rules[len(out.Rules)-2]
 			files, _ := os.ReadDir(w.attempt.Dir)
 			if out.State != jobs.NotPassed || staff.Bad != 1 || (len(files) == 0) != c.withheld ||
-				(staff.File == "") != c.withheld || strings.Contains(staff.Note.En, "details.mask lists "+c.ofCheck+c.ofStaff) != c.withheld {
+				(staff.File == "") != c.withheld || strings.Contains(staff.Note.String(), "details.mask lists "+c.ofCheck+c.ofStaff) != c.withheld {
 				t.Fatalf("%d files, and %+v", len(files), staff)
 			}
 			if !c.withheld && strings.Contains(fmt.Sprint(w.file(staff)), "98765") {

@@ -32,7 +32,7 @@ func TestAPanicInAnyWorkerFailsOnlyTheRun(t *testing.T) {
 	job := &jobs.Job{Name: "job", Kind: w.load("{source: db, tables: [{table: a, rules: [{unique: v}]}, {table: b, rules: [{unique: v}]}]}")}
 	r := runner.Runner{Clock: w.env.Clock, Log: slog.New(slog.DiscardHandler), Redact: w.env.Secrets.Redact}
 	out := r.Step(t.Context(), job, w.attempt)
-	if out.State != jobs.Failed || !strings.Contains(out.Reason.En, "a planted fault") || strings.Contains(out.Reason.En, "goroutine") {
+	if out.State != jobs.Failed || !strings.Contains(out.Reason.String(), "a planted fault") || strings.Contains(out.Reason.String(), "goroutine") {
 		t.Errorf("got %s: %s", out.State, out.Reason)
 	}
 }

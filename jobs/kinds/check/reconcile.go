@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/sluicebot/sluice/configs"
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
@@ -148,11 +148,11 @@ func (c *comparison) judgeTotals(own measurement) (verdict, error) {
 	switch gap := found.difference; {
 	case gap.IsNull() && !v.broken:
 	case total.IsNull():
-		v.note = jobs.Textf("the other side has no value", "对方没有值")
+		v.note = locale.Textf("the other side has no value", "对方没有值")
 	case gap.IsNull() || other != total.Raw() || c.result.Value != c.value.Raw(): // a difference would undo a mask
-		v.note = jobs.Textf("the other side has %s", "对方为 %s", other)
+		v.note = locale.Textf("the other side has %s", "对方为 %s", other)
 	default:
-		v.note = jobs.Textf("the other side has %s, a difference of %s", "对方为 %s，相差 %s", other, c.shown(gap))
+		v.note = locale.Textf("the other side has %s, a difference of %s", "对方为 %s，相差 %s", other, c.shown(gap))
 	}
 	return v, nil
 }

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/export"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 	"github.com/sluicebot/sluice/jobs/warehouse/origin"
 )
@@ -149,15 +149,15 @@ func (t *table) fetchTogether(ctx context.Context, s warehouse.Session, batch []
 // noteNoFile leaves the verdict as it is, and says why its rows are missing.
 func (e *evaluation) noteNoFile(err error) {
 	if !e.group.details.None {
-		e.addNote(jobs.Textf("the bad rows could not be saved: %s", "未能保存问题数据：%s", e.masked(err)))
+		e.addNote(locale.Textf("the bad rows could not be saved: %s", "未能保存问题数据：%s", e.masked(err)))
 	}
 }
 
-func (e *evaluation) addNote(note jobs.Text) { e.result.Note = joined(e.result.Note, note) }
+func (e *evaluation) addNote(note locale.Text) { e.result.Note = joined(e.result.Note, note) }
 
-func joined(first, second jobs.Text) jobs.Text {
+func joined(first, second locale.Text) locale.Text {
 	if first.IsZero() {
 		return second
 	}
-	return jobs.Textf("%s; %s", "%s；%s", first, second)
+	return locale.Textf("%s; %s", "%s；%s", first, second)
 }

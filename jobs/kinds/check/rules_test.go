@@ -168,7 +168,7 @@ func TestEmptyTables(t *testing.T) {
 		w := newWorld(t, db)
 		const today = `t, where: "dt = '${yyyymmdd}'"`
 		outcome := w.expect(today, `{metric: "sum(v)", min: 0, weak: true}`, "WEAK_NOT_PASS")
-		if last := outcome.Rules[1]; outcome.State != jobs.NotPassed || last.Kind != "has_rows" || last.Note.En != "no rows where dt = '20270101'" {
+		if last := outcome.Rules[1]; outcome.State != jobs.NotPassed || last.Kind != "has_rows" || last.Note.String() != "no rows where dt = '20270101'" {
 			t.Errorf("got %s and %+v", outcome.State, last)
 		}
 		w.expect(today+", allow_empty: true",

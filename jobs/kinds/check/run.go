@@ -10,6 +10,7 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -30,7 +31,7 @@ type run struct {
 	workers int
 	down    map[string]error // the sources that could not be reached
 	blamed  string           // one of them that failed a strong rule
-	blame   jobs.Text        // that rule's error
+	blame   locale.Text      // that rule's error
 	cut     bool             // the context ended before all was done
 }
 
@@ -142,22 +143,22 @@ func (r *run) outcome(ctx context.Context) jobs.Outcome {
 	switch weak := counts[jobs.RuleWeakNotPass] + counts[jobs.RuleFailed]; {
 	case r.cut:
 		o.State = jobs.Interrupted
-		o.Reason = jobs.Textf("cut short with %d of %d rules unfinished: %v", "已中断，%[2]d 条规则中有 %[1]d 条未完成：%[3]v",
+		o.Reason = locale.Textf("cut short with %d of %d rules unfinished: %v", "已中断，%[2]d 条规则中有 %[1]d 条未完成：%[3]v",
 			counts[jobs.RuleInterrupt], len(rules), context.Cause(ctx))
 	case counts[jobs.RuleNotPass] > 0:
 		o.State = jobs.NotPassed
-		o.Reason = jobs.Textf("%d of %d rules did not pass", "%[2]d 条规则中有 %[1]d 条未通过", counts[jobs.RuleNotPass], len(rules))
+		o.Reason = locale.Textf("%d of %d rules did not pass", "%[2]d 条规则中有 %[1]d 条未通过", counts[jobs.RuleNotPass], len(rules))
 		if more := counts[jobs.RuleWeakNotPass]; more > 0 {
-			o.Reason = jobs.Textf("%s, and %d more only weakly", "%s，另有 %d 条弱规则未通过", o.Reason, more)
+			o.Reason = locale.Textf("%s, and %d more only weakly", "%s，另有 %d 条弱规则未通过", o.Reason, more)
 		}
 	case r.blamed != "":
 		o.State, o.Down, o.Reason = jobs.Failed, r.blamed, r.blame
 	case failure != nil:
 		o.State = jobs.Failed
-		o.Reason = jobs.Textf("%d of %d rules could not be checked: %s", "%[2]d 条规则中有 %[1]d 条无法检查：%[3]s",
-			counts[jobs.RuleFailed], len(rules), jobs.Led(failure.Note, failure.Error))
+		o.Reason = locale.Textf("%d of %d rules could not be checked: %s", "%[2]d 条规则中有 %[1]d 条无法检查：%[3]s",
+			counts[jobs.RuleFailed], len(rules), jobs.WithCause(failure.Note, failure.Error))
 	case weak > 0:
-		o.Reason = jobs.Textf("warnings from %d of %d rules", "%[2]d 条规则中有 %[1]d 条告警", weak, len(rules))
+		o.Reason = locale.Textf("warnings from %d of %d rules", "%[2]d 条规则中有 %[1]d 条告警", weak, len(rules))
 	}
 	return o
 }

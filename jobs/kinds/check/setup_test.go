@@ -85,9 +85,9 @@ func (w *world) withFiles() *world {
 	return w
 }
 
-func (w *world) parse(check string) (jobs.Kind, error) {
+func (w *world) parse(config string) (jobs.Kind, error) {
 	loader := configs.NewLoader(w.env.Secrets)
-	kind := check.New(loader.Parse("sluice.yaml", []byte(check)).WithVars(), w.env)
+	kind := check.New(loader.Parse("sluice.yaml", []byte(config)).WithVars(), w.env)
 	return kind, loader.Err()
 }
 

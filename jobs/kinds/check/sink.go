@@ -3,8 +3,8 @@ package check
 import (
 	"context"
 
-	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/export"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -89,7 +89,7 @@ func (s *sink) keep(err error) {
 	// Without a snapshot the rows can change after the count. The verdict stands, and
 	// the number follows the file, so that the two agree.
 	if counted := s.result.Bad; s.seen < min(counted, s.wanted()) || s.seen > counted {
-		s.addNote(jobs.Textf("the data changed during the check: %d bad rows at first", "检查期间数据有变化：最初有 %d 行问题数据", counted))
+		s.addNote(locale.Textf("the data changed during the check: %d bad rows at first", "检查期间数据有变化：最初有 %d 行问题数据", counted))
 		if s.seen > 0 {
 			s.result.Bad = s.seen
 		}

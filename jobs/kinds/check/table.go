@@ -247,7 +247,7 @@ func (t *table) results(ctx context.Context, err error) []jobs.RuleResult {
 			continue
 		}
 		if down, ok := errors.AsType[*jobs.Unreachable](e.err); ok && !e.rule.weak {
-			t.run.blamed, t.run.blame = down.Source, jobs.Led(e.result.Note, e.result.Error)
+			t.run.blamed, t.run.blame = down.Source, jobs.WithCause(e.result.Note, e.result.Error)
 		}
 		if cut && e.result.State == jobs.RuleInterrupt && errors.Is(err, context.Cause(ctx)) {
 			e.result.Error = e.masked(err) // it also says whether a load was in the way

@@ -21,6 +21,7 @@ import (
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/kinds/internal/payload"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/mask"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
@@ -67,7 +68,7 @@ var client = payload.NewClient(nil)
 
 type kind struct {
 	Spec
-	language jobs.Language
+	language locale.Language
 	secrets  *configs.Secrets
 }
 
@@ -191,21 +192,21 @@ func (k *kind) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 		return jobs.Outcome{}, fmt.Errorf("%s to %s: %w", r.Method, r.URL.Host, err)
 	}
 	defer response.Body.Close()
-	out := jobs.Outcome{State: jobs.Failed, Reason: jobs.Textf("%s answered %s", "%s 返回 %s", r.URL.Host, payload.Status(response))}
+	out := jobs.Outcome{State: jobs.Failed, Reason: locale.Textf("%s answered %s", "%s 返回 %s", r.URL.Host, payload.Status(response))}
 	out.Fault = jobs.Faultf("http %d", response.StatusCode)
 	switch code := response.StatusCode; {
 	case code/100 == 2:
 		out.State = jobs.Passed
 	case code/100 == 3:
-		out.Reason = jobs.Textf("%s; redirects are not followed, so put the final address in `url`", "%s；不会跟随重定向，请在 `url` 中填写最终地址", out.Reason)
+		out.Reason = locale.Textf("%s; redirects are not followed, so put the final address in `url`", "%s；不会跟随重定向，请在 `url` 中填写最终地址", out.Reason)
 	case slices.Contains(lostBehindGateway, code):
 		out.State = jobs.Interrupted
-		out.Reason = jobs.Textf("%s, so whether it took effect is unknown; check before you rerun it", "%s，是否已生效未知；请核实后再重跑", out.Reason)
+		out.Reason = locale.Textf("%s, so whether it took effect is unknown; check before you rerun it", "%s，是否已生效未知；请核实后再重跑", out.Reason)
 	}
 	if answer := k.excerpt(response.Body); answer != "" && out.State == jobs.Passed {
 		out.Log = []string{answer}
 	} else if answer != "" {
-		out.Reason = jobs.Textf("%s\n%s", "%s\n%s", out.Reason, answer)
+		out.Reason = locale.Textf("%s\n%s", "%s\n%s", out.Reason, answer)
 	}
 	return out, nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
 	httpjob "github.com/sluicebot/sluice/jobs/kinds/http"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var attempt = jobs.Attempt{Job: "通知", Run: 7, Number: 1, Slot: time.Date(2027, 1, 2, 1, 0, 0, 0, time.UTC)}
@@ -40,7 +41,7 @@ func send(t *testing.T, keys string, a jobs.Attempt, handler http.HandlerFunc) (
 
 func TestWhatIsSent(t *testing.T) {
 	caused := attempt
-	caused.Cause = &jobs.Run{Job: "orders", State: jobs.NotPassed, Slot: attempt.Slot, Reason: jobs.Verbatim("a \"b\"\r\nX: ${yyyy}")}
+	caused.Cause = &jobs.Run{Job: "orders", State: jobs.NotPassed, Slot: attempt.Slot, Reason: locale.Verbatim("a \"b\"\r\nX: ${yyyy}")}
 	cause, _ := json.Marshal(caused.Cause.JSON("", nil))
 	for _, c := range []struct {
 		keys    string
@@ -77,7 +78,7 @@ func TestVerdictByStatus(t *testing.T) {
 			w.WriteHeader(code)
 			fmt.Fprint(w, "k-1234-abcdef t-5678-abcdef\n13812345678 ", strings.Repeat("x", 1<<20))
 		})
-		said := out.Reason.En + strings.Join(out.Log, "")
+		said := out.Reason.String() + strings.Join(out.Log, "")
 		if err != nil || out.State != want || calls.Load() != 1 || len(said) > 600 ||
 			!strings.Contains(said, strconv.Itoa(code)) || !strings.Contains(said, "[secret] [secret] 138****5678") {
 			t.Errorf("%d: got %s (%.700s), %v, after %d calls", code, out.State, said, err, calls.Load())

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // FuzzTextStaysText has a real server read a text back from each place that data is sent in.
@@ -25,7 +26,7 @@ func FuzzTextStaysText(f *testing.F) {
 		secret := "QZ" + text + "ZQ"
 		t.Setenv("GIVEN", secret)
 		a := attempt
-		a.Job, a.Cause = text, &jobs.Run{Job: text, Slot: a.Slot, Reason: jobs.Verbatim(text)}
+		a.Job, a.Cause = text, &jobs.Run{Job: text, Slot: a.Slot, Reason: locale.Verbatim(text)}
 		const own = `url: URL, body: {reason: "${env:GIVEN}"}`
 		for keys, want := range map[string]string{`url: URL`: text, own: secret} {
 			out, err := send(t, keys, a, func(_ http.ResponseWriter, r *http.Request) {

@@ -9,6 +9,7 @@ import (
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/export"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/mask"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 	"github.com/sluicebot/sluice/jobs/warehouse"
@@ -33,7 +34,7 @@ type Spec struct {
 type monitor struct {
 	Spec
 	source   warehouse.Source
-	language jobs.Language
+	language locale.Language
 	exit     mask.Exit
 }
 
@@ -106,12 +107,12 @@ func (m *monitor) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error
 		return jobs.Outcome{}, err
 	}
 	if r == nil || r.count == 0 {
-		return jobs.Outcome{State: jobs.Passed, Reason: jobs.Textf("no rows", "没有结果")}, nil
+		return jobs.Outcome{State: jobs.Passed, Reason: locale.Textf("no rows", "没有结果")}, nil
 	}
 	out := jobs.Outcome{State: jobs.Passed, Reason: rowCount(r.count), Post: &jobs.Post{}}
 	if err := m.word(out.Post, r); err != nil {
-		trouble := jobs.Textf("The monitor's own wording could not be used: %v", "无法使用自定义的消息模板：%v", m.exit.Error(err))
-		out.Post, out.Log = &jobs.Post{Lines: append(r.plainLines(), trouble)}, []string{trouble.En}
+		trouble := locale.Textf("The monitor's own wording could not be used: %v", "无法使用自定义的消息模板：%v", m.exit.Error(err))
+		out.Post, out.Log = &jobs.Post{Lines: append(r.plainLines(), trouble)}, []string{trouble.String()}
 	}
 	out.MaskedByColumn = true
 	r.attachTo(out.Post)
@@ -133,14 +134,14 @@ func (m *monitor) word(post *jobs.Post, r *result) error {
 	if err != nil {
 		return err
 	}
-	post.Title = jobs.Verbatim(strings.Join(heading, " "))
+	post.Title = locale.Verbatim(strings.Join(heading, " "))
 	times := 1
 	if message.perRow() {
 		times = len(r.shown)
 	}
 	lines, err := message.lines(r, times)
 	for _, line := range lines {
-		post.Lines = append(post.Lines, jobs.Verbatim(line))
+		post.Lines = append(post.Lines, locale.Verbatim(line))
 	}
 	if !message.listsRows && !message.perRow() || len(lines) == 0 {
 		post.Lines = append(post.Lines, r.plainLines()...)
@@ -148,9 +149,9 @@ func (m *monitor) word(post *jobs.Post, r *result) error {
 	return err
 }
 
-func rowCount(n int64) jobs.Text {
+func rowCount(n int64) locale.Text {
 	if n == 1 {
-		return jobs.Textf("1 row", "1 行")
+		return locale.Textf("1 row", "1 行")
 	}
-	return jobs.Textf("%d rows", "%d 行", n)
+	return locale.Textf("%d rows", "%d 行", n)
 }

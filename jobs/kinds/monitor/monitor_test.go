@@ -58,7 +58,7 @@ func run(t *testing.T, keys, dir string) jobs.Outcome {
 
 func lines(post *jobs.Post) (texts []string) {
 	for _, line := range post.Lines {
-		texts = append(texts, line.En)
+		texts = append(texts, line.String())
 	}
 	return texts
 }
@@ -80,7 +80,7 @@ func TestWording(t *testing.T) {
 			t.Errorf("%s\n got %q\nwant %q", keys, lines(post), want)
 		}
 	}
-	if got := run(t, late+`title: "{{Count}} late, worst {{region}}",`, "").Post.Title.En; got != "2 late, worst 华东" {
+	if got := run(t, late+`title: "{{Count}} late, worst {{region}}",`, "").Post.Title.String(); got != "2 late, worst 华东" {
 		t.Errorf("the title is %q", got)
 	}
 }

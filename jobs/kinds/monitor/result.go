@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/export"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 	"github.com/sluicebot/sluice/jobs/warehouse/origin"
 )
@@ -121,14 +122,14 @@ func (r *result) attachTo(post *jobs.Post) {
 		name, saved, r.fileErr = r.file.Close(r.count)
 	}
 	if more := r.count - int64(len(r.shown)); more > 0 {
-		post.Lines = append(post.Lines, jobs.Textf("… and %d more, %s in all", "… 另有 %d 行，共 %s", more, rowCount(r.count)))
+		post.Lines = append(post.Lines, locale.Textf("… and %d more, %s in all", "… 另有 %d 行，共 %s", more, rowCount(r.count)))
 	}
 	switch {
 	case r.fileErr != nil:
-		post.Lines = append(post.Lines, jobs.Textf("The rows could not be saved to a file: %v", "未能将结果保存为文件：%v", r.fileErr))
+		post.Lines = append(post.Lines, locale.Textf("The rows could not be saved to a file: %v", "未能将结果保存为文件：%v", r.fileErr))
 	case name != "":
 		if post.Files = []string{name}; saved < r.count {
-			post.Lines = append(post.Lines, jobs.Textf("The file has the first %s.", "文件中只有前 %s。", rowCount(saved)))
+			post.Lines = append(post.Lines, locale.Textf("The file has the first %s.", "文件中只有前 %s。", rowCount(saved)))
 		}
 	}
 }
@@ -140,8 +141,8 @@ func (r *result) discard() {
 }
 
 // plainLines is the built-in wording.
-func (r *result) plainLines() []jobs.Text {
-	lines := make([]jobs.Text, len(r.shown))
+func (r *result) plainLines() []locale.Text {
+	lines := make([]locale.Text, len(r.shown))
 	for i, row := range r.shown {
 		var pairs []string
 		for j, text := range row {
@@ -149,7 +150,7 @@ func (r *result) plainLines() []jobs.Text {
 				pairs = append(pairs, r.columns[j].Name+": "+cmp.Or(text, "–"))
 			}
 		}
-		lines[i] = jobs.Verbatim(strings.Join(pairs, ", "))
+		lines[i] = locale.Verbatim(strings.Join(pairs, ", "))
 	}
 	return lines
 }

@@ -25,7 +25,7 @@ func TestAFailingCommandFailsTheScript(t *testing.T) {
 	} {
 		for _, shebang := range shebangs {
 			out := run(t.Context(), t, t.TempDir(), shebang+script, "", attempt)
-			if out.State != jobs.Failed || !strings.HasPrefix(out.Reason.En, reason) {
+			if out.State != jobs.Failed || !strings.HasPrefix(out.Reason.String(), reason) {
 				t.Errorf("%q: got %s, %q; want %s", shebang+script, out.State, out.Reason, reason)
 			}
 		}

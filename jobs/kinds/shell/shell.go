@@ -18,6 +18,7 @@ import (
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/kinds/internal/payload"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
@@ -39,7 +40,7 @@ type Spec struct {
 type kind struct {
 	Spec
 	configDir string
-	language  jobs.Language
+	language  locale.Language
 	secrets   *configs.Secrets
 }
 
@@ -133,20 +134,20 @@ func verdict(ctx context.Context, err error, lines []string) jobs.Outcome {
 		out.State = jobs.Passed
 		return out
 	case ctx.Err() != nil:
-		out.State, out.Reason = jobs.Interrupted, jobs.Textf("stopped", "已终止")
+		out.State, out.Reason = jobs.Interrupted, locale.Textf("stopped", "已终止")
 	case exited && exit.Exited():
-		out.Reason = jobs.Textf("exit status %d", "退出码 %d", exit.ExitCode())
+		out.Reason = locale.Textf("exit status %d", "退出码 %d", exit.ExitCode())
 		out.Fault = jobs.Faultf("exit %d", exit.ExitCode())
 	case exited:
 		// Killed from outside, such as for want of memory, at any point of its work.
-		out.State, out.Reason = jobs.Interrupted, jobs.Textf("the script was ended by %v; check what it did before you rerun it", "脚本被终止（%v）；请核实后再重跑", err)
+		out.State, out.Reason = jobs.Interrupted, locale.Textf("the script was ended by %v; check what it did before you rerun it", "脚本被终止（%v）；请核实后再重跑", err)
 		out.Fault = jobs.Faultf("%v", exit.ProcessState) // names the signal
 	default:
-		out.Reason = jobs.Textf("the script could not start: %v", "脚本无法启动：%v", err)
+		out.Reason = locale.Textf("the script could not start: %v", "脚本无法启动：%v", err)
 		out.Fault = jobs.FaultOf(err)
 	}
 	if last := lastLines(lines); last != "" {
-		out.Reason = jobs.Textf("%s\n%s", "%s\n%s", out.Reason, last)
+		out.Reason = locale.Textf("%s\n%s", "%s\n%s", out.Reason, last)
 	}
 	return out
 }

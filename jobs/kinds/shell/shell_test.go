@@ -14,6 +14,7 @@ import (
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/kinds/shell"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var attempt = jobs.Attempt{Job: "load", Run: 7, Number: 2, Slot: time.Date(2027, 1, 2, 1, 0, 0, 0, time.FixedZone("", 8*3600))}
@@ -33,7 +34,7 @@ func run(ctx context.Context, t *testing.T, dir, script, keys string, a jobs.Att
 	}
 	out, err := kind.Step(ctx, a)
 	if err != nil {
-		return jobs.Outcome{State: jobs.Failed, Reason: jobs.Verbatim(err.Error())}
+		return jobs.Outcome{State: jobs.Failed, Reason: locale.Verbatim(err.Error())}
 	}
 	return out
 }
@@ -62,7 +63,7 @@ func TestVerdictsAndOutput(t *testing.T) {
 		{"no such interpreter", "#!/nowhere\n", "", jobs.Failed, "", "could not start"},
 	} {
 		out := run(t.Context(), t, t.TempDir(), c.script, c.keys, attempt)
-		if out.State != c.state || c.log != "" && strings.Join(out.Log, "\n") != c.log || !strings.Contains(out.Reason.En, c.reason) {
+		if out.State != c.state || c.log != "" && strings.Join(out.Log, "\n") != c.log || !strings.Contains(out.Reason.String(), c.reason) {
 			t.Errorf("%s: got %s, reason %q, log %q", c.name, out.State, out.Reason, out.Log)
 		}
 	}
@@ -82,7 +83,7 @@ func TestOutputIsCappedWithoutCuttingASecretOpen(t *testing.T) {
 func TestCauseIsData(t *testing.T) {
 	dir, a := t.TempDir(), attempt
 	reason := `it's "$(touch made)"; ${yyyymmdd}` + " `touch made`"
-	a.Cause = &jobs.Run{ID: 5, Job: "订单", State: jobs.NotPassed, Slot: a.Slot, Reason: jobs.Verbatim(reason), Rules: []jobs.RuleResult{{Name: "r", Bad: 7}}}
+	a.Cause = &jobs.Run{ID: 5, Job: "订单", State: jobs.NotPassed, Slot: a.Slot, Reason: locale.Verbatim(reason), Rules: []jobs.RuleResult{{Name: "r", Bad: 7}}}
 	out := run(t.Context(), t, dir, `cat > in.json; cmp in.json "$SLUICE_CAUSE_FILE"; echo "$SLUICE_CAUSE_JOB $SLUICE_CAUSE_STATE $SLUICE_CAUSE_REASON"`, "", a)
 	if out.State != jobs.Passed || out.Log[0] != "订单 not_passed "+reason {
 		t.Fatalf("got %+v", out)
@@ -133,7 +134,7 @@ func TestCancelLeavesNoChild(t *testing.T) {
 			}()
 			await(t, "the script", func() bool { _, err := os.Stat(filepath.Join(dir, "ready")); return err == nil })
 			cancel()
-			if out := <-ended; out.State != jobs.Interrupted || name == "polite" && !strings.HasSuffix(out.Reason.En, "cleaned") {
+			if out := <-ended; out.State != jobs.Interrupted || name == "polite" && !strings.HasSuffix(out.Reason.String(), "cleaned") {
 				t.Errorf("got %+v", out)
 			}
 			awaitGone(t, filepath.Join(dir, "child"))

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var hostile = []string{
@@ -28,7 +29,7 @@ func FuzzTextStaysText(f *testing.F) {
 		}
 		dir, a := t.TempDir(), attempt
 		t.Setenv("GIVEN", "<"+text+">")
-		a.Cause = &jobs.Run{Job: text, Slot: a.Slot, Reason: jobs.Verbatim(text)}
+		a.Cause = &jobs.Run{Job: text, Slot: a.Slot, Reason: locale.Verbatim(text)}
 		const script = `printf %s "$SLUICE_CAUSE_REASON" > reason; printf %s "$SLUICE_CAUSE_JOB" > job; printf %s "$SECRET" > secret; cat > cause`
 		if out := run(t.Context(), t, dir, script, `env: {SECRET: "${env:GIVEN}"}`, a); out.State != jobs.Passed {
 			t.Fatalf("got %+v", out)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // Scheduler is what trigger needs of its source. An error of Start, Rerun or Stop wraps
@@ -28,7 +29,7 @@ type Scheduler interface {
 	Run(ctx context.Context, w Workflow, id string) (Run, error)
 	FailedTasks(ctx context.Context, w Workflow, id string) ([]string, error)
 	// Idle returns the likely cause if a successful run has run no task, and otherwise nothing.
-	Idle(ctx context.Context, w Workflow, id string) (jobs.Text, error)
+	Idle(ctx context.Context, w Workflow, id string) (locale.Text, error)
 	// Rerun runs a finished run again from its beginning, under the same id.
 	Rerun(ctx context.Context, w Workflow, id string) error
 	Stop(ctx context.Context, w Workflow, id string) error

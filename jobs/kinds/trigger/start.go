@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // prepare decides, by reading only, what the attempt must do.
@@ -34,7 +35,7 @@ func (s *step) prepare(ctx context.Context) (jobs.Outcome, error) {
 		s.Owed = !s.follow && before.Phase != ended && before.Phase != lost // so it was cancelled
 		return s.judge(ctx, run)
 	case s.Workflow.Paused:
-		return jobs.Outcome{State: jobs.Failed, Fault: "paused", Reason: jobs.Textf(
+		return jobs.Outcome{State: jobs.Failed, Fault: "paused", Reason: locale.Textf(
 			"%s is paused in %s, so its run would never begin; unpause it and rerun",
 			"%s 在 %s 中已暂停，触发后也不会运行；请启用后重跑", s.name(), s.scheduler.Product().Name)}, nil
 	case run.ID != "":
@@ -44,7 +45,7 @@ func (s *step) prepare(ctx context.Context) (jobs.Outcome, error) {
 		return jobs.Outcome{}, err
 	}
 	s.enter(starting)
-	return s.atOnce(jobs.Textf("starting %s", "正在启动 %s", s.name())), nil
+	return s.atOnce(locale.Textf("starting %s", "正在启动 %s", s.name())), nil
 }
 
 // earlierRun returns the remote run of the attempt before, if it had one that is still there.
@@ -89,7 +90,7 @@ func (s *step) rerunUnlessIdle(ctx context.Context, run Run) (jobs.Outcome, erro
 func (s *step) intendRerun(run Run) jobs.Outcome {
 	s.enter(rerunning)
 	s.RunID, s.Round, s.Owed = run.ID, run.Round, false
-	return s.atOnce(jobs.Textf("rerunning %s", "正在重跑 %s", s.title()))
+	return s.atOnce(locale.Textf("rerunning %s", "正在重跑 %s", s.title()))
 }
 
 // start and rerun hear the answer out even when cancelled, so that Cancel knows what to stop.
@@ -109,7 +110,7 @@ func (s *step) start(ctx context.Context) (jobs.Outcome, error) {
 	}
 	if id != "" {
 		s.adopt(id)
-		return s.later(jobs.Textf("started %s", "已启动 %s", s.title())), nil
+		return s.later(locale.Textf("started %s", "已启动 %s", s.title())), nil
 	}
 	return s.sent(finding, err)
 }
@@ -144,14 +145,14 @@ func (s *step) taken(ctx context.Context, t *Taken) (jobs.Outcome, error) {
 		return s.judge(ctx, t.Run)
 	case t.OtherJob:
 		s.enter(ended)
-		return jobs.Outcome{State: jobs.Failed, Fault: "run of another job", Reason: jobs.Textf(
+		return jobs.Outcome{State: jobs.Failed, Fault: "run of another job", Reason: locale.Textf(
 			"%s takes one run for each time, and another job made it (%s); give the two jobs different slots",
 			"%s 同一时间只能有一次运行，且已由另一个任务创建（%s）；请错开两个任务的时间", s.name(), t.Run.ID)}, nil
 	}
 	// Its verdict is not ours to take: it may have run before the data was right.
 	s.enter(ended)
 	s.RunID = t.Run.ID
-	return jobs.Outcome{State: jobs.Interrupted, Fault: "run already exists", Reason: jobs.Textf(
+	return jobs.Outcome{State: jobs.Interrupted, Fault: "run already exists", Reason: locale.Textf(
 		"%s already exists for this time (%s), and this attempt did not start it; rerun to run it again, or set `follow: true` to only observe it",
 		"%s 在该时间已存在（%s），且不是本次尝试启动的；重跑可使其重新运行，或设置 `follow: true` 只做观察", s.title(), t.Run.Status)}, nil
 }

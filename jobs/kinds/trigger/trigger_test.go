@@ -15,6 +15,7 @@ import (
 	fake "github.com/sluicebot/sluice/e2e/fakescheduler"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/kinds/trigger"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var slot = time.Date(2027, 1, 2, 1, 0, 0, 0, time.FixedZone("", 8*3600))
@@ -55,7 +56,7 @@ func drive(t *testing.T, source, keys string) *driver {
 func (d *driver) step() {
 	out, err := d.kind.Step(d.t.Context(), d.attempt)
 	if err != nil {
-		out.State, out.Reason = jobs.Failed, jobs.Verbatim(err.Error())
+		out.State, out.Reason = jobs.Failed, locale.Verbatim(err.Error())
 	}
 	if d.out, d.attempt.Resumed = out, false; out.Checkpoint != nil {
 		d.attempt.Checkpoint = out.Checkpoint
@@ -70,7 +71,7 @@ func (d *driver) until(state jobs.State, reason string) {
 	d.t.Helper()
 	for range 200 {
 		d.step()
-		if d.out.State == state && strings.Contains(strings.ToLower(d.out.Reason.En), strings.ToLower(reason)) && !strings.Contains(d.out.Reason.Zh, "%!") {
+		if d.out.State == state && strings.Contains(strings.ToLower(d.out.Reason.String()), strings.ToLower(reason)) && !strings.Contains(d.out.Reason.In(locale.Chinese), "%!") {
 			return
 		}
 		if d.out.State.Done() {
@@ -140,7 +141,7 @@ func TestStartFailRerunPass(t *testing.T) {
 			t.Errorf("started %+v", run)
 		}
 		before := d.out
-		if d.step(); d.out.Reason != before.Reason || string(d.out.Checkpoint) != string(before.Checkpoint) {
+		if d.step(); !d.out.Reason.Equal(before.Reason) || string(d.out.Checkpoint) != string(before.Checkpoint) {
 			t.Errorf("a poll changed %+v to %+v", before, d.out)
 		}
 		s.Finish(run.ID, "load_b", "load_a")

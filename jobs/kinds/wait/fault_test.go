@@ -11,7 +11,7 @@ import (
 
 func TestAServersErrorsAreIdentifiedByTheirCodes(t *testing.T) {
 	for name, db := range map[string]servers.Database{"postgres": servers.Postgres(t), "mariadb": servers.MariaDB(t)} {
-		source := database(t, db.URL)
+		source := openDatabase(t, db.URL)
 		faultOf := func(query string) jobs.Fault {
 			p := start(t, wait.NewSQL, source, daily, "attempts: 1, query: "+strconv.Quote(query))
 			p.step(jobs.Failed, "could not check")

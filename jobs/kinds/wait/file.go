@@ -15,6 +15,7 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
@@ -37,8 +38,8 @@ type Search struct {
 
 // Found is what a Search saw.
 type Found struct {
-	Files []Entry   // regular files only, in order of path
-	Note  jobs.Text // what else is known when there are none, such as that the folder is missing
+	Files []Entry     // regular files only, in order of path
+	Note  locale.Text // what else is known when there are none, such as that the folder is missing
 	// Unsure means that the server did not clearly say that the file is missing, and that
 	// asking more was left to the verdict. It is never set for a Final search.
 	Unsure bool
@@ -141,12 +142,12 @@ func (f *File) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 		return jobs.Outcome{}, context.Cause(ctx)
 	}
 	var files []Entry
-	var blind, lacking []jobs.Text
+	var blind, lacking []locale.Text
 	for _, s := range sightings {
 		files = append(files, s.Files...)
 		if s.err != nil {
 			err = cmp.Or(err, s.err)
-			blind = append(blind, jobs.Textf("could not check %s: %v", "无法检查 %s：%v", s.path, s.err))
+			blind = append(blind, locale.Textf("could not check %s: %v", "无法检查 %s：%v", s.path, s.err))
 		} else if lack := f.lack(s, l.last); !lack.IsZero() {
 			lacking = append(lacking, lack)
 		}
@@ -179,24 +180,24 @@ func (f *File) search(ctx context.Context, l *look) []sighting {
 
 // lack says why a path does not count as there. What may differ from look to look is
 // kept for the verdict, since each new reason costs a write and a line of the log.
-func (f *File) lack(s sighting, verdict bool) jobs.Text {
+func (f *File) lack(s sighting, verdict bool) locale.Text {
 	if len(s.Files) == 0 {
 		if verdict && !s.Note.IsZero() {
-			return jobs.Textf("%s is absent (%s)", "%s 不存在（%s）", s.path, s.Note)
+			return locale.Textf("%s is absent (%s)", "%s 不存在（%s）", s.path, s.Note)
 		}
 		if s.Unsure {
-			return jobs.Textf("%s has not been found yet", "尚未找到 %s", s.path)
+			return locale.Textf("%s has not been found yet", "尚未找到 %s", s.path)
 		}
-		return jobs.Textf("%s is absent", "%s 不存在", s.path)
+		return locale.Textf("%s is absent", "%s 不存在", s.path)
 	}
 	largest := slices.MaxFunc(s.Files, func(a, b Entry) int { return cmp.Compare(a.Size, b.Size) })
 	switch {
 	case largest.Size >= int64(f.minSize):
-		return jobs.Text{}
+		return locale.Text{}
 	case verdict:
-		return jobs.Textf("%s has %d bytes, less than min_size (%d)", "%s 只有 %d 字节，小于 min_size（%d）", largest.Path, largest.Size, int64(f.minSize))
+		return locale.Textf("%s has %d bytes, less than min_size (%d)", "%s 只有 %d 字节，小于 min_size（%d）", largest.Path, largest.Size, int64(f.minSize))
 	}
-	return jobs.Textf("%s is smaller than min_size (%s)", "%s 小于 min_size（%s）", s.path, f.minSize)
+	return locale.Textf("%s is smaller than min_size (%s)", "%s 小于 min_size（%s）", s.path, f.minSize)
 }
 
 // settle passes once the files have looked the same for stable_for. Their own times
@@ -204,7 +205,7 @@ func (f *File) lack(s sighting, verdict bool) jobs.Text {
 func (f *File) settle(l *look, files []Entry) jobs.Outcome {
 	if seen := digest(files); seen != l.Seen {
 		if l.Overtime {
-			return l.absent(jobs.Textf("%s is still changing", "%s 仍在变化", names(files)))
+			return l.absent(locale.Textf("%s is still changing", "%s 仍在变化", names(files)))
 		}
 		l.Seen, l.Since = seen, f.clock.Now()
 	}
@@ -212,7 +213,7 @@ func (f *File) settle(l *look, files []Entry) jobs.Outcome {
 	if !l.attempt.Now.Before(settled) {
 		return arrived(files)
 	}
-	reason := jobs.Textf("%s is present, and must stay unchanged for %s", "%s 已到达，需保持 %s 不变", names(files), f.stableFor)
+	reason := locale.Textf("%s is present, and must stay unchanged for %s", "%s 已到达，需保持 %s 不变", names(files), f.stableFor)
 	// One look cannot show that a file holds still, so without a further one a rerun
 	// after `until` could never pass.
 	if l.Overtime = l.last; l.Overtime {
@@ -234,25 +235,25 @@ func arrived(files []Entry) jobs.Outcome {
 	for _, f := range files {
 		size += configs.Size(f.Size)
 	}
-	return jobs.Outcome{State: jobs.Passed, Reason: jobs.Textf("%s is present (%s)", "%s 已到达（%s）", names(files), size)}
+	return jobs.Outcome{State: jobs.Passed, Reason: locale.Textf("%s is present (%s)", "%s 已到达（%s）", names(files), size)}
 }
 
-func names(files []Entry) jobs.Text {
+func names(files []Entry) locale.Text {
 	if len(files) == 1 {
-		return jobs.Verbatim(files[0].Path)
+		return locale.Verbatim(files[0].Path)
 	}
-	return jobs.Textf("%[1]s with %[2]d more", "%[1]s 等 %[3]d 个文件", files[0].Path, len(files)-1, len(files))
+	return locale.Textf("%[1]s with %[2]d more", "%[1]s 等 %[3]d 个文件", files[0].Path, len(files)-1, len(files))
 }
 
 // some joins the first few texts, as many as fit a phone's screen.
-func some(texts []jobs.Text) jobs.Text {
+func some(texts []locale.Text) locale.Text {
 	const shown = 5
 	joined := texts[0]
 	for _, t := range texts[1:min(len(texts), shown)] {
-		joined = jobs.Textf("%s; %s", "%s；%s", joined, t)
+		joined = locale.Textf("%s; %s", "%s；%s", joined, t)
 	}
 	if len(texts) > shown {
-		return jobs.Textf("%s; and %d more", "%s；另有 %d 项", joined, len(texts)-shown)
+		return locale.Textf("%s; and %d more", "%s；另有 %d 项", joined, len(texts)-shown)
 	}
 	return joined
 }

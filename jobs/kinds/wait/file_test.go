@@ -12,6 +12,7 @@ import (
 	"github.com/sluicebot/sluice/e2e/testclock"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/kinds/wait"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
@@ -70,7 +71,7 @@ func (p *poller) step(want jobs.State, reason string) {
 	p.t.Helper()
 	p.attempt.Now = p.clock.Now()
 	out, err := p.kind.Step(p.t.Context(), p.attempt)
-	if err != nil || out.State != want || !strings.Contains(out.Reason.En, reason) || strings.Contains(out.Reason.En+out.Reason.Zh, "%!") {
+	if err != nil || out.State != want || !strings.Contains(out.Reason.String(), reason) || strings.Contains(out.Reason.String()+out.Reason.In(locale.Chinese), "%!") {
 		p.t.Fatalf("at %s: got %s (%s), %v; want %s (%s)", p.attempt.Now.Format(time.DateTime), out.State, out.Reason, err, want, reason)
 	}
 	if p.last = out; out.Checkpoint != nil {
@@ -133,7 +134,7 @@ func TestAPollThatChangesNothingCostsNoWrite(t *testing.T) {
 		if strings.Contains(keys, "min_size") {
 			f.size++
 		}
-		if p.step(jobs.Waiting, ""); p.last.Reason != before.Reason || !bytes.Equal(p.last.Checkpoint, before.Checkpoint) || p.last.Log != nil {
+		if p.step(jobs.Waiting, ""); !p.last.Reason.Equal(before.Reason) || !bytes.Equal(p.last.Checkpoint, before.Checkpoint) || p.last.Log != nil {
 			t.Errorf("%s: %+v became %+v", keys, before, p.last)
 		}
 	}

@@ -22,7 +22,7 @@ func TestAPanicInASearchFailsOnlyTheRun(t *testing.T) {
 	var log strings.Builder
 	r := runner.Runner{Clock: p.clock, Log: slog.New(slog.NewTextHandler(&log, nil)), Redact: strings.Clone}
 	out := r.Step(t.Context(), &jobs.Job{Name: "job", Kind: p.kind}, p.attempt)
-	if out.State != jobs.Failed || out.Reason.En != "internal error: a planted fault" {
+	if out.State != jobs.Failed || out.Reason.String() != "internal error: a planted fault" {
 		t.Errorf("got %s: %s", out.State, out.Reason)
 	}
 	if !strings.Contains(log.String(), "panickingFolder.Find") {

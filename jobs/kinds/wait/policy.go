@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/login"
 )
 
@@ -50,19 +51,19 @@ func (p policy) deadline(a jobs.Attempt) time.Time {
 }
 
 // limit words when the attempt gives up.
-func (p policy) limit(a jobs.Attempt) jobs.Text {
+func (p policy) limit(a jobs.Attempt) locale.Text {
 	switch {
 	case p.Attempts == 1:
-		return jobs.Textf("1 look", "检查 1 次")
+		return locale.Textf("1 look", "检查 1 次")
 	case p.Attempts > 1:
-		return jobs.Textf("%d looks", "检查 %d 次", p.Attempts)
+		return locale.Textf("%d looks", "检查 %d 次", p.Attempts)
 	}
 	deadline := p.deadline(a)
 	layout := "2006-01-02 15:04"
 	if deadline.Second() != 0 {
 		layout = time.DateTime
 	}
-	return jobs.Textf("until %s", "截止 %s", deadline.Format(layout))
+	return locale.Textf("until %s", "截止 %s", deadline.Format(layout))
 }
 
 func (p policy) plan(a jobs.Attempt) jobs.PlanItem {
@@ -103,16 +104,16 @@ func (p policy) begin(a jobs.Attempt) (*look, error) {
 }
 
 // absent is the outcome of a look that was made and did not find the signal.
-func (l *look) absent(what jobs.Text) jobs.Outcome {
+func (l *look) absent(what locale.Text) jobs.Outcome {
 	if l.last {
-		return jobs.Outcome{State: jobs.NotPassed, Reason: jobs.Textf("%s; gave up (%s)", "%s，已停止等待（%s）", what, l.limit(l.attempt))}
+		return jobs.Outcome{State: jobs.NotPassed, Reason: locale.Textf("%s; gave up (%s)", "%s，已停止等待（%s）", what, l.limit(l.attempt))}
 	}
 	return l.again(what, l.next())
 }
 
 // blind is the outcome of a look that could not be made. A refused login ends the wait at
 // once: it takes a person to fix, who should not hear of it only at the deadline.
-func (l *look) blind(what jobs.Text, err error) jobs.Outcome {
+func (l *look) blind(what locale.Text, err error) jobs.Outcome {
 	if !l.last && !login.Refused(err) {
 		return l.again(what, l.next())
 	}
@@ -132,7 +133,7 @@ func (l *look) next() time.Time {
 	return earlier(next, l.deadline(l.attempt))
 }
 
-func (l *look) again(reason jobs.Text, at time.Time) jobs.Outcome {
+func (l *look) again(reason locale.Text, at time.Time) jobs.Outcome {
 	out := jobs.Outcome{State: jobs.Waiting, Reason: reason, WakeAt: at}
 	if l.memory != (memory{}) || len(l.attempt.Checkpoint) > 0 {
 		out.Checkpoint, _ = json.Marshal(l.memory) // plain fields cannot fail

@@ -3,7 +3,7 @@ package wait
 import (
 	"strings"
 
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -76,34 +76,34 @@ func readinessOf(v warehouse.Value) readiness {
 }
 
 // reason explains the answer. It never quotes a value, which may be personal data.
-func (a answer) reason() jobs.Text {
+func (a answer) reason() locale.Text {
 	switch {
 	case a.readiness == ready:
-		return jobs.Textf("the query says it is ready", "查询结果表明已就绪")
+		return locale.Textf("the query says it is ready", "查询结果表明已就绪")
 	case a.readiness == unreadable:
 		return a.howToFix()
 	case a.noRows:
-		return jobs.Textf("the query returns no row", "查询没有返回任何行")
+		return locale.Textf("the query returns no row", "查询没有返回任何行")
 	case a.readyRows > 0:
-		return jobs.Textf("the query returns several rows, and at least one is 0, false or NULL", "查询返回多行，其中至少一行为 0、false 或 NULL")
+		return locale.Textf("the query returns several rows, and at least one is 0, false or NULL", "查询返回多行，其中至少一行为 0、false 或 NULL")
 	}
-	return jobs.Textf("the query returns 0, false or NULL", "查询结果为 0、false 或 NULL")
+	return locale.Textf("the query returns 0, false or NULL", "查询结果为 0、false 或 NULL")
 }
 
-func (a answer) howToFix() jobs.Text {
-	what := jobs.Textf("a value", "值")
+func (a answer) howToFix() locale.Text {
+	what := locale.Textf("a value", "值")
 	condition := "status = 'DONE'"
 	switch {
 	case a.class == warehouse.Text:
-		what = jobs.Textf("text", "文本")
+		what = locale.Textf("text", "文本")
 	case a.class.IsTime():
-		what = jobs.Textf("a date or time", "日期或时间")
+		what = locale.Textf("a date or time", "日期或时间")
 		condition = "loaded_at >= '$[yyyy-MM-dd]'"
 	case a.class.IsNumber():
-		what = jobs.Textf("NaN or infinity", "NaN 或无穷大")
+		what = locale.Textf("NaN or infinity", "NaN 或无穷大")
 		condition = "amount > 0"
 	}
-	return jobs.Textf(
+	return locale.Textf(
 		"the query returns %s, which does not say whether the data is ready. Make it return true, false or a number, as in: select count(*) from batches where %s",
 		"无法根据查询返回的%s判断数据是否就绪。请让查询返回 true、false 或数字，例如：select count(*) from batches where %s",
 		what, condition)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
@@ -71,7 +72,7 @@ func (s *SQL) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 	case err != nil && ctx.Err() != nil:
 		return jobs.Outcome{}, context.Cause(ctx)
 	case err != nil:
-		return l.blind(jobs.Textf("could not check: %v", "无法检查：%v", jobs.ErrorText(err)), err), nil
+		return l.blind(locale.Textf("could not check: %v", "无法检查：%v", jobs.ErrorText(err)), err), nil
 	case got.readiness == ready:
 		return jobs.Outcome{State: jobs.Passed, Reason: got.reason()}, nil
 	case got.readiness == unreadable:

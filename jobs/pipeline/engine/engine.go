@@ -97,7 +97,7 @@ func (e *Engine) Run(ctx context.Context) error {
 	}
 	e.owed = nil
 	var giveUp <-chan time.Time
-	glances := time.Tick(jobs.Glance) // a clock that is set back rings no alarm
+	glances := time.Tick(jobs.ClockCheckInterval) // a clock that is set back rings no alarm
 	for stop := ctx.Done(); ; {
 		e.state.SetTime(e.Runner.Clock.Now())
 		if err := e.commit(ctx); err != nil {

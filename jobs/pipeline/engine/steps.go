@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 )
 
@@ -33,12 +34,12 @@ func (e *Engine) step(ctx context.Context, w *flow.Work) jobs.Outcome {
 	if a.Checkpoint == nil && a.Now.Equal(a.Started) {
 		// A crash may have left this attempt's files half written.
 		if err := os.RemoveAll(a.Dir); err != nil {
-			return jobs.Outcome{State: jobs.Failed, Reason: jobs.Verbatim(err.Error())}
+			return jobs.Outcome{State: jobs.Failed, Reason: locale.Verbatim(err.Error())}
 		}
 	}
 	out := e.Runner.Step(ctx, w.Job, a)
 	if out.State.Done() {
-		e.Runner.Log.Info("run finished", "job", a.Job, "slot", a.Slot, "attempt", a.Number, "state", out.State, "reason", out.Reason.En)
+		e.Runner.Log.Info("run finished", "job", a.Job, "slot", a.Slot, "attempt", a.Number, "state", out.State, "reason", out.Reason.String())
 	}
 	return out
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 )
 
@@ -62,7 +63,7 @@ func (s *State) renew(t Target, by jobs.Decision, backfill jobs.BackfillID) *liv
 		l.Doubtful = false // the person asked for it, whether or not it ran before
 	} else {
 		if l = s.hold(*t.Run); !l.State.Done() {
-			s.stop(l, by, jobs.Textf("stopped by %s, to be run again", "已被 %s 停止并重跑", by.By))
+			s.stop(l, by, locale.Textf("stopped by %s, to be run again", "已被 %s 停止并重跑", by.By))
 		}
 		s.again(l)
 		s.wake(l) // the new attempt may wait for a run that an earlier config has waiting for it
@@ -77,7 +78,7 @@ func (s *State) renew(t Target, by jobs.Decision, backfill jobs.BackfillID) *liv
 	return l
 }
 
-func (s *State) stop(l *live, by jobs.Decision, reason jobs.Text) {
+func (s *State) stop(l *live, by jobs.Decision, reason locale.Text) {
 	s.halt(l)
 	l.Stopped = &by
 	s.end(l, jobs.Interrupted, reason)
@@ -106,7 +107,7 @@ func (s *State) Cancel(t Target, by jobs.Decision) (jobs.Run, error) {
 		return jobs.Run{}, refuse("It has already finished, so there is nothing to cancel.", "该运行已结束，无需取消。")
 	}
 	l := s.hold(*t.Run)
-	s.stop(l, by, jobs.Textf("cancelled by %s", "已被 %s 取消", by.By))
+	s.stop(l, by, locale.Textf("cancelled by %s", "已被 %s 取消", by.By))
 	s.emit(jobs.EventFinished, l.Run, &by)
 	s.settle()
 	return l.Run, nil
@@ -150,7 +151,7 @@ func (s *State) Approve(t Target, by jobs.Decision) (jobs.Run, error) {
 	default:
 		s.halt(l)
 		l.Approved = &by
-		s.end(l, jobs.Passed, jobs.Textf("%s ended the wait", "%s 结束了等待", by.By))
+		s.end(l, jobs.Passed, locale.Textf("%s ended the wait", "%s 结束了等待", by.By))
 	}
 	s.emit(jobs.EventApproved, l.Run, &by)
 	s.settle()
@@ -176,7 +177,7 @@ func (s *State) Reject(t Target, by jobs.Decision) (jobs.Run, error) {
 	if l.Rejected = &by; l.State.Done() {
 		s.decided(l)
 	} else {
-		s.end(l, jobs.Interrupted, jobs.Textf("its start was rejected by %s", "%s 驳回了启动", by.By))
+		s.end(l, jobs.Interrupted, locale.Textf("its start was rejected by %s", "%s 驳回了启动", by.By))
 	}
 	s.emit(jobs.EventRejected, l.Run, &by)
 	s.settle()

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 	"github.com/sluicebot/sluice/jobs/pipeline/runner"
 )
@@ -96,7 +97,7 @@ func (s *State) dueAt(run jobs.Run) time.Time {
 }
 
 // end gives an attempt its last state, and tells nobody.
-func (s *State) end(l *live, state jobs.State, reason jobs.Text) {
+func (s *State) end(l *live, state jobs.State, reason locale.Text) {
 	s.unready(l)
 	s.unblock(l)
 	if l.lane.holder == l {
@@ -118,12 +119,12 @@ func (s *State) decided(l *live) {
 }
 
 // note sets a reason that names no other job, and logs it if it is new.
-func (s *State) note(l *live, reason jobs.Text) { s.noteNaming(l, reason, nil) }
+func (s *State) note(l *live, reason locale.Text) { s.noteNaming(l, reason, nil) }
 
 // noteNaming is note for a reason that names other jobs, which the mention must list.
-func (s *State) noteNaming(l *live, reason jobs.Text, mention *jobs.Mention) {
-	if reason != l.Reason && !reason.IsZero() {
-		s.log(l, reason.En)
+func (s *State) noteNaming(l *live, reason locale.Text, mention *jobs.Mention) {
+	if !reason.Equal(l.Reason) && !reason.IsZero() {
+		s.log(l, reason.String())
 		l.Log[len(l.Log)-1].Mention = mention
 	}
 	l.Reason, l.Mention = reason, mention
@@ -143,7 +144,7 @@ func (s *State) log(l *live, lines ...string) {
 }
 
 // conclude ends an attempt by its own verdict: it is retried, or told and acted on.
-func (s *State) conclude(l *live, state jobs.State, reason jobs.Text) {
+func (s *State) conclude(l *live, state jobs.State, reason locale.Text) {
 	job := l.job
 	s.end(l, state, reason)
 	if s.Graph.Job(l.Job) == nil {
@@ -221,12 +222,12 @@ func (s *State) recover(l *live) {
 	}
 	switch traits := job.Kind.Traits(); {
 	case l.State == jobs.Running && traits.Lingers:
-		s.conclude(l, jobs.Interrupted, jobs.Textf(
+		s.conclude(l, jobs.Interrupted, locale.Textf(
 			"Sluice stopped while this ran, so whether it took effect is unknown. Its statement may still be running on the database, "+
 				"and may still commit; wait until it has ended there, and check the table before you rerun it",
 			"运行期间 Sluice 停止，是否已生效未知。语句可能仍在数据库上运行，并可能稍后提交；请等它结束并核实表中数据后再重跑"))
 	case l.State == jobs.Running && traits.Effects && !traits.Resumable:
-		s.conclude(l, jobs.Interrupted, jobs.Textf(
+		s.conclude(l, jobs.Interrupted, locale.Textf(
 			"Sluice stopped while this ran, so whether it took effect is unknown; check before you rerun it",
 			"运行期间 Sluice 停止，是否已生效未知；请核实后再重跑"))
 	case l.State == jobs.Running && !traits.Effects && l.Checkpoint == nil:
@@ -237,7 +238,7 @@ func (s *State) recover(l *live) {
 		l.job, l.resumed = job, true
 		if l.State == jobs.Running {
 			l.State, l.Wait, l.WakeAt = jobs.Waiting, jobs.ForSignal, time.Time{}
-			s.note(l, jobs.Textf("Sluice restarted; taking it up again", "Sluice 已重启，继续处理"))
+			s.note(l, locale.Textf("Sluice restarted; taking it up again", "Sluice 已重启，继续处理"))
 			s.touch(l)
 		}
 		if holder := l.lane.holder; traits.Effects && (holder == nil || holder.Started.IsZero()) {
@@ -246,4 +247,4 @@ func (s *State) recover(l *live) {
 	}
 }
 
-var leftConfig = jobs.Textf("the job was removed from the config", "该任务已从配置中移除")
+var leftConfig = locale.Textf("the job was removed from the config", "该任务已从配置中移除")

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // StartBackfill gives every slot of a sweep an attempt, behind tonight's work.
@@ -39,7 +40,7 @@ func (s *State) CancelBackfill(b jobs.Backfill, by jobs.Decision) (int, error) {
 	for _, run := range left {
 		l := s.hold(run)
 		l.Rejected = &by
-		s.stop(l, by, jobs.Textf("backfill %s was cancelled by %s", "补数 %s 已被 %s 取消", b.ID, by.By))
+		s.stop(l, by, locale.Textf("backfill %s was cancelled by %s", "补数 %s 已被 %s 取消", b.ID, by.By))
 	}
 	if len(left) == 0 {
 		return 0, refuse("Backfill %s has nothing left to cancel.", "补数 %s 已没有可取消的运行。", b.ID)

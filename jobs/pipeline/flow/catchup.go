@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 )
 
@@ -22,15 +23,15 @@ const (
 
 // outage says why slots were missed.
 type outage struct {
-	reason jobs.Text // of each run
-	cause  jobs.Text // of the event; zero for a downtime
+	reason locale.Text // of each run
+	cause  locale.Text // of the event; zero for a downtime
 }
 
 var (
-	whileDown    = outage{reason: jobs.Textf("Sluice was down at this slot, and did not run it", "Sluice 在该时刻停机，未运行")}
+	whileDown    = outage{reason: locale.Textf("Sluice was down at this slot, and did not run it", "Sluice 在该时刻停机，未运行")}
 	whileRemoved = outage{
-		reason: jobs.Textf("the job was not in the config at this slot, and did not run", "该时刻任务不在配置中，未运行"),
-		cause:  jobs.Textf("the job was not in the config", "当时任务不在配置中"),
+		reason: locale.Textf("the job was not in the config at this slot, and did not run", "该时刻任务不在配置中，未运行"),
+		cause:  locale.Textf("the job was not in the config", "当时任务不在配置中"),
 	}
 )
 
@@ -139,7 +140,7 @@ func (s *State) openBacklog(b backlog, stored int, why outage) {
 // reportMissed warns of the slots that only a restored backup may make look missed.
 func (s *State) reportMissed(missed jobs.Event) {
 	if !missed.Slot.After(s.Mark(missed.Job).DoubtfulUntil) {
-		missed.Text = jobs.Textf(
+		missed.Text = locale.Textf(
 			"the store was restored from a backup, and it may have run after that was taken; check before you rerun it",
 			"数据已从备份恢复，可能在备份之后运行过；请核实后再重跑")
 	}

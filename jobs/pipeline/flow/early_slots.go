@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 )
 
@@ -11,8 +12,8 @@ import (
 // that needs an earlier slot of it would wait for ever, and nobody would be told.
 
 var beforeItsSchedule = outage{
-	reason: jobs.Textf("this slot is from before the job had its schedule, and did not run", "该次调度早于任务的调度生效时间，未运行"),
-	cause: jobs.Textf(
+	reason: locale.Textf("this slot is from before the job had its schedule, and did not run", "该次调度早于任务的调度生效时间，未运行"),
+	cause: locale.Textf(
 		"it is from before the job had its schedule; approve it if the work is already done",
 		"早于任务的调度生效时间；如果数据已经产出，请直接放行"),
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 )
 
@@ -198,7 +199,7 @@ func (e *edit) revisitRuns() {
 // interruptRemoved ends an attempt that cannot start because its job has left the config.
 func (s *State) interruptRemoved(l *live) {
 	s.noteInterrupted(l)
-	s.conclude(l, jobs.Interrupted, jobs.Textf(
+	s.conclude(l, jobs.Interrupted, locale.Textf(
 		"the job was removed from the config; if it was renamed, run this date under its new name",
 		"该任务已从配置中移除；如果只是改了名，请用新名称运行该日期"))
 }

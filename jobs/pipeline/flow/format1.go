@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
@@ -61,8 +62,8 @@ func (e *edit) stillNeeds(slot graph.Slot, job string, at time.Time) bool {
 
 // format1Blocker decodes "waiting for JOB of SLOT". That form is part of format 1,
 // whatever the wording is today. now gives the zone.
-func format1Blocker(reason jobs.Text, now time.Time) (job string, slot time.Time, ok bool) {
-	rest, waits := strings.CutPrefix(reason.En, "waiting for ")
+func format1Blocker(reason locale.Text, now time.Time) (job string, slot time.Time, ok bool) {
+	rest, waits := strings.CutPrefix(reason.String(), "waiting for ")
 	job, text, named := strings.Cut(rest, " of ")
 	date, err := schedule.ParseDate(text, now)
 	return job, date.Time, waits && named && err == nil

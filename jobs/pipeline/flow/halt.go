@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
@@ -92,7 +93,7 @@ func (s *State) followStop(w *Work, out jobs.Outcome) {
 	switch {
 	case w.Cancel && out.State == jobs.Failed:
 		// People were told that it is cancelled, and would take the remote work for stopped.
-		s.Emit(jobs.Event{Kind: jobs.EventNotice, Job: l.Job, Slot: l.Slot, Text: jobs.Textf(
+		s.Emit(jobs.Event{Kind: jobs.EventNotice, Job: l.Job, Slot: l.Slot, Text: locale.Textf(
 			"The workflow of %s (%s) could not be stopped, and may still be running: %s", "%s（%s）的工作流未能停止，可能仍在运行：%s",
 			l.Job, schedule.FormatSlot(l.Slot, w.Job.Daily()), out.Reason)})
 	case !w.Cancel && out.State != jobs.Passed:

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 	"github.com/sluicebot/sluice/jobs/pipeline/runner"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
@@ -50,7 +51,7 @@ func (s *State) place(l *live) {
 	case l.State.Done() || l.lane.stepping(l):
 	case l.Started.IsZero():
 		if s.mayStart(l) {
-			s.wait(l, jobs.ForTurn, jobs.Textf("waiting for its turn", "排队中"))
+			s.wait(l, jobs.ForTurn, locale.Textf("waiting for its turn", "排队中"))
 			s.ready(l)
 		}
 	case s.timedOut(l):
@@ -78,15 +79,15 @@ func (s *State) mayStart(l *live) bool {
 	s.unblock(l)
 	switch {
 	case l.lane.mark.Paused != nil:
-		s.wait(l, jobs.ForResume, jobs.Textf("paused by %s", "已被 %s 暂停", l.lane.mark.Paused.By))
+		s.wait(l, jobs.ForResume, locale.Textf("paused by %s", "已被 %s 暂停", l.lane.mark.Paused.By))
 	case l.WakeAt.After(s.now) && l.Retry > 0:
-		s.wait(l, jobs.ForTime, jobs.Textf("retry %d of %d starts at %s", "第 %d/%d 次重试将于 %s 开始", l.Retry, job.Retries, l.WakeAt.Format(time.TimeOnly)))
+		s.wait(l, jobs.ForTime, locale.Textf("retry %d of %d starts at %s", "第 %d/%d 次重试将于 %s 开始", l.Retry, job.Retries, l.WakeAt.Format(time.TimeOnly)))
 	case l.WakeAt.After(s.now):
-		s.wait(l, jobs.ForTime, jobs.Textf("its slot was moved to %s", "调度时间已改为 %s", l.WakeAt.Format(time.TimeOnly)))
+		s.wait(l, jobs.ForTime, locale.Textf("its slot was moved to %s", "调度时间已改为 %s", l.WakeAt.Format(time.TimeOnly)))
 	case s.awaitUpstream(l, job):
 	case l.Doubtful && job.Kind.Traits().Effects:
 		l.Ran = true // as far as `rerun: never` is concerned
-		s.conclude(l, jobs.Interrupted, jobs.Textf(
+		s.conclude(l, jobs.Interrupted, locale.Textf(
 			"the store was restored from a backup, and this may have run after that was taken; check, then rerun or approve it",
 			"数据已从备份恢复，本任务可能在备份之后运行过；请核实后重跑或放行"))
 		return false
@@ -95,7 +96,7 @@ func (s *State) mayStart(l *live) bool {
 		if l.Wait != jobs.ForApproval {
 			s.emit(jobs.EventApprovalNeeded, l.Run, nil)
 		}
-		s.wait(l, jobs.ForApproval, jobs.Textf("waiting for someone to approve its start", "等待批准后启动"))
+		s.wait(l, jobs.ForApproval, locale.Textf("waiting for someone to approve its start", "等待批准后启动"))
 	default:
 		return true
 	}
@@ -127,18 +128,18 @@ func (s *State) heldBack(l *live, job *jobs.Job) bool {
 
 func (s *State) waitForUpstream(l *live, up Target) {
 	slot := schedule.FormatSlot(up.Time, up.Job.Daily())
-	s.waitNaming(l, jobs.ForUpstream, jobs.Textf("waiting for %s of %s", "等待上游 %s（%s）", up.Job.Name, slot), &jobs.Mention{
+	s.waitNaming(l, jobs.ForUpstream, locale.Textf("waiting for %s of %s", "等待上游 %s（%s）", up.Job.Name, slot), &jobs.Mention{
 		Jobs:    []string{up.Job.Name},
-		Without: jobs.Textf("waiting for an upstream job of %s", "等待上游（%s）", slot),
+		Without: locale.Textf("waiting for an upstream job of %s", "等待上游（%s）", slot),
 	})
 }
 
 // wait records what a run waits for, with a reason that names no other job.
-func (s *State) wait(l *live, what jobs.Wait, reason jobs.Text) { s.waitNaming(l, what, reason, nil) }
+func (s *State) wait(l *live, what jobs.Wait, reason locale.Text) { s.waitNaming(l, what, reason, nil) }
 
 // waitNaming is wait for a reason that names other jobs, which the mention must list.
-func (s *State) waitNaming(l *live, what jobs.Wait, reason jobs.Text, mention *jobs.Mention) {
-	if l.Wait == what && l.Reason == reason {
+func (s *State) waitNaming(l *live, what jobs.Wait, reason locale.Text, mention *jobs.Mention) {
+	if l.Wait == what && l.Reason.Equal(reason) {
 		return
 	}
 	if what == jobs.ForTurn {

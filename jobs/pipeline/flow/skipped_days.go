@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 )
 
@@ -12,8 +13,8 @@ import (
 // later time. Its mark keeps that day, so that no restart or further edit brings it back.
 
 var perhapsDoneUnderOldName = outage{
-	reason: jobs.Textf("a removed job may have done this day's work, so it did not run", "已移除的任务可能已完成当天的工作，因此未运行"),
-	cause: jobs.Textf(
+	reason: locale.Textf("a removed job may have done this day's work, so it did not run", "已移除的任务可能已完成当天的工作，因此未运行"),
+	cause: locale.Textf(
 		"it may be a new name for a removed job that has a run on that day; approve it if the work is already done, or else rerun it",
 		"可能由已移除的任务改名而来，而后者当天已有运行；如果数据已经产出请直接放行，否则请重跑"),
 }
@@ -83,7 +84,7 @@ func (e *edit) reportSkipped(slot graph.Slot, mark jobs.Mark) {
 		e.miss([]*live{e.create(slot)}, perhapsDoneUnderOldName)
 		return
 	}
-	e.Emit(jobs.Event{Kind: jobs.EventNotice, Job: mark.Job, Text: jobs.Textf(
+	e.Emit(jobs.Event{Kind: jobs.EventNotice, Job: mark.Job, Text: locale.Textf(
 		"%[1]s skips %[3]s, because it seems to be %[2]s under a new name, which has a run on that day. To run it anyway: run %[1]s --date %[3]s",
 		"%[1]s 可能由 %[2]s 改名而来，而后者在 %[3]s 已有运行，因此当天不再调度。如仍需运行请输入：run %[1]s --date %[3]s",
 		mark.Job, mark.OldName, slot.Time.Format(time.DateOnly))})

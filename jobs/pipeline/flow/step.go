@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 )
 
@@ -27,7 +28,7 @@ func (s *State) startStep(l *live, p *pool) {
 	// A poll stays "waiting", and so costs no write. A step that must not be repeated
 	// is always stored as running first.
 	if l.Started.IsZero() || traits.Effects && !traits.Resumable {
-		l.State, l.Wait, l.Reason, l.Started = jobs.Running, "", jobs.Text{}, earliest(l.Started, s.now)
+		l.State, l.Wait, l.Reason, l.Started = jobs.Running, "", locale.Text{}, earliest(l.Started, s.now)
 		l.Mention, l.Holds = nil, nil
 		s.dirty[l] = true
 	}
@@ -82,7 +83,7 @@ func (s *State) advance(l *live, out jobs.Outcome) {
 		s.conclude(l, out.State, out.Reason)
 		return
 	}
-	if changed || l.State != jobs.Waiting || l.Reason != out.Reason {
+	if changed || l.State != jobs.Waiting || !l.Reason.Equal(out.Reason) {
 		s.dirty[l] = true
 	}
 	s.note(l, out.Reason)

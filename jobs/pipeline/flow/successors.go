@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 )
 
@@ -42,8 +43,8 @@ func (e *edit) takeOverSlots(r rename) {
 		return
 	}
 	why := outage{
-		reason: jobs.Textf("the job was renamed before it ran this slot", "任务在运行该次调度前被改名"),
-		cause:  jobs.Textf("it seems to be %s under a new name", "可能由 %s 改名而来", r.old.Job),
+		reason: locale.Textf("the job was renamed before it ran this slot", "任务在运行该次调度前被改名"),
+		cause:  locale.Textf("it seems to be %s under a new name", "可能由 %s 改名而来", r.old.Job),
 	}
 	e.miss(carried, why)
 	if next := la.mark.Next; !next.IsZero() && !next.After(e.now) {

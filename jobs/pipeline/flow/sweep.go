@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
@@ -214,8 +215,8 @@ func Token(targets []Target) string {
 }
 
 // Refusal is the answer to a command that the state of a run does not allow.
-type Refusal struct{ Text jobs.Text }
+type Refusal struct{ Text locale.Text }
 
-func (r *Refusal) Error() string { return r.Text.En }
+func (r *Refusal) Error() string { return r.Text.String() }
 
-func refuse(en, zh string, args ...any) error { return &Refusal{jobs.Textf(en, zh, args...)} }
+func refuse(en, zh string, args ...any) error { return &Refusal{locale.Textf(en, zh, args...)} }

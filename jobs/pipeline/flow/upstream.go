@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 )
 
@@ -121,7 +122,7 @@ func (s *State) reviewEarlier(l *live, job *jobs.Job) []Target {
 func (s *State) storeAbandoned(slot graph.Slot) *jobs.Run {
 	l := s.firstAttempt(slot)
 	l.Missed = true
-	s.end(l, jobs.Interrupted, jobs.Textf(
+	s.end(l, jobs.Interrupted, locale.Textf(
 		"this slot never ran, because the job was removed or its schedule changed", "任务已移除或调度已更改，该次调度未运行"))
 	return new(l.Run)
 }

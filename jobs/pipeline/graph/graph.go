@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
@@ -45,12 +46,12 @@ func (g *Graph) Names() []string { return g.names }
 func (g *Graph) Below(name string) []Edge { return g.below[name] }
 
 // Gaps says which calendars in use lack the holidays of now, or of the next weeks.
-func (g *Graph) Gaps(now time.Time) []jobs.Text {
+func (g *Graph) Gaps(now time.Time) []locale.Text {
 	const notice = 21 // days
 	c := g.calendars[schedule.ChineseWorkdays]
 	for _, year := range []int{now.Year(), now.AddDate(0, 0, notice).Year()} {
 		if c != nil && !c.Knows(year) {
-			return []jobs.Text{jobs.Textf(
+			return []locale.Text{locale.Textf(
 				"the calendar %[1]s does not know the holidays of %[2]d, and counts Monday to Friday; list them under calendars: {%[1]s: {holidays, workdays}}, or upgrade Sluice",
 				"日历 %[1]s 没有 %[2]d 年的节假日，暂按周一至周五计；请在 calendars: {%[1]s: {holidays, workdays}} 中补充，或升级 Sluice",
 				schedule.ChineseWorkdays, year)}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // comparison builds one Revision.
@@ -16,13 +17,13 @@ type comparison struct {
 
 	revision Revision
 	totals   totals
-	notices  map[string][]jobs.Text // by channel
-	orphaned map[string]bool        // what the rules of removed jobs measured
+	notices  map[string][]locale.Text // by channel
+	orphaned map[string]bool          // what the rules of removed jobs measured
 }
 
 // finding is one difference between two definitions.
 type finding struct {
-	text    jobs.Text
+	text    locale.Text
 	loosens bool
 	mention *jobs.Mention // set if the text names an upstream job
 }
@@ -41,9 +42,9 @@ func (c *comparison) removed(key Key) error {
 	for _, rule := range before.Rules {
 		c.orphaned[rule.Measures] = true
 	}
-	gone := finding{text: jobs.Textf("the job was removed", "任务已删除")}
+	gone := finding{text: locale.Textf("the job was removed", "任务已删除")}
 	if len(before.Rules) > 0 {
-		gone = finding{text: jobs.Textf("the job was removed or renamed, with all its rules", "任务连同其全部规则已被删除或改名"), loosens: true}
+		gone = finding{text: locale.Textf("the job was removed or renamed, with all its rules", "任务连同其全部规则已被删除或改名"), loosens: true}
 	}
 	return c.report(before, []finding{gone})
 }
@@ -65,7 +66,7 @@ func (c *comparison) changed(after Subject) error {
 		findings = diffDefinitions(before, after.Definition, pairs)
 		c.totals.changed += min(len(findings), 1)
 	default:
-		findings = []finding{{text: jobs.Textf("the job was added", "新增任务")}}
+		findings = []finding{{text: locale.Textf("the job was added", "新增任务")}}
 		c.totals.added++
 	}
 	lost, err := c.lostBaselines(after.Job, pairs, existed)
@@ -85,7 +86,7 @@ func (c *comparison) changed(after Subject) error {
 
 // notifyFormerChannels gives no details, since those channels may not look at the job any more.
 func (c *comparison) notifyFormerChannels(job string, channels []string) {
-	text := jobs.Textf("%s: the job was loosened, and no longer reports to this channel", "%s：任务的检查已放宽，且不再向本渠道发送告警", job)
+	text := locale.Textf("%s: the job was loosened, and no longer reports to this channel", "%s：任务的检查已放宽，且不再向本渠道发送告警", job)
 	for _, channel := range channels {
 		c.notices[channel] = append(c.notices[channel], text)
 	}
@@ -96,7 +97,7 @@ func diffDefinitions(before, after Definition, pairs []rulePair) []finding {
 	for _, e := range append(diffSettings(before.Settings, after.Settings, false), diffSettings(before.Opaque, after.Opaque, true)...) {
 		f := finding{text: e.text(), loosens: after.Part == Job && loosensJob(e)}
 		if upstream := e.upstream(); upstream != "" && after.Part == Job {
-			f.text = e.upstreamText(jobs.Verbatim(upstream))
+			f.text = e.upstreamText(locale.Verbatim(upstream))
 			f.mention = &jobs.Mention{Jobs: []string{upstream}, Without: e.upstreamText(unnamedUpstream)}
 		}
 		findings = append(findings, f)
@@ -161,7 +162,7 @@ func (c *comparison) report(d Definition, findings []finding) error {
 }
 
 func (c *comparison) audit(d Definition, findings []finding) {
-	var named, unnamed []jobs.Text
+	var named, unnamed []locale.Text
 	var upstreams []string
 	for _, f := range findings {
 		named = append(named, f.text)
@@ -172,8 +173,8 @@ func (c *comparison) audit(d Definition, findings []finding) {
 		unnamed = append(unnamed, f.mention.Without)
 		upstreams = append(upstreams, f.mention.Jobs...)
 	}
-	line := func(texts []jobs.Text) jobs.Text {
-		return jobs.Textf("%s: %s", "%s：%s", d.title(), join(texts, "; ", "；"))
+	line := func(texts []locale.Text) locale.Text {
+		return locale.Textf("%s: %s", "%s：%s", d.title(), join(texts, "; ", "；"))
 	}
 	entry := c.entry(line(named))
 	entry.Project = d.Project
@@ -200,12 +201,12 @@ func (c *comparison) notify(d Definition, f finding) error {
 		if f.mention != nil && !slices.Contains(upstream.Channels, channel) {
 			text = f.mention.Without
 		}
-		c.notices[channel] = append(c.notices[channel], jobs.Textf("%s: %s", "%s：%s", d.Name, text))
+		c.notices[channel] = append(c.notices[channel], locale.Textf("%s: %s", "%s：%s", d.Name, text))
 	}
 	return nil
 }
 
-func (c *comparison) entry(result jobs.Text) jobs.AuditEntry {
+func (c *comparison) entry(result locale.Text) jobs.AuditEntry {
 	return jobs.AuditEntry{At: c.Now, Who: "sluice", Platform: "config", Command: string(c.trigger), Result: result}
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // Store keeps the definitions of the last config.
@@ -80,7 +81,7 @@ func (r Recorder) Record(trigger Trigger, subjects iter.Seq[Subject]) error {
 	if err != nil {
 		return err
 	}
-	c := comparison{Recorder: r, trigger: trigger, firstRecord: len(digests) == 0, notices: map[string][]jobs.Text{}, orphaned: map[string]bool{}}
+	c := comparison{Recorder: r, trigger: trigger, firstRecord: len(digests) == 0, notices: map[string][]locale.Text{}, orphaned: map[string]bool{}}
 	var changed []Subject
 	for subject := range subjects {
 		if subject.Job != nil {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // diffRules words what happened to a check's rules. An edit of a table reaches all of its
@@ -17,21 +17,21 @@ func diffRules(pairs []rulePair) []finding {
 		}
 	}
 	var findings []finding
-	places := map[jobs.Text]int{}
+	places := map[string]int{}
 	for _, pair := range pairs {
 		switch {
 		case pair.before == nil:
-			findings = append(findings, finding{text: jobs.Textf("%s was added", "新增了%s", pair.after.label())})
+			findings = append(findings, finding{text: locale.Textf("%s was added", "新增了%s", pair.after.label())})
 		case pair.after == nil:
-			text := jobs.Textf("%s was removed", "删除了%s", pair.before.label())
+			text := locale.Textf("%s was removed", "删除了%s", pair.before.label())
 			findings = append(findings, finding{text: text, loosens: !remaining[pair.before.meaning()]})
 		default:
 			for _, e := range diffSettings(pair.before.Settings, pair.after.Settings, false) {
 				text := pair.before.editText(e)
-				i, reported := places[text]
+				i, reported := places[text.String()]
 				if !reported {
 					i = len(findings)
-					places[text] = i
+					places[text.String()] = i
 					findings = append(findings, finding{text: text})
 				}
 				findings[i].loosens = findings[i].loosens || loosensRule(e, pair)
@@ -45,16 +45,16 @@ func diffRules(pairs []rulePair) []finding {
 func (r Rule) meaning() string { return fmt.Sprint(r.Measures, r.Settings) }
 
 // editText words an edit with the keys that the config has.
-func (r Rule) editText(e edit) jobs.Text {
+func (r Rule) editText(e edit) locale.Text {
 	place := r.label()
 	switch e.key {
 	case KeyTableWhere:
 		e.key = "where"
-		place = jobs.Textf("the table %s", "表 %s ", r.setting(KeyTable))
+		place = locale.Textf("the table %s", "表 %s ", r.setting(KeyTable))
 	case KeyTarget:
 		e.key = r.Kind
 	}
-	return jobs.Textf("in %s, %s", "%s中，%s", place, e.text())
+	return locale.Textf("in %s, %s", "%s中，%s", place, e.text())
 }
 
 // fromDifference cuts the start that two long values share, down to a few words, so that

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/runner"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
@@ -31,9 +32,9 @@ func (c careless) Step(context.Context, jobs.Attempt) (jobs.Outcome, error) {
 	slog.New(slog.NewTextHandler(&logged, nil)).Info("read", "value", value)
 	slog.New(slog.NewJSONHandler(&logged, nil)).Info("read", "value", value)
 	said := fmt.Sprintf("%s and %v %+v %#v %q %s %s", c.read, value, []warehouse.Value{value}, value, value, encoded, &logged)
-	text := jobs.Text{En: said, Zh: said}
+	text := locale.Pair(said, said)
 	out := jobs.Outcome{
-		State: jobs.Passed, Reason: text, Fault: jobs.Fault(said), Log: []string{said}, Post: &jobs.Post{Title: text, Lines: []jobs.Text{text}},
+		State: jobs.Passed, Reason: text, Fault: jobs.Fault(said), Log: []string{said}, Post: &jobs.Post{Title: text, Lines: []locale.Text{text}},
 		Rules: []jobs.RuleResult{{Name: said, Table: said, Target: said, Value: said, Error: said, Fault: jobs.Fault(said), Note: text, Cluster: text}},
 	}
 	if c.fails {

@@ -4,17 +4,18 @@ import (
 	"context"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // Run takes a job from its first step to its verdict, here and now, sleeping through
 // waits and retries. a gives the slot; onWait is told each new reason for waiting.
-func (r Runner) Run(ctx context.Context, job *jobs.Job, a jobs.Attempt, onWait func(jobs.Text)) jobs.Run {
+func (r Runner) Run(ctx context.Context, job *jobs.Job, a jobs.Attempt, onWait func(locale.Text)) jobs.Run {
 	for a.Number = 1; ; a.Number++ {
 		run := r.attempt(ctx, job, a, onWait)
 		if ctx.Err() != nil || !Retries(job, run.State, a.Number-1) {
 			return run
 		}
-		onWait(jobs.Textf("%s; trying again in %s", "%s；%s 后重试", run.Reason, job.RetryDelay))
+		onWait(locale.Textf("%s; trying again in %s", "%s；%s 后重试", run.Reason, job.RetryDelay))
 		if jobs.Sleep(ctx, r.Clock, r.Clock.Now(), job.RetryDelay) != nil {
 			return run
 		}
@@ -22,14 +23,14 @@ func (r Runner) Run(ctx context.Context, job *jobs.Job, a jobs.Attempt, onWait f
 	}
 }
 
-func (r Runner) attempt(ctx context.Context, job *jobs.Job, a jobs.Attempt, onWait func(jobs.Text)) jobs.Run {
+func (r Runner) attempt(ctx context.Context, job *jobs.Job, a jobs.Attempt, onWait func(locale.Text)) jobs.Run {
 	zone := a.Slot.Location()
 	a.Started = r.Clock.Now().In(zone)
 	run := jobs.Run{Job: job.Name, Project: job.Project, Slot: a.Slot, Attempt: a.Number, Started: a.Started}
 	for !run.State.Done() {
 		a.Now = r.Clock.Now().In(zone)
 		out := r.Step(ctx, job, a)
-		if out.State == jobs.Waiting && out.Reason != run.Reason {
+		if out.State == jobs.Waiting && !out.Reason.Equal(run.Reason) {
 			onWait(out.Reason)
 		}
 		if out.Checkpoint != nil {
@@ -58,7 +59,7 @@ func (r Runner) sleep(ctx context.Context, job *jobs.Job, run *jobs.Run, out job
 		wake = deadline
 	}
 	if now := r.Clock.Now(); jobs.Sleep(ctx, r.Clock, now, wake.Sub(now)) != nil {
-		run.State, run.Reason = jobs.Interrupted, jobs.Textf("cancelled", "已取消")
+		run.State, run.Reason = jobs.Interrupted, locale.Textf("cancelled", "已取消")
 	} else if timesOut && !r.Clock.Now().Before(deadline) {
 		run.State, run.Reason = jobs.Interrupted, TimedOut(job.Timeout, job.Kind.Traits())
 	}

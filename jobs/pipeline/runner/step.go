@@ -15,6 +15,7 @@ import (
 	"github.com/sourcegraph/conc/panics"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/login"
 )
 
@@ -58,24 +59,24 @@ func (r Runner) Step(ctx context.Context, job *jobs.Job, a jobs.Attempt) jobs.Ou
 		out.State, out.Reason, out.Down = jobs.Interrupted, withDetail(TimedOut(limit, traits), out.Reason), ""
 		out.Fault = "timeout"
 	case cutShort:
-		out.State, out.Reason, out.Down = jobs.Interrupted, jobs.Textf("cancelled", "已取消"), ""
+		out.State, out.Reason, out.Down = jobs.Interrupted, locale.Textf("cancelled", "已取消"), ""
 	case errors.Is(err, jobs.ErrUnknownOutcome):
-		out.State, out.Reason = jobs.Interrupted, jobs.Verbatim(err.Error())
+		out.State, out.Reason = jobs.Interrupted, locale.Verbatim(err.Error())
 	case err != nil:
 		out.State, out.Reason = jobs.Failed, jobs.ErrorText(err)
 		if down, ok := errors.AsType[*jobs.Unreachable](err); ok {
 			out.Down = down.Source
 		}
 	case !out.State.Done() && out.State != jobs.Waiting:
-		out.State, out.Reason = jobs.Failed, jobs.Verbatim("internal error: the step gave no verdict")
+		out.State, out.Reason = jobs.Failed, locale.Verbatim("internal error: the step gave no verdict")
 	}
 	return r.exit(out)
 }
 
 // withDetail keeps what a kind said below its first line, such as a shell's last output.
-func withDetail(reason, said jobs.Text) jobs.Text {
-	if _, rest, ok := strings.Cut(said.En, "\n"); ok {
-		return jobs.Textf("%s\n%s", "%s\n%s", reason, rest)
+func withDetail(reason, said locale.Text) locale.Text {
+	if _, rest, ok := strings.Cut(said.String(), "\n"); ok {
+		return locale.Textf("%s\n%s", "%s\n%s", reason, rest)
 	}
 	return reason
 }
@@ -87,7 +88,7 @@ func (r Runner) Cancel(ctx context.Context, job *jobs.Job, a jobs.Attempt) jobs.
 	_, err := r.guard(ctx, job, func() (jobs.Outcome, error) { return jobs.Outcome{}, job.Kind.(jobs.Canceller).Cancel(ctx, a) })
 	if err != nil {
 		r.Log.Warn("remote work could not be stopped", "job", job.Name, "error", err)
-		return r.exit(jobs.Outcome{State: jobs.Failed, Reason: jobs.Verbatim(err.Error()), Log: []string{"the remote work could not be stopped: " + err.Error()}})
+		return r.exit(jobs.Outcome{State: jobs.Failed, Reason: locale.Verbatim(err.Error()), Log: []string{"the remote work could not be stopped: " + err.Error()}})
 	}
 	return jobs.Outcome{}
 }
@@ -133,12 +134,12 @@ func (r Runner) guard(ctx context.Context, job *jobs.Job, call func() (jobs.Outc
 }
 
 // TimedOut is the reason of an attempt that ran out of time.
-func TimedOut(limit time.Duration, traits jobs.Traits) jobs.Text {
+func TimedOut(limit time.Duration, traits jobs.Traits) locale.Text {
 	if traits.Effects {
-		return jobs.Textf("timed out after %s, so whether it took effect is unknown; check before you rerun it",
+		return locale.Textf("timed out after %s, so whether it took effect is unknown; check before you rerun it",
 			"运行 %s 后超时，是否已生效未知；请核实后再重跑", limit)
 	}
-	return jobs.Textf("timed out after %s", "运行 %s 后超时", limit)
+	return locale.Textf("timed out after %s", "运行 %s 后超时", limit)
 }
 
 // Retries reports whether an attempt that ended so is tried again by itself. Bad

@@ -25,7 +25,7 @@ func (c *catalog) failed(err error) bool {
 		c.err = err
 	}
 	cause := jobs.CauseOf(err)
-	return c.err != nil || cause == warehouse.Locked || cause == warehouse.TimedOut
+	return c.err != nil || cause.Code() == warehouse.Locked || cause.Code() == warehouse.TimedOut
 }
 
 // read traces a query. It also touches whatever its views touch, since they run as part of it.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // Kind is one of the two things that are judged.
@@ -171,31 +171,31 @@ type Rhythm struct {
 func (r Rhythm) Due(layout string) string { return when(r.Next, layout, r.DateOnly) }
 
 // Text words what was expected and what was seen.
-func (a Anomaly) Text() jobs.Text {
+func (a Anomaly) Text() locale.Text {
 	seen, expected, low, high := humanize.Comma(a.Seen), humanize.Comma(a.Expected), humanize.Comma(a.Low), humanize.Comma(a.High)
 	switch {
 	case a.Cause == Late:
 		return a.lateness()
 	case a.Cause == Empty:
-		return jobs.Textf("the table is empty; it was expected to keep about %s rows", "表为空；预计应有约 %s 行", expected)
+		return locale.Textf("the table is empty; it was expected to keep about %s rows", "表为空；预计应有约 %s 行", expected)
 	case a.Cause == Shrunk:
-		return jobs.Textf("the table fell from %s rows to %s; at least %s were expected", "表从 %s 行减少到 %s 行；预计至少 %s 行", expected, seen, low)
+		return locale.Textf("the table fell from %s rows to %s; at least %s were expected", "表从 %s 行减少到 %s 行；预计至少 %s 行", expected, seen, low)
 	case a.Total:
-		return jobs.Textf("the table holds %s rows; about %s were expected (%s to %s)", "表中有 %s 行；预计约 %s 行（%s 至 %s）", seen, expected, low, high)
+		return locale.Textf("the table holds %s rows; about %s were expected (%s to %s)", "表中有 %s 行；预计约 %s 行（%s 至 %s）", seen, expected, low, high)
 	default:
-		return jobs.Textf("the load brought %s rows; about %s were expected (%s to %s)", "本次写入 %s 行；预计约 %s 行（%s 至 %s）", seen, expected, low, high)
+		return locale.Textf("the load brought %s rows; about %s were expected (%s to %s)", "本次写入 %s 行；预计约 %s 行（%s 至 %s）", seen, expected, low, high)
 	}
 }
 
-func (a Anomaly) lateness() jobs.Text {
+func (a Anomaly) lateness() locale.Text {
 	const layout = "2006-01-02 15:04"
-	due := jobs.Textf("around %s", "%s 左右", a.Due.Format(layout))
+	due := locale.Textf("around %s", "%s 左右", a.Due.Format(layout))
 	if a.DateOnly {
-		due = jobs.Textf("on %s", "%s 当天", a.Due.Format(time.DateOnly))
+		due = locale.Textf("on %s", "%s 当天", a.Due.Format(time.DateOnly))
 	}
-	last := jobs.Textf("the last came at %s", "上次更新在 %s", a.LastLoad.Format(layout))
+	last := locale.Textf("the last came at %s", "上次更新在 %s", a.LastLoad.Format(layout))
 	if a.LastLoad.IsZero() {
-		last = jobs.Textf("none has come since watching began", "开始监控以来尚无更新")
+		last = locale.Textf("none has come since watching began", "开始监控以来尚无更新")
 	}
-	return jobs.Textf("a load was expected %s, by %s at the latest; %s", "预计 %s更新，最迟 %s；%s", due, a.Deadline.Format(layout), last)
+	return locale.Textf("a load was expected %s, by %s at the latest; %s", "预计 %s更新，最迟 %s；%s", due, a.Deadline.Format(layout), last)
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 )
@@ -179,7 +180,7 @@ func TestADateThatIsLoadedAllDayIsNotThin(t *testing.T) {
 					rows += size
 				}
 				if raised := model.Observe(anomaly.Observation{Time: today.Add(since), Rows: rows}).Raised; len(raised) > 0 {
-					t.Fatalf("loaded every %s, and watched from %s: %s after %s", every, begins, raised[0].Text().En, since)
+					t.Fatalf("loaded every %s, and watched from %s: %s after %s", every, begins, raised[0].Text().String(), since)
 				}
 			}
 			if got := model.Rhythm().Every; got != every || model.Verdict().State() != anomaly.Healthy {
@@ -219,7 +220,7 @@ func TestSeed(t *testing.T) {
 		}
 		tb.run(nightly.on(0, "2024-08-01"), "2024-08-02 01:00")
 		const want = "a load was expected on 2024-08-01, by 2024-08-02 00:00 at the latest; none has come since watching began"
-		if got := tb.Verdict().Anomalies[0].Text().En; got != want {
+		if got := tb.Verdict().Anomalies[0].Text().String(); got != want {
 			t.Errorf("got %q", got)
 		}
 		tb.run(nightly, "2024-08-03")
@@ -258,7 +259,7 @@ func TestChartsAndWording(t *testing.T) {
 		t.Errorf("got %+v", days)
 	}
 	text := tb.Verdict().Anomalies[0].Text()
-	if text.En != "the load brought 2,500 rows; about 10,000 were expected (8,260 to 17,000)" || text.Zh != "本次写入 2,500 行；预计约 10,000 行（8,260 至 17,000）" {
+	if text.String() != "the load brought 2,500 rows; about 10,000 were expected (8,260 to 17,000)" || text.In(locale.Chinese) != "本次写入 2,500 行；预计约 10,000 行（8,260 至 17,000）" {
 		t.Errorf("got %+v", text)
 	}
 }

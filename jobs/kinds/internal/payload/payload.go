@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
@@ -101,7 +102,7 @@ func compileScalar(n configs.Node) builder {
 
 // Cause returns the run that started an attempt through if_not_passed or if_failed, in
 // the API's JSON, or nil if none did.
-func Cause(a jobs.Attempt, l jobs.Language) []byte {
+func Cause(a jobs.Attempt, l locale.Language) []byte {
 	if a.Cause == nil {
 		return nil
 	}

@@ -1,0 +1,18 @@
+# Errors of sources. Servers word theirs in English, so English needs no cause beside one.
+with_cause: "{{.error}}"
+unreachable: "cannot reach {{.source}}"
+unreachable_because: "cannot reach {{.source}}: {{.cause}}"
+
+no_table: "no such table"
+no_column: "no such column"
+no_database: "no such database or schema"
+bad_login: "wrong user or password"
+denied: "the account lacks the right"
+bad_sql: "the SQL has a syntax error"
+timed_out: "timed out"
+locked: "timed out waiting for a lock"
+reloading: "loads kept replacing the table"
+crowded: "too many connections"
+refused: "the connection was refused"
+unknown_host: "the host's name was not found"
+disconnected: "the connection was lost"
