@@ -29,23 +29,6 @@ type RunJSON struct {
 	Log        []LogJSON  `json:"log,omitempty"`
 }
 
-// RuleJSON is one rule's result in a RunJSON.
-type RuleJSON struct {
-	ID      string    `json:"id"`
-	Name    string    `json:"name"`
-	Kind    string    `json:"kind"`
-	Table   string    `json:"table"`
-	Target  string    `json:"target"`
-	State   RuleState `json:"state"`
-	Checked int64     `json:"checked"`
-	Bad     int64     `json:"bad"`
-	Value   string    `json:"value"`
-	Error   string    `json:"error"`
-	File    string    `json:"file"`
-	Note    string    `json:"note,omitempty"`
-	Cluster string    `json:"cluster,omitempty"`
-}
-
 // LogJSON is one line of a RunJSON's log.
 type LogJSON struct {
 	At   string `json:"at"`
@@ -70,13 +53,7 @@ func (r Run) JSON(l locale.Language, locate func(file string) string) RunJSON {
 		j.StaleJob, j.StaleSlot = r.Stale.Job, stamp(r.Stale.Slot)
 	}
 	for i, rule := range r.Rules {
-		j.Rules[i] = RuleJSON{
-			ID: rule.ID, Name: rule.Name, Kind: rule.Kind, Table: rule.Table, Target: rule.Target, State: rule.State, Checked: rule.Checked, Bad: rule.Bad,
-			Value: rule.Value, Error: rule.Error, Note: rule.Note.In(l), Cluster: rule.Cluster.In(l),
-		}
-		if rule.File != "" {
-			j.Rules[i].File = locate(rule.File)
-		}
+		j.Rules[i] = rule.json(l, locate)
 	}
 	if r.Post != nil {
 		if !r.Post.Title.IsZero() {

@@ -62,33 +62,6 @@ type refRecord struct {
 	Attempt int        `json:"attempt"`
 }
 
-type ruleRecord struct {
-	ID       string         `json:"id,omitempty"`
-	Name     string         `json:"name"`
-	Kind     string         `json:"kind"`
-	Table    string         `json:"table,omitempty"`
-	Target   string         `json:"target,omitempty"`
-	State    jobs.RuleState `json:"state"`
-	Weak     bool           `json:"weak,omitempty"`
-	Checked  int64          `json:"checked,omitempty"`
-	Bad      int64          `json:"bad,omitempty"`
-	Value    string         `json:"value,omitempty"`
-	Error    string         `json:"error,omitempty"`
-	Fault    jobs.Fault     `json:"fault,omitempty"`
-	Note     locale.Text    `json:"note,omitzero"`
-	Cluster  locale.Text    `json:"cluster,omitzero"`
-	File     string         `json:"file,omitempty"`
-	FileRows int64          `json:"file_rows,omitempty"`
-	Finished instant        `json:"finished,omitempty"`
-
-	Measured measurementRecord `json:"measured,omitzero"`
-}
-
-type measurementRecord struct {
-	Of     string `json:"of"`
-	Number string `json:"number"`
-}
-
 type logRecord struct {
 	At      instant        `json:"at"`
 	Text    string         `json:"text"`
@@ -155,22 +128,6 @@ func (r runRecord) load(ref jobs.Ref, zone *time.Location) jobs.Run {
 		Missed: r.Missed, Doubtful: r.Doubtful, Ran: r.Ran, Retry: r.Retry, Retried: r.Retried,
 		WakeAt: r.WakeAt.in(zone), DueAt: r.DueAt.in(zone), StuckAt: r.StuckAt.in(zone),
 		Checkpoint: r.Checkpoint, Previous: r.Previous, Unstopped: r.Unstopped,
-	}
-}
-
-func recordRule(r jobs.RuleResult) ruleRecord {
-	return ruleRecord{
-		ID: r.ID, Name: r.Name, Kind: r.Kind, Table: r.Table, Target: r.Target, State: r.State, Weak: r.Weak,
-		Checked: r.Checked, Bad: r.Bad, Value: r.Value, Error: r.Error, Fault: r.Fault, Note: r.Note, Cluster: r.Cluster,
-		File: r.File, FileRows: r.FileRows, Finished: instantOf(r.Finished), Measured: measurementRecord(r.Measured),
-	}
-}
-
-func (r ruleRecord) load(zone *time.Location) jobs.RuleResult {
-	return jobs.RuleResult{
-		ID: r.ID, Name: r.Name, Kind: r.Kind, Table: r.Table, Target: r.Target, State: r.State, Weak: r.Weak,
-		Checked: r.Checked, Bad: r.Bad, Value: r.Value, Error: r.Error, Fault: r.Fault, Note: r.Note, Cluster: r.Cluster,
-		File: r.File, FileRows: r.FileRows, Finished: r.Finished.in(zone), Measured: jobs.Measurement(r.Measured),
 	}
 }
 
