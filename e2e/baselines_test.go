@@ -148,6 +148,7 @@ func TestRetentionKeepsTheRunsThatAreBaselines(t *testing.T) {
 	for day := 2; day <= 7; day++ {
 		p.night(day)
 	}
+	p.awaitPost("2027-01-07") // the cleanup spares runs whose messages have not been sent
 	p.At("2027-01-07T03:00:00Z")
 	harness.Eventually(t, "old runs to be pruned", func() bool { return len(p.Runs("job=other")) <= 3 })
 	p.exec("delete from t where id > 20")

@@ -18,6 +18,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/session"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 func openIn(t *testing.T, dir string) *Store {
@@ -45,6 +46,8 @@ func filled[T any]() (value T) {
 		switch n++; {
 		case v.Type() == reflect.TypeFor[time.Time]():
 			v.Set(reflect.ValueOf(time.Unix(1_800_000_000+int64(n), 0).UTC()))
+		case v.Type() == reflect.TypeFor[locale.Text]():
+			v.Set(reflect.ValueOf(locale.New("error:unreachable", "source", n)))
 		case v.Type() == reflect.TypeFor[jobs.Severity]():
 			v.SetString(string(jobs.Critical))
 		case v.Kind() == reflect.Struct:

@@ -72,8 +72,8 @@ func (d Doctor) try(ctx context.Context, s subject) []doctor.Finding {
 func (d Doctor) subjects() []subject {
 	c := d.Config
 	wanted := doctor.Gather(c.Graph.Jobs(), d.Clock.Now().In(c.Zone.Location))
-	for _, need := range c.Watch.Needs() {
-		wanted[need.Source] = append(wanted[need.Source], doctor.Wanted{Need: need, By: "watch"})
+	for _, need := range c.Watch.Requirements() {
+		wanted[need.Source] = append(wanted[need.Source], doctor.JobRequirement{Requirement: need, By: "watch"})
 	}
 	all := []subject{
 		{"clock", d.clock}, {"disk", c.examineDisk}, {"listen", c.examineListen},
@@ -132,8 +132,8 @@ func (d Doctor) outlet(ctx context.Context, o outlet) []doctor.Finding {
 }
 
 func (o outlet) examine(ctx context.Context, send bool) (found []doctor.Finding) {
-	if examiner, ok := o.value.(doctor.Examiner); ok {
-		found = examiner.Examine(ctx)
+	if examiner, ok := o.value.(doctor.Diagnoser); ok {
+		found = examiner.Diagnose(ctx)
 	}
 	switch {
 	case o.channel == nil || slices.ContainsFunc(found, func(f doctor.Finding) bool { return f.Level == doctor.Fail }):

@@ -15,17 +15,17 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// Wanted is a Need and who has it.
-type Wanted struct {
-	Need
+// JobRequirement is a requirement with the name of the job that has it.
+type JobRequirement struct {
+	Requirement
 	By string
 }
 
-// Gather returns the jobs' needs by source, each for its latest slot.
-func Gather(all []*jobs.Job, now time.Time) map[string][]Wanted {
-	bySource := map[string][]Wanted{}
+// Gather returns the requirements of each job's latest slot, by source.
+func Gather(all []*jobs.Job, now time.Time) map[string][]JobRequirement {
+	bySource := map[string][]JobRequirement{}
 	for _, job := range all {
-		needer, ok := job.Kind.(Needer)
+		requirer, ok := job.Kind.(Requirer)
 		if !ok {
 			continue
 		}
@@ -35,59 +35,60 @@ func Gather(all []*jobs.Job, now time.Time) map[string][]Wanted {
 				a.Slot = latest
 			}
 		}
-		for _, need := range needer.Needs(a) {
-			bySource[need.Source] = append(bySource[need.Source], Wanted{need, job.Name})
+		for _, requirement := range requirer.Requirements(a) {
+			bySource[requirement.Source] = append(bySource[requirement.Source], JobRequirement{requirement, job.Name})
 		}
 	}
 	return bySource
 }
 
-// Source tries a source and then what is needed of it. Without a source it tries what
-// is needed of this machine.
-func Source(ctx context.Context, source jobs.Source, wanted []Wanted) []Finding {
+// Source tests a source and then what jobs require of it. If source is nil, it tests what they
+// require of this machine.
+func Source(ctx context.Context, source jobs.Source, required []JobRequirement) []Finding {
 	var found []Finding
 	if database, ok := source.(warehouse.Source); ok {
-		found = examineDatabase(ctx, database, wanted)
+		found = diagnoseDatabase(ctx, database, required)
 	} else if pinger, ok := source.(Pinger); ok {
 		found = Outcome(pinger.Ping(ctx), "reachable", "check the source's url and its login")
 	}
 	if len(found) > 0 && found[0].Level == Fail {
 		return found
 	}
-	t := &trial{wanted: slices.DeleteFunc(slices.Clone(wanted), func(w Wanted) bool { return w.Try == nil })}
+	t := &trial{required: slices.DeleteFunc(slices.Clone(required), func(w JobRequirement) bool { return w.Try == nil })}
 	t.run(ctx, source)
 	return append(found, t.findings()...)
 }
 
-// trial is the needs of one source being tried.
+// trial tests the requirements of one source, with several workers.
 type trial struct {
-	wanted  []Wanted
-	errs    []error
-	reports [][]Finding
-	next    atomic.Int64
-	memo    memo
+	required []JobRequirement
+	errs     []error
+	reports  [][]Finding
+	next     atomic.Int64
+	cache    cache
 }
 
 var errNotTried = errors.New("not tried")
 
 func (t *trial) run(ctx context.Context, source jobs.Source) {
-	t.errs = slices.Repeat([]error{errNotTried}, len(t.wanted))
-	t.reports = make([][]Finding, len(t.wanted))
+	t.errs = slices.Repeat([]error{errNotTried}, len(t.required))
+	t.reports = make([][]Finding, len(t.required))
 	database, isDatabase := source.(warehouse.Source)
 	workers := 4
 	if isDatabase {
 		workers = database.MaxQueries()
 	}
 	var all sync.WaitGroup
-	for range min(workers, len(t.wanted)) {
+	for range min(workers, len(t.required)) {
 		all.Go(func() {
 			at := t.take()
 			if !isDatabase {
 				_ = t.work(ctx, nil, &at) // only a session can be dropped
 				return
 			}
-			// A session ends early, since it may hold a lock on each table that it has named.
-			for err := error(nil); err == nil && at < len(t.wanted); {
+			// Sessions are kept short, because one may hold a lock on every table that it has
+			// named.
+			for err := error(nil); err == nil && at < len(t.required); {
 				err = database.Read(ctx, func(s warehouse.Session) error { return t.work(ctx, s, &at) })
 			}
 		})
@@ -97,14 +98,14 @@ func (t *trial) run(ctx context.Context, source jobs.Source) {
 
 func (t *trial) take() int { return int(t.next.Add(1)) - 1 }
 
-// work tries needs from the one given on, and leaves that at the first one not tried.
+// work tests requirements starting at *at, and leaves *at on the first one that it did not test.
 func (t *trial) work(ctx context.Context, s warehouse.Session, at *int) error {
 	const perSession = 100
-	bench := &Bench{s, &t.memo}
-	for done := 0; *at < len(t.wanted) && (s == nil || done < perSession); done, *at = done+1, t.take() {
-		err := t.wanted[*at].Try(ctx, bench)
-		if report := t.wanted[*at].Report; err == nil && report != nil {
-			t.reports[*at], err = report(ctx, bench)
+	prober := &Prober{s, &t.cache}
+	for done := 0; *at < len(t.required) && (s == nil || done < perSession); done, *at = done+1, t.take() {
+		err := t.required[*at].Try(ctx, prober)
+		if report := t.required[*at].Report; err == nil && report != nil {
+			t.reports[*at], err = report(ctx, prober)
 		}
 		if ctx.Err() != nil {
 			return ctx.Err()
@@ -116,12 +117,13 @@ func (t *trial) work(ctx context.Context, s warehouse.Session, at *int) error {
 	return nil
 }
 
-// findings names each fault once, with the jobs that it would break.
+// findings reports each fault once, with the jobs that it would break.
 func (t *trial) findings() []Finding {
 	const mostFaults = 200
 	var faults []Finding
-	by, good, untried := map[Finding]map[string]bool{}, 0, 0
-	for i, w := range t.wanted {
+	by := map[Finding]map[string]bool{}
+	var good, untried int
+	for i, w := range t.required {
 		switch err := t.errs[i]; {
 		case err == nil:
 			good++
@@ -130,7 +132,8 @@ func (t *trial) findings() []Finding {
 		default:
 			for _, f := range w.faults(err) {
 				if by[f] == nil {
-					faults, by[f] = append(faults, f), map[string]bool{}
+					faults = append(faults, f)
+					by[f] = map[string]bool{}
 				}
 				by[f][w.By] = true
 			}
@@ -138,7 +141,7 @@ func (t *trial) findings() []Finding {
 	}
 	var found []Finding
 	if good > 0 {
-		found = append(found, Good("%d of %d tables, queries and other needs are in order", good, len(t.wanted)))
+		found = append(found, Good("%d of %d tables, queries and other requirements are in order", good, len(t.required)))
 	}
 	reported := map[Finding]bool{}
 	for _, f := range slices.Concat(t.reports...) {
@@ -153,23 +156,25 @@ func (t *trial) findings() []Finding {
 		found = append(found, f)
 	}
 	if more := len(faults) - mostFaults; more > 0 {
-		found = append(found, Finding{Level: faults[mostFaults].Level, Text: fmt.Sprintf("%d more faults", more), Remedy: "mend those above, and try again"})
+		found = append(found, Finding{Level: faults[mostFaults].Level, Text: fmt.Sprintf("%d more faults", more), Remedy: "fix those above, and try again"})
 	}
 	if untried > 0 {
-		found = append(found, Warning(fmt.Sprintf("%d of %d needs were not tried in time", untried, len(t.wanted)), "raise --timeout"))
+		found = append(found, Warning(fmt.Sprintf("%d of %d requirements were not tested in time", untried, len(t.required)), "raise --timeout"))
 	}
 	return found
 }
 
-func (w Wanted) faults(err error) (found []Finding) {
+func (w JobRequirement) faults(err error) (found []Finding) {
 	causes := []error{err}
 	if joined, ok := err.(interface{ Unwrap() []error }); ok && strings.Contains(err.Error(), "\n") { // errors.Join's, a line each
 		causes = joined.Unwrap()
 	}
 	for _, cause := range causes {
 		f := Failure(cause, w.Remedy)
-		if f.Text = w.What + ": " + f.Text; w.Later {
-			f.Level, f.Remedy = Warn, "if it should be there by now, "+f.Remedy
+		f.Text = w.What + ": " + f.Text
+		if w.Later {
+			f.Level = Warn
+			f.Remedy = "if it should be there by now, " + f.Remedy
 		}
 		found = append(found, f)
 	}

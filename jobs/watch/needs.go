@@ -9,11 +9,11 @@ import (
 )
 
 // Needs returns what `sluice doctor` should try: that each watched schema has tables.
-func (c *Config) Needs() (needs []doctor.Need) {
+func (c *Config) Requirements() (needs []doctor.Requirement) {
 	for _, spec := range c.Specs {
-		needs = append(needs, doctor.Need{
+		needs = append(needs, doctor.Requirement{
 			Source: spec.Source, What: "schema " + spec.Schema.String(), Remedy: "correct `schema`, or grant the account SELECT on its tables",
-			Try: func(ctx context.Context, b *doctor.Bench) error {
+			Try: func(ctx context.Context, b *doctor.Prober) error {
 				_, tables, err := b.Session.Dialect().(warehouse.Watchable).Signals(ctx, b, spec.Schema) // asserted at load
 				if err == nil && len(tables) == 0 {
 					return errors.New("it has no tables")

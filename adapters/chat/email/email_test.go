@@ -230,7 +230,7 @@ func TestDoctorLogsInAndSendsNothing(t *testing.T) {
 	examine := func(password string, want doctor.Level, says string) {
 		t.Helper()
 		section := configs.NewLoader(&configs.Secrets{}).Parse("sluice.yaml", fmt.Appendf(nil, `{url: "smtp://%s", from: dq@example.com, password: %s}`, server.SMTP, password))
-		if got := email.New(section, chat.Env{}).Examine(t.Context()); len(got) != 1 || got[0].Level != want || !strings.Contains(got[0].Text, says) {
+		if got := email.New(section, chat.Env{}).Diagnose(t.Context()); len(got) != 1 || got[0].Level != want || !strings.Contains(got[0].Text, says) {
 			t.Errorf("got %+v, want %s: %s", got, want, says)
 		}
 	}

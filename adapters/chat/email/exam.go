@@ -7,8 +7,8 @@ import (
 	"github.com/sluicebot/sluice/jobs/doctor"
 )
 
-// Examine implements doctor.Examiner. It logs in and names the sender, and sends nothing.
-func (p *Platform) Examine(ctx context.Context) []doctor.Finding {
+// Diagnose implements doctor.Diagnoser. It logs in and names the sender, and sends nothing.
+func (p *Platform) Diagnose(ctx context.Context) []doctor.Finding {
 	if !p.configured {
 		return nil
 	}
@@ -24,5 +24,5 @@ func (p *Platform) Examine(ctx context.Context) []doctor.Finding {
 	return doctor.Outcome(err, p.server.host+" takes mail from "+p.from.Address, "check url, password and from under smtp")
 }
 
-// Examine implements doctor.Examiner. The server is tried once, for all its channels.
-func (*channel) Examine(context.Context) []doctor.Finding { return nil }
+// Diagnose implements doctor.Diagnoser. The server is tried once, for all its channels.
+func (*channel) Diagnose(context.Context) []doctor.Finding { return nil }

@@ -9,8 +9,8 @@ import (
 	"github.com/sluicebot/sluice/jobs/doctor"
 )
 
-// Examine implements doctor.Examiner.
-func (p *Platform) Examine(ctx context.Context) []doctor.Finding {
+// Diagnose implements doctor.Diagnoser.
+func (p *Platform) Diagnose(ctx context.Context) []doctor.Finding {
 	if !p.configured {
 		return nil
 	}
@@ -24,9 +24,9 @@ func (p *Platform) Examine(ctx context.Context) []doctor.Finding {
 	return found
 }
 
-// Examine implements doctor.Examiner. Only a member may read a channel, so reading tells
+// Diagnose implements doctor.Diagnoser. Only a member may read a channel, so reading tells
 // whether the bot is one. Being refused the reading itself, which is optional, tells nothing.
-func (c *channel) Examine(ctx context.Context) []doctor.Finding {
+func (c *channel) Diagnose(ctx context.Context) []doctor.Finding {
 	conversation, err := c.conversation(ctx, c.id)
 	if err == nil && conversation == c.id {
 		_, err = c.api.GetConversationHistoryContext(ctx, &slackgo.GetConversationHistoryParameters{ChannelID: c.id, Limit: 1})

@@ -9,8 +9,8 @@ import (
 	"github.com/sluicebot/sluice/jobs/doctor"
 )
 
-// Examine implements doctor.Examiner. Any request might count as a message, so it only connects.
-func (c *channel) Examine(ctx context.Context) []doctor.Finding {
+// Diagnose implements doctor.Diagnoser. Any request might count as a message, so it only connects.
+func (c *channel) Diagnose(ctx context.Context) []doctor.Finding {
 	if proxy, _ := http.ProxyFromEnvironment(&http.Request{URL: c.address}); proxy != nil {
 		return nil
 	}

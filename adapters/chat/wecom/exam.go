@@ -10,8 +10,8 @@ import (
 // NeedsService implements doctor.Hosted: subscribing to try the bot would evict the service.
 func (p *Platform) NeedsService() bool { return p.bot != nil }
 
-// Examine implements doctor.Examiner. It never subscribes.
-func (p *Platform) Examine(ctx context.Context) (found []doctor.Finding) {
+// Diagnose implements doctor.Diagnoser. It never subscribes.
+func (p *Platform) Diagnose(ctx context.Context) (found []doctor.Finding) {
 	if p.bot != nil {
 		found = append(found, p.bot.link.examine(ctx))
 	}
@@ -41,8 +41,8 @@ func (l *link) examine(ctx context.Context) doctor.Finding {
 // NeedsService implements doctor.Hosted.
 func (g *group) NeedsService() bool { return g.bot != nil }
 
-// Examine implements doctor.Examiner. An upload tries the webhook's key, and shows nothing in the group.
-func (g *group) Examine(ctx context.Context) []doctor.Finding {
+// Diagnose implements doctor.Diagnoser. An upload tries the webhook's key, and shows nothing in the group.
+func (g *group) Diagnose(ctx context.Context) []doctor.Finding {
 	if g.webhook == nil {
 		return nil
 	}

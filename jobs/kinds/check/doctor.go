@@ -14,7 +14,7 @@ const suspectRows = 200
 
 // reportMasking lists the columns that are masked in the table's files, and warns of
 // others that may hold personal data. It shows no values.
-func (t *table) reportMasking(ctx context.Context, b *doctor.Bench) ([]doctor.Finding, error) {
+func (t *table) reportMasking(ctx context.Context, b *doctor.Prober) ([]doctor.Finding, error) {
 	t.reset(b)
 	t.sides = t.unreadSides()
 	if err := t.bind(ctx); err != nil {

@@ -14,14 +14,14 @@ import (
 
 const needRemedy = "correct the name or the rule, or grant the account SELECT on the table"
 
-// Needs implements doctor.Needer: each table, with what its rules ask of it.
-func (c *check) Needs(a jobs.Attempt) (needs []doctor.Need) {
+// Requirements implements doctor.Requirer: each table, with what its rules ask of it.
+func (c *check) Requirements(a jobs.Attempt) (needs []doctor.Requirement) {
 	r := &run{check: c, attempt: a}
 	for _, g := range c.groups {
 		need := tableNeed(c.source.Name(), g.table, a)
-		need.Try = func(ctx context.Context, b *doctor.Bench) error { return newTable(r, g).rehearse(ctx, b) }
+		need.Try = func(ctx context.Context, b *doctor.Prober) error { return newTable(r, g).rehearse(ctx, b) }
 		if !g.table.IsZero() && !g.details.None {
-			need.Report = func(ctx context.Context, b *doctor.Bench) ([]doctor.Finding, error) {
+			need.Report = func(ctx context.Context, b *doctor.Prober) ([]doctor.Finding, error) {
 				return newTable(r, g).reportMasking(ctx, b)
 			}
 		}
@@ -35,9 +35,9 @@ func (c *check) Needs(a jobs.Attempt) (needs []doctor.Need) {
 	return needs
 }
 
-func tableNeed(source string, table schedule.Template, a jobs.Attempt) doctor.Need {
+func tableNeed(source string, table schedule.Template, a jobs.Attempt) doctor.Requirement {
 	name := table.Render(a.Slot)
-	need := doctor.Need{Source: source, What: "table " + name, Remedy: needRemedy, Later: name != table.String()}
+	need := doctor.Requirement{Source: source, What: "table " + name, Remedy: needRemedy, Later: name != table.String()}
 	if name == "" {
 		need.What = "a rule"
 	}
@@ -50,13 +50,13 @@ func farTest(r *rule) (twoSided, bool) {
 	return test, ok && test.other().source != nil
 }
 
-func farNeed(r *run, g *group, test twoSided) doctor.Need {
+func farNeed(r *run, g *group, test twoSided) doctor.Requirement {
 	name := test.other().Table
 	if name.IsZero() {
 		name = g.table
 	}
 	need := tableNeed(test.other().source.Name(), name, r.attempt)
-	need.Try = func(ctx context.Context, b *doctor.Bench) error {
+	need.Try = func(ctx context.Context, b *doctor.Prober) error {
 		v, err := test.other().open(ctx, newTable(r, g), b)
 		if err != nil {
 			return err
@@ -86,7 +86,7 @@ func (t *table) unreadSides() map[*rule]*side {
 }
 
 // rehearse words the rules against the real table, and has the server look at the result.
-func (t *table) rehearse(ctx context.Context, b *doctor.Bench) error {
+func (t *table) rehearse(ctx context.Context, b *doctor.Prober) error {
 	t.reset(b)
 	t.sides = t.unreadSides()
 	if err := t.bind(ctx); err != nil {

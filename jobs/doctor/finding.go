@@ -1,6 +1,6 @@
-// Package doctor is what `sluice doctor` asks of sources, kinds, platforms and channels.
-// Each of them implements the interfaces that it has a use for. Like config errors,
-// findings are in English.
+// Package doctor runs the checks of `sluice doctor` on sources, job kinds, platforms and channels.
+// Each of those implements the interfaces that apply to it. Like config errors, findings are in
+// English.
 package doctor
 
 import (
@@ -10,33 +10,34 @@ import (
 	"strings"
 )
 
-// Level says how a finding is to be taken.
+// Level says how serious a finding is.
 type Level string
 
-// The levels. A warning is something that may be as intended.
+// The levels. A warning is about something that may be intended.
 const (
 	OK   Level = "ok"
 	Warn Level = "warn"
 	Fail Level = "fail"
 )
 
-// Finding is one thing that was tried.
+// Finding is the result of one check.
 type Finding struct {
 	Level   Level  `json:"level"`
-	Subject string `json:"subject"` // filled in by whoever asked
+	Subject string `json:"subject"` // filled in by the caller
 	Text    string `json:"text"`
-	Remedy  string `json:"remedy,omitempty"` // empty if the text says it
+	Remedy  string `json:"remedy,omitempty"` // empty if Text already says what to do
 }
 
-// Good is a finding that all is well.
+// Good is a finding that something works.
 func Good(format string, args ...any) Finding {
 	return Finding{Level: OK, Text: fmt.Sprintf(format, args...)}
 }
 
-// Warning is a finding that deserves a look.
+// Warning is a finding that a person should look into.
 func Warning(text, remedy string) Finding { return Finding{Level: Warn, Text: text, Remedy: remedy} }
 
-// Failure is the finding for an error. The remedy stands unless the cause has a known one.
+// Failure is the finding for an error. A network error gets its own remedy instead of the given
+// one.
 func Failure(err error, remedy string) Finding {
 	f := Finding{Level: Fail, Text: strings.Join(strings.Fields(err.Error()), " "), Remedy: remedy}
 	if errors.Is(err, context.DeadlineExceeded) {
@@ -48,7 +49,7 @@ func Failure(err error, remedy string) Finding {
 	return f
 }
 
-// Outcome is Failure for an error, and otherwise Good.
+// Outcome returns Failure if there is an error, and Good otherwise.
 func Outcome(err error, good, remedy string) []Finding {
 	if err != nil {
 		return []Finding{Failure(err, remedy)}
@@ -56,14 +57,14 @@ func Outcome(err error, good, remedy string) []Finding {
 	return []Finding{Good("%s", good)}
 }
 
-// remedyFor goes by the text, since drivers flatten the errors of the network.
+// remedyFor has to read the error's text, because drivers do not wrap network errors.
 func remedyFor(text string) string {
 	for _, known := range [][2]string{
 		{"no such host", "correct the host's name, or this machine's DNS"},
 		{"connection refused", "nothing listens there; check the host and port, and that the server is running"},
 		{"x509:", "if it is the right server, trust its certificate's issuer on this machine or under `ca_file`"},
-		{"no answer in", silence}, {"no answer within", silence},
-		{"i/o timeout", silence}, {"no route to host", silence}, {"network is unreachable", silence},
+		{"no answer in", noAnswerRemedy}, {"no answer within", noAnswerRemedy},
+		{"i/o timeout", noAnswerRemedy}, {"no route to host", noAnswerRemedy}, {"network is unreachable", noAnswerRemedy},
 	} {
 		if strings.Contains(text, known[0]) {
 			return known[1]
@@ -72,11 +73,11 @@ func remedyFor(text string) string {
 	return ""
 }
 
-const silence = "check the host and port, and any firewall, proxy or VPN on the way; for a slow server, raise --timeout"
+const noAnswerRemedy = "check the host and port, and any firewall, proxy or VPN on the way; for a slow server, raise --timeout"
 
-// Examiner is a platform or channel that can try its settings without posting anything.
-type Examiner interface {
-	Examine(context.Context) []Finding
+// Diagnoser is a platform or channel that can test its settings without posting anything.
+type Diagnoser interface {
+	Diagnose(context.Context) []Finding
 }
 
 // Hosted is a platform or channel that may work only inside the running service.
@@ -84,7 +85,7 @@ type Hosted interface {
 	NeedsService() bool
 }
 
-// Pinger is a source that can try its address and its login.
+// Pinger is a source that can test its address and its login.
 type Pinger interface {
 	Ping(context.Context) error
 }

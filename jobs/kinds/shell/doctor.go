@@ -8,14 +8,14 @@ import (
 	"github.com/sluicebot/sluice/jobs/doctor"
 )
 
-// Needs implements doctor.Needer.
-func (k *kind) Needs(a jobs.Attempt) []doctor.Need {
+// Requirements implements doctor.Requirer.
+func (k *kind) Requirements(a jobs.Attempt) []doctor.Requirement {
 	if k.Dir.IsZero() {
 		return nil
 	}
-	return []doctor.Need{{
+	return []doctor.Requirement{{
 		What: "the job's folder", Remedy: "make it, or correct `dir`", Later: k.Dir.Render(a.Slot) != k.Dir.String(),
-		Try: func(context.Context, *doctor.Bench) error {
+		Try: func(context.Context, *doctor.Prober) error {
 			_, err := os.Stat(k.dir(a))
 			return err
 		},

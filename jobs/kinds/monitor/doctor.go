@@ -5,8 +5,8 @@ import (
 	"github.com/sluicebot/sluice/jobs/doctor"
 )
 
-// Needs implements doctor.Needer.
-func (m *monitor) Needs(a jobs.Attempt) []doctor.Need {
+// Requirements implements doctor.Requirer.
+func (m *monitor) Requirements(a jobs.Attempt) []doctor.Requirement {
 	query, _ := m.query(a.Slot) // checked at load
 	return doctor.OfQuery(m.source, query)
 }
