@@ -4,99 +4,57 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"io"
 	"mime/multipart"
 	"net/http"
 	"net/textproto"
+	"net/url"
 	"time"
+
+	"github.com/silenceper/wechat/v2/util"
 
 	"github.com/sluicebot/sluice/bot/chat"
 )
 
+// This file calls WeCom's HTTP API through the util package of silenceper/wechat. The library's
+// higher-level packages cannot be used, as of v2.1.10:
+//   - message, material and robot take no context, so a call could be neither timed out nor
+//     cancelled. Their host is fixed, so api_url and a webhook's own host would be ignored.
+//   - credential's token cache has a fixed host too, and gives the error code only as text. It
+//     would keep sending a wrong secret, for which WeCom bans the caller's address.
+//   - Importing any of them links a Redis client and a memcache client.
+
 const (
-	callTimeout    = 20 * time.Second
-	uploadTimeout  = 3 * time.Minute
-	maxAnswerBytes = 1 << 20
+	callTimeout      = 20 * time.Second
+	uploadTimeout    = 3 * time.Minute
+	maxResponseBytes = 1 << 20
 )
 
-// api calls WeCom over HTTP. The work packages of silenceper/wechat cannot, as of v2.1.10:
-//   - message, material and robot take no context and have no timeout, so a silent server
-//     would hold a channel for ever;
-//   - they and credential call qyapi.weixin.qq.com through a global client, which only a global
-//     hook redirects: api_url could not change at a reload, nor a webhook have its own host;
-//   - their errors print the URL, and with it the secret, the token or the webhook's key;
-//   - robot takes a refusal for success and cannot upload, and credential keeps a token that
-//     WeCom has ended early;
-//   - their request types have no cards, and importing them links Redis and memcache clients.
-type api struct{ client *http.Client }
+// The library sends every request through this variable. No other package of ours uses it.
+func init() { util.DefaultHTTPClient = &http.Client{Transport: transport{}} }
 
-// answer is what we read from any of WeCom's answers.
-type answer struct {
-	status
-	AccessToken    string `json:"access_token"`
-	ExpiresIn      int    `json:"expires_in"`
-	MediaID        string `json:"media_id"`
-	InvalidUser    any    `json:"invaliduser"` // a text in one method, a list in another
-	UnlicensedUser string `json:"unlicenseduser"`
-}
+// transport turns every status but 200 into an error before the library sees it. The library's
+// own error would print the URL, which holds a secret, and would not say whether to retry. This
+// also keeps the client from following a redirect, which would carry the secret elsewhere.
+type transport struct{}
 
-func (a *api) get(ctx context.Context, address string) (answer, error) {
-	return a.do(ctx, callTimeout, http.MethodGet, address, "", nil)
-}
-
-func (a *api) post(ctx context.Context, address string, body any) (answer, error) {
-	data, err := marshal(body)
+// RoundTrip implements http.RoundTripper.
+func (transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := http.DefaultTransport.RoundTrip(req)
 	if err != nil {
-		return answer{}, err
+		return nil, fmt.Errorf("no answer from %s: %w", req.URL.Host, err)
 	}
-	return a.do(ctx, callTimeout, http.MethodPost, address, "application/json", data)
-}
-
-// upload returns the message that shows the file.
-func (a *api) upload(ctx context.Context, address string, f file) (payload, error) {
-	var body bytes.Buffer
-	form := multipart.NewWriter(&body)
-	// WeCom wants the length here, and the name in raw UTF-8 rather than as filename*.
-	field, _ := form.CreatePart(textproto.MIMEHeader{
-		"Content-Disposition": {fmt.Sprintf(`form-data; name="media"; filename="%s"; filelength=%d`, f.name, len(f.data))},
-		"Content-Type":        {"application/octet-stream"},
-	})
-	_, _ = field.Write(f.data) // a Buffer takes everything
-	_ = form.Close()
-	got, err := a.do(ctx, uploadTimeout, http.MethodPost, address, form.FormDataContentType(), body.Bytes())
-	if err != nil {
-		return payload{}, fmt.Errorf("upload %s: %w", f.name, err)
-	}
-	return mediaPayload(f.kind, got.MediaID), nil
-}
-
-func (a *api) do(ctx context.Context, timeout time.Duration, method, address, contentType string, body []byte) (answer, error) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
-	if err != nil {
-		return answer{}, chat.Permanent("%v", chat.WithoutURL(err))
-	}
-	if contentType != "" {
-		req.Header.Set("Content-Type", contentType)
-	}
-	resp, err := a.client.Do(req)
-	if err != nil {
-		return answer{}, fmt.Errorf("no answer from %s: %w", req.URL.Host, chat.WithoutURL(err))
-	}
-	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
-		return answer{}, statusError(req.URL.Host, resp.StatusCode)
+		resp.Body.Close()
+		return nil, statusError(req.URL.Host, resp.StatusCode)
 	}
-	var got answer
-	if err := json.NewDecoder(io.LimitReader(resp.Body, maxAnswerBytes)).Decode(&got); err != nil {
-		return answer{}, fmt.Errorf("read the answer from %s: %w", req.URL.Host, err)
-	}
-	return got, got.err()
+	resp.Body = http.MaxBytesReader(nil, resp.Body, maxResponseBytes)
+	return resp, nil
 }
 
-// statusError is for a status that WeCom's own API never gives: a gateway's, or a wrong address's.
+// statusError classifies an HTTP status. WeCom itself always answers 200, so any other status
+// comes from a gateway or a wrong address.
 func statusError(host string, code int) error {
 	switch {
 	case code == http.StatusTooManyRequests:
@@ -108,11 +66,63 @@ func statusError(host string, code int) error {
 	}
 }
 
-// marshal leaves <, > and & as they are, like WeCom's own examples and clients.
-func marshal(v any) ([]byte, error) {
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(v)
-	return bytes.TrimSpace(data.Bytes()), err
+// apiResponse has the fields that we read from any of the API's responses.
+type apiResponse struct {
+	status
+	AccessToken    string `json:"access_token"`
+	ExpiresIn      int    `json:"expires_in"`
+	MediaID        string `json:"media_id"`
+	InvalidUser    any    `json:"invaliduser"` // a string in one API method and a list in another
+	UnlicensedUser string `json:"unlicenseduser"`
+}
+
+func apiGet(ctx context.Context, address string) (apiResponse, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return decodeResponse(util.HTTPGetContext(ctx, address))
+}
+
+func apiPost(ctx context.Context, address string, body any) (apiResponse, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return decodeResponse(util.PostJSONContext(ctx, address, body))
+}
+
+// apiUpload uploads a file and returns the message that shows it. It builds the form itself,
+// because util.PostFileByStream takes no context and leaves out the filelength that WeCom needs.
+func apiUpload(ctx context.Context, address string, f file) (payload, error) {
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	// WeCom wants the name in raw UTF-8, not encoded as filename*.
+	field, _ := form.CreatePart(textproto.MIMEHeader{
+		"Content-Disposition": {fmt.Sprintf(`form-data; name="media"; filename="%s"; filelength=%d`, f.name, len(f.data))},
+		"Content-Type":        {"application/octet-stream"},
+	})
+	_, _ = field.Write(f.data) // writing to a Buffer cannot fail
+	_ = form.Close()
+
+	ctx, cancel := context.WithTimeout(ctx, uploadTimeout)
+	defer cancel()
+	header := map[string]string{"Content-Type": form.FormDataContentType()}
+	resp, err := decodeResponse(util.HTTPPostContext(ctx, address, body.Bytes(), header))
+	if err != nil {
+		return payload{}, fmt.Errorf("upload %s: %w", f.name, err)
+	}
+	return mediaPayload(f.kind, resp.MediaID), nil
+}
+
+// decodeResponse reads the result of a call. It does not use util.DecodeWithError, which would
+// take a proxy's JSON without an errcode for a success.
+func decodeResponse(body []byte, err error) (apiResponse, error) {
+	var resp apiResponse
+	if invalid, ok := errors.AsType[*url.Error](err); ok && invalid.Op == "parse" {
+		return resp, chat.Permanent("%v", invalid.Err)
+	}
+	if err != nil {
+		return resp, chat.WithoutURL(err)
+	}
+	if err := json.Unmarshal(body, &resp); err != nil {
+		return resp, fmt.Errorf("read WeCom's answer: %w; check the address and any proxy", err)
+	}
+	return resp, resp.err()
 }

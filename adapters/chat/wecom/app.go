@@ -15,18 +15,17 @@ const (
 	tokenMargin = 5 * time.Minute
 	// WeCom bans an address for an hour once it has sent a wrong secret too often.
 	secretPause = 5 * time.Minute
-	// The longest that WeCom remembers a message in order to drop its repeats.
-	repeatSeconds = 4 * 3600
+	// duplicateSeconds is the longest period for which WeCom can drop duplicates of a message.
+	duplicateSeconds = 4 * 3600
 )
 
-// app is a self-built app, which talks to people one to one.
+// app is a self-built app (自建应用), which sends direct messages to people.
 type app struct {
 	spec    appSpec
-	api     *api
 	env     chat.Env
 	desk    desk
 	files   uploader
-	members table[*chat.Window] // past a member's limit WeCom drops messages and reports success
+	members lazyMap[*chat.Window] // above a member's rate limit, WeCom drops messages and reports success
 
 	mu         sync.Mutex
 	token      string
@@ -34,13 +33,14 @@ type app struct {
 	tokenUntil time.Time
 }
 
-func newApp(spec appSpec, api *api, desk desk, env chat.Env) *app {
-	a := &app{spec: spec, api: api, env: env, desk: desk}
+func newApp(spec appSpec, desk desk, env chat.Env) *app {
+	a := &app{spec: spec, env: env, desk: desk}
 	a.files = newUploader(maxImage, a.upload)
 	return a
 }
 
-// accessToken returns a token other than the stale one. Callers wait for one fetch together.
+// accessToken returns the cached token, or fetches a new one if that has expired or is the stale
+// one. Concurrent callers share one fetch.
 func (a *app) accessToken(ctx context.Context, stale string) (string, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -49,26 +49,30 @@ func (a *app) accessToken(ctx context.Context, stale string) (string, error) {
 		return a.token, a.tokenErr
 	}
 	query := url.Values{"corpid": {a.spec.CorpID}, "corpsecret": {a.spec.Secret.reveal()}}
-	got, err := a.api.get(ctx, a.spec.APIURL+"/cgi-bin/gettoken?"+query.Encode())
+	got, err := apiGet(ctx, a.spec.APIURL+"/cgi-bin/gettoken?"+query.Encode())
 	if err == nil {
-		a.token, a.tokenErr, a.tokenUntil = got.AccessToken, nil, now.Add(time.Duration(got.ExpiresIn)*time.Second-tokenMargin)
+		a.token, a.tokenErr = got.AccessToken, nil
+		a.tokenUntil = now.Add(time.Duration(got.ExpiresIn)*time.Second - tokenMargin)
 		return a.token, nil
 	}
 	err = fmt.Errorf("get the app's access token: %w", err)
 	if isPermanent(err) {
-		a.token, a.tokenErr, a.tokenUntil = "", err, now.Add(secretPause)
+		a.token, a.tokenErr = "", err
+		a.tokenUntil = now.Add(secretPause)
 	}
 	return "", err
 }
 
-// call gives do the address of a method, and once more with a new token if WeCom ended the old one early.
+// call passes the URL of an API method to do. If WeCom has revoked the token early, it tries once
+// more with a new token.
 func (a *app) call(ctx context.Context, method string, do func(address string) error) (err error) {
 	var token string
 	for range 2 {
 		if token, err = a.accessToken(ctx, token); err != nil {
 			return err
 		}
-		if err = do(a.spec.APIURL + "/cgi-bin/" + method + "?access_token=" + url.QueryEscape(token)); !refused(err, codeBadToken, codeTokenExpired) {
+		err = do(a.spec.APIURL + "/cgi-bin/" + method + "?access_token=" + url.QueryEscape(token))
+		if !refused(err, codeBadToken, codeTokenExpired) {
 			break
 		}
 	}
@@ -79,14 +83,14 @@ type appMessage struct {
 	To    string `json:"touser"`
 	Agent int64  `json:"agentid"`
 	payload
-	DropRepeats   int `json:"enable_duplicate_check,omitempty"`
-	RepeatSeconds int `json:"duplicate_check_interval,omitempty"`
+	DropDuplicates   int `json:"enable_duplicate_check,omitempty"`
+	DuplicateSeconds int `json:"duplicate_check_interval,omitempty"`
 }
 
-// post sends a message that WeCom drops if it has had the very same one.
+// post sends a message, and asks WeCom to drop it if an earlier try has already arrived.
 func (a *app) post(ctx context.Context, users []string, message payload) error {
-	err := a.send(ctx, users, postShare, appMessage{payload: message, DropRepeats: 1, RepeatSeconds: repeatSeconds})
-	return unlessRepeat(err)
+	err := a.send(ctx, users, postShare, appMessage{payload: message, DropDuplicates: 1, DuplicateSeconds: duplicateSeconds})
+	return ignoreDuplicate(err)
 }
 
 func (a *app) send(ctx context.Context, users []string, share int, m appMessage) error {
@@ -95,9 +99,10 @@ func (a *app) send(ctx context.Context, users []string, share int, m appMessage)
 			return err
 		}
 	}
-	m.To, m.Agent = strings.Join(users, "|"), a.spec.AgentID
+	m.To = strings.Join(users, "|")
+	m.Agent = a.spec.AgentID
 	return a.call(ctx, "message/send", func(address string) error {
-		got, err := a.api.post(ctx, address, m)
+		got, err := apiPost(ctx, address, m)
 		if invalid, _ := got.InvalidUser.(string); err == nil && invalid+got.UnlicensedUser != "" {
 			a.env.Log.Error("the app could not reach some people; check their `wecom` ids, and that the app is visible to them",
 				"invalid", invalid, "unlicensed", got.UnlicensedUser)
@@ -108,19 +113,19 @@ func (a *app) send(ctx context.Context, users []string, share int, m appMessage)
 
 func (a *app) upload(ctx context.Context, f file) (message payload, err error) {
 	err = a.call(ctx, "media/upload", func(address string) (err error) {
-		message, err = a.api.upload(ctx, address+"&type="+f.kind, f)
+		message, err = apiUpload(ctx, address+"&type="+f.kind, f)
 		return err
 	})
 	return message, err
 }
 
-// closeCard greys the buttons of a tapped card, for everyone who was sent it.
+// closeCard disables the buttons of a tapped card, for everyone who received it.
 func (a *app) closeCard(ctx context.Context, responseCode, label string) error {
 	type button struct {
 		Label string `json:"replace_name"`
 	}
 	return a.call(ctx, "message/update_template_card", func(address string) error {
-		_, err := a.api.post(ctx, address, struct {
+		_, err := apiPost(ctx, address, struct {
 			All    int    `json:"atall"`
 			Agent  int64  `json:"agentid"`
 			Code   string `json:"response_code"`

@@ -10,8 +10,8 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// appAnswerPieces is how many messages one answer may take. The app's are so short that a
-// page cut to one would lose items that the next page does not show.
+// appAnswerPieces is how many messages one answer may use. An app's messages are short, and a page
+// cut to fit one would lose items that the next page does not show.
 const appAnswerPieces = 4
 
 // appIncoming is a message or event sent to the app.
@@ -44,7 +44,7 @@ func (in appIncoming) request() (chat.Request, bool) {
 }
 
 func (a *app) endpoint(h chat.Handler) http.Handler {
-	return &endpoint{sealer{a.spec.CallbackSpec, a.spec.CorpID}, a.desk, xml.Unmarshal, func(w http.ResponseWriter, _ *http.Request, message []byte) {
+	return &endpoint{crypter{a.spec.CallbackSpec, a.spec.CorpID}, a.desk, xml.Unmarshal, func(w http.ResponseWriter, _ *http.Request, message []byte) {
 		var in appIncoming
 		if err := xml.Unmarshal(message, &in); err != nil {
 			a.env.Log.Warn("a callback could not be read", "error", err)
@@ -56,9 +56,9 @@ func (a *app) endpoint(h chat.Handler) http.Handler {
 		}
 		reply, stored := a.desk.handle(h, r)
 		if !stored {
-			w.WriteHeader(http.StatusInternalServerError) // WeCom delivers it again
+			w.WriteHeader(http.StatusInternalServerError) // so that WeCom delivers it again
 		}
-		// The answer goes through the API, since a response can hold no markdown.
+		// The answer is sent through the API, because an HTTP response cannot hold markdown.
 		a.desk.Go(func(ctx context.Context) error {
 			return a.desk.Once(r, stored, func() error { return a.answer(ctx, r, in.ResponseCode, reply) })
 		})

@@ -12,16 +12,16 @@ import (
 // byUserID gives ids in lower case, since WeCom's plain ids ignore case.
 var byUserID = chat.Reach{Key: "wecom", Example: "LinWei", Of: func(p chat.Person) string { return strings.ToLower(p.IDs[chat.WeComApp]) }}
 
-// appChannel is the people whom the app writes to.
+// appChannel is a list of people to whom the app sends direct messages.
 type appChannel struct {
 	app   *app
 	users func(chat.Post) ([]string, error)
 }
 
-// Abilities implements chat.Channel. A list of several people is no one chat.
+// Abilities implements chat.Channel. Only a channel of exactly one person counts as a chat.
 func (c *appChannel) Abilities() chat.Abilities {
 	abilities := chat.Abilities{Images: true, MaxFile: maxFile}
-	if named, _ := c.users(chat.Post{}); len(named) == 1 && c.app.spec.callsBack() {
+	if named, _ := c.users(chat.Post{}); len(named) == 1 && c.app.spec.hasCallbacks() {
 		abilities.Platform, abilities.Chat = chat.WeComApp, named[0]
 	}
 	return abilities
@@ -43,10 +43,10 @@ func (c *appChannel) Parts(post chat.Post) []chat.Part {
 		return nil
 	}
 	id := digest(append([]string{post.Key}, users...)...)
-	// The stamp keeps WeCom from taking two posts with the same words for one and its repeat.
+	// Without the stamp, WeCom would drop a second post with the same text as a duplicate.
 	l := layout{bytes: appBytes, typing: typeElsewhere, stamp: `<font color="comment">#` + id[:6] + `</font>`}
 	var buttons *card
-	if c.app.spec.callsBack() {
+	if c.app.spec.hasCallbacks() {
 		l.typing, buttons = typeHere, buttonCard(post.Message, id)
 	}
 	parts := []chat.Part{part("summary", func(ctx context.Context) error {

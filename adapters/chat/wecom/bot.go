@@ -20,7 +20,7 @@ const (
 	groupChat  = 2
 )
 
-// address is a chat of the bot's: a group's id, or a person's.
+// address identifies one of the bot's chats, by the id of a group or a person.
 type address struct {
 	ID   string `json:"chatid"`
 	Type int    `json:"chat_type,omitempty"`
@@ -38,22 +38,22 @@ type socketBot struct {
 	env         chat.Env
 	link        *link
 	desk        desk
-	rooms       table[*room]
+	chats       lazyMap[*chatState]
 	uploads     *chat.Window
 	files       uploader
-	unconfirmed *chat.Recent[chan frame] // where the ack of a post's last try may yet arrive
+	unconfirmed *chat.Recent[chan frame] // for each post that timed out, the channel on which its ack may still arrive
 }
 
-// room is what the bot knows of one chat.
-type room struct {
-	window *chat.Window // posts and answers count together
+// chatState is what the bot tracks for one chat.
+type chatState struct {
+	window *chat.Window // the rate limit, which posts and answers share
 
 	mu           sync.Mutex
 	failingSince time.Time
 }
 
-// failingFor notes how a call ended, and returns for how long none has succeeded.
-func (r *room) failingFor(now time.Time, err error) time.Duration {
+// failingFor records the result of a call, and returns how long calls have been failing.
+func (r *chatState) failingFor(now time.Time, err error) time.Duration {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if err == nil {
@@ -72,8 +72,8 @@ func newSocketBot(spec botSpec, desk desk, env chat.Env) *socketBot {
 	return b
 }
 
-func (b *socketBot) room(id string) *room {
-	return b.rooms.get(id, func() *room { return &room{window: newWindow()} })
+func (b *socketBot) chat(id string) *chatState {
+	return b.chats.get(id, func() *chatState { return &chatState{window: newWindow()} })
 }
 
 func pushRequest(to address, message payload) request {
@@ -93,27 +93,28 @@ func (b *socketBot) post(ctx context.Context, key string, to address, message pa
 			return nil
 		}
 	}
-	err := b.link.with(ctx, func(s *session) error {
-		if err := b.room(to.ID).window.TakeShare(b.env.Clock.Now(), postShare); err != nil {
+	err := b.link.withSession(ctx, func(s *session) error {
+		if err := b.chat(to.ID).window.TakeShare(b.env.Clock.Now(), postShare); err != nil {
 			return err
 		}
 		acked, err := s.start(pushRequest(to, message))
 		if err != nil {
 			return err
 		}
-		if _, err = s.confirm(ctx, acked); err != nil && !refused(err) {
+		_, err = s.confirm(ctx, acked)
+		if err != nil && !refused(err) {
 			b.unconfirmed.Add(key, acked)
 		}
 		return err
 	})
-	return unlessRepeat(err)
+	return ignoreDuplicate(err)
 }
 
 func (b *socketBot) postFile(ctx context.Context, key string, to address, f chat.File) error {
 	return b.files.send(ctx, key, f, func(message payload) error { return b.post(ctx, key, to, message) })
 }
 
-// upload sends the chunks one after another: many at once give system errors.
+// upload sends the chunks one at a time, because WeCom gives system errors for parallel chunks.
 func (b *socketBot) upload(ctx context.Context, f file) (payload, error) {
 	if _, err := b.link.session(ctx); err != nil {
 		return payload{}, err
@@ -126,7 +127,7 @@ func (b *socketBot) upload(ctx context.Context, f file) (payload, error) {
 		Media  string `json:"media_id"`
 	}
 	step := func(name string, body any) error {
-		return b.link.with(ctx, func(s *session) error {
+		return b.link.withSession(ctx, func(s *session) error {
 			answer, err := s.call(ctx, newRequest("aibot_upload_media_"+name, body))
 			if err == nil && name != "chunk" {
 				err = json.Unmarshal(answer, &ids)

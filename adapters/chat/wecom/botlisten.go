@@ -8,11 +8,11 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 )
 
-// listen takes commands until the context ends. Each runs beside the others, but one
-// person's run in the order they were typed.
+// listen receives commands until the context ends. Commands run concurrently, except that one
+// person's commands run in the order they were typed.
 func (b *socketBot) listen(ctx context.Context, h chat.Handler) error {
 	turns := chat.NewRecent[chan struct{}]()
-	return b.link.keep(ctx, func(s *session, f frame) {
+	return b.link.run(ctx, func(s *session, f frame) {
 		var in incoming
 		if err := json.Unmarshal(f.Body, &in); err != nil {
 			b.env.Log.Warn("a callback could not be read", "error", err)
@@ -40,7 +40,7 @@ func (b *socketBot) listen(ctx context.Context, h chat.Handler) error {
 	})
 }
 
-// exchange is one command and the session it came over, with which its req_id dies.
+// exchange is one command and the session it arrived on. Its req_id is valid only on that session.
 type exchange struct {
 	bot     *socketBot
 	session *session
@@ -65,26 +65,26 @@ func (e exchange) answer(ctx context.Context, reply chat.Reply) error {
 		}
 	}
 	text := botText(m, e.request.Origin.Direct)
-	return e.bot.desk.answerWith(ctx, []string{text}, buttons, func(message payload) error { return e.say(ctx, message) })
+	return e.bot.desk.answerWith(ctx, []string{text}, buttons, func(message payload) error { return e.send(ctx, message) })
 }
 
-// say replies to the command's message where it still can, and otherwise pushes.
-func (e exchange) say(ctx context.Context, message payload) error {
-	if err := e.bot.room(e.request.Origin.Chat).window.Take(e.bot.env.Clock.Now()); err != nil {
+// send replies to the command's message if that is still possible, and otherwise pushes a message.
+func (e exchange) send(ctx context.Context, message payload) error {
+	if err := e.bot.chat(e.request.Origin.Chat).window.Take(e.bot.env.Clock.Now()); err != nil {
 		return err
 	}
-	err := errNotSent // a tap's req_id takes nothing but a card update
+	err := errNotSent // a tap's req_id can be used only for a card update
 	if !e.request.Button {
 		_, err = e.session.call(ctx, request{"aibot_respond_msg", e.headers, message})
 	}
 	if neverArrived(err) || refused(err, codeExpired, codeBadRequestID, codeStreamExpired) {
-		err = e.bot.link.with(ctx, func(s *session) error {
+		err = e.bot.link.withSession(ctx, func(s *session) error {
 			_, err := s.call(ctx, pushRequest(addressOf(e.request.Origin), message))
 			return err
 		})
 	}
 	if errors.Is(err, errNoAck) {
-		// A later ping was answered, so WeCom has read this. The person can ask again.
+		// WeCom answered a later ping, so it has read this message. The person can also ask again.
 		return nil
 	}
 	return err

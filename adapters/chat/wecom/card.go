@@ -89,7 +89,7 @@ func closedCard(command string, answer chat.Message, taskID string) (c *card, wh
 // printed the commands of its buttons and the files after it must still go. WeCom has
 // dozens of codes for a card that it does not like, so only those known to pass are waited out.
 func cardIsHopeless(err error) bool {
-	return isPermanent(err) || refused(err) && !refused(err, passing...)
+	return isPermanent(err) || refused(err) && !refused(err, temporaryCodes...)
 }
 
 func leaveCardOut(env chat.Env, cause error) {

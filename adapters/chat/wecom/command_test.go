@@ -121,16 +121,16 @@ func TestRetryThatIsTheOnlyCopyIsAnswered(t *testing.T) {
 func TestCommandThatWasNotStored(t *testing.T) {
 	eachInlet(t, func(t *testing.T, in inlet) {
 		in.handleWith(func(chat.Request) (chat.Reply, error) { return chat.Reply{}, errors.New("disk full") })
-		said := in.chat.Say(in.user, "run x")
-		said.WaitText("could not confirm", "未能确认")
+		complete := in.chat.Say(in.user, "run x")
+		complete.WaitText("could not confirm", "未能确认")
 		if in.user != "LinWei" {
 			return
 		}
-		if said.Status != http.StatusInternalServerError {
-			t.Errorf("status %d does not make WeCom deliver again", said.Status)
+		if complete.Status != http.StatusInternalServerError {
+			t.Errorf("status %d does not make WeCom deliver again", complete.Status)
 		}
 		in.replyWith(func(chat.Request) chat.Reply { return saying(chat.Changed, "started") })
-		said.Redeliver().WaitText("started")
+		complete.Redeliver().WaitText("started")
 	})
 }
 
@@ -238,15 +238,15 @@ func TestButtonsOfAnAnswerWork(t *testing.T) {
 
 func TestResultReachesTheChatThatAsked(t *testing.T) {
 	eachInlet(t, func(t *testing.T, in inlet) {
-		said := in.chat.Say(in.user, "run x")
-		said.Answer()
+		complete := in.chat.Say(in.user, "run x")
+		complete.Answer()
 		origin := in.handled()[0].Origin
 		c, ok := in.Chat(origin)
 		if !ok || c.Abilities().Platform != origin.Platform || c.Abilities().Chat != origin.Chat {
 			t.Fatalf("no channel for %+v", origin)
 		}
 		in.post(c, summary())
-		said.WaitText("customer_id", rerun)
+		complete.WaitText("customer_id", rerun)
 		if _, ok := in.Chat(jobs.Origin{Platform: chat.Slack, Chat: "C1"}); ok {
 			t.Error("it claims a chat of Slack's")
 		}
@@ -255,13 +255,13 @@ func TestResultReachesTheChatThatAsked(t *testing.T) {
 
 func TestLateRepliesRunOut(t *testing.T) {
 	r := newRig(t, fake.URLCallbacks)
-	said := r.group.Say("woLin", "run x")
+	complete := r.group.Say("woLin", "run x")
 	c, _ := r.Chat(r.handled()[0].Origin)
 	r.wecom.Inject(fake.Fault{Via: fake.ResponseURL, Status: http.StatusBadGateway})
 	d := r.delivery(c, summary())
 	r.wantRetry(d.try())
 	r.finish(d)
-	said.Redeliver()
+	complete.Redeliver()
 	if err := r.delivery(c, summary()).try(); !isPermanent(err) || !strings.Contains(err.Error(), "wecom_webhook") {
 		t.Errorf("after the one reply: %v", err)
 	}
@@ -318,15 +318,15 @@ func TestSlowAnswerToACallbackComesOnce(t *testing.T) {
 }
 
 func TestCheckOfTheURLEchoesWeComsExampleButNoCallback(t *testing.T) {
-	s := sealer{exampleKeys, "wx5823bf96d3bd56c7"}
-	e := &endpoint{sealer: s, desk: newRig(t, fake.URLCallbacks).desk}
+	s := crypter{exampleKeys, "wx5823bf96d3bd56c7"}
+	e := &endpoint{crypter: s, desk: newRig(t, fake.URLCallbacks).desk}
 	for text, want := range map[string]int{
 		"1616140317555161061":                http.StatusOK,
 		`{"msgid":"1","msgtype":"text"}`:     http.StatusUnauthorized,
 		"<xml><MsgType>text</MsgType></xml>": http.StatusUnauthorized,
 	} {
-		sealed, _ := s.seal([16]byte([]byte("c41b64491c2468d0")), []byte(text))
-		query := url.Values{"msg_signature": {s.sign("1409659589", "263014780", sealed)}, "timestamp": {"1409659589"}, "nonce": {"263014780"}, "echostr": {sealed}}
+		encrypted, _ := s.encrypt([16]byte([]byte("c41b64491c2468d0")), []byte(text))
+		query := url.Values{"msg_signature": {s.sign("1409659589", "263014780", encrypted)}, "timestamp": {"1409659589"}, "nonce": {"263014780"}, "echostr": {encrypted}}
 		res := httptest.NewRecorder()
 		e.ServeHTTP(res, httptest.NewRequest(http.MethodGet, "/wecom/app?"+query.Encode(), nil))
 		if res.Code != want || (res.Body.String() == text) != (want == http.StatusOK) {
@@ -337,7 +337,7 @@ func TestCheckOfTheURLEchoesWeComsExampleButNoCallback(t *testing.T) {
 
 func TestCallbackForAnotherCorpIsRefused(t *testing.T) {
 	r := idleRig(t, fake.URLCallbacks, func(config string) string { return strings.Replace(config, fake.CorpID, "wwOther", 1) })
-	if said := r.wecom.App("LinWei").Say("LinWei", "approve x"); said.Status != http.StatusUnauthorized || len(r.handled()) > 0 {
-		t.Errorf("status %d", said.Status)
+	if complete := r.wecom.App("LinWei").Say("LinWei", "approve x"); complete.Status != http.StatusUnauthorized || len(r.handled()) > 0 {
+		t.Errorf("status %d", complete.Status)
 	}
 }

@@ -37,7 +37,7 @@ type appSpec struct {
 	CallbackSpec `yaml:",inline"`
 }
 
-// credential is a secret without the blanks that come with copying it from a page.
+// credential is a secret, trimmed of the spaces that are often copied with it from a web page.
 type credential struct{ configs.Secret }
 
 // UnmarshalConfig implements configs.Unmarshaler.
@@ -54,11 +54,11 @@ var (
 	chatIDForm     = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_@.=-]*$`)
 )
 
-func (c CallbackSpec) callsBack() bool { return c.Token.Secret != "" || c.AESKey.Secret != "" }
+func (c CallbackSpec) hasCallbacks() bool { return c.Token.Secret != "" || c.AESKey.Secret != "" }
 
 func (c CallbackSpec) check(n configs.Node) {
 	switch {
-	case !c.callsBack():
+	case !c.hasCallbacks():
 	case c.Token.Secret == "" || c.AESKey.Secret == "":
 		n.Errorf("callbacks need both `token` and `aes_key`; copy them from the page where the URL is set")
 	case !aesKeyForm.MatchString(c.AESKey.reveal()):
@@ -75,9 +75,9 @@ func readBot(n configs.Node) botSpec {
 	spec.SocketURL = readBase(n.Key("ws_url"), defaultSocketURL, "wss", "ws")
 	spec.check(n)
 	switch {
-	case spec.callsBack() && spec.Secret.Secret != "":
-		n.Errorf("a bot is set up one way at a time; keep `secret` for the long connection, or `token` and `aes_key` for URL callbacks")
-	case !spec.callsBack() && (spec.ID == "" || spec.Secret.Secret == ""):
+	case spec.hasCallbacks() && spec.Secret.Secret != "":
+		n.Errorf("a bot can use only one kind of connection; keep `secret` for the long connection, or `token` and `aes_key` for URL callbacks")
+	case !spec.hasCallbacks() && (spec.ID == "" || spec.Secret.Secret == ""):
 		n.Errorf("the bot needs `id` and `secret` for the long connection, or `token` and `aes_key` for URL callbacks")
 	}
 	return spec
@@ -105,7 +105,7 @@ func readBase(n configs.Node, standard string, schemes ...string) string {
 	return text
 }
 
-// readWebhook takes the address as WeCom shows it, or its key alone.
+// readWebhook accepts the address as WeCom shows it, or only its key.
 func readWebhook(n configs.Node) *url.URL {
 	text := strings.TrimSpace(n.Text())
 	n.Conceal(text)

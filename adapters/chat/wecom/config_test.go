@@ -21,7 +21,7 @@ func load(secrets *configs.Secrets, section, channel string) (chat.Channel, erro
 	return c, loader.Err()
 }
 
-func TestConfigErrorsNameTheWayOut(t *testing.T) {
+func TestConfigErrorsSayHowToFixThem(t *testing.T) {
 	const (
 		bot  = "{bot: {id: aib1, secret: hush-1}}"
 		app  = "{app: {corp_id: ww1, agent_id: 1, secret: hush-1}}"
@@ -35,7 +35,7 @@ func TestConfigErrorsNameTheWayOut(t *testing.T) {
 		{"{bot: {" + keys + "}}", hook, ""},
 		{"{bots: {}}", hook, `1: unknown key "bots"; did you mean "bot"?`},
 		{"{bot: {id: aib1}}", hook, "1: the bot needs `id` and `secret`"},
-		{"{bot: {id: aib1, secret: hush-1, " + keys + "}}", hook, "one way at a time"},
+		{"{bot: {id: aib1, secret: hush-1, " + keys + "}}", hook, "only one kind of connection"},
 		{"{bot: {token: hush-2}}", hook, "both `token` and `aes_key`"},
 		{"{bot: {token: hush-2, aes_key: hush-3}}", hook, "43 letters"},
 		{"{bot: {id: aib1, secret: hush-1, ws_url: 'https://w.example'}}", hook, "such as wss://"},

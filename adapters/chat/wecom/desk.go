@@ -14,7 +14,7 @@ type desk struct {
 	env chat.Env
 }
 
-// handle is Handle, except for a tap on a closed card, which is no command.
+// handle runs a command. A tap on a closed card is not a command, and only gets an explanation.
 func (d desk) handle(h chat.Handler, r chat.Request) (reply chat.Reply, stored bool) {
 	if language, spent := strings.CutPrefix(r.Text, spentKey); spent && r.Button {
 		l := locale.Language(language)
@@ -24,7 +24,7 @@ func (d desk) handle(h chat.Handler, r chat.Request) (reply chat.Reply, stored b
 	return d.Handle(h, r)
 }
 
-// answerWith sends an answer's text, and then its card, which it can do without.
+// answerWith sends an answer's text and then its card. A card that cannot be sent is left out.
 func (d desk) answerWith(ctx context.Context, pieces []string, buttons *card, send func(payload) error) error {
 	for _, piece := range pieces {
 		if err := d.Insist(ctx, func() error { return send(markdownPayload(piece)) }); err != nil {
@@ -34,7 +34,7 @@ func (d desk) answerWith(ctx context.Context, pieces []string, buttons *card, se
 	if buttons == nil {
 		return nil
 	}
-	if err := d.Insist(ctx, func() error { return unlessRepeat(send(cardPayload(buttons))) }); err != nil {
+	if err := d.Insist(ctx, func() error { return ignoreDuplicate(send(cardPayload(buttons))) }); err != nil {
 		leaveCardOut(d.env, err)
 	}
 	return nil

@@ -26,12 +26,12 @@ const (
 	codeNotSubscribed = 846609
 )
 
-// passing holds the codes that say nothing against the message itself.
-var passing = []int64{codeBusy, codeOverlapping, codeRateLimited, codeTooConcurrent, codeCannotPush, codeNotSubscribed}
+// temporaryCodes are the errors that are not caused by the message itself.
+var temporaryCodes = []int64{codeBusy, codeOverlapping, codeRateLimited, codeTooConcurrent, codeCannotPush, codeNotSubscribed}
 
-// wayOut holds the codes that no retry mends, each with what an operator can do.
-// Any other code is retried, so that one nobody has documented loses no message.
-var wayOut = map[int64]string{
+// permanentCodes are the errors that a retry cannot fix, each with advice for the operator. Any
+// other code is retried, so that an undocumented code does not lose a message.
+var permanentCodes = map[int64]string{
 	40001:  "check the app's secret",
 	40008:  "this kind of message is not accepted here",
 	40013:  "check the app's corp_id",
@@ -54,8 +54,8 @@ var wayOut = map[int64]string{
 	853000: "check the bot's id and secret",
 }
 
-// refusal is WeCom's answer that it did not do something. Its message carries a
-// changing hint, so only the code is compared.
+// refusal is an error that WeCom returned. Its message includes a hint that keeps changing, so only
+// the code is compared.
 type refusal struct {
 	code    int64
 	message string
@@ -66,38 +66,38 @@ func (r *refusal) Error() string {
 	if r.code == codeCannotPush {
 		return text + ": the bot can post only where someone has messaged it; @ it once in that chat"
 	}
-	if hint, ok := wayOut[r.code]; ok {
+	if hint, ok := permanentCodes[r.code]; ok {
 		return text + ": " + hint
 	}
 	return text
 }
 
-// Unwrap tells the outbox what to do.
+// Unwrap returns the class of the error, by which the outbox decides whether and when to retry.
 func (r *refusal) Unwrap() error {
 	if r.code == codeRateLimited {
 		return &chat.RetryAfter{Wait: time.Minute}
 	}
-	if _, ok := wayOut[r.code]; ok {
+	if _, ok := permanentCodes[r.code]; ok {
 		return chat.ErrPermanent
 	}
 	return nil
 }
 
-// refused reports whether err is a refusal: with one of these codes, if any are given.
+// refused reports whether err is a refusal. If codes are given, it must have one of them.
 func refused(err error, codes ...int64) bool {
 	r, ok := errors.AsType[*refusal](err)
 	return ok && (len(codes) == 0 || slices.Contains(codes, r.code))
 }
 
-// unlessRepeat drops the refusal of a card that an earlier try delivered.
-func unlessRepeat(err error) error {
+// ignoreDuplicate treats the refusal of a card that an earlier try delivered as a success.
+func ignoreDuplicate(err error) error {
 	if refused(err, codeTaskReused) {
 		return nil
 	}
 	return err
 }
 
-// status is how every answer of WeCom's begins, over HTTP or the socket.
+// status is part of every response from WeCom, over HTTP or the socket.
 type status struct {
 	Code    *int64 `json:"errcode"`
 	Message string `json:"errmsg"`
@@ -106,7 +106,7 @@ type status struct {
 func (s status) err() error {
 	switch {
 	case s.Code == nil:
-		return errors.New("the answer has no errcode, so it may not be WeCom's; check the address and any proxy")
+		return errors.New("the answer has no errcode, so it may not come from WeCom; check the address and any proxy")
 	case *s.Code != 0:
 		return &refusal{*s.Code, s.Message}
 	default:

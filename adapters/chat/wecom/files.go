@@ -25,13 +25,13 @@ const (
 	maxNameBytes = 256
 )
 
-// file is an attachment as WeCom will take it.
+// file is an attachment that is ready to upload.
 type file struct {
 	kind, name string
 	data       []byte
 }
 
-// readFile loads an attachment. A picture over the limit goes as an ordinary file.
+// readFile loads an attachment. An image over the limit is sent as an ordinary file.
 func readFile(f chat.File, imageLimit int) (file, error) {
 	info, err := os.Stat(f.Path)
 	switch {
@@ -44,7 +44,8 @@ func readFile(f chat.File, imageLimit int) (file, error) {
 	if err != nil {
 		return file{}, err
 	}
-	// Only a text file can be shorter than WeCom accepts, and blank lines do it no harm.
+	// Pad a file that is below WeCom's minimum size. Only a text file can be that short, and blank
+	// lines do it no harm.
 	loaded := file{fileKind, fileName(f.Name), append(data, bytes.Repeat([]byte("\n"), max(minFile-len(data), 0))...)}
 	if f.Image && len(data) <= imageLimit {
 		loaded.kind = imageKind
@@ -54,7 +55,8 @@ func readFile(f chat.File, imageLimit int) (file, error) {
 
 var nameCleaner = strings.NewReplacer(`"`, "_", `\`, "_", "/", "_")
 
-// fileName keeps the extension, by which a phone picks the program that opens it.
+// fileName cleans and shortens a name. It keeps the extension, by which a phone picks the app that
+// opens the file.
 func fileName(name string) string {
 	name = cmp.Or(strings.TrimSpace(nameCleaner.Replace(chat.OneLine(name))), "file")
 	if len(name) <= maxNameBytes {
@@ -64,7 +66,8 @@ func fileName(name string) string {
 	return strings.ToValidUTF8(name[:maxNameBytes-len(extension)], "") + extension
 }
 
-// fileParts is one part for each file of a post. send is given a key that is the same on every try.
+// fileParts returns one part for each file of a post. The key passed to send is the same on every
+// try.
 func fileParts(post chat.Post, send func(ctx context.Context, key string, f chat.File) error) []chat.Part {
 	parts := make([]chat.Part, len(post.Files))
 	for i, f := range post.Files {
@@ -74,13 +77,13 @@ func fileParts(post chat.Post, send func(ctx context.Context, key string, f chat
 	return parts
 }
 
-// part is a Part that neither needs nor gives a reference: WeCom has no threads or edits.
+// part returns a Part without a message reference, since WeCom has no threads or edits.
 func part(name string, send func(context.Context) error) chat.Part {
 	return chat.Part{Name: name, Send: func(ctx context.Context, _ string) (string, error) { return "", send(ctx) }}
 }
 
-// uploader sends files by one way into WeCom. It keeps what was uploaded and not yet
-// sent, so that a retry costs no second upload and repeats the very same message.
+// uploader sends files through the bot, a webhook or the app. It remembers files that were uploaded
+// but not yet sent, so that a retry does not upload again and sends an identical message.
 type uploader struct {
 	imageLimit int
 	upload     func(context.Context, file) (payload, error)
@@ -103,8 +106,8 @@ func (u uploader) send(ctx context.Context, key string, f chat.File, send func(p
 		}
 	}
 	err := send(message)
-	inPlace := message.Image != nil && message.Image.MediaID == ""
-	if err == nil || inPlace || refused(err, codeBadMedia) {
+	embedded := message.Image != nil && message.Image.MediaID == ""
+	if err == nil || embedded || refused(err, codeBadMedia) {
 		u.unsent.Remove(key)
 	} else {
 		u.unsent.Add(key, message)

@@ -72,24 +72,24 @@ func FuzzFrame(f *testing.F) {
 	})
 }
 
-// FuzzSealed holds that what is sealed opens, and that of any other bytes we open what
-// silenceper/wechat opens, where it can: with a receive id.
-func FuzzSealed(f *testing.F) {
-	bot, app := sealer{CallbackSpec: exampleKeys}, sealer{exampleKeys, fake.CorpID}
-	sealed, _ := app.seal([16]byte{}, []byte("<xml></xml>"))
-	seed, _ := base64.StdEncoding.DecodeString(sealed)
+// FuzzDecrypt checks that whatever is encrypted can be decrypted, and that our own decryption
+// agrees with silenceper/wechat wherever the library works, which is with a receive id.
+func FuzzDecrypt(f *testing.F) {
+	bot, app := crypter{CallbackSpec: exampleKeys}, crypter{exampleKeys, fake.CorpID}
+	encrypted, _ := app.encrypt([16]byte{}, []byte("<xml></xml>"))
+	seed, _ := base64.StdEncoding.DecodeString(encrypted)
 	f.Add(seed)
 	f.Add(seed[:48])
 	f.Add([]byte{})
 	f.Fuzz(func(t *testing.T, data []byte) {
-		for _, s := range []sealer{bot, app} {
-			sealed, _ := s.seal([16]byte{}, data)
-			if opened, err := s.open(sealed); err != nil || !bytes.Equal(opened, data) {
+		for _, s := range []crypter{bot, app} {
+			encrypted, _ := s.encrypt([16]byte{}, data)
+			if opened, err := s.decrypt(encrypted); err != nil || !bytes.Equal(opened, data) {
 				t.Errorf("opened %q, %v", opened, err)
 			}
 		}
 		text := base64.StdEncoding.EncodeToString(data)
-		got, err := app.open(text)
+		got, err := app.decryptByHand(text)
 		_, want, wantErr := util.DecryptMsg(fake.CorpID, text, exampleKeys.AESKey.reveal())
 		if (err == nil) != (wantErr == nil) || err == nil && !bytes.Equal(got, want) {
 			t.Errorf("got %q, %v; want %q, %v", got, err, want, wantErr)

@@ -10,17 +10,17 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 )
 
-// byWebhook is the reference of a summary that the webhook delivered, pings included.
+// byWebhook is the reference of a summary that the webhook delivered, including its mentions.
 const byWebhook = "webhook"
 
-// botPatience is how long a post waits for a bot that is connected and yet cannot
-// deliver, before it takes the webhook.
-const botPatience = 30 * time.Second
+// fallbackDelay is how long a connected bot may keep failing before posts use the webhook instead.
+const fallbackDelay = 30 * time.Second
 
-// group is a chat that the bot posts to, or its webhook, or the bot with the webhook behind it.
+// group is a group chat. Posts reach it through the bot, through a webhook, or through the bot with
+// the webhook as a fallback.
 type group struct {
 	env     chat.Env
-	to      address // empty where no bot listens
+	to      address // empty if no bot is in the chat
 	bot     *socketBot
 	webhook *webhook
 }
@@ -34,23 +34,25 @@ func (g *group) Abilities() chat.Abilities {
 	return abilities
 }
 
-// Parts implements chat.Channel: the summary, a card for its buttons, a ping for its owners,
-// and the files. Each chooses its own way, so a bot that fails midway holds nothing back.
+// Parts implements chat.Channel. The parts are the summary, a card with its buttons, a ping for its
+// owners, and the files. Each part falls back to the webhook by itself, so a bot that fails halfway
+// through a post does not block the rest.
 func (g *group) Parts(post chat.Post) []chat.Part {
 	m := post.Message
 	_, pings := pingPayload(m, func(chat.Person) bool { return false })
 	pings = pings && g.webhook != nil
-	// A terse post is three sends, its summary pinging those who have an id. An owner known
-	// by phone needs a fourth, for which a post about many jobs gives up its card.
+	// A terse post should be three sends, so its summary mentions the owners who have an id. An
+	// owner known only by phone needs a fourth send. To make room, a post about many jobs omits its
+	// card.
 	_, byPhone := pingPayload(m, func(p chat.Person) bool { return p.IDs[chat.WeComApp] != "" })
-	spared := post.Terse && post.Job == "" && pings && byPhone && len(post.Files) > 0
+	omitCard := post.Terse && post.Job == "" && pings && byPhone && len(post.Files) > 0
 	var parts []chat.Part
 	if m.Plain() != "" || len(m.Buttons) > 0 || len(post.Files) == 0 {
 		parts = append(parts, chat.Part{Name: "summary", Send: func(ctx context.Context, _ string) (string, error) {
 			return g.summary(ctx, post, post.Terse && pings && !byPhone)
 		}})
 	}
-	if card := buttonCard(m, digest(post.Key, g.to.ID)); card != nil && g.bot != nil && !spared {
+	if card := buttonCard(m, digest(post.Key, g.to.ID)); card != nil && g.bot != nil && !omitCard {
 		parts = append(parts, part("card", func(ctx context.Context) error { return g.card(ctx, card) }))
 	}
 	if pings {
@@ -67,7 +69,8 @@ func (g *group) webhookText(m chat.Message) string {
 	return l.one(m)
 }
 
-// summary tries the webhook first if that spares a ping, and otherwise the bot, which takes more text.
+// summary tries the webhook first if that saves a separate ping. Otherwise it prefers the bot,
+// which accepts longer text.
 func (g *group) summary(ctx context.Context, post chat.Post, webhookFirst bool) (ref string, err error) {
 	hook := func() error {
 		err := g.webhook.send(ctx, markdownPayload(g.webhookText(post.Message)))
@@ -79,7 +82,7 @@ func (g *group) summary(ctx context.Context, post chat.Post, webhookFirst bool) 
 	if webhookFirst && g.bot != nil && hook() == nil {
 		return ref, nil
 	}
-	err = g.either(ctx, func() error {
+	err = g.withFallback(ctx, func() error {
 		return g.bot.post(ctx, digest(post.Key), g.to, markdownPayload(botText(post.Message, g.to.Type == directChat)))
 	}, hook)
 	return ref, err
@@ -87,7 +90,7 @@ func (g *group) summary(ctx context.Context, post chat.Post, webhookFirst bool) 
 
 func (g *group) card(ctx context.Context, c *card) error {
 	err := g.bot.post(ctx, c.TaskID, g.to, cardPayload(c))
-	if cardIsHopeless(err) || g.webhook != nil && g.botIsOut(ctx, err) {
+	if cardIsHopeless(err) || g.webhook != nil && g.botUnavailable(ctx, err) {
 		leaveCardOut(g.env, err)
 		return nil
 	}
@@ -110,18 +113,19 @@ func (g *group) ping(ctx context.Context, m chat.Message, ref string) error {
 }
 
 func (g *group) file(ctx context.Context, key string, f chat.File) error {
-	return g.either(ctx,
+	return g.withFallback(ctx,
 		func() error { return g.bot.postFile(ctx, key, g.to, f) },
 		func() error { return g.webhook.sendFile(ctx, key, f) })
 }
 
-// either sends by the bot, and by the webhook if there is no bot or no use in waiting for it.
-func (g *group) either(ctx context.Context, byBot, byWebhook func() error) error {
+// withFallback sends through the bot. It uses the webhook if there is no bot, or if the bot is
+// unavailable.
+func (g *group) withFallback(ctx context.Context, byBot, byWebhook func() error) error {
 	if g.bot == nil {
 		return byWebhook()
 	}
 	botErr := byBot()
-	if g.webhook == nil || !g.botIsOut(ctx, botErr) {
+	if g.webhook == nil || !g.botUnavailable(ctx, botErr) {
 		return botErr
 	}
 	switch err := byWebhook(); {
@@ -129,19 +133,20 @@ func (g *group) either(ctx context.Context, byBot, byWebhook func() error) error
 		g.env.Log.Warn("sent by the webhook, since the bot could not", "chat", g.to.ID, "error", botErr)
 		return nil
 	case isPermanent(err):
-		// The bot may still come back, so its failure says whether to try again.
+		// The bot may still recover, so its error decides whether to retry.
 		return fmt.Errorf("bot: %w; webhook: %s", botErr, err.Error())
 	default:
 		return fmt.Errorf("bot: %s; webhook: %w", botErr.Error(), err)
 	}
 }
 
-// botIsOut notes how a call of the bot's ended, and reports whether to stop waiting for it.
-func (g *group) botIsOut(ctx context.Context, err error) bool {
+// botUnavailable records the result of a call to the bot, and reports whether to stop waiting for
+// the bot.
+func (g *group) botUnavailable(ctx context.Context, err error) bool {
 	if wait, limited := chat.WaitOf(err); limited {
-		return wait > 2*time.Minute // the limit of an hour
+		return wait > 2*time.Minute // the hourly limit was reached
 	}
-	failing := g.bot.room(g.to.ID).failingFor(g.env.Clock.Now(), err)
+	failing := g.bot.chat(g.to.ID).failingFor(g.env.Clock.Now(), err)
 	return err != nil && ctx.Err() == nil && !errors.Is(err, errStopped) &&
-		(isPermanent(err) || errors.Is(err, errDown) || refused(err, codeCannotPush) || failing >= botPatience)
+		(isPermanent(err) || errors.Is(err, errDown) || refused(err, codeCannotPush) || failing >= fallbackDelay)
 }

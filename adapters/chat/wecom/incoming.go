@@ -8,8 +8,8 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// incoming is what the smart bot is sent, alike over the socket and in a URL callback.
-// A quoted message is left unread: it is someone else's words, and never a command.
+// incoming is a message or event for the smart bot, from the socket or from a URL callback. A
+// quoted message is ignored: someone else wrote it, so it is never a command.
 type incoming struct {
 	ID       string `json:"msgid"`
 	ChatID   string `json:"chatid"`
@@ -39,8 +39,8 @@ type tap struct {
 
 func (in incoming) tap() tap { return cmp.Or(in.Event.Tap, in.Event.tap) }
 
-// request returns the command in a message or a tap, and false for anything else.
-// A picture or a file is a command without text, so that its sender gets the help.
+// request returns the command in a message or a tap, and false for anything else. An image or a
+// file counts as an empty command, so that its sender gets the help.
 func (in incoming) request() (chat.Request, bool) {
 	r := chat.Request{User: in.From.User, Text: in.Text.Content, Public: in.ChatID != "" && in.ChatType != "single"}
 	r.Origin = jobs.Origin{Platform: chat.WeComBot, Chat: in.ChatID}

@@ -15,24 +15,24 @@ const (
 	maxLateReplies = 64
 )
 
-// lateReplies are a chat's response_urls, oldest first. Each takes one message within an
-// hour. They are credentials, so they stay in memory and end with the process.
+// lateReplies are a chat's response_urls, oldest first. Each accepts one message within an hour.
+// They are credentials, so they are kept only in memory.
 type lateReplies struct {
 	mu   sync.Mutex
 	urls []lateReply
 }
 
 type lateReply struct {
-	url  string
-	came time.Time
-	used bool // kept, so that a callback that is delivered again does not bring it back
+	url      string
+	received time.Time
+	used     bool // a used URL stays in the list, so that a redelivered callback cannot add it again
 }
 
-func (l *lateReplies) keep(url string, now time.Time) {
+func (l *lateReplies) add(url string, now time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if url != "" && l.index(url) < 0 {
-		l.urls = append(l.urls[max(len(l.urls)-maxLateReplies+1, 0):], lateReply{url: url, came: now})
+		l.urls = append(l.urls[max(len(l.urls)-maxLateReplies+1, 0):], lateReply{url: url, received: now})
 	}
 }
 
@@ -40,13 +40,14 @@ func (l *lateReplies) index(url string) int {
 	return slices.IndexFunc(l.urls, func(r lateReply) bool { return r.url == url })
 }
 
-// take uses up the preferred URL, which quotes its own message, or else the newest.
+// take marks a URL as used and returns it. It chooses the preferred URL, whose reply quotes the
+// command, or else the newest.
 func (l *lateReplies) take(preferred string, now time.Time) (string, bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	chosen := -1
 	for i, r := range l.urls {
-		if !r.used && now.Sub(r.came) < lateReplyLife && (chosen < 0 || l.urls[chosen].url != preferred) {
+		if !r.used && now.Sub(r.received) < lateReplyLife && (chosen < 0 || l.urls[chosen].url != preferred) {
 			chosen = i
 		}
 	}
@@ -57,7 +58,7 @@ func (l *lateReplies) take(preferred string, now time.Time) (string, bool) {
 	return l.urls[chosen].url, true
 }
 
-func (l *lateReplies) giveBack(url string) {
+func (l *lateReplies) release(url string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if i := l.index(url); i >= 0 {
@@ -76,9 +77,9 @@ func (b *callbackBot) sendLate(ctx context.Context, chatID, preferred, text stri
 		return chat.Permanent("a bot on URL callbacks gets one late reply for each command, within an hour, and none is left; " +
 			"make this chat a channel with a `wecom_webhook`, or use the long connection")
 	}
-	_, err := b.api.post(ctx, url, markdownPayload(text))
+	_, err := apiPost(ctx, url, markdownPayload(text))
 	if _, limited := chat.WaitOf(err); err != nil && (limited || !refused(err) || refused(err, codeBusy)) {
-		replies.giveBack(url)
+		replies.release(url)
 	}
 	return err
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// timing is the real time that the long connection allows for each thing.
+// timing holds the timeouts and intervals of the long connection, in real time.
 type timing struct {
 	ack, write, ping  time.Duration
 	redial, maxRedial time.Duration // the first and the longest pause between tries
@@ -25,20 +25,20 @@ var standardTiming = timing{
 	redial: 500 * time.Millisecond, maxRedial: 30 * time.Second, grace: 20 * time.Second,
 }
 
-// After an eviction or a refused secret the link stands back, for longer each time: two
-// services must not evict each other without end, nor one stay deaf once the other has gone.
+// After an eviction or a refused secret, the link waits before it reconnects, longer each time. Two
+// services must not evict each other in a tight loop, but one must reconnect when the other stops.
 const (
-	firstStandBack = time.Minute
-	maxStandBack   = 30 * time.Minute
+	firstCooldown = time.Minute
+	maxCooldown   = 30 * time.Minute
 )
 
 var (
 	errDown    = errors.New("the bot is not connected")
-	errStopped = errors.New("the bot has disconnected, for a stop or a reload")
+	errStopped = errors.New("the bot has disconnected because the service is stopping or reloading")
 	errEvicted = errors.New("another program subscribed as this bot, and WeCom keeps only the newest; stop it, or give each its own bot")
 )
 
-// link keeps a subscribed session, and lends it to whoever has something to send.
+// link maintains a subscribed session, which all senders share.
 type link struct {
 	spec   botSpec
 	env    chat.Env
@@ -46,7 +46,7 @@ type link struct {
 	calls  chat.Busy
 
 	mu        sync.Mutex
-	kept      bool // by this process, which so is the service
+	kept      bool // true only in the service, since no other command connects
 	drained   bool
 	current   *session
 	downSince time.Time
@@ -58,10 +58,10 @@ func newLink(spec botSpec, env chat.Env) *link {
 	return &link{spec: spec, env: env, timing: standardTiming, changed: make(chan struct{}), cause: errors.New("only `sluice serve` connects it")}
 }
 
-// keep connects, and connects again, until the context ends or WeCom will not have the bot.
-func (l *link) keep(ctx context.Context, onCallback func(*session, frame)) error {
+// run connects and reconnects until the context ends or WeCom keeps refusing the secret.
+func (l *link) run(ctx context.Context, onCallback func(*session, frame)) error {
 	l.set(nil, errors.New("it is still connecting"))
-	redial, standBack := l.timing.redial, firstStandBack
+	redial, cooldown := l.timing.redial, firstCooldown
 	for refusals := 0; ; {
 		began := l.env.Clock.Now()
 		worked, err := l.serve(ctx, onCallback)
@@ -71,23 +71,26 @@ func (l *link) keep(ctx context.Context, onCallback func(*session, frame)) error
 			l.env.Log.Info(errStopped.Error())
 			return ctx.Err()
 		}
+		refusals++
 		if !isPermanent(err) {
 			refusals = 0
-		} else if refusals++; refusals == chat.MaxRefusals {
+		}
+		if refusals == chat.MaxRefusals {
 			return err
 		}
-		// A session that is cut as soon as it is made does not count: subscribing is rate limited.
+		// A session that ends right after it starts does not reset the backoff, because subscribing
+		// is rate limited.
 		if worked {
 			redial = l.timing.redial
 		}
-		if worked && now.Sub(began) > 2*maxStandBack {
-			standBack = firstStandBack
+		if worked && now.Sub(began) > 2*maxCooldown {
+			cooldown = firstCooldown
 		}
 		if wait, limited := chat.WaitOf(err); limited {
-			l.rest(ctx, now, wait, err)
-		} else if standsBack(err) {
-			l.rest(ctx, now, standBack, err)
-			standBack = min(2*standBack, maxStandBack)
+			l.sleep(ctx, now, wait, err)
+		} else if needsCooldown(err) {
+			l.sleep(ctx, now, cooldown, err)
+			cooldown = min(2*cooldown, maxCooldown)
 		} else {
 			l.env.Log.Warn("the bot's connection is down", "error", err, "retry_in", redial)
 			chat.Pause(ctx, redial)
@@ -96,15 +99,15 @@ func (l *link) keep(ctx context.Context, onCallback func(*session, frame)) error
 	}
 }
 
-func standsBack(err error) bool { return errors.Is(err, errEvicted) || isPermanent(err) }
+func needsCooldown(err error) bool { return errors.Is(err, errEvicted) || isPermanent(err) }
 
-func (l *link) rest(ctx context.Context, now time.Time, wait time.Duration, cause error) {
-	l.env.Log.Error("the bot takes no commands until it connects again", "error", cause, "retry_in", wait)
-	_ = jobs.Sleep(ctx, l.env.Clock, now, wait) // the caller looks at the context
+func (l *link) sleep(ctx context.Context, now time.Time, wait time.Duration, cause error) {
+	l.env.Log.Error("the bot cannot receive commands until it reconnects", "error", cause, "retry_in", wait)
+	_ = jobs.Sleep(ctx, l.env.Clock, now, wait) // the caller checks the context
 }
 
-// serve lives through one session. It returns whether WeCom said more on it than that
-// the bot is subscribed, and why it ended.
+// serve runs one session until it ends. It returns whether WeCom sent anything after confirming the
+// subscription, and why the session ended.
 func (l *link) serve(ctx context.Context, onCallback func(*session, frame)) (worked bool, err error) {
 	dialing, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
@@ -126,7 +129,7 @@ func (l *link) serve(ctx context.Context, onCallback func(*session, frame)) (wor
 	l.env.Log.Info("the bot is connected")
 	l.set(s, nil)
 	s.keepAlive()
-	return s.heard.Load() > 1, context.Cause(s.life)
+	return s.received.Load() > 1, context.Cause(s.life)
 }
 
 func (l *link) subscribe(ctx context.Context, s *session) error {
@@ -148,31 +151,35 @@ func (l *link) set(s *session, cause error) {
 	} else if l.downSince.IsZero() {
 		l.downSince = time.Now()
 	}
-	l.kept, l.current, l.cause = true, s, cause
-	l.announce()
+	l.kept = true
+	l.current = s
+	l.cause = cause
+	l.broadcast()
 }
 
-// drain lends the session to nobody more, and waits for the calls that have it.
+// drain refuses new calls, and waits for the calls in progress.
 func (l *link) drain(ctx context.Context) {
 	l.mu.Lock()
 	l.drained = true
-	l.announce()
+	l.broadcast()
 	l.mu.Unlock()
 	l.calls.Wait(ctx)
 }
 
-// announce wakes those who wait for a session. It needs the lock.
-func (l *link) announce() {
+// broadcast wakes the callers that are waiting for a session. The lock must be held.
+func (l *link) broadcast() {
 	close(l.changed)
 	l.changed = make(chan struct{})
 }
 
-// session returns the live session. It waits out a brief reconnect, so that one does not
-// cost a message its buttons, and fails at once when the link has been down for longer.
+// session returns the live session. It waits during a brief reconnect, so that a message does not
+// fall back to the webhook and lose its buttons. After a longer outage it fails at once.
 func (l *link) session(ctx context.Context) (*session, error) {
 	for {
 		l.mu.Lock()
-		s, cause, changed := l.current, l.cause, l.changed
+		s := l.current
+		cause := l.cause
+		changed := l.changed
 		if l.drained {
 			l.mu.Unlock()
 			return nil, errStopped
@@ -189,7 +196,7 @@ func (l *link) session(ctx context.Context) (*session, error) {
 		if s != nil {
 			cause = context.Cause(s.life)
 		}
-		if left <= 0 || standsBack(cause) {
+		if left <= 0 || needsCooldown(cause) {
 			return nil, fmt.Errorf("%w: %w", errDown, cause)
 		}
 		select {
@@ -201,16 +208,17 @@ func (l *link) session(ctx context.Context) (*session, error) {
 	}
 }
 
-// with runs a call on the live session, and once more on the next one if the first
-// is known not to have carried it out.
-func (l *link) with(ctx context.Context, call func(*session) error) (err error) {
+// withSession runs a call on the live session. If the call certainly did not reach WeCom, it is
+// tried once more on the next session.
+func (l *link) withSession(ctx context.Context, call func(*session) error) (err error) {
 	defer l.calls.Begin()()
 	for range 2 {
 		var s *session
 		if s, err = l.session(ctx); err != nil {
 			return err
 		}
-		if err = call(s); !neverArrived(err) {
+		err = call(s)
+		if !neverArrived(err) {
 			break
 		}
 	}

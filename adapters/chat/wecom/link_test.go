@@ -60,13 +60,13 @@ func TestBotThatStaysDownHoldsNothingBack(t *testing.T) {
 	r.until("the post to go by the bot", func() bool { return alone.try() == nil })
 }
 
-func TestConnectedBotThatKeepsFailingGivesWay(t *testing.T) {
+func TestConnectedBotThatKeepsFailingFallsBackToTheWebhook(t *testing.T) {
 	r := newRig(t, fake.LongConnection)
 	r.wecom.Inject(fake.Fault{Via: fake.Socket, Always: true, Code: fake.Busy})
 	d := r.alert(r.group.Channel())
 	r.wantRetry(d.try())
 	r.wantArrived(r.group, "")
-	r.clock.Advance(botPatience)
+	r.clock.Advance(fallbackDelay)
 	r.finish(d)
 	r.wantArrived(r.group, "markdown/webhook, text/webhook, file/webhook")
 }
@@ -104,7 +104,7 @@ func TestBotGivesUpOnASecretThatStaysWrong(t *testing.T) {
 	go func() { ended <- r.Listen(t.Context(), r) }()
 	for i := 1; i < chat.MaxRefusals; i++ {
 		r.waitLog("check the bot's id and secret", i)
-		r.clock.Advance(maxStandBack)
+		r.clock.Advance(maxCooldown)
 	}
 	if err := <-ended; !isPermanent(err) || len(r.wecom.Refusals()) != chat.MaxRefusals {
 		t.Errorf("got %v after %+v", err, r.wecom.Refusals())
@@ -121,7 +121,7 @@ func TestOnlyListenSubscribes(t *testing.T) {
 	}
 }
 
-func TestEvictedBotStandsBackLongerEachTimeAndReturns(t *testing.T) {
+func TestEvictedBotWaitsLongerEachTimeAndReconnects(t *testing.T) {
 	r := newRig(t, fake.LongConnection)
 	for i, wait := range []time.Duration{time.Minute, 2 * time.Minute, 4 * time.Minute} {
 		r.waitLog("the bot is connected", i+1)
@@ -166,7 +166,7 @@ func TestLostAckDoesNotRepeatTheCard(t *testing.T) {
 	}
 }
 
-func TestLateAckSparesTheRetry(t *testing.T) {
+func TestLateAckPreventsTheRetry(t *testing.T) {
 	r := newRig(t, fake.LongConnection)
 	release := make(chan struct{})
 	r.wecom.Inject(fake.Fault{Kind: fake.Markdown, Hold: release})
@@ -214,7 +214,7 @@ func TestStopAnswersTheCommandUnderWay(t *testing.T) {
 	r.group.Say("woLin", "run x").WaitText("started")
 }
 
-func TestSessionThatWorkedIsRemadeAtOnce(t *testing.T) {
+func TestSessionThatWorkedReconnectsAtOnce(t *testing.T) {
 	r := newRig(t, fake.LongConnection, func(t *timing) { t.maxRedial = time.Hour })
 	for i := range 12 {
 		r.group.Say("woLin", "status").Answer()
@@ -267,7 +267,7 @@ func TestPostsLeaveRoomForAnswers(t *testing.T) {
 	// An answer past the limit waits for room, and is not lost.
 	last := r.group.Say("woLin", "last")
 	r.until("the answer to wait", r.clock.awaited.Load)
-	r.clock.Advance(time.Minute + slack)
+	r.clock.Advance(time.Minute + windowMargin)
 	last.WaitText("heard @DQ Bot last")
 	r.wantNoRefusal()
 }

@@ -1,6 +1,11 @@
 package wecom
 
-// payload is a message in the form that every way into WeCom shares.
+import (
+	"bytes"
+	"encoding/json"
+)
+
+// payload is a message, in the format that the bot, webhooks and the app all share.
 type payload struct {
 	Type     string      `json:"msgtype"`
 	Markdown *content    `json:"markdown,omitempty"`
@@ -25,7 +30,7 @@ type stream struct {
 
 type attachment struct {
 	MediaID string `json:"media_id,omitempty"`
-	Data    []byte `json:"base64,omitempty"` // a webhook takes a picture in place, with its MD5
+	Data    []byte `json:"base64,omitempty"` // a webhook accepts an image embedded in the message, with its MD5
 	MD5     string `json:"md5,omitempty"`
 }
 
@@ -51,4 +56,13 @@ func mediaPayload(kind, id string) payload {
 
 func updateTo(c *card, onlyFor ...string) cardUpdate {
 	return cardUpdate{Type: "update_template_card", Card: c, OnlyFor: onlyFor}
+}
+
+// marshal leaves <, > and & unescaped, as WeCom's own examples and clients do.
+func marshal(v any) ([]byte, error) {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(v)
+	return bytes.TrimSpace(data.Bytes()), err
 }

@@ -19,11 +19,10 @@ var ChannelKeys = []string{"wecom", "wecom_webhook", "wecom_app"}
 type Platform struct {
 	env      chat.Env
 	desk     desk
-	api      *api
-	webhooks table[*webhook]
+	webhooks lazyMap[*webhook]
 	linger   time.Duration
 
-	// Each is nil unless configured, and a bot is of one kind or the other.
+	// Each is nil unless it is configured. At most one of bot and callback is set.
 	bot      *socketBot
 	callback *callbackBot
 	app      *app
@@ -32,21 +31,21 @@ type Platform struct {
 // New reads the `wecom` section, which may be absent, and reports problems on its nodes.
 func New(section configs.Node, env chat.Env) *Platform {
 	env.Log = env.Log.With("platform", "wecom")
-	p := &Platform{env: env, desk: desk{chat.NewDesk(env), env}, api: &api{chat.NewHTTPClient()}, linger: chat.Linger}
+	p := &Platform{env: env, desk: desk{chat.NewDesk(env), env}, linger: chat.Linger}
 	var spec struct {
 		Bot configs.Node `yaml:"bot"`
 		App configs.Node `yaml:"app"`
 	}
 	section.Decode(&spec)
 	if spec.Bot.Exists() {
-		if bot := readBot(spec.Bot); bot.callsBack() {
-			p.callback = &callbackBot{env: env, api: p.api, desk: p.desk, sealer: sealer{CallbackSpec: bot.CallbackSpec}, respondWithin: responseDeadline}
+		if bot := readBot(spec.Bot); bot.hasCallbacks() {
+			p.callback = &callbackBot{env: env, desk: p.desk, crypter: crypter{CallbackSpec: bot.CallbackSpec}, respondWithin: responseDeadline}
 		} else {
 			p.bot = newSocketBot(bot, p.desk, env)
 		}
 	}
 	if spec.App.Exists() {
-		p.app = newApp(readApp(spec.App), p.api, p.desk, env)
+		p.app = newApp(readApp(spec.App), p.desk, env)
 	}
 	return p
 }
@@ -61,7 +60,7 @@ func (p *Platform) Channel(n configs.Node, people chat.People) chat.Channel {
 	n.Decode(&spec)
 	if spec.App.Exists() {
 		if spec.Chat.Exists() || spec.Webhook.Exists() {
-			spec.App.Errorf("wecom_app writes to people one to one; put the group in a channel of its own")
+			spec.App.Errorf("wecom_app sends direct messages to people; put the group in a channel of its own")
 		}
 		if p.app == nil {
 			spec.App.Errorf("wecom_app needs the app; add `wecom: {app: {corp_id: …, agent_id: …, secret: …}}`")
@@ -72,10 +71,11 @@ func (p *Platform) Channel(n configs.Node, people chat.People) chat.Channel {
 	g := &group{env: p.env}
 	if spec.Webhook.Exists() {
 		address := readWebhook(spec.Webhook)
-		g.webhook = p.webhooks.get(address.String(), func() *webhook { return newWebhook(address, p.api, p.env) })
+		g.webhook = p.webhooks.get(address.String(), func() *webhook { return newWebhook(address, p.env) })
 	}
 	if spec.Chat.Exists() {
-		g.to, g.bot = address{ID: readChatID(spec.Chat)}, p.bot
+		g.to = address{ID: readChatID(spec.Chat)}
+		g.bot = p.bot
 	}
 	switch {
 	case !spec.Chat.Exists() && g.webhook == nil:
@@ -94,25 +94,25 @@ func (p *Platform) Routes(h chat.Handler) map[string]http.Handler {
 	if p.callback != nil {
 		routes["/wecom/bot"] = p.callback.endpoint(h)
 	}
-	if p.app != nil && p.app.spec.callsBack() {
+	if p.app != nil && p.app.spec.hasCallbacks() {
 		routes["/wecom/app"] = p.app.endpoint(h)
 	}
 	return routes
 }
 
-// Listen implements chat.Listener. Nothing else subscribes, since a second subscriber would
-// evict the running service. It outlasts every failure but a secret that is refused time and again.
+// Listen implements chat.Listener. Only Listen subscribes, because a second subscriber would evict
+// the running service. It reconnects after every failure, unless the secret is refused repeatedly.
 func (p *Platform) Listen(ctx context.Context, h chat.Handler) error {
 	if p.bot == nil {
 		<-ctx.Done()
-		p.settle()
+		p.drain()
 		return nil
 	}
-	// Posts under way still need the connection for their acks, or they would be sent again.
+	// Posts in progress still need the connection for their acks, or they would be sent again.
 	connected, disconnect := context.WithCancel(context.WithoutCancel(ctx))
 	defer disconnect()
 	defer context.AfterFunc(ctx, func() {
-		p.settle()
+		p.drain()
 		disconnect()
 	})()
 	if err := p.bot.listen(connected, h); isPermanent(err) {
@@ -121,8 +121,8 @@ func (p *Platform) Listen(ctx context.Context, h chat.Handler) error {
 	return nil
 }
 
-// settle waits a moment for the answers and posts under way.
-func (p *Platform) settle() {
+// drain waits briefly for the answers and posts in progress.
+func (p *Platform) drain() {
 	ctx, cancel := context.WithTimeout(context.Background(), p.linger)
 	defer cancel()
 	p.desk.Wait(ctx)

@@ -21,14 +21,14 @@ const maxFrameBytes = 4 << 20
 var (
 	errNotSent = errors.New("the connection had ended")
 	errNoAck   = errors.New("WeCom did not confirm it, though the connection is up")
-	errSilent  = errors.New("WeCom stopped answering pings")
+	errNoPong  = errors.New("WeCom stopped answering pings")
 )
 
 type headers struct {
 	RequestID string `json:"req_id"`
 }
 
-// frame is a callback, which has a Command, or else an ack.
+// frame is a callback if it has a Command, and otherwise an ack.
 type frame struct {
 	Command string          `json:"cmd"`
 	Headers headers         `json:"headers"`
@@ -48,13 +48,13 @@ func newRequest(command string, body any) request {
 
 // session is one WebSocket connection.
 type session struct {
-	conn    *websocket.Conn
-	timing  timing
-	life    context.Context // ends with the connection, and its cause says why
-	end     context.CancelCauseFunc
-	writing sync.Mutex
-	heard   atomic.Int64             // frames
-	pending *chat.Recent[chan frame] // outlives a timeout, so that a late ack is still seen
+	conn     *websocket.Conn
+	timing   timing
+	life     context.Context // ends with the connection, and its cause says why
+	end      context.CancelCauseFunc
+	writing  sync.Mutex
+	received atomic.Int64             // the number of frames received
+	pending  *chat.Recent[chan frame] // entries stay after a timeout, so that a late ack is still seen
 }
 
 func newSession(ctx context.Context, conn *websocket.Conn, t timing) *session {
@@ -65,8 +65,8 @@ func newSession(ctx context.Context, conn *websocket.Conn, t timing) *session {
 	return s
 }
 
-// read delivers acks and callbacks until the connection ends. onCallback must not block,
-// since whatever it sends is acknowledged through here.
+// read delivers acks and callbacks until the connection ends. onCallback must not block, because
+// this loop also delivers the acks for whatever it sends.
 func (s *session) read(onCallback func(*session, frame)) {
 	for {
 		_, data, err := s.conn.ReadMessage()
@@ -74,7 +74,7 @@ func (s *session) read(onCallback func(*session, frame)) {
 			s.end(err)
 			return
 		}
-		s.heard.Add(1)
+		s.received.Add(1)
 		f, ok := readFrame(data)
 		if !ok {
 			continue
@@ -93,9 +93,9 @@ func readFrame(data []byte) (f frame, ok bool) {
 	return f, err == nil
 }
 
-// withoutControls mends WeCom's JSON and XML, which may hold raw line breaks, ESC and other
-// characters that neither allows inside a text. A space is as good between tokens, and
-// between the words of a command.
+// withoutControls repairs WeCom's JSON and XML, which may contain raw line breaks, ESC and other
+// characters that are not allowed in a string. A space is a safe replacement, both between tokens
+// and between the words of a command.
 func withoutControls(data []byte) []byte {
 	return bytes.Map(func(r rune) rune {
 		if r < ' ' || r == 0xFFFE || r == 0xFFFF {
@@ -105,7 +105,7 @@ func withoutControls(data []byte) []byte {
 	}, data)
 }
 
-// start sends a request, and returns where its ack will arrive.
+// start sends a request, and returns the channel on which its ack will arrive.
 func (s *session) start(r request) (chan frame, error) {
 	data, err := marshal(r)
 	if err != nil {
@@ -116,7 +116,8 @@ func (s *session) start(r request) (chan frame, error) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	_ = s.conn.SetWriteDeadline(time.Now().Add(s.timing.write)) // the write reports a broken connection
-	if err = context.Cause(s.life); err == nil {
+	err = context.Cause(s.life)
+	if err == nil {
 		err = s.conn.WriteMessage(websocket.TextMessage, data)
 	}
 	if err != nil {
@@ -155,7 +156,8 @@ func (s *session) outcome(f frame) (json.RawMessage, error) {
 	return f.Body, err
 }
 
-// confirm is await, which on a timeout finds out whether the ack or the connection was lost.
+// confirm waits for an ack. After a timeout it pings, to find out whether only the ack or the whole
+// connection was lost.
 func (s *session) confirm(ctx context.Context, acked chan frame) (json.RawMessage, error) {
 	body, err := s.await(ctx, acked, s.timing.ack)
 	if !errors.Is(err, errNoAck) {
@@ -187,7 +189,7 @@ func (s *session) probe(ctx context.Context) {
 			return
 		}
 	}
-	s.end(errSilent)
+	s.end(errNoPong)
 }
 
 // keepAlive pings until the session ends, since WeCom closes an idle connection.

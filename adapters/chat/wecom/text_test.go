@@ -26,20 +26,20 @@ func TestMain(m *testing.M) {
 var exampleKeys = CallbackSpec{credential{"QDG6eK"}, credential{"jWmYm7qr5nMoAUwZRjGtBxmz3KA1tkAj3ykkR6q2B2C"}}
 
 func TestCryptoVectors(t *testing.T) {
-	for _, v := range []struct{ name, random, message, receiver, sealed, signature string }{
+	for _, v := range []struct{ name, random, message, receiver, encrypted, signature string }{
 		{"WeCom's own", "c41b64491c2468d0", "1616140317555161061", "wx5823bf96d3bd56c7",
 			"P9nAzCzyDtyTWESHep1vC5X9xho/qYX3Zpb4yKa9SKld1DsH3Iyt3tP3zNdtp+4RPcs8TgAE7OaBO+FZXvnaqQ==", "5c45ff5e21c57e6ad56bac8758b79b1d9ac89fd3"},
 		{"no receive id, from @wecom/crypto", "0123456789abcdef", `{"a":1}`, "",
 			"sKqRbbiSUnDhFHOvPjtUMcinhN3yWU1yAhjw+7dix1E=", "6d9d0ae02be28349614169735ea07b83a9474844"},
 	} {
-		s := sealer{exampleKeys, v.receiver}
-		sealed, _ := s.seal([16]byte([]byte(v.random)), []byte(v.message))
-		opened, err := s.open(v.sealed)
-		if sealed != v.sealed || string(opened) != v.message || err != nil || !s.verify(v.signature, "1409659589", "263014780", v.sealed) {
-			t.Errorf("%s: sealed %s, opened %q, %v", v.name, sealed, opened, err)
+		s := crypter{exampleKeys, v.receiver}
+		encrypted, _ := s.encrypt([16]byte([]byte(v.random)), []byte(v.message))
+		opened, err := s.decrypt(v.encrypted)
+		if encrypted != v.encrypted || string(opened) != v.message || err != nil || !s.verify(v.signature, "1409659589", "263014780", v.encrypted) {
+			t.Errorf("%s: sealed %s, opened %q, %v", v.name, encrypted, opened, err)
 		}
-		for cut := range len(v.sealed) {
-			if _, err := s.open(v.sealed[:cut]); err == nil {
+		for cut := range len(v.encrypted) {
+			if _, err := s.decrypt(v.encrypted[:cut]); err == nil {
 				t.Errorf("%s: opened when cut to %d", v.name, cut)
 			}
 		}

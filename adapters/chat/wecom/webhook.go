@@ -15,17 +15,16 @@ import (
 
 const maxWebhookImage = 2 << 20
 
-// webhook is a group's send-only robot. Channels that name the same key share one.
+// webhook is a group's send-only robot. Channels with the same key share one, and its rate limit.
 type webhook struct {
 	address *url.URL
-	api     *api
 	clock   jobs.Clock
 	window  *chat.Window
 	files   uploader
 }
 
-func newWebhook(address *url.URL, api *api, env chat.Env) *webhook {
-	w := &webhook{address: address, api: api, clock: env.Clock, window: chat.NewWindow(chat.Limit{Count: 20, Per: time.Minute + slack})}
+func newWebhook(address *url.URL, env chat.Env) *webhook {
+	w := &webhook{address: address, clock: env.Clock, window: chat.NewWindow(chat.Limit{Count: 20, Per: time.Minute + windowMargin})}
 	w.files = newUploader(maxWebhookImage, w.upload)
 	return w
 }
@@ -34,7 +33,7 @@ func (w *webhook) send(ctx context.Context, message payload) error {
 	if err := w.window.Take(w.clock.Now()); err != nil {
 		return err
 	}
-	_, err := w.api.post(ctx, w.address.String(), message)
+	_, err := apiPost(ctx, w.address.String(), message)
 	return err
 }
 
@@ -46,16 +45,18 @@ func (w *webhook) upload(ctx context.Context, f file) (payload, error) {
 	if f.kind == imageKind {
 		return payload{Type: imageKind, Image: &attachment{Data: f.data, MD5: md5Hex(f.data)}}, nil
 	}
-	address, query := *w.address, w.address.Query()
+	address := *w.address
+	query := address.Query()
 	query.Set("type", fileKind)
-	address.Path, address.RawQuery = path.Join(path.Dir(address.Path), "upload_media"), query.Encode()
-	return w.api.upload(ctx, address.String(), f)
+	address.RawQuery = query.Encode()
+	address.Path = path.Join(path.Dir(address.Path), "upload_media")
+	return apiUpload(ctx, address.String(), f)
 }
 
 func md5Hex(data []byte) string { return fmt.Sprintf("%x", md5.Sum(data)) }
 
-// pingPayload is the one line that makes the owners' phones ring, by id or else by phone
-// number. It leaves out those whom the text before it pinged, and ok is false if that is all.
+// pingPayload returns a one-line message that mentions the owners, by id or else by phone number.
+// It leaves out those whom the summary already mentioned. ok is false if nobody is left.
 func pingPayload(m chat.Message, pinged func(chat.Person) bool) (message payload, ok bool) {
 	ping := content{Content: chat.Clip(headline(m), 200)}
 	for _, p := range m.Mentions {
