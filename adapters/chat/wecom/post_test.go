@@ -37,7 +37,7 @@ func TestGoldenPayloads(t *testing.T) {
 		}
 		var got bytes.Buffer
 		for _, m := range o.chat.Messages() {
-			if err := json.Indent(&got, regexp.MustCompile(`media\d+`).ReplaceAll(m.Raw, []byte("MEDIA")), "", "  "); err != nil {
+			if err := json.Indent(&got, regexp.MustCompile(`media\d+`).ReplaceAll(bytes.TrimSpace(m.Raw), []byte("MEDIA")), "", "  "); err != nil {
 				t.Fatal(err)
 			}
 			got.WriteByte('\n')
