@@ -207,7 +207,7 @@ func TestSIGKILLAroundAStartNeverStartsAWorkflowTwice(t *testing.T) {
 			killAtNextCall(p, remote, false, func() { p.At("2027-01-02T01:00:00Z") })
 			// Airflow takes a run's name once, so there it is safe to ask again.
 			if strings.Contains(remote.Source, "dolphinscheduler") {
-				if p.pollUntil("mart", "interrupted", "may never have been asked"); len(remote.Runs()) > 0 {
+				if p.pollUntil("mart", "interrupted", "may have been lost"); len(remote.Runs()) > 0 {
 					t.Fatal("it was started on a guess")
 				}
 				p.MustDo("rerun mart")

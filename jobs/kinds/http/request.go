@@ -29,7 +29,7 @@ import (
 const (
 	defaultTimeout = 10 * time.Minute
 	maxRequests    = 16
-	// maxAnswer is read so that secrets are found whole; only the start is shown.
+	// maxAnswer bytes are read, so that a secret is found whole, although only the start is shown.
 	maxAnswer     = 16 << 10
 	maxAnswerShow = 300
 )
@@ -48,7 +48,7 @@ func (m *method) UnmarshalText(text []byte) error {
 	return configs.OneOf(m, text, http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete, http.MethodHead)
 }
 
-// body is text as it is written, or a mapping or list as JSON.
+// body is sent as it is written if it is text, and as JSON if it is a mapping or a list.
 type body struct {
 	text  *schedule.Template
 	value *payload.JSON
@@ -109,7 +109,7 @@ func (k *kind) address(slot time.Time) (*url.URL, error) {
 		// The parser's own error would quote the URL, which may hold a key.
 		return nil, errors.New("the url must be one such as https://host/path?day=${yyyymmdd}, with a literal % written as %25")
 	}
-	// net/http escapes a path but sends a query as it is, spaces and Chinese too.
+	// net/http escapes a path, but sends a query as it is, even with spaces or Chinese in it.
 	u.RawQuery = unescaped.ReplaceAllStringFunc(u.RawQuery, url.PathEscape)
 	return u, nil
 }
@@ -125,7 +125,7 @@ func (k *kind) Plan(a jobs.Attempt) (jobs.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Secrets are looked for in the text as it was written, before any escaping.
+	// Secrets are redacted in the text as it was written, because escaping would disguise them.
 	address := strings.TrimSpace(k.URL.Render(a.Slot))
 	if password, _ := r.URL.User.Password(); password != "" {
 		address = userPassword.ReplaceAllString(address, "${1}xxxxx@")
@@ -177,8 +177,8 @@ func (k *kind) request(ctx context.Context, a jobs.Attempt) (*http.Request, []by
 	return r, content, nil
 }
 
-// lostBehindGateway holds what a gateway answers when the server behind it may have got
-// the request and then died or fell silent. The last two are Cloudflare's.
+// lostBehindGateway lists the statuses with which a gateway reports that its server may have
+// received the request and then did not answer. The last two are Cloudflare's.
 var lostBehindGateway = []int{http.StatusBadGateway, http.StatusGatewayTimeout, 520, 524}
 
 func (k *kind) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
@@ -186,33 +186,33 @@ func (k *kind) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 	if err != nil {
 		return jobs.Outcome{}, err
 	}
-	// The host alone names the request, since a path or query may be a key.
+	// Errors name only the host, because the path or query may contain a key.
 	response, err := client.Send(r)
 	if err != nil {
 		return jobs.Outcome{}, fmt.Errorf("%s to %s: %w", r.Method, r.URL.Host, err)
 	}
 	defer response.Body.Close()
-	out := jobs.Outcome{State: jobs.Failed, Reason: locale.Textf("%s answered %s", "%s 返回 %s", r.URL.Host, payload.Status(response))}
+	out := jobs.Outcome{State: jobs.Failed, Reason: locale.New("action:http_answer", "host", r.URL.Host, "status", payload.Status(response))}
 	out.Fault = jobs.Faultf("http %d", response.StatusCode)
 	switch code := response.StatusCode; {
 	case code/100 == 2:
 		out.State = jobs.Passed
 	case code/100 == 3:
-		out.Reason = locale.Textf("%s; redirects are not followed, so put the final address in `url`", "%s；不会跟随重定向，请在 `url` 中填写最终地址", out.Reason)
+		out.Reason = locale.New("action:http_redirect", "answer", out.Reason)
 	case slices.Contains(lostBehindGateway, code):
 		out.State = jobs.Interrupted
-		out.Reason = locale.Textf("%s, so whether it took effect is unknown; check before you rerun it", "%s，是否已生效未知；请核实后再重跑", out.Reason)
+		out.Reason = locale.New("action:http_outcome_unknown", "answer", out.Reason)
 	}
 	if answer := k.excerpt(response.Body); answer != "" && out.State == jobs.Passed {
 		out.Log = []string{answer}
 	} else if answer != "" {
-		out.Reason = locale.Textf("%s\n%s", "%s\n%s", out.Reason, answer)
+		out.Reason = locale.Join(locale.Lines, out.Reason, locale.Verbatim(answer))
 	}
 	return out, nil
 }
 
-// excerpt is the start of an answer. The status is the verdict, so an answer that
-// breaks off, or streams on and on, changes nothing.
+// excerpt returns the start of a response's body. The status alone decides the verdict, so a body
+// that breaks off or never ends does no harm.
 func (k *kind) excerpt(answer io.ReadCloser) string {
 	defer time.AfterFunc(5*time.Second, func() { answer.Close() }).Stop()
 	start, _ := io.ReadAll(io.LimitReader(answer, maxAnswer))

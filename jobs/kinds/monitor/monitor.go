@@ -46,7 +46,8 @@ func New(n configs.Node, env jobs.Env) jobs.Kind {
 		n.Key("max_rows").Errorf("max_rows must be from 1 to %d; the other rows go in a file", mostRows)
 	}
 	var found bool
-	if m.source, found = jobs.SourceAs[warehouse.Source](env, m.Source, "a database"); !decoded || !found {
+	m.source, found = jobs.SourceAs[warehouse.Source](env, m.Source, "a database")
+	if !decoded || !found {
 		return nil
 	}
 	query, err := m.query(time.Time{})
@@ -54,10 +55,10 @@ func New(n configs.Node, env jobs.Env) jobs.Kind {
 		n.Key("query").Errorf("query: %v", err)
 	}
 	columns := possibleColumns(m.source.Dialect().Syntax(), query)
-	if err := checkWording(m.Title.Render(time.Time{}), columns); err != nil {
+	if err := checkTemplate(m.Title.Render(time.Time{}), columns); err != nil {
 		n.Key("title").Errorf("title: %v", err)
 	}
-	if err := checkWording(m.Message.Render(time.Time{}), columns); err != nil {
+	if err := checkTemplate(m.Message.Render(time.Time{}), columns); err != nil {
 		n.Key("message").Errorf("message: %v", err)
 	}
 	return m
@@ -85,14 +86,14 @@ func (m *monitor) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error
 		if err := s.Hold(ctx, nil, query); err != nil {
 			return err
 		}
-		// The catalog cannot be asked while rows stream, so it is asked first.
+		// The catalog cannot be queried while rows are streaming, so trace first.
 		trace, err := new(origin.Tracer).Trace(ctx, s, query)
 		if err != nil {
 			return err
 		}
 		touched = trace.Touched
 		return s.Query(ctx, query, func(rows warehouse.Rows) error {
-			r.discard() // what a lost connection left
+			r.discard() // a retry after a lost connection starts afresh
 			r = m.newResult(a, rows.Columns(), trace)
 			for rows.Next() {
 				r.add(rows.Values())
@@ -107,26 +108,27 @@ func (m *monitor) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error
 		return jobs.Outcome{}, err
 	}
 	if r == nil || r.count == 0 {
-		return jobs.Outcome{State: jobs.Passed, Reason: locale.Textf("no rows", "没有结果")}, nil
+		return jobs.Outcome{State: jobs.Passed, Reason: locale.New("monitor:no_rows")}, nil
 	}
 	out := jobs.Outcome{State: jobs.Passed, Reason: rowCount(r.count), Post: &jobs.Post{}}
-	if err := m.word(out.Post, r); err != nil {
-		trouble := locale.Textf("The monitor's own wording could not be used: %v", "无法使用自定义的消息模板：%v", m.exit.Error(err))
-		out.Post, out.Log = &jobs.Post{Lines: append(r.plainLines(), trouble)}, []string{trouble.String()}
+	if err := m.fillTemplates(out.Post, r); err != nil {
+		failure := locale.New("monitor:template_failed", "error", m.exit.Error(err))
+		out.Post = &jobs.Post{Lines: append(r.plainLines(), failure)}
+		out.Log = []string{failure.String()}
 	}
 	out.MaskedByColumn = true
 	r.attachTo(out.Post)
 	return out, nil
 }
 
-// word writes the title and lines. A message that names .Rows is written once, one
-// that names a column once for each row, and any other stands above the plain rows.
-func (m *monitor) word(post *jobs.Post, r *result) error {
-	title, err := parseWording(m.Title.Render(r.attempt.Slot))
+// fillTemplates writes the title and the lines. A message that uses .Rows is written once, and one
+// that uses a column is written for each row. Any other message goes above the plain rows.
+func (m *monitor) fillTemplates(post *jobs.Post, r *result) error {
+	title, err := parseTemplate(m.Title.Render(r.attempt.Slot))
 	if err != nil {
 		return err
 	}
-	message, err := parseWording(m.Message.Render(r.attempt.Slot))
+	message, err := parseTemplate(m.Message.Render(r.attempt.Slot))
 	if err != nil {
 		return err
 	}
@@ -149,9 +151,4 @@ func (m *monitor) word(post *jobs.Post, r *result) error {
 	return err
 }
 
-func rowCount(n int64) locale.Text {
-	if n == 1 {
-		return locale.Textf("1 row", "1 行")
-	}
-	return locale.Textf("%d rows", "%d 行", n)
-}
+func rowCount(n int64) locale.Text { return locale.New("monitor:rows", "count", n) }

@@ -14,11 +14,12 @@ import (
 
 const (
 	maxValueLength = 200
-	// roomForRows is about what the shortest message of any platform leaves for them, in bytes.
+	// roomForRows is about how many bytes are left for rows in the shortest message of any
+	// platform.
 	roomForRows = 1500
 )
 
-// result takes a query's rows: the first few for the message, and all for a file once
+// result collects a query's rows. The first few go in the message, and all go to a file as soon as
 // the message cannot show everything.
 type result struct {
 	*monitor
@@ -29,7 +30,7 @@ type result struct {
 
 	shown [][]string // masked, and each on one line
 	size  int
-	held  [][]any // the same rows as they came, until there is a file
+	held  [][]any // the same rows, unmasked, until a file is opened
 
 	overflowed bool
 	file       *export.Writer
@@ -45,7 +46,7 @@ func (m *monitor) newResult(a jobs.Attempt, columns []warehouse.Column, trace or
 	return r
 }
 
-// checkMask keeps the rows back while a name under `mask` may be a typo.
+// checkMask returns an error, so that no rows are shown, if a name under `mask` may be a typo.
 func (r *result) checkMask(touched origin.Origin) error {
 	if r == nil {
 		return nil
@@ -80,13 +81,15 @@ func (r *result) add(values []warehouse.Value) {
 	}
 }
 
-// show keeps a row for the message, and reports whether it is whole there.
+// show keeps a row for the message, and reports whether it fits there uncut.
 func (r *result) show(row []any) (whole bool) {
-	texts, whole := make([]string, len(row)), true
+	texts := make([]string, len(row))
+	whole = true
 	for i := range row {
 		text := r.masker.Text(row, i)
 		if runes := []rune(text); len(runes) > maxValueLength {
-			text, whole = string(runes[:maxValueLength])+"…", false
+			text = string(runes[:maxValueLength]) + "…"
+			whole = false
 		}
 		texts[i] = strings.Join(strings.Fields(text), " ")
 		r.size += len(r.columns[i].Name) + len(texts[i]) + len(": , ")
@@ -98,7 +101,7 @@ func (r *result) show(row []any) (whole bool) {
 func (r *result) overflow() {
 	if !r.overflowed && r.attempt.Dir != "" && !r.Details.None {
 		r.file, r.fileErr = r.Details.Create(export.File{
-			Attempt: r.attempt, Rule: r.language.Sprintf("rows", "结果"), Columns: r.columns, Language: r.language, Exit: r.exit,
+			Attempt: r.attempt, Rule: r.language.Say("monitor:file_name"), Columns: r.columns, Language: r.language, Exit: r.exit,
 		})
 	}
 	r.overflowed = true
@@ -113,8 +116,8 @@ func (r *result) flush() {
 	r.held = r.held[:0]
 }
 
-// attachTo closes the file, and accounts for the rows that the message leaves out.
-// A file that could not be written does not hold the message back.
+// attachTo closes the file and says how many rows the message leaves out. The message is sent even
+// if the file could not be written.
 func (r *result) attachTo(post *jobs.Post) {
 	var name string
 	var saved int64
@@ -122,14 +125,15 @@ func (r *result) attachTo(post *jobs.Post) {
 		name, saved, r.fileErr = r.file.Close(r.count)
 	}
 	if more := r.count - int64(len(r.shown)); more > 0 {
-		post.Lines = append(post.Lines, locale.Textf("… and %d more, %s in all", "… 另有 %d 行，共 %s", more, rowCount(r.count)))
+		post.Lines = append(post.Lines, locale.New("monitor:more_rows", "more", more, "total", rowCount(r.count)))
 	}
 	switch {
 	case r.fileErr != nil:
-		post.Lines = append(post.Lines, locale.Textf("The rows could not be saved to a file: %v", "未能将结果保存为文件：%v", r.fileErr))
+		post.Lines = append(post.Lines, locale.New("monitor:file_failed", "error", r.fileErr))
 	case name != "":
-		if post.Files = []string{name}; saved < r.count {
-			post.Lines = append(post.Lines, locale.Textf("The file has the first %s.", "文件中只有前 %s。", rowCount(saved)))
+		post.Files = []string{name}
+		if saved < r.count {
+			post.Lines = append(post.Lines, locale.New("monitor:file_cut", "rows", rowCount(saved)))
 		}
 	}
 }
@@ -140,7 +144,7 @@ func (r *result) discard() {
 	}
 }
 
-// plainLines is the built-in wording.
+// plainLines shows the rows without a template.
 func (r *result) plainLines() []locale.Text {
 	lines := make([]locale.Text, len(r.shown))
 	for i, row := range r.shown {

@@ -39,9 +39,9 @@ func (in interpreter) name() string { return filepath.Base(in[in.programIndex()]
 
 func (in interpreter) isShell() bool { return slices.Contains(shells, in.name()) }
 
-// withPipefail replaces a dash that has no pipefail option, as on Debian 12 and in Sluice's
-// own image, with bash. Those systems always have bash. Its options keep the two habits of
-// dash that scripts rely on: echo reads backslashes, and braces are plain text.
+// withPipefail replaces a dash that has no pipefail option with bash. Debian 12 and Sluice's own
+// image have such a dash, and always have bash. The options keep two behaviours of dash that
+// scripts rely on: echo interprets backslashes, and braces are plain text.
 func (in interpreter) withPipefail() (interpreter, error) {
 	at := in.programIndex()
 	if in.name() != "sh" && in.name() != "dash" || !lacksPipefail(in[at]) {

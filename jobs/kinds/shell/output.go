@@ -13,8 +13,8 @@ import (
 const (
 	maxOutput = 64 << 10
 	maxLines  = 500
-	// margin is read beyond maxOutput and then dropped, so that a secret cut in two by
-	// the limit does not leave a tail that no longer looks like it.
+	// margin is the number of bytes that are kept beyond maxOutput until secrets are redacted.
+	// Without it, the limit could cut a secret in two and leave a part that is not recognised.
 	margin = 8 << 10
 
 	alertLines     = 10
@@ -30,7 +30,8 @@ type output struct {
 func (o *output) Write(p []byte) (int, error) {
 	const kept = maxOutput + margin
 	o.total += int64(len(p))
-	if o.tail = append(o.tail, p...); len(o.tail) > 2*kept {
+	o.tail = append(o.tail, p...)
+	if len(o.tail) > 2*kept {
 		o.tail = append(o.tail[:0], o.tail[len(o.tail)-kept:]...)
 	}
 	return len(p), nil
@@ -38,7 +39,7 @@ func (o *output) Write(p []byte) (int, error) {
 
 var colour = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
 
-// lines returns the output fit for the run's log: without secrets or personal data.
+// lines returns the output for the run's log, without secrets or personal data.
 func (o *output) lines(redact func(string) string) []string {
 	text := mask.NewExit(redact).Text(colour.ReplaceAllString(string(o.tail), ""))
 	cut := o.total > int64(len(o.tail))
@@ -46,11 +47,13 @@ func (o *output) lines(redact func(string) string) []string {
 		text = text[min(margin, len(text)):]
 	}
 	if len(text) > maxOutput {
-		text, cut = text[len(text)-maxOutput:], true
+		text = text[len(text)-maxOutput:]
+		cut = true
 	}
 	lines := strings.FieldsFunc(strings.ToValidUTF8(text, "\ufffd"), func(r rune) bool { return r == '\n' || r == '\r' })
 	if len(lines) > maxLines {
-		lines, cut = lines[len(lines)-maxLines:], true
+		lines = lines[len(lines)-maxLines:]
+		cut = true
 	}
 	if cut {
 		return slices.Insert(lines, 0, fmt.Sprintf("… only the end of %s of output is kept", configs.Size(o.total)))
@@ -58,7 +61,7 @@ func (o *output) lines(redact func(string) string) []string {
 	return lines
 }
 
-// lastLines is as much of the output as an alert can show.
+// lastLines returns as much of the output as an alert can show.
 func lastLines(lines []string) string {
 	last := slices.Clone(lines[max(0, len(lines)-alertLines):])
 	for i, line := range last {

@@ -33,8 +33,8 @@ func parse(script string) (*syntax.File, error) {
 func strict(script string) string {
 	file, err := parse(script)
 	if err != nil {
-		// The shell has the last word on syntax. Its pipes are still checked, only without
-		// the allowance for a reader that stops early.
+		// The shell may accept syntax that the parser does not. Pipes are then still checked, but a
+		// reader that stops early counts as a failure.
 		return prelude + script
 	}
 	var text strings.Builder

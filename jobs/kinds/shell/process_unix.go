@@ -17,12 +17,12 @@ import (
 // grace is how long a script has to clean up after SIGTERM.
 const grace = 5 * time.Second
 
-// guardScript leads the script's process group, and kills it when its input closes.
-// That happens even if Sluice is killed, so a rerun never overlaps the attempt before.
+// guardScript is the leader of the script's process group, and kills the group when its own input
+// closes. That happens even if Sluice is killed, so a rerun never overlaps the previous attempt.
 const guardScript = `trap '' TERM INT HUP; echo; read -r _; rm -rf "$1"; kill -s KILL 0`
 
-// run runs a script until it ends or the context does, and leaves none of its process
-// group behind.
+// run runs a script until it ends or the context is done, and then kills whatever is left of its
+// process group.
 func run(ctx context.Context, cmd *exec.Cmd, private string) error {
 	group, release, err := startGuard(private)
 	if err != nil {
@@ -30,8 +30,9 @@ func run(ctx context.Context, cmd *exec.Cmd, private string) error {
 	}
 	defer release()
 	mark := "SLUICE_TMP=" + private
-	cmd.Env, cmd.SysProcAttr = append(cmd.Env, mark), &syscall.SysProcAttr{Setpgid: true, Pgid: group}
-	cmd.WaitDelay = time.Second // for what it left in the background with its output
+	cmd.Env = append(cmd.Env, mark)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: group}
+	cmd.WaitDelay = time.Second // a background process may keep the output open
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
@@ -62,8 +63,9 @@ func run(ctx context.Context, cmd *exec.Cmd, private string) error {
 
 func startGuard(private string) (group int, release func(), err error) {
 	guard := exec.Command("/bin/sh", "-c", guardScript, "sluice-guard", private)
-	guard.Env, guard.SysProcAttr = []string{"PATH=" + os.Getenv("PATH")}, &syscall.SysProcAttr{Setpgid: true}
-	lifeline, inErr := guard.StdinPipe()
+	guard.Env = []string{"PATH=" + os.Getenv("PATH")}
+	guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	guardInput, inErr := guard.StdinPipe()
 	ready, outErr := guard.StdoutPipe()
 	if err := errors.Join(inErr, outErr); err != nil {
 		return 0, nil, err
@@ -71,17 +73,17 @@ func startGuard(private string) (group int, release func(), err error) {
 	if err := guard.Start(); err != nil {
 		return 0, nil, err
 	}
-	_, _ = ready.Read(make([]byte, 1)) // its trap is set
+	_, _ = ready.Read(make([]byte, 1)) // wait until its trap is set
 	return guard.Process.Pid, func() {
-		// Until it is reaped, its number cannot pass to another group.
+		// The group's number cannot be reused until the guard has been reaped.
 		_ = syscall.Kill(-guard.Process.Pid, syscall.SIGKILL)
-		lifeline.Close()
-		_ = guard.Wait() // killed, as it always is
+		guardInput.Close()
+		_ = guard.Wait() // the error only says that it was killed
 	}, nil
 }
 
-// signal reaches the group and, on Linux, the script's children that made a group of
-// their own, as timeout(1) and setsid do. Those still carry its mark.
+// signal sends a signal to the group. On Linux it also reaches children that started their own
+// group, as timeout(1) and setsid do, by finding the marker in their environment.
 func signal(group int, mark string, sig syscall.Signal) {
 	_ = syscall.Kill(-group, sig) // it may be gone
 	environments, _ := filepath.Glob("/proc/[0-9]*/environ")

@@ -23,10 +23,10 @@ import (
 )
 
 const (
-	// defaultTimeout is long, since a script that is cut short needs a person to look at it.
+	// defaultTimeout is long, because a person has to check a script that was cut short.
 	defaultTimeout = 6 * time.Hour
 	maxScripts     = 16
-	// maxReason keeps a cause's reason well within what an environment may hold.
+	// maxReason keeps SLUICE_CAUSE_REASON well under the size limit of an environment variable.
 	maxReason = 4 << 10
 )
 
@@ -94,7 +94,7 @@ func (k *kind) Traits() jobs.Traits {
 
 func (k *kind) Plan(a jobs.Attempt) (jobs.Plan, error) {
 	plan := jobs.Plan{{Label: "script in " + k.dir(a), Text: k.secrets.Redact(k.Run.shown(a.Slot))}}
-	// Only the names, since a value may be a password that was written in the file.
+	// Show only the names, because a value may be a password that was written in the config.
 	if len(k.Env) > 0 {
 		plan = append(plan, jobs.PlanItem{Label: "env", Text: strings.Join(slices.Sorted(maps.Keys(k.Env)), ", ")})
 	}
@@ -110,7 +110,7 @@ func (k *kind) dir(a jobs.Attempt) string {
 }
 
 func (k *kind) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
-	// A private file, since any user can read a command line.
+	// The script goes in a private file, because any user can read a command line.
 	private, err := os.MkdirTemp("", "sluice-shell-")
 	if err != nil {
 		return jobs.Outcome{}, err
@@ -134,27 +134,28 @@ func verdict(ctx context.Context, err error, lines []string) jobs.Outcome {
 		out.State = jobs.Passed
 		return out
 	case ctx.Err() != nil:
-		out.State, out.Reason = jobs.Interrupted, locale.Textf("stopped", "已终止")
+		out.State = jobs.Interrupted
+		out.Reason = locale.New("action:script_stopped")
 	case exited && exit.Exited():
-		out.Reason = locale.Textf("exit status %d", "退出码 %d", exit.ExitCode())
+		out.Reason = locale.New("action:script_exit", "status", exit.ExitCode())
 		out.Fault = jobs.Faultf("exit %d", exit.ExitCode())
 	case exited:
-		// Killed from outside, such as for want of memory, at any point of its work.
-		out.State, out.Reason = jobs.Interrupted, locale.Textf("the script was ended by %v; check what it did before you rerun it", "脚本被终止（%v）；请核实后再重跑", err)
+		// It was killed from outside, for example when memory ran out, at an unknown point in its
+		// work.
+		out.State = jobs.Interrupted
+		out.Reason = locale.New("action:script_killed", "signal", err)
 		out.Fault = jobs.Faultf("%v", exit.ProcessState) // names the signal
 	default:
-		out.Reason = locale.Textf("the script could not start: %v", "脚本无法启动：%v", err)
+		out.Reason = locale.New("action:script_not_started", "error", err)
 		out.Fault = jobs.FaultOf(err)
 	}
-	if last := lastLines(lines); last != "" {
-		out.Reason = locale.Textf("%s\n%s", "%s\n%s", out.Reason, last)
-	}
+	out.Reason = locale.Join(locale.Lines, out.Reason, locale.Verbatim(lastLines(lines)))
 	return out
 }
 
 func (k *kind) command(a jobs.Attempt, private string) (*exec.Cmd, error) {
 	if info, err := os.Stat(k.dir(a)); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("%s is no folder; create it, or correct `dir`", k.dir(a))
+		return nil, fmt.Errorf("%s is not a folder; create it, or correct `dir`", k.dir(a))
 	}
 	program, source, err := k.program(a)
 	if err != nil {
@@ -169,7 +170,8 @@ func (k *kind) command(a jobs.Attempt, private string) (*exec.Cmd, error) {
 	cmd.Env = k.environment(slices.DeleteFunc(cmd.Environ(), k.withheld), a)
 	if cause := payload.Cause(a, k.language); cause != nil {
 		file := filepath.Join(private, "cause.json")
-		cmd.Stdin, cmd.Env = bytes.NewReader(cause), append(cmd.Env, "SLUICE_CAUSE_FILE="+file)
+		cmd.Stdin = bytes.NewReader(cause)
+		cmd.Env = append(cmd.Env, "SLUICE_CAUSE_FILE="+file)
 		return cmd, os.WriteFile(file, cause, 0o600)
 	}
 	return cmd, nil
@@ -189,8 +191,8 @@ func (k *kind) program(a jobs.Attempt) (interpreter, string, error) {
 	return program, strict(source), err
 }
 
-// withheld reports whether a variable of the service's must not reach a script: a
-// secret under any name, or what would pass for a cause.
+// withheld reports whether one of the service's variables must not reach a script. That is so for a
+// secret under any name, and for a variable that the script would mistake for its cause.
 func (k *kind) withheld(variable string) bool {
 	name, value, _ := strings.Cut(variable, "=")
 	return name == "SLUICE_TOKEN" || strings.HasPrefix(name, "SLUICE_CAUSE_") ||

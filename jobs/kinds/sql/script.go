@@ -13,7 +13,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// defaultTimeout is long, since a script that is cut short needs a person to look at it.
+// defaultTimeout is long, because a person has to check a script that was cut short.
 const defaultTimeout = 6 * time.Hour
 
 // Spec is the value of a job's `sql` key.
@@ -47,7 +47,7 @@ func New(n configs.Node, env jobs.Env) jobs.Kind {
 	return k
 }
 
-// committer is a source that knows what becomes of a script whose connection is gone.
+// committer is a source that knows whether a script can still commit after its connection is lost.
 type committer interface {
 	MayCommitAlone(statements []string) bool
 }
@@ -83,7 +83,7 @@ func (k *kind) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 	return jobs.Outcome{State: jobs.Passed, Log: logOf(changed)}, nil
 }
 
-// logOf has a line for each statement that took effect, or for the last of very many.
+// logOf returns a line for each statement that took effect, or for the last ones of a long script.
 func logOf(changed []int64) []string {
 	const maxLines = 50
 	var lines []string

@@ -20,12 +20,13 @@ import (
 )
 
 const (
-	// callTimeout is less than a step is given to stop, since a start is never cut short.
+	// callTimeout is shorter than the time that a step gets to stop, because a request to start is
+	// never cancelled.
 	callTimeout = 25 * time.Second
 	maxAnswer   = 32 << 20
 )
 
-// Endpoint is the address of a scheduler's HTTP API, for the adapters to build on.
+// Endpoint is a scheduler's HTTP API. The scheduler adapters are built on it.
 type Endpoint struct {
 	User   *url.Userinfo // from the url; may be nil
 	source string
@@ -49,7 +50,8 @@ func OpenEndpoint(n configs.Node, env jobs.SourceEnv, spec any) Endpoint {
 	}
 	password, _ := u.User.Password()
 	n.Conceal(password)
-	e.User, e.base = u.User, u.Scheme+"://"+u.Host+strings.TrimRight(u.EscapedPath(), "/")
+	e.User = u.User
+	e.base = u.Scheme + "://" + u.Host + strings.TrimRight(u.EscapedPath(), "/")
 	return e
 }
 
@@ -66,7 +68,7 @@ func trust(caFile configs.Node) *tls.Config {
 	return &tls.Config{RootCAs: roots}
 }
 
-// Call sends one request and returns any answer below 500 that is no redirect.
+// Call sends one request. It returns the response unless that is a redirect or a server error.
 func (e Endpoint) Call(ctx context.Context, method, path string, header http.Header, body []byte) (status int, answer []byte, err error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
@@ -93,7 +95,8 @@ func (e Endpoint) Call(ctx context.Context, method, path string, header http.Hea
 	return response.StatusCode, answer, nil
 }
 
-// lost drops the doubt from the error of a request that changes nothing.
+// lost returns the error for a request without an answer. A GET changes nothing, so its outcome is
+// not in doubt.
 func (e Endpoint) lost(method string, err error) error {
 	if unanswered, ok := errors.AsType[*payload.Unanswered](err); ok && method == http.MethodGet {
 		err = unanswered.Err
@@ -101,10 +104,10 @@ func (e Endpoint) lost(method string, err error) error {
 	return e.Down(err)
 }
 
-// Down blames the whole source.
+// Down marks an error as an outage of the whole source.
 func (e Endpoint) Down(err error) error { return &jobs.Unreachable{Source: e.source, Err: err} }
 
-// Garbled is the error for an answer that is not the API's.
+// Garbled returns the error for a response that does not come from the expected API.
 func (e Endpoint) Garbled(method string, status int, product string) error {
 	err := fmt.Errorf("its answer (HTTP %d) is not that of %s's API; check the url's port and path", status, product)
 	if status/100 == 2 {

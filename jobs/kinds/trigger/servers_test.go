@@ -70,7 +70,7 @@ func TestDolphinInstanceWithoutOurParamsIsNotOurs(t *testing.T) {
 		d.step()
 		s.Add(fake.Run{Date: slot, State: fake.Succeeded})
 		d.attempt.Resumed = true
-		d.until(jobs.Interrupted, "may never have been asked")
+		d.until(jobs.Interrupted, "may have been lost")
 	}
 }
 

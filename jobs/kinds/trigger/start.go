@@ -9,7 +9,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// prepare decides, by reading only, what the attempt must do.
+// prepare decides what the attempt must do. It changes nothing on the scheduler.
 func (s *step) prepare(ctx context.Context) (jobs.Outcome, error) {
 	before, err := decode(s.attempt.Previous)
 	if err != nil {
@@ -20,24 +20,23 @@ func (s *step) prepare(ctx context.Context) (jobs.Outcome, error) {
 		run, err = s.earlierRun(ctx, before)
 	}
 	_, down := errors.AsType[*jobs.Unreachable](err)
-	unseen := before.Phase == lost || before.Phase == finding || s.follow && before.Phase == watching
+	unreported := before.Phase == lost || before.Phase == finding || s.follow && before.Phase == watching
 	switch {
 	case down && s.follow && s.attempt.Previous == nil:
-		return s.blind(err)
+		return s.couldNotCheck(err)
 	case err != nil:
 		return jobs.Outcome{}, err
 	case run.ID == "" && s.follow:
 		s.enter(seeking)
 		return s.seek(ctx)
-	case run.State == jobs.Running, run.State == jobs.Passed && unseen, run.ID != "" && s.follow && unseen:
-		// It is going, or has a verdict that nobody here has heard. Neither calls for another round.
+	case run.State == jobs.Running, run.State == jobs.Passed && unreported, run.ID != "" && s.follow && unreported:
+		// The run is still going, or has a result that Sluice has not reported yet. Neither needs a
+		// rerun.
 		s.adopt(run.ID)
-		s.Owed = !s.follow && before.Phase != ended && before.Phase != lost // so it was cancelled
+		s.RerunPending = !s.follow && before.Phase != ended && before.Phase != lost // the previous attempt was cancelled
 		return s.judge(ctx, run)
 	case s.Workflow.Paused:
-		return jobs.Outcome{State: jobs.Failed, Fault: "paused", Reason: locale.Textf(
-			"%s is paused in %s, so its run would never begin; unpause it and rerun",
-			"%s 在 %s 中已暂停，触发后也不会运行；请启用后重跑", s.name(), s.scheduler.Product().Name)}, nil
+		return jobs.Outcome{State: jobs.Failed, Fault: "paused", Reason: locale.New("trigger:paused", "workflow", s.name(), "scheduler", s.scheduler.Product().Name)}, nil
 	case run.ID != "":
 		return s.rerunUnlessIdle(ctx, run)
 	}
@@ -45,13 +44,13 @@ func (s *step) prepare(ctx context.Context) (jobs.Outcome, error) {
 		return jobs.Outcome{}, err
 	}
 	s.enter(starting)
-	return s.atOnce(locale.Textf("starting %s", "正在启动 %s", s.name())), nil
+	return s.continueNow(locale.New("trigger:starting", "workflow", s.name())), nil
 }
 
-// earlierRun returns the remote run of the attempt before, if it had one that is still there.
+// earlierRun returns the previous attempt's remote run, if it had one and that still exists.
 func (s *step) earlierRun(ctx context.Context, before progress) (Run, error) {
 	if before.Workflow.Project != s.Workflow.Project || before.Workflow.ID != s.Workflow.ID {
-		return Run{}, nil // the job has been pointed at another workflow
+		return Run{}, nil // the job now names another workflow
 	}
 	if before.RunID != "" {
 		run, err := s.scheduler.Run(ctx, s.Workflow, before.RunID)
@@ -63,7 +62,7 @@ func (s *step) earlierRun(ctx context.Context, before progress) (Run, error) {
 	if s.follow || before.Phase == ended {
 		return Run{}, nil
 	}
-	// Its start may have arrived after all.
+	// The previous attempt's request may have arrived after all.
 	runs, err := s.scheduler.Started(ctx, s.Workflow, s.order(s.attempt), before.Mark)
 	if err != nil || len(runs) == 0 {
 		return Run{}, err
@@ -89,11 +88,14 @@ func (s *step) rerunUnlessIdle(ctx context.Context, run Run) (jobs.Outcome, erro
 
 func (s *step) intendRerun(run Run) jobs.Outcome {
 	s.enter(rerunning)
-	s.RunID, s.Round, s.Owed = run.ID, run.Round, false
-	return s.atOnce(locale.Textf("rerunning %s", "正在重跑 %s", s.title()))
+	s.RunID = run.ID
+	s.Round = run.Round
+	s.RerunPending = false
+	return s.continueNow(locale.New("trigger:rerunning", "run", s.title()))
 }
 
-// start and rerun hear the answer out even when cancelled, so that Cancel knows what to stop.
+// start waits for the response even if the step is cancelled, so that Cancel knows what to stop. So
+// does rerun.
 func (s *step) start(ctx context.Context) (jobs.Outcome, error) {
 	if ctx.Err() != nil {
 		return jobs.Outcome{}, context.Cause(ctx)
@@ -106,11 +108,11 @@ func (s *step) start(ctx context.Context) (jobs.Outcome, error) {
 		// The same order may have gone through before the restart.
 		s.enter(finding)
 		s.Doubt = restarted
-		return s.blind(err)
+		return s.couldNotCheck(err)
 	}
 	if id != "" {
 		s.adopt(id)
-		return s.later(locale.Textf("started %s", "已启动 %s", s.title())), nil
+		return s.pollLater(locale.New("trigger:started", "run", s.title())), nil
 	}
 	return s.sent(finding, err)
 }
@@ -119,17 +121,18 @@ func (s *step) rerun(ctx context.Context) (jobs.Outcome, error) {
 	if ctx.Err() != nil {
 		return jobs.Outcome{}, context.Cause(ctx)
 	}
-	return s.sent(reviving, s.scheduler.Rerun(context.WithoutCancel(ctx), s.Workflow, s.RunID))
+	return s.sent(awaitingRerun, s.scheduler.Rerun(context.WithoutCancel(ctx), s.Workflow, s.RunID))
 }
 
-// sent goes on to await the effect of a call, unless it was refused.
+// sent moves on to waiting for the effect of a request, unless the request was refused.
 func (s *step) sent(next phase, err error) (jobs.Outcome, error) {
 	if err != nil && !errors.Is(err, jobs.ErrUnknownOutcome) {
 		s.enter(ended)
 		return jobs.Outcome{}, fmt.Errorf("%s was not started: %w", s.name(), err)
 	}
-	if s.enter(next); err != nil {
-		s.Doubt = err.Error()
+	s.enter(next)
+	if err != nil {
+		s.Doubt = locale.Verbatim(err.Error())
 	}
 	return s.pending(), nil
 }
@@ -137,29 +140,25 @@ func (s *step) sent(next phase, err error) (jobs.Outcome, error) {
 func (s *step) taken(ctx context.Context, t *Taken) (jobs.Outcome, error) {
 	switch byHand := s.attempt.Run == 0; {
 	case t.Ours && byHand && t.Run.State != jobs.Running:
-		// `sluice run` keeps no attempts, so running it again is its way to rerun.
+		// `sluice run` stores no attempts, so running it again is how a person reruns.
 		return s.rerunUnlessIdle(ctx, t.Run)
 	case t.Ours && (byHand || s.attempt.Resumed || s.attempt.Number > 1):
-		// On a first try that nothing cut short, it can only be from `sluice run`.
+		// On an uninterrupted first attempt, such a run can only have come from `sluice run`.
 		s.adopt(t.Run.ID)
 		return s.judge(ctx, t.Run)
 	case t.OtherJob:
 		s.enter(ended)
-		return jobs.Outcome{State: jobs.Failed, Fault: "run of another job", Reason: locale.Textf(
-			"%s takes one run for each time, and another job made it (%s); give the two jobs different slots",
-			"%s 同一时间只能有一次运行，且已由另一个任务创建（%s）；请错开两个任务的时间", s.name(), t.Run.ID)}, nil
+		return jobs.Outcome{State: jobs.Failed, Fault: "run of another job", Reason: locale.New("trigger:run_of_other_job", "workflow", s.name(), "id", t.Run.ID)}, nil
 	}
-	// Its verdict is not ours to take: it may have run before the data was right.
+	// Its result cannot be used, because it may have run before the data was right.
 	s.enter(ended)
 	s.RunID = t.Run.ID
-	return jobs.Outcome{State: jobs.Interrupted, Fault: "run already exists", Reason: locale.Textf(
-		"%s already exists for this time (%s), and this attempt did not start it; rerun to run it again, or set `follow: true` to only observe it",
-		"%s 在该时间已存在（%s），且不是本次尝试启动的；重跑可使其重新运行，或设置 `follow: true` 只做观察", s.title(), t.Run.Status)}, nil
+	return jobs.Outcome{State: jobs.Interrupted, Fault: "run already exists", Reason: locale.New("trigger:run_exists", "run", s.title(), "status", t.Run.Status)}, nil
 }
 
 var errNotYet = errors.New("the run has not appeared yet; stop it there once it does")
 
-// stop tries once to stop whatever the checkpoint may have set going.
+// stop tries once to stop the remote run that this attempt may have started.
 func (s *step) stop(ctx context.Context) error {
 	var run Run
 	var err error
@@ -176,7 +175,7 @@ func (s *step) stop(ctx context.Context) error {
 		case s.Phase == finding:
 			return errNotYet
 		}
-	case rerunning, reviving, watching:
+	case rerunning, awaitingRerun, watching:
 		if run, err = s.scheduler.Run(ctx, s.Workflow, s.RunID); errors.Is(err, ErrNoRun) {
 			return nil
 		} else if err != nil {

@@ -1,5 +1,5 @@
-// Package trigger is the `trigger` job kind: it starts, or only observes, a workflow on
-// another scheduler, and takes its verdict.
+// Package trigger is the `trigger` job kind. It starts or follows a workflow on another scheduler,
+// and reports that workflow's result.
 package trigger
 
 import (
@@ -12,6 +12,7 @@ import (
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/kinds/internal/payload"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 const maxCalls = 8
@@ -90,7 +91,7 @@ func (k *kind) order(a jobs.Attempt) Order {
 	return o
 }
 
-// span is when the run to follow must have been scheduled for.
+// span returns the period in which the run to follow must have been scheduled.
 func (k *kind) span(a jobs.Attempt) (from, to time.Time) {
 	if k.daily || a.NextSlot.IsZero() {
 		return jobs.DayStart(a.Slot, 0), jobs.DayStart(a.Slot, 1)
@@ -98,33 +99,33 @@ func (k *kind) span(a jobs.Attempt) (from, to time.Time) {
 	return a.Slot, a.NextSlot
 }
 
-// phase is how far an attempt has come. Each call that changes something has a phase of
-// its own, which is stored before the call is made.
+// phase is how far an attempt has got. Each request that changes something has its own phase, which
+// is stored before the request is sent.
 type phase string
 
 const (
-	preparing phase = ""
-	starting  phase = "starting"  // Start is the next call
-	finding   phase = "finding"   // it was sent, and its run is not yet known
-	rerunning phase = "rerunning" // Rerun is the next call
-	reviving  phase = "reviving"  // it was sent, and the run still shows its old round
-	seeking   phase = "seeking"   // with follow: the other scheduler has not started it yet
-	watching  phase = "watching"
-	ended     phase = "ended"
-	lost      phase = "lost" // it ended here without knowing how it went there
+	preparing     phase = ""
+	starting      phase = "starting"  // Start is the next call
+	finding       phase = "finding"   // Start was sent, and the run that it created is not known yet
+	rerunning     phase = "rerunning" // Rerun is the next call
+	awaitingRerun phase = "reviving"  // Rerun was sent, and the run still shows its old result
+	seeking       phase = "seeking"   // with follow: the other scheduler has not started it yet
+	watching      phase = "watching"
+	ended         phase = "ended"
+	lost          phase = "lost" // the attempt ended without learning the remote result
 )
 
 // progress is the checkpoint.
 type progress struct {
-	Phase    phase     `json:"phase"`
-	Since    time.Time `json:"since"` // when the phase began
-	Workflow Workflow  `json:"workflow"`
-	Mark     string    `json:"mark,omitzero"`
-	RunID    string    `json:"run,omitzero"`
-	Round    string    `json:"round,omitzero"` // the finished round that a rerun must replace
-	Doubt    string    `json:"doubt,omitzero"` // why the last call may not have arrived
-	Owed     bool      `json:"owed,omitzero"`  // a rerun found the run going, perhaps only not yet stopped
-	Blind    time.Time `json:"blind,omitzero"` // since when the scheduler could not be asked
+	Phase            phase       `json:"phase"`
+	Since            time.Time   `json:"since"` // when the phase began
+	Workflow         Workflow    `json:"workflow"`
+	Mark             string      `json:"mark,omitzero"`
+	RunID            string      `json:"run,omitzero"`
+	Round            string      `json:"round,omitzero"` // the finished round that a rerun must replace
+	Doubt            locale.Text `json:"doubt,omitzero"` // why the last request may not have arrived
+	RerunPending     bool        `json:"owed,omitzero"`  // a rerun found the run still going, perhaps because it has not stopped yet
+	UnreachableSince time.Time   `json:"blind,omitzero"` // since when the scheduler has been unreachable
 }
 
 func decode(checkpoint []byte) (p progress, err error) {
@@ -150,14 +151,14 @@ func (k *kind) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 	}
 	s := &step{kind: k, progress: p, attempt: a}
 	out, err := s.advance(ctx)
-	// Until there is one, a rerun must still be given the checkpoint of the attempt before.
+	// Until this attempt has a checkpoint, a rerun must still get the previous attempt's.
 	if s.Phase != preparing || out.State == jobs.Waiting {
 		out.Checkpoint, _ = json.Marshal(s.progress) // plain fields cannot fail
 	}
 	return out, err
 }
 
-const restarted = "Sluice was restarted as it sent the request"
+var restarted = locale.New("trigger:restarted_during_request")
 
 func (s *step) advance(ctx context.Context) (jobs.Outcome, error) {
 	switch {
@@ -165,7 +166,7 @@ func (s *step) advance(ctx context.Context) (jobs.Outcome, error) {
 		s.enter(finding)
 		s.Doubt = restarted
 	case s.Phase == rerunning && s.attempt.Resumed:
-		s.enter(reviving)
+		s.enter(awaitingRerun)
 		s.Doubt = restarted
 	}
 	switch s.Phase {
@@ -184,15 +185,19 @@ func (s *step) advance(ctx context.Context) (jobs.Outcome, error) {
 	}
 }
 
-func (s *step) enter(p phase) { s.Phase, s.Since, s.Doubt = p, s.attempt.Now, "" }
+func (s *step) enter(p phase) {
+	s.Phase = p
+	s.Since = s.attempt.Now
+	s.Doubt = locale.Text{}
+}
 
-// Cancel implements jobs.Canceller. A run that is only followed is not ours to stop.
+// Cancel implements jobs.Canceller. A run that is only followed is left running.
 func (k *kind) Cancel(ctx context.Context, a jobs.Attempt) error {
 	p, err := decode(a.Checkpoint)
 	if err != nil || k.follow {
 		return err
 	}
-	// A run that was just asked for takes some seconds to appear and to take orders.
+	// A run that was just requested takes some seconds to appear and to accept a stop.
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	s := &step{kind: k, progress: p, attempt: a}

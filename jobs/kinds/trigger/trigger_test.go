@@ -174,7 +174,7 @@ func TestCrashAroundTheStart(t *testing.T) {
 		onEvery(t, "", func(t *testing.T, s *fake.Server, d *driver) {
 			d.step()
 			if d.attempt.Resumed = true; !isAirflow(s) {
-				if d.until(jobs.Interrupted, "may never have been asked"); len(s.Runs()) > 0 {
+				if d.until(jobs.Interrupted, "may have been lost"); len(s.Runs()) > 0 {
 					t.Fatal("it started on a guess")
 				}
 				d.rerun()

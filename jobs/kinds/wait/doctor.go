@@ -14,7 +14,8 @@ func (s *SQL) Requirements(a jobs.Attempt) []doctor.Requirement {
 	return doctor.OfQuery(s.source, query)
 }
 
-// Requirements implements doctor.Requirer: that each folder can be looked in. The files need not be there.
+// Requirements implements doctor.Requirer. Each folder must be readable, but the files need not
+// exist.
 func (f *File) Requirements(a jobs.Attempt) (required []doctor.Requirement) {
 	for _, template := range f.paths {
 		file := render(template, a.Slot)

@@ -19,29 +19,30 @@ import (
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
-// Folders is what wait_file needs of its source.
+// Folders is what wait_file needs from its source.
 type Folders interface {
-	// Find looks now. An error means that it could not check, never that nothing is there.
+	// Find searches once. An error means that it could not check, and never that the file is
+	// absent.
 	Find(context.Context, Search) (Found, error)
 	// Locate returns a path's full address, without credentials.
 	Locate(path string) string
 }
 
-// Search is one look for one path.
+// Search is one request to find one path.
 type Search struct {
 	Path string // any part may hold *, ? and [a-z]
-	// Final means that a verdict rests on finding nothing, so no shortcut may be taken.
+	// Final means that finding nothing ends the wait, so the source must take no shortcut.
 	Final bool
-	// Times asks for modification times that can be compared from look to look.
+	// Times asks for modification times that can be compared from one poll to the next.
 	Times bool
 }
 
-// Found is what a Search saw.
+// Found is the result of a Search.
 type Found struct {
 	Files []Entry     // regular files only, in order of path
 	Note  locale.Text // what else is known when there are none, such as that the folder is missing
-	// Unsure means that the server did not clearly say that the file is missing, and that
-	// asking more was left to the verdict. It is never set for a Final search.
+	// Unsure means that the server did not clearly say that the file is missing. The source puts
+	// off the extra requests that would settle it until the Final search.
 	Unsure bool
 }
 
@@ -49,7 +50,7 @@ type Found struct {
 type Entry struct {
 	Path     string
 	Size     int64
-	Modified time.Time // by the server's clock; zero if it does not say
+	Modified time.Time // by the server's clock; zero if the server does not report it
 }
 
 // File is the wait_file kind.
@@ -109,8 +110,8 @@ func validatePaths(n configs.Node, paths []schedule.Template) {
 
 func render(t schedule.Template, slot time.Time) string { return strings.TrimSpace(t.Render(slot)) }
 
-// Traits implements jobs.Kind. The source limits its own connections, and the more
-// looks reach it together, the more of them share one listing of a folder.
+// Traits implements jobs.Kind. The limit is high because the source limits its own connections, and
+// polls that reach it together share one listing of a folder.
 func (f *File) Traits() jobs.Traits {
 	return jobs.Traits{Pool: f.source, Limit: 4096, Signal: true, StepTimeout: 15 * time.Minute}
 }
@@ -124,8 +125,8 @@ func (f *File) Plan(a jobs.Attempt) (jobs.Plan, error) {
 	return append(plan, f.plan(a)), nil
 }
 
-// sighting is what one look saw of one path.
-type sighting struct {
+// pathResult is what one poll found for one path.
+type pathResult struct {
 	Found
 	path string
 	err  error
@@ -137,89 +138,92 @@ func (f *File) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 	if err != nil {
 		return jobs.Outcome{}, err
 	}
-	sightings := f.search(ctx, l)
+	results := f.search(ctx, l)
 	if ctx.Err() != nil {
 		return jobs.Outcome{}, context.Cause(ctx)
 	}
 	var files []Entry
-	var blind, lacking []locale.Text
-	for _, s := range sightings {
+	var unchecked, missing []locale.Text
+	for _, s := range results {
 		files = append(files, s.Files...)
 		if s.err != nil {
 			err = cmp.Or(err, s.err)
-			blind = append(blind, locale.Textf("could not check %s: %v", "无法检查 %s：%v", s.path, s.err))
-		} else if lack := f.lack(s, l.last); !lack.IsZero() {
-			lacking = append(lacking, lack)
+			unchecked = append(unchecked, locale.New("wait:could_not_check", "what", s.path, "error", s.err))
+		} else if why := f.whyMissing(s, l.last); !why.IsZero() {
+			missing = append(missing, why)
 		}
 	}
 	switch {
 	case err != nil:
-		return l.blind(some(append(blind, lacking...)), err), nil
-	case len(lacking) > 0:
-		l.Seen, l.Since = "", time.Time{}
-		return l.absent(some(lacking)), nil
+		return l.couldNotCheck(firstFew(append(unchecked, missing...)), err), nil
+	case len(missing) > 0:
+		l.Seen = ""
+		l.Since = time.Time{}
+		return l.absent(firstFew(missing)), nil
 	case f.stableFor > 0:
-		return f.settle(l, files), nil
+		return f.awaitStable(l, files), nil
 	}
 	return arrived(files), nil
 }
 
-func (f *File) search(ctx context.Context, l *look) []sighting {
-	sightings := make([]sighting, len(f.paths))
+func (f *File) search(ctx context.Context, l *poll) []pathResult {
+	results := make([]pathResult, len(f.paths))
 	var wg conc.WaitGroup // Wait passes a panic on, for the runner to catch
 	for i, p := range f.paths {
 		wg.Go(func() {
-			s := &sightings[i]
+			s := &results[i]
 			s.path = render(p, l.attempt.Slot)
 			s.Found, s.err = f.folders.Find(ctx, Search{Path: s.path, Final: l.last, Times: f.stableFor > 0})
 		})
 	}
 	wg.Wait()
-	return sightings
+	return results
 }
 
-// lack says why a path does not count as there. What may differ from look to look is
-// kept for the verdict, since each new reason costs a write and a line of the log.
-func (f *File) lack(s sighting, verdict bool) locale.Text {
+// whyMissing says why a path does not count as present. Details that can change between polls are
+// given only in the final verdict, because each new reason costs a write and a log line.
+func (f *File) whyMissing(s pathResult, verdict bool) locale.Text {
 	if len(s.Files) == 0 {
 		if verdict && !s.Note.IsZero() {
-			return locale.Textf("%s is absent (%s)", "%s 不存在（%s）", s.path, s.Note)
+			return locale.New("wait:file_absent_note", "path", s.path, "note", s.Note)
 		}
 		if s.Unsure {
-			return locale.Textf("%s has not been found yet", "尚未找到 %s", s.path)
+			return locale.New("wait:file_not_found_yet", "path", s.path)
 		}
-		return locale.Textf("%s is absent", "%s 不存在", s.path)
+		return locale.New("wait:file_absent", "path", s.path)
 	}
 	largest := slices.MaxFunc(s.Files, func(a, b Entry) int { return cmp.Compare(a.Size, b.Size) })
 	switch {
 	case largest.Size >= int64(f.minSize):
 		return locale.Text{}
 	case verdict:
-		return locale.Textf("%s has %d bytes, less than min_size (%d)", "%s 只有 %d 字节，小于 min_size（%d）", largest.Path, largest.Size, int64(f.minSize))
+		return locale.New("wait:file_too_small", "path", largest.Path, "bytes", largest.Size, "min_size", int64(f.minSize))
 	}
-	return locale.Textf("%s is smaller than min_size (%s)", "%s 小于 min_size（%s）", s.path, f.minSize)
+	return locale.New("wait:file_still_too_small", "path", s.path, "min_size", f.minSize)
 }
 
-// settle passes once the files have looked the same for stable_for. Their own times
-// are never compared with ours, since servers misstate their zone.
-func (f *File) settle(l *look, files []Entry) jobs.Outcome {
+// awaitStable passes once the files have not changed for stable_for. It never compares their times
+// with our clock, because servers often report the wrong time zone.
+func (f *File) awaitStable(l *poll, files []Entry) jobs.Outcome {
 	if seen := digest(files); seen != l.Seen {
 		if l.Overtime {
-			return l.absent(locale.Textf("%s is still changing", "%s 仍在变化", names(files)))
+			return l.absent(locale.New("wait:file_changing", "files", names(files)))
 		}
-		l.Seen, l.Since = seen, f.clock.Now()
+		l.Seen = seen
+		l.Since = f.clock.Now()
 	}
-	settled := l.Since.Add(f.stableFor)
-	if !l.attempt.Now.Before(settled) {
+	stableAt := l.Since.Add(f.stableFor)
+	if !l.attempt.Now.Before(stableAt) {
 		return arrived(files)
 	}
-	reason := locale.Textf("%s is present, and must stay unchanged for %s", "%s 已到达，需保持 %s 不变", names(files), f.stableFor)
-	// One look cannot show that a file holds still, so without a further one a rerun
+	reason := locale.New("wait:file_not_stable_yet", "files", names(files), "stable_for", f.stableFor)
+	// One poll cannot show that a file is stable. Without one more poll after the deadline, a rerun
 	// after `until` could never pass.
-	if l.Overtime = l.last; l.Overtime {
-		return l.again(reason, settled)
+	l.Overtime = l.last
+	if l.Overtime {
+		return l.again(reason, stableAt)
 	}
-	return l.again(reason, earlier(settled, l.next()))
+	return l.again(reason, earlier(stableAt, l.next()))
 }
 
 func digest(files []Entry) string {
@@ -235,25 +239,21 @@ func arrived(files []Entry) jobs.Outcome {
 	for _, f := range files {
 		size += configs.Size(f.Size)
 	}
-	return jobs.Outcome{State: jobs.Passed, Reason: locale.Textf("%s is present (%s)", "%s 已到达（%s）", names(files), size)}
+	return jobs.Outcome{State: jobs.Passed, Reason: locale.New("wait:file_present", "files", names(files), "size", size)}
 }
 
 func names(files []Entry) locale.Text {
 	if len(files) == 1 {
 		return locale.Verbatim(files[0].Path)
 	}
-	return locale.Textf("%[1]s with %[2]d more", "%[1]s 等 %[3]d 个文件", files[0].Path, len(files)-1, len(files))
+	return locale.New("wait:several_files", "first", files[0].Path, "more", len(files)-1, "total", len(files))
 }
 
-// some joins the first few texts, as many as fit a phone's screen.
-func some(texts []locale.Text) locale.Text {
+// firstFew joins as many texts as fit on a phone's screen, and counts the rest.
+func firstFew(texts []locale.Text) locale.Text {
 	const shown = 5
-	joined := texts[0]
-	for _, t := range texts[1:min(len(texts), shown)] {
-		joined = locale.Textf("%s; %s", "%s；%s", joined, t)
-	}
 	if len(texts) > shown {
-		return locale.Textf("%s; and %d more", "%s；另有 %d 项", joined, len(texts)-shown)
+		texts = append(texts[:shown:shown], locale.New("wait:more_paths", "count", len(texts)-shown))
 	}
-	return joined
+	return locale.Join(locale.Semicolon, texts...)
 }

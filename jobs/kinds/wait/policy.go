@@ -1,5 +1,5 @@
-// Package wait holds the job kinds that look again and again for a signal: a file
-// (wait_file) or the answer to a query (wait_sql).
+// Package wait has the job kinds that poll until data is ready: wait_file waits for a file, and
+// wait_sql for the result of a query.
 package wait
 
 import (
@@ -16,7 +16,7 @@ import (
 
 const defaultEvery = time.Minute
 
-// policy says how often to look and when to give up.
+// policy says how often to poll and when to give up.
 type policy struct {
 	Every    time.Duration      `yaml:"every"`
 	Until    *configs.TimeOfDay `yaml:"until"`
@@ -29,7 +29,7 @@ func (p policy) validate(n configs.Node, env jobs.Env) {
 	}
 	switch {
 	case n.Has("attempts") && p.Attempts < 1:
-		n.Key("attempts").Errorf("`attempts` counts the looks, so it must be at least 1")
+		n.Key("attempts").Errorf("`attempts` counts the checks, so it must be at least 1")
 	case p.Until != nil && p.Attempts > 0:
 		n.Key("attempts").Errorf("`until` and `attempts` each say when to give up; keep one of the two")
 	case p.Until != nil && env.Schedule != nil && !env.Schedule.Daily():
@@ -38,7 +38,7 @@ func (p policy) validate(n configs.Node, env jobs.Env) {
 	}
 }
 
-// deadline is the time of the last look, unless looks are counted.
+// deadline is the time of the last poll, unless `attempts` limits their number instead.
 func (p policy) deadline(a jobs.Attempt) time.Time {
 	if p.Until != nil {
 		return p.Until.Next(a.Slot)
@@ -50,70 +50,67 @@ func (p policy) deadline(a jobs.Attempt) time.Time {
 	return dayLater
 }
 
-// limit words when the attempt gives up.
+// limit says when the attempt gives up.
 func (p policy) limit(a jobs.Attempt) locale.Text {
-	switch {
-	case p.Attempts == 1:
-		return locale.Textf("1 look", "检查 1 次")
-	case p.Attempts > 1:
-		return locale.Textf("%d looks", "检查 %d 次", p.Attempts)
+	if p.Attempts > 0 {
+		return locale.New("wait:limit_checks", "count", p.Attempts)
 	}
 	deadline := p.deadline(a)
 	layout := "2006-01-02 15:04"
 	if deadline.Second() != 0 {
 		layout = time.DateTime
 	}
-	return locale.Textf("until %s", "截止 %s", deadline.Format(layout))
+	return locale.New("wait:limit_time", "deadline", deadline.Format(layout))
 }
 
 func (p policy) plan(a jobs.Attempt) jobs.PlanItem {
-	return jobs.PlanItem{Label: "looks", Text: fmt.Sprintf("every %s, %s", p.Every, p.limit(a))}
+	return jobs.PlanItem{Label: "checks", Text: fmt.Sprintf("every %s, %s", p.Every, p.limit(a))}
 }
 
-// memory is a wait's checkpoint. It stays empty, and so costs no write, unless looks
-// are counted or files must hold still.
-type memory struct {
-	Looks    int       `json:"looks,omitzero"`
+// checkpoint is what a wait keeps between polls. It stays empty, and so costs no write, unless
+// polls are counted or files must be stable.
+type checkpoint struct {
+	Polls    int       `json:"looks,omitzero"`
 	Seen     string    `json:"seen,omitzero"`     // a digest of the files
-	Since    time.Time `json:"since,omitzero"`    // when they first looked so
-	Overtime bool      `json:"overtime,omitzero"` // the last look found them, and they may yet hold still
+	Since    time.Time `json:"since,omitzero"`    // when the files first had that digest
+	Overtime bool      `json:"overtime,omitzero"` // the last poll found the files, and they may still become stable
 }
 
-// look is one step of a wait.
-type look struct {
+// poll is one step of a wait.
+type poll struct {
 	policy
-	memory
+	checkpoint
 	attempt jobs.Attempt
 	last    bool
 }
 
-func (p policy) begin(a jobs.Attempt) (*look, error) {
-	l := &look{policy: p, attempt: a}
+func (p policy) begin(a jobs.Attempt) (*poll, error) {
+	l := &poll{policy: p, attempt: a}
 	if len(a.Checkpoint) > 0 {
-		if err := json.Unmarshal(a.Checkpoint, &l.memory); err != nil {
+		if err := json.Unmarshal(a.Checkpoint, &l.checkpoint); err != nil {
 			return nil, fmt.Errorf("read the checkpoint: %w", err)
 		}
 	}
 	if p.Attempts > 0 {
-		l.Looks++
-		l.last = l.Looks >= p.Attempts
+		l.Polls++
+		l.last = l.Polls >= p.Attempts
 	} else {
 		l.last = !a.Now.Before(p.deadline(a))
 	}
 	return l, nil
 }
 
-// absent is the outcome of a look that was made and did not find the signal.
-func (l *look) absent(what locale.Text) jobs.Outcome {
+// absent is the outcome of a poll that worked and found that the data is not ready.
+func (l *poll) absent(what locale.Text) jobs.Outcome {
 	if l.last {
-		return jobs.Outcome{State: jobs.NotPassed, Reason: locale.Textf("%s; gave up (%s)", "%s，已停止等待（%s）", what, l.limit(l.attempt))}
+		return jobs.Outcome{State: jobs.NotPassed, Reason: locale.New("wait:gave_up", "reason", what, "limit", l.limit(l.attempt))}
 	}
 	return l.again(what, l.next())
 }
 
-// blind is the outcome of a look that could not be made. A refused login ends the wait at
-// once: it takes a person to fix, who should not hear of it only at the deadline.
-func (l *look) blind(what locale.Text, err error) jobs.Outcome {
+// couldNotCheck is the outcome of a poll that failed. A refused login ends the wait at once,
+// because a person must fix it and should not learn of it only at the deadline.
+func (l *poll) couldNotCheck(what locale.Text, err error) jobs.Outcome {
 	if !l.last && !login.Refused(err) {
 		return l.again(what, l.next())
 	}
@@ -124,8 +121,8 @@ func (l *look) blind(what locale.Text, err error) jobs.Outcome {
 	return out
 }
 
-// next counts from the start of this look, so that a slow server does not stretch `every`.
-func (l *look) next() time.Time {
+// next counts from the start of this poll, so that a slow server does not stretch `every`.
+func (l *poll) next() time.Time {
 	next := l.attempt.Now.Add(l.Every)
 	if l.Attempts > 0 {
 		return next
@@ -133,10 +130,10 @@ func (l *look) next() time.Time {
 	return earlier(next, l.deadline(l.attempt))
 }
 
-func (l *look) again(reason locale.Text, at time.Time) jobs.Outcome {
+func (l *poll) again(reason locale.Text, at time.Time) jobs.Outcome {
 	out := jobs.Outcome{State: jobs.Waiting, Reason: reason, WakeAt: at}
-	if l.memory != (memory{}) || len(l.attempt.Checkpoint) > 0 {
-		out.Checkpoint, _ = json.Marshal(l.memory) // plain fields cannot fail
+	if l.checkpoint != (checkpoint{}) || len(l.attempt.Checkpoint) > 0 {
+		out.Checkpoint, _ = json.Marshal(l.checkpoint) // plain fields cannot fail
 	}
 	return out
 }

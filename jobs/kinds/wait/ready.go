@@ -7,7 +7,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// readiness is what one value of a wait_sql query says.
+// readiness is the meaning of one value that a wait_sql query returns.
 type readiness int
 
 const (
@@ -16,7 +16,7 @@ const (
 	unreadable
 )
 
-// answer is what a whole result says.
+// answer is the meaning of a whole result.
 type answer struct {
 	readiness readiness
 	readyRows int             // how many rows said yes before the one that decided
@@ -79,32 +79,29 @@ func readinessOf(v warehouse.Value) readiness {
 func (a answer) reason() locale.Text {
 	switch {
 	case a.readiness == ready:
-		return locale.Textf("the query says it is ready", "查询结果表明已就绪")
+		return locale.New("wait:query_ready")
 	case a.readiness == unreadable:
 		return a.howToFix()
 	case a.noRows:
-		return locale.Textf("the query returns no row", "查询没有返回任何行")
+		return locale.New("wait:query_no_rows")
 	case a.readyRows > 0:
-		return locale.Textf("the query returns several rows, and at least one is 0, false or NULL", "查询返回多行，其中至少一行为 0、false 或 NULL")
+		return locale.New("wait:query_some_not_ready")
 	}
-	return locale.Textf("the query returns 0, false or NULL", "查询结果为 0、false 或 NULL")
+	return locale.New("wait:query_not_ready")
 }
 
 func (a answer) howToFix() locale.Text {
-	what := locale.Textf("a value", "值")
+	what := locale.New("wait:type_other")
 	condition := "status = 'DONE'"
 	switch {
 	case a.class == warehouse.Text:
-		what = locale.Textf("text", "文本")
+		what = locale.New("wait:type_text")
 	case a.class.IsTime():
-		what = locale.Textf("a date or time", "日期或时间")
+		what = locale.New("wait:type_time")
 		condition = "loaded_at >= '$[yyyy-MM-dd]'"
 	case a.class.IsNumber():
-		what = locale.Textf("NaN or infinity", "NaN 或无穷大")
+		what = locale.New("wait:type_not_finite")
 		condition = "amount > 0"
 	}
-	return locale.Textf(
-		"the query returns %s, which does not say whether the data is ready. Make it return true, false or a number, as in: select count(*) from batches where %s",
-		"无法根据查询返回的%s判断数据是否就绪。请让查询返回 true、false 或数字，例如：select count(*) from batches where %s",
-		what, condition)
+	return locale.New("wait:query_unreadable", "type", what, "condition", condition)
 }

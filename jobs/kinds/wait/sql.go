@@ -13,7 +13,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// maxQuery ends a look before the step's own limit would end the whole wait.
+// maxQuery ends one poll before the step's own timeout would end the whole wait.
 const maxQuery = 30 * time.Minute
 
 var errSlowQuery = errors.New("no answer within 30 minutes")
@@ -60,8 +60,8 @@ func (s *SQL) Plan(a jobs.Attempt) (jobs.Plan, error) {
 	return jobs.Plan{{Label: "query on " + s.source.Name(), Text: query}, s.plan(a)}, err
 }
 
-// Step implements jobs.Kind. A query that fails is tried again, since the table that
-// it names may be just what is awaited.
+// Step implements jobs.Kind. A query that fails is tried again, because the job may be waiting for
+// the very table that it names.
 func (s *SQL) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 	l, err := s.begin(a)
 	if err != nil {
@@ -72,7 +72,7 @@ func (s *SQL) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 	case err != nil && ctx.Err() != nil:
 		return jobs.Outcome{}, context.Cause(ctx)
 	case err != nil:
-		return l.blind(locale.Textf("could not check: %v", "无法检查：%v", jobs.ErrorText(err)), err), nil
+		return l.couldNotCheck(locale.New("wait:query_failed", "error", jobs.ErrorText(err)), err), nil
 	case got.readiness == ready:
 		return jobs.Outcome{State: jobs.Passed, Reason: got.reason()}, nil
 	case got.readiness == unreadable:

@@ -31,7 +31,7 @@ func (j JSON) Render(slot time.Time) json.RawMessage {
 	return j.encode(func(t schedule.Template) string { return t.Render(slot) })
 }
 
-// Shown is Render without secrets. They go before the encoding, which may disguise them.
+// Shown is Render with secrets redacted. That happens before encoding, which could disguise them.
 func (j JSON) Shown(slot time.Time, secrets *configs.Secrets) json.RawMessage {
 	return j.encode(func(t schedule.Template) string { return secrets.Redact(t.Render(slot)) })
 }
@@ -112,7 +112,7 @@ func Cause(a jobs.Attempt, l locale.Language) []byte {
 	return data
 }
 
-// Fact is one thing that a job is told about its run.
+// Fact is one thing that a script or request is given about its run.
 type Fact struct{ Name, Value string }
 
 // Facts describes an attempt and its cause. Names are in capitals, with _ between words.

@@ -18,7 +18,7 @@ import (
 // Client sends each request once.
 type Client struct{ http *http.Client }
 
-// NewClient returns a client that verifies servers by the config, which may be nil.
+// NewClient returns a client that verifies servers with a TLS config, which may be nil.
 func NewClient(trust *tls.Config) *Client {
 	return &Client{&http.Client{
 		// On a connection that it reuses, net/http may send a request again by itself.
@@ -32,8 +32,8 @@ func NewClient(trust *tls.Config) *Client {
 	}}
 }
 
-// Send returns an error without the URL in it. It wraps jobs.ErrUnknownOutcome if the
-// server may have got the request.
+// Send sends a request. Its error never contains the URL, and wraps jobs.ErrUnknownOutcome if the
+// server may have received the request.
 func (c *Client) Send(r *http.Request) (*http.Response, error) {
 	var connected atomic.Bool
 	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
@@ -44,7 +44,7 @@ func (c *Client) Send(r *http.Request) (*http.Response, error) {
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err
 	}
-	// Without its local port, one outage reads the same each time.
+	// Drop the local port, so that the same outage gives the same error each time.
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		err = op.Err
 	}
@@ -63,7 +63,7 @@ func (u *Unanswered) Error() string {
 
 func (u *Unanswered) Unwrap() []error { return []error{u.Err, jobs.ErrUnknownOutcome} }
 
-// Status words a response's code, without what the server may have put beside it.
+// Status returns a response's code with its standard text. The server's own text is not trusted.
 func Status(r *http.Response) string {
 	return strings.TrimSpace(fmt.Sprintf("%d %s", r.StatusCode, http.StatusText(r.StatusCode)))
 }

@@ -17,8 +17,9 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// wording is a `title` or `message`: a text/template in which {{region}} is short for {{.region}}.
-type wording struct {
+// userTemplate is a `title` or `message`: a text/template in which {{region}} is short for
+// {{.region}}.
+type userTemplate struct {
 	template  *template.Template
 	columns   []string // the names in it that are not ownFields
 	listsRows bool
@@ -30,23 +31,24 @@ var (
 
 	bareName = regexp.MustCompile(`\{\{\s*([\pL_][\pL\pN_]*)\s*\}\}`)
 	action   = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
-	// field also matches quoted texts and comments, so as not to look inside them.
+	// field also matches quoted texts and comments, so that names inside them are skipped.
 	field = regexp.MustCompile(`(?s)index\s+\S+\s+"([^"]*)"|"[^"]*"|/\*.*?\*/|\.([\pL_][\pL\pN_]*)`)
 	// errorPrefix is how text/template starts its errors.
 	errorPrefix = regexp.MustCompile(`^template: t:(\d+)(?::\d+)?: (?:executing "t" )?`)
 )
 
-func parseWording(text string) (*wording, error) {
+func parseTemplate(text string) (*userTemplate, error) {
 	text = bareName.ReplaceAllStringFunc(text, func(short string) string {
 		if name := bareName.FindStringSubmatch(short)[1]; !slices.Contains(keywords, name) {
 			return "{{." + name + "}}"
 		}
 		return short
 	})
-	w := &wording{}
+	w := &userTemplate{}
 	for _, match := range field.FindAllStringSubmatch(strings.Join(action.FindAllString(text, -1), ""), -1) {
 		name := match[1] + match[2]
-		if w.listsRows = w.listsRows || name == "Rows"; name != "" && !slices.Contains(ownFields, name) {
+		w.listsRows = w.listsRows || name == "Rows"
+		if name != "" && !slices.Contains(ownFields, name) {
 			w.columns = append(w.columns, name)
 		}
 	}
@@ -62,10 +64,10 @@ func plainError(err error) error {
 	return errors.New(errorPrefix.ReplaceAllString(err.Error(), "in its line $1: "))
 }
 
-func (w *wording) perRow() bool { return !w.listsRows && len(w.columns) > 0 }
+func (w *userTemplate) perRow() bool { return !w.listsRows && len(w.columns) > 0 }
 
-// lines writes the wording for each of the first rows, and drops empty lines.
-func (w *wording) lines(r *result, rows int) (lines []string, err error) {
+// lines executes the template for each of the first rows, and drops empty lines.
+func (w *userTemplate) lines(r *result, rows int) (lines []string, err error) {
 	fields, err := w.fields(r)
 	if err != nil {
 		return nil, err
@@ -87,9 +89,11 @@ func (w *wording) lines(r *result, rows int) (lines []string, err error) {
 
 // fields returns what the template sees for each shown row. It is a map because the
 // names are the query's.
-func (w *wording) fields(r *result) ([]map[string]any, error) {
+func (w *userTemplate) fields(r *result) ([]map[string]any, error) {
 	var table warehouse.Table
+	var names []string
 	for _, c := range r.columns {
+		names = append(names, c.Name)
 		table.Columns = append(table.Columns, warehouse.Column{Name: c.Name})
 	}
 	own := map[string]any{"Count": r.count, "Job": r.attempt.Job,
@@ -101,20 +105,27 @@ func (w *wording) fields(r *result) ([]map[string]any, error) {
 	for _, name := range w.columns {
 		c, err := table.Column(name) // in any letter case, since engines fold names
 		if err != nil {
-			return nil, errors.New(strings.Replace(err.Error(), "the table", "the query", 1))
+			return nil, unknownColumn(name, names)
 		}
 		at := slices.IndexFunc(r.columns, func(other export.Column) bool { return other.Name == c.Name })
 		for i, row := range r.shown {
 			rows[i][name] = row[at]
 		}
 	}
-	// The rows inside Rows have no Rows, or printing one would never end.
+	// The rows inside Rows have no Rows field, because printing one would then never end.
 	outer := make([]map[string]any, len(rows))
 	for i, row := range rows {
 		outer[i] = maps.Clone(row)
 		outer[i]["Rows"] = rows
 	}
 	return outer, nil
+}
+
+func unknownColumn(name string, columns []string) error {
+	if near, ok := configs.Nearest(name, slices.Concat(columns, ownFields)); ok {
+		return fmt.Errorf("the query has no column %q; did you mean %q?", name, near)
+	}
+	return fmt.Errorf("the query has no column %q; give one that name with AS", name)
 }
 
 // boundedBuffer stops a template that writes without end.
@@ -128,7 +139,7 @@ func (b *boundedBuffer) Write(p []byte) (int, error) {
 	return b.text.Write(p)
 }
 
-// comparisons replace the template's own, which would compare the text of numbers.
+// comparisons replace those of text/template, which would compare numbers as text.
 var comparisons = template.FuncMap{
 	"eq": func(a any, others ...any) bool {
 		return slices.ContainsFunc(others, func(b any) bool { return compare(a, b) == 0 })
@@ -152,8 +163,8 @@ func compare(a, b any) int {
 
 var allColumns = regexp.MustCompile(`(?i)[^(\s]\s*\*\s*(?:,|from\b|except\b)|\bcolumns\s*\(`)
 
-// possibleColumns returns words among which are all the columns of a query, or nil if
-// its text does not tell.
+// possibleColumns returns the words of a query, which include all its column names. It returns nil
+// if the text does not name them all, as with SELECT *.
 func possibleColumns(syntax warehouse.Syntax, query string) []string {
 	if !slices.Contains(syntax.Keywords(query), "select") || allColumns.MatchString(query) {
 		return nil
@@ -161,21 +172,19 @@ func possibleColumns(syntax warehouse.Syntax, query string) []string {
 	return syntax.Words(query)
 }
 
-// checkWording tries a wording on a made-up row, and looks for a column that the query cannot have.
-func checkWording(text string, possible []string) error {
-	w, err := parseWording(text)
+// checkTemplate tries a template on a made-up row, and reports a column that the query cannot have.
+func checkTemplate(text string, possible []string) error {
+	w, err := parseTemplate(text)
 	if err != nil {
 		return fmt.Errorf("%w; write a column as {{name}}", err)
 	}
 	sample := &result{count: 1, shown: [][]string{nil}}
 	for _, name := range w.columns {
 		if possible != nil && !slices.ContainsFunc(possible, func(word string) bool { return strings.EqualFold(word, name) }) {
-			if near, ok := configs.Nearest(name, slices.Concat(possible, ownFields)); ok {
-				return fmt.Errorf("the query has no column %q; did you mean %q?", name, near)
-			}
-			return fmt.Errorf("the query has no column %q; give one that name with AS", name)
+			return unknownColumn(name, possible)
 		}
-		sample.columns, sample.shown[0] = append(sample.columns, export.Column{Name: name}), append(sample.shown[0], "1")
+		sample.columns = append(sample.columns, export.Column{Name: name})
+		sample.shown[0] = append(sample.shown[0], "1")
 	}
 	_, err = w.lines(sample, 1)
 	return err

@@ -1,0 +1,7 @@
+http_answer: "{{.host}} answered {{.status}}"
+http_redirect: "{{.answer}}; redirects are not followed, so put the final address in `url`"
+http_outcome_unknown: "{{.answer}}, so it is not known whether the request took effect; check before you rerun it"
+script_stopped: "stopped"
+script_exit: "exit status {{.status}}"
+script_killed: "the script was ended by {{.signal}}; check what it did before you rerun it"
+script_not_started: "the script could not start: {{.error}}"

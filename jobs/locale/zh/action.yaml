@@ -1,0 +1,7 @@
+http_answer: "{{.host}} 返回 {{.status}}"
+http_redirect: "{{.answer}}；不会跟随重定向，请在 `url` 中填写最终地址"
+http_outcome_unknown: "{{.answer}}，是否已生效未知；请核实后再重跑"
+script_stopped: "已终止"
+script_exit: "退出码 {{.status}}"
+script_killed: "脚本被终止（{{.signal}}）；请核实后再重跑"
+script_not_started: "脚本无法启动：{{.error}}"

@@ -1,0 +1,7 @@
+no_rows: "没有结果"
+template_failed: "无法使用自定义的消息模板：{{.error}}"
+rows: "{{.count}} 行"
+file_name: "结果"
+more_rows: "… 另有 {{.more}} 行，共 {{.total}}"
+file_failed: "未能将结果保存为文件：{{.error}}"
+file_cut: "文件中只有前 {{.rows}}。"
