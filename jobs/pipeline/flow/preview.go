@@ -1,0 +1,66 @@
+package flow
+
+import (
+	"slices"
+	"time"
+
+	"github.com/sluicebot/sluice/jobs"
+)
+
+// HeldBy returns the downstream slots, at any distance, that cannot start until a run is
+// released. It lists the runs that are waiting and the slots that are still to come today, in the
+// order in which they will run. The caller must filter the result by the reader's rights.
+func (v *View) HeldBy(run Target, now time.Time) []Target {
+	var held []Target
+	seen := map[slotKey]bool{exactKey(run): true}
+	former := v.formerDependents()
+	for queue := []Target{run}; len(queue) > 0 && len(held) < MaxSweep; queue = queue[1:] {
+		for _, t := range v.waitingFor(queue[0], former[queue[0].Job.Name], now) {
+			if !seen[exactKey(t)] {
+				seen[exactKey(t)] = true
+				held = append(held, t)
+				queue = append(queue, t)
+			}
+		}
+	}
+	return v.inOrder(held)
+}
+
+// ReleasedBy returns the slots that wait for a run and for no other upstream run. Approving the
+// run releases exactly these. The caller must filter the result by the reader's rights.
+func (v *View) ReleasedBy(run Target, now time.Time) []Target {
+	isOther := func(up Target) bool { return exactKey(up) != exactKey(run) }
+	waiting := v.waitingFor(run, v.formerDependents()[run.Job.Name], now)
+	return slices.DeleteFunc(waiting, func(t Target) bool { return slices.ContainsFunc(v.Unmet(t), isOther) })
+}
+
+// waitingFor returns the slots that depend directly on an upstream slot and have yet to start.
+func (v *View) waitingFor(up Target, former []dependent, now time.Time) []Target {
+	var waiting []Target
+	seen := map[slotKey]bool{}
+	add := func(t Target) {
+		if !seen[exactKey(t)] {
+			seen[exactKey(t)] = true
+			waiting = append(waiting, t)
+		}
+	}
+	for _, slot := range v.below(up, Reach{Now: now}) {
+		t := v.Target(slot)
+		if t.Run == nil && !v.absent(t) || t.Run != nil && waitsToStart(*t.Run) {
+			add(t)
+		}
+	}
+	// Today's config does not name these dependencies, so only the runs themselves know of them.
+	isUp := func(other Target) bool { return exactKey(other) == exactKey(up) }
+	for _, down := range former {
+		for _, run := range v.Between(down.job, jobs.DayStart(up.Time, 0), time.Time{}) {
+			t := v.TargetOf(run)
+			if t.Job != nil && waitsToStart(run) && slices.ContainsFunc(v.Unmet(t), isUp) {
+				add(t)
+			}
+		}
+	}
+	return waiting
+}
+
+func waitsToStart(run jobs.Run) bool { return run.State == jobs.Waiting && run.Started.IsZero() }
