@@ -29,17 +29,17 @@ type Attachment struct {
 	Rules []jobs.RuleResult // whose rows it holds, with FileRows as in this file
 }
 
-// How many files go apart; more go as one workbook.
+// Values for how many files may be sent separately. Any more are sent as one workbook.
 const (
 	OneFile  = 1
 	FewFiles = 3
 	AllFiles = math.MaxInt
 )
 
-// ForChat returns the files to send for an attempt's rules: one for each rule that
-// has one, but more than maxApart of them as one workbook. A file over maxBytes
-// is cut down, and says so; 0 means no limit. What it makes is kept in dir and used
-// again. Files that are no longer there are left out. It is safe for concurrent use.
+// ForChat returns the files to send for an attempt's rules. Each rule's file is sent separately,
+// unless there are more than maxApart, which become one workbook. A file over maxBytes is shortened
+// and says so; 0 means no limit. New files are cached in dir, and files that have been deleted are
+// left out. It is safe for concurrent use.
 func ForChat(dir string, rules []jobs.RuleResult, maxBytes int64, maxApart int, l locale.Language) ([]Attachment, error) {
 	files, err := existing(dir, rules)
 	if err != nil {
@@ -80,7 +80,7 @@ func existing(dir string, rules []jobs.RuleResult) ([]Attachment, error) {
 	return files, nil
 }
 
-// bundle is detail files that go as one, within a size.
+// bundle is one or more detail files that are sent as one file of a limited size.
 type bundle struct {
 	files    []Attachment
 	maxBytes int64
@@ -97,7 +97,8 @@ func (b bundle) attachment(dir string) (Attachment, error) {
 		return a, err
 	}
 	info := made.(fs.FileInfo)
-	a.Path, a.Size = filepath.Join(folder, info.Name()), info.Size()
+	a.Path = filepath.Join(folder, info.Name())
+	a.Size = info.Size()
 	rows, err := strconv.ParseInt(strings.TrimSuffix(info.Name(), filepath.Ext(a.Name)), 10, 64)
 	for _, f := range b.files {
 		rule := f.Rules[0]
@@ -119,7 +120,7 @@ func (b bundle) name() string {
 	if len(b.files) == 1 {
 		return first
 	}
-	rules := b.lang.Sprintf("%d_rules", "%d条规则", len(b.files))
+	rules := b.lang.Say("file:name_of_several", "count", len(b.files))
 	if words := strings.Split(strings.TrimSuffix(first, filepath.Ext(first)), nameSeparator); len(words) == 3 {
 		date, _, _ := strings.Cut(words[2], "_")
 		rules = strings.Join([]string{words[0], rules, date}, nameSeparator)
@@ -127,8 +128,8 @@ func (b bundle) name() string {
 	return rules + "." + string(XLSX)
 }
 
-// make returns the file in a folder, which it writes if there is none that fits. The
-// file is named for the most rows that a sheet has, so small sheets stay whole.
+// make returns the bundle's file in a folder, and writes it first if there is none that fits. The
+// file's name is the limit on the rows of each sheet. Sheets with fewer rows stay whole.
 func (b bundle) make(folder, extension string) (fs.FileInfo, error) {
 	if err := os.Mkdir(folder, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
@@ -163,7 +164,7 @@ func (b bundle) make(folder, extension string) (fs.FileInfo, error) {
 
 func (b bundle) fits(size int64) bool { return b.maxBytes <= 0 || size <= b.maxBytes }
 
-// firstGuess returns the most rows a sheet may have, if rows take as much room as they do now.
+// firstGuess estimates how many rows each sheet may have, from the room that they take now.
 func (b bundle) firstGuess(parts []part, format Format) int64 {
 	var most int64
 	for _, p := range parts {
@@ -181,32 +182,23 @@ func (b bundle) firstGuess(parts []part, format Format) int64 {
 	}))
 }
 
-// parts describes the files whole. One that belongs to no rule, as a monitor's does, is counted.
+// parts describes the uncut files. A monitor's file has no rule to give its number of rows, so
+// those are counted.
 func (b bundle) parts() ([]part, error) {
 	parts := make([]part, len(b.files))
 	for i, f := range b.files {
 		rule := f.Rules[0]
 		parts[i] = part{f.Path, sheet{rule: rule.Name, rows: rule.FileRows, total: max(rule.Bad, rule.FileRows)}}
 		if rule.FileRows == 0 {
-			var count rowCounter
-			if err := (part{f.Path, sheet{rows: math.MaxInt64}}).copyTo(&count); !errors.Is(err, io.EOF) {
+			count, err := part{f.Path, sheet{rows: math.MaxInt64}}.copyTo(newXLSXEncoder(io.Discard))
+			if err != nil {
 				return nil, err
 			}
-			parts[i].rows, parts[i].total = int64(count), More
+			parts[i].rows = count
+			parts[i].total = More
 		}
 	}
 	return parts, nil
-}
-
-// rowCounter is an encoder that only counts.
-type rowCounter int64
-
-func (*rowCounter) begin([]Column) error                  { return nil }
-func (*rowCounter) finish([]sheet, locale.Language) error { return nil }
-
-func (c *rowCounter) row([]cell) error {
-	*c++
-	return nil
 }
 
 func firstRows(parts []part, rows int64) []part {

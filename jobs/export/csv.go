@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"errors"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/sluicebot/sluice/jobs/locale"
@@ -55,20 +56,22 @@ func (e *csvEncoder) finish([]sheet, locale.Language) error {
 	return errors.Join(e.csv.Error(), e.out.Flush())
 }
 
-type csvDecoder struct {
-	csv   *csv.Reader
-	cells []cell
-}
-
-// newCSVDecoder reads a file that csvEncoder wrote, less the column of its note if it was cut.
-func newCSVDecoder(r io.Reader) (*csvDecoder, []Column, error) {
-	if _, err := io.CopyN(io.Discard, r, int64(len(byteOrderMark))); err != nil {
-		return nil, nil, err
-	}
-	d := &csvDecoder{csv: csv.NewReader(r)}
-	header, err := d.csv.Read()
+// readCSV reads a file that csvEncoder wrote, without the column of its note if it was cut.
+// It stops when onRow returns false. The cells are valid only during that call.
+func readCSV(path string, onHeader func([]Column) error, onRow func([]cell) (bool, error)) error {
+	file, err := os.Open(path)
 	if err != nil {
-		return nil, nil, err
+		return err
+	}
+	defer file.Close()
+	if _, err := file.Seek(int64(len(byteOrderMark)), io.SeekStart); err != nil {
+		return err
+	}
+	reader := csv.NewReader(file)
+	reader.ReuseRecord = true
+	header, err := reader.Read()
+	if err != nil {
+		return err
 	}
 	if isCutNote(header[len(header)-1]) {
 		header = header[:len(header)-1]
@@ -77,21 +80,27 @@ func newCSVDecoder(r io.Reader) (*csvDecoder, []Column, error) {
 	for i, name := range header {
 		columns[i].Name = unguardField(name).text
 	}
-	d.csv.ReuseRecord, d.cells = true, make([]cell, len(columns))
-	return d, columns, nil
+	err = onHeader(columns)
+	cells := make([]cell, len(columns))
+	for more := true; more && err == nil; {
+		var fields []string
+		if fields, err = reader.Read(); err != nil {
+			break
+		}
+		for i := range cells {
+			cells[i] = unguardField(fields[i])
+		}
+		more, err = onRow(cells)
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
 }
 
-func isCutNote(text string) bool {
-	return strings.HasPrefix(text, "Cut: ") || strings.HasPrefix(text, "已截断：")
+// isCutNote recognises a note by its prefix, which is part of the file's format.
+func isCutNote(heading string) bool {
+	return strings.HasPrefix(heading, cutPrefix(locale.English)) || strings.HasPrefix(heading, cutPrefix(locale.Chinese))
 }
 
-func (d *csvDecoder) next() ([]cell, error) {
-	fields, err := d.csv.Read()
-	if err != nil {
-		return nil, err
-	}
-	for i := range d.cells {
-		d.cells[i] = unguardField(fields[i])
-	}
-	return d.cells, nil
-}
+func cutPrefix(l locale.Language) string { return l.Say("file:cut_prefix") }

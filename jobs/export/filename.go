@@ -14,14 +14,15 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// nameSeparator parts job, rule and date in a file's name. None of them contains it.
+// nameSeparator separates the job, rule and date in a file's name. None of them contains it.
 const nameSeparator = "__"
 
-// baseName is at most 210 bytes, which leaves room in the 255 of file systems and WeCom.
+// baseName returns at most 210 bytes, which leaves room within the 255 that file systems and WeCom
+// allow.
 func baseName(a jobs.Attempt, rule string) string {
 	date := jobs.BizDate(a.Slot).Format(time.DateOnly)
 	if !a.NextSlot.IsZero() && a.NextSlot.Sub(a.Slot) < 23*time.Hour {
-		date = a.Slot.Format("2006-01-02T1504") // a day has several
+		date = a.Slot.Format("2006-01-02T1504") // the job runs several times a day
 	}
 	return strings.Join([]string{safeName(a.Job), safeName(rule), date}, nameSeparator)
 }
@@ -64,7 +65,7 @@ func createUnique(dir, base string, format Format) (*os.File, error) {
 	}
 }
 
-// syncDir makes a new name last through a power cut, where the system can.
+// syncDir makes a new file's name survive a power cut, on systems that support it.
 func syncDir(dir string) {
 	if d, err := os.Open(dir); err == nil {
 		_ = d.Sync() // Windows and some network file systems cannot

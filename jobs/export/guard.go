@@ -14,8 +14,8 @@ import (
 	"github.com/sluicebot/sluice/jobs/mask"
 )
 
-// guardField keeps a spreadsheet from running a text as a formula, by an apostrophe
-// before it, and from converting it or rounding its digits, by a tab after them.
+// guardField protects a CSV field from spreadsheets. An apostrophe before it stops it from running
+// as a formula, and a tab after it stops it from being converted or rounded.
 func guardField(text string) string {
 	if whole, fraction, ok := mask.SplitDecimal(text); ok {
 		if damagedAsNumber(whole, fraction) {
@@ -69,7 +69,8 @@ func isConverted(text string) bool {
 	return slices.Contains(convertedWords, text) || convertedShapes.MatchString(text)
 }
 
-// mayBeConverted spares most texts the regular expression, by their first characters.
+// mayBeConverted rules out most texts by their first characters, which is faster than the regular
+// expression.
 func mayBeConverted(text string) bool {
 	const starts = "jan feb mar apr may jun jul aug sep oct nov dec tru fal"
 	text = strings.TrimLeft(text, " ")
@@ -80,8 +81,8 @@ func mayBeConverted(text string) bool {
 	return unicode.IsDigit(first) || strings.ContainsRune(".(#$¥€£（￥＄上下一二三四五六七八九十", first)
 }
 
-// isDateOrTime reports the forms in which a source's own dates and times are written. A
-// spreadsheet reads them for what they are.
+// isDateOrTime reports whether a text is in the form in which Sluice writes a source's dates and
+// times. A spreadsheet reads those correctly.
 func isDateOrTime(text string) bool {
 	if len(text) >= len(time.DateOnly) && text[4] == '-' {
 		_, err := time.Parse(time.DateOnly, text[:len(time.DateOnly)])

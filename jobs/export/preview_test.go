@@ -33,3 +33,26 @@ func TestPreviewReadsBackTheFirstRows(t *testing.T) {
 		}
 	}
 }
+
+func TestPreviewKeepsEmptyCellsAndTheMarkedColumn(t *testing.T) {
+	dir := t.TempDir()
+	columns := []Column{{Name: "note", Offending: true}, {Name: "n", Type: Number}}
+	w, err := Spec{}.Create(File{Exit: exit, Attempt: jobs.Attempt{Dir: dir, Job: "j"}, Rule: "r", Columns: columns})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, row := range [][]any{{" _x0041_\x01</row> ", int64(7)}, {"a", nil}, {nil, nil}} {
+		if err := w.Write(row); err != nil {
+			t.Fatal(err)
+		}
+	}
+	name, _, err := w.Close(3)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := Preview(filepath.Join(dir, name), 9, 99)
+	want := [][]string{{" _x0041_\x01</row> ", "7"}, {"a", ""}, {"", ""}}
+	if err != nil || !slices.EqualFunc(s.Rows, want, slices.Equal) || !s.Columns[0].Offending || s.Columns[1].Offending {
+		t.Errorf("got %#v, %v", s, err)
+	}
+}

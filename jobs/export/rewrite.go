@@ -2,9 +2,13 @@ package export
 
 import (
 	"archive/zip"
-	"encoding/xml"
+	"bufio"
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,11 +20,6 @@ import (
 type part struct {
 	path string
 	sheet
-}
-
-// decoder reads such a file back. The cells last until the next call.
-type decoder interface {
-	next() ([]cell, error)
 }
 
 func formatOf(path string) Format { return Format(strings.TrimPrefix(filepath.Ext(path), ".")) }
@@ -39,7 +38,11 @@ func rewrite(path string, parts []part, l locale.Language) error {
 	}
 	sheets := make([]sheet, len(parts))
 	for i, p := range parts {
-		if err := p.copyTo(out); err != nil {
+		copied, err := p.copyTo(out)
+		if err == nil && copied < p.rows {
+			err = io.ErrUnexpectedEOF
+		}
+		if err != nil {
 			return fmt.Errorf("copy %s: %w", filepath.Base(p.path), err)
 		}
 		sheets[i] = p.sheet
@@ -50,75 +53,62 @@ func rewrite(path string, parts []part, l locale.Language) error {
 	return os.Rename(file.Name(), path)
 }
 
-func (p part) copyTo(out encoder) error {
-	file, err := os.Open(p.path)
-	if err != nil {
-		return err
+// copyTo adds the part to a file as a sheet, and returns how many rows it copied.
+func (p part) copyTo(out encoder) (int64, error) {
+	if workbook, ok := out.(*xlsxEncoder); ok && formatOf(p.path) == XLSX {
+		return workbook.copySheet(p.path, func(copied int64) bool { return copied < p.rows })
 	}
-	defer file.Close()
-	in, columns, err := newDecoder(file)
+	var copied int64
+	err := readCSV(p.path, out.begin, func(cells []cell) (bool, error) {
+		if copied == p.rows {
+			return false, nil
+		}
+		copied++
+		return true, out.row(cells)
+	})
+	return copied, err
+}
+
+// copySheet adds the first sheet of a workbook that an xlsxEncoder wrote, for as long as wantMore
+// says so, and returns how many rows it copied. The XML is copied as it is, which keeps each
+// cell's type and style and needs no parsing.
+func (e *xlsxEncoder) copySheet(path string, wantMore func(copied int64) bool) (int64, error) {
+	archive, err := zip.OpenReader(path)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	err = out.begin(columns)
-	for n := int64(0); n < p.rows && err == nil; n++ {
-		var cells []cell
-		if cells, err = in.next(); err == nil {
-			err = out.row(cells)
+	defer archive.Close()
+	source, err := archive.Open(sheetPath(1))
+	if err != nil {
+		return 0, err
+	}
+	if err := errors.Join(e.nextSheet(), e.createSheet()); err != nil {
+		return 0, err
+	}
+	rows := bufio.NewScanner(source)
+	rows.Buffer(nil, math.MaxInt)
+	rows.Split(splitRows)
+	for (e.rows == 0 || wantMore(int64(e.rows-1))) && rows.Scan() {
+		if e.rows == 0 { // the start of the sheet, up to the end of its header
+			e.letters = columnLetters(bytes.Count(rows.Bytes(), []byte("<c ")))
+		}
+		e.rows++
+		if _, err := e.part.Write(rows.Bytes()); err != nil {
+			return 0, err
 		}
 	}
-	return err
+	if e.rows == 0 {
+		return 0, cmp.Or(rows.Err(), errors.New("the sheet has no header"))
+	}
+	return int64(e.rows - 1), rows.Err()
 }
 
-// xlsxDecoder relies on what xlsxEncoder does: it leaves no cell out, and shares no strings.
-type xlsxDecoder struct {
-	xml    *xml.Decoder
-	cells  []cell
-	styles []string
-}
-
-func newXLSXDecoder(file *os.File) (*xlsxDecoder, []Column, error) {
-	info, err := file.Stat()
-	if err != nil {
-		return nil, nil, err
+// splitRows cuts a sheet after each row. No text can look like the end of one, since < is escaped.
+func splitRows(data []byte, _ bool) (int, []byte, error) {
+	at := bytes.Index(data, []byte(rowEndXML))
+	if at < 0 {
+		return 0, nil, nil
 	}
-	archive, err := zip.NewReader(file, info.Size())
-	if err != nil {
-		return nil, nil, err
-	}
-	rows, err := archive.Open(sheetPath(1))
-	if err != nil {
-		return nil, nil, err
-	}
-	d := &xlsxDecoder{xml: xml.NewDecoder(rows)}
-	header, err := d.next()
-	columns := make([]Column, len(header))
-	for i, c := range header {
-		columns[i] = Column{Name: c.text, Offending: d.styles[i] == string(rune(styleOffendingHeader))}
-	}
-	return d, columns, err
-}
-
-func (d *xlsxDecoder) next() ([]cell, error) {
-	d.cells, d.styles = d.cells[:0], d.styles[:0]
-	inside := ""
-	for {
-		token, err := d.xml.RawToken()
-		switch t := token.(type) {
-		case nil:
-			return nil, err
-		case xml.StartElement:
-			if inside = t.Name.Local; inside == "c" && len(t.Attr) > 1 {
-				d.cells, d.styles = append(d.cells, cell{}), append(d.styles, t.Attr[1].Value)
-			}
-		case xml.CharData:
-			if len(d.cells) > 0 {
-				d.cells[len(d.cells)-1] = cell{unescape(string(t)), inside == "v"}
-			}
-		case xml.EndElement:
-			if t.Name.Local == "row" {
-				return d.cells, nil
-			}
-		}
-	}
+	end := at + len(rowEndXML)
+	return end, data[:end], nil
 }

@@ -66,17 +66,21 @@ func (s *Spec) UnmarshalConfig(n configs.Node) {
 	}
 }
 
-// Over returns a table's spec with what it leaves unset taken from its check's.
-// Their mask and unmask lists add up, and the table decides about a column in both.
+// Over returns a table's spec, with its check's values for whatever it leaves unset. The mask and
+// unmask lists are combined, and the table's wins where they disagree.
 func (s Spec) Over(check Spec) Spec {
 	if !s.set {
 		return check
 	}
-	s.Format, s.Limit = cmp.Or(s.Format, check.Format), cmp.Or(s.Limit, check.Limit)
+	s.Format = cmp.Or(s.Format, check.Format)
+	s.Limit = cmp.Or(s.Limit, check.Limit)
 	if len(s.Columns) == 0 {
 		s.Columns = check.Columns
 	}
-	s.Mask, s.Unmask = slices.Concat(s.Mask, without(check.Mask, s.Unmask)), slices.Concat(s.Unmask, without(check.Unmask, s.Mask))
+	inheritedMask := without(check.Mask, s.Unmask)
+	inheritedUnmask := without(check.Unmask, s.Mask)
+	s.Mask = slices.Concat(s.Mask, inheritedMask)
+	s.Unmask = slices.Concat(s.Unmask, inheritedUnmask)
 	return s
 }
 
@@ -94,8 +98,8 @@ func (s Spec) Shows(c Column) bool {
 	return c.Offending || len(s.Columns) == 0 || mask.Listed(s.Columns, c.Name)
 }
 
-// Unmatched returns the names under `mask` that none of these columns has. One may be
-// a typo, which would leave the column that it meant in the open.
+// Unmatched returns the names under `mask` that match none of these columns. Such a name may be a
+// typo, which would leave the intended column unmasked.
 func (s Spec) Unmatched(columns []string) []string { return without(s.Mask, columns) }
 
 func without(names, drop []string) []string {

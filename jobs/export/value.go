@@ -5,7 +5,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse/origin"
 )
 
-// Type is as much of a column's type as decides how its values are written.
+// Type is the part of a column's type that decides how its values are written.
 type Type int
 
 // The types of a column. Other suits text, and anything unknown.

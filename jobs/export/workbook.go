@@ -31,6 +31,7 @@ const (
 
 	sheetStartXML = `<worksheet ` + mainNamespace + `><sheetViews><sheetView workbookViewId="0">` +
 		`<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews><cols>`
+	rowEndXML   = `</row>`
 	sheetEndXML = `</sheetData><autoFilter ref="A1:%[1]s%[2]d"/>` +
 		`<ignoredErrors><ignoredError sqref="A1:%[1]s%[2]d" numberStoredAsText="1"/></ignoredErrors></worksheet>`
 
@@ -62,8 +63,9 @@ func (e *xlsxEncoder) finish(sheets []sheet, l locale.Language) error {
 		if err := e.notes(sheets, names, l); err != nil {
 			return err
 		}
-		// Its tab is in sight when the file opens, so the tab gives the news.
-		tab := l.Sprintf("Cut: not all rows", "已截断：并非全部行")
+		// Only the sheet's tab is visible when the file opens, so the tab itself says that rows are
+		// missing.
+		tab := l.Say("file:cut_several")
 		if len(sheets) == 1 {
 			tab = sheets[0].cutNote(l)
 		}
@@ -74,7 +76,7 @@ func (e *xlsxEncoder) finish(sheets []sheet, l locale.Language) error {
 
 // notes adds a last sheet that says which of the others were cut.
 func (e *xlsxEncoder) notes(sheets []sheet, names []string, l locale.Language) error {
-	err := e.begin([]Column{{Name: l.Sprintf("Sheet", "工作表")}, {Name: l.Sprintf("Rule", "规则")}, {Name: l.Sprintf("Note", "说明")}})
+	err := e.begin([]Column{{Name: l.Say("file:notes_sheet")}, {Name: l.Say("file:notes_rule")}, {Name: l.Say("file:notes_note")}})
 	for i, s := range sheets {
 		if s.cut() {
 			err = errors.Join(err, e.row([]cell{{text: names[i]}, {text: mask.Cut(s.rule)}, {text: s.cutNote(l)}}))
@@ -98,8 +100,8 @@ func (e *xlsxEncoder) index(names []string) error {
 		e.put("[Content_Types].xml", typesStartXML+types.String()+`</Types>`))
 }
 
-// sheetName makes a name that Excel accepts: at most 31 characters, none of a few
-// signs, and unlike the others in any letter case. Excel keeps "History" for itself.
+// sheetName returns a name that Excel accepts: it has at most 31 characters, none of a few
+// forbidden ones, and differs from the other names in any letter case. Excel reserves "History".
 func sheetName(title string, taken []string) string {
 	const maxLength = 31
 	words := strings.FieldsFunc(title, func(r rune) bool {

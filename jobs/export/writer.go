@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/sluicebot/sluice/jobs"
@@ -47,11 +48,12 @@ type sheet struct {
 
 func (s sheet) cut() bool { return s.total != s.rows }
 
+// cutNote writes its numbers without separators, because a sheet's name has room for only 31 characters.
 func (s sheet) cutNote(l locale.Language) string {
 	if s.total < 0 {
-		return l.Sprintf("Cut: only the first %d rows", "已截断：仅含前 %d 行", s.rows)
+		return cutPrefix(l) + l.Say("file:cut_total_unknown", "rows", strconv.FormatInt(s.rows, 10))
 	}
-	return l.Sprintf("Cut: first %d of %d rows", "已截断：仅含前 %d 行，共 %d 行", s.rows, s.total)
+	return cutPrefix(l) + l.Say("file:cut", "rows", strconv.FormatInt(s.rows, 10), "total", strconv.FormatInt(s.total, 10))
 }
 
 // encoder writes a format: begin and rows for each sheet, then finish.
@@ -68,8 +70,8 @@ func newEncoder(format Format, w io.Writer) encoder {
 	return newXLSXEncoder(w)
 }
 
-// Create starts a file in the attempt's folder, under a name that no other file
-// there has. Defer Discard, and call Close to keep it.
+// Create starts a file in the attempt's folder, under a name that is not taken. Defer Discard, and
+// call Close to keep the file.
 func (s Spec) Create(f File) (*Writer, error) {
 	w := &Writer{format: cmp.Or(s.Format, XLSX), lang: f.Language, limit: s.MaxRows(), sheet: sheet{rule: f.Rule}}
 	for i, c := range f.Columns {
@@ -98,10 +100,11 @@ func (s Spec) Create(f File) (*Writer, error) {
 // Full reports whether the file has reached its limit.
 func (w *Writer) Full() bool { return w.sheet.rows >= w.limit }
 
-// Write adds a row of a driver's values, one for each of File.Columns, and keeps
-// none of them. Past the limit it only counts the row.
+// Write adds a row, with one value for each of File.Columns. It does not keep the slice. Past the
+// limit it only counts the row.
 func (w *Writer) Write(row []any) error {
-	if w.offered++; w.Full() {
+	w.offered++
+	if w.Full() {
 		return nil
 	}
 	for i, at := range w.picked {
@@ -114,7 +117,7 @@ func (w *Writer) Write(row []any) error {
 	return nil
 }
 
-// More is the total to give Close when there are more rows, but nobody counted them.
+// More is the total to give Close when there are more rows that were not counted.
 const More = -1
 
 // Close finishes the file and syncs it to disk, and returns its name in the folder
@@ -122,13 +125,14 @@ const More = -1
 // greater than that, the file says that it was cut.
 func (w *Writer) Close(total int64) (name string, rows int64, err error) {
 	defer w.Discard()
-	if w.sheet.total = total; total != More {
+	w.sheet.total = total
+	if total != More {
 		w.sheet.total = max(total, w.offered)
 	}
 	path := w.file.Name()
 	err = w.encoder.finish([]sheet{w.sheet}, w.lang)
 	if err == nil && w.format == CSV && w.sheet.cut() {
-		// The note stands in the header, which was written before the total was known.
+		// The note goes in the header, which was written before the total was known.
 		err = rewrite(path, []part{{path, w.sheet}}, w.lang)
 	}
 	if err = errors.Join(err, w.file.Sync(), w.file.Close()); err != nil {

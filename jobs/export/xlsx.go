@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/xuri/excelize/v2"
 )
 
 // xlsxEncoder writes SpreadsheetML straight into the zip stream. The spreadsheet
@@ -28,7 +30,7 @@ type xlsxEncoder struct {
 
 // The styles of a cell: indexes into cellXfs in stylesXML.
 const (
-	styleNumber = '0' + iota
+	styleNumber = iota
 	styleText
 	styleOffendingNumber
 	styleOffendingText
@@ -69,26 +71,35 @@ func (e *xlsxEncoder) put(name, xml string) error {
 
 func sheetPath(number int) string { return fmt.Sprintf("xl/worksheets/sheet%d.xml", number) }
 
+func (e *xlsxEncoder) nextSheet() error {
+	err := e.endSheet()
+	e.sheets++
+	e.part = nil
+	e.rows = 0
+	return err
+}
+
 func (e *xlsxEncoder) begin(columns []Column) error {
-	if err := e.endSheet(); err != nil {
+	if err := e.nextSheet(); err != nil {
 		return err
 	}
-	e.sheets++
-	e.part, e.columns, e.rows = nil, columns, 0
-	e.letters, e.widths = make([]string, len(columns)), make([]int, len(columns))
+	e.columns = columns
+	e.letters = columnLetters(len(columns))
+	e.widths = make([]int, len(columns))
 	header := make([]cell, len(columns))
 	for i, c := range columns {
-		e.letters[i], header[i].text = columnLetters(i), c.Name
+		header[i].text = c.Name
 	}
 	return e.row(header)
 }
 
-func columnLetters(index int) string {
-	last := string(rune('A' + index%26))
-	if index < 26 {
-		return last
+// columnLetters returns the names of a sheet's first columns: A, B and so on.
+func columnLetters(count int) []string {
+	letters := make([]string, count)
+	for i := range letters {
+		letters[i], _ = excelize.ColumnNumberToName(i + 1) // no database returns more columns than Excel holds
 	}
-	return columnLetters(index/26-1) + last
+	return letters
 }
 
 func (e *xlsxEncoder) row(cells []cell) error {
@@ -100,7 +111,7 @@ func (e *xlsxEncoder) row(cells []cell) error {
 			// A Chinese character takes three bytes and two columns.
 			e.widths[i] = max(e.widths[i], (len(c.text)+utf8.RuneCountInString(c.text))/2)
 		}
-		b = append(appendAll(b, `<c r="`, e.letters[i], number, `" s="`), e.style(i, c))
+		b = append(appendAll(b, `<c r="`, e.letters[i], number, `" s="`), '0'+e.style(i, c))
 		switch {
 		case c.text == "":
 			b = append(b, `"/>`...)
@@ -112,7 +123,7 @@ func (e *xlsxEncoder) row(cells []cell) error {
 			b = append(appendEscaped(append(b, `" t="inlineStr"><is><t>`...), c.text), `</t></is></c>`...)
 		}
 	}
-	e.pending = append(b, `</row>`...)
+	e.pending = append(b, rowEndXML...)
 	if len(e.pending) < flushSize {
 		return nil
 	}
@@ -143,21 +154,26 @@ func (e *xlsxEncoder) flush() (err error) {
 	return err
 }
 
-// openSheet writes what precedes the rows, now that the first of them have given the widths.
-func (e *xlsxEncoder) openSheet() (err error) {
+func (e *xlsxEncoder) createSheet() (err error) {
 	if e.sheets == 1 { // tools that guess a file's type look at its first part
 		if err := e.put("_rels/.rels", packageRelationsXML); err != nil {
 			return err
 		}
 	}
-	if e.part, err = e.create(sheetPath(e.sheets)); err != nil {
+	e.part, err = e.create(sheetPath(e.sheets))
+	return err
+}
+
+// openSheet writes what comes before the rows, now that the first rows have given the columns' widths.
+func (e *xlsxEncoder) openSheet() error {
+	if err := e.createSheet(); err != nil {
 		return err
 	}
 	head := []byte(xmlHeader + sheetStartXML)
 	for i, width := range e.widths {
 		head = fmt.Appendf(head, `<col min="%d" max="%[1]d" width="%d" customWidth="1"/>`, i+1, min(max(width, minWidth), maxWidth)+3)
 	}
-	_, err = e.part.Write(append(head, `</cols><sheetData>`...))
+	_, err := e.part.Write(append(head, `</cols><sheetData>`...))
 	return err
 }
 
@@ -176,8 +192,8 @@ func appendAll(b []byte, texts ...string) []byte {
 	return b
 }
 
-// appendEscaped writes text for XML. What XML cannot hold takes the format's own
-// _xHHHH_ form, as does the underscore of a text that looks like that form.
+// appendEscaped escapes text for XML. Characters that XML cannot hold are written in the format's
+// own _xHHHH_ form, and so is the underscore of a text that looks like that form.
 func appendEscaped(b []byte, text string) []byte {
 	for i, r := range text {
 		switch {
@@ -196,20 +212,4 @@ const escapeLength = len("_x0000_")
 
 func startsEscape(text string) bool {
 	return len(text) >= escapeLength && text[:2] == "_x" && text[6] == '_' && strings.Trim(text[2:6], "0123456789abcdefABCDEF") == ""
-}
-
-func unescape(text string) string {
-	if !strings.Contains(text, "_x") {
-		return text
-	}
-	var out []byte
-	for text != "" {
-		if startsEscape(text) {
-			r, _ := strconv.ParseUint(text[2:6], 16, 16)
-			out, text = utf8.AppendRune(out, rune(r)), text[escapeLength:]
-		} else {
-			out, text = append(out, text[0]), text[1:]
-		}
-	}
-	return string(out)
 }

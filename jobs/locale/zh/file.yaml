@@ -1,0 +1,8 @@
+cut_prefix: "已截断："
+cut: "仅含前 {{.rows}} 行，共 {{.total}} 行"
+cut_total_unknown: "仅含前 {{.rows}} 行"
+name_of_several: "{{.count}}条规则"
+cut_several: "已截断：并非全部行"
+notes_sheet: "工作表"
+notes_rule: "规则"
+notes_note: "说明"
