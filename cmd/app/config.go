@@ -1,5 +1,5 @@
-// Package app puts Sluice together: it reads the root of the config, holds the
-// tables of kinds, sources and platforms, and runs and reloads the service.
+// Package app assembles Sluice. It reads the top level of the config, holds the tables of job
+// kinds, sources and platforms, and runs and reloads the service.
 package app
 
 import (
@@ -21,7 +21,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/watch"
 )
 
-// Env is what lasts through every load of the config.
+// Env holds what stays the same across reloads of the config.
 type Env struct {
 	Path    string // the config file
 	Clock   jobs.Clock
@@ -31,8 +31,8 @@ type Env struct {
 	ShowRoom func(room string, post chat.Post)
 }
 
-// Part is how much of the config a command needs. What it does not need may hold
-// secrets that are not at hand, as in CI.
+// Part says how much of the config a command needs. The rest is not loaded, because it may refer to
+// secrets that are not available, for example in CI.
 type Part int
 
 // The parts, each of which includes the one before.
@@ -50,13 +50,13 @@ type Config struct {
 	Watch    *watch.Config
 	Warnings configs.Problems
 
-	written   written
+	raw       rawConfig
 	templates render.Templates
 	sources   map[string]built[jobs.Source]
 	platforms map[string]built[chat.Platform]
 }
 
-// root is the keys at the top of the config, beside the platforms' sections.
+// root has the top-level keys of the config, except for the platforms' sections.
 type root struct {
 	Settings   `yaml:",inline"`
 	graph.File `yaml:",inline"`
@@ -76,7 +76,7 @@ type root struct {
 // Load reads the config and returns every error in it at once. It connects to nothing.
 func Load(env Env, part Part) (*Config, error) { return load(env, part, &Config{}) }
 
-// load keeps those of the old config's sources and platforms that have not changed.
+// load reuses the old config's sources and platforms if their settings have not changed.
 func load(env Env, part Part, old *Config) (*Config, error) {
 	l := configs.NewLoader(env.Secrets)
 	file := l.File(env.Path)
@@ -87,11 +87,11 @@ func load(env Env, part Part, old *Config) (*Config, error) {
 		file = file.Without("heartbeat") // a secret that only the service needs
 	}
 	r := root{Settings: defaultSettings()}
-	known := only(file, slices.Concat(configs.Keys[root](), sectionKeys()))
+	known := onlyKnownKeys(file, slices.Concat(configs.Keys[root](), sectionKeys()))
 	known.Without(sectionKeys()...).Decode(&r)
 	c := &Config{Settings: r.check(file)}
 	if part == Whole {
-		c.written = written{root: known, jobs: map[string]configs.Node{}}
+		c.raw = rawConfig{root: known, jobs: map[string]configs.Node{}}
 	}
 	if part == WithSources {
 		c.loadSources(env, r.Sources, old)
@@ -113,9 +113,9 @@ func load(env Env, part Part, old *Config) (*Config, error) {
 	return c, nil
 }
 
-// only reports and drops a file's unknown keys. Those that start with x- are the
-// user's own, as a place for anchors.
-func only(file configs.Node, known []string) configs.Node {
+// onlyKnownKeys reports and drops a file's unknown keys. Keys that start with x- are allowed, as a
+// place for the user's YAML anchors.
+func onlyKnownKeys(file configs.Node, known []string) configs.Node {
 	for _, pair := range file.Pairs() {
 		if !slices.Contains(known, pair.Name) && !strings.HasPrefix(pair.Name, "x-") {
 			pair.Key.Unknown("key", pair.Name, known)
@@ -128,13 +128,13 @@ func (c *Config) loadJobs(env Env, part Part, r root, old *Config) {
 	files := []graph.File{r.File}
 	for _, included := range r.Include.Include() {
 		var f graph.File
-		only(included, configs.Keys[graph.File]()).Decode(&f)
+		onlyKnownKeys(included, configs.Keys[graph.File]()).Decode(&f)
 		files = append(files, f)
 	}
 	none := func(configs.Node) []string { return nil }
 	o := graph.Options{
 		Kinds:     kinds,
-		Nodes:     c.written.jobs,
+		Nodes:     c.raw.jobs,
 		Calendars: schedule.LoadCalendars(r.Calendars),
 		Env:       jobs.Env{Zone: c.Zone.Location, Language: c.Language, Clock: env.Clock, Secrets: env.Secrets, Sources: c.loadSources(env, r.Sources, old)},
 		Owners:    none,
@@ -146,7 +146,8 @@ func (c *Config) loadJobs(env Env, part Part, r root, old *Config) {
 	}
 	if part == Whole {
 		c.People = people.Load(r.People, r.Groups, accounts()...)
-		o.Owners, o.Notify = c.owners, channelNames(r.Channels)
+		o.Owners = c.owners
+		o.Notify = channelNames(r.Channels)
 	}
 	c.Graph = graph.Load(files, o)
 	if part == Whole {
@@ -164,7 +165,7 @@ func (c *Config) owners(list configs.Node) (names []string) {
 	return names
 }
 
-// channelNames returns a reader of lists of channels.
+// channelNames returns a function that reads and checks a list of channel names.
 func channelNames(channels configs.Node) func(configs.Node) []string {
 	var known []string
 	for _, pair := range channels.Pairs() {

@@ -11,8 +11,8 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// built is a source or platform with the fingerprint of its settings. A reload keeps
-// one whose settings are the same, and with it its connections and its limits.
+// built is a source or platform with the fingerprint of its settings. If the settings have not
+// changed, a reload keeps it, together with its connections and rate limits.
 type built[T any] struct {
 	value       T
 	fingerprint [sha256.Size]byte
@@ -31,7 +31,8 @@ func (c *Config) loadSources(env Env, section configs.Node, old *Config) map[str
 	byName := map[string]jobs.Source{}
 	for _, pair := range section.Pairs() {
 		b := reuse(old.sources, pair.Name, pair.Value, func() jobs.Source { return c.openSource(env, pair) })
-		if byName[pair.Name] = b.value; b.value != nil {
+		byName[pair.Name] = b.value
+		if b.value != nil {
 			c.sources[pair.Name] = b
 		}
 	}
@@ -55,7 +56,7 @@ func (c *Config) openSource(env Env, pair configs.Pair) jobs.Source {
 		}
 		known = append(known, kind.schemes...)
 	}
-	// Without a scheme the text is not repeated: it may start with a user and password.
+	// Do not quote a URL that has no scheme: it may start with a user and password.
 	if found && !strings.ContainsAny(scheme, "@/= ") {
 		n.Unknown("kind of source", scheme, known)
 	} else {
@@ -64,7 +65,7 @@ func (c *Config) openSource(env Env, pair configs.Pair) jobs.Source {
 	return nil
 }
 
-// closeSources closes those of the config's sources that another config does not share.
+// closeSources closes the config's sources, except those that the other config also uses.
 func (c *Config) closeSources(other *Config) {
 	for name, b := range c.sources {
 		if kept, ok := other.sources[name]; !ok || kept.fingerprint != b.fingerprint {
@@ -73,7 +74,7 @@ func (c *Config) closeSources(other *Config) {
 	}
 }
 
-// Source returns the source of a name, or nil.
+// Source returns the source with this name, or nil.
 func (c *Config) Source(name string) jobs.Source { return c.sources[name].value }
 
 // Close drops the connections of every source.
@@ -99,7 +100,8 @@ func (c *Config) loadPlatforms(env Env, file configs.Node, old *Config) []route.
 	c.platforms = map[string]built[chat.Platform]{}
 	var all []route.Platform
 	for _, p := range platforms {
-		name, section := p.channelKeys[0], file.Key(p.section)
+		name := p.channelKeys[0]
+		section := file.Key(p.section)
 		c.platforms[name] = reuse(old.platforms, name, section, func() chat.Platform { return p.build(section, env) })
 		all = append(all, route.Platform{Platform: c.platforms[name].value, ChannelKeys: p.channelKeys})
 	}

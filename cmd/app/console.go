@@ -14,15 +14,17 @@ func newRooms(_ configs.Node, env Env) chat.Platform {
 	return &room.Platform{Show: env.ShowRoom, Log: env.Log, Clock: env.Clock, Redact: env.Secrets.Redact}
 }
 
-// rooms returns the rooms' platform. It has no section, so it is the same through every reload.
+// rooms returns the platform of the console's rooms. It has no config section, so a reload never
+// replaces it.
 func (c *Config) rooms() *room.Platform {
 	return c.platforms[room.ChannelKeys[0]].value.(*room.Platform)
 }
 
-// openConsole gives the rooms and the sessions their place in the store.
+// openConsole connects the rooms and the sessions to the store.
 func (s *Service) openConsole() error {
 	config := s.config()
-	config.rooms().Store, config.rooms().DataDir = s.store, config.DataDir
+	config.rooms().Store = s.store
+	config.rooms().DataDir = config.DataDir
 	s.Commands.SignIn = command.SignIn{
 		Sessions: &session.Keeper{Store: s.store, Clock: s.env.Clock, Credentials: s.credentials, Key: s.token},
 		Local:    render.Pages(config.URL()),

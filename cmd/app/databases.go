@@ -13,7 +13,7 @@ func (c *Config) Database(name string) (warehouse.Source, bool) {
 	return database, ok
 }
 
-// Databases lists the names that Database takes.
+// Databases lists the names of the sources that are databases.
 func (c *Config) Databases() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.sources)), func(name string) bool {
 		_, ok := c.Database(name)

@@ -11,8 +11,8 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// Heartbeat is a URL that is fetched while the service works, so that whoever
-// watches it notices when Sluice itself is dead.
+// Heartbeat is a URL that is fetched regularly while the service works, so that an outside monitor
+// notices when Sluice itself is down.
 type Heartbeat struct {
 	URL   configs.Secret `yaml:"url,required"`
 	Every time.Duration  `yaml:"every"`
@@ -28,13 +28,14 @@ func (h *Heartbeat) UnmarshalConfig(n configs.Node) {
 	n.Decode((*plain)(h))
 }
 
-func (s *Service) beat(ctx context.Context) error {
+func (s *Service) sendHeartbeats(ctx context.Context) error {
 	for failing := false; ; {
-		heartbeat, started := s.config().Heartbeat, s.env.Clock.Now()
+		heartbeat := s.config().Heartbeat
+		started := s.env.Clock.Now()
 		if heartbeat.URL != "" {
-			err := s.beatOnce(ctx, string(heartbeat.URL))
+			err := s.sendHeartbeat(ctx, string(heartbeat.URL))
 			if err != nil && !failing && ctx.Err() == nil {
-				s.env.Log.Warn("the heartbeat is not getting through", "error", err)
+				s.env.Log.Warn("the heartbeat could not be sent", "error", err)
 			}
 			failing = err != nil
 		}
@@ -44,9 +45,9 @@ func (s *Service) beat(ctx context.Context) error {
 	}
 }
 
-func (s *Service) beatOnce(ctx context.Context, url string) error {
-	// A process whose engine is stuck must look as dead as it is.
-	if _, err := s.load(ctx); err != nil {
+func (s *Service) sendHeartbeat(ctx context.Context, url string) error {
+	// Send no heartbeat if the engine is stuck, even though the process is alive.
+	if _, err := s.engineLoad(ctx); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)

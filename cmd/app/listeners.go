@@ -13,13 +13,14 @@ import (
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// listeners keeps the platforms that take commands listening, as reloads replace them.
+// listeners runs the platforms that receive commands, and replaces them at a reload.
 type listeners struct {
-	handler chat.Handler
-	clock   jobs.Clock
-	failed  func(context.Context, error)
-	running map[chat.Listener]*listening
-	routes  atomic.Pointer[map[string]http.Handler]
+	handler   chat.Handler
+	clock     jobs.Clock
+	failed    func(context.Context, error)
+	supervise func(ctx context.Context, name string, run loop) error
+	running   map[chat.Listener]*listening
+	routes    atomic.Pointer[map[string]http.Handler]
 }
 
 type listening struct {
@@ -28,9 +29,11 @@ type listening struct {
 	ended  chan struct{}
 }
 
-// update stops the old before it starts the new: WeCom allows a bot one connection.
+// update stops the old listeners before it starts the new ones, because WeCom allows a bot only one
+// connection.
 func (ls *listeners) update(ctx context.Context, wanted []chat.Listener) {
-	running, routes := map[chat.Listener]*listening{}, map[string]http.Handler{}
+	running := map[chat.Listener]*listening{}
+	routes := map[string]http.Handler{}
 	for platform, l := range ls.running {
 		if slices.Contains(wanted, platform) {
 			running[platform] = l
@@ -54,24 +57,27 @@ func (ls *listeners) start(ctx context.Context, platform chat.Listener) *listeni
 	l := &listening{routes: platform.Routes(ls.handler), stop: stop, ended: make(chan struct{})}
 	go func() {
 		defer close(l.ended)
-		ls.listen(ctx, platform)
+		_ = ls.supervise(ctx, "chat listener", func(ctx context.Context) error {
+			ls.listen(ctx, platform)
+			return nil
+		})
 	}()
 	return l
 }
 
-// listen goes on trying a platform that refuses the service, since its admins can mend that
-// without touching the config. Meanwhile the pipelines and the other platforms go on.
+// listen keeps retrying a platform that refuses the service, because the platform's admins may fix
+// that without changing our config. Jobs and the other platforms keep running meanwhile.
 func (ls *listeners) listen(ctx context.Context, platform chat.Listener) {
 	const retry, remind = 5 * time.Minute, 24 * time.Hour
-	var told time.Time
+	var notified time.Time
 	for {
 		err := platform.Listen(ctx, ls.handler)
 		if err == nil || ctx.Err() != nil {
 			return
 		}
 		now := ls.clock.Now()
-		if now.Sub(told) >= remind {
-			told = now
+		if now.Sub(notified) >= remind {
+			notified = now
 			ls.failed(ctx, err)
 		}
 		if jobs.Sleep(ctx, ls.clock, now, retry) != nil {
@@ -88,9 +94,9 @@ func (ls *listeners) wait() {
 	}
 }
 
-// listenerFailed tells the channels too: posts may still arrive, with buttons that do nothing.
+// listenerFailed also notifies the channels, because posts may still arrive with buttons that do
+// nothing.
 func (s *Service) listenerFailed(ctx context.Context, err error) {
-	s.env.Log.Error("a platform stopped taking commands; mend its settings and reload", "error", err)
-	s.notify(ctx, locale.Textf("A platform stopped taking commands and taps; mend its settings and reload: %s",
-		"有平台已无法接收命令和按钮点击，请修正其配置后重新加载：%s", s.env.Secrets.Redact(err.Error())))
+	s.env.Log.Error("a platform stopped receiving commands; fix its settings and reload", "error", err)
+	s.notify(ctx, locale.New("service:listener_failed", "error", s.env.Secrets.Redact(err.Error())))
 }

@@ -11,32 +11,33 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// refused is a platform that refuses the service until it is mended.
+// refused is a platform that refuses the service until it is fixed.
 type refused struct {
 	chat.Listener
-	tries  atomic.Int32
-	mended atomic.Bool
+	tries atomic.Int32
+	fixed atomic.Bool
 }
 
 func (r *refused) Listen(ctx context.Context, _ chat.Handler) error {
-	if r.tries.Add(1); !r.mended.Load() {
+	r.tries.Add(1)
+	if !r.fixed.Load() {
 		return chat.Permanent("invalid_auth")
 	}
 	<-ctx.Done()
 	return nil
 }
 
-func TestARefusedPlatformIsToldOfOnceADayAndTriedUntilItIsMended(t *testing.T) {
+func TestARefusedPlatformIsReportedOnceADayAndRetriedUntilItIsFixed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var told atomic.Int32
+		var notified atomic.Int32
 		platform := &refused{}
-		ls := listeners{clock: jobs.SystemClock{}, failed: func(context.Context, error) { told.Add(1) }}
+		ls := listeners{clock: jobs.SystemClock{}, failed: func(context.Context, error) { notified.Add(1) }}
 		go ls.listen(t.Context(), platform)
 		time.Sleep(25*time.Hour + time.Minute)
-		platform.mended.Store(true)
+		platform.fixed.Store(true)
 		time.Sleep(time.Hour)
-		if told, tries := told.Load(), platform.tries.Load(); told != 2 || tries != 25*12+2 {
-			t.Errorf("told %d times in %d tries", told, tries)
+		if notified, tries := notified.Load(), platform.tries.Load(); notified != 2 || tries != 25*12+2 {
+			t.Errorf("notified %d times in %d tries", notified, tries)
 		}
 	})
 }

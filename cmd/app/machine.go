@@ -18,21 +18,21 @@ import (
 	"github.com/sluicebot/sluice/storage"
 )
 
-// clock shows the time as schedules see it. Each database's clock is compared with it too.
+// clock reports the time that schedules use.
 func (d Doctor) clock(context.Context) []doctor.Finding {
 	now := d.Clock.Now().In(d.Config.Zone.Location)
-	text := "for schedules it is now " + now.Format("2006-01-02 15:04 -07:00")
+	text := "the time for schedules is now " + now.Format("2006-01-02 15:04 -07:00")
 	if _, offset := now.Zone(); offset == 0 && d.Config.Zone.String() == "Local" {
-		return []doctor.Finding{doctor.Warning(text+", which is the machine's UTC", "set `timezone` to the one in which the data's days begin")}
+		return []doctor.Finding{doctor.Warning(text+", because the machine uses UTC", "set `timezone` to the zone of your business dates")}
 	}
 	return []doctor.Finding{doctor.Good("%s", text)}
 }
 
-func (c *Config) examineDisk(context.Context) []doctor.Finding {
-	const remedy = "give this user the folder and its files, or set another data_dir"
+func (c *Config) checkDisk(context.Context) []doctor.Finding {
+	const remedy = "make this user the owner of the folder and its files, or set another data_dir"
 	dir := c.DataDir
 	for _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir); _, err = os.Stat(dir) {
-		dir = filepath.Dir(dir) // the service makes what is missing
+		dir = filepath.Dir(dir) // the service creates missing folders
 	}
 	file, err := os.CreateTemp(dir, ".sluice-doctor-*")
 	if err != nil {
@@ -53,7 +53,7 @@ func (c *Config) examineDisk(context.Context) []doctor.Finding {
 }
 
 func judgeSpace(dir string, free configs.Size) doctor.Finding {
-	f := doctor.Warning(fmt.Sprintf("%s has only %s free", dir, free), "make room, shorten `retention`, or set another data_dir")
+	f := doctor.Warning(fmt.Sprintf("%s has only %s free", dir, free), "free some space, shorten `retention`, or set another data_dir")
 	switch {
 	case free < 100<<20:
 		f.Level = doctor.Fail
@@ -63,7 +63,7 @@ func judgeSpace(dir string, free configs.Size) doctor.Finding {
 	return f
 }
 
-func (c *Config) examineListen(ctx context.Context) []doctor.Finding {
+func (c *Config) checkListen(ctx context.Context) []doctor.Finding {
 	socket, err := net.Listen("tcp", c.Listen)
 	if err == nil {
 		socket.Close()
@@ -75,7 +75,7 @@ func (c *Config) examineListen(ctx context.Context) []doctor.Finding {
 	}
 	switch status, ours := health(ctx, c.URL()); {
 	case !ours:
-		return []doctor.Finding{doctor.Failure(fmt.Errorf("another program holds %s", c.Listen), remedy)}
+		return []doctor.Finding{doctor.Failure(fmt.Errorf("another program is listening on %s", c.Listen), remedy)}
 	case status != http.StatusOK:
 		return []doctor.Finding{doctor.Failure(errors.New("the service is running, but cannot write its store"), "its log has the cause")}
 	default:
@@ -83,7 +83,7 @@ func (c *Config) examineListen(ctx context.Context) []doctor.Finding {
 	}
 }
 
-// health returns the status of /healthz, and whether the answer is in Sluice's words.
+// health returns the status of /healthz, and whether the response looks like Sluice's.
 func health(ctx context.Context, address string) (status int, ours bool) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address+"/healthz", nil)
 	if err != nil {
@@ -95,6 +95,6 @@ func health(ctx context.Context, address string) (status int, ours bool) {
 	}
 	defer res.Body.Close()
 	var answer struct{ Status, Error string }
-	_ = json.NewDecoder(io.LimitReader(res.Body, 1<<10)).Decode(&answer) // anything else is not ours
+	_ = json.NewDecoder(io.LimitReader(res.Body, 1<<10)).Decode(&answer) // any other body comes from another program
 	return res.StatusCode, answer.Status == "ok" || res.StatusCode == http.StatusServiceUnavailable && answer.Error != ""
 }

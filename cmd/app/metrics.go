@@ -17,7 +17,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 )
 
-// metrics serves counts and no names, so that it needs no token.
+// metrics serves only counts and no names, so it needs no token.
 func (s *Service) metrics() http.Handler {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), collector{s})
@@ -39,20 +39,21 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 
 	c.collectTables(gauge)
 
-	load, err := c.load(context.Background())
+	load, err := c.engineLoad(context.Background())
 	gauge("engine_up", "1 while the engine answers and the store can be written.", map[bool]float64{true: 1}[err == nil])
 	if err == nil {
-		gauge("runs_running", "Runs with a step under way.", float64(load.Running))
-		gauge("lag_seconds", "The longest that a run, backfills aside, has been ready without getting a worker.", load.Lag.Seconds())
+		gauge("runs_running", "Runs with a step in progress.", float64(load.Running))
+		gauge("lag_seconds", "The longest time that a ready run has waited for a worker, not counting backfills.", load.Lag.Seconds())
 		for _, wait := range []jobs.Wait{jobs.ForUpstream, jobs.ForApproval, jobs.ForResume, jobs.ForTime, jobs.ForTurn, jobs.ForSignal} {
-			gauge("runs_waiting", "Runs that wait, by what for.", float64(load.Waiting[wait]), "for", string(wait))
+			gauge("runs_waiting", "Waiting runs, by what they wait for.", float64(load.Waiting[wait]), "for", string(wait))
 		}
 		for _, state := range append([]jobs.State{jobs.Passed}, view.BadStates...) {
 			out <- metric(prometheus.CounterValue, "attempts_total", "Attempts that ended, by state.", float64(load.Ended[state]), "state", string(state))
 		}
 	}
 
-	unresolved, graph := 0, c.config().Graph
+	unresolved := 0
+	graph := c.config().Graph
 	scanErr := c.store.Scan(jobs.Query{States: view.BadStates, Undecided: true}, func(b jobs.Brief) bool {
 		if graph.Job(b.Job) != nil {
 			unresolved++
@@ -68,22 +69,25 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	if backlog.Waiting > 0 {
 		oldest = max(c.env.Clock.Now().Sub(backlog.Since), 0)
 	}
-	gauge("runs_unresolved", "Runs that ended badly and are neither approved nor rejected.", float64(unresolved))
+	gauge("runs_unresolved", "Runs that ended without passing and are neither approved nor rejected.", float64(unresolved))
 	gauge("outbox_messages", "Messages not yet delivered.", float64(backlog.Waiting))
-	gauge("outbox_oldest_seconds", "The age of the oldest of them.", oldest.Seconds())
-	gauge("dead_letters", "Messages that were given up on.", float64(backlog.Dead))
+	gauge("outbox_oldest_seconds", "The age of the oldest undelivered message.", oldest.Seconds())
+	gauge("dead_letters", "Messages that could not be delivered and are no longer retried.", float64(backlog.Dead))
 }
 
-// collectTables also tells how old the oldest look is: a watcher that is stuck leaves every table healthy.
+// collectTables also reports the age of the oldest poll, because a stuck watcher would leave every
+// table healthy.
 func (c collector) collectTables(gauge func(name, help string, value float64, label ...string)) {
-	tables, anomalies := map[watch.State]int{}, map[anomaly.Kind]int{}
+	tables := map[watch.State]int{}
+	anomalies := map[anomaly.Kind]int{}
 	var schemas, unreadable int
 	var oldest time.Duration
 	for _, s := range c.watcher.Board().Schemas {
 		if !s.On {
 			continue
 		}
-		if schemas++; !s.Problem.IsZero() {
+		schemas++
+		if !s.Problem.IsZero() {
 			unreadable++
 		}
 		if !s.Checked.IsZero() {
@@ -98,7 +102,7 @@ func (c collector) collectTables(gauge func(name, help string, value float64, la
 	}
 	gauge("watch_schemas", "Schemas that are watched.", float64(schemas))
 	gauge("watch_schemas_unreadable", "Watched schemas that cannot be read.", float64(unreadable))
-	gauge("watch_oldest_read_seconds", "The longest since a watched schema was last read.", oldest.Seconds())
+	gauge("watch_oldest_read_seconds", "The longest time since a watched schema was last read.", oldest.Seconds())
 	for _, state := range watch.States {
 		gauge("watch_tables", "Watched tables, by state.", float64(tables[state]), "state", string(state))
 	}
@@ -107,14 +111,14 @@ func (c collector) collectTables(gauge func(name, help string, value float64, la
 	}
 }
 
-// metric takes one label, as its name and its value, or none.
+// metric accepts at most one label, given as a name and a value.
 func metric(kind prometheus.ValueType, name, help string, value float64, label ...string) prometheus.Metric {
 	half := len(label) / 2
 	return prometheus.MustNewConstMetric(prometheus.NewDesc("sluice_"+name, help, label[:half], nil), kind, value, label[half:]...)
 }
 
-// load asks the engine how its runs stand. An error means that it is not working.
-func (s *Service) load(ctx context.Context) (flow.Load, error) {
+// engineLoad asks the engine for its counts of runs. An error means that the engine is not working.
+func (s *Service) engineLoad(ctx context.Context) (flow.Load, error) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	answer := make(chan flow.Load, 1)

@@ -2,11 +2,11 @@ package app
 
 import "github.com/sluicebot/sluice/configs"
 
-// Outline is the names in a config.
+// Outline lists the names in a config.
 type Outline struct{ Jobs, Sources []string }
 
-// ReadOutline returns as many names as can be read, whatever errors the config has: a
-// shell that completes them may lack the secrets.
+// ReadOutline returns as many names as it can and ignores errors, because shell completion may run
+// without the config's secrets.
 func ReadOutline(env Env) (o Outline) {
 	r := root{Settings: defaultSettings()}
 	configs.NewLoader(env.Secrets).File(env.Path).Decode(&r)

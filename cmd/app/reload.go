@@ -5,16 +5,16 @@ import (
 	"errors"
 	"os"
 	"runtime/debug"
+	"slices"
 	"time"
 
-	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 	"github.com/sluicebot/sluice/jobs/pipeline/revision"
 )
 
-// reloadOn loads the config again at each signal. The connections of an old config
-// are closed once no attempt that started with it is left.
+// reloadOn reloads the config at each signal. An old config's connections are closed when the last
+// attempt that uses them has ended.
 func (s *Service) reloadOn(ctx context.Context, signals <-chan os.Signal) error {
 	var retired []*Config // oldest first
 	for {
@@ -41,13 +41,13 @@ func (s *Service) reloadOn(ctx context.Context, signals <-chan os.Signal) error 
 				next = retired[1]
 			}
 			retired[0].closeSources(next)
-			retired[0], retired = nil, retired[1:]
+			retired = slices.Delete(retired, 0, 1)
 		}
 	}
 }
 
 func (s *Service) reload(ctx context.Context, old *Config) error {
-	defer debug.FreeOSMemory() // reading a large config takes several times what is kept of it
+	defer debug.FreeOSMemory() // loading a large config uses several times the memory that it keeps
 	config, err := load(s.env, Whole, old)
 	if err != nil {
 		return err
@@ -58,9 +58,9 @@ func (s *Service) reload(ctx context.Context, old *Config) error {
 	}
 	if key := needsRestart(old.Settings, config.Settings); key != "" {
 		config.closeSources(old)
-		return takesRestart(key)
+		return restartRequired(key)
 	}
-	// Inside the engine, so that no command sees the new rights with the old jobs.
+	// Switch inside the engine, so that no command sees the new rights with the old jobs.
 	err = s.engine.Apply(ctx, func(state *flow.State) {
 		state.Configure(config.Graph)
 		s.setConfig(config)
@@ -70,7 +70,7 @@ func (s *Service) reload(ctx context.Context, old *Config) error {
 		return err
 	}
 	if err := s.record(revision.Reload, config); err != nil {
-		s.env.Log.Error("the reload is in force, and will be audited at the next start or reload", "error", err)
+		s.env.Log.Error("the reload took effect, but will only be audited at the next start or reload", "error", err)
 	}
 	if err := s.Commands.SignIn.Sessions.EndOutdated(); err != nil {
 		s.env.Log.Error("outdated sessions are refused, and will be removed at the next start or reload", "error", err)
@@ -84,10 +84,10 @@ func (s *Service) reload(ctx context.Context, old *Config) error {
 	return nil
 }
 
-// takesRestart is the key that keeps a valid config from being reloaded.
-type takesRestart string
+// restartRequired names a changed key that cannot be reloaded.
+type restartRequired string
 
-func (key takesRestart) Error() string { return string(key) + " changed, which takes a restart" }
+func (key restartRequired) Error() string { return string(key) + " changed, which takes a restart" }
 
 // zoneChange refuses a reload that changes `timezone`. A restart would most likely be refused too.
 type zoneChange struct{ was string }
@@ -95,24 +95,24 @@ type zoneChange struct{ was string }
 func (z zoneChange) Error() string { return z.text().String() }
 
 func (z zoneChange) text() locale.Text {
-	undo := locale.Textf("Set `timezone: %s` again", "请改回 timezone: %s", z.was)
+	undo := locale.New("service:restore_zone", "zone", z.was)
 	if z.was == "Local" {
-		undo = locale.Textf("Remove `timezone` again", "请删除 timezone")
+		undo = locale.New("service:remove_zone")
 	}
-	return locale.Textf("It changes timezone, which takes a restart, and Sluice will not start in a zone that moves the dates of its stored runs. %s, unless the two zones have the same clock.",
-		"其中修改了 timezone，需要重启才能生效；若新时区会改变已有运行的日期，Sluice 将拒绝启动。除非两个时区的时间相同，否则%s。", undo)
+	return locale.New("service:reload_changes_zone", "undo", undo)
 }
 
-// refusedReload leaves a config's errors to the log: they may name any project's jobs.
+// refusedReload does not quote the config's errors, because they may name any project's jobs. The
+// log has them.
 func refusedReload(err error) locale.Text {
-	why := locale.Textf("`sluice validate` shows why.", "可用 sluice validate 查看原因。")
-	if key, ok := errors.AsType[takesRestart](err); ok {
-		why = locale.Textf("It changes %s, which takes a restart.", "其中修改了 %s，需要重启才能生效。", string(key))
+	why := locale.New("service:reload_invalid")
+	if key, ok := errors.AsType[restartRequired](err); ok {
+		why = locale.New("service:reload_needs_restart", "key", string(key))
 	}
 	if zone, ok := errors.AsType[zoneChange](err); ok {
 		why = zone.text()
 	}
-	return locale.Textf("The new config was refused, and the old one keeps running. %s", "新配置已被拒绝，旧配置继续运行。%s", why)
+	return locale.New("service:reload_refused", "why", why)
 }
 
 func needsRestart(old, changed Settings) string {
@@ -129,12 +129,4 @@ func needsRestart(old, changed Settings) string {
 func (s *Service) inUse(ctx context.Context, old *Config) bool {
 	used := make(chan bool, 1)
 	return s.engine.Apply(ctx, func(state *flow.State) { used <- state.InUse(old.Graph) }) != nil || <-used
-}
-
-// notify tells the channels that hear of the service itself.
-func (s *Service) notify(ctx context.Context, text locale.Text) {
-	err := s.engine.Apply(ctx, func(state *flow.State) { state.Emit(jobs.Event{Kind: jobs.EventNotice, Text: text}) })
-	if err != nil && ctx.Err() == nil {
-		s.env.Log.Error("a notice could not be stored", "notice", text.String(), "error", err)
-	}
 }

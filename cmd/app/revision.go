@@ -12,9 +12,9 @@ import (
 	"github.com/sluicebot/sluice/jobs/pipeline/revision"
 )
 
-// written is the config as its files have it. It is dropped once it has been recorded,
-// since a large one takes more memory than all else that the service keeps.
-type written struct {
+// rawConfig is the config as it is written in its files. It is dropped once it has been recorded,
+// because a large one uses more memory than the rest of the service.
+type rawConfig struct {
 	root configs.Node
 	jobs map[string]configs.Node
 }
@@ -25,7 +25,7 @@ func (s *Service) recorder(c *Config) revision.Recorder {
 
 // record audits what the config changed, and notifies the channels of checks that became weaker.
 func (s *Service) record(trigger revision.Trigger, c *Config) error {
-	defer func() { c.written = written{} }()
+	defer func() { c.raw = rawConfig{} }()
 	if err := s.recorder(c).Record(trigger, c.subjects()); err != nil {
 		return fmt.Errorf("record the config in the audit log: %w", err)
 	}
@@ -35,8 +35,8 @@ func (s *Service) record(trigger revision.Trigger, c *Config) error {
 func (c *Config) subjects() iter.Seq[revision.Subject] {
 	return func(yield func(revision.Subject) bool) {
 		for _, job := range c.Graph.Jobs() {
-			node := c.written.jobs[job.Name]
-			delete(c.written.jobs, job.Name)
+			node := c.raw.jobs[job.Name]
+			delete(c.raw.jobs, job.Name)
 			if !yield(revision.OfJob(job, node, c.channelsOf(job))) {
 				return
 			}
@@ -55,8 +55,8 @@ func (c *Config) channelsOf(job *jobs.Job) []string {
 	return c.Routes.Distinct(append(c.Routes.Now(subject, route.NotPassed), c.Routes.Now(subject, route.Notice)...))
 }
 
-// grantDefinitions lists each person's commands, by project. Groups are expanded, so a
-// new member shows as the grants that they got. The empty project stands for all.
+// grantDefinitions lists the commands that each person may use, by project. Groups are expanded, so
+// a new member appears as a set of new grants. An empty project means all projects.
 func (c *Config) grantDefinitions() []revision.Definition {
 	byProject := map[string][]configs.Setting{}
 	for _, person := range slices.Sorted(maps.Keys(c.Grants)) {
@@ -78,15 +78,17 @@ func (c *Config) grantDefinitions() []revision.Definition {
 }
 
 func (c *Config) serviceDefinition() revision.Definition {
-	// What these sections change shows in the jobs and the grants.
-	rest := c.written.root.Without("jobs", "vars", "defaults", "grants")
+	// Changes to these sections are already recorded with the jobs and the grants.
+	rest := c.raw.root.Without("jobs", "vars", "defaults", "grants")
 	return revision.Definition{Key: revision.Key{Part: revision.Service}, Opaque: rest.Settings()}
 }
 
-// warnOfKeptRuns names the jobs whose runs outlast `retention.runs`, because their rules compare with them.
+// warnOfKeptRuns warns about jobs whose runs are kept longer than `retention.runs`, because their
+// rules need them as a baseline.
 func (c *Config) warnOfKeptRuns(retention configs.Node) {
 	var longest *jobs.Job
-	count, days := 0, int(c.Retention.Runs/configs.Day)
+	count := 0
+	days := int(c.Retention.Runs / configs.Day)
 	most := days
 	for _, job := range c.Graph.Jobs() {
 		needed := job.Kind.Traits().BaselineDays

@@ -17,12 +17,14 @@ import (
 // Schema returns the JSON Schema of a config, and of the files that it includes.
 func Schema() *configs.Schema {
 	schema := configs.Describe(describe)
-	schema.Dialect, schema.Title = "http://json-schema.org/draft-07/schema#", "Sluice config"
+	schema.Dialect = "http://json-schema.org/draft-07/schema#"
+	schema.Title = "Sluice config"
 	schema.PatternProperties = map[string]*configs.Schema{"^x-": {}}
 	return schema
 }
 
-// describe has every reader of the config, and every entry of the tables, read a stand-in.
+// describe runs every reader of the config, and every entry of the tables, on a placeholder node
+// that records the keys they read.
 func describe(file configs.Node) {
 	env := Env{Clock: jobs.SystemClock{}, Secrets: &configs.Secrets{}, Log: slog.New(slog.DiscardHandler)}
 	var r root

@@ -26,7 +26,7 @@ import (
 	"github.com/sluicebot/sluice/storage"
 )
 
-// Service is a Sluice that holds its store and its port.
+// Service is a running Sluice. It owns the store and the listening port.
 type Service struct {
 	Commands *command.Handler
 
@@ -42,7 +42,7 @@ type Service struct {
 	throttle  *session.Throttle
 }
 
-// generation is one loaded config, in the forms that the parts read it in.
+// generation is one loaded config, in the forms that the service's parts need.
 type generation struct {
 	*Config
 	alerts *alert.Config
@@ -59,7 +59,7 @@ func (s *Service) setConfig(c *Config) {
 func (s *Service) config() *Config    { return s.current.Load().Config }
 func (s *Service) setup() *view.Setup { return &s.config().Setup }
 
-// Open takes the store and the port, and recovers from however the last service ended.
+// Open opens the store and the port, and recovers from a crash if there was one.
 func Open(env Env, config *Config) (_ *Service, err error) {
 	s := &Service{env: env}
 	s.setConfig(config)
@@ -89,7 +89,7 @@ func Open(env Env, config *Config) (_ *Service, err error) {
 	if err != nil {
 		return nil, err
 	}
-	// Before the engine loads the open runs, whose old records it would write back.
+	// Migrate before the engine loads the open runs, or it would write their old records back.
 	if err := s.recorder(config).Migrate(config.Graph.Jobs()); err != nil {
 		return nil, err
 	}
@@ -107,11 +107,11 @@ func Open(env Env, config *Config) (_ *Service, err error) {
 	if err := s.openConsole(); err != nil {
 		return nil, err
 	}
-	s.listeners = listeners{handler: s.Commands, clock: env.Clock, failed: s.listenerFailed}
+	s.listeners = listeners{handler: s.Commands, clock: env.Clock, failed: s.listenerFailed, supervise: s.restartOnPanic}
 	return s, nil
 }
 
-// wake has those who work from the store and the config look again.
+// wake makes the alert service and the watcher read the store and the config again.
 func (s *Service) wake() {
 	s.alerts.Wake()
 	s.watcher.Wake()
@@ -136,17 +136,21 @@ func (s *Service) Run(ctx context.Context, reload <-chan os.Signal) error {
 	group, ctx := errgroup.WithContext(ctx)
 	s.listeners.update(ctx, s.config().listeners())
 	defer s.listeners.wait()
-	group.Go(func() error { return s.engine.Run(ctx) })
-	group.Go(func() error { return s.alerts.Run(ctx) })
-	group.Go(func() error { return s.watcher.Run(ctx) })
-	group.Go(func() error { return s.serveHTTP(ctx) })
-	group.Go(func() error { return s.reloadOn(ctx, reload) })
-	group.Go(func() error { return s.keepHouse(ctx) })
-	group.Go(func() error { return s.beat(ctx) })
-	group.Go(func() error { return s.callForHelp(ctx) })
-	group.Go(func() error { return s.tellOfDamage(ctx) })
-	group.Go(func() error { return s.reportWrongTokens(ctx, chat.API) })
-	group.Go(func() error { return s.reportWrongTokens(ctx, chat.Console) })
+	for name, run := range map[string]loop{"engine": s.engine.Run, "schema watcher": s.watcher.Run, "HTTP server": s.serveHTTP} {
+		group.Go(func() error { return s.stopOnPanic(ctx, name, run) })
+	}
+	for name, run := range map[string]loop{
+		"alert service":           s.alerts.Run,
+		"config reloader":         func(ctx context.Context) error { return s.reloadOn(ctx, reload) },
+		"history cleanup":         s.cleanUp,
+		"heartbeat":               s.sendHeartbeats,
+		"store outage monitor":    s.reportStoreOutages,
+		"store damage monitor":    s.reportStoreDamage,
+		"API token monitor":       func(ctx context.Context) error { return s.reportWrongTokens(ctx, chat.API) },
+		"console sign-in monitor": func(ctx context.Context) error { return s.reportWrongTokens(ctx, chat.Console) },
+	} {
+		group.Go(func() error { return s.restartOnPanic(ctx, name, run) })
+	}
 	s.env.Log.Info("serving", "address", s.socket.Addr().String(), "jobs", len(s.config().Graph.Jobs()), "data_dir", s.config().DataDir)
 	return group.Wait()
 }
@@ -155,14 +159,14 @@ func (s *Service) serveHTTP(ctx context.Context) error {
 	api := &httpapi.API{
 		Commands: s.Commands, Engine: s.engine, Setup: s.setup, Throttle: s.throttle, DataDir: s.config().DataDir,
 		Log: s.env.Log, Callback: s.listeners.route, Stopping: ctx.Done(),
-		Metrics: s.metrics(), Backup: s.store.Backup, Examine: s.examine,
+		Metrics: s.metrics(), Backup: s.store.Backup, Examine: s.diagnose,
 	}
 	api.Console = s.console()
 	server := &http.Server{
 		Handler:           api.Handler(),
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       time.Minute,
-		WriteTimeout:      5 * time.Minute, // a detail file over a phone's connection
+		WriteTimeout:      5 * time.Minute, // long enough to download a detail file on a phone
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          slog.NewLogLogger(s.env.Log.Handler(), slog.LevelWarn),

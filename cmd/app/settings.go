@@ -12,7 +12,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// Settings is the service's own keys at the top of the config.
+// Settings are the service's own top-level keys in the config.
 type Settings struct {
 	Zone      Zone            `yaml:"timezone"`
 	Language  locale.Language `yaml:"language"`
@@ -52,7 +52,8 @@ func defaultSettings() Settings {
 
 // check reports what is wrong with the settings, and returns them ready for use.
 func (s Settings) check(file configs.Node) Settings {
-	s.DataDir, s.PublicURL = file.Path(s.DataDir), strings.TrimRight(s.PublicURL, "/")
+	s.DataDir = file.Path(s.DataDir)
+	s.PublicURL = strings.TrimRight(s.PublicURL, "/")
 	_, port, err := net.SplitHostPort(s.Listen)
 	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
 		file.Key("listen").Errorf("listen: %q is not an address; write it as 127.0.0.1:8080, or 0.0.0.0:8080 for every interface", s.Listen)
@@ -74,7 +75,7 @@ func isWebURL(text string) bool {
 	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
 }
 
-// URL is where a client on this machine finds the service.
+// URL returns the address at which a client on this machine reaches the service.
 func (s Settings) URL() string {
 	host, port, _ := net.SplitHostPort(s.Listen)
 	if ip := net.ParseIP(host); host == "" || ip != nil && ip.IsUnspecified() {

@@ -28,16 +28,18 @@ func (s *Service) credentials(user string) (string, bool) {
 	return s.config().People.Credentials(user)
 }
 
-// reportWrongTokens logs and audits the tokens that a platform refused, until the context ends.
+// reportWrongTokens logs and audits the wrong tokens sent to the API or the console, until the
+// context ends.
 func (s *Service) reportWrongTokens(ctx context.Context, platform string) error {
 	s.throttle.Report(ctx, platform, func(f session.Failures) {
 		from := strings.Join(f.Addresses, ", ")
 		s.env.Log.Warn("wrong tokens were refused", "platform", platform, "count", f.Count, "from", from)
 		entry := jobs.AuditEntry{
 			At: s.env.Clock.Now(), Who: "unknown", Platform: platform, Command: "sign in", Refused: true,
-			Result: locale.Textf("Wrong tokens or sign-in links: %d, from %s.", "错误的令牌或登录链接：%d 次，来自 %s。", f.Count, from),
+			Result: locale.New("service:wrong_tokens", "count", f.Count, "addresses", from),
 		}
-		// Not through the engine, which has stopped by the time of the last report.
+		// Write to the store directly, because the engine has stopped by the time of the last
+		// report.
 		if err := s.store.Commit([]jobs.Change{{Audit: []jobs.AuditEntry{entry}}}); err != nil {
 			s.env.Log.Error("refused tokens could not be added to the audit log", "error", err)
 		}

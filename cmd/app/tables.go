@@ -27,7 +27,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/kinds/wait"
 )
 
-// kinds is the kinds of job, by their key.
+// kinds lists the job kinds by their config key.
 var kinds = map[string]func(configs.Node, jobs.Env) jobs.Kind{
 	"check":     check.New,
 	"digest":    digest.New,
@@ -43,7 +43,7 @@ var kinds = map[string]func(configs.Node, jobs.Env) jobs.Kind{
 // Kinds lists the keys of the kinds of job.
 func Kinds() []string { return slices.Sorted(maps.Keys(kinds)) }
 
-// sources is the kinds of source, by the schemes of their URLs.
+// sources lists the kinds of source by the schemes of their URLs.
 var sources = []struct {
 	schemes []string
 	open    func(configs.Node, jobs.SourceEnv) jobs.Source
@@ -54,8 +54,8 @@ var sources = []struct {
 	{airflow.Schemes(), airflow.Open},
 }
 
-// platforms is the ways to reach people: each with its section at the top of the
-// config, if it has one, the keys by which a channel picks it, and its ids for people.
+// platforms lists the ways to reach people. Each has an optional top-level section in the config,
+// the keys by which a channel selects it, and its kinds of user id.
 var platforms = []struct {
 	section     string
 	channelKeys []string

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// TokenPath is the file with the token that has every right.
+// TokenPath returns the path of the admin token, which has every right.
 func (s Settings) TokenPath() string { return filepath.Join(s.DataDir, "admin.token") }
 
 // ReadToken returns the token that the service wrote.
@@ -19,7 +19,8 @@ func (s Settings) ReadToken() (string, error) {
 	return strings.TrimSpace(string(data)), err
 }
 
-// ensureToken keeps the token through restarts, so that a client that waits survives one.
+// ensureToken creates the token if there is none. It stays the same across restarts, so that a
+// waiting client can reconnect.
 func (s Settings) ensureToken() (string, error) {
 	token, err := s.ReadToken()
 	if token == "" && (err == nil || errors.Is(err, fs.ErrNotExist)) {
@@ -30,7 +31,7 @@ func (s Settings) ensureToken() (string, error) {
 		err = os.Chmod(s.TokenPath(), 0o600)
 	}
 	if err != nil {
-		return "", fmt.Errorf("keep the admin token: %w", err)
+		return "", fmt.Errorf("save the admin token: %w", err)
 	}
 	return token, nil
 }

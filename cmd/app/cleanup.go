@@ -8,20 +8,20 @@ import (
 	"github.com/sluicebot/sluice/jobs/pipeline/retention"
 )
 
-// keepHouse prunes old history soon after the start and then every hour, and says
-// once when a calendar runs out.
-func (s *Service) keepHouse(ctx context.Context) error {
-	said := map[string]bool{}
+// cleanUp deletes old history a minute after the start and then every hour. It also sends one
+// notice when a calendar runs out of dates.
+func (s *Service) cleanUp(ctx context.Context) error {
+	reported := map[string]bool{}
 	for _, gap := range s.config().Graph.Gaps(s.env.Clock.Now()) {
-		said[gap.String()] = true // among the config's warnings, and in `status`
+		reported[gap.String()] = true // already shown in the config's warnings and in `status`
 	}
 	for wait := time.Minute; jobs.Sleep(ctx, s.env.Clock, s.env.Clock.Now(), wait) == nil; wait = time.Hour {
 		if err := s.prune(ctx); err != nil && ctx.Err() == nil {
 			s.env.Log.Error("old history could not be pruned", "error", err)
 		}
 		for _, gap := range s.config().Graph.Gaps(s.env.Clock.Now()) {
-			if !said[gap.String()] {
-				said[gap.String()] = true
+			if !reported[gap.String()] {
+				reported[gap.String()] = true
 				s.notify(ctx, gap)
 			}
 		}
@@ -30,11 +30,12 @@ func (s *Service) keepHouse(ctx context.Context) error {
 }
 
 func (s *Service) prune(ctx context.Context) error {
-	const step = 200
-	config, now := s.config(), s.env.Clock.Now()
+	const batchSize = 200
+	config := s.config()
+	now := s.env.Clock.Now()
 	for more := true; more && ctx.Err() == nil; {
 		var err error
-		if more, err = s.store.PruneMessages(now.Add(-config.Retention.Details), step); err != nil {
+		if more, err = s.store.PruneMessages(now.Add(-config.Retention.Details), batchSize); err != nil {
 			return err
 		}
 	}
