@@ -2,7 +2,7 @@ openapi: 3.0.3
 info:
   title: Sluice
   version: "1"
-  description: Commands, runs, watched tables and outside alerts. The Slack and WeCom callbacks follow those platforms' own specifications.
+  description: Commands, runs, watched tables and alerts from other systems. The Slack and WeCom callbacks follow those platforms' own specifications.
   license: {name: Apache-2.0}
 servers: [{url: "http://127.0.0.1:8080"}]
 security: [{token: []}]
@@ -19,15 +19,15 @@ paths:
       summary: Prometheus metrics
       security: []
       responses:
-        "200": {description: The text format., content: {text/plain: {schema: {type: string}}}}
+        "200": {description: Metrics in the Prometheus text format., content: {text/plain: {schema: {type: string}}}}
   /api/v1/commands:
     post:
       summary: Run a chat command
-      description: Refused with 400 (unreadable), 403, 404, 409 (the run's state does not allow it) or 429.
+      description: A refused command gets 400 (it cannot be parsed), 403, 404, 409 (the run's state does not allow it) or 429.
       parameters: [{$ref: "#/components/parameters/IdempotencyKey"}]
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Command"}}}}
       responses:
-        "200": {description: "Answered, and any change is stored.", content: {application/json: {schema: {$ref: "#/components/schemas/Answer"}}}}
+        "200": {description: "The command was carried out, and any change is stored.", content: {application/json: {schema: {$ref: "#/components/schemas/Answer"}}}}
         default: {$ref: "#/components/responses/Failure"}
   /api/v1/runs:
     get:
@@ -38,7 +38,7 @@ paths:
         - {name: bizdate, in: query, schema: {type: string}}
         - {name: state, in: query, explode: false, schema: {type: array, items: {$ref: "#/components/schemas/State"}}}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
-        - {name: cursor, in: query, description: The `next` of the page before., schema: {type: string}}
+        - {name: cursor, in: query, description: The `next` of the previous page., schema: {type: string}}
       responses:
         "200": {description: A page. It is the last when `next` is empty., content: {application/json: {schema: {$ref: "#/components/schemas/Runs"}}}}
         default: {$ref: "#/components/responses/Failure"}
@@ -48,9 +48,9 @@ paths:
       parameters:
         - {$ref: "#/components/parameters/RunID"}
         - {$ref: "#/components/parameters/Attempt"}
-        - {name: wait, in: query, description: "Hold the answer until then, for at most 20 s.", schema: {type: string, enum: [done, released]}}
+        - {name: wait, in: query, description: "Delay the response until the run is in this state, for at most 20 seconds.", schema: {type: string, enum: [done, released]}}
       responses:
-        "200": {description: The run as it stands., content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}}
+        "200": {description: The current state of the run., content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}}
         default: {$ref: "#/components/responses/Failure"}
   /api/v1/runs/{id}/files/{name}:
     get:
@@ -74,37 +74,37 @@ paths:
   /api/v1/alerts:
     post:
       summary: Route another system's alert
-      description: Also takes the bodies of Alertmanager's webhook and DolphinScheduler's HTTP alert.
+      description: It also accepts the bodies of Alertmanager's webhook and DolphinScheduler's HTTP alert.
       parameters:
         - {$ref: "#/components/parameters/IdempotencyKey"}
         - {name: project, in: query, schema: {type: string}}
         - {name: severity, in: query, schema: {type: string}}
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Alert"}}}}
       responses:
-        "200": {description: Stored., content: {application/json: {schema: {$ref: "#/components/schemas/Raised"}}}}
+        "200": {description: The alerts were stored., content: {application/json: {schema: {$ref: "#/components/schemas/Raised"}}}}
         default: {$ref: "#/components/responses/Failure"}
   /api/v1/backup:
     get:
       summary: A backup, for the admin token only
       responses:
-        "200": {description: What `sluice restore` takes., content: {application/zip: {schema: {type: string, format: binary}}}}
+        "200": {description: An archive for `sluice restore`., content: {application/zip: {schema: {type: string, format: binary}}}}
         default: {$ref: "#/components/responses/Failure"}
   /api/v1/doctor:
     post:
-      summary: Try a platform or channel on the service's own connection, for the admin token only
+      summary: Test a platform or channel over the service's own connection, for the admin token only
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Exam"}}}}
       responses:
-        "200": {description: What was found., content: {application/json: {schema: {$ref: "#/components/schemas/Findings"}}}}
+        "200": {description: The results of the tests., content: {application/json: {schema: {$ref: "#/components/schemas/Findings"}}}}
         default: {$ref: "#/components/responses/Failure"}
 components:
   securitySchemes:
     token: {type: http, scheme: bearer, description: "A person's token, or the one in DATA_DIR/admin.token."}
   parameters:
     RunID: {name: id, in: path, required: true, schema: {type: string}}
-    Attempt: {name: attempt, in: query, description: By default the latest., schema: {type: integer}}
-    IdempotencyKey: {name: Idempotency-Key, in: header, description: "Sent again with the same key within three days, the request takes effect once.", schema: {type: string, maxLength: 200}}
+    Attempt: {name: attempt, in: query, description: The number of the attempt. The default is the latest., schema: {type: integer}}
+    IdempotencyKey: {name: Idempotency-Key, in: header, description: "If the same key is sent again within three days, the request takes effect only once.", schema: {type: string, maxLength: 200}}
   responses:
-    Failure: {description: Why not., content: {application/json: {schema: {$ref: "#/components/schemas/Failure"}}}}
+    Failure: {description: The reason why the request failed., content: {application/json: {schema: {$ref: "#/components/schemas/Failure"}}}}
   schemas:
     Failure:
       type: object
@@ -148,7 +148,7 @@ components:
         buttons: {type: array, items: {$ref: "#/components/schemas/Button"}}
         attempts:
           type: array
-          description: Those that the command started or joined.
+          description: The attempts that the command started or joined.
           items: {type: object, required: [id, attempt], properties: {id: {type: string}, attempt: {type: integer}}}
     State: {type: string, enum: [waiting, running, passed, not_passed, failed, interrupted]}
     Runs:
@@ -173,9 +173,9 @@ components:
         started: {type: string, description: "RFC 3339, or empty."}
         finished: {type: string, description: "RFC 3339, or empty."}
         retried: {type: boolean, description: An automatic retry follows.}
-        stale: {type: boolean, description: "An upstream run was run again afterwards, and is not released."}
-        stale_job: {type: string, description: "That run's job, if you may look at it."}
-        stale_slot: {type: string, description: "That run's slot, in RFC 3339."}
+        stale: {type: boolean, description: "An upstream run was rerun after this run, and has not passed or been approved yet."}
+        stale_job: {type: string, description: "The job of that upstream run, if you may see it."}
+        stale_slot: {type: string, description: "The slot of that upstream run, in RFC 3339."}
         rules: {type: array, items: {$ref: "#/components/schemas/Rule"}}
         message: {type: array, items: {type: string}}
         log: {type: array, items: {type: object, required: [at, text], properties: {at: {type: string}, text: {type: string}}}}
@@ -200,7 +200,7 @@ components:
       type: object
       required: [healthy_share, tables, schemas]
       properties:
-        healthy_share: {type: number, nullable: true, description: Of the tables past learning.}
+        healthy_share: {type: number, nullable: true, description: The share of healthy tables among those that have finished learning.}
         tables: {type: array, items: {$ref: "#/components/schemas/Table"}}
         schemas:
           type: array
@@ -223,7 +223,7 @@ components:
             type: object
             required: [kind, cause, since, text]
             properties: {kind: {type: string}, cause: {type: string}, since: {type: string}, text: {type: string}}
-        root_cause: {type: object, nullable: true, properties: {table: {type: string}, job: {type: string}, unknown: {type: boolean, description: "Nothing is known to lie upstream, and `table` is the table itself."}}}
+        root_cause: {type: object, nullable: true, properties: {table: {type: string}, job: {type: string}, unknown: {type: boolean, description: "No upstream table or job is known, so `table` is the table itself."}}}
         impact:
           type: object
           nullable: true
@@ -248,7 +248,7 @@ components:
         text: {type: string}
         severity: {type: string, example: critical}
         project: {type: string}
-        key: {type: string, description: The same each time that one trouble is reported.}
+        key: {type: string, description: The same for every report of one problem.}
         resolved: {type: boolean}
     Raised:
       type: object
