@@ -32,7 +32,7 @@ func TestReplay(t *testing.T) {
 		code int
 		want string
 	}{
-		{"orders.csv", 0, "2024-07-23 02:00  ALERT  completeness: the load brought 200 rows; about 1,000 were expected"},
+		{"orders.csv", 0, "2024-07-23 02:00  ALERT  completeness: the load is too small: it added 200 rows, and about 1,000 were expected"},
 		{"orders.csv --language zh --timezone UTC", 0, "2024-07-20 01:00  ok     及时性：已恢复"},
 		{"bad.csv", 3, `bad.csv: line 2: "many" is not a count of rows`},
 		{"absent.csv", 3, "absent.csv: no such file"},

@@ -228,7 +228,7 @@ func TestWatchSaysOnceThatASchemaCannotBeRead(t *testing.T) {
 	w.exec("create table orders (loaded_at timestamp); insert into orders values (null)")
 	w.tick(time.Hour)
 	w.wantSaid(1, "are being checked again")
-	w.wantSaid(0, "A load was expected")
+	w.wantSaid(0, "The load is late")
 }
 
 func TestWatchMakesOneAlertOfFortyTablesBehindAFailedJob(t *testing.T) {

@@ -12,7 +12,7 @@ func BenchmarkModel(b *testing.B) {
 	for name, period := range map[string]time.Duration{"hourly": time.Hour, "daily": day} {
 		m, last := yearOf(period)
 		stored := m.Encode()
-		b.Run(name+"/quiet look", func(b *testing.B) {
+		b.Run(name+"/quiet poll", func(b *testing.B) {
 			for b.Loop() {
 				m.Observe(last)
 			}

@@ -15,7 +15,7 @@ func TestCompleteness(t *testing.T) {
 	shaped := hourly.when(.4, weekend).times(func(t time.Time) float64 { return 1.2 - math.Cos(float64(t.Hour())*math.Pi/12) })
 	inParts := daily("02:00", 3000).and(daily("02:10", 3000)).and(daily("02:20", 4000))
 	slowParts := daily("02:00", 3000).and(daily("02:40", 3000)).and(daily("03:20", 4000))
-	tell(t, []story{
+	runScenarios(t, []scenario{
 		{"a thin load", "2024-07-01", "2024-08-01", nightly.on(.7, "2024-07-25"), []string{"07-25 02:00 thin", "07-26 02:00 ok"}},
 		{"the 13th load is not judged", "2024-07-01", "2024-08-10", nightly.on(.1, "2024-07-13"), nil},
 		{"the 14th is", "2024-07-01", "2024-07-15", nightly.on(.1, "2024-07-14"), []string{"07-14 02:00 thin"}},
@@ -110,7 +110,7 @@ func TestCalendar(t *testing.T) {
 	lastWeekday := func(t time.Time) bool {
 		return !weekend(t) && (lastDay(t) || t.Weekday() == time.Friday && t.Add(3*day).Day() <= 3)
 	}
-	tell(t, []story{
+	runScenarios(t, []scenario{
 		{"quiet holidays alert once", "2024-03-01", "2024-11-01", nightly.when(.3, off).on(.5, "2024-10-16"),
 			[]string{"04-04 02:00 thin", "04-05 02:00 ok", "10-16 02:00 thin", "10-17 02:00 ok"}},
 		{"so they do when loaded the day after", "2024-03-01", "2024-11-01", nightly.when(.3, dayAfterOff), []string{"04-05 02:00 thin", "04-06 02:00 ok"}},
@@ -155,7 +155,7 @@ func TestExpectedSize(t *testing.T) {
 	}
 }
 
-func TestALessonIsOfTheLatestIncidentAlone(t *testing.T) {
+func TestFeedbackAppliesOnlyToTheLatestAnomaly(t *testing.T) {
 	tb, p := newTable(t, at("2024-07-01")), nightly.on(.5, "2024-07-21", "2024-07-29").on(0, "2024-07-23")
 	tb.run(p, "2024-07-23 09:00")
 	if !tb.Expect(anomaly.Freshness, tb.now) || tb.Expect(anomaly.Completeness, tb.now) {
@@ -198,7 +198,7 @@ func TestSeed(t *testing.T) {
 			history = append(history, anomaly.Load{Time: at("2024-07-31 02:00").Add(-back * day), Rows: 10_000, DateOnly: dateOnly})
 		}
 		tb.Seed(history)
-		tb.look(anomaly.Observation{})
+		tb.observe(anomaly.Observation{})
 		return tb
 	}
 	t.Run("a thin load on the first day", func(t *testing.T) {
@@ -219,7 +219,7 @@ func TestSeed(t *testing.T) {
 			t.Errorf("the last load is at %s, listed as %s, and the next due %s", last, point, due)
 		}
 		tb.run(nightly.on(0, "2024-08-01"), "2024-08-02 01:00")
-		const want = "a load was expected on 2024-08-01, by 2024-08-02 00:00 at the latest; none has come since watching began"
+		const want = "the load for 2024-08-01 is late: it had not come by 2024-08-02 00:00; no load has come since watching began"
 		if got := tb.Verdict().Anomalies[0].Text().String(); got != want {
 			t.Errorf("got %q", got)
 		}
@@ -238,8 +238,11 @@ func TestSeed(t *testing.T) {
 func TestRebaseIsNoLoad(t *testing.T) {
 	tb := newTable(t, at("2024-07-01"))
 	tb.run(nightly, "2024-07-21")
-	if tb.rows /= 2; !tb.Rebase(tb.rows) || tb.Rebase(tb.rows) {
-		t.Error("only the first correction is a change")
+	updates := tb.Verdict().Updates
+	tb.rows /= 2
+	tb.Rebase(tb.rows)
+	if v := tb.Verdict(); v.Rows != tb.rows || v.Updates != updates {
+		t.Errorf("got %+v, want %d rows after %d updates", v, tb.rows, updates)
 	}
 	tb.run(nightly, "2024-07-25")
 	tb.want()
@@ -259,7 +262,8 @@ func TestChartsAndWording(t *testing.T) {
 		t.Errorf("got %+v", days)
 	}
 	text := tb.Verdict().Anomalies[0].Text()
-	if text.String() != "the load brought 2,500 rows; about 10,000 were expected (8,260 to 17,000)" || text.In(locale.Chinese) != "本次写入 2,500 行；预计约 10,000 行（8,260 至 17,000）" {
+	if text.String() != "the load is too small: it added 2,500 rows, and about 10,000 were expected (normal is 8,260 to 17,000)" ||
+		text.In(locale.Chinese) != "数据量偏少：本次写入 2,500 行，预计约 10,000 行（正常范围 8,260 至 17,000）" {
 		t.Errorf("got %+v", text)
 	}
 }

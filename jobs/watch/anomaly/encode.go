@@ -19,7 +19,7 @@ var errDamaged = errors.New("the stored baseline is damaged")
 
 // Encode returns the model in its stored form.
 func (m *Model) Encode() []byte {
-	c := codec{data: append(make([]byte, 0, 256+16*len(m.loads)+10*len(m.days)), formatVersion)}
+	c := codec{data: append(make([]byte, 0, 256+16*len(m.history.loads)+10*len(m.history.days)), formatVersion)}
 	m.code(&c)
 	return c.data
 }
@@ -32,45 +32,58 @@ func Decode(data []byte, zone *time.Location) (*Model, error) {
 	if data[0] != formatVersion {
 		return nil, fmt.Errorf("the stored baseline has format %d, and this release reads format %d", data[0], formatVersion)
 	}
-	m, c := New(zone), codec{data: data[1:], reading: true}
-	if m.code(&c); c.failed || len(c.data) > 0 || !m.sound() {
+	m := New(zone)
+	c := codec{data: data[1:], reading: true}
+	m.code(&c)
+	if c.failed || len(c.data) > 0 || !m.valid() {
 		return nil, errDamaged
 	}
 	return m, nil
 }
 
-// sound checks what the model divides by, loops over and indexes with.
-func (m *Model) sound() bool {
-	t := m.table
-	if len(m.loads) == 0 {
-		return m.updates == 0 && m.deadline == 0 && m.judgeAt == 0 && m.misfit.cause == "" && m.lateness.cause == "" && t.cycle == 0
+// valid checks the values that the model divides by, loops over or uses as indexes.
+func (m *Model) valid() bool {
+	t := m.history.timetable
+	if len(m.history.loads) == 0 {
+		noAnomalies := m.freshness.anomaly.Cause == "" && m.completeness.anomaly.Cause == ""
+		return noAnomalies && m.history.updates == 0 && m.freshness.deadline == 0 && m.completeness.judgeAt == 0 && t.cycle == 0
 	}
 	return t.every >= minute && (t.cycle == 0 || t.cycle >= cycles[0] && t.early > 0 && len(t.phases) > 0)
 }
 
-// code lists the stored fields once, for both directions.
+// code lists the stored fields once, for both writing and reading. Their order is the format.
 func (m *Model) code(c *codec) {
-	c.bools(&m.started, &m.byTotal, &m.excusing, &m.table.byDate)
-	numbers(c, &m.rows, &m.updates, &m.due, &m.deadline, &m.pace, &m.table.every, &m.table.cycle, &m.table.slack, &m.table.early,
-		&m.judgeAt, &m.owed, &m.owedUntil, &m.formerUntil, &m.lessonUntil, &m.emptied, &m.emptyUntil, &m.usualEmpty)
-	numbers(c, &m.ordinary, &m.sigma, &m.former, &m.lesson, &m.allowedLoss)
+	h := &m.history
+	t := &h.timetable
+	f := &m.freshness
+	size := &m.completeness
+	v := &size.volume
+	c.bools(&m.started, &h.byTotal, &f.excusing, &t.byDate)
+	numbers(c, &size.rows, &h.updates, &f.due, &f.deadline, &h.pace, &t.every, &t.cycle, &t.slack, &t.early)
+	numbers(c, &size.judgeAt, &v.backlog, &v.backlogUntil, &v.oldUntil, &v.allowedUntil, &size.emptySince, &size.emptyUntil, &size.usualEmpty)
+	numbers(c, &v.ordinary, &v.sigma, &v.oldLevel, &v.allowed, &size.allowedLoss)
 	for i := range forecasters {
-		bits := math.Float32bits(m.skill.errors[i])
+		bits := math.Float32bits(v.forecast.errors[i])
 		numbers(c, &bits)
-		m.skill.errors[i] = math.Float32frombits(bits)
-		numbers(c, &m.skill.tries[i])
-		numbers(c, &m.guesses[i])
+		v.forecast.errors[i] = math.Float32frombits(bits)
+		numbers(c, &v.forecast.tries[i])
+		numbers(c, &v.forecast.guesses[i])
 	}
-	m.lateness.code(c)
-	m.misfit.code(c)
-	list(c, &m.table.phases, func(phase, _ *int64) { numbers(c, phase) })
-	for _, s := range []*spans{&m.blind, &m.excused} {
-		list(c, s, func(s, _ *span) { numbers(c, &s.from, &s.to) })
+	f.anomaly.code(c, h.localTime)
+	size.anomaly.code(c, h.localTime)
+	if c.reading {
+		f.anomaly.Kind = Freshness
+		f.anomaly.DateOnly = t.byDate
+		size.anomaly.Kind = Completeness
 	}
-	list(c, &m.loads, func(l, before *load) {
+	list(c, &t.phases, func(phase, _ *int64) { numbers(c, phase) })
+	for _, ps := range []*periods{&f.ignored, &f.excused} {
+		list(c, ps, func(p, _ *period) { numbers(c, &p.from, &p.to) })
+	}
+	list(c, &h.loads, func(l, before *load) {
 		numbers(c, &l.added)
 		offset(c, &l.total, before.total+l.added)
-		offset(c, &l.due, before.due+uint32(m.table.every))
+		offset(c, &l.due, before.due+uint32(t.every))
 		offset(c, &l.at, l.due)
 		numbers(c, &l.span)
 		offset(c, &l.flags, before.flags)
@@ -79,7 +92,7 @@ func (m *Model) code(c *codec) {
 		offset(c, &l.low, l.expected+before.low-before.expected)
 		offset(c, &l.high, l.expected+before.high-before.expected)
 	})
-	list(c, &m.days, func(r, before *dayRecord) {
+	list(c, &h.days, func(r, before *dayRecord) {
 		offset(c, &r.date, before.date)
 		offset(c, &r.rows, before.rows)
 		numbers(c, &r.loads)
@@ -88,15 +101,24 @@ func (m *Model) code(c *codec) {
 	})
 }
 
-func (i *incident) code(c *codec) {
-	cause := slices.Index(causes, i.cause)
-	if numbers(c, &cause); cause < 0 || cause >= len(causes) {
+func (a *trackedAnomaly) code(c *codec, local localTime) {
+	cause := slices.Index(causes, a.Cause)
+	numbers(c, &cause)
+	if cause < 0 || cause >= len(causes) {
 		c.failed = true
 		return
 	}
-	i.cause = causes[cause]
-	c.bools(&i.open, &i.total)
-	numbers(c, &i.at, &i.due, &i.deadline, &i.lastLoad, &i.seen, &i.expected, &i.low, &i.high)
+	a.Cause = causes[cause]
+	c.bools(&a.open, &a.Total)
+	for _, t := range []*time.Time{&a.At, &a.Due, &a.Deadline, &a.LastLoad} {
+		var seconds int64
+		if !t.IsZero() {
+			seconds = t.Unix()
+		}
+		numbers(c, &seconds)
+		*t = local.time(seconds)
+	}
+	numbers(c, &a.Seen, &a.Expected, &a.Low, &a.High)
 }
 
 // codec writes or reads varints.
@@ -120,7 +142,8 @@ func offset[T integer](c *codec, v *T, guess T) {
 		c.failed = true
 		return
 	}
-	*v, c.data = T(int64(guess)+distance), c.data[n:]
+	*v = T(int64(guess) + distance)
+	c.data = c.data[n:]
 }
 
 func numbers[T integer](c *codec, values ...*T) {
@@ -142,11 +165,13 @@ func (c *codec) bools(values ...*bool) {
 	}
 }
 
-// list codes a length, and then each entry beside the one before it.
+// list codes a length, and then each entry. The function also gets the previous entry.
 func list[S ~[]T, T any](c *codec, entries *S, code func(entry, before *T)) {
 	n := len(*entries)
-	if numbers(c, &n); c.reading {
-		if c.failed = c.failed || n < 0 || n > len(c.data); c.failed || n == 0 {
+	numbers(c, &n)
+	if c.reading {
+		c.failed = c.failed || n < 0 || n > len(c.data)
+		if c.failed || n == 0 {
 			return
 		}
 		*entries = make(S, n)

@@ -2,33 +2,42 @@ package anomaly
 
 import "math"
 
-// A forecast blends simple forecasters, each weighted by how well it has done on this
-// table. They differ in the pattern that they assume, and in how fast they follow the level.
+// Each simple forecaster assumes one pattern, and follows the table's level at one speed.
 const (
-	weekly    = iota // the same slot of earlier weeks
-	daily            // the same slot of earlier days or, for rarer loads, the trend
-	flat             // no pattern
-	patterns         // how many there are
-	latest    = 0    // the last load sets the level
-	smoothed  = 1    // the last few do, the newer the more
-	steady    = 2    // the middle of the last several does
-	unchanged = 3    // the level is that of the earlier weeks or days
-	speeds    = 4
-
-	forecasters = patterns * speeds
-	levelLoads  = 8
-	mostPeers   = 8
-	fading      = .7 // the weight of a load against the one after it, when smoothed
+	weekly = iota // the same slot of earlier weeks
+	daily         // the same slot of earlier days, or the trend if loads are rarer than that
+	flat          // no pattern
+	patterns
 )
 
-// guesses holds a number for each forecaster, or none.
-type guesses [forecasters]fixed
+const (
+	latest    = iota // the last load sets the level
+	smoothed         // the last few loads set it, and newer ones count for more
+	steady           // the middle of the last several loads sets it
+	unchanged        // the level is that of the earlier weeks or days
+	speeds
+)
 
-// guess returns each forecaster's size for the slot at due, from the loads before it.
-func (m *Model) guess(past loads, due int64) guesses {
-	var g guesses
-	for i := range g {
-		g[i] = none
+const (
+	forecasters = patterns * speeds
+	levelLoads  = 8  // how many loads the level is taken from
+	mostPeers   = 8  // how many earlier weeks or days a pattern is taken from
+	fading      = .7 // for smoothed: the weight of a load, relative to the one after it
+)
+
+// forecast predicts the size of a load. It blends the simple forecasters, each weighted by how
+// well it has done on this table.
+type forecast struct {
+	history *history
+	guesses [forecasters]logSize // each forecaster's size for the last load, or none
+	errors  [forecasters]float32 // its recent mean squared error
+	tries   [forecasters]uint8   // how many loads went into that mean
+}
+
+// guess sets each forecaster's size for the slot at due, from the loads before it.
+func (f *forecast) guess(past loads, due int64) {
+	for i := range f.guesses {
+		f.guesses[i] = none
 	}
 	recent := make([]*load, 0, levelLoads)
 	for i := len(past) - 1; i >= 0 && len(recent) < levelLoads; i-- {
@@ -37,40 +46,40 @@ func (m *Model) guess(past loads, due int64) guesses {
 		}
 	}
 	if len(recent) == 0 {
-		return g
+		return
 	}
-	if m.table.every < 4*day {
-		m.guessBy(g[weekly*speeds:], past, recent, due, week)
+	if !f.history.rare() {
+		f.guessPattern(weekly, past, recent, due, week)
 	}
-	m.guessBy(g[daily*speeds:], past, recent, due, max(day, m.table.every))
+	f.guessPattern(daily, past, recent, due, max(day, f.history.timetable.every))
 	levels := make([]float64, len(recent))
 	for i, l := range recent {
 		levels[i] = l.value.float()
 	}
-	follow(g[flat*speeds:], levels)
-	return g
+	f.setLevels(flat, levels)
 }
 
-// guessBy carries each recent load forward to due, by the step that there was between
-// the same two slots in earlier weeks or days. Steps need no model of trend or level.
-func (m *Model) guessBy(g []fixed, past loads, recent []*load, due, lag int64) {
-	within := m.within()
-	var backs [mostPeers]int64
+// guessPattern projects each recent load to due, by the step between the same two slots in
+// earlier weeks or days. Using steps avoids the need to model the trend or the level.
+func (f *forecast) guessPattern(pattern int, past loads, recent []*load, due, lag int64) {
+	tolerance := f.history.timetable.tolerance()
+	var ages [mostPeers]int64
 	peers := make([]float64, 0, mostPeers)
-	for then := range m.earlier(due, lag, mostPeers) {
-		if l := past.near(then, within); l != nil && l.value != none {
-			backs[len(peers)] = due - then
+	for then := range f.history.earlier(due, lag, mostPeers) {
+		if l := past.near(then, tolerance); l != nil && l.value != none {
+			ages[len(peers)] = due - then
 			peers = append(peers, l.value.float())
 		}
 	}
 	if len(peers) == 0 {
 		return
 	}
-	levels, steps := make([]float64, 0, levelLoads), make([]float64, 0, mostPeers)
+	levels := make([]float64, 0, levelLoads)
+	steps := make([]float64, 0, mostPeers)
 	for _, from := range recent {
 		steps = steps[:0]
 		for k, peer := range peers {
-			if l := past.near(int64(from.due)-backs[k], within); l != nil && l.value != none {
+			if l := past.near(int64(from.due)-ages[k], tolerance); l != nil && l.value != none {
 				steps = append(steps, peer-l.value.float())
 			}
 		}
@@ -78,126 +87,163 @@ func (m *Model) guessBy(g []fixed, past loads, recent []*load, due, lag int64) {
 			levels = append(levels, from.value.float()+midmean(steps))
 		}
 	}
-	follow(g, levels)
-	g[unchanged] = fix(midmean(peers))
+	f.setLevels(pattern, levels)
+	f.guesses[pattern*speeds+unchanged] = toLogSize(midmean(peers))
 }
 
-// follow sums up levels, newest first, at each speed.
-func follow(g []fixed, levels []float64) {
+// setLevels makes a pattern's guess at each speed from some levels, newest first.
+func (f *forecast) setLevels(pattern int, levels []float64) {
 	if len(levels) == 0 {
 		return
 	}
-	sum, weights, weight := 0.0, 0.0, 1.0
+	var sum, weights float64
+	weight := 1.0
 	for _, level := range levels {
-		sum, weights, weight = sum+weight*level, weights+weight, weight*fading
+		sum += weight * level
+		weights += weight
+		weight *= fading
 	}
-	g[latest], g[smoothed], g[steady] = fix(levels[0]), fix(sum/weights), fix(midmean(levels))
-}
-
-// skill is each forecaster's recent mean squared error, and how many loads that is of.
-type skill struct {
-	errors [forecasters]float32
-	tries  [forecasters]uint8
+	guesses := f.guesses[pattern*speeds:]
+	guesses[latest] = toLogSize(levels[0])
+	guesses[smoothed] = toLogSize(sum / weights)
+	guesses[steady] = toLogSize(midmean(levels))
 }
 
 // blend returns the weighted mean of the guesses, if there are any, and how much they disagree.
-func (s *skill) blend(g guesses) (mean, discord float64, ok bool) {
+func (f *forecast) blend() (mean, disagreement float64, ok bool) {
 	best := math.Inf(1)
-	for i, tries := range s.tries {
+	for i, tries := range f.tries {
 		if tries > 0 {
-			best = min(best, float64(s.errors[i]))
+			best = min(best, float64(f.errors[i]))
 		}
 	}
 	if math.IsInf(best, 1) {
 		best = 1
 	}
 	var sum, squares, weights float64
-	for i, guess := range g {
+	for i, guess := range f.guesses {
 		if guess == none {
 			continue
 		}
-		miss := float64(s.errors[i])
-		if s.tries[i] == 0 {
-			miss = best / 4 // a longer pattern can be used for the first time, and most tables have one
+		squaredError := float64(f.errors[i])
+		if f.tries[i] == 0 {
+			squaredError = best / 4 // a longer pattern has just become usable, and most tables have one
 		}
-		weight := math.Pow((best+1e-5)/(miss+1e-5), 2.5)
-		sum, squares, weights = sum+weight*guess.float(), squares+weight*guess.float()*guess.float(), weights+weight
+		weight := math.Pow((best+1e-5)/(squaredError+1e-5), 2.5)
+		sum += weight * guess.float()
+		squares += weight * guess.float() * guess.float()
+		weights += weight
 	}
 	mean = sum / weights
 	return mean, math.Sqrt(max(0, squares/weights-mean*mean)), weights > 0
 }
 
-// score counts a load for or against each forecaster, with a memory of so many loads.
-func (s *skill) score(g guesses, value float64, memory uint8) {
-	for i, guess := range g {
+// score updates each forecaster's error with the real size of the load that it guessed.
+func (f *forecast) score(value float64) {
+	memory := uint8(clamp(float64(week/f.history.timetable.every), 40, 250))
+	for i, guess := range f.guesses {
 		if guess != none {
-			miss := float32(value - guess.float())
-			s.tries[i] = min(s.tries[i]+1, memory)
-			s.errors[i] += (miss*miss - s.errors[i]) / float32(s.tries[i])
+			off := float32(value - guess.float())
+			f.tries[i] = min(f.tries[i]+1, memory)
+			f.errors[i] += (off*off - f.errors[i]) / float32(f.tries[i])
 		}
 	}
 }
 
-// spread estimates the standard deviation of the forecast for the slot at due, from
-// how far the earlier forecasts were off. It is never taken from a fit to the past.
-func (m *Model) spread(past loads, due int64, like flags) float64 {
-	window := tail(past, max(fitLoads, int(week/m.table.every)))
-	misses := m.misses(window, like&seasonal)
-	if len(misses) < 4 {
-		misses = m.misses(window, 0)
+// novelty returns a factor that widens the range of a slot unlike any seen so far, such as the
+// first night or weekend of an hourly table, or a load after a long break.
+func (f *forecast) novelty() float64 {
+	switch {
+	case f.history.rare() || f.guesses[weekly*speeds+unchanged] != none:
+		return 1
+	case f.guesses[daily*speeds+unchanged] != none:
+		return 2
+	default:
+		return 3
 	}
-	if len(misses) < 2 {
+}
+
+// precedent returns a size that earlier weeks suggest and the blend does not. It may come from a
+// step that is too rare to affect the blend, such as from Friday's last hour to Saturday's first.
+// It may also be a size that was an anomaly every week, and is therefore a pattern.
+func (f *forecast) precedent(past loads, due int64, centre float64) (float64, bool) {
+	h := f.history
+	if g := f.guesses[weekly*speeds+smoothed]; g != none && h.timetable.every < day && math.Abs(g.float()-centre) > leastDrop {
+		return g.float(), true
+	}
+	var newest *load
+	for then := range h.earlier(due, week, 3) {
+		switch l := past.near(then, h.timetable.tolerance()); {
+		case l == nil || l.is(exceptional|unknownSize|inGap):
+		case l.value != none || h.size(l) == 0 || h.rare():
+			return 0, false
+		case newest == nil:
+			newest = l
+		}
+	}
+	if newest == nil {
+		return 0, false
+	}
+	return logOf(h.size(newest)), true
+}
+
+// deviation estimates the standard deviation of the forecast for the slot at due. It uses the
+// errors of earlier forecasts, because a fit to the past would look better than it is.
+func (f *forecast) deviation(past loads, due int64, like flags) float64 {
+	h := f.history
+	window := tail(past, max(fitLoads, int(week/h.timetable.every)))
+	errors := f.pastErrors(window, like&seasonal)
+	if len(errors) < 4 {
+		errors = f.pastErrors(window, 0)
+	}
+	if len(errors) < 2 {
 		return 1
 	}
-	n := float64(len(misses))
-	newest := m.misses(tail(past, levelLoads), 0)
-	for i, miss := range misses {
-		misses[i] = math.Abs(miss)
+	for i, off := range errors {
+		errors[i] = math.Abs(off)
 	}
-	overall := quantile(misses, .8) / 1.28 // as in a normal distribution, but blind to the worst fifth
+	overall := quantile(errors, .8) / 1.28 // as for a normal distribution, but ignoring the worst fifth
 
-	// Nights and weekends may be noisier than the rest, and so may these days.
-	same, lag := make([]float64, 0, 2*mostPeers), int64(week)
-	if m.table.every < day {
+	// Nights and weekends may vary more than other times, and so may the last few days.
+	lag := int64(week)
+	if h.timetable.every < day {
 		lag = day
 	}
-	for then := range m.earlier(due, max(lag, m.table.every), 12) {
-		if l := past.near(then, m.within()); l != nil && l.counts() && !l.is(flagged) {
-			same = append(same, m.miss(l))
+	sameSlot := make([]float64, 0, 2*mostPeers)
+	for then := range h.earlier(due, max(lag, h.timetable.every), 12) {
+		if l := past.near(then, h.timetable.tolerance()); l != nil && l.testsForecast() && !l.is(anomalous) {
+			sameSlot = append(sameSlot, h.forecastError(l))
 		}
 	}
-	return overall * relative(same, overall) * relative(newest, overall) * (1 + 2/n)
+	newest := f.pastErrors(tail(past, levelLoads), 0)
+	return overall * relativeError(sameSlot, overall) * relativeError(newest, overall) * (1 + 2/float64(len(errors)))
 }
 
-// relative says how much larger than overall some misses are, drawn towards 1 as if
-// by ten ordinary ones. No single miss counts for much, and a spike for least.
-func relative(misses []float64, overall float64) float64 {
+// pastErrors returns the forecast errors of the loads that have all the required flags. Of a long
+// anomaly it uses only the first load, or the range would widen until the anomaly fitted into it.
+func (f *forecast) pastErrors(window loads, required flags) []float64 {
+	errors := make([]float64, 0, len(window))
+	for i := range window {
+		l := &window[i]
+		first := l.is(anomalous) && i > 0 && !window[i-1].is(anomalous)
+		if l.testsForecast() && (l.value != none || first) && l.flags&required == required {
+			errors = append(errors, f.history.forecastError(l))
+		}
+	}
+	return errors
+}
+
+// relativeError returns the ratio of some errors to the overall error. It adds ten average errors,
+// which pull the ratio towards 1, and limits the effect of a single drop or spike.
+func relativeError(errors []float64, overall float64) float64 {
 	const prior = 10.0
 	if overall == 0 {
 		return 1
 	}
 	sum := prior
-	for _, miss := range misses {
-		z := clamp(miss/overall, -3, 2)
+	for _, off := range errors {
+		z := clamp(off/overall, -3, 2)
 		sum += z * z
 	}
-	return math.Sqrt(sum / (prior + float64(len(misses))))
-}
-
-func (l *load) counts() bool { return l.expected != none && !l.is(special|unsized|unseen|extra) }
-
-func (m *Model) miss(l *load) float64 { return logOf(m.size(l)) - l.expected.float() }
-
-// misses counts an incident's first load only: tails are real, but a long incident
-// must not widen the band until it fits.
-func (m *Model) misses(window loads, only flags) []float64 {
-	misses := make([]float64, 0, len(window))
-	for i := range window {
-		l := &window[i]
-		first := l.is(flagged) && i > 0 && !window[i-1].is(flagged)
-		if l.counts() && (l.value != none || first) && l.flags&only == only {
-			misses = append(misses, m.miss(l))
-		}
-	}
-	return misses
+	return math.Sqrt(sum / (prior + float64(len(errors))))
 }

@@ -8,15 +8,15 @@ import (
 	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 )
 
-type story struct {
+type scenario struct {
 	name     string
 	from, to string
 	plan     plan
 	want     []string
 }
 
-func tell(t *testing.T, stories []story) {
-	for _, s := range stories {
+func runScenarios(t *testing.T, scenarios []scenario) {
+	for _, s := range scenarios {
 		t.Run(s.name, func(t *testing.T) {
 			tb := newTable(t, at(s.from))
 			tb.run(s.plan, s.to)
@@ -35,7 +35,7 @@ func TestFreshness(t *testing.T) {
 	weekly := nightly.when(0, func(t time.Time) bool { return t.Weekday() != time.Monday })
 	slowMondays := nightly.when(0, func(t time.Time) bool { return t.Weekday() == time.Monday }).
 		and(daily("06:00", 10_000).when(0, func(t time.Time) bool { return t.Weekday() != time.Monday }))
-	tell(t, []story{
+	runScenarios(t, []scenario{
 		{"a late load is one alert and one recovery", "2024-07-01", "2024-07-25", nightly.on(0, "2024-07-20").and(once("2024-07-20 09:00", 10_000)),
 			[]string{"07-20 03:20 late", "07-20 09:00 ok"}},
 		{"three missed loads are one incident", "2024-07-01", "2024-07-30", nightly.between(0, "2024-07-20", "2024-07-23"),
@@ -65,16 +65,16 @@ func TestFreshness(t *testing.T) {
 	})
 }
 
-func TestIrregularTableIsLateOnlyAfterAnUnheardOfSilence(t *testing.T) {
+func TestIrregularTableIsLateOnlyAfterAnUnusuallyLongSilence(t *testing.T) {
 	for seed := range uint64(10) {
 		random := rand.New(rand.NewPCG(seed, 7))
 		chance := plan(func(time.Time) float64 { return float64(100+random.IntN(900)) * float64(random.IntN(18)/17) }) // one in three hours
 		tb := newTable(t, at("2024-07-01"))
 		tb.run(chance, "2024-07-08")
-		tb.said = nil
+		tb.reported = nil
 		tb.run(chance, "2024-08-20")
-		if late := count(tb.said, anomaly.Late); late > 1 {
-			t.Errorf("seed %d: late %d times by chance: %q", seed, late, tb.said)
+		if late := count(tb.reported, anomaly.Late); late > 1 {
+			t.Errorf("seed %d: late %d times by chance: %q", seed, late, tb.reported)
 		}
 		tb.run(chance.on(0, "2024"), "2024-08-23")
 		if state := tb.Verdict().Freshness; state != anomaly.Unhealthy {
@@ -83,8 +83,8 @@ func TestIrregularTableIsLateOnlyAfterAnUnheardOfSilence(t *testing.T) {
 	}
 }
 
-func count(said []string, cause anomaly.Cause) (n int) {
-	for _, line := range said {
+func count(reported []string, cause anomaly.Cause) (n int) {
+	for _, line := range reported {
 		if line[len("01-02 15:04 "):] == string(cause) {
 			n++
 		}
@@ -166,7 +166,7 @@ func TestExpectedLateness(t *testing.T) {
 			if !tb.Expect(anomaly.Freshness, tb.now) || tb.Verdict().State() != anomaly.Healthy {
 				t.Errorf("pressed at %s: %+v", pressed, tb.Verdict())
 			}
-			tb.said = nil
+			tb.reported = nil
 			tb.run(p, "2024-07-29")
 			tb.want("07-28 08:20 late")
 		}
@@ -184,10 +184,10 @@ func TestExpectedLateness(t *testing.T) {
 func TestRhythm(t *testing.T) {
 	tb := newTable(t, at("2024-07-01"))
 	if tb.Rhythm() != (anomaly.Rhythm{}) || tb.PollEvery() != 5*time.Minute {
-		t.Errorf("while learning: %+v, a look every %s", tb.Rhythm(), tb.PollEvery())
+		t.Errorf("while learning: %+v, a poll every %s", tb.Rhythm(), tb.PollEvery())
 	}
 	tb.run(nightly.when(0, weekend), "2024-07-20")
 	if r := tb.Rhythm(); r.Every != day || !r.Next.Equal(at("2024-07-22 02:00")) || r.Deadline.Sub(r.Next).Truncate(time.Minute) != 73*time.Minute || tb.PollEvery() != 24*time.Minute {
-		t.Errorf("on a Saturday: %+v, a look every %s", r, tb.PollEvery())
+		t.Errorf("on a Saturday: %+v, a poll every %s", r, tb.PollEvery())
 	}
 }

@@ -1,199 +1,181 @@
 package anomaly
 
 import (
+	"iter"
 	"slices"
-	"sort"
-	"time"
 )
 
-// Loads are kept one by one for twelve weeks, within these numbers, and as days after that.
+// Single loads are kept for twelve weeks, within these limits on their number.
 const (
 	fewestLoads = 60
-	mostLoads   = 700 // a little over four weeks of hourly ones
+	mostLoads   = 700 // a little over four weeks of hourly loads
 	loadsAge    = 12 * week
-	daysKept    = 400
-	spansKept   = 16
 )
-
-type flags uint16
 
 const (
-	rewrote  flags = 1 << iota // it replaced the table's rows, or lowered their number
-	unsized                    // its size is not known
-	unseen                     // it came in a gap: neither its time nor its size means anything
-	dateOnly                   // only its day is known
-	extra                      // it came outside the timetable
-	late                       // it was reported late
-	taught                     // a person said that its lateness was expected
-	judged                     // it was compared with its band
-	flagged                    // and lay outside it
-	special                    // the calendar or a backlog explains its size, so it is no baseline
-	novel                      // its forecast is in doubt, so its size is learned as it is
-	seasonal                   // its forecast could draw on earlier weeks
+	// streamPause is the longest pause between two parts of one load. A table that never
+	// pauses for longer is a stream, and each clock hour counts as one load.
+	streamPause = 8 * minute
+	// streamSpan is how long a table must be written without such a pause to count as a stream.
+	streamSpan = 25 * minute
 )
 
-// load is one update of the table, which may have been seen in several parts.
-type load struct {
-	added, total int64
-	at, due      uint32 // when its first part was seen, and the slot that it fills
-	span         uint16 // from its first part to its last
-	flags        flags
-
-	value               fixed // its size as later forecasts use it, or none
-	expected, low, high fixed // as forecast before it came; expected may be none
+// history is the past loads of a table, and the timetable that they follow. Both freshness
+// and completeness are judged from it.
+type history struct {
+	localTime
+	loads     loads
+	days      days
+	timetable timetable
+	updates   int64 // how many loads have been learned from
+	pace      int64 // the longest usual pause within a load
+	byTotal   bool  // the table is reloaded or trimmed, so its total is judged and not its growth
 }
 
-func (l *load) is(f flags) bool { return l.flags&f != 0 }
+// last returns the newest load, to which more parts may still be added.
+func (h *history) last() *load { return &h.loads[len(h.loads)-1] }
 
-func (l *load) set(f flags, on bool) {
-	if l.flags &^= f; on {
-		l.flags |= f
+// lastLoadTime returns when the last load came, or 0 if that is not known.
+func (h *history) lastLoadTime() int64 {
+	if len(h.loads) == 0 || h.last().is(dateOnly) {
+		return 0
 	}
+	return h.last().end()
 }
 
-func (l *load) end() int64 { return int64(l.at) + int64(l.span) }
-
-// absorb makes a later change a part of this load.
-func (l *load) absorb(part load) {
-	l.added, l.total = l.added+part.added, part.total
-	l.span = uint16(min(part.end()-int64(l.at), 1<<16-1))
-	l.flags |= part.flags & (rewrote | unsized | unseen)
-}
-
-// loads is in the order of arrival, which is also that of the slots.
-type loads []load
-
-// from returns the index of the first load due at t or later.
-func (ls loads) from(t int64) int {
-	return sort.Search(len(ls), func(i int) bool { return int64(ls[i].due) >= t })
-}
-
-// near returns the load that fills the slot at t, give or take, or nil.
-func (ls loads) near(t, within int64) *load {
-	for i := ls.from(t - within); i < len(ls) && int64(ls[i].due) < t+within; i++ {
-		if !ls[i].is(extra) {
-			return &ls[i]
-		}
-	}
-	return nil
-}
-
-func (m *Model) last() *load { return &m.loads[len(m.loads)-1] }
-
-// size is what completeness is judged by.
-func (m *Model) size(l *load) int64 {
-	if m.byTotal {
+// size returns the number of rows by which a load's completeness is judged.
+func (h *history) size(l *load) int64 {
+	if h.byTotal {
 		return l.total
 	}
 	return max(l.added, 0)
 }
 
-func (m *Model) keep(l load) {
-	old := m.loads.from(int64(l.due) - loadsAge)
-	most := max(mostLoads, int(8*day/max(m.table.every, cycles[0]))) // always a whole week
-	old = max(0, min(old, len(m.loads)+1-fewestLoads), len(m.loads)+1-most)
-	m.loads = push(m.loads, l, old)
-}
+// forecastError returns how far a load was above its forecast, as a logarithm.
+func (h *history) forecastError(l *load) float64 { return logOf(h.size(l)) - l.expected.float() }
 
-// span is a stretch of time.
-type span struct{ from, to int64 }
+// rare reports whether the loads are too far apart to have a pattern within the week.
+func (h *history) rare() bool { return h.timetable.every >= 4*day }
 
-type spans []span
+// onlyGrows is false while the table is learning, when a fall is more likely a reload.
+func (h *history) onlyGrows() bool { return !h.byTotal && h.updates >= CompletenessUpdates }
 
-func (s spans) hold(t int64) bool {
-	return slices.ContainsFunc(s, func(s span) bool { return s.from <= t && t <= s.to })
-}
-
-func (s spans) with(from, to int64) spans {
-	if n := len(s) - 1; n >= 0 && from <= s[n].to {
-		s[n] = span{min(from, s[n].from), max(to, s[n].to)}
-		return s
+// isStream reports whether the table is written all the time.
+func (h *history) isStream() bool {
+	recent := tail(h.loads, FreshnessUpdates)
+	long := 0
+	for _, l := range recent {
+		if l.span >= streamSpan {
+			long++
+		}
 	}
-	return append(tail(s, spansKept-1), span{from, to})
+	return h.pace > 0 && h.timetable.every < 90*minute && long > 0 && 2*long >= len(recent)-1
 }
 
-// date counts local days from 1970-01-01.
-type date int32
-
-func (d date) utc() time.Time { return time.Unix(int64(d)*day, 0).UTC() }
-
-func dateOf(year int, month time.Month, d int) date {
-	return date(time.Date(year, month, d, 0, 0, 0, 0, time.UTC).Unix() / day)
-}
-
-func (d date) weekend() bool { return mod(int64(d)+3, 7) >= 5 } // the first was a Thursday
-
-func (m *Model) time(t int64) time.Time {
-	if t == 0 {
-		return time.Time{}
+// earlier yields the same time of up to n earlier days or weeks, as far as the loads go back.
+func (h *history) earlier(t, lag, n int64) iter.Seq[int64] {
+	return func(yield func(int64) bool) {
+		for k := int64(1); k <= n; k++ {
+			then := h.add(t, -k*lag)
+			if then <= int64(h.loads[0].due)-h.timetable.tolerance() || !yield(then) {
+				return
+			}
+		}
 	}
-	return time.Unix(t, 0).In(m.zone)
 }
 
-// wall is what the zone's clocks show at t.
-func (m *Model) wall(t int64) int64 {
-	_, offset := time.Unix(t, 0).In(m.zone).Zone()
-	return t + int64(offset)
-}
-
-func (m *Model) date(t int64) date { return date(m.wall(t) / day) }
-
-// move adds to t by the wall clock, on which a day can have 23 or 25 hours.
-func (m *Model) move(t, by int64) int64 {
-	if abs(by) <= 2*hour {
-		return t + by
+// append adds a new load, and drops those that are too old.
+func (h *history) append(l load) {
+	if !l.is(inGap) {
+		h.updates++
 	}
-	return t + by + (m.wall(t) + by - m.wall(t+by))
+	old := h.loads.from(int64(l.due) - loadsAge)
+	most := max(mostLoads, int(8*day/max(h.timetable.every, cycles[0]))) // always a whole week
+	old = max(0, min(old, len(h.loads)+1-fewestLoads), len(h.loads)+1-most)
+	h.loads = push(h.loads, l, old)
 }
 
-// dayRecord is what stays of a day's loads. Holidays and month ends are learned from it.
-type dayRecord struct {
-	rows      int64
-	date      uint16
-	loads     uint16 // 0 if a load was due and none came
-	lift      fixed  // how far the loads were, on average, from an ordinary day's
-	lifts     uint8  // how many that average is of
-	anomalies uint8
-}
-
-type days []dayRecord
-
-func (ds days) search(d date) (int, bool) {
-	return slices.BinarySearchFunc(ds, d, func(r dayRecord, d date) int { return int(date(r.date) - d) })
-}
-
-// on returns the record of a date, or nil.
-func (ds days) on(d date) *dayRecord {
-	if i, ok := ds.search(d); ok {
-		return &ds[i]
+// extendLast adds a part to the last load.
+func (h *history) extendLast(part load) {
+	last := h.last()
+	if pause := int64(part.at) - last.end(); pause < streamPause {
+		h.pace = max(pause, h.pace-h.pace/32)
 	}
-	return nil
-}
-
-// touch returns the record of a date, and starts it if the date is a new one.
-func (ds *days) touch(d date) *dayRecord {
-	if n := len(*ds); n == 0 || date((*ds)[n-1].date) < d {
-		old, _ := ds.search(d - daysKept)
-		*ds = push(*ds, dayRecord{date: uint16(d)}, old)
+	last.absorb(part)
+	last.flags |= part.flags & reportedLate
+	if h.isStream() {
+		h.updates++
 	}
-	return &(*ds)[len(*ds)-1]
 }
 
 // rollUp counts a load into its day.
-func (m *Model) rollUp(ds *days, l *load) *dayRecord {
-	r := ds.touch(m.date(int64(l.due)))
-	if m.byTotal {
+func (h *history) rollUp(ds *days, l *load) *dayRecord {
+	r := ds.extendTo(h.date(int64(l.due)))
+	if h.byTotal {
 		r.rows = 0
 	}
-	r.rows += m.size(l)
-	r.loads = max(r.loads, r.loads+1)
-	if l.is(flagged | late) {
+	r.rows += h.size(l)
+	r.loads = max(r.loads, r.loads+1) // max prevents an overflow
+	if l.is(anomalous | reportedLate) {
 		r.anomalies = max(r.anomalies, r.anomalies+1)
 	}
 	return r
 }
 
-func (r *dayRecord) addLift(lift float64) {
-	r.lifts = max(r.lifts, r.lifts+1)
-	r.lift = fix(r.lift.float() + (lift-r.lift.float())/float64(r.lifts))
+// chooseMeasure sets byTotal if the table is often rewritten, and reports whether it changed.
+func (h *history) chooseMeasure() bool {
+	recent := tail(h.loads, 2*CompletenessUpdates)
+	var rewrites, inPlace int
+	for _, l := range recent {
+		if l.is(rewritten) {
+			rewrites++
+		} else if l.added == 0 && !l.is(unknownSize|anomalous) {
+			inPlace++
+		}
+	}
+	if 4*inPlace >= 3*len(recent) {
+		rewrites += inPlace
+	}
+	was := h.byTotal
+	h.byTotal = rewrites >= 2 && rewrites*8 >= len(recent) || was && rewrites > 0
+	return h.byTotal != was
+}
+
+// refit fits the timetable to the recent loads, and reports whether it now has other slots.
+func (h *history) refit() bool {
+	old := h.timetable
+	t := h.fit()
+	h.timetable = t
+	if t.cycle == 0 && old.cycle == 0 {
+		return false
+	}
+	return t.cycle != old.cycle || len(t.phases) != len(old.phases) || t.byDate != old.byDate
+}
+
+func (h *history) fit() timetable {
+	var exact, dates []int64
+	for _, l := range tail(h.loads, fitLoads) {
+		if l.is(inGap) {
+			continue
+		}
+		wall := h.wall(int64(l.at))
+		dates = append(dates, wall-wall%day+day/2)
+		if !l.is(dateOnly) {
+			exact = append(exact, wall)
+		}
+	}
+	if len(exact) < len(dates) && len(exact) < FreshnessUpdates {
+		t := fitTimes(slices.Compact(dates))
+		t.slack = day / 2
+		t.early = day / 2
+		t.byDate = true
+		return t
+	}
+	t := fitTimes(exact)
+	if t.cycle == 0 && len(exact) > CompletenessUpdates { // the schedule may have changed
+		if recent := fitTimes(tail(exact, CompletenessUpdates)); recent.cycle != 0 && len(recent.phases) == 1 {
+			return recent
+		}
+	}
+	return t
 }

@@ -2,169 +2,181 @@ package anomaly
 
 import "math"
 
-// commit learns from the last load, now that no more of it can come.
-func (m *Model) commit() {
-	l := m.last()
-	record := m.rollUp(&m.days, l)
-	if l.is(unsized | unseen | extra) {
+// closeLast learns from the last load, now that the next one has begun.
+func (v *volume) closeLast() {
+	h := v.history
+	l := h.last()
+	record := h.rollUp(&h.days, l)
+	if l.is(unmeasured) {
 		return
 	}
-	size, now := m.size(l), l.end()
-	if m.ordinary != none && l.is(seasonal|judged) && (now > m.owedUntil || logOf(size) < m.ordinary.float()) {
-		record.addLift(logOf(size) - m.ordinary.float())
+	size := h.size(l)
+	now := l.end()
+	if v.ordinary != none && l.is(seasonal|judged) && (now > v.backlogUntil || logOf(size) < v.ordinary.float()) {
+		record.addLift(logOf(size) - v.ordinary.float())
 	}
-	if l.expected != none && !m.byTotal {
+	if l.expected != none && !h.byTotal {
 		switch expected := l.expected.rows(); {
-		case l.is(flagged) && size < expected:
-			m.owe(expected-size, now)
-		case now <= m.owedUntil && m.owed > 0 && m.miss(l) > m.allowance(m.sigma.float()):
-			m.owed, l.flags = max(0, m.owed-2*(size-expected)), l.flags|special
+		case l.is(anomalous) && size < expected:
+			v.addBacklog(expected-size, now)
+		case now <= v.backlogUntil && v.backlog > 0 && h.forecastError(l) > v.margin(v.sigma.float()):
+			v.backlog = max(0, v.backlog-2*(size-expected))
+			l.flags |= exceptional
 		}
 	}
-	m.learn(l)
-	m.followShift(now)
+	v.learn(l)
+	v.followLevel(now)
 }
 
-// learn lets a load into the baseline. An incident stays out, and a spike counts for
-// no more than a large load.
-func (m *Model) learn(l *load) {
-	if l.is(flagged | special | unsized | unseen | extra) {
+// learn adds a load to the baseline. An anomalous load is left out, and an outlier is limited
+// to the size of a large or small normal load.
+func (v *volume) learn(l *load) {
+	if l.is(anomalous | exceptional | unmeasured) {
 		return
 	}
-	value := logOf(m.size(l))
-	if l.is(judged) && !l.is(novel) {
-		reach := max(2.5*m.sigma.float(), .1)
-		value = clamp(value, l.expected.float()-reach, l.expected.float()+reach)
+	value := logOf(v.history.size(l))
+	if l.is(judged) && !l.is(uncertain) {
+		limit := max(2.5*v.sigma.float(), .1)
+		value = clamp(value, l.expected.float()-limit, l.expected.float()+limit)
 	}
-	m.skill.score(m.guesses, value, uint8(clamp(float64(week/m.table.every), 40, 250)))
-	l.value = fix(value)
+	v.forecast.score(value)
+	l.value = toLogSize(value)
 }
 
-// followShift takes a new level that needs no alert: the old one come back, one that
-// a person called expected, or one a little higher.
-func (m *Model) followShift(now int64) {
-	l := m.last()
-	if !l.counts() || !l.is(judged) || l.is(flagged) {
+// followLevel moves to a new level that needs no alert: the old level when it comes back, a
+// level that a person marked as expected, or a slightly higher one.
+func (v *volume) followLevel(now int64) {
+	l := v.history.last()
+	if !l.testsForecast() || !l.is(judged) || l.is(anomalous) {
 		return
 	}
-	miss, reach := m.miss(l), m.allowance(m.sigma.float())
-	switch {
-	case math.Abs(miss) < reach:
-	case now < m.formerUntil && m.former > 0 && math.Abs(miss-m.former.float()) < math.Abs(miss):
-		m.shift(1, m.former.float())
-		m.formerUntil = 0
-	case m.lessonHolds(now) && miss*m.lesson.float() > 0:
-		m.lessonUntil = now + lessonLife
-		if run, by := m.run(); run >= 2 {
-			m.shift(run, by)
-			m.lessonUntil = 0
+	switch off := v.history.forecastError(l); {
+	case math.Abs(off) < v.margin(v.sigma.float()):
+	case now < v.oldUntil && v.oldLevel > 0 && math.Abs(off-v.oldLevel.float()) < math.Abs(off):
+		v.shiftLevel(1, v.oldLevel.float())
+		v.oldUntil = 0
+	case now < v.allowedUntil && off*v.allowed.float() > 0:
+		v.allowedUntil = now + feedbackLife
+		if count, by := v.loadsAtOtherLevel(); count >= 2 {
+			v.shiftLevel(count, by)
+			v.allowedUntil = 0
 		} else {
 			l.value = none
 		}
 	default:
-		m.shifted()
+		v.adoptLastingLevel()
 	}
 }
 
-func (m *Model) lessonHolds(now int64) bool { return now < m.lessonUntil }
-
-// run returns how many of the last loads were far off on the same side, and by how much.
-func (m *Model) run() (int, float64) {
-	var misses []float64
-	side, reach := math.Copysign(1, m.miss(m.last())), m.allowance(m.sigma.float())
-	for i := len(m.loads) - 1; i >= 0; i-- {
-		l := &m.loads[i]
-		if l.expected == none || l.is(unsized|unseen|extra) || m.size(l) == 0 || side*m.miss(l) < reach && !l.is(flagged) || side*m.miss(l) < 0 {
+// loadsAtOtherLevel returns how many of the last loads were far from their forecasts in the
+// same direction, and by how much.
+func (v *volume) loadsAtOtherLevel() (count int, by float64) {
+	h := v.history
+	direction := math.Copysign(1, h.forecastError(h.last()))
+	margin := v.margin(v.sigma.float())
+	var errors []float64
+	for i := len(h.loads) - 1; i >= 0; i-- {
+		l := &h.loads[i]
+		if l.expected == none || l.is(unmeasured) || h.size(l) == 0 {
 			break
 		}
-		misses = append(misses, m.miss(l))
+		off := h.forecastError(l)
+		if direction*off < 0 || direction*off < margin && !l.is(anomalous) {
+			break
+		}
+		errors = append(errors, off)
 	}
-	if len(misses) == 0 {
+	if len(errors) == 0 {
 		return 0, 0
 	}
-	return len(misses), median(misses[:min(len(misses), 5)])
+	return len(errors), median(errors[:min(len(errors), 5)])
 }
 
-// shifted takes the level of the last loads for the new one if they have kept it for
-// long enough, and reports so. Loads of no rows never become normal by themselves.
-func (m *Model) shifted() bool {
-	run, by := m.run()
-	if run == 0 || !m.lasted(run, m.last().end()-int64(m.loads[len(m.loads)-run].at)) {
+// isNewNormal reports whether something has lasted for long enough to become the baseline.
+func isNewNormal(loads int, seconds int64) bool {
+	return loads >= 5 && seconds >= day || loads >= 3 && seconds >= 2*week-day
+}
+
+// adoptLastingLevel makes the level of the last loads the baseline if they have kept it for long
+// enough, and reports whether it did. Loads with no rows never become normal in this way.
+func (v *volume) adoptLastingLevel() bool {
+	h := v.history
+	count, by := v.loadsAtOtherLevel()
+	if count == 0 || !isNewNormal(count, h.last().end()-int64(h.loads[len(h.loads)-count].at)) {
 		return false
 	}
-	m.shift(run, by)
-	m.former, m.formerUntil, m.owedUntil = fix(-by), m.last().end()+lessonLife, 0
+	v.shiftLevel(count, by)
+	v.oldLevel = toLogSize(-by)
+	v.oldUntil = h.last().end() + feedbackLife
+	v.backlogUntil = 0
 	return true
 }
 
-// shift restates the loads before the last few at the new level, so that their
-// patterns stay of use.
-func (m *Model) shift(run int, by float64) {
-	for i := range m.loads {
-		switch l := &m.loads[i]; {
-		case i >= len(m.loads)-run:
-			l.value = fix(logOf(m.size(l)))
-			l.flags |= special // its miss says nothing of the spread
+// shiftLevel scales all but the last count loads to the new level, so that their patterns stay useful.
+func (v *volume) shiftLevel(count int, by float64) {
+	h := v.history
+	for i := range h.loads {
+		switch l := &h.loads[i]; {
+		case i >= len(h.loads)-count:
+			l.value = toLogSize(logOf(h.size(l)))
+			l.flags |= exceptional // its forecast error says nothing about the usual variation
 		case l.value != none:
-			l.value = fix(l.value.float() + by)
+			l.value = toLogSize(l.value.float() + by)
 		}
 	}
 }
 
-// youthEnds reports whether the history has just become long enough to tell which of
-// the loads that were never judged had gone wrong.
-func (m *Model) youthEnds() bool {
-	return m.updates == CompletenessUpdates || m.updates == CompletenessUpdates+4
-}
-
-// relearn goes through the closed loads again, after they were regrouped or when they
-// are to be measured otherwise.
-func (m *Model) relearn() {
-	m.skill = skill{}
-	odd := m.oddOnes()
-	for i := range len(m.loads) - 1 {
-		l := &m.loads[i]
-		m.predict(i)
-		if !odd[i] {
-			m.learn(l)
+// relearn builds the baseline again from all loads but the last.
+func (v *volume) relearn() {
+	h := v.history
+	v.forecast = forecast{history: h}
+	outliers := v.earlyOutliers()
+	for i := range len(h.loads) - 1 {
+		v.predict(i)
+		if !outliers[i] {
+			v.learn(&h.loads[i])
 		}
 	}
 }
 
-// oddOnes finds the loads that were not judged and are far smaller than both their
-// neighbours and the same slot of the weeks around them.
-func (m *Model) oddOnes() []bool {
-	closed := m.loads[:len(m.loads)-1]
-	odd, shortfalls, steps := make([]bool, len(closed)), make([]float64, len(closed)), []float64(nil)
+// earlyOutliers marks the loads that were never judged, and are far smaller than both their
+// neighbours and the same slot one week away.
+func (v *volume) earlyOutliers() []bool {
+	h := v.history
+	closed := h.loads[:len(h.loads)-1]
+	shortfalls := make([]float64, len(closed))
+	var steps []float64
 	for i := range closed {
 		l := &closed[i]
-		var near []float64
+		var neighbours []float64
 		for j := max(0, i-3); j < min(len(closed), i+4); j++ {
-			near = append(near, logOf(m.size(&closed[j])))
+			neighbours = append(neighbours, logOf(h.size(&closed[j])))
 		}
-		size := logOf(m.size(l))
-		shortfalls[i] = median(near) - size
-		peer := closed.near(int64(l.due)-week, m.within())
+		size := logOf(h.size(l))
+		shortfalls[i] = median(neighbours) - size
+		peer := closed.near(int64(l.due)-week, h.timetable.tolerance())
 		if peer == nil {
-			peer = closed.near(int64(l.due)+week, m.within())
+			peer = closed.near(int64(l.due)+week, h.timetable.tolerance())
 		}
 		step := shortfalls[i]
-		switch d := m.date(int64(l.due)); {
-		case m.table.every >= 4*day:
-		case isHoliday(d) && !d.weekend() && m.table.every >= day: // its peer may be a holiday too
+		switch d := h.date(int64(l.due)); {
+		case h.rare():
+		case isHoliday(d) && !d.weekend() && h.timetable.every >= day: // its peer may be a holiday too
 		case peer != nil:
-			step = logOf(m.size(peer)) - size
+			step = logOf(h.size(peer)) - size
 		case d.weekend():
-			step = 0 // the only weekend so far
+			step = 0 // this is the only weekend so far
 		}
-		shortfalls[i], steps = min(shortfalls[i], step), append(steps, math.Abs(step))
+		shortfalls[i] = min(shortfalls[i], step)
+		steps = append(steps, math.Abs(step))
 	}
+	outliers := make([]bool, len(closed))
 	if len(steps) < FreshnessUpdates {
-		return odd
+		return outliers
 	}
-	reach := m.allowance(1.5 * median(steps))
+	margin := v.margin(1.5 * median(steps))
 	for i, l := range closed {
-		odd[i] = !l.is(judged) && shortfalls[i] > reach
+		outliers[i] = !l.is(judged) && shortfalls[i] > margin
 	}
-	return odd
+	return outliers
 }

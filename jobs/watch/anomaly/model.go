@@ -4,245 +4,190 @@ import (
 	"math"
 	"slices"
 	"time"
-
-	"github.com/sluicebot/sluice/jobs"
 )
 
-// longestGap is how long a baseline stays good while nobody looks.
+// longestGap is how long a baseline stays valid while the table is not polled.
 const longestGap = 30 * day
 
-// Model is what is known of one table. It is not safe for concurrent use.
+// Model is the detector for one table. It turns row counts into a history of loads, from which
+// freshness and completeness are judged. It is not safe for concurrent use, and must not be copied.
 type Model struct {
-	zone *time.Location
-
-	started bool
-	rows    int64 // the last count, leaving aside that the table may be empty just now
-	updates int64
-	byTotal bool // the table is reloaded or trimmed, so its total is judged, not its growth
-	loads   loads
-	days    days
-
-	rhythm
-	volume
-	losses
-	streak streak
-
-	// The latest incident of each kind, which stays after its end so that it can be taught.
-	lateness, misfit incident
+	history      history
+	freshness    freshness
+	completeness completeness
+	streak       streak
+	started      bool // it has had its first observation
 }
 
-// incident is an Anomaly as it is kept.
-type incident struct {
-	open                      bool
-	replaced                  bool // it took the place of an open one; of use only at the look that raised it
-	cause                     Cause
-	at                        int64
-	due, deadline, lastLoad   int64
-	seen, expected, low, high int64
-	total                     bool
+// New returns a model that has no history. Its hours and days are those of zone.
+func New(zone *time.Location) *Model {
+	m := &Model{}
+	m.reset(zone)
+	return m
 }
 
-// New returns a model that knows nothing. Hours and days are those of zone.
-func New(zone *time.Location) *Model { return &Model{zone: zone, rows: UnknownRows} }
+func (m *Model) reset(zone *time.Location) {
+	*m = Model{}
+	m.history.zone = zone
+	m.completeness.rows = UnknownRows
+	m.shareHistory()
+}
 
-// Observe records a look at the table. The first gives the count and is no load. One
-// that changes nothing leaves the model as it was.
+func (m *Model) shareHistory() {
+	m.freshness.history = &m.history
+	m.completeness.history = &m.history
+	m.completeness.volume.history = &m.history
+	m.completeness.volume.forecast.history = &m.history
+}
+
+// Clone returns an independent copy of the model.
+func (m *Model) Clone() *Model {
+	c := *m
+	c.history.loads = slices.Clone(m.history.loads)
+	c.history.days = slices.Clone(m.history.days)
+	c.freshness.ignored = slices.Clone(m.freshness.ignored)
+	c.freshness.excused = slices.Clone(m.freshness.excused)
+	c.shareHistory()
+	return &c
+}
+
+// restart ends the open anomalies and discards the baseline.
+func (m *Model) restart(r *Result) {
+	m.freshness.anomaly.adopt(r)
+	m.completeness.anomaly.adopt(r)
+	m.reset(m.history.zone)
+}
+
+// Observe records one poll of the table. The first observation gives the row count, and does
+// not count as a load.
 func (m *Model) Observe(o Observation) Result {
 	now := m.clock(o.Time)
-	if m.idle(o, now) {
+	if m.nothingToDo(o, now) {
 		return Result{}
 	}
+	h, c := &m.history, &m.completeness
 	r := Result{Dirty: true}
-	hidden := false
+	afterLongGap := false
 	if !o.GapFrom.IsZero() {
-		hidden = m.gap(min(o.GapFrom.Unix(), now), now, &r)
+		afterLongGap = m.skipGap(min(o.GapFrom.Unix(), now), now, &r)
 	}
-	if !m.started {
-		m.started, m.rows = true, max(o.Rows, UnknownRows)
-		if o.Rows == 0 && len(m.loads) > 0 && m.last().total > 0 {
-			m.rows, m.emptied = m.last().total, now
+	switch {
+	case !m.started:
+		m.started = true
+		c.rows = max(o.Rows, UnknownRows)
+		if o.Rows == 0 && len(h.loads) > 0 && h.last().total > 0 {
+			c.rows = h.last().total
+			c.emptySince = now
 		}
-	} else if m.moved(o) {
-		m.change(o, now, hidden, &r)
-	} else if m.rows == UnknownRows {
-		m.rows = max(o.Rows, UnknownRows)
+	case m.tableChanged(o):
+		m.recordChange(o, now, afterLongGap, &r)
+	case c.rows == UnknownRows:
+		c.rows = max(o.Rows, UnknownRows)
 	}
-	if m.judgeAt != 0 && now >= m.judgeAt {
-		m.judge(now, &r)
+	if c.judgeAt != 0 && now >= c.judgeAt {
+		c.judge(now, &r)
 	}
-	if m.emptyTooLong(now) {
-		m.raise(&m.misfit, m.loss(Empty, 0), now, &r)
+	if c.emptyTooLong(now) {
+		c.raiseLoss(Empty, 0, now, &r)
 	}
-	if m.overdue(now) {
-		m.raise(&m.lateness, incident{cause: Late, due: m.due, deadline: m.deadline, lastLoad: m.lastSeen()}, now, &r)
+	if m.isLate(now) {
+		m.freshness.raise(now, &r)
 	}
 	return r
 }
 
-// clock keeps time from running backwards, or out of what a load can hold.
+// Preview returns what Observe would return, and records nothing.
+func (m *Model) Preview(o Observation) Result {
+	if m.nothingToDo(o, m.clock(o.Time)) {
+		return Result{}
+	}
+	return m.Clone().Observe(o)
+}
+
+// clock converts a time. It keeps time from running backwards, or out of the range that a load can store.
 func (m *Model) clock(t time.Time) int64 {
 	now := min(max(t.Unix(), longestGap), math.MaxUint32-longestGap)
-	if len(m.loads) > 0 {
-		now = max(now, m.last().end())
+	if len(m.history.loads) > 0 {
+		now = max(now, m.history.last().end())
 	}
 	return now
 }
 
-func (m *Model) idle(o Observation, now int64) bool {
-	return m.started && !m.moved(o) && (m.rows != UnknownRows || o.Rows < 0) &&
-		(o.GapFrom.IsZero() || m.harmless(o.GapFrom.Unix(), now)) &&
-		(m.judgeAt == 0 || now < m.judgeAt) && !m.emptyTooLong(now) && !m.overdue(now)
+func (m *Model) nothingToDo(o Observation, now int64) bool {
+	c := &m.completeness
+	if !m.started || m.tableChanged(o) || c.rows == UnknownRows && o.Rows >= 0 {
+		return false
+	}
+	if !o.GapFrom.IsZero() {
+		short := now-o.GapFrom.Unix() <= m.history.timetable.every/4
+		if !short || now >= m.freshness.due || c.emptySince != 0 || c.judgeAt != 0 {
+			return false
+		}
+	}
+	return (c.judgeAt == 0 || now < c.judgeAt) && !c.emptyTooLong(now) && !m.isLate(now)
 }
 
-func (m *Model) moved(o Observation) bool {
-	if m.emptied != 0 {
+func (m *Model) tableChanged(o Observation) bool {
+	c := &m.completeness
+	if c.emptySince != 0 {
 		return o.Rows > 0
 	}
-	return o.Changed || o.Rewritten || o.Rows >= 0 && m.rows >= 0 && o.Rows != m.rows
+	return o.Changed || o.Rewritten || o.Rows >= 0 && c.rows >= 0 && o.Rows != c.rows
 }
 
-// Preview returns what Observe would, and records nothing.
-func (m *Model) Preview(o Observation) Result {
-	if m.idle(o, m.clock(o.Time)) {
-		return Result{}
-	}
-	c := *m
-	c.loads, c.days, c.blind, c.excused = slices.Clone(m.loads), slices.Clone(m.days), slices.Clone(m.blind), slices.Clone(m.excused)
-	return c.Observe(o)
+// isLate leaves an empty table to completeness, so that one failure causes only one alert.
+func (m *Model) isLate(now int64) bool {
+	return m.freshness.overdue(now) && (m.completeness.emptySince == 0 || m.history.updates < CompletenessUpdates)
 }
 
-// Rebase corrects the last count without a load, as after a reset of statistics or
-// when a real count replaces an estimate. It reports whether the model changed.
-func (m *Model) Rebase(rows int64) bool {
-	if rows = max(rows, UnknownRows); rows == m.count() || m.emptied != 0 && m.misfit.open {
-		return false // the next look finds the rows, and announces the recovery
+// skipGap moves every deadline past a time in which the table was not polled. It reports whether
+// the gap was so long that the changes found after it may be several loads.
+func (m *Model) skipGap(from, now int64, r *Result) (long bool) {
+	if now-from > longestGap {
+		m.restart(r)
+		return false
 	}
-	m.rows, m.emptied = rows, 0
+	h, c := &m.history, &m.completeness
+	if c.emptySince != 0 {
+		c.emptyUntil += now - max(from, c.emptySince)
+	}
+	long = len(h.loads) < 2 || now-from > h.timetable.every/4 || h.isStream()
+	if long && c.judgeAt > from { // the rest of the last load came during the gap
+		h.last().flags |= unknownSize
+		c.judgeAt = 0
+	}
+	m.freshness.skipGap(from, now, long)
+	return long
+}
+
+// Rebase corrects the last count without recording a load, for example when a real count
+// replaces an estimate.
+func (m *Model) Rebase(rows int64) {
+	c := &m.completeness
+	rows = max(rows, UnknownRows)
+	if rows == c.count() || c.emptySince != 0 && c.anomaly.open {
+		return // if the table was reported empty, the next observation finds the rows and reports the recovery
+	}
+	c.rows = rows
+	c.emptySince = 0
+}
+
+// Expect ends the open anomaly of a kind and makes it part of the baseline. It reports whether there
+// was one. A person may press the button after the recovery, so an anomaly that has ended still
+// counts for a week, unless another one has begun since.
+func (m *Model) Expect(kind Kind, at time.Time) bool {
+	anomaly, other := &m.completeness.anomaly, &m.freshness.anomaly
+	if kind == Freshness {
+		anomaly, other = other, anomaly
+	}
+	now := m.clock(at)
+	if !anomaly.open && (other.open || other.At.After(anomaly.At) || now-anomaly.At.Unix() > week) {
+		return false
+	}
+	if kind == Freshness {
+		m.freshness.markExpected(now)
+	} else {
+		m.completeness.markExpected(now)
+	}
 	return true
-}
-
-func (m *Model) count() int64 {
-	if m.emptied != 0 {
-		return 0
-	}
-	return m.rows
-}
-
-func (m *Model) raise(kept *incident, found incident, now int64, r *Result) {
-	found.open, found.at, found.replaced = true, now, kept.open
-	*kept = found
-	a := m.anomaly(found)
-	r.Raised = append(slices.DeleteFunc(r.Raised, func(b Anomaly) bool { return b.Kind == a.Kind }), a)
-}
-
-func (m *Model) recover(kept *incident, adopted bool, r *Result) {
-	if !kept.open {
-		return
-	}
-	kept.open = false
-	a := m.anomaly(*kept)
-	if i := slices.Index(r.Raised, a); i >= 0 {
-		r.Raised = slices.Delete(r.Raised, i, i+1)
-		if !kept.replaced { // over before anyone was told
-			return
-		}
-	}
-	a.Adopted = adopted
-	r.Recovered = append(r.Recovered, a)
-}
-
-func (m *Model) forget(r *Result) {
-	m.recover(&m.lateness, true, r)
-	m.recover(&m.misfit, true, r)
-	*m = *New(m.zone)
-}
-
-func (m *Model) anomaly(i incident) Anomaly {
-	kind := Completeness
-	if i.cause == Late {
-		kind = Freshness
-	}
-	return Anomaly{
-		Kind: kind, Cause: i.cause, At: m.time(i.at),
-		Due: m.time(i.due), Deadline: m.time(i.deadline), LastLoad: m.time(i.lastLoad), DateOnly: kind == Freshness && m.table.byDate,
-		Seen: i.seen, Expected: i.expected, Low: i.low, High: i.high, Total: i.total,
-	}
-}
-
-// Verdict says how the table stands as of the last observation. Time alone never
-// makes a table late: only a look that finds nothing does.
-func (m *Model) Verdict() Verdict {
-	v := Verdict{Updates: int(m.updates), Rows: m.count(), LastLoad: m.time(m.lastSeen())}
-	state := func(i incident, needs int64) State {
-		switch {
-		case i.open:
-			v.Anomalies = append(v.Anomalies, m.anomaly(i))
-			return Unhealthy
-		case m.updates < needs:
-			return Learning
-		default:
-			return Healthy
-		}
-	}
-	v.Freshness = state(m.lateness, FreshnessUpdates)
-	v.Completeness = state(m.misfit, CompletenessUpdates)
-	return v
-}
-
-// lastSeen is when the last load came, or 0 if nobody knows.
-func (m *Model) lastSeen() int64 {
-	if len(m.loads) == 0 || m.last().is(dateOnly) {
-		return 0
-	}
-	return m.last().end()
-}
-
-// Rhythm says how often the table is loaded, and when next.
-func (m *Model) Rhythm() Rhythm {
-	if m.deadline == 0 {
-		return Rhythm{}
-	}
-	every := m.table.every
-	if m.streams() {
-		every = m.pace
-	}
-	return Rhythm{time.Duration(every) * time.Second, m.time(m.due), m.time(m.deadline), m.table.byDate}
-}
-
-// PollEvery is how often the table is worth a look: from a minute to an hour.
-func (m *Model) PollEvery() time.Duration {
-	if m.deadline == 0 || m.streams() {
-		return 5 * time.Minute // a stream's pace is partly that of the looks, and must not drive them
-	}
-	return min(max(time.Duration(leastSlack(m.table.every)/3)*time.Second, time.Minute), time.Hour).Truncate(time.Minute)
-}
-
-// Recent returns the last n loads, oldest first.
-func (m *Model) Recent(n int) []Point {
-	var points []Point
-	for _, l := range tail(m.loads, max(n, 0)) {
-		p := Point{
-			Time: m.time(int64(l.at)), DateOnly: l.is(dateOnly), Rows: m.size(&l), Total: m.byTotal,
-			Judged: l.is(judged), Anomalous: l.is(flagged), Late: l.is(late),
-		}
-		if p.Judged {
-			p.Expected, p.Low, p.High = l.expected.rows(), l.low.rows(), l.high.rows()
-		}
-		points = append(points, p)
-	}
-	return points
-}
-
-// Days returns the loads by day, oldest first, for a little over a year.
-func (m *Model) Days() []Day {
-	records := slices.Clone(m.days)
-	if len(m.loads) > 0 {
-		m.rollUp(&records, m.last())
-	}
-	list := make([]Day, len(records))
-	for i, r := range records {
-		year, month, d := date(r.date).utc().Date()
-		list[i] = Day{jobs.DayStart(time.Date(year, month, d, 12, 0, 0, 0, m.zone), 0), int(r.loads), r.rows, int(r.anomalies)}
-	}
-	return list
 }

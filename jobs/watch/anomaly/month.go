@@ -1,7 +1,6 @@
 package anomaly
 
 import (
-	"math"
 	"slices"
 )
 
@@ -16,14 +15,18 @@ type position struct {
 	lag     date // 1 if a load holds the rows of the day before
 }
 
-var positions = [...]position{{}, {true, 0}, {true, 1}}
+var (
+	calendarDays = position{}
+	positions    = [...]position{calendarDays, {working: true}, {working: true, lag: 1}}
+)
 
-// of returns -1 for the last day of a month, 1 for the first, and the day of the month
-// away from its edges. It returns 0 for a day that is not counted.
+// of returns -1 for the last day of a month and 1 for the first. In the middle of the month, it
+// returns the day of the month. It returns 0 for a day that is not counted.
 func (p position) of(d date) int {
 	d -= p.lag
 	year, month, number := d.utc().Date()
-	first, next := d-date(number-1), dateOf(year, month+1, 1)
+	first := d - date(number-1)
+	next := dateOf(year, month+1, 1)
 	if !p.working {
 		if next-d <= monthEdge {
 			return int(d - next)
@@ -51,8 +54,8 @@ func workingDays(from, to date) (n int) {
 	return n
 }
 
-// monthLifts returns how the days at d's position went in the last months, newest first.
-func (m *Model) monthLifts(p position, d date) []float64 {
+// lifts returns the lifts of the days at d's position in the last months, newest first.
+func (p position) lifts(past days, d date) []float64 {
 	place := p.of(d)
 	if place == 0 {
 		return nil
@@ -60,8 +63,8 @@ func (m *Model) monthLifts(p position, d date) []float64 {
 	var lifts []float64
 	for back := date(1); back <= monthsCompared; back++ {
 		about := d - back*61/2
-		for i, _ := m.days.search(about - 5); i < len(m.days) && date(m.days[i].date) <= about+5; i++ {
-			if record := m.days[i]; record.lifts > 0 && p.of(date(record.date)) == place {
+		for i, _ := past.search(about - 5); i < len(past) && date(past[i].date) <= about+5; i++ {
+			if record := past[i]; record.lifts > 0 && p.of(date(record.date)) == place {
 				lifts = append(lifts, record.lift.float())
 			}
 		}
@@ -69,51 +72,50 @@ func (m *Model) monthLifts(p position, d date) []float64 {
 	return lifts
 }
 
-// monthEffect says what the time of the month does to a load on d. Where the history
-// cannot yet tell the last day from the last working day, the band covers both.
-func (m *Model) monthEffect(d date, sigma float64) effect {
-	if m.table.every >= 4*day {
-		return effect{}
-	}
+// monthEffect returns the effect of the day of the month on a load on d. If the history does not yet
+// show whether the last day or the last working day matters, the range covers both.
+func monthEffect(past days, d date, sigma float64) effect {
 	var effects [len(positions)]effect
-	noticeable, found := max(2.5*sigma, .1), false
+	noticeable := max(2.5*sigma, .1)
+	found := false
 	for i, p := range positions {
-		effects[i] = recurring(m.monthLifts(p, d), noticeable, abs(int64(p.of(d))) <= monthEdge)
+		effects[i] = recurring(p.lifts(past, d), noticeable, abs(int64(p.of(d))) <= monthEdge)
 		found = found || effects[i] != effect{}
 	}
 	if !found {
 		return effect{}
 	}
-	var misfits [len(positions)]float64
+	var unexplained [len(positions)]float64
 	for i, p := range positions {
-		misfits[i] = m.monthMisfit(p)
+		unexplained[i] = p.unexplained(past)
 	}
-	best := slices.Index(misfits[:], slices.Min(misfits[:]))
+	best := slices.Index(unexplained[:], slices.Min(unexplained[:]))
 	total := effects[best]
 	for i, e := range effects {
-		if misfits[i] <= 1.25*misfits[best] {
-			total.low, total.special = min(total.low, e.low), total.special || e.special
+		if unexplained[i] <= 1.25*unexplained[best] {
+			total.low = min(total.low, e.low)
+			total.exceptional = total.exceptional || e.exceptional
 		}
 		total.high = max(total.high, e.high)
 	}
 	return total
 }
 
-// recurring is the effect that earlier months agree on. One month alone is believed
-// only of a peak at the month's edge, and only so far as to allow another.
+// recurring returns the effect that earlier months agree on. A single month counts only if it had
+// a peak at its start or end. Another peak is then allowed, but not required.
 func recurring(lifts []float64, noticeable float64, atEdge bool) effect {
 	switch {
 	case len(lifts) == 0:
 		return effect{}
 	case len(lifts) == 1:
 		if atEdge && lifts[0] > noticeable {
-			return effect{high: lifts[0], special: true}
+			return effect{high: lifts[0], exceptional: true}
 		}
 		return effect{}
 	}
 	usual := median(lifts)
 	least, most := lifts[0], lifts[len(lifts)-1]
-	switch spare := len(lifts) / 3; { // of three or four months, one may have gone wrong
+	switch spare := len(lifts) / 3; { // of three or four months, one may be an outlier
 	case lifts[spare] > noticeable:
 		return effect{usual, lifts[spare] * .8, most, true}
 	case lifts[len(lifts)-1-spare] < -noticeable:
@@ -125,10 +127,10 @@ func recurring(lifts []float64, noticeable float64, atEdge bool) effect {
 	}
 }
 
-// monthMisfit is how much of the last months' lifts a way of counting days leaves unexplained.
-func (m *Model) monthMisfit(p position) float64 {
+// unexplained returns the variance in the last months' lifts that this way of counting days does not explain.
+func (p position) unexplained(past days) float64 {
 	var groups [2*monthEdge + 1][]float64
-	for _, record := range tail(m.days, 7*31) {
+	for _, record := range tail(past, 7*31) {
 		if record.lifts == 0 {
 			continue
 		}
@@ -149,14 +151,4 @@ func (m *Model) monthMisfit(p position) float64 {
 		}
 	}
 	return sum
-}
-
-// firstMonthEnd gives a peak the benefit of the doubt at the first month's end that a
-// table is seen through, unless it is just what loading twice would bring.
-func (m *Model) firstMonthEnd(l *load, i incident) bool {
-	d := m.date(int64(l.due))
-	if place := positions[0].of(d); place < -3 || place > 2 || len(m.monthLifts(positions[0], d)) > 0 {
-		return false
-	}
-	return math.Abs(logOf(i.seen)-logOf(2*i.expected)) > max(2*m.sigma.float(), .05)
 }

@@ -11,10 +11,10 @@ import (
 	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 )
 
-// wildLog is a regular table to which anything may happen.
-func wildLog(random *rand.Rand) []anomaly.Observation {
+// randomLog is a regular table to which anything may happen.
+func randomLog(random *rand.Rand) []anomaly.Observation {
 	period := []time.Duration{5 * time.Minute, time.Hour, 7 * time.Hour, day, 7 * day, 30 * day}[random.IntN(6)]
-	size, wildness := int64(1)<<random.IntN(40), 12+random.IntN(200)
+	size, rarity := int64(1)<<random.IntN(40), 12+random.IntN(200)
 	log := []anomaly.Observation{{Time: at("2023-12-01"), Rows: size}}
 	for i, rows := 1, size; i < 400; i++ {
 		before := log[i-1].Time
@@ -22,7 +22,7 @@ func wildLog(random *rand.Rand) []anomaly.Observation {
 		if i%4 == 0 {
 			rows += size + random.Int64N(size/8+1)
 		}
-		switch random.IntN(wildness) {
+		switch random.IntN(rarity) {
 		case 0:
 			rows = 0
 		case 1:
@@ -40,7 +40,7 @@ func wildLog(random *rand.Rand) []anomaly.Observation {
 		case 7:
 			o.Time = before.Add(-period) // the clock is set back
 		}
-		if o.Rows = rows; random.IntN(wildness) == 0 {
+		if o.Rows = rows; random.IntN(rarity) == 0 {
 			o.Rows = anomaly.UnknownRows
 		}
 		log = append(log, o)
@@ -53,8 +53,8 @@ func TestAnyLogKeepsThePromises(t *testing.T) {
 	for seed := range uint64(80) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		m, open := anomaly.New(shanghai), map[anomaly.Kind]bool{}
-		for i, o := range wildLog(random) {
-			fail := func(what string, value any) { t.Fatalf("seed %d, look %d: %s: %+v", seed, i, what, value) }
+		for i, o := range randomLog(random) {
+			fail := func(what string, value any) { t.Fatalf("seed %d, poll %d: %s: %+v", seed, i, what, value) }
 			stored := m.Encode()
 			restarted, err := anomaly.Decode(stored, shanghai)
 			if err != nil {
@@ -72,7 +72,7 @@ func TestAnyLogKeepsThePromises(t *testing.T) {
 				fail("a change would not be stored", o)
 			}
 			if again := m.Observe(anomaly.Observation{Time: o.Time, Rows: o.Rows}); again.Dirty {
-				fail("the same look again is a change", again)
+				fail("the same poll again is a change", again)
 			}
 			for _, a := range r.Recovered {
 				if !open[a.Kind] {
@@ -87,7 +87,7 @@ func TestAnyLogKeepsThePromises(t *testing.T) {
 					fail("an alert while learning", a)
 				}
 				if a.Kind == anomaly.Completeness && (a.Low < 0 || a.Seen >= a.Low && a.Seen <= a.High) {
-					fail("an alert inside its band", a)
+					fail("an alert inside its range", a)
 				}
 			}
 			if open[anomaly.Freshness] != (v.Freshness == anomaly.Unhealthy) || open[anomaly.Completeness] != (v.Completeness == anomaly.Unhealthy) {
@@ -95,7 +95,7 @@ func TestAnyLogKeepsThePromises(t *testing.T) {
 			}
 			for _, p := range m.Recent(1) {
 				if p.Low < 0 || p.Low > p.Expected || p.Expected > p.High {
-					fail("a band out of order", p)
+					fail("a range out of order", p)
 				}
 			}
 			if kind := []anomaly.Kind{anomaly.Freshness, anomaly.Completeness}[i%2]; random.IntN(40) == 0 && m.Expect(kind, o.Time) {
@@ -118,12 +118,12 @@ func TestALoadIsNoPartOfItsOwnBaseline(t *testing.T) {
 			expected = append(expected, p.Expected+p.Low+p.High)
 		}
 		if len(slices.Compact(expected)) != 1 {
-			t.Errorf("the band of load %d depends on its size: %v", loads, expected)
+			t.Errorf("the range of load %d depends on its size: %v", loads, expected)
 		}
 	}
 }
 
-// yearOf returns a model that has seen a year of loads, and its last look.
+// yearOf returns a model that has seen a year of loads, and its last poll.
 func yearOf(period time.Duration) (*anomaly.Model, anomaly.Observation) {
 	m, random := anomaly.New(shanghai), rand.New(rand.NewPCG(1, 1))
 	o := anomaly.Observation{Rows: 1e9}
@@ -159,22 +159,22 @@ func TestDamagedModelsAreRefused(t *testing.T) {
 }
 
 func TestReplay(t *testing.T) {
-	snapshots := func(step time.Duration, change func(o *anomaly.Observation) (keep bool)) (said []string) {
-		var looks []anomaly.Observation
+	snapshots := func(step time.Duration, change func(o *anomaly.Observation) (keep bool)) (reported []string) {
+		var polls []anomaly.Observation
 		for now := at("2024-07-01 06:00"); now.Before(at("2024-08-01")); now = now.Add(step) {
 			if o := (anomaly.Observation{Time: now, Rows: int64(now.Day()) * 1000}); change(&o) {
-				looks = append(looks, o)
+				polls = append(polls, o)
 			}
 		}
-		for _, step := range anomaly.New(shanghai).Replay(looks) {
+		for _, step := range anomaly.New(shanghai).Replay(polls) {
 			for _, a := range step.Raised {
-				said = append(said, a.At.Format("01-02 ")+string(a.Cause))
+				reported = append(reported, a.At.Format("01-02 ")+string(a.Cause))
 			}
 		}
-		return said
+		return reported
 	}
-	if said := snapshots(time.Hour, func(o *anomaly.Observation) bool { return o.Time.Day() < 20 || o.Time.Day() > 24 }); said != nil {
-		t.Errorf("a hole in the log: %q", said)
+	if reported := snapshots(time.Hour, func(o *anomaly.Observation) bool { return o.Time.Day() < 20 || o.Time.Day() > 24 }); reported != nil {
+		t.Errorf("a hole in the log: %q", reported)
 	}
 	missed := func(o *anomaly.Observation) bool {
 		if o.Time.Day() == 20 {
@@ -182,7 +182,7 @@ func TestReplay(t *testing.T) {
 		}
 		return true
 	}
-	if said := snapshots(day, missed); !slices.Equal(said, []string{"07-20 late"}) {
-		t.Errorf("a missed load in daily snapshots: %q", said)
+	if reported := snapshots(day, missed); !slices.Equal(reported, []string{"07-20 late"}) {
+		t.Errorf("a missed load in daily snapshots: %q", reported)
 	}
 }

@@ -11,9 +11,9 @@ type Step struct {
 	Result
 }
 
-// Replay observes a log of counts, oldest first. Where looks are missing from the log,
-// or have UnknownRows, it takes it that nobody was looking.
-func (m *Model) Replay(looks []Observation) []Step {
+// Replay observes a log of counts, oldest first. Where observations are missing from the log or
+// have UnknownRows, it assumes that the table was not polled.
+func (m *Model) Replay(observations []Observation) []Step {
 	var steps []Step
 	observe := func(o Observation) {
 		if r := m.Observe(o); len(r.Raised)+len(r.Recovered) > 0 {
@@ -23,7 +23,7 @@ func (m *Model) Replay(looks []Observation) []Step {
 	var last Observation
 	var pauses, sorted []float64
 	failed := false
-	for _, o := range looks {
+	for _, o := range observations {
 		if o.Rows == UnknownRows {
 			failed = true
 			continue
@@ -31,24 +31,27 @@ func (m *Model) Replay(looks []Observation) []Step {
 		if !last.Time.IsZero() {
 			pause := o.Time.Sub(last.Time).Seconds()
 			usual := pause
-			if sorted = append(sorted[:0], pauses...); len(sorted) > 0 {
+			if len(pauses) > 0 {
+				sorted = append(sorted[:0], pauses...)
 				usual = median(sorted)
 			}
 			if failed || pause > 3.5*usual {
 				o.GapFrom = last.Time
-			} else if m.missedByRareLook(last.Time.Unix(), o.Time.Unix(), int64(usual)) {
-				observe(Observation{Time: m.time(m.deadline + 1), Rows: last.Rows})
+			} else if m.missedBetween(last.Time.Unix(), o.Time.Unix(), int64(usual)) {
+				observe(Observation{Time: m.history.time(m.freshness.deadline + 1), Rows: last.Rows})
 			}
 			pauses = append(slices.Delete(pauses, 0, max(0, len(pauses)-8)), pause)
 		}
 		observe(o)
-		last, failed = o, false
+		last = o
+		failed = false
 	}
 	return steps
 }
 
-// missedByRareLook reports whether the one look that a load gets, as in a log of daily
-// snapshots, found nothing. The next look would find the next load, and hide that.
-func (m *Model) missedByRareLook(look, next, usualPause int64) bool {
-	return m.deadline != 0 && 4*usualPause > 3*m.table.every && abs(look-m.due) <= m.deadline-m.due && next > m.deadline
+// missedBetween is for a log with one observation for each load, such as daily snapshots. It reports
+// whether the observation at last found no load. The next one finds the next load, which would hide that.
+func (m *Model) missedBetween(last, next, usualPause int64) bool {
+	f := &m.freshness
+	return f.deadline != 0 && 4*usualPause > 3*m.history.timetable.every && abs(last-f.due) <= f.deadline-f.due && next > f.deadline
 }

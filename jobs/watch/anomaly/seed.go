@@ -5,57 +5,76 @@ import (
 	"time"
 )
 
-// Seed replaces what the model knows with a history of loads, in any order. It raises
-// nothing; the first observation after it gives the count, and may find a load late.
-func (m *Model) Seed(history []Load) {
-	*m = *New(m.zone)
-	history = slices.SortedStableFunc(slices.Values(history), func(a, b Load) int { return a.Time.Compare(b.Time) })
+// Load is a past load, to seed a model with.
+type Load struct {
+	Time      time.Time
+	Rows      int64 // the rows that it added, or the table's total if Rewritten, or UnknownRows
+	Rewritten bool
+	// DateOnly says that only the day of the load is known, as with a date partition.
+	// Lateness is then judged by the day, until real arrival times have been seen.
+	DateOnly bool
+}
+
+// Seed replaces the model's history with past loads, which may be in any order. It raises no
+// anomaly. The next observation gives the row count, and may find that a load is late.
+func (m *Model) Seed(past []Load) {
+	zone := m.history.zone
+	m.reset(zone)
+	f, c := &m.freshness, &m.completeness
 	var total int64
-	for _, h := range history {
-		if h.DateOnly {
-			year, month, d := h.Time.In(m.zone).Date()
-			h.Time = time.Date(year, month, d, 12, 0, 0, 0, m.zone)
+	for _, p := range slices.SortedStableFunc(slices.Values(past), func(a, b Load) int { return a.Time.Compare(b.Time) }) {
+		if p.DateOnly {
+			year, month, d := p.Time.In(zone).Date()
+			p.Time = time.Date(year, month, d, 12, 0, 0, 0, zone)
 		}
-		now := m.clock(h.Time)
-		l := load{added: max(h.Rows, 0), at: uint32(now)}
-		if h.Rewritten {
+		now := m.clock(p.Time)
+		l := load{added: max(p.Rows, 0), at: uint32(now)}
+		if p.Rewritten {
 			l.added -= total
 		}
 		total += l.added
-		l.total, m.rows = total, total
-		l.set(rewrote, h.Rewritten)
-		l.set(unsized, h.Rows < 0)
-		l.set(dateOnly, h.DateOnly)
-		m.lateness.open, m.lateness.due = m.overdue(now), m.due
-		m.arrive(l, &Result{})
+		l.total = total
+		l.set(rewritten, p.Rewritten)
+		l.set(unknownSize, p.Rows < 0)
+		l.set(dateOnly, p.DateOnly)
+		c.rows = total
+		if m.isLate(now) {
+			f.raise(now, &Result{})
+		}
+		m.recordLoad(l, &Result{})
 	}
-	// The last load may still have been under way when the history was read.
-	m.lateness, m.misfit, m.rows, m.judgeAt = incident{}, incident{}, UnknownRows, 0
+	f.anomaly = trackedAnomaly{}
+	c.anomaly = trackedAnomaly{}
+	c.rows = UnknownRows
+	c.judgeAt = 0 // the last load may have been incomplete when the history was read
 }
 
-// streak is a run of changes with no night's rest between them, in a table that is
-// known by its dates. It is not stored: after a restart it is counted anew.
+// streak counts the changes that came without a night's pause between them, in a table that was
+// seeded from dates. It is not stored, so it starts again after a restart.
 type streak struct {
-	from, counted, latest int64
-	loads                 int // changes that came well apart
+	from, counted, latest int64 // the first change, the last one that was counted, and the last one
+	loads                 int   // how many changes came hours apart
 }
 
-// doubtDates notes a change. A date's rows were taken for one load; if they turn out to
-// come all through the day, that history would make each load thin, and is forgotten.
-func (m *Model) doubtDates(now int64, r *Result) {
-	const rest, apart, many = 13 * hour, 2 * hour, 4
+// checkSeededDates notes a change. Seeding takes the rows of one date for one load. If they turn
+// out to come all through the day, every real load would look too small, so that history is discarded.
+func (m *Model) checkSeededDates(now int64, r *Result) {
+	const night, apart, many = 13 * hour, 2 * hour, 4
 	s := &m.streak
 	switch {
-	case !m.table.byDate || m.byTotal:
+	case !m.history.timetable.byDate || m.history.byTotal:
 		return
-	case now-s.latest > rest:
+	case now-s.latest > night:
 		*s = streak{from: now, counted: now, loads: 1}
 	case now-s.counted >= apart:
-		s.counted, s.loads = now, s.loads+1
+		s.counted = now
+		s.loads++
 	}
-	if s.latest = now; s.loads >= many {
-		rows := m.rows
-		m.forget(r)
-		m.started, m.rows = true, rows
+	s.latest = now
+	if s.loads >= many {
+		rows := m.completeness.rows
+		m.restart(r)
+		m.started = true
+		m.completeness.rows = rows
 	}
 }

@@ -6,86 +6,98 @@ import (
 )
 
 // slotAt returns the latest slot at or before t.
-func (m *Model) slotAt(t int64) int64 {
-	wall, back := m.wall(t), m.table.cycle
-	for _, phase := range m.table.phases {
-		back = min(back, mod(wall-phase, m.table.cycle))
+func (h *history) slotAt(t int64) int64 {
+	wall := h.wall(t)
+	back := h.timetable.cycle
+	for _, phase := range h.timetable.phases {
+		back = min(back, mod(wall-phase, h.timetable.cycle))
 	}
-	return min(m.move(t, -back), t)
+	return min(h.add(t, -back), t)
 }
 
-// slotAfter returns the slot that follows one, even if the grid has moved a little since.
-func (m *Model) slotAfter(slot int64) int64 {
-	t := slot + m.table.early
-	wall, ahead := m.wall(t), m.table.cycle
-	for _, phase := range m.table.phases {
-		ahead = min(ahead, mod(phase-wall-1, m.table.cycle)+1)
+// slotAfter returns the next slot, even if the timetable has moved a little since this one.
+func (h *history) slotAfter(slot int64) int64 {
+	t := slot + h.timetable.early
+	wall := h.wall(t)
+	ahead := h.timetable.cycle
+	for _, phase := range h.timetable.phases {
+		ahead = min(ahead, mod(phase-wall-1, h.timetable.cycle)+1)
 	}
-	return max(m.move(t, ahead), t+1)
+	return max(h.add(t, ahead), t+1)
 }
 
-// within is how far apart two slots may be and still be the same one.
-func (m *Model) within() int64 {
-	if m.table.cycle == 0 {
-		return max(m.table.every/2, 1)
-	}
-	return min(2*m.table.early, max(m.table.early, day/2))
-}
-
-// place gives a new load its slot.
-func (m *Model) place(l *load) {
+// assignSlot sets the slot of a new load.
+func (h *history) assignSlot(l *load) {
 	at := int64(l.at)
 	slot := at
-	if m.table.cycle != 0 {
-		slot = m.slotOf(l)
+	if h.timetable.cycle != 0 {
+		slot = h.nearestSlot(l)
 	}
-	if len(m.loads) > 0 {
-		previous := int64(m.last().due)
+	if len(h.loads) > 0 {
+		previous := int64(h.last().due)
 		switch {
-		case m.table.cycle == 0:
-		case slot-previous < m.within():
-			// Its slot is taken. It is the next load if it is nearer to that, and as large as one.
-			next, usual := m.slotAfter(slot), m.last().expected
-			if next-at < at-slot && usual != none && math.Abs(logOf(m.size(l))-usual.float()) < math.Ln2 && !l.is(unseen) {
+		case h.timetable.cycle == 0:
+		case slot-previous < h.timetable.tolerance():
+			// The slot is taken. This may be the next load, if it is nearer to the next slot and of the usual size.
+			next := h.slotAfter(slot)
+			usual := h.last().expected
+			if next-at < at-slot && usual != none && math.Abs(logOf(h.size(l))-usual.float()) < math.Ln2 && !l.is(inGap) {
 				slot = next
 			} else {
-				l.flags |= extra
+				l.flags |= offSchedule
 			}
-		case at < slot-m.table.slack/2 && l.is(late|taught) && !m.table.byDate:
-			slot = m.slotAt(at) // the overdue load, not the next one early
+		case at < slot-h.timetable.slack/2 && l.is(reportedLate|expectedLate) && !h.timetable.byDate:
+			slot = h.slotAt(at) // this is the overdue load, and not an early one for the next slot
 		}
 		slot = max(slot, previous)
 	}
 	l.due = uint32(slot)
 }
 
-func (m *Model) slotOf(l *load) int64 {
+func (h *history) nearestSlot(l *load) int64 {
 	at := int64(l.at)
 	switch {
 	case l.is(dateOnly):
-		return m.slotAt(at + day/2 - 1)
-	case m.streams():
-		return m.slotAt(at + hour/2 - m.wall(at)%hour)
+		return h.slotAt(at + day/2 - 1)
+	case h.isStream():
+		return h.slotAt(at + hour/2 - h.wall(at)%hour)
 	default:
-		return m.slotAt(at + m.table.early)
+		return h.slotAt(at + h.timetable.early)
 	}
 }
 
-// regroup sorts the loads into the slots of a new timetable, and merges those that
-// turn out to be parts of one.
-func (m *Model) regroup() {
-	all := slices.Clone(m.loads)
-	m.loads = m.loads[:0]
+// continuesLast reports whether a change is another part of the last load. After an alert that
+// a load was too small, any change before the next slot is taken as the missing part.
+func (h *history) continuesLast(l load, reportedThin bool) bool {
+	if len(h.loads) == 0 || l.is(inGap) || h.last().is(inGap|dateOnly) {
+		return false
+	}
+	last := h.last()
+	start, now := int64(last.at), int64(l.at)
+	sameHour := h.wall(now)/hour == h.wall(start)/hour
+	switch {
+	case h.timetable.cycle == 0:
+		return now-last.end() < streamPause && (sameHour || !h.isStream() && now-start < streamSpan)
+	case h.isStream():
+		return sameHour
+	case h.slotAt(now+h.timetable.early) > int64(last.due):
+		return false
+	default:
+		return reportedThin && !last.is(offSchedule) || now-max(start, int64(last.due)) <= h.timetable.early
+	}
+}
+
+// regroup sorts the loads into the slots of a new timetable, and merges the parts of one load.
+func (h *history) regroup(reportedThin bool) {
+	all := slices.Clone(h.loads)
+	h.loads = h.loads[:0]
 	for i, l := range all {
-		l.flags &^= extra
-		if m.table.cycle != 0 && m.joins(l) && i < len(all)-1 {
-			m.last().absorb(l)
+		l.flags &^= offSchedule
+		if h.timetable.cycle != 0 && h.continuesLast(l, reportedThin) && i < len(all)-1 {
+			h.last().absorb(l)
 			continue
 		}
-		m.place(&l)
-		m.loads = append(m.loads, l)
-	}
-	if !m.lateness.open && !m.misfit.open && m.updates <= int64(len(all)) {
-		m.updates = min(m.updates, int64(len(m.loads)))
+		h.assignSlot(&l)
+		h.loads = append(h.loads, l)
 	}
 }

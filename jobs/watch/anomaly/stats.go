@@ -5,14 +5,6 @@ import (
 	"slices"
 )
 
-// Times and durations inside the package are seconds.
-const (
-	minute = 60
-	hour   = 60 * minute
-	day    = 24 * hour
-	week   = 7 * day
-)
-
 // quantile sorts values, which must not be empty, and interpolates between them.
 func quantile(values []float64, q float64) float64 {
 	slices.Sort(values)
@@ -23,8 +15,8 @@ func quantile(values []float64, q float64) float64 {
 
 func median(values []float64) float64 { return quantile(values, .5) }
 
-// midmean is the mean of the middle half: nearly as hard to sway as the median, and
-// less noisy. It sorts values.
+// midmean returns the mean of the middle half. It resists outliers nearly as well as the median,
+// and varies less. It sorts values.
 func midmean(values []float64) float64 {
 	slices.Sort(values)
 	trim := (len(values) + 1) / 4
@@ -48,7 +40,7 @@ func around(n, circle int64) int64 { return mod(n+circle/2, circle) - circle/2 }
 func tail[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }
 
 // push appends to a list and drops its oldest entries. It grows the list in small
-// steps, since append's doubling would be paid for by every table.
+// steps, because the spare capacity that append leaves would cost memory for every table.
 func push[T any](list []T, entry T, drop int) []T {
 	list = slices.Delete(list, 0, drop)
 	if len(list) == cap(list) {
@@ -57,27 +49,29 @@ func push[T any](list []T, entry T, drop int) []T {
 	return append(list, entry)
 }
 
-// Sizes are compared as logarithms, where patterns add up and a tenth too few is the
-// same distance for any table.
+// logOf returns the logarithm of a size. Sizes are compared in this form, because patterns then
+// add up, and a drop of a tenth is the same distance for every table.
 func logOf(rows int64) float64 { return math.Log1p(float64(max(rows, 0))) }
 
-// fixed is a logarithm kept to a thousandth, in two bytes.
-type fixed int16
+// logSize is a logarithm stored in two bytes, with a precision of about a thousandth.
+type logSize int16
 
 const (
-	fixedUnit       = 1024
-	none      fixed = math.MinInt16
+	logSizeUnit         = 1024
+	none        logSize = math.MinInt16
 )
 
-func fix(v float64) fixed {
-	return fixed(clamp(math.Round(v*fixedUnit), -math.MaxInt16, math.MaxInt16))
+func toLogSize(v float64) logSize {
+	return logSize(clamp(math.Round(v*logSizeUnit), -math.MaxInt16, math.MaxInt16))
 }
 
-func (f fixed) float() float64 { return float64(f) / fixedUnit }
+func (s logSize) float() float64 { return float64(s) / logSizeUnit }
 
-// rows undoes logOf, to the three digits that mean something.
-func (f fixed) rows() int64 {
-	rows := math.Expm1(max(f.float(), 0))
+// rows reverses logOf.
+func (s logSize) rows() int64 { return roundRows(math.Expm1(max(s.float(), 0))) }
+
+// roundRows rounds an estimate to three significant digits.
+func roundRows(rows float64) int64 {
 	unit := math.Pow10(max(0, int(math.Log10(rows+1))-2))
 	return int64(math.Round(rows/unit) * unit)
 }

@@ -95,34 +95,34 @@ func weekend(t time.Time) bool { return t.Weekday() == time.Saturday || t.Weekda
 // table is a simulated table, looked at every ten minutes unless told otherwise.
 type table struct {
 	*anomaly.Model
-	t      *testing.T
-	now    time.Time
-	step   time.Duration
-	rows   int64
-	reload bool
-	noise  float64
-	random *rand.Rand
-	said   []string
+	t        *testing.T
+	now      time.Time
+	step     time.Duration
+	rows     int64
+	reload   bool
+	noise    float64
+	random   *rand.Rand
+	reported []string
 }
 
 func newTable(t *testing.T, start time.Time) *table {
 	tb := &table{Model: anomaly.New(start.Location()), t: t, now: start, step: 10 * time.Minute, rows: 500_000, noise: .03, random: rand.New(rand.NewPCG(1, 2))}
-	tb.look(anomaly.Observation{})
+	tb.observe(anomaly.Observation{})
 	return tb
 }
 
-func (tb *table) look(o anomaly.Observation) {
+func (tb *table) observe(o anomaly.Observation) {
 	o.Time, o.Rows = tb.now, tb.rows
 	r, stamp := tb.Observe(o), tb.now.Format("01-02 15:04 ")
 	for _, a := range r.Recovered {
 		if a.Adopted {
-			tb.said = append(tb.said, stamp+"adopted")
+			tb.reported = append(tb.reported, stamp+"adopted")
 		} else {
-			tb.said = append(tb.said, stamp+"ok")
+			tb.reported = append(tb.reported, stamp+"ok")
 		}
 	}
 	for _, a := range r.Raised {
-		tb.said = append(tb.said, stamp+string(a.Cause))
+		tb.reported = append(tb.reported, stamp+string(a.Cause))
 	}
 }
 
@@ -138,24 +138,24 @@ func (tb *table) tick(p plan) (loaded bool) {
 
 func (tb *table) run(p plan, until string) {
 	for end := at(until); tb.now.Before(end); {
-		tb.look(anomaly.Observation{Changed: tb.tick(p)})
+		tb.observe(anomaly.Observation{Changed: tb.tick(p)})
 	}
 }
 
-// unwatched lets the table go on with nobody looking, and then looks.
+// unwatched lets the table go on with nobody looking, and then polls.
 func (tb *table) unwatched(p plan, until string) {
 	from := tb.now
 	for end := at(until); tb.now.Before(end); {
 		tb.tick(p)
 	}
-	tb.look(anomaly.Observation{GapFrom: from})
+	tb.observe(anomaly.Observation{GapFrom: from})
 }
 
 // want checks what was raised and recovered since it was last called.
-func (tb *table) want(said ...string) {
+func (tb *table) want(reported ...string) {
 	tb.t.Helper()
-	if !slices.Equal(tb.said, said) {
-		tb.t.Errorf("said %q\nwant %q", tb.said, said)
+	if !slices.Equal(tb.reported, reported) {
+		tb.t.Errorf("reported %q\nwant %q", tb.reported, reported)
 	}
-	tb.said = nil
+	tb.reported = nil
 }

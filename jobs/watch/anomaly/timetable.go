@@ -10,64 +10,38 @@ const (
 	mostPhases = 6
 )
 
-// cycles are the periods under a day that schedulers are set to.
-var cycles = []int64{10 * minute, 15 * minute, 20 * minute, 30 * minute, hour, 90 * minute, 2 * hour, 3 * hour, 4 * hour, 6 * hour, 8 * hour, 12 * hour, day}
+// cycles are the periods of up to a day that people usually set in a scheduler.
+var cycles = []int64{
+	10 * minute, 15 * minute, 20 * minute, 30 * minute, hour, 90 * minute,
+	2 * hour, 3 * hour, 4 * hour, 6 * hour, 8 * hour, 12 * hour, day,
+}
 
-// timetable is a grid of slots at which loads may come. Which of them are used, say
-// not those of a Sunday, is read from earlier weeks.
+// timetable is a grid of slots at which loads may come. A table may not use them all, for
+// example on Sundays. Earlier weeks show which slots it uses.
 type timetable struct {
 	every  int64   // the usual time between loads
-	cycle  int64   // after which the grid repeats; 0 for a table that keeps to none
+	cycle  int64   // the period of the grid, or 0 for a table that follows no grid
 	phases []int64 // the slots within a cycle, by the wall clock, in order
 	slack  int64   // how long after its slot a load may come
 	early  int64   // how long before its slot a load counts as filling it
 	byDate bool    // only the days of the loads are known
 }
 
-// leastSlack is what even a punctual table is allowed: a quarter of an hour if it is
-// hourly, five quarters if daily, some three hours if weekly.
+// leastSlack is the delay that even a punctual table is allowed: 15 minutes if it is loaded
+// hourly, 73 minutes if daily, and about three hours if weekly.
 func leastSlack(every int64) int64 {
 	return int64(15 * minute * math.Sqrt(float64(every)/hour))
 }
 
-// refit fits the timetable to the recent loads. If it is another kind of timetable,
-// it sorts all loads into the new slots and reports so.
-func (m *Model) refit() bool {
-	old := m.table
-	m.table = m.fit(fitLoads)
-	if m.table.cycle == 0 && old.cycle == 0 || m.table.cycle == old.cycle && len(m.table.phases) == len(old.phases) && m.table.byDate == old.byDate {
-		return false
+// tolerance is how far apart two slots may be and still count as the same slot.
+func (t *timetable) tolerance() int64 {
+	if t.cycle == 0 {
+		return max(t.every/2, 1)
 	}
-	m.regroup()
-	return true
+	return min(2*t.early, max(t.early, day/2))
 }
 
-func (m *Model) fit(n int) timetable {
-	var exact, dates []int64
-	for _, l := range tail(m.loads, n) {
-		if l.is(unseen) {
-			continue
-		}
-		wall := m.wall(int64(l.at))
-		if dates = append(dates, wall-wall%day+day/2); !l.is(dateOnly) {
-			exact = append(exact, wall)
-		}
-	}
-	if len(exact) < len(dates) && len(exact) < FreshnessUpdates {
-		t := fitTimes(slices.Compact(dates))
-		t.slack, t.early, t.byDate = day/2, day/2, true
-		return t
-	}
-	t := fitTimes(exact)
-	if t.cycle == 0 && len(exact) > CompletenessUpdates { // the schedule may have changed
-		if recent := fitTimes(tail(exact, CompletenessUpdates)); recent.cycle != 0 && len(recent.phases) == 1 {
-			return recent
-		}
-	}
-	return t
-}
-
-// fitTimes finds the simplest grid that most arrivals keep to.
+// fitTimes finds the simplest grid that most arrivals follow.
 func fitTimes(times []int64) timetable {
 	if len(times) < 2 {
 		return timetable{every: hour}
@@ -81,7 +55,8 @@ func fitTimes(times []int64) timetable {
 	if len(times) < FreshnessUpdates-2 {
 		return t
 	}
-	cycle, days := nearestCycle(t.every), (times[len(times)-1]-times[0]+day/2)/day
+	cycle := nearestCycle(t.every)
+	days := (times[len(times)-1] - times[0] + day/2) / day
 	regular := 0
 	for _, gap := range gaps {
 		if abs(int64(gap)-cycle) <= cycle/3 {
@@ -89,19 +64,19 @@ func fitTimes(times []int64) timetable {
 		}
 	}
 	switch {
-	case cycle < day && days >= 3 && t.try(times, day, 4*hour, 1): // one long load a day
+	case cycle < day && days >= 3 && t.tryCycle(times, day, 4*hour, 1): // one long load a day
 		t.every = day
-	case 2*regular >= len(gaps) && t.try(times, cycle, min(cycle/3, 8*hour), 1):
+	case 2*regular >= len(gaps) && t.tryCycle(times, cycle, min(cycle/3, 8*hour), 1):
 		t.every = cycle
-	case cycle < hour && times[len(times)-1]-times[0] >= 3*hour && t.try(times, hour, 20*minute, 1): // or an hour
+	case cycle < hour && times[len(times)-1]-times[0] >= 3*hour && t.tryCycle(times, hour, 20*minute, 1): // one long load an hour
 		t.every = hour
-	case cycle >= day && t.every < 2*week && t.try(times, day, 8*hour, 1): // some days of the week
-	case days >= 3 && t.every < day && t.try(times, day, hour, mostPhases):
+	case cycle >= day && t.every < 2*week && t.tryCycle(times, day, 8*hour, 1): // some days of the week
+	case days >= 3 && t.every < day && t.tryCycle(times, day, hour, mostPhases):
 		t.every = day / int64(len(t.phases))
 	default:
 		return t
 	}
-	t.follow(times)
+	t.followRecent(times)
 	return t
 }
 
@@ -119,8 +94,8 @@ func nearestCycle(every int64) int64 {
 	return best
 }
 
-// try takes a cycle if a few windows of it, each this wide, hold nearly all arrivals.
-func (t *timetable) try(times []int64, cycle, width int64, most int) bool {
+// tryCycle adopts a cycle if nearly all arrivals fall into a few windows of this width, and reports whether it did.
+func (t *timetable) tryCycle(times []int64, cycle, width int64, most int) bool {
 	rest := make([]int64, len(times))
 	for i, at := range times {
 		rest[i] = mod(at, cycle)
@@ -143,7 +118,9 @@ func (t *timetable) try(times []int64, cycle, width int64, most int) bool {
 	for i := 1; i < len(phases); i++ {
 		spacing = min(spacing, phases[i]-phases[i-1], phases[0]+cycle-phases[i])
 	}
-	t.cycle, t.phases, t.early = cycle, phases, spacing/4
+	t.cycle = cycle
+	t.phases = phases
+	t.early = spacing / 4
 	return true
 }
 
@@ -156,7 +133,8 @@ func densest(points []int64, circle, width int64) (middle int64, count int) {
 			end++
 		}
 		if end-first > count {
-			middle, count = points[(first+end)/2%n], end-first
+			middle = points[(first+end)/2%n]
+			count = end - first
 		}
 	}
 	return middle, count
@@ -171,26 +149,27 @@ func (t *timetable) delay(at int64) int64 {
 	return delay - t.early
 }
 
-// follow sets the slack, and moves the slot if the last three loads agree on another time.
-func (t *timetable) follow(times []int64) {
+// followRecent sets the slack, and moves the slot if the last three loads agree on another time.
+func (t *timetable) followRecent(times []int64) {
 	t.setSlack(times)
 	if len(t.phases) > 1 {
 		return
 	}
-	newest, moved := times[len(times)-1], 0
+	newest := times[len(times)-1]
+	moved := 0
 	for _, at := range slices.Backward(times) {
 		if abs(t.delay(at)) <= t.slack || abs(around(at-newest, t.cycle)) > 2*leastSlack(t.every) {
 			break
 		}
 		moved++
 	}
-	if moved >= 3 && t.try(tail(times, moved), t.cycle, t.cycle/3, 1) {
+	if moved >= 3 && t.tryCycle(tail(times, moved), t.cycle, t.cycle/3, 1) {
 		t.setSlack(tail(times, moved))
 	}
 }
 
-// setSlack allows half as much again as the slowest ordinary loads took. Stragglers
-// are left out, unless they are so many that straggling is the table's habit.
+// setSlack allows 1.5 times the delay of the slowest ordinary loads. Outliers are left out,
+// unless there are so many that they are normal for this table.
 func (t *timetable) setSlack(times []int64) {
 	delays := make([]float64, len(times))
 	for i, at := range times {
@@ -200,9 +179,9 @@ func (t *timetable) setSlack(times []int64) {
 	upper, lower := quantile(delays, .75), quantile(delays, .25)
 	fence := max(1.5*least, upper+3*(upper-lower))
 	ordinary, _ := slices.BinarySearch(delays, fence+1)
-	if stragglers := len(delays) - ordinary; stragglers <= max(3, len(delays)/8) {
+	if outliers := len(delays) - ordinary; outliers <= max(3, len(delays)/8) {
 		delays = delays[:ordinary]
 	}
-	doubt := 1 + 2/float64(len(delays))
-	t.slack = int64(max(least, 1.5*doubt*quantile(delays, .93)))
+	uncertainty := 1 + 2/float64(len(delays))
+	t.slack = int64(max(least, 1.5*uncertainty*quantile(delays, .93)))
 }

@@ -1,0 +1,12 @@
+# 被监控表的异常
+late: "数据更新延迟：通常在 {{.due}} 左右更新，截至 {{.deadline}} 仍未更新；{{.last}}"
+late_for_date: "{{.date}} 的数据更新延迟：截至 {{.deadline}} 仍未更新；{{.last}}"
+last_load: "上次更新于 {{.time}}"
+no_load_yet: "开始监控以来尚无更新"
+load_too_small: "数据量偏少：本次写入 {{.count}} 行，预计约 {{.expected}} 行（{{.range}}）"
+load_too_large: "数据量偏多：本次写入 {{.rows}} 行，预计约 {{.expected}} 行（{{.range}}）"
+table_too_small: "数据量偏少：表中有 {{.count}} 行，预计约 {{.expected}} 行（{{.range}}）"
+table_too_large: "数据量偏多：表中有 {{.rows}} 行，预计约 {{.expected}} 行（{{.range}}）"
+normal_range: "正常范围 {{.low}} 至 {{.high}}"
+shrunk: "表中数据减少了 {{.count}} 行：从 {{.before}} 行降至 {{.after}} 行"
+empty: "表为空；此前约有 {{.count}} 行"

@@ -1,0 +1,77 @@
+package anomaly
+
+import "sort"
+
+type flags uint16
+
+// The flags of a load are stored, so their order must not change.
+const (
+	rewritten    flags = 1 << iota // it replaced the table's rows, or lowered their number
+	unknownSize                    // its size is not known
+	inGap                          // it came while the table was not polled, so its time and size are not reliable
+	dateOnly                       // only its day is known
+	offSchedule                    // it came outside the timetable
+	reportedLate                   // it came after an alert that it was late
+	expectedLate                   // a person marked its lateness as expected
+	judged                         // its size was compared with its normal range
+	anomalous                      // its size was outside that range
+	exceptional                    // the calendar or a backlog explains its size, so it stays out of the baseline
+	uncertain                      // its forecast is unreliable, so its size is learned without a limit
+	seasonal                       // its forecast used earlier weeks
+
+	// unmeasured matches the loads whose size says nothing about a normal load.
+	unmeasured = unknownSize | inGap | offSchedule
+)
+
+// load is one update of the table, which may have been seen in several parts.
+type load struct {
+	added, total int64
+	at           uint32 // when its first part was seen
+	due          uint32 // the slot of the timetable that it fills
+	span         uint16 // the time from its first part to its last
+	flags        flags
+
+	value               logSize // its size as later forecasts use it, or none
+	expected, low, high logSize // the forecast and normal range from before it came; expected may be none
+}
+
+// is reports whether the load has any of the flags.
+func (l *load) is(f flags) bool { return l.flags&f != 0 }
+
+func (l *load) set(f flags, on bool) {
+	l.flags &^= f
+	if on {
+		l.flags |= f
+	}
+}
+
+func (l *load) end() int64 { return int64(l.at) + int64(l.span) }
+
+// testsForecast reports whether the load's size shows how good its forecast was.
+func (l *load) testsForecast() bool { return l.expected != none && !l.is(exceptional|unmeasured) }
+
+// absorb makes a later change a part of this load.
+func (l *load) absorb(part load) {
+	l.added += part.added
+	l.total = part.total
+	l.span = uint16(min(part.end()-int64(l.at), 1<<16-1))
+	l.flags |= part.flags & (rewritten | unknownSize | inGap)
+}
+
+// loads is in the order of arrival, which is also the order of the slots.
+type loads []load
+
+// from returns the index of the first load that is due at t or later.
+func (ls loads) from(t int64) int {
+	return sort.Search(len(ls), func(i int) bool { return int64(ls[i].due) >= t })
+}
+
+// near returns the load that fills the slot within a tolerance of t, or nil.
+func (ls loads) near(t, tolerance int64) *load {
+	for i := ls.from(t - tolerance); i < len(ls) && int64(ls[i].due) < t+tolerance; i++ {
+		if !ls[i].is(offSchedule) {
+			return &ls[i]
+		}
+	}
+	return nil
+}
