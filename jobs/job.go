@@ -134,7 +134,7 @@ func (p *RerunPolicy) UnmarshalText(text []byte) error {
 // started did nothing, so it always may.
 func (p RerunPolicy) Allows(run Run) bool {
 	switch {
-	case run.Started.IsZero() && !run.Ran:
+	case run.Started.IsZero() && !run.StartedBefore:
 		return true
 	case p == RerunOnFailure:
 		return run.State.Bad()

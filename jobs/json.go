@@ -64,7 +64,7 @@ func (r Run) JSON(l locale.Language, locate func(file string) string) RunJSON {
 		}
 	}
 	for _, line := range r.Log {
-		j.Log = append(j.Log, LogJSON{stamp(line.At), line.Text})
+		j.Log = append(j.Log, LogJSON{stamp(line.At), line.Text.In(l)})
 	}
 	return j
 }

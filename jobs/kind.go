@@ -92,7 +92,7 @@ type Outcome struct {
 	// before, and no Log, costs no write.
 	Checkpoint []byte
 	Rules      []RuleResult
-	Log        []string // lines for the run's log, which also gets each new Reason
+	Log        []locale.Text // lines for the run's log, which also gets each new Reason
 	Post       *Post
 	Down       string // the source that could not be reached, if that is the cause
 	Fault      Fault  // how it failed, so that the same failure in a later slot is only counted

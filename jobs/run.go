@@ -39,12 +39,11 @@ func (id RunID) String() string { return strconv.FormatUint(uint64(id), 10) }
 type Run struct {
 	ID      RunID
 	Job     string
-	Project string    // as it was, so that a removed job's history keeps its rights
+	Project string    // the job's project at the time, which still decides the rights after the job is removed
 	Slot    time.Time // the scheduled time, not the actual start
-	Attempt int       // from 1
+	Attempt int       // counted from 1
 	State   State
-	Reason  locale.Text // why it waits, or why it ended as it did
-	Mention *Mention    // the other jobs that Reason names, if any
+	Reason  locale.Text // why it is waiting, or why it ended in its state
 	Wait    Wait        // what it waits for, while Waiting
 
 	Created  time.Time
@@ -53,51 +52,69 @@ type Run struct {
 
 	Rules []RuleResult
 	Log   []LogLine
-	Post  *Post  // a message that the job itself made
+	Post  *Post  // a message that the job itself produced
 	Down  string // the source that could not be reached, if that is why it failed
-	Fault Fault  // how it failed, beyond what its state and its rules say
+	Fault Fault  // identifies the failure, beyond what the state and the rules say
 
 	Asked    *Decision // who asked for this attempt
-	Approved *Decision // who released it in spite of its verdict
-	Rejected *Decision
-	Cleared  *Decision // who let an `approval` job start
-	Stopped  *Decision // who cancelled it
+	Approved *Decision // who released it although it did not pass
+	Rejected *Decision // who decided not to release it
+	Cleared  *Decision // who let a job with `approval` start
+	Stopped  *Decision // who cancelled it, or reran it while it was open
 
-	Backfill       BackfillID // not zero for an attempt that a backfill made
-	IgnoreUpstream bool       // upstream runs that do not exist count as met
-	Causes         []Ref      // the run that started it through if_not_passed or if_failed, then those queued behind
+	Backfill BackfillID // the backfill that made this attempt, or zero
+	Causes   []Ref      // the run that started it through if_not_passed or if_failed, then any that are queued
+	Retry    int        // how many automatic retries led to this attempt
+	Retried  bool       // an automatic retry follows this attempt
 
-	Holds         []Hold // what it waits for, by every config since it was made; empty once it starts
-	HoldReported  bool   // people know that it is held by a run that the config does not name
-	NeedsApproval bool   // it has asked for approval to start, whatever the config says since
-	Withdrawn     bool   // an earlier attempt was released, so downstream runs may have used that
+	Missed        bool // it never started, because Sluice was down or the job was not in the config
+	Doubtful      bool // the store was restored from a backup, and it may have run after the backup was taken
+	StartedBefore bool // an earlier attempt started
+	Withdrawn     bool // an earlier attempt was released, so downstream runs may have used its result
 
-	// Stale is not stored. A view sets it on a run that rests on a withdrawn result.
+	// Stale is not stored. A view sets it on a run that used a withdrawn result.
 	Stale *Staleness
 
-	Missed     bool      // it never started, because Sluice was down or the job was not in the config
-	Doubtful   bool      // it may have run in the time that a restore took back
-	Ran        bool      // an earlier attempt started
-	Retry      int       // how many automatic retries led to this attempt
-	Retried    bool      // an automatic retry follows this attempt
-	WakeAt     time.Time // when its next step may run
-	DueAt      time.Time // when to say that it is late; zero once said
-	StuckAt    time.Time // when to say that it still waits; zero once said
-	Checkpoint []byte
-	Previous   []byte // the checkpoint of the attempt before
-	// Unstopped is the checkpoint of remote work, this attempt's or an earlier one's, that is
-	// yet to be told to stop. It is stored so that a crash does not leave that work going.
-	Unstopped []byte
+	Gate        Gate
+	Timers      Timers
+	Checkpoints Checkpoints
 }
 
-// Released reports whether the runs below this one may start.
+// Gate holds the conditions that an attempt must meet before it starts. They are stored with the
+// run, so that no edit of the config can release it.
+type Gate struct {
+	Holds          []Hold // the upstream slots that any config has named for it; empty once it starts
+	HoldReported   bool   // an alert has said that it is held by a run that the config no longer names
+	NeedsApproval  bool   // it has asked for approval to start, even if `approval` was switched off later
+	IgnoreUpstream bool   // it does not wait for upstream runs that do not exist
+}
+
+// Timers holds the times at which the engine must act on an attempt. A zero time is not set.
+type Timers struct {
+	Wake  time.Time // when its next step may run
+	Due   time.Time // when to report that it is late
+	Stuck time.Time // when to report that it is still waiting
+}
+
+// Checkpoints holds the progress that a kind has saved, such as the id of a remote workflow.
+type Checkpoints struct {
+	Current  []byte
+	Previous []byte // from the previous attempt
+	// ToCancel identifies remote work of this or an earlier attempt that must still be cancelled.
+	// It is stored so that a crash does not leave that work running.
+	ToCancel []byte
+}
+
+// Released reports whether the run lets its downstream runs start.
 func (r Run) Released() bool { return r.State == Passed || r.Approved != nil }
 
-// Unresolved reports whether the run ended badly and nobody has decided about it.
+// Unresolved reports whether the run ended without passing, and nobody has approved or rejected it.
 func (r Run) Unresolved() bool { return r.State.Bad() && r.Approved == nil && r.Rejected == nil }
 
 // Open reports whether the engine still has something to do for the run.
-func (r Run) Open() bool { return !r.State.Done() || !r.DueAt.IsZero() || r.Unstopped != nil }
+func (r Run) Open() bool {
+	return !r.State.Done() || !r.Timers.Due.IsZero() || r.Checkpoints.ToCancel != nil
+}
 
 // Files lists the names of the attempt's files.
 func (r Run) Files() []string {
@@ -159,9 +176,8 @@ type Origin struct {
 
 // LogLine is one entry of an attempt's log.
 type LogLine struct {
-	At      time.Time
-	Text    string
-	Mention *Mention // the other jobs that Text names, if any
+	At   time.Time
+	Text locale.Text
 }
 
 // Post is a message that a job made, such as a monitor's rows.

@@ -12,16 +12,15 @@ type runRecord struct {
 	// Format is 2, or absent from a record that was last written in format 1.
 	Format int `json:"format,omitempty"`
 
-	Job      string         `json:"job"`
-	Project  string         `json:"project,omitempty"`
-	Slot     instant        `json:"slot"`
-	State    jobs.State     `json:"state"`
-	Reason   locale.Text    `json:"reason,omitzero"`
-	Mention  *mentionRecord `json:"mention,omitempty"`
-	Wait     jobs.Wait      `json:"wait,omitempty"`
-	Created  instant        `json:"created,omitempty"`
-	Started  instant        `json:"started,omitempty"`
-	Finished instant        `json:"finished,omitempty"`
+	Job      string      `json:"job"`
+	Project  string      `json:"project,omitempty"`
+	Slot     instant     `json:"slot"`
+	State    jobs.State  `json:"state"`
+	Reason   locale.Text `json:"reason,omitzero"`
+	Wait     jobs.Wait   `json:"wait,omitempty"`
+	Created  instant     `json:"created,omitempty"`
+	Started  instant     `json:"started,omitempty"`
+	Finished instant     `json:"finished,omitempty"`
 
 	Rules []ruleRecord `json:"rules,omitempty"`
 	Log   []logRecord  `json:"log,omitempty"`
@@ -63,9 +62,8 @@ type refRecord struct {
 }
 
 type logRecord struct {
-	At      instant        `json:"at"`
-	Text    string         `json:"text"`
-	Mention *mentionRecord `json:"mention,omitempty"`
+	At   instant     `json:"at"`
+	Text locale.Text `json:"text"`
 }
 
 type postRecord struct {
@@ -90,44 +88,46 @@ type originRecord struct {
 
 func recordRun(r jobs.Run) runRecord {
 	return runRecord{
-		Format: 2, Mention: recordMention(r.Mention),
-		Job: r.Job, Project: r.Project, Slot: instantOf(r.Slot), State: r.State, Reason: r.Reason, Wait: r.Wait,
+		Format: 2,
+		Job:    r.Job, Project: r.Project, Slot: instantOf(r.Slot), State: r.State, Reason: r.Reason, Wait: r.Wait,
 		Created: instantOf(r.Created), Started: instantOf(r.Started), Finished: instantOf(r.Finished),
 		Rules: each(r.Rules, recordRule),
-		Log:   each(r.Log, func(l jobs.LogLine) logRecord { return logRecord{instantOf(l.At), l.Text, recordMention(l.Mention)} }),
+		Log:   each(r.Log, func(l jobs.LogLine) logRecord { return logRecord{instantOf(l.At), l.Text} }),
 		Post:  recordPost(r.Post), Down: r.Down, Fault: r.Fault,
 		Asked: recordDecision(r.Asked), Approved: recordDecision(r.Approved), Rejected: recordDecision(r.Rejected),
 		Cleared: recordDecision(r.Cleared), Stopped: recordDecision(r.Stopped),
-		Backfill: r.Backfill, IgnoreUpstream: r.IgnoreUpstream,
+		Backfill: r.Backfill, IgnoreUpstream: r.Gate.IgnoreUpstream,
 		Causes: each(r.Causes, func(c jobs.Ref) refRecord { return refRecord(c) }),
-		Holds:  each(r.Holds, recordHold), HoldReported: r.HoldReported, NeedsApproval: r.NeedsApproval, Withdrawn: r.Withdrawn,
-		Missed: r.Missed, Doubtful: r.Doubtful, Ran: r.Ran, Retry: r.Retry, Retried: r.Retried,
-		WakeAt: instantOf(r.WakeAt), DueAt: instantOf(r.DueAt), StuckAt: instantOf(r.StuckAt),
-		Checkpoint: r.Checkpoint, Previous: r.Previous, Unstopped: r.Unstopped,
+		Holds:  each(r.Gate.Holds, recordHold), HoldReported: r.Gate.HoldReported, NeedsApproval: r.Gate.NeedsApproval, Withdrawn: r.Withdrawn,
+		Missed: r.Missed, Doubtful: r.Doubtful, Ran: r.StartedBefore, Retry: r.Retry, Retried: r.Retried,
+		WakeAt: instantOf(r.Timers.Wake), DueAt: instantOf(r.Timers.Due), StuckAt: instantOf(r.Timers.Stuck),
+		Checkpoint: r.Checkpoints.Current, Previous: r.Checkpoints.Previous, Unstopped: r.Checkpoints.ToCancel,
 	}
 }
 
 func (r runRecord) load(ref jobs.Ref, zone *time.Location) jobs.Run {
 	if r.Format == 0 {
-		r = r.withFormat1Mentions()
+		r = r.fromFormat1()
 	}
 	return jobs.Run{
-		ID: ref.ID, Attempt: ref.Attempt, Mention: r.Mention.load(),
+		ID: ref.ID, Attempt: ref.Attempt,
 		Job: r.Job, Project: r.Project, Slot: r.Slot.in(zone), State: r.State, Reason: r.Reason, Wait: r.Wait,
 		Created: r.Created.in(zone), Started: r.Started.in(zone), Finished: r.Finished.in(zone),
 		Rules: each(r.Rules, func(rule ruleRecord) jobs.RuleResult { return rule.load(zone) }),
-		Log: each(r.Log, func(l logRecord) jobs.LogLine {
-			return jobs.LogLine{At: l.At.in(zone), Text: l.Text, Mention: l.Mention.load()}
-		}),
-		Post: r.Post.load(), Down: r.Down, Fault: r.Fault,
+		Log:   each(r.Log, func(l logRecord) jobs.LogLine { return jobs.LogLine{At: l.At.in(zone), Text: l.Text} }),
+		Post:  r.Post.load(), Down: r.Down, Fault: r.Fault,
 		Asked: r.Asked.load(zone), Approved: r.Approved.load(zone), Rejected: r.Rejected.load(zone),
 		Cleared: r.Cleared.load(zone), Stopped: r.Stopped.load(zone),
-		Backfill: r.Backfill, IgnoreUpstream: r.IgnoreUpstream,
-		Causes: each(r.Causes, func(c refRecord) jobs.Ref { return jobs.Ref(c) }),
-		Holds:  loadHolds(r.Holds, zone), HoldReported: r.HoldReported, NeedsApproval: r.NeedsApproval, Withdrawn: r.Withdrawn,
-		Missed: r.Missed, Doubtful: r.Doubtful, Ran: r.Ran, Retry: r.Retry, Retried: r.Retried,
-		WakeAt: r.WakeAt.in(zone), DueAt: r.DueAt.in(zone), StuckAt: r.StuckAt.in(zone),
-		Checkpoint: r.Checkpoint, Previous: r.Previous, Unstopped: r.Unstopped,
+		Backfill:  r.Backfill,
+		Causes:    each(r.Causes, func(c refRecord) jobs.Ref { return jobs.Ref(c) }),
+		Withdrawn: r.Withdrawn,
+		Missed:    r.Missed, Doubtful: r.Doubtful, StartedBefore: r.Ran, Retry: r.Retry, Retried: r.Retried,
+		Gate: jobs.Gate{
+			Holds: loadHolds(r.Holds, zone), HoldReported: r.HoldReported,
+			NeedsApproval: r.NeedsApproval, IgnoreUpstream: r.IgnoreUpstream,
+		},
+		Timers:      jobs.Timers{Wake: r.WakeAt.in(zone), Due: r.DueAt.in(zone), Stuck: r.StuckAt.in(zone)},
+		Checkpoints: jobs.Checkpoints{Current: r.Checkpoint, Previous: r.Previous, ToCancel: r.Unstopped},
 	}
 }
 

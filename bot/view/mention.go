@@ -11,27 +11,24 @@ func (v *View) Filtered(run jobs.Run) jobs.Run {
 	if v.Admin {
 		return run
 	}
-	if v.hides(run.Mention) {
-		run.Reason = run.Mention.Without
-		run.Mention = nil
-	}
+	run.Reason = jobs.HideUpstreams(run.Reason, v.hidesName)
 	run.Log = slices.Clone(run.Log)
 	for i, line := range run.Log {
-		if v.hides(line.Mention) {
-			run.Log[i] = jobs.LogLine{At: line.At, Text: line.Mention.Without.String()}
-		}
+		run.Log[i].Text = jobs.HideUpstreams(line.Text, v.hidesName)
 	}
 	return run
 }
 
 // hides reports whether a mention names a job or schema that the viewer may not look at.
 func (v *View) hides(m *jobs.Mention) bool {
-	return m != nil && slices.ContainsFunc(m.Jobs, func(name string) bool {
-		if subject := v.subjectNamed(name); subject != nil {
-			return !v.Sees(subject)
-		}
-		return !v.Admin && !v.SeesName(name)
-	})
+	return m != nil && slices.ContainsFunc(m.Jobs, v.hidesName)
+}
+
+func (v *View) hidesName(name string) bool {
+	if subject := v.subjectNamed(name); subject != nil {
+		return !v.Sees(subject)
+	}
+	return !v.Admin && !v.SeesName(name)
 }
 
 // subjectNamed returns the job of this name, or the job that stands for the watched schema of this name, or nil.

@@ -144,5 +144,17 @@ func (t Text) Map(f func(string) string) Text {
 	return t
 }
 
+// Replace applies f to each part of the text that has the given code, at any depth.
+func (t Text) Replace(code Code, f func(Text) Text) Text {
+	if t.code == code {
+		return f(t)
+	}
+	t.args = slices.Clone(t.args)
+	for i, a := range t.args {
+		t.args[i].value = a.value.Replace(code, f)
+	}
+	return t
+}
+
 // String returns the text in English, for logs and errors.
 func (t Text) String() string { return t.In(English) }

@@ -204,7 +204,7 @@ func (k *kind) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 		out.Reason = locale.New("action:http_outcome_unknown", "answer", out.Reason)
 	}
 	if answer := k.excerpt(response.Body); answer != "" && out.State == jobs.Passed {
-		out.Log = []string{answer}
+		out.Log = []locale.Text{locale.Verbatim(answer)}
 	} else if answer != "" {
 		out.Reason = locale.Join(locale.Lines, out.Reason, locale.Verbatim(answer))
 	}

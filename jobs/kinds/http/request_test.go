@@ -78,7 +78,7 @@ func TestVerdictByStatus(t *testing.T) {
 			w.WriteHeader(code)
 			fmt.Fprint(w, "k-1234-abcdef t-5678-abcdef\n13812345678 ", strings.Repeat("x", 1<<20))
 		})
-		said := out.Reason.String() + strings.Join(out.Log, "")
+		said := out.Reason.String() + locale.Join(locale.Lines, out.Log...).String()
 		if err != nil || out.State != want || calls.Load() != 1 || len(said) > 600 ||
 			!strings.Contains(said, strconv.Itoa(code)) || !strings.Contains(said, "[secret] [secret] 138****5678") {
 			t.Errorf("%d: got %s (%.700s), %v, after %d calls", code, out.State, said, err, calls.Load())

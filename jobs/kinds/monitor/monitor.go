@@ -114,7 +114,7 @@ func (m *monitor) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error
 	if err := m.fillTemplates(out.Post, r); err != nil {
 		failure := locale.New("monitor:template_failed", "error", m.exit.Error(err))
 		out.Post = &jobs.Post{Lines: append(r.plainLines(), failure)}
-		out.Log = []string{failure.String()}
+		out.Log = []locale.Text{failure}
 	}
 	out.MaskedByColumn = true
 	r.attachTo(out.Post)

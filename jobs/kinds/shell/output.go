@@ -1,12 +1,11 @@
 package shell
 
 import (
-	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/mask"
 )
 
@@ -40,7 +39,7 @@ func (o *output) Write(p []byte) (int, error) {
 var colour = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
 
 // lines returns the output for the run's log, without secrets or personal data.
-func (o *output) lines(redact func(string) string) []string {
+func (o *output) lines(redact func(string) string) []locale.Text {
 	text := mask.NewExit(redact).Text(colour.ReplaceAllString(string(o.tail), ""))
 	cut := o.total > int64(len(o.tail))
 	if cut {
@@ -55,17 +54,21 @@ func (o *output) lines(redact func(string) string) []string {
 		lines = lines[len(lines)-maxLines:]
 		cut = true
 	}
+	var log []locale.Text
 	if cut {
-		return slices.Insert(lines, 0, fmt.Sprintf("… only the end of %s of output is kept", configs.Size(o.total)))
+		log = append(log, locale.New("action:script_output_cut", "size", configs.Size(o.total)))
 	}
-	return lines
+	for _, line := range lines {
+		log = append(log, locale.Verbatim(line))
+	}
+	return log
 }
 
 // lastLines returns as much of the output as an alert can show.
-func lastLines(lines []string) string {
-	last := slices.Clone(lines[max(0, len(lines)-alertLines):])
-	for i, line := range last {
-		last[i] = clip(line, alertLineBytes)
+func lastLines(lines []locale.Text) string {
+	var last []string
+	for _, line := range lines[max(0, len(lines)-alertLines):] {
+		last = append(last, clip(line.String(), alertLineBytes))
 	}
 	return strings.Join(last, "\n")
 }

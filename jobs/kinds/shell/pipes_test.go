@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var shebangs = []string{"", "#!/bin/sh\n", "#!/bin/bash\n", "#!/usr/bin/env bash\n", "#!/bin/bash -u\n"}
@@ -51,7 +52,7 @@ func TestPipesThatWorkStillPass(t *testing.T) {
 	} {
 		for _, shebang := range shebangs {
 			out := run(t.Context(), t, t.TempDir(), shebang+script, "", attempt)
-			if out.State != jobs.Passed || strings.Join(out.Log, "\n") != want {
+			if out.State != jobs.Passed || locale.Join(locale.Lines, out.Log...).String() != want {
 				t.Errorf("%q: got %s, %q; want %q", shebang+script, out.State, out.Log, want)
 			}
 		}

@@ -126,7 +126,7 @@ func (k *kind) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 	return verdict(ctx, err, out.lines(k.secrets.Redact)), nil
 }
 
-func verdict(ctx context.Context, err error, lines []string) jobs.Outcome {
+func verdict(ctx context.Context, err error, lines []locale.Text) jobs.Outcome {
 	out := jobs.Outcome{State: jobs.Failed, Log: lines}
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {

@@ -63,7 +63,7 @@ func TestVerdictsAndOutput(t *testing.T) {
 		{"no such interpreter", "#!/nowhere\n", "", jobs.Failed, "", "could not start"},
 	} {
 		out := run(t.Context(), t, t.TempDir(), c.script, c.keys, attempt)
-		if out.State != c.state || c.log != "" && strings.Join(out.Log, "\n") != c.log || !strings.Contains(out.Reason.String(), c.reason) {
+		if out.State != c.state || c.log != "" && locale.Join(locale.Lines, out.Log...).String() != c.log || !strings.Contains(out.Reason.String(), c.reason) {
 			t.Errorf("%s: got %s, reason %q, log %q", c.name, out.State, out.Reason, out.Log)
 		}
 	}
@@ -73,8 +73,8 @@ func TestOutputIsCappedWithoutCuttingASecretOpen(t *testing.T) {
 	t.Setenv("KEY", "QZQZQZQZQZQZQZQZQZQZQZQZQZQZQZJ")
 	for _, script := range []string{`yes "$K" | head -n 100000; echo end`, `yes "$K" | head -n 100000 | tr -d '\n'; echo end`} {
 		out := run(t.Context(), t, t.TempDir(), script, `env: {K: "${env:KEY}"}`, attempt)
-		log := strings.Join(out.Log, "\n")
-		if len(log) > 70_000 || !strings.Contains(out.Log[0], "only the end of 3") || !strings.HasSuffix(log, "end") || strings.Contains(log, "J") {
+		log := locale.Join(locale.Lines, out.Log...).String()
+		if len(log) > 70_000 || !strings.Contains(out.Log[0].String(), "only the end of 3") || !strings.HasSuffix(log, "end") || strings.Contains(log, "J") {
 			t.Errorf("%d bytes, from %.200q", len(log), log)
 		}
 	}
@@ -85,7 +85,7 @@ func TestCauseIsData(t *testing.T) {
 	reason := `it's "$(touch made)"; ${yyyymmdd}` + " `touch made`"
 	a.Cause = &jobs.Run{ID: 5, Job: "订单", State: jobs.NotPassed, Slot: a.Slot, Reason: locale.Verbatim(reason), Rules: []jobs.RuleResult{{Name: "r", Bad: 7}}}
 	out := run(t.Context(), t, dir, `cat > in.json; cmp in.json "$SLUICE_CAUSE_FILE"; echo "$SLUICE_CAUSE_JOB $SLUICE_CAUSE_STATE $SLUICE_CAUSE_REASON"`, "", a)
-	if out.State != jobs.Passed || out.Log[0] != "订单 not_passed "+reason {
+	if out.State != jobs.Passed || out.Log[0].String() != "订单 not_passed "+reason {
 		t.Fatalf("got %+v", out)
 	}
 	var cause jobs.RunJSON

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
@@ -84,11 +85,11 @@ func (k *kind) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 }
 
 // logOf returns a line for each statement that took effect, or for the last ones of a long script.
-func logOf(changed []int64) []string {
+func logOf(changed []int64) []locale.Text {
 	const maxLines = 50
-	var lines []string
+	var lines []locale.Text
 	for i := max(len(changed)-maxLines, 0); i < len(changed); i++ {
-		lines = append(lines, fmt.Sprintf("statement %d done, rows: %d", i+1, changed[i]))
+		lines = append(lines, locale.New("action:statement_done", "position", i+1, "rows", changed[i]))
 	}
 	return lines
 }

@@ -2,7 +2,7 @@ package sql_test
 
 import (
 	"errors"
-	"slices"
+	"fmt"
 	"strconv"
 	"strings"
 	"testing"
@@ -52,7 +52,7 @@ func TestAScriptWritesWithItsSlotsDates(t *testing.T) {
 	db, days := mart(t)
 	const text = "delete from mart; -- first; then\ninsert into mart values ('${yyyymmdd}');"
 	out, err := step(t, db, text)
-	if err != nil || out.State != jobs.Passed || days() != "20270101" || !slices.Equal(out.Log, []string{"statement 1 done, rows: 1", "statement 2 done, rows: 1"}) {
+	if err != nil || out.State != jobs.Passed || days() != "20270101" || fmt.Sprint(out.Log) != "[statement 1 done, rows: 1 statement 2 done, rows: 1]" {
 		t.Errorf("got %+v, %v, and the table has %q", out, err, days())
 	}
 	kind, _ := build(t, db, text)

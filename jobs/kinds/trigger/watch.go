@@ -116,7 +116,7 @@ func (s *step) judge(ctx context.Context, run Run) (jobs.Outcome, error) {
 	}
 	tasks, err := s.scheduler.FailedTasks(ctx, s.Workflow, run.ID)
 	if err != nil {
-		out.Log = []string{"its failed tasks could not be listed: " + err.Error()}
+		out.Log = []locale.Text{locale.New("trigger:tasks_not_listed", "error", err)}
 	}
 	tasks = slices.Compact(slices.Sorted(slices.Values(tasks)))
 	if len(tasks) > shownTasks {

@@ -21,8 +21,8 @@ func (s *State) Start(slot graph.Slot, by jobs.Decision) (jobs.Run, error) {
 	case t.Run.State.Done():
 		return s.Rerun(t, by)
 	default:
-		if l = s.hold(*t.Run); l.WakeAt.After(s.now) && l.Started.IsZero() {
-			l.WakeAt = time.Time{}
+		if l = s.hold(*t.Run); l.Timers.Wake.After(s.now) && l.Started.IsZero() {
+			l.Timers.Wake = time.Time{}
 		}
 	}
 	if l.Doubtful = false; l.Asked == nil {
@@ -71,7 +71,7 @@ func (s *State) renew(t Target, by jobs.Decision, backfill jobs.BackfillID) *liv
 	if l.Backfill = backfill; backfill == 0 {
 		l.Asked = &by
 	}
-	l.DueAt = s.dueAt(l.Run)
+	l.Timers.Due = s.dueAt(l.Run)
 	if t.Run != nil {
 		s.emit(jobs.EventRerun, l.Run, &by)
 	}
@@ -143,7 +143,7 @@ func (s *State) Approve(t Target, by jobs.Decision) (jobs.Run, error) {
 	switch {
 	case l.Wait == jobs.ForApproval:
 		l.Cleared = &by
-		s.log(l, "its start was approved by "+by.By)
+		s.log(l, locale.Verbatim("its start was approved by "+by.By))
 		s.touch(l)
 	case l.State.Done():
 		l.Approved, l.Rejected = &by, nil

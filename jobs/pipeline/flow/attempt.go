@@ -52,33 +52,34 @@ func (s *State) createWithFollowers(slot graph.Slot) *live {
 // again replaces a finished attempt with the next, which withdraws its release.
 func (s *State) again(l *live) {
 	old := l.Run
-	old.DueAt, old.Unstopped = time.Time{}, nil
+	old.Timers.Due, old.Checkpoints.ToCancel = time.Time{}, nil
 	if old.Released() {
 		s.withdrawn = append(s.withdrawn, l.Job)
 	}
 	s.change.Runs = append(s.change.Runs, old)
 	next := jobs.Run{
-		Attempt: old.Attempt + 1, Ran: old.Ran || !old.Started.IsZero(), DueAt: l.DueAt,
-		Previous: old.Checkpoint, Unstopped: l.Unstopped, IgnoreUpstream: old.IgnoreUpstream, Causes: old.Causes[:min(len(old.Causes), 1)],
+		Attempt: old.Attempt + 1, StartedBefore: old.StartedBefore || !old.Started.IsZero(), Causes: old.Causes[:min(len(old.Causes), 1)],
+		Gate: jobs.Gate{IgnoreUpstream: old.Gate.IgnoreUpstream}, Timers: jobs.Timers{Due: l.Timers.Due},
+		Checkpoints: jobs.Checkpoints{Previous: old.Checkpoints.Current, ToCancel: l.Checkpoints.ToCancel},
 	}
 	next.Withdrawn = old.Withdrawn || old.Released()
 	if old.Started.IsZero() {
 		// Cancelling and rerunning is no way around what a run was waiting for.
-		next.Holds, next.NeedsApproval = old.Holds, old.NeedsApproval
+		next.Gate.Holds, next.Gate.NeedsApproval = old.Gate.Holds, old.Gate.NeedsApproval
 	}
-	if next.Previous == nil {
-		next.Previous = old.Previous
+	if next.Checkpoints.Previous == nil {
+		next.Checkpoints.Previous = old.Checkpoints.Previous
 	}
 	s.begin(l, next)
 }
 
 func (s *State) begin(l *live, run jobs.Run) {
 	run.ID, run.Job, run.Slot, run.Project = l.ID, l.Job, l.Slot, s.JobOrRemoved(l.Job).Project
-	run.State, run.Created, run.StuckAt = jobs.Waiting, s.now, s.now.Add(stuckAfter)
+	run.State, run.Created, run.Timers.Stuck = jobs.Waiting, s.now, s.now.Add(stuckAfter)
 	if run.Attempt == 1 && s.now.Sub(run.Slot) < stuckAfter {
-		run.StuckAt = run.Slot.Add(stuckAfter)
+		run.Timers.Stuck = run.Slot.Add(stuckAfter)
 	}
-	run.DueAt = s.dueAt(run)
+	run.Timers.Due = s.dueAt(run)
 	l.Run, l.job, l.unmet, l.resumed = run, nil, nil, false
 	l.recorded = false
 	s.touch(l)
@@ -93,7 +94,7 @@ func (s *State) dueAt(run jobs.Run) time.Time {
 	if due := job.Due.For(run.Slot); due.After(s.now) {
 		return due
 	}
-	return run.DueAt
+	return run.Timers.Due
 }
 
 // end gives an attempt its last state, and tells nobody.
@@ -105,40 +106,36 @@ func (s *State) end(l *live, state jobs.State, reason locale.Text) {
 	}
 	s.note(l, reason)
 	s.ended[state]++
-	l.State, l.Wait, l.Finished, l.WakeAt, l.StuckAt, l.job = state, "", s.now, time.Time{}, time.Time{}, nil
+	l.State, l.Wait, l.Finished, l.Timers.Wake, l.Timers.Stuck, l.job = state, "", s.now, time.Time{}, time.Time{}, nil
 	s.decided(l)
 }
 
 // decided follows any change to whether a finished attempt is released.
 func (s *State) decided(l *live) {
-	l.DueAt = s.dueAt(l.Run)
+	l.Timers.Due = s.dueAt(l.Run)
 	s.touch(l)
 	if l.Released() {
 		s.wake(l)
 	}
 }
 
-// note sets a reason that names no other job, and logs it if it is new.
-func (s *State) note(l *live, reason locale.Text) { s.noteNaming(l, reason, nil) }
-
-// noteNaming is note for a reason that names other jobs, which the mention must list.
-func (s *State) noteNaming(l *live, reason locale.Text, mention *jobs.Mention) {
+// note sets a reason, and logs it if it is new.
+func (s *State) note(l *live, reason locale.Text) {
 	if !reason.Equal(l.Reason) && !reason.IsZero() {
-		s.log(l, reason.String())
-		l.Log[len(l.Log)-1].Mention = mention
+		s.log(l, reason)
 	}
-	l.Reason, l.Mention = reason, mention
+	l.Reason = reason
 }
 
 // log keeps the first and the latest lines of a log that grows too long.
-func (s *State) log(l *live, lines ...string) {
+func (s *State) log(l *live, lines ...locale.Text) {
 	const head, most = 50, 2000
 	log := slices.Clip(l.Log) // a copy of the run may share the array
 	for _, line := range lines {
 		log = append(log, jobs.LogLine{At: s.now, Text: line})
 	}
 	if len(log) > most {
-		log = slices.Concat(log[:head], []jobs.LogLine{{At: s.now, Text: "…"}}, log[len(log)-most+head+1:])
+		log = slices.Concat(log[:head], []jobs.LogLine{{At: s.now, Text: locale.Verbatim("…")}}, log[len(log)-most+head+1:])
 	}
 	l.Log = log
 }
@@ -173,9 +170,9 @@ func (s *State) retry(l *live, job *jobs.Job) {
 	l.Retried = true
 	old := l.Run
 	s.again(l)
-	l.Retry, l.WakeAt = old.Retry+1, s.now.Add(job.RetryDelay)
+	l.Retry, l.Timers.Wake = old.Retry+1, s.now.Add(job.RetryDelay)
 	l.Asked, l.Cleared, l.Backfill, l.Causes, l.Doubtful = old.Asked, old.Cleared, old.Backfill, old.Causes, old.Doubtful
-	l.DueAt = s.dueAt(l.Run)
+	l.Timers.Due = s.dueAt(l.Run)
 	if job.Kind.Traits().Effects {
 		l.lane.holder = l // a later slot must not slip in between two tries
 	}
@@ -230,14 +227,14 @@ func (s *State) recover(l *live) {
 		s.conclude(l, jobs.Interrupted, locale.Textf(
 			"Sluice stopped while this ran, so whether it took effect is unknown; check before you rerun it",
 			"运行期间 Sluice 停止，是否已生效未知；请核实后再重跑"))
-	case l.State == jobs.Running && !traits.Effects && l.Checkpoint == nil:
+	case l.State == jobs.Running && !traits.Effects && l.Checkpoints.Current == nil:
 		l.State, l.Started = jobs.Waiting, time.Time{}
-		s.log(l, "Sluice stopped while this ran; it only reads, so it starts again")
+		s.log(l, locale.Verbatim("Sluice stopped while this ran; it only reads, so it starts again"))
 		s.touch(l)
 	default:
 		l.job, l.resumed = job, true
 		if l.State == jobs.Running {
-			l.State, l.Wait, l.WakeAt = jobs.Waiting, jobs.ForSignal, time.Time{}
+			l.State, l.Wait, l.Timers.Wake = jobs.Waiting, jobs.ForSignal, time.Time{}
 			s.note(l, locale.Textf("Sluice restarted; taking it up again", "Sluice 已重启，继续处理"))
 			s.touch(l)
 		}

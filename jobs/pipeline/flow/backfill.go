@@ -15,7 +15,7 @@ func (s *State) StartBackfill(b jobs.Backfill, sweep Sweep, ignoreUpstream bool)
 	b.Runs = make([]jobs.RunID, len(sweep.Again))
 	for i, t := range sweep.Again {
 		l := s.renew(t, b.Asked, b.ID)
-		l.IgnoreUpstream, l.StuckAt = l.IgnoreUpstream || ignoreUpstream, time.Time{}
+		l.Gate.IgnoreUpstream, l.Timers.Stuck = l.Gate.IgnoreUpstream || ignoreUpstream, time.Time{}
 		refs[i], b.Runs[i] = l.Ref(), l.ID
 	}
 	s.save(b, b.Asked)

@@ -122,9 +122,9 @@ func (s *State) openBacklog(b backlog, stored int, why outage) {
 			continue
 		}
 		l := s.create(slot)
-		if age == 0 && job.Due != nil && l.DueAt.IsZero() {
+		if age == 0 && job.Due != nil && l.Timers.Due.IsZero() {
 			// It was due during the downtime: it gets a moment to pass before that is said.
-			l.DueAt = s.now.Add(time.Minute)
+			l.Timers.Due = s.now.Add(time.Minute)
 		}
 		if age >= b.run {
 			s.endAsMissed(l, why)
@@ -149,7 +149,7 @@ func (s *State) reportMissed(missed jobs.Event) {
 
 func (s *State) endAsMissed(l *live, why outage) {
 	l.Missed = true
-	l.DueAt = time.Time{}
+	l.Timers.Due = time.Time{}
 	s.end(l, jobs.Interrupted, why.reason)
 }
 

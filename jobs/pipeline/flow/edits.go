@@ -167,7 +167,7 @@ func (e *edit) resume(interrupted []jobs.Ref) {
 		l.Asked, l.Causes = run.Asked, run.Causes
 		l.Doubtful = run.Doubtful
 		if run.Asked == nil && run.Slot.After(e.now) {
-			l.WakeAt = run.Slot
+			l.Timers.Wake = run.Slot
 		}
 		e.emit(jobs.EventRerun, l.Run, nil)
 	}
@@ -182,8 +182,8 @@ func (e *edit) revisitRuns() {
 		if mark := e.before[l.Job]; mark.Job != "" && mark.Kind == "" {
 			e.keepFormat1Holds(l)
 		}
-		if due := e.dueAt(l.Run); !due.Equal(l.DueAt) {
-			l.DueAt = due
+		if due := e.dueAt(l.Run); !due.Equal(l.Timers.Due) {
+			l.Timers.Due = due
 			e.dirty[l] = true
 		}
 		if e.Graph.Job(l.Job) == nil {
@@ -206,7 +206,7 @@ func (s *State) interruptRemoved(l *live) {
 
 // noteInterrupted lets an attempt of a removed job wait again if the job comes back.
 func (s *State) noteInterrupted(l *live) {
-	l.Missed = !l.Ran
+	l.Missed = !l.StartedBefore
 	if la := l.lane; l.Backfill == 0 && la.mark.Job != "" {
 		la.mark.Interrupted = append(la.mark.Interrupted, l.Ref())
 		s.marked[la] = true

@@ -211,7 +211,7 @@ func (s *simulation) checkNotReleasedByAnEdit(run jobs.Run) {
 
 // releasedUnderNewName reports whether a slot that its job never started was released under that job's next name.
 func (s *simulation) releasedUnderNewName(up upstreamSlot, below jobs.Run) bool {
-	if run, found, _ := s.store.Run(up.run); found && (run.Ran || !run.Started.IsZero() || run.Rejected != nil) {
+	if run, found, _ := s.store.Run(up.run); found && (run.StartedBefore || !run.Started.IsZero() || run.Rejected != nil) {
 		return false
 	}
 	return slices.ContainsFunc(s.state.Graph.Job(below.Job).After, func(dep jobs.Dependency) bool {
@@ -239,12 +239,12 @@ func (s *simulation) wasReleased(up upstreamSlot, below jobs.Run) bool {
 	if mark, _, _ := s.store.Mark(up.job); len(runs) == 0 {
 		runs, _ = s.store.Between(mark.OldName, day(up.slot), day(up.slot).AddDate(0, 0, 1))
 	}
-	return below.IgnoreUpstream || slices.ContainsFunc(runs, jobs.Run.Released)
+	return below.Gate.IgnoreUpstream || slices.ContainsFunc(runs, jobs.Run.Released)
 }
 
 // heldFromBefore reports whether a run waits for a slot that an earlier config named, and that is not released.
 func (s *simulation) heldFromBefore(run jobs.Run) bool {
-	return slices.ContainsFunc(run.Holds, func(hold jobs.Hold) bool {
+	return slices.ContainsFunc(run.Gate.Holds, func(hold jobs.Hold) bool {
 		runs, _ := s.store.Between(hold.Job, day(hold.From), hold.To)
 		_, hasRequired, _ := s.store.Last(hold.Job, hold.Required, hold.Required.Add(time.Second))
 		return !hold.Required.IsZero() && !hasRequired || slices.ContainsFunc(runs, func(up jobs.Run) bool { return !up.Released() })

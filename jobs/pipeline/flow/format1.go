@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"strings"
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
@@ -25,7 +24,7 @@ func upstreamOf(mark jobs.Mark, offset jobs.Offset) jobs.Upstream {
 // keepFormat1Holds gives a run that waited in format 1 the holds that it may have had.
 func (e *edit) keepFormat1Holds(l *live) {
 	if l.Wait == jobs.ForApproval {
-		l.NeedsApproval = true
+		l.Gate.NeedsApproval = true
 		e.dirty[l] = true
 	}
 	if l.Wait != jobs.ForUpstream && l.Wait != jobs.ForResume {
@@ -60,11 +59,9 @@ func (e *edit) stillNeeds(slot graph.Slot, job string, at time.Time) bool {
 	return false
 }
 
-// format1Blocker decodes "waiting for JOB of SLOT". That form is part of format 1,
-// whatever the wording is today. now gives the zone.
+// format1Blocker returns the upstream slot that a reason names. now gives the zone.
 func format1Blocker(reason locale.Text, now time.Time) (job string, slot time.Time, ok bool) {
-	rest, waits := strings.CutPrefix(reason.String(), "waiting for ")
-	job, text, named := strings.Cut(rest, " of ")
+	job, text := jobs.WaitedFor(reason)
 	date, err := schedule.ParseDate(text, now)
-	return job, date.Time, waits && named && err == nil
+	return job, date.Time, err == nil
 }

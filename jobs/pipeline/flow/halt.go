@@ -15,7 +15,7 @@ func (s *State) halt(l *live) {
 		// Only its outcome will tell whether it started something remote.
 		s.effects.Stop = append(s.effects.Stop, l.lane.step)
 		if isRemote(l.job) {
-			l.Unstopped = l.Checkpoint
+			l.Checkpoints.ToCancel = l.Checkpoints.Current
 		}
 	case l.job != nil:
 		s.stopRemote(l, l.job, s.attemptOf(l))
@@ -30,7 +30,7 @@ func isRemote(job *jobs.Job) bool {
 // stopRemote has the work that an attempt's checkpoint names stopped before the job's next step.
 func (s *State) stopRemote(l *live, job *jobs.Job, a jobs.Attempt) {
 	if isRemote(job) && a.Checkpoint != nil {
-		l.Unstopped = a.Checkpoint
+		l.Checkpoints.ToCancel = a.Checkpoint
 		l.lane.stops = append(l.lane.stops, &Work{Job: job, Attempt: a, Cancel: true, ref: jobs.Ref{ID: a.Run, Attempt: a.Number}})
 		s.touch(l)
 	}
@@ -39,11 +39,11 @@ func (s *State) stopRemote(l *live, job *jobs.Job, a jobs.Attempt) {
 // resumeStop takes up a stop that the last service owed. One from a backup is dropped:
 // it was most likely made, and what runs there now is other work.
 func (s *State) resumeStop(l *live) {
-	if l.Unstopped == nil {
+	if l.Checkpoints.ToCancel == nil {
 		return
 	}
-	job, checkpoint := s.Graph.Job(l.Job), l.Unstopped
-	l.Unstopped = nil
+	job, checkpoint := s.Graph.Job(l.Job), l.Checkpoints.ToCancel
+	l.Checkpoints.ToCancel = nil
 	s.touch(l)
 	if job != nil && !l.Doubtful {
 		s.stopRemote(l, job, jobs.Attempt{Job: l.Job, Run: l.ID, Number: l.Attempt, Slot: l.Slot, Now: s.now, Checkpoint: checkpoint})
@@ -57,7 +57,7 @@ func (s *State) epilogue(w *Work, out jobs.Outcome) {
 		s.followStop(w, out)
 	}
 	if out.State == jobs.Passed && w.Job.Kind.Traits().Effects {
-		out.Log = append(slices.Clip(out.Log), "the work was done before it could be stopped")
+		out.Log = append(slices.Clip(out.Log), locale.Verbatim("the work was done before it could be stopped"))
 	}
 	run, found := s.Attempt(w.ref)
 	if !found {
@@ -74,8 +74,8 @@ func (s *State) epilogue(w *Work, out jobs.Outcome) {
 		l.Run = record.Run
 	} else {
 		s.change.Runs = append(s.change.Runs, record.Run)
-		if record.Checkpoint != nil && l.Started.IsZero() {
-			l.Previous = record.Checkpoint
+		if record.Checkpoints.Current != nil && l.Started.IsZero() {
+			l.Checkpoints.Previous = record.Checkpoints.Current
 		}
 	}
 	s.touch(l)
@@ -88,7 +88,7 @@ func (s *State) followStop(w *Work, out jobs.Outcome) {
 		return
 	}
 	l := s.hold(latest)
-	l.Unstopped = nil
+	l.Checkpoints.ToCancel = nil
 	s.touch(l)
 	switch {
 	case w.Cancel && out.State == jobs.Failed:

@@ -101,9 +101,9 @@ func (v holdReader) earlierUnmet(t Target, current []Target) []Target {
 	holds := v.formerHolds(t.Slot)
 	ignoreMissing := false
 	if t.Run != nil {
-		ignoreMissing = t.Run.IgnoreUpstream
-		if len(t.Run.Holds) > 0 {
-			holds = without(t.Run.Holds, v.currentHolds(t.Slot))
+		ignoreMissing = t.Run.Gate.IgnoreUpstream
+		if len(t.Run.Gate.Holds) > 0 {
+			holds = without(t.Run.Gate.Holds, v.currentHolds(t.Slot))
 		}
 	}
 	if len(holds) == 0 {

@@ -115,7 +115,7 @@ func (s *simulation) released(up *jobs.Job, slot time.Time, below jobs.Run) (job
 			return 0, true
 		}
 	}
-	return 0, slot.Before(mark.Since) && slot.Before(day(below.Slot)) || below.IgnoreUpstream && slot.Before(mark.Next)
+	return 0, slot.Before(mark.Since) && slot.Before(day(below.Slot)) || below.Gate.IgnoreUpstream && slot.Before(mark.Next)
 }
 
 // checkRuns finds runs that are doubled or stuck.
@@ -153,7 +153,7 @@ func (s *simulation) stuck(run jobs.Run, open []jobs.Run) string {
 		return "its job is not paused"
 	case run.Wait == jobs.ForTurn && !busy:
 		return "a worker is free"
-	case run.Wait == jobs.ForTime && (next.IsZero() || next.After(run.WakeAt)):
+	case run.Wait == jobs.ForTime && (next.IsZero() || next.After(run.Timers.Wake)):
 		return "no timer is set for it"
 	case run.Wait == jobs.ForSignal && !busy && (next.IsZero() || next.After(s.now.Add(24*time.Hour))):
 		return "no poll is to come"

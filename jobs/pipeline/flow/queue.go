@@ -48,7 +48,7 @@ func (s *State) rankOf(l *live) rank {
 		r.backfill = 1
 	}
 	if !l.Started.IsZero() {
-		r.poll, r.since = 1, l.WakeAt.UnixNano()
+		r.poll, r.since = 1, l.Timers.Wake.UnixNano()
 	}
 	return r
 }

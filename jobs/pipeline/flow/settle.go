@@ -58,7 +58,7 @@ func (s *State) place(l *live) {
 		job := l.job
 		s.halt(l)
 		s.conclude(l, jobs.Interrupted, runner.TimedOut(job.Timeout, job.Kind.Traits()))
-	case !l.WakeAt.After(s.now):
+	case !l.Timers.Wake.After(s.now):
 		s.ready(l)
 	}
 }
@@ -80,19 +80,19 @@ func (s *State) mayStart(l *live) bool {
 	switch {
 	case l.lane.mark.Paused != nil:
 		s.wait(l, jobs.ForResume, locale.Textf("paused by %s", "已被 %s 暂停", l.lane.mark.Paused.By))
-	case l.WakeAt.After(s.now) && l.Retry > 0:
-		s.wait(l, jobs.ForTime, locale.Textf("retry %d of %d starts at %s", "第 %d/%d 次重试将于 %s 开始", l.Retry, job.Retries, l.WakeAt.Format(time.TimeOnly)))
-	case l.WakeAt.After(s.now):
-		s.wait(l, jobs.ForTime, locale.Textf("its slot was moved to %s", "调度时间已改为 %s", l.WakeAt.Format(time.TimeOnly)))
+	case l.Timers.Wake.After(s.now) && l.Retry > 0:
+		s.wait(l, jobs.ForTime, locale.Textf("retry %d of %d starts at %s", "第 %d/%d 次重试将于 %s 开始", l.Retry, job.Retries, l.Timers.Wake.Format(time.TimeOnly)))
+	case l.Timers.Wake.After(s.now):
+		s.wait(l, jobs.ForTime, locale.Textf("its slot was moved to %s", "调度时间已改为 %s", l.Timers.Wake.Format(time.TimeOnly)))
 	case s.awaitUpstream(l, job):
 	case l.Doubtful && job.Kind.Traits().Effects:
-		l.Ran = true // as far as `rerun: never` is concerned
+		l.StartedBefore = true // as far as `rerun: never` is concerned
 		s.conclude(l, jobs.Interrupted, locale.Textf(
 			"the store was restored from a backup, and this may have run after that was taken; check, then rerun or approve it",
 			"数据已从备份恢复，本任务可能在备份之后运行过；请核实后重跑或放行"))
 		return false
-	case (job.Approval || l.NeedsApproval) && l.Cleared == nil:
-		l.NeedsApproval = true
+	case (job.Approval || l.Gate.NeedsApproval) && l.Cleared == nil:
+		l.Gate.NeedsApproval = true
 		if l.Wait != jobs.ForApproval {
 			s.emit(jobs.EventApprovalNeeded, l.Run, nil)
 		}
@@ -115,7 +115,7 @@ func (s *State) heldBack(l *live, job *jobs.Job) bool {
 		return false
 	}
 	slot := graph.Slot{Job: job, Time: l.Slot}
-	met := func(need graph.Slot) bool { return s.meets(s.standIn(need), slot, l.IgnoreUpstream) }
+	met := func(need graph.Slot) bool { return s.meets(s.standIn(need), slot, l.Gate.IgnoreUpstream) }
 	for len(l.unmet) > 0 && met(l.unmet[0]) {
 		l.unmet = l.unmet[1:]
 	}
@@ -128,24 +128,18 @@ func (s *State) heldBack(l *live, job *jobs.Job) bool {
 
 func (s *State) waitForUpstream(l *live, up Target) {
 	slot := schedule.FormatSlot(up.Time, up.Job.Daily())
-	s.waitNaming(l, jobs.ForUpstream, locale.Textf("waiting for %s of %s", "等待上游 %s（%s）", up.Job.Name, slot), &jobs.Mention{
-		Jobs:    []string{up.Job.Name},
-		Without: locale.Textf("waiting for an upstream job of %s", "等待上游（%s）", slot),
-	})
+	s.wait(l, jobs.ForUpstream, jobs.WaitingFor(up.Job.Name, slot))
 }
 
-// wait records what a run waits for, with a reason that names no other job.
-func (s *State) wait(l *live, what jobs.Wait, reason locale.Text) { s.waitNaming(l, what, reason, nil) }
-
-// waitNaming is wait for a reason that names other jobs, which the mention must list.
-func (s *State) waitNaming(l *live, what jobs.Wait, reason locale.Text, mention *jobs.Mention) {
+// wait records what a run waits for.
+func (s *State) wait(l *live, what jobs.Wait, reason locale.Text) {
 	if l.Wait == what && l.Reason.Equal(reason) {
 		return
 	}
 	if what == jobs.ForTurn {
 		l.Reason = reason // every run passes through here: not worth a line of its log
 	}
-	s.noteNaming(l, reason, mention)
+	s.note(l, reason)
 	l.Wait, s.dirty[l] = what, true
 }
 
@@ -180,10 +174,10 @@ func (s *State) wake(up *live) {
 }
 
 func (s *State) setAlarm(l *live) {
-	l.alarmAt = earliest(l.DueAt, l.StuckAt)
+	l.alarmAt = earliest(l.Timers.Due, l.Timers.Stuck)
 	if !l.State.Done() && !l.lane.stepping(l) {
-		if l.WakeAt.After(s.now) {
-			l.alarmAt = earliest(l.alarmAt, l.WakeAt)
+		if l.Timers.Wake.After(s.now) {
+			l.alarmAt = earliest(l.alarmAt, l.Timers.Wake)
 		}
 		if l.job != nil && l.job.Timeout > 0 {
 			l.alarmAt = earliest(l.alarmAt, l.Started.Add(l.job.Timeout))
@@ -214,8 +208,8 @@ func (s *State) ringAlarms() {
 		}
 	}
 	for _, l := range rung {
-		ring(l, &l.DueAt, jobs.EventLate, true)
-		ring(l, &l.StuckAt, jobs.EventStuck, l.State == jobs.Waiting && l.Backfill == 0)
+		ring(l, &l.Timers.Due, jobs.EventLate, true)
+		ring(l, &l.Timers.Stuck, jobs.EventStuck, l.State == jobs.Waiting && l.Backfill == 0)
 	}
 	s.unsettled = append(s.unsettled, rung...)
 	s.settle()

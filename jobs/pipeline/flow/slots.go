@@ -57,13 +57,13 @@ func (s *State) moveSlots(lane *lane, job *jobs.Job) {
 		from, to := graph.Slot{Job: job, Time: l.Slot}.Span()
 		moved := job.Schedule.Next(from.Add(-time.Second))
 		// A day with several runs is one on which the job was more frequent.
-		if l.Ran || l.State.Done() || !l.Started.IsZero() || !moved.Before(to) || len(s.Between(job.Name, from, to)) > 1 {
+		if l.StartedBefore || l.State.Done() || !l.Started.IsZero() || !moved.Before(to) || len(s.Between(job.Name, from, to)) > 1 {
 			continue
 		}
 		s.unready(l)
 		l.Slot = moved
 		if l.Asked == nil {
-			l.WakeAt = moved
+			l.Timers.Wake = moved
 		}
 		s.touch(l)
 	}

@@ -129,8 +129,8 @@ func (s *State) SetTime(now time.Time) {
 // polls or two tries, and from passing over the slots that now come again.
 func (s *State) setBack(by time.Duration) {
 	for _, l := range slices.SortedFunc(maps.Values(s.runs), byID) {
-		if !l.WakeAt.IsZero() && (l.Retry > 0 || !l.Started.IsZero()) {
-			l.WakeAt = l.WakeAt.Add(-by)
+		if !l.Timers.Wake.IsZero() && (l.Retry > 0 || !l.Started.IsZero()) {
+			l.Timers.Wake = l.Timers.Wake.Add(-by)
 			s.touch(l)
 		}
 	}

@@ -29,7 +29,7 @@ func (s *State) startStep(l *live, p *pool) {
 	// is always stored as running first.
 	if l.Started.IsZero() || traits.Effects && !traits.Resumable {
 		l.State, l.Wait, l.Reason, l.Started = jobs.Running, "", locale.Text{}, earliest(l.Started, s.now)
-		l.Mention, l.Holds = nil, nil
+		l.Gate.Holds = nil
 		s.dirty[l] = true
 	}
 	if traits.Effects {
@@ -45,7 +45,7 @@ func (s *State) startStep(l *live, p *pool) {
 func (s *State) attemptOf(l *live) jobs.Attempt {
 	a := jobs.Attempt{
 		Job: l.Job, Run: l.ID, Number: l.Attempt, Slot: l.Slot, NextSlot: graph.Slot{Job: l.job, Time: l.Slot}.Next().Time,
-		Started: l.Started, Now: s.now, Checkpoint: l.Checkpoint, Previous: l.Previous, Resumed: l.resumed,
+		Started: l.Started, Now: s.now, Checkpoint: l.Checkpoints.Current, Previous: l.Checkpoints.Previous, Resumed: l.resumed,
 	}
 	if l.Asked != nil {
 		a.Asked = l.Asked.At
@@ -87,15 +87,15 @@ func (s *State) advance(l *live, out jobs.Outcome) {
 		s.dirty[l] = true
 	}
 	s.note(l, out.Reason)
-	l.State, l.Wait, l.WakeAt = jobs.Waiting, jobs.ForSignal, out.WakeAt
+	l.State, l.Wait, l.Timers.Wake = jobs.Waiting, jobs.ForSignal, out.WakeAt
 	s.unsettled = append(s.unsettled, l)
 }
 
 // absorb keeps all of an outcome but its verdict, and reports whether any was new.
 func (s *State) absorb(l *live, out jobs.Outcome) bool {
 	changed := len(out.Log) > 0 || out.Rules != nil || out.Post != nil
-	if out.Checkpoint != nil && !bytes.Equal(out.Checkpoint, l.Checkpoint) {
-		l.Checkpoint, changed = out.Checkpoint, true
+	if out.Checkpoint != nil && !bytes.Equal(out.Checkpoint, l.Checkpoints.Current) {
+		l.Checkpoints.Current, changed = out.Checkpoint, true
 	}
 	if out.Rules != nil {
 		l.Rules = out.Rules

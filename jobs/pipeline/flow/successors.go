@@ -57,7 +57,7 @@ func (e *edit) takeOverSlots(r rename) {
 func (e *edit) carryWaitingRuns(r rename) []*live {
 	var carried []*live
 	for _, old := range e.lanes[r.old.Job].runs {
-		if old.State.Done() || old.Ran || !old.Started.IsZero() || old.Backfill != 0 {
+		if old.State.Done() || old.StartedBefore || !old.Started.IsZero() || old.Backfill != 0 {
 			continue
 		}
 		slot := e.sameSlot(r.job, old.Slot)
@@ -65,11 +65,11 @@ func (e *edit) carryWaitingRuns(r rename) []*live {
 			continue
 		}
 		l := e.create(slot)
-		l.Holds = old.Holds
-		l.NeedsApproval = old.NeedsApproval
+		l.Gate.Holds = old.Gate.Holds
+		l.Gate.NeedsApproval = old.Gate.NeedsApproval
 		l.Doubtful = old.Doubtful
 		if slot.Time.After(e.now) {
-			l.WakeAt = slot.Time
+			l.Timers.Wake = slot.Time
 		}
 		carried = append(carried, l)
 		e.noteInterrupted(old)

@@ -19,14 +19,14 @@ func (s *State) recordHolds(l *live, job *jobs.Job) {
 	l.recorded, l.unreviewed = true, true
 	slot := graph.Slot{Job: job, Time: l.Slot}
 	if s.addHolds(l, slices.Concat(s.currentHolds(slot), s.formerHolds(slot))) {
-		l.HoldReported = false
+		l.Gate.HoldReported = false
 	}
 }
 
 func (s *State) addHolds(l *live, holds []jobs.Hold) (added bool) {
-	fresh := without(holds, l.Holds)
+	fresh := without(holds, l.Gate.Holds)
 	if len(fresh) > 0 {
-		l.Holds = slices.Concat(l.Holds, fresh)
+		l.Gate.Holds = slices.Concat(l.Gate.Holds, fresh)
 		s.dirty[l] = true
 	}
 	return len(fresh) > 0
@@ -64,7 +64,7 @@ func (s *State) awaitUpstream(l *live, job *jobs.Job) bool {
 	}
 	var earlier []Target
 	// Behind a current blocker, the earlier holds are read only once, to report them.
-	if len(l.Holds) > 0 && (!held || l.unreviewed) {
+	if len(l.Gate.Holds) > 0 && (!held || l.unreviewed) {
 		l.unreviewed = false
 		earlier = s.reviewEarlier(l, job)
 	}
@@ -94,9 +94,9 @@ func (s *State) reviewEarlier(l *live, job *jobs.Job) []Target {
 	// A run cannot wait for one that waits for it, so a person must let it start instead.
 	count := len(earlier)
 	earlier = holds.withoutCycles(earlier, t)
-	if len(earlier) < count && !l.NeedsApproval {
-		l.NeedsApproval = true
-		s.log(l, "a run that it waited for under an earlier config is waiting for it, so its start needs approval")
+	if len(earlier) < count && !l.Gate.NeedsApproval {
+		l.Gate.NeedsApproval = true
+		s.log(l, locale.Verbatim("a run that it waited for under an earlier config is waiting for it, so its start needs approval"))
 		s.dirty[l] = true
 	}
 	for i, up := range earlier {
@@ -106,11 +106,11 @@ func (s *State) reviewEarlier(l *live, job *jobs.Job) []Target {
 	}
 	chains := newTracer(&s.View)
 	for _, up := range earlier {
-		if l.HoldReported {
+		if l.Gate.HoldReported {
 			break
 		}
 		if root := chains.trace(up).Root(); chains.urgency(root) >= needsPerson {
-			l.HoldReported = true
+			l.Gate.HoldReported = true
 			s.dirty[l] = true
 			s.Emit(jobs.Event{Kind: jobs.EventHeld, Job: l.Job, Slot: l.Slot, Run: l.Ref(), Blocker: blockerAt(root)})
 		}

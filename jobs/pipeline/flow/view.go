@@ -179,7 +179,7 @@ func (v holdReader) unmetBy(t Target, standIn func(graph.Slot) Target) []Target 
 func (v *View) currentUnmet(t Target, standIn func(graph.Slot) Target) []Target {
 	var unmet []Target
 	for _, need := range v.Graph.Needs(t.Slot) {
-		if up := standIn(need); !v.meets(up, t.Slot, t.Run != nil && t.Run.IgnoreUpstream) {
+		if up := standIn(need); !v.meets(up, t.Slot, t.Run != nil && t.Run.Gate.IgnoreUpstream) {
 			unmet = append(unmet, up)
 		}
 	}
@@ -212,7 +212,7 @@ func (v *View) Needed(open []jobs.Run) map[string]time.Time {
 		if t := v.TargetOf(run); t.Job != nil {
 			keepNeeds(t.Slot)
 		}
-		for _, hold := range run.Holds {
+		for _, hold := range run.Gate.Holds {
 			keep(hold.Job, hold.From)
 		}
 		for _, ref := range run.Causes {

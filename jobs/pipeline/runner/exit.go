@@ -15,7 +15,7 @@ func (r Runner) exit(out jobs.Outcome) jobs.Outcome {
 	out.Fault = jobs.Fault(exit.Text(string(out.Fault)))
 	out.Log = slices.Clone(out.Log)
 	for i, line := range out.Log {
-		out.Log[i] = exit.Text(line)
+		out.Log[i] = line.Map(exit.Text)
 	}
 	pass := exit.Text
 	if out.MaskedByColumn {

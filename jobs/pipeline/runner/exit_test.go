@@ -34,7 +34,7 @@ func (c careless) Step(context.Context, jobs.Attempt) (jobs.Outcome, error) {
 	said := fmt.Sprintf("%s and %v %+v %#v %q %s %s", c.read, value, []warehouse.Value{value}, value, value, encoded, &logged)
 	text := locale.Pair(said, said)
 	out := jobs.Outcome{
-		State: jobs.Passed, Reason: text, Fault: jobs.Fault(said), Log: []string{said}, Post: &jobs.Post{Title: text, Lines: []locale.Text{text}},
+		State: jobs.Passed, Reason: text, Fault: jobs.Fault(said), Log: []locale.Text{text}, Post: &jobs.Post{Title: text, Lines: []locale.Text{text}},
 		Rules: []jobs.RuleResult{{Name: said, Table: said, Target: said, Value: said, Error: said, Fault: jobs.Fault(said), Note: text, Cluster: text}},
 	}
 	if c.fails {

@@ -19,7 +19,7 @@ func (r Runner) Run(ctx context.Context, job *jobs.Job, a jobs.Attempt, onWait f
 		if jobs.Sleep(ctx, r.Clock, r.Clock.Now(), job.RetryDelay) != nil {
 			return run
 		}
-		a.Previous = run.Checkpoint
+		a.Previous = run.Checkpoints.Current
 	}
 }
 
@@ -39,7 +39,7 @@ func (r Runner) attempt(ctx context.Context, job *jobs.Job, a jobs.Attempt, onWa
 		for _, line := range out.Log {
 			run.Log = append(run.Log, jobs.LogLine{At: a.Now, Text: line})
 		}
-		run.State, run.Reason, run.Rules, run.Post, run.Checkpoint = out.State, out.Reason, out.Rules, out.Post, a.Checkpoint
+		run.State, run.Reason, run.Rules, run.Post, run.Checkpoints.Current = out.State, out.Reason, out.Rules, out.Post, a.Checkpoint
 		if run.State == jobs.Waiting {
 			r.sleep(ctx, job, &run, out)
 		}

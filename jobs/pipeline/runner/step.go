@@ -88,7 +88,7 @@ func (r Runner) Cancel(ctx context.Context, job *jobs.Job, a jobs.Attempt) jobs.
 	_, err := r.guard(ctx, job, func() (jobs.Outcome, error) { return jobs.Outcome{}, job.Kind.(jobs.Canceller).Cancel(ctx, a) })
 	if err != nil {
 		r.Log.Warn("remote work could not be stopped", "job", job.Name, "error", err)
-		return r.exit(jobs.Outcome{State: jobs.Failed, Reason: locale.Verbatim(err.Error()), Log: []string{"the remote work could not be stopped: " + err.Error()}})
+		return r.exit(jobs.Outcome{State: jobs.Failed, Reason: locale.Verbatim(err.Error()), Log: []locale.Text{locale.Verbatim("the remote work could not be stopped: " + err.Error())}})
 	}
 	return jobs.Outcome{}
 }
