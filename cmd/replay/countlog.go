@@ -1,4 +1,5 @@
-// Package replay reads a table's log of row counts, as people export it.
+// Package replay reads the input of `sluice replay`: a log of one table's row counts, in the
+// formats that people export.
 package replay
 
 import (
@@ -17,14 +18,14 @@ import (
 	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 )
 
-// MaxBytes is the largest file that is read: some three years of a look a minute.
+// MaxBytes is the largest file that is read. It holds about three years of one count a minute.
 const MaxBytes = 64 << 20
 
-// Log is one table's looks, oldest first. There is at least one.
+// Log is one table's row counts, oldest first. There is at least one.
 type Log struct {
 	Looks []anomaly.Observation
 	Zone  *time.Location
-	Notes []string // what was passed over
+	Notes []string // about the lines that were skipped
 }
 
 // Open reads a file, or standard input for "-". zone may be nil: see Read.
@@ -44,15 +45,15 @@ func Open(path string, zone *time.Location) (Log, error) {
 	return log, nil
 }
 
-// Read reads a log. zone is that of the table's days, and of times without an offset.
-// If it is nil, the file's own offsets stand for it or, if it has none, the machine's.
+// Read reads a log. zone is the time zone of the table's days, and of times without an offset. If
+// it is nil, the offsets in the file are used, or the machine's zone if the file has none.
 func Read(r io.Reader, zone *time.Location) (Log, error) {
 	data, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
 	if err != nil {
 		return Log{}, err
 	}
 	if len(data) > MaxBytes {
-		return Log{}, fmt.Errorf("it is over the limit of %d MB; keep fewer looks, such as one in ten minutes, or a shorter time", MaxBytes>>20)
+		return Log{}, fmt.Errorf("it is over the limit of %d MB; keep fewer counts, such as one every ten minutes, or a shorter period", MaxBytes>>20)
 	}
 	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
 		return Log{}, err
@@ -68,8 +69,8 @@ func Read(r io.Reader, zone *time.Location) (Log, error) {
 	return parse(rows, zone)
 }
 
-// look is an observation with the line that it came from.
-type look struct {
+// sample is a row count with the line that it came from.
+type sample struct {
 	line int
 	time time.Time
 	rows int64
@@ -79,33 +80,34 @@ func parse(rows []row, zone *time.Location) (Log, error) {
 	log := Log{Zone: zone}
 	rows = log.trim(rows)
 	if len(rows) == 0 {
-		return Log{}, errors.New("it has no rows with a time; each look needs one, such as 2027-01-02T06:30:00+08:00,120000")
+		return Log{}, errors.New("it has no rows with a time; each line needs one, as in 2027-01-02T06:30:00+08:00,120000")
 	}
 	clock, err := newTimeReader(rows, cmp.Or(zone, time.Local))
 	if err != nil {
 		return Log{}, err
 	}
 	padded := !slices.ContainsFunc(rows, func(r row) bool { return hasDigit(r.count) && !hasThreeZeroDecimals(r.count) })
-	looks := make([]look, len(rows))
+	samples := make([]sample, len(rows))
 	var blank []int
 	for i, r := range rows {
-		looks[i].line = r.line
-		if looks[i].time, err = clock.read(r.time); err == nil {
-			looks[i].rows, err = readCount(r.count, padded)
+		samples[i].line = r.line
+		samples[i].time, err = clock.read(r.time)
+		if err == nil {
+			samples[i].rows, err = readCount(r.count, padded)
 		}
 		if err != nil {
 			return Log{}, fmt.Errorf("line %d: %w", r.line, err)
 		}
-		if looks[i].rows == anomaly.UnknownRows {
+		if samples[i].rows == anomaly.UnknownRows {
 			blank = append(blank, r.line)
 		}
 	}
-	if len(blank) == len(looks) {
-		return Log{}, errors.New("the column row_count has no numbers; each look needs the table's total rows")
+	if len(blank) == len(samples) {
+		return Log{}, errors.New("the column row_count has no numbers; each line needs the number of rows in the whole table")
 	} else if len(blank) > 0 {
-		log.Notes = append(log.Notes, fmt.Sprintf("line %d has no count, and is taken as a look that failed (such lines: %d)", blank[0], len(blank)))
+		log.Notes = append(log.Notes, fmt.Sprintf("line %d has no count, so it is treated as a failed poll (lines like this: %d)", blank[0], len(blank)))
 	}
-	if err := log.add(looks); err != nil {
+	if err := log.add(samples); err != nil {
 		return Log{}, err
 	}
 	if log.Zone == nil {
@@ -114,7 +116,7 @@ func parse(rows []row, zone *time.Location) (Log, error) {
 	return log, err
 }
 
-// trim drops what stands above and below the data: units, totals, a count of rows.
+// trim drops the lines before and after the data, such as units and totals.
 func (log *Log) trim(rows []row) []row {
 	isData := func(r row) bool { return startsWithDigit(r.time) }
 	first := slices.IndexFunc(rows, isData)
@@ -127,20 +129,21 @@ func (log *Log) trim(rows []row) []row {
 	}
 	for _, r := range slices.Concat(rows[:first], rows[end:]) {
 		if hasDigit(r.count) && len(log.Notes) < 3 {
-			log.Notes = append(log.Notes, fmt.Sprintf("line %d has %s for a time, and is left out", r.line, quote(r.time)))
+			log.Notes = append(log.Notes, fmt.Sprintf("line %d is skipped, because %s is not a time", r.line, quote(r.time)))
 		}
 	}
 	return rows[first:end]
 }
 
-func (log *Log) add(looks []look) error {
-	slices.SortStableFunc(looks, func(a, b look) int { return a.time.Compare(b.time) })
-	log.Looks = make([]anomaly.Observation, 0, len(looks))
-	for i, l := range looks {
-		if i == 0 || !l.time.Equal(looks[i-1].time) {
+func (log *Log) add(samples []sample) error {
+	slices.SortStableFunc(samples, func(a, b sample) int { return a.time.Compare(b.time) })
+	log.Looks = make([]anomaly.Observation, 0, len(samples))
+	for i, l := range samples {
+		if i == 0 || !l.time.Equal(samples[i-1].time) {
 			log.Looks = append(log.Looks, anomaly.Observation{Time: l.time, Rows: l.rows})
-		} else if before := looks[i-1]; l.rows != before.rows {
-			return fmt.Errorf("lines %d and %d have the same time and different counts; give one table's log, with the time of day and its offset, such as 2027-01-02T06:30:00+08:00", before.line, l.line)
+		} else if before := samples[i-1]; l.rows != before.rows {
+			return fmt.Errorf("lines %d and %d have the same time and different counts; "+
+				"use the log of one table, and give each time with its offset, as in 2027-01-02T06:30:00+08:00", before.line, l.line)
 		}
 	}
 	return nil

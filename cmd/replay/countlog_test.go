@@ -81,7 +81,7 @@ func TestBadInputNamesTheCause(t *testing.T) {
 	}
 }
 
-func TestAMissingCountIsAFailedLook(t *testing.T) {
+func TestAMissingCountIsAFailedPoll(t *testing.T) {
 	log, err := Read(strings.NewReader(clean+"2027-01-14,NULL\n"), shanghai)
 	if err != nil || log.Looks[2].Rows != -1 || len(log.Notes) != 1 || !strings.HasPrefix(log.Notes[0], "line 4 has no count") {
 		t.Errorf("got %+v, %v", log, err)

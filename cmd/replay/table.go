@@ -12,26 +12,26 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// headerWithin is how many lines may stand above the header.
+// headerWithin is how many lines may come before the header.
 const headerWithin = 50
 
-// The names of the two columns, best first, without case, spaces or punctuation.
+// The accepted names of the two columns, best first, without case, spaces or punctuation.
 var (
 	timeNames  = []string{"time", "timestamp", "datetime", "ts", "checkedat", "polledat", "date", "day", "dt", "时间", "日期"}
 	countNames = []string{"rowcount", "rows", "count", "totalrows", "numrows", "tablerows", "cnt", "行数", "记录数"}
 )
 
-// row is the two cells of a line that matter.
+// row is the time and the count of one line, as text.
 type row struct {
 	line        int
 	time, count string
 }
 
-// layout is where the cells are.
+// layout says which columns hold the time and the count.
 type layout struct {
 	separator          rune
 	time, count, width int
-	skip               int // lines above the data
+	skip               int // how many lines come before the data
 }
 
 func readRows(text string) ([]row, error) {
@@ -60,12 +60,15 @@ func readRows(text string) ([]row, error) {
 
 func newReader(text string, separator rune) *csv.Reader {
 	reader := csv.NewReader(strings.NewReader(text))
-	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = separator, -1, true
-	reader.LazyQuotes, reader.TrimLeadingSpace = true, separator != '\t'
+	reader.Comma = separator
+	reader.FieldsPerRecord = -1
+	reader.ReuseRecord = true
+	reader.LazyQuotes = true
+	reader.TrimLeadingSpace = separator != '\t'
 	return reader
 }
 
-// cell folds full-width digits and no-break spaces into plain ones.
+// cell returns a cell's text, with full-width digits and no-break spaces replaced by plain ones.
 func cell(cells []string, i int) string {
 	if i >= len(cells) {
 		return ""
@@ -73,15 +76,15 @@ func cell(cells []string, i int) string {
 	return strings.Trim(norm.NFKC.String(cells[i]), " \t\"'")
 }
 
-// findLayout looks for the header, or for a first row of just a time and a count. It
-// returns the text from the data on.
+// findLayout finds the header, or else a first row that has only a time and a count. It also
+// returns the text from the first line of data.
 func findLayout(text string) (layout, string, error) {
 	if strings.TrimSpace(text) == "" {
 		return layout{}, "", errors.New("it is empty; it needs the columns time and row_count")
 	}
 	first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	var bare layout
-	var bareData string
+	var headerless layout
+	var headerlessData string
 	for number := 0; number < headerWithin && text != ""; number++ {
 		line, rest, _ := strings.Cut(text, "\n")
 		for _, separator := range ",;\t|" {
@@ -90,16 +93,17 @@ func findLayout(text string) (layout, string, error) {
 			if l.time >= 0 && l.count >= 0 {
 				return l, rest, nil
 			}
-			if line == first && len(cells) == 2 && isTime(cell(cells, 0)) && startsWithDigit(cell(cells, 1)) && bare.width == 0 {
-				bare, bareData = layout{separator, 0, 1, 2, number}, text
+			if line == first && len(cells) == 2 && isTime(cell(cells, 0)) && startsWithDigit(cell(cells, 1)) && headerless.width == 0 {
+				headerless = layout{separator, 0, 1, 2, number}
+				headerlessData = text
 			}
 		}
 		text = rest
 	}
-	if bare.width == 0 {
-		return layout{}, "", fmt.Errorf("it has no header with both the columns time and row_count; it begins with %s. Name the two columns so", quote(first))
+	if headerless.width == 0 {
+		return layout{}, "", fmt.Errorf("it has no header with both the columns time and row_count; it begins with %s. Add a header with these two names", quote(first))
 	}
-	return bare, bareData, nil
+	return headerless, headerlessData, nil
 }
 
 func column(cells, names []string) int {

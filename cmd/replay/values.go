@@ -23,8 +23,8 @@ func hasThreeZeroDecimals(s string) bool {
 	return strings.HasSuffix(s, ".000") && strings.Count(s, ".") == 1
 }
 
-// readCount reads a whole number. 1.234 can only be one with a thousands point, but
-// 12.000 is twelve if the whole column is padded with three decimals.
+// readCount reads a whole number. In 1.234 the point must separate thousands, but 12.000 means
+// twelve if every count in the file is padded with three decimals.
 func readCount(text string, padded bool) (int64, error) {
 	digits := text
 	if padded {
@@ -41,7 +41,7 @@ func readCount(text string, padded bool) (int64, error) {
 	}
 	n, err := strconv.ParseFloat(strings.Replace(digits, ",", ".", 1), 64)
 	if err != nil || !decimal.MatchString(digits) || n != math.Trunc(n) || n > 1<<53 {
-		return 0, fmt.Errorf("%s is not a count of rows; write a whole number such as 120000, or nothing for a look that failed", quote(text))
+		return 0, fmt.Errorf("%s is not a count of rows; write a whole number such as 120000, or leave it empty for a failed poll", quote(text))
 	}
 	return int64(n), nil
 }
@@ -59,7 +59,7 @@ var plainDates = []string{"2006-1-2", "20060102", "2 Jan 2006", "2 January 2006"
 // timeReader reads the times of one file.
 type timeReader struct {
 	zone    *time.Location
-	layouts []string // the one that last worked first
+	layouts []string // the one that worked last comes first
 }
 
 func layoutsFor(dates ...string) (layouts []string) {
@@ -74,8 +74,8 @@ func layoutsFor(dates ...string) (layouts []string) {
 	return append(layouts, "20060102150405")
 }
 
-// newTimeReader settles whether 01/02/2027 has the day or the month first, by the
-// dates of the file that can be read only one way.
+// newTimeReader decides whether 01/02/2027 has the day or the month first. It uses the dates in the
+// file that can be read in only one way.
 func newTimeReader(rows []row, zone *time.Location) (*timeReader, error) {
 	dates := slices.Clone(plainDates)
 	if yearLast.MatchString(rows[0].time) {
@@ -87,7 +87,7 @@ func newTimeReader(rows []row, zone *time.Location) (*timeReader, error) {
 		}
 		switch dayFirst, monthFirst := over12(1), over12(2); {
 		case dayFirst == monthFirst:
-			return nil, fmt.Errorf("line %d: %s may have the day or the month first, and the other dates do not tell; write them as 2027-01-02", rows[0].line, quote(rows[0].time))
+			return nil, fmt.Errorf("line %d: %s may have the day or the month first, and the other dates do not show which; write them as 2027-01-02", rows[0].line, quote(rows[0].time))
 		case dayFirst:
 			dates = append(dates, "2-1-2006")
 		default:
@@ -105,7 +105,7 @@ func isTime(text string) bool {
 func (r *timeReader) read(text string) (time.Time, error) {
 	t, err := time.ParseInLocation(time.RFC3339, text, r.zone)
 	if err != nil {
-		t, err = r.readSpelled(text)
+		t, err = r.readOtherFormats(text)
 	}
 	if err != nil {
 		return t, fmt.Errorf("%s is not a time; write it as 2027-01-02T06:30:00+08:00 or 2027-01-02 06:30", quote(text))
@@ -116,11 +116,11 @@ func (r *timeReader) read(text string) (time.Time, error) {
 	return t, nil
 }
 
-func (r *timeReader) readSpelled(text string) (t time.Time, err error) {
+func (r *timeReader) readOtherFormats(text string) (t time.Time, err error) {
 	whole, _, _ := strings.Cut(text, ".")
 	if n, err := strconv.ParseInt(whole, 10, 64); err == nil && len(whole) == 10 {
 		if t, err := time.ParseInLocation("2006010215", whole, r.zone); err == nil && t.Year() >= 2000 && t.Year() <= 2100 {
-			return t, nil // an hourly partition's name; as seconds it would be after 2033
+			return t, nil // this is the name of an hourly partition; as Unix time it would be after 2033
 		}
 		return time.Unix(n, 0).In(r.zone), nil
 	} else if err == nil && len(whole) == 13 {
@@ -137,27 +137,29 @@ func (r *timeReader) readSpelled(text string) (t time.Time, err error) {
 	return t, err
 }
 
-// zoneOf returns a zone that has the offsets of the looks, daylight saving included.
-// Go makes one only from the bytes of a zone file (RFC 8536), so that is what is written.
-func zoneOf(looks []anomaly.Observation) (*time.Location, error) {
-	if !slices.ContainsFunc(looks, func(o anomaly.Observation) bool { return o.Time.Location() != time.Local }) {
+// zoneOf returns a time zone that has the offsets of the samples, including daylight saving. Go can
+// only make one from the bytes of a zone file (RFC 8536), so this builds such a file.
+func zoneOf(samples []anomaly.Observation) (*time.Location, error) {
+	if !slices.ContainsFunc(samples, func(o anomaly.Observation) bool { return o.Time.Location() != time.Local }) {
 		return time.Local, nil
 	}
 	var offsets []int
 	var starts, kinds, records []byte
-	for _, o := range looks {
+	for _, o := range samples {
 		_, offset := o.Time.Zone()
 		kind := slices.Index(offsets, offset)
 		if kind < 0 {
-			kind, offsets = len(offsets), append(offsets, offset)
+			kind = len(offsets)
+			offsets = append(offsets, offset)
 			records = append(binary.BigEndian.AppendUint32(records, uint32(offset)), 0, 0)
 		}
 		if len(kinds) == 0 || int(kinds[len(kinds)-1]) != kind {
-			starts, kinds = binary.BigEndian.AppendUint32(starts, uint32(min(o.Time.Unix(), math.MaxInt32))), append(kinds, byte(kind))
+			starts = binary.BigEndian.AppendUint32(starts, uint32(min(o.Time.Unix(), math.MaxInt32)))
+			kinds = append(kinds, byte(kind))
 		}
 	}
-	// Offsets that keep changing are those of several writers, not of one place.
-	if years := looks[len(looks)-1].Time.Year() - looks[0].Time.Year() + 1; len(offsets) == 1 || len(kinds) > 1+2*years {
+	// Offsets that change this often come from several writers, and not from one time zone.
+	if years := samples[len(samples)-1].Time.Year() - samples[0].Time.Year() + 1; len(offsets) == 1 || len(kinds) > 1+2*years {
 		return time.FixedZone("", offsets[0]), nil
 	}
 	file := append([]byte("TZif"), make([]byte, 28)...)

@@ -20,7 +20,8 @@ func LoadDBT(n configs.Node, env jobs.Env) (links []Link) {
 		jobs.SourceAs[warehouse.Source](env, spec.Source, "a database")
 		manifest, err := dbt.ReadFile(item.Path(spec.Manifest))
 		if err != nil {
-			// dbt removes and rewrites the file, and that must not keep the service from starting.
+			// dbt deletes the file before it writes a new one, so a missing file must not stop the
+			// service from starting.
 			item.Key("manifest").Warnf("%v; its lineage is left out until the next reload", err)
 			continue
 		}

@@ -7,7 +7,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// Name is a table's name, as much of it as is known.
+// Name is a table's name. The parts that are not known are empty.
 type Name struct{ Source, Catalog, Schema, Table string }
 
 // In returns the name of a table of a source, from its [[catalog,] schema,] table.
@@ -16,7 +16,7 @@ func In(source string, parts warehouse.Name) Name {
 	return Name{source, padded[0], padded[1], padded[2]}
 }
 
-// String is the name as people type it. A part is quoted only if it must be.
+// String returns the name as people type it. A part is quoted only if it must be.
 func (n Name) String() string {
 	parts := slices.DeleteFunc([]string{n.Source, n.Catalog, n.Schema, n.Table}, func(part string) bool { return part == "" })
 	for i, part := range parts {
@@ -37,7 +37,7 @@ func (n Name) fits(other Name) bool {
 	return agree(n.Source, other.Source) && agree(n.Catalog, other.Catalog) && agree(n.Schema, other.Schema)
 }
 
-// detail ranks names by how much they say.
+// detail ranks names by how many of their parts are known.
 func (n Name) detail() (rank int) {
 	for i, part := range []string{n.Catalog, n.Source, n.Schema} {
 		if part != "" {
@@ -47,8 +47,8 @@ func (n Name) detail() (rank int) {
 	return rank
 }
 
-// readings returns what a dotted name may mean, the likeliest first. Its first part
-// may be a source, and a schema is often called what its source is.
+// readings returns what a dotted name may mean, the likeliest first. Its first part may be a
+// source or a schema, and a schema often has the same name as its source.
 func readings(text string, sources []string) []Name {
 	parts, err := warehouse.ParseName(text)
 	if err != nil {
@@ -66,14 +66,15 @@ func readings(text string, sources []string) []Name {
 // tables finds the tables that a name may mean.
 type tables struct {
 	exact map[Name]*Node
-	alike map[Name][]*Node // by table, and by schema and table, in lower case
+	alike map[Name][]*Node // by table name, and by schema and table name, in lower case
 }
 
 func (t tables) add(node *Node) {
 	name := node.Table.folded()
 	t.exact[node.Table] = node
 	t.alike[Name{Table: name.Table}] = append(t.alike[Name{Table: name.Table}], node)
-	if key := (Name{Schema: name.Schema, Table: name.Table}); name.Schema != "" {
+	if name.Schema != "" {
+		key := Name{Schema: name.Schema, Table: name.Table}
 		t.alike[key] = append(t.alike[key], node)
 	}
 }
@@ -88,7 +89,8 @@ func (t tables) matching(name Name) []*Node {
 		if !name.fits(node.Table) {
 			continue
 		}
-		if loosely = append(loosely, node); node.Table.Table == name.Table {
+		loosely = append(loosely, node)
+		if node.Table.Table == name.Table {
 			exactly = append(exactly, node)
 		}
 	}

@@ -21,7 +21,7 @@ var (
 	wholeCall    = regexp.MustCompile(`\{\{-?\s*` + call.String() + `\s*\)\s*-?\}\}`)
 )
 
-func (s *sources) readMacros(file found) error {
+func (s *projectReader) readMacros(file projectPath) error {
 	code, err := readText(file.path)
 	for _, m := range testMacro.FindAllStringSubmatch(jinjaComment.ReplaceAllString(code, ""), -1) {
 		s.ownTests[m[1]] = true
@@ -29,7 +29,7 @@ func (s *sources) readMacros(file found) error {
 	return err
 }
 
-func (s *sources) readCode(kind, name string, file found) error {
+func (s *projectReader) readCode(kind, name string, file projectPath) error {
 	code, err := readText(file.path)
 	if err != nil {
 		return err
@@ -41,8 +41,10 @@ func (s *sources) readCode(kind, name string, file found) error {
 	var node *rawNode
 	var set settings
 	if kind == "test" {
-		node, set = &rawNode{Type: kind, Name: name, file: file.path}, s.inherited(slices.Concat(file.folders, []string{name}), "tests", "data_tests")
-		s.nodes["test."+name], s.singular[name] = node, set
+		node = &rawNode{Type: kind, Name: name, file: file.path}
+		set = s.inherited(slices.Concat(file.folders, []string{name}), "tests", "data_tests")
+		s.nodes["test."+name] = node
+		s.singular[name] = set
 		s.pending = append(s.pending, func() { s.finishSingular(node, set, code) })
 	} else {
 		node = s.table(kind, name, file)
@@ -54,7 +56,7 @@ func (s *sources) readCode(kind, name string, file found) error {
 			keys = configEntry
 		}
 		for _, m := range keys.FindAllStringSubmatch(config[1], -1) {
-			// Also with a +, which keeps a schema.yml from overriding it.
+			// The key is also set with a + in front, so that a schema.yml cannot override it.
 			set[m[1]] = cmp.Or(m[2], m[3], m[4], "{{ "+m[0]+" }}")
 			set["+"+m[1]] = set[m[1]]
 		}
@@ -65,7 +67,7 @@ func (s *sources) readCode(kind, name string, file found) error {
 	return nil
 }
 
-// idOf returns the id of the node that a match of call names.
+// idOf returns the id of the node that is named in a match of the pattern call.
 func idOf(m []string) string {
 	if m[1] == "source" {
 		return "source." + m[2] + "." + m[3]
@@ -73,7 +75,7 @@ func idOf(m []string) string {
 	return "made." + cmp.Or(m[3], m[2])
 }
 
-func (s *sources) finishSingular(test *rawNode, set settings, code string) {
+func (s *projectReader) finishSingular(test *rawNode, set settings, code string) {
 	s.configureTest(test, set)
 	code = wholeCall.ReplaceAllStringFunc(configCall.ReplaceAllString(code, ""), func(text string) string {
 		id := idOf(call.FindStringSubmatch(text))

@@ -1,5 +1,5 @@
-// Package dbt reads a dbt project's manifest.json, or its own files: its tables, what each is made
-// from, its tests and its sources' freshness.
+// Package dbt reads a dbt project from its manifest.json or from its source files. It returns the
+// tables, their parents, the tests and the freshness limits of the sources.
 package dbt
 
 import (
@@ -15,7 +15,7 @@ type Manifest struct {
 	Tables    []*Table
 	Tests     []*Test
 	UnitTests []string // their names
-	Doubts    []string // what only dbt could tell, of a project that is not compiled
+	Doubts    []string // for a project that is not compiled: the questions that only dbt can answer
 }
 
 // Kind is a table's resource type.
@@ -29,8 +29,8 @@ const (
 	Source   Kind = "source"
 )
 
-// Table is a model, seed, snapshot or source table. An ephemeral model is none: what
-// it is made from counts among its children's Parents.
+// Table is a model, seed, snapshot or source table. An ephemeral model is not a Table: its parents
+// are listed as the Parents of its children.
 type Table struct {
 	Kind        Kind
 	Name        string // as ref() or source() names it
@@ -38,10 +38,10 @@ type Table struct {
 	Description string
 
 	Database, Schema, Identifier string // in the warehouse, without quotes; Database may be empty
-	Relation                     string // the same, as dbt quotes it
+	Relation                     string // the same name, as dbt quotes it
 
 	Parents   []*Table
-	Freshness *Freshness // nil unless it has a limit
+	Freshness *Freshness // nil if it has no freshness limit
 }
 
 // Dotted returns schema.table, or the table alone if its schema is not known.
@@ -64,20 +64,20 @@ const (
 	Warn  Severity = "warn"
 )
 
-// Test is a generic test, or with an empty Generic a singular one.
+// Test is a generic test, or a singular test if Generic is empty.
 type Test struct {
 	Name      string
 	Generic   string // such as not_null
 	Namespace string // the package that defines it, such as dbt_utils; empty for dbt's own
-	Table     *Table // what it is attached to; nil if that is no table
+	Table     *Table // the table that it is attached to, or nil
 	Column    string // may be an expression
 	Reads     []*Table
 
-	// To is relationships' parent, if that is a table.
+	// To is the parent table of a relationships test, or nil.
 	To *Table
-	// Compared is what the compare_model of a package's test names, if that is a table.
+	// Compared is the table that a package's test names in compare_model, or nil.
 	Compared *Table
-	// Arguments is all of a generic test's.
+	// Arguments holds all the arguments of a generic test.
 	Arguments map[string]json.RawMessage
 
 	Severity Severity
@@ -85,6 +85,6 @@ type Test struct {
 	WarnIf   string // such as != 0
 	ErrorIf  string
 	FailCalc string // such as count(*)
-	Limit    string // the most rows that dbt looks at; may be empty
+	Limit    string // the most rows that dbt reads; may be empty
 	SQL      string // empty until the project is compiled
 }

@@ -19,17 +19,18 @@ const ProjectFile = "dbt_project.yml"
 // MaxFiles is the most files that a project's folders may hold.
 const MaxFiles = 100_000
 
-// sources is a project being read from the files that people write.
-type sources struct {
-	loader    *configs.Loader
-	project   configs.Node // dbt_project.yml, which may not exist
-	name      string
-	schema    string // the target's
-	nodes     map[string]*rawNode
-	made      map[string]settings // of each model, seed and snapshot
-	singular  map[string]settings // of each singular test
-	pending   []func()            // tests, which need every table first
-	ownTests  map[string]bool     // the generic tests that the project defines, perhaps in place of dbt's
+// projectReader reads a project from its source files.
+type projectReader struct {
+	loader  *configs.Loader
+	project configs.Node // dbt_project.yml, which may not exist
+	name    string
+	schema  string // the schema of the dbt target
+	nodes   map[string]*rawNode
+	made    map[string]settings // the settings of each model, seed and snapshot
+
+	singular  map[string]settings // the settings of each singular test
+	pending   []func()            // adds the tests, after all tables have been read
+	ownTests  map[string]bool     // the generic tests that the project defines, which may replace those of dbt
 	doubts    []string
 	unitTests []string
 	files     int
@@ -38,17 +39,20 @@ type sources struct {
 // settings is a node's config, each value from the most specific place that sets it.
 type settings map[string]string
 
-// ReadSources reads a project that is not compiled: its folder, or one schema.yml with
-// the project around it, if there is one. The schema, which may be empty, is the
-// target's. Of Jinja it understands ref(), source() and config().
+// ReadSources reads a project that is not compiled. path is its folder or one schema.yml, whose
+// surrounding project is read too if there is one. schema is that of the dbt target, and may be
+// empty. The only Jinja that it understands is ref(), source() and config().
 func ReadSources(path, schema string) (*Manifest, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
 	}
-	s := &sources{loader: configs.NewLoader(&configs.Secrets{}), schema: schema, nodes: map[string]*rawNode{}, made: map[string]settings{}, singular: map[string]settings{}, ownTests: map[string]bool{}}
-	root, inProject := projectAbove(path)
-	var properties []found
+	s := &projectReader{
+		loader: configs.NewLoader(&configs.Secrets{}), schema: schema,
+		nodes: map[string]*rawNode{}, made: map[string]settings{}, singular: map[string]settings{}, ownTests: map[string]bool{},
+	}
+	root, inProject := projectRoot(path)
+	var properties []projectPath
 	if inProject {
 		s.project = s.loader.File(filepath.Join(root, ProjectFile))
 		s.name = s.project.Key("name").Raw()
@@ -59,8 +63,8 @@ func ReadSources(path, schema string) (*Manifest, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !info.IsDir() && !slices.ContainsFunc(properties, func(f found) bool { return f.under(path) }) {
-		properties = append(properties, found{path: path})
+	if !info.IsDir() && !slices.ContainsFunc(properties, func(f projectPath) bool { return f.under(path) }) {
+		properties = append(properties, projectPath{path: path})
 	}
 	for _, file := range properties {
 		s.readProperties(file, file.under(path))
@@ -75,17 +79,19 @@ func ReadSources(path, schema string) (*Manifest, error) {
 		return nil, err
 	}
 	for id, node := range s.nodes {
-		if node.Type == "test" && !(found{path: node.file}).under(path) {
+		if node.Type == "test" && !(projectPath{path: node.file}).under(path) {
 			delete(s.nodes, id)
 		}
 	}
 	m := assemble(s.nodes)
 	slices.Sort(s.doubts)
-	m.Project, m.Doubts, m.UnitTests = s.name, slices.Compact(s.doubts), s.unitTests
+	m.Project = s.name
+	m.Doubts = slices.Compact(s.doubts)
+	m.UnitTests = s.unitTests
 	return m, nil
 }
 
-func projectAbove(path string) (string, bool) {
+func projectRoot(path string) (string, bool) {
 	for dir := filepath.Clean(path); ; dir = filepath.Join(dir, "..") {
 		if _, err := os.Stat(filepath.Join(dir, ProjectFile)); err == nil {
 			return dir, true
@@ -96,22 +102,22 @@ func projectAbove(path string) (string, bool) {
 	}
 }
 
-// found is a file, with the folders between it and the one that the project names.
-type found struct {
+// projectPath is a file, with the folders between it and the path that dbt_project.yml names.
+type projectPath struct {
 	path    string
 	folders []string
 }
 
-func (f found) under(path string) bool {
+func (f projectPath) under(path string) bool {
 	own, _ := filepath.Abs(f.path)
 	other, _ := filepath.Abs(path)
 	return own == other || strings.HasPrefix(own, other+string(filepath.Separator))
 }
 
 // readFolders reads the SQL, and returns the YAML files.
-func (s *sources) readFolders(root string) (properties []found, err error) {
+func (s *projectReader) readFolders(root string) (properties []projectPath, err error) {
 	for _, kind := range []string{"model", "seed", "snapshot", "test", "macro"} {
-		dirs := raws(s.project.Key(kind + "-paths"))
+		dirs := rawTexts(s.project.Key(kind + "-paths"))
 		if len(dirs) == 0 {
 			dirs = []string{kind + "s"}
 		}
@@ -124,9 +130,10 @@ func (s *sources) readFolders(root string) (properties []found, err error) {
 	return properties, nil
 }
 
-func (s *sources) walk(dir, kind string, properties []found) ([]found, error) {
+func (s *projectReader) walk(dir, kind string, properties []projectPath) ([]projectPath, error) {
 	err := fs.WalkDir(os.DirFS(dir), ".", func(rel string, entry fs.DirEntry, err error) error {
-		if s.files++; s.files > MaxFiles {
+		s.files++
+		if s.files > MaxFiles {
 			return fmt.Errorf("the project has over %d files, the limit; name its manifest.json instead", MaxFiles)
 		}
 		switch {
@@ -139,8 +146,10 @@ func (s *sources) walk(dir, kind string, properties []found) ([]found, error) {
 		case entry.IsDir() || entry.Name()[0] == '.':
 			return nil
 		}
-		parts, ext := strings.Split(rel, "/"), strings.ToLower(filepath.Ext(rel))
-		file, name := found{filepath.Join(dir, rel), parts[:len(parts)-1]}, entry.Name()[:len(entry.Name())-len(ext)]
+		parts := strings.Split(rel, "/")
+		ext := strings.ToLower(filepath.Ext(rel))
+		file := projectPath{filepath.Join(dir, rel), parts[:len(parts)-1]}
+		name := entry.Name()[:len(entry.Name())-len(ext)]
 		switch macros := kind == "macro" || kind == "test" && parts[0] == "generic"; {
 		case macros && ext == ".sql":
 			return s.readMacros(file)
@@ -157,8 +166,8 @@ func (s *sources) walk(dir, kind string, properties []found) ([]found, error) {
 	return properties, err
 }
 
-// table returns a model, seed or snapshot, which it makes if need be.
-func (s *sources) table(kind, name string, file found) *rawNode {
+// table returns a model, seed or snapshot, and adds it if it is new.
+func (s *projectReader) table(kind, name string, file projectPath) *rawNode {
 	id := "made." + name // ref() does not say which of the three it means
 	if s.nodes[id] == nil {
 		s.nodes[id] = &rawNode{Type: kind, Name: name}
@@ -167,19 +176,19 @@ func (s *sources) table(kind, name string, file found) *rawNode {
 	return s.nodes[id]
 }
 
-// inherited returns what dbt_project.yml sets for a path below the project's name.
-func (s *sources) inherited(path []string, sections ...string) settings {
+// inherited returns what dbt_project.yml sets for a path under the project's name.
+func (s *projectReader) inherited(path []string, sections ...string) settings {
 	set := settings{}
 	for _, section := range sections {
-		for _, level := range s.along(path, section) {
+		for _, level := range s.levels(path, section) {
 			set.read(level)
 		}
 	}
 	return set
 }
 
-// along returns the levels of a section of dbt_project.yml that lead to a path, outermost first.
-func (s *sources) along(path []string, section string) []configs.Node {
+// levels returns the levels of a section of dbt_project.yml that lead to a path, outermost first.
+func (s *projectReader) levels(path []string, section string) []configs.Node {
 	levels := []configs.Node{s.project.Key(section)}
 	for _, part := range slices.Concat([]string{s.name}, path) {
 		levels = append(levels, levels[len(levels)-1].Key(part))
@@ -198,29 +207,36 @@ func (set settings) read(n configs.Node) {
 	}
 }
 
-// enabled is false only for what is surely off.
-func (s *sources) enabled(set settings, what string) *bool {
+// enabled returns false only if the node is certainly disabled.
+func (s *projectReader) enabled(set settings, what string) *bool {
 	if HasJinja(set["enabled"]) {
 		s.doubts = append(s.doubts, "whether "+what+" is enabled")
 	}
 	return new(!slices.Contains([]string{"false", "no", "off"}, strings.ToLower(set["enabled"])))
 }
 
-func (s *sources) configure(n *rawNode, set settings) {
-	n.Config.Enabled, n.Config.Materialized, n.Alias, n.Schema = s.enabled(set, n.Name), set["materialized"], set["alias"], s.schema
+func (s *projectReader) configure(n *rawNode, set settings) {
+	n.Config.Enabled = s.enabled(set, n.Name)
+	n.Config.Materialized = set["materialized"]
+	n.Alias = set["alias"]
+	n.Schema = s.schema
 	n.Database = cmp.Or(set["target_database"], set["database"])
-	if custom := set["schema"]; set["target_schema"] != "" {
+	if set["target_schema"] != "" {
 		n.Schema = set["target_schema"]
-	} else if custom != "" && s.schema != "" {
+	} else if custom := set["schema"]; custom != "" && s.schema != "" {
 		n.Schema += "_" + custom
 		s.doubts = append(s.doubts, "whether the schema is "+n.Schema+", as dbt's own generate_schema_name has it")
 	}
 }
 
-func (s *sources) configureTest(test *rawNode, set settings) {
+func (s *projectReader) configureTest(test *rawNode, set settings) {
 	c := &test.Config
-	c.Enabled, c.Severity, c.Where = s.enabled(set, test.Name), set["severity"], set["where"]
-	c.WarnIf, c.ErrorIf, c.FailCalc = set["warn_if"], set["error_if"], set["fail_calc"]
+	c.Enabled = s.enabled(set, test.Name)
+	c.Severity = set["severity"]
+	c.Where = set["where"]
+	c.WarnIf = set["warn_if"]
+	c.ErrorIf = set["error_if"]
+	c.FailCalc = set["fail_calc"]
 	if set["limit"] != "" {
 		c.Limit = quoted(set["limit"])
 	}

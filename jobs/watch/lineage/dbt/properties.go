@@ -14,7 +14,7 @@ import (
 	"github.com/sluicebot/sluice/configs"
 )
 
-// maxArguments bounds the values of one test, which anchors can multiply.
+// maxArguments limits the values of one test, because YAML anchors can multiply them.
 const maxArguments = 100_000
 
 // testSettings are the keys of a test that are its config rather than its arguments.
@@ -36,15 +36,15 @@ func readText(path string) (string, error) {
 	return strings.ReplaceAll(string(data), "\r\n", "\n"), err
 }
 
-func raws(list configs.Node) (texts []string) {
+func rawTexts(list configs.Node) (texts []string) {
 	for _, item := range list.Items() {
 		texts = append(texts, item.Raw())
 	}
 	return texts
 }
 
-// setting finds a key where newer versions of dbt want it, or else where older ones do.
-// It reports whether the key is written at all, be it as null.
+// setting finds a key under `config`, where newer versions of dbt want it, or else beside it. It
+// reports whether the key is present, even with a null value.
 func setting(n configs.Node, key string) (configs.Node, bool) {
 	for _, place := range []configs.Node{n.Key("config"), n} {
 		if place.IsMap() && slices.ContainsFunc(place.Pairs(), func(p configs.Pair) bool { return p.Name == key }) {
@@ -61,11 +61,12 @@ func nameOf(n configs.Node) string {
 	return n.Key("name").Raw()
 }
 
-// readProperties reads a schema.yml. Its sources' freshness counts only if it is wanted.
-func (s *sources) readProperties(file found, wanted bool) {
+// readProperties reads a schema.yml. The freshness limits of its sources are read only if the file
+// is wanted.
+func (s *projectReader) readProperties(file projectPath, wanted bool) {
 	doc := s.loader.File(file.path)
 	if doc.Exists() && !doc.IsMap() && wanted {
-		doc.Errorf("this is no dbt schema.yml, which has `models:` or `sources:` at its top")
+		doc.Errorf("this is not a dbt schema.yml, which has `models:` or `sources:` at its top")
 	}
 	for _, kind := range []string{"model", "seed", "snapshot"} {
 		for _, entry := range doc.Key(kind + "s").Items() {
@@ -89,13 +90,13 @@ func (s *sources) readProperties(file found, wanted bool) {
 		}
 	}
 	for _, entry := range doc.Key("unit_tests").Items() {
-		if name := entry.Key("name").Raw(); wanted {
-			s.unitTests = append(s.unitTests, name)
+		if wanted {
+			s.unitTests = append(s.unitTests, entry.Key("name").Raw())
 		}
 	}
 }
 
-func (s *sources) readSource(source, entry configs.Node, file found, wanted bool) {
+func (s *projectReader) readSource(source, entry configs.Node, file projectPath, wanted bool) {
 	n := &rawNode{
 		Type: string(Source), Name: nameOf(entry), SourceName: nameOf(source), Description: entry.Key("description").Raw(),
 		Database: source.Key("database").Raw(), Identifier: entry.Key("identifier").Raw(),
@@ -103,7 +104,7 @@ func (s *sources) readSource(source, entry configs.Node, file found, wanted bool
 	n.Schema = cmp.Or(source.Key("schema").Raw(), n.SourceName)
 	path := slices.Concat(file.folders, []string{n.SourceName, n.Name})
 	set := s.inherited(path, "sources")
-	for _, level := range s.along(path, "sources") {
+	for _, level := range s.levels(path, "sources") {
 		n.readFreshness(setting(level, "+freshness"))
 	}
 	n.LoadedAt = set["loaded_at_field"]
@@ -121,11 +122,13 @@ func (s *sources) readSource(source, entry configs.Node, file found, wanted bool
 		n.Freshness = rawNode{}.Freshness
 	}
 	id := "source." + n.SourceName + "." + n.Name
-	n.Config.Enabled, s.nodes[id] = s.enabled(set, n.SourceName+"."+n.Name), n
+	n.Config.Enabled = s.enabled(set, n.SourceName+"."+n.Name)
+	s.nodes[id] = n
 	s.readTests(id, entry, file)
 }
 
-// readFreshness lays one level's limits over those of the levels above. A null lifts them.
+// readFreshness applies one level's limits on top of those of the outer levels. A null removes
+// them.
 func (n *rawNode) readFreshness(limits configs.Node, written bool) {
 	if written && !limits.Exists() {
 		n.Freshness = rawNode{}.Freshness
@@ -150,7 +153,7 @@ func ageOf(n configs.Node) rawAge {
 	return age
 }
 
-func (s *sources) readTests(table string, entry configs.Node, file found) {
+func (s *projectReader) readTests(table string, entry configs.Node, file projectPath) {
 	add := func(owner configs.Node, column string) {
 		for _, test := range slices.Concat(owner.Key("tests").Items(), owner.Key("data_tests").Items()) {
 			s.pending = append(s.pending, func() { s.addTest(table, column, test, file) })
@@ -160,7 +163,8 @@ func (s *sources) readTests(table string, entry configs.Node, file found) {
 		if column.Has("include") || column.Has("exclude") {
 			continue
 		}
-		if name := nameOf(column); string(asJSON(column.Key("quote"), new(0))) == "true" {
+		name := nameOf(column)
+		if string(asJSON(column.Key("quote"), new(0))) == "true" {
 			add(column, `"`+name+`"`)
 		} else {
 			add(column, name)
@@ -169,7 +173,7 @@ func (s *sources) readTests(table string, entry configs.Node, file found) {
 	add(entry, "")
 }
 
-func (s *sources) addTest(table, column string, n configs.Node, file found) {
+func (s *projectReader) addTest(table, column string, n configs.Node, file projectPath) {
 	generic, body := n.Raw(), n.Key("")
 	switch {
 	case n.Has("test_name"):
@@ -182,7 +186,9 @@ func (s *sources) addTest(table, column string, n configs.Node, file found) {
 		return
 	}
 	test := &rawNode{Type: "test", Attached: table, Column: column, file: file.path}
-	test.Test.Name, test.Test.Arguments, test.DependsOn.Nodes = generic, map[string]json.RawMessage{}, []string{table}
+	test.Test.Name = generic
+	test.Test.Arguments = map[string]json.RawMessage{}
+	test.DependsOn.Nodes = []string{table}
 	if namespace, name, ok := strings.Cut(generic, "."); ok {
 		test.Test.Namespace, test.Test.Name = namespace, name
 	} else if s.ownTests[generic] {
@@ -206,7 +212,7 @@ func (s *sources) addTest(table, column string, n configs.Node, file found) {
 	set.read(body)
 	set.read(body.Key("config"))
 	s.configureTest(test, set)
-	// Numbered, since names may repeat and ids give the order.
+	// The id is a number, because names may repeat and the tests are sorted by id.
 	s.nodes[fmt.Sprintf("test.%08d", len(s.nodes))] = test
 }
 
@@ -223,7 +229,8 @@ func quoted(text string) json.RawMessage {
 // asJSON returns a value as a manifest would hold it. dbt reads YAML 1.1, in which a bare
 // no is false and 010 is 8.
 func asJSON(n configs.Node, count *int) json.RawMessage {
-	if *count++; *count == maxArguments {
+	*count++
+	if *count == maxArguments {
 		n.Errorf("the test has over %d values, the limit", maxArguments)
 	}
 	text := n.Raw()
@@ -240,7 +247,7 @@ func asJSON(n configs.Node, count *int) json.RawMessage {
 		data, _ := json.Marshal(items) // each is JSON
 		return data
 	case n.IsMap():
-		return json.RawMessage("{}") // no test that is understood takes one
+		return json.RawMessage("{}") // none of the supported tests takes a map
 	case n.IsQuoted():
 	case yamlBools[strings.ToLower(text)] != "":
 		return json.RawMessage(yamlBools[strings.ToLower(text)])

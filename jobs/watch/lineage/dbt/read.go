@@ -84,7 +84,8 @@ type rawAge struct {
 
 var periods = map[string]time.Duration{"minute": time.Minute, "hour": time.Hour, "day": 24 * time.Hour}
 
-// duration is zero for no limit, and otherwise whole minutes, from one to a century's.
+// duration returns zero for no limit. Otherwise it returns whole minutes, from one minute to a
+// century.
 func (a rawAge) duration() time.Duration {
 	const century = 100 * 365 * 24 * 60
 	count, err := a.Count.Float64()
@@ -119,7 +120,7 @@ func asUTF8(r io.Reader) io.Reader {
 func Read(r io.Reader) (*Manifest, error) {
 	var raw rawManifest
 	if err := json.NewDecoder(asUTF8(io.LimitReader(r, MaxSize))).Decode(&raw); err != nil {
-		return nil, fmt.Errorf("it is not a whole dbt manifest (%w); `dbt compile` writes one", err)
+		return nil, fmt.Errorf("it is not a complete dbt manifest (%w); `dbt compile` writes one", err)
 	}
 	if !strings.Contains(raw.Metadata.Version, "manifest") {
 		return nil, errors.New("it is not a dbt manifest; name target/manifest.json, which `dbt compile` writes")
@@ -143,7 +144,8 @@ func assemble(all ...map[string]*rawNode) *Manifest {
 	ids := slices.Sorted(maps.Keys(p.nodes))
 	for _, id := range ids {
 		if table := tableOf(p.nodes[id]); table != nil {
-			p.tables[id], m.Tables = table, append(m.Tables, table)
+			p.tables[id] = table
+			m.Tables = append(m.Tables, table)
 		}
 	}
 	for _, id := range ids {
@@ -176,13 +178,15 @@ type project struct {
 	tables map[string]*Table
 }
 
-// parents looks through ephemeral models to the tables behind them.
+// parents returns the tables that a node is made from. It replaces an ephemeral model with its own
+// parents.
 func (p project) parents(id string, seen map[string]bool) (tables []*Table) {
 	for _, parent := range p.nodes[id].DependsOn.Nodes {
 		if seen[parent] || p.nodes[parent] == nil {
 			continue
 		}
-		if seen[parent] = true; p.tables[parent] != nil {
+		seen[parent] = true
+		if p.tables[parent] != nil {
 			tables = append(tables, p.tables[parent])
 		} else {
 			tables = append(tables, p.parents(parent, seen)...)
@@ -208,8 +212,8 @@ func (p project) test(id string) *Test {
 	return t
 }
 
-// overrider returns the package whose macro a test uses, unless that is dbt's own. A
-// project may define a `unique` of its own, which means what it likes.
+// overrider returns the package whose macro a test uses, unless that is dbt itself. A project may
+// define its own `unique`, with a different meaning.
 func (n *rawNode) overrider() string {
 	for _, id := range n.DependsOn.Macros {
 		if owner, found := strings.CutSuffix(strings.TrimPrefix(id, "macro."), ".test_"+n.Test.Name); found && owner != "dbt" {
@@ -229,7 +233,7 @@ func scalar(value json.RawMessage) (text string) {
 
 var call = regexp.MustCompile(`\b(ref|source)\(\s*['"]([^'"]+)['"](?:\s*,\s*['"]([^'"]+)['"])?`)
 
-// called finds, among what a test depends on, the table that a ref() or source() names.
+// called returns the table that a ref() or source() names, among the dependencies of a test.
 func (p project) called(template string, test *rawNode) *Table {
 	m := call.FindStringSubmatch(template)
 	if m == nil {
