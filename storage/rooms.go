@@ -54,8 +54,10 @@ func recordLine(l chat.Line) lineRecord {
 		Key: l.Key, At: instantOf(l.At), From: l.From, Typed: l.Typed, Job: l.Job, Project: l.Project,
 		Language: string(m.Language), Tone: string(m.Tone), Title: m.Title, Lead: m.Lead, Items: m.Items, Omitted: m.Omitted, Foot: m.Foot, Link: m.Link,
 		Mentions: each(m.Mentions, func(p chat.Person) string { return p.Name }),
-		Buttons:  each(m.Buttons, func(b chat.Button) buttonRecord { return buttonRecord(b) }),
-		Files:    each(l.Files, func(f chat.File) fileRecord { return fileRecord{f.Name, f.Path, f.Size, f.Image} }),
+		Buttons: each(m.Buttons, func(b chat.Button) buttonRecord {
+			return buttonRecord{Label: b.Label().In(m.Language), Command: b.Command(), Primary: b.Primary, Danger: b.Danger}
+		}),
+		Files: each(l.Files, func(f chat.File) fileRecord { return fileRecord{f.Name, f.Path, f.Size, f.Image} }),
 	}
 }
 
@@ -68,7 +70,9 @@ func (r lineRecord) load(seq uint64, room string, zone *time.Location) chat.Line
 		Message: chat.Message{
 			Language: locale.Language(r.Language), Tone: chat.Tone(r.Tone), Title: r.Title, Lead: r.Lead, Items: r.Items, Omitted: r.Omitted, Foot: r.Foot, Link: r.Link,
 			Mentions: each(r.Mentions, func(name string) chat.Person { return chat.Person{Name: name} }),
-			Buttons:  each(r.Buttons, func(b buttonRecord) chat.Button { return chat.Button(b) }),
+			Buttons: each(r.Buttons, func(b buttonRecord) chat.Button {
+				return chat.Button{Typed: b.Command, Caption: locale.Verbatim(b.Label), Primary: b.Primary, Danger: b.Danger}
+			}),
 		},
 	}
 }

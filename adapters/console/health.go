@@ -9,6 +9,7 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/watch"
 	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 )
@@ -130,14 +131,14 @@ func (v *visit) anomalyButtons(t view.TableHealth) (buttons []chat.Button) {
 		return nil
 	}
 	if t.Acked == nil {
-		buttons = append(buttons, render.AckButton("ack "+render.Word(t.Name), v.language))
+		buttons = append(buttons, chat.NewButton(chat.Ack, chat.OnTable.Named(t.Name)))
 	}
-	return append(buttons, render.ExpectedButton(t.Name, t.Incident, false, v.language))
+	return append(buttons, render.ExpectedButton(t.Name, t.Incident, false))
 }
 
 func (v *visit) muteButton(t view.TableHealth) chat.Button {
 	if t.Mute != nil {
-		return chat.Button{Label: v.say("Unmute", "取消静音"), Command: "unmute " + render.Word(t.Name)}
+		return chat.NewButton(chat.Unmute, chat.OnTable.Named(t.Name))
 	}
-	return chat.Button{Label: v.say("Mute for a day", "静音一天"), Command: "mute " + render.Word(t.Name) + " 1d"}
+	return chat.NewButton(chat.Mute, chat.OnTable.Named(t.Name), "1d").Labelled(locale.Pair("Mute for a day", "静音一天"))
 }

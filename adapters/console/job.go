@@ -7,6 +7,7 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 const historyShown = 25
@@ -48,9 +49,10 @@ func jobHistory(v *visit) error {
 	d.Pager = v.pager(skip, len(d.Runs), historyShown, history.Next != nil)
 	if d.Job != nil {
 		d.Paused, d.Next = v.Paused(d.Job)
-		d.Buttons = []chat.Button{{Label: v.say("Run now", "立即运行"), Command: "run " + d.Name}, {Label: v.say("Pause", "暂停"), Command: "pause " + d.Name}}
+		target := chat.OnJob.Named(d.Name)
+		d.Buttons = []chat.Button{{Verb: chat.Run, Target: target, Caption: locale.Pair("Run now", "立即运行")}, chat.NewButton(chat.Pause, target)}
 		if d.Paused != nil {
-			d.Buttons[1] = chat.Button{Label: v.say("Resume", "恢复"), Command: "resume " + d.Name, Primary: true}
+			d.Buttons[1] = chat.NewButton(chat.Resume, target)
 		}
 	}
 	return v.show(page{name: "job", Tab: "overview", Title: d.Name, Data: d})

@@ -11,6 +11,7 @@ import (
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/watch"
 	"github.com/sluicebot/sluice/jobs/watch/lineage"
 )
@@ -76,7 +77,7 @@ func (v *visit) nodesAskedFor(day time.Time) ([]*lineage.Node, error) {
 	} else if job+table == "" {
 		return v.troubledNode(day)
 	}
-	found := slices.DeleteFunc(v.NodesNamed(cmp.Or(job, render.Word(table))), func(n *lineage.Node) bool { return (n.Job != nil) != (job != "") })
+	found := slices.DeleteFunc(v.NodesNamed(cmp.Or(job, chat.EscapeName(table))), func(n *lineage.Node) bool { return (n.Job != nil) != (job != "") })
 	if i := slices.IndexFunc(found, func(n *lineage.Node) bool { return n.Name == table }); i >= 0 {
 		return found[i : i+1], nil
 	} else if len(found) == 0 {
@@ -151,12 +152,12 @@ func (v *visit) colourJob(g *graphNode, day time.Time) error {
 // tableOn says how a table stands or, for an earlier day, how its loads of that day went.
 func (v *visit) tableOn(t *watch.Table, day time.Time) (look, standing string, err error) {
 	if day.Equal(jobs.DayStart(v.Now, 0)) {
-		return tableLooks[t.State], render.TableStanding(t, v.language), nil
+		return tableLooks[t.State], render.TableStatus(t, v.language), nil
 	}
 	loads, err := v.Loads(t, 0)
 	for _, d := range loads.Days {
 		if d.Date.Equal(day) && d.Anomalies > 0 {
-			return "bad", render.TableStateWord(watch.Unhealthy, v.language), err
+			return "bad", render.TableStateName(watch.Unhealthy, v.language), err
 		} else if d.Date.Equal(day) && d.Loads > 0 {
 			return "good", render.Plural(d.Loads, "load", "%d 次更新").In(v.language), err
 		}
@@ -171,18 +172,19 @@ func (v *visit) fillReach(d *lineageData) error {
 	run, found := v.Run(jobs.Ref{ID: d.Picked.Run})
 	if !found {
 		if !d.Day.After(v.Now) {
-			d.Buttons = []chat.Button{{Label: v.say("Run it", "运行"), Command: "run " + job.Name + " --date " + d.Day.Format(time.DateOnly)}}
+			d.Buttons = []chat.Button{chat.NewButton(chat.Run, chat.Target{Kind: chat.OnJob, Name: job.Name, Slot: d.Day.Format(time.DateOnly)})}
 		}
 		return nil
 	}
 	reach, known, err := v.Reach(run)
-	command := render.TypedSlot("rerun", job, run.Slot) + " --downstream"
+	rerun := chat.NewButton(chat.Rerun, render.SlotTarget(job, run.Slot), chat.Downstream)
 	if !known {
-		d.Buttons = []chat.Button{{Label: v.say("Preview a rerun of everything below", "预览重跑全部下游"), Command: command}}
+		d.Buttons = []chat.Button{rerun.Labelled(locale.Pair("Preview a rerun of everything below", "预览重跑全部下游"))}
 		return err
 	}
 	if len(reach.Again) > 0 {
-		d.Buttons = []chat.Button{{Label: v.say("Rerun everything below", "重跑全部下游"), Command: command + " --confirm " + reach.Token, Primary: true}}
+		rerun.Options = append(rerun.Options, chat.Option("--confirm "+reach.Token))
+		d.Buttons = []chat.Button{rerun.Labelled(locale.Pair("Rerun everything below", "重跑全部下游"))}
 	}
 	d.Left = len(reach.Again) + len(reach.Pending) + len(reach.Stale)
 	reach.Again, reach.Pending, reach.Stale = firstOf(reach.Again, reachShown), firstOf(reach.Pending, reachShown), firstOf(reach.Stale, reachShown)

@@ -80,8 +80,8 @@ func (v *visit) runNeed(run jobs.Run) need {
 	const lines = 3
 	job := v.Flow.Subject(run).Job
 	n := need{
-		Look: lookOf(run), Name: run.Job, Address: here.Run(run.ID), Standing: render.Standing(run, v.language), When: render.When(run.Slot, v.language),
-		Critical: job.Severity == jobs.Critical, Buttons: render.Buttons(job, run, v.language),
+		Look: lookOf(run), Name: run.Job, Address: here.Run(run.ID), Standing: render.RunStatus(run, v.language), When: render.When(run.Slot, v.language),
+		Critical: job.Severity == jobs.Critical, Buttons: render.Buttons(job, run),
 	}
 	broken := render.Broken(run.Rules)
 	for _, rule := range firstOf(broken, lines) {
@@ -125,7 +125,7 @@ func (v *visit) addTableNeeds(n *needs, project string) error {
 			return err
 		}
 		table := need{
-			Look: "bad", Name: t.Name, Address: here.Table(t.Name), Standing: render.TableStanding(t, v.language),
+			Look: "bad", Name: t.Name, Address: here.Table(t.Name), Standing: render.TableStatus(t, v.language),
 			Buttons: v.anomalyButtons(health), Acked: health.Acked, Mute: health.Mute,
 		}
 		for _, a := range t.Anomalies {
@@ -147,7 +147,7 @@ func (v *visit) addAlertNeeds(n *needs, project string) error {
 		n.Items = append(n.Items, need{
 			Look: "warn", Name: chat.Clip(e.Alert.Title, 200), Standing: v.say("alert", "外部告警"), When: render.Moment(e.At.Truncate(time.Minute)),
 			Critical: e.Alert.Severity == jobs.Critical, Lines: firstOf(render.Lines(e.Alert.Text), 1),
-			Buttons: []chat.Button{render.AckButton("ack "+e.Alert.Name(), v.language)},
+			Buttons: []chat.Button{chat.NewButton(chat.Ack, chat.OnAlert.Named(e.Alert.Name()))},
 		})
 	}
 	return err
@@ -159,7 +159,7 @@ func (v *visit) addLetterNeeds(n *needs) error {
 	for _, u := range firstOf(dead, needsShown) {
 		n.Items = append(n.Items, need{
 			Look: "broken", Name: u.To, Address: here.At("audit"), Standing: render.Plural(u.Count, "dead letter", "%d 条死信").In(v.language),
-			Lines: []string{chat.Clip(u.Error, 200)}, Buttons: []chat.Button{{Label: v.say("Send again", "重新发送"), Command: "resend " + u.To}},
+			Lines: []string{chat.Clip(u.Error, 200)}, Buttons: []chat.Button{chat.NewButton(chat.Resend, chat.OnChannel.Named(u.To))},
 		})
 	}
 	return err

@@ -66,7 +66,7 @@ func (v *visit) finding(r jobs.RuleResult) string {
 	case r.Checked > 0:
 		return v.say("%d of %d bad", "异常 %d / 共 %d", r.Bad, r.Checked)
 	default:
-		return cmp.Or(r.Note.In(v.language), render.StateWord(jobs.Passed, v.language))
+		return cmp.Or(r.Note.In(v.language), render.StateName(jobs.Passed, v.language))
 	}
 }
 

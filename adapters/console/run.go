@@ -80,7 +80,7 @@ func runPage(v *visit) error {
 			return err
 		}
 		d.Buttons = v.runButtons(d.Job, run, d.Acked != nil)
-		d.Note = slices.ContainsFunc(d.Buttons, func(b chat.Button) bool { return takesNote(b.Command) })
+		d.Note = slices.ContainsFunc(d.Buttons, func(b chat.Button) bool { return takesNote(string(b.Verb)) })
 		d.Blockers, d.MoreBlockers = v.blockers(run)
 	} else {
 		d.Newer = &latest
@@ -115,19 +115,19 @@ func (v *visit) attempts(latest jobs.Run) []jobs.Run {
 
 // runButtons is the buttons of chat, and those for which a message has no room.
 func (v *visit) runButtons(job *jobs.Job, run jobs.Run, acked bool) []chat.Button {
-	buttons := render.Buttons(job, run, v.language)
-	add := func(command, en, zh string) {
-		buttons = append(buttons, chat.Button{Label: v.say(en, zh), Command: render.Typed(command, job, run)})
+	buttons := render.Buttons(job, run)
+	add := func(verb chat.Verb) {
+		buttons = append(buttons, chat.NewButton(verb, render.AttemptTarget(job, run)))
 	}
 	switch {
 	case job == nil:
 	case run.Unresolved():
 		if !acked {
-			buttons = append(buttons, render.AckButton(render.Typed("ack", job, run), v.language))
+			add(chat.Ack)
 		}
-		add("reject", "Reject", "驳回")
+		add(chat.Reject)
 	case render.ToneOf(run) == chat.Good && job.Rerun.Allows(run):
-		add("rerun", "Rerun", "重跑")
+		add(chat.Rerun)
 	}
 	return buttons
 }
@@ -143,7 +143,7 @@ func (v *visit) blockers(run jobs.Run) (shown []blocker, more int) {
 			root.Reason = render.Summary(root.Job, *root.Run, v.language).Lead[0]
 		}
 		if root.Run != nil || root.Time.Before(jobs.DayStart(v.Now, 1)) {
-			root.Buttons = render.BlockerButtons(root.Job, root.Time, root.Run, v.language)
+			root.Buttons = render.BlockerButtons(root.Job, root.Time, root.Run)
 		}
 	}
 	return shown, len(chain) - len(shown)

@@ -33,7 +33,7 @@ func functions(l locale.Language) template.FuncMap {
 
 		"at":      here.At,
 		"runPage": here.Run,
-		"word":    render.Word,
+		"word":    chat.EscapeName,
 
 		"date":    func(t time.Time) string { return t.Format(time.DateOnly) },
 		"bizdate": func(t time.Time) string { return jobs.BizDate(t).Format(time.DateOnly) },
@@ -47,10 +47,10 @@ func functions(l locale.Language) template.FuncMap {
 		"look":       lookOf,
 		"briefLook":  briefLook,
 		"briefWord":  func(b jobs.Brief) string { return briefWord(b, l) },
-		"standing":   func(run jobs.Run) string { return render.Standing(run, l) },
+		"standing":   func(run jobs.Run) string { return render.RunStatus(run, l) },
 		"tableLook":  func(s watch.State) string { return tableLooks[s] },
-		"tableWord":  func(s watch.State) string { return render.TableStateWord(s, l) },
-		"tableState": func(t watch.Table) string { return render.TableStanding(&t, l) },
+		"tableWord":  func(s watch.State) string { return render.TableStateName(s, l) },
+		"tableState": func(t watch.Table) string { return render.TableStatus(&t, l) },
 		"frequency":  func(d time.Duration) string { return render.Frequency(d, l) },
 		"rootCause":  func(t view.TableHealth) string { return render.RootCause(t.Name, t.Cause, t.CauseUnknown, l) },
 		"impact":     func(i watch.Impact) string { return render.Impact(i, l) },
@@ -94,7 +94,7 @@ func briefWord(b jobs.Brief, l locale.Language) string {
 	case b.Stale:
 		return l.Sprintf("stale", "已过时")
 	default:
-		return render.StateWord(b.State, l)
+		return render.StateName(b.State, l)
 	}
 }
 
@@ -106,7 +106,7 @@ func took(run jobs.Run) string {
 	case d < time.Second:
 		return d.Round(time.Millisecond).String()
 	default:
-		return render.Span(d.Round(time.Second))
+		return render.Duration(d.Round(time.Second))
 	}
 }
 

@@ -16,9 +16,9 @@ type Command struct {
 
 // Answer is what a command that was carried out returns.
 type Answer struct {
-	Text     string        `json:"text"`
-	Buttons  []chat.Button `json:"buttons"`
-	Attempts []Attempt     `json:"attempts,omitempty"` // those that it started or joined
+	Text     string             `json:"text"`
+	Buttons  []chat.ShownButton `json:"buttons"`
+	Attempts []Attempt          `json:"attempts,omitempty"` // those that it started or joined
 }
 
 // Attempt names one attempt of a run.
@@ -50,10 +50,10 @@ func (a *API) command(c *gin.Context) {
 		return
 	}
 	if reply.Result.Refused() {
-		c.JSON(refusals[reply.Result], Failure{Error: reply.Message.Plain(), Buttons: reply.Message.Buttons})
+		c.JSON(refusals[reply.Result], Failure{Error: reply.Message.Plain(), Buttons: reply.Message.ShownButtons()})
 		return
 	}
-	answer := Answer{Text: reply.Message.Plain(), Buttons: append([]chat.Button{}, reply.Message.Buttons...)}
+	answer := Answer{Text: reply.Message.Plain(), Buttons: reply.Message.ShownButtons()}
 	for _, ref := range reply.Runs {
 		answer.Attempts = append(answer.Attempts, Attempt{ref.ID.String(), ref.Attempt})
 	}

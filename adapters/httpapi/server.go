@@ -152,8 +152,8 @@ func request(c *gin.Context) chat.Request {
 
 // Failure is the body of every answer that is not 200.
 type Failure struct {
-	Error   string        `json:"error"`
-	Buttons []chat.Button `json:"buttons,omitempty"`
+	Error   string             `json:"error"`
+	Buttons []chat.ShownButton `json:"buttons,omitempty"`
 }
 
 func fail(c *gin.Context, status int, message string) {

@@ -11,7 +11,7 @@ import (
 )
 
 func (m message) command(label string) string {
-	return m.Message.Buttons[slices.IndexFunc(m.Message.Buttons, func(b chat.Button) bool { return b.Label == label })].Command
+	return m.Message.Buttons[slices.IndexFunc(m.Message.Buttons, func(b chat.Button) bool { return b.Label().In(m.Message.Language) == label })].Command()
 }
 
 var inChat = jobs.Origin{Chat: "chat"}

@@ -120,7 +120,7 @@ func (w *writer) sees(job *jobs.Job, by *jobs.Decision) bool {
 
 // piece is one item in words.
 type piece struct {
-	render.Piece
+	render.Entry
 	files  func(*chat.Message) []chat.File // may be nil; may add a note
 	attach bool                            // one line would lose what it has to say
 	run    jobs.Ref                        // the attempt whose summary it is, if any

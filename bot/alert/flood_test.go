@@ -116,8 +116,8 @@ func TestButtonsOfMessagesThatCannotBeEditedAnswerWhenAllIsOver(t *testing.T) {
 		}
 		for _, m := range old {
 			for _, b := range m.Message.Buttons {
-				if name, _, _ := strings.Cut(b.Command, " --"); name != "status" {
-					r.holds(r.as("mei", jobs.Origin{Chat: "slack"}, b.Command, chat.Conflict), answers[strings.TrimRight(name, "0123456789")])
+				if name, _, _ := strings.Cut(b.Command(), " --"); name != "status" {
+					r.holds(r.as("mei", jobs.Origin{Chat: "slack"}, b.Command(), chat.Conflict), answers[strings.TrimRight(name, "0123456789")])
 				}
 			}
 		}

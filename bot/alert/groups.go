@@ -12,11 +12,11 @@ import (
 )
 
 // cases returns the events' runs as they stand now, each once.
-func (w *writer) cases(events []jobs.Event) (cases []render.Case) {
+func (w *writer) cases(events []jobs.Event) (cases []render.JobRun) {
 	seen := map[jobs.RunID]bool{}
 	for _, e := range events {
 		if run, ok := w.latest(e.Run.ID); ok && !seen[run.ID] {
-			seen[run.ID], cases = true, append(cases, render.Case{Job: w.Graph.Job(run.Job), Run: run})
+			seen[run.ID], cases = true, append(cases, render.JobRun{Job: w.Graph.Job(run.Job), Run: run})
 		}
 	}
 	return cases
@@ -29,7 +29,7 @@ func (w *writer) outage(source string, items []outbox.Item) (piece, bool) {
 	p := w.piece(render.Outage(source, first.Reason, cases, w.l), "failed", "执行失败")
 	p.Mentions, p.Lead = w.owners(events...), append(p.Lead, w.notes(items[0])...)
 	if w.escalates(events) {
-		p.Buttons = append(p.Buttons, render.AckButton("ack --source "+source, w.l))
+		p.Buttons = append(p.Buttons, chat.NewButton(chat.Ack, chat.OnSource.Named(source)))
 	}
 	return p, len(cases) > 0
 }
@@ -58,9 +58,9 @@ func (w *writer) late(events ...jobs.Event) (piece, bool) {
 	p := w.piece(render.Late(events[0], cases, root, w.l), "late", "延迟")
 	p.Mentions = w.owners(concerned...)
 	if only := cases[0]; len(cases) == 1 && only.Job != nil {
-		w.offerAck(&p.Message, events[0], only.Run.ID, render.Typed("ack", only.Job, only.Run))
+		w.offerAck(&p.Message, events[0], only.Run.ID, render.AttemptTarget(only.Job, only.Run))
 	} else if w.name != "" && w.escalates(events) {
-		p.Buttons = append(p.Buttons, render.AckListedButton(w.name, w.l))
+		p.Buttons = append(p.Buttons, chat.NewButton(chat.Ack, chat.OnMessage.Named(w.name)))
 	}
 	return p, true
 }
@@ -90,7 +90,7 @@ func (w *writer) backfill(e jobs.Event) (piece, bool) {
 // file holds each message in full.
 func (w *writer) merged(items []outbox.Item) (piece, bool) {
 	const fitsEverywhere = 12 // lines of a merged message, on the platform with the least room
-	var pieces []render.Piece
+	var pieces []render.Entry
 	var mentions []chat.Person
 	attach, mentioned := false, map[string]bool{}
 	for _, item := range items {
@@ -98,7 +98,7 @@ func (w *writer) merged(items []outbox.Item) (piece, bool) {
 		if !ok {
 			continue
 		}
-		pieces, attach = append(pieces, p.Piece), attach || p.attach
+		pieces, attach = append(pieces, p.Entry), attach || p.attach
 		for _, person := range p.Mentions {
 			if !mentioned[person.Name] {
 				mentioned[person.Name], mentions = true, append(mentions, person)
@@ -110,7 +110,7 @@ func (w *writer) merged(items []outbox.Item) (piece, bool) {
 	}
 	m, full := render.Merged(pieces, w.name, w.l)
 	m.Mentions = mentions
-	p := piece{Piece: render.Piece{Message: m}}
+	p := piece{Entry: render.Entry{Message: m}}
 	if len(m.Buttons) > 0 {
 		p.Foot = []string{w.l.Sprintf("For one job's summary and buttons: status JOB. For its files: details JOB", "查看单个任务的结果和按钮：status 任务名；明细文件：details 任务名")}
 	}

@@ -112,7 +112,7 @@ func TestAnOutageIsOneMessageWhoseButtonMendsAll(t *testing.T) {
 		r.until("1h10m")
 		outage := r.expect("slack", "Cannot reach dw: 300 runs failed & connection refused & 270 more & Owners: lin", "other")[0]
 		r.set("*", passes)
-		r.as("lin", jobs.Origin{Chat: "slack"}, outage.Message.Buttons[0].Command, chat.Changed)
+		r.as("lin", jobs.Origin{Chat: "slack"}, outage.Message.Buttons[0].Command(), chat.Changed)
 		r.until("5h")
 		r.expect("slack", "Cannot reach", "other", "301 updates & 301 passed")
 		r.holds(r.ask("status"), "301 passed | 1 failed")

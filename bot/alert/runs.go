@@ -110,7 +110,7 @@ func (b *batch) mend(e jobs.Event, job *jobs.Job, weak bool) ([]string, news) {
 	waitedFor := len(b.Graph.Below(job.Name)) > 0
 	b.edit(incident.Key).settle(func(t Trouble) bool { return own(t) || earlier(t) && (!waitedFor || t.What == route.Weak) })
 	if slices.ContainsFunc(mended, own) {
-		n.notes = append(n.notes, render.Mended(waitedFor))
+		n.notes = append(n.notes, render.Fixed(waitedFor))
 	} else {
 		n.notes = append(n.notes, render.Recovered(streak.Count, streak.Since))
 	}

@@ -110,11 +110,11 @@ func (s *Service) Run(ctx context.Context) error {
 		case err != nil:
 			s.log.Error("cannot turn events into messages; trying again", "error", err)
 			state = nil // it holds changes that were not stored
-			chat.Pause(ctx, retryAfter)
+			chat.Sleep(ctx, retryAfter)
 		case events == 0:
 			s.sleep(ctx, state.next)
 		case events < batchSize:
-			chat.Pause(ctx, breather(events))
+			chat.Sleep(ctx, breather(events))
 		}
 	}
 	return nil

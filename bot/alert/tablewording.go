@@ -45,12 +45,12 @@ func (w *writer) table(e jobs.Event) (piece, bool) {
 	impact.Tables = slices.DeleteFunc(impact.Tables, func(name string) bool { return name == news.Name })
 	m.Lead = append(m.Lead, render.Impact(impact, w.l))
 	if len(others) > 0 {
-		m.Lead = append(m.Lead, w.l.Sprintf("Unhealthy of the same cause: %s (%s)", "同一原因导致异常：%s（%s）", render.Plural(len(others), "more table", "另有 %d 张表"), render.Some(others, w.l)))
+		m.Lead = append(m.Lead, w.l.Sprintf("Unhealthy of the same cause: %s (%s)", "同一原因导致异常：%s（%s）", render.Plural(len(others), "more table", "另有 %d 张表"), render.ShortList(others, w.l)))
 	}
 	table := board.Table(news.Name)
 	if table != nil && table.Incident == news.Incident && len(table.Anomalies) > 0 {
-		m.Buttons = append(m.Buttons, render.ExpectedButton(news.Name, news.Incident, len(others) > 0, w.l))
-		w.offerAck(&m, e, 0, "ack "+render.Word(news.Name))
+		m.Buttons = append(m.Buttons, render.ExpectedButton(news.Name, news.Incident, len(others) > 0))
+		w.offerAck(&m, e, 0, chat.OnTable.Named(news.Name))
 	}
 	p := w.piece(m, "unhealthy tables", "表异常")
 	p.files = func(*chat.Message) []chat.File { return w.loadsChart(board, table) }
@@ -75,15 +75,15 @@ func (w *writer) showStuckRun(m *chat.Message, job *jobs.Job) {
 		return !b.State.Bad() // the newest that went wrong, or else the oldest that is open
 	}))
 	if run, ok := w.latest(stuck.Ref.ID); ok {
-		m.Lead[len(m.Lead)-1] += " · " + render.When(run.Slot, w.l) + render.Colon(w.l) + render.Standing(run, w.l)
-		m.Buttons = slices.DeleteFunc(render.Buttons(job, run, w.l), func(b chat.Button) bool { return b.Danger })
+		m.Lead[len(m.Lead)-1] += " · " + render.When(run.Slot, w.l) + render.Colon(w.l) + render.RunStatus(run, w.l)
+		m.Buttons = slices.DeleteFunc(render.Buttons(job, run), func(b chat.Button) bool { return b.Danger })
 	}
 }
 
 func (w *writer) tableMended(board *watch.Board, e jobs.Event, others []string) piece {
 	m := chat.Message{Language: w.l, Tone: chat.Good, Title: e.Table.Name, Lead: []string{e.Text.In(w.l)}}
 	if len(others) > 0 {
-		m.Lead = append(m.Lead, w.l.Sprintf("Yet to catch up: %s (%s)", "尚未恢复：%s（%s）", render.Plural(len(others), "table", "%d 张表"), render.Some(others, w.l)))
+		m.Lead = append(m.Lead, w.l.Sprintf("Yet to catch up: %s (%s)", "尚未恢复：%s（%s）", render.Plural(len(others), "table", "%d 张表"), render.ShortList(others, w.l)))
 	} else if len(board.Caused(e.Table.Cause)) == 0 && !isRoot(e.Table) {
 		m.Lead = append(m.Lead, w.l.Sprintf("No table is left unhealthy of the same cause.", "同一原因导致的异常已全部恢复。"))
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 func (w *writer) piece(m chat.Message, en, zh string) piece {
-	return piece{Piece: render.Piece{Message: m, Label: w.l.Sprintf(en, zh)}}
+	return piece{Entry: render.Entry{Message: m, Label: w.l.Sprintf(en, zh)}}
 }
 
 func digestOf(job *jobs.Job) *digest.Kind {
@@ -42,7 +42,7 @@ func (w *writer) result(e jobs.Event) (piece, bool) {
 	case run.Post == nil:
 		return w.digest(job, run), true
 	}
-	p := w.piece(render.Posted(run, w.l), "monitor posts", "监控消息")
+	p := w.piece(render.JobPost(run, w.l), "monitor posts", "监控消息")
 	if job != nil {
 		// A channel's template is written for verdicts, and would lose the rows.
 		p.Message = w.styled(p.Message, render.Template(job.Template), render.RunFields(job, run, p.Message))
@@ -71,12 +71,12 @@ func (w *writer) summary(run, latest jobs.Run, edit bool) piece {
 		m.Mentions = w.owners(about)
 	}
 	if needsOwner(run) && current && job != nil {
-		w.offerAck(&m, about, run.ID, render.Typed("ack", job, run))
+		w.offerAck(&m, about, run.ID, render.AttemptTarget(job, run))
 	}
 	return piece{
-		Piece: render.Piece{
-			Message: m, Label: render.Label(latest, w.l),
-			Decided: latest.Approved != nil || latest.Rejected != nil, Doubtful: current && run.State == jobs.Interrupted,
+		Entry: render.Entry{
+			Message: m, Label: render.CountLabel(latest, w.l),
+			Decided: latest.Approved != nil || latest.Rejected != nil, Interrupted: current && run.State == jobs.Interrupted,
 		},
 		run: run.Ref(), files: func(m *chat.Message) []chat.File { return w.files(m, run) },
 	}
@@ -88,13 +88,13 @@ func needsOwner(run jobs.Run) bool {
 }
 
 // offerAck adds the button that stops an escalation, or says who tapped it.
-func (w *writer) offerAck(m *chat.Message, about jobs.Event, run jobs.RunID, command string) {
+func (w *writer) offerAck(m *chat.Message, about jobs.Event, run jobs.RunID, target chat.Target) {
 	switch incident := w.incident(about); {
 	case incident.find(run) < 0:
 	case incident.Acked != nil:
 		m.Foot = append(m.Foot, render.Acked(incident.Acked, w.l))
 	case len(incident.Escalations) > 0:
-		m.Buttons = append(m.Buttons, render.AckButton(command, w.l))
+		m.Buttons = append(m.Buttons, chat.NewButton(chat.Ack, target))
 	}
 }
 
@@ -118,7 +118,7 @@ func (w *writer) decision(e jobs.Event) (piece, bool) {
 	if e.Kind == jobs.EventRejected {
 		p := w.piece(render.Decision(e, run, w.l), "rejected", "已驳回")
 		if latest, _ := w.latest(run.ID); latest.Attempt == run.Attempt {
-			p.Buttons = render.Buttons(w.Graph.Job(e.Job), run, w.l)
+			p.Buttons = render.Buttons(w.Graph.Job(e.Job), run)
 		}
 		return p, ok
 	}
@@ -136,13 +136,13 @@ func (w *writer) undelivered(e jobs.Event) (piece, bool) {
 }
 
 func (w *writer) quieted(e jobs.Event) (piece, bool) {
-	name := e.Job
+	target := chat.OnJob.Named(e.Job)
 	if e.Alert != nil {
-		name = e.Alert.Name()
+		target = chat.OnAlert.Named(e.Alert.Name())
 	} else if e.Table != nil {
-		name = render.Word(e.Table.Name)
+		target = chat.OnTable.Named(e.Table.Name)
 	}
-	m := render.Quieted(e, name, w.l)
+	m := render.AckOrMute(e, target, w.l)
 	switch e.Kind {
 	case jobs.EventAck:
 		return w.piece(m, "acknowledged", "已确认"), true
@@ -155,7 +155,7 @@ func (w *writer) quieted(e jobs.Event) (piece, bool) {
 
 func (w *writer) outside(e jobs.Event) (piece, bool) {
 	a := e.Alert
-	m := render.Outside(a, w.l)
+	m := render.ExternalAlert(a, w.l)
 	m = w.styled(m, w.template(a.Severity), render.AlertFields(a, e.At, m))
 	if a.Resolved {
 		return w.piece(m, "resolved", "已恢复"), true
@@ -164,7 +164,7 @@ func (w *writer) outside(e jobs.Event) (piece, bool) {
 		m.Tone, m.Lead = chat.Good, []string{w.l.Sprintf("It has ended since.", "此后已恢复。")}
 		return w.piece(m, "resolved", "已恢复"), true
 	}
-	w.offerAck(&m, e, 0, "ack "+a.Name())
+	w.offerAck(&m, e, 0, chat.OnAlert.Named(a.Name()))
 	p := w.piece(m, "from other systems", "外部告警")
 	p.attach = len(m.Items) > 1
 	return p, true

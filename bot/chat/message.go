@@ -43,15 +43,6 @@ type Message struct {
 	Link     string // a page with more; from the config, so it may be a real link
 }
 
-// Button is a command that a tap sends. Command is also its typed form, and names
-// the attempt it is for, so a platform carries it as the button's value.
-type Button struct {
-	Label   string `json:"label"`
-	Command string `json:"command"`
-	Primary bool   `json:"-"`
-	Danger  bool   `json:"-"`
-}
-
 // Heading is the title with its tone's icon.
 func (m Message) Heading() string { return strings.TrimSpace(m.Tone.Icon() + " " + m.Title) }
 

@@ -11,8 +11,8 @@ import (
 // Owners is the word in a list of recipients that stands for Post.Owners.
 const Owners = "owners"
 
-// Reach is one way to reach a person, such as by mail.
-type Reach struct {
+// AddressKind is one way to reach a person, such as by mail.
+type AddressKind struct {
 	Key     string // the person's key in the config
 	Example string
 	Of      func(Person) string
@@ -27,7 +27,7 @@ var (
 )
 
 // ByPhone reaches people by SMS. A number may be written with spaces and dashes.
-var ByPhone = Reach{
+var ByPhone = AddressKind{
 	Key: "phone", Example: "13800000000", Of: func(p Person) string { return p.Phone },
 	Parse: func(text string) (string, bool) {
 		number := phoneSpacing.Replace(text)
@@ -37,13 +37,13 @@ var ByPhone = Reach{
 
 // Recipients is a channel's list of owners, people, groups and addresses.
 type Recipients struct {
-	reach     Reach
+	reach     AddressKind
 	owners    bool
 	addresses []string
 }
 
 // Recipients reads a list. One that is absent means the owners.
-func (r Reach) Recipients(list configs.Node, people People) Recipients {
+func (r AddressKind) Recipients(list configs.Node, people People) Recipients {
 	to := Recipients{reach: r, owners: !list.Exists()}
 	if list.Exists() && len(list.Items()) == 0 {
 		list.Errorf("the list is empty; name %s, a person, a group or one such as %s", Owners, r.Example)
@@ -101,7 +101,7 @@ func (to Recipients) For(post Post) ([]string, error) {
 	return all, nil
 }
 
-func (r Reach) addresses(people []Person) (found, without []string) {
+func (r AddressKind) addresses(people []Person) (found, without []string) {
 	for _, person := range people {
 		if address, ok := r.parse(r.Of(person)); ok {
 			found = append(found, address)
@@ -112,7 +112,7 @@ func (r Reach) addresses(people []Person) (found, without []string) {
 	return found, without
 }
 
-func (r Reach) parse(text string) (string, bool) {
+func (r AddressKind) parse(text string) (string, bool) {
 	if r.Parse == nil {
 		return text, text != ""
 	}

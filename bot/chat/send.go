@@ -39,7 +39,7 @@ func PermanentStatus(status int) bool {
 // last line with the command to type, after the prefix.
 func (m Message) WithTypedButtons(prefix string) Message {
 	foot := append([]string(nil), m.Foot...)
-	for _, b := range m.Buttons {
+	for _, b := range m.ShownButtons() {
 		foot = append(foot, m.Language.Sprintf("%s: %s%s", "%s：%s%s", b.Label, prefix, b.Command))
 	}
 	m.Foot, m.Buttons = foot, nil

@@ -47,10 +47,10 @@ func ack(c *call) error {
 	if t.job != nil && c.has(attemptFlag) {
 		// A tapped card may be closed now, and the run still needs its other buttons.
 		if run, found, _ := c.latest(t.name); found {
-			c.reply.Message.Buttons = render.Buttons(t.job, run, c.language)
+			c.reply.Message.Buttons = render.Buttons(t.job, run)
 		}
 	} else if t.table != nil {
-		c.reply.Message.Buttons = []chat.Button{render.ExpectedButton(t.table.Name, t.Open[0].Event.Table.Incident, false, c.language)}
+		c.reply.Message.Buttons = []chat.Button{render.ExpectedButton(t.table.Name, t.Open[0].Event.Table.Incident, false)}
 	}
 	return nil
 }
@@ -85,6 +85,6 @@ func (c *call) ackOutage() error {
 	}
 	c.changed("%s acknowledged %s; they will not escalate.", "%s 已确认 %s，不再升级。", c.who(), render.Plural(len(allowed), "run", "%d 个运行"))
 	c.auditAs("%s acknowledged runs of these jobs", "%s 已确认以下任务的运行", c.who())
-	c.reply.Message.Buttons = []chat.Button{render.OutageButton(allowed[0].Run.Down, c.language)}
+	c.reply.Message.Buttons = []chat.Button{render.OutageButton(allowed[0].Run.Down)}
 	return nil
 }

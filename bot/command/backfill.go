@@ -1,6 +1,7 @@
 package command
 
 import (
+	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
@@ -49,7 +50,7 @@ func backfill(c *call) error {
 	c.auditAs("%s started backfill %s with runs of these jobs", "%s 已启动补数 %s，包含以下任务的运行", c.who(), b.ID)
 	c.noteStale(sweep)
 	c.noteMissing(missing)
-	c.offer("Cancel it all", "全部取消", "cancel "+b.ID.String())
+	c.offer(chat.NewButton(chat.Cancel, chat.OnBackfill.Named(b.ID.String())).Labelled(locale.Pair("Cancel it all", "全部取消")))
 	return nil
 }
 
@@ -62,7 +63,7 @@ func (c *call) previewBackfill(sweep flow.Sweep, refused error) error {
 		if len(sweep.Pending) > 0 {
 			command = c.kept(pageFlag, yesFlag) // it may take those over, which this preview does not show
 		}
-		c.offer("Ignore upstream", "忽略上游", command+" --ignore-upstream")
+		c.offer(chat.Button{Typed: command + " --ignore-upstream", Caption: locale.Pair("Ignore upstream", "忽略上游")})
 	}
 	return err
 }

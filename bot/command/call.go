@@ -105,6 +105,7 @@ func (c *call) kept(without ...*flag) string {
 	return p.typed(without...)
 }
 
-func (c *call) offer(en, zh, command string) {
-	c.reply.Message.Buttons = append(c.reply.Message.Buttons, chat.Button{Label: c.say(en, zh), Command: command})
+// offer adds a button to the reply.
+func (c *call) offer(b chat.Button) {
+	c.reply.Message.Buttons = append(c.reply.Message.Buttons, b)
 }

@@ -3,6 +3,7 @@ package command
 import (
 	"slices"
 
+	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
@@ -60,7 +61,7 @@ func (c *call) runToDecide(needs func(flow.Target) bool) (flow.Target, error) {
 		return t, conflict("That button is stale, and changed nothing: %s already approved its start at %s. Now: %s.",
 			"该按钮已过期，未做任何更改：%s 已于 %s 批准启动，当前状态：%s。", t.Run.Cleared.By, t.Run.Cleared.At.Format("15:04"), standing(*t.Run))
 	default:
-		c.offer("Why?", "原因", render.TypedSlot("why", job, t.Time))
+		c.offer(chat.NewButton(chat.Why, render.SlotTarget(job, t.Time)))
 		return t, conflict("That button is stale, and changed nothing: this run does not wait for approval to start. Now: %s.",
 			"该按钮已过期，未做任何更改：该运行不在等待批准启动，当前状态：%s。", standing(*t.Run))
 	}

@@ -58,7 +58,7 @@ func (c *call) offerEarlierFiles(job *jobs.Job, run jobs.Run) {
 	const lookBack = 10
 	for attempt := run.Attempt - 1; job != nil && attempt > max(run.Attempt-lookBack, 0); attempt-- {
 		if earlier, ok := c.Run(jobs.Ref{ID: run.ID, Attempt: attempt}); ok && len(earlier.Files()) > 0 {
-			c.offer("Earlier files", "此前的明细", render.Typed("details", job, earlier))
+			c.offer(chat.NewButton(chat.Details, render.AttemptTarget(job, earlier)).Labelled(locale.Pair("Earlier files", "此前的明细")))
 			return
 		}
 	}

@@ -3,6 +3,7 @@ package command
 import (
 	"slices"
 
+	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
@@ -75,7 +76,7 @@ func (c *call) requireAnomaly(table *watch.Table) error {
 	case len(table.Anomalies) == 0:
 		return conflict("%s has no anomaly now, so there is nothing to teach.", "%s 当前没有异常，无需标记。", table.Name)
 	case incident != table.Incident:
-		c.offer("Health", "健康状况", "health "+render.Word(table.Name))
+		c.offer(chat.NewButton(chat.Health, chat.OnTable.Named(table.Name)))
 		return conflict("That button is stale, and changed nothing: %s has had another anomaly since.", "该按钮已过期，未做任何更改：%s 此后出现了新的异常。", table.Name)
 	}
 	return nil

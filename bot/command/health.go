@@ -29,7 +29,7 @@ func health(c *call) error {
 	if c.arg(0) == "" {
 		return c.schemasHealth(c.Schemas())
 	}
-	if schemas := c.SchemasNamed(render.Unword(c.bareName())); len(schemas) > 0 {
+	if schemas := c.SchemasNamed(chat.UnescapeName(c.bareName())); len(schemas) > 0 {
 		return c.schemasHealth(schemas)
 	}
 	table, err := c.namedTable()
@@ -53,7 +53,7 @@ func (c *call) schemasHealth(schemas []*watch.Schema) error {
 	var counts []string
 	for _, state := range slices.Backward(watch.States) {
 		if h.Counts[state] > 0 {
-			counts = slices.Insert(counts, 0, c.say("%[1]d %[2]s", "%[2]s %[1]d", h.Counts[state], render.TableStateWord(state, c.language)))
+			counts = slices.Insert(counts, 0, c.say("%[1]d %[2]s", "%[2]s %[1]d", h.Counts[state], render.TableStateName(state, c.language)))
 			m.Tone = cmp.Or(map[watch.State]chat.Tone{watch.Unhealthy: chat.Bad, watch.Unknown: chat.Broken}[state], m.Tone)
 		}
 	}
@@ -90,7 +90,7 @@ func (c *call) schemaNote(s *watch.Schema) string {
 func minuteOf(t time.Time) string { return render.Moment(t.Truncate(time.Minute)) }
 
 func (c *call) tableLine(t view.TableHealth) string {
-	parts := []string{t.Name + render.Colon(c.language) + render.TableStanding(&t.Table, c.language)}
+	parts := []string{t.Name + render.Colon(c.language) + render.TableStatus(&t.Table, c.language)}
 	if t.State == watch.Learning {
 		parts[0] += fmt.Sprintf(" %d/%d", t.Updates, anomaly.CompletenessUpdates)
 	}
@@ -123,7 +123,7 @@ func (c *call) tableHealth(table *watch.Table) error {
 	t, err := c.Describe(table)
 	loads, loadsErr := c.Loads(table, loadsShown)
 	m, l := &c.reply.Message, c.language
-	m.Tone, m.Title = tableTones[t.State], t.Name+render.Colon(l)+render.TableStanding(table, l)
+	m.Tone, m.Title = tableTones[t.State], t.Name+render.Colon(l)+render.TableStatus(table, l)
 	if !t.Problem.IsZero() {
 		m.Lead = render.Lines(render.Capital(t.Problem.In(l)))
 	}
@@ -132,7 +132,7 @@ func (c *call) tableHealth(table *watch.Table) error {
 	}
 	if len(t.Anomalies) > 0 {
 		m.Lead = append(m.Lead, render.RootCause(t.Name, t.Cause, t.CauseUnknown, l), render.Impact(t.Impact, l))
-		m.Buttons = []chat.Button{render.ExpectedButton(t.Name, t.Incident, false, l)}
+		m.Buttons = []chat.Button{render.ExpectedButton(t.Name, t.Incident, false)}
 	}
 	m.Lead = append(m.Lead,
 		c.say("Freshness: %s", "及时性：%s", c.judgement(t.Freshness, t.Updates, anomaly.FreshnessUpdates))+c.rhythm(t.Rhythm),
@@ -152,7 +152,7 @@ func (c *call) tableHealth(table *watch.Table) error {
 	if t.Mute != nil {
 		m.Foot = append(m.Foot, render.Capital(c.muteLine(t.Mute)))
 	}
-	c.offer("Lineage", "血缘", "lineage "+render.Word(t.Name))
+	c.offer(chat.NewButton(chat.Lineage, chat.OnTable.Named(t.Name)))
 	return cmp.Or(err, loadsErr)
 }
 
@@ -160,7 +160,7 @@ func (c *call) judgement(state anomaly.State, updates, needed int) string {
 	if state == anomaly.Learning {
 		return c.say("learning, with %d of %d updates", "学习中，已有 %d/%d 次更新", updates, needed)
 	}
-	return render.TableStateWord(watch.State(state), c.language)
+	return render.TableStateName(watch.State(state), c.language)
 }
 
 func (c *call) rhythm(r anomaly.Rhythm) string {

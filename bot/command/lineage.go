@@ -81,12 +81,12 @@ func (c *call) sideLine(side view.Side) string {
 // nodeLine names a node, with how it stands if that is known.
 func (c *call) nodeLine(node *lineage.Node) string {
 	if table := c.TableAt(node); table != nil {
-		return node.Name + c.say(" (%s)", "（%s）", render.TableStanding(table, c.language))
+		return node.Name + c.say(" (%s)", "（%s）", render.TableStatus(table, c.language))
 	} else if node.Job == nil {
 		return node.Name
 	}
 	if run, found := c.Flow.Last(node.Name, time.Time{}, time.Time{}); found {
-		return node.Name + c.say(" (job, %s)", "（任务，%s）", render.Standing(run, c.language))
+		return node.Name + c.say(" (job, %s)", "（任务，%s）", render.RunStatus(run, c.language))
 	}
 	return node.Name + c.say(" (job)", "（任务）")
 }

@@ -18,7 +18,7 @@ func (c *call) bundle() (alert.Bundle, error) {
 	}
 	bundle, found, err := c.store.Bundle(id)
 	if !found && err == nil {
-		c.offer("Status", "状态", "status")
+		c.offer(chat.NewButton(chat.Status, chat.Target{}))
 		err = notFound("There is no such message, or it is too old.", "没有这条消息，或它已过期。")
 	}
 	return bundle, err
@@ -52,7 +52,7 @@ func (c *call) ackMessage() error {
 	c.auditAs("%s acknowledged alerts about these", "%s 已确认以下对象的告警", c.who())
 	// A tapped card may be closed now, and the runs still need mending.
 	if len(bundle.Attempts()) > 0 {
-		c.reply.Message.Buttons = []chat.Button{render.RerunListedButton(bundle.Name(), true, c.language)}
+		c.reply.Message.Buttons = []chat.Button{render.RerunListedButton(bundle.Name(), true)}
 	}
 	return nil
 }

@@ -32,9 +32,9 @@ func mute(c *call) error {
 		words = append(words, c.arg(i))
 	}
 	if t.table != nil && len(words) == 0 {
-		c.emitAbout(t, jobs.EventMute, jobs.Decision{By: c.who(), At: c.Now}, c.Now.Add(render.OptOut))
+		c.emitAbout(t, jobs.EventMute, jobs.Decision{By: c.who(), At: c.Now}, c.Now.Add(render.MuteForever))
 		c.changed("%s muted %s until someone unmutes it.", "%s 已将 %s 静音，直至手动取消。", c.who(), t.table.Name)
-		c.offer("Unmute", "取消静音", "unmute "+t.name)
+		c.offer(chat.NewButton(chat.Unmute, t.buttonTarget()))
 		return nil
 	}
 	length, err := configs.ParseDuration(spokenDuration(strings.Join(words, " ")))
@@ -45,7 +45,7 @@ func mute(c *call) error {
 	c.emitAbout(t, jobs.EventMute, by, until)
 	c.changed("%s muted %s until %s. The mute ends by itself, and says what it held back.", "%s 已将 %s 静音至 %s，到期自动结束并汇报期间的告警。",
 		c.who(), t.name, render.Moment(until.In(c.Graph.Zone).Truncate(time.Second)))
-	c.offer("Unmute", "取消静音", "unmute "+t.name)
+	c.offer(chat.NewButton(chat.Unmute, t.buttonTarget()))
 	return nil
 }
 
@@ -91,7 +91,7 @@ func (c *call) onlyMuted() (trouble, error) {
 	for i, t := range muted {
 		m.Items = append(m.Items, t.name+render.Colon(c.language)+c.muteLine(t.Mute))
 		if i < offered {
-			m.Buttons = append(m.Buttons, chat.Button{Label: t.name, Command: "unmute " + t.name})
+			m.Buttons = append(m.Buttons, chat.NewButton(chat.Unmute, t.buttonTarget()).Labelled(locale.Verbatim(t.name)))
 		}
 	}
 	return trouble{}, conflict("%d are muted. Which one?", "有 %d 项被静音，请指明。", len(muted))

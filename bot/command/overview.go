@@ -13,6 +13,7 @@ import (
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
@@ -63,10 +64,10 @@ func (c *call) counts(o view.Overview) string {
 			parts = append(parts, c.say("%[1]d %[2]s", "%[2]s %[1]d", count, word))
 		}
 	}
-	add(o.Counts[jobs.Passed], render.StateWord(jobs.Passed, c.language))
+	add(o.Counts[jobs.Passed], render.StateName(jobs.Passed, c.language))
 	add(o.Stale, c.say("stale", "已过时"))
 	for _, state := range []jobs.State{jobs.NotPassed, jobs.Failed, jobs.Interrupted, jobs.Running, jobs.Waiting} {
-		add(o.Counts[state], render.StateWord(state, c.language))
+		add(o.Counts[state], render.StateName(state, c.language))
 	}
 	if parts == nil {
 		return c.say("No runs on this day so far.", "当天暂无运行。")
@@ -88,18 +89,18 @@ func (c *call) offerRemedy(o view.Overview, project string) {
 	// The runs of removed jobs come last, and cannot be rerun.
 	if len(o.Unresolved) == 1 || c.Graph.Job(o.Unresolved[0].Job) == nil {
 		for _, run := range c.Read(o.Unresolved[:1]) {
-			m.Buttons = render.Buttons(c.Flow.Subject(run).Job, run, c.language)
+			m.Buttons = render.Buttons(c.Flow.Subject(run).Job, run)
 		}
 		return
 	}
-	command := "rerun --failed"
+	b := chat.NewButton(chat.Rerun, chat.Target{}, chat.AllFailed)
 	if project != "" {
-		command += " --project " + project
+		b.Options = append(b.Options, chat.Option("--project "+project))
 	}
 	if d, _ := c.date(); d != nil {
-		command += " --date " + schedule.FormatSlot(d.Time, !d.Exact)
+		b.Options = append(b.Options, chat.Option("--date "+schedule.FormatSlot(d.Time, !d.Exact)))
 	}
-	c.offer("Rerun failed", "重跑失败项", command)
+	c.offer(b.Labelled(locale.Pair("Rerun failed", "重跑失败项")))
 }
 
 // noteAlerts adds to the overview what no run shows: dead letters, and other systems' recent alerts.
@@ -130,7 +131,7 @@ func (c *call) noteDeadLetters() error {
 	}
 	if len(dead) > 0 {
 		m.Tone = cmp.Or(m.Tone, chat.Warn)
-		c.offer("Send again", "重新发送", "resend")
+		c.offer(chat.NewButton(chat.Resend, chat.Target{}))
 	}
 	return err
 }

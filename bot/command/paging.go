@@ -2,6 +2,9 @@ package command
 
 import (
 	"fmt"
+
+	"github.com/sluicebot/sluice/bot/chat"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // page returns how many items the page that was asked for skips.
@@ -12,7 +15,7 @@ func (c *call) page() (skip int, err error) {
 
 // offerNext adds the button for the page after this one.
 func (c *call) offerNext(skip int) {
-	c.offer("Next page", "下一页", fmt.Sprintf("%s --page %d", c.kept(pageFlag), skip/pageSize+2))
+	c.offer(chat.Button{Typed: fmt.Sprintf("%s --page %d", c.kept(pageFlag), skip/pageSize+2), Caption: locale.Pair("Next page", "下一页")})
 }
 
 // listPage shows one page of total items, wording only those on it.

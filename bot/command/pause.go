@@ -1,6 +1,7 @@
 package command
 
 import (
+	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs/locale"
 )
@@ -21,7 +22,7 @@ func pause(c *call) error {
 	}
 	c.changed("%s paused %s. Its slots wait until it is resumed; an attempt that has started goes on.",
 		"%s 已暂停 %s。其调度将等待至恢复；已开始的尝试不受影响。", c.who(), job.Name)
-	c.offer("Resume", "恢复", "resume "+job.Name)
+	c.offer(chat.NewButton(chat.Resume, chat.OnJob.Named(job.Name)))
 	return nil
 }
 

@@ -83,7 +83,7 @@ func (c *call) isDoubleTap(run jobs.Run) bool {
 
 func (c *call) refuseDoubleTap(t flow.Target) error {
 	if t.Job.Rerun.Allows(*t.Run) {
-		c.offer("Run it again", "再运行一次", render.Typed("run", t.Job, *t.Run))
+		c.offer(chat.NewButton(chat.Run, render.AttemptTarget(t.Job, *t.Run)).Labelled(locale.Pair("Run it again", "再运行一次")))
 	}
 	return conflict("You started this job a moment ago, so it was not started again. Its result: %s.",
 		"你刚刚已启动过该任务，因此没有再次启动。运行结果：%s。", standing(*t.Run))
@@ -108,7 +108,7 @@ func (c *call) slotToRun(job *jobs.Job) (graph.Slot, error) {
 		return slot, nil
 	}
 	if before := job.Schedule.Latest(at.Add(-time.Second)); !before.IsZero() && before.Before(c.Now) {
-		c.offer("Run the one before", "运行上一次调度", render.TypedSlot("run", job, before))
+		c.offer(chat.NewButton(chat.Run, render.SlotTarget(job, before)).Labelled(locale.Pair("Run the one before", "运行上一次调度")))
 		return graph.Slot{}, conflict("%s has no slot for %s. The one before is %s.", "%s 在 %s 没有调度，上一次是 %s。",
 			job.Name, schedule.FormatSlot(at, !d.Exact), render.Moment(before))
 	}
@@ -125,8 +125,8 @@ func (c *call) followUp(job *jobs.Job, run jobs.Run) {
 	m.Lead = append(m.Lead, render.Capital(c.Filtered(run).Reason.In(c.language)))
 	switch run.Wait {
 	case jobs.ForUpstream:
-		c.offer("Why?", "原因", render.TypedSlot("why", job, run.Slot))
+		c.offer(chat.NewButton(chat.Why, render.SlotTarget(job, run.Slot)))
 	case jobs.ForResume:
-		m.Buttons = render.Buttons(job, run, c.language)
+		m.Buttons = render.Buttons(job, run)
 	}
 }

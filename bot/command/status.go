@@ -66,13 +66,13 @@ func (c *call) jobStatus(name string) error {
 		return c.noRun(name)
 	} else if !found {
 		m.Title, m.Lead = name, []string{c.say("It has not run yet.", "还没有运行过。")}
-		c.offer("Run it", "运行", "run "+name)
+		c.offer(chat.NewButton(chat.Run, chat.OnJob.Named(name)))
 	} else {
 		*m = render.Summary(job, run, c.language)
 		if latest, _ := c.Flow.Run(run.ID); latest.Attempt != run.Attempt {
 			m.Buttons = nil
 		} else if run.Wait == jobs.ForUpstream || run.Stale != nil {
-			m.Buttons = slices.Insert(m.Buttons, 0, chat.Button{Label: c.say("Why?", "原因"), Command: render.TypedSlot("why", job, run.Slot)})
+			m.Buttons = slices.Insert(m.Buttons, 0, chat.NewButton(chat.Why, render.SlotTarget(job, run.Slot)))
 		}
 	}
 	if job != nil {
@@ -102,7 +102,7 @@ func (c *call) line(run jobs.Run, label string) string {
 	if icon == "" {
 		icon = map[jobs.State]string{jobs.Waiting: "⏳", jobs.Running: "▶️"}[run.State]
 	}
-	text := icon + " " + label + render.Colon(c.language) + render.Standing(run, c.language)
+	text := icon + " " + label + render.Colon(c.language) + render.RunStatus(run, c.language)
 	if run.Attempt > 1 {
 		text += c.say(" (attempt %d)", "（第 %d 次尝试）", run.Attempt)
 	}

@@ -86,7 +86,7 @@ func (c *call) preview(sweep flow.Sweep, missing []flow.Target, refused error) e
 	if hidden > 0 {
 		m.Foot = append(m.Foot, c.say("Not listed, since you may not look at them here: %d", "另有 %d 个你在此无权查看，未列出", hidden))
 	}
-	m.Buttons = []chat.Button{{Label: c.say("Confirm", "确认"), Command: c.confirmation(sweep.Again), Primary: true}}
+	m.Buttons = []chat.Button{{Caption: locale.Pair("Confirm", "确认"), Typed: c.confirmation(sweep.Again), Primary: true}}
 	delete(c.flags, confirmFlag)
 	return cmp.Or(refused, c.listPage(len(rows), func(i int) string {
 		if rows[i].note.IsZero() {

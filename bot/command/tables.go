@@ -6,6 +6,7 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/watch"
 )
 
@@ -28,10 +29,10 @@ func (c *call) namedTable() (*watch.Table, error) {
 func (c *call) whichOf(names []string) error {
 	const offered = 5
 	for _, name := range names[:min(len(names), offered)] {
-		command := strings.Replace(c.typed(), " "+c.arg(0), " "+render.Word(name), 1)
-		c.reply.Message.Buttons = append(c.reply.Message.Buttons, chat.Button{Label: name, Command: command})
+		command := strings.Replace(c.typed(), " "+c.arg(0), " "+chat.EscapeName(name), 1)
+		c.reply.Message.Buttons = append(c.reply.Message.Buttons, chat.Button{Typed: command, Caption: locale.Verbatim(name)})
 	}
-	return invalid("%q fits %d tables: %s. Which one?", "%q 匹配到 %d 张表：%s，请指明。", chat.Clip(c.arg(0), 140), len(names), render.Some(names, c.language))
+	return invalid("%q fits %d tables: %s. Which one?", "%q 匹配到 %d 张表：%s，请指明。", chat.Clip(c.arg(0), 140), len(names), render.ShortList(names, c.language))
 }
 
 // noSuchTable reads the same whether the table is hidden or does not exist.

@@ -89,8 +89,8 @@ func (c *call) askWhich(job *jobs.Job, runs []jobs.Run) error {
 		if run.Wait == jobs.ForApproval && c.takes(startFlag) {
 			command += " --" + startFlag.name
 		}
-		m.Items = append(m.Items, render.When(run.Slot, c.language)+render.Colon(c.language)+render.Standing(run, c.language))
-		m.Buttons = append(m.Buttons, chat.Button{Label: slot, Command: command})
+		m.Items = append(m.Items, render.When(run.Slot, c.language)+render.Colon(c.language)+render.RunStatus(run, c.language))
+		m.Buttons = append(m.Buttons, chat.Button{Typed: command, Caption: locale.Verbatim(slot)})
 	}
 	m.Omitted = len(runs) - len(m.Items)
 	return conflict("%d runs of %s need that. Which one? Add --date, or tap it.", "%[2]s 有 %[1]d 个运行待处理，请用 --date 指明或点击按钮。", len(runs), job.Name)
@@ -116,7 +116,7 @@ func (c *call) requireFresh(t flow.Target) error {
 		by = locale.Textf(" by %s", "由 %s ", run.Asked.By)
 	}
 	if run.State.Done() {
-		c.reply.Message.Buttons = render.Buttons(t.Job, run, c.language)
+		c.reply.Message.Buttons = render.Buttons(t.Job, run)
 	}
 	return conflict("That button is stale, and changed nothing: attempt %[1]d was already started%[2]s. Now: %[3]s.",
 		"该按钮已过期，未做任何更改：第 %[1]d 次尝试已%[2]s发起，当前状态：%[3]s。", run.Attempt, by, standing(run))
@@ -124,7 +124,7 @@ func (c *call) requireFresh(t flow.Target) error {
 
 // standing words a run's state in both languages.
 func standing(run jobs.Run) locale.Text {
-	return locale.Pair(render.Standing(run, locale.English), render.Standing(run, locale.Chinese))
+	return locale.Pair(render.RunStatus(run, locale.English), render.RunStatus(run, locale.Chinese))
 }
 
 // title names a run in both languages.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/bot/alert"
-	"github.com/sluicebot/sluice/bot/render"
+	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
 )
 
@@ -67,7 +67,7 @@ func (c *call) troubles(prefix string) ([]trouble, error) {
 		} else if about.Alert != nil && c.seesAlert(about.Alert, incident.Told) {
 			all = append(all, trouble{Incident: incident, name: about.Alert.Name(), alert: about.Alert})
 		} else if about.Table != nil && c.Board().Schema(about.Table.Schema) != nil && c.Sees(c.Board().Schema(about.Table.Schema).Job) {
-			all = append(all, trouble{Incident: incident, name: render.Word(about.Table.Name), table: about.Table})
+			all = append(all, trouble{Incident: incident, name: chat.EscapeName(about.Table.Name), table: about.Table})
 		}
 	}
 	return all, err
@@ -125,7 +125,19 @@ func (c *call) tableTrouble() (t trouble, found bool, err error) {
 	if table == nil {
 		return t, false, err
 	}
-	t = trouble{name: render.Word(table.Name), table: &jobs.TableNews{Schema: table.Schema, Name: table.Name}}
+	t = trouble{name: chat.EscapeName(table.Name), table: &jobs.TableNews{Schema: table.Schema, Name: table.Name}}
 	t.Incident, err = c.incident(alert.TablePrefix + table.Name)
 	return t, true, err
+}
+
+// buttonTarget names the job, table or alert in a button.
+func (t trouble) buttonTarget() chat.Target {
+	switch {
+	case t.table != nil:
+		return chat.OnTable.Named(t.table.Name)
+	case t.alert != nil:
+		return chat.OnAlert.Named(t.name)
+	default:
+		return chat.OnJob.Named(t.name)
+	}
 }

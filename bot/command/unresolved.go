@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 )
 
@@ -55,7 +57,7 @@ func (c *call) selectUnresolved() (selection, error) {
 	first := s.firstJob()
 	if first == nil {
 		// Often the button of an old message, which nobody could edit.
-		c.offer("Status", "状态", "status")
+		c.offer(chat.NewButton(chat.Status, chat.Target{}))
 		return s, conflict("Nothing was done: no such run needs a person now, of those that you may look at here. Any of them that did have been rerun or decided.", "未做任何更改：你可在此查看的运行中没有符合条件的待处理项，此前的均已重跑或已处理。")
 	}
 	if c.has(projectFlag) || c.has(sourceFlag) {
@@ -156,6 +158,6 @@ func (c *call) noteMore(left int) {
 	m.Lead = append(m.Lead, c.say("That is the most that one command takes. %d more are left; send the command again for the next ones.",
 		"已达单条命令的上限，另有 %d 个未处理；再次发送该命令可继续处理。", left))
 	if !c.outcome.IsZero() {
-		c.offer("Next ones", "继续处理", c.kept(confirmFlag, pageFlag, yesFlag))
+		c.offer(chat.Button{Typed: c.kept(confirmFlag, pageFlag, yesFlag), Caption: locale.Pair("Next ones", "继续处理")})
 	}
 }

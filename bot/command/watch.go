@@ -32,7 +32,7 @@ func switchWatch(c *call) error {
 	if err := c.requireAnywhere(); err != nil {
 		return err
 	}
-	schema, to, err := c.schemaToSwitch(strings.TrimRight(render.Unword(c.arg(1)), "."))
+	schema, to, err := c.schemaToSwitch(strings.TrimRight(chat.UnescapeName(c.arg(1)), "."))
 	if err != nil {
 		return err
 	}
@@ -125,7 +125,7 @@ func (c *call) switchedOn(schema *watch.Schema) {
 	}
 	c.changed("%s started watching %s. A table alerts once it has learned, from its own history or its next loads.",
 		"%s 已开启对 %s 的监控。各表从自身历史或之后的更新中学习完毕后开始告警。", c.who(), schema.Name)
-	c.offer("Health", "健康状况", "health "+render.Word(schema.Name))
+	c.offer(chat.NewButton(chat.Health, chat.OnTable.Named(schema.Name)))
 }
 
 // switchToken changes each time that a schema is switched, which makes an old Confirm button stale.
@@ -144,7 +144,7 @@ func (c *call) previewOff(schema *watch.Schema) error {
 		m.Lead = []string{c.say("It has %s, %d of them unhealthy.", "共 %s，其中 %d 张异常。", render.Plural(len(h.Tables), "table", "%d 张表"), h.Counts[watch.Unhealthy])}
 	}
 	m.Lead = append(m.Lead, c.say("While it is off, nothing is collected or sent. Nothing happens until you confirm.", "关闭期间不采集、不告警。确认后才会执行。"))
-	m.Buttons = []chat.Button{{Label: c.say("Confirm", "确认"), Command: "watch off " + render.Word(schema.Name) + " --confirm " + switchToken(schema), Danger: true}}
+	m.Buttons = []chat.Button{{Caption: locale.Pair("Confirm", "确认"), Typed: "watch off " + chat.EscapeName(schema.Name) + " --confirm " + switchToken(schema), Danger: true}}
 	if c.has(confirmFlag) {
 		return conflict("Nothing was done: it has been switched since that preview.", "未执行：预览之后它已被切换过。")
 	}

@@ -45,10 +45,10 @@ func why(c *call) error {
 		m.Tone = render.ToneOf(*root.Run)
 	}
 	if c.Sees(root.Job) && (root.Run != nil || root.Time.Before(jobs.DayStart(c.Now, 1))) {
-		m.Buttons = render.BlockerButtons(root.Job, root.Time, root.Run, c.language)
+		m.Buttons = render.BlockerButtons(root.Job, root.Time, root.Run)
 	}
 	if c.Sees(root.Job) && root.Run == nil && c.Flow.Mark(root.Job.Name).InOpenGap(root.Time) {
-		c.offer("Approve missed", "放行错过的调度", "approve "+root.Job.Name+" --missed")
+		c.offer(chat.NewButton(chat.Approve, chat.OnJob.Named(root.Job.Name), chat.AllMissed).Labelled(locale.Pair("Approve missed", "放行错过的调度")))
 	}
 	if c.Sees(root.Job) && root.Job.Removed {
 		m.Lead = append(m.Lead, render.RemovedBlocker(root.Job.Name).In(c.language))
@@ -81,7 +81,7 @@ func (c *call) explainStale(run jobs.Run, cause flow.Target) {
 		c.link(cause),
 	}
 	if c.Sees(cause.Job) {
-		m.Buttons = render.Buttons(cause.Job, *cause.Run, c.language)
+		m.Buttons = render.Buttons(cause.Job, *cause.Run)
 	}
 }
 

@@ -144,7 +144,7 @@ func (o *Outbox) arrived(l *lane, e *entry, change *Change) {
 
 func (o *Outbox) failed(l *lane, e *entry, err error, change *Change) {
 	now, cause := o.clock.Now(), o.composer.Redact(err.Error())
-	wait, limited := chat.WaitOf(err)
+	wait, limited := chat.RateLimitWait(err)
 	e.failures++
 	e.InDoubt = e.InDoubt || !limited
 	l.release(e, errors.Is(err, chat.ErrPermanent), change)

@@ -38,7 +38,7 @@ func Digest(d digest.Digest, g *graph.Graph, coverage locale.Text, l locale.Lang
 	list := func(label string, briefs []jobs.Brief) {
 		for _, b := range briefs[:min(len(briefs), digestRows)] {
 			job := g.Job(b.Job)
-			m.Items = append(m.Items, label+joined(" · ", Short(job, b.Job, b.Slot), StateWord(b.State, l), ownedBy(job.Owners, l)))
+			m.Items = append(m.Items, label+joined(" · ", RunName(job, b.Job, b.Slot), StateName(b.State, l), ownedBy(job.Owners, l)))
 		}
 		m.Omitted += max(len(briefs)-digestRows, 0)
 	}
@@ -52,14 +52,14 @@ func Digest(d digest.Digest, g *graph.Graph, coverage locale.Text, l locale.Lang
 	period := d.Trend[len(d.Trend)-1]
 	switch {
 	case open+late > 0:
-		m.Tone, m.Buttons = chat.Warn, []chat.Button{statusButton(l)}
+		m.Tone, m.Buttons = chat.Warn, []chat.Button{statusButton}
 	case period.Passed+period.Fixed < period.Ended: // some data never passed
 		m.Tone = chat.Warn
 	case period.Ended == 0 || period.Fixed+d.Unfinished > 0:
 		m.Tone = chat.Neutral
 	}
 	if d.Watched[watch.Unhealthy]+d.Watched[watch.Unknown] > 0 {
-		m.Tone, m.Buttons = chat.Warn, append(m.Buttons, chat.Button{Label: l.Sprintf("Health", "表健康"), Command: "health"})
+		m.Tone, m.Buttons = chat.Warn, append(m.Buttons, chat.NewButton(chat.Health, chat.Target{}))
 	}
 	return m
 }
@@ -76,14 +76,14 @@ func listWatched(m *chat.Message, d digest.Digest) {
 	var counts []string
 	for _, state := range watch.States {
 		if n := d.Watched[state]; n > 0 {
-			counts = append(counts, counted(n, TableStateWord(state, l), l))
+			counts = append(counts, counted(n, TableStateName(state, l), l))
 		}
 	}
 	if len(counts) > 0 {
 		m.Lead = append(m.Lead, l.Sprintf("Watched tables: ", "监控的表：")+strings.Join(counts, " | "))
 	}
 	for _, t := range d.Unhealthy[:min(len(d.Unhealthy), digestRows)] {
-		m.Items = append(m.Items, chat.OneLine(l.Sprintf("Unhealthy: ", "异常表：")+joined(" · ", t.Name, TableStanding(t.Table, l), ownedBy(t.Owners, l))))
+		m.Items = append(m.Items, chat.OneLine(l.Sprintf("Unhealthy: ", "异常表：")+joined(" · ", t.Name, TableStatus(t.Table, l), ownedBy(t.Owners, l))))
 	}
 	m.Omitted += max(len(d.Unhealthy)-digestRows, 0)
 }

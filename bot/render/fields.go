@@ -45,7 +45,7 @@ func RunFields(job *jobs.Job, run jobs.Run, m chat.Message) Fields {
 	l, totals := m.Language, Count(run.Rules)
 	f := Fields{
 		Title: m.Title, Lines: m.Lines(), Job: run.Job, Project: chat.OneLine(run.Project),
-		State: string(run.State), Standing: chat.OneLine(Standing(run, l)), Reason: chat.OneLine(run.Reason.In(l)),
+		State: string(run.State), Standing: chat.OneLine(RunStatus(run, l)), Reason: chat.OneLine(run.Reason.In(l)),
 		Slot: Moment(run.Slot), Date: run.Slot.Format(time.DateOnly), BizDate: jobs.BizDate(run.Slot).Format(time.DateOnly),
 		Attempt: run.Attempt, Finished: stamp(run.Finished),
 		Passed: totals.Passed, NotPassed: totals.NotPassed, Failed: totals.Failed,

@@ -10,17 +10,17 @@ import (
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// Case is one of the runs that a message lists. Job is nil once it has left the config.
-type Case struct {
+// JobRun is one of the runs that a message lists. Job is nil once it has left the config.
+type JobRun struct {
 	Job *jobs.Job
 	Run jobs.Run
 }
 
-func (c Case) line(l locale.Language) string {
-	return criticalMark(c.severity(), l) + Short(c.Job, c.Run.Job, c.Run.Slot) + Colon(l) + Standing(c.Run, l)
+func (c JobRun) line(l locale.Language) string {
+	return criticalMark(c.severity(), l) + RunName(c.Job, c.Run.Job, c.Run.Slot) + Colon(l) + RunStatus(c.Run, l)
 }
 
-func (c Case) severity() jobs.Severity {
+func (c JobRun) severity() jobs.Severity {
 	if c.Job == nil {
 		return ""
 	}
@@ -46,14 +46,14 @@ func urgency(s jobs.Severity, over bool) int {
 	return slices.Index([]jobs.Severity{jobs.Info, jobs.Warning, jobs.Critical}, s)
 }
 
-func allReleased(cases []Case) bool {
-	return !slices.ContainsFunc(cases, func(c Case) bool { return !c.Run.Released() })
+func allReleased(cases []JobRun) bool {
+	return !slices.ContainsFunc(cases, func(c JobRun) bool { return !c.Run.Released() })
 }
 
 // list sets a message's items to the runs, critical first.
-func list(m *chat.Message, cases []Case) {
+func list(m *chat.Message, cases []JobRun) {
 	cases = slices.Clone(cases)
-	slices.SortStableFunc(cases, func(a, b Case) int {
+	slices.SortStableFunc(cases, func(a, b JobRun) int {
 		return cmp.Compare(urgency(b.severity(), b.Run.Released()), urgency(a.severity(), a.Run.Released()))
 	})
 	for _, c := range cases[:min(len(cases), maxListed)] {
@@ -63,7 +63,7 @@ func list(m *chat.Message, cases []Case) {
 }
 
 // Outage tells of the runs that failed because a source could not be reached, as they stand now.
-func Outage(source string, cause locale.Text, cases []Case, l locale.Language) chat.Message {
+func Outage(source string, cause locale.Text, cases []JobRun, l locale.Language) chat.Message {
 	m := chat.Message{
 		Language: l, Tone: chat.Broken,
 		Title: l.Sprintf("Cannot reach %s: %s failed", "无法连接 %s：%s执行失败", source, Plural(len(cases), "run", "%d 个运行")),
@@ -71,23 +71,18 @@ func Outage(source string, cause locale.Text, cases []Case, l locale.Language) c
 	if first, _ := splitReason(cause.In(l)); first != "" {
 		m.Lead = []string{Capital(first)}
 	}
-	if slices.ContainsFunc(cases, func(c Case) bool { return !c.Run.Unresolved() }) {
-		m.Lead = slices.Insert(m.Lead, 0, l.Sprintf("Now: %s", "当前：%s", tally(cases, func(c Case) string { return Label(c.Run, l) }, l)))
+	if slices.ContainsFunc(cases, func(c JobRun) bool { return !c.Run.Unresolved() }) {
+		m.Lead = slices.Insert(m.Lead, 0, l.Sprintf("Now: %s", "当前：%s", tally(cases, func(c JobRun) string { return CountLabel(c.Run, l) }, l)))
 	}
 	if allReleased(cases) {
 		m.Tone = chat.Good
 	}
 	list(&m, cases)
-	if slices.ContainsFunc(cases, func(c Case) bool { return c.Run.Unresolved() }) {
+	if slices.ContainsFunc(cases, func(c JobRun) bool { return c.Run.Unresolved() }) {
 		m.Foot = []string{l.Sprintf("Once it is back, one tap reruns them all, with any that fail of it meanwhile.", "恢复后一键即可全部重跑，包括此后因此失败的运行。")}
-		m.Buttons = []chat.Button{OutageButton(source, l)}
+		m.Buttons = []chat.Button{OutageButton(source)}
 	}
 	return m
-}
-
-// OutageButton reruns all that failed for want of a source.
-func OutageButton(source string, l locale.Language) chat.Button {
-	return chat.Button{Label: l.Sprintf("Rerun all", "全部重跑"), Command: "rerun --source " + source + " --yes", Primary: true}
 }
 
 // Root is the blocker of late runs, as far as a channel may know.
@@ -98,8 +93,8 @@ type Root struct {
 }
 
 // Late tells of runs that one blocker holds past their `due`, for a day, or after an edit of the config. e is the first one's event.
-func Late(e jobs.Event, cases []Case, root Root, l locale.Language) chat.Message {
-	m := chat.Message{Language: l, Tone: chat.Warn, Buttons: BlockerButtons(root.Job, root.Slot, root.Run, l)}
+func Late(e jobs.Event, cases []JobRun, root Root, l locale.Language) chat.Message {
+	m := chat.Message{Language: l, Tone: chat.Warn, Buttons: BlockerButtons(root.Job, root.Slot, root.Run)}
 	if first := cases[0]; len(cases) > 1 {
 		m.Title = l.Sprintf("%d runs are late", "%d 个运行已延迟", len(cases))
 		if e.Kind == jobs.EventHeld {
@@ -110,7 +105,7 @@ func Late(e jobs.Event, cases []Case, root Root, l locale.Language) chat.Message
 	} else {
 		m.Title, m.Lead = Title(e.Job, e.Slot, l), []string{lateness(e, first.Job, l)}
 		if first.Run.Released() {
-			m.Lead = append(m.Lead, l.Sprintf("Since then: %s", "此后：%s", Standing(first.Run, l)))
+			m.Lead = append(m.Lead, l.Sprintf("Since then: %s", "此后：%s", RunStatus(first.Run, l)))
 		}
 	}
 	if allReleased(cases) {
@@ -155,7 +150,7 @@ func blocking(root Root, itself bool, l locale.Language) string {
 	}
 	standing := l.Sprintf("it has no run", "尚无运行")
 	if root.Run != nil {
-		standing = Standing(*root.Run, l)
+		standing = RunStatus(*root.Run, l)
 		// A reason for waiting upstream could name a job that the channel may not look at.
 		if cause, _ := splitReason(root.Run.Reason.In(l)); root.Run.Wait != jobs.ForUpstream {
 			standing = joined(" · ", standing, cause)
@@ -188,15 +183,13 @@ func Missed(events []jobs.Event, l locale.Language) chat.Message {
 		m.Title = l.Sprintf("%s missed", "错过 %s", slots)
 	}
 	m.Lead = []string{l.Sprintf("These slots have no result, so their downstream runs are waiting.", "这些调度没有运行结果，其下游仍在等待。")}
-	which := " --missed"
+	var which chat.Target
 	if slices.ContainsFunc(events, func(e jobs.Event) bool { return e.Job != events[0].Job }) {
 		m.Foot = []string{l.Sprintf("For one job: rerun JOB --missed, or approve JOB --missed", "只处理一个任务：rerun 任务名 --missed 或 approve 任务名 --missed")}
 	} else {
-		which = " " + events[0].Job + which
+		which = chat.OnJob.Named(events[0].Job)
 	}
-	m.Buttons = []chat.Button{
-		{Label: l.Sprintf("Rerun", "重跑"), Command: "rerun" + which, Primary: true}, {Label: l.Sprintf("Approve", "放行"), Command: "approve" + which},
-	}
+	m.Buttons = []chat.Button{chat.NewButton(chat.Rerun, which, chat.AllMissed), chat.NewButton(chat.Approve, which, chat.AllMissed)}
 	return m
 }
 
@@ -204,12 +197,12 @@ func Missed(events []jobs.Event, l locale.Language) chat.Message {
 // It lists the runs in trouble of the jobs that are shown, and reports whether there are any.
 func Backfill(b jobs.Backfill, latest func(jobs.RunID) (jobs.Run, bool), shown func(name string) (*jobs.Job, bool), l locale.Language) (chat.Message, bool) {
 	counts := map[jobs.State]int{}
-	var trouble []Case
+	var trouble []JobRun
 	for _, id := range b.Runs {
 		if run, ok := latest(id); ok {
 			counts[run.State]++
 			if job, ok := shown(run.Job); ok && run.Unresolved() {
-				trouble = append(trouble, Case{Job: job, Run: run})
+				trouble = append(trouble, JobRun{Job: job, Run: run})
 			}
 		}
 	}
@@ -221,7 +214,7 @@ func Backfill(b jobs.Backfill, latest func(jobs.RunID) (jobs.Run, bool), shown f
 		m.Tone, progress = chat.Warn, l.Sprintf("Cancelled by %s", "已由 %s 取消", b.Cancelled.By)
 	case open > 0:
 		progress = l.Sprintf("Under way: %d of %d done", "进行中：已完成 %d / %d", ended, ended+open)
-		m.Buttons = []chat.Button{{Label: l.Sprintf("Cancel", "取消"), Command: "cancel " + b.ID.String(), Danger: true}}
+		m.Buttons = []chat.Button{chat.NewButton(chat.Cancel, chat.OnBackfill.Named(b.ID.String()))}
 	default:
 		m.Tone, progress = chat.Good, l.Sprintf("Finished: %d of %d done", "已结束：已完成 %d / %d", ended, ended)
 	}
@@ -231,7 +224,7 @@ func Backfill(b jobs.Backfill, latest func(jobs.RunID) (jobs.Run, bool), shown f
 	var parts []string
 	for _, state := range []jobs.State{jobs.Passed, jobs.NotPassed, jobs.Failed, jobs.Interrupted, jobs.Running, jobs.Waiting} {
 		if counts[state] > 0 {
-			parts = append(parts, counted(counts[state], StateWord(state, l), l))
+			parts = append(parts, counted(counts[state], StateName(state, l), l))
 		}
 	}
 	m.Lead, m.Foot = Lines(progress+"\n"+strings.Join(parts, " | ")), []string{l.Sprintf("Asked for by %s", "由 %s 发起", b.Asked.By)}

@@ -9,12 +9,12 @@ import (
 )
 
 func TestAHeldNoticeDoesNotAskToApproveWhatHasBeenApproved(t *testing.T) {
-	held := render.Case{Job: &jobs.Job{Name: "load"}, Run: jobs.Run{ID: 2, Job: "load", State: jobs.Waiting}}
+	held := render.JobRun{Job: &jobs.Job{Name: "load"}, Run: jobs.Run{ID: 2, Job: "load", State: jobs.Waiting}}
 	root := render.Root{
 		Job: jobs.RemovedJob("gate", "default"),
 		Run: &jobs.Run{ID: 1, Job: "gate", State: jobs.NotPassed, Approved: &jobs.Decision{By: "lin"}},
 	}
-	m := render.Late(jobs.Event{Kind: jobs.EventHeld, Job: "load"}, []render.Case{held}, root, "en")
+	m := render.Late(jobs.Event{Kind: jobs.EventHeld, Job: "load"}, []render.JobRun{held}, root, "en")
 	if lead := strings.Join(m.Lead, "\n"); strings.Contains(lead, "approve it") || !strings.Contains(lead, "why load") {
 		t.Errorf("got:\n%s", lead)
 	}

@@ -10,18 +10,18 @@ import (
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// Piece is a message that goes as one line of a merged one.
-type Piece struct {
+// Entry is a message that goes as one line of a merged one.
+type Entry struct {
 	chat.Message
-	Severity jobs.Severity
-	Label    string // what it is counted as, such as "failed"
-	Decided  bool   // it was approved or rejected, which its first lines do not say
-	Doubtful bool   // it was cut short, and may have done its work
+	Severity    jobs.Severity
+	Label       string // what it is counted as, such as "failed"
+	Decided     bool   // it was approved or rejected, which its first lines do not say
+	Interrupted bool   // it was cut short, and may have done its work
 }
 
-func (p Piece) over() bool { return p.Tone == chat.Good || p.Decided }
+func (p Entry) over() bool { return p.Tone == chat.Good || p.Decided }
 
-func (p Piece) gist() string {
+func (p Entry) gist() string {
 	const longest = 120
 	if p.Decided {
 		return p.Label
@@ -29,13 +29,13 @@ func (p Piece) gist() string {
 	return chat.Clip(joined(" · ", slices.Concat(p.Lead[:min(len(p.Lead), 1)], p.Items[:min(len(p.Items), 1)])...), longest)
 }
 
-func (p Piece) trouble() bool { return p.Tone == chat.Bad || p.Tone == chat.Broken }
+func (p Entry) trouble() bool { return p.Tone == chat.Bad || p.Tone == chat.Broken }
 
 // Merged sums up many messages in one, critical first. It also returns all of them in full.
 // name is what commands call the message, or empty if they cannot know it.
-func Merged(pieces []Piece, name string, l locale.Language) (m chat.Message, full string) {
+func Merged(pieces []Entry, name string, l locale.Language) (m chat.Message, full string) {
 	pieces = slices.Clone(pieces)
-	slices.SortStableFunc(pieces, func(a, b Piece) int {
+	slices.SortStableFunc(pieces, func(a, b Entry) int {
 		return cmp.Compare(urgency(b.Severity, b.over()), urgency(a.Severity, a.over()))
 	})
 	m = chat.Message{Language: l, Tone: worst(pieces), Title: l.Sprintf("%d alerts in one message", "%d 条告警已合并", len(pieces)), Lead: []string{totals(pieces, l)}}
@@ -51,80 +51,74 @@ func Merged(pieces []Piece, name string, l locale.Language) (m chat.Message, ful
 		}
 	}
 	m.Omitted = len(pieces) - len(m.Items)
-	m.Buttons = mergedButtons(pieces, name, l)
+	m.Buttons = mergedButtons(pieces, name)
 	return m, all.String()
 }
 
-// mergedButtons are at most the six that a WeCom card takes.
-func mergedButtons(pieces []Piece, name string, l locale.Language) (buttons []chat.Button) {
-	offers := func(command string) bool {
-		return slices.ContainsFunc(pieces, func(p Piece) bool {
-			return slices.ContainsFunc(p.Buttons, func(b chat.Button) bool { return strings.HasPrefix(b.Command, command) })
-		})
+// mergedButtons returns at most six buttons, which is as many as a WeCom card can have.
+func mergedButtons(pieces []Entry, name string) []chat.Button {
+	offered := map[chat.Verb]bool{}
+	for _, p := range pieces {
+		for _, b := range p.Buttons {
+			offered[b.Verb] = true
+		}
 	}
-	if offers("rerun ") && slices.ContainsFunc(pieces, Piece.trouble) {
-		preview := slices.ContainsFunc(pieces, func(p Piece) bool { return p.Doubtful && !p.Decided })
-		buttons = append(buttons, RerunListedButton(name, preview, l))
+	if len(offered) == 0 {
+		return nil
 	}
-	if offers("ack ") && name != "" {
-		buttons = append(buttons, AckListedButton(name, l))
+	var buttons []chat.Button
+	if offered[chat.Rerun] && slices.ContainsFunc(pieces, Entry.trouble) {
+		preview := slices.ContainsFunc(pieces, func(p Entry) bool { return p.Interrupted && !p.Decided })
+		buttons = append(buttons, RerunListedButton(name, preview))
 	}
-	if offers("") {
-		buttons = append(append(buttons, ownButtons(pieces)...), statusButton(l))
+	if offered[chat.Ack] && name != "" {
+		buttons = append(buttons, chat.NewButton(chat.Ack, chat.OnMessage.Named(name)))
 	}
-	return buttons
+	buttons = append(buttons, ownButtons(pieces)...)
+	return append(buttons, statusButton)
 }
 
-// RerunListedButton reruns the failed attempts that a merged message lists: at one tap,
-// or after a preview. Without the message's name it previews all that failed.
-func RerunListedButton(name string, preview bool, l locale.Language) chat.Button {
-	b := chat.Button{Label: l.Sprintf("Rerun all", "全部重跑"), Command: "rerun --message " + name, Primary: true}
-	if name == "" {
-		b.Command = "rerun --failed"
-	} else if !preview {
-		b.Command += " --yes"
-	}
-	return b
-}
-
-// AckListedButton stops the escalation of all that a message lists.
-func AckListedButton(name string, l locale.Language) chat.Button {
-	return chat.Button{Label: l.Sprintf("Ack all", "全部确认"), Command: "ack --message " + name}
-}
-
-// ownButtons returns each piece's first button, labelled with what it acts on. Of many,
-// it keeps those of what is critical or waits for a person's leave.
-func ownButtons(pieces []Piece) []chat.Button {
+// ownButtons returns each entry's first button, labelled with its target. If there are
+// too many, it keeps those that are critical or wait for an approval.
+func ownButtons(pieces []Entry) []chat.Button {
 	const room = 3
-	var all, pressing []chat.Button
-	labels := map[string]bool{}
+	type action struct {
+		verb chat.Verb
+		name string
+	}
+	var all, urgent []chat.Button
+	seen := map[action]bool{}
 	for _, p := range pieces {
 		if len(p.Buttons) == 0 || p.Buttons[0].Danger {
 			continue
 		}
-		command, rest, _ := strings.Cut(p.Buttons[0].Command, " ")
-		target, _, _ := strings.Cut(rest, " ")
-		b := chat.Button{Label: joined(" ", p.Buttons[0].Label, Unword(target)), Command: p.Buttons[0].Command}
-		if labels[b.Label] {
+		b := p.Buttons[0]
+		if seen[action{b.Verb, b.Target.Name}] {
 			continue
 		}
-		if labels[b.Label], all = true, append(all, b); p.Severity == jobs.Critical || command == "approve" {
-			pressing = append(pressing, b)
+		seen[action{b.Verb, b.Target.Name}] = true
+		b.Primary = false
+		if b.Target.Name != "" {
+			b.Caption = locale.New("button:with_target", "label", b.Label(), "target", b.Target.Name)
+		}
+		all = append(all, b)
+		if p.Severity == jobs.Critical || b.Verb == chat.Approve {
+			urgent = append(urgent, b)
 		}
 	}
 	if len(all) <= room {
 		return all
 	}
-	return pressing[:min(len(pressing), room)]
+	return urgent[:min(len(urgent), room)]
 }
 
-func worst(pieces []Piece) chat.Tone {
+func worst(pieces []Entry) chat.Tone {
 	order := []chat.Tone{chat.Good, chat.Neutral, chat.Warn, chat.Broken, chat.Bad}
-	return slices.MaxFunc(pieces, func(a, b Piece) int { return cmp.Compare(slices.Index(order, a.Tone), slices.Index(order, b.Tone)) }).Tone
+	return slices.MaxFunc(pieces, func(a, b Entry) int { return cmp.Compare(slices.Index(order, a.Tone), slices.Index(order, b.Tone)) }).Tone
 }
 
-func totals(pieces []Piece, l locale.Language) string {
-	line, critical := tally(pieces, func(p Piece) string { return p.Label }, l), 0
+func totals(pieces []Entry, l locale.Language) string {
+	line, critical := tally(pieces, func(p Entry) string { return p.Label }, l), 0
 	for _, p := range pieces {
 		if p.Severity == jobs.Critical && !p.over() {
 			critical++

@@ -11,13 +11,13 @@ import (
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
-// Short names a run in a list. The job is nil once it has left the config.
-func Short(job *jobs.Job, name string, slot time.Time) string {
+// RunName names a run in a list. The job is nil once it has left the config.
+func RunName(job *jobs.Job, name string, slot time.Time) string {
 	return name + " " + schedule.FormatSlot(slot, job != nil && job.Daily())
 }
 
-// Span writes a length of time as the config would.
-func Span(d time.Duration) string {
+// Duration writes a length of time as the config would.
+func Duration(d time.Duration) string {
 	text := d.Round(time.Second).String()
 	if strings.HasSuffix(text, "m0s") {
 		text = strings.TrimSuffix(text, "0s")
@@ -40,8 +40,8 @@ func MixedStreak(count int, since time.Time) locale.Text {
 	return locale.Textf("It has gone wrong %d times since %s, in more than one way.", "自 %[2]s 起共出现 %[1]d 次异常，原因不止一种。", count, minute(since))
 }
 
-// Mended says that a run that alerted has passed.
-func Mended(waitedFor bool) locale.Text {
+// Fixed says that a run that alerted has passed.
+func Fixed(waitedFor bool) locale.Text {
 	if waitedFor {
 		return locale.Pair("Mended: the jobs that wait for it can start.", "已恢复，下游任务可以继续。")
 	}
@@ -64,14 +64,14 @@ func StillOpen(job string, count int, orMore bool) locale.Text {
 
 // Escalated says why a channel hears of trouble only now.
 func Escalated(after time.Duration) locale.Text {
-	return locale.Textf("Escalated: still open after %s, and nobody has acknowledged it.", "告警升级：%s 后仍未解决，且无人确认。", Span(after))
+	return locale.Textf("Escalated: still open after %s, and nobody has acknowledged it.", "告警升级：%s 后仍未解决，且无人确认。", Duration(after))
 }
 
 // Superseded turns an attempt's message into history: it says how the run's latest
 // attempt stands, and has nothing left to tap.
 func Superseded(m chat.Message, latest jobs.Run) chat.Message {
 	l := m.Language
-	now := l.Sprintf("Now, attempt %d: %s", "当前（第 %d 次尝试）：%s", latest.Attempt, Standing(latest, l))
+	now := l.Sprintf("Now, attempt %d: %s", "当前（第 %d 次尝试）：%s", latest.Attempt, RunStatus(latest, l))
 	if latest.Asked != nil {
 		now = l.Sprintf("Rerun by %s. %s", "已由 %s 重跑。%s", latest.Asked.By, now)
 	}
@@ -98,14 +98,14 @@ func Decision(e jobs.Event, run jobs.Run, l locale.Language) chat.Message {
 		effect = l.Sprintf("The wait is over, and the jobs below can start.", "等待结束，下游任务可以继续。")
 	default:
 		m.Tone, what = chat.Warn, l.Sprintf("Approved by %s", "已由 %s 放行", e.By.By)
-		effect = l.Sprintf("The verdict stays (%s), and the jobs below can start.", "结论不变（%s），下游任务可以继续。", StateWord(run.State, l))
+		effect = l.Sprintf("The verdict stays (%s), and the jobs below can start.", "结论不变（%s），下游任务可以继续。", StateName(run.State, l))
 	}
 	m.Lead = Lines(decided(what, e.By, l) + "\n" + effect)
 	return m
 }
 
-// Quieted tells of an ack, a mute or a mute's end. name is what to type for the job or alert.
-func Quieted(e jobs.Event, name string, l locale.Language) chat.Message {
+// AckOrMute tells of an ack, a mute or a mute's end. The target is the job, table or alert.
+func AckOrMute(e jobs.Event, target chat.Target, l locale.Language) chat.Message {
 	m := chat.Message{Language: l, Title: e.Job}
 	if e.Alert != nil {
 		m.Title = chat.OneLine(e.Alert.Title)
@@ -120,7 +120,7 @@ func Quieted(e jobs.Event, name string, l locale.Language) chat.Message {
 		text = Acked(e.By, l)
 	case e.Kind == jobs.EventMute:
 		text = l.Sprintf("Muted by %s until %s", "已由 %s 静音至 %s", e.By.By, MuteEnd(e))
-		m.Buttons = []chat.Button{{Label: l.Sprintf("Unmute", "取消静音"), Command: "unmute " + name}}
+		m.Buttons = []chat.Button{chat.NewButton(chat.Unmute, target)}
 	case e.By != nil:
 		text = l.Sprintf("Unmuted by %s", "已由 %s 取消静音", e.By.By)
 	default:
@@ -136,15 +136,6 @@ func Quieted(e jobs.Event, name string, l locale.Language) chat.Message {
 // Acked says who is looking into it.
 func Acked(by *jobs.Decision, l locale.Language) string {
 	return decided(l.Sprintf("Acknowledged by %s", "已由 %s 确认", by.By), by, l)
-}
-
-// AckButton stops an escalation.
-func AckButton(command string, l locale.Language) chat.Button {
-	return chat.Button{Label: l.Sprintf("Ack", "确认"), Command: command}
-}
-
-func statusButton(l locale.Language) chat.Button {
-	return chat.Button{Label: l.Sprintf("Status", "状态"), Command: "status"}
 }
 
 // Notice is what the service has to tell its operators.
@@ -166,12 +157,12 @@ func Undelivered(channel, cause string, l locale.Language) chat.Message {
 		Language: l, Tone: chat.Broken, Title: l.Sprintf("A message to %s could not be delivered", "发往 %s 的消息未能送达", channel),
 		Lead:    Lines(cause),
 		Foot:    []string{l.Sprintf("It is kept as a dead letter, as any more will be; `status` counts them.", "该消息及之后未送达的消息均保留为死信，输入 status 查看数量。")},
-		Buttons: []chat.Button{{Label: l.Sprintf("Send again", "重新发送"), Command: "resend " + channel, Primary: true}},
+		Buttons: []chat.Button{chat.NewButton(chat.Resend, chat.OnChannel.Named(channel))},
 	}
 }
 
-// Outside words another system's alert.
-func Outside(a *jobs.Alert, l locale.Language) chat.Message {
+// ExternalAlert words another system's alert.
+func ExternalAlert(a *jobs.Alert, l locale.Language) chat.Message {
 	m := chat.Message{
 		Language: l, Title: chat.OneLine(a.Title), Items: Lines(a.Text),
 		Tone: map[jobs.Severity]chat.Tone{jobs.Warning: chat.Warn, jobs.Critical: chat.Bad}[a.Severity],

@@ -39,7 +39,7 @@ func finding(r jobs.RuleResult, reason string, l locale.Language) string {
 	case jobs.RuleFailed:
 		return joined(Colon(l), l.Sprintf("could not be checked", "未能检测"), problem)
 	case jobs.RuleInterrupt:
-		return joined(Colon(l), StateWord(jobs.Interrupted, l), problem)
+		return joined(Colon(l), StateName(jobs.Interrupted, l), problem)
 	}
 	var counts, value, cut string
 	switch {
@@ -54,5 +54,5 @@ func finding(r jobs.RuleResult, reason string, l locale.Language) string {
 	if r.File != "" && 0 < r.FileRows && r.FileRows < r.Bad {
 		cut = l.Sprintf("the file holds the first %d", "文件仅含前 %d 行", r.FileRows)
 	}
-	return cmp.Or(joined(l.Sprintf("; ", "；"), counts, value, r.Note.In(l), r.Cluster.In(l), cut, problem), StateWord(jobs.NotPassed, l))
+	return cmp.Or(joined(l.Sprintf("; ", "；"), counts, value, r.Note.In(l), r.Cluster.In(l), cut, problem), StateName(jobs.NotPassed, l))
 }

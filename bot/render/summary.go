@@ -21,7 +21,7 @@ const (
 // Summary says how an attempt stands, with the buttons that fit. The job is nil once
 // it has left the config. Mentions are the caller's to add.
 func Summary(job *jobs.Job, run jobs.Run, l locale.Language) chat.Message {
-	m := chat.Message{Language: l, Tone: ToneOf(run), Title: Title(run.Job, run.Slot, l), Buttons: Buttons(job, run, l)}
+	m := chat.Message{Language: l, Tone: ToneOf(run), Title: Title(run.Job, run.Slot, l), Buttons: Buttons(job, run)}
 	cause, output := splitReason(run.Reason.In(l))
 	m.Lead = []string{joined(Colon(l), verdict(job, run, l), cause)}
 	if run.State == jobs.Waiting && strings.HasPrefix(run.Reason.String(), "waiting ") {
@@ -38,7 +38,7 @@ func Summary(job *jobs.Job, run jobs.Run, l locale.Language) chat.Message {
 	}
 	m.Items = append(m.Items, output...)
 	if run.Post != nil {
-		m.Items = append(m.Items, Posted(run, l).Items...)
+		m.Items = append(m.Items, JobPost(run, l).Items...)
 	}
 	m.Foot = decisions(run, l)
 	return m
@@ -51,8 +51,8 @@ func staleLine(stale jobs.Staleness, l locale.Language) string {
 	return l.Sprintf("Stale: %s was run again afterwards, and is not released.", "已过时：上游 %s 此后被重跑，且尚未放行。", Title(stale.Job, stale.Slot, l))
 }
 
-// Posted is the message that a job made itself, such as a monitor's rows.
-func Posted(run jobs.Run, l locale.Language) chat.Message {
+// JobPost is the message that a job made itself, such as a monitor's rows.
+func JobPost(run jobs.Run, l locale.Language) chat.Message {
 	m := chat.Message{Language: l, Title: cmp.Or(chat.OneLine(run.Post.Title.In(l)), Title(run.Job, run.Slot, l))}
 	for _, line := range run.Post.Lines {
 		m.Items = append(m.Items, chat.OneLine(line.In(l)))
@@ -71,7 +71,7 @@ func verdict(job *jobs.Job, run jobs.Run, l locale.Language) string {
 	case run.State == jobs.Passed && len(Broken(run.Rules)) > 0:
 		return l.Sprintf("Passed with warnings, nothing is held back", "通过，但有警告，不阻塞下游")
 	default:
-		return Capital(StateWord(run.State, l))
+		return Capital(StateName(run.State, l))
 	}
 }
 

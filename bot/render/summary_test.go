@@ -87,7 +87,7 @@ func TestTemplatesAreCheckedInEveryBranch(t *testing.T) {
 func TestDataStartsNoLineOfATemplate(t *testing.T) {
 	run := checked()
 	m := Summary(nil, run, locale.English)
-	m.Buttons = []chat.Button{{Label: "Rerun"}}
+	m.Buttons = []chat.Button{{Verb: chat.Rerun}}
 	got, err := Template("{{.Job}}\n{{range .Broken}}{{.Error}}{{end}}").Apply(m, RunFields(nil, run, m))
 	if err != nil || got.Plain() != "❌ orders\nsyntax error  at line 2" || len(got.Buttons) != 1 {
 		t.Errorf("got %+v, %v", got, err)

@@ -1,15 +1,9 @@
 package render
 
 import (
-	"fmt"
-	"net/url"
 	"strings"
 	"time"
-	"unicode"
 
-	"golang.org/x/text/unicode/norm"
-
-	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
@@ -17,37 +11,13 @@ import (
 	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 )
 
-// Word writes a table's name as one word that a command's parser leaves alone. A table
-// may be called anything, so all but letters, digits and _.$- are written as in a URL.
-func Word(name string) string {
-	var word strings.Builder
-	for _, r := range name {
-		if text := string(r); strings.ContainsRune("_.$-", r) || (unicode.IsLetter(r) || unicode.IsDigit(r)) && norm.NFKC.IsNormalString(text) {
-			word.WriteRune(r)
-		} else {
-			for _, b := range []byte(text) {
-				fmt.Fprintf(&word, "%%%02X", b)
-			}
-		}
-	}
-	return word.String()
-}
-
-// Unword undoes Word, and leaves other text as it is.
-func Unword(word string) string {
-	if name, err := url.PathUnescape(word); err == nil {
-		return name
-	}
-	return word
-}
-
 var tableStateWords = map[watch.State]locale.Text{
 	watch.Unhealthy: locale.Pair("unhealthy", "异常"), watch.Unknown: locale.Pair("unknown", "未知"),
 	watch.Healthy: locale.Pair("healthy", "健康"), watch.Learning: locale.Pair("learning", "学习中"),
 }
 
-// TableStateWord names a table's state.
-func TableStateWord(s watch.State, l locale.Language) string { return tableStateWords[s].In(l) }
+// TableStateName names a table's state.
+func TableStateName(s watch.State, l locale.Language) string { return tableStateWords[s].In(l) }
 
 var causeWords = map[anomaly.Cause]locale.Text{
 	anomaly.Late: locale.Pair("late", "更新延迟"), anomaly.Thin: locale.Pair("too few rows", "数据量偏少"),
@@ -55,10 +25,10 @@ var causeWords = map[anomaly.Cause]locale.Text{
 	anomaly.Empty: locale.Pair("empty", "表为空"), watch.Gone: locale.Pair("gone", "表已不存在"),
 }
 
-// TableStanding is a table's anomalies in a few words, or else its state.
-func TableStanding(t *watch.Table, l locale.Language) string {
+// TableStatus is a table's anomalies in a few words, or else its state.
+func TableStatus(t *watch.Table, l locale.Language) string {
 	if t.State != watch.Unhealthy {
-		return TableStateWord(t.State, l)
+		return TableStateName(t.State, l)
 	}
 	var words []string
 	for _, a := range t.Anomalies {
@@ -79,7 +49,7 @@ func Frequency(every time.Duration, l locale.Language) string {
 	case every >= 55*time.Minute:
 		every = every.Round(30 * time.Minute)
 	}
-	return l.Sprintf("every %s", "每 %s", Span(max(every.Round(time.Minute), time.Minute)))
+	return l.Sprintf("every %s", "每 %s", Duration(max(every.Round(time.Minute), time.Minute)))
 }
 
 // RootCause says what a table's trouble comes from. A zero cause is one that may not be shown.
@@ -98,8 +68,8 @@ func RootCause(table string, cause jobs.Cause, unknown bool, l locale.Language) 
 	}
 }
 
-// Some lists the first few names, and counts the rest.
-func Some(names []string, l locale.Language) string {
+// ShortList lists the first few names, and counts the rest.
+func ShortList(names []string, l locale.Language) string {
 	const shown = 5
 	text := strings.Join(names[:min(len(names), shown)], comma(l))
 	if len(names) > shown {
@@ -112,10 +82,10 @@ func Some(names []string, l locale.Language) string {
 func Impact(impact watch.Impact, l locale.Language) string {
 	var parts []string
 	if n := len(impact.Tables); n > 0 {
-		parts = append(parts, l.Sprintf("%s (%s)", "%s（%s）", Plural(n, "table", "%d 张表"), Some(impact.Tables, l)))
+		parts = append(parts, l.Sprintf("%s (%s)", "%s（%s）", Plural(n, "table", "%d 张表"), ShortList(impact.Tables, l)))
 	}
 	if n := len(impact.Jobs); n > 0 {
-		parts = append(parts, l.Sprintf("%s (%s)", "%s（%s）", Plural(n, "job", "%d 个任务"), Some(impact.Jobs, l)))
+		parts = append(parts, l.Sprintf("%s (%s)", "%s（%s）", Plural(n, "job", "%d 个任务"), ShortList(impact.Jobs, l)))
 	}
 	if impact.Hidden > 0 {
 		parts = append(parts, l.Sprintf("%d not shown here", "另有 %d 项无法在此显示", impact.Hidden))
@@ -124,7 +94,7 @@ func Impact(impact watch.Impact, l locale.Language) string {
 		parts = append(parts, l.Sprintf("more further down", "更下游还有更多"))
 	}
 	if len(impact.Owners) > 0 {
-		parts = append(parts, l.Sprintf("their owners: %s", "其负责人：%s", Some(impact.Owners, l)))
+		parts = append(parts, l.Sprintf("their owners: %s", "其负责人：%s", ShortList(impact.Owners, l)))
 	}
 	if len(parts) == 0 {
 		return l.Sprintf("Impact: nothing known lies downstream", "影响：无已知下游")
@@ -132,22 +102,12 @@ func Impact(impact watch.Impact, l locale.Language) string {
 	return l.Sprintf("Impact: ", "影响：") + strings.Join(parts, l.Sprintf("; ", "；"))
 }
 
-// ExpectedButton teaches a table's baseline that its anomalies are normal. With
-// sameCause, so are those of the other tables that its root cause made unhealthy.
-func ExpectedButton(table string, incident int, sameCause bool, l locale.Language) chat.Button {
-	command := fmt.Sprintf("expected %s --incident %d", Word(table), incident)
-	if sameCause {
-		command += " --same-cause"
-	}
-	return chat.Button{Label: l.Sprintf("This is expected", "符合预期"), Command: command}
-}
-
-// OptOut is the length of a table's mute that has no end.
-const OptOut = 100 * 365 * configs.Day
+// MuteForever is the length of a table's mute that has no end.
+const MuteForever = 100 * 365 * configs.Day
 
 // MuteEnd words when a mute ends.
 func MuteEnd(e jobs.Event) locale.Text {
-	if e.Until.Sub(e.At) > OptOut/2 {
+	if e.Until.Sub(e.At) > MuteForever/2 {
 		return locale.Pair("someone unmutes it", "手动取消")
 	}
 	return locale.Verbatim(Moment(e.Until.Truncate(time.Second)))

@@ -30,12 +30,12 @@ var stateWords = map[jobs.State]locale.Text{
 	jobs.Interrupted: locale.Pair("interrupted", "已中断"),
 }
 
-// StateWord names a state.
-func StateWord(s jobs.State, l locale.Language) string { return stateWords[s].In(l) }
+// StateName names a state.
+func StateName(s jobs.State, l locale.Language) string { return stateWords[s].In(l) }
 
-// Standing is a run's state with any decision about it: "not passed, approved by lin".
-func Standing(run jobs.Run, l locale.Language) string {
-	state := StateWord(run.State, l)
+// RunStatus is a run's state with any decision about it: "not passed, approved by lin".
+func RunStatus(run jobs.Run, l locale.Language) string {
+	state := StateName(run.State, l)
 	if run.Stale != nil {
 		state = l.Sprintf("%s, stale", "%s，已过时", state)
 	}
@@ -49,15 +49,15 @@ func Standing(run jobs.Run, l locale.Language) string {
 	}
 }
 
-// Label is what a run is counted as in a message about many.
-func Label(run jobs.Run, l locale.Language) string {
+// CountLabel is what a run is counted as in a message about many.
+func CountLabel(run jobs.Run, l locale.Language) string {
 	switch {
 	case run.Approved != nil:
 		return l.Sprintf("approved", "已放行")
 	case run.Rejected != nil:
 		return l.Sprintf("rejected", "已驳回")
 	default:
-		return StateWord(run.State, l)
+		return StateName(run.State, l)
 	}
 }
 

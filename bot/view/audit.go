@@ -24,7 +24,7 @@ func (a Action) Outcome(l locale.Language) string {
 	if i := slices.Index(names, ""); i >= 0 {
 		names[i] = l.Sprintf("the service itself", "服务自身")
 	}
-	return l.Sprintf("%s: %s (%d in all)", "%s：%s（共 %d 个）", a.Result, render.Some(names, l), a.Count)
+	return l.Sprintf("%s: %s (%d in all)", "%s：%s（共 %d 个）", a.Result, render.ShortList(names, l), a.Count)
 }
 
 // includes reports whether an entry is another part of the same bulk action. The parts of

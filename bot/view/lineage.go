@@ -3,7 +3,7 @@ package view
 import (
 	"slices"
 
-	"github.com/sluicebot/sluice/bot/render"
+	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs/watch"
 	"github.com/sluicebot/sluice/jobs/watch/lineage"
 )
@@ -11,7 +11,7 @@ import (
 // NodesNamed returns the job and the tables that a text means, of those that the viewer may look at.
 func (v *View) NodesNamed(text string) []*lineage.Node {
 	g := v.Board().Lineage()
-	found := slices.Clone(g.Tables(render.Unword(text)))
+	found := slices.Clone(g.Tables(chat.UnescapeName(text)))
 	if job := g.Job(text); job != nil {
 		found = slices.Insert(found, 0, job)
 	}

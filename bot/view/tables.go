@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/sluicebot/sluice/bot/alert"
-	"github.com/sluicebot/sluice/bot/render"
+	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/watch"
 	"github.com/sluicebot/sluice/jobs/watch/anomaly"
@@ -65,7 +65,7 @@ func (v *View) TablesNamed(text string) (found []*watch.Table) {
 }
 
 func plain(name string) string {
-	return strings.ToLower(strings.ReplaceAll(render.Unword(name), `"`, ""))
+	return strings.ToLower(strings.ReplaceAll(chat.UnescapeName(name), `"`, ""))
 }
 
 // Health is how the tables of some schemas stand.

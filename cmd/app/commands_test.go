@@ -98,7 +98,7 @@ func FuzzCommands(f *testing.F) {
 		if first.Result == chat.Changed && !send("ULIN", id, text).Repeat {
 			t.Fatalf("%q took effect twice", text)
 		}
-		for _, button := range first.Message.Buttons {
+		for _, button := range first.Message.ShownButtons() {
 			if tapped := send("ULIN", "", button.Command); tapped.Result == chat.Invalid {
 				t.Fatalf("%q offers %q, which is answered: %s", text, button.Command, tapped.Message.Plain())
 			}

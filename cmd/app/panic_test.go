@@ -74,7 +74,7 @@ func (s shellJobs) finishSlow() {
 
 // chat sends a command through the desk that Slack and WeCom share.
 func (s shellJobs) chat(user, text string) chat.Reply {
-	desk := chat.NewDesk(chat.Env{Clock: s.clock, Log: s.env.Log})
+	desk := chat.NewResponder(chat.Env{Clock: s.clock, Log: s.env.Log})
 	reply, _ := desk.Handle(s.Commands, chat.Request{User: user, Text: text, Origin: jobs.Origin{Platform: chat.Slack, Chat: user, Direct: true}})
 	return reply
 }
@@ -227,7 +227,7 @@ func TestRunSentTwiceStartsAJobOnce(t *testing.T) {
 		if len(second.Message.Buttons) != 1 {
 			t.Fatalf("the second tap got %+v", second)
 		}
-		s.chat("ULIN", second.Message.Buttons[0].Command)
+		s.chat("ULIN", second.Message.Buttons[0].Command())
 		wantAttempts(job, 2)
 		s.await(job, jobs.Passed)
 

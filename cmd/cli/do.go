@@ -121,7 +121,7 @@ func (p *program) send(ctx context.Context, text string, f doFlags) error {
 	}
 }
 
-func printAnswer(w io.Writer, text string, buttons []chat.Button) {
+func printAnswer(w io.Writer, text string, buttons []chat.ShownButton) {
 	fmt.Fprintln(w, text)
 	for _, b := range buttons {
 		fmt.Fprintf(w, "[%s]  sluice do %s\n", b.Label, b.Command)

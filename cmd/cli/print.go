@@ -21,9 +21,9 @@ import (
 // whatever is too long for a cell.
 func printRun(w io.Writer, run jobs.RunJSON, l locale.Language) {
 	slot, _ := time.Parse(time.RFC3339, run.Slot) // we wrote it
-	verdict := render.StateWord(run.State, l)
+	verdict := render.StateName(run.State, l)
 	if run.ApprovedBy != "" {
-		verdict = render.Standing(jobs.Run{State: run.State, Approved: &jobs.Decision{By: run.ApprovedBy}}, l)
+		verdict = render.RunStatus(jobs.Run{State: run.State, Approved: &jobs.Decision{By: run.ApprovedBy}}, l)
 	}
 	fmt.Fprintln(w, render.Title(run.Job, slot, l)+render.Colon(l)+verdict)
 	for _, line := range slices.Concat(render.Lines(run.Reason), run.Message) {

@@ -100,7 +100,7 @@ func (p *program) printReplay(log replay.Log, model *anomaly.Model, steps []anom
 	fmt.Fprintln(p.out, l.Sprintf("From %s to %s (UTC%s). Looks: %d. Loads: %d.", "%s 至 %s（UTC%s）。检查 %d 次，更新 %d 次。",
 		when(first), when(last), last.In(log.Zone).Format("-07:00"), len(log.Looks), v.Updates))
 	if every := model.Rhythm().Every; every > 0 {
-		fmt.Fprintln(p.out, l.Sprintf("Usual time between loads: %s.", "通常的更新间隔：%s。", render.Span(every)))
+		fmt.Fprintln(p.out, l.Sprintf("Usual time between loads: %s.", "通常的更新间隔：%s。", render.Duration(every)))
 	}
 	for _, k := range []struct {
 		kind  anomaly.Kind

@@ -39,8 +39,8 @@ func (s *story) playThrough(ctx context.Context) error {
 	if _, err := s.awaitPost(ctx, "fix_orders", chat.Good); err != nil {
 		return err
 	}
-	s.tell("Then taps %s.", summary.Buttons[0].Label)
-	if err := s.act(ctx, summary.Buttons[0].Command); err != nil {
+	s.tell("Then taps %s.", summary.ShownButtons()[0].Label)
+	if err := s.act(ctx, summary.ShownButtons()[0].Command); err != nil {
 		return err
 	}
 	if _, err := s.awaitPost(ctx, "orders_quality", chat.Good); err != nil {

@@ -46,7 +46,7 @@ func (t *terminal) print(heading string, m chat.Message, files []chat.File) {
 		lines = append(lines, fmt.Sprintf("📎 %s (%s)", file.Path, configs.Size(file.Size)))
 	}
 	var buttons []string
-	for _, b := range m.Buttons {
+	for _, b := range m.ShownButtons() {
 		t.buttons = append(t.buttons, b.Command)
 		buttons = append(buttons, fmt.Sprintf("[%d %s]", len(t.buttons), b.Label))
 	}

@@ -64,7 +64,7 @@ func send(ctx context.Context, channel chat.Channel, post chat.Post) error {
 func summary(files ...chat.File) chat.Post {
 	return chat.Post{Key: "k", Files: files, Owners: []chat.Person{{Name: "lin", Email: "lin@example.com"}}, Message: chat.Message{
 		Language: locale.Chinese, Tone: chat.Bad, Title: "orders_quality · 2027-01-02", Lead: []string{"通过 3 | 不通过 2 | 失败 0", "."},
-		Buttons: []chat.Button{{Label: "重跑", Command: "rerun orders_quality --date 2027-01-02 --attempt 1"}},
+		Buttons: []chat.Button{{Caption: locale.Verbatim("重跑"), Typed: "rerun orders_quality --date 2027-01-02 --attempt 1"}},
 	}}
 }
 

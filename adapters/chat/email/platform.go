@@ -124,7 +124,7 @@ func isLocal(host string) bool {
 	return host == "localhost" || err == nil && ip.IsLoopback()
 }
 
-var byMail = chat.Reach{
+var byMail = chat.AddressKind{
 	Key: "email", Example: "lin@example.com", Of: func(p chat.Person) string { return p.Email },
 	Parse: func(text string) (string, bool) {
 		parsed, err := netmail.ParseAddress(text)

@@ -42,9 +42,9 @@ func (a *private) MarshalJSON() ([]byte, error) {
 // before, a process that has since ended may have answered it.
 func (p *Platform) say(req chat.Request, stored, deliveredBefore bool, at place, m chat.Message) {
 	k := markOf(req.ID, deliveredBefore, strconv.FormatBool(stored))
-	p.desk.Go(func(ctx context.Context) error {
-		return p.desk.Once(req, stored, func() error {
-			return p.desk.Insist(ctx, func() error {
+	p.responder.Go(func(ctx context.Context) error {
+		return p.responder.Once(req, stored, func() error {
+			return p.responder.Retry(ctx, func() error {
 				_, err := p.post(ctx, at, m, k)
 				k.inDoubt = k.inDoubt || unsure(err)
 				return err
@@ -55,8 +55,8 @@ func (p *Platform) say(req chat.Request, stored, deliveredBefore bool, at place,
 
 // whisper answers one person in the background.
 func (p *Platform) whisper(a *private) {
-	p.desk.Go(func(ctx context.Context) error {
-		return p.desk.Insist(ctx, func() error { return p.tell(ctx, a) })
+	p.responder.Go(func(ctx context.Context) error {
+		return p.responder.Retry(ctx, func() error { return p.tell(ctx, a) })
 	})
 }
 

@@ -17,7 +17,7 @@ import (
 func TestSummaryWithFilesInItsThread(t *testing.T) {
 	r := newRig(t)
 	m := r.post(chat.Post{Key: "k", Message: summary(), Files: []chat.File{r.file("客户不为空.xlsx", "one"), r.file("b.csv", "two")}})
-	if !m.Has("❌ orders_quality", "amount >= 0", "Owners: @"+lin+", wei") || m.Buttons[1].Value != summary().Buttons[1].Command {
+	if !m.Has("❌ orders_quality", "amount >= 0", "Owners: @"+lin+", wei") || m.Buttons[1].Value != summary().Buttons[1].Command() {
 		t.Errorf("got %q with %+v", m.Text, m.Buttons)
 	}
 	if !slices.Equal(m.Pings, []string{lin}) || !slices.Equal(m.Links, []string{summary().Link}) {
@@ -174,7 +174,7 @@ func TestUnreadableHistoryHoldsNothingBack(t *testing.T) {
 		for range 3 {
 			if _, err := r.try(chat.Post{Key: "k", Message: summary()}); err == nil {
 				break
-			} else if _, limited := chat.WaitOf(err); limited {
+			} else if _, limited := chat.RateLimitWait(err); limited {
 				t.Errorf("%s: the whole channel would wait", name)
 			}
 		}

@@ -89,6 +89,6 @@ func wayOut(refusal slackgo.SlackErrorResponse) string {
 
 // unsure reports whether a classified error leaves open if the call took effect.
 func unsure(err error) bool {
-	_, limited := chat.WaitOf(err)
+	_, limited := chat.RateLimitWait(err)
 	return err != nil && !limited && !errors.Is(err, chat.ErrPermanent)
 }

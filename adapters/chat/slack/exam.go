@@ -35,7 +35,7 @@ func (c *channel) Diagnose(ctx context.Context) []doctor.Finding {
 		}
 		err = classify("look into "+c.id, err)
 	}
-	if _, limited := chat.WaitOf(err); limited {
+	if _, limited := chat.RateLimitWait(err); limited {
 		return nil
 	}
 	return doctor.Outcome(err, "the bot can reach "+c.id, "check the channel's id, and that the bot is in it")

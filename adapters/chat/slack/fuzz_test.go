@@ -77,7 +77,7 @@ func FuzzPayload(f *testing.F) {
 				t.Errorf("%s: HTTP %d, and ran %+v", path, res.Code, got)
 			}
 		}
-		p.desk.Wait(context.Background())
+		p.responder.Wait(context.Background())
 	})
 }
 

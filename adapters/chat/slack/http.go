@@ -55,7 +55,7 @@ func (p *Platform) signed(next func(w http.ResponseWriter, r *http.Request, body
 			next(w, r, body)
 		case formOf(body).Get("ssl_check") == "1": // Slack tries the certificate, unsigned
 		default:
-			p.desk.Refuse(w, r, http.StatusUnauthorized, err)
+			p.responder.Refuse(w, r, http.StatusUnauthorized, err)
 		}
 	})
 }

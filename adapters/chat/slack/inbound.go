@@ -42,7 +42,7 @@ func requestID(kind, id string) string {
 // or nil if Slack has stopped waiting for that and the answer goes by itself.
 func (in inbound) command(cmd slackgo.SlashCommand) *private {
 	start, at := time.Now(), place{conversation: cmd.ChannelID}
-	reply, _ := in.desk.Handle(in.handler, chat.Request{
+	reply, _ := in.responder.Handle(in.handler, chat.Request{
 		ID: requestID("command", cmd.TriggerID), Origin: originOf(cmd.UserID, at), User: cmd.UserID, Text: typed(cmd.Text),
 	})
 	answer := &private{message: reply.Message, user: cmd.UserID, at: at, responseURL: cmd.ResponseURL}
@@ -76,7 +76,7 @@ func (in inbound) interaction(payload []byte) error {
 		return nil
 	}
 	at := place{cmp.Or(t.Container.ChannelID, t.Channel.ID), t.Container.ThreadTs}
-	reply, _ := in.desk.Handle(in.handler, chat.Request{
+	reply, _ := in.responder.Handle(in.handler, chat.Request{
 		ID: requestID("tap", t.TriggerID), Origin: originOf(t.User.ID, at), User: t.User.ID, Text: t.Actions[0].Value, Button: true,
 	})
 	in.whisper(&private{
@@ -131,7 +131,7 @@ func (in inbound) event(c callback, retry int) bool {
 	if req.Public = !req.Origin.Direct; req.Public {
 		at.thread = cmp.Or(e.ThreadTS, e.TS)
 	}
-	reply, stored := in.desk.Handle(in.handler, req)
+	reply, stored := in.responder.Handle(in.handler, req)
 	if !stored && retry < lastRetry {
 		return false
 	}

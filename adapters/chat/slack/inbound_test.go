@@ -11,6 +11,7 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/e2e/fakeslack"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var inChannel = jobs.Origin{Platform: chat.Slack, Chat: fakeslack.Channel}
@@ -94,7 +95,7 @@ func TestMentionAnsweredBeforeARestartIsNotAnsweredAgain(t *testing.T) {
 	if s.quiet(); s.slack.Calls("conversations.replies") > 0 {
 		t.Error("a thread was read back for a first answer")
 	}
-	s.platform.desk = chat.NewDesk(chat.Env{Clock: s.clock, Log: s.platform.log})
+	s.platform.responder = chat.NewResponder(chat.Env{Clock: s.clock, Log: s.platform.log})
 	d.Again()
 	if s.quiet(); len(s.slack.All()) != 1 {
 		t.Errorf("got %+v", s.slack.All())
@@ -151,7 +152,7 @@ func TestConfirmingClosesAPrivatePreview(t *testing.T) {
 			result := results[len(s.got())-1]
 			reply := replyOf(result, string(result))
 			if result == chat.Answered {
-				reply.Message.Buttons = []chat.Button{{Label: "Confirm", Command: "rerun --failed --yes"}}
+				reply.Message.Buttons = []chat.Button{{Caption: locale.Verbatim("Confirm"), Typed: "rerun --failed --yes"}}
 			}
 			return reply, nil
 		})

@@ -40,7 +40,7 @@ type Platform struct {
 	http       *http.Client
 	clock      jobs.Clock
 	log        *slog.Logger
-	desk       *chat.Desk
+	responder  *chat.Responder
 
 	// Real time that tests shorten.
 	ackWithin, pingWithin, openWithin, maxRedial time.Duration
@@ -55,7 +55,7 @@ type Platform struct {
 func New(section configs.Node, env chat.Env) *Platform {
 	p := &Platform{
 		spec: spec{APIURL: slackgo.APIURL}, configured: section.Exists(),
-		http: chat.NewHTTPClient(), clock: env.Clock, log: env.Log, desk: chat.NewDesk(env),
+		http: chat.NewHTTPClient(), clock: env.Clock, log: env.Log, responder: chat.NewResponder(env),
 		ackWithin: 2500 * time.Millisecond, pingWithin: 30 * time.Second, openWithin: callTimeout, maxRedial: 30 * time.Second,
 		updates: chat.NewWindow(chat.Limit{Count: 50, Per: time.Minute}),
 		uploads: chat.NewWindow(chat.Limit{Count: 100, Per: time.Minute}),

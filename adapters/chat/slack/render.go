@@ -12,6 +12,7 @@ import (
 	"github.com/slack-go/slack/slackutilsx"
 
 	"github.com/sluicebot/sluice/bot/chat"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // Slack's limits in characters, which count after escaping. One breach loses the whole message.
@@ -49,7 +50,7 @@ func (r rendered) options() slackgo.MsgOption {
 // card renders as much of a message as fits. Data goes only into plain_text, where *
 // and _ mean nothing; the first block gets the id, which may be empty.
 func card(m chat.Message, firstID string) rendered {
-	m = m.WithButtonsWithin(maxBlocksJSON/2, buttonBytes)
+	m = m.WithButtonsWithin(maxBlocksJSON/2, func(b chat.Button) int { return buttonBytes(b, m.Language) })
 	m = m.Cleaned().Fit(func(m chat.Message) bool {
 		if m.ItemsExceed(maxBlocksJSON) || slices.ContainsFunc(append(m.Lines(), m.Heading()), overflows) || length(owners(m)) > maxSection {
 			return false
@@ -62,17 +63,17 @@ func card(m chat.Message, firstID string) rendered {
 
 // buttonBytes is a button's share of the blocks' JSON. A command too long for one is one
 // that a person typed, and can type again.
-func buttonBytes(b chat.Button) int {
-	if length(b.Command) > maxValue {
+func buttonBytes(b chat.Button, l locale.Language) int {
+	if length(b.Command()) > maxValue {
 		return maxBlocksJSON
 	}
-	encoded, _ := json.Marshal(buttons([]chat.Button{b})) // it holds only strings
+	encoded, _ := json.Marshal(buttons([]chat.Button{b}, l)) // it holds only strings
 	return len(encoded)
 }
 
 // simple renders a message without blocks, for when Slack refuses them.
 func simple(m chat.Message) rendered {
-	m = m.WithButtonsWithin(maxText/2, func(b chat.Button) int { return length(escape(b.Label + b.Command)) })
+	m = m.WithButtonsWithin(maxText/2, func(b chat.Button) int { return length(escape(b.Label().In(m.Language) + b.Command())) })
 	m = m.WithTypedButtons("").Cleaned().Fit(func(m chat.Message) bool {
 		return !m.ItemsExceed(maxText*utf8.UTFMax) && length(wholeText(m)) <= maxText
 	})
@@ -105,7 +106,7 @@ func blocks(m chat.Message, firstID string) []slackgo.Block {
 		all = append(all, slackgo.NewSectionBlock(marked, nil, nil, slackgo.SectionBlockOptionBlockID(id())))
 	}
 	for row := range slices.Chunk(m.Buttons, maxButtonsARow) {
-		all = append(all, slackgo.NewActionBlock(id(), buttons(row)...))
+		all = append(all, slackgo.NewActionBlock(id(), buttons(row, m.Language)...))
 	}
 	return all
 }
@@ -134,10 +135,10 @@ func sections(lines []string) []string {
 	return texts
 }
 
-func buttons(row []chat.Button) []slackgo.BlockElement {
+func buttons(row []chat.Button, l locale.Language) []slackgo.BlockElement {
 	elements := make([]slackgo.BlockElement, len(row))
 	for i, b := range row {
-		button := slackgo.NewButtonBlockElement("command"+strconv.Itoa(i), b.Command, plainText(cmp.Or(strings.TrimSpace(clip(b.Label, maxLabel)), blank)))
+		button := slackgo.NewButtonBlockElement("command"+strconv.Itoa(i), b.Command(), plainText(cmp.Or(strings.TrimSpace(clip(b.Label().In(l), maxLabel)), blank)))
 		switch {
 		case b.Danger:
 			button.Style = slackgo.StyleDanger

@@ -59,7 +59,7 @@ func eachLayout(t *testing.T, m chat.Message, check func(*testing.T, fakeslack.M
 		r := newRig(t)
 		r.slack.Fail("chat.postMessage", fakeslack.Fault{Error: "invalid_blocks"})
 		got := r.post(chat.Post{Key: "k", Message: m})
-		if len(got.Blocks) > 0 || len(m.Buttons) > 0 && !got.Has(m.Buttons[0].Command) {
+		if len(got.Blocks) > 0 || len(m.Buttons) > 0 && !got.Has(m.Buttons[0].Command()) {
 			t.Errorf("want text with the typed commands, got %q", got.Text)
 		}
 		check(t, got)
@@ -143,7 +143,7 @@ func TestAnyMessageIsAcceptedWithItsNewsAndPingsOnlyItsOwners(t *testing.T) {
 			Mentions: []chat.Person{{IDs: map[string]string{chat.Slack: lin}}, {Name: anyLine().Draw(t, "name")}},
 		}
 		for _, text := range rapid.SliceOfN(anyLine(), 0, 8).Draw(t, "buttons") {
-			m.Buttons = append(m.Buttons, chat.Button{Label: text, Command: "run " + text})
+			m.Buttons = append(m.Buttons, chat.Button{Caption: locale.Verbatim(text), Typed: "run " + text})
 		}
 		if rapid.Bool().Draw(t, "as text") {
 			r.slack.Fail("chat.postMessage", fakeslack.Fault{Error: "msg_blocks_too_long"})

@@ -16,6 +16,7 @@ import (
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/e2e/fakeslack"
 	"github.com/sluicebot/sluice/e2e/testclock"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 const lin = "U024BE7LH"
@@ -29,8 +30,8 @@ func summary() chat.Message {
 		Items:    []string{"ods.orders · customer_id is not null · 7 of 20000", "ods.orders · amount >= 0 · 3 of 20000"},
 		Mentions: []chat.Person{{Name: "lin", IDs: map[string]string{chat.Slack: lin}}, {Name: "wei"}},
 		Buttons: []chat.Button{
-			{Label: "Rerun", Command: "rerun orders_quality --date 2027-01-02 --attempt 1", Primary: true},
-			{Label: "Approve", Command: "approve orders_quality --date 2027-01-02 --attempt 1"},
+			{Caption: locale.Verbatim("Rerun"), Typed: "rerun orders_quality --date 2027-01-02 --attempt 1", Primary: true},
+			{Caption: locale.Verbatim("Approve"), Typed: "approve orders_quality --date 2027-01-02 --attempt 1"},
 		},
 		Link: "https://sluice.example.com/runs/412?a=1&b=2",
 	}
@@ -146,7 +147,7 @@ type served struct {
 func (s served) user(id string) fakeslack.User { return s.slack.User(s.app, id, fakeslack.Channel) }
 
 // quiet waits until no answer is on its way.
-func (s served) quiet() { s.platform.desk.Wait(s.Context()) }
+func (s served) quiet() { s.platform.responder.Wait(s.Context()) }
 
 func overHTTP(t *testing.T, tune ...func(*rig)) served {
 	s := served{rig: newRig(t), handler: &handler{}}

@@ -24,9 +24,9 @@ func (p *Platform) Listen(ctx context.Context, h chat.Handler) error {
 		}
 	}
 	<-ctx.Done()
-	lingering, cancel := context.WithTimeout(context.WithoutCancel(ctx), chat.Linger)
+	lingering, cancel := context.WithTimeout(context.WithoutCancel(ctx), chat.ShutdownGrace)
 	defer cancel()
-	p.desk.Wait(lingering)
+	p.responder.Wait(lingering)
 	return nil
 }
 
@@ -48,7 +48,7 @@ func (p *Platform) keepSocket(ctx context.Context, h chat.Handler) error {
 			return err
 		}
 		p.log.Error("no commands come from Slack", "error", err, "retry_in", p.maxRedial)
-		chat.Pause(ctx, p.maxRedial)
+		chat.Sleep(ctx, p.maxRedial)
 	}
 }
 
@@ -85,7 +85,7 @@ func (s *socket) run(ctx context.Context) error {
 			slots <- struct{}{}
 			running.Go(func() {
 				defer func() { <-slots }()
-				defer s.desk.Recover()
+				defer s.responder.Recover()
 				s.serve(ctx, envelope, link)
 			})
 		}

@@ -21,6 +21,7 @@ import (
 	"github.com/sluicebot/sluice/bot/people"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/e2e/testclock"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 const (
@@ -131,7 +132,7 @@ func TestXMLBody(t *testing.T) {
 }
 
 func TestLongMessageKeepsItsTotals(t *testing.T) {
-	m := chat.Message{Title: "orders", Lead: []string{"200 not passed"}, Buttons: []chat.Button{{Label: "Rerun", Command: "rerun orders"}}}
+	m := chat.Message{Title: "orders", Lead: []string{"200 not passed"}, Buttons: []chat.Button{{Caption: locale.Verbatim("Rerun"), Typed: "rerun orders"}}}
 	m.Items = slices.Repeat([]string{strings.Repeat("规", 20)}, 200)
 	for _, limit := range []int{defaultMaxText, 100} {
 		h := newHook(t, "/", fmt.Sprint("max_text: ", limit))
@@ -245,7 +246,7 @@ func TestDingTalkWakesNobodyForGoodNewsAndIsToldOfASecondCopy(t *testing.T) {
 func TestATextThatARobotRefusesGoesAsItsTitle(t *testing.T) {
 	h := newHook(t, dingTalkPath, "")
 	h.refuses = "e.example"
-	err := h.send(t, chat.Message{Title: "orders", Items: []string{"cannot reach e.example"}, Buttons: []chat.Button{{Label: "Rerun", Command: "rerun orders"}}})
+	err := h.send(t, chat.Message{Title: "orders", Items: []string{"cannot reach e.example"}, Buttons: []chat.Button{{Caption: locale.Verbatim("Rerun"), Typed: "rerun orders"}}})
 	if body := string(h.body); err != nil || !strings.Contains(body, "only its title") || !strings.Contains(body, "rerun orders") {
 		t.Errorf("got %s, %v", body, err)
 	}

@@ -21,11 +21,11 @@ const (
 
 // app is a self-built app (自建应用), which sends direct messages to people.
 type app struct {
-	spec    appSpec
-	env     chat.Env
-	desk    desk
-	files   uploader
-	members lazyMap[*chat.Window] // above a member's rate limit, WeCom drops messages and reports success
+	spec      appSpec
+	env       chat.Env
+	responder responder
+	files     uploader
+	members   lazyMap[*chat.Window] // above a member's rate limit, WeCom drops messages and reports success
 
 	mu         sync.Mutex
 	token      string
@@ -33,8 +33,8 @@ type app struct {
 	tokenUntil time.Time
 }
 
-func newApp(spec appSpec, desk desk, env chat.Env) *app {
-	a := &app{spec: spec, env: env, desk: desk}
+func newApp(spec appSpec, responder responder, env chat.Env) *app {
+	a := &app{spec: spec, env: env, responder: responder}
 	a.files = newUploader(maxImage, a.upload)
 	return a
 }

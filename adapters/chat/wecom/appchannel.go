@@ -10,7 +10,7 @@ import (
 )
 
 // byUserID gives ids in lower case, since WeCom's plain ids ignore case.
-var byUserID = chat.Reach{Key: "wecom", Example: "LinWei", Of: func(p chat.Person) string { return strings.ToLower(p.IDs[chat.WeComApp]) }}
+var byUserID = chat.AddressKind{Key: "wecom", Example: "LinWei", Of: func(p chat.Person) string { return strings.ToLower(p.IDs[chat.WeComApp]) }}
 
 // appChannel is a list of people to whom the app sends direct messages.
 type appChannel struct {

@@ -37,7 +37,7 @@ func addressOf(origin jobs.Origin) address {
 type socketBot struct {
 	env         chat.Env
 	link        *link
-	desk        desk
+	responder   responder
 	chats       lazyMap[*chatState]
 	uploads     *chat.Window
 	files       uploader
@@ -66,8 +66,8 @@ func (r *chatState) failingFor(now time.Time, err error) time.Duration {
 	return now.Sub(r.failingSince)
 }
 
-func newSocketBot(spec botSpec, desk desk, env chat.Env) *socketBot {
-	b := &socketBot{env: env, link: newLink(spec, env), desk: desk, uploads: newWindow(), unconfirmed: chat.NewRecent[chan frame]()}
+func newSocketBot(spec botSpec, responder responder, env chat.Env) *socketBot {
+	b := &socketBot{env: env, link: newLink(spec, env), responder: responder, uploads: newWindow(), unconfirmed: chat.NewRecent[chan frame]()}
 	b.files = newUploader(maxImage, b.upload)
 	return b
 }

@@ -17,16 +17,16 @@ const responseDeadline = 4 * time.Second
 // callbackBot is the smart bot on URL callbacks. It can only reply to a command: once in the HTTP
 // response, and once more through the callback's response_url.
 type callbackBot struct {
-	env     chat.Env
-	crypter crypter
-	desk    desk
-	late    lazyMap[*lateReplies] // by chat
+	env       chat.Env
+	crypter   crypter
+	responder responder
+	late      lazyMap[*lateReplies] // by chat
 
 	respondWithin time.Duration
 }
 
 func (b *callbackBot) endpoint(h chat.Handler) http.Handler {
-	return &endpoint{b.crypter, b.desk, json.Unmarshal, func(w http.ResponseWriter, req *http.Request, message []byte) {
+	return &endpoint{b.crypter, b.responder, json.Unmarshal, func(w http.ResponseWriter, req *http.Request, message []byte) {
 		var in incoming
 		if err := json.Unmarshal(message, &in); err != nil {
 			b.env.Log.Warn("a callback could not be read", "error", err)
@@ -47,7 +47,7 @@ func (b *callbackBot) runCommand(h chat.Handler, in incoming) any {
 	began := time.Now()
 	// Save the URL first, because a run that the command starts may end before the command returns.
 	b.repliesIn(r.Origin.Chat).add(in.ResponseURL, b.env.Clock.Now())
-	reply, stored := b.desk.handle(h, r)
+	reply, stored := b.responder.handle(h, r)
 	text := botText(reply.Message, r.Origin.Direct)
 	late := time.Since(began) > b.respondWithin
 	var response any
@@ -60,9 +60,9 @@ func (b *callbackBot) runCommand(h chat.Handler, in incoming) any {
 		complete = true
 	}
 	if !complete || late {
-		b.desk.Go(func(ctx context.Context) error {
-			return b.desk.Once(r, stored, func() error {
-				return b.desk.Insist(ctx, func() error { return b.sendLate(ctx, r.Origin.Chat, in.ResponseURL, text) })
+		b.responder.Go(func(ctx context.Context) error {
+			return b.responder.Once(r, stored, func() error {
+				return b.responder.Retry(ctx, func() error { return b.sendLate(ctx, r.Origin.Chat, in.ResponseURL, text) })
 			})
 		})
 	}

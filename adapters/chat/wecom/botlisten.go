@@ -28,14 +28,14 @@ func (b *socketBot) listen(ctx context.Context, h chat.Handler) error {
 		previous, _ := turns.Get(r.User)
 		handled := make(chan struct{})
 		turns.Add(r.User, handled)
-		b.desk.Go(func(ctx context.Context) error {
+		b.responder.Go(func(ctx context.Context) error {
 			if previous != nil {
 				<-previous
 			}
-			reply, stored := b.desk.handle(h, r)
+			reply, stored := b.responder.handle(h, r)
 			close(handled)
 			e := exchange{bot: b, session: s, headers: f.Headers, request: r, taskID: in.tap().TaskID}
-			return b.desk.Once(r, stored, func() error { return e.answer(ctx, reply) })
+			return b.responder.Once(r, stored, func() error { return e.answer(ctx, reply) })
 		})
 	})
 }
@@ -65,7 +65,7 @@ func (e exchange) answer(ctx context.Context, reply chat.Reply) error {
 		}
 	}
 	text := botText(m, e.request.Origin.Direct)
-	return e.bot.desk.answerWith(ctx, []string{text}, buttons, func(message payload) error { return e.send(ctx, message) })
+	return e.bot.responder.answerWith(ctx, []string{text}, buttons, func(message payload) error { return e.send(ctx, message) })
 }
 
 // send replies to the command's message if that is still possible, and otherwise pushes a message.

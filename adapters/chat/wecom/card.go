@@ -54,7 +54,7 @@ type cardButton struct {
 // buttonCard is the short card that carries a message's buttons, or nil if there are none.
 // WeCom takes each task id once, so a card that is sent again cannot arrive twice.
 func buttonCard(m chat.Message, taskID string) *card {
-	buttons := cardButtons(m.Buttons)
+	buttons := cardButtons(m)
 	if len(buttons) == 0 {
 		return nil
 	}
@@ -77,7 +77,7 @@ func closedCard(command string, answer chat.Message, taskID string) (c *card, wh
 	c = &card{
 		Type: "button_interaction", TaskID: taskID, Body: clipColumns(text, bodyColumns),
 		Title:   cardTitle{Title: clipColumns(title, titleColumns)},
-		Buttons: cardButtons(answer.Buttons),
+		Buttons: cardButtons(answer),
 	}
 	if len(c.Buttons) == 0 {
 		c.Buttons = []cardButton{{spentLabel(answer.Language), spentStyle, spentKey + string(answer.Language)}}
@@ -98,11 +98,11 @@ func leaveCardOut(env chat.Env, cause error) {
 
 func spentLabel(l locale.Language) string { return l.Sprintf("Done", "已处理") }
 
-func cardButtons(buttons []chat.Button) []cardButton {
+func cardButtons(m chat.Message) []cardButton {
 	var shown []cardButton
-	for _, b := range buttons {
-		repeated := slices.ContainsFunc(shown, func(other cardButton) bool { return other.Key == b.Command })
-		if repeated || b.Command == "" || len(b.Command) > maxKeyBytes || len(shown) == maxButtons {
+	for _, b := range m.Buttons {
+		repeated := slices.ContainsFunc(shown, func(other cardButton) bool { return other.Key == b.Command() })
+		if repeated || b.Command() == "" || len(b.Command()) > maxKeyBytes || len(shown) == maxButtons {
 			continue
 		}
 		style := ordinaryStyle
@@ -111,7 +111,7 @@ func cardButtons(buttons []chat.Button) []cardButton {
 		} else if b.Primary {
 			style = primaryStyle
 		}
-		shown = append(shown, cardButton{clipColumns(cmp.Or(plain(b.Label), plain(b.Command)), buttonColumns), style, b.Command})
+		shown = append(shown, cardButton{clipColumns(cmp.Or(plain(b.Label().In(m.Language)), plain(b.Command())), buttonColumns), style, b.Command()})
 	}
 	return shown
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	fake "github.com/sluicebot/sluice/e2e/fakewecom"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 func TestTypedCommand(t *testing.T) {
@@ -223,7 +224,7 @@ func TestButtonsOfAnAnswerWork(t *testing.T) {
 		var page atomic.Int32
 		in.replyWith(func(chat.Request) chat.Reply {
 			n := page.Add(1)
-			return saying(chat.Answered, fmt.Sprint("items of page ", n), chat.Button{Label: "Next", Command: fmt.Sprint("status --page ", n+1)})
+			return saying(chat.Answered, fmt.Sprint("items of page ", n), chat.Button{Caption: locale.Verbatim("Next"), Typed: fmt.Sprint("status --page ", n+1)})
 		})
 		first := in.chat.Say(in.user, "status").WaitCard("Next", "--page 2")
 		second := in.chat.Tap(in.user, first, "Next").WaitCard("Next", "--page 3")
@@ -313,13 +314,13 @@ func TestSlowAnswerToACallbackComesOnce(t *testing.T) {
 	r := newRig(t, fake.URLCallbacks)
 	r.callback.respondWithin = -1
 	r.group.Say("woLin", "run x")
-	r.desk.Wait(t.Context())
+	r.responder.Wait(t.Context())
 	r.wantArrived(r.group, "markdown/response_url")
 }
 
 func TestCheckOfTheURLEchoesWeComsExampleButNoCallback(t *testing.T) {
 	s := crypter{exampleKeys, "wx5823bf96d3bd56c7"}
-	e := &endpoint{crypter: s, desk: newRig(t, fake.URLCallbacks).desk}
+	e := &endpoint{crypter: s, responder: newRig(t, fake.URLCallbacks).responder}
 	for text, want := range map[string]int{
 		"1616140317555161061":                http.StatusOK,
 		`{"msgid":"1","msgtype":"text"}`:     http.StatusUnauthorized,

@@ -8,14 +8,14 @@ import (
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// desk adds to chat.Desk what WeCom's cards need.
-type desk struct {
-	*chat.Desk
+// responder adds to chat.Responder what WeCom's cards need.
+type responder struct {
+	*chat.Responder
 	env chat.Env
 }
 
 // handle runs a command. A tap on a closed card is not a command, and only gets an explanation.
-func (d desk) handle(h chat.Handler, r chat.Request) (reply chat.Reply, stored bool) {
+func (d responder) handle(h chat.Handler, r chat.Request) (reply chat.Reply, stored bool) {
 	if language, spent := strings.CutPrefix(r.Text, spentKey); spent && r.Button {
 		l := locale.Language(language)
 		text := l.Sprintf("That card has already been acted on. Ask for status to see how things stand.", "这张卡片已经处理过了，可发送 状态 查看最新情况。")
@@ -25,16 +25,16 @@ func (d desk) handle(h chat.Handler, r chat.Request) (reply chat.Reply, stored b
 }
 
 // answerWith sends an answer's text and then its card. A card that cannot be sent is left out.
-func (d desk) answerWith(ctx context.Context, pieces []string, buttons *card, send func(payload) error) error {
+func (d responder) answerWith(ctx context.Context, pieces []string, buttons *card, send func(payload) error) error {
 	for _, piece := range pieces {
-		if err := d.Insist(ctx, func() error { return send(markdownPayload(piece)) }); err != nil {
+		if err := d.Retry(ctx, func() error { return send(markdownPayload(piece)) }); err != nil {
 			return err
 		}
 	}
 	if buttons == nil {
 		return nil
 	}
-	if err := d.Insist(ctx, func() error { return ignoreDuplicate(send(cardPayload(buttons))) }); err != nil {
+	if err := d.Retry(ctx, func() error { return ignoreDuplicate(send(cardPayload(buttons))) }); err != nil {
 		leaveCardOut(d.env, err)
 	}
 	return nil

@@ -18,7 +18,7 @@ const (
 // endpoint is a callback URL. It accepts only requests that WeCom signed recently.
 type endpoint struct {
 	crypter   crypter
-	desk      desk
+	responder responder
 	unmarshal func([]byte, any) error
 	serve     func(w http.ResponseWriter, r *http.Request, message []byte)
 }
@@ -32,7 +32,7 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	switch {
 	case err != nil:
-		e.desk.Refuse(w, r, code, err)
+		e.responder.Refuse(w, r, code, err)
 	case r.Method == http.MethodGet:
 		// An admin is saving the URL, and WeCom checks that it gets its own text back.
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")

@@ -143,7 +143,7 @@ func (g *group) withFallback(ctx context.Context, byBot, byWebhook func() error)
 // botUnavailable records the result of a call to the bot, and reports whether to stop waiting for
 // the bot.
 func (g *group) botUnavailable(ctx context.Context, err error) bool {
-	if wait, limited := chat.WaitOf(err); limited {
+	if wait, limited := chat.RateLimitWait(err); limited {
 		return wait > 2*time.Minute // the hourly limit was reached
 	}
 	failing := g.bot.chat(g.to.ID).failingFor(g.env.Clock.Now(), err)

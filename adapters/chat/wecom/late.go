@@ -78,7 +78,7 @@ func (b *callbackBot) sendLate(ctx context.Context, chatID, preferred, text stri
 			"make this chat a channel with a `wecom_webhook`, or use the long connection")
 	}
 	_, err := apiPost(ctx, url, markdownPayload(text))
-	if _, limited := chat.WaitOf(err); err != nil && (limited || !refused(err) || refused(err, codeBusy)) {
+	if _, limited := chat.RateLimitWait(err); err != nil && (limited || !refused(err) || refused(err, codeBusy)) {
 		replies.release(url)
 	}
 	return err

@@ -43,7 +43,7 @@ type link struct {
 	spec   botSpec
 	env    chat.Env
 	timing timing
-	calls  chat.Busy
+	calls  chat.InFlight
 
 	mu        sync.Mutex
 	kept      bool // true only in the service, since no other command connects
@@ -86,14 +86,14 @@ func (l *link) run(ctx context.Context, onCallback func(*session, frame)) error 
 		if worked && now.Sub(began) > 2*maxCooldown {
 			cooldown = firstCooldown
 		}
-		if wait, limited := chat.WaitOf(err); limited {
+		if wait, limited := chat.RateLimitWait(err); limited {
 			l.sleep(ctx, now, wait, err)
 		} else if needsCooldown(err) {
 			l.sleep(ctx, now, cooldown, err)
 			cooldown = min(2*cooldown, maxCooldown)
 		} else {
 			l.env.Log.Warn("the bot's connection is down", "error", err, "retry_in", redial)
-			chat.Pause(ctx, redial)
+			chat.Sleep(ctx, redial)
 			redial = min(2*redial, l.timing.maxRedial)
 		}
 	}

@@ -52,7 +52,7 @@ func (l layout) pieces(m chat.Message, n int) []string {
 	}
 	// Fit cuts neither commands nor the link, since half of one is useless. They must
 	// leave it room for the news.
-	m = m.WithButtonsWithin(l.bytes/2, func(b chat.Button) int { return len(typed(b)) + 1 })
+	m = m.WithButtonsWithin(l.bytes/2, func(b chat.Button) int { return len(typed(b, m.Language)) + 1 })
 	if len(plain(m.Link)) > l.bytes/4 {
 		m.Link = ""
 	}
@@ -120,9 +120,11 @@ func (l layout) commands(m chat.Message) []string {
 	}
 	lines := []string{"\n" + l.typing.In(m.Language)}
 	for _, b := range m.Buttons {
-		lines = append(lines, typed(b))
+		lines = append(lines, typed(b, m.Language))
 	}
 	return lines
 }
 
-func typed(b chat.Button) string { return inline(b.Label) + " → " + code(b.Command) }
+func typed(b chat.Button, l locale.Language) string {
+	return inline(b.Label().In(l)) + " → " + code(b.Command())
+}

@@ -17,10 +17,10 @@ var ChannelKeys = []string{"wecom", "wecom_webhook", "wecom_app"}
 
 // Platform is one WeCom tenant. It implements chat.Listener.
 type Platform struct {
-	env      chat.Env
-	desk     desk
-	webhooks lazyMap[*webhook]
-	linger   time.Duration
+	env       chat.Env
+	responder responder
+	webhooks  lazyMap[*webhook]
+	linger    time.Duration
 
 	// Each is nil unless it is configured. At most one of bot and callback is set.
 	bot      *socketBot
@@ -31,7 +31,7 @@ type Platform struct {
 // New reads the `wecom` section, which may be absent, and reports problems on its nodes.
 func New(section configs.Node, env chat.Env) *Platform {
 	env.Log = env.Log.With("platform", "wecom")
-	p := &Platform{env: env, desk: desk{chat.NewDesk(env), env}, linger: chat.Linger}
+	p := &Platform{env: env, responder: responder{chat.NewResponder(env), env}, linger: chat.ShutdownGrace}
 	var spec struct {
 		Bot configs.Node `yaml:"bot"`
 		App configs.Node `yaml:"app"`
@@ -39,13 +39,13 @@ func New(section configs.Node, env chat.Env) *Platform {
 	section.Decode(&spec)
 	if spec.Bot.Exists() {
 		if bot := readBot(spec.Bot); bot.hasCallbacks() {
-			p.callback = &callbackBot{env: env, desk: p.desk, crypter: crypter{CallbackSpec: bot.CallbackSpec}, respondWithin: responseDeadline}
+			p.callback = &callbackBot{env: env, responder: p.responder, crypter: crypter{CallbackSpec: bot.CallbackSpec}, respondWithin: responseDeadline}
 		} else {
-			p.bot = newSocketBot(bot, p.desk, env)
+			p.bot = newSocketBot(bot, p.responder, env)
 		}
 	}
 	if spec.App.Exists() {
-		p.app = newApp(readApp(spec.App), p.desk, env)
+		p.app = newApp(readApp(spec.App), p.responder, env)
 	}
 	return p
 }
@@ -125,7 +125,7 @@ func (p *Platform) Listen(ctx context.Context, h chat.Handler) error {
 func (p *Platform) drain() {
 	ctx, cancel := context.WithTimeout(context.Background(), p.linger)
 	defer cancel()
-	p.desk.Wait(ctx)
+	p.responder.Wait(ctx)
 	if p.bot != nil {
 		p.bot.link.drain(ctx)
 	}

@@ -28,7 +28,7 @@ func TestGoldenPayloads(t *testing.T) {
 		Language: locale.Chinese, Tone: chat.Broken, Title: "订单质量 · 2027-01-02 01:00（业务日期 2027-01-01）",
 		Lead: []string{"执行失败，未能完成检测"}, Items: []string{`ods.orders · 金额非负：column "amount" does not exist`},
 		Mentions: []chat.Person{lin}, Link: "https://sluice.example.com/runs/412",
-		Buttons: []chat.Button{{Label: "取消", Command: "cancel 订单质量 --date 2027-01-02 --attempt 1", Danger: true}},
+		Buttons: []chat.Button{{Caption: locale.Verbatim("取消"), Typed: "cancel 订单质量 --date 2027-01-02 --attempt 1", Danger: true}},
 	}
 	eachOutlet(t, func(t *testing.T, o outlet) {
 		for i, m := range []chat.Message{summary(), chinese} {
@@ -148,7 +148,7 @@ func TestOversizedAndEmptyMessagesArrive(t *testing.T) {
 	longNames.Link = "https://sluice.example.com/" + strings.Repeat("x", 30000)
 	for i := range 600 {
 		crowd.Mentions = append(crowd.Mentions, chat.Person{Name: fmt.Sprint("负责人", i), IDs: map[string]string{chat.WeComApp: fmt.Sprint("user", i)}})
-		longNames.Buttons = append(longNames.Buttons, chat.Button{Label: "重跑", Command: fmt.Sprint("rerun ", strings.Repeat("表", 128*(1+i%3)), i)})
+		longNames.Buttons = append(longNames.Buttons, chat.Button{Caption: locale.Verbatim("重跑"), Typed: fmt.Sprint("rerun ", strings.Repeat("表", 128*(1+i%3)), i)})
 	}
 	eachOutlet(t, func(t *testing.T, o outlet) {
 		for _, m := range []chat.Message{manyRules(), longError, crowd, longNames, {Tone: chat.Good, Title: "orders", Items: []string{}}, {Lead: []string{"\n"}}} {
@@ -174,7 +174,7 @@ const hostile = "<!channel> <@all> @all @所有人 @here <@LinWei> [x](https://e
 func hostileMessage() chat.Message {
 	return chat.Message{
 		Title: hostile, Lead: []string{hostile}, Items: []string{hostile}, Foot: []string{hostile},
-		Mentions: []chat.Person{{Name: hostile, Phone: "@all"}}, Buttons: []chat.Button{{Label: "<@all>", Command: "approve x [x](https://e.example) <@all>"}},
+		Mentions: []chat.Person{{Name: hostile, Phone: "@all"}}, Buttons: []chat.Button{{Caption: locale.Verbatim("<@all>"), Typed: "approve x [x](https://e.example) <@all>"}},
 	}
 }
 
@@ -243,7 +243,7 @@ func TestErrorsInsideSuccessAreClassified(t *testing.T) {
 			o.wecom.Inject(fake.Fault{Code: code})
 			err := o.delivery(o.to, summary()).try()
 			got := "retry"
-			if _, limited := chat.WaitOf(err); limited {
+			if _, limited := chat.RateLimitWait(err); limited {
 				got = "wait"
 			} else if isPermanent(err) {
 				got = "permanent"
@@ -294,7 +294,7 @@ func TestFloodKeepsInsideTheLimits(t *testing.T) {
 		for i := range 70 {
 			d := o.delivery(o.to, chat.Message{Title: strconv.Itoa(i)}, o.file("a.csv", []byte("some rows")))
 			for err := d.try(); err != nil; err = d.try() {
-				wait, limited := chat.WaitOf(err)
+				wait, limited := chat.RateLimitWait(err)
 				if waits++; !limited || waits > 10 {
 					t.Fatal(err)
 				}
@@ -313,7 +313,7 @@ func TestChannelsShareAWebhooksLimit(t *testing.T) {
 	for range 20 {
 		r.post(r.channel(r.group.Channel()), chat.Message{Title: "news"})
 	}
-	if _, limited := chat.WaitOf(r.delivery(r.channel(r.group.Channel()), summary()).try()); !limited {
+	if _, limited := chat.RateLimitWait(r.delivery(r.channel(r.group.Channel()), summary()).try()); !limited {
 		t.Error("the 21st message of a minute was not held")
 	}
 	r.wantNoRefusal()

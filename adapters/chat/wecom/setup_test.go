@@ -22,6 +22,7 @@ import (
 	"github.com/sluicebot/sluice/configs"
 	fake "github.com/sluicebot/sluice/e2e/fakewecom"
 	"github.com/sluicebot/sluice/e2e/testclock"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var _ chat.Listener = (*Platform)(nil)
@@ -44,7 +45,7 @@ func summary() chat.Message {
 		Lead:     []string{"Not passed", "3 passed | 2 not passed | 0 failed"},
 		Items:    []string{"ods.orders · customer_id is not null: 7 of 20000 bad", "ods.orders · id is unique: 2 of 20000 bad"},
 		Mentions: []chat.Person{lin, zhao},
-		Buttons:  []chat.Button{{Label: "Rerun", Command: rerun, Primary: true}, {Label: "Approve", Command: approve}},
+		Buttons:  []chat.Button{{Caption: locale.Verbatim("Rerun"), Typed: rerun, Primary: true}, {Caption: locale.Verbatim("Approve"), Typed: approve}},
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	fake "github.com/sluicebot/sluice/e2e/fakewecom"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 func TestMain(m *testing.M) {
@@ -85,7 +86,7 @@ func TestAnyMessageFitsWithItsNewsAndIsInert(t *testing.T) {
 			Items: lines.Draw(t, "items"), Foot: lines.Draw(t, "foot"), Mentions: []chat.Person{{Name: markup().Draw(t, "name")}},
 		}
 		for _, text := range lines.Draw(t, "buttons") {
-			m.Buttons = append(m.Buttons, chat.Button{Label: markup().Draw(t, "label"), Command: "run " + text})
+			m.Buttons = append(m.Buttons, chat.Button{Caption: locale.Verbatim(markup().Draw(t, "label")), Typed: "run " + text})
 		}
 		l := layout{bytes: rapid.SampledFrom([]int{appBytes, webhookBytes, botBytes}).Draw(t, "bytes"), typing: typeHere, pings: true}
 		pieces := l.pieces(m, rapid.SampledFrom([]int{1, appAnswerPieces}).Draw(t, "pieces"))
@@ -111,7 +112,7 @@ func inert(text string) bool {
 
 func TestPrintedCommandsSurviveCopying(t *testing.T) {
 	for _, command := range []string{rerun, "rerun __订单.a-b_ --date 2027-01-02T13:00 --attempt 12", "rerun --failed --project a_b --yes", `approve x "a<b *c* | $5"`} {
-		text := botText(chat.Message{Title: "news", Buttons: []chat.Button{{Label: "Go", Command: command}}}, false)
+		text := botText(chat.Message{Title: "news", Buttons: []chat.Button{{Caption: locale.Verbatim("Go"), Typed: command}}}, false)
 		if got := (fake.Message{Text: text}).Commands(); len(got) != 1 || width.Fold.String(got[0]) != command || !strings.Contains(command, `"`) && got[0] != command {
 			t.Errorf("%q was printed as %q", command, got)
 		}

@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// Linger is how long a Listener that is told to stop goes on with the answers and
+	// ShutdownGrace is how long a Listener that is told to stop goes on with the answers and
 	// posts under way.
-	Linger = 3 * time.Second
+	ShutdownGrace = 3 * time.Second
 	// MaxRefusals is how often running a platform may refuse a Listener's credentials
 	// before it gives up, and the operators are told. Once may be the platform's own fault.
 	MaxRefusals = 3
@@ -31,18 +31,18 @@ var notStored = Reply{Result: Conflict, Message: Message{
 	Lead: []string{"It may not have taken effect. Check with status, then try again.", "操作可能未生效。请发送 状态 查看后重试。"},
 }}
 
-// Desk is what every Listener does with a command: run it, and answer it once.
-type Desk struct {
+// Responder is what every Listener does with a command: run it, and answer it once.
+type Responder struct {
 	env      Env
-	busy     Busy
+	busy     InFlight
 	answered *Recent[struct{}]
 	waiting  chan struct{} // a token for each answer that waits for a rate limit or a retry
 	warnings *Window
 }
 
-// NewDesk returns a Desk that has answered nothing yet.
-func NewDesk(env Env) *Desk {
-	return &Desk{
+// NewResponder returns a Responder that has answered nothing yet.
+func NewResponder(env Env) *Responder {
+	return &Responder{
 		env: env, answered: NewRecent[struct{}](), waiting: make(chan struct{}, maxWaitingAnswers),
 		warnings: NewWindow(Limit{Count: 10, Per: time.Minute}),
 	}
@@ -51,7 +51,7 @@ func NewDesk(env Env) *Desk {
 // Handle runs a command and always returns something to say. stored is false if the
 // command may not have been stored. It takes no context: a platform that hangs up on a
 // slow disk must not cost the command.
-func (d *Desk) Handle(h Handler, r Request) (reply Reply, stored bool) {
+func (d *Responder) Handle(h Handler, r Request) (reply Reply, stored bool) {
 	ctx, cancel := context.WithTimeout(context.Background(), handleTimeout)
 	defer cancel()
 	reply, err := h.Handle(ctx, r)
@@ -63,7 +63,7 @@ func (d *Desk) Handle(h Handler, r Request) (reply Reply, stored bool) {
 }
 
 // Go runs work on a command in the background, and logs its failure to answer.
-func (d *Desk) Go(work func(context.Context) error) {
+func (d *Responder) Go(work func(context.Context) error) {
 	end := d.busy.Begin()
 	go func() {
 		defer end()
@@ -78,19 +78,19 @@ func (d *Desk) Go(work func(context.Context) error) {
 
 // Recover keeps a panic in the reading of a command or the wording of its answer from
 // ending the service. It must be deferred.
-func (d *Desk) Recover() {
+func (d *Responder) Recover() {
 	if cause := recover(); cause != nil {
 		d.env.Log.Error("an answer panicked", "panic", cause, "stack", string(debug.Stack()))
 	}
 }
 
 // Wait returns when all that Go started has ended, or when the context does.
-func (d *Desk) Wait(ctx context.Context) { d.busy.Wait(ctx) }
+func (d *Responder) Wait(ctx context.Context) { d.busy.Wait(ctx) }
 
 // Once sends an answer unless this process has answered the request. Reply.Repeat cannot
 // decide that: a command may have been stored and its answer lost in a crash. To have
 // said that a command was not stored does not use up its answer.
-func (d *Desk) Once(r Request, stored bool, answer func() error) error {
+func (d *Responder) Once(r Request, stored bool, answer func() error) error {
 	id := r.ID
 	if !stored {
 		id += " failed"
@@ -105,14 +105,14 @@ func (d *Desk) Once(r Request, stored bool, answer func() error) error {
 	return err
 }
 
-// Insist does for an answer a little of what the outbox does for a post: it waits out
+// Retry does for an answer a little of what the outbox does for a post: it waits out
 // rate limits, and tries a few more times after any other error that is not permanent.
-func (d *Desk) Insist(ctx context.Context, send func() error) error {
+func (d *Responder) Retry(ctx context.Context, send func() error) error {
 	deadline := d.env.Clock.Now().Add(answerPatience)
 	for retries := 0; ; {
 		now := d.env.Clock.Now()
 		err := send()
-		wait, limited := WaitOf(err)
+		wait, limited := RateLimitWait(err)
 		if err == nil || errors.Is(err, ErrPermanent) || retries == answerRetries || now.Add(wait).After(deadline) {
 			return err
 		}
@@ -124,7 +124,7 @@ func (d *Desk) Insist(ctx context.Context, send func() error) error {
 		if limited {
 			_ = jobs.Sleep(ctx, d.env.Clock, now, wait) // the context is looked at below
 		} else {
-			Pause(ctx, time.Second<<retries/4)
+			Sleep(ctx, time.Second<<retries/4)
 			retries++
 		}
 		if <-d.waiting; ctx.Err() != nil {
@@ -135,23 +135,23 @@ func (d *Desk) Insist(ctx context.Context, send func() error) error {
 
 // Refuse answers a request that is not the platform's. Anyone can send those, so only a
 // few in a minute are logged.
-func (d *Desk) Refuse(w http.ResponseWriter, r *http.Request, status int, cause error) {
+func (d *Responder) Refuse(w http.ResponseWriter, r *http.Request, status int, cause error) {
 	if d.warnings.Take(time.Now()) == nil {
 		d.env.Log.Warn("a request was refused", "path", r.URL.Path, "error", cause)
 	}
 	http.Error(w, cause.Error(), status)
 }
 
-// WaitOf returns how long a rate limit asks to wait, if err is one.
-func WaitOf(err error) (wait time.Duration, limited bool) {
+// RateLimitWait returns how long a rate limit asks to wait, if err is one.
+func RateLimitWait(err error) (wait time.Duration, limited bool) {
 	if limit, ok := errors.AsType[*RetryAfter](err); ok {
 		return limit.Wait, true
 	}
 	return 0, false
 }
 
-// Pause waits between tries of a connection, in real time, or until the context ends.
-func Pause(ctx context.Context, d time.Duration) {
+// Sleep waits between tries of a connection, in real time, or until the context ends.
+func Sleep(ctx context.Context, d time.Duration) {
 	select {
 	case <-time.After(d):
 	case <-ctx.Done():

@@ -9,7 +9,7 @@ import (
 
 func TestAnAnswerThatPanicsIsLogged(t *testing.T) {
 	var log strings.Builder
-	desk := NewDesk(Env{Log: slog.New(slog.NewTextHandler(&log, nil))})
+	desk := NewResponder(Env{Log: slog.New(slog.NewTextHandler(&log, nil))})
 	desk.Go(func(context.Context) error { panic("a planted fault") })
 	desk.Wait(t.Context())
 	if got := log.String(); !strings.Contains(got, "a planted fault") || !strings.Contains(got, "desk_test.go") {

@@ -5,16 +5,16 @@ import (
 	"sync"
 )
 
-// Busy counts the work under way, so that a stop can wait a moment for it. Unlike a
+// InFlight counts the work under way, so that a stop can wait a moment for it. Unlike a
 // WaitGroup it can be waited for with a deadline, and while more work begins.
-type Busy struct {
+type InFlight struct {
 	mu    sync.Mutex
 	count int
 	idle  chan struct{} // closed when count falls to zero
 }
 
 // Begin counts a piece of work until the function that it returns is called.
-func (b *Busy) Begin() (end func()) {
+func (b *InFlight) Begin() (end func()) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.count++; b.count == 1 {
@@ -30,7 +30,7 @@ func (b *Busy) Begin() (end func()) {
 }
 
 // Wait returns when no work is under way, or when the context ends.
-func (b *Busy) Wait(ctx context.Context) {
+func (b *InFlight) Wait(ctx context.Context) {
 	b.mu.Lock()
 	idle := b.idle
 	b.mu.Unlock()
