@@ -12,7 +12,7 @@ func TestAnAnswerThatPanicsIsLogged(t *testing.T) {
 	desk := NewResponder(Env{Log: slog.New(slog.NewTextHandler(&log, nil))})
 	desk.Go(func(context.Context) error { panic("a planted fault") })
 	desk.Wait(t.Context())
-	if got := log.String(); !strings.Contains(got, "a planted fault") || !strings.Contains(got, "desk_test.go") {
+	if got := log.String(); !strings.Contains(got, "a planted fault") || !strings.Contains(got, "responder_test.go") {
 		t.Errorf("the log has %q", got)
 	}
 }

@@ -1,4 +1,4 @@
-// Package render words what the bot says about runs, in English and Chinese.
+// Package render turns runs, tables and alerts into chat messages, in the reader's language.
 package render
 
 import (
@@ -10,52 +10,68 @@ import (
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// When shows a slot with its business date, since people think in either.
-func When(slot time.Time, l locale.Language) string {
-	return l.Sprintf("%s (bizdate %s)", "%s（业务日期 %s）", Moment(slot), jobs.BizDate(slot).Format(time.DateOnly))
+// Slot shows a slot with its business date, because people think in either.
+func Slot(slot time.Time) locale.Text {
+	return locale.New("state:slot", "time", Moment(slot), "bizdate", bizDate(slot))
 }
 
-// Moment shows a time to the minute, or to the second if it has any.
+func bizDate(slot time.Time) string { return jobs.BizDate(slot).Format(time.DateOnly) }
+
+// Moment shows a time to the minute, or to the second if the seconds are not zero.
 func Moment(t time.Time) string { return strings.TrimSuffix(t.Format(time.DateTime), ":00") }
 
-// Title names a run.
-func Title(job string, slot time.Time, l locale.Language) string { return job + " · " + When(slot, l) }
-
-var stateWords = map[jobs.State]locale.Text{
-	jobs.Waiting:     locale.Pair("waiting", "等待中"),
-	jobs.Running:     locale.Pair("running", "运行中"),
-	jobs.Passed:      locale.Pair("passed", "通过"),
-	jobs.NotPassed:   locale.Pair("not passed", "不通过"),
-	jobs.Failed:      locale.Pair("failed", "执行失败"),
-	jobs.Interrupted: locale.Pair("interrupted", "已中断"),
+// RunTitle names a run by its job and slot.
+func RunTitle(job string, slot time.Time) locale.Text {
+	return locale.New("state:title", "job", job, "slot", Slot(slot))
 }
 
-// StateName names a state.
-func StateName(s jobs.State, l locale.Language) string { return stateWords[s].In(l) }
+var stateNames = map[jobs.State]locale.Code{
+	jobs.Waiting:     "state:waiting",
+	jobs.Running:     "state:running",
+	jobs.Passed:      "state:passed",
+	jobs.NotPassed:   "state:not_passed",
+	jobs.Failed:      "state:failed",
+	jobs.Interrupted: "state:interrupted",
+}
 
-// RunStatus is a run's state with any decision about it: "not passed, approved by lin".
-func RunStatus(run jobs.Run, l locale.Language) string {
-	state := StateName(run.State, l)
+// State names a run's state.
+func State(s jobs.State) locale.Text { return locale.New(stateNames[s]) }
+
+// Status is a run's state with any decision about it, such as "not passed, approved by lin".
+func Status(run jobs.Run) locale.Text {
+	state := State(run.State)
 	if run.Stale != nil {
-		state = l.Sprintf("%s, stale", "%s，已过时", state)
+		state = locale.New("state:stale", "state", state)
 	}
 	switch {
 	case run.Approved != nil:
-		return l.Sprintf("%s, approved by %s", "%s，已由 %s 放行", state, run.Approved.By)
+		return locale.New("state:approved_by", "state", state, "who", run.Approved.By)
 	case run.Rejected != nil:
-		return l.Sprintf("%s, rejected by %s", "%s，已由 %s 驳回", state, run.Rejected.By)
+		return locale.New("state:rejected_by", "state", state, "who", run.Rejected.By)
 	default:
 		return state
 	}
 }
 
-// CountLabel is what a run is counted as in a message about many.
+// When is Slot in one language.
+func When(slot time.Time, l locale.Language) string { return Slot(slot).In(l) }
+
+// Title is RunTitle in one language.
+func Title(job string, slot time.Time, l locale.Language) string { return RunTitle(job, slot).In(l) }
+
+// StateName is State in one language.
+func StateName(s jobs.State, l locale.Language) string { return State(s).In(l) }
+
+// RunStatus is Status in one language.
+func RunStatus(run jobs.Run, l locale.Language) string { return Status(run).In(l) }
+
+// CountLabel is what a run is counted as in a message about many runs.
 func CountLabel(run jobs.Run, l locale.Language) string {
 	switch {
 	case run.Approved != nil:
-		return l.Sprintf("approved", "已放行")
+		return l.Say("state:approved")
 	case run.Rejected != nil:
-		return l.Sprintf("rejected", "已驳回")
+		return l.Say("state:rejected")
 	default:
 		return StateName(run.State, l)
 	}
