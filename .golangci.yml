@@ -23,8 +23,15 @@ linters:
           allow: [github.com/sluicebot/sluice/bot, github.com/sluicebot/sluice/jobs, github.com/sluicebot/sluice/configs]
           deny:
             - {pkg: github.com/sluicebot/sluice, desc: bot imports only jobs and configs}
+        # An adapter may import its own packages. Each adapter that does so has a rule like this one.
+        database:
+          files: ["**/adapters/database/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/sluicebot/sluice/adapters/database, github.com/sluicebot/sluice/jobs, github.com/sluicebot/sluice/configs]
+          deny:
+            - {pkg: github.com/sluicebot/sluice, desc: "an adapter imports no other adapter, nor storage"}
         edges:
-          files: ["**/adapters/**", "**/storage/**", "!$test"]
+          files: ["**/adapters/**", "**/storage/**", "!**/adapters/database/**", "!$test"]
           list-mode: lax
           allow: [github.com/sluicebot/sluice/bot, github.com/sluicebot/sluice/jobs, github.com/sluicebot/sluice/configs]
           deny:

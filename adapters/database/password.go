@@ -3,6 +3,9 @@ package database
 import (
 	"regexp"
 	"strings"
+
+	"github.com/sluicebot/sluice/adapters/database/base"
+	"github.com/sluicebot/sluice/adapters/database/sqlserver"
 )
 
 // secretish finds what may be a secret in the rest of a URL: a parameter, or the password
@@ -14,9 +17,9 @@ var secretish = regexp.MustCompile(`(?i)pass|pwd|secret|token|credential|:thin:[
 func CutPassword(address string) (rest, password string, ok bool) {
 	scheme, after, _ := strings.Cut(address, "//")
 	// In JDBC's host:1433;password=p@ss the @ is no end of credentials.
-	if at := credentialsEnd(after); at >= 0 && !jdbcSQLServer.MatchString("//"+after) {
+	if at := base.CredentialsEnd(after); at >= 0 && !sqlserver.JDBCAddress.MatchString("//"+after) {
 		user, written, _ := strings.Cut(after[:at], ":")
-		address, password = scheme+"//"+user+after[at:], unescaped(written)
+		address, password = scheme+"//"+user+after[at:], base.Unescaped(written)
 	}
 	return address, password, !secretish.MatchString(address)
 }

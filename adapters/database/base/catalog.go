@@ -1,0 +1,108 @@
+package base
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+// ListStats runs a query whose rows start with a schema's name and a table's, and
+// has read fill in the rest of each signal from the values after those.
+func ListStats(ctx context.Context, q warehouse.Querier, schema warehouse.Name, query string, read func(*warehouse.Signal, []warehouse.Value)) (warehouse.Name, []warehouse.Signal, error) {
+	var signals []warehouse.Signal
+	last := len(schema) - 1
+	err := warehouse.Each(ctx, q, query, func(row []warehouse.Value) error {
+		if signals == nil {
+			schema = append(schema[:last:last], row[0].Raw())
+		}
+		if row[0].Raw() == schema[last] { // not one that differs only in letter case
+			signal := warehouse.Signal{Table: row[1].Raw(), Rows: warehouse.NoRows}
+			if read != nil {
+				read(&signal, row[2:])
+			}
+			signals = append(signals, signal)
+		}
+		return nil
+	})
+	return schema, signals, err
+}
+
+// ListViewDependencies runs a query whose rows are a view's schema and name, and those of something that it reads.
+func ListViewDependencies(ctx context.Context, q warehouse.Querier, query string) (parts []warehouse.ViewPart, err error) {
+	err = warehouse.Each(ctx, q, query, func(row []warehouse.Value) error {
+		parts = append(parts, warehouse.ViewPart{View: warehouse.Name{row[0].Raw(), row[1].Raw()}, Reads: warehouse.Name{row[2].Raw(), row[3].Raw()}})
+		return nil
+	})
+	return parts, err
+}
+
+// Fingerprint joins values into a text that changes when one of them does.
+func Fingerprint(values ...warehouse.Value) string {
+	texts := make([]string, len(values))
+	for i, v := range values {
+		texts[i] = v.Raw()
+	}
+	return strings.TrimSpace(strings.Join(texts, " "))
+}
+
+func SchemaLiteral(d warehouse.Dialect, schema warehouse.Name) string {
+	return warehouse.TextLiteral(d, schema[len(schema)-1])
+}
+
+// DescribeWith describes a table by a statement, such as DESCRIBE, whose rows start with
+// a column's name and full type, and may have its comment. It tries the name as written, then in lower case.
+func DescribeWith(ctx context.Context, q warehouse.Querier, d warehouse.Dialect, statement string, name warehouse.Name) (warehouse.Table, error) {
+	table := warehouse.Table{SQL: name.SQL(d)}
+	err := q.Query(ctx, statement+" "+table.SQL, func(rows warehouse.Rows) error {
+		comment := slices.IndexFunc(rows.Columns(), func(c warehouse.Column) bool {
+			return strings.EqualFold(c.Name, "comment") || c.Name == "comment_expression" // as ClickHouse 18 calls it
+		})
+		for rows.Next() {
+			row := rows.Values()
+			c := warehouse.Column{Name: row[0].Raw(), SQL: d.Quote(row[0].Raw()), Type: textOf(row[1])}
+			c.Class = d.Class(c.Type)
+			if comment >= 0 && !row[comment].IsNull() {
+				c.Comment = textOf(row[comment])
+			}
+			table.Columns = append(table.Columns, c)
+		}
+		return nil
+	})
+	if folded := name.Map(strings.ToLower); err != nil && !errors.Is(err, warehouse.ErrDropped) && folded.SQL(d) != table.SQL {
+		if table, foldedErr := DescribeWith(ctx, q, d, statement, folded); foldedErr == nil {
+			return table, nil
+		}
+	}
+	return table, err
+}
+
+// ShowTables is Catalog's Tables for the engines that have SHOW TABLES.
+func ShowTables(ctx context.Context, q warehouse.Querier, d warehouse.Dialect, schema warehouse.Name) ([]string, error) {
+	if len(schema) == 0 {
+		return warehouse.Names(ctx, q, "SHOW TABLES")
+	}
+	return warehouse.Names(ctx, q, "SHOW TABLES FROM "+schema.SQL(d))
+}
+
+// textOf reads a text of the catalog, which MySQL gives as bytes.
+func textOf(v warehouse.Value) string { return fmt.Sprintf("%s", v.Native()) }
+
+// SchemaOr writes a schema's name as a string, or else the expression for the session's own.
+func SchemaOr(d warehouse.Dialect, schema warehouse.Name, own string) string {
+	if len(schema) == 0 {
+		return own
+	}
+	return SchemaLiteral(d, schema)
+}
+
+// InCatalog names a system table in the catalog, or database, that holds a schema.
+func InCatalog(d warehouse.Dialect, schema warehouse.Name, table string) string {
+	if len(schema) < 2 {
+		return table
+	}
+	return d.Quote(schema[0]) + "." + table
+}

@@ -1,0 +1,85 @@
+package base
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+// conflict is why a session gave way to a load. To the session's work it is an
+// ErrDropped: the work stops, and is called again from the start.
+type conflict string
+
+const (
+	ErrLocked   conflict = "a load has locked a table that it reads"
+	errBlocking conflict = "a load was waiting for a table that it reads"
+	ErrReplaced conflict = "a load replaced a table that it had read"
+	// ErrNotRefilled is waited out as ErrLocked is.
+	ErrNotRefilled conflict = "a load has emptied a table that it reads, and has yet to fill it"
+)
+
+func (c conflict) Error() string { return string(c) }
+
+func (c conflict) Is(target error) bool {
+	return target == warehouse.ErrDropped || c == ErrNotRefilled && target == ErrLocked
+}
+
+func IsConflict(err error) bool {
+	_, ok := errors.AsType[conflict](err)
+	return ok
+}
+
+const (
+	// maxRestarts limits the tries whose work a load undid. Finding a table locked is
+	// not one of them: that is waiting, which only the caller's context limits.
+	maxRestarts = 20
+
+	firstPause = 5 * time.Millisecond
+	// longestPause is how long a reader may take to notice the end of a load, unless its tries are slower.
+	longestPause = time.Second
+)
+
+// givingWay calls try until it meets no conflict. Its own errors do not wrap a conflict,
+// or a caller that works in another session would take them for its own.
+func givingWay(ctx context.Context, try func() error) error {
+	var last conflict
+	restarts := 0
+	for pause := firstPause; ; pause = min(pause*3/2, longestPause) {
+		began := time.Now()
+		err := try()
+		met, ok := errors.AsType[conflict](err)
+		if last != "" && !ok && err != nil && ctx.Err() != nil {
+			return cutShort(ctx, last)
+		}
+		if !ok {
+			return err
+		}
+		last = met
+		// The jitter keeps the tries out of step with a loader that runs at a fixed rate.
+		wait := pause/2 + rand.N(pause/2) //nolint:gosec // not a secret
+		if errors.Is(met, ErrLocked) {
+			// A lock may be met late in a try, so the server gets as long a rest as that took.
+			wait = max(wait, min(time.Since(began), time.Minute))
+		} else {
+			restarts++
+		}
+		if restarts == maxRestarts {
+			return &jobs.Caused{Cause: warehouse.Reloading, Err: fmt.Errorf(
+				"it gave way to loads %d times, the last time because %s; run it after the load, or when the table is not being replaced", restarts, met.Error())}
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return cutShort(ctx, met)
+		}
+	}
+}
+
+func cutShort(ctx context.Context, last conflict) error {
+	return fmt.Errorf("%w, after giving way because %s", context.Cause(ctx), last.Error())
+}

@@ -1,0 +1,215 @@
+package base
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+// session implements warehouse.Session over an engine's link.
+type session struct {
+	source  *Source
+	conn    *sql.Conn
+	link    Link
+	dialect warehouse.Dialect
+
+	// A session and its forks give way to a load together. The cause of yielding says why.
+	yielding     context.Context
+	giveWay      context.CancelCauseFunc
+	stopWatching func()
+
+	mu     sync.Mutex // held while the link is in use, since giving way closes it from another goroutine
+	lost   error      // why the connection is of no more use
+	closed bool
+}
+
+func (s *session) Dialect() warehouse.Dialect { return s.dialect }
+
+// run calls work with a session that reads, and then closes it. An error that is a
+// conflict means that nothing of what the work found may be used.
+func (s *session) run(ctx context.Context, work func(warehouse.Session) error) error {
+	s.stopWatching = sync.OnceFunc(s.watchForLoads())
+	defer s.close(ctx)
+	// The locks go at once, even if the work is busy with something other than a query.
+	defer context.AfterFunc(s.yielding, func() { s.close(ctx) })()
+	err := work(s)
+	s.stopWatching()
+	if doubt := s.verify(ctx); IsConflict(doubt) || err == nil {
+		return doubt
+	}
+	return err
+}
+
+// verify returns an error unless all that the session read was of one state of the data.
+func (s *session) verify(ctx context.Context) error {
+	if s.yielding.Err() != nil {
+		return context.Cause(s.yielding)
+	}
+	if v, ok := s.link.(Verifier); ok {
+		ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, warehouse.ErrDropped)
+		defer cancel()
+		return s.use(ctx, v.Verify)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if IsConflict(s.lost) {
+		return s.lost
+	}
+	return nil
+}
+
+// use runs statements on the link, and stops them if the session must give way.
+func (s *session) use(ctx context.Context, statements func(context.Context) error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.lost != nil {
+		return s.lost
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(s.yielding, func() { cancel(context.Cause(s.yielding)) })()
+	return s.classify(ctx, statements(ctx))
+}
+
+func (s *session) Query(ctx context.Context, query string, read func(warehouse.Rows) error) error {
+	query, err := s.Dialect().Syntax().Query(query)
+	if err != nil {
+		return err
+	}
+	// The reader's own error, such as a full disk, says nothing about the connection.
+	var readErr error
+	err = s.use(ctx, func(ctx context.Context) error {
+		return s.link.Query(ctx, query, func(rows warehouse.Rows) error {
+			readErr = read(rows)
+			return nil
+		})
+	})
+	if err != nil {
+		return s.source.masked(ctx, query, err)
+	}
+	return readErr
+}
+
+// classify notes an error that leaves the connection in doubt.
+func (s *session) classify(ctx context.Context, err error) error {
+	switch refusal := s.source.lateRefusal(err); {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		s.lost = context.Cause(ctx)
+	case refusal != nil:
+		s.lost = refusal
+	case errors.Is(err, warehouse.ErrDropped):
+		s.lost = err
+	case s.source.dropped(err):
+		s.lost = fmt.Errorf("%w: %w", warehouse.ErrDropped, err)
+	default:
+		return s.source.withCause(err)
+	}
+	return s.lost
+}
+
+func (s *session) Hold(ctx context.Context, tables []string, sql ...string) error {
+	return s.use(ctx, func(ctx context.Context) error {
+		h, ok := s.link.(Holder)
+		if !ok {
+			return nil
+		}
+		tables := slices.Clone(tables)
+		var calls []warehouse.Call
+		for _, text := range sql {
+			tables = append(tables, s.dialect.Syntax().Tables(text)...)
+			calls = append(calls, s.dialect.Syntax().Calls(text)...)
+		}
+		slices.Sort(tables)
+		return h.Hold(ctx, slices.Compact(tables), calls)
+	})
+}
+
+func (s *session) Share(ctx context.Context) warehouse.Fork {
+	shared, ok := s.link.(Sharer)
+	if !ok || s.source.maxQueries == 1 {
+		return nil
+	}
+	var attach AttachFunc
+	_ = s.use(ctx, func(ctx context.Context) error { // the next query reports what is wrong
+		attach = shared.Share(ctx)
+		return nil
+	})
+	if attach == nil {
+		return nil
+	}
+	return func(ctx context.Context, work func(warehouse.Session)) bool {
+		if s.yielding.Err() != nil || !s.source.places.TryAcquire(1) {
+			return false
+		}
+		defer s.source.places.Release(1)
+		fork, err := s.source.connect(ctx, false, attach)
+		if err != nil {
+			return false
+		}
+		fork.yielding, fork.giveWay = s.yielding, s.giveWay
+		fork.runFork(context.WithoutCancel(ctx), work)
+		return true
+	}
+}
+
+// runFork makes the first session start again if what a fork found cannot be relied on.
+// A fork that is lost during its work has said so to the work, and has found nothing.
+func (s *session) runFork(ctx context.Context, work func(warehouse.Session)) {
+	finished := false
+	err := s.run(ctx, func(warehouse.Session) error {
+		work(s)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		finished = s.lost == nil
+		return nil
+	})
+	if !finished || err == nil {
+		return
+	}
+	if !errors.Is(err, warehouse.ErrDropped) {
+		err = fmt.Errorf("%w: %w", warehouse.ErrDropped, err)
+	}
+	s.giveWay(err)
+}
+
+func (s *session) end(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), CleanupTimeout)
+	defer cancel()
+	return s.link.End(ctx)
+}
+
+// close waits for the statement that is running. It may be called more than once.
+func (s *session) close(ctx context.Context) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return
+	}
+	s.closed = true
+	s.stopWatching()
+	// These two conflicts are answers of the server, so the connection is sound.
+	sound := s.lost == nil || errors.Is(s.lost, ErrLocked) || errors.Is(s.lost, ErrReplaced)
+	if s.lost == nil {
+		s.lost = context.Cause(s.yielding)
+	}
+	if !sound || s.end(ctx) != nil {
+		Discard(s.conn)
+		return
+	}
+	s.conn.Close()
+}
+
+// Discard closes a connection for good; Close alone would put it back in the pool.
+func Discard(conn *sql.Conn) {
+	_ = conn.Raw(func(any) error { return driver.ErrBadConn })
+	conn.Close()
+}

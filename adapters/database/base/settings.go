@@ -1,0 +1,174 @@
+package base
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/mask"
+)
+
+const (
+	defaultMaxQueries = 4
+	mostQueries       = 256
+)
+
+type spec struct {
+	URL        configs.Node   `yaml:"url,required"`
+	User       string         `yaml:"user"`
+	Password   configs.Secret `yaml:"password"`
+	MaxQueries int            `yaml:"max_queries"`
+	Timezone   string         `yaml:"timezone"`
+}
+
+// settings is what an engine is told of its source.
+type Settings struct {
+	Node     configs.Node // the url's, for paths and for Conceal
+	Scheme   string
+	Rest     string // the URL after "scheme:"
+	user     string // the `user` key
+	password string // the `password` key
+	Zone     *time.Location
+}
+
+// Open reads a database's entry of `sources`. It returns a warehouse.Source, or nil
+// after reporting a problem, and does not connect.
+func Open(n configs.Node, env jobs.SourceEnv, newEngine Constructor) jobs.Source {
+	s := spec{MaxQueries: defaultMaxQueries}
+	ok := n.Decode(&s)
+	if s.MaxQueries < 1 || s.MaxQueries > mostQueries {
+		n.Key("max_queries").Errorf("max_queries must be from 1 to %d", mostQueries)
+		ok = false
+	}
+	zone := cmp.Or(env.Zone, time.UTC)
+	if s.Timezone != "" {
+		named, err := time.LoadLocation(strings.TrimSpace(s.Timezone))
+		if err != nil {
+			n.Key("timezone").Errorf("unknown timezone %q; use a name such as Asia/Shanghai or UTC", s.Timezone)
+		}
+		zone, ok = cmp.Or(named, zone), ok && err == nil
+	}
+	address := strings.TrimSpace(env.URL)
+	if prefix, after, _ := strings.Cut(address, ":"); strings.EqualFold(prefix, "jdbc") {
+		address = after
+	}
+	_, rest, _ := strings.Cut(address, ":")
+	e, err := newEngine(Settings{Node: s.URL, Scheme: env.Scheme, Rest: rest, user: strings.TrimSpace(s.User), password: string(s.Password), Zone: zone})
+	if err != nil {
+		s.URL.Errorf("url: %v", err)
+	}
+	if err != nil || !ok {
+		return nil
+	}
+	return newSource(env.Name, e, s.MaxQueries, zone, env.Clock, mask.NewExit(n.Redact))
+}
+
+// url reads scheme://user:password@host/path?query. The password may be written as it
+// is, with @, # or /. JDBC's user and password parameters and the `password` key end
+// up in the result's User. An error never quotes the URL.
+func (s Settings) URL() (*url.URL, error) {
+	malformed := errors.New("write it as " + s.Scheme + "://user@host:port/database, and the password under `password`")
+	rest, ok := strings.CutPrefix(s.Rest, "//")
+	if !ok {
+		return nil, malformed
+	}
+	var user, password string
+	if at := CredentialsEnd(rest); at >= 0 {
+		user, password, _ = strings.Cut(rest[:at], ":")
+		rest = rest[at+1:]
+	}
+	rest, parameters, _ := strings.Cut(rest, "?")
+	query := url.Values{}
+	for parameter := range strings.SplitSeq(parameters, "&") {
+		switch key, value, _ := strings.Cut(parameter, "="); key {
+		case "":
+		case "user":
+			user = value
+		case "password":
+			password = value
+		default:
+			query.Add(key, Unescaped(value))
+		}
+	}
+	s.Node.Conceal(password)
+	s.Node.Conceal(Unescaped(password))
+	u, err := url.Parse(s.Scheme + "://" + rest)
+	if err != nil || u.Fragment != "" {
+		return nil, malformed
+	}
+	u.RawQuery = strings.ReplaceAll(query.Encode(), "+", "%20")
+	user = cmp.Or(s.user, Unescaped(user))
+	if password = cmp.Or(s.password, Unescaped(password)); password != "" {
+		u.User = url.UserPassword(user, password)
+	} else if user != "" {
+		u.User = url.User(user)
+	}
+	return u, nil
+}
+
+// CredentialsEnd finds the @ before the host: the last one that is not in a parameter's value.
+func CredentialsEnd(rest string) int {
+	for at := strings.LastIndexByte(rest, '@'); at >= 0; at = strings.LastIndexByte(rest[:at], '@') {
+		before, parameters, _ := strings.Cut(rest[:at], "?")
+		if _, err := url.Parse("//" + before[strings.LastIndexByte(before, '@')+1:]); err != nil || !strings.Contains(parameters, "=") {
+			return at
+		}
+	}
+	return -1
+}
+
+// Unescaped decodes %40 and the like, unless the text has a % that is plainly its own.
+func Unescaped(text string) string {
+	if decoded, err := url.PathUnescape(text); err == nil {
+		return decoded
+	}
+	return text
+}
+
+// ZoneName returns a zone's IANA name, or "" for a machine's zone that has none.
+func ZoneName(zone *time.Location) string {
+	if name := zone.String(); name != "Local" && !strings.HasPrefix(name, "/") {
+		return name
+	}
+	path, _ := os.Readlink("/etc/localtime")
+	_, name, _ := strings.Cut(path, "zoneinfo/")
+	return name
+}
+
+// HostPort returns a URL's host and port.
+func HostPort(u *url.URL, defaultPort string) (string, error) {
+	switch {
+	case u.Hostname() == "":
+		return "", fmt.Errorf("name the server, as in %s://user@host:%s/database", u.Scheme, defaultPort)
+	case u.Port() == "":
+		return net.JoinHostPort(u.Hostname(), defaultPort), nil
+	}
+	return u.Host, nil
+}
+
+// TakeParameter removes a parameter that may be written under several names, in any
+// letter case, and returns its value.
+func TakeParameter(parameters url.Values, names ...string) (value string) {
+	for key := range parameters {
+		for _, name := range names {
+			if strings.EqualFold(key, name) {
+				value = parameters.Get(key)
+				parameters.Del(key)
+			}
+		}
+	}
+	return value
+}
+
+func IsTrue(value string) bool {
+	yes, _ := strconv.ParseBool(value)
+	return yes
+}

@@ -1,0 +1,52 @@
+package clickhouse
+
+import (
+	"context"
+
+	"github.com/sluicebot/sluice/adapters/database/base"
+	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+// Signals follows block numbers, which only writes raise: a merge moves a part's time
+// and its rows with no new data. Only engines that store rows are listed, since reading
+// a queue such as Kafka would take its messages.
+func (d dialect) Signals(ctx context.Context, q warehouse.Querier, schema warehouse.Name) (warehouse.Name, []warehouse.Signal, error) {
+	database := base.SchemaLiteral(d, schema)
+	written := map[string]string{}
+	err := warehouse.Each(ctx, q, `SELECT table, sum(block), sum(version), count() FROM (
+		SELECT table, max(max_block_number) AS block, max(if(data_version > max_block_number, data_version, 0)) AS version
+		FROM system.parts WHERE active AND database = `+database+` GROUP BY table, partition) GROUP BY table`, func(row []warehouse.Value) error {
+		written[row[0].Raw()] = base.Fingerprint(row[1:]...)
+		return nil
+	})
+	// Today's servers want a grant on system.parts. Without it, each look counts the table.
+	if err != nil && jobs.CauseOf(err).Code() != warehouse.Denied {
+		return nil, nil, err
+	}
+	return base.ListStats(ctx, q, schema, `SELECT database, name FROM system.tables WHERE database = `+database+` AND name NOT LIKE '.inner%'
+		AND (engine LIKE '%MergeTree' OR engine IN ('Distributed', 'Log', 'TinyLog', 'StripeLog', 'Memory'))`,
+		func(s *warehouse.Signal, _ []warehouse.Value) { s.Written = written[s.Table] })
+}
+
+func (d dialect) Views(ctx context.Context, q warehouse.Querier, _ warehouse.Name) ([]warehouse.ViewPart, error) {
+	return warehouse.ViewParts(ctx, q, d.Syntax(), `SELECT database, name, create_table_query FROM system.tables
+		WHERE engine IN ('View', 'MaterializedView') AND lower(database) NOT IN ('system', 'information_schema') ORDER BY database, name`)
+}
+
+func (dialect) Minute(c warehouse.Column) string { return "toStartOfMinute(" + c.SQL + ")" }
+
+func (d dialect) views(schema warehouse.Name) string {
+	return " FROM system.tables WHERE engine IN ('View', 'MaterializedView') AND database = " + base.SchemaOr(d, schema, "currentDatabase()")
+}
+
+func (d dialect) ViewsIn(schema warehouse.Name) string {
+	return "SELECT name" + d.views(schema)
+}
+
+func (d dialect) DefinitionOf(schema warehouse.Name, view string) string {
+	return "SELECT create_table_query" + d.views(schema) + " AND name = " + warehouse.TextLiteral(d, view)
+}
+
+// PrefersAliases implements warehouse.AliasPreferrer.
+func (dialect) PrefersAliases() {}

@@ -1,0 +1,208 @@
+// Package clickhouse is the engine for ClickHouse.
+package clickhouse
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sluicebot/sluice/adapters/database/base"
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+// engine uses the HTTP interface, which gives every type as exact text and is
+// the same on every release.
+type engine struct {
+	endpoint url.URL // without credentials or parameters, since errors print it
+	user     *url.Userinfo
+	settings url.Values
+	client   *http.Client
+	zone     *time.Location
+	unmerged bool // the URL says final=0, so tables are read as they are stored
+}
+
+func New(s base.Settings) (base.Engine, error) {
+	// JDBC writes clickhouse:https://host.
+	for _, protocol := range []string{"http", "https"} {
+		if rest, ok := strings.CutPrefix(s.Rest, protocol+":"); ok {
+			s.Scheme, s.Rest = "clickhouse+"+protocol, rest
+		}
+	}
+	u, err := s.URL()
+	if err != nil {
+		return nil, err
+	}
+	if u.Port() == "9000" || u.Port() == "9440" {
+		return nil, fmt.Errorf("port %s is ClickHouse's native one; use its HTTP port, 8123, or 8443 with clickhouse+https://", u.Port())
+	}
+	e := &engine{endpoint: url.URL{Scheme: "http", Path: "/"}, user: u.User, settings: u.Query(), zone: s.Zone}
+	port := "8123"
+	if base.IsTrue(base.TakeParameter(e.settings, "secure", "ssl")) || s.Scheme == "clickhouse+https" || u.Port() == "8443" || u.Port() == "443" {
+		e.endpoint.Scheme, port = "https", "8443"
+	}
+	if database := strings.Trim(u.Path, "/"); database != "" {
+		e.settings.Set("database", database)
+	}
+	// It is taken out of the settings, since a server may lack it.
+	if final := base.TakeParameter(e.settings, "final"); final != "" {
+		e.unmerged = !base.IsTrue(final)
+	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.IdleConnTimeout = 2 * time.Second // the server closes them after 3
+	transport.TLSClientConfig = &tls.Config{InsecureSkipVerify: base.IsTrue(base.TakeParameter(e.settings, "skip_verify"))}
+	e.client = &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	e.endpoint.Host, err = base.HostPort(u, port)
+	return e, err
+}
+
+func (e *engine) Dialect() warehouse.Dialect    { return dialect{zone: e.zone} }
+func (*engine) Connector(bool) driver.Connector { return noConnector{} }
+
+// noConnector stands in for a driver where requests need no connection of their own.
+type noConnector struct{}
+
+func (c noConnector) Connect(context.Context) (driver.Conn, error) { return c, nil }
+func (noConnector) Driver() driver.Driver                          { return nil }
+func (noConnector) Prepare(string) (driver.Stmt, error)            { return nil, errors.ErrUnsupported }
+func (noConnector) Begin() (driver.Tx, error)                      { return nil, errors.ErrUnsupported }
+func (noConnector) Close() error                                   { return nil }
+
+func (e *engine) Attach(ctx context.Context, _ *sql.Conn, writable bool) (base.Link, error) {
+	l := &link{engine: e, settings: url.Values{"default_format": {"TabSeparatedWithNamesAndTypes"}}, serverZone: time.UTC}
+	maps.Copy(l.settings, e.settings)
+	account, err := l.learnServer(ctx)
+	if writable {
+		l.settings.Set("session_id", rand.Text())
+		l.settings.Set("wait_end_of_query", "1") // so that the status tells how it ended
+	} else {
+		l.prepareToRead(account)
+	}
+	return l, err
+}
+
+type link struct {
+	engine       *engine
+	settings     url.Values
+	serverZone   *time.Location
+	old          bool         // the server is from before firstModernVersion
+	joinsAsGiven bool         // the URL or the account has chosen join_use_nulls
+	finals       *finalWriter // nil unless FINAL must be written into each query
+}
+
+func (l *link) Dialect() warehouse.Dialect {
+	return dialect{zone: l.engine.zone, old: l.old}
+}
+
+func (*link) End(context.Context) error { return nil }
+
+func (l *link) Share(context.Context) base.AttachFunc {
+	return func(context.Context, *sql.Conn) (base.Link, error) { return l, nil }
+}
+
+func (e *engine) post(ctx context.Context, statement string, settings url.Values) (*http.Response, error) {
+	endpoint := e.endpoint
+	endpoint.RawQuery = settings.Encode()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint.String(), strings.NewReader(statement))
+	if err != nil {
+		return nil, err
+	}
+	if password, _ := e.user.Password(); e.user != nil {
+		request.SetBasicAuth(cmp.Or(e.user.Username(), "default"), password)
+	}
+	response, err := e.client.Do(request)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		// However the request was lost, the statement is not to blame.
+		return nil, fmt.Errorf("%w: %w", errNoAnswer, failure.Err)
+	}
+	if response.StatusCode != http.StatusOK || response.Header.Get("X-ClickHouse-Exception-Code") != "" {
+		defer response.Body.Close()
+		return nil, &serverError{response.StatusCode, exceptionText(response.Body)}
+	}
+	return response, nil
+}
+
+// run sends a statement, and kills it unless use reports that it read the answer to its end.
+func (l *link) run(ctx context.Context, statement string, extra url.Values, use func(*http.Response) (ended bool, err error)) error {
+	id, settings := "sluice-"+rand.Text(), maps.Clone(l.settings)
+	maps.Copy(settings, extra)
+	settings.Set("query_id", id)
+	response, err := l.engine.post(ctx, statement, settings)
+	_, ended := errors.AsType[*serverError](err)
+	if err == nil {
+		ended, err = use(response)
+		response.Body.Close()
+	}
+	if !ended {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), base.CleanupTimeout)
+		defer cancel()
+		if response, err := l.engine.post(ctx, "KILL QUERY WHERE query_id = '"+id+"' ASYNC", nil); err == nil {
+			response.Body.Close()
+		}
+	}
+	return err
+}
+
+func (l *link) Query(ctx context.Context, query string, read func(warehouse.Rows) error) error {
+	extra := url.Values{}
+	if !l.joinsAsGiven {
+		nulls, err := expectsNullsFromJoins(l.Dialect().Syntax().Outline(query))
+		if err != nil {
+			return err
+		}
+		if nulls {
+			extra.Set("join_use_nulls", "1")
+		}
+	}
+	if l.finals != nil {
+		var err error
+		if query, err = l.finals.add(ctx, query); err != nil {
+			return err
+		}
+	}
+	return l.stream(ctx, query, extra, read)
+}
+
+// verbatimQuerier sends the link's own queries, which need none of the care that query takes.
+type verbatimQuerier struct{ link *link }
+
+func (v verbatimQuerier) Query(ctx context.Context, query string, read func(warehouse.Rows) error) error {
+	return v.link.stream(ctx, query, nil, read)
+}
+
+func (l *link) stream(ctx context.Context, query string, extra url.Values, read func(warehouse.Rows) error) error {
+	return l.run(ctx, query, extra, func(response *http.Response) (bool, error) {
+		rows, err := newResultRows(response, l.serverZone, l.engine.zone)
+		if err != nil {
+			return false, err
+		}
+		err = read(rows)
+		return rows.ended, cmp.Or(rows.err, err)
+	})
+}
+
+func (l *link) Exec(ctx context.Context, statement string) (rows int64, err error) {
+	err = l.run(ctx, statement, nil, func(response *http.Response) (bool, error) {
+		var summary struct {
+			Written string `json:"written_rows"`
+		}
+		if json.Unmarshal([]byte(response.Header.Get("X-ClickHouse-Summary")), &summary) == nil {
+			rows, _ = strconv.ParseInt(summary.Written, 10, 64) // not every statement has a count
+		}
+		_, err := io.Copy(io.Discard, response.Body)
+		return err == nil, err
+	})
+	return rows, err
+}

@@ -1,0 +1,134 @@
+package clickhouse
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/sluicebot/sluice/adapters/database/base"
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+// mergingEngine matches the table engines that keep replaced, cancelled or partial rows until
+// their parts happen to be merged. Only FINAL shows the rows that such a table stands for.
+var mergingEngine = regexp.MustCompile(`(Replacing|Collapsing|Summing|Aggregating|Coalescing|Graphite)MergeTree$`)
+
+// forwardingEngines read other tables, and pass FINAL on to them.
+var forwardingEngines = []string{"Distributed", "Merge", "Buffer", "MaterializedView"}
+
+// finalWriter writes FINAL into queries where the setting final cannot do so: on a server before
+// 23.2, and for an account with readonly = 1.
+type finalWriter struct {
+	querier warehouse.Querier
+
+	mu    sync.Mutex
+	known map[string]bool // whether each table needs FINAL
+}
+
+// add returns the query with FINAL for each table that needs it.
+func (w *finalWriter) add(ctx context.Context, query string) (string, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.addWithin(ctx, query, nil)
+}
+
+// addWithin takes the views whose definitions led to this query.
+func (w *finalWriter) addWithin(ctx context.Context, query string, views []string) (string, error) {
+	syntax := dialect{}.Syntax()
+	o := syntax.Outline(query)
+	tables := syntax.Reads(query)
+	var edits []warehouse.Edit
+	for i := range o.Len() {
+		if clause := o.Place(i).Clause; clause != "from" && clause != "join" || !o.Is(i-1, "from", "join", ",") {
+			continue
+		}
+		name, last := o.DottedName(i)
+		end := aliasEnd(o, last)
+		if o.Is(end+1, "final") || !slices.ContainsFunc(tables, func(table warehouse.Name) bool { return slices.Equal(table, name) }) {
+			continue
+		}
+		needed, err := w.needsFinal(ctx, name, views)
+		switch {
+		case err != nil:
+			return "", err
+		case !needed:
+		case o.Is(i-1, "from"):
+			edits = append(edits, warehouse.Edit{First: i, Last: end, Text: o.Text(i, end) + " FINAL"})
+		default: // old servers ignore FINAL after a joined table
+			subquery := "(SELECT * FROM " + o.Text(i, last) + " FINAL)"
+			if end == last {
+				subquery += " AS " + o.Text(last, last)
+			}
+			edits = append(edits, warehouse.Edit{First: i, Last: last, Text: subquery})
+		}
+	}
+	return o.Apply(edits), nil
+}
+
+// wordsAfterTable can follow a table's name, and are not its alias.
+var wordsAfterTable = strings.Fields(`final sample array global any all asof semi anti inner left right full cross paste join on using
+	prewhere where group having window qualify order limit offset settings union except intersect format`)
+
+// aliasEnd returns the last token of the alias after a table's name, or that of the name if it has none.
+func aliasEnd(o warehouse.Outline, last int) int {
+	switch {
+	case o.Is(last+1, "as") && o.Name(last+2) != "":
+		return last + 2
+	case o.Name(last+1) != "" && !o.Is(last+1, wordsAfterTable...):
+		return last + 1
+	}
+	return last
+}
+
+func (w *finalWriter) needsFinal(ctx context.Context, table warehouse.Name, views []string) (bool, error) {
+	d := dialect{}
+	quoted := table.SQL(d)
+	if needed, ok := w.known[quoted]; ok || table[0] == "system" && len(table) > 1 || slices.Contains(views, quoted) {
+		return needed, nil
+	}
+	database := "currentDatabase()"
+	if len(table) > 1 {
+		database = base.BackslashLiteral(table[0])
+	}
+	row, err := warehouse.One(ctx, w.querier, "SELECT engine, create_table_query FROM system.tables WHERE database = "+database+
+		" AND name = "+base.BackslashLiteral(table[len(table)-1]))
+	if err != nil || row == nil { // the query itself reports a missing table
+		return false, err
+	}
+	engine := row[0].Raw()
+	needed := mergingEngine.MatchString(engine)
+	switch {
+	case engine == "View":
+		err = w.checkView(ctx, table, row[1].Raw(), append(views, quoted))
+	case slices.Contains(forwardingEngines, engine):
+		needed, err = w.takesFinal(ctx, quoted)
+	}
+	if err == nil {
+		w.known[quoted] = needed
+	}
+	return needed, err
+}
+
+// checkView refuses a view that shows unmerged rows, since FINAL after its name has no effect.
+func (w *finalWriter) checkView(ctx context.Context, view warehouse.Name, definition string, views []string) error {
+	merged, err := w.addWithin(ctx, definition, views)
+	if err == nil && merged != definition {
+		return fmt.Errorf("the view %s reads a table without FINAL, so it may show rows that were replaced; "+
+			"add FINAL to the view, or use an account with readonly = 2 or final = 1 on ClickHouse 23.2 or later", view)
+	}
+	return err
+}
+
+// takesFinal asks the server, since the tables behind this one may be on other servers.
+func (w *finalWriter) takesFinal(ctx context.Context, table string) (bool, error) {
+	const illegalFinal = "181"
+	_, err := warehouse.One(ctx, w.querier, "SELECT 1 FROM "+table+" FINAL LIMIT 1")
+	if failure, ok := errors.AsType[*serverError](err); ok && failure.code() == illegalFinal {
+		return false, nil
+	}
+	return true, err
+}

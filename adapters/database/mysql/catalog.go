@@ -1,0 +1,43 @@
+package mysql
+
+import (
+	"context"
+
+	"github.com/sluicebot/sluice/adapters/database/base"
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+// Signals only says which tables to count. TABLE_ROWS can be off by half, and takes in
+// what is rolled back; a restart clears UPDATE_TIME. Some releases of StarRocks say TABLE.
+func (d dialect) Signals(ctx context.Context, q warehouse.Querier, schema warehouse.Name) (warehouse.Name, []warehouse.Signal, error) {
+	return base.ListStats(ctx, q, schema, `SELECT table_schema, table_name, table_rows, unix_timestamp(update_time), unix_timestamp(create_time), auto_increment
+		FROM information_schema.tables WHERE table_type IN ('BASE TABLE', 'TABLE', 'SYSTEM VERSIONED') AND table_schema = `+base.SchemaLiteral(d, schema),
+		func(s *warehouse.Signal, row []warehouse.Value) {
+			if !row[0].IsNull() {
+				s.Rows = row[0].Int()
+			}
+			s.Written, s.Identity, s.Hint = row[1].Raw(), row[2].Raw(), row[3].Raw()
+		})
+}
+
+// Views finds nothing of a view for which the account lacks SHOW VIEW.
+func (d dialect) Views(ctx context.Context, q warehouse.Querier, _ warehouse.Name) ([]warehouse.ViewPart, error) {
+	return warehouse.ViewParts(ctx, q, d.Syntax(), `SELECT table_schema, table_name, view_definition FROM information_schema.views
+		WHERE table_schema NOT IN ('sys', 'mysql', 'information_schema') ORDER BY 1, 2`)
+}
+
+func (dialect) Minute(c warehouse.Column) string {
+	return "date_format(" + c.SQL + ", '%Y%m%d%H%i')"
+}
+
+func (d dialect) views(schema warehouse.Name) string {
+	return " FROM information_schema.views WHERE table_schema = " + base.SchemaOr(d, schema, "database()")
+}
+
+func (d dialect) ViewsIn(schema warehouse.Name) string {
+	return "SELECT table_name" + d.views(schema)
+}
+
+func (d dialect) DefinitionOf(schema warehouse.Name, view string) string {
+	return "SELECT view_definition" + d.views(schema) + " AND table_name = " + warehouse.TextLiteral(d, view)
+}

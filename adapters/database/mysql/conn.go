@@ -1,0 +1,127 @@
+package mysql
+
+import (
+	"context"
+	"database/sql/driver"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/sluicebot/sluice/adapters/database/base"
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+// setUpLifetime is how long a connection's settings are trusted. Its zone may be a
+// fixed offset, which summer time outdates.
+const setUpLifetime = time.Minute
+
+type connector struct{ driver.Connector }
+
+func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
+	conn, err := c.Connector.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &connection{driverConn: conn.(driverConn)}, nil
+}
+
+type driverConn interface {
+	driver.Conn
+	driver.ExecerContext
+	driver.QueryerContext
+	driver.Pinger
+	driver.SessionResetter
+	driver.Validator
+}
+
+// connection remembers its set-up, which takes more statements than a small table's rules.
+type connection struct {
+	driverConn
+	setUpAt time.Time
+	server  dialect
+	id      uint64
+	host    string
+
+	prepares bool // see queryUnrounded
+}
+
+func (l *link) setUp(ctx context.Context) error {
+	// An analytic session starts with no statement that would show a dead connection.
+	if time.Since(l.setUpAt) < setUpLifetime && !l.server.product.analytic() {
+		return nil
+	}
+	l.server = l.engine.Dialect().(dialect)
+	if err := l.identify(ctx); err != nil {
+		return err
+	}
+	if err := l.setZone(ctx); err != nil || l.writable {
+		return err
+	}
+	// A proxy or a look-alike may refuse these.
+	for _, setting := range l.server.readingSettings() {
+		_, _ = l.Conn.ExecContext(ctx, "SET "+setting)
+	}
+	if l.server.product.analytic() {
+		return nil
+	}
+	l.setUpAt = time.Now()
+	// The session's mode, unlike a transaction's, also stops CREATE and DROP.
+	_, err := l.Conn.ExecContext(ctx, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+	return err
+}
+
+func (d dialect) readingSettings() []string {
+	// A server's own limit would quietly cut a result short.
+	settings := []string{"sql_select_limit = 9223372036854775807"}
+	if d.product.analytic() {
+		return settings
+	}
+	// With the default of 16 MB, the keys of a modest table are matched on disk.
+	settings = append(settings, "tmp_table_size = greatest(@@tmp_table_size, 64 << 20), max_heap_table_size = greatest(@@max_heap_table_size, 64 << 20)")
+	settings = append(settings, noLockWait)
+	if d.product == mySQL && !d.before(80003) {
+		// Or the catalog's times and rows would be up to a day old.
+		settings = append(settings, "SESSION information_schema_stats_expiry = 0")
+	}
+	return settings
+}
+
+func (l *link) identify(ctx context.Context) error {
+	var version, comment, mode string
+	err := l.Conn.QueryRowContext(ctx, "SELECT connection_id(), version(), @@version_comment, @@sql_mode").Scan(&l.id, &version, &comment, &mode)
+	if err != nil {
+		return err
+	}
+	var major, minor, patch int
+	_, _ = fmt.Sscanf(version, "%d.%d.%d", &major, &minor, &patch) // 0 is taken for a recent one
+	l.server.version, l.server.plainStrings = major*10000+minor*100+patch, strings.Contains(mode, "NO_BACKSLASH_ESCAPES")
+	switch about := strings.ToLower(version + comment); {
+	case strings.Contains(about, "mariadb"):
+		l.server.product = mariaDB
+	case strings.Contains(about, "doris") || l.engine.product == doris:
+		l.server.product = doris
+	case l.engine.product == starRocks || l.Conn.QueryRowContext(ctx, "SELECT current_version()").Scan(&version) == nil:
+		l.server.product = starRocks
+	default:
+		l.server.product = mySQL
+	}
+	if l.server.product.analytic() {
+		return nil
+	}
+	return l.Conn.QueryRowContext(ctx, "SELECT @@hostname").Scan(&l.host)
+}
+
+// setZone gives the session the source's zone. A server knows zones by name only once
+// its tables of them are loaded, so next best is today's offset; values are read by
+// whichever was set, and stay exact.
+func (l *link) setZone(ctx context.Context) (err error) {
+	now := time.Now().In(l.Zone)
+	_, seconds := now.Zone()
+	for _, zone := range []*time.Location{l.Zone, time.FixedZone(now.Format("-07:00"), seconds), time.FixedZone("+00:00", 0)} {
+		l.server.sessionZone = zone
+		if _, err = l.Conn.ExecContext(ctx, "SET time_zone = "+warehouse.TextLiteral(l.server, base.ZoneName(zone))); !isServerError(err) {
+			break
+		}
+	}
+	return err
+}

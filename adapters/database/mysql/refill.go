@@ -1,0 +1,121 @@
+package mysql
+
+import (
+	"context"
+	"time"
+
+	"github.com/sluicebot/sluice/adapters/database/base"
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+// refillGrace is how long a table that a load has emptied is given to get its first row.
+var refillGrace = 30 * time.Second
+
+// noteLoad remembers that a load was met at one of the session's tables. The server does not
+// say which. A grace that has begun is not extended, or a table that is meant to be empty
+// would be waited for as long as another one is loaded often.
+func (l *link) noteLoad() {
+	tables := l.tables.Load()
+	if tables == nil {
+		return
+	}
+	for _, table := range *tables {
+		since, known := l.engine.emptySince.Load(table)
+		// An old entry was left by a reader that has stopped waiting.
+		if !known || time.Since(since.(time.Time)) > 2*refillGrace {
+			l.engine.emptySince.Store(table, time.Time{})
+		}
+	}
+}
+
+// Hold also keeps a reader that gave way to a TRUNCATE, which commits by itself, from
+// judging the empty table a moment later.
+func (l *link) Hold(ctx context.Context, tables []string, calls []warehouse.Call) error {
+	if l.server.product.analytic() {
+		return nil
+	}
+	l.tables.Store(&tables)
+	if err := l.lockTables(ctx, tables, calls); err != nil {
+		return err
+	}
+	empty, err := l.emptyAfterLoad(ctx, tables)
+	if err != nil || len(empty) == 0 {
+		return err
+	}
+	if err := l.awaitUncommittedRows(ctx, empty); err != nil {
+		return err
+	}
+	if err := l.lockTables(ctx, tables, calls); err != nil {
+		return err
+	}
+	for _, table := range empty {
+		l.engine.emptySince.Delete(table)
+	}
+	return nil
+}
+
+// emptyAfterLoad returns the tables that a load may have emptied and that have no rows. It
+// returns base.ErrNotRefilled while the grace of any of them lasts.
+func (l *link) emptyAfterLoad(ctx context.Context, tables []string) ([]string, error) {
+	var found []string
+	inGrace := false
+	for _, table := range tables {
+		stored, suspected := l.engine.emptySince.Load(table)
+		if !suspected {
+			continue
+		}
+		empty, err := l.isEmpty(ctx, table)
+		if err != nil {
+			return nil, err
+		}
+		if !empty {
+			l.engine.emptySince.Delete(table)
+			continue
+		}
+		since := stored.(time.Time)
+		if since.IsZero() {
+			since = time.Now()
+			l.engine.emptySince.Store(table, since)
+		}
+		found = append(found, table)
+		inGrace = inGrace || time.Since(since) < refillGrace
+	}
+	if inGrace {
+		return nil, base.ErrNotRefilled
+	}
+	return found, nil
+}
+
+// awaitUncommittedRows returns base.ErrNotRefilled if an empty table has rows on their way. It
+// ends the session's transaction.
+func (l *link) awaitUncommittedRows(ctx context.Context, tables []string) error {
+	l.probe.Store(nil)
+	for _, statement := range []string{"ROLLBACK", "SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED", "START TRANSACTION READ ONLY"} {
+		if _, err := l.Conn.ExecContext(ctx, statement); err != nil {
+			return err
+		}
+	}
+	for _, table := range tables {
+		empty, err := l.isEmpty(ctx, table)
+		if err != nil {
+			return err
+		}
+		if !empty {
+			return base.ErrNotRefilled
+		}
+	}
+	_, err := l.Conn.ExecContext(ctx, "ROLLBACK") // which also restores the isolation level
+	return err
+}
+
+// isEmpty is false for a name that cannot be read: its query will say what is wrong.
+func (l *link) isEmpty(ctx context.Context, table string) (empty bool, err error) {
+	err = l.SQLLink.Query(ctx, "SELECT 1 FROM "+table+" LIMIT 1", func(rows warehouse.Rows) error {
+		empty = !rows.Next()
+		return nil
+	})
+	if l.isMistake(err) {
+		return false, nil
+	}
+	return empty, l.asConflict(err)
+}

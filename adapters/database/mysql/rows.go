@@ -1,0 +1,151 @@
+package mysql
+
+import (
+	"bytes"
+	"context"
+	"database/sql/driver"
+	"errors"
+	"math/big"
+	"reflect"
+	"regexp"
+	"slices"
+
+	"github.com/sluicebot/sluice/adapters/database/base"
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+var (
+	errRoundedFloats = errors.New("the result has a FLOAT column")
+	statisticCall    = regexp.MustCompile(`(?i)\b(std|stddev|stddev_pop|stddev_samp|variance|var_pop|var_samp)\(`)
+	selectStatement  = regexp.MustCompile(`^(?i:select|with|\()`)
+)
+
+// queryUnrounded reads a FLOAT in full. The server rounds one to six digits when it sends text,
+// so that 1234567 arrives as 1234570. A prepared statement gets all its bits, but costs a round
+// trip. So a connection prepares its queries only once it has met such a column. MariaDB also
+// rounds the text of a variance or standard deviation, to four places.
+func (l *link) queryUnrounded(ctx context.Context, query string, read func(warehouse.Rows) error) error {
+	if l.server.product == mariaDB && statisticCall.MatchString(query) {
+		l.prepares = true
+	}
+	if l.prepares || l.server.product.analytic() || !selectStatement.MatchString(query) {
+		return l.SQLLink.Query(ctx, query, read)
+	}
+	err := l.SQLLink.Query(ctx, query, func(rows warehouse.Rows) error {
+		if slices.ContainsFunc(rows.Columns(), isFloat32) {
+			return errRoundedFloats
+		}
+		return read(rows)
+	})
+	if !errors.Is(err, errRoundedFloats) {
+		return err
+	}
+	l.prepares = true
+	return l.SQLLink.Query(ctx, query, read)
+}
+
+func isFloat32(c warehouse.Column) bool { return base.FirstWord(c.Type) == "float" }
+
+// QueryContext implements driver.QueryerContext.
+func (c *connection) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	if !c.prepares || !selectStatement.MatchString(query) {
+		rows, err := c.driverConn.QueryContext(ctx, query, args)
+		if err != nil {
+			return nil, err
+		}
+		return newResultRows(rows, nil), nil
+	}
+	statement, err := c.driverConn.(driver.ConnPrepareContext).PrepareContext(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := statement.(driver.StmtQueryContext).QueryContext(ctx, args)
+	if err != nil {
+		statement.Close()
+		return nil, err
+	}
+	return newResultRows(rows, statement), nil
+}
+
+type driverRows interface {
+	driver.RowsColumnTypeDatabaseTypeName
+	driver.RowsColumnTypePrecisionScale
+}
+
+// resultRows rewrites the values that the server does not send in the form of their class.
+type resultRows struct {
+	driverRows
+	statement driver.Stmt                      // nil unless the query was prepared
+	rewrites  []func(cell []byte) driver.Value // for each column; nil if it needs none
+}
+
+func newResultRows(rows driver.Rows, statement driver.Stmt) *resultRows {
+	r := &resultRows{driverRows: rows.(driverRows), statement: statement}
+	r.rewrites = make([]func([]byte) driver.Value, len(rows.Columns()))
+	for i := range r.rewrites {
+		switch r.ColumnTypeDatabaseTypeName(i) {
+		case "BIT":
+			r.rewrites[i] = bitReader(rows, i)
+		case "DECIMAL":
+			r.rewrites[i] = withoutZeroFill
+		case "TIME":
+			r.rewrites[i] = withoutTrailingZeros
+		}
+	}
+	return r
+}
+
+// Next implements driver.Rows.
+func (r *resultRows) Next(cells []driver.Value) error {
+	if err := r.driverRows.Next(cells); err != nil {
+		return err
+	}
+	for i, rewrite := range r.rewrites {
+		if cell, ok := cells[i].([]byte); ok && rewrite != nil {
+			cells[i] = rewrite(cell)
+		}
+	}
+	return nil
+}
+
+// Close implements driver.Rows.
+func (r *resultRows) Close() error {
+	err := r.driverRows.Close()
+	if r.statement != nil {
+		err = errors.Join(err, r.statement.Close())
+	}
+	return err
+}
+
+// bitReader returns what makes a number of a BIT. A column's arrives as bytes, but one that was
+// computed, as by max or coalesce, may arrive as digits, and the digit 5 is also the byte 53.
+// MariaDB then sets the column's BINARY flag, and on MySQL the digits overflow its size.
+// The driver offers neither the flags nor the size, so they are read from its fields.
+func bitReader(rows driver.Rows, column int) func([]byte) driver.Value {
+	const binaryFlag = 128
+	field := reflect.ValueOf(rows).Elem().FieldByName("rs").FieldByName("columns").Index(column)
+	flagged := field.FieldByName("flags").Uint()&binaryFlag != 0
+	size := int(field.FieldByName("length").Uint())
+	return func(cell []byte) driver.Value {
+		number := new(big.Int).SetBytes(cell)
+		onlyDigits := len(bytes.Trim(cell, "0123456789")) == 0
+		if onlyDigits && (flagged || number.BitLen() > size || len(cell) != (size+7)/8) {
+			return cell
+		}
+		return number.Append(nil, 10)
+	}
+}
+
+func withoutZeroFill(number []byte) driver.Value {
+	for len(number) > 1 && number[0] == '0' && number[1] != '.' {
+		number = number[1:]
+	}
+	return number
+}
+
+func withoutTrailingZeros(time []byte) driver.Value {
+	if bytes.IndexByte(time, '.') < 0 {
+		return time
+	}
+	return bytes.TrimSuffix(bytes.TrimRight(time, "0"), []byte("."))
+}

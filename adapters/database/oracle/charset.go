@@ -1,0 +1,66 @@
+package oracle
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"regexp"
+	"strings"
+
+	"github.com/sijms/go-ora/v2/converters"
+
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+// charset is the character set in which the driver sends SQL. The zero value is Unicode.
+type charset struct{ converter converters.IStringConverter }
+
+func newCharset(id int) charset {
+	const firstUTF, lastUTF = 870, 873
+	if firstUTF <= id && id <= lastUTF {
+		return charset{}
+	}
+	return charset{converters.NewStringConverter(id)}
+}
+
+// charset is the one that the URL names, or else the database's.
+func (e *engine) charset(ctx context.Context, conn *sql.Conn) (_ charset, err error) {
+	id := e.charsetID
+	if id == 0 {
+		err = conn.QueryRowContext(ctx, "SELECT nls_charset_id('CHAR_CS') FROM dual").Scan(&id)
+	}
+	return newCharset(id), err
+}
+
+// keep drops the characters that the set lacks. For each the driver would send one
+// stray byte, which in GBK swallows the next, such as a closing quote.
+func (s charset) keep(text string) string {
+	return strings.Map(func(r rune) rune {
+		if s.converter != nil && s.converter.Decode(s.converter.Encode(string(r))) != string(r) {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+var rangeBeyondASCII = regexp.MustCompile(`-[[:^ascii:]]`)
+
+// translate minds that Oracle orders a range by the set's own bytes.
+func (s charset) translate(re *warehouse.Regex) (string, error) {
+	if s.converter == nil {
+		return re.Translate(regexFlavor)
+	}
+	flavor := regexFlavor
+	flavor.Engine = "Oracle, in a character set that is not Unicode,"
+	flavor.Rune = func(r rune, inClass bool) string {
+		if r == '-' && !inClass {
+			return "[-]" // so that only a range has a character right after its dash
+		}
+		return s.keep(regexFlavor.Rune(r, inClass))
+	}
+	pattern, err := re.Translate(flavor)
+	if err == nil && rangeBeyondASCII.MatchString(pattern) {
+		err = errors.New("the database's character set is not in Unicode's order, so a range beyond ASCII would hold other characters; use `expect` with Oracle's own SQL")
+	}
+	return pattern, err
+}

@@ -1,0 +1,190 @@
+package oracle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/sijms/go-ora/v2/network"
+
+	"github.com/sluicebot/sluice/adapters/database/base"
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+type dialect struct {
+	warehouse.Standard
+	zone    *time.Location
+	charset charset
+}
+
+// typeNames gives the SQL names of types that the driver names as the protocol does.
+var typeNames = map[string]string{
+	"NCHAR": "VARCHAR2", "LongVarChar": "CLOB", "OCIClobLocator": "CLOB", "OCIBlobLocator": "BLOB", "LongRaw": "BLOB",
+	"IBFloat": "BINARY_FLOAT", "IBDouble": "BINARY_DOUBLE", "TimeStampDTY": "TIMESTAMP",
+	"TimeStampTZ": "TIMESTAMP WITH TIME ZONE", "TimeStampTZ_DTY": "TIMESTAMP WITH TIME ZONE",
+	"TimeStampeLTZ": "TIMESTAMP WITH LOCAL TIME ZONE", "TimeStampLTZ_DTY": "TIMESTAMP WITH LOCAL TIME ZONE",
+}
+
+var classes = base.ClassesByName(map[warehouse.Class]string{
+	warehouse.Text:      "char nchar varchar varchar2 nvarchar2 clob nclob",
+	warehouse.Decimal:   "number",
+	warehouse.Float:     "binary_float binary_double",
+	warehouse.Bool:      "boolean",
+	warehouse.Timestamp: "date timestamp", // a DATE has a time of day
+	warehouse.Binary:    "raw blob",
+})
+
+// regexFlavor is POSIX, where a backslash inside a class is itself.
+var regexFlavor = warehouse.Flavor{
+	Engine: "Oracle", Begin: `\A`, End: `\z`, Group: "(", Any: ".",
+	Rune: func(r rune, inClass bool) string {
+		switch {
+		case r == 0 || unicode.Is(unicode.Cs, r):
+			return ""
+		case inClass && strings.ContainsRune(`[]^-`, r):
+			return "[." + string(r) + ".]"
+		case !inClass && strings.ContainsRune(`\.+*?()|[]{}^$`, r):
+			return `\` + string(r)
+		}
+		return string(r)
+	},
+}
+
+func (dialect) Name() string { return "Oracle" }
+
+func (dialect) Syntax() warehouse.Syntax {
+	return warehouse.Syntax{QQuotes: true, BatchLine: "/", PLSQL: true}
+}
+
+func sqlTypeName(typeName string) string {
+	if name, ok := typeNames[typeName]; ok {
+		return name
+	}
+	if strings.HasPrefix(typeName, "NUMBER(0,") || strings.HasSuffix(typeName, ",255)") { // no size was declared
+		return "NUMBER"
+	}
+	return typeName
+}
+
+func (dialect) Class(typeName string) warehouse.Class {
+	if typeName = sqlTypeName(typeName); strings.HasSuffix(strings.ToUpper(typeName), "TIME ZONE") {
+		return warehouse.Instant
+	}
+	return base.ClassOf(classes, typeName)
+}
+
+func (d dialect) As(c warehouse.Column, family warehouse.Class) (warehouse.Column, bool) {
+	if base.FirstWord(c.Type) == "char" || c.Collation != "" {
+		c.SQL, c.Type, c.Collation = d.Exact(c), "VARCHAR2", ""
+	}
+	return c, c.Class.Family() == family
+}
+
+func (dialect) Exact(c warehouse.Column) string {
+	if c.Collation != "" {
+		c.SQL = "(" + c.SQL + " COLLATE BINARY)"
+	}
+	switch base.FirstWord(c.Type) {
+	case "char": // its padding is no part of the value; of all spaces one stays, or it would be NULL
+		return "nvl(rtrim(" + c.SQL + "), substr(" + c.SQL + ", 1, 1))"
+	case "clob": // which fails on a text too long to compare
+		return "to_char(" + c.SQL + ")"
+	}
+	return c.SQL
+}
+
+func (d dialect) Literal(v warehouse.Value, c warehouse.Column) string {
+	switch t, isTime := v.Time(d.zone); {
+	case v.Class.IsNumber() && c.Type == "BINARY_FLOAT":
+		return v.Raw() + "f"
+	case v.Class.IsTime() && isTime && c.Class == warehouse.Instant:
+		return "TIMESTAMP '" + t.Format(warehouse.TimestampLayout+" -07:00") + "'"
+	case v.Class.IsTime() && isTime:
+		return "TIMESTAMP '" + t.Format(warehouse.TimestampLayout) + "'"
+	case v.Raw() == "":
+		// '' is NULL, and NOT IN a list that has one is never true.
+		return "chr(0)"
+	}
+	return d.Standard.Literal(v, c)
+}
+
+func (dialect) NaN(c warehouse.Column) string {
+	if c.Class == warehouse.Float {
+		return c.SQL + " IS NAN"
+	}
+	return ""
+}
+
+func (dialect) Length(c warehouse.Column) string {
+	if c.Type == "CLOB" {
+		return "length(" + c.SQL + ")"
+	}
+	return "length4(" + c.SQL + ")" // in code points, whatever the character set
+}
+
+func (d dialect) Blank(c warehouse.Column) string {
+	return "nvl(length(ltrim(" + c.SQL + ", " + warehouse.TextLiteral(d, d.charset.keep(warehouse.Spaces)) + ")), 0) = 0"
+}
+
+func (d dialect) Match(c warehouse.Column, re *warehouse.Regex) (string, error) {
+	const maxPattern = 512
+	pattern, err := d.charset.translate(re)
+	if err == nil && len(pattern) > maxPattern {
+		err = fmt.Errorf("spelled out for Oracle, the regex is longer than the %d bytes it takes; shorten it, or use `expect` with Oracle's own SQL", maxPattern)
+	}
+	return "REGEXP_LIKE(" + c.SQL + ", " + warehouse.TextLiteral(d, pattern) + ", 'cn')", err
+}
+
+func (dialect) Mod(a, b string) string { return "mod(" + a + ", " + b + ")" }
+
+func (dialect) Random() string { return "dbms_random.value" }
+
+func (dialect) Limit(query string, n int64) string {
+	return fmt.Sprintf("%s FETCH FIRST %d ROWS ONLY", query, n)
+}
+
+func (d dialect) Describe(ctx context.Context, q warehouse.Querier, name warehouse.Name) (warehouse.Table, error) {
+	table, err := warehouse.Probe(ctx, q, d, name, name.Map(strings.ToUpper))
+	if err != nil {
+		return table, err
+	}
+	collated, err := d.collatedColumns(ctx, q, table.SQL)
+	for i, c := range table.Columns {
+		if table.Columns[i].Type = sqlTypeName(c.Type); slices.Contains(collated, c.Name) {
+			table.Columns[i].Collation = "its own"
+		}
+	}
+	return table, err
+}
+
+// collatedColumns lists the columns that declare a collation, which the session's NLS_COMP does not reach.
+func (d dialect) collatedColumns(ctx context.Context, q warehouse.Querier, table string) ([]string, error) {
+	name, err := warehouse.ParseName(table)
+	if err != nil {
+		return nil, err
+	}
+	last := len(name) - 1
+	names, err := warehouse.Names(ctx, q, "SELECT column_name FROM all_tab_cols WHERE collation NOT IN ('USING_NLS_COMP', 'BINARY') AND owner = "+
+		d.owner(name[:last])+" AND table_name = "+warehouse.TextLiteral(d, name[last]))
+	if failure, ok := errors.AsType[*network.OracleError](err); ok && failure.ErrCode == 904 {
+		return nil, nil // before 12.2 there are none, and the catalog has no such column
+	}
+	return names, err
+}
+
+func (d dialect) owner(schema warehouse.Name) string {
+	if len(schema) == 0 {
+		return "sys_context('USERENV', 'CURRENT_SCHEMA')"
+	}
+	return warehouse.TextLiteral(d, schema[len(schema)-1])
+}
+
+func (d dialect) Tables(ctx context.Context, q warehouse.Querier, schema warehouse.Name) ([]string, error) {
+	owner := d.owner(schema)
+	return warehouse.Names(ctx, q, "SELECT DISTINCT object_name FROM all_objects WHERE object_type IN ('TABLE', 'VIEW') AND owner IN ("+
+		owner+", upper("+owner+")) AND object_name NOT LIKE 'BIN$%' ORDER BY 1")
+}

@@ -1,0 +1,51 @@
+package oracle
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/sluicebot/sluice/adapters/database/base/basetest"
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+func TestOracleIsSentOnlyWhatItsCharacterSetHas(t *testing.T) {
+	const zhs16gbk, al32utf8 = 852, 873
+	gbk, utf8 := dialect{charset: newCharset(zhs16gbk)}, dialect{charset: newCharset(al32utf8)}
+	c := warehouse.Column{SQL: "c", Class: warehouse.Text}
+	if got := gbk.Blank(c); !strings.Contains(got, "' \t\n\v\f\r\u3000'") {
+		t.Errorf("GBK: got %q", got)
+	}
+	if got := utf8.Blank(c); !strings.Contains(got, warehouse.Spaces) {
+		t.Errorf("UTF-8: got %q", got)
+	}
+	for regex, fits := range map[string]bool{`^甲-乙[男女a-z-]$`: true, `[一-龥]`: false, `😀`: false, `(?i)k`: false} {
+		re, err := warehouse.ParseRegex(regex)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := gbk.Match(c, re); (err == nil) != fits {
+			t.Errorf("GBK: %s: %v", regex, err)
+		}
+		if _, err := utf8.Match(c, re); err != nil {
+			t.Errorf("UTF-8: %s: %v", regex, err)
+		}
+	}
+}
+
+func TestURLsAsPeopleWriteThem(t *testing.T) {
+	for _, test := range []struct{ url, want string }{
+		{"oracle://dq:pw@db/orcl", "oracle://dq:pw@db:1521/orcl?PREFETCH_ROWS=500"},
+		{"oracle:thin:dq/pw@//db:1522/orcl", "oracle://dq:pw@db:1522/orcl?PREFETCH_ROWS=500"},
+		{"oracle:thin:@db:1521:XE?user=dq", "oracle://dq@db:1521?PREFETCH_ROWS=500&SID=XE"},
+	} {
+		settings := basetest.Settings(test.url)
+		e, err := New(settings)
+		if err != nil {
+			t.Fatalf("%s: %v", test.url, err)
+		}
+		c := e.(*engine)
+		if got := strings.TrimSpace(c.dsn); got != test.want {
+			t.Errorf("%s\n got %q\nwant %q", test.url, got, test.want)
+		}
+	}
+}

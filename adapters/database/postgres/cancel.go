@@ -1,0 +1,36 @@
+package postgres
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
+
+	"github.com/sluicebot/sluice/adapters/database/base"
+)
+
+// cancelDelivery is the time that a cancel request is given to reach its statement once the
+// server has taken it. One that came later would cancel the next statement.
+const cancelDelivery = 100 * time.Millisecond
+
+// canceller stops a statement on the server when its context ends. pgx's own handler
+// hangs up on the cancel request as soon as the statement has ended, and that crashes
+// PgBouncer 1.18. This one waits for the server to hang up, as libpq does.
+type canceller struct {
+	pgconn.DeadlineContextWatcherHandler
+	conn *pgconn.PgConn
+}
+
+func newCanceller(conn *pgconn.PgConn) ctxwatch.Handler {
+	return &canceller{pgconn.DeadlineContextWatcherHandler{Conn: conn.Conn(), DeadlineDelay: base.CleanupTimeout}, conn}
+}
+
+// HandleCancel implements ctxwatch.Handler. pgx waits for it before the connection is used again.
+func (c *canceller) HandleCancel(ctx context.Context) {
+	c.DeadlineContextWatcherHandler.HandleCancel(ctx)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), base.CleanupTimeout)
+	defer cancel()
+	_ = c.conn.CancelRequest(ctx) // if it fails, the deadline ends the connection
+	time.Sleep(cancelDelivery)
+}

@@ -1,0 +1,78 @@
+package postgres
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/sluicebot/sluice/adapters/database/base"
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+// statsQuery sums each table with its partitions and children, since a parent's
+// own counters stay at zero. It calls the functions behind pg_stat_user_tables, whose
+// joins cost more than all the rest. A standby's counters never move, so there the
+// size of the files stands in for them.
+const statsQuery = `WITH RECURSIVE space AS (
+	SELECT oid, nspname FROM pg_catalog.pg_namespace WHERE nspname IN (:schema, lower(:schema)) ORDER BY nspname = :schema DESC LIMIT 1
+), family AS (
+	SELECT c.oid AS root, c.relname, c.oid, c.relfilenode FROM pg_catalog.pg_class c
+	WHERE relnamespace = (SELECT oid FROM space) AND relkind IN ('r', 'p', 'm')
+		AND NOT EXISTS (SELECT FROM pg_catalog.pg_inherits WHERE inhrelid = c.oid)
+	UNION ALL
+	SELECT f.root, f.relname, i.inhrelid, (SELECT relfilenode FROM pg_catalog.pg_class WHERE oid = i.inhrelid)
+	FROM family f JOIN pg_catalog.pg_inherits i ON i.inhparent = f.oid
+)
+SELECT (SELECT nspname FROM space), relname, root,
+	(has_table_privilege(root, 'SELECT') OR has_any_column_privilege(root, 'SELECT')) AND (SELECT has_schema_privilege(oid, 'USAGE') FROM space),
+	count(*) > 1, sum(relfilenode::bigint),
+	sum(pg_stat_get_live_tuples(oid)) FILTER (WHERE relfilenode <> 0), sum(pg_stat_get_tuples_inserted(oid)),
+	sum(pg_stat_get_tuples_updated(oid)), sum(pg_stat_get_tuples_deleted(oid)),
+	sum(pg_stat_get_analyze_count(oid) + pg_stat_get_autoanalyze_count(oid) + pg_stat_get_vacuum_count(oid) + pg_stat_get_autovacuum_count(oid)),
+	(SELECT extract(epoch FROM stats_reset) FROM pg_catalog.pg_stat_database WHERE datname = current_database()),
+	sum(CASE WHEN (SELECT pg_is_in_recovery() OR current_setting('track_counts') = 'off') THEN coalesce(pg_relation_size(oid), 0) END)
+FROM family GROUP BY root, relname`
+
+func (d dialect) Signals(ctx context.Context, q warehouse.Querier, schema warehouse.Name) (warehouse.Name, []warehouse.Signal, error) {
+	query := strings.ReplaceAll(statsQuery, ":schema", base.SchemaLiteral(d, schema))
+	return base.ListStats(ctx, q, schema, query, func(s *warehouse.Signal, row []warehouse.Value) {
+		oid, readable, partitioned, files, counts, reset, size := row[0], row[1], row[2], row[3], row[4:9], row[9], row[10]
+		if s.Identity, s.Denied = oid.Raw(), readable.Raw() == "false"; !size.IsNull() {
+			s.Written, s.Hint = files.Raw(), size.Raw()
+			return
+		}
+		s.Rows, s.Counters = counts[0].Int(), &warehouse.Counters{
+			Inserted: counts[1].Int(), Updated: counts[2].Int(), Deleted: counts[3].Int(), Upkeep: counts[4].Int(),
+			Reset: reset.Raw(), Storage: files.Raw(), Partitioned: partitioned.Raw() == "true",
+		}
+	})
+}
+
+// Views asks the server what it recorded, which needs no parsing and no right to the views.
+func (dialect) Views(ctx context.Context, q warehouse.Querier, _ warehouse.Name) ([]warehouse.ViewPart, error) {
+	// Objects from 16384 up are not the system's.
+	return base.ListViewDependencies(ctx, q, `SELECT DISTINCT vn.nspname, v.relname, tn.nspname, t.relname
+		FROM pg_catalog.pg_rewrite r
+		JOIN pg_catalog.pg_depend d ON d.classid = 'pg_catalog.pg_rewrite'::regclass AND d.objid = r.oid AND d.refclassid = 'pg_catalog.pg_class'::regclass
+		JOIN pg_catalog.pg_class v ON v.oid = r.ev_class JOIN pg_catalog.pg_namespace vn ON vn.oid = v.relnamespace
+		JOIN pg_catalog.pg_class t ON t.oid = d.refobjid JOIN pg_catalog.pg_namespace tn ON tn.oid = t.relnamespace
+		WHERE r.ev_type = '1' AND v.oid >= 16384 AND t.oid >= 16384 AND t.oid <> v.oid AND t.relkind IN ('r', 'p', 'v', 'm', 'f') ORDER BY 1, 2, 3, 4`)
+}
+
+func (dialect) Minute(c warehouse.Column) string {
+	return "date_trunc('minute', " + c.SQL + ")"
+}
+
+func (d dialect) ViewsIn(schema warehouse.Name) string {
+	// Objects from 16384 up are not the system's.
+	const views = "SELECT relname FROM pg_catalog.pg_class WHERE relkind IN ('v', 'm') AND oid >= 16384 AND "
+	if len(schema) == 0 {
+		return views + "pg_catalog.pg_table_is_visible(oid)"
+	}
+	return views + "relnamespace = (SELECT oid FROM pg_catalog.pg_namespace WHERE nspname = " + base.SchemaLiteral(d, schema) + ")"
+}
+
+func (d dialect) DefinitionOf(schema warehouse.Name, view string) string {
+	name := slices.Concat(schema, warehouse.Name{view}).SQL(d)
+	return "SELECT pg_catalog.pg_get_viewdef(to_regclass(" + warehouse.TextLiteral(d, name) + "))"
+}

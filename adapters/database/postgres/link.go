@@ -1,0 +1,239 @@
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/sluicebot/sluice/adapters/database/base"
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+// link talks to the server directly, since text is what it wants of every type.
+type link struct {
+	engine   *engine
+	conn     *pgconn.PgConn
+	writable bool
+	held     []string
+	locked   []string // those of them that the server let it lock
+	queried  bool     // since the transaction began
+	failed   error    // why the transaction could not be begun anew, for the next query to report
+
+	monitor  *base.LockMonitor
+	pid      atomic.Int64 // of the transaction's process, which behind a pooler is not the connection's; 0 before version 12
+	alsoRead string       // the relations of cancelled statements, each after a comma
+}
+
+func (l *link) Dialect() warehouse.Dialect {
+	d := dialect{version: l.version()}
+	if encoding := l.conn.ParameterStatus("server_encoding"); encoding != "UTF8" && encoding != "UNICODE" && encoding != "LATIN1" {
+		d.encoding = encoding
+	}
+	return d
+}
+
+func (l *link) version() int {
+	version := l.conn.ParameterStatus("server_version")
+	major, _ := strconv.Atoi(strings.TrimSuffix(version, strings.TrimLeft(version, "0123456789"))) // 0 asks for nothing new
+	return major
+}
+
+const beginReadOnly = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; "
+
+// begin writes a session's start, with what must come before its snapshot.
+func (l *link) begin(first string) string { return beginReadOnly + first + l.settings() }
+
+// settings are LOCAL, which a pooler in transaction mode lets through. The savepoint
+// is where a SQL error returns to.
+func (l *link) settings() string {
+	sql := "SET LOCAL " + l.engine.zone +
+		"; SET LOCAL DateStyle = ISO; SET LOCAL standard_conforming_strings = on; "
+	if l.version() >= 12 {
+		// Compiling a scan of many rules takes longer than it saves.
+		sql += "SET LOCAL jit = off; SET LOCAL extra_float_digits = 1; "
+		// A session is idle while it waits for its forks, and they need its snapshot.
+		sql += "SET LOCAL idle_in_transaction_session_timeout = 0; "
+		// The stock 4 MB sends a join with a modest table to disk.
+		sql += "SELECT pg_backend_pid(), CASE WHEN pg_size_bytes(current_setting('work_mem')) < 32 << 20 THEN set_config('work_mem', '32MB', true) END, " +
+			l.endWithClient(true) + "; "
+		// To wait for a lock while holding another could deadlock with a loader. 0 would mean no limit.
+		sql += "SET LOCAL lock_timeout = 1; "
+	}
+	return sql + "SAVEPOINT sluice"
+}
+
+// endWithClient is an expression that has the server end a statement whose client is gone, as after a kill.
+// A server on Windows cannot do that, and would refuse the setting.
+func (l *link) endWithClient(local bool) string {
+	if l.version() < 14 {
+		return "1"
+	}
+	return fmt.Sprintf("CASE WHEN version() LIKE '%%linux%%' THEN set_config('client_connection_check_interval', '250', %t) END", local)
+}
+
+func (l *link) run(ctx context.Context, sql string) error {
+	return l.conn.Exec(ctx, sql).Close()
+}
+
+// firstValue runs statements, and returns the first value that any of them selects.
+func (l *link) firstValue(ctx context.Context, sql string) (string, error) {
+	results, err := l.conn.Exec(ctx, sql).ReadAll()
+	for _, result := range results {
+		if err == nil && len(result.Rows) > 0 {
+			return string(result.Rows[0][0]), nil
+		}
+	}
+	return "", err
+}
+
+// start runs statements that end with the settings.
+func (l *link) start(ctx context.Context, sql string) error {
+	selected, err := l.firstValue(ctx, sql)
+	pid, _ := strconv.ParseInt(selected, 10, 64) // an old server is not asked for it
+	l.pid.Store(pid)
+	l.queried = false
+	return err
+}
+
+// restart begins anew after an error that ended the transaction.
+func (l *link) restart(ctx context.Context) error {
+	if len(l.held) > 0 {
+		return l.Hold(ctx, l.held, nil)
+	}
+	return l.start(ctx, "ROLLBACK; "+l.begin(""))
+}
+
+func (l *link) Share(ctx context.Context) base.AttachFunc {
+	if l.version() < 12 { // also Redshift and the like, which have no such function
+		return nil
+	}
+	// A snapshot cannot be exported from under a savepoint, and a failure out there ends the transaction.
+	results, err := l.conn.Exec(ctx, "RELEASE sluice; SELECT pg_export_snapshot(); SAVEPOINT sluice").ReadAll()
+	if err != nil {
+		l.failed = l.restart(ctx)
+		return nil
+	}
+	snapshot := warehouse.Enclose("'", string(results[1].Rows[0][0]), "'")
+	locked := l.locked
+	return func(ctx context.Context, conn *sql.Conn) (base.Link, error) {
+		// This takes a moment, and cancelling it would take longer.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), base.CleanupTimeout)
+		defer cancel()
+		fork := l.engine.link(conn)
+		fork.locked = locked
+		return fork, fork.start(ctx, fork.begin("SET TRANSACTION SNAPSHOT "+snapshot+"; "))
+	}
+}
+
+// Query keeps Among and NotAmong from comparing every pair of rows. The planner chooses
+// that for a filter that it takes to leave one row, as it does for any newly loaded day.
+func (l *link) Query(ctx context.Context, query string, read func(warehouse.Rows) error) error {
+	if l.failed != nil {
+		return l.failed
+	}
+	if !strings.Contains(query, warehouse.KeysAlias) {
+		return l.stream(ctx, query, read)
+	}
+	var plan strings.Builder
+	err := l.stream(ctx, "EXPLAIN "+query, func(rows warehouse.Rows) error {
+		for rows.Next() {
+			plan.WriteString(rows.Values()[0].Raw())
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if !strings.Contains(plan.String(), "Nested Loop") || !strings.Contains(plan.String(), "Join Filter") {
+		return l.stream(ctx, query, read)
+	}
+	if err := l.run(ctx, "SET LOCAL enable_nestloop = off"); err != nil {
+		return err
+	}
+	err = l.stream(ctx, query, read)
+	return cmp.Or(err, l.run(ctx, "SET LOCAL enable_nestloop TO DEFAULT"))
+}
+
+func (l *link) stream(ctx context.Context, query string, read func(warehouse.Rows) error) error {
+	running, abandon := context.WithCancel(ctx)
+	defer abandon()
+	batch := &pgconn.Batch{}
+	if l.queried {
+		// The savepoint moves up, so that an error gives up the locks of no earlier query.
+		batch.ExecParams("RELEASE sluice", nil, nil, nil, nil)
+		batch.ExecParams("SAVEPOINT sluice", nil, nil, nil, nil)
+	}
+	l.queried = true
+	batch.ExecParams(query, nil, nil, nil, nil) // the extended protocol takes one statement only
+	results := l.conn.ExecBatch(running, batch)
+	var readErr error
+	stopAbandoning := func() {}
+	for results.NextResult() {
+		if results.ResultReader().FieldDescriptions() == nil {
+			continue
+		}
+		rows := newResultRows(results.ResultReader())
+		readErr = read(rows)
+		if !rows.done {
+			stopAbandoning = l.abandonSoon(running, abandon)
+		}
+		break
+	}
+	err := results.Close()
+	stopAbandoning()
+	switch {
+	case err == nil:
+		return readErr
+	case lockRefused(err) && l.pid.Load() != 0:
+		return base.ErrLocked
+	case l.conn.IsClosed() || l.run(ctx, "ROLLBACK TO sluice") != nil:
+		return fmt.Errorf("%w: %w", warehouse.ErrDropped, err)
+	case running.Err() != nil:
+		return readErr
+	}
+	return err
+}
+
+// abandonSoon cancels a statement whose rows are not all wanted. It waits a moment first:
+// the rest is usually on its way, and cheaper to drain than to cancel.
+func (l *link) abandonSoon(ctx context.Context, abandon func()) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	done := make(chan struct{})
+	timer := time.AfterFunc(50*time.Millisecond, func() {
+		defer close(done)
+		if l.noteLocks(ctx) {
+			abandon()
+		}
+	})
+	return func() {
+		// Behind a pooler, the lookout may be queued for this session's own connection.
+		cancel()
+		if !timer.Stop() {
+			<-done
+		}
+	}
+}
+
+func (l *link) Exec(ctx context.Context, statement string) (int64, error) {
+	tag, err := l.conn.ExecParams(ctx, statement, nil, nil, nil, nil).Close()
+	return tag.RowsAffected(), err
+}
+
+func (l *link) End(ctx context.Context) error {
+	if !l.writable {
+		return l.run(ctx, "ROLLBACK")
+	}
+	if l.conn.TxStatus() != 'I' {
+		return base.ErrOpenTransaction
+	}
+	return nil
+}
+
+func (*link) Transaction() (string, bool) { return "BEGIN", true }

@@ -1,0 +1,137 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/sluicebot/sluice/adapters/database/base"
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+// Hold locks before the snapshot is taken: a table that is truncated and loaded
+// afterwards would look empty in it. LOCK reaches the tables of views and partitions.
+// Those of functions are left to verify, unless a function could hide them from it.
+func (l *link) Hold(ctx context.Context, tables []string, calls []warehouse.Call) error {
+	hidden, err := l.tablesBehindHandlers(ctx, calls)
+	if err != nil {
+		return err
+	}
+	tables = slices.Concat(tables, hidden)
+	if len(tables) == 0 {
+		return nil
+	}
+	l.held, l.locked = tables, tables
+	err = l.beginLocked(ctx, tables)
+	if lockRefused(err) {
+		err = l.awaitLoad(ctx, tables)
+	}
+	if err != nil {
+		l.locked = nil
+	}
+	// After a wait that timed out, the session may still be of use for other tables.
+	if err != nil && !base.IsConflict(err) && l.start(ctx, "ROLLBACK; "+l.begin("")) != nil {
+		return fmt.Errorf("%w: %w", warehouse.ErrDropped, err)
+	}
+	return err
+}
+
+func (l *link) beginLocked(ctx context.Context, tables []string) error {
+	if err := l.start(ctx, "ROLLBACK; "+l.begin(lockAtOnce(tables...))); !takesNoLock(err) {
+		return err
+	}
+	if err := l.run(ctx, "ROLLBACK; "+beginReadOnly+"SAVEPOINT locks"); err != nil {
+		return err
+	}
+	l.locked = nil
+	for _, table := range tables {
+		err := l.run(ctx, lockAtOnce(table)+"RELEASE locks; SAVEPOINT locks")
+		if err == nil {
+			l.locked = append(l.locked, table)
+		} else if takesNoLock(err) {
+			err = l.run(ctx, "ROLLBACK TO locks")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return l.start(ctx, "RELEASE locks; "+l.settings())
+}
+
+// awaitLoad queues for one table that a load has locked, while it holds no other lock, and
+// then tries the rest again. It cannot do so through a view or for a partition, since the
+// server would hold the view or the parent meanwhile. Those are tried again after a pause.
+func (l *link) awaitLoad(ctx context.Context, tables []string) error {
+	locked, err := l.firstValue(ctx, `ROLLBACK; SELECT relation::regclass FROM pg_catalog.pg_locks JOIN pg_catalog.pg_class c ON c.oid = relation
+		WHERE mode = 'AccessExclusiveLock' AND relkind IN ('r', 'p') AND relation IN (`+relationIDs(tables)+`) AND `+inThisDatabase+` LIMIT 1`)
+	if err != nil || locked == "" {
+		return base.ErrLocked
+	}
+	err = l.run(ctx, beginReadOnly+"LOCK TABLE ONLY "+locked+" IN ACCESS SHARE MODE")
+	if err != nil && !takesNoLock(err) {
+		return err // such as the lock_timeout of the account or the URL
+	}
+	if err != nil || l.start(ctx, lockAtOnce(tables...)+l.settings()) != nil {
+		return base.ErrLocked
+	}
+	return nil
+}
+
+// relationIDs lists the ids that these names have at present, and a 0 so that it is never empty.
+func relationIDs(tables []string) string {
+	ids := "0"
+	for _, table := range tables {
+		ids += ", to_regclass(" + warehouse.TextLiteral(dialect{}, table) + ")"
+	}
+	return ids
+}
+
+const inThisDatabase = "database = (SELECT oid FROM pg_catalog.pg_database WHERE datname = current_database())"
+
+func lockAtOnce(tables ...string) string {
+	return "LOCK TABLE " + strings.Join(tables, ", ") + " IN ACCESS SHARE MODE NOWAIT; "
+}
+
+func lockRefused(err error) bool {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && failure.Code == "55P03"
+}
+
+// takesNoLock reports the refusal to lock a materialized view, a foreign table, or a name
+// whose query will say what is wrong with it. A lock that is not to be had is none of them.
+func takesNoLock(err error) bool {
+	class := errorClass(err)
+	return class != "" && !slices.Contains([]string{"40", "53", "55", "57"}, class)
+}
+
+// lacksFeature reports a server that only speaks PostgreSQL's protocol, or hides its catalog.
+func lacksFeature(err error) bool { return errorClass(err) == "42" || errorClass(err) == "0A" }
+
+// errorClass returns the first two characters of the code of an error that the connection outlives.
+func errorClass(err error) string {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok || failure.SeverityUnlocalized == "FATAL" || len(failure.Code) < 2 {
+		return ""
+	}
+	return failure.Code[:2]
+}
+
+// WatchLocks needs no privilege, since every account may read pg_locks.
+func (l *link) WatchLocks(monitor *base.LockMonitor) (time.Duration, func(context.Context) bool) {
+	l.monitor = monitor
+	return base.MonitorInterval, func(ctx context.Context) bool {
+		pid := l.pid.Load()
+		if pid == 0 {
+			return false
+		}
+		_, err := monitor.QueryValue(ctx, fmt.Sprintf(`SELECT 1 FROM pg_catalog.pg_locks WHERE locktype = 'relation' GROUP BY database, relation
+			HAVING bool_or(granted AND pid = %d) AND bool_or(NOT granted AND mode = 'AccessExclusiveLock')`, pid), pgx.QueryExecModeExec)
+		return err == nil
+	}
+}

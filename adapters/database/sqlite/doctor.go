@@ -1,0 +1,3 @@
+package sqlite
+
+func (dialect) Explain(query string) string { return "EXPLAIN " + query }

@@ -1,0 +1,81 @@
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"time"
+	"unsafe"
+
+	"modernc.org/libc"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/sluicebot/sluice/adapters/database/base"
+)
+
+// pollInterval is short, since a poll costs one system call, and a writer that has set
+// no busy timeout fails if it finds a reader when it commits.
+const pollInterval = 10 * time.Millisecond
+
+// trySnapshot reads, which takes the snapshot, unless a writer has the file.
+func (l *link) trySnapshot(ctx context.Context) error {
+	l.blocked.Store(true)
+	if l.hasWriter() {
+		return nil
+	}
+	_, err := l.Conn.ExecContext(ctx, "PRAGMA schema_version")
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok && failure.Code()&0xff == sqlite3.SQLITE_BUSY {
+		return nil
+	}
+	l.blocked.Store(false)
+	return err
+}
+
+// awaitSnapshot waits for a load in short turns, since nothing interrupts SQLite's own wait.
+func (l *link) awaitSnapshot(ctx context.Context) error {
+	for l.blocked.Load() {
+		select {
+		case <-time.After(time.Millisecond):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		if err := l.trySnapshot(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *link) WatchLocks(*base.LockMonitor) (time.Duration, func(context.Context) bool) {
+	return pollInterval, func(context.Context) bool { return !l.blocked.Load() && l.hasWriter() }
+}
+
+// findFile notes SQLite's object for the open file, which lasts as long as the connection.
+func (l *link) findFile() {
+	l.call(func(tls *libc.TLS) {
+		out := tls.Alloc(8)
+		defer tls.Free(8)
+		sqlite3.Xsqlite3_file_control(tls, l.handle, 0, sqlite3.SQLITE_FCNTL_FILE_POINTER, out)
+		l.file = libc.AtomicLoadPUintptr(out)
+	})
+}
+
+// hasWriter reports whether a writer has begun a transaction that it cannot commit while
+// anyone reads. With a write-ahead log there is never such a writer.
+//
+// It calls the file's xCheckReservedLock. A second connection would not see the writer, as
+// it shares this process's lock, and closing a descriptor of our own would drop that lock.
+func (l *link) hasWriter() (found bool) {
+	methods := libc.AtomicLoadPUintptr(l.file + unsafe.Offsetof(sqlite3.Tsqlite3_file{}.FpMethods))
+	if methods == 0 {
+		return false
+	}
+	method := libc.AtomicLoadPUintptr(methods + unsafe.Offsetof(sqlite3.Tsqlite3_io_methods{}.FxCheckReservedLock))
+	check := *(*func(tls *libc.TLS, file, out uintptr) int32)(unsafe.Pointer(&method)) //nolint:gosec // how the library calls its own
+	l.call(func(tls *libc.TLS) {
+		out := tls.Alloc(4)
+		defer tls.Free(4)
+		found = check(tls, l.file, out) == sqlite3.SQLITE_OK && libc.AtomicLoadPInt32(out) != 0
+	})
+	return found
+}

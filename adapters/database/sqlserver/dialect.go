@@ -1,0 +1,157 @@
+package sqlserver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/sluicebot/sluice/adapters/database/base"
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+type dialect struct {
+	warehouse.Standard
+	level int // the database's compatibility level, or 0 before there is a connection
+	zone  *time.Location
+}
+
+var classes = base.ClassesByName(map[warehouse.Class]string{
+	warehouse.Text:      "char varchar text nchar nvarchar ntext",
+	warehouse.UUID:      "uniqueidentifier",
+	warehouse.Integer:   "tinyint smallint int bigint",
+	warehouse.Decimal:   "decimal numeric money smallmoney",
+	warehouse.Float:     "real float",
+	warehouse.Bool:      "bit",
+	warehouse.Date:      "date",
+	warehouse.Timestamp: "datetime datetime2 smalldatetime",
+	warehouse.Instant:   "datetimeoffset",
+	warehouse.Binary:    "binary varbinary image geography geometry hierarchyid",
+})
+
+// syntax lists many Writes, since one statement may follow another without a
+// semicolon. All are reserved words, so none is a bare name.
+var syntax = warehouse.Syntax{
+	Brackets: true, NestedComments: true, BatchLine: "go",
+	Blocks: []string{"declare", "begin", "while", "merge", "procedure", "proc", "trigger", "function"},
+	Writes: strings.Fields("insert update delete merge into truncate create alter drop trigger exec execute grant revoke deny " +
+		"begin commit rollback save declare set setuser use backup restore dbcc kill shutdown reconfigure checkpoint waitfor " +
+		"bulk writetext updatetext openquery openrowset opendatasource"),
+}
+
+func (dialect) Name() string             { return "SQL Server" }
+func (dialect) Syntax() warehouse.Syntax { return syntax }
+func (dialect) Quote(name string) string { return warehouse.Enclose("[", name, "]") }
+
+func (dialect) Class(typeName string) warehouse.Class {
+	return base.ClassOf(classes, typeName)
+}
+
+const unicodeText = "nvarchar(max)"
+
+func (dialect) As(c warehouse.Column, family warehouse.Class) (warehouse.Column, bool) {
+	if !c.Class.IsText() || c.Type == unicodeText {
+		return c, c.Class.Family() == family
+	}
+	c.SQL = "CAST(" + c.SQL + " AS " + unicodeText + ")"
+	switch base.FirstWord(c.Type) {
+	case "char", "nchar": // their padding is no part of the value
+		c.SQL = "rtrim(" + c.SQL + ")"
+	case "uniqueidentifier":
+		c.SQL = "lower(" + c.SQL + ")"
+	}
+	c.Type = unicodeText
+	return c, family == warehouse.Text
+}
+
+func (d dialect) binaryText(c warehouse.Column) string {
+	c, _ = d.As(c, warehouse.Text)
+	return c.SQL + " COLLATE Latin1_General_100_BIN2"
+}
+
+// Exact puts a mark after a text that ends in a space, as Literal does, because =
+// ignores trailing spaces in every collation. U+FFFF is no character, so no text has it.
+func (d dialect) Exact(c warehouse.Column) string {
+	if !c.Class.IsText() {
+		return c.SQL
+	}
+	text := d.binaryText(c)
+	return "(" + text + " + CASE WHEN unicode(right(" + text + ", 1)) = 32 THEN nchar(65535) ELSE N'' END)"
+}
+
+func (d dialect) Literal(v warehouse.Value, c warehouse.Column) string {
+	switch t, isTime := v.Time(d.zone); {
+	case v.Class.IsNumber() && base.FirstWord(c.Type) == "real":
+		return "CAST(" + v.Raw() + " AS real)"
+	case v.Class.IsNumber():
+		return v.Raw()
+	case v.Class == warehouse.Bool:
+		return map[string]string{"true": "1", "false": "0"}[v.Raw()]
+	case v.Class.IsTime() && isTime && c.Class == warehouse.Instant:
+		return "CAST('" + t.Format("2006-01-02T15:04:05.9999999-07:00") + "' AS datetimeoffset)"
+	case v.Class.IsTime() && isTime:
+		return "CAST('" + t.Format("2006-01-02T15:04:05.9999999") + "' AS datetime2)"
+	case c.SQL != "" && strings.HasSuffix(v.Raw(), " "):
+		return textLiteral(v.Raw()) + " + nchar(65535)"
+	}
+	return textLiteral(v.Raw())
+}
+
+// lineContinuations parts a backslash from a line break, since SQL Server drops such a pair.
+var lineContinuations = strings.NewReplacer("\\\n", "\\' + N'\n", "\\\r\n", "\\' + N'\r\n")
+
+func textLiteral(text string) string {
+	return lineContinuations.Replace(warehouse.Enclose("N'", text, "'"))
+}
+
+// Length minds that LEN skips trailing spaces, and counts an emoji twice outside an _SC collation.
+func (dialect) Length(c warehouse.Column) string {
+	return "(len(" + c.SQL + " COLLATE Latin1_General_100_CI_AS_SC + N'.') - 1)"
+}
+
+func (d dialect) Blank(c warehouse.Column) string {
+	return "datalength(" + base.WithoutSpaces(d.binaryText(c), func(s string) string { return fmt.Sprintf("nchar(%d)", []rune(s)[0]) }) + ") = 0"
+}
+
+// Match needs no translation, since SQL Server's regexes are RE2's.
+func (d dialect) Match(c warehouse.Column, re *warehouse.Regex) (string, error) {
+	const firstWithRegexes = 170
+	if 0 < d.level && d.level < firstWithRegexes {
+		return "", errors.New("SQL Server has regexes only from 2025, at compatibility level 170; use `expect` with LIKE")
+	}
+	return "REGEXP_LIKE(" + c.SQL + ", " + warehouse.TextLiteral(d, re.String()) + ", 'c')", nil
+}
+
+func (dialect) CodeAt(c warehouse.Column, position int) string {
+	return fmt.Sprintf("unicode(substring(%s, %d, 1))", c.SQL, position)
+}
+
+// Random needs the seed, or it is drawn once for the whole query.
+func (dialect) Random() string { return "rand(checksum(newid()))" }
+
+func (dialect) Count() string { return "count_big(*)" }
+
+func (dialect) CountIf(condition string) string {
+	return "count_big(CASE WHEN " + condition + " THEN 1 END)"
+}
+
+func (dialect) Limit(query string, n int64) string {
+	start := "SELECT "
+	if strings.HasPrefix(query, "SELECT DISTINCT ") {
+		start = "SELECT DISTINCT "
+	}
+	return fmt.Sprintf("%sTOP (%d) %s", start, n, strings.TrimPrefix(query, start))
+}
+
+func (d dialect) Describe(ctx context.Context, q warehouse.Querier, name warehouse.Name) (warehouse.Table, error) {
+	return warehouse.Probe(ctx, q, d, name)
+}
+
+func (d dialect) Tables(ctx context.Context, q warehouse.Querier, schema warehouse.Name) ([]string, error) {
+	catalog, name := warehouse.Name{"INFORMATION_SCHEMA", "TABLES"}, "schema_name()"
+	if last := len(schema) - 1; last >= 0 {
+		catalog, name = append(schema[:last:last], catalog...), warehouse.TextLiteral(d, schema[last])
+	}
+	return warehouse.Names(ctx, q, "SELECT TABLE_NAME FROM "+catalog.SQL(d)+" WHERE TABLE_SCHEMA = "+name+" ORDER BY 1")
+}

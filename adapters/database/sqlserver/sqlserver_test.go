@@ -1,0 +1,43 @@
+package sqlserver
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/sluicebot/sluice/adapters/database/base/basetest"
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+func TestSQLServerKeepsABackslashAtTheEndOfALine(t *testing.T) {
+	got := warehouse.TextLiteral(dialect{}, "a\\\nb\\\r\nc\\d")
+	if want := "N'a\\' + N'\nb\\' + N'\r\nc\\d'"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestURLsAsPeopleWriteThem(t *testing.T) {
+	for _, test := range []struct{ url, want string }{
+		{"sqlserver://dq:a;b=c@db:1433/dw", "dq a;b=c db 1433  dw"},
+		{"sqlserver://dq@db/sales?database=dw", "dq  db 0 sales dw"},
+		{`sqlserver://db\sales:1500;databaseName=dw;user=dq;password=p@ss&1`, "dq p@ss&1 db 1500 sales dw"},
+	} {
+		settings := basetest.Settings(test.url)
+		e, err := New(settings)
+		if err != nil {
+			t.Fatalf("%s: %v", test.url, err)
+		}
+		c := e.(*engine).config
+		if got := strings.TrimSpace(fmt.Sprintln(c.User, c.Password, c.Host, c.Port, c.Instance, c.Database)); got != test.want {
+			t.Errorf("%s\n got %q\nwant %q", test.url, got, test.want)
+		}
+	}
+}
+
+func TestAnOldServerRefusesARegex(t *testing.T) {
+	re, _ := warehouse.ParseRegex("^.$")
+	_, err := dialect{level: 160}.Match(warehouse.Column{SQL: "c"}, re)
+	if err == nil || !strings.Contains(err.Error(), "`expect`") {
+		t.Errorf("got %v", err)
+	}
+}

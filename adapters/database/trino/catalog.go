@@ -1,0 +1,120 @@
+package trino
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sluicebot/sluice/adapters/database/base"
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+// The connectors whose tables keep a record of their own.
+const (
+	iceberg = "iceberg"
+	delta   = "delta_lake"
+	hive    = "hive"
+)
+
+// Signals has only names and formats: Trino's catalog says nothing of writes.
+func (d dialect) Signals(ctx context.Context, q warehouse.Querier, schema warehouse.Name) (warehouse.Name, []warehouse.Signal, error) {
+	schema = schema.Map(strings.ToLower)
+	connector, err := warehouse.One(ctx, q, "SELECT connector_name FROM system.metadata.catalogs WHERE catalog_name = "+warehouse.TextLiteral(d, schema[0]))
+	if err != nil {
+		return nil, nil, err
+	}
+	return base.ListStats(ctx, q, schema, "SELECT table_schema, table_name FROM "+d.Quote(schema[0])+
+		".information_schema.tables WHERE table_type = 'BASE TABLE' AND table_schema = "+base.SchemaLiteral(d, schema),
+		func(s *warehouse.Signal, _ []warehouse.Value) {
+			if connector != nil && slices.Contains([]string{iceberg, delta, hive}, connector[0].Raw()) {
+				s.Journal = connector[0].Raw()
+			}
+		})
+}
+
+func (d dialect) Views(ctx context.Context, q warehouse.Querier, schema warehouse.Name) ([]warehouse.ViewPart, error) {
+	return warehouse.ViewParts(ctx, q, d.Syntax(), "SELECT table_catalog, table_schema, table_name, view_definition FROM "+d.Quote(schema[0])+
+		".information_schema.views WHERE table_schema = "+base.SchemaLiteral(d, schema)+" ORDER BY table_name")
+}
+
+func (dialect) Minute(c warehouse.Column) string { return "date_trunc('minute', " + c.SQL + ")" }
+
+// beside names one of a table's metadata tables, such as "t$history".
+func (d dialect) beside(table warehouse.Name, suffix string) string {
+	table = slices.Clone(table)
+	table[len(table)-1] += "$" + suffix
+	return table.SQL(d)
+}
+
+// Latest leaves the signal empty, so that the table is counted, if it has no such
+// record: a Hive table without partitions, or one that is redirected to another format.
+func (d dialect) Latest(ctx context.Context, q warehouse.Querier, table warehouse.Name, s warehouse.Signal) (warehouse.Signal, error) {
+	query := "SELECT count(*), NULL, NULL FROM " + d.beside(table, "partitions")
+	if s.Journal != hive {
+		query = d.commits(table, s.Journal) + " LIMIT 1"
+	}
+	row, err := warehouse.One(ctx, q, query)
+	if errors.Is(err, warehouse.ErrDropped) || ctx.Err() != nil {
+		return s, err
+	}
+	if err == nil && row != nil {
+		// With its time, since a Delta table that is made anew has the same version again.
+		if s.Written, s.Exact = base.Fingerprint(row[0], row[2]), !row[1].IsNull(); s.Exact {
+			s.Rows = row[1].Int()
+		}
+	}
+	return s, nil
+}
+
+// commits words the query of a table's loads, newest first: each one's id, the rows
+// after it, its time, and the rows that it added and deleted. Compactions are no
+// loads, nor is what was rolled back. Iceberg's total does not count delete files.
+func (d dialect) commits(table warehouse.Name, format string) string {
+	if format == delta {
+		return `SELECT version, NULL, to_unixtime("timestamp"), NULL, NULL FROM ` + d.beside(table, "history") + `
+			WHERE operation IN ('WRITE', 'MERGE', 'UPDATE', 'DELETE', 'TRUNCATE', 'STREAMING UPDATE', 'COPY INTO') OR operation LIKE '%AS SELECT'
+			ORDER BY version DESC`
+	}
+	return `SELECT snapshot_id,
+			CASE WHEN coalesce(element_at(summary, 'total-delete-files'), '0') = '0' THEN element_at(summary, 'total-records') END,
+			to_unixtime(committed_at), element_at(summary, 'added-records'), element_at(summary, 'deleted-records')
+		FROM ` + d.beside(table, "snapshots") + ` WHERE operation <> 'replace'
+			AND snapshot_id IN (SELECT snapshot_id FROM ` + d.beside(table, "history") + ` WHERE is_current_ancestor)
+		ORDER BY committed_at DESC`
+}
+
+func (d dialect) Commits(ctx context.Context, q warehouse.Querier, table warehouse.Name, s warehouse.Signal) (commits []warehouse.Commit, err error) {
+	if s.Journal == hive || s.Written == "" {
+		return nil, nil
+	}
+	err = warehouse.Each(ctx, q, d.commits(table, s.Journal)+" LIMIT 5000", func(row []warehouse.Value) error {
+		total, added, deleted := row[1], row[3], row[4]
+		c := warehouse.Commit{Time: time.Unix(row[2].Int(), 0), Rows: added.Int() - deleted.Int()}
+		switch {
+		case total.IsNull():
+			c.Rows = warehouse.NoRows
+		case total.Int() == 0: // made, or emptied for the load that follows
+			return nil
+		case total.Int() == added.Int():
+			c.Rows, c.Rewritten = total.Int(), true
+		}
+		commits = append(commits, c)
+		return nil
+	})
+	slices.Reverse(commits)
+	return commits, err
+}
+
+func (d dialect) views(schema warehouse.Name) string {
+	return " FROM " + base.InCatalog(d, schema, "information_schema.views") + " WHERE table_schema = " + base.SchemaOr(d, schema, "current_schema")
+}
+
+func (d dialect) ViewsIn(schema warehouse.Name) string {
+	return "SELECT table_name" + d.views(schema)
+}
+
+func (d dialect) DefinitionOf(schema warehouse.Name, view string) string {
+	return "SELECT view_definition" + d.views(schema) + " AND table_name = " + warehouse.TextLiteral(d, view)
+}

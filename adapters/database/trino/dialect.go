@@ -1,0 +1,133 @@
+package trino
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/sluicebot/sluice/adapters/database/base"
+	"github.com/sluicebot/sluice/jobs/warehouse"
+)
+
+type dialect struct{ warehouse.Standard }
+
+var classes = base.ClassesByName(map[warehouse.Class]string{
+	warehouse.Text:      "varchar char ipaddress",
+	warehouse.UUID:      "uuid",
+	warehouse.Integer:   "tinyint smallint integer bigint",
+	warehouse.Decimal:   "decimal number",
+	warehouse.Float:     "real double",
+	warehouse.Bool:      "boolean",
+	warehouse.Date:      "date",
+	warehouse.Timestamp: "timestamp",
+	warehouse.Binary:    "varbinary",
+})
+
+// regexFlavor suits both libraries that a cluster may use, Joni and RE2J.
+var regexFlavor = warehouse.Flavor{
+	Engine: "Trino", Begin: `\A`, End: `\z`, Group: "(?:", Any: `[\s\S]`, Lookaround: true,
+	Rune: func(r rune, _ bool) string {
+		switch {
+		case warehouse.IsPunctuation(r):
+			return `\` + string(r)
+		case r <= unicode.MaxASCII:
+			return fmt.Sprintf(`\x%02x`, r)
+		case unicode.Is(unicode.Cs, r):
+			return ""
+		}
+		return string(r)
+	},
+}
+
+func (dialect) Name() string { return "Trino" }
+
+// Syntax refuses EXPLAIN ANALYZE, which runs the INSERT that it explains.
+func (dialect) Syntax() warehouse.Syntax { return warehouse.Syntax{Writes: []string{"analyze"}} }
+
+func (dialect) Class(typeName string) warehouse.Class {
+	class := base.ClassOf(classes, typeName)
+	if class == warehouse.Timestamp && strings.HasSuffix(strings.ToLower(typeName), "with time zone") {
+		return warehouse.Instant
+	}
+	return class
+}
+
+func (d dialect) As(c warehouse.Column, family warehouse.Class) (warehouse.Column, bool) {
+	switch {
+	case c.Class.IsText():
+		c.SQL, c.Type = d.Exact(c), "varchar"
+	case c.Class == warehouse.Instant: // Trino sends a wall clock and a zone's name, and in autumn that may be two moments
+		c.SQL = "(" + c.SQL + " AT TIME ZONE 'UTC')"
+	}
+	return c, c.Class.Family() == family
+}
+
+func (dialect) Exact(c warehouse.Column) string {
+	switch base.FirstWord(c.Type) {
+	case "uuid", "ipaddress":
+		return "CAST(" + c.SQL + " AS varchar)"
+	case "char": // its padding is no part of the value
+		return "rtrim(CAST(" + c.SQL + " AS varchar), ' ')"
+	}
+	return c.SQL
+}
+
+func (d dialect) Literal(v warehouse.Value, c warehouse.Column) string {
+	const bigintDigits = 18
+	switch {
+	case v.Class.IsNumber() && base.FirstWord(c.Type) == "real":
+		return "REAL '" + v.Raw() + "'"
+	case v.Class.IsNumber() && c.Class == warehouse.Float:
+		return "DOUBLE '" + v.Raw() + "'"
+	case v.Class.IsNumber() && len(v.Raw()) > bigintDigits:
+		return "DECIMAL '" + v.Raw() + "'"
+	}
+	return d.Standard.Literal(v, c)
+}
+
+var averageFunction = regexp.MustCompile(`^avg$`)
+
+// Measure gives an average of exact numbers at least 12 decimals, where Trino would round it to
+// the scale of its argument. Dividing by one does that, and also suits floats and intervals.
+func (d dialect) Measure(sql string) string {
+	o := d.Syntax().Outline(sql)
+	var edits []warehouse.Edit
+	for _, call := range base.AggregateCalls(o, averageFunction) {
+		edits = append(edits, warehouse.Edit{First: call.First, Last: call.Last, Text: call.On("(" + call.Arguments[0] + ") / DECIMAL '1.000000000000'")})
+	}
+	return o.Apply(edits)
+}
+
+func (dialect) NaN(c warehouse.Column) string {
+	if c.Class == warehouse.Float {
+		return "is_nan(" + c.SQL + ")"
+	}
+	return ""
+}
+
+func (dialect) Length(c warehouse.Column) string { return "length(" + c.SQL + ")" }
+
+func (d dialect) Blank(c warehouse.Column) string {
+	return "ltrim(" + c.SQL + ", " + warehouse.TextLiteral(d, warehouse.Spaces) + ") = ''"
+}
+
+func (d dialect) Match(c warehouse.Column, re *warehouse.Regex) (string, error) {
+	pattern, err := re.Translate(regexFlavor)
+	return "regexp_like(" + c.SQL + ", " + warehouse.TextLiteral(d, pattern) + ")", err
+}
+
+func (dialect) CodeAt(c warehouse.Column, position int) string {
+	return fmt.Sprintf("codepoint(CAST(substr(%s, %d, 1) || ' ' AS varchar(1)))", c.SQL, position)
+}
+
+func (dialect) CountIf(condition string) string { return "count_if(" + condition + ")" }
+
+func (d dialect) Describe(ctx context.Context, q warehouse.Querier, name warehouse.Name) (warehouse.Table, error) {
+	return base.DescribeWith(ctx, q, d, "DESCRIBE", name.Map(strings.ToLower))
+}
+
+func (d dialect) Tables(ctx context.Context, q warehouse.Querier, schema warehouse.Name) ([]string, error) {
+	return base.ShowTables(ctx, q, d, schema)
+}
