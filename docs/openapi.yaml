@@ -92,7 +92,7 @@ paths:
   /api/v1/doctor:
     post:
       summary: Test a platform or channel over the service's own connection, for the admin token only
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Exam"}}}}
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/DoctorRequest"}}}}
       responses:
         "200": {description: The results of the tests., content: {application/json: {schema: {$ref: "#/components/schemas/Findings"}}}}
         default: {$ref: "#/components/responses/Failure"}
@@ -112,7 +112,7 @@ components:
       properties:
         error: {type: string}
         buttons: {type: array, items: {$ref: "#/components/schemas/Button"}}
-    Exam:
+    DoctorRequest:
       type: object
       required: [subject]
       properties:

@@ -52,7 +52,7 @@ func TestMistakesOnTheCommandLine(t *testing.T) {
 		{"run mark_first --date=", 3, "it is empty"},
 		{"run mark_first --date today --bizdate today", 3, "not both"},
 		{"run mark_first --out sluice.yaml", 3, "--out"},
-		{"run mark", 3, "there is: mark_first mark_second"},
+		{"run mark", 3, "similar names: mark_first mark_second"},
 		{"plan 2027-01-02", 3, "write --date 2027-01-02"},
 		{"doctor --timeout 30", 3, "with a unit"},
 		{"doctor --timeout 0s", 3, "more than zero"},
@@ -179,5 +179,5 @@ func TestDoDoesNotWaitForAServerThatIsNotSluice(t *testing.T) {
 	defer page.Close()
 	s := harness.New(t, "")
 	s.Env = []string{"SLUICE_TOKEN=a-token"}
-	wantExit(t, s.CLI("do", "run", "a", "--wait", "--server", page.URL), 3, "not as Sluice would")
+	wantExit(t, s.CLI("do", "run", "a", "--wait", "--server", page.URL), 3, "does not seem to be Sluice")
 }

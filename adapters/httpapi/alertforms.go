@@ -13,7 +13,8 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// plainAlert is our own form. The other two are told from it by what they hold.
+// plainAlert is Sluice's own format. Alertmanager's and DolphinScheduler's are recognised by their
+// fields.
 type plainAlert struct {
 	Title    scalar `json:"title"`
 	Text     scalar `json:"text"`
@@ -22,10 +23,10 @@ type plainAlert struct {
 	Key      scalar `json:"key"`
 	Resolved bool   `json:"resolved"`
 
-	Alerts []managedAlert `json:"alerts"`
+	Alerts []alertmanagerAlert `json:"alerts"`
 }
 
-// scalar is a JSON string, or any other value as it was written.
+// scalar is a JSON string, or the source text of any other JSON value.
 type scalar string
 
 func (s *scalar) UnmarshalJSON(data []byte) error {
@@ -56,9 +57,9 @@ func decodeAlerts(body []byte) ([]jobs.Alert, error) {
 		Key: string(plain.Key), Project: string(plain.Project), Severity: severity,
 		Title: strings.TrimSpace(string(plain.Title)), Text: strings.TrimSpace(string(plain.Text)), Resolved: plain.Resolved,
 	}
-	// DolphinScheduler puts its list, as a string, in whichever field its operator named.
+	// DolphinScheduler puts its list, as a string, in a field whose name its admin chose.
 	var fields map[string]scalar
-	_ = json.Unmarshal(body, &fields) // it was just read as an object
+	_ = json.Unmarshal(body, &fields) // the body has just been decoded as an object
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		if entries := dolphinEntries([]byte(fields[name])); entries != nil && (a.Title == "" || entries[0].known()) {
 			return fromDolphin(entries, a), nil
@@ -76,15 +77,15 @@ func decodeAlerts(body []byte) ([]jobs.Alert, error) {
 	return []jobs.Alert{a}, nil
 }
 
-// managedAlert is one alert of Alertmanager's webhook.
-type managedAlert struct {
+// alertmanagerAlert is one alert of Alertmanager's webhook.
+type alertmanagerAlert struct {
 	Status      string            `json:"status"`
 	Labels      map[string]string `json:"labels"`
 	Annotations map[string]string `json:"annotations"`
 	Fingerprint string            `json:"fingerprint"`
 }
 
-func fromAlertmanager(managed []managedAlert) (alerts []jobs.Alert) {
+func fromAlertmanager(managed []alertmanagerAlert) (alerts []jobs.Alert) {
 	for _, m := range managed {
 		var labels []string
 		for _, name := range slices.Sorted(maps.Keys(m.Labels)) {
@@ -93,7 +94,7 @@ func fromAlertmanager(managed []managedAlert) (alerts []jobs.Alert) {
 			}
 		}
 		name := m.Labels["alertname"]
-		severity, _ := readSeverity(m.Labels["severity"]) // a team's own word must not lose the alert
+		severity, _ := readSeverity(m.Labels["severity"]) // an unknown severity must not lose the alert
 		alerts = append(alerts, jobs.Alert{
 			Key: cmp.Or(m.Fingerprint, name+" "+strings.Join(labels, " ")), Project: m.Labels["project"], Severity: severity, Resolved: m.Status == "resolved",
 			Title: cmp.Or(strings.Trim(name+": "+m.Annotations["summary"], ": "), "Alertmanager"),
@@ -124,7 +125,7 @@ func (e dolphinEntry) first(names ...string) string {
 	return ""
 }
 
-// workflow names the instance; after 3.2, "process" became "workflow".
+// workflow returns the name of the workflow instance. After 3.2, "process" was renamed "workflow".
 func (e dolphinEntry) workflow() string { return e.first("workflowInstanceName", "processName") }
 
 func (e dolphinEntry) known() bool { return e.workflow() != "" || e["event"] != "" && e["host"] != "" }
@@ -143,7 +144,8 @@ func (e dolphinEntry) line() string {
 	return strings.Join(parts, ", ")
 }
 
-// fromDolphin makes one alert of the entries. What the operator set beside them, in given, comes first.
+// fromDolphin combines the entries into one alert. The fields in given, which the admin configured,
+// take priority.
 func fromDolphin(entries []dolphinEntry, given jobs.Alert) []jobs.Alert {
 	first := entries[0]
 	var lines []string

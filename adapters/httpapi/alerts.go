@@ -17,8 +17,8 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// The limits of one request, and in characters of one alert. Its words are cut to
-// theirs, since an alert that is refused for its length is an alert lost.
+// The most alerts in a request, and the most characters in each field. A title or text that is too
+// long is cut, because rejecting it would lose the alert.
 const (
 	maxAlerts     = 1000
 	maxAlertTitle = 200
@@ -36,11 +36,11 @@ type Raised struct {
 // RaisedAlert is an alert that was stored.
 type RaisedAlert struct {
 	Name     string   `json:"name"`     // for `ack` and `mute`
-	Channels []string `json:"channels"` // where its routes lead, now or later
+	Channels []string `json:"channels"` // the channels that it is routed to, now or by escalation
 }
 
 func (a *API) raise(c *gin.Context) {
-	req, body, ok := posted(c)
+	req, body, ok := readPost(c)
 	if !ok {
 		return
 	}
@@ -51,7 +51,7 @@ func (a *API) raise(c *gin.Context) {
 	}
 	switch reply, err := a.Commands.Raise(c.Request.Context(), req, alerts); {
 	case err != nil:
-		a.broken(c, err)
+		a.unavailable(c, err)
 	case reply.Result.Refused():
 		fail(c, refusals[reply.Result], reply.Message.Plain())
 	default:
@@ -60,7 +60,8 @@ func (a *API) raise(c *gin.Context) {
 }
 
 func (a *API) raised(alerts []jobs.Alert) Raised {
-	routes, answer := a.Setup().Routes, Raised{Alerts: []RaisedAlert{}}
+	routes := a.Setup().Routes
+	answer := Raised{Alerts: []RaisedAlert{}}
 	for _, one := range alerts {
 		subject := route.Subject{Project: one.Project, Severity: one.Severity}
 		channels := routes.Now(subject, route.Alert)
@@ -78,8 +79,8 @@ func (a *API) raised(alerts []jobs.Alert) Raised {
 	return answer
 }
 
-// readAlerts reads a body in any of the known forms. project and severity, from the
-// URL, stand in for what the body does not say.
+// readAlerts reads a body in any supported format. project and severity come from the URL, and are
+// the defaults for alerts that lack them.
 func readAlerts(body []byte, project, severity string) ([]jobs.Alert, error) {
 	fallback, err := readSeverity(severity)
 	if err != nil {
@@ -93,14 +94,16 @@ func readAlerts(body []byte, project, severity string) ([]jobs.Alert, error) {
 	}
 	for i := range alerts {
 		a := &alerts[i]
-		a.Project, a.Severity = cmp.Or(strings.TrimSpace(a.Project), project, "default"), cmp.Or(a.Severity, fallback, jobs.Warning)
+		a.Project = cmp.Or(strings.TrimSpace(a.Project), project, "default")
+		a.Severity = cmp.Or(a.Severity, fallback, jobs.Warning)
 		if utf8.RuneCountInString(a.Project) > maxProject || strings.ContainsFunc(a.Project, unicode.IsControl) {
 			return nil, fmt.Errorf("project must be one line of at most %d characters", maxProject)
 		}
 		if a.Key == "" || utf8.RuneCountInString(a.Key) > maxAlertKey {
 			a.Key = fmt.Sprintf("%.16x", sha256.Sum256([]byte(cmp.Or(a.Key, a.Title+"\x00"+a.Text))))
 		}
-		a.Title, a.Text = chat.Clip(strings.TrimSpace(chat.OneLine(a.Title)), maxAlertTitle), chat.Clip(a.Text, maxAlertText)
+		a.Title = chat.Clip(strings.TrimSpace(chat.OneLine(a.Title)), maxAlertTitle)
+		a.Text = chat.Clip(a.Text, maxAlertText)
 	}
 	return alerts, nil
 }
@@ -112,7 +115,7 @@ var severityWords = map[jobs.Severity][]string{
 	jobs.Critical: {"critical", "crit", "error", "fatal", "major", "high", "serious", "page", "emergency", "严重"},
 }
 
-// readSeverity returns no severity for no word.
+// readSeverity returns the empty severity for an empty word.
 func readSeverity(word string) (jobs.Severity, error) {
 	word = strings.ToLower(strings.TrimSpace(word))
 	for severity, words := range severityWords {

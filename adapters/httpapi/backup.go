@@ -8,13 +8,14 @@ import (
 )
 
 func (a *API) backup(c *gin.Context) {
-	// It takes as long as the store is large. A test's recorder has no deadline to lift.
+	// A large store takes long to send, so remove the deadline. This fails only for a test's
+	// recorder.
 	_ = http.NewResponseController(c.Writer).SetWriteDeadline(time.Time{})
 	c.Header("Content-Type", "application/zip")
 	if err := a.Backup(c.Writer); err != nil && c.Writer.Written() {
-		a.Log.Error("a backup was cut short", "error", err)
+		a.Log.Error("a backup failed while it was being sent", "error", err)
 	} else if err != nil {
 		c.Header("Content-Type", "application/json")
-		a.broken(c, err)
+		a.unavailable(c, err)
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 )
 
-// IdempotencyKey is the header by which a request that is sent again takes effect once.
+// IdempotencyKey is the header that makes a repeated request take effect only once.
 const IdempotencyKey = "Idempotency-Key"
 
 // The limits of a request, in bytes.
@@ -20,8 +20,8 @@ const (
 	maxKey  = 200
 )
 
-// posted returns a POST's caller and body, or answers why not.
-func posted(c *gin.Context) (req chat.Request, body []byte, ok bool) {
+// readPost returns a POST's caller and body. If it cannot, it sends an error response.
+func readPost(c *gin.Context) (req chat.Request, body []byte, ok bool) {
 	req = request(c)
 	req.ID = c.GetHeader(IdempotencyKey)
 	body, err := io.ReadAll(c.Request.Body)
@@ -29,7 +29,7 @@ func posted(c *gin.Context) (req chat.Request, body []byte, ok bool) {
 	case tooLarge:
 		fail(c, http.StatusRequestEntityTooLarge, "the body is larger than 1 MB")
 	case err != nil:
-		fail(c, http.StatusBadRequest, "the body broke off; send it again")
+		fail(c, http.StatusBadRequest, "the body is incomplete; send it again")
 	case len(req.ID) > maxKey:
 		fail(c, http.StatusBadRequest, IdempotencyKey+" is longer than 200 bytes")
 	}

@@ -14,7 +14,7 @@ type Command struct {
 	Text string `json:"text"`
 }
 
-// Answer is what a command that was carried out returns.
+// Answer is the response to a command that was carried out.
 type Answer struct {
 	Text     string             `json:"text"`
 	Buttons  []chat.ShownButton `json:"buttons"`
@@ -34,7 +34,7 @@ var refusals = map[chat.Result]int{
 }
 
 func (a *API) command(c *gin.Context) {
-	req, body, ok := posted(c)
+	req, body, ok := readPost(c)
 	if !ok {
 		return
 	}
@@ -46,7 +46,7 @@ func (a *API) command(c *gin.Context) {
 	req.Text = command.Text
 	reply, err := a.Commands.Handle(c.Request.Context(), req)
 	if err != nil {
-		a.broken(c, err)
+		a.unavailable(c, err)
 		return
 	}
 	if reply.Result.Refused() {

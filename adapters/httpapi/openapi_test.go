@@ -43,7 +43,7 @@ func TestTheDescriptionHasExactlyTheRoutes(t *testing.T) {
 
 func TestTheDescriptionHasExactlyTheFields(t *testing.T) {
 	schemas := description(t).Components.Schemas
-	for name, body := range map[string]any{"Failure": Failure{}, "Command": Command{}, "Answer": Answer{}, "Runs": Runs{}, "Tables": Tables{}, "Raised": Raised{}, "Exam": Exam{}, "Findings": Findings{}} {
+	for name, body := range map[string]any{"Failure": Failure{}, "Command": Command{}, "Answer": Answer{}, "Runs": Runs{}, "Tables": Tables{}, "Raised": Raised{}, "DoctorRequest": DoctorRequest{}, "Findings": Findings{}} {
 		compare(t, name, reflect.TypeOf(body), schemas[name].Value)
 	}
 }

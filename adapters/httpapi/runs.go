@@ -22,7 +22,7 @@ import (
 const (
 	defaultLimit = 100
 	maxLimit     = 1000
-	// maxWait is how long a request with ?wait= is held before it gets the run as it stands.
+	// maxWait is how long a request with ?wait= is held before it gets the run's current state.
 	maxWait = 20 * time.Second
 )
 
@@ -41,23 +41,25 @@ func (a *API) listRuns(c *gin.Context) {
 	}
 	page, err := v.Runs(q, 0, limit)
 	if err != nil {
-		a.broken(c, err)
+		a.unavailable(c, err)
 		return
 	}
 	answer := Runs{Runs: make([]jobs.RunJSON, len(page.Runs))}
 	for i, run := range page.Runs {
-		run.Log = nil // it can be long; one run's own path has it
+		run.Log = nil // the log can be long, so only /runs/ID includes it
 		answer.Runs[i] = runJSON(v, run)
 	}
 	if page.Next != nil {
-		// The search may have stopped at a run that the caller may not look at, so this holds no name.
+		// The search may have stopped at a run that the caller may not see, so the cursor has no
+		// job name.
 		answer.Next = base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, "%d %s", page.Next.Slot.Unix(), page.Next.Ref.ID))
 	}
 	c.JSON(http.StatusOK, answer)
 }
 
 func readQuery(c *gin.Context, v *view.View) (q jobs.Query, limit int, err error) {
-	q.Job, limit = c.Query("job"), defaultLimit
+	q.Job = c.Query("job")
+	limit = defaultLimit
 	if text := c.Query("limit"); text != "" {
 		if limit, err = strconv.Atoi(text); err != nil || limit < 1 {
 			return q, 0, fmt.Errorf("limit must be a whole number from 1; a page holds at most %d", maxLimit)
@@ -112,7 +114,7 @@ func (a *API) getRun(c *gin.Context) {
 	}
 	giveUp := time.After(maxWait)
 	for last := false; ; {
-		changed := a.Engine.Changed() // before the read, or a commit between the two would be missed
+		changed := a.Engine.Changed() // subscribe before reading, or a commit between the two would be missed
 		v, run, ok := a.findRun(c)
 		if !ok {
 			return
@@ -133,7 +135,8 @@ func (a *API) getRun(c *gin.Context) {
 	}
 }
 
-// findRun returns the attempt that the path and ?attempt= name, or answers why not.
+// findRun returns the attempt that the path and ?attempt= name. If it cannot, it sends an error
+// response.
 func (a *API) findRun(c *gin.Context) (*view.View, jobs.Run, bool) {
 	v := a.Commands.View(request(c))
 	id, _ := strconv.ParseUint(c.Param("id"), 10, 64)
@@ -143,9 +146,9 @@ func (a *API) findRun(c *gin.Context) (*view.View, jobs.Run, bool) {
 	case err != nil:
 		fail(c, http.StatusBadRequest, "attempt must be a whole number")
 	case v.Flow.Err() != nil:
-		a.broken(c, v.Flow.Err())
+		a.unavailable(c, v.Flow.Err())
 	case !found:
-		fail(c, http.StatusNotFound, "there is no such run that you may look at")
+		fail(c, http.StatusNotFound, "the run does not exist, or you may not see it")
 	}
 	return v, run, !c.IsAborted()
 }
@@ -166,7 +169,7 @@ func (a *API) getFile(c *gin.Context) {
 		fail(c, http.StatusNotFound, "the file is past its retention; rerun the job to make it again")
 		return
 	} else if err != nil {
-		a.broken(c, err)
+		a.unavailable(c, err)
 		return
 	}
 	defer file.Close()

@@ -1,4 +1,5 @@
-// Package httpapi serves Sluice's own HTTP API, and carries the chat platforms' callbacks.
+// Package httpapi serves Sluice's HTTP API, and routes requests to the console and to the chat
+// platforms' callbacks.
 package httpapi
 
 import (
@@ -47,14 +48,14 @@ type API struct {
 	Log      *slog.Logger
 	Metrics  http.Handler
 	Backup   func(io.Writer) error
-	// Examine tries a platform or channel, and reports whether there is one of that name.
-	Examine func(ctx context.Context, subject string, send bool) ([]doctor.Finding, bool)
-	// Callback returns the platform's handler for a path, or nil. Platforms come
-	// and go with reloads, so it is asked on each request.
+	// Diagnose tests a platform or channel, and reports whether one with that name exists.
+	Diagnose func(ctx context.Context, subject string, send bool) ([]doctor.Finding, bool)
+	// Callback returns the platform's handler for a path, or nil. It is called for each request,
+	// because a reload can add or remove platforms.
 	Callback func(path string) http.Handler
 	// Console takes the requests for its own paths. It may be nil.
 	Console console
-	// Stopping is closed when requests that wait for a run should answer now.
+	// Stopping is closed at shutdown, so that requests that wait for a run return at once.
 	Stopping <-chan struct{}
 }
 
@@ -71,7 +72,7 @@ func (a *API) Handler() http.Handler {
 	router.GET("/healthz", a.health)
 	router.GET("/metrics", gin.WrapH(a.Metrics))
 	router.NoMethod(func(c *gin.Context) {
-		fail(c, http.StatusMethodNotAllowed, "this path does not take "+c.Request.Method)
+		fail(c, http.StatusMethodNotAllowed, "this path does not accept "+c.Request.Method)
 	})
 	router.NoRoute(a.callback)
 
@@ -83,7 +84,7 @@ func (a *API) Handler() http.Handler {
 	v1.GET("/runs/:id", a.getRun)
 	v1.GET("/runs/:id/files/:name", a.getFile)
 	v1.GET("/backup", a.adminOnly("a backup holds every project, so it"), a.backup)
-	v1.POST("/doctor", a.adminOnly("trying a channel"), a.doctor)
+	v1.POST("/doctor", a.adminOnly("testing a channel"), a.doctor)
 	return router
 }
 
@@ -133,7 +134,7 @@ func (a *API) authenticate(c *gin.Context) {
 	}
 }
 
-// adminOnly guards what is no command, and so has no grant and no line in the audit log.
+// adminOnly protects paths that are not commands, and so have no grants or audit entries.
 func (a *API) adminOnly(what string) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		if user := request(c).User; user != command.AdminUser {
@@ -143,14 +144,14 @@ func (a *API) adminOnly(what string) gin.HandlerFunc {
 	}
 }
 
-// request is an authenticated caller's.
+// request returns a chat request from the authenticated caller.
 func request(c *gin.Context) chat.Request {
 	req := chat.Request{User: c.GetString(userKey)}
 	req.Origin.Platform = chat.API
 	return req
 }
 
-// Failure is the body of every answer that is not 200.
+// Failure is the body of every response other than 200.
 type Failure struct {
 	Error   string             `json:"error"`
 	Buttons []chat.ShownButton `json:"buttons,omitempty"`
@@ -160,8 +161,8 @@ func fail(c *gin.Context, status int, message string) {
 	c.AbortWithStatusJSON(status, Failure{Error: message})
 }
 
-// broken answers for a fault of our own.
-func (a *API) broken(c *gin.Context, err error) {
+// unavailable responds to an error on our side.
+func (a *API) unavailable(c *gin.Context, err error) {
 	if c.Request.Context().Err() == nil {
 		a.Log.Error("a request could not be answered", "path", c.FullPath(), "error", err)
 	}

@@ -17,7 +17,7 @@ import (
 
 // Tables is the answer to GET /api/v1/tables.
 type Tables struct {
-	HealthyShare *float64        `json:"healthy_share"` // of the tables past learning; null if there are none
+	HealthyShare *float64        `json:"healthy_share"` // among the tables that have finished learning; null if there are none
 	Tables       []Table         `json:"tables"`
 	Schemas      []WatchedSchema `json:"schemas"`
 }
@@ -59,15 +59,15 @@ type TableAnomaly struct {
 	Text  string        `json:"text"`
 }
 
-// RootCause names a table or a job, or neither if the caller may not look at it.
+// RootCause names a table or a job, or neither if the caller may not see it.
 type RootCause struct {
 	Table string `json:"table,omitempty"`
 	Job   string `json:"job,omitempty"`
-	// Unknown means that nothing is known to lie upstream, and Table is the table itself.
+	// Unknown means that no upstream table or job is known, so Table is the table itself.
 	Unknown bool `json:"unknown,omitempty"`
 }
 
-// Impact is the nearest of what lies downstream. More counts the rest, and what is hidden.
+// Impact lists the nearest downstream tables and jobs. More counts the rest, including hidden ones.
 type Impact struct {
 	Tables []string `json:"tables"`
 	Jobs   []string `json:"jobs"`
@@ -77,10 +77,11 @@ type Impact struct {
 
 func (a *API) listTables(c *gin.Context) {
 	v := a.Commands.View(request(c))
-	schemas, l := v.Schemas(), v.Routes.Language(v.Origin)
+	schemas := v.Schemas()
+	l := v.Routes.Language(v.Origin)
 	if name := c.Query("schema"); name != "" {
 		if schemas = v.SchemasNamed(name); len(schemas) == 0 {
-			fail(c, http.StatusNotFound, "there is no watched schema "+strconv.Quote(name)+" that you may look at")
+			fail(c, http.StatusNotFound, "there is no watched schema "+strconv.Quote(name)+" that you may see")
 			return
 		}
 	}
@@ -91,17 +92,18 @@ func (a *API) listTables(c *gin.Context) {
 			return
 		}
 	}
-	health, answer := v.Health(schemas), Tables{Tables: []Table{}, Schemas: []WatchedSchema{}}
+	health := v.Health(schemas)
+	answer := Tables{Tables: []Table{}, Schemas: []WatchedSchema{}}
 	if share, judged := health.Share(); judged {
 		answer.HealthyShare = &share
 	}
 	for _, s := range schemas {
-		answer.Schemas = append(answer.Schemas, WatchedSchema{s.Name, s.Job.Project, s.On, moment(s.Checked), s.Problem.In(l)})
+		answer.Schemas = append(answer.Schemas, WatchedSchema{s.Name, s.Job.Project, s.On, timestamp(s.Checked), s.Problem.In(l)})
 	}
 	for _, table := range slices.DeleteFunc(health.Tables, func(t *watch.Table) bool { return state != "" && t.State != state }) {
 		described, err := v.Describe(table)
 		if err != nil {
-			a.broken(c, err)
+			a.unavailable(c, err)
 			return
 		}
 		answer.Tables = append(answer.Tables, tableJSON(described, l))
@@ -112,7 +114,7 @@ func (a *API) listTables(c *gin.Context) {
 func tableJSON(t view.TableHealth, l locale.Language) Table {
 	j := Table{
 		Table: t.Name, Schema: t.Schema, State: t.State, Freshness: t.Freshness, Completeness: t.Completeness, Anomalies: []TableAnomaly{},
-		Error: t.Problem.In(l), Updates: t.Updates, LastUpdate: moment(t.LastLoad), LastCheck: moment(t.Checked), Muted: t.Mute != nil,
+		Error: t.Problem.In(l), Updates: t.Updates, LastUpdate: timestamp(t.LastLoad), LastCheck: timestamp(t.Checked), Muted: t.Mute != nil,
 		FrequencySeconds: int64(t.Rhythm.Every.Seconds()), PollSeconds: int64(t.PollEvery.Seconds()),
 	}
 	if t.Rows != anomaly.UnknownRows {
@@ -122,9 +124,10 @@ func tableJSON(t view.TableHealth, l locale.Language) Table {
 		return j
 	}
 	for _, a := range t.Anomalies {
-		j.Anomalies = append(j.Anomalies, TableAnomaly{a.Kind, a.Cause, moment(a.Since), a.Text.In(l)})
+		j.Anomalies = append(j.Anomalies, TableAnomaly{a.Kind, a.Cause, timestamp(a.Since), a.Text.In(l)})
 	}
-	if j.RootCause = (&RootCause{Table: t.Cause.Name, Unknown: t.CauseUnknown}); t.Cause.Job {
+	j.RootCause = &RootCause{Table: t.Cause.Name, Unknown: t.CauseUnknown}
+	if t.Cause.Job {
 		j.RootCause = &RootCause{Job: t.Cause.Name}
 	}
 	const listed = 100
@@ -134,7 +137,7 @@ func tableJSON(t view.TableHealth, l locale.Language) Table {
 	return j
 }
 
-func moment(t time.Time) string {
+func timestamp(t time.Time) string {
 	if t.IsZero() {
 		return ""
 	}

@@ -159,7 +159,7 @@ func (s *Service) serveHTTP(ctx context.Context) error {
 	api := &httpapi.API{
 		Commands: s.Commands, Engine: s.engine, Setup: s.setup, Throttle: s.throttle, DataDir: s.config().DataDir,
 		Log: s.env.Log, Callback: s.listeners.route, Stopping: ctx.Done(),
-		Metrics: s.metrics(), Backup: s.store.Backup, Examine: s.diagnose,
+		Metrics: s.metrics(), Backup: s.store.Backup, Diagnose: s.diagnose,
 	}
 	api.Console = s.console()
 	server := &http.Server{

@@ -17,10 +17,15 @@ import (
 	"github.com/sluicebot/sluice/storage"
 )
 
-func (p *program) backup() *cobra.Command {
-	var server string
+type backupCommand struct {
+	*program
+	server string
+}
+
+func newBackupCommand(p *program) *cobra.Command {
+	b := &backupCommand{program: p}
 	cmd := &cobra.Command{
-		Use: "backup [FILE|FOLDER]", Short: "Save the store and the detail files, while the service runs or not", Args: takes(0, 1),
+		Use: "backup [FILE|FOLDER]", Short: "Save the store and the detail files, whether or not the service is running", Args: argCount(0, 1),
 		Example: "  sluice backup /backups/sluice.zip",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			path := "sluice-" + p.Clock.Now().Format("20060102-150405") + ".zip"
@@ -34,10 +39,10 @@ func (p *program) backup() *cobra.Command {
 			} else if !errors.Is(err, fs.ErrNotExist) {
 				return fmt.Errorf("%w; name a new file, or an earlier backup to replace", err)
 			}
-			return p.saveBackup(cmd.Context(), path, server)
+			return b.save(cmd.Context(), path)
 		},
 	}
-	serverFlag(cmd, &server)
+	serverFlag(cmd, &b.server)
 	return cmd
 }
 
@@ -46,14 +51,14 @@ func isDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// saveBackup replaces an earlier backup only with one that is whole.
-func (p *program) saveBackup(ctx context.Context, path, server string) error {
-	c, err := p.findService(server)
-	neverServed := errors.Is(err, fs.ErrNotExist) && server == "" // as after a restore
+// save replaces an earlier backup only when the new one is complete.
+func (p *backupCommand) save(ctx context.Context, path string) error {
+	c, err := p.findService(p.server)
+	neverServed := errors.Is(err, fs.ErrNotExist) && p.server == "" // for example, after a restore
 	if err != nil && !neverServed {
 		return err
 	}
-	p.windDown()
+	p.finishOnSignal()
 	file, err := os.CreateTemp(filepath.Dir(path), ".sluice-backup-*")
 	if err != nil {
 		return fmt.Errorf("cannot write to %s: %w", filepath.Dir(path), errors.Unwrap(err))
@@ -66,8 +71,8 @@ func (p *program) saveBackup(ctx context.Context, path, server string) error {
 			return err
 		})
 	}
-	if neverServed || errors.Is(err, errAway) && server == "" {
-		err = p.backUpAtRest(file)
+	if neverServed || errors.Is(err, errUnreachable) && p.server == "" {
+		err = p.saveWithoutService(file)
 	}
 	if err != nil {
 		return failed(err)
@@ -75,7 +80,7 @@ func (p *program) saveBackup(ctx context.Context, path, server string) error {
 	size, _ := file.Seek(0, io.SeekCurrent)
 	written, err := storage.OpenBackup(file.Name())
 	if err != nil {
-		return failed(errors.New("the backup was cut short; the service's log has the cause"))
+		return failed(errors.New("the backup is incomplete; the service's log has the cause"))
 	}
 	if err := errors.Join(written.Close(), file.Sync()); err != nil {
 		return failed(err)
@@ -87,7 +92,7 @@ func (p *program) saveBackup(ctx context.Context, path, server string) error {
 	return nil
 }
 
-func (p *program) backUpAtRest(w io.Writer) error {
+func (p *backupCommand) saveWithoutService(w io.Writer) error {
 	config, err := p.load(app.SettingsOnly)
 	if err != nil {
 		return err
@@ -97,19 +102,19 @@ func (p *program) backUpAtRest(w io.Writer) error {
 	}
 	store, err := storage.Open(config.DataDir, config.Zone.Location)
 	if errors.Is(err, storage.ErrInUse) {
-		return fmt.Errorf("a service holds the store, but does not answer at %s; name it with --server", config.URL())
+		return fmt.Errorf("a service is using the store, but does not answer at %s; give its address with --server", config.URL())
 	} else if err != nil {
 		return err
 	}
 	return errors.Join(store.Backup(w), store.Close())
 }
 
-func (p *program) restore() *cobra.Command {
+func newRestoreCommand(p *program) *cobra.Command {
 	var moved bool
 	cmd := &cobra.Command{
-		Use: "restore FILE", Short: "Put a backup into data_dir, while the service is stopped", Args: takes(1, 1),
-		Long: "Put a backup into data_dir, while the service is stopped. What was there is kept in a folder inside it.\n" +
-			"Jobs with side effects that may have run after the backup was taken become interrupted rather than run again.",
+		Use: "restore FILE", Short: "Restore a backup into data_dir, while the service is stopped", Args: argCount(1, 1),
+		Long: "Restore a backup into data_dir, while the service is stopped. The old data is moved to a folder inside it.\n" +
+			"A job with side effects that may have run since the backup is marked as interrupted, and is not run again.",
 		Example: "  sluice restore /backups/sluice.zip",
 		RunE: func(_ *cobra.Command, args []string) error {
 			config, err := p.load(app.SettingsOnly)
@@ -121,10 +126,10 @@ func (p *program) restore() *cobra.Command {
 				return err
 			}
 			defer backup.Close()
-			p.windDown()
+			p.finishOnSignal()
 			aside, err := storage.Restore(backup, config.DataDir, p.Clock.Now(), !moved)
 			if aside != "" {
-				fmt.Fprintln(p.out, "what was there is now in", aside)
+				fmt.Fprintln(p.out, "the old data was moved to", aside)
 			}
 			if err == nil {
 				fmt.Fprintf(p.out, "restored %s into %s\n", args[0], config.DataDir)
@@ -132,6 +137,6 @@ func (p *program) restore() *cobra.Command {
 			return failed(err)
 		},
 	}
-	cmd.Flags().BoolVar(&moved, "moved", false, "the service was stopped before the backup and never ran again, so no job can have run since")
+	cmd.Flags().BoolVar(&moved, "moved", false, "the service has been stopped since before the backup, so no job can have run twice")
 	return cmd
 }

@@ -31,8 +31,8 @@ const (
 	exitUsage     = 3
 )
 
-// exit ends the program with a code, and says err if there is one. Any other error
-// is bad usage or config.
+// exit is an error that ends the program with a code, and prints err unless it is nil. Any other
+// error means bad usage or config.
 type exit struct {
 	code int
 	err  error
@@ -59,20 +59,20 @@ func exitOf(state jobs.State) int {
 	}
 }
 
-// program is what every command shares.
+// program is what all commands share. A command with flags or state of its own embeds it.
 type program struct {
 	app.Env
-	out       *output
-	errOut    io.Writer
-	windsDown atomic.Bool
+	out          *output
+	errOut       io.Writer
+	needsCleanup atomic.Bool
 }
 
 // Main runs the program on os.Args and returns its exit code.
 func Main(clock jobs.Clock) int {
 	secrets := &configs.Secrets{}
 	p := &program{Env: app.Env{Clock: clock, Secrets: secrets, Log: app.NewLog(os.Stderr, slog.LevelInfo, secrets)}, out: &output{Writer: os.Stdout}, errOut: os.Stderr}
-	root := p.root()
-	root.SetArgs(tidy(root, os.Args[1:]))
+	root := newRootCommand(p)
+	root.SetArgs(normalizeArgs(root, os.Args[1:]))
 	code := p.report(p.execute(root))
 	if err := p.out.err.Load(); err != nil {
 		return p.report(failed(*err))
@@ -80,11 +80,16 @@ func Main(clock jobs.Clock) int {
 	return code
 }
 
-func (p *program) root() *cobra.Command {
+var commands = []func(*program) *cobra.Command{
+	newBackupCommand, newDemoCommand, newDoCommand, newDoctorCommand, newImportCommand, newInitCommand, newPlanCommand,
+	newReplayCommand, newRestoreCommand, newRunCommand, newSchemaCommand, newServeCommand, newSuggestCommand, newValidateCommand,
+}
+
+func newRootCommand(p *program) *cobra.Command {
 	root := group(&cobra.Command{
 		Use:   "sluice",
-		Short: "Hold data back until it is right, and run that gate from your group chat",
-		Long: "Sluice waits for marker files, checks tables, posts the verdict to Slack or WeCom with the bad\n" +
+		Short: "Block bad data before it reaches downstream jobs, and handle it from your group chat",
+		Long: "Sluice waits for marker files, checks tables, posts the result to Slack or WeCom with the bad\n" +
 			"rows attached, and keeps downstream jobs waiting until someone reruns or approves.\n\n" +
 			"Exit codes: 0 passed, 1 not passed, 2 failed or interrupted, 3 bad usage or config.",
 		Example: "  sluice demo\n  sluice init 'postgres://dq:password@db/dw' 'WEBHOOK' --check ods.orders\n  sluice serve\n  source <(sluice completion bash)",
@@ -93,12 +98,14 @@ func (p *program) root() *cobra.Command {
 	root.SetOut(p.out)
 	root.PersistentFlags().StringVarP(&p.Path, "config", "c", "sluice.yaml", "the config `FILE`")
 	root.SetFlagErrorFunc(flagError)
-	root.AddCommand(p.init(), p.suggest(), p.doctor(), p.schema(), p.importers())
-	root.AddCommand(p.demo(), p.serve(), p.run(), p.do(), p.validate(), p.plan(), p.replay(), p.backup(), p.restore(), &cobra.Command{
-		Use: "version", Short: "Print the version", Args: takes(0, 0), Example: "  sluice version",
+	for _, newCommand := range commands {
+		root.AddCommand(newCommand(p))
+	}
+	root.AddCommand(&cobra.Command{
+		Use: "version", Short: "Print the version", Args: argCount(0, 0), Example: "  sluice version",
 		Run: func(*cobra.Command, []string) { fmt.Fprintln(p.out, "sluice", version()) },
 	})
-	adoptBuiltIns(root)
+	fixBuiltInExitCodes(root)
 	return root
 }
 
@@ -122,9 +129,9 @@ func (p *program) report(err error) int {
 func (p *program) load(part app.Part) (*app.Config, error) {
 	if !exists(p.Path) {
 		if other := strings.TrimSuffix(p.Path, filepath.Ext(p.Path)) + ".yml"; exists(other) {
-			return nil, fmt.Errorf("%s: cannot read the config, as there is no such file; for %s, write -c %[2]s", p.Path, other)
+			return nil, fmt.Errorf("%s: cannot read the config because there is no such file; to use %s, write -c %[2]s", p.Path, other)
 		}
-		return nil, fmt.Errorf("%s: cannot read the config, as there is no such file; name it with -c FILE, or write one with `sluice init`", p.Path)
+		return nil, fmt.Errorf("%s: cannot read the config because there is no such file; name it with -c FILE, or create one with `sluice init`", p.Path)
 	}
 	config, err := app.Load(p.Env, part)
 	if err == nil && len(config.Warnings) > 0 {

@@ -25,15 +25,15 @@ import (
 
 const (
 	requestTimeout = time.Minute
-	// patience is how long a client that waits puts up with a service that is away.
-	patience = 30 * time.Minute
+	// retryFor is how long `sluice do --wait` keeps retrying while the service is down.
+	retryFor = 30 * time.Minute
 )
 
 // client calls the service's API.
 type client struct {
 	server, token string
 	language      locale.Language
-	patient       bool // try again while the service is away, as in a restart
+	retry         bool // retry while the service is down, for example during a restart
 	log           io.Writer
 }
 
@@ -49,7 +49,7 @@ func (p *program) newClient(server, token string) *client {
 	return &client{server: strings.TrimRight(server, "/"), token: strings.TrimSpace(token), language: locale.English, log: p.errOut}
 }
 
-// findService reads the config only for what --server and the environment leave open.
+// findService reads the config only if --server or SLUICE_TOKEN is missing.
 func (p *program) findService(server string) (*client, error) {
 	token := os.Getenv("SLUICE_TOKEN")
 	if server != "" && token != "" {
@@ -57,7 +57,7 @@ func (p *program) findService(server string) (*client, error) {
 	}
 	config, err := p.load(app.SettingsOnly)
 	if err != nil && !exists(p.Path) {
-		return nil, fmt.Errorf("%s is not there; name the service's config with -c FILE, or give both --server and SLUICE_TOKEN", p.Path)
+		return nil, fmt.Errorf("%s does not exist; name the service's config with -c FILE, or give both --server and SLUICE_TOKEN", p.Path)
 	} else if err != nil {
 		fmt.Fprintln(p.errOut, "the config cannot be read; to reach a running service without it, give both --server and SLUICE_TOKEN")
 		return nil, err
@@ -74,17 +74,17 @@ func (p *program) findService(server string) (*client, error) {
 	return c, nil
 }
 
-// refusal is the service's no.
+// refusal is an error response that a retry would not change.
 type refusal struct{ httpapi.Failure }
 
 func (r *refusal) Error() string { return r.Failure.Error }
 
-// fault is the service's answer to a request that hit an internal error, as another try would.
-type fault string
+// internalError is the response to a request that hit a bug. A retry would hit it again.
+type internalError string
 
-func (f fault) Error() string { return string(f) }
+func (f internalError) Error() string { return string(f) }
 
-// command sends one key with every try, so the command takes effect once.
+// command sends the same idempotency key with every try, so the command takes effect only once.
 func (c *client) command(ctx context.Context, text string) (answer httpapi.Answer, err error) {
 	body, err := json.Marshal(httpapi.Command{Text: text})
 	if err != nil {
@@ -94,13 +94,13 @@ func (c *client) command(ctx context.Context, text string) (answer httpapi.Answe
 	return answer, err
 }
 
-// await follows an attempt and its automatic retries to a verdict or, for
-// "released", the run until a person or a pass settles it.
+// await waits for the result of an attempt and its automatic retries. With "released", it waits
+// until the run passes or someone approves or rejects it.
 func (c *client) await(ctx context.Context, a httpapi.Attempt, until string) (jobs.RunJSON, error) {
 	if until == "released" {
-		a.Attempt = 0 // whichever is the latest
+		a.Attempt = 0 // the latest attempt
 	}
-	for told := ""; ; {
+	for printed := ""; ; {
 		var run jobs.RunJSON
 		if err := c.call(ctx, http.MethodGet, fmt.Sprintf("/api/v1/runs/%s?attempt=%d&wait=%s", a.ID, a.Attempt, until), nil, &run); err != nil {
 			return run, err
@@ -112,25 +112,26 @@ func (c *client) await(ctx context.Context, a httpapi.Attempt, until string) (jo
 		case settled || until == "done" && run.State.Done():
 			return run, nil
 		}
-		if now := fmt.Sprintf("%s, attempt %d: %s %s", run.Job, run.Attempt, run.State, run.Reason); now != told {
-			told = now
+		if now := fmt.Sprintf("%s, attempt %d: %s %s", run.Job, run.Attempt, run.State, run.Reason); now != printed {
+			printed = now
 			fmt.Fprintln(c.log, now)
 		}
 	}
 }
 
 func (c *client) call(ctx context.Context, method, path string, body []byte, into any) error {
-	key, giveUp := rand.Text(), time.Time{}
+	key := rand.Text()
+	var giveUp time.Time
 	for {
 		err := c.try(ctx, method, path, key, body, into)
 		_, refused := errors.AsType[*refusal](err)
-		_, faulty := errors.AsType[fault](err)
-		if err == nil || refused || faulty || !c.patient || ctx.Err() != nil {
+		_, internal := errors.AsType[internalError](err)
+		if err == nil || refused || internal || !c.retry || ctx.Err() != nil {
 			return err
 		}
 		if giveUp.IsZero() {
-			giveUp = time.Now().Add(patience)
-			fmt.Fprintf(c.log, "%v\ntrying again for up to %s\n", err, patience)
+			giveUp = time.Now().Add(retryFor)
+			fmt.Fprintf(c.log, "%v\ntrying again for up to %s\n", err, retryFor)
 		} else if time.Now().After(giveUp) {
 			return err
 		}
@@ -146,15 +147,15 @@ func (c *client) try(ctx context.Context, method, path, key string, body []byte,
 	defer cancel()
 	return c.exchange(ctx, method, path, key, body, func(answer io.Reader) error {
 		err := json.NewDecoder(answer).Decode(into)
-		if _, other := errors.AsType[*json.SyntaxError](err); other { // and not just cut short
-			return &refusal{httpapi.Failure{Error: c.server + " answered, and not as Sluice would; check --server"}}
+		if _, other := errors.AsType[*json.SyntaxError](err); other { // a truncated response gives another error
+			return &refusal{httpapi.Failure{Error: c.server + " answered, but it does not seem to be Sluice; check --server"}}
 		}
 		return err
 	})
 }
 
-// errAway says that no service is there to answer.
-var errAway = errors.New("the service does not answer; is `sluice serve` running?")
+// errUnreachable means that no service answered.
+var errUnreachable = errors.New("the service does not answer; is `sluice serve` running?")
 
 func (c *client) exchange(ctx context.Context, method, path, key string, body []byte, read func(io.Reader) error) error {
 	req, err := http.NewRequestWithContext(ctx, method, c.server+path, bytes.NewReader(body))
@@ -166,9 +167,9 @@ func (c *client) exchange(ctx context.Context, method, path, key string, body []
 	req.Header.Set(httpapi.IdempotencyKey, key)
 	res, err := http.DefaultClient.Do(req)
 	if errors.Is(err, context.Canceled) {
-		return errors.New("interrupted; whatever the command started goes on in the service")
+		return errors.New("interrupted; anything that the command started keeps running in the service")
 	} else if err != nil {
-		return fmt.Errorf("%w %w", errAway, err)
+		return fmt.Errorf("%w %w", errUnreachable, err)
 	}
 	defer res.Body.Close()
 	if res.StatusCode == http.StatusOK {
@@ -176,9 +177,9 @@ func (c *client) exchange(ctx context.Context, method, path, key string, body []
 	}
 	var failure httpapi.Failure
 	if json.NewDecoder(res.Body).Decode(&failure) != nil || failure.Error == "" {
-		failure.Error = "the server answered " + res.Status + ", and not as Sluice would; check --server"
+		failure.Error = "the server answered " + res.Status + ", and it does not seem to be Sluice; check --server"
 	} else if res.StatusCode == http.StatusInternalServerError {
-		return fault(failure.Error)
+		return internalError(failure.Error)
 	}
 	if res.StatusCode >= http.StatusInternalServerError {
 		return errors.New(failure.Error)

@@ -10,8 +10,9 @@ import (
 	"github.com/sluicebot/sluice/cmd/app"
 )
 
-// completing completes names from the config, for at most so many arguments if that is not 0.
-func (p *program) completing(most int, names func(app.Outline) []string) cobra.CompletionFunc {
+// completeNames completes names from the config. If most is not 0, it completes only that many
+// arguments.
+func (p *program) completeNames(most int, names func(app.Outline) []string) cobra.CompletionFunc {
 	return func(_ *cobra.Command, given []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		if most > 0 && len(given) >= most {
 			return nil, cobra.ShellCompDirectiveNoFileComp
@@ -29,9 +30,9 @@ func sourceNames(o app.Outline) []string { return o.Sources }
 
 // completeChat completes a chat command, and then its job.
 func (p *program) completeChat(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	words, _ := takeFlags(cmd, args) // a flag may be half typed
+	words, _ := takeFlags(cmd, args) // ignore errors, since a flag may be half typed
 	if len(words) == 0 {
 		return starting(command.Names(), typed, nil), cobra.ShellCompDirectiveNoFileComp
 	}
-	return p.completing(1, jobNames)(cmd, words[1:], typed)
+	return p.completeNames(1, jobNames)(cmd, words[1:], typed)
 }

@@ -16,14 +16,15 @@ import (
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
-// dateFlags is --date and --bizdate.
+// dateFlags holds --date and --bizdate.
 type dateFlags struct{ date, bizDate string }
 
-// dayFlag refuses the nothing that a script's unset variable gives, which would mean today.
+// dayFlag rejects an empty value. An unset variable in a script would otherwise mean today.
 type dayFlag string
 
 func (d *dayFlag) Set(text string) error {
-	if *d = dayFlag(text); text == "" {
+	*d = dayFlag(text)
+	if text == "" {
 		return errors.New("it is empty; write a day such as 2027-01-02, or leave the flag out")
 	}
 	return nil
@@ -33,8 +34,8 @@ func (d *dayFlag) String() string { return string(*d) }
 func (d *dayFlag) Type() string   { return "date" }
 
 func (f *dateFlags) addTo(cmd *cobra.Command) {
-	cmd.Flags().Var((*dayFlag)(&f.date), "date", "the slot's day or time `D`: 2027-01-02, 20270102, 2027-01-02T13:00, today or yesterday")
-	cmd.Flags().Var((*dayFlag)(&f.bizDate), "bizdate", "the business date `D`, so the slot of the day after")
+	cmd.Flags().Var((*dayFlag)(&f.date), "date", "the day or time `D` for which the job is scheduled: 2027-01-02, 20270102, 2027-01-02T13:00, today or yesterday")
+	cmd.Flags().Var((*dayFlag)(&f.bizDate), "bizdate", "the business date `D`, which is the day before the scheduled day")
 }
 
 func (f *dateFlags) given() bool { return f.date != "" || f.bizDate != "" }
@@ -50,16 +51,15 @@ func (f *dateFlags) parse(now time.Time) (schedule.Date, error) {
 	}
 }
 
-// findJobs returns the jobs of these names, each once.
+// findJobs returns the jobs with these names, without duplicates.
 func findJobs(g *graph.Graph, names []string) ([]*jobs.Job, error) {
 	var found []*jobs.Job
 	var errs []error
-	seen := map[string]bool{}
 	for _, name := range names {
 		if job := g.Job(name); job == nil {
 			errs = append(errs, unknownJob(g, name))
-		} else if !seen[name] {
-			seen[name], found = true, append(found, job)
+		} else if !slices.Contains(found, job) {
+			found = append(found, job)
 		}
 	}
 	return found, errors.Join(errs...)
@@ -75,12 +75,12 @@ func unknownJob(g *graph.Graph, name string) error {
 	const mostNamed = 5
 	alike := slices.DeleteFunc(slices.Clone(g.Names()), func(job string) bool { return !strings.Contains(job, name) && !strings.Contains(name, job) })
 	if len(alike) > 0 && len(alike) <= mostNamed {
-		return fmt.Errorf("there is no job %q; there is: %s", name, strings.Join(alike, " "))
+		return fmt.Errorf("there is no job %q; similar names: %s", name, strings.Join(alike, " "))
 	}
 	return fmt.Errorf("there is no job %q; `sluice plan` lists them", name)
 }
 
-// attemptAt is the first attempt of a slot, outside the service.
+// attemptAt returns the first attempt of a slot, for use outside the service.
 func attemptAt(slot graph.Slot, now time.Time) jobs.Attempt {
 	return jobs.Attempt{Job: slot.Job.Name, Number: 1, Slot: slot.Time, NextSlot: slot.Next().Time, Started: now, Now: now}
 }

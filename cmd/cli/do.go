@@ -18,14 +18,15 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-type doFlags struct {
+type doCommand struct {
+	*program
 	wait   string
 	json   bool
 	server string
 }
 
-func (p *program) do() *cobra.Command {
-	var f doFlags
+func newDoCommand(p *program) *cobra.Command {
+	c := &doCommand{program: p}
 	cmd := &cobra.Command{
 		Use: "do COMMAND…", Short: "Send a chat command to the running service",
 		Long: "Send a chat command to the running service; `sluice do help` lists them.\n" +
@@ -41,17 +42,18 @@ func (p *program) do() *cobra.Command {
 			} else if err != nil {
 				return err
 			}
-			return p.send(cmd.Context(), cmp.Or(strings.Join(words, " "), "help"), f)
+			return c.run(cmd.Context(), cmp.Or(strings.Join(words, " "), "help"))
 		},
 	}
-	cmd.Flags().StringVar(&f.wait, "wait", "", "follow the attempt and exit by its verdict; with =released, hold on through reruns until the run passes or is approved")
+	cmd.Flags().StringVar(&c.wait, "wait", "",
+		"wait for the result and use it as the exit code; with =released, keep waiting through reruns until the run passes or is approved")
 	cmd.Flags().Lookup("wait").NoOptDefVal = "done"
-	cmd.Flags().BoolVar(&f.json, "json", false, "print the answer as JSON")
-	serverFlag(cmd, &f.server)
+	cmd.Flags().BoolVar(&c.json, "json", false, "print the answer as JSON")
+	serverFlag(cmd, &c.server)
 	return cmd
 }
 
-// takeFlags parses the flags that are the program's own, and returns the other words.
+// takeFlags parses the flags that belong to `sluice do`, and returns the words of the chat command.
 func takeFlags(cmd *cobra.Command, args []string) (words []string, err error) {
 	flags := cmd.Flags()
 	flags.AddFlagSet(cmd.InheritedFlags())
@@ -75,33 +77,33 @@ func takeFlags(cmd *cobra.Command, args []string) (words []string, err error) {
 	return words, flags.Parse(own)
 }
 
-// ask sends a command. It gives a service on this machine that was only just started the time
-// to listen. The client is nil if no service could be found.
-func (p *program) ask(ctx context.Context, text string, f doFlags) (c *client, answer httpapi.Answer, err error) {
+// send sends a command. If the service is on this machine, it waits briefly for one that has just
+// been started. The client is nil if no service could be found.
+func (p *doCommand) send(ctx context.Context, text string) (c *client, answer httpapi.Answer, err error) {
 	const starting = 3 * time.Second
 	for giveUp := time.Now().Add(starting); ; time.Sleep(100 * time.Millisecond) {
-		if c, err = p.findService(f.server); err == nil {
-			c.patient = f.wait != ""
-			p.windDown()
+		if c, err = p.findService(p.server); err == nil {
+			c.retry = p.wait != ""
+			p.finishOnSignal()
 			answer, err = c.command(ctx, text)
 		}
 		early := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED)
-		if !early || f.server != "" || time.Now().After(giveUp) {
+		if !early || p.server != "" || time.Now().After(giveUp) {
 			return c, answer, err
 		}
 	}
 }
 
-func (p *program) send(ctx context.Context, text string, f doFlags) error {
-	if f.wait != "" && f.wait != "done" && f.wait != "released" {
-		return fmt.Errorf("--wait takes no value, or =released; not %q", f.wait)
+func (p *doCommand) run(ctx context.Context, text string) error {
+	if p.wait != "" && p.wait != "done" && p.wait != "released" {
+		return fmt.Errorf("write --wait or --wait=released; %q is not a value of --wait", p.wait)
 	}
-	c, answer, err := p.ask(ctx, text, f)
+	c, answer, err := p.send(ctx, text)
 	if c == nil {
 		return err
 	}
 	if refused, ok := errors.AsType[*refusal](err); ok {
-		if f.json {
+		if p.json {
 			return errors.Join(exit{code: exitUsage}, p.printJSON(refused.Failure))
 		}
 		printAnswer(p.errOut, refused.Failure.Error, refused.Buttons)
@@ -110,10 +112,10 @@ func (p *program) send(ctx context.Context, text string, f doFlags) error {
 		return failed(err)
 	}
 	switch {
-	case f.wait != "":
+	case p.wait != "":
 		printAnswer(p.errOut, answer.Text, answer.Buttons)
-		return p.follow(ctx, c, answer, f)
-	case f.json:
+		return p.awaitRuns(ctx, c, answer)
+	case p.json:
 		return p.printJSON(answer)
 	default:
 		printAnswer(p.out, answer.Text, answer.Buttons)
@@ -128,7 +130,7 @@ func printAnswer(w io.Writer, text string, buttons []chat.ShownButton) {
 	}
 }
 
-func (p *program) follow(ctx context.Context, c *client, answer httpapi.Answer, f doFlags) error {
+func (p *doCommand) awaitRuns(ctx context.Context, c *client, answer httpapi.Answer) error {
 	if len(answer.Attempts) == 0 {
 		return errors.New("that command started nothing to wait for; after a preview, add --yes")
 	}
@@ -138,21 +140,22 @@ func (p *program) follow(ctx context.Context, c *client, answer httpapi.Answer, 
 	}{Answer: answer}
 	code := exitPassed
 	for _, attempt := range answer.Attempts {
-		run, err := c.await(ctx, attempt, f.wait)
+		run, err := c.await(ctx, attempt, p.wait)
 		if err != nil {
 			return failed(err)
 		}
-		if result.Runs = append(result.Runs, run); !f.json {
+		result.Runs = append(result.Runs, run)
+		if !p.json {
 			printRun(p.out, run, c.language)
 		}
-		if f.wait == "done" || run.ApprovedBy == "" {
+		if p.wait == "done" || run.ApprovedBy == "" {
 			code = exitOf(run.State)
 		}
 		if code != exitPassed {
-			break // the runs after it may be waiting for it
+			break // the remaining runs may be blocked by this one
 		}
 	}
-	if f.json {
+	if p.json {
 		if err := p.printJSON(result); err != nil {
 			return err
 		}

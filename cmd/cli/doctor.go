@@ -12,57 +12,59 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/sluicebot/sluice/adapters/httpapi"
-	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/cmd/app"
 	"github.com/sluicebot/sluice/jobs/doctor"
 )
 
-type doctorFlags struct {
+type doctorCommand struct {
+	*program
 	send, json bool
 	timeout    time.Duration
 	server     string
 }
 
-func (p *program) doctor() *cobra.Command {
-	f := doctorFlags{timeout: 30 * time.Second}
+func newDoctorCommand(p *program) *cobra.Command {
+	c := &doctorCommand{program: p, timeout: 30 * time.Second}
 	cmd := &cobra.Command{
-		Use: "doctor", Short: "Try every source, platform and channel, and say how to mend each failure", Args: takes(0, 0),
-		Long: "Try every source with the tables, columns, folders and workflows that jobs need of it, every platform\n" +
+		Use: "doctor", Short: "Test every source, platform and channel, and say how to fix each failure", Args: argCount(0, 0),
+		Long: "Test every source, including the tables, columns, folders and workflows that jobs use, and every platform\n" +
 			"and channel, the clock and the disk. It scans no table and, without --send, posts nothing.\n" +
-			"It lists the columns that are masked in each table's files, and reads 200 rows to find ones that may need it.\n" +
-			"A WeCom bot is tried through the running service, whose connection it would otherwise take.\n\n" +
+			"It lists the columns that are masked in each table's files, and reads 200 rows to find others that may need masking.\n" +
+			"A WeCom bot is tested through the running service, because a second connection would disconnect the service.\n\n" +
 			"It exits 2 if something failed, and 0 if there are only warnings.",
 		Example: "  sluice doctor\n  sluice doctor --send\n  sluice doctor --json --timeout 2m",
-		RunE:    func(cmd *cobra.Command, _ []string) error { return p.examine(cmd.Context(), f) },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return c.run(cmd.Context()) },
 	}
-	cmd.Flags().BoolVar(&f.send, "send", false, "post a test message to every channel")
-	cmd.Flags().BoolVar(&f.json, "json", false, "print the findings as JSON")
-	cmd.Flags().Var((*timeoutFlag)(&f.timeout), "timeout", "how long each source, platform and channel may take; all are tried at once")
-	serverFlag(cmd, &f.server)
+	cmd.Flags().BoolVar(&c.send, "send", false, "post a test message to every channel")
+	cmd.Flags().BoolVar(&c.json, "json", false, "print the findings as JSON")
+	cmd.Flags().Var((*timeoutFlag)(&c.timeout), "timeout", "how long each source, platform and channel may take; they are tested in parallel")
+	serverFlag(cmd, &c.server)
 	return cmd
 }
 
-func (p *program) examine(ctx context.Context, f doctorFlags) error {
+func (p *doctorCommand) run(ctx context.Context) error {
 	config, err := p.load(app.Whole)
 	if err != nil {
 		return err
 	}
 	defer config.Close()
-	p.windDown()
+	p.finishOnSignal()
 	var all httpapi.Findings
 	count := map[doctor.Level]int{}
-	examiner := app.Doctor{Env: p.Env, Config: config, Timeout: f.timeout, Send: f.send, Service: p.askService(config, f)}
-	examiner.Run(ctx, func(found doctor.Finding) {
+	checker := app.Doctor{Env: p.Env, Config: config, Timeout: p.timeout, Send: p.send, Service: p.askService(config)}
+	checker.Run(ctx, func(found doctor.Finding) {
 		all.Findings = append(all.Findings, found)
-		if count[found.Level]++; !f.json {
+		count[found.Level]++
+		if !p.json {
 			printFinding(p.out, found)
 		}
 	})
-	if !f.json {
-		fmt.Fprintf(p.out, "\n%s, %s\n", render.Plural(count[doctor.Fail], "failure", "%d"), render.Plural(count[doctor.Warn], "warning", "%d"))
+	if !p.json {
+		fmt.Fprintf(p.out, "\n%s, %s\n", english.Plural(count[doctor.Fail], "failure", ""), english.Plural(count[doctor.Warn], "warning", ""))
 	} else if err := p.printJSON(all); err != nil {
 		return err
 	}
@@ -83,16 +85,16 @@ func printFinding(w io.Writer, f doctor.Finding) {
 	}
 }
 
-func (p *program) askService(config *app.Config, f doctorFlags) func(context.Context, string) ([]doctor.Finding, error) {
-	written, _ := config.ReadToken() // there is none until a service has run
-	c := p.newClient(cmp.Or(f.server, config.URL()), cmp.Or(os.Getenv("SLUICE_TOKEN"), written))
+func (p *doctorCommand) askService(config *app.Config) func(context.Context, string) ([]doctor.Finding, error) {
+	written, _ := config.ReadToken() // the file does not exist until a service has run
+	c := p.newClient(cmp.Or(p.server, config.URL()), cmp.Or(os.Getenv("SLUICE_TOKEN"), written))
 	return func(ctx context.Context, subject string) ([]doctor.Finding, error) {
 		var answer httpapi.Findings
-		body, err := json.Marshal(httpapi.Exam{Subject: subject, Send: f.send})
+		body, err := json.Marshal(httpapi.DoctorRequest{Subject: subject, Send: p.send})
 		if err == nil {
 			err = c.call(ctx, http.MethodPost, "/api/v1/doctor", body, &answer)
 		}
-		if errors.Is(err, errAway) && ctx.Err() == nil && f.server == "" {
+		if errors.Is(err, errUnreachable) && ctx.Err() == nil && p.server == "" {
 			err = app.ErrNoService
 		}
 		return answer.Findings, err

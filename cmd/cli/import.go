@@ -16,12 +16,15 @@ import (
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
-func (p *program) importers() *cobra.Command {
+type importCommand struct{ *program }
+
+func newImportCommand(shared *program) *cobra.Command {
+	p := importCommand{shared}
 	cmd := &cobra.Command{
-		Use: "import", Short: "Print jobs for what dbt, Soda or DolphinScheduler already has",
+		Use: "import", Short: "Convert dbt tests, Soda checks or DolphinScheduler workflows into jobs",
 		Example: "  sluice import dbt target/manifest.json > jobs/dbt.yaml\n  sluice import dolphinscheduler ds > jobs/ds.yaml",
-		Long: "Print jobs for what dbt, Soda or DolphinScheduler already has, as a file for `include`.\n" +
-			"What is not carried over, or counts differently, goes to stderr with the reason.",
+		Long: "Convert dbt tests, Soda checks or DolphinScheduler workflows into jobs, and print them as a file for `include`.\n" +
+			"Anything that cannot be converted, or that Sluice counts differently, is listed on stderr with the reason.",
 	}
 	cmd.AddCommand(p.importDolphin(), p.importChecks(importer.DBT, &cobra.Command{
 		Use: "dbt PATH", Short: "Import tests, source freshness and lineage from a manifest.json, a schema.yml or a project's folder",
@@ -33,10 +36,10 @@ func (p *program) importers() *cobra.Command {
 	return group(cmd)
 }
 
-func (p *program) importChecks(read func(string, importer.Options) (*importer.Result, error), cmd *cobra.Command) *cobra.Command {
+func (p importCommand) importChecks(read func(string, importer.Options) (*importer.Result, error), cmd *cobra.Command) *cobra.Command {
 	var o importer.Options
 	var vars []string
-	cmd.Args = takes(1, 1)
+	cmd.Args = argCount(1, 1)
 	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
 		if o.Vars, err = parseVars(vars); err != nil {
 			return err
@@ -55,8 +58,8 @@ func (p *program) importChecks(read func(string, importer.Options) (*importer.Re
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&o.Source, "source", "", "the source `NAME` that the checks use (default: the config's only database, or dw)")
-	flags.StringVar(&o.Schema, "schema", "", "the schema `NAME` of tables whose own the files do not tell")
-	flags.StringVar(&o.Schedule, "schedule", "", "the `CRON` of the checks that wait for no other")
+	flags.StringVar(&o.Schema, "schema", "", "the schema `NAME` for tables whose schema is not given in the files")
+	flags.StringVar(&o.Schedule, "schedule", "", "the `CRON` schedule for checks that have no upstream check")
 	flags.StringSliceVar(&o.After, "after", nil, "the `JOB` that those checks wait for")
 	if cmd.Name() == "soda" {
 		flags.StringArrayVar(&vars, "var", nil, "a variable, as `NAME=VALUE`; the value may hold date parameters")
@@ -71,7 +74,7 @@ func parseVars(texts []string) (map[string]string, error) {
 	for _, text := range texts {
 		m := assignment.FindStringSubmatch(text)
 		if m == nil {
-			return nil, fmt.Errorf("--var takes NAME=VALUE, and %q is not", text)
+			return nil, fmt.Errorf("--var takes NAME=VALUE, but got %q", text)
 		}
 		if _, err := schedule.ParseTemplate(m[2]); err != nil {
 			return nil, fmt.Errorf("--var %s: %w", m[1], err)
@@ -88,8 +91,8 @@ func parseVars(texts []string) (map[string]string, error) {
 	return vars, nil
 }
 
-// chooseDatabase learns the source's name and engine from the config, which need not exist yet.
-func (p *program) chooseDatabase(o *importer.Options) (err error) {
+// chooseDatabase takes the source's name and dialect from the config, if there is a config yet.
+func (p importCommand) chooseDatabase(o *importer.Options) (err error) {
 	config := &app.Config{}
 	if exists(p.Path) {
 		if config, err = p.load(app.WithSources); err != nil {
@@ -107,17 +110,17 @@ func (p *program) chooseDatabase(o *importer.Options) (err error) {
 	if database, ok := config.Database(o.Source); ok {
 		o.Dialect = database.Dialect()
 	} else if len(names) > 0 {
-		fmt.Fprintf(p.errOut, "To do: add the database to the config's `sources` as %q, or name one of its own with --source: %s\n", o.Source, strings.Join(names, ", "))
+		fmt.Fprintf(p.errOut, "To do: add the database to the config's `sources` as %q, or choose an existing one with --source: %s\n", o.Source, strings.Join(names, ", "))
 	} else {
 		fmt.Fprintf(p.errOut, "To do: add the database to the config's `sources` as %q\n", o.Source)
 	}
 	return nil
 }
 
-func (p *program) importDolphin() *cobra.Command {
+func (p importCommand) importDolphin() *cobra.Command {
 	var o importer.DolphinOptions
 	cmd := &cobra.Command{
-		Use: "dolphinscheduler SOURCE", Aliases: []string{"dolphin"}, Args: takes(1, 1),
+		Use: "dolphinscheduler SOURCE", Aliases: []string{"dolphin"}, Args: argCount(1, 1),
 		Short:   "Import workflows, timers and Dependent tasks as jobs that follow them",
 		Example: "  sluice import dolphinscheduler ds > jobs/dolphin.yaml",
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -130,7 +133,8 @@ func (p *program) importDolphin() *cobra.Command {
 			if !ok {
 				return fmt.Errorf("the config has no DolphinScheduler named %q; add it to `sources` with a url that starts with dolphinscheduler+https://", args[0])
 			}
-			o.Source, o.Now = args[0], p.Clock.Now().In(config.Zone.Location)
+			o.Source = args[0]
+			o.Now = p.Clock.Now().In(config.Zone.Location)
 			o.Progress = func(project string, workflows int) {
 				fmt.Fprintf(p.errOut, "read %s: %d workflows\n", project, workflows)
 			}
@@ -145,8 +149,9 @@ func (p *program) importDolphin() *cobra.Command {
 	return cmd
 }
 
-func (p *program) printImport(result *importer.Result) error {
-	if result.Report(p.errOut); len(result.Jobs) == 0 {
+func (p importCommand) printImport(result *importer.Result) error {
+	result.Report(p.errOut)
+	if len(result.Jobs) == 0 {
 		return errors.New("there is nothing to import: no test, check or scheduled workflow that Sluice can run was found")
 	}
 	text, err := result.Text()

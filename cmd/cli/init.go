@@ -18,9 +18,15 @@ import (
 	"github.com/sluicebot/sluice/jobs/doctor"
 )
 
-func (p *program) init() *cobra.Command {
-	var o starter.Options
-	var check string
+type initCommand struct {
+	*program
+	options starter.Options
+	check   string
+}
+
+func newInitCommand(p *program) *cobra.Command {
+	c := &initCommand{program: p}
+	o := &c.options
 	cmd := &cobra.Command{
 		Use: "init URL [WEBHOOK]", Short: "Write a first config for a database and a group's webhook",
 		Long: "Write a short config for a database and a group's webhook: WeCom's, or DingTalk's, Feishu's or any other.\n" +
@@ -28,21 +34,22 @@ func (p *program) init() *cobra.Command {
 			"Put both in single quotes, so that the shell leaves them as they are.",
 		Example: "  sluice init 'postgres://dq:password@db:5432/dw' 'https://qyapi.weixin.qq.com/cgi-bin/webhook/send?key=KEY' --check ods.orders\n" +
 			"  sluice init 'jdbc:mysql://db:3306/dw?user=dq&password=password' --language zh\n  sluice init sqlite:warehouse.db",
-		Args:              takes(1, 2),
+		Args:              argCount(1, 2),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o.URL, o.Webhook = args[0], append(args, "")[1]
-			p.windDown()
-			return p.start(cmd.Context(), o, check)
+			p.finishOnSignal()
+			return c.run(cmd.Context())
 		},
 	}
-	cmd.Flags().StringVar(&check, "check", "", "also write jobs for this `TABLE` or schema, as suggest --weak does")
-	cmd.Flags().StringVar(&o.Language, "language", "en", "of the messages: en or zh")
-	cmd.Flags().StringVar(&o.Zone, "timezone", "", "the `ZONE` of the schedules and the data's days, such as Asia/Shanghai (default: the machine's)")
+	cmd.Flags().StringVar(&c.check, "check", "", "also write jobs for this `TABLE` or schema, as suggest --weak does")
+	cmd.Flags().StringVar(&o.Language, "language", "en", "the language of the messages: en or zh")
+	cmd.Flags().StringVar(&o.Zone, "timezone", "", "the `ZONE` of schedules and business dates, such as Asia/Shanghai (default: the machine's)")
 	return cmd
 }
 
-func (p *program) start(ctx context.Context, o starter.Options, check string) (err error) {
+func (p *initCommand) run(ctx context.Context) (err error) {
+	o := p.options
 	o.Path = p.Path
 	var made newFiles
 	defer func() {
@@ -62,31 +69,34 @@ func (p *program) start(ctx context.Context, o starter.Options, check string) (e
 	}
 	config, err := app.Load(p.Env, app.Whole)
 	if problems, ok := errors.AsType[configs.Problems](err); ok {
-		return errors.New(problems[0].Message) // its file and line are about to go
+		return errors.New(problems[0].Message) // leave out the file and line, because the file is about to be removed
 	} else if err != nil {
 		return err
 	}
 	defer config.Close()
-	jobsFile, next := starter.Example(o), []string{"suggest " + starter.Source + " TABLE > " + starter.JobsFile(o, "TABLE"), "doctor --send", "serve"}
-	if check != "" {
-		suggesting := defaultSuggesting()
-		suggesting.Weak = true
-		yaml, names, err := p.suggestJobs(ctx, config, starter.Source, check, suggesting)
+	jobsFile := starter.Example(o)
+	next := []string{"suggest " + starter.Source + " TABLE > " + starter.JobsFile(o, "TABLE"), "doctor --send", "serve"}
+	if p.check != "" {
+		options := defaultSuggestOptions()
+		options.Weak = true
+		yaml, names, err := suggestJobs(ctx, p.program, config, starter.Source, p.check, options)
 		if err != nil {
 			return err
 		}
-		jobsFile, next = starter.File{Path: starter.JobsFile(o, check), Content: yaml}, []string{"serve", "do run " + names[0]}
+		jobsFile = starter.File{Path: starter.JobsFile(o, p.check), Content: yaml}
+		next = []string{"serve", "do run " + names[0]}
 	}
 	if err := made.write(jobsFile); err != nil {
 		return err
 	}
-	p.tryNewConfig(ctx, config)
+	p.testConfig(ctx, config)
 	p.printNext(made, next)
 	return nil
 }
 
-// tryNewConfig only reports: the config may be meant for another machine.
-func (p *program) tryNewConfig(ctx context.Context, config *app.Config) {
+// testConfig prints failures but does not fail, because the config may be meant for another
+// machine.
+func (p *initCommand) testConfig(ctx context.Context, config *app.Config) {
 	app.Doctor{Env: p.Env, Config: config, Timeout: 10 * time.Second}.Run(ctx, func(f doctor.Finding) {
 		if f.Level == doctor.Fail && ctx.Err() == nil {
 			printFinding(p.errOut, f)
@@ -94,7 +104,7 @@ func (p *program) tryNewConfig(ctx context.Context, config *app.Config) {
 	})
 }
 
-func (p *program) printNext(made newFiles, commands []string) {
+func (p *initCommand) printNext(made newFiles, commands []string) {
 	for _, path := range made.files {
 		fmt.Fprintln(p.out, "wrote", path)
 	}
@@ -108,7 +118,7 @@ func (p *program) printNext(made newFiles, commands []string) {
 	}
 }
 
-// newFiles is what init has made, so that a failure leaves nothing behind.
+// newFiles records what init has created, so that it can be removed after a failure.
 type newFiles struct{ files, dirs []string }
 
 func (n *newFiles) write(f starter.File) error {

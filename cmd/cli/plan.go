@@ -19,61 +19,67 @@ import (
 
 // plannedSlot is one entry of `sluice plan --json`.
 type plannedSlot struct {
-	Job       string        `json:"job"`
-	Kind      string        `json:"kind"`
-	Slot      time.Time     `json:"slot"`
-	BizDate   string        `json:"bizdate"`
-	Scheduled bool          `json:"scheduled"` // false for a job that runs only when asked
-	Approval  bool          `json:"approval,omitempty"`
-	After     []plannedNeed `json:"after"`
-	Plan      jobs.Plan     `json:"plan"`
-	Error     string        `json:"error,omitempty"`
+	Job       string            `json:"job"`
+	Kind      string            `json:"kind"`
+	Slot      time.Time         `json:"slot"`
+	BizDate   string            `json:"bizdate"`
+	Scheduled bool              `json:"scheduled"` // false for a job that runs only on request
+	Approval  bool              `json:"approval,omitempty"`
+	After     []plannedUpstream `json:"after"`
+	Plan      jobs.Plan         `json:"plan"`
+	Error     string            `json:"error,omitempty"`
 }
 
-type plannedNeed struct {
+type plannedUpstream struct {
 	Job  string    `json:"job"`
 	Slot time.Time `json:"slot"`
 }
 
-func (p *program) plan() *cobra.Command {
-	var dates dateFlags
-	var asJSON bool
+type planCommand struct {
+	*program
+	dates dateFlags
+	json  bool
+}
+
+func newPlanCommand(p *program) *cobra.Command {
+	c := &planCommand{program: p}
 	cmd := &cobra.Command{
 		Use: "plan [JOB…]", Short: "Show a day's slots, what each waits for, and its paths and SQL",
-		Long:    "Show a day's slots, what each waits for, and its rendered paths and SQL. It touches nothing.",
+		Long:    "Show a day's slots, what each waits for, and its rendered paths and SQL. It runs nothing.",
 		Example: "  sluice plan\n  sluice plan orders_quality --date 2027-01-02",
-		RunE:    func(_ *cobra.Command, names []string) error { return p.planDay(names, dates, asJSON) },
+		RunE:    func(_ *cobra.Command, names []string) error { return c.run(names) },
 	}
-	cmd.ValidArgsFunction = p.completing(0, jobNames)
-	dates.addTo(cmd)
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the plan as JSON")
+	cmd.ValidArgsFunction = p.completeNames(0, jobNames)
+	c.dates.addTo(cmd)
+	cmd.Flags().BoolVar(&c.json, "json", false, "print the plan as JSON")
 	return cmd
 }
 
-func (p *program) planDay(names []string, dates dateFlags, asJSON bool) error {
+func (p *planCommand) run(names []string) error {
 	config, err := p.load(app.WithJobs)
 	if err != nil {
 		return err
 	}
 	defer config.Close()
-	g, now := config.Graph, p.Clock.Now().In(config.Graph.Zone)
+	g := config.Graph
+	now := p.Clock.Now().In(g.Zone)
 	if len(names) == 0 {
 		names = g.Names()
 	}
-	date, dateErr := dates.parse(now)
+	date, dateErr := p.dates.parse(now)
 	list, err := findJobs(g, names)
 	if err = errors.Join(dateErr, err); err != nil {
 		return err
 	}
 	for _, gap := range g.Gaps(date.Time) {
-		if date.Time.Year() != now.Year() { // this year's is among the config's warnings
+		if date.Time.Year() != now.Year() { // a gap in this year is already among the config's warnings
 			fmt.Fprintln(p.errOut, "warning:", gap)
 		}
 	}
 	planned := []plannedSlot{}
 	for _, job := range list {
 		slots := slotsOf(job, date, now)
-		if asJSON {
+		if p.json {
 			for _, slot := range slots {
 				planned = append(planned, p.planSlot(g, slot, now))
 			}
@@ -81,7 +87,7 @@ func (p *program) planDay(names []string, dates dateFlags, asJSON bool) error {
 			p.printSlots(g, job, slots, now)
 		}
 	}
-	if !asJSON {
+	if !p.json {
 		return nil
 	}
 	return p.printJSON(struct {
@@ -99,14 +105,14 @@ func slotsOf(job *jobs.Job, date schedule.Date, now time.Time) []graph.Slot {
 	return graph.SlotsIn(job, from, to, math.MaxInt)
 }
 
-func (p *program) planSlot(g *graph.Graph, slot graph.Slot, now time.Time) plannedSlot {
+func (p *planCommand) planSlot(g *graph.Graph, slot graph.Slot, now time.Time) plannedSlot {
 	job := slot.Job
 	planned := plannedSlot{
 		Job: job.Name, Kind: job.KindName, Slot: slot.Time, BizDate: jobs.BizDate(slot.Time).Format(time.DateOnly),
-		Scheduled: job.Schedule != nil, Approval: job.Approval, After: []plannedNeed{}, Plan: jobs.Plan{},
+		Scheduled: job.Schedule != nil, Approval: job.Approval, After: []plannedUpstream{}, Plan: jobs.Plan{},
 	}
 	for _, need := range g.Needs(slot) {
-		planned.After = append(planned.After, plannedNeed{need.Job.Name, need.Time})
+		planned.After = append(planned.After, plannedUpstream{need.Job.Name, need.Time})
 	}
 	items, err := job.Kind.Plan(attemptAt(slot, now))
 	if err != nil {
@@ -118,8 +124,8 @@ func (p *program) planSlot(g *graph.Graph, slot graph.Slot, now time.Time) plann
 	return planned
 }
 
-// printSlots shows at most an hourly job's worth of slots in full.
-func (p *program) printSlots(g *graph.Graph, job *jobs.Job, slots []graph.Slot, now time.Time) {
+// printSlots shows up to 25 slots in full, which is enough for an hourly job.
+func (p *planCommand) printSlots(g *graph.Graph, job *jobs.Job, slots []graph.Slot, now time.Time) {
 	const inFull = 25
 	if len(slots) == 0 {
 		fmt.Fprintf(p.out, "%s (%s): no slot on this day\n\n", job.Name, job.KindName)
@@ -130,7 +136,7 @@ func (p *program) printSlots(g *graph.Graph, job *jobs.Job, slots []graph.Slot, 
 		if !planned.Scheduled {
 			fmt.Fprintln(p.out, "  runs only when asked")
 		}
-		p.printNeeds(planned.After)
+		p.printUpstream(planned.After)
 		if job.Approval {
 			fmt.Fprintln(p.out, "  waits for a person's approval")
 		}
@@ -151,8 +157,8 @@ func (p *program) printSlots(g *graph.Graph, job *jobs.Job, slots []graph.Slot, 
 	}
 }
 
-// printNeeds gives each upstream job one line, however many of its slots are needed.
-func (p *program) printNeeds(needs []plannedNeed) {
+// printUpstream prints one line for each upstream job, even if several of its slots are needed.
+func (p *planCommand) printUpstream(needs []plannedUpstream) {
 	for len(needs) > 0 {
 		n := 1
 		for n < len(needs) && needs[n].Job == needs[0].Job && needs[n].Slot.After(needs[n-1].Slot) {

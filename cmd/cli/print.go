@@ -17,15 +17,15 @@ import (
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// printRun writes a run for people: its verdict, its rules as a table, and then
-// whatever is too long for a cell.
+// printRun prints a run for people to read: its result, a table of its rules, and then the details
+// that are too long for a cell.
 func printRun(w io.Writer, run jobs.RunJSON, l locale.Language) {
-	slot, _ := time.Parse(time.RFC3339, run.Slot) // we wrote it
+	slot, _ := time.Parse(time.RFC3339, run.Slot) // Sluice formatted it, so it is valid
 	verdict := render.StateName(run.State, l)
 	if run.ApprovedBy != "" {
 		verdict = render.RunStatus(jobs.Run{State: run.State, Approved: &jobs.Decision{By: run.ApprovedBy}}, l)
 	}
-	fmt.Fprintln(w, render.Title(run.Job, slot, l)+render.Colon(l)+verdict)
+	fmt.Fprintln(w, render.Title(run.Job, slot, l)+l.Say(locale.Colon)+verdict)
 	for _, line := range slices.Concat(render.Lines(run.Reason), run.Message) {
 		fmt.Fprintln(w, " ", chat.OneLine(line))
 	}
@@ -49,7 +49,7 @@ func ruleTable(rules []jobs.RuleJSON, l locale.Language) string {
 	t := table.NewWriter()
 	t.SetStyle(table.StyleLight)
 	t.AppendHeader(table.Row{
-		l.Sprintf("Result", "结果"), l.Sprintf("Table", "表"), l.Sprintf("Rule", "规则"), l.Sprintf("Bad", "异常"), l.Sprintf("Checked", "检查"), l.Sprintf("Value", "值"),
+		l.Say("cli:result"), l.Say("cli:table"), l.Say("cli:rule"), l.Say("cli:bad"), l.Say("cli:checked"), l.Say("cli:value"),
 	})
 	t.SetColumnConfigs([]table.ColumnConfig{{Number: 4, Align: text.AlignRight}, {Number: 5, Align: text.AlignRight}})
 	for _, rule := range rules {

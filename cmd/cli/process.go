@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// execute runs a command until it ends or a signal comes. Most of what a command does, such
-// as reading a large config or standard input, cannot be cancelled and need not be waited for.
+// execute runs a command until it ends or a signal arrives. By default it does not wait after a
+// signal, because steps such as reading a large config or standard input cannot be cancelled.
 func (p *program) execute(root *cobra.Command) error {
-	// Or a reader that leaves, as head does, would end a job or the service at its next line.
+	// Without this, a reader that exits early, such as head, would kill a job or the service.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -26,7 +26,8 @@ func (p *program) execute(root *cobra.Command) error {
 		return err
 	case <-ctx.Done():
 	}
-	if stop(); p.windsDown.Load() { // a second signal ends the program at once
+	stop() // a second signal ends the program at once
+	if p.needsCleanup.Load() {
 		return <-done
 	}
 	return failed(errInterrupted)
@@ -34,12 +35,12 @@ func (p *program) execute(root *cobra.Command) error {
 
 var errInterrupted = errors.New("interrupted")
 
-// windDown says that from here on the command has something to stop or undo, so a signal
-// only ends its context.
-func (p *program) windDown() { p.windsDown.Store(true) }
+// finishOnSignal is called when a command has started something that it must stop or undo. From
+// then on, a signal cancels its context, and the program waits for it to return.
+func (p *program) finishOnSignal() { p.needsCleanup.Store(true) }
 
-// output is standard output, whose first error decides the exit code. It is none that the
-// reader has left: the verdict still stands.
+// output is standard output. Its first write error makes the program fail, except for a reader that
+// has exited, which does not change the result of a run.
 type output struct {
 	io.Writer
 	err atomic.Pointer[error]

@@ -14,34 +14,39 @@ import (
 	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 )
 
-func (p *program) replay() *cobra.Command {
-	var asJSON bool
-	var zone, language string
+type replayCommand struct {
+	*program
+	json           bool
+	zone, language string
+}
+
+func newReplayCommand(p *program) *cobra.Command {
+	c := &replayCommand{program: p}
 	cmd := &cobra.Command{
-		Use: "replay FILE.csv", Short: "Show what schema watching would have said of a log of row counts",
-		Long: "Run the detector of schema watching over one table's log, and print its alerts. It needs no config.\n\n" +
-			"The file has a row per look, with the columns time and row_count: the rows in the whole table\n" +
+		Use: "replay FILE.csv", Short: "Show the alerts that schema watching would raise for a log of row counts",
+		Long: "Run the anomaly detector over one table's log, and print its alerts. It needs no config.\n\n" +
+			"The file has one row for each poll, with the columns time and row_count: the rows in the whole table\n" +
 			fmt.Sprintf("at that time. It may have up to %d MB; - reads standard input.", replay.MaxBytes>>20),
 		Example: "  sluice replay orders.csv\n  sluice replay --json --timezone Asia/Shanghai orders.csv",
-		Args:    takes(1, 1),
-		RunE:    func(_ *cobra.Command, args []string) error { return p.replayFile(args[0], zone, language, asJSON) },
+		Args:    argCount(1, 1),
+		RunE:    func(_ *cobra.Command, args []string) error { return c.run(args[0]) },
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, `print one {"time", "kind"} line per alert`)
-	cmd.Flags().StringVar(&zone, "timezone", "", "the `ZONE` of the table's days, such as Asia/Shanghai (default: the file's offsets, else the machine's)")
-	cmd.Flags().StringVar(&language, "language", "en", "en or zh")
+	cmd.Flags().BoolVar(&c.json, "json", false, `print one {"time", "kind"} line per alert`)
+	cmd.Flags().StringVar(&c.zone, "timezone", "", "the `ZONE` of the table's days, such as Asia/Shanghai (default: the file's offsets, else the machine's)")
+	cmd.Flags().StringVar(&c.language, "language", "en", "en or zh")
 	return cmd
 }
 
-func (p *program) replayFile(path, zoneName, languageName string, asJSON bool) error {
+func (p *replayCommand) run(path string) error {
 	var language locale.Language
-	if err := language.UnmarshalText([]byte(languageName)); err != nil {
+	if err := language.UnmarshalText([]byte(p.language)); err != nil {
 		return fmt.Errorf("--language: %w", err)
 	}
 	var zone *time.Location
-	if zoneName != "" {
+	if p.zone != "" {
 		var err error
-		if zone, err = time.LoadLocation(zoneName); err != nil {
-			return fmt.Errorf("--timezone: %q is not a time zone; write a name such as Asia/Shanghai or UTC", zoneName)
+		if zone, err = time.LoadLocation(p.zone); err != nil {
+			return fmt.Errorf("--timezone: %q is not a time zone; write a name such as Asia/Shanghai or UTC", p.zone)
 		}
 	}
 	log, err := replay.Open(path, zone)
@@ -53,14 +58,14 @@ func (p *program) replayFile(path, zoneName, languageName string, asJSON bool) e
 	}
 	model := anomaly.New(log.Zone)
 	steps := model.Replay(log.Looks)
-	if asJSON {
+	if p.json {
 		return failed(p.printAlertLines(steps))
 	}
 	p.printReplay(log, model, steps, language)
 	return nil
 }
 
-func (p *program) printAlertLines(steps []anomaly.Step) error {
+func (p *replayCommand) printAlertLines(steps []anomaly.Step) error {
 	encoder := json.NewEncoder(p.out)
 	for _, step := range steps {
 		for _, a := range step.Raised {
@@ -76,42 +81,43 @@ func (p *program) printAlertLines(steps []anomaly.Step) error {
 	return nil
 }
 
-func (p *program) printReplay(log replay.Log, model *anomaly.Model, steps []anomaly.Step, l locale.Language) {
+func (p *replayCommand) printReplay(log replay.Log, model *anomaly.Model, steps []anomaly.Step, l locale.Language) {
 	when := func(t time.Time) string { return t.In(log.Zone).Format("2006-01-02 15:04") }
-	kinds := map[anomaly.Kind]string{anomaly.Freshness: l.Sprintf("freshness", "及时性"), anomaly.Completeness: l.Sprintf("completeness", "完整性")}
+	kinds := map[anomaly.Kind]string{anomaly.Freshness: l.Say("cli:freshness"), anomaly.Completeness: l.Say("cli:completeness")}
 	alerts := map[anomaly.Kind]int{}
 	for _, step := range steps {
 		for _, a := range step.Recovered {
-			end := l.Sprintf("back to normal", "已恢复")
+			end := l.Say("cli:recovered")
 			if a.Adopted {
-				end = l.Sprintf("taken as the new normal", "已作为新的基线")
+				end = l.Say("cli:new_normal")
 			}
-			fmt.Fprintf(p.out, "%s  ok     %s%s%s\n", when(step.Time), kinds[a.Kind], render.Colon(l), end)
+			fmt.Fprintf(p.out, "%s  ok     %s%s%s\n", when(step.Time), kinds[a.Kind], l.Say(locale.Colon), end)
 		}
 		for _, a := range step.Raised {
 			alerts[a.Kind]++
-			fmt.Fprintf(p.out, "%s  ALERT  %s%s%s\n", when(step.Time), kinds[a.Kind], render.Colon(l), a.Text().In(l))
+			fmt.Fprintf(p.out, "%s  ALERT  %s%s%s\n", when(step.Time), kinds[a.Kind], l.Say(locale.Colon), a.Text().In(l))
 		}
 	}
 	if len(steps) > 0 {
 		fmt.Fprintln(p.out)
 	}
-	v, first, last := model.Verdict(), log.Looks[0].Time, log.Looks[len(log.Looks)-1].Time
-	fmt.Fprintln(p.out, l.Sprintf("From %s to %s (UTC%s). Looks: %d. Loads: %d.", "%s 至 %s（UTC%s）。检查 %d 次，更新 %d 次。",
-		when(first), when(last), last.In(log.Zone).Format("-07:00"), len(log.Looks), v.Updates))
+	v := model.Verdict()
+	first, last := log.Looks[0].Time, log.Looks[len(log.Looks)-1].Time
+	fmt.Fprintln(p.out, l.Say("cli:replay_summary",
+		"from", when(first), "to", when(last), "offset", last.In(log.Zone).Format("-07:00"), "polls", len(log.Looks), "loads", v.Updates))
 	if every := model.Rhythm().Every; every > 0 {
-		fmt.Fprintln(p.out, l.Sprintf("Usual time between loads: %s.", "通常的更新间隔：%s。", render.Duration(every)))
+		fmt.Fprintln(p.out, l.Say("cli:usual_interval", "interval", render.Duration(every)))
 	}
 	for _, k := range []struct {
 		kind  anomaly.Kind
 		needs int
 	}{{anomaly.Freshness, anomaly.FreshnessUpdates}, {anomaly.Completeness, anomaly.CompletenessUpdates}} {
-		standing := l.Sprintf("healthy at the end", "最终正常")
+		status := l.Say("cli:ended_healthy")
 		if slices.ContainsFunc(v.Anomalies, func(a anomaly.Anomaly) bool { return a.Kind == k.kind }) {
-			standing = l.Sprintf("unhealthy at the end", "最终异常")
+			status = l.Say("cli:ended_unhealthy")
 		} else if v.Updates < k.needs {
-			standing = l.Sprintf("still learning, which takes %d loads", "仍在学习，需要 %d 次更新", k.needs)
+			status = l.Say("cli:still_learning", "loads", k.needs)
 		}
-		fmt.Fprintln(p.out, l.Sprintf("Alerts of %s: %d; %s.", "%s告警 %d 次；%s。", kinds[k.kind], alerts[k.kind], standing))
+		fmt.Fprintln(p.out, l.Say("cli:alert_count", "kind", kinds[k.kind], "count", alerts[k.kind], "status", status))
 	}
 }

@@ -22,42 +22,43 @@ import (
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
-type runFlags struct {
-	dateFlags
-	json bool
-	out  string
+type runCommand struct {
+	*program
+	dates  dateFlags
+	json   bool
+	outDir string
 }
 
-func (p *program) run() *cobra.Command {
-	var f runFlags
+func newRunCommand(p *program) *cobra.Command {
+	c := &runCommand{program: p}
 	cmd := &cobra.Command{
-		Use: "run JOB…", Short: "Run jobs here and now, with no service",
-		Long:    "Run these jobs here and now, in the order given: no service, no store, no dependencies, no messages.",
+		Use: "run JOB…", Short: "Run jobs in this process, without the service",
+		Long:    "Run these jobs in this process, in the given order. It uses no service or store, ignores dependencies and sends no messages.",
 		Example: "  sluice run orders_quality\n  sluice run orders_quality --bizdate 2027-01-01 --out bad-rows\n  sluice run orders_quality --json",
-		Args:    takes(1, math.MaxInt),
-		RunE:    func(cmd *cobra.Command, names []string) error { return p.runJobs(cmd.Context(), names, f) },
+		Args:    argCount(1, math.MaxInt),
+		RunE:    func(cmd *cobra.Command, names []string) error { return c.run(cmd.Context(), names) },
 	}
-	cmd.ValidArgsFunction = p.completing(0, jobNames)
-	f.addTo(cmd)
-	cmd.Flags().BoolVar(&f.json, "json", false, "print the results as JSON")
-	cmd.Flags().StringVar(&f.out, "out", "", "write the files of bad rows to the folder `DIR`")
+	cmd.ValidArgsFunction = p.completeNames(0, jobNames)
+	c.dates.addTo(cmd)
+	cmd.Flags().BoolVar(&c.json, "json", false, "print the results as JSON")
+	cmd.Flags().StringVar(&c.outDir, "out", "", "write the files of bad rows to the folder `DIR`")
 	return cmd
 }
 
-func (p *program) runJobs(ctx context.Context, names []string, f runFlags) error {
+func (p *runCommand) run(ctx context.Context, names []string) error {
 	config, err := p.load(app.WithJobs)
 	if err != nil {
 		return err
 	}
 	defer config.Close()
 	now := p.Clock.Now().In(config.Graph.Zone)
-	date, dateErr := f.parse(now)
+	date, dateErr := p.dates.parse(now)
 	list, err := findJobs(config.Graph, names)
 	if err = errors.Join(dateErr, err); err != nil {
 		return err
 	}
-	if f.out != "" {
-		if err := os.MkdirAll(f.out, 0o750); err != nil {
+	if p.outDir != "" {
+		if err := os.MkdirAll(p.outDir, 0o750); err != nil {
 			return fmt.Errorf("--out: %w", err)
 		}
 	}
@@ -66,32 +67,34 @@ func (p *program) runJobs(ctx context.Context, names []string, f runFlags) error
 		Runs []jobs.RunJSON `json:"runs"`
 	}{[]jobs.RunJSON{}}
 	code := exitPassed
-	p.windDown()
-	var cut error
+	p.finishOnSignal()
+	var interrupted error
 	for i, job := range list {
-		if ctx.Err() != nil { // perhaps just as the job before it passed
-			code, cut = exitFailed, fmt.Errorf("%w before %s", errInterrupted, job.Name)
+		if ctx.Err() != nil { // the signal may have come just as the previous job passed
+			code = exitFailed
+			interrupted = fmt.Errorf("%w before %s", errInterrupted, job.Name)
 			break
 		}
-		a := attemptAt(graph.Slot{Job: job, Time: slotToRun(job, date, f.given(), now)}, now)
-		a.Dir = f.out
+		a := attemptAt(graph.Slot{Job: job, Time: slotToRun(job, date, p.dates.given(), now)}, now)
+		a.Dir = p.outDir
 		run := p.runOne(ctx, job, a, config.Language)
 		run.ID = jobs.RunID(i + 1)
-		result.Runs = append(result.Runs, run.JSON(config.Language, func(file string) string { return filepath.Join(f.out, file) }))
-		if code = max(code, exitOf(run.State)); !f.json {
+		result.Runs = append(result.Runs, run.JSON(config.Language, func(file string) string { return filepath.Join(p.outDir, file) }))
+		code = max(code, exitOf(run.State))
+		if !p.json {
 			printRun(p.out, result.Runs[i], config.Language)
 		}
 	}
-	if f.json {
+	if p.json {
 		if err := p.printJSON(result); err != nil {
 			return err
 		}
 	}
-	return exit{code, cut}
+	return exit{code, interrupted}
 }
 
-// slotToRun takes the date as it is where the job has no slot then: this command is
-// for those who keep the schedule elsewhere.
+// slotToRun uses the given date even if the job has no slot then, because this command is for
+// people whose schedule is in another system.
 func slotToRun(job *jobs.Job, date schedule.Date, given bool, now time.Time) time.Time {
 	if !given && job.Schedule != nil && !job.Daily() {
 		return job.Schedule.Latest(now)
@@ -100,7 +103,7 @@ func slotToRun(job *jobs.Job, date schedule.Date, given bool, now time.Time) tim
 	return slot
 }
 
-func (p *program) runOne(ctx context.Context, job *jobs.Job, a jobs.Attempt, l locale.Language) jobs.Run {
+func (p *runCommand) runOne(ctx context.Context, job *jobs.Job, a jobs.Attempt, l locale.Language) jobs.Run {
 	if isatty.IsTerminal(os.Stderr.Fd()) {
 		const clearLine = "\r\x1b[K"
 		var mu sync.Mutex

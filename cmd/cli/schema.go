@@ -6,9 +6,9 @@ import (
 	"github.com/sluicebot/sluice/cmd/app"
 )
 
-func (p *program) schema() *cobra.Command {
+func newSchemaCommand(p *program) *cobra.Command {
 	return &cobra.Command{
-		Use: "schema", Short: "Print the config's JSON Schema, for editors", Args: takes(0, 0),
+		Use: "schema", Short: "Print the config's JSON Schema, for editors", Args: argCount(0, 0),
 		Long: "Print the JSON Schema of the config and of the files it includes. An editor with the YAML\n" +
 			"language server completes and checks keys once a file starts with this line:\n\n" +
 			"  # yaml-language-server: $schema=sluice.schema.json",

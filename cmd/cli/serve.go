@@ -6,27 +6,27 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/cmd/app"
 	"github.com/sluicebot/sluice/cmd/demo"
 )
 
-func (p *program) serve() *cobra.Command {
+func newServeCommand(p *program) *cobra.Command {
 	return &cobra.Command{
-		Use: "serve", Short: "Run the service", Args: takes(0, 0),
+		Use: "serve", Short: "Run the service", Args: argCount(0, 0),
 		Long:    "Run the service. SIGHUP reloads the config; SIGTERM or Ctrl-C stops it.",
 		Example: "  sluice serve\n  sluice serve -c /etc/sluice/sluice.yaml",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			// From the very start, since a SIGHUP that nobody takes ends the process.
+			// Catch SIGHUP before anything else, because by default it ends the process.
 			reload := make(chan os.Signal, 1)
 			signal.Notify(reload, syscall.SIGHUP)
 			config, err := p.load(app.Whole)
 			if err != nil {
 				return err
 			}
-			p.windDown()
+			p.finishOnSignal()
 			service, err := app.Open(p.Env, config)
 			if err != nil {
 				return failed(err)
@@ -36,9 +36,9 @@ func (p *program) serve() *cobra.Command {
 	}
 }
 
-func (p *program) validate() *cobra.Command {
+func newValidateCommand(p *program) *cobra.Command {
 	return &cobra.Command{
-		Use: "validate", Short: "Report every error in the config, and connect to nothing", Args: takes(0, 0),
+		Use: "validate", Short: "Report every error in the config, without connecting to anything", Args: argCount(0, 0),
 		Example: "  sluice validate\n  sluice validate -c /etc/sluice/sluice.yaml",
 		RunE: func(*cobra.Command, []string) error {
 			config, err := p.load(app.Whole)
@@ -47,21 +47,21 @@ func (p *program) validate() *cobra.Command {
 			}
 			defer config.Close()
 			fmt.Fprintf(p.out, "%s is valid: %s, %s\n", p.Path,
-				render.Plural(len(config.Graph.Jobs()), "job", "%d"), render.Plural(len(config.Routes.Names()), "channel", "%d"))
+				english.Plural(len(config.Graph.Jobs()), "job", ""), english.Plural(len(config.Routes.Names()), "channel", ""))
 			return nil
 		},
 	}
 }
 
-func (p *program) demo() *cobra.Command {
+func newDemoCommand(p *program) *cobra.Command {
 	options := demo.Options{In: os.Stdin, Out: p.out}
 	cmd := &cobra.Command{
-		Use: "demo", Short: "Play one night's pipeline on a sample warehouse", Args: takes(0, 0),
+		Use: "demo", Short: "Play one night's pipeline on a sample warehouse", Args: argCount(0, 0),
 		Long: "Build a sample SQLite warehouse and config, run the real service on them, and play one night:\n" +
 			"a marker file arrives, the check finds bad rows, and you are on call.",
 		Example: "  sluice demo\n  sluice demo --once",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			p.windDown()
+			p.finishOnSignal()
 			return failed(demo.Play(cmd.Context(), p.Env, options))
 		},
 	}

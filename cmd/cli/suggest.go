@@ -17,27 +17,27 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-func defaultSuggesting() suggest.Options {
+func defaultSuggestOptions() suggest.Options {
 	return suggest.Options{Timeout: time.Minute, Schedule: "0 7 * * *"}
 }
 
-func (p *program) suggest() *cobra.Command {
-	o := defaultSuggesting()
+func newSuggestCommand(p *program) *cobra.Command {
+	o := defaultSuggestOptions()
 	cmd := &cobra.Command{
-		Use: "suggest SOURCE [TABLE|SCHEMA]", Short: "Profile a table or a schema, and print rules that hold today",
-		Long: fmt.Sprintf("Read up to %d rows of each table, guess rules, try them on the whole table, and print a file of jobs\n", suggest.SampleRows) +
-			"that `include` takes as it is. Each rule has its evidence beside it. No masked value is printed.",
+		Use: "suggest SOURCE [TABLE|SCHEMA]", Short: "Profile a table or a schema, and print rules that today's data passes",
+		Long: fmt.Sprintf("Read up to %d rows of each table, guess rules, test them on the whole table, and print a file of jobs\n", suggest.SampleRows) +
+			"for `include`. Each rule comes with the evidence for it. Values of masked columns are never printed.",
 		Example:           "  sluice suggest dw ods.orders > jobs/orders.yaml\n  sluice suggest dw ods --weak > jobs/ods.yaml",
-		Args:              takes(1, 2),
-		ValidArgsFunction: p.completing(1, sourceNames),
+		Args:              argCount(1, 2),
+		ValidArgsFunction: p.completeNames(1, sourceNames),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			config, err := p.load(app.WithSources) // the shell may just have emptied a file whose job others wait for
+			config, err := p.load(app.WithSources) // not the jobs: the shell's redirection may just have emptied a file that other jobs depend on
 			if err != nil {
 				return err
 			}
 			defer config.Close()
-			p.windDown()
-			yaml, names, err := p.suggestJobs(cmd.Context(), config, args[0], strings.Join(args[1:], ""), o)
+			p.finishOnSignal()
+			yaml, names, err := suggestJobs(cmd.Context(), p, config, args[0], strings.Join(args[1:], ""), o)
 			if err != nil {
 				return err
 			}
@@ -46,14 +46,14 @@ func (p *program) suggest() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().BoolVar(&o.Weak, "weak", false, "keep the rules that a few rows break today, as weak rules; otherwise they are comments")
+	cmd.Flags().BoolVar(&o.Weak, "weak", false, "print rules that a few rows break today as weak rules, instead of as comments")
 	cmd.Flags().StringVar(&o.Schedule, "schedule", o.Schedule, "the jobs' schedule, in `CRON`")
-	cmd.Flags().Var((*timeoutFlag)(&o.Timeout), "timeout", "how long a table's sample may take, and then trying its rules")
+	cmd.Flags().Var((*timeoutFlag)(&o.Timeout), "timeout", "the time limit for sampling a table, and again for testing its rules")
 	return cmd
 }
 
-// suggestJobs returns a file with at least one job, and the jobs' names.
-func (p *program) suggestJobs(ctx context.Context, config *app.Config, source, target string, o suggest.Options) (yaml string, names []string, err error) {
+// suggestJobs returns the YAML of at least one job, and the jobs' names.
+func suggestJobs(ctx context.Context, p *program, config *app.Config, source, target string, o suggest.Options) (yaml string, names []string, err error) {
 	var found bool
 	if o.Source, found = config.Database(source); !found {
 		return "", nil, fmt.Errorf("the config has no database %q under `sources`; it has: %s", source, cmp.Or(strings.Join(config.Databases(), ", "), "none"))

@@ -15,8 +15,9 @@ import (
 	"github.com/sluicebot/sluice/configs"
 )
 
-// takes checks how many arguments there are. It repeats none, since one may hold a password.
-func takes(least, most int) cobra.PositionalArgs {
+// argCount checks the number of arguments. Its errors do not quote them, because one may contain a
+// password.
+func argCount(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		_, wanted, _ := strings.Cut(cmd.Use, " ")
 		example, _, _ := strings.Cut(strings.TrimSpace(cmd.Example), "\n")
@@ -32,8 +33,8 @@ func takes(least, most int) cobra.PositionalArgs {
 	}
 }
 
-// group makes a command that only holds others refuse a word that is none of them. Cobra
-// would print its help, and exit 0.
+// group makes a parent command reject an unknown subcommand. Cobra would print the help and exit
+// with 0.
 func group(cmd *cobra.Command) *cobra.Command {
 	cmd.Args = cobra.ArbitraryArgs
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -66,8 +67,8 @@ func unknownCommand(parent *cobra.Command, word string) error {
 	return fmt.Errorf("unknown command %q; `%s` takes one of: %s", word, parent.CommandPath(), strings.Join(commandNames(parent), ", "))
 }
 
-// adoptBuiltIns holds Cobra's own commands to the exit codes of ours.
-func adoptBuiltIns(root *cobra.Command) {
+// fixBuiltInExitCodes makes Cobra's help and completion commands fail on bad usage, as ours do.
+func fixBuiltInExitCodes(root *cobra.Command) {
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"})
@@ -83,7 +84,7 @@ func adoptBuiltIns(root *cobra.Command) {
 
 func flagError(cmd *cobra.Command, err error) error {
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
-	if ok && cmd.HasSubCommands() && cmd.Flags().NArg() > 0 { // it is a flag of the command that was meant
+	if ok && cmd.HasSubCommands() && cmd.Flags().NArg() > 0 { // the flag belongs to the mistyped subcommand
 		return unknownCommand(cmd, cmd.Flags().Arg(0))
 	}
 	var names []string
@@ -96,21 +97,23 @@ func flagError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 }
 
-// tidy returns a command line as Cobra needs it. That would take the command in
-// `--json run JOB` for the flag's value, and -config for -c with the value "onfig".
-func tidy(root *cobra.Command, typed []string) []string {
+// normalizeArgs rewrites a command line so that Cobra reads it as intended. Cobra would take the
+// command in `--json run JOB` for the flag's value, and -config for -c with the value "onfig".
+func normalizeArgs(root *cobra.Command, typed []string) []string {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	gatherFlags(root, flags)
-	args, found := slices.Clone(typed), false
+	args := slices.Clone(typed)
+	found := false
 	for i := 0; i < len(args) && args[i] != "--" && args[0] != cobra.ShellCompRequestCmd && args[0] != cobra.ShellCompNoDescRequestCmd; i++ {
-		// A page or a chat turns two hyphens into a dash.
+		// Web pages and chat apps turn two hyphens into a dash.
 		spelled := strings.TrimLeft(args[i], "-–—")
 		name, _, hasValue := strings.Cut(spelled, "=")
 		flag := flags.Lookup(name)
 		switch {
 		case spelled == args[i]:
 			if !found {
-				args, found = slices.Concat(args[i:i+1], args[:i], args[i+1:]), true
+				args = slices.Concat(args[i:i+1], args[:i], args[i+1:])
+				found = true
 			}
 			continue
 		case flag != nil:
@@ -129,17 +132,18 @@ func gatherFlags(cmd *cobra.Command, into *pflag.FlagSet) {
 	cmd.InitDefaultHelpFlag()
 	cmd.InitDefaultVersionFlag()
 	into.AddFlagSet(cmd.LocalFlags())
-	for _, below := range cmd.Commands() {
-		gatherFlags(below, into)
+	for _, child := range cmd.Commands() {
+		gatherFlags(child, into)
 	}
 }
 
-// timeoutFlag is a duration over zero, written as in the config.
+// timeoutFlag is a positive duration, written as in the config.
 type timeoutFlag time.Duration
 
 func (t *timeoutFlag) Set(text string) error {
 	d, err := configs.ParseDuration(text)
-	if *t = timeoutFlag(d); d == 0 && err == nil {
+	*t = timeoutFlag(d)
+	if d == 0 && err == nil {
 		return errors.New("it must be more than zero, such as 30s")
 	}
 	return err

@@ -15,7 +15,7 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// Options is how the demo is played.
+// Options configure the demo.
 type Options struct {
 	Once bool   // play the story to its end, and return
 	Dir  string // empty for a temporary folder
@@ -37,7 +37,9 @@ func Play(ctx context.Context, env app.Env, o Options) (err error) {
 		return fmt.Errorf("set up the demo: %w", err)
 	}
 	s := &story{terminal: newTerminal(o.Out), dir: dir, today: today}
-	env.Path, env.ShowRoom, env.Log = filepath.Join(dir, configName), s.showPost, app.NewLog(os.Stderr, slog.LevelWarn, env.Secrets)
+	env.Path = filepath.Join(dir, configName)
+	env.ShowRoom = s.showPost
+	env.Log = app.NewLog(os.Stderr, slog.LevelWarn, env.Secrets)
 	config, err := app.Load(env, app.Whole)
 	if err != nil {
 		return err
@@ -45,7 +47,7 @@ func Play(ctx context.Context, env app.Env, o Options) (err error) {
 	if s.service, err = app.Open(env, config); err != nil {
 		return err
 	}
-	s.tell("Sluice is running on a sample warehouse, with its console at %s\nIts config is %s", config.URL(), env.Path)
+	s.narrate("Sluice is running on a sample warehouse, with its console at %s\nIts config is %s", config.URL(), env.Path)
 
 	playing, stop := context.WithCancel(ctx)
 	served := make(chan error, 1)
@@ -56,9 +58,12 @@ func Play(ctx context.Context, env app.Env, o Options) (err error) {
 	if o.Once {
 		limited, cancel := context.WithTimeout(playing, 2*time.Minute)
 		defer cancel()
-		err = s.playThrough(limited)
-	} else if err = s.playAlong(playing, o.In); ctx.Err() != nil {
-		err = nil // Ctrl-C is how this one ends
+		err = s.playUnattended(limited)
+	} else {
+		err = s.playInteractively(playing, o.In)
+	}
+	if !o.Once && ctx.Err() != nil {
+		err = nil // Ctrl-C is the normal way to end an interactive demo
 	}
 	stop()
 	return errors.Join(<-served, err)

@@ -50,11 +50,11 @@ func setUp(ctx context.Context, dir string, now time.Time) error {
 	return errors.Join(err, db.Close())
 }
 
-// clearEarlierDemo removes what an earlier demo left, and refuses a folder where the
-// demo's files would replace someone's own.
+// clearEarlierDemo removes the files of an earlier demo. It refuses a folder in which the demo
+// would overwrite the user's own files.
 func clearEarlierDemo(dir string) error {
 	header, _, _ := bytes.Cut(config, []byte("\n"))
-	found, _ := os.ReadFile(filepath.Join(dir, configName)) // unreadable is not ours
+	found, _ := os.ReadFile(filepath.Join(dir, configName)) // a file that cannot be read is not the demo's
 	for _, name := range []string{"data", "inbox", "warehouse.db", configName} {
 		path := filepath.Join(dir, name)
 		if _, err := os.Lstat(path); err == nil && !bytes.HasPrefix(found, header) {

@@ -26,21 +26,21 @@ type story struct {
 	today   time.Time
 }
 
-// playThrough plays the night with nobody at the keyboard.
-func (s *story) playThrough(ctx context.Context) error {
+// playUnattended plays the night with nobody at the keyboard.
+func (s *story) playUnattended(ctx context.Context) error {
 	summary, err := s.untilBadRows(ctx)
 	if err != nil {
 		return err
 	}
-	s.tell("%s is on call, and mends the rows.", onCall)
-	if err := s.act(ctx, "run fix_orders"); err != nil {
+	s.narrate("%s is on call, and fixes the rows.", onCall)
+	if err := s.mustSend(ctx, "run fix_orders"); err != nil {
 		return err
 	}
 	if _, err := s.awaitPost(ctx, "fix_orders", chat.Good); err != nil {
 		return err
 	}
-	s.tell("Then taps %s.", summary.ShownButtons()[0].Label)
-	if err := s.act(ctx, summary.ShownButtons()[0].Command); err != nil {
+	s.narrate("Then %s taps %s.", onCall, summary.ShownButtons()[0].Label)
+	if err := s.mustSend(ctx, summary.ShownButtons()[0].Command); err != nil {
 		return err
 	}
 	if _, err := s.awaitPost(ctx, "orders_quality", chat.Good); err != nil {
@@ -49,22 +49,22 @@ func (s *story) playThrough(ctx context.Context) error {
 	if err := s.untilReleased(ctx); err != nil {
 		return err
 	}
-	if err := s.act(ctx, "status"); err != nil {
+	if err := s.mustSend(ctx, "status"); err != nil {
 		return err
 	}
 	return s.untilLateTable(ctx)
 }
 
-// playAlong plays as far as the alert, and then takes the person's commands.
-func (s *story) playAlong(ctx context.Context, in io.Reader) error {
+// playInteractively plays up to the alert, and then reads the person's commands.
+func (s *story) playInteractively(ctx context.Context, in io.Reader) error {
 	if err := s.untilLateTable(ctx); err != nil {
 		return err
 	}
 	if _, err := s.untilBadRows(ctx); err != nil {
 		return err
 	}
-	s.tell("You are %s, on call. Type a command, or a button's number.\n"+
-		"Mend the rows with `run fix_orders` and then `rerun orders_quality`, or let them through with\n"+
+	s.narrate("You are %s, on call. Type a command, or a button's number.\n"+
+		"Fix the rows with `run fix_orders` and then `rerun orders_quality`, or let them through with\n"+
 		"`approve orders_quality`. `help` lists the commands, and `quit` or Ctrl-C ends the demo.", onCall)
 	if err := s.invite(ctx); err != nil {
 		return err
@@ -97,27 +97,27 @@ func (s *story) playAlong(ctx context.Context, in io.Reader) error {
 func (s *story) invite(ctx context.Context) error {
 	reply, err := s.service.Commands.Handle(ctx, request("login"))
 	if err == nil {
-		s.tell("Or do it all in the browser. This link signs you in once; `login` gives another:\n  %s", reply.Message.Link)
+		s.narrate("Or do it all in the browser. This link signs you in once; `login` gives another:\n  %s", reply.Message.Link)
 	}
 	return err
 }
 
 func (s *story) untilBadRows(ctx context.Context) (chat.Message, error) {
 	marker := "orders_" + jobs.BizDate(s.today).Format("20060102") + ".done"
-	s.tell("At 01:00 the night begins with a wait for the partner's marker file. We start it by hand.")
-	if err := s.act(ctx, "run orders_marker --date "+s.today.Format(time.DateOnly)); err != nil {
+	s.narrate("At 01:00 the night begins with a wait for the partner's marker file. We start it by hand.")
+	if err := s.mustSend(ctx, "run orders_marker --date "+s.today.Format(time.DateOnly)); err != nil {
 		return chat.Message{}, err
 	}
 	if err := s.awaitRun(ctx, "orders_marker", func(run jobs.Run) bool { return run.Wait == jobs.ForSignal }); err != nil {
 		return chat.Message{}, err
 	}
-	s.tell("The partner finishes its load and drops %s. Sluice sees it, and checks the table.", marker)
+	s.narrate("The partner finishes its load and drops %s. Sluice sees it, and checks the table.", marker)
 	if err := os.WriteFile(filepath.Join(s.dir, "inbox", marker), nil, 0o600); err != nil {
 		return chat.Message{}, err
 	}
 	summary, err := s.awaitPost(ctx, "orders_quality", chat.Bad)
 	if err == nil {
-		s.tell("The downstream job, build_mart, waits.")
+		s.narrate("The downstream job, build_mart, waits.")
 	}
 	return summary, err
 }
@@ -125,7 +125,7 @@ func (s *story) untilBadRows(ctx context.Context) (chat.Message, error) {
 func (s *story) untilReleased(ctx context.Context) error {
 	err := s.awaitRun(ctx, "build_mart", func(run jobs.Run) bool { return run.State == jobs.Passed })
 	if err == nil {
-		s.tell("build_mart was released, and ran by itself.")
+		s.narrate("build_mart was released, and ran automatically.")
 	}
 	return err
 }
@@ -135,7 +135,7 @@ func request(text string) chat.Request {
 }
 
 func (s *story) send(ctx context.Context, text string) (chat.Reply, error) {
-	// Held across the command, so that its reply is printed before the posts it causes.
+	// Hold the lock during the command, so that its reply is printed before the posts it causes.
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	reply, err := s.service.Commands.Handle(ctx, request(text))
@@ -145,8 +145,8 @@ func (s *story) send(ctx context.Context, text string) (chat.Reply, error) {
 	return reply, err
 }
 
-// act is send for a command that the story cannot go on without.
-func (s *story) act(ctx context.Context, text string) error {
+// mustSend sends a command that the story depends on, and fails if it is refused.
+func (s *story) mustSend(ctx context.Context, text string) error {
 	reply, err := s.send(ctx, text)
 	if err == nil && reply.Result.Refused() {
 		err = fmt.Errorf("%q was refused", text)
@@ -169,7 +169,7 @@ func (s *story) awaitRun(ctx context.Context, job string, reached func(jobs.Run)
 	}
 }
 
-// awaitPost returns the next message about a job, which must be of this tone.
+// awaitPost returns the next message about a job, which must have this tone.
 func (s *story) awaitPost(ctx context.Context, job string, tone chat.Tone) (chat.Message, error) {
 	for {
 		select {
@@ -177,7 +177,7 @@ func (s *story) awaitPost(ctx context.Context, job string, tone chat.Tone) (chat
 			if post.Job != job {
 				continue
 			} else if post.Message.Tone != tone {
-				return post.Message, fmt.Errorf("%s did not end as the story has it", job)
+				return post.Message, fmt.Errorf("%s did not end as the demo expects", job)
 			}
 			return post.Message, nil
 		case <-ctx.Done():

@@ -23,7 +23,7 @@ func newTerminal(out io.Writer) *terminal {
 	return &terminal{out: out, posts: make(chan chat.Post, 16)}
 }
 
-func (t *terminal) tell(format string, args ...any) {
+func (t *terminal) narrate(format string, args ...any) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	fmt.Fprintf(t.out, format+"\n\n", args...)
@@ -35,11 +35,11 @@ func (t *terminal) showPost(room string, post chat.Post) {
 	t.print("#"+room, post.Message, post.Files)
 	select {
 	case t.posts <- post:
-	default: // the story has ended, and nobody reads them
+	default: // the story has ended, so nobody reads the posts
 	}
 }
 
-// print needs the lock.
+// print must be called with the lock held.
 func (t *terminal) print(heading string, m chat.Message, files []chat.File) {
 	lines := strings.Split(m.Plain(), "\n")
 	for _, file := range files {

@@ -7,17 +7,17 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 )
 
-// untilLateTable switches the schema's watch on, and waits for it to find the late table.
+// untilLateTable starts watching the schema, and waits for the alert about the late table.
 func (s *story) untilLateTable(ctx context.Context) error {
-	s.tell("Most tables have no rules. Sluice can watch them all, and starts from their own load times.")
-	if err := s.act(ctx, "watch on dw.main --project shop"); err != nil {
+	s.narrate("Most tables have no rules. Sluice can watch them all, and learns from their past load times.")
+	if err := s.mustSend(ctx, "watch on dw.main --project shop"); err != nil {
 		return err
 	}
 	for {
 		select {
 		case post := <-s.posts:
 			if post.Job == "dw.main" && post.Message.Tone == chat.Bad {
-				return s.act(ctx, "health")
+				return s.mustSend(ctx, "health")
 			}
 		case <-ctx.Done():
 			return fmt.Errorf("waiting for the late table: %w", context.Cause(ctx))
