@@ -92,9 +92,11 @@ func (s *Service) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	ctx, cancel := context.WithCancel(ctx)
 	var sending sync.WaitGroup
 	sending.Go(func() { box.Run(ctx) })
 	defer sending.Wait()
+	defer cancel() // otherwise a panic below would wait for the outbox for ever
 
 	const retryAfter = 5 * time.Second
 	var state *memory

@@ -13,6 +13,7 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/e2e/testclock"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // faultyClock panics when it is read during a call of the function with a given name.
@@ -81,6 +82,20 @@ func (s faultyService) wantPost(t *testing.T, want string) {
 	case <-time.After(time.Minute):
 		t.Fatalf("nothing was posted; want %q", want)
 	}
+}
+
+func TestAPanicInTheAlertServiceIsReportedAndAlertsResume(t *testing.T) {
+	s := serveWithFaultIn(t, "alert.(*Service).step")
+	s.wantPost(t, "internal error in its alert service")
+	s.clock.Advance(time.Minute)
+	eventually(t, "the restart", func() bool { return s.clock.panics.Load() == 2 })
+	s.clock.in.Store("")
+	s.notify(t.Context(), locale.Verbatim("the next notice"))
+	eventually(t, "the next notice", func() bool {
+		s.clock.Advance(time.Second)
+		return len(s.posts) > 0
+	})
+	s.wantPost(t, "the next notice") // and the second panic was not reported again
 }
 
 func TestAPanicInTheEngineIsReportedAndStopsTheService(t *testing.T) {
