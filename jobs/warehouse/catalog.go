@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 // Catalog is the part of a Dialect that asks the server what it holds.
@@ -48,7 +49,7 @@ type Table struct {
 // Column finds a column by its exact name, or else by the only one that differs
 // just in letter case. The name may be in quotes.
 func (t Table) Column(name string) (Column, error) {
-	bare := unquoted(name)
+	bare := sqltext.Unquote(name)
 	var alike []Column
 	for _, c := range t.Columns {
 		if c.Name == name || c.Name == bare {
@@ -72,56 +73,30 @@ func (t Table) Column(name string) (Column, error) {
 	return Column{}, &jobs.Caused{Cause: NoColumn, Err: err}
 }
 
-// Name is a dotted name in its parts, without quotes: [[catalog,] schema,] table.
-type Name []string
+// Name is a dotted name, split into its parts and without quotes: [[catalog,] schema,] table.
+type Name = sqltext.Name
 
-var closers = map[byte]byte{'"': '"', '`': '`', '[': ']'}
-
-// ParseName reads ods.orders, Order Items or "a.b".`c`. Only a part that holds a
-// dot needs quotes, which may be of any engine's kind.
+// ParseName reads a table's name from the config, such as ods.orders, Order Items or "a.b".`c`.
+// Only a part that contains a dot needs quotes, and the quotes of any engine are accepted.
 func ParseName(text string) (Name, error) {
 	var name Name
 	for rest := strings.TrimSpace(text); ; {
-		end := 0
-		if rest != "" && closers[rest[0]] != 0 {
-			if end = quoteEnd(rest, closers[rest[0]], false); end < 0 {
-				return nil, fmt.Errorf("%q has a quote that is not closed", text)
-			}
+		quoted := sqltext.QuotedLength(rest)
+		if quoted < 0 {
+			return nil, fmt.Errorf("%q has a quote that is not closed", text)
 		}
-		tail, next, more := strings.Cut(rest[end:], ".")
-		part := unquoted(rest[:end] + tail)
+		tail, next, more := strings.Cut(rest[quoted:], ".")
+		part := sqltext.Unquote(rest[:quoted] + tail)
 		if part == "" {
 			return nil, fmt.Errorf("%q is not a table's name; write it as table or schema.table", text)
 		}
-		if name = append(name, part); !more {
+		name = append(name, part)
+		if !more {
 			return name, nil
 		}
 		rest = strings.TrimSpace(next)
 	}
 }
-
-func unquoted(part string) string {
-	part = strings.TrimSpace(part)
-	if part == "" || closers[part[0]] == 0 || quoteEnd(part, closers[part[0]], false) != len(part) {
-		return part
-	}
-	closer := part[len(part)-1:]
-	return strings.ReplaceAll(part[1:len(part)-1], closer+closer, closer)
-}
-
-func (n Name) String() string { return strings.Join(n, ".") }
-
-// Map returns the name with f applied to each part.
-func (n Name) Map(f func(string) string) Name {
-	mapped := make(Name, len(n))
-	for i, part := range n {
-		mapped[i] = f(part)
-	}
-	return mapped
-}
-
-// SQL quotes each part of the name.
-func (n Name) SQL(d Dialect) string { return n.Map(d.Quote).String() }
 
 // Probe describes a table by selecting no rows from it, which needs no right to the
 // catalog. It tries each spelling in turn, and fails with the first one's error.

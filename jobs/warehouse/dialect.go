@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/sluicebot/sluice/jobs/warehouse/regex"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 // Dialect words SQL for one engine, so that a built-in rule means the same on all.
@@ -15,7 +18,7 @@ type Dialect interface {
 	Catalog
 	// Name is the engine's, for messages.
 	Name() string
-	Syntax() Syntax
+	Syntax() sqltext.Syntax
 	// Quote makes an identifier of any text.
 	Quote(name string) string
 	// Class classifies a type, as the driver or the catalog names it.
@@ -41,7 +44,7 @@ type Dialect interface {
 	// Match is the condition that the regex matches somewhere in a text, or an error
 	// if the engine cannot give it RE2's meaning. The config's check calls it too,
 	// with a made-up column.
-	Match(c Column, re *Regex) (string, error)
+	Match(c Column, re *regex.Regex) (string, error)
 	// CodeAt is the ASCII code of a text's character, counted from 1. It must not
 	// fail on any text; its value matters only where that character is ASCII.
 	CodeAt(c Column, position int) string
@@ -77,7 +80,7 @@ func KeyName(i int) string { return "sluice_k" + strconv.Itoa(i) }
 type Standard struct{}
 
 // Syntax implements Dialect.
-func (Standard) Syntax() Syntax { return Syntax{} }
+func (Standard) Syntax() sqltext.Syntax { return sqltext.Syntax{} }
 
 // Quote implements Dialect.
 func (Standard) Quote(name string) string { return Enclose(`"`, name, `"`) }

@@ -1,6 +1,10 @@
 package warehouse
 
-import "context"
+import (
+	"context"
+
+	"github.com/sluicebot/sluice/jobs/warehouse/regex"
+)
 
 // Sweeper is a Dialect that can count a table a few pages at a time. That lets it
 // match a regex once against many values, note where the bad rows lie, and spread
@@ -30,9 +34,9 @@ type Count struct {
 // a column matches a regex.
 type Lines struct {
 	Column   Column
-	Regex    *Regex // from EveryLine
-	Where    string // only these rows matter; empty for all
-	NullsBad bool   // a NULL does not match
+	Regex    *regex.Regex // from EveryLine
+	Where    string       // only these rows matter; empty for all
+	NullsBad bool         // a NULL does not match
 }
 
 // Found is the answer to a Count.

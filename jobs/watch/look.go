@@ -23,7 +23,7 @@ var errPutOff = errors.New("put off")
 
 // reading is one look at a table, before its model gets it.
 type reading struct {
-	signal warehouse.Signal
+	signal warehouse.TableStats
 	tally  Tally
 	move
 	counted bool // the tally is a real count, made just now
@@ -31,7 +31,7 @@ type reading struct {
 
 // look brings one table up to date. If it cannot, nothing of the signal is kept, so
 // the next look finds the same changes.
-func (p *poll) look(ctx context.Context, t *table, signal warehouse.Signal) {
+func (p *poll) look(ctx context.Context, t *table, signal warehouse.TableStats) {
 	due := !p.now.Before(t.next)
 	if signal.Denied {
 		t.fail(locale.Textf("this account may not read it; grant it SELECT, or exclude it", "此账号无权读取；请授予 SELECT 权限，或将其排除"), p.now)
@@ -52,14 +52,14 @@ func (p *poll) look(ctx context.Context, t *table, signal warehouse.Signal) {
 	}
 }
 
-func same(a, b warehouse.Signal) bool {
+func same(a, b warehouse.TableStats) bool {
 	counters := a.Counters == b.Counters || a.Counters != nil && b.Counters != nil && *a.Counters == *b.Counters
 	a.Counters, b.Counters = nil, nil
 	return counters && a == b
 }
 
 // measure finds how many rows a table has, in the cheapest way that its engine allows.
-func (p *poll) measure(ctx context.Context, t *table, signal warehouse.Signal) (r reading, err error) {
+func (p *poll) measure(ctx context.Context, t *table, signal warehouse.TableStats) (r reading, err error) {
 	if signal.Journal != "" {
 		if signal, err = p.latest(ctx, t, signal); err != nil {
 			return r, err
@@ -79,7 +79,7 @@ func (p *poll) measure(ctx context.Context, t *table, signal warehouse.Signal) (
 		return r, nil
 	}
 	r.written = !first && (signal.Written != "" && signal.Written != old.Written || signal.Identity != old.Identity)
-	silent := signal.Written == "" && signal.Hint == "" && signal.Rows == warehouse.NoRows
+	silent := signal.Written == "" && signal.Hint == "" && signal.Rows == warehouse.UnknownRows
 	switch {
 	case signal.Exact:
 		r.tally = Tally{Rows: signal.Rows, Trust: Exact}
@@ -207,12 +207,12 @@ func countRows(ctx context.Context, s warehouse.Session, table warehouse.Name) (
 }
 
 // latest asks a table that keeps its own record for its signal.
-func (p *poll) latest(ctx context.Context, t *table, listed warehouse.Signal) (signal warehouse.Signal, err error) {
+func (p *poll) latest(ctx context.Context, t *table, listed warehouse.TableStats) (signal warehouse.TableStats, err error) {
 	if !p.within(p.Budget.Counts) {
 		return signal, errPutOff
 	}
 	err = p.read(ctx, func(ctx context.Context, s warehouse.Session) (err error) {
-		signal, err = s.Dialect().(warehouse.Journaled).Latest(ctx, s, p.nameOf(t), listed)
+		signal, err = s.Dialect().(warehouse.HistoryReader).LatestStats(ctx, s, p.nameOf(t), listed)
 		return err
 	})
 	return signal, err

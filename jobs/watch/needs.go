@@ -14,7 +14,7 @@ func (c *Config) Requirements() (needs []doctor.Requirement) {
 		needs = append(needs, doctor.Requirement{
 			Source: spec.Source, What: "schema " + spec.Schema.String(), Remedy: "correct `schema`, or grant the account SELECT on its tables",
 			Try: func(ctx context.Context, b *doctor.Prober) error {
-				_, tables, err := b.Session.Dialect().(warehouse.Watchable).Signals(ctx, b, spec.Schema) // asserted at load
+				_, tables, err := b.Session.Dialect().(warehouse.StatsReader).Stats(ctx, b, spec.Schema) // asserted at load
 				if err == nil && len(tables) == 0 {
 					return errors.New("it has no tables")
 				}

@@ -53,9 +53,9 @@ func (p *poll) runGuarded(ctx context.Context) {
 }
 
 func (p *poll) run(ctx context.Context) {
-	var signals []warehouse.Signal
+	var signals []warehouse.TableStats
 	err := p.read(ctx, func(ctx context.Context, s warehouse.Session) (err error) {
-		p.name, signals, err = watchable(s).Signals(ctx, s, p.spec.Schema)
+		p.name, signals, err = watchable(s).Stats(ctx, s, p.spec.Schema)
 		return err
 	})
 	switch {
@@ -86,7 +86,7 @@ func patienceWith(err error) time.Duration {
 	return noticeAfter
 }
 
-func watchable(s warehouse.Session) warehouse.Watchable { return s.Dialect().(warehouse.Watchable) }
+func watchable(s warehouse.Session) warehouse.StatsReader { return s.Dialect().(warehouse.StatsReader) }
 
 func (p *poll) explain(err error) locale.Text {
 	return jobs.WithCause(jobs.CauseOf(err), mask.NewExit(p.Redact).Text(err.Error()))
@@ -132,10 +132,10 @@ func (p *poll) comeBack(at time.Time) {
 // sighting is a table with what the catalog now says of it.
 type sighting struct {
 	*table
-	signal warehouse.Signal
+	signal warehouse.TableStats
 }
 
-func (p *poll) lookAtAll(ctx context.Context, signals []warehouse.Signal) {
+func (p *poll) lookAtAll(ctx context.Context, signals []warehouse.TableStats) {
 	sightings := p.match(signals)
 	// Longest unchecked first, so that a budget starves none.
 	slices.SortStableFunc(sightings, func(a, b sighting) int { return a.shown.Checked.Compare(b.shown.Checked) })
@@ -161,7 +161,7 @@ func (p *poll) lookAtAll(ctx context.Context, signals []warehouse.Signal) {
 }
 
 // match pairs the signals with their tables, and deals with the tables that have none.
-func (p *poll) match(signals []warehouse.Signal) []sighting {
+func (p *poll) match(signals []warehouse.TableStats) []sighting {
 	sightings, listed := make([]sighting, 0, len(signals)), make(map[*table]bool, len(signals))
 	for _, signal := range signals {
 		if p.spec.excludes(signal.Table) {
@@ -191,9 +191,9 @@ func (p *poll) readLinks(ctx context.Context) {
 	if p.down != nil || p.now.Sub(p.linksRead) < linksEvery && !p.hasNews() {
 		return
 	}
-	var parts []warehouse.ViewPart
+	var parts []warehouse.ViewDependency
 	err := p.read(ctx, func(ctx context.Context, s warehouse.Session) (err error) {
-		parts, err = watchable(s).Views(ctx, s, p.name)
+		parts, err = watchable(s).ViewDependencies(ctx, s, p.name)
 		return err
 	})
 	if p.linksRead = p.now; err != nil {

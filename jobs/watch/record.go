@@ -48,7 +48,7 @@ type TableRecord struct {
 	Schema, Name string
 	Model        []byte // set only on its way to and from the store
 
-	Signal warehouse.Signal // as of the model's last observation; zero before the first
+	Signal warehouse.TableStats // as of the model's last observation; zero before the first
 	Tally  Tally
 
 	Surveyed bool // it was searched for history to start from

@@ -98,7 +98,7 @@ func (h history) abandoned(now time.Time) bool {
 
 func (p *poll) history(ctx context.Context, s warehouse.Session, t *table) (h history, err error) {
 	if t.Signal.Journal != "" {
-		commits, err := s.Dialect().(warehouse.Journaled).Commits(ctx, s, p.nameOf(t), t.Signal)
+		commits, err := s.Dialect().(warehouse.HistoryReader).Commits(ctx, s, p.nameOf(t), t.Signal)
 		for _, c := range commits[max(len(commits)-maxLoads, 0):] {
 			h.loads = append(h.loads, anomaly.Load{Time: c.Time.In(p.zone), Rows: c.Rows, Rewritten: c.Rewritten})
 		}
@@ -177,7 +177,7 @@ func (p *poll) groups(ctx context.Context, s warehouse.Session, query string, zo
 func (p *poll) loadTimes(ctx context.Context, s warehouse.Session, table warehouse.Table, c warehouse.Column) ([]anomaly.Load, error) {
 	since := s.Dialect().Literal(warehouse.TimeValue(jobs.DayStart(p.now, -historyDays).In(p.source.Zone()), c.Class), c)
 	loads, err := p.groups(ctx, s, "SELECT max("+c.SQL+"), "+watchable(s).Count()+" FROM "+table.SQL+
-		" WHERE "+c.SQL+" >= "+since+" GROUP BY "+watchable(s).Minute(c), p.source.Zone())
+		" WHERE "+c.SQL+" >= "+since+" GROUP BY "+watchable(s).TruncateToMinute(c), p.source.Zone())
 	if len(loads) > 0 && loads[len(loads)-1].Time.After(p.now.Add(time.Hour)) {
 		return nil, errors.New("its load times lie in the future; set the source's `timezone`")
 	}

@@ -32,7 +32,7 @@ type move struct {
 }
 
 // follow brings the tally from one signal to the next. Both have Counters.
-func (t *Tally) follow(old, now warehouse.Signal) (m move) {
+func (t *Tally) follow(old, now warehouse.TableStats) (m move) {
 	was, is := *old.Counters, *now.Counters
 	fell := is.Inserted < was.Inserted || is.Updated < was.Updated || is.Deleted < was.Deleted
 	if old.Identity != now.Identity {

@@ -7,8 +7,8 @@ import (
 )
 
 func TestRowsThatTwoCountsSawBeforeTheCountersAreNotAddedAgain(t *testing.T) {
-	signal := func(rows int64) warehouse.Signal {
-		return warehouse.Signal{Rows: rows, Counters: &warehouse.Counters{Inserted: rows}}
+	signal := func(rows int64) warehouse.TableStats {
+		return warehouse.TableStats{Rows: rows, Counters: &warehouse.Counters{Inserted: rows}}
 	}
 	var tally Tally
 	tally.count(500, move{})

@@ -12,15 +12,15 @@ import (
 
 // ListStats runs a query whose rows start with a schema's name and a table's, and
 // has read fill in the rest of each signal from the values after those.
-func ListStats(ctx context.Context, q warehouse.Querier, schema warehouse.Name, query string, read func(*warehouse.Signal, []warehouse.Value)) (warehouse.Name, []warehouse.Signal, error) {
-	var signals []warehouse.Signal
+func ListStats(ctx context.Context, q warehouse.Querier, schema warehouse.Name, query string, read func(*warehouse.TableStats, []warehouse.Value)) (warehouse.Name, []warehouse.TableStats, error) {
+	var signals []warehouse.TableStats
 	last := len(schema) - 1
 	err := warehouse.Each(ctx, q, query, func(row []warehouse.Value) error {
 		if signals == nil {
 			schema = append(schema[:last:last], row[0].Raw())
 		}
 		if row[0].Raw() == schema[last] { // not one that differs only in letter case
-			signal := warehouse.Signal{Table: row[1].Raw(), Rows: warehouse.NoRows}
+			signal := warehouse.TableStats{Table: row[1].Raw(), Rows: warehouse.UnknownRows}
 			if read != nil {
 				read(&signal, row[2:])
 			}
@@ -32,9 +32,9 @@ func ListStats(ctx context.Context, q warehouse.Querier, schema warehouse.Name, 
 }
 
 // ListViewDependencies runs a query whose rows are a view's schema and name, and those of something that it reads.
-func ListViewDependencies(ctx context.Context, q warehouse.Querier, query string) (parts []warehouse.ViewPart, err error) {
+func ListViewDependencies(ctx context.Context, q warehouse.Querier, query string) (parts []warehouse.ViewDependency, err error) {
 	err = warehouse.Each(ctx, q, query, func(row []warehouse.Value) error {
-		parts = append(parts, warehouse.ViewPart{View: warehouse.Name{row[0].Raw(), row[1].Raw()}, Reads: warehouse.Name{row[2].Raw(), row[3].Raw()}})
+		parts = append(parts, warehouse.ViewDependency{View: warehouse.Name{row[0].Raw(), row[1].Raw()}, Reads: warehouse.Name{row[2].Raw(), row[3].Raw()}})
 		return nil
 	})
 	return parts, err

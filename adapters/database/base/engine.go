@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 // Constructor checks a source's settings and returns its engine. It does not connect.
@@ -78,7 +79,7 @@ var ErrOpenTransaction = errors.New("the script began a transaction and left it 
 
 // Holder is a Link that implements Hold of warehouse.Session.
 type Holder interface {
-	Hold(ctx context.Context, tables []string, calls []warehouse.Call) error
+	Hold(ctx context.Context, tables []string, calls []sqltext.Call) error
 }
 
 // Blocker is a Link whose locks can keep a loader waiting.

@@ -18,7 +18,7 @@ func networkCause(err error) locale.Code {
 	case lookup:
 		return warehouse.UnknownHost
 	case errors.Is(err, syscall.ECONNREFUSED):
-		return warehouse.Refused
+		return warehouse.ConnectionRefused
 	case errors.Is(err, warehouse.ErrDropped):
 		return warehouse.Disconnected
 	}

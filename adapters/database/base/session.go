@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 // session implements warehouse.Session over an engine's link.
@@ -123,7 +124,7 @@ func (s *session) Hold(ctx context.Context, tables []string, sql ...string) erro
 			return nil
 		}
 		tables := slices.Clone(tables)
-		var calls []warehouse.Call
+		var calls []sqltext.Call
 		for _, text := range sql {
 			tables = append(tables, s.dialect.Syntax().Tables(text)...)
 			calls = append(calls, s.dialect.Syntax().Calls(text)...)

@@ -142,7 +142,7 @@ func (s *Source) open(ctx context.Context, writable bool) (*session, error) {
 	attach := func(ctx context.Context, conn *sql.Conn) (Link, error) { return s.engine.Attach(ctx, conn, writable) }
 	opened, err := s.connect(ctx, writable, attach)
 	// An account that may have just max_queries connections has none for the lookout.
-	if caused, ok := errors.AsType[*jobs.Caused](err); ok && caused.Cause == warehouse.Crowded && s.monitor.rest() {
+	if caused, ok := errors.AsType[*jobs.Caused](err); ok && caused.Cause == warehouse.TooManyConnections && s.monitor.rest() {
 		time.Sleep(MonitorInterval) // the server counts a connection until its process has ended
 		return s.connect(ctx, writable, attach)
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 // The first words of statements that a transaction can hold. Any other, such as
@@ -36,7 +36,7 @@ func (s *session) beginning(statements []string) string {
 // FitsTransaction reports whether a script can be run as one transaction. A single INSERT or
 // the like counts too: left to itself, it would commit even if Sluice had been killed
 // meanwhile, and a rerun would load its rows twice.
-func FitsTransaction(syntax warehouse.Syntax, statements []string, definitions bool) bool {
+func FitsTransaction(syntax sqltext.Syntax, statements []string, definitions bool) bool {
 	for _, statement := range statements {
 		words := append(syntax.Keywords(statement), "", "")
 		held := slices.Contains(dataWords, words[0]) || definitions && slices.Contains(definitionWords, words[0])

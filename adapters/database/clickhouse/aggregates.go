@@ -5,8 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/sluicebot/sluice/adapters/database/base"
-	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 // zeroOnEmpty matches the functions that give 0, 1970, an empty text or NaN over no rows,
@@ -28,20 +27,20 @@ var (
 func (d dialect) Measure(sql string) string {
 	o := d.Syntax().Outline(sql)
 	counts := countsRows(o)
-	var edits []warehouse.Edit
-	for _, call := range base.AggregateCalls(o, zeroOnEmpty) {
+	var edits []sqltext.Edit
+	for _, call := range o.AggregateCalls(zeroOnEmpty) {
 		text := d.withoutOverflow(call)
 		// A group always has rows. In a count, NULL would hide the rows that it is looking for.
 		if !call.Grouped && (!counts || !call.Nested) {
 			text = fmt.Sprintf("if(%s = 0, NULL, %s)", rowsSeenBy(call), text)
 		}
-		edits = append(edits, warehouse.Edit{First: call.First, Last: call.Last, Text: text})
+		edits = append(edits, sqltext.Edit{First: call.First, Last: call.Last, Text: text})
 	}
 	return o.Apply(edits)
 }
 
 // countsRows reports whether the SQL is a query whose result starts with a count.
-func countsRows(o warehouse.Outline) bool {
+func countsRows(o sqltext.Outline) bool {
 	for i := range o.Len() {
 		if o.Is(i, "select") && o.Place(i).Opener < 0 {
 			return o.Is(i+1, "count", "countIf")
@@ -52,7 +51,7 @@ func countsRows(o warehouse.Outline) bool {
 
 // rowsSeenBy counts the rows that an aggregate is made of. Where there are rows and none meets
 // the condition of sumIf, 0 is its true value, as it is of sum(CASE … ELSE 0 END).
-func rowsSeenBy(call base.AggregateCall) string {
+func rowsSeenBy(call sqltext.AggregateCall) string {
 	if strings.HasSuffix(call.Name, "if") && !strings.HasPrefix(call.Name, "sum") {
 		return "countIf(" + call.Arguments[len(call.Arguments)-1] + ")" + call.Filter
 	}
@@ -64,7 +63,7 @@ func rowsSeenBy(call base.AggregateCall) string {
 
 // withoutOverflow adds up in a wider type where it can, and otherwise makes an overflow an error.
 // ClickHouse adds integers in 64 bits and decimals in 128, and wraps around in silence.
-func (d dialect) withoutOverflow(call base.AggregateCall) string {
+func (d dialect) withoutOverflow(call sqltext.AggregateCall) string {
 	argument := call.Arguments[0]
 	isSum, isAverage := sumFunctions.MatchString(call.Name), averageFunctions.MatchString(call.Name)
 	// Elsewhere this factor makes a number an exact decimal. Here it would make it a float.

@@ -8,10 +8,10 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// Signals follows block numbers, which only writes raise: a merge moves a part's time
+// Stats follows block numbers, which only writes raise: a merge moves a part's time
 // and its rows with no new data. Only engines that store rows are listed, since reading
 // a queue such as Kafka would take its messages.
-func (d dialect) Signals(ctx context.Context, q warehouse.Querier, schema warehouse.Name) (warehouse.Name, []warehouse.Signal, error) {
+func (d dialect) Stats(ctx context.Context, q warehouse.Querier, schema warehouse.Name) (warehouse.Name, []warehouse.TableStats, error) {
 	database := base.SchemaLiteral(d, schema)
 	written := map[string]string{}
 	err := warehouse.Each(ctx, q, `SELECT table, sum(block), sum(version), count() FROM (
@@ -26,15 +26,15 @@ func (d dialect) Signals(ctx context.Context, q warehouse.Querier, schema wareho
 	}
 	return base.ListStats(ctx, q, schema, `SELECT database, name FROM system.tables WHERE database = `+database+` AND name NOT LIKE '.inner%'
 		AND (engine LIKE '%MergeTree' OR engine IN ('Distributed', 'Log', 'TinyLog', 'StripeLog', 'Memory'))`,
-		func(s *warehouse.Signal, _ []warehouse.Value) { s.Written = written[s.Table] })
+		func(s *warehouse.TableStats, _ []warehouse.Value) { s.Written = written[s.Table] })
 }
 
-func (d dialect) Views(ctx context.Context, q warehouse.Querier, _ warehouse.Name) ([]warehouse.ViewPart, error) {
-	return warehouse.ViewParts(ctx, q, d.Syntax(), `SELECT database, name, create_table_query FROM system.tables
+func (d dialect) ViewDependencies(ctx context.Context, q warehouse.Querier, _ warehouse.Name) ([]warehouse.ViewDependency, error) {
+	return warehouse.ParseViewDependencies(ctx, q, d.Syntax(), `SELECT database, name, create_table_query FROM system.tables
 		WHERE engine IN ('View', 'MaterializedView') AND lower(database) NOT IN ('system', 'information_schema') ORDER BY database, name`)
 }
 
-func (dialect) Minute(c warehouse.Column) string { return "toStartOfMinute(" + c.SQL + ")" }
+func (dialect) TruncateToMinute(c warehouse.Column) string { return "toStartOfMinute(" + c.SQL + ")" }
 
 func (d dialect) views(schema warehouse.Name) string {
 	return " FROM system.tables WHERE engine IN ('View', 'MaterializedView') AND database = " + base.SchemaOr(d, schema, "currentDatabase()")

@@ -27,7 +27,7 @@ func (q *withoutParts) Query(_ context.Context, query string, _ func(warehouse.R
 
 func TestClickHouseListsTablesWithoutAGrantOnParts(t *testing.T) {
 	q := &withoutParts{}
-	if _, _, err := (dialect{}).Signals(t.Context(), q, warehouse.Name{"ods"}); err != nil || !strings.Contains(fmt.Sprint(q.asked), "system.tables") {
+	if _, _, err := (dialect{}).Stats(t.Context(), q, warehouse.Name{"ods"}); err != nil || !strings.Contains(fmt.Sprint(q.asked), "system.tables") {
 		t.Errorf("got %v after %q", err, q.asked)
 	}
 }

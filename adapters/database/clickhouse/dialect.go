@@ -8,6 +8,8 @@ import (
 
 	"github.com/sluicebot/sluice/adapters/database/base"
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/regex"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 // dialect uses no join, since ClickHouse fills a missing side with 0 instead of NULL.
@@ -42,8 +44,8 @@ func bareType(typeName string) string {
 
 func (dialect) Name() string { return "ClickHouse" }
 
-func (dialect) Syntax() warehouse.Syntax {
-	return warehouse.Syntax{Backslash: true, Backticks: true, EscapedTicks: true, DollarQuotes: true, HashComments: true, NestedComments: true}
+func (dialect) Syntax() sqltext.Syntax {
+	return sqltext.Syntax{Backslash: true, Backticks: true, EscapedTicks: true, DollarQuotes: true, HashComments: true, NestedComments: true}
 }
 
 func (dialect) Quote(name string) string {
@@ -129,7 +131,7 @@ func (dialect) Blank(c warehouse.Column) string {
 // Match needs no translation, since ClickHouse has RE2, though its . matches a newline by
 // default. Naming the flag i stops a search for a fixed substring that it makes first, which
 // misreads (?-s), \x41 and more, and then drops texts that match.
-func (dialect) Match(c warehouse.Column, re *warehouse.Regex) (string, error) {
+func (dialect) Match(c warehouse.Column, re *regex.Regex) (string, error) {
 	return "match(" + c.SQL + ", " + base.BackslashLiteral("(?-is)"+re.String()) + ")", nil
 }
 

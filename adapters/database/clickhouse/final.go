@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluicebot/sluice/adapters/database/base"
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 // mergingEngine matches the table engines that keep replaced, cancelled or partial rows until
@@ -41,7 +42,7 @@ func (w *finalWriter) addWithin(ctx context.Context, query string, views []strin
 	syntax := dialect{}.Syntax()
 	o := syntax.Outline(query)
 	tables := syntax.Reads(query)
-	var edits []warehouse.Edit
+	var edits []sqltext.Edit
 	for i := range o.Len() {
 		if clause := o.Place(i).Clause; clause != "from" && clause != "join" || !o.Is(i-1, "from", "join", ",") {
 			continue
@@ -57,13 +58,13 @@ func (w *finalWriter) addWithin(ctx context.Context, query string, views []strin
 			return "", err
 		case !needed:
 		case o.Is(i-1, "from"):
-			edits = append(edits, warehouse.Edit{First: i, Last: end, Text: o.Text(i, end) + " FINAL"})
+			edits = append(edits, sqltext.Edit{First: i, Last: end, Text: o.Text(i, end) + " FINAL"})
 		default: // old servers ignore FINAL after a joined table
 			subquery := "(SELECT * FROM " + o.Text(i, last) + " FINAL)"
 			if end == last {
 				subquery += " AS " + o.Text(last, last)
 			}
-			edits = append(edits, warehouse.Edit{First: i, Last: last, Text: subquery})
+			edits = append(edits, sqltext.Edit{First: i, Last: last, Text: subquery})
 		}
 	}
 	return o.Apply(edits), nil
@@ -74,7 +75,7 @@ var wordsAfterTable = strings.Fields(`final sample array global any all asof sem
 	prewhere where group having window qualify order limit offset settings union except intersect format`)
 
 // aliasEnd returns the last token of the alias after a table's name, or that of the name if it has none.
-func aliasEnd(o warehouse.Outline, last int) int {
+func aliasEnd(o sqltext.Outline, last int) int {
 	switch {
 	case o.Is(last+1, "as") && o.Name(last+2) != "":
 		return last + 2

@@ -3,7 +3,7 @@ package clickhouse
 import (
 	"errors"
 
-	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 // Where an outer join has no match, ClickHouse fills in 0 and '' unless join_use_nulls is set.
@@ -14,7 +14,7 @@ var errAmbiguousJoin = errors.New("the query tests the columns of an outer join 
 	"gives only one of these for a row without a match; end the query with SETTINGS join_use_nulls = 1 for NULL, or = 0")
 
 // expectsNullsFromJoins reports whether a query tests the missing side of an outer join for NULL.
-func expectsNullsFromJoins(o warehouse.Outline) (bool, error) {
+func expectsNullsFromJoins(o sqltext.Outline) (bool, error) {
 	joins := findOuterJoins(o)
 	// A column that is named with the joined table says more than one that may be of any table.
 	var certain, possible joinTests
@@ -48,7 +48,7 @@ type joinTests struct {
 	nullSuffices     bool // as in "b.id IS NULL OR …", which finds the row whatever the rest asks
 }
 
-func (t *joinTests) note(o warehouse.Outline, first, last int) {
+func (t *joinTests) note(o sqltext.Outline, first, last int) {
 	passedTo := func(functions ...string) bool {
 		return o.Is(first-1, "(") && o.Is(first-2, functions...) || o.Is(first-1, "distinct") && o.Is(first-3, functions...)
 	}
@@ -69,7 +69,7 @@ type outerJoins struct {
 	padded, kept map[string]bool // the names and aliases of the tables that may lack a row, and that never do
 }
 
-func findOuterJoins(o warehouse.Outline) outerJoins {
+func findOuterJoins(o sqltext.Outline) outerJoins {
 	joins := outerJoins{first: o.Len(), last: -1, padded: map[string]bool{}, kept: map[string]bool{}}
 	for i := range o.Len() {
 		side := outerSide(o, i)
@@ -94,7 +94,7 @@ func findOuterJoins(o warehouse.Outline) outerJoins {
 }
 
 // outerSide returns "left", "right" or "full" for the word JOIN of such a join, and otherwise "".
-func outerSide(o warehouse.Outline, i int) string {
+func outerSide(o sqltext.Outline, i int) string {
 	if !o.Is(i, "join") {
 		return ""
 	}
@@ -112,7 +112,7 @@ func outerSide(o warehouse.Outline, i int) string {
 
 // reachOf returns the tokens that can see a join's columns. A subquery in FROM or WITH passes
 // them on, and one in a condition does not.
-func reachOf(o warehouse.Outline, join int) (first, last int) {
+func reachOf(o sqltext.Outline, join int) (first, last int) {
 	for opener := o.Place(join).Opener; opener >= 0; opener = o.Place(opener).Opener {
 		if clause := o.Place(opener).Clause; clause != "from" && clause != "join" && clause != "with" && clause != "" {
 			return opener, o.Place(opener).Closer

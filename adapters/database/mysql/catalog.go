@@ -7,12 +7,12 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// Signals only says which tables to count. TABLE_ROWS can be off by half, and takes in
+// Stats only says which tables to count. TABLE_ROWS can be off by half, and takes in
 // what is rolled back; a restart clears UPDATE_TIME. Some releases of StarRocks say TABLE.
-func (d dialect) Signals(ctx context.Context, q warehouse.Querier, schema warehouse.Name) (warehouse.Name, []warehouse.Signal, error) {
+func (d dialect) Stats(ctx context.Context, q warehouse.Querier, schema warehouse.Name) (warehouse.Name, []warehouse.TableStats, error) {
 	return base.ListStats(ctx, q, schema, `SELECT table_schema, table_name, table_rows, unix_timestamp(update_time), unix_timestamp(create_time), auto_increment
 		FROM information_schema.tables WHERE table_type IN ('BASE TABLE', 'TABLE', 'SYSTEM VERSIONED') AND table_schema = `+base.SchemaLiteral(d, schema),
-		func(s *warehouse.Signal, row []warehouse.Value) {
+		func(s *warehouse.TableStats, row []warehouse.Value) {
 			if !row[0].IsNull() {
 				s.Rows = row[0].Int()
 			}
@@ -21,12 +21,12 @@ func (d dialect) Signals(ctx context.Context, q warehouse.Querier, schema wareho
 }
 
 // Views finds nothing of a view for which the account lacks SHOW VIEW.
-func (d dialect) Views(ctx context.Context, q warehouse.Querier, _ warehouse.Name) ([]warehouse.ViewPart, error) {
-	return warehouse.ViewParts(ctx, q, d.Syntax(), `SELECT table_schema, table_name, view_definition FROM information_schema.views
+func (d dialect) ViewDependencies(ctx context.Context, q warehouse.Querier, _ warehouse.Name) ([]warehouse.ViewDependency, error) {
+	return warehouse.ParseViewDependencies(ctx, q, d.Syntax(), `SELECT table_schema, table_name, view_definition FROM information_schema.views
 		WHERE table_schema NOT IN ('sys', 'mysql', 'information_schema') ORDER BY 1, 2`)
 }
 
-func (dialect) Minute(c warehouse.Column) string {
+func (dialect) TruncateToMinute(c warehouse.Column) string {
 	return "date_format(" + c.SQL + ", '%Y%m%d%H%i')"
 }
 

@@ -10,6 +10,8 @@ import (
 
 	"github.com/sluicebot/sluice/adapters/database/base"
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/regex"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 type product string
@@ -50,13 +52,13 @@ func (d dialect) Name() string { return string(d.product) }
 
 func (d dialect) before(version int) bool { return 0 < d.version && d.version < version }
 
-func (d dialect) Syntax() warehouse.Syntax {
+func (d dialect) Syntax() sqltext.Syntax {
 	// A read-only session still writes a file for SELECT … INTO OUTFILE.
 	writes := []string{"into"}
 	if d.product.analytic() {
 		writes = append(writes, "insert", "update", "delete")
 	}
-	return warehouse.Syntax{Backslash: !d.plainStrings, Backticks: true, HashComments: true, DashNeedsSpace: true, CodeComments: true, Writes: writes}
+	return sqltext.Syntax{Backslash: !d.plainStrings, Backticks: true, HashComments: true, DashNeedsSpace: true, CodeComments: true, Writes: writes}
 }
 
 func (dialect) Quote(name string) string { return warehouse.Enclose("`", name, "`") }
@@ -162,9 +164,9 @@ func (d dialect) Blank(c warehouse.Column) string {
 // pcreOptions undoes a case-insensitive collation, and the server's default_regex_flags.
 const pcreOptions = "(?-ix)"
 
-func (d dialect) Match(c warehouse.Column, re *warehouse.Regex) (string, error) {
-	pattern, err := re.Translate(warehouse.Flavor{
-		Engine: d.Name(), Begin: `\A`, End: `\z`, Group: "(?:", Any: `[\s\S]`, Rune: warehouse.HexRune, Lookaround: !d.product.analytic(),
+func (d dialect) Match(c warehouse.Column, re *regex.Regex) (string, error) {
+	pattern, err := re.Translate(regex.Flavor{
+		Engine: d.Name(), Begin: `\A`, End: `\z`, Group: "(?:", Any: `[\s\S]`, Rune: regex.HexRune, Lookaround: !d.product.analytic(),
 	})
 	switch {
 	case d.product.analytic():

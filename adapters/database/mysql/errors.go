@@ -32,9 +32,9 @@ var causes = map[uint16]locale.Code{
 	3024: warehouse.TimedOut,
 	5024: warehouse.TimedOut,
 	1205: warehouse.Locked,
-	1040: warehouse.Crowded,
-	1203: warehouse.Crowded,
-	1226: warehouse.Crowded,
+	1040: warehouse.TooManyConnections,
+	1203: warehouse.TooManyConnections,
+	1226: warehouse.TooManyConnections,
 }
 
 // blockedAccount lists the codes for an account that is locked or whose password has expired.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/adapters/database/base"
-	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 const beginReadOnly = "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"
@@ -59,7 +59,7 @@ func (l *link) asConflict(err error) error {
 // lockTables takes the metadata lock of every table before the snapshot. The server locks all
 // that a statement might read before it runs any of it, the tables of views and of stored
 // functions too, and keeps those locks to the end of the transaction.
-func (l *link) lockTables(ctx context.Context, tables []string, calls []warehouse.Call) error {
+func (l *link) lockTables(ctx context.Context, tables []string, calls []sqltext.Call) error {
 	var reads []string
 	for _, table := range tables {
 		reads = append(reads, "1 FROM "+table)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluicebot/sluice/adapters/database/base/basetest"
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/regex"
 )
 
 func TestURLsAsPeopleWriteThem(t *testing.T) {
@@ -29,7 +30,7 @@ func TestURLsAsPeopleWriteThem(t *testing.T) {
 }
 
 func TestAnOldServerRefusesARegex(t *testing.T) {
-	re, _ := warehouse.ParseRegex("^.$")
+	re, _ := regex.Parse("^.$")
 	_, err := dialect{product: mySQL, version: 50744}.Match(warehouse.Column{SQL: "c"}, re)
 	if err == nil || !strings.Contains(err.Error(), "`expect`") {
 		t.Errorf("got %v", err)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluicebot/sluice/adapters/database/base"
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 // refillGrace is how long a table that a load has emptied is given to get its first row.
@@ -30,7 +31,7 @@ func (l *link) noteLoad() {
 
 // Hold also keeps a reader that gave way to a TRUNCATE, which commits by itself, from
 // judging the empty table a moment later.
-func (l *link) Hold(ctx context.Context, tables []string, calls []warehouse.Call) error {
+func (l *link) Hold(ctx context.Context, tables []string, calls []sqltext.Call) error {
 	if l.server.product.analytic() {
 		return nil
 	}

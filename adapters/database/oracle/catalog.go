@@ -7,9 +7,9 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// Signals only says which tables to count. ALL_TAB_MODIFICATIONS is approximate and
+// Stats only says which tables to count. ALL_TAB_MODIFICATIONS is approximate and
 // flushed late, and gathering statistics clears it, so that is a reason to count too.
-func (d dialect) Signals(ctx context.Context, q warehouse.Querier, schema warehouse.Name) (warehouse.Name, []warehouse.Signal, error) {
+func (d dialect) Stats(ctx context.Context, q warehouse.Querier, schema warehouse.Name) (warehouse.Name, []warehouse.TableStats, error) {
 	owner := base.SchemaLiteral(d, schema)
 	return base.ListStats(ctx, q, schema, `SELECT t.owner, t.table_name, o.object_id, m.written, m.writes, o.data_object_id, t.last_analyzed
 		FROM all_tables t JOIN all_objects o ON o.owner = t.owner AND o.object_name = t.table_name AND o.object_type = 'TABLE'
@@ -18,18 +18,18 @@ func (d dialect) Signals(ctx context.Context, q warehouse.Querier, schema wareho
 			ON m.table_owner = t.owner AND m.table_name = t.table_name
 		WHERE t.owner IN (`+owner+`, upper(`+owner+`)) AND t.temporary = 'N' AND t.nested = 'NO' AND t.secondary = 'N' AND t.dropped = 'NO'
 			AND (t.iot_type IS NULL OR t.iot_type = 'IOT') ORDER BY t.owner DESC`,
-		func(s *warehouse.Signal, row []warehouse.Value) {
+		func(s *warehouse.TableStats, row []warehouse.Value) {
 			s.Identity, s.Written, s.Hint = row[0].Raw(), row[1].Raw(), base.Fingerprint(row[2:]...)
 		})
 }
 
-func (d dialect) Views(ctx context.Context, q warehouse.Querier, schema warehouse.Name) ([]warehouse.ViewPart, error) {
+func (d dialect) ViewDependencies(ctx context.Context, q warehouse.Querier, schema warehouse.Name) ([]warehouse.ViewDependency, error) {
 	return base.ListViewDependencies(ctx, q, `SELECT DISTINCT owner, name, referenced_owner, referenced_name FROM all_dependencies
 		WHERE type IN ('VIEW', 'MATERIALIZED VIEW') AND referenced_type IN ('TABLE', 'VIEW') AND referenced_owner <> 'SYS'
 		AND `+base.SchemaLiteral(d, schema)+` IN (owner, referenced_owner) ORDER BY 1, 2, 3, 4`)
 }
 
-func (dialect) Minute(c warehouse.Column) string {
+func (dialect) TruncateToMinute(c warehouse.Column) string {
 	return "to_char(" + c.SQL + ", 'YYYYMMDDHH24MI')"
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/sijms/go-ora/v2/converters"
 
-	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/regex"
 )
 
 // charset is the character set in which the driver sends SQL. The zero value is Unicode.
@@ -46,7 +46,7 @@ func (s charset) keep(text string) string {
 var rangeBeyondASCII = regexp.MustCompile(`-[[:^ascii:]]`)
 
 // translate minds that Oracle orders a range by the set's own bytes.
-func (s charset) translate(re *warehouse.Regex) (string, error) {
+func (s charset) translate(re *regex.Regex) (string, error) {
 	if s.converter == nil {
 		return re.Translate(regexFlavor)
 	}

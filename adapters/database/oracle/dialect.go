@@ -13,6 +13,8 @@ import (
 
 	"github.com/sluicebot/sluice/adapters/database/base"
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/regex"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 type dialect struct {
@@ -39,7 +41,7 @@ var classes = base.ClassesByName(map[warehouse.Class]string{
 })
 
 // regexFlavor is POSIX, where a backslash inside a class is itself.
-var regexFlavor = warehouse.Flavor{
+var regexFlavor = regex.Flavor{
 	Engine: "Oracle", Begin: `\A`, End: `\z`, Group: "(", Any: ".",
 	Rune: func(r rune, inClass bool) string {
 		switch {
@@ -56,8 +58,8 @@ var regexFlavor = warehouse.Flavor{
 
 func (dialect) Name() string { return "Oracle" }
 
-func (dialect) Syntax() warehouse.Syntax {
-	return warehouse.Syntax{QQuotes: true, BatchLine: "/", PLSQL: true}
+func (dialect) Syntax() sqltext.Syntax {
+	return sqltext.Syntax{QQuotes: true, BatchLine: "/", PLSQL: true}
 }
 
 func sqlTypeName(typeName string) string {
@@ -130,7 +132,7 @@ func (d dialect) Blank(c warehouse.Column) string {
 	return "nvl(length(ltrim(" + c.SQL + ", " + warehouse.TextLiteral(d, d.charset.keep(warehouse.Spaces)) + ")), 0) = 0"
 }
 
-func (d dialect) Match(c warehouse.Column, re *warehouse.Regex) (string, error) {
+func (d dialect) Match(c warehouse.Column, re *regex.Regex) (string, error) {
 	const maxPattern = 512
 	pattern, err := d.charset.translate(re)
 	if err == nil && len(pattern) > maxPattern {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluicebot/sluice/adapters/database/base/basetest"
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/regex"
 )
 
 func TestOracleIsSentOnlyWhatItsCharacterSetHas(t *testing.T) {
@@ -18,16 +19,16 @@ func TestOracleIsSentOnlyWhatItsCharacterSetHas(t *testing.T) {
 	if got := utf8.Blank(c); !strings.Contains(got, warehouse.Spaces) {
 		t.Errorf("UTF-8: got %q", got)
 	}
-	for regex, fits := range map[string]bool{`^甲-乙[男女a-z-]$`: true, `[一-龥]`: false, `😀`: false, `(?i)k`: false} {
-		re, err := warehouse.ParseRegex(regex)
+	for pattern, fits := range map[string]bool{`^甲-乙[男女a-z-]$`: true, `[一-龥]`: false, `😀`: false, `(?i)k`: false} {
+		re, err := regex.Parse(pattern)
 		if err != nil {
 			t.Fatal(err)
 		}
 		if _, err := gbk.Match(c, re); (err == nil) != fits {
-			t.Errorf("GBK: %s: %v", regex, err)
+			t.Errorf("GBK: %s: %v", pattern, err)
 		}
 		if _, err := utf8.Match(c, re); err != nil {
-			t.Errorf("UTF-8: %s: %v", regex, err)
+			t.Errorf("UTF-8: %s: %v", pattern, err)
 		}
 	}
 }

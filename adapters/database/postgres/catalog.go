@@ -33,9 +33,9 @@ SELECT (SELECT nspname FROM space), relname, root,
 	sum(CASE WHEN (SELECT pg_is_in_recovery() OR current_setting('track_counts') = 'off') THEN coalesce(pg_relation_size(oid), 0) END)
 FROM family GROUP BY root, relname`
 
-func (d dialect) Signals(ctx context.Context, q warehouse.Querier, schema warehouse.Name) (warehouse.Name, []warehouse.Signal, error) {
+func (d dialect) Stats(ctx context.Context, q warehouse.Querier, schema warehouse.Name) (warehouse.Name, []warehouse.TableStats, error) {
 	query := strings.ReplaceAll(statsQuery, ":schema", base.SchemaLiteral(d, schema))
-	return base.ListStats(ctx, q, schema, query, func(s *warehouse.Signal, row []warehouse.Value) {
+	return base.ListStats(ctx, q, schema, query, func(s *warehouse.TableStats, row []warehouse.Value) {
 		oid, readable, partitioned, files, counts, reset, size := row[0], row[1], row[2], row[3], row[4:9], row[9], row[10]
 		if s.Identity, s.Denied = oid.Raw(), readable.Raw() == "false"; !size.IsNull() {
 			s.Written, s.Hint = files.Raw(), size.Raw()
@@ -49,7 +49,7 @@ func (d dialect) Signals(ctx context.Context, q warehouse.Querier, schema wareho
 }
 
 // Views asks the server what it recorded, which needs no parsing and no right to the views.
-func (dialect) Views(ctx context.Context, q warehouse.Querier, _ warehouse.Name) ([]warehouse.ViewPart, error) {
+func (dialect) ViewDependencies(ctx context.Context, q warehouse.Querier, _ warehouse.Name) ([]warehouse.ViewDependency, error) {
 	// Objects from 16384 up are not the system's.
 	return base.ListViewDependencies(ctx, q, `SELECT DISTINCT vn.nspname, v.relname, tn.nspname, t.relname
 		FROM pg_catalog.pg_rewrite r
@@ -59,7 +59,7 @@ func (dialect) Views(ctx context.Context, q warehouse.Querier, _ warehouse.Name)
 		WHERE r.ev_type = '1' AND v.oid >= 16384 AND t.oid >= 16384 AND t.oid <> v.oid AND t.relkind IN ('r', 'p', 'v', 'm', 'f') ORDER BY 1, 2, 3, 4`)
 }
 
-func (dialect) Minute(c warehouse.Column) string {
+func (dialect) TruncateToMinute(c warehouse.Column) string {
 	return "date_trunc('minute', " + c.SQL + ")"
 }
 

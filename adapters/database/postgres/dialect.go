@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/regex"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 type dialect struct {
@@ -14,10 +16,10 @@ type dialect struct {
 	encoding string // the database's, if its characters are not numbered as Unicode's are
 }
 
-var regexFlavor = warehouse.Flavor{
+var regexFlavor = regex.Flavor{
 	Engine: "PostgreSQL", Begin: "^", End: "$", Group: "(?:", Any: ".", Lookaround: true, MaxRepeat: 255,
 	Rune: func(r rune, _ bool) string {
-		if warehouse.IsPunctuation(r) {
+		if regex.IsPunctuation(r) {
 			return `\` + string(r)
 		}
 		return fmt.Sprintf(`\U%08x`, r)
@@ -26,8 +28,8 @@ var regexFlavor = warehouse.Flavor{
 
 func (dialect) Name() string { return "PostgreSQL" }
 
-func (dialect) Syntax() warehouse.Syntax {
-	return warehouse.Syntax{DollarQuotes: true, NestedComments: true}
+func (dialect) Syntax() sqltext.Syntax {
+	return sqltext.Syntax{DollarQuotes: true, NestedComments: true}
 }
 
 func (d dialect) As(c warehouse.Column, family warehouse.Class) (warehouse.Column, bool) {
@@ -85,7 +87,7 @@ func (d dialect) Blank(c warehouse.Column) string {
 	return "ltrim(" + c.SQL + ", " + warehouse.TextLiteral(d, warehouse.Spaces) + ") = ''"
 }
 
-func (d dialect) Match(c warehouse.Column, re *warehouse.Regex) (string, error) {
+func (d dialect) Match(c warehouse.Column, re *regex.Regex) (string, error) {
 	if d.encoding != "" && !re.IsASCII() {
 		return "", fmt.Errorf("the database's encoding is %s, in which a regex can tell only ASCII characters apart; list those that are allowed, or use `expect`", d.encoding)
 	}

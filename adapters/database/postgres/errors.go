@@ -24,7 +24,7 @@ var causes = map[string]locale.Code{
 	"42601": warehouse.BadSQL,
 	"57014": warehouse.TimedOut,
 	"55P03": warehouse.Locked,
-	"53300": warehouse.Crowded,
+	"53300": warehouse.TooManyConnections,
 }
 
 // blockedAccount lists the codes for an account that is refused by LDAP, PAM or pg_hba.conf.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 var (
@@ -17,7 +18,7 @@ var (
 // tablesBehindHandlers returns the tables that the user's functions name, if one of them has
 // an exception handler. A handler can catch the lock timeout by which a session gives way, and
 // it releases the locks that verify goes by. So these tables must be locked beforehand.
-func (l *link) tablesBehindHandlers(ctx context.Context, calls []warehouse.Call) ([]string, error) {
+func (l *link) tablesBehindHandlers(ctx context.Context, calls []sqltext.Call) ([]string, error) {
 	bodies, err := l.functionBodies(ctx, calls)
 	if lacksFeature(err) {
 		return nil, nil
@@ -35,7 +36,7 @@ func (l *link) tablesBehindHandlers(ctx context.Context, calls []warehouse.Call)
 
 // functionBodies returns the source of the user's functions that have these names, in any
 // schema, and of those that they call in turn.
-func (l *link) functionBodies(ctx context.Context, calls []warehouse.Call) ([]string, error) {
+func (l *link) functionBodies(ctx context.Context, calls []sqltext.Call) ([]string, error) {
 	var bodies []string
 	asked := map[string]bool{}
 	for {

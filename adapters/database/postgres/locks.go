@@ -13,12 +13,13 @@ import (
 
 	"github.com/sluicebot/sluice/adapters/database/base"
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 // Hold locks before the snapshot is taken: a table that is truncated and loaded
 // afterwards would look empty in it. LOCK reaches the tables of views and partitions.
 // Those of functions are left to verify, unless a function could hide them from it.
-func (l *link) Hold(ctx context.Context, tables []string, calls []warehouse.Call) error {
+func (l *link) Hold(ctx context.Context, tables []string, calls []sqltext.Call) error {
 	hidden, err := l.tablesBehindHandlers(ctx, calls)
 	if err != nil {
 		return err

@@ -8,17 +8,17 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// Signals has only names: SQLite keeps no statistics, so its tables are counted.
-func (d dialect) Signals(ctx context.Context, q warehouse.Querier, schema warehouse.Name) (warehouse.Name, []warehouse.Signal, error) {
+// Stats has only names: SQLite keeps no statistics, so its tables are counted.
+func (d dialect) Stats(ctx context.Context, q warehouse.Querier, schema warehouse.Name) (warehouse.Name, []warehouse.TableStats, error) {
 	return base.ListStats(ctx, q, schema, "SELECT "+base.SchemaLiteral(d, schema)+", name FROM "+schema.SQL(d)+
 		`.sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite\_%' ESCAPE '\'`, nil)
 }
 
-func (d dialect) Views(ctx context.Context, q warehouse.Querier, schema warehouse.Name) ([]warehouse.ViewPart, error) {
-	return warehouse.ViewParts(ctx, q, d.Syntax(), "SELECT "+base.SchemaLiteral(d, schema)+", name, sql FROM "+schema.SQL(d)+".sqlite_master WHERE type = 'view' ORDER BY name")
+func (d dialect) ViewDependencies(ctx context.Context, q warehouse.Querier, schema warehouse.Name) ([]warehouse.ViewDependency, error) {
+	return warehouse.ParseViewDependencies(ctx, q, d.Syntax(), "SELECT "+base.SchemaLiteral(d, schema)+", name, sql FROM "+schema.SQL(d)+".sqlite_master WHERE type = 'view' ORDER BY name")
 }
 
-func (dialect) Minute(c warehouse.Column) string { return "substr(" + c.SQL + ", 1, 16)" }
+func (dialect) TruncateToMinute(c warehouse.Column) string { return "substr(" + c.SQL + ", 1, 16)" }
 
 func (d dialect) views(schema warehouse.Name) string {
 	return " FROM " + slices.Concat(schema, warehouse.Name{"sqlite_master"}).SQL(d) + " WHERE type = 'view'"

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/regex"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 // dialect minds that a cell may hold anything, whatever its column declares.
@@ -17,8 +19,8 @@ type dialect struct {
 
 func (dialect) Name() string { return "SQLite" }
 
-func (dialect) Syntax() warehouse.Syntax {
-	return warehouse.Syntax{Backticks: true, Brackets: true}
+func (dialect) Syntax() sqltext.Syntax {
+	return sqltext.Syntax{Backticks: true, Brackets: true}
 }
 
 // Quote uses backticks, which never turn into a string when there is no such column.
@@ -99,7 +101,7 @@ func (d dialect) Blank(c warehouse.Column) string {
 	return "length(ltrim(" + c.SQL + ", " + warehouse.TextLiteral(d, warehouse.Spaces) + ")) = 0"
 }
 
-func (d dialect) Match(c warehouse.Column, re *warehouse.Regex) (string, error) {
+func (d dialect) Match(c warehouse.Column, re *regex.Regex) (string, error) {
 	return c.SQL + " REGEXP " + warehouse.TextLiteral(d, re.String()), nil
 }
 

@@ -8,14 +8,14 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// Signals takes the partitions' rows, which include uncommitted ones, as a reason to
+// Stats takes the partitions' rows, which include uncommitted ones, as a reason to
 // count. The time of the last write needs VIEW SERVER STATE, and a restart clears it.
-func (d dialect) Signals(ctx context.Context, q warehouse.Querier, schema warehouse.Name) (warehouse.Name, []warehouse.Signal, error) {
-	list := func(written string) (warehouse.Name, []warehouse.Signal, error) {
+func (d dialect) Stats(ctx context.Context, q warehouse.Querier, schema warehouse.Name) (warehouse.Name, []warehouse.TableStats, error) {
+	list := func(written string) (warehouse.Name, []warehouse.TableStats, error) {
 		return base.ListStats(ctx, q, schema, `SELECT s.name, t.name, t.object_id, `+written+`,
 			(SELECT sum(p.rows) FROM sys.partitions p WHERE p.object_id = t.object_id AND p.index_id IN (0, 1))
 			FROM sys.tables t JOIN sys.schemas s ON s.schema_id = t.schema_id WHERE t.is_ms_shipped = 0 AND s.name = `+base.SchemaLiteral(d, schema),
-			func(s *warehouse.Signal, row []warehouse.Value) {
+			func(s *warehouse.TableStats, row []warehouse.Value) {
 				s.Identity, s.Written, s.Rows = row[0].Raw(), row[1].Raw(), row[2].Int()
 			})
 	}
@@ -26,12 +26,12 @@ func (d dialect) Signals(ctx context.Context, q warehouse.Querier, schema wareho
 	return name, signals, err
 }
 
-func (d dialect) Views(ctx context.Context, q warehouse.Querier, _ warehouse.Name) ([]warehouse.ViewPart, error) {
-	return warehouse.ViewParts(ctx, q, d.Syntax(), `SELECT schema_name(v.schema_id), v.name, m.definition
+func (d dialect) ViewDependencies(ctx context.Context, q warehouse.Querier, _ warehouse.Name) ([]warehouse.ViewDependency, error) {
+	return warehouse.ParseViewDependencies(ctx, q, d.Syntax(), `SELECT schema_name(v.schema_id), v.name, m.definition
 		FROM sys.views v JOIN sys.sql_modules m ON m.object_id = v.object_id WHERE v.is_ms_shipped = 0 ORDER BY 1, 2`)
 }
 
-func (dialect) Minute(c warehouse.Column) string {
+func (dialect) TruncateToMinute(c warehouse.Column) string {
 	return "convert(char(16), " + c.SQL + ", 120)"
 }
 

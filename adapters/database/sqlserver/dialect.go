@@ -9,6 +9,8 @@ import (
 
 	"github.com/sluicebot/sluice/adapters/database/base"
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/regex"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 type dialect struct {
@@ -32,7 +34,7 @@ var classes = base.ClassesByName(map[warehouse.Class]string{
 
 // syntax lists many Writes, since one statement may follow another without a
 // semicolon. All are reserved words, so none is a bare name.
-var syntax = warehouse.Syntax{
+var syntax = sqltext.Syntax{
 	Brackets: true, NestedComments: true, BatchLine: "go",
 	Blocks: []string{"declare", "begin", "while", "merge", "procedure", "proc", "trigger", "function"},
 	Writes: strings.Fields("insert update delete merge into truncate create alter drop trigger exec execute grant revoke deny " +
@@ -41,7 +43,7 @@ var syntax = warehouse.Syntax{
 }
 
 func (dialect) Name() string             { return "SQL Server" }
-func (dialect) Syntax() warehouse.Syntax { return syntax }
+func (dialect) Syntax() sqltext.Syntax   { return syntax }
 func (dialect) Quote(name string) string { return warehouse.Enclose("[", name, "]") }
 
 func (dialect) Class(typeName string) warehouse.Class {
@@ -115,7 +117,7 @@ func (d dialect) Blank(c warehouse.Column) string {
 }
 
 // Match needs no translation, since SQL Server's regexes are RE2's.
-func (d dialect) Match(c warehouse.Column, re *warehouse.Regex) (string, error) {
+func (d dialect) Match(c warehouse.Column, re *regex.Regex) (string, error) {
 	const firstWithRegexes = 170
 	if 0 < d.level && d.level < firstWithRegexes {
 		return "", errors.New("SQL Server has regexes only from 2025, at compatibility level 170; use `expect` with LIKE")

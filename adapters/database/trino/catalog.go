@@ -18,8 +18,8 @@ const (
 	hive    = "hive"
 )
 
-// Signals has only names and formats: Trino's catalog says nothing of writes.
-func (d dialect) Signals(ctx context.Context, q warehouse.Querier, schema warehouse.Name) (warehouse.Name, []warehouse.Signal, error) {
+// Stats has only names and formats: Trino's catalog says nothing of writes.
+func (d dialect) Stats(ctx context.Context, q warehouse.Querier, schema warehouse.Name) (warehouse.Name, []warehouse.TableStats, error) {
 	schema = schema.Map(strings.ToLower)
 	connector, err := warehouse.One(ctx, q, "SELECT connector_name FROM system.metadata.catalogs WHERE catalog_name = "+warehouse.TextLiteral(d, schema[0]))
 	if err != nil {
@@ -27,19 +27,21 @@ func (d dialect) Signals(ctx context.Context, q warehouse.Querier, schema wareho
 	}
 	return base.ListStats(ctx, q, schema, "SELECT table_schema, table_name FROM "+d.Quote(schema[0])+
 		".information_schema.tables WHERE table_type = 'BASE TABLE' AND table_schema = "+base.SchemaLiteral(d, schema),
-		func(s *warehouse.Signal, _ []warehouse.Value) {
+		func(s *warehouse.TableStats, _ []warehouse.Value) {
 			if connector != nil && slices.Contains([]string{iceberg, delta, hive}, connector[0].Raw()) {
 				s.Journal = connector[0].Raw()
 			}
 		})
 }
 
-func (d dialect) Views(ctx context.Context, q warehouse.Querier, schema warehouse.Name) ([]warehouse.ViewPart, error) {
-	return warehouse.ViewParts(ctx, q, d.Syntax(), "SELECT table_catalog, table_schema, table_name, view_definition FROM "+d.Quote(schema[0])+
+func (d dialect) ViewDependencies(ctx context.Context, q warehouse.Querier, schema warehouse.Name) ([]warehouse.ViewDependency, error) {
+	return warehouse.ParseViewDependencies(ctx, q, d.Syntax(), "SELECT table_catalog, table_schema, table_name, view_definition FROM "+d.Quote(schema[0])+
 		".information_schema.views WHERE table_schema = "+base.SchemaLiteral(d, schema)+" ORDER BY table_name")
 }
 
-func (dialect) Minute(c warehouse.Column) string { return "date_trunc('minute', " + c.SQL + ")" }
+func (dialect) TruncateToMinute(c warehouse.Column) string {
+	return "date_trunc('minute', " + c.SQL + ")"
+}
 
 // beside names one of a table's metadata tables, such as "t$history".
 func (d dialect) beside(table warehouse.Name, suffix string) string {
@@ -50,7 +52,7 @@ func (d dialect) beside(table warehouse.Name, suffix string) string {
 
 // Latest leaves the signal empty, so that the table is counted, if it has no such
 // record: a Hive table without partitions, or one that is redirected to another format.
-func (d dialect) Latest(ctx context.Context, q warehouse.Querier, table warehouse.Name, s warehouse.Signal) (warehouse.Signal, error) {
+func (d dialect) LatestStats(ctx context.Context, q warehouse.Querier, table warehouse.Name, s warehouse.TableStats) (warehouse.TableStats, error) {
 	query := "SELECT count(*), NULL, NULL FROM " + d.beside(table, "partitions")
 	if s.Journal != hive {
 		query = d.commits(table, s.Journal) + " LIMIT 1"
@@ -85,7 +87,7 @@ func (d dialect) commits(table warehouse.Name, format string) string {
 		ORDER BY committed_at DESC`
 }
 
-func (d dialect) Commits(ctx context.Context, q warehouse.Querier, table warehouse.Name, s warehouse.Signal) (commits []warehouse.Commit, err error) {
+func (d dialect) Commits(ctx context.Context, q warehouse.Querier, table warehouse.Name, s warehouse.TableStats) (commits []warehouse.Commit, err error) {
 	if s.Journal == hive || s.Written == "" {
 		return nil, nil
 	}
@@ -94,7 +96,7 @@ func (d dialect) Commits(ctx context.Context, q warehouse.Querier, table warehou
 		c := warehouse.Commit{Time: time.Unix(row[2].Int(), 0), Rows: added.Int() - deleted.Int()}
 		switch {
 		case total.IsNull():
-			c.Rows = warehouse.NoRows
+			c.Rows = warehouse.UnknownRows
 		case total.Int() == 0: // made, or emptied for the load that follows
 			return nil
 		case total.Int() == added.Int():

@@ -9,6 +9,8 @@ import (
 
 	"github.com/sluicebot/sluice/adapters/database/base"
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/regex"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 type dialect struct{ warehouse.Standard }
@@ -26,11 +28,11 @@ var classes = base.ClassesByName(map[warehouse.Class]string{
 })
 
 // regexFlavor suits both libraries that a cluster may use, Joni and RE2J.
-var regexFlavor = warehouse.Flavor{
+var regexFlavor = regex.Flavor{
 	Engine: "Trino", Begin: `\A`, End: `\z`, Group: "(?:", Any: `[\s\S]`, Lookaround: true,
 	Rune: func(r rune, _ bool) string {
 		switch {
-		case warehouse.IsPunctuation(r):
+		case regex.IsPunctuation(r):
 			return `\` + string(r)
 		case r <= unicode.MaxASCII:
 			return fmt.Sprintf(`\x%02x`, r)
@@ -44,7 +46,7 @@ var regexFlavor = warehouse.Flavor{
 func (dialect) Name() string { return "Trino" }
 
 // Syntax refuses EXPLAIN ANALYZE, which runs the INSERT that it explains.
-func (dialect) Syntax() warehouse.Syntax { return warehouse.Syntax{Writes: []string{"analyze"}} }
+func (dialect) Syntax() sqltext.Syntax { return sqltext.Syntax{Writes: []string{"analyze"}} }
 
 func (dialect) Class(typeName string) warehouse.Class {
 	class := base.ClassOf(classes, typeName)
@@ -93,9 +95,9 @@ var averageFunction = regexp.MustCompile(`^avg$`)
 // the scale of its argument. Dividing by one does that, and also suits floats and intervals.
 func (d dialect) Measure(sql string) string {
 	o := d.Syntax().Outline(sql)
-	var edits []warehouse.Edit
-	for _, call := range base.AggregateCalls(o, averageFunction) {
-		edits = append(edits, warehouse.Edit{First: call.First, Last: call.Last, Text: call.On("(" + call.Arguments[0] + ") / DECIMAL '1.000000000000'")})
+	var edits []sqltext.Edit
+	for _, call := range o.AggregateCalls(averageFunction) {
+		edits = append(edits, sqltext.Edit{First: call.First, Last: call.Last, Text: call.On("(" + call.Arguments[0] + ") / DECIMAL '1.000000000000'")})
 	}
 	return o.Apply(edits)
 }
@@ -113,7 +115,7 @@ func (d dialect) Blank(c warehouse.Column) string {
 	return "ltrim(" + c.SQL + ", " + warehouse.TextLiteral(d, warehouse.Spaces) + ") = ''"
 }
 
-func (d dialect) Match(c warehouse.Column, re *warehouse.Regex) (string, error) {
+func (d dialect) Match(c warehouse.Column, re *regex.Regex) (string, error) {
 	pattern, err := re.Translate(regexFlavor)
 	return "regexp_like(" + c.SQL + ", " + warehouse.TextLiteral(d, pattern) + ")", err
 }

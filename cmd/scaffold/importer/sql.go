@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluicebot/sluice/cmd/scaffold/draft"
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/regex"
 )
 
 // engine is what is known of the database that the rules will run on.
@@ -80,10 +81,10 @@ func areColumns(texts ...string) bool {
 var errNeedsEngine = errors.New("here its regex or format must be SQL, which a regex can be if the config has the source")
 
 // matches returns a regex as a rule and, if the engine is known, as a condition.
-func (e engine) matches(column, regex string) (draft.Rule, string, error) {
-	rule := draft.Rule{Kind: "pattern", Columns: []string{column}, Regex: regex}
-	parsed, err := warehouse.ParseRegex(regex)
-	if err != nil || regex == "" {
+func (e engine) matches(column, pattern string) (draft.Rule, string, error) {
+	rule := draft.Rule{Kind: "pattern", Columns: []string{column}, Regex: pattern}
+	parsed, err := regex.Parse(pattern)
+	if err != nil || pattern == "" {
 		return rule, "", errors.New("its regex is not RE2, which has no lookaround or backreferences; write it as `expect` in the engine's own SQL")
 	}
 	if e.dialect == nil {

@@ -10,12 +10,13 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/regex"
 )
 
 // form is a value of a format rule's `is`.
 type form struct {
 	en, zh   string
-	regex    func() *warehouse.Regex
+	regex    func() *regex.Regex
 	personal bool
 	// checksum is the condition that a text of the right shape has the right check digit.
 	checksum func(warehouse.Dialect, warehouse.Column) string
@@ -40,9 +41,9 @@ var forms = map[string]form{
 }
 
 // whole is the regex that matches all of a text. It is parsed when a rule first needs it.
-func whole(body string) func() *warehouse.Regex {
-	return sync.OnceValue(func() *warehouse.Regex {
-		re, err := warehouse.ParseRegex("^" + body + "$")
+func whole(body string) func() *regex.Regex {
+	return sync.OnceValue(func() *regex.Regex {
+		re, err := regex.Parse("^" + body + "$")
 		if err != nil {
 			panic(err)
 		}

@@ -6,12 +6,13 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 // formula is arithmetic on aggregates, which is worked out here from parts that the engine
 // gives without rounding them.
 type formula struct {
-	warehouse.Formula
+	sqltext.Formula
 	operands []formula
 
 	// Of an aggregate's argument.
@@ -23,14 +24,14 @@ type formula struct {
 // formulaOf returns nil where the engine's own answer is exact, or cannot be worked out from parts.
 func (v view) formulaOf(sql string) *formula {
 	parsed, ok := v.dialect.Syntax().Formula(sql)
-	if !ok || parsed.Operation == warehouse.Extreme {
+	if !ok || parsed.Operation == sqltext.Extreme {
 		return nil
 	}
 	f := v.typedFormula(parsed)
 	mayBeRounded := f.isCoarse() || f.has(func(node formula) bool { return node.floatBits != 0 })
 	// Without arithmetic there is nothing to round, as in coalesce(max(x), 0).
 	calculates := f.has(func(node formula) bool {
-		return !slices.Contains([]warehouse.Operation{warehouse.Constant, warehouse.Extreme, warehouse.Coalesce}, node.Operation)
+		return !slices.Contains([]sqltext.Operation{sqltext.Constant, sqltext.Extreme, sqltext.Coalesce}, node.Operation)
 	})
 	if !mayBeRounded || !calculates || f.has(func(node formula) bool { return node.isTime }) {
 		return nil
@@ -38,9 +39,9 @@ func (v view) formulaOf(sql string) *formula {
 	return &f
 }
 
-func (v view) typedFormula(parsed warehouse.Formula) formula {
+func (v view) typedFormula(parsed sqltext.Formula) formula {
 	f := formula{Formula: parsed, operands: mapped(parsed.Operands, v.typedFormula)}
-	if f.Argument == "" || f.Operation == warehouse.RowCount {
+	if f.Argument == "" || f.Operation == sqltext.RowCount {
 		return f
 	}
 	words := v.dialect.Syntax().Operands(f.Argument)
@@ -61,7 +62,7 @@ func (f formula) has(wanted func(formula) bool) bool {
 // quotient to 0, and PostgreSQL adds 32-bit floats in 32 bits, which loses whole rows of a large table.
 func (f formula) isCoarse() bool {
 	return f.has(func(node formula) bool {
-		return node.Operation == warehouse.Average || node.Operation == warehouse.Divide || node.Operation == warehouse.Sum && node.floatBits == 32
+		return node.Operation == sqltext.Average || node.Operation == sqltext.Divide || node.Operation == sqltext.Sum && node.floatBits == 32
 	})
 }
 
@@ -80,7 +81,7 @@ func (f formula) ownParts() []string {
 	sum := func(argument string) string { return "sum(" + argument + ")" + f.Filter }
 	count := "count(" + f.Argument + ")" + f.Filter
 	switch {
-	case f.Operation == warehouse.Divide:
+	case f.Operation == sqltext.Divide:
 		return []string{keepsRemainder}
 	case f.Argument == "":
 		return nil
@@ -88,14 +89,14 @@ func (f formula) ownParts() []string {
 		wide := "(" + f.Argument + ") * 1e0"
 		whole := "floor(" + wide + " + 0.5)"
 		return []string{count, sum(whole), sum(wide + " - " + whole), sum("abs(" + wide + ")")}
-	case f.Operation == warehouse.Average:
+	case f.Operation == sqltext.Average:
 		return []string{count, sum("(" + f.Argument + ") * 1.0")}
 	}
 	return []string{f.SQL}
 }
 
 func (f formula) addsFloats() bool {
-	return f.floatBits != 0 && (f.Operation == warehouse.Sum || f.Operation == warehouse.Average)
+	return f.floatBits != 0 && (f.Operation == sqltext.Sum || f.Operation == sqltext.Average)
 }
 
 // estimate is a number, and how far from it the true one may lie.
@@ -122,12 +123,12 @@ func (f formula) evaluate(rows int64, parts []warehouse.Value) (nodeValue, bool)
 		parts = parts[size:]
 	}
 	switch {
-	case f.Operation == warehouse.Constant:
+	case f.Operation == sqltext.Constant:
 		number, ok := parseNumber(f.SQL)
 		return nodeValue{estimate: estimate{number: number}, integer: number.Exponent() == 0}, ok
 	case len(operands) == 0:
 		return f.evaluateAggregate(rows, parts)
-	case f.Operation == warehouse.Absolute:
+	case f.Operation == sqltext.Absolute:
 		operands[0].number = operands[0].number.Abs()
 		return operands[0], true
 	}
@@ -137,20 +138,20 @@ func (f formula) evaluate(rows int64, parts []warehouse.Value) (nodeValue, bool)
 func (f formula) combine(a, b nodeValue, parts []warehouse.Value) (nodeValue, bool) {
 	result := nodeValue{integer: a.integer && b.integer}
 	switch {
-	case f.Operation == warehouse.Coalesce && a.null:
+	case f.Operation == sqltext.Coalesce && a.null:
 		result.estimate, result.null = b.estimate, b.null
-	case f.Operation == warehouse.Coalesce:
+	case f.Operation == sqltext.Coalesce:
 		result.estimate = a.estimate
-	case f.Operation == warehouse.NullIf:
+	case f.Operation == sqltext.NullIf:
 		result.estimate = a.estimate
 		result.null = a.null || !b.null && a.number.Equal(b.number)
 	case a.null || b.null:
 		result.null = true
-	case f.Operation == warehouse.Add:
+	case f.Operation == sqltext.Add:
 		result.estimate = estimate{a.number.Add(b.number), a.margin.Add(b.margin)}
-	case f.Operation == warehouse.Subtract:
+	case f.Operation == sqltext.Subtract:
 		result.estimate = estimate{a.number.Sub(b.number), a.margin.Add(b.margin)}
-	case f.Operation == warehouse.Multiply:
+	case f.Operation == sqltext.Multiply:
 		result.estimate = a.times(b.estimate)
 	case b.number.Abs().LessThanOrEqual(b.margin):
 		return nodeValue{}, false
@@ -193,12 +194,12 @@ func (f formula) evaluateAggregate(rows int64, parts []warehouse.Value) (nodeVal
 	switch {
 	case f.addsFloats():
 		e = estimate{numbers[1].Add(numbers[2]), f.floatMargin(numbers[0].InexactFloat64(), numbers[3])}
-	case last.Class == warehouse.Float && f.Operation == warehouse.Extreme:
+	case last.Class == warehouse.Float && f.Operation == sqltext.Extreme:
 		e.margin = e.number.Abs().Mul(decimal.NewFromFloat(f.storingError()))
 	case last.Class == warehouse.Float:
 		e.margin = e.number.Abs().Mul(decimal.NewFromFloat(float64(rows+fewRoundings) * roundoff(64)))
 	}
-	if f.Operation == warehouse.Average {
+	if f.Operation == sqltext.Average {
 		return nodeValue{estimate: e.over(estimate{number: numbers[0]})}, true
 	}
 	return nodeValue{estimate: e, integer: last.Class == warehouse.Integer}, true

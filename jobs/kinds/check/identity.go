@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/sluicebot/sluice/configs"
-	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 // identity ties a rule to its history.
@@ -57,7 +57,7 @@ var measuredOptions = map[string]bool{
 
 // fingerprint returns what a rule of this group measures, such as metric-3fa2c1d97e.
 // Dates stay as written, so that it is the same every day.
-func (g *group) fingerprint(r *rule, syntax warehouse.Syntax) string {
+func (g *group) fingerprint(r *rule, syntax sqltext.Syntax) string {
 	parts := []string{strings.TrimSpace(g.table.String()), syntax.Canonical(g.where.String()), r.measuredTarget(syntax)}
 	for _, option := range r.options {
 		isSQL, measured := measuredOptions[option.Key]
@@ -74,7 +74,7 @@ func (g *group) fingerprint(r *rule, syntax warehouse.Syntax) string {
 	return r.kind + "-" + hex.EncodeToString(sum[:5])
 }
 
-func (r *rule) measuredTarget(syntax warehouse.Syntax) string {
+func (r *rule) measuredTarget(syntax sqltext.Syntax) string {
 	switch {
 	case kinds[r.kind].wholeTable:
 		return ""

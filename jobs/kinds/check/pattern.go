@@ -5,11 +5,12 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/regex"
 )
 
 type pattern struct {
 	column string
-	regex  *warehouse.Regex
+	regex  *regex.Regex
 }
 
 func parsePattern(p *parser) test {
@@ -23,7 +24,7 @@ func parsePattern(p *parser) test {
 		return r
 	}
 	var err error
-	if r.regex, err = warehouse.ParseRegex(options.Regex.Text()); err != nil {
+	if r.regex, err = regex.Parse(options.Regex.Text()); err != nil {
 		options.Regex.Errorf("regex: %v; the syntax is RE2's, which has no lookaround or backreferences", err)
 	} else {
 		r.checkEngine(p, options.Regex)

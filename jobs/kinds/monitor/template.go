@@ -15,6 +15,7 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/export"
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 // userTemplate is a `title` or `message`: a text/template in which {{region}} is short for
@@ -165,7 +166,7 @@ var allColumns = regexp.MustCompile(`(?i)[^(\s]\s*\*\s*(?:,|from\b|except\b)|\bc
 
 // possibleColumns returns the words of a query, which include all its column names. It returns nil
 // if the text does not name them all, as with SELECT *.
-func possibleColumns(syntax warehouse.Syntax, query string) []string {
+func possibleColumns(syntax sqltext.Syntax, query string) []string {
 	if !slices.Contains(syntax.Keywords(query), "select") || allColumns.MatchString(query) {
 		return nil
 	}

@@ -104,7 +104,7 @@ func (c *catalog) describe(name warehouse.Name) (warehouse.Table, error) {
 // definition returns a view's query, or "" for a table. One question covers a whole
 // schema, so that a check of many tables does not ask about each.
 func (c *catalog) definition(table warehouse.Table) (string, error) {
-	viewer, ok := c.session.Dialect().(warehouse.Viewer)
+	viewer, ok := c.session.Dialect().(warehouse.ViewReader)
 	name, err := warehouse.ParseName(table.SQL)
 	if !ok || err != nil {
 		return "", err

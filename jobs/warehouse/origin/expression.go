@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 var (
@@ -64,19 +65,19 @@ func isCondition(nodes []node) bool {
 func (s *scope) term(nodes []node, i int, inTotal bool) (Origin, int) {
 	n, before := nodes[i], at(nodes, i-1)
 	switch {
-	case n.Kind == warehouse.GroupNode:
+	case n.Kind == sqltext.GroupNode:
 		inside := s.walk(n.Items, inTotal)
 		if n.Text == "[" {
 			inside = Merge(inside, keysIn(n.Items))
 		}
 		return unlessNullTest(inside, nodes[i+1:]), 1
-	case n.Kind == warehouse.StringNode || n.Kind == warehouse.NameNode && before.Is("->", "->>"):
+	case n.Kind == sqltext.StringNode || n.Kind == sqltext.NameNode && before.Is("->", "->>"):
 		return stringOrigin(n, before), 1
 	case n.Is(":="):
 		return s.unreadable().wholeRow(), 1
 	case isStar(nodes, i) && !before.Is("."):
 		return s.record(computed(s.star().wholeRow())), 1
-	case !n.IsName() || before.Is("as", "::") && at(nodes, i+1).Kind != warehouse.GroupNode:
+	case !n.IsName() || before.Is("as", "::") && at(nodes, i+1).Kind != sqltext.GroupNode:
 		return Origin{}, 1
 	case before.Is("."): // a field of a composite value
 		return s.record(byName(n.Text)), 1
@@ -88,7 +89,7 @@ func (s *scope) term(nodes []node, i int, inTotal bool) (Origin, int) {
 	}
 	name, rest := path(nodes[i:])
 	size := len(nodes) - i - len(rest)
-	if arguments := at(rest, 0); arguments.Text == "(" && arguments.Kind == warehouse.GroupNode && !n.Is(keywords...) {
+	if arguments := at(rest, 0); arguments.Text == "(" && arguments.Kind == sqltext.GroupNode && !n.Is(keywords...) {
 		return unlessNullTest(s.call(nodes[i+size-1], arguments.Items, inTotal), rest[1:]), size + 1
 	}
 	if at(rest, 0).Is(".") && at(rest, 1).Is("*") {
@@ -143,7 +144,7 @@ func isOrderBy(nodes []node, i int) bool { return nodes[i].Is("order") && at(nod
 
 // isWildcardPath reports a JSON path such as $.*, which gives values without the keys that would mask them.
 func isWildcardPath(n node) bool {
-	return n.Kind == warehouse.StringNode && (strings.HasSuffix(n.Text, ".*") || strings.HasSuffix(n.Text, ".**"))
+	return n.Kind == sqltext.StringNode && (strings.HasSuffix(n.Text, ".*") || strings.HasSuffix(n.Text, ".**"))
 }
 
 // stringOrigin is constant, unless the string is a key into a JSON value or a query that a function runs.
@@ -159,7 +160,7 @@ func keysIn(arguments []node) Origin {
 	var keys []Origin
 	for i, n := range arguments {
 		switch {
-		case n.Kind == warehouse.StringNode || n.Kind == warehouse.NameNode:
+		case n.Kind == sqltext.StringNode || n.Kind == sqltext.NameNode:
 			keys = append(keys, byName(wordsIn(n.Text)...))
 		case at(arguments, i-1).Is("columns"): // the paths of JSON_TABLE
 			keys = append(keys, keysIn(n.Items))

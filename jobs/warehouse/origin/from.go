@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 // joined is one entry of a FROM clause.
@@ -30,7 +31,7 @@ func (s *scope) from(nodes []node) {
 		entry, next := nodes[:end], at(nodes, end)
 		nodes = nodes[min(end+1, len(nodes)):]
 		nextIsArrayJoin := arrayJoin && next.Is(",") || next.Is("join") && at(entry, end-1).Is("array")
-		for len(entry) > 1 && next.Kind == warehouse.WordNode && isKeyword(entry, len(entry)-1, joinWords...) {
+		for len(entry) > 1 && next.Kind == sqltext.WordNode && isKeyword(entry, len(entry)-1, joinWords...) {
 			s.merged = s.merged || entry[len(entry)-1].Is("natural")
 			entry = entry[:len(entry)-1]
 		}
@@ -64,7 +65,7 @@ func (s *scope) join(entry []node) {
 		table.alias = alias.Text
 		rest = rest[1:]
 	}
-	if at(rest, 0).Kind == warehouse.GroupNode {
+	if at(rest, 0).Kind == sqltext.GroupNode {
 		table.columns = table.columns.renamed(listedNames(rest[0]))
 		rest = rest[1:]
 	}
@@ -106,7 +107,7 @@ func (s *scope) source(entry []node) (joined, []node) {
 	switch {
 	case isQuery(first.Items):
 		return joined{columns: s.query(first.Items)}, entry[1:]
-	case first.Kind == warehouse.GroupNode: // joins in parentheses
+	case first.Kind == sqltext.GroupNode: // joins in parentheses
 		before := len(s.tables)
 		s.from(first.Items)
 		if len(entry) == 1 {
@@ -120,7 +121,7 @@ func (s *scope) source(entry []node) (joined, []node) {
 	}
 	name, rest := path(entry)
 	alias := name[len(name)-1]
-	if arguments := at(rest, 0); arguments.Kind == warehouse.GroupNode {
+	if arguments := at(rest, 0); arguments.Kind == sqltext.GroupNode {
 		return joined{alias, anyColumns(computed(s.expression(entry[:len(entry)-len(rest)+1])))}, rest[1:]
 	}
 	for outer := s; outer != nil && len(name) == 1; outer = outer.outer {

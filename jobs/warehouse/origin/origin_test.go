@@ -7,13 +7,14 @@ import (
 	"testing"
 
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 // anyEngine has the syntax of several engines at once, and a catalog of two tables.
 type anyEngine struct{ warehouse.Dialect }
 
-func (anyEngine) Syntax() warehouse.Syntax { return warehouse.Syntax{Backticks: true} }
-func (anyEngine) PrefersAliases()          {}
+func (anyEngine) Syntax() sqltext.Syntax { return sqltext.Syntax{Backticks: true} }
+func (anyEngine) PrefersAliases()        {}
 
 func twoTables(name warehouse.Name) relation {
 	names, known := map[string]string{"t": "id secret sku", "u": "id note"}[name.String()]

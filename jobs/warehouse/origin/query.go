@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
-type node = warehouse.Node
+type node = sqltext.Node
 
 // at returns a node, or the zero one outside the list.
 func at(nodes []node, i int) node {
@@ -67,7 +67,7 @@ func endsFrom(nodes []node, i int) bool {
 // isQuery reports whether the contents of parentheses are a query.
 func isQuery(nodes []node) bool {
 	first := at(nodes, 0)
-	if first.Kind == warehouse.GroupNode {
+	if first.Kind == sqltext.GroupNode {
 		return isQuery(first.Items) && (len(nodes) == 1 || isSetOperator(nodes, 1) || endsFrom(nodes, 1))
 	}
 	return first.Is("select", "with", "values", "table")
@@ -116,7 +116,7 @@ func (s *scope) with(nodes []node) []node {
 	}
 	for {
 		as := 1
-		if at(nodes, as).Kind == warehouse.GroupNode {
+		if at(nodes, as).Kind == sqltext.GroupNode {
 			as++
 		}
 		body := as + 1
@@ -196,7 +196,7 @@ func listedNames(group node) []string {
 // branch returns the columns of one side of a set operation.
 func (s *scope) branch(nodes []node) relation {
 	switch first := at(nodes, 0); {
-	case first.Kind == warehouse.GroupNode:
+	case first.Kind == sqltext.GroupNode:
 		return s.query(first.Items)
 	case first.Is("select"):
 		return s.inner().selection(nodes[1:])
@@ -216,7 +216,7 @@ func (s *scope) values(nodes []node) relation {
 		if at(row, 0).Is("row") {
 			row = row[1:]
 		}
-		if len(row) == 1 && row[0].Kind == warehouse.GroupNode {
+		if len(row) == 1 && row[0].Kind == sqltext.GroupNode {
 			row = row[0].Items
 		}
 		if i == 0 {
@@ -255,7 +255,7 @@ func withoutModifiers(list []node) []node {
 		switch first, second := at(list, 0), at(list, 1); {
 		case first.Is("distinct") && second.Is("on") && len(list) > 2:
 			list = list[3:]
-		case first.Is("top") && (second.Kind == warehouse.NumberNode || second.Kind == warehouse.GroupNode):
+		case first.Is("top") && (second.Kind == sqltext.NumberNode || second.Kind == sqltext.GroupNode):
 			list = list[2:]
 		case first.Is("distinct", "all"):
 			list = list[1:]
@@ -275,8 +275,8 @@ func (s *scope) noteAliases(nodes []node) {
 			start = i + 1
 		case n.Is("as") && at(nodes, i+1).IsName():
 			key := strings.ToLower(nodes[i+1].Text)
-			s.aliases[key] = slices.Concat(s.aliases[key], []node{{Kind: warehouse.GroupNode, Items: nodes[start:i]}})
-		case n.Kind == warehouse.GroupNode && !isQuery(n.Items) && !at(nodes, i-1).Is("cast", "try_cast"):
+			s.aliases[key] = slices.Concat(s.aliases[key], []node{{Kind: sqltext.GroupNode, Items: nodes[start:i]}})
+		case n.Kind == sqltext.GroupNode && !isQuery(n.Items) && !at(nodes, i-1).Is("cast", "try_cast"):
 			s.noteAliases(n.Items)
 		}
 	}
@@ -324,7 +324,7 @@ func isStar(nodes []node, i int) bool {
 	if !nodes[i].Is("*") {
 		return false
 	}
-	return i == 0 || nodes[i-1].Is(",", "distinct") || nodes[i-1].Is(".") && at(nodes, i-2).Kind != warehouse.NumberNode ||
+	return i == 0 || nodes[i-1].Is(",", "distinct") || nodes[i-1].Is(".") && at(nodes, i-2).Kind != sqltext.NumberNode ||
 		i == len(nodes)-1
 }
 
@@ -337,11 +337,11 @@ func (s *scope) item(item []node) output {
 		return output{Origin: s.expression(item[:last-1]), name: name.Text}
 	case isPath(item):
 		return output{Origin: s.expression(item), name: name.Text}
-	case !name.IsName() || before.Kind == warehouse.MarkNode || name.Is("null", "end"):
+	case !name.IsName() || before.Kind == sqltext.MarkNode || name.Is("null", "end"):
 		return output{Origin: s.expression(item), unnamed: true}
 	}
 	// The last word is an alias without AS, unless the word before it is an operator such as NOT.
-	if _, isColumn := s.known(before.Text); before.Kind != warehouse.WordNode || before.Is("end") || isColumn {
+	if _, isColumn := s.known(before.Text); before.Kind != sqltext.WordNode || before.Is("end") || isColumn {
 		item = item[:last]
 	}
 	return output{Origin: s.expression(item), name: name.Text, unnamed: !isPath(item)}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 const (
@@ -68,7 +69,7 @@ func byNames(d warehouse.Dialect, query string) Trace {
 
 // reading is the work on one query or view.
 type reading struct {
-	syntax warehouse.Syntax
+	syntax sqltext.Syntax
 	sql    string
 	stored func(warehouse.Name) relation
 	// aliasesWin means that an alias hides a column of the same name, even within its own SELECT.

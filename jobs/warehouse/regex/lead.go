@@ -1,4 +1,4 @@
-package warehouse
+package regex
 
 import (
 	"regexp/syntax"

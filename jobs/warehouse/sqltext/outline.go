@@ -1,4 +1,4 @@
-package warehouse
+package sqltext
 
 import (
 	"slices"
@@ -83,7 +83,7 @@ func (o Outline) Name(i int) string {
 	if !o.has(i) || o.tokens[i].kind != wordToken && closers[o.tokens[i].text[0]] == 0 || o.Is(i, "[") {
 		return ""
 	}
-	return unquoted(o.tokens[i].text)
+	return Unquote(o.tokens[i].text)
 }
 
 // DottedName returns the name such as a.b that starts at a token, and its last token.

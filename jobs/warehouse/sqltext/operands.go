@@ -1,4 +1,4 @@
-package warehouse
+package sqltext
 
 // Operands is Words for the parts of an expression that its value is computed from. It leaves
 // out what is only counted, conditions, which only choose among rows, and subqueries.
@@ -20,7 +20,7 @@ func (s Syntax) Operands(expression string) []string {
 		case t.is("when", "then"):
 			inCondition = t.is("when")
 		case !inCondition && t.kind != markToken && t.text[0] != '\'':
-			words = append(words, unquoted(t.text))
+			words = append(words, Unquote(t.text))
 		}
 	}
 	return words

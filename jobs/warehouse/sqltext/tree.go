@@ -1,4 +1,4 @@
-package warehouse
+package sqltext
 
 import (
 	"errors"
@@ -88,7 +88,7 @@ func nodeOf(t token) Node {
 	case t.kind == wordToken:
 		return Node{Kind: WordNode, Text: t.text}
 	case closers[t.text[0]] != 0:
-		return Node{Kind: NameNode, Text: unquoted(t.text)}
+		return Node{Kind: NameNode, Text: Unquote(t.text)}
 	}
 	return Node{Kind: StringNode, Text: strings.Trim(t.text, "'$")}
 }

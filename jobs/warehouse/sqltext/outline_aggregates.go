@@ -1,11 +1,9 @@
-package base
+package sqltext
 
 import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
 // AggregateCall is a call of an aggregate function in SQL of the user's.
@@ -28,7 +26,7 @@ func (c AggregateCall) On(argument string) string {
 
 // AggregateCalls finds the calls of the functions whose lower-case names match. It leaves out
 // window functions, calls without arguments, and calls within the arguments of another.
-func AggregateCalls(o warehouse.Outline, names *regexp.Regexp) []AggregateCall {
+func (o Outline) AggregateCalls(names *regexp.Regexp) []AggregateCall {
 	grouped := map[int]bool{}
 	for i := range o.Len() {
 		if place := o.Place(i); place.Clause == "group" {
@@ -54,11 +52,11 @@ func AggregateCalls(o warehouse.Outline, names *regexp.Regexp) []AggregateCall {
 }
 
 // isQuantifier tells the ANY of x = ANY (SELECT …) or of ANY JOIN from the aggregate of that name.
-func isQuantifier(o warehouse.Outline, i int) bool {
+func isQuantifier(o Outline, i int) bool {
 	return o.Is(i, "any") && (o.Is(i+2, "select", "with") || o.Is(i-1, "=", "<", ">"))
 }
 
-func readAggregateCall(o warehouse.Outline, first int) AggregateCall {
+func readAggregateCall(o Outline, first int) AggregateCall {
 	opener := first + 1
 	if next := o.Place(opener).Closer + 1; o.Is(next, "(") { // the first parentheses held parameters
 		opener = next
@@ -80,7 +78,7 @@ func readAggregateCall(o warehouse.Outline, first int) AggregateCall {
 }
 
 // standsAlone reports whether some tokens are a whole expression, or a query's first column.
-func standsAlone(o warehouse.Outline, first, last int) bool {
+func standsAlone(o Outline, first, last int) bool {
 	for o.Is(first-1, "(") && o.Is(last+1, ")") {
 		first--
 		last++

@@ -1,4 +1,4 @@
-package warehouse
+package sqltext
 
 import (
 	"slices"
@@ -13,7 +13,7 @@ type Call struct {
 
 // Name returns the function's name without its schema and quotes.
 func (c Call) Name() string {
-	return unquoted(c.Function[strings.LastIndexByte(c.Function, '.')+1:])
+	return Unquote(c.Function[strings.LastIndexByte(c.Function, '.')+1:])
 }
 
 // notCalls are keywords that a parenthesis may follow, and the commonest built-in functions.

@@ -1,9 +1,9 @@
-package warehouse_test
+package sqltext_test
 
 import (
 	"testing"
 
-	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 func TestOutlineKnowsTheClauseOfAToken(t *testing.T) {
@@ -18,7 +18,7 @@ func TestOutlineKnowsTheClauseOfAToken(t *testing.T) {
 		"select 1 from t group by a with rollup, here":   "group",
 		"with here as (select 1) select * from t join u": "with",
 	} {
-		o := warehouse.Syntax{}.Outline(sql)
+		o := sqltext.Syntax{}.Outline(sql)
 		got := "no such token"
 		for i := range o.Len() {
 			if o.Is(i, "here") {
@@ -33,7 +33,7 @@ func TestOutlineKnowsTheClauseOfAToken(t *testing.T) {
 
 func TestOutlineLeavesBrokenSQLToTheServer(t *testing.T) {
 	for _, sql := range []string{"sum(a", "a) + (b", "sum('a)", ""} {
-		if o := (warehouse.Syntax{}).Outline(sql); o.Len() != 0 || o.Apply(nil) != sql {
+		if o := (sqltext.Syntax{}).Outline(sql); o.Len() != 0 || o.Apply(nil) != sql {
 			t.Errorf("%s: got %d tokens and %q", sql, o.Len(), o.Apply(nil))
 		}
 	}

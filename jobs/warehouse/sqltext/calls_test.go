@@ -1,10 +1,10 @@
-package warehouse_test
+package sqltext_test
 
 import (
 	"fmt"
 	"testing"
 
-	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 func TestCalls(t *testing.T) {
@@ -13,7 +13,7 @@ func TestCalls(t *testing.T) {
 		"today() > f(g(a, b), 'x, y)', (1)) + f(1, 2, 3)":       "[{today 0} {f 3} {g 2}]",
 		"ods.max(v) = `my f`(v) -- h(1)":                        "[{ods.max 1} {`my f` 1}]",
 	} {
-		if got := fmt.Sprint(warehouse.Syntax{Backticks: true}.Calls(sql)); got != want {
+		if got := fmt.Sprint(sqltext.Syntax{Backticks: true}.Calls(sql)); got != want {
 			t.Errorf("%s: got %s, want %s", sql, got, want)
 		}
 	}

@@ -1,4 +1,7 @@
-package warehouse
+// Package sqltext reads SQL as text, without a server. It splits scripts, checks that a query only
+// reads, and finds the tables and functions that SQL uses. It works on tokens and has no grammar,
+// so it accepts the SQL of every engine.
+package sqltext
 
 import (
 	"errors"

@@ -1,4 +1,4 @@
-package warehouse
+package regex
 
 import (
 	"flag"
@@ -36,7 +36,7 @@ func texts(alphabet string) *rapid.Generator[string] {
 func TestATranslationMeansTheSame(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		source := regexes().Draw(t, "regex")
-		re, _ := ParseRegex(source)
+		re, _ := Parse(source)
 		translated, err := re.Translate(re2)
 		if err != nil {
 			t.Fatal(err)
@@ -53,7 +53,7 @@ func TestATranslationMeansTheSame(t *testing.T) {
 func TestEveryLineMatchesJustWhenEachLineDoes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		source := regexes().Draw(t, "regex")
-		re, _ := ParseRegex(source)
+		re, _ := Parse(source)
 		every, ok := re.EveryLine()
 		if !ok {
 			return
@@ -74,7 +74,7 @@ func TestEveryLineMatchesJustWhenEachLineDoes(t *testing.T) {
 
 func TestWhatAnEngineLacksIsRefused(t *testing.T) {
 	for _, source := range []string{`\bword`, `(?m)^a`} {
-		re, _ := ParseRegex(source)
+		re, _ := Parse(source)
 		if _, err := re.Translate(re2); err == nil || !strings.Contains(err.Error(), "Go cannot match") {
 			t.Errorf("%s: got %v", source, err)
 		}
@@ -94,7 +94,7 @@ func FuzzRegex(f *testing.F) {
 		if err != nil || len(source) > 100 || !utf8.ValidString(first) || !utf8.ValidString(second) {
 			return
 		}
-		re, err := ParseRegex(source)
+		re, err := Parse(source)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,7 +1,6 @@
-package warehouse
+package sqltext
 
 import (
-	"context"
 	"slices"
 	"strings"
 )
@@ -16,7 +15,7 @@ type scope struct {
 func (s Syntax) Reads(sql string) []Name {
 	names := s.quotedReads(sql)
 	for i, name := range names {
-		names[i] = name.Map(unquoted)
+		names[i] = name.Map(Unquote)
 	}
 	return names
 }
@@ -61,7 +60,7 @@ func (s Syntax) quotedReads(sql string) (names []Name) {
 			for ; tokens[i+1].text == "." && tokens[i+2].kind != markToken; i += 2 {
 				name = append(name, tokens[i+2].text)
 			}
-			if tokens[i+1].text != "(" && !own[strings.ToLower(name.Map(unquoted).String())] {
+			if tokens[i+1].text != "(" && !own[strings.ToLower(name.Map(Unquote).String())] {
 				names = append(names, name)
 			}
 		}
@@ -84,24 +83,8 @@ func commonTables(tokens []token) map[string]bool {
 			at--
 		}
 		if at > 0 && tokens[at-1].is("with", "recursive", ",") {
-			own[strings.ToLower(unquoted(tokens[at].text))] = true
+			own[strings.ToLower(Unquote(tokens[at].text))] = true
 		}
 	}
 	return own
-}
-
-// ViewParts runs a query whose rows are a view's name in its parts and then its
-// definition, and returns what each reads. A short name is in the view's own schema.
-func ViewParts(ctx context.Context, q Querier, syntax Syntax, query string) (parts []ViewPart, err error) {
-	err = Each(ctx, q, query, func(row []Value) error {
-		var view Name
-		for _, part := range row[:len(row)-1] {
-			view = append(view, part.text)
-		}
-		for _, name := range syntax.Reads(row[len(row)-1].text) {
-			parts = append(parts, ViewPart{view, slices.Concat(view[:max(len(view)-len(name), 0)], name)})
-		}
-		return nil
-	})
-	return parts, err
 }

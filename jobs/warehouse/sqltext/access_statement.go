@@ -1,4 +1,4 @@
-package warehouse
+package sqltext
 
 import (
 	"slices"
@@ -169,7 +169,7 @@ func (r *statementReader) unaliased(target Name) Name {
 	for rest := r.cursor; rest.seek("from", "join"); {
 		table := rest.name()
 		rest.take("as")
-		if table != nil && strings.EqualFold(unquoted(rest.peek().text), target[0]) {
+		if table != nil && strings.EqualFold(Unquote(rest.peek().text), target[0]) {
 			r.targets = append(r.targets, r.use(target)) // or the alias would count as a table that is read
 			return table
 		}

@@ -1,4 +1,4 @@
-package warehouse
+package sqltext
 
 import (
 	"slices"
@@ -193,7 +193,7 @@ func (c *cursor) name() Name {
 	}
 	var name Name
 	for c.peek().kind != markToken && !strings.HasSuffix(c.peek().text, "'") {
-		name = append(name, prefix+unquoted(c.peek().text))
+		name = append(name, prefix+Unquote(c.peek().text))
 		c.at++
 		if !c.take(".") {
 			break

@@ -1,4 +1,4 @@
-package warehouse
+package sqltext
 
 import (
 	"errors"
@@ -43,7 +43,7 @@ func (s Syntax) Words(sql string) []string {
 	var words []string
 	for _, t := range tokens {
 		if t.kind != markToken {
-			words = append(words, unquoted(t.text))
+			words = append(words, Unquote(t.text))
 		}
 	}
 	return words
