@@ -21,7 +21,7 @@ type chatData struct {
 
 func chatPage(v *visit) error {
 	d := chatData{Rooms: v.Rooms(), Room: v.param("room")}
-	if len(d.Rooms) > 0 && !v.query.Has("private") {
+	if len(d.Rooms) > 0 && !v.Request.URL.Query().Has("private") {
 		d.Room = cmp.Or(d.Room, d.Rooms[0])
 	}
 	if d.Room != "" {

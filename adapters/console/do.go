@@ -17,8 +17,8 @@ func takesNote(command string) bool {
 
 // do runs the command of a button or a text box, and returns to its page, which shows the answer.
 func do(v *visit) error {
-	form := v.r.PostForm
-	req := v.request(form.Get("command"))
+	form := v.Request.PostForm
+	req := v.chatRequest(form.Get("command"))
 	if takesNote(req.Text) {
 		req.Reason = strings.TrimSpace(form.Get("note"))
 	}
@@ -28,7 +28,7 @@ func do(v *visit) error {
 	if room := form.Get("room"); room != "" {
 		return v.sayInRoom(room, req)
 	}
-	reply, err := v.console.Commands.Handle(v.r.Context(), req)
+	reply, err := v.console.Commands.Handle(v.Request.Context(), req)
 	if err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func (v *visit) sayInRoom(room string, req chat.Request) error {
 		return errNotFound
 	}
 	req.Origin, req.Language = jobs.Origin{Platform: chat.Room, Chat: room}, ""
-	if err := v.console.Rooms.Say(v.r.Context(), v.console.Commands, nameOf(v.user), req); err != nil {
+	if err := v.console.Rooms.Say(v.Request.Context(), v.console.Commands, nameOf(v.user), req); err != nil {
 		return err
 	}
 	return v.redirect(here.At("chat", "room", room))

@@ -3,10 +3,6 @@ package console
 import (
 	"errors"
 	"io/fs"
-	"mime"
-	"net/http"
-	"os"
-	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/view"
@@ -106,7 +102,7 @@ func runRows(v *visit) error {
 	if err != nil {
 		return err
 	}
-	name := v.r.PathValue("name")
+	name := v.Param("name")
 	if _, err := view.FileOf(run, v.console.DataDir, name); err != nil {
 		return err
 	}
@@ -125,21 +121,9 @@ func runFile(v *visit) error {
 	if err != nil {
 		return err
 	}
-	path, err := view.FileOf(run, v.console.DataDir, v.r.PathValue("name"))
+	path, err := view.FileOf(run, v.console.DataDir, v.Param("name"))
 	if err != nil {
 		return err
 	}
-	return v.download(path, v.r.PathValue("name"), run.Finished)
-}
-
-// download sends a file to be saved, never to be shown as a page.
-func (v *visit) download(path, name string, made time.Time) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	v.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-	http.ServeContent(v.w, v.r, name, made, file)
-	return nil
+	return v.download(path, v.Param("name"), run.Finished)
 }

@@ -67,7 +67,7 @@ func healthPage(v *visit) error {
 	tables := slices.DeleteFunc(h.Tables, func(t *watch.Table) bool {
 		return d.State != "" && string(t.State) != d.State || !contains(t.Name, d.Query)
 	})
-	tables, d.Pager = pageOf(v, tables, tablesShown)
+	tables, d.Pager = pageOf(v.request, tables, tablesShown)
 	for _, t := range tables {
 		described, err := v.Describe(t)
 		if err != nil {

@@ -27,7 +27,7 @@ type historyRow struct {
 	Summary string
 }
 
-func jobHistory(v *visit) error {
+func jobPage(v *visit) error {
 	d := jobData{Name: v.param("name"), Job: v.Graph.Job(v.param("name"))}
 	if !v.SeesName(d.Name) {
 		return cmp.Or(v.Flow.Err(), error(errNotFound))

@@ -55,7 +55,7 @@ type gridRow struct {
 	Cells []view.Cell
 }
 
-func overview(v *visit) error {
+func overviewPage(v *visit) error {
 	from, err := v.day()
 	if err != nil {
 		return err
@@ -124,7 +124,7 @@ func (v *visit) fillGrid(d *overviewData, all []view.JobDay) error {
 	for i := range gridDays {
 		d.Days = append(d.Days, jobs.DayStart(d.Day, i+1-gridDays))
 	}
-	all, d.Pager = pageOf(v, all, gridJobs)
+	all, d.Pager = pageOf(v.request, all, gridJobs)
 	for _, j := range all {
 		cells, err := v.Cells(j.Job, d.Day, gridDays)
 		if err != nil {

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/gin-gonic/gin"
+
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs/locale"
 )
@@ -47,9 +49,9 @@ var version = sync.OnceValue(func() string {
 	return hex.EncodeToString(hash.Sum(nil)[:4])
 })
 
-func serveStatic(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
-	http.ServeFileFS(w, r, files, "static/"+r.PathValue("name"))
+func serveStatic(c *gin.Context) {
+	c.Header("Cache-Control", "public, max-age=31536000, immutable")
+	http.ServeFileFS(c.Writer, c.Request, files, "static/"+c.Param("name"))
 }
 
 // page is what a handler hands to the layout.
@@ -82,13 +84,13 @@ func (v *visit) show(p page) error {
 }
 
 func (v *visit) render(status int, p page) error {
-	if p.Back == "" && v.r.Method != http.MethodPost {
+	if p.Back == "" && v.Request.Method != http.MethodPost {
 		p.Back = v.address()
 	}
 	f := frame{page: p, Language: cmp.Or(v.language, locale.English), Root: v.root(), Version: version()}
 	if v.user != "" {
-		f.User, f.FormToken, f.Once = nameOf(v.user), v.formToken(), rand.Text()
-		if answer, ok := v.console.answers.Get(v.secret); ok && v.r.Header.Get(refreshHeader) == "" {
+		f.User, f.FormToken, f.Once = nameOf(v.user), v.csrfToken(), rand.Text()
+		if answer, ok := v.console.answers.Get(v.secret); ok && v.GetHeader(refreshHeader) == "" {
 			v.console.answers.Remove(v.secret)
 			f.Answer = &answer
 		}
@@ -97,8 +99,6 @@ func (v *visit) render(status int, p page) error {
 	if err := templates()[f.Language][p.name].Execute(&html, f); err != nil {
 		return err
 	}
-	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	v.w.WriteHeader(status)
-	_, _ = html.WriteTo(v.w) // a browser that has gone away is nobody's fault
+	v.Data(status, "text/html; charset=utf-8", html.Bytes())
 	return nil
 }

@@ -29,7 +29,7 @@ type ruleRow struct {
 }
 
 func (v *visit) ruleRows(run jobs.Run) ([]ruleRow, pager, error) {
-	rules, p := pageOf(v, brokenFirst(run.Rules), rulesShown)
+	rules, p := pageOf(v.request, brokenFirst(run.Rules), rulesShown)
 	if len(rules) == 0 {
 		return nil, p, nil
 	}

@@ -55,7 +55,7 @@ type blocker struct {
 
 // attempt returns the one that the path and ?attempt= name.
 func (v *visit) attempt() (jobs.Run, error) {
-	id, _ := strconv.ParseUint(v.r.PathValue("id"), 10, 64) // no run has the id 0
+	id, _ := strconv.ParseUint(v.Param("id"), 10, 64) // no run has the id 0
 	attempt, _ := strconv.ParseUint(v.param("attempt"), 10, 31)
 	run, found := v.Run(jobs.Ref{ID: jobs.RunID(id), Attempt: int(attempt)})
 	if !found {
@@ -173,10 +173,10 @@ func runLog(v *visit) error {
 	if err != nil {
 		return err
 	}
-	v.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	v.w.WriteHeader(http.StatusOK)
+	v.Header("Content-Type", "text/plain; charset=utf-8")
+	v.Status(http.StatusOK)
 	for _, line := range run.Log {
-		fmt.Fprintln(v.w, line.At.Format(time.DateTime), line.Text)
+		fmt.Fprintln(v.Writer, line.At.Format(time.DateTime), line.Text)
 	}
 	return nil
 }

@@ -2,11 +2,9 @@ package console
 
 import (
 	"cmp"
-	"crypto/subtle"
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -21,44 +19,6 @@ const (
 	// returnCookie remembers the page that asked for a sign-in while the person fetches a link from chat.
 	returnCookie = "sluice_return"
 )
-
-func (v *visit) cookie(name string) string {
-	cookie, err := v.r.Cookie(name)
-	if err != nil {
-		return ""
-	}
-	value, _ := url.QueryUnescape(cookie.Value) // a damaged one counts as none
-	return value
-}
-
-// setCookie removes the cookie if its life is negative.
-func (v *visit) setCookie(name, value string, life time.Duration) {
-	h := v.r.Header
-	http.SetCookie(v.w, &http.Cookie{
-		Name: name, Value: url.QueryEscape(value), Path: "/", MaxAge: int(life.Seconds()), HttpOnly: true,
-		SameSite: http.SameSiteLaxMode, // with Strict, every link from chat would arrive signed out
-		Secure:   v.r.TLS != nil || h.Get("X-Forwarded-Proto") == "https" || strings.HasPrefix(h.Get("Origin"), "https://"),
-	})
-}
-
-// formToken is what every form of a session carries, for browsers too old to say where a request came from.
-func (v *visit) formToken() string { return session.Derive(v.secret, "form") }
-
-// signedIn lets nothing through without a session, and no form without the session's token.
-func signedIn(handle func(*visit) error) func(*visit) error {
-	return func(v *visit) error {
-		posted := v.r.Method == http.MethodPost
-		switch {
-		case v.user == "" && posted:
-			return v.redirect(here.At("login", "next", v.r.PostFormValue("back")))
-		case v.user == "":
-			return v.redirect(here.At("login", "next", v.address()))
-		case posted && subtle.ConstantTimeCompare([]byte(v.r.PostFormValue("csrf")), []byte(v.formToken())) != 1:
-			return errForged
-		}
-		return handle(v)
-	}
-}
 
 type loginForm struct {
 	Code, Invited string // a link's code that still works, and whom it is for
@@ -92,23 +52,23 @@ func (v *visit) showLogin(status int, form loginForm) error {
 
 // signingIn returns whom the form's link code or token signs in, and what to say if it is wrong.
 func (v *visit) signingIn() (user, problem string, err error) {
-	code := v.r.PostFormValue("code")
+	code := v.PostForm("code")
 	if code == "" {
-		user, err = v.console.Throttle.Identify(chat.Console, v.r, strings.TrimSpace(v.r.PostFormValue("token")))
+		user, err = v.console.Throttle.Identify(chat.Console, v.Request, strings.TrimSpace(v.PostForm("token")))
 		return user, v.say("That token is neither a person's nor the one in admin.token.", "该令牌既不属于任何人，也不是 admin.token 中的令牌。"), err
 	}
 	user, known := v.console.Sessions.Redeem(code)
 	if !known {
-		err = v.console.Throttle.Refuse(chat.Console, v.r)
+		err = v.console.Throttle.Refuse(chat.Console, v.Request)
 	}
 	return user, v.spentLink(), err
 }
 
 func logIn(v *visit) error {
 	user, problem, err := v.signingIn()
-	form := loginForm{Next: v.r.PostFormValue("next"), Problem: problem}
+	form := loginForm{Next: v.PostForm("next"), Problem: problem}
 	if errors.Is(err, session.ErrThrottled) {
-		v.w.Header().Set("Retry-After", fmt.Sprint(session.RetryAfter.Seconds()))
+		v.Header("Retry-After", fmt.Sprint(session.RetryAfter.Seconds()))
 		form.Problem = v.say("Too many wrong tokens have been sent. Try again in a moment, or send login to the bot for a new link, which always works.",
 			"错误的令牌过多，请稍后再试；也可以向机器人发送“登录”获取新链接，链接不受此限制。")
 		return v.showLogin(http.StatusTooManyRequests, form)
@@ -140,6 +100,6 @@ func logOut(v *visit) error {
 }
 
 func setLanguage(v *visit) error {
-	v.setCookie(languageCookie, v.r.PostFormValue("language"), 365*configs.Day)
-	return v.redirect(v.r.PostFormValue("back"))
+	v.setCookie(languageCookie, v.PostForm("language"), 365*configs.Day)
+	return v.redirect(v.PostForm("back"))
 }

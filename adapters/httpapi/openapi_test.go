@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/getkin/kin-openapi/openapi3"
-	"github.com/gin-gonic/gin"
 )
 
 func description(t *testing.T) *openapi3.T {
@@ -27,7 +26,7 @@ func description(t *testing.T) *openapi3.T {
 
 func TestTheDescriptionHasExactlyTheRoutes(t *testing.T) {
 	var served, described []string
-	for _, route := range (&API{Metrics: http.NotFoundHandler()}).Handler().(*gin.Engine).Routes() {
+	for _, route := range (&API{Metrics: http.NotFoundHandler()}).Router().Routes() {
 		served = append(served, route.Method+" "+regexp.MustCompile(`:(\w+)`).ReplaceAllString(route.Path, "{$1}"))
 	}
 	for path, item := range description(t).Paths.Map() {

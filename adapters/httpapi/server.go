@@ -1,5 +1,4 @@
-// Package httpapi serves Sluice's HTTP API, and routes requests to the console and to the chat
-// platforms' callbacks.
+// Package httpapi serves Sluice's HTTP API, and the chat platforms' callbacks.
 package httpapi
 
 import (
@@ -33,11 +32,6 @@ type engine interface {
 	Changed() <-chan struct{}
 }
 
-type console interface {
-	http.Handler
-	Serves(*http.Request) bool
-}
-
 // API is what the handlers need.
 type API struct {
 	Commands commands
@@ -53,14 +47,12 @@ type API struct {
 	// Callback returns the platform's handler for a path, or nil. It is called for each request,
 	// because a reload can add or remove platforms.
 	Callback func(path string) http.Handler
-	// Console takes the requests for its own paths. It may be nil.
-	Console console
 	// Stopping is closed at shutdown, so that requests that wait for a run return at once.
 	Stopping <-chan struct{}
 }
 
-// Handler returns the handler of every path.
-func (a *API) Handler() http.Handler {
+// Router returns the router with the API's routes, and the middleware that all routes share.
+func (a *API) Router() *gin.Engine {
 	gin.SetMode(gin.ReleaseMode)
 	router := gin.New()
 	router.HandleMethodNotAllowed = true
@@ -90,9 +82,6 @@ func (a *API) Handler() http.Handler {
 
 func (a *API) callback(c *gin.Context) {
 	handler := a.Callback(c.Request.URL.Path)
-	if a.Console != nil && a.Console.Serves(c.Request) {
-		handler = a.Console
-	}
 	if handler == nil {
 		fail(c, http.StatusNotFound, "there is no such path")
 		return

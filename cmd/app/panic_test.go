@@ -103,7 +103,7 @@ func (s shellJobs) console(text string) string {
 		s.t.Fatal(err)
 	}
 	form := url.Values{"command": {text}, "csrf": {session.Derive(secret, "form")}}
-	console, page := s.Service.console(), httptest.NewRecorder()
+	console, page := s.router(s.t.Context()), httptest.NewRecorder()
 	send := func(w http.ResponseWriter, req *http.Request) {
 		req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 		req.AddCookie(&http.Cookie{Name: "sluice_session", Value: secret})

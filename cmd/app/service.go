@@ -155,15 +155,20 @@ func (s *Service) Run(ctx context.Context, reload <-chan os.Signal) error {
 	return group.Wait()
 }
 
-func (s *Service) serveHTTP(ctx context.Context) error {
+func (s *Service) router(ctx context.Context) http.Handler {
 	api := &httpapi.API{
 		Commands: s.Commands, Engine: s.engine, Setup: s.setup, Throttle: s.throttle, DataDir: s.config().DataDir,
 		Log: s.env.Log, Callback: s.listeners.route, Stopping: ctx.Done(),
 		Metrics: s.metrics(), Backup: s.store.Backup, Diagnose: s.diagnose,
 	}
-	api.Console = s.console()
+	router := api.Router()
+	s.console().Register(router)
+	return router
+}
+
+func (s *Service) serveHTTP(ctx context.Context) error {
 	server := &http.Server{
-		Handler:           api.Handler(),
+		Handler:           s.router(ctx),
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       time.Minute,
 		WriteTimeout:      5 * time.Minute, // long enough to download a detail file on a phone
