@@ -16,28 +16,28 @@ var bucketIncidents = []byte("incidents") // key → incidentRecord
 
 type incidentRecord struct {
 	Key         string             `json:"key"`
-	Open        []troubleRecord    `json:"open,omitempty"`
-	Told        []string           `json:"told,omitempty"`
-	Touched     instant            `json:"touched"`
+	Open        []problemRecord    `json:"open,omitempty"`
+	Notified    []string           `json:"told,omitempty"`
+	Updated     instant            `json:"touched"`
 	Streak      streakRecord       `json:"streak,omitzero"`
 	Acked       *decisionRecord    `json:"acked,omitempty"`
 	Escalations []escalationRecord `json:"escalations,omitempty"`
 	Mute        *muteRecord        `json:"mute,omitempty"`
 }
 
-type troubleRecord struct {
-	What  string      `json:"what"`
+type problemRecord struct {
+	Kind  string      `json:"what"`
 	Event eventRecord `json:"event"`
 	Down  string      `json:"down,omitempty"`
 }
 
 type streakRecord struct {
-	Signs   []string   `json:"signs,omitempty"`
-	Since   instant    `json:"since,omitempty"`
-	Count   int        `json:"count,omitempty"`
-	Untold  int        `json:"untold,omitempty"`
-	ToldAt  instant    `json:"told_at,omitempty"`
-	ToldRun jobs.RunID `json:"told_run,omitempty"`
+	Fingerprints []string   `json:"signs,omitempty"`
+	Since        instant    `json:"since,omitempty"`
+	Count        int        `json:"count,omitempty"`
+	Suppressed   int        `json:"untold,omitempty"`
+	NotifiedAt   instant    `json:"told_at,omitempty"`
+	NotifiedRun  jobs.RunID `json:"told_run,omitempty"`
 }
 
 type escalationRecord struct {
@@ -47,24 +47,24 @@ type escalationRecord struct {
 }
 
 type muteRecord struct {
-	Event eventRecord `json:"event"`
-	Held  int         `json:"held,omitempty"`
+	Event      eventRecord `json:"event"`
+	Suppressed int         `json:"held,omitempty"`
 }
 
 func putIncident(tx *bolt.Tx, i alert.Incident) error {
 	s := i.Streak
 	record := incidentRecord{
-		Key: i.Key, Told: i.Told, Touched: instantOf(i.Touched), Acked: recordDecision(i.Acked),
-		Open: each(i.Open, func(t alert.Trouble) troubleRecord {
-			return troubleRecord{string(t.What), recordEvent(t.Event), t.Down}
+		Key: i.Key, Notified: i.Notified, Updated: instantOf(i.Updated), Acked: recordDecision(i.Acked),
+		Open: each(i.Open, func(t alert.Problem) problemRecord {
+			return problemRecord{string(t.Kind), recordEvent(t.Event), t.Down}
 		}),
-		Streak: streakRecord{s.Signs, instantOf(s.Since), s.Count, s.Untold, instantOf(s.ToldAt), s.ToldRun},
+		Streak: streakRecord{s.Fingerprints, instantOf(s.Since), s.Count, s.Suppressed, instantOf(s.NotifiedAt), s.NotifiedRun},
 		Escalations: each(i.Escalations, func(e alert.Escalation) escalationRecord {
 			return escalationRecord{e.Channel, e.After, instantOf(e.At)}
 		}),
 	}
 	if i.Mute != nil {
-		record.Mute = &muteRecord{recordEvent(i.Mute.Event), i.Mute.Held}
+		record.Mute = &muteRecord{recordEvent(i.Mute.Event), i.Mute.Suppressed}
 	}
 	return put(tx.Bucket(bucketIncidents), []byte(i.Key), record)
 }
@@ -72,17 +72,17 @@ func putIncident(tx *bolt.Tx, i alert.Incident) error {
 func (r incidentRecord) load(zone *time.Location) alert.Incident {
 	s := r.Streak
 	incident := alert.Incident{
-		Key: r.Key, Told: r.Told, Touched: r.Touched.in(zone), Acked: r.Acked.load(zone),
-		Open: each(r.Open, func(t troubleRecord) alert.Trouble {
-			return alert.Trouble{What: route.Event(t.What), Event: t.Event.load(0, zone), Down: t.Down}
+		Key: r.Key, Notified: r.Notified, Updated: r.Updated.in(zone), Acked: r.Acked.load(zone),
+		Open: each(r.Open, func(t problemRecord) alert.Problem {
+			return alert.Problem{Kind: route.Event(t.Kind), Event: t.Event.load(0, zone), Down: t.Down}
 		}),
-		Streak: alert.Streak{Signs: s.Signs, Since: s.Since.in(zone), Count: s.Count, Untold: s.Untold, ToldAt: s.ToldAt.in(zone), ToldRun: s.ToldRun},
+		Streak: alert.Streak{Fingerprints: s.Fingerprints, Since: s.Since.in(zone), Count: s.Count, Suppressed: s.Suppressed, NotifiedAt: s.NotifiedAt.in(zone), NotifiedRun: s.NotifiedRun},
 		Escalations: each(r.Escalations, func(e escalationRecord) alert.Escalation {
 			return alert.Escalation{Escalation: route.Escalation{Channel: e.Channel, After: e.After}, At: e.At.in(zone)}
 		}),
 	}
 	if r.Mute != nil {
-		incident.Mute = &alert.Mute{Event: r.Mute.Event.load(0, zone), Held: r.Mute.Held}
+		incident.Mute = &alert.Mute{Event: r.Mute.Event.load(0, zone), Suppressed: r.Mute.Suppressed}
 	}
 	return incident
 }

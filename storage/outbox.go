@@ -166,7 +166,7 @@ func (s *Store) FilesOwed() (map[jobs.Ref]bool, error) {
 		dead, deadErr := s.deliveriesIn(tx.Bucket(bucketDead))
 		for _, d := range append(waiting, dead...) {
 			for _, item := range d.Items {
-				owed[item.Event.Run] = true
+				owed[item.Event.Run()] = true
 			}
 		}
 		return errors.Join(err, deadErr, tx.Bucket(bucketEvents).ForEach(func(_, data []byte) error {

@@ -74,7 +74,7 @@ func filled[T any]() (value T) {
 
 func TestEveryFieldComesBack(t *testing.T) {
 	s := openIn(t, t.TempDir())
-	run, mark, backfill, event, entry := filled[jobs.Run](), filled[jobs.Mark](), filled[jobs.Backfill](), filled[jobs.Event](), filled[jobs.AuditEntry]()
+	run, mark, backfill, event, entry := filled[jobs.Run](), filled[jobs.Mark](), filled[jobs.Backfill](), jobs.Event{Kind: jobs.EventAck, Subject: filled[jobs.JobSubject]()}, filled[jobs.AuditEntry]()
 	run.State, event.Seq = jobs.Waiting, 1
 	run.Stale = nil // worked out when the run is shown
 	commit(t, s, jobs.Change{

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 	"github.com/sluicebot/sluice/jobs/watch"
 	"github.com/sluicebot/sluice/jobs/watch/anomaly"
@@ -112,31 +111,4 @@ func (r tableRecord) load(name string, zone *time.Location) watch.TableRecord {
 		}
 	}
 	return table
-}
-
-// tableNewsRecord is the table that an event is about.
-type tableNewsRecord struct {
-	Schema   string        `json:"schema"`
-	Name     string        `json:"name"`
-	Incident int           `json:"incident,omitempty"`
-	Findings []locale.Text `json:"findings,omitempty"`
-	Cause    causeRecord   `json:"cause,omitzero"`
-	Quiet    bool          `json:"quiet,omitempty"`
-	Adopted  bool          `json:"adopted,omitempty"`
-}
-
-func recordTableNews(n *jobs.TableNews) *tableNewsRecord {
-	if n == nil {
-		return nil
-	}
-	findings := n.Findings
-	return &tableNewsRecord{n.Schema, n.Name, n.Incident, findings, causeRecord(n.Cause), n.Quiet, n.Adopted}
-}
-
-func (r *tableNewsRecord) load() *jobs.TableNews {
-	if r == nil {
-		return nil
-	}
-	findings := r.Findings
-	return &jobs.TableNews{Schema: r.Schema, Name: r.Name, Incident: r.Incident, Findings: findings, Cause: jobs.Cause(r.Cause), Quiet: r.Quiet, Adopted: r.Adopted}
 }

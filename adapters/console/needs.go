@@ -99,7 +99,7 @@ func (v *visit) runNeed(run jobs.Run) need {
 func (v *visit) addTableNeeds(n *needs, project string) error {
 	var tables []*watch.Table
 	for _, s := range v.Schemas() {
-		if project != "" && s.Job.Project != project {
+		if project != "" && s.Project != project {
 			continue
 		}
 		if !s.Problem.IsZero() && contains(s.Name, v.param("q")) {
@@ -138,16 +138,16 @@ func (v *visit) addTableNeeds(n *needs, project string) error {
 
 func (v *visit) addAlertNeeds(n *needs, project string) error {
 	open, err := v.OutsideAlerts()
-	open = slices.DeleteFunc(open, func(e jobs.Event) bool { return project != "" && e.Alert.Project != project })
+	open = slices.DeleteFunc(open, func(e jobs.Event) bool { return project != "" && e.Subject.(jobs.Alert).Project != project })
 	n.Total += len(open)
 	if left := len(open) - needsShown; left > 0 {
 		n.More = append(n.More, link{Label: v.say("%d more alerts from other systems", "另有 %d 条外部告警", left)})
 	}
 	for _, e := range firstOf(open, needsShown) {
 		n.Items = append(n.Items, need{
-			Look: "warn", Name: chat.Clip(e.Alert.Title, 200), Standing: v.say("alert", "外部告警"), When: render.Moment(e.At.Truncate(time.Minute)),
-			Critical: e.Alert.Severity == jobs.Critical, Lines: firstOf(render.Lines(e.Alert.Text), 1),
-			Buttons: []chat.Button{chat.NewButton(chat.Ack, chat.OnAlert.Named(e.Alert.Name()))},
+			Look: "warn", Name: chat.Clip(e.Subject.Label(), 200), Standing: v.say("alert", "外部告警"), When: render.Moment(e.At.Truncate(time.Minute)),
+			Critical: e.Subject.(jobs.Alert).Severity == jobs.Critical, Lines: firstOf(render.Lines(e.Subject.(jobs.Alert).Text), 1),
+			Buttons: []chat.Button{chat.NewButton(chat.Ack, chat.OnAlert.Named(e.Subject.Name()))},
 		})
 	}
 	return err

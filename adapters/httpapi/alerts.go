@@ -63,7 +63,7 @@ func (a *API) raised(alerts []jobs.Alert) Raised {
 	routes := a.Setup().Routes
 	answer := Raised{Alerts: []RaisedAlert{}}
 	for _, one := range alerts {
-		subject := route.Subject{Project: one.Project, Severity: one.Severity}
+		subject := one.Profile()
 		channels := routes.Now(subject, route.Alert)
 		for _, step := range routes.Later(subject, route.Alert) {
 			channels = append(channels, step.Channel)

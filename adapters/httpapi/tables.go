@@ -98,7 +98,7 @@ func (a *API) listTables(c *gin.Context) {
 		answer.HealthyShare = &share
 	}
 	for _, s := range schemas {
-		answer.Schemas = append(answer.Schemas, WatchedSchema{s.Name, s.Job.Project, s.On, timestamp(s.Checked), s.Problem.In(l)})
+		answer.Schemas = append(answer.Schemas, WatchedSchema{s.Name, s.Project, s.On, timestamp(s.Checked), s.Problem.In(l)})
 	}
 	for _, table := range slices.DeleteFunc(health.Tables, func(t *watch.Table) bool { return state != "" && t.State != state }) {
 		described, err := v.Describe(table)

@@ -14,13 +14,13 @@ func backfillKey(id jobs.BackfillID) string { return backfillPrefix + id.String(
 // backfill notes a backfill's start or cancellation. Its incident holds its first
 // event, and counts its bad runs.
 func (b *batch) backfill(e jobs.Event) {
-	if incident := b.edit(backfillKey(e.Backfill)); len(incident.Open) == 0 {
-		incident.Open = []Trouble{{What: route.Backfill, Event: e}}
-		b.left(e.Backfill)
+	if incident := b.edit(backfillKey(jobs.PayloadOf[jobs.BackfillID](e))); len(incident.Open) == 0 {
+		incident.Open = []Problem{{Kind: route.Backfill, Event: e}}
+		b.left(jobs.PayloadOf[jobs.BackfillID](e))
 	} else {
-		b.backfills[e.Backfill] = map[jobs.RunID]bool{}
+		b.backfills[jobs.PayloadOf[jobs.BackfillID](e)] = map[jobs.RunID]bool{}
 	}
-	b.moved[e.Backfill] = true
+	b.moved[jobs.PayloadOf[jobs.BackfillID](e)] = true
 }
 
 // left returns the runs of an open backfill that have yet to end.
@@ -48,10 +48,10 @@ func (b *batch) advanceBackfills(e jobs.Event) {
 		return
 	}
 	for id, left := range b.backfills {
-		if !left[e.Run.ID] && id != e.Backfill {
+		if !left[e.Run().ID] && id != jobs.PayloadOf[jobs.BackfillID](e) {
 			continue
 		}
-		run, _ := b.attempt(e.Run)
+		run, _ := b.attempt(e.Run())
 		if !run.State.Done() {
 			continue // only its start was approved
 		}
@@ -75,8 +75,8 @@ func (b *batch) resumeBackfills() {
 	}
 	b.backfills = map[jobs.BackfillID]map[jobs.RunID]bool{}
 	for _, incident := range b.incidents {
-		if len(incident.Open) > 0 && incident.newest().What == route.Backfill {
-			id := incident.About().Backfill
+		if len(incident.Open) > 0 && incident.newest().Kind == route.Backfill {
+			id := jobs.PayloadOf[jobs.BackfillID](incident.About())
 			b.left(id)
 			b.moved[id] = false
 		}
@@ -105,7 +105,7 @@ func (b *batch) followBackfills() {
 }
 
 func (b *batch) followers(start jobs.Event) []outbox.Address {
-	return b.addresses(b.Routes.Now(b.subject(start), route.Backfill), start.By, start.Job)
+	return b.addresses(b.Routes.Now(b.profile(start), route.Backfill), start.By, start.Job())
 }
 
 // outsiders returns those of the channels that may not hear of a backfill, since the job

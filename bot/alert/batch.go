@@ -9,7 +9,6 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/outbox"
-	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
 )
@@ -123,7 +122,7 @@ func (b *batch) edit(key string) *Incident {
 		incident = &Incident{Key: key}
 		b.incidents[key] = incident
 	}
-	incident.Touched, b.changed[key] = b.now, true
+	incident.Updated, b.changed[key] = b.now, true
 	return incident
 }
 
@@ -148,23 +147,12 @@ func (b *batch) commit() error {
 	})
 }
 
-// subject returns what routes match an event on.
-func (c *Config) subject(e jobs.Event) route.Subject {
-	if e.Alert != nil {
-		return route.Subject{Project: e.Alert.Project, Severity: e.Alert.Severity}
-	}
-	if job := c.jobOf(e); job != nil {
-		return route.Of(job)
-	}
-	return route.Subject{Job: e.Job, Severity: jobs.Warning}
-}
-
 // topicOf keeps the messages about one run, or one outside alert, in order.
 func topicOf(e jobs.Event) string {
-	if e.Run.ID != 0 {
-		return runTopic(e.Run.ID)
+	if e.Run().ID != 0 {
+		return runTopic(e.Run().ID)
 	}
-	return keyOf(e)
+	return e.Subject.IncidentKey()
 }
 
 func runTopic(id jobs.RunID) string { return "run:" + id.String() }
@@ -195,7 +183,7 @@ func (b *batch) tell(channels []string, n news) { b.tellAsker(channels, nil, n) 
 
 // tellAsker queues news for the channels, and for the chat of the person who asked.
 func (b *batch) tellAsker(channels []string, by *jobs.Decision, n news) {
-	for _, to := range b.addresses(channels, by, n.event.Job) {
+	for _, to := range b.addresses(channels, by, n.event.Job()) {
 		b.queue(to, topicOf(n.event), n)
 	}
 }
@@ -226,7 +214,7 @@ func (b *batch) reached(direct jobs.Origin, channels []string, job *jobs.Job) bo
 }
 
 func (b *batch) queue(to outbox.Address, topic string, n news) {
-	item := outbox.Item{Topic: topic, Severity: b.subject(n.event).Severity, Event: n.event, Notes: n.notes, Vital: n.vital}
+	item := outbox.Item{Topic: topic, Severity: b.profile(n.event).Severity, Event: n.event, Notes: n.notes, Vital: n.vital}
 	b.deliveries = append(b.deliveries, outbox.Delivery{To: to, Items: []outbox.Item{item}, Pace: n.pace})
 }
 
@@ -245,7 +233,7 @@ func (b *batch) askedIn(by *jobs.Decision, job string) (outbox.Address, bool) {
 	if by == nil {
 		return outbox.Address{}, false
 	}
-	if c := b.Routes.Hearing(by.Origin, b.Graph.Job(job)); c != nil {
+	if c := b.Routes.ReportingChannel(by.Origin, b.Graph.Job(job)); c != nil {
 		return outbox.Address{Channel: c.Name}, true
 	}
 	return chatOf(by.Origin), by.Origin.Direct

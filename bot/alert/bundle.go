@@ -38,7 +38,7 @@ func (b Bundle) Attempts() map[jobs.Ref]bool {
 	ended := map[jobs.Ref]bool{}
 	for _, item := range b.Items {
 		if item.Event.Kind == jobs.EventFinished {
-			ended[item.Event.Run] = true
+			ended[item.Event.Run()] = true
 		}
 	}
 	return ended
@@ -52,18 +52,15 @@ func (b Bundle) Lists() func(Incident) bool {
 		told[item.Topic] = item.Event.At
 	}
 	return func(i Incident) bool {
-		return slices.ContainsFunc(i.Open, func(t Trouble) bool {
+		return slices.ContainsFunc(i.Open, func(t Problem) bool {
 			at, listed := told[topicOf(t.Event)]
-			if run := t.Event.Run.ID; run != 0 {
-				return listed && (run == i.Streak.ToldRun || run == i.newest().Event.Run.ID)
+			if run := t.Event.Run().ID; run != 0 {
+				return listed && (run == i.Streak.NotifiedRun || run == i.newest().Event.Run().ID)
 			}
 			return listed && !i.Streak.Since.After(at)
 		})
 	}
 }
-
-// eventRevise edits the message of the bundle whose ID is the event's Count.
-const eventRevise jobs.EventKind = "revise"
 
 func bundleTopic(id uint64) string { return fmt.Sprint("bundle:", id) }
 
@@ -107,15 +104,15 @@ func (b *batch) reviseBundles(topic string) {
 	bundles, err := b.store.BundlesOn(topic)
 	b.fail(err)
 	for id, to := range bundles {
-		if key := (owed{to, bundleTopic(id), eventRevise}); !b.once[key] && b.canEdit(to) {
+		if key := (owed{to, bundleTopic(id), jobs.EventEditBundle}); !b.once[key] && b.canEdit(to) {
 			b.once[key] = true
-			b.queue(to, topic, news{event: jobs.Event{Kind: eventRevise, Count: int(id)}, pace: outbox.Pace{Group: key.topic, Optional: true, Edit: true}})
+			b.queue(to, topic, news{event: jobs.Event{Kind: jobs.EventEditBundle, Subject: jobs.ServiceSubject{}, Payload: jobs.BundleID(id)}, pace: outbox.Pace{Group: key.topic, Optional: true, Edit: true}})
 		}
 	}
 }
 
 func (w *writer) revision(item outbox.Item) []outbox.Letter {
-	bundle, ok := found(w, func() (Bundle, bool, error) { return w.store.Bundle(uint64(item.Event.Count)) })
+	bundle, ok := found(w, func() (Bundle, bool, error) { return w.store.Bundle(uint64(jobs.PayloadOf[jobs.BundleID](item.Event))) })
 	posted := w.posted(bundleTopic(bundle.ID))
 	if !ok || len(posted) == 0 {
 		return nil

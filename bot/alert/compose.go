@@ -18,9 +18,6 @@ import (
 // composer implements outbox.Composer.
 type composer struct{ *Service }
 
-// eventDead tells the other channels that one has a dead letter.
-const eventDead jobs.EventKind = "dead"
-
 func (c composer) Redact(text string) string { return c.config().Secrets.Redact(text) }
 
 func (c composer) Mourn(dead outbox.Delivery) (notices []outbox.Delivery) {
@@ -29,9 +26,9 @@ func (c composer) Mourn(dead outbox.Delivery) (notices []outbox.Delivery) {
 	}
 	config := c.config()
 	for _, name := range config.Routes.Operators(dead.To.Channel) {
-		e := jobs.Event{Kind: eventDead, At: dead.Died}
+		e := jobs.Event{Kind: jobs.EventUndelivered, At: dead.Died, Subject: jobs.ServiceSubject{}}
 		if config.mayKnowOf(name, dead) {
-			e.Channel, e.Text = dead.To.Channel, locale.Verbatim(dead.Error)
+			e.Payload = jobs.Undelivered{Channel: dead.To.Channel, Error: dead.Error}
 		}
 		notices = append(notices, outbox.Delivery{
 			To: outbox.Address{Channel: name}, Items: []outbox.Item{{Severity: jobs.Warning, Event: e}}, Pace: outbox.Pace{Flow: flowNews, Optional: true},
@@ -106,16 +103,17 @@ func (w *writer) latest(id jobs.RunID) (jobs.Run, bool) {
 }
 
 func (w *writer) incident(e jobs.Event) Incident {
-	incident, _ := found(w, func() (Incident, bool, error) { return w.store.Incident(keyOf(e)) })
+	incident, _ := found(w, func() (Incident, bool, error) { return w.store.Incident(e.Subject.IncidentKey()) })
 	return incident
 }
 
 // sees reports whether the message may name a job. by is whose direct chat it goes to, if any.
-func (w *writer) sees(job *jobs.Job, by *jobs.Decision) bool {
+func (w *writer) sees(subject jobs.Owned, by *jobs.Decision) bool {
 	if w.to.Channel != "" || by == nil {
-		return w.Routes.Shows(w.channel, job)
+		return w.shows(subject)
 	}
-	return job != nil && (slices.Contains(job.Owners, by.By) || w.Grants.In(by.By, job.Project))
+	profile := subject.Profile()
+	return profile.ReportsToChannels() && (slices.Contains(profile.Owners, by.By) || w.Grants.In(by.By, profile.Project))
 }
 
 // piece is one item in words.
@@ -147,12 +145,12 @@ var wordings = map[jobs.EventKind]func(*writer, jobs.Event) (piece, bool){
 	jobs.EventAck:            (*writer).quieted,
 	jobs.EventMute:           (*writer).quieted,
 	jobs.EventUnmute:         (*writer).quieted,
-	eventDead:                (*writer).undelivered,
+	jobs.EventUndelivered:    (*writer).undelivered,
 }
 
 func (w *writer) word(item outbox.Item) (piece, bool) {
 	wording := wordings[item.Event.Kind]
-	if wording == nil || item.Event.Table != nil && !w.mayTell(w.channel, item.Event) {
+	if wording == nil || isWatched(item.Event) && !w.mayTell(w.channel, item.Event) {
 		return piece{}, false
 	}
 	p, ok := wording(w, item.Event)
@@ -170,9 +168,9 @@ func (w *writer) notes(item outbox.Item) (lines []string) {
 func (w *writer) letters(d outbox.Delivery) []outbox.Letter {
 	first := d.Items[0]
 	switch first.Event.Kind {
-	case eventRefresh:
+	case jobs.EventEditSummary:
 		return w.edits(first)
-	case eventRevise:
+	case jobs.EventEditBundle:
 		return w.revision(first)
 	case jobs.EventBackfill:
 		d.Items = d.Items[:1] // each says how it stands
@@ -227,14 +225,14 @@ func (w *writer) envelope(p piece, items []outbox.Item) outbox.Letter {
 	if p.files != nil {
 		post.Files = p.files(&post.Message)
 	}
-	first := w.subject(items[0].Event)
-	post.Job, post.Project = first.Job, first.Project
+	first := w.profile(items[0].Event)
+	post.Job, post.Project = routedName(first), first.Project
 	for _, item := range items {
 		if item.Severity == jobs.Critical || post.Severity == jobs.Info {
 			post.Severity = item.Severity
 		}
-		subject := w.subject(item.Event)
-		if subject.Job != post.Job {
+		subject := w.profile(item.Event)
+		if routedName(subject) != post.Job {
 			post.Job = ""
 		}
 		if subject.Project != post.Project {
@@ -250,8 +248,8 @@ func (w *writer) owners(events ...jobs.Event) []chat.Person {
 	var names []string
 	seen := map[string]bool{}
 	for _, e := range events {
-		for _, job := range w.concerned(e) {
-			for _, name := range job.Owners {
+		for _, owned := range w.concerned(e) {
+			for _, name := range owned.Profile().Owners {
 				if !seen[name] {
 					seen[name], names = true, append(names, name)
 				}

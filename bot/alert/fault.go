@@ -11,7 +11,7 @@ import (
 
 // handleGuarded handles an event, or gives it up if that has panicked.
 func (s *Service) handleGuarded(b *batch, e jobs.Event) {
-	s.guard(b, fmt.Sprintf("event %d (%s %s)", e.Seq, e.Kind, e.Job), func() { b.handle(e) }, func() {})
+	s.guard(b, fmt.Sprintf("event %d (%s %s)", e.Seq, e.Kind, e.Job()), func() { b.handle(e) }, func() {})
 }
 
 // ringGuarded does what is due for an incident, or forgets the incident if that has panicked.
@@ -32,9 +32,9 @@ func (s *Service) guard(b *batch, name string, work, giveUp func()) {
 		}
 		giveUp()
 		if earlierPanics == 1 { // after that, it is the notice that panics, and only the log has it
-			b.notice(jobs.Event{Kind: jobs.EventNotice, At: b.now, Text: locale.Textf(
+			b.notice(jobs.Event{Kind: jobs.EventNotice, At: b.now, Subject: jobs.ServiceSubject{}, Payload: jobs.Notice{Text: locale.Textf(
 				"A message was lost to an internal error. Jobs go on as usual; check `status`. The service's log has the details for a bug report.",
-				"因内部错误，有一条消息未能生成。任务不受影响，请用 status 查看当前状态。详情见服务日志，请据此反馈问题。")})
+				"因内部错误，有一条消息未能生成。任务不受影响，请用 status 查看当前状态。详情见服务日志，请据此反馈问题。")}})
 		}
 	})
 	if caught != nil {

@@ -20,7 +20,7 @@ func TestAnEventThatPanicsCostsNoOtherMessage(t *testing.T) {
 channels: {chat: {plain: chat}}
 jobs: {orders: {toy: {}, schedule: "0 1 * * *"}}`, func(r *rig) {
 		_, _, err := r.commands.Engine.Do(r.t.Context(), "", func(state *flow.State) engine.Result {
-			state.Emit(jobs.Event{Kind: jobs.EventTable, Job: "orders"}) // it lacks its table
+			state.Emit(jobs.Event{Kind: jobs.EventTable, Subject: jobs.JobSubject{Job: "orders"}}) // it lacks its table
 			return engine.Result{}
 		})
 		if err != nil {
@@ -41,10 +41,10 @@ jobs: {orders: {toy: {}, schedule: "0 1 * * *"}}`, func(r *rig) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		table := jobs.Event{Kind: jobs.EventTable, Table: &jobs.TableNews{Name: "dw.ods.sales", Schema: "dw.ods"}}
+		table := jobs.Event{Kind: jobs.EventTable, Subject: jobs.TableSubject{Table: "dw.ods.sales", Schema: "dw.ods"}}
 		due := alert.Incident{
-			Key: alert.TablePrefix + table.Table.Name, Touched: time.Now(), Open: []alert.Trouble{{Event: table}},
-			Streak: alert.Streak{Untold: 1, ToldAt: time.Now().Add(-48 * time.Hour)},
+			Key: table.Subject.IncidentKey(), Updated: time.Now(), Open: []alert.Problem{{Event: table}},
+			Streak: alert.Streak{Suppressed: 1, NotifiedAt: time.Now().Add(-48 * time.Hour)},
 		}
 		if err := store.CommitAlerts(alert.Change{Incidents: []alert.Incident{due}}); err != nil {
 			t.Fatal(err)
@@ -99,7 +99,7 @@ func TestResendSplitsAMergedLetterByProject(t *testing.T) {
 			for _, letter := range dead {
 				projects := map[string]bool{}
 				for _, item := range letter.Items {
-					project := r.commands.Setup().Graph.Job(item.Event.Job).Project
+					project := r.commands.Setup().Graph.Job(item.Event.Job()).Project
 					projects[project] = true
 					byProject[project]++
 				}

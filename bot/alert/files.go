@@ -13,7 +13,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/export"
 )
 
-// files returns an attempt's files as the channel takes them. Trouble with a file
+// files returns an attempt's files as the channel takes them. Problem with a file
 // never holds the verdict back: the message says that it is missing.
 func (w *writer) files(m *chat.Message, run jobs.Run) (files []chat.File) {
 	can := w.channel.Abilities()

@@ -15,7 +15,7 @@ import (
 func (w *writer) cases(events []jobs.Event) (cases []render.JobRun) {
 	seen := map[jobs.RunID]bool{}
 	for _, e := range events {
-		if run, ok := w.latest(e.Run.ID); ok && !seen[run.ID] {
+		if run, ok := w.latest(e.Run().ID); ok && !seen[run.ID] {
 			seen[run.ID], cases = true, append(cases, render.JobRun{Job: w.Graph.Job(run.Job), Run: run})
 		}
 	}
@@ -24,7 +24,7 @@ func (w *writer) cases(events []jobs.Event) (cases []render.JobRun) {
 
 func (w *writer) outage(source string, items []outbox.Item) (piece, bool) {
 	events := eventsOf(items)
-	first, _ := w.attempt(events[0].Run)
+	first, _ := w.attempt(events[0].Run())
 	cases := w.cases(events)
 	p := w.piece(render.Outage(source, first.Reason, cases, w.l), "failed", "执行失败")
 	p.Mentions, p.Lead = w.owners(events...), append(p.Lead, w.notes(items[0])...)
@@ -50,7 +50,7 @@ func (w *writer) late(events ...jobs.Event) (piece, bool) {
 	job := reads.JobOrRemoved(root.Blocker.Job)
 	w.fail(reads.Err())
 	if w.sees(job, nil) {
-		root.Job, concerned = job, append(slices.Clip(events), jobs.Event{Job: job.Name})
+		root.Job, concerned = job, append(slices.Clip(events), jobs.Event{Subject: jobs.JobSubject{Job: job.Name}})
 		if run, ok := w.latest(root.Blocker.Run.ID); ok {
 			root.Run = &run
 		}
@@ -74,7 +74,7 @@ func (w *writer) missedAll(events ...jobs.Event) (piece, bool) {
 }
 
 func (w *writer) backfill(e jobs.Event) (piece, bool) {
-	backfill, ok := found(w, func() (jobs.Backfill, bool, error) { return w.store.Backfill(e.Backfill) })
+	backfill, ok := found(w, func() (jobs.Backfill, bool, error) { return w.store.Backfill(jobs.PayloadOf[jobs.BackfillID](e)) })
 	m, troubled := render.Backfill(backfill, w.latest, func(name string) (*jobs.Job, bool) {
 		job := w.Graph.Job(name)
 		return job, w.sees(job, e.By)

@@ -14,10 +14,10 @@ import (
 // Incident is what is remembered of the trouble of one job, table, outside alert or
 // backfill, from its first message until nothing about it is open.
 type Incident struct {
-	Key     string
-	Open    []Trouble // oldest first
-	Told    []string  // the channels that have heard of it
-	Touched time.Time
+	Key      string
+	Open     []Problem // oldest first
+	Notified []string  // the channels that have heard of it
+	Updated  time.Time
 
 	Streak      Streak
 	Acked       *jobs.Decision
@@ -25,26 +25,26 @@ type Incident struct {
 	Mute        *Mute
 }
 
-// Trouble is a run, or an outside alert, that needs a person.
-type Trouble struct {
-	What  route.Event
+// Problem is a run, or an outside alert, that needs a person.
+type Problem struct {
+	Kind  route.Event
 	Event jobs.Event
 	Down  string // the source whose outage caused it
 }
 
 // Streak counts trouble since the last time that it was mended or decided.
 type Streak struct {
-	Signs   []string // the kinds of failure that were told; another of the same is only counted
-	Since   time.Time
-	Count   int
-	Untold  int
-	ToldAt  time.Time
-	ToldRun jobs.RunID // the run whose message shows the count, where messages can be edited
+	Fingerprints []string // the kinds of failure that were told; another of the same is only counted
+	Since        time.Time
+	Count        int
+	Suppressed   int
+	NotifiedAt   time.Time
+	NotifiedRun  jobs.RunID // the run whose message shows the count, where messages can be edited
 }
 
 // Text says how often the trouble has come. The count covers every kind of failure in the streak.
 func (s Streak) Text() locale.Text {
-	if len(s.Signs) > 1 {
+	if len(s.Fingerprints) > 1 {
 		return render.MixedStreak(s.Count, s.Since)
 	}
 	return render.Streak(s.Count, s.Since)
@@ -56,31 +56,18 @@ type Escalation struct {
 	At time.Time
 }
 
-// Mute holds an incident's messages back.
+// Mute suppresses an incident's messages.
 type Mute struct {
-	Event jobs.Event // its EventMute
-	Held  int
+	Event      jobs.Event // the EventMute
+	Suppressed int        // how many messages were not sent
 }
 
-// The prefixes of incidents' keys.
-const (
-	JobPrefix      = "job:"
-	AlertPrefix    = "alert:"
-	backfillPrefix = "backfill:"
-)
+// Until returns when the mute ends.
+func (m *Mute) Until() time.Time { return jobs.PayloadOf[jobs.Muted](m.Event).Until }
 
-// keyOf returns the key of the incident that an event belongs to.
-func keyOf(e jobs.Event) string {
-	if e.Alert != nil {
-		return AlertPrefix + e.Alert.ID()
-	}
-	if e.Table != nil {
-		return TablePrefix + e.Table.Name
-	}
-	return JobPrefix + e.Job
-}
+const backfillPrefix = "backfill:"
 
-// About returns an event that names the incident's job or alert.
+// About returns an event whose subject is the incident's.
 func (i *Incident) About() jobs.Event {
 	switch {
 	case len(i.Open) > 0:
@@ -88,14 +75,14 @@ func (i *Incident) About() jobs.Event {
 	case i.Mute != nil:
 		return i.Mute.Event
 	default:
-		return jobs.Event{Job: strings.TrimPrefix(i.Key, JobPrefix)}
+		return jobs.Event{Subject: jobs.JobSubject{Job: strings.TrimPrefix(i.Key, jobs.JobKeyPrefix)}}
 	}
 }
 
-func (i *Incident) newest() Trouble { return i.Open[len(i.Open)-1] }
+func (i *Incident) newest() Problem { return i.Open[len(i.Open)-1] }
 
 func (i *Incident) find(run jobs.RunID) int {
-	return slices.IndexFunc(i.Open, func(t Trouble) bool { return t.Event.Run.ID == run })
+	return slices.IndexFunc(i.Open, func(t Problem) bool { return t.Event.Run().ID == run })
 }
 
 // maxOpen bounds the record of a job that fails each minute for months. The runs
@@ -103,10 +90,10 @@ func (i *Incident) find(run jobs.RunID) int {
 const maxOpen = 100
 
 // add notes trouble as the newest, and reports whether its run had none before.
-func (i *Incident) add(t Trouble) (first bool) {
-	first = i.find(t.Event.Run.ID) < 0
-	i.Open = append(slices.DeleteFunc(i.Open, func(old Trouble) bool {
-		return old.Event.Run.ID == t.Event.Run.ID || old.What == route.Weak // a warning leaves nothing to do
+func (i *Incident) add(t Problem) (first bool) {
+	first = i.find(t.Event.Run().ID) < 0
+	i.Open = append(slices.DeleteFunc(i.Open, func(old Problem) bool {
+		return old.Event.Run().ID == t.Event.Run().ID || old.Kind == route.Weak // a warning leaves nothing to do
 	}), t)
 	i.Open = i.Open[max(len(i.Open)-maxOpen, 0):]
 	return first
@@ -114,14 +101,14 @@ func (i *Incident) add(t Trouble) (first bool) {
 
 // settle forgets the trouble that gone picks. What fails after a mend or a decision
 // is news again, so the streak ends.
-func (i *Incident) settle(gone func(Trouble) bool) {
+func (i *Incident) settle(gone func(Problem) bool) {
 	i.Open, i.Streak = slices.DeleteFunc(i.Open, gone), Streak{}
 	if len(i.Open) == 0 {
-		i.Told, i.Acked, i.Escalations = nil, nil, nil
+		i.Notified, i.Acked, i.Escalations = nil, nil, nil
 	}
 }
 
-func (i *Incident) muted(at time.Time) bool { return i.Mute != nil && at.Before(i.Mute.Event.Until) }
+func (i *Incident) muted(at time.Time) bool { return i.Mute != nil && at.Before(i.Mute.Until()) }
 
 const (
 	remindEvery = 24 * time.Hour
@@ -132,11 +119,11 @@ const (
 // due returns when the incident next needs looking at. A mute puts all else off.
 func (i *Incident) due() time.Time {
 	if i.Mute != nil {
-		return i.Mute.Event.Until
+		return i.Mute.Until()
 	}
-	times := []time.Time{i.Touched.Add(forgetAfter)}
-	if i.Streak.Untold > 0 {
-		times = append(times, i.Streak.ToldAt.Add(remindEvery))
+	times := []time.Time{i.Updated.Add(forgetAfter)}
+	if i.Streak.Suppressed > 0 {
+		times = append(times, i.Streak.NotifiedAt.Add(remindEvery))
 	}
 	for _, e := range i.Escalations {
 		times = append(times, e.At)

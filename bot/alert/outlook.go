@@ -8,16 +8,16 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// Reader is what Outlook reads.
+// Reader is what CurrentIncidents reads.
 type Reader interface {
 	Events(limit int) ([]jobs.Event, error)
 	Incidents(prefix string) ([]Incident, error)
 }
 
-// Outlook returns the incidents whose keys start with a prefix, with the alerts, acks
+// CurrentIncidents returns the incidents whose keys start with a prefix, with the alerts, acks
 // and mutes that are stored but not yet handled. A command that follows another at
 // once must find what that one did.
-func Outlook(store Reader, prefix string) ([]Incident, error) {
+func CurrentIncidents(store Reader, prefix string) ([]Incident, error) {
 	// Events come first: one that is handled between the two reads is then seen twice, not never.
 	events, err := store.Events(batchSize)
 	if err != nil {
@@ -29,7 +29,7 @@ func Outlook(store Reader, prefix string) ([]Incident, error) {
 		at[incident.Key] = i
 	}
 	for _, e := range events {
-		key := keyOf(e)
+		key := e.Subject.IncidentKey()
 		if !strings.HasPrefix(key, prefix) {
 			continue
 		}
@@ -44,13 +44,13 @@ func Outlook(store Reader, prefix string) ([]Incident, error) {
 func (i *Incident) foresee(e jobs.Event) {
 	switch e.Kind {
 	case jobs.EventAlert:
-		if i.Open = []Trouble{{What: route.Alert, Event: e}}; e.Alert.Resolved {
+		if i.Open = []Problem{{Kind: route.Alert, Event: e}}; e.Subject.(jobs.Alert).Resolved {
 			i.Open = nil
 		}
 	case jobs.EventTable:
-		if i.Open = []Trouble{{What: route.Unhealthy, Event: e}}; len(e.Table.Findings) == 0 {
+		if i.Open = []Problem{{Kind: route.Unhealthy, Event: e}}; len(tableOf(e).Findings) == 0 {
 			i.Open = nil
-		} else if !e.Table.Quiet {
+		} else if !tableOf(e).Quiet {
 			i.Acked = nil
 		}
 	case jobs.EventFinished:

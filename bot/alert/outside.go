@@ -11,28 +11,27 @@ import (
 // outside takes another system's alert. Its key says what is the same, whatever its
 // words, but one that changes its severity has other routes to take.
 func (b *batch) outside(e jobs.Event) {
-	if e.Alert == nil {
-		return
-	}
-	incident := b.incidents[keyOf(e)]
-	if !e.Alert.Resolved {
+	alert := e.Subject.(jobs.Alert)
+	incident := b.incidents[e.Subject.IncidentKey()]
+	if !alert.Resolved {
 		// With no word of its end, a day's silence is taken for one.
 		if incident != nil && len(incident.Open) > 0 && e.At.Sub(incident.newest().Event.At) >= remindEvery {
-			b.edit(incident.Key).settle(func(Trouble) bool { return true })
+			b.edit(incident.Key).settle(func(Problem) bool { return true })
 		}
-		b.raise(alarm{Trouble: Trouble{What: route.Alert, Event: e}, sign: string(e.Alert.Severity), repeats: true})
+		b.raise(alarm{Problem: Problem{Kind: route.Alert, Event: e}, sign: string(alert.Severity), repeats: true})
 		return
 	}
 	if incident == nil || len(incident.Open) == 0 {
 		return
 	}
-	told, ended := slices.Clone(incident.Told), *e.Alert
+	told := slices.Clone(incident.Notified)
 	// Word of an end seldom repeats how grave it was.
-	ended.Severity, e.Alert = incident.newest().Event.Alert.Severity, &ended
-	b.edit(incident.Key).settle(func(Trouble) bool { return true })
+	alert.Severity = b.profile(incident.About()).Severity
+	e.Subject = alert
+	b.edit(incident.Key).settle(func(Problem) bool { return true })
 	b.reviseBundles(incident.Key)
 	if incident.muted(e.At) {
-		incident.Mute.Held++
+		incident.Mute.Suppressed++
 		return
 	}
 	b.tell(told, news{event: e, pace: outbox.Pace{Flow: flowNews}})

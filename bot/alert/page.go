@@ -4,6 +4,7 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/outbox"
 	"github.com/sluicebot/sluice/bot/render"
+	"github.com/sluicebot/sluice/jobs"
 )
 
 // page returns the address of the console's page about a post, if there is a public_url.
@@ -12,14 +13,14 @@ func (w *writer) page(post chat.Post, p piece, items []outbox.Item) string {
 	switch {
 	case p.run.ID != 0:
 		return pages.Attempt(p.run)
-	case first.Table != nil && first.Table.Name != "" && alone:
-		return pages.Table(first.Table.Name)
-	case first.Table != nil:
+	case isWatched(first) && alone:
+		return pages.Table(first.Subject.Name())
+	case isWatched(first):
 		return pages.At("health")
-	case first.Kind == eventDead:
+	case first.Kind == jobs.EventUndelivered:
 		return pages.At("audit")
-	case first.Run.ID != 0 && alone && digestOf(w.Graph.Job(first.Job)) == nil:
-		return pages.Attempt(first.Run)
+	case first.Run().ID != 0 && alone && digestOf(w.Graph.Job(first.Job())) == nil:
+		return pages.Attempt(first.Run())
 	case w.Graph.Job(post.Job) != nil && digestOf(w.Graph.Job(post.Job)) == nil:
 		return pages.Job(post.Job)
 	default:

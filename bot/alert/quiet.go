@@ -10,15 +10,14 @@ import (
 )
 
 func (b *batch) ack(e jobs.Event) {
-	if incident := b.incidents[keyOf(e)]; incident == nil || len(incident.Open) == 0 || incident.Acked != nil {
+	if incident := b.incidents[e.Subject.IncidentKey()]; incident == nil || len(incident.Open) == 0 || incident.Acked != nil {
 		return
 	}
-	incident := b.edit(keyOf(e))
+	incident := b.edit(e.Subject.IncidentKey())
 	incident.Acked, incident.Escalations = e.By, nil
-	about := incident.About()
-	e.Slot, e.Run = about.Slot, about.Run
+	e.Subject = incident.About().Subject
 	b.refresh(e)
-	b.tell(incident.Told, news{event: e, pace: answering(e.By, groupOfAck(incident))})
+	b.tell(incident.Notified, news{event: e, pace: answering(e.By, groupOfAck(incident))})
 }
 
 // groupOfAck answers the ack of a whole outage with one message.
@@ -30,7 +29,7 @@ func groupOfAck(incident *Incident) string {
 }
 
 func (b *batch) mute(e jobs.Event) {
-	incident := b.edit(keyOf(e))
+	incident := b.edit(e.Subject.IncidentKey())
 	if incident.Mute == nil {
 		incident.Mute = &Mute{}
 	}
@@ -42,28 +41,30 @@ func (b *batch) mute(e jobs.Event) {
 func (b *batch) audience(incident *Incident) []string {
 	about := incident.About()
 	events := []route.Event{route.NotPassed, route.Failed, route.Post}
-	if about.Alert != nil {
+	switch about.Subject.(type) {
+	case jobs.Alert:
 		events = []route.Event{route.Alert}
-	} else if about.Table != nil {
+	case jobs.TableSubject:
 		events = []route.Event{route.Unhealthy}
 	}
-	to := slices.Clone(incident.Told)
+	to := slices.Clone(incident.Notified)
 	for _, what := range events {
-		to = append(to, b.Routes.Now(b.subject(about), what)...)
+		to = append(to, b.Routes.Now(b.profile(about), what)...)
 	}
 	return to
 }
 
 // unmute ends a mute, says how much it held back, and tells of what is still open.
 func (b *batch) unmute(e jobs.Event) {
-	if incident := b.incidents[keyOf(e)]; incident == nil || incident.Mute == nil {
+	if incident := b.incidents[e.Subject.IncidentKey()]; incident == nil || incident.Mute == nil {
 		return
 	}
-	incident := b.edit(keyOf(e))
-	e.Count = incident.Mute.Held
+	incident := b.edit(e.Subject.IncidentKey())
+	suppressed := incident.Mute.Suppressed
+	e.Payload = jobs.Unmuted{Suppressed: suppressed}
 	b.tell(b.audience(incident), news{event: e, notes: stillOpen(incident), pace: outbox.Pace{Flow: flowNews}})
 	incident.Mute = nil
-	if e.Count > 0 && len(incident.Open) > 0 {
+	if suppressed > 0 && len(incident.Open) > 0 {
 		b.remind(incident)
 	}
 }
@@ -74,5 +75,5 @@ func (b *batch) remind(incident *Incident) {
 	if streak := incident.Streak; streak.Count > 1 {
 		notes = append(notes, streak.Text())
 	}
-	b.announce(incident, alarm{Trouble: incident.newest()}, notes)
+	b.announce(incident, alarm{Problem: incident.newest()}, notes)
 }

@@ -13,7 +13,7 @@ import (
 
 // alarm is trouble as it comes in.
 type alarm struct {
-	Trouble
+	Problem
 	sign    string         // the same for the same failure
 	repeats bool           // whether the same failure again may be only counted
 	asked   *jobs.Decision // set if a person waits for this answer
@@ -24,34 +24,34 @@ const maxSigns = 8
 
 // raise notes trouble, and tells of it unless it is muted or the same as before.
 func (b *batch) raise(a alarm) {
-	incident := b.edit(keyOf(a.Event))
+	incident := b.edit(a.Event.Subject.IncidentKey())
 	b.adoptFormat1Streak(incident, a)
-	first, streak := incident.add(a.Trouble), &incident.Streak
+	first, streak := incident.add(a.Problem), &incident.Streak
 	if streak.Count++; streak.Count == 1 {
 		streak.Since = a.Event.At
 	}
-	same := slices.Contains(streak.Signs, a.sign)
+	same := slices.Contains(streak.Fingerprints, a.sign)
 	repeat := same && a.repeats
-	if repeat && a.asked == nil && b.now.Before(streak.ToldAt.Add(remindEvery)) {
+	if repeat && a.asked == nil && b.now.Before(streak.NotifiedAt.Add(remindEvery)) {
 		b.count(incident, a.Event)
 		return
 	}
 	if !same {
-		streak.Signs = append(streak.Signs[max(len(streak.Signs)-maxSigns+1, 0):], a.sign)
+		streak.Fingerprints = append(streak.Fingerprints[max(len(streak.Fingerprints)-maxSigns+1, 0):], a.sign)
 	}
 	// An ack covers its run through reruns, and the same failure in later slots.
-	if first && !repeat || a.Event.Alert != nil && !same {
+	if first && !repeat || a.Kind == route.Alert && !same {
 		incident.Acked = nil
 	}
 	if incident.Acked == nil && !repeat {
-		b.arm(incident, a.Trouble)
+		b.arm(incident, a.Problem)
 	}
 	if incident.muted(a.Event.At) && a.asked == nil {
-		incident.Mute.Held++
+		incident.Mute.Suppressed++
 		return
 	}
 	var notes []locale.Text
-	if same && first || streak.Untold > 0 {
+	if same && first || streak.Suppressed > 0 {
 		notes = append(notes, streak.Text())
 	}
 	b.announce(incident, a, notes)
@@ -59,22 +59,22 @@ func (b *batch) raise(a alarm) {
 
 // count adds one to the number that the next reminder, and any message that can be edited, shows.
 func (b *batch) count(incident *Incident, e jobs.Event) {
-	incident.Streak.Untold++
+	incident.Streak.Suppressed++
 	if incident.muted(e.At) {
-		incident.Mute.Held++
+		incident.Mute.Suppressed++
 	}
-	if told := incident.Streak.ToldRun; told != 0 {
-		b.refreshSummaries(jobs.Event{Job: e.Job, Run: jobs.Ref{ID: told}})
+	if told := incident.Streak.NotifiedRun; told != 0 {
+		b.refreshSummaries(jobs.Event{Subject: jobs.JobSubject{Job: e.Job(), Run: jobs.Ref{ID: told}}})
 	}
 }
 
 func (b *batch) announce(incident *Incident, a alarm, notes []locale.Text) {
-	to := b.Routes.Now(b.subject(a.Event), a.What)
-	incident.Told = b.Routes.Distinct(slices.Concat(incident.Told, to))
-	incident.Streak.Untold, incident.Streak.ToldAt, incident.Streak.ToldRun = 0, b.now, a.Event.Run.ID
-	n := news{event: a.Event, notes: notes, pace: paceOf(a.Trouble), vital: !b.reachAnyone(to, a.Event)}
+	to := b.Routes.Now(b.profile(a.Event), a.Kind)
+	incident.Notified = b.Routes.Distinct(slices.Concat(incident.Notified, to))
+	incident.Streak.Suppressed, incident.Streak.NotifiedAt, incident.Streak.NotifiedRun = 0, b.now, a.Event.Run().ID
+	n := news{event: a.Event, notes: notes, pace: paceOf(a.Problem), vital: !b.reachAnyone(to, a.Event)}
 	switch {
-	case a.asked != nil && a.Event.Run.Attempt > 1:
+	case a.asked != nil && a.Event.Run().Attempt > 1:
 		n.pace = answering(a.asked, n.pace.Group)
 		n.pace.Flow += ", bad" // so that no pass takes the room of fresh buttons
 	case a.asked != nil: // another scheduler may start every run this way
@@ -91,10 +91,8 @@ func (b *batch) announce(incident *Incident, a alarm, notes []locale.Text) {
 // reachAnyone reports whether news of an event would get to somebody by these channels.
 // One that lists only `owners` has nobody for what has none.
 func (b *batch) reachAnyone(channels []string, e jobs.Event) bool {
-	probe := chat.Post{Message: chat.Message{Title: keyOf(e)}}
-	if job := b.jobOf(e); job != nil {
-		probe.Owners = b.People.Persons(job.Owners)
-	}
+	probe := chat.Post{Message: chat.Message{Title: e.Subject.IncidentKey()}}
+	probe.Owners = b.People.Persons(b.profile(e).Owners)
 	return slices.ContainsFunc(channels, func(name string) bool { return len(b.Routes.Channel(name).Parts(probe)) > 0 })
 }
 
@@ -106,11 +104,11 @@ const (
 )
 
 // paceOf groups trouble by its cause.
-func paceOf(t Trouble) outbox.Pace {
+func paceOf(t Problem) outbox.Pace {
 	pace := outbox.Pace{Flow: flowAlerts}
 	if t.Down != "" {
 		pace.Group = groupOutage + t.Down
-	} else if t.What == route.Late {
+	} else if t.Kind == route.Late {
 		root := blockerOf(t.Event)
 		pace.Group = fmt.Sprint(groupLate, root.Job, "@", root.Slot.Unix())
 	}
@@ -119,15 +117,15 @@ func paceOf(t Trouble) outbox.Pace {
 
 // blockerOf returns the run at the root of a late one's wait, which may be itself.
 func blockerOf(e jobs.Event) jobs.Blocker {
-	if e.Blocker != nil {
-		return *e.Blocker
+	if blocker, ok := e.Payload.(jobs.Blocker); ok {
+		return blocker
 	}
-	return jobs.Blocker{Job: e.Job, Slot: e.Slot, Run: e.Run}
+	return jobs.Blocker{Job: e.Job(), Slot: e.Slot(), Run: e.Run()}
 }
 
 // arm starts the escalations that are not already counting down.
-func (b *batch) arm(incident *Incident, t Trouble) {
-	for _, step := range b.Routes.Later(b.subject(t.Event), t.What) {
+func (b *batch) arm(incident *Incident, t Problem) {
+	for _, step := range b.Routes.Later(b.profile(t.Event), t.Kind) {
 		if !slices.ContainsFunc(incident.Escalations, func(e Escalation) bool { return e.Escalation == step }) {
 			incident.Escalations = append(incident.Escalations, Escalation{step, t.Event.At.Add(step.After)})
 		}

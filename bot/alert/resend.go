@@ -12,13 +12,13 @@ import (
 // ScopeOf returns the entry of a resend's Scope that covers an event. Events with the same
 // entry need the same rights.
 func ScopeOf(e jobs.Event) string {
-	switch {
-	case e.Alert != nil:
-		return AlertPrefix + e.Alert.Project
-	case e.Table != nil:
-		return TablePrefix + e.Table.Schema
+	switch s := e.Subject.(type) {
+	case jobs.Alert:
+		return jobs.AlertKeyPrefix + s.Project
+	case jobs.TableSubject:
+		return jobs.TableKeyPrefix + s.Schema
 	default:
-		return JobPrefix + e.Job
+		return s.IncidentKey()
 	}
 }
 
@@ -27,12 +27,13 @@ func ScopeOf(e jobs.Event) string {
 func (b *batch) resend(e jobs.Event) {
 	stored, err := b.store.DeadLetters()
 	b.fail(err)
-	scope := make(map[string]bool, len(e.Scope))
-	for _, entry := range e.Scope {
+	request := jobs.PayloadOf[jobs.Resend](e)
+	scope := make(map[string]bool, len(request.Scope))
+	for _, entry := range request.Scope {
 		scope[entry] = true
 	}
 	for _, letter := range stored {
-		if b.revived[letter.ID] || e.Channel != "" && e.Channel != letter.To.String() {
+		if b.revived[letter.ID] || request.Channel != "" && request.Channel != letter.To.String() {
 			continue
 		}
 		if rest, split := b.stillDead[letter.ID]; split {
@@ -69,9 +70,9 @@ func (c *Config) mayKnowOf(name string, dead outbox.Delivery) bool {
 		return true
 	}
 	return slices.ContainsFunc(dead.Items, func(item outbox.Item) bool {
-		if item.Event.Alert != nil {
-			return slices.Contains(c.Routes.Now(c.subject(item.Event), route.Alert), name)
+		if _, ok := item.Event.Subject.(jobs.Alert); ok {
+			return slices.Contains(c.Routes.Now(c.profile(item.Event), route.Alert), name)
 		}
-		return c.Routes.Shows(c.Routes.Channel(name), c.jobOf(item.Event))
+		return c.Routes.Shows(c.Routes.Channel(name), c.owned(item.Event))
 	})
 }

@@ -110,7 +110,7 @@ func (r *rig) load(secrets *configs.Secrets) (*view.Setup, render.Templates) {
 	s.Grants = people.LoadGrants(root.Key("grants"), s.People, command.Rights(), nil)
 	s.Routes = route.Load(root.Key("channels"), root.Key("routes"), route.Env{
 		Platforms: []route.Platform{{Platform: platform{r: r}, ChannelKeys: []string{"threads", "plain"}}},
-		People:    s.People, Jobs: s.Graph.Jobs(), PublicURL: "https://sluice.example.com",
+		People:    s.People, Subjects: jobs.Profiles(s.Graph.Jobs()), PublicURL: "https://sluice.example.com",
 	})
 	var templates render.Templates
 	root.Key("templates").Decode(&templates)

@@ -38,7 +38,7 @@ func sign(parts ...string) string {
 // recorded no fault, so in any doubt the failure is announced once more.
 func (b *batch) adoptFormat1Streak(incident *Incident, a alarm) {
 	isRunSign := func(s string) bool { return strings.HasPrefix(s, runSignPrefix) }
-	signs := incident.Streak.Signs
+	signs := incident.Streak.Fingerprints
 	if !isRunSign(a.sign) || len(signs) == 0 || len(incident.Open) == 0 || slices.ContainsFunc(signs, isRunSign) {
 		return
 	}
@@ -46,10 +46,10 @@ func (b *batch) adoptFormat1Streak(incident *Incident, a alarm) {
 	if last.Kind != jobs.EventFinished {
 		return
 	}
-	earlier, foundEarlier := b.attempt(last.Run)
-	current, foundCurrent := b.attempt(a.Event.Run)
+	earlier, foundEarlier := b.attempt(last.Run())
+	current, foundCurrent := b.attempt(a.Event.Run())
 	if foundEarlier && foundCurrent && lookAlike(earlier, current) {
-		incident.Streak.Signs = []string{a.sign}
+		incident.Streak.Fingerprints = []string{a.sign}
 	}
 }
 

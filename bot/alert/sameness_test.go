@@ -61,11 +61,11 @@ func TestAnIncidentFromFormat1CarriesOn(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		incident, _, err := store.Incident(alert.JobPrefix + "probe")
+		incident, _, err := store.Incident(jobs.JobKeyPrefix + "probe")
 		if err != nil {
 			t.Fatal(err)
 		}
-		incident.Streak.Signs = []string{"5c0e4ad1f3b27a96"} // as format 1 wrote them
+		incident.Streak.Fingerprints = []string{"5c0e4ad1f3b27a96"} // as format 1 wrote them
 		if err := store.CommitAlerts(alert.Change{Incidents: []alert.Incident{incident}}); err != nil {
 			t.Fatal(err)
 		}

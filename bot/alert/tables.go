@@ -12,38 +12,37 @@ import (
 	"github.com/sluicebot/sluice/jobs/watch"
 )
 
-// TablePrefix starts the keys of watched tables' incidents.
-const TablePrefix = "table:"
-
-// schemaOf returns the schema of an event's table, or nil once that has left the config.
+// schemaOf returns the schema that an event is about or that holds its table. It returns nil
+// for other subjects, and for a schema that has left the config.
 func (c *Config) schemaOf(e jobs.Event) *watch.Schema {
-	if e.Table == nil || c.Watched == nil {
-		return nil
-	}
-	return c.Watched().Schema(e.Table.Schema)
-}
-
-// jobOf returns an event's job, or the one that stands for its table's schema, or nil.
-func (c *Config) jobOf(e jobs.Event) *jobs.Job {
-	if schema := c.schemaOf(e); schema != nil {
-		return schema.Job
-	}
-	return c.Graph.Job(e.Job)
+	schema, _ := c.owned(e).(*watch.Schema)
+	return schema
 }
 
 // mayTell reports whether a channel may hear of an event's table. While its schema is
 // off, only the switch itself is told.
 func (c *Config) mayTell(channel *route.Channel, e jobs.Event) bool {
 	schema := c.schemaOf(e)
-	return schema != nil && (schema.On || e.Kind == jobs.EventSchema && e.By != nil) && c.Routes.Shows(channel, schema.Job)
+	return schema != nil && (schema.On || e.Kind == jobs.EventSchema && e.By != nil) && c.Routes.Shows(channel, schema)
 }
 
-// tableNews returns the open trouble of a table's incident, or nil.
-func (i *Incident) tableNews() *jobs.TableNews {
-	if len(i.Open) == 0 {
+// tableState is a table's name with its health.
+type tableState struct {
+	Name string
+	jobs.TableHealth
+}
+
+// tableOf returns the table of an EventTable. It panics if the event has another subject.
+func tableOf(e jobs.Event) *tableState {
+	return &tableState{e.Subject.(jobs.TableSubject).Table, jobs.PayloadOf[jobs.TableHealth](e)}
+}
+
+// tableNews returns the state of an incident's table, or nil if no table is unhealthy in it.
+func (i *Incident) tableNews() *tableState {
+	if len(i.Open) == 0 || i.About().Kind != jobs.EventTable {
 		return nil
 	}
-	return i.newest().Event.Table
+	return tableOf(i.About())
 }
 
 // index files a table's incident under its cause. Entries that no longer hold are
@@ -78,7 +77,7 @@ func (m *memory) fellows(of *Incident, cause jobs.Cause) iter.Seq[*Incident] {
 // all that happens below it.
 func (b *batch) heard(incident *Incident, cause jobs.Cause, channel string) *Incident {
 	for other := range b.fellows(incident, cause) {
-		if slices.Contains(other.Told, channel) && b.now.Before(other.Streak.ToldAt.Add(remindEvery)) {
+		if slices.Contains(other.Notified, channel) && b.now.Before(other.Streak.NotifiedAt.Add(remindEvery)) {
 			return other
 		}
 	}
@@ -95,7 +94,7 @@ func (b *batch) unheard(incident *Incident, channels []string) []string {
 	return slices.DeleteFunc(slices.Clone(channels), func(channel string) bool {
 		other := b.heard(incident, news.Cause, channel)
 		if other != nil {
-			incident.Streak.ToldAt = other.Streak.ToldAt
+			incident.Streak.NotifiedAt = other.Streak.NotifiedAt
 		}
 		return other != nil
 	})
@@ -108,36 +107,38 @@ func (b *batch) covered(incident *Incident, channel string) bool {
 	if news == nil {
 		return false
 	}
-	project := b.subject(incident.About()).Project
+	project := b.profile(incident.About()).Project
 	for other := range b.fellows(incident, news.Cause) {
 		// An ack that is a day old does not count: lost rows stay a cause for days.
-		if other.Acked != nil && b.now.Before(other.Acked.At.Add(remindEvery)) && b.subject(other.About()).Project == project {
+		if other.Acked != nil && b.now.Before(other.Acked.At.Add(remindEvery)) && b.profile(other.About()).Project == project {
 			return true
 		}
 	}
 	return b.heard(incident, news.Cause, channel) != nil
 }
 
-func isRoot(news *jobs.TableNews) bool { return news.Cause == jobs.Cause{Name: news.Name} }
+func isRoot(news *tableState) bool { return news.Cause == jobs.Cause{Name: news.Name} }
 
 func (b *batch) table(e jobs.Event) {
-	schema, incident := b.schemaOf(e), b.incidents[keyOf(e)]
+	schema, incident := b.schemaOf(e), b.incidents[e.Subject.IncidentKey()]
 	open := incident != nil && len(incident.Open) > 0
-	switch trouble := (Trouble{What: route.Unhealthy, Event: e}); {
-	case len(e.Table.Findings) == 0 || schema == nil:
+	switch trouble := (Problem{Kind: route.Unhealthy, Event: e}); {
+	case len(tableOf(e).Findings) == 0 || schema == nil:
 		if open {
 			b.mendTable(b.edit(incident.Key), e)
 		}
 		return
-	case !e.Table.Quiet:
-		incident = b.edit(keyOf(e))
+	case !tableOf(e).Quiet:
+		incident = b.edit(e.Subject.IncidentKey())
 		incident.Acked, incident.Streak = nil, Streak{}
-		b.raise(alarm{Trouble: trouble, sign: fmt.Sprint(e.Table.Incident)})
+		b.raise(alarm{Problem: trouble, sign: fmt.Sprint(tableOf(e).Incident)})
 	case open:
-		trouble.Event.Text = locale.Text{} // an escalation tells only of what goes on
+		health := tableOf(e).TableHealth
+		health.Recovery = locale.Text{}
+		trouble.Event.Payload = health // an escalation tells only of what goes on
 		b.edit(incident.Key).add(trouble)
-		if !e.Text.IsZero() {
-			b.tellOfMend(incident, incident.Told, e)
+		if !tableOf(e).Recovery.IsZero() {
+			b.tellOfMend(incident, incident.Notified, e)
 		}
 	default:
 		return
@@ -147,23 +148,23 @@ func (b *batch) table(e jobs.Event) {
 
 // mendTable announces the recovery of a root, and of the last table that a cause held back.
 func (b *batch) mendTable(incident *Incident, e jobs.Event) {
-	told := incident.Told
-	incident.settle(func(Trouble) bool { return true })
-	if !e.Table.Quiet {
+	told := incident.Notified
+	incident.settle(func(Problem) bool { return true })
+	if !tableOf(e).Quiet {
 		b.tellOfMend(incident, told, e)
 	}
 }
 
 func (b *batch) tellOfMend(incident *Incident, told []string, e jobs.Event) {
 	if incident.muted(e.At) {
-		incident.Mute.Held++
+		incident.Mute.Suppressed++
 		return
 	}
-	cause := e.Table.Cause
+	cause := tableOf(e).Cause
 	told = slices.DeleteFunc(slices.Clone(told), func(channel string) bool {
 		for other := range b.fellows(incident, cause) {
 			// The root is not waited for: one that lost rows stays open for days.
-			if !isRoot(e.Table) && !isRoot(other.tableNews()) && slices.Contains(other.Told, channel) {
+			if !isRoot(tableOf(e)) && !isRoot(other.tableNews()) && slices.Contains(other.Notified, channel) {
 				return true
 			}
 		}
@@ -184,5 +185,5 @@ func (b *batch) schema(e jobs.Event) {
 	if e.By != nil {
 		n.pace = answering(e.By, "")
 	}
-	b.tell(b.Routes.Now(b.subject(e), route.Unhealthy), n)
+	b.tell(b.Routes.Now(b.profile(e), route.Unhealthy), n)
 }

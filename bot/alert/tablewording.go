@@ -13,19 +13,19 @@ import (
 	"github.com/sluicebot/sluice/jobs/watch/lineage"
 )
 
-func (w *writer) shows(job *jobs.Job) bool { return w.sees(job, nil) }
+func (w *writer) shows(subject jobs.Owned) bool { return w.Routes.Shows(w.channel, subject) }
 
 func (w *writer) schema(e jobs.Event) (piece, bool) {
-	m := chat.Message{Language: w.l, Title: e.Table.Name, Lead: render.Lines(e.Text.In(w.l))}
+	m := chat.Message{Language: w.l, Title: e.Subject.Label(), Lead: render.Lines(jobs.PayloadOf[jobs.Notice](e).Text.In(w.l))}
 	return w.piece(m, "notices", "通知"), true
 }
 
 func (w *writer) table(e jobs.Event) (piece, bool) {
-	board, news := w.Watched(), e.Table
+	board, news := w.Watched(), tableOf(e)
 	others := w.sameCause(board, news)
 	if len(news.Findings) == 0 {
 		return w.tableMended(board, e, others), true
-	} else if !e.Text.IsZero() {
+	} else if !tableOf(e).Recovery.IsZero() {
 		return w.tablePartlyMended(e), true
 	}
 	others = slices.DeleteFunc(others, func(name string) bool { return news.Cause == jobs.Cause{Name: name} })
@@ -58,9 +58,9 @@ func (w *writer) table(e jobs.Event) (piece, bool) {
 }
 
 // sameCause returns the other tables that are unhealthy for a table's cause, of those that may be named here.
-func (w *writer) sameCause(board *watch.Board, news *jobs.TableNews) (names []string) {
+func (w *writer) sameCause(board *watch.Board, news *tableState) (names []string) {
 	for _, other := range board.Caused(news.Cause) {
-		if other.Name != news.Name && w.shows(board.Schema(other.Schema).Job) {
+		if other.Name != news.Name && w.shows(board.Schema(other.Schema)) {
 			names = append(names, other.Name)
 		}
 	}
@@ -81,13 +81,13 @@ func (w *writer) showStuckRun(m *chat.Message, job *jobs.Job) {
 }
 
 func (w *writer) tableMended(board *watch.Board, e jobs.Event, others []string) piece {
-	m := chat.Message{Language: w.l, Tone: chat.Good, Title: e.Table.Name, Lead: []string{e.Text.In(w.l)}}
+	m := chat.Message{Language: w.l, Tone: chat.Good, Title: tableOf(e).Name, Lead: []string{tableOf(e).Recovery.In(w.l)}}
 	if len(others) > 0 {
 		m.Lead = append(m.Lead, w.l.Sprintf("Yet to catch up: %s (%s)", "尚未恢复：%s（%s）", render.Plural(len(others), "table", "%d 张表"), render.ShortList(others, w.l)))
-	} else if len(board.Caused(e.Table.Cause)) == 0 && !isRoot(e.Table) {
+	} else if len(board.Caused(tableOf(e).Cause)) == 0 && !isRoot(tableOf(e)) {
 		m.Lead = append(m.Lead, w.l.Sprintf("No table is left unhealthy of the same cause.", "同一原因导致的异常已全部恢复。"))
 	}
-	if e.Table.Adopted {
+	if tableOf(e).Adopted {
 		m.Tone = chat.Warn
 		return w.piece(m, "new baselines", "新基线")
 	}
@@ -95,8 +95,8 @@ func (w *writer) tableMended(board *watch.Board, e jobs.Event, others []string) 
 }
 
 func (w *writer) tablePartlyMended(e jobs.Event) piece {
-	m := chat.Message{Language: w.l, Tone: chat.Warn, Title: e.Table.Name, Lead: []string{e.Text.In(w.l)}}
-	for _, finding := range e.Table.Findings {
+	m := chat.Message{Language: w.l, Tone: chat.Warn, Title: tableOf(e).Name, Lead: []string{tableOf(e).Recovery.In(w.l)}}
+	for _, finding := range tableOf(e).Findings {
 		m.Lead = append(m.Lead, w.l.Sprintf("Still open: %s", "仍有异常：%s", finding))
 	}
 	return w.piece(m, "partly recovered", "部分恢复")
@@ -128,15 +128,15 @@ func (w *writer) loadsChart(board *watch.Board, table *watch.Table) []chat.File 
 
 // concerned returns the job of an event or, for a table's alert, those that stand for
 // its schema and the schemas below its cause: that one alert is all that their owners get.
-func (w *writer) concerned(e jobs.Event) (all []*jobs.Job) {
-	if job := w.jobOf(e); job != nil {
+func (w *writer) concerned(e jobs.Event) (all []jobs.Owned) {
+	if job := w.owned(e); job != nil {
 		all = append(all, job)
 	}
-	if e.Table == nil || len(e.Table.Findings) == 0 {
+	if len(jobs.PayloadOf[jobs.TableHealth](e).Findings) == 0 {
 		return all
 	}
 	board := w.Watched()
-	if cause := board.Node(e.Table.Cause); cause != nil {
+	if cause := board.Node(tableOf(e).Cause); cause != nil {
 		below, _ := lineage.Walk(cause, lineage.Downstream, watch.MaxImpact, watch.MaxImpact)
 		for _, node := range below {
 			if keeper := node.Keepers[0]; node.Job == nil && !slices.Contains(all, keeper) && board.Table(node.Name) != nil && w.shows(keeper) {

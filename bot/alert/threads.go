@@ -53,13 +53,13 @@ func answers(p piece, e jobs.Event, earlier []outbox.Posted) bool {
 // edits brings a run's messages up to date: the first, which people see without
 // opening the thread, and those recent enough to still have buttons.
 func (w *writer) edits(item outbox.Item) (letters []outbox.Letter) {
-	latest, ok := w.latest(item.Event.Run.ID)
+	latest, ok := w.latest(item.Event.Run().ID)
 	posted := w.posted(item.Topic)
 	if !ok || len(posted) == 0 {
 		return nil
 	}
 	incident, oldest := w.incident(item.Event), posted[len(posted)-1].Run.Attempt
-	if attempt := item.Event.Run.Attempt; attempt > 0 {
+	if attempt := item.Event.Run().Attempt; attempt > 0 {
 		oldest = min(oldest, attempt-1) // newer messages may have overtaken this edit
 	}
 	for i, p := range posted {
@@ -68,7 +68,7 @@ func (w *writer) edits(item outbox.Item) (letters []outbox.Letter) {
 			continue
 		}
 		summary := w.summary(run, latest, true)
-		if streak := incident.Streak; streak.ToldRun == run.ID && streak.Count > 1 && run.Attempt == latest.Attempt {
+		if streak := incident.Streak; streak.NotifiedRun == run.ID && streak.Count > 1 && run.Attempt == latest.Attempt {
 			summary.Foot = append(summary.Foot, streak.Text().In(w.l))
 		}
 		summary.files = nil

@@ -31,18 +31,18 @@ func (b *batch) takeDue() []*Incident {
 // ring does what has come due: the end of a mute, an escalation or a reminder.
 func (b *batch) ring(incident *Incident) {
 	about := incident.About()
-	idle := !b.now.Before(incident.Touched.Add(forgetAfter)) && len(incident.Escalations) == 0 && incident.Streak.Untold == 0
+	idle := !b.now.Before(incident.Updated.Add(forgetAfter)) && len(incident.Escalations) == 0 && incident.Streak.Suppressed == 0
 	b.edit(incident.Key)
 	if strings.HasPrefix(incident.Key, backfillPrefix) {
 		return // it ends with its runs
 	}
-	if about.Alert == nil && b.jobOf(about) == nil { // it left the config
+	if b.owned(about) == nil { // it left the config
 		*incident = Incident{Key: incident.Key}
 		return
 	}
 	if incident.Mute != nil {
-		b.unmute(jobs.Event{Kind: jobs.EventUnmute, At: b.now, Job: about.Job, Alert: about.Alert, Table: about.Table})
-	} else if idle && about.Table == nil { // the watcher ends a table's
+		b.unmute(jobs.Event{Kind: jobs.EventUnmute, At: b.now, Subject: about.Subject})
+	} else if idle && !isWatched(about) { // the watcher ends a table's
 		incident.Open = nil
 	}
 	if len(incident.Open) == 0 {
@@ -57,7 +57,7 @@ func (b *batch) ring(incident *Incident) {
 		}
 	}
 	incident.Escalations = waiting
-	if streak := incident.Streak; streak.Untold > 0 && !b.now.Before(streak.ToldAt.Add(remindEvery)) {
+	if streak := incident.Streak; streak.Suppressed > 0 && !b.now.Before(streak.NotifiedAt.Add(remindEvery)) {
 		b.remind(incident)
 	}
 }
@@ -65,9 +65,9 @@ func (b *batch) ring(incident *Incident) {
 // escalate tells of the newest open trouble that the routes still send this way.
 func (b *batch) escalate(incident *Incident, step Escalation) {
 	for _, t := range slices.Backward(incident.Open) {
-		for _, now := range b.Routes.Later(b.subject(t.Event), t.What) {
+		for _, now := range b.Routes.Later(b.profile(t.Event), t.Kind) {
 			if now.Channel == step.Channel && !b.covered(incident, step.Channel) {
-				incident.Told = b.Routes.Distinct(append(incident.Told, step.Channel))
+				incident.Notified = b.Routes.Distinct(append(incident.Notified, step.Channel))
 				b.tell([]string{step.Channel}, news{event: t.Event, notes: []locale.Text{render.Escalated(step.After)}, pace: paceOf(t), vital: true})
 				return
 			}

@@ -31,8 +31,8 @@ func (w *writer) madeItself(run jobs.Run) bool {
 }
 
 func (w *writer) result(e jobs.Event) (piece, bool) {
-	run, ok := w.attempt(e.Run)
-	job := w.Graph.Job(e.Job)
+	run, ok := w.attempt(e.Run())
+	job := w.Graph.Job(e.Job())
 	switch {
 	case !ok:
 		return piece{}, false
@@ -54,7 +54,7 @@ func (w *writer) result(e jobs.Event) (piece, bool) {
 
 // summary words an attempt, in the light of its run's latest.
 func (w *writer) summary(run, latest jobs.Run, edit bool) piece {
-	job, about := w.Graph.Job(run.Job), jobs.Event{Job: run.Job}
+	job, about := w.Graph.Job(run.Job), jobs.Event{Subject: jobs.RunSubject(run)}
 	m := render.Summary(job, run, w.l)
 	if job != nil {
 		foot := m.Foot
@@ -114,11 +114,11 @@ func (w *writer) styled(m chat.Message, t render.Template, fields render.Fields)
 }
 
 func (w *writer) decision(e jobs.Event) (piece, bool) {
-	run, ok := w.attempt(e.Run)
+	run, ok := w.attempt(e.Run())
 	if e.Kind == jobs.EventRejected {
 		p := w.piece(render.Decision(e, run, w.l), "rejected", "已驳回")
 		if latest, _ := w.latest(run.ID); latest.Attempt == run.Attempt {
-			p.Buttons = render.Buttons(w.Graph.Job(e.Job), run)
+			p.Buttons = render.Buttons(w.Graph.Job(e.Job()), run)
 		}
 		return p, ok
 	}
@@ -126,23 +126,25 @@ func (w *writer) decision(e jobs.Event) (piece, bool) {
 }
 
 func (w *writer) notice(e jobs.Event) (piece, bool) {
-	p := w.piece(render.Notice(e.Text.Map(w.Secrets.Redact), w.l), "notices", "通知")
+	p := w.piece(render.Notice(jobs.PayloadOf[jobs.Notice](e).Text.Map(w.Secrets.Redact), w.l), "notices", "通知")
 	p.attach = true
 	return p, true
 }
 
 func (w *writer) undelivered(e jobs.Event) (piece, bool) {
-	return w.piece(render.Undelivered(e.Channel, e.Text.String(), w.l), "notices", "通知"), true
+	letter := jobs.PayloadOf[jobs.Undelivered](e)
+	return w.piece(render.Undelivered(letter.Channel, letter.Error, w.l), "notices", "通知"), true
 }
 
 func (w *writer) quieted(e jobs.Event) (piece, bool) {
-	target := chat.OnJob.Named(e.Job)
-	if e.Alert != nil {
-		target = chat.OnAlert.Named(e.Alert.Name())
-	} else if e.Table != nil {
-		target = chat.OnTable.Named(e.Table.Name)
+	target := chat.OnJob
+	switch e.Subject.(type) {
+	case jobs.Alert:
+		target = chat.OnAlert
+	case jobs.TableSubject:
+		target = chat.OnTable
 	}
-	m := render.AckOrMute(e, target, w.l)
+	m := render.AckOrMute(e, target.Named(e.Subject.Name()), w.l)
 	switch e.Kind {
 	case jobs.EventAck:
 		return w.piece(m, "acknowledged", "已确认"), true
@@ -154,7 +156,7 @@ func (w *writer) quieted(e jobs.Event) (piece, bool) {
 }
 
 func (w *writer) outside(e jobs.Event) (piece, bool) {
-	a := e.Alert
+	a := new(e.Subject.(jobs.Alert))
 	m := render.ExternalAlert(a, w.l)
 	m = w.styled(m, w.template(a.Severity), render.AlertFields(a, e.At, m))
 	if a.Resolved {
@@ -171,8 +173,8 @@ func (w *writer) outside(e jobs.Event) (piece, bool) {
 }
 
 func (w *writer) details(e jobs.Event) (piece, bool) {
-	run, ok := w.attempt(e.Run)
-	m := chat.Message{Language: w.l, Title: render.Title(e.Job, e.Slot, w.l)}
+	run, ok := w.attempt(e.Run())
+	m := chat.Message{Language: w.l, Title: render.Title(e.Job(), e.Slot(), w.l)}
 	p := w.piece(m, "files", "明细")
 	p.files = func(m *chat.Message) []chat.File {
 		files := w.files(m, run)
@@ -192,12 +194,12 @@ func (w *writer) digestQuery(own *jobs.Job, run jobs.Run) digest.Query {
 	kind := digestOf(own)
 	byName := w.to.Channel != "" && w.channel.GetsPostsByName(own) && !w.hasJobsOfItsOwn()
 	countsAll := byName && own.Project == "default"
-	mayName := func(job *jobs.Job) bool { return w.sees(job, run.Asked) || byName && kind.Meant(own, job) }
+	mayName := func(job jobs.Owned) bool { return w.sees(job, run.Asked) || byName && kind.Meant(own, job) }
 	return digest.Query{
 		Period: kind.Period, To: run.Slot, Now: w.now,
-		Keep:   func(job *jobs.Job) bool { return kind.Covers(job) && (countsAll || mayName(job)) },
+		Keep:   func(job jobs.Owned) bool { return kind.Covers(job) && (countsAll || mayName(job)) },
 		Name:   mayName,
-		Exists: func(*jobs.Job) bool { return true },
+		Exists: func(jobs.Owned) bool { return true },
 	}
 }
 
@@ -207,7 +209,7 @@ func (w *writer) hasJobsOfItsOwn() bool {
 	if slices.ContainsFunc(w.Graph.Jobs(), reports) {
 		return true
 	}
-	return w.Watched != nil && slices.ContainsFunc(w.Watched().Schemas, func(s *watch.Schema) bool { return reports(s.Job) })
+	return w.Watched != nil && slices.ContainsFunc(w.Watched().Schemas, func(s *watch.Schema) bool { return w.shows(s) })
 }
 
 func (w *writer) digest(job *jobs.Job, run jobs.Run) piece {
@@ -227,7 +229,7 @@ func (w *writer) digest(job *jobs.Job, run jobs.Run) piece {
 }
 
 func (w *writer) chart(e jobs.Event) (piece, bool) {
-	files := w.chartFile(e.Trend)
+	files := w.chartFile(jobs.PayloadOf[jobs.Trend](e))
 	p := w.piece(chat.Message{Language: w.l, Lead: []string{w.chartTitle()}}, "digests", "汇总")
 	p.files = func(*chat.Message) []chat.File { return slices.Clone(files) }
 	return p, len(files) > 0

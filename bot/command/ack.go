@@ -50,7 +50,7 @@ func ack(c *call) error {
 			c.reply.Message.Buttons = render.Buttons(t.job, run)
 		}
 	} else if t.table != nil {
-		c.reply.Message.Buttons = []chat.Button{render.ExpectedButton(t.table.Name, t.Open[0].Event.Table.Incident, false)}
+		c.reply.Message.Buttons = []chat.Button{render.ExpectedButton(t.table.Table, jobs.PayloadOf[jobs.TableHealth](t.Open[0].Event).Incident, false)}
 	}
 	return nil
 }
@@ -62,14 +62,14 @@ func (c *call) ackable(t trouble) (bool, error) {
 		return false, err
 	}
 	if from.IsZero() {
-		unresolved, err := c.Briefs(jobs.Query{Job: t.name, States: view.BadStates, Undecided: true}, 1, c.Sees)
+		unresolved, err := c.Briefs(jobs.Query{Job: t.name, States: view.BadStates, Undecided: true}, 1, func(job *jobs.Job) bool { return c.Sees(job) })
 		return len(t.Open)+len(unresolved) > 0, err
 	}
 	run, found := c.Flow.Last(t.name, from, to)
 	if !found {
 		return false, c.noRun(t.name)
 	}
-	told := slices.ContainsFunc(t.Open, func(open alert.Trouble) bool { return open.Event.Run.ID == run.ID })
+	told := slices.ContainsFunc(t.Open, func(open alert.Problem) bool { return open.Event.Run().ID == run.ID })
 	return told || run.Unresolved(), c.requireFresh(c.Flow.TargetOf(run))
 }
 

@@ -42,12 +42,12 @@ func details(c *call) error {
 		for _, file := range files {
 			m.Items = append(m.Items, view.FilePath(run.Ref(), file))
 		}
-	case !c.req.Origin.Direct && (job == nil || !c.Routes.Hears(c.req.Origin, job)):
+	case !c.req.Origin.Direct && (job == nil || !c.Routes.ReportsTo(c.req.Origin, job)):
 		return conflict("Everyone here would get the files, and %s does not report to this chat. Ask me one to one.",
 			"%s 不发往本会话，而文件会被这里所有人看到；请私聊我。", name)
 	default:
 		by := c.decision()
-		c.state.Emit(jobs.Event{Kind: jobs.EventDetails, Job: name, Slot: run.Slot, Run: run.Ref(), By: &by})
+		c.state.Emit(jobs.Event{Kind: jobs.EventDetails, Subject: jobs.RunSubject(run), By: &by})
 		c.outcome = locale.Textf("The files of attempt %d are on their way.", "正在发送第 %d 次尝试的明细文件。", run.Attempt)
 		m.Lead = []string{c.outcome.In(c.language)}
 	}

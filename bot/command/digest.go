@@ -31,9 +31,9 @@ func showDigest(c *call) error {
 	}
 	// The words may be for the sender's eyes only, but a picture is seen by the whole chat.
 	shareable := c.req.Origin.Direct || c.Routes.Configured(c.req.Origin)
-	q.Keep = func(job *jobs.Job) bool {
-		keep := (project == "" || job.Project == project) && c.Sees(job)
-		shareable = shareable && (!keep || c.req.Origin.Direct || c.Routes.Hears(c.req.Origin, job))
+	q.Keep = func(job jobs.Owned) bool {
+		keep := (project == "" || job.Profile().Project == project) && c.Sees(job)
+		shareable = shareable && (!keep || c.req.Origin.Direct || c.Routes.ReportsTo(c.req.Origin, job))
 		return keep
 	}
 	d, err := digest.Gather(c.store, c.Graph, q)
@@ -45,7 +45,7 @@ func showDigest(c *call) error {
 		c.reply.Message.Title = project + " · " + c.reply.Message.Title
 	}
 	if by := c.decision(); shareable {
-		c.followers = []jobs.Event{{Kind: jobs.EventChart, By: &by, Trend: d.Trend}}
+		c.followers = []jobs.Event{{Kind: jobs.EventChart, Subject: jobs.ServiceSubject{}, By: &by, Payload: jobs.Trend(d.Trend)}}
 	}
 	return nil
 }

@@ -28,8 +28,8 @@ func expected(c *call) error {
 		return c.noSuchTable()
 	}
 	board := c.Board()
-	c.about(board.Schema(table.Schema).Job)
-	if err := c.require(c.spec, board.Schema(table.Schema).Job); err != nil {
+	c.about(board.Schema(table.Schema))
+	if err := c.require(c.spec, board.Schema(table.Schema)); err != nil {
 		return err
 	}
 	if err := c.requireAnomaly(table); err != nil {
@@ -38,7 +38,7 @@ func expected(c *call) error {
 	tables := []*watch.Table{table}
 	if c.has(sameCauseFlag) {
 		tables = slices.DeleteFunc(slices.Clone(board.Caused(table.Cause)), func(t *watch.Table) bool {
-			job := board.Schema(t.Schema).Job
+			job := board.Schema(t.Schema)
 			// That a table suffers of its root is no word on whether the root is well.
 			above := t.Name != table.Name && table.Cause == jobs.Cause{Name: t.Name}
 			return above || !c.Sees(job) || !c.may(c.spec, job)
@@ -46,7 +46,7 @@ func expected(c *call) error {
 	}
 	for _, t := range tables {
 		if len(tables) > 1 {
-			c.touch(board.Schema(t.Schema).Job)
+			c.touch(board.Schema(t.Schema))
 		}
 		c.state.Teach(jobs.Lesson{Schema: t.Schema, Table: t.ID.Table, Incident: t.Incident, By: c.decision()})
 	}
@@ -55,7 +55,7 @@ func expected(c *call) error {
 	}
 	c.changed("%s said that the anomaly of %s is expected; its baseline learns from it.", "%s 已将 %s 的异常标记为符合预期，基线会据此学习。", c.who(), table.Name)
 	if len(tables) > 1 {
-		c.origin = board.Schema(table.Schema).Job
+		c.origin = board.Schema(table.Schema)
 		c.auditAs("%s said that anomalies of tables in these schemas are expected", "%s 已将以下 schema 中表的异常标记为符合预期", c.who())
 	}
 	return nil

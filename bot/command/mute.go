@@ -33,7 +33,7 @@ func mute(c *call) error {
 	}
 	if t.table != nil && len(words) == 0 {
 		c.emitAbout(t, jobs.EventMute, jobs.Decision{By: c.who(), At: c.Now}, c.Now.Add(render.MuteForever))
-		c.changed("%s muted %s until someone unmutes it.", "%s 已将 %s 静音，直至手动取消。", c.who(), t.table.Name)
+		c.changed("%s muted %s until someone unmutes it.", "%s 已将 %s 静音，直至手动取消。", c.who(), t.table.Table)
 		c.offer(chat.NewButton(chat.Unmute, t.buttonTarget()))
 		return nil
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluicebot/sluice/bot/alert"
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
@@ -107,7 +106,7 @@ func (c *call) offerRemedy(o view.Overview, project string) {
 func (c *call) noteAlerts(project string) error {
 	const listed = 5
 	m := &c.reply.Message
-	outside, err := c.troubles(alert.AlertPrefix)
+	outside, err := c.troubles(jobs.AlertKeyPrefix)
 	outside = slices.DeleteFunc(outside, func(t trouble) bool {
 		return len(t.Open) == 0 || c.Now.Sub(t.About().At) > configs.Day || project != "" && t.alert.Project != project
 	})

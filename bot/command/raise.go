@@ -34,7 +34,7 @@ func (h *Handler) raise(ctx context.Context, req chat.Request, alerts []jobs.Ale
 	}
 	for _, a := range alerts {
 		a.Key, a.Title, a.Text = h.Redact(a.Key), h.Redact(a.Title), h.Redact(a.Text)
-		c.followers = append(c.followers, jobs.Event{Kind: jobs.EventAlert, Alert: &a})
+		c.followers = append(c.followers, jobs.Event{Kind: jobs.EventAlert, Subject: a})
 	}
 	return h.record(ctx, c)
 }

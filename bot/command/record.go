@@ -10,24 +10,26 @@ import (
 
 // trail is what a command leaves for the audit log.
 type trail struct {
-	outcome  locale.Text // empty when nothing was done or refused
-	subjects []*jobs.Job // one for each project in whose audit log a refusal belongs
+	outcome  locale.Text    // empty when nothing was done or refused
+	subjects []jobs.Profile // one for each project in whose audit log a refusal belongs
 
 	// A bulk action has an entry for each job that it touched.
-	touched []*jobs.Job
+	touched []jobs.Profile
 	perJob  map[string]int // how much of each, by its name
-	origin  *jobs.Job      // the job that the command's words point to, if they point to one
+	origin  jobs.Owned     // the job that the command's words point to, if they point to one
 }
 
 // about notes a job that the command is for.
-func (c *call) about(job *jobs.Job) {
-	if !slices.ContainsFunc(c.subjects, func(other *jobs.Job) bool { return other.Project == job.Project }) {
+func (c *call) about(subject jobs.Owned) {
+	job := subject.Profile()
+	if !slices.ContainsFunc(c.subjects, func(other jobs.Profile) bool { return other.Project == job.Project }) {
 		c.subjects = append(c.subjects, job)
 	}
 }
 
 // touch notes one run, alert or message of a job that a bulk action changes.
-func (c *call) touch(job *jobs.Job) {
+func (c *call) touch(subject jobs.Owned) {
+	job := subject.Profile()
 	if c.perJob == nil {
 		c.perJob = map[string]int{}
 	}
@@ -66,7 +68,7 @@ func (c *call) auditEntries() (entries []jobs.AuditEntry) {
 		if !entry.Refused {
 			part.Count = c.perJob[job.Name]
 		}
-		if mention != nil && job.Name != c.origin.Name {
+		if mention != nil && job.Name != c.origin.Profile().Name {
 			part.Mention = mention
 		}
 		entries = append(entries, part)
@@ -116,5 +118,5 @@ func (c *call) originMention() *jobs.Mention {
 			p.args = p.args[:1]
 		}
 	}
-	return &jobs.Mention{Jobs: []string{c.origin.Name}, Without: locale.Verbatim(c.forAudit(p))}
+	return &jobs.Mention{Jobs: []string{c.origin.Profile().Name}, Without: locale.Verbatim(c.forAudit(p))}
 }

@@ -37,8 +37,8 @@ func resend(c *call) error {
 				continue
 			}
 			scope[alert.ScopeOf(item.Event)] = true
-			if !counted[job.Name] {
-				counted[job.Name] = true
+			if !counted[job.Profile().Name] {
+				counted[job.Profile().Name] = true
 				c.touch(job)
 			}
 		}
@@ -50,7 +50,8 @@ func resend(c *call) error {
 		return c.nothingToResend()
 	}
 	by := c.decision()
-	c.state.Emit(jobs.Event{Kind: jobs.EventResend, Channel: c.arg(0), Scope: slices.Sorted(maps.Keys(scope)), By: &by})
+	request := jobs.Resend{Channel: c.arg(0), Scope: slices.Sorted(maps.Keys(scope))}
+	c.state.Emit(jobs.Event{Kind: jobs.EventResend, Subject: jobs.ServiceSubject{}, By: &by, Payload: request})
 	c.changed("%s is sending %s again.", "%s 正在重发 %s。", c.who(), render.Plural(letters, "dead letter", "%d 条死信"))
 	c.auditAs("%s is sending dead letters about these again", "%s 正在重发以下对象的死信", c.who())
 	return nil
@@ -69,7 +70,7 @@ func (c *call) nothingToResend() error {
 	if visible = c.toNamedChannel(visible); len(visible) > 0 {
 		job := c.Subject(visible[0].Items[0].Event)
 		c.about(job)
-		return c.forbid(c.spec, job.Project)
+		return c.forbid(c.spec, job.Profile().Project)
 	}
 	if channel := c.arg(0); channel != "" && !c.SeesChannel(channel) {
 		return notFound("There is no channel %q that you may look at; `status` shows which have dead letters.",

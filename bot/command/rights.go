@@ -10,22 +10,22 @@ import (
 )
 
 // may reports whether the sender has the right to a command on a job.
-func (c *call) may(s *spec, job *jobs.Job) bool {
-	return s.who == viewers || s.who == owners && c.Owns(job) || c.Granted(s.name, job.Project)
+func (c *call) may(s *spec, job jobs.Owned) bool {
+	return s.who == viewers || s.who == owners && c.Owns(job) || c.Granted(s.name, job.Profile().Project)
 }
 
 // require refuses unless the sender has the right to a command on a job.
-func (c *call) require(s *spec, job *jobs.Job) error {
+func (c *call) require(s *spec, job jobs.Owned) error {
 	if c.may(s, job) {
 		return nil
 	}
-	return c.forbid(s, job.Project)
+	return c.forbid(s, job.Profile().Project)
 }
 
 // requireWithoutNaming is require for a job that the sender may not be allowed to look at, and
 // whose project the refusal must then leave out.
-func (c *call) requireWithoutNaming(s *spec, job *jobs.Job) error {
-	if c.may(s, job) || c.Sees(job) || c.flags[projectFlag] == job.Project {
+func (c *call) requireWithoutNaming(s *spec, job jobs.Owned) error {
+	if c.may(s, job) || c.Sees(job) || c.flags[projectFlag] == job.Profile().Project {
 		return c.require(s, job)
 	}
 	return &refusal{chat.Forbidden, locale.Textf("You lack the %s right in a project that this concerns, and that you may not look at here.",

@@ -48,7 +48,7 @@ func (c *call) runToActOn(job *jobs.Job, states []jobs.State, needs func(flow.Ta
 	if err != nil {
 		return flow.Target{}, err
 	}
-	briefs, err := c.Briefs(jobs.Query{Job: job.Name, From: from, To: to, States: states, Undecided: true}, view.MaxListed, c.Sees)
+	briefs, err := c.Briefs(jobs.Query{Job: job.Name, From: from, To: to, States: states, Undecided: true}, view.MaxListed, func(job *jobs.Job) bool { return c.Sees(job) })
 	if err != nil {
 		return flow.Target{}, err
 	}

@@ -18,7 +18,7 @@ type trouble struct {
 	// One of these is set.
 	job   *jobs.Job
 	alert *jobs.Alert
-	table *jobs.TableNews
+	table *jobs.TableSubject
 }
 
 // troubleToActOn returns the job, table or alert in the first argument, if the sender may
@@ -43,13 +43,13 @@ func (c *call) troubleToActOn() (trouble, error) {
 }
 
 func (c *call) troubleOf(job *jobs.Job) (trouble, error) {
-	incident, err := c.incident(alert.JobPrefix + job.Name)
+	incident, err := c.incident(jobs.JobKeyPrefix + job.Name)
 	return trouble{Incident: incident, name: job.Name, job: job}, err
 }
 
 // incident returns what is remembered under a key, which may be nothing.
 func (c *call) incident(key string) (alert.Incident, error) {
-	incidents, err := alert.Outlook(c.store, key)
+	incidents, err := alert.CurrentIncidents(c.store, key)
 	if i := slices.IndexFunc(incidents, func(i alert.Incident) bool { return i.Key == key }); i >= 0 {
 		return incidents[i], err
 	}
@@ -58,16 +58,16 @@ func (c *call) incident(key string) (alert.Incident, error) {
 
 // troubles returns the jobs or alerts with an incident that the sender may look at.
 func (c *call) troubles(prefix string) ([]trouble, error) {
-	incidents, err := alert.Outlook(c.store, prefix)
+	incidents, err := alert.CurrentIncidents(c.store, prefix)
 	var all []trouble
 	for _, incident := range incidents {
 		about := incident.About()
-		if job := c.Graph.Job(about.Job); job != nil && c.Sees(job) {
+		if job := c.Graph.Job(about.Job()); job != nil && c.Sees(job) {
 			all = append(all, trouble{Incident: incident, name: job.Name, job: job})
-		} else if about.Alert != nil && c.seesAlert(about.Alert, incident.Told) {
-			all = append(all, trouble{Incident: incident, name: about.Alert.Name(), alert: about.Alert})
-		} else if about.Table != nil && c.Board().Schema(about.Table.Schema) != nil && c.Sees(c.Board().Schema(about.Table.Schema).Job) {
-			all = append(all, trouble{Incident: incident, name: chat.EscapeName(about.Table.Name), table: about.Table})
+		} else if a, ok := about.Subject.(jobs.Alert); ok && c.seesAlert(&a, incident.Notified) {
+			all = append(all, trouble{Incident: incident, name: a.Name(), alert: &a})
+		} else if table, ok := about.Subject.(jobs.TableSubject); ok && c.Board().Schema(table.Schema) != nil && c.Sees(c.Subject(about)) {
+			all = append(all, trouble{Incident: incident, name: chat.EscapeName(table.Table), table: &table})
 		}
 	}
 	return all, err
@@ -82,7 +82,7 @@ func (c *call) seesAlert(a *jobs.Alert, told []string) bool {
 
 // namedAlert finds an alert by the name in its message, or by its sender's key.
 func (c *call) namedAlert(typed string) (trouble, bool, error) {
-	all, err := c.troubles(alert.AlertPrefix)
+	all, err := c.troubles(jobs.AlertKeyPrefix)
 	all = slices.DeleteFunc(all, func(t trouble) bool { return !strings.EqualFold(t.name, typed) && t.alert.Key != typed })
 	switch {
 	case len(all) == 0:
@@ -95,13 +95,14 @@ func (c *call) namedAlert(typed string) (trouble, bool, error) {
 
 // event is the start of an event about the trouble.
 func (t trouble) event() jobs.Event {
-	e := jobs.Event{Alert: t.alert}
-	if t.job != nil {
-		e.Job = t.name
-	} else if t.table != nil {
-		e.Table = &jobs.TableNews{Schema: t.table.Schema, Name: t.table.Name}
+	switch {
+	case t.alert != nil:
+		return jobs.Event{Subject: *t.alert}
+	case t.table != nil:
+		return jobs.Event{Subject: *t.table}
+	default:
+		return jobs.Event{Subject: jobs.JobSubject{Job: t.name}}
 	}
-	return e
 }
 
 func (c *call) requireOn(t trouble) error {
@@ -115,7 +116,11 @@ func (c *call) requireOn(t trouble) error {
 
 func (c *call) emitAbout(t trouble, kind jobs.EventKind, by jobs.Decision, until time.Time) {
 	e := t.event()
-	e.Kind, e.By, e.Until = kind, &by, until
+	e.Kind = kind
+	e.By = &by
+	if kind == jobs.EventMute {
+		e.Payload = jobs.Muted{Until: until}
+	}
 	c.state.Emit(e)
 }
 
@@ -125,8 +130,8 @@ func (c *call) tableTrouble() (t trouble, found bool, err error) {
 	if table == nil {
 		return t, false, err
 	}
-	t = trouble{name: chat.EscapeName(table.Name), table: &jobs.TableNews{Schema: table.Schema, Name: table.Name}}
-	t.Incident, err = c.incident(alert.TablePrefix + table.Name)
+	t = trouble{name: chat.EscapeName(table.Name), table: &jobs.TableSubject{Schema: table.Schema, Table: table.Name}}
+	t.Incident, err = c.incident(jobs.TableKeyPrefix + table.Name)
 	return t, true, err
 }
 
@@ -134,7 +139,7 @@ func (c *call) tableTrouble() (t trouble, found bool, err error) {
 func (t trouble) buttonTarget() chat.Target {
 	switch {
 	case t.table != nil:
-		return chat.OnTable.Named(t.table.Name)
+		return chat.OnTable.Named(t.table.Table)
 	case t.alert != nil:
 		return chat.OnAlert.Named(t.name)
 	default:

@@ -36,8 +36,8 @@ func switchWatch(c *call) error {
 	if err != nil {
 		return err
 	}
-	c.about(schema.Job)
-	if err := c.requireWithoutNaming(c.spec, schema.Job); err != nil {
+	c.about(schema)
+	if err := c.requireWithoutNaming(c.spec, schema); err != nil {
 		return err
 	}
 	switch to.On, to.By = on, c.decision(); {
@@ -53,7 +53,7 @@ func switchWatch(c *call) error {
 		return c.previewOff(schema)
 	}
 	c.state.Switch(to)
-	c.state.Emit(jobs.Event{Kind: jobs.EventSchema, By: &to.By, Text: c.outcome, Table: &jobs.TableNews{Schema: schema.Name, Name: schema.Name}})
+	c.state.Emit(jobs.Event{Kind: jobs.EventSchema, By: &to.By, Subject: jobs.SchemaSubject{Schema: schema.Name}, Payload: jobs.Notice{Text: c.outcome}})
 	return nil
 }
 
@@ -84,8 +84,8 @@ func (c *call) schemaToSwitch(typed string) (*watch.Schema, jobs.Switch, error) 
 	if was := schema.Switched; was != nil {
 		to.Project, to.Owner, to.Notify = was.Project, was.Owner, was.Notify
 	}
-	if project := c.flags[projectFlag]; project != "" && project != schema.Job.Project && c.may(c.spec, schema.Job) {
-		return nil, to, conflict("%s belongs to the project %s. To move it, list it under `watch` in the config.", "%s 属于项目 %s；如需更改，请在配置的 watch 中列出它。", schema.Name, schema.Job.Project)
+	if project := c.flags[projectFlag]; project != "" && project != schema.Project && c.may(c.spec, schema) {
+		return nil, to, conflict("%s belongs to the project %s. To move it, list it under `watch` in the config.", "%s 属于项目 %s；如需更改，请在配置的 watch 中列出它。", schema.Name, schema.Project)
 	}
 	return schema, to, nil
 }
@@ -116,12 +116,12 @@ func (c *call) newSchema(to jobs.Switch) (*watch.Schema, jobs.Switch, error) {
 }
 
 func (c *call) heard(spec *watch.Spec) bool {
-	return len(c.Routes.Now(route.Of(spec.Job), route.Unhealthy)) > 0
+	return len(c.Routes.Now(spec.Profile(), route.Unhealthy)) > 0
 }
 
 func (c *call) switchedOn(schema *watch.Schema) {
 	if m := &c.reply.Message; !c.heard(schema.Spec) {
-		m.Tone, m.Lead = chat.Warn, []string{c.say("No channel will hear of its tables; add a route for the project %s.", "没有频道会收到它的告警，请为项目 %s 添加 route。", schema.Job.Project)}
+		m.Tone, m.Lead = chat.Warn, []string{c.say("No channel will hear of its tables; add a route for the project %s.", "没有频道会收到它的告警，请为项目 %s 添加 route。", schema.Project)}
 	}
 	c.changed("%s started watching %s. A table alerts once it has learned, from its own history or its next loads.",
 		"%s 已开启对 %s 的监控。各表从自身历史或之后的更新中学习完毕后开始告警。", c.who(), schema.Name)
@@ -139,7 +139,7 @@ func switchToken(schema *watch.Schema) string {
 func (c *call) previewOff(schema *watch.Schema) error {
 	m := &c.reply.Message
 	m.Title = c.say("Stop watching %s?", "关闭对 %s 的监控？", schema.Name)
-	if c.Sees(schema.Job) {
+	if c.Sees(schema) {
 		h := c.Health([]*watch.Schema{schema})
 		m.Lead = []string{c.say("It has %s, %d of them unhealthy.", "共 %s，其中 %d 张异常。", render.Plural(len(h.Tables), "table", "%d 张表"), h.Counts[watch.Unhealthy])}
 	}

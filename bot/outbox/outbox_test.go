@@ -41,7 +41,7 @@ type call struct {
 }
 
 func (c call) has(n int) bool {
-	return slices.ContainsFunc(c.items, func(i outbox.Item) bool { return i.Event.Count == n })
+	return slices.ContainsFunc(c.items, func(i outbox.Item) bool { return i.Event.Run().Attempt == n })
 }
 
 var start = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -72,7 +72,7 @@ func (p *post) start() {
 }
 
 func (p *post) add(to, topic string, n int, pace outbox.Pace) {
-	p.enqueue(outbox.Delivery{To: outbox.Address{Channel: to}, Items: []outbox.Item{{Topic: topic, Event: jobs.Event{Count: n}}}, Pace: pace})
+	p.enqueue(outbox.Delivery{To: outbox.Address{Channel: to}, Items: []outbox.Item{{Topic: topic, Event: jobs.Event{Subject: jobs.JobSubject{Job: "load", Run: jobs.Ref{Attempt: n}}}}}, Pace: pace})
 }
 
 func (p *post) enqueue(deliveries ...outbox.Delivery) {
@@ -88,7 +88,7 @@ func (p *post) log(wait time.Duration) (all []string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, c := range p.arrived {
-		all = append(all, fmt.Sprintf("%d.%s@%.0f", c.items[0].Event.Count, c.part, c.at.Seconds()))
+		all = append(all, fmt.Sprintf("%d.%s@%.0f", c.items[0].Event.Run().Attempt, c.part, c.at.Seconds()))
 	}
 	return all
 }
@@ -205,7 +205,7 @@ func TestEachItemOfAMergedMessageGetsItsOwnDay(t *testing.T) {
 		time.Sleep(23 * time.Hour)
 		p.add("a", "", 2, outbox.Pace{Group: "g"})
 		p.log(3 * time.Hour)
-		if dead := p.dead(); len(dead) != 1 || len(dead[0].Items) != 1 || dead[0].Items[0].Event.Count != 1 {
+		if dead := p.dead(); len(dead) != 1 || len(dead[0].Items) != 1 || dead[0].Items[0].Event.Run().Attempt != 1 {
 			t.Errorf("dead letters: %+v", dead)
 		}
 		if len(p.arrived) != 2 || p.arrived[0].has(1) || !p.arrived[0].has(2) {
@@ -244,7 +244,7 @@ func TestEverythingArrivesOnceAndInOrderThroughFaultsAndRestarts(t *testing.T) {
 				}
 				mayTrail := c.at-texts[c.key] >= 30*time.Second
 				for _, item := range c.items {
-					n, topic := item.Event.Count, c.to+item.Topic
+					n, topic := item.Event.Run().Attempt, c.to+item.Topic
 					if seen[fmt.Sprint(n, c.part)]++; n < last[topic] && !mayTrail || seen[fmt.Sprint(n, c.part)] > 1 {
 						t.Fatalf("seed %d: the %s of %d came again, or after %d", seed, c.part, n, last[topic])
 					}

@@ -103,7 +103,7 @@ func Late(e jobs.Event, cases []JobRun, root Root, l locale.Language) chat.Messa
 		}
 		list(&m, cases)
 	} else {
-		m.Title, m.Lead = Title(e.Job, e.Slot, l), []string{lateness(e, first.Job, l)}
+		m.Title, m.Lead = Title(e.Job(), e.Slot(), l), []string{lateness(e, first.Job, l)}
 		if first.Run.Released() {
 			m.Lead = append(m.Lead, l.Sprintf("Since then: %s", "此后：%s", RunStatus(first.Run, l)))
 		}
@@ -114,10 +114,10 @@ func Late(e jobs.Event, cases []JobRun, root Root, l locale.Language) chat.Messa
 	}
 	if e.Kind == jobs.EventHeld && root.Run != nil && root.Run.Released() {
 		m.Lead = append(m.Lead, l.Sprintf("%s has been released since. `why %s` shows what it still waits for.",
-			"%s 此后已放行。输入 why %s 查看它还在等待什么。", Title(root.Job.Name, root.Slot, l), e.Job))
+			"%s 此后已放行。输入 why %s 查看它还在等待什么。", Title(root.Job.Name, root.Slot, l), e.Job()))
 		return m
 	}
-	m.Lead = append(m.Lead, blocking(root, len(cases) == 1 && root.Blocker.Run.ID == e.Run.ID, l))
+	m.Lead = append(m.Lead, blocking(root, len(cases) == 1 && root.Blocker.Run.ID == e.Run().ID, l))
 	if root.Job != nil && root.Job.Removed {
 		m.Lead = append(m.Lead, RemovedBlocker(root.Job.Name).In(l))
 	}
@@ -139,7 +139,7 @@ func lateness(e jobs.Event, job *jobs.Job, l locale.Language) string {
 	}
 	due := e.At
 	if job != nil && job.Due != nil {
-		due = job.Due.For(e.Slot)
+		due = job.Due.For(e.Slot())
 	}
 	return l.Sprintf("Late: it was due by %s", "已延迟：应于 %s 前通过", Moment(due))
 }
@@ -167,27 +167,28 @@ func Missed(events []jobs.Event, l locale.Language) chat.Message {
 	m := chat.Message{Language: l, Tone: chat.Broken}
 	total := 0
 	for _, e := range events {
-		total += e.Count
-		line := e.Job + Colon(l) + Moment(e.Slot)
-		if e.Count > 1 {
-			line = l.Sprintf("%s: %d slots, %s to %s", "%s：%d 次，%s 至 %s", e.Job, e.Count, Moment(e.Slot), Moment(e.Until))
+		missed := jobs.PayloadOf[jobs.Missed](e)
+		total += missed.Count
+		line := e.Job() + Colon(l) + Moment(e.Slot())
+		if missed.Count > 1 {
+			line = l.Sprintf("%s: %d slots, %s to %s", "%s：%d 次，%s 至 %s", e.Job(), missed.Count, Moment(e.Slot()), Moment(missed.Last))
 		}
-		if !e.Text.IsZero() {
-			line += l.Sprintf(" (%s)", "（%s）", e.Text)
+		if !missed.Cause.IsZero() {
+			line += l.Sprintf(" (%s)", "（%s）", missed.Cause)
 		}
 		m.Items = append(m.Items, line)
 	}
 	slots := Plural(total, "slot", "%d 次调度")
 	m.Title = l.Sprintf("%s missed while Sluice was down", "Sluice 停机期间错过 %s", slots)
-	if slices.ContainsFunc(events, func(e jobs.Event) bool { return !e.Text.IsZero() }) {
+	if slices.ContainsFunc(events, func(e jobs.Event) bool { return !jobs.PayloadOf[jobs.Missed](e).Cause.IsZero() }) {
 		m.Title = l.Sprintf("%s missed", "错过 %s", slots)
 	}
 	m.Lead = []string{l.Sprintf("These slots have no result, so their downstream runs are waiting.", "这些调度没有运行结果，其下游仍在等待。")}
 	var which chat.Target
-	if slices.ContainsFunc(events, func(e jobs.Event) bool { return e.Job != events[0].Job }) {
+	if slices.ContainsFunc(events, func(e jobs.Event) bool { return e.Job() != events[0].Job() }) {
 		m.Foot = []string{l.Sprintf("For one job: rerun JOB --missed, or approve JOB --missed", "只处理一个任务：rerun 任务名 --missed 或 approve 任务名 --missed")}
 	} else {
-		which = chat.OnJob.Named(events[0].Job)
+		which = chat.OnJob.Named(events[0].Job())
 	}
 	m.Buttons = []chat.Button{chat.NewButton(chat.Rerun, which, chat.AllMissed), chat.NewButton(chat.Approve, which, chat.AllMissed)}
 	return m

@@ -14,7 +14,7 @@ func TestAHeldNoticeDoesNotAskToApproveWhatHasBeenApproved(t *testing.T) {
 		Job: jobs.RemovedJob("gate", "default"),
 		Run: &jobs.Run{ID: 1, Job: "gate", State: jobs.NotPassed, Approved: &jobs.Decision{By: "lin"}},
 	}
-	m := render.Late(jobs.Event{Kind: jobs.EventHeld, Job: "load"}, []render.JobRun{held}, root, "en")
+	m := render.Late(jobs.Event{Kind: jobs.EventHeld, Subject: jobs.JobSubject{Job: "load"}}, []render.JobRun{held}, root, "en")
 	if lead := strings.Join(m.Lead, "\n"); strings.Contains(lead, "approve it") || !strings.Contains(lead, "why load") {
 		t.Errorf("got:\n%s", lead)
 	}

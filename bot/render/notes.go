@@ -85,7 +85,7 @@ func Superseded(m chat.Message, latest jobs.Run) chat.Message {
 
 // Decision tells of an approval or a rejection, with who and why.
 func Decision(e jobs.Event, run jobs.Run, l locale.Language) chat.Message {
-	m := chat.Message{Language: l, Tone: chat.Good, Title: Title(e.Job, e.Slot, l)}
+	m := chat.Message{Language: l, Tone: chat.Good, Title: Title(e.Job(), e.Slot(), l)}
 	var what, effect string
 	switch {
 	case e.Kind == jobs.EventRejected:
@@ -106,13 +106,9 @@ func Decision(e jobs.Event, run jobs.Run, l locale.Language) chat.Message {
 
 // AckOrMute tells of an ack, a mute or a mute's end. The target is the job, table or alert.
 func AckOrMute(e jobs.Event, target chat.Target, l locale.Language) chat.Message {
-	m := chat.Message{Language: l, Title: e.Job}
-	if e.Alert != nil {
-		m.Title = chat.OneLine(e.Alert.Title)
-	} else if e.Table != nil {
-		m.Title = e.Table.Name
-	} else if !e.Slot.IsZero() {
-		m.Title = Title(e.Job, e.Slot, l)
+	m := chat.Message{Language: l, Title: chat.OneLine(e.Subject.Label())}
+	if !e.Slot().IsZero() {
+		m.Title = Title(e.Job(), e.Slot(), l)
 	}
 	var text string
 	switch {
@@ -127,7 +123,7 @@ func AckOrMute(e jobs.Event, target chat.Target, l locale.Language) chat.Message
 		text = l.Sprintf("The mute has ended", "静音已结束")
 	}
 	if e.Kind == jobs.EventUnmute {
-		text += l.Sprintf("; it held back %s.", "，期间共拦下 %s。", Plural(e.Count, "message", "%d 条消息"))
+		text += l.Sprintf("; it held back %s.", "，期间共拦下 %s。", Plural(jobs.PayloadOf[jobs.Unmuted](e).Suppressed, "message", "%d 条消息"))
 	}
 	m.Lead = Lines(text)
 	return m

@@ -107,8 +107,9 @@ const MuteForever = 100 * 365 * configs.Day
 
 // MuteEnd words when a mute ends.
 func MuteEnd(e jobs.Event) locale.Text {
-	if e.Until.Sub(e.At) > MuteForever/2 {
+	until := jobs.PayloadOf[jobs.Muted](e).Until
+	if until.Sub(e.At) > MuteForever/2 {
 		return locale.Pair("someone unmutes it", "手动取消")
 	}
-	return locale.Verbatim(Moment(e.Until.Truncate(time.Second)))
+	return locale.Verbatim(Moment(until.Truncate(time.Second)))
 }

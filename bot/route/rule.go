@@ -45,17 +45,6 @@ var escalating = []Event{NotPassed, Failed, Interrupted, Late, Approval, Alert, 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (e *Event) UnmarshalText(text []byte) error { return configs.OneOf(e, text, Events...) }
 
-// Subject is what a piece of news is about.
-type Subject struct {
-	Job      string // empty for a notice or another system's alert
-	Project  string
-	Severity jobs.Severity
-	Notify   []string
-}
-
-// Of returns the subject of all news about a job.
-func Of(job *jobs.Job) Subject { return Subject{job.Name, job.Project, job.Severity, job.Notify} }
-
 // rule is an entry of `routes`. An empty list matches everything.
 type rule struct {
 	Severity []jobs.Severity `yaml:"severity"`
@@ -66,10 +55,10 @@ type rule struct {
 	After    time.Duration   `yaml:"after"`
 }
 
-func (r *rule) covers(s Subject) bool {
+func (r *rule) covers(s jobs.Profile) bool {
 	return (len(r.Projects) == 0 || slices.Contains(r.Projects, s.Project)) &&
 		(len(r.Severity) == 0 || slices.Contains(r.Severity, s.Severity)) &&
-		(len(r.Jobs) == 0 || s.Job != "" && slices.ContainsFunc(r.Jobs, func(pattern string) bool { return matches(pattern, s.Job) }))
+		(len(r.Jobs) == 0 || s.ReportsToChannels() && slices.ContainsFunc(r.Jobs, func(pattern string) bool { return matches(pattern, s.Name) }))
 }
 
 func (r *rule) takes(e Event) bool {

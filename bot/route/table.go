@@ -19,8 +19,7 @@ type Env struct {
 	People    chat.People
 	Language  locale.Language // of a channel that names none
 	PublicURL string
-	Jobs      []*jobs.Job // only Name, Project, Severity and Notify are read
-	Projects  []string    // those that hold something other than jobs
+	Subjects  []jobs.Profile // the jobs and the watched schemas
 }
 
 // Table is the valid channels and routes. It never changes once loaded.
@@ -43,14 +42,11 @@ func Load(channels, routes configs.Node, env Env) *Table {
 			t.places[c.place] = append(t.places[c.place], c)
 		}
 	}
-	known := names{channels: t.names, jobs: make(map[string]bool, len(env.Jobs)), projects: map[string]bool{"default": true}}
+	known := names{channels: t.names, jobs: make(map[string]bool, len(env.Subjects)), projects: map[string]bool{"default": true}}
 	notifies := false
-	for _, job := range env.Jobs {
+	for _, job := range env.Subjects {
 		known.jobs[job.Name], known.projects[job.Project] = true, true
 		notifies = notifies || len(job.Notify) > 0
-	}
-	for _, project := range env.Projects {
-		known.projects[project] = true
 	}
 	for _, item := range routes.Items() {
 		t.add(loadRule(item, known))
@@ -58,7 +54,7 @@ func Load(channels, routes configs.Node, env Env) *Table {
 	if len(t.rules) == 0 && !notifies {
 		t.add(&rule{To: t.names})
 	}
-	t.warnOfSilentJobs(routes, env.Jobs)
+	t.warnOfSilentJobs(routes, env.Subjects)
 	return t
 }
 
@@ -71,11 +67,11 @@ func (t *Table) add(r *rule) {
 	}
 }
 
-func (t *Table) warnOfSilentJobs(routes configs.Node, all []*jobs.Job) {
+func (t *Table) warnOfSilentJobs(routes configs.Node, all []jobs.Profile) {
 	const shown = 5
 	var silent []string
 	for _, job := range all {
-		if len(job.Notify) == 0 && !slices.ContainsFunc(t.rules, func(r *rule) bool { return r.covers(Of(job)) && r.aboutJobs() }) {
+		if len(job.Notify) == 0 && !reportsThrough(t.rules, job) {
 			silent = append(silent, job.Name)
 		}
 	}
@@ -115,39 +111,65 @@ func (t *Table) Language(origin jobs.Origin) locale.Language {
 	return t.language
 }
 
-// Hears reports whether a command came from a channel that the job reports to.
-func (t *Table) Hears(origin jobs.Origin, job *jobs.Job) bool { return t.Hearing(origin, job) != nil }
+// ReportsTo reports whether a job or schema reports to the chat that a command came from.
+func (t *Table) ReportsTo(origin jobs.Origin, subject jobs.Owned) bool {
+	return t.ReportingChannel(origin, subject) != nil
+}
 
-// Hearing returns the channel by which Hears holds, or nil.
-func (t *Table) Hearing(origin jobs.Origin, job *jobs.Job) *Channel {
+// ReportingChannel returns the channel in a command's chat that a job or schema reports to, or nil.
+func (t *Table) ReportingChannel(origin jobs.Origin, subject jobs.Owned) *Channel {
 	for _, c := range t.places[placeOf(origin)] {
-		if c.hears(job) {
+		if c.receives(subject) {
 			return c
 		}
 	}
 	return nil
 }
 
-// Shows reports whether a message to the channel may name the job.
-func (t *Table) Shows(c *Channel, job *jobs.Job) bool {
-	return c.hears(job) || t.Hears(jobs.Origin{Platform: c.place.platform, Chat: c.place.chat}, job)
+// Shows reports whether a message to the channel may name a job or schema.
+func (t *Table) Shows(c *Channel, subject jobs.Owned) bool {
+	return c.receives(subject) || t.ReportsTo(jobs.Origin{Platform: c.place.platform, Chat: c.place.chat}, subject)
 }
 
 // GetsPostsByName reports whether the config sends a job's posts to the channel by naming the
 // job: in the job's `notify`, or in a route's `jobs` without a pattern.
 func (c *Channel) GetsPostsByName(job *jobs.Job) bool {
 	return slices.Contains(job.Notify, c.Name) || slices.ContainsFunc(c.routes, func(r *rule) bool {
-		return slices.Contains(r.Jobs, job.Name) && r.covers(Of(job)) && r.takes(Post)
+		return slices.Contains(r.Jobs, job.Name) && r.covers(job.Profile()) && r.takes(Post)
 	})
 }
 
-func (c *Channel) hears(job *jobs.Job) bool {
-	return job != nil && (slices.Contains(job.Notify, c.Name) ||
-		slices.ContainsFunc(c.routes, func(r *rule) bool { return r.covers(Of(job)) && r.aboutJobs() }))
+// receives reports whether a job or schema reports to the channel. The subject may be nil.
+func (c *Channel) receives(subject jobs.Owned) bool {
+	if subject == nil {
+		return false
+	}
+	profile := subject.Profile()
+	return profile.ReportsToChannels() && reportsThrough(c.routes, profile) || slices.Contains(profile.Notify, c.Name)
 }
 
+// reportsThrough reports whether any of the routes carries messages about a job or schema.
+func reportsThrough(routes []*rule, profile jobs.Profile) bool {
+	return slices.ContainsFunc(routes, func(r *rule) bool { return r.covers(profile) && r.aboutJobs() })
+}
+
+// ByName returns the channels that a job reports to through routes that select it by name.
+func (t *Table) ByName(job *jobs.Job) []string {
+	var channels []string
+	for _, r := range t.rules {
+		if len(r.Jobs) > 0 && r.aboutJobs() && r.covers(job.Profile()) {
+			channels = append(channels, r.To...)
+		}
+	}
+	slices.Sort(channels)
+	return slices.Compact(channels)
+}
+
+// NoticeChannels returns the channels that a route sends the service's own notices to.
+func (t *Table) NoticeChannels() []string { return t.Now(jobs.ServiceSubject{}.Profile(), Notice) }
+
 // Now returns the channels that hear of an event at once.
-func (t *Table) Now(s Subject, e Event) []string {
+func (t *Table) Now(s jobs.Profile, e Event) []string {
 	var to []string
 	for _, r := range t.rules {
 		if r.After == 0 && r.takes(e) && r.covers(s) {
@@ -167,7 +189,7 @@ type Escalation struct {
 }
 
 // Later returns the channels that hear of an event if it stays open and unacknowledged.
-func (t *Table) Later(s Subject, e Event) []Escalation {
+func (t *Table) Later(s jobs.Profile, e Event) []Escalation {
 	var later []Escalation
 	for _, r := range t.rules {
 		if r.After == 0 || !r.takes(e) || !r.covers(s) {
@@ -186,7 +208,7 @@ func (t *Table) Later(s Subject, e Event) []Escalation {
 // itself the trouble. If no route takes them, they go wherever jobs report at once.
 func (t *Table) Operators(except string) []string {
 	isExcepted := func(name string) bool { return name == except }
-	if to := slices.DeleteFunc(t.Now(Subject{Severity: jobs.Warning}, Notice), isExcepted); len(to) > 0 {
+	if to := slices.DeleteFunc(t.NoticeChannels(), isExcepted); len(to) > 0 {
 		return to
 	}
 	return t.Distinct(slices.DeleteFunc(slices.Clone(t.names), func(name string) bool {

@@ -36,7 +36,7 @@ func load(text string, all ...*jobs.Job) (*Table, string) {
 	l := configs.NewLoader(&configs.Secrets{})
 	root := l.Parse("s.yaml", []byte(text))
 	platforms := []Platform{{rooms{}, []string{"room"}}, {rooms{}, []string{"mail"}}}
-	t := Load(root.Key("channels"), root.Key("routes"), Env{Platforms: platforms, Language: locale.English, Jobs: all})
+	t := Load(root.Key("channels"), root.Key("routes"), Env{Platforms: platforms, Language: locale.English, Subjects: jobs.Profiles(all)})
 	return t, strings.TrimPrefix(fmt.Sprint(l.Err()), "<nil>") + l.Warnings().Error()
 }
 
@@ -57,12 +57,12 @@ func TestEveryMatchingRouteApplies(t *testing.T) {
 		{orders, Failed, "[a] [{c 15m0s}]"}, {orders, Weak, "[a] []"}, {orders, Late, "[a b] [{c 15m0s}]"}, {orders, Passed, "[b a] []"},
 		{clicks, Failed, "[] []"}, {clicks, Asked, "[b a] []"}, {noted, Failed, "[b] []"}, {noted, Passed, "[] []"},
 	} {
-		if got := fmt.Sprint(table.Now(Of(c.job), c.event), " ", table.Later(Of(c.job), c.event)); got != c.want {
+		if got := fmt.Sprint(table.Now(c.job.Profile(), c.event), " ", table.Later(c.job.Profile(), c.event)); got != c.want {
 			t.Errorf("%s %s goes to %s, want %s", c.job.Name, c.event, got, c.want)
 		}
 	}
 	at := func(id string) jobs.Origin { return jobs.Origin{Platform: "room", Chat: id, Thread: "t"} }
-	if !table.Hears(at("C"), orders) || table.Hears(at("C"), clicks) || !table.Hears(at("B"), noted) || table.Hears(jobs.Origin{}, orders) {
+	if !table.ReportsTo(at("C"), orders) || table.ReportsTo(at("C"), clicks) || !table.ReportsTo(at("B"), noted) || table.ReportsTo(jobs.Origin{}, orders) {
 		t.Error("a chat may look at just the jobs that report to it")
 	}
 	if table.Language(at("B")) != locale.Chinese || table.Language(at("Z")) != locale.English || table.Configured(at("Z")) {
@@ -75,7 +75,7 @@ func TestEveryMatchingRouteApplies(t *testing.T) {
 
 func TestWithoutRoutesEachChatHearsOfEveryJobOnce(t *testing.T) {
 	table, problems := load("channels: {a: {room: A}, again: {room: A}, b: {room: B}}", orders, clicks)
-	if got := fmt.Sprint(table.Now(Of(clicks), Failed)); got != "[a b]" || problems != "" {
+	if got := fmt.Sprint(table.Now(clicks.Profile(), Failed)); got != "[a b]" || problems != "" {
 		t.Errorf("got %s; %s", got, problems)
 	}
 }

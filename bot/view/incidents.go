@@ -13,14 +13,14 @@ func (v *View) Quiet(job string) (*jobs.Decision, *alert.Mute, error) {
 	if !v.SeesName(job) {
 		return nil, nil, nil
 	}
-	incident, _, err := v.store.Incident(alert.JobPrefix + job)
+	incident, _, err := v.store.Incident(jobs.JobKeyPrefix + job)
 	return incident.Acked, incident.Mute, err
 }
 
 // OutsideAlerts returns the last day's alerts of other systems that are open, and
 // neither acknowledged nor muted, newest first.
 func (v *View) OutsideAlerts() (open []jobs.Event, err error) {
-	incidents, err := v.store.Incidents(alert.AlertPrefix)
+	incidents, err := v.store.Incidents(jobs.AlertKeyPrefix)
 	for _, i := range incidents {
 		if e := i.About(); len(i.Open) > 0 && i.Acked == nil && i.Mute == nil && v.Now.Sub(e.At) <= configs.Day && v.seesEvent(e) {
 			open = append(open, e)

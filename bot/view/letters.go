@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sluicebot/sluice/bot/alert"
 	"github.com/sluicebot/sluice/bot/outbox"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/watch"
@@ -56,44 +57,30 @@ func (v *View) SeesChannel(name string) bool {
 	if channel == nil {
 		return false
 	}
-	reports := func(job *jobs.Job) bool { return v.Routes.Shows(channel, job) && v.Sees(job) }
-	return v.seesProject("") || channel.At(v.Origin) || slices.ContainsFunc(v.Graph.Jobs(), reports) ||
-		slices.ContainsFunc(v.Schemas(), func(s *watch.Schema) bool { return reports(s.Job) })
+	reports := func(job jobs.Owned) bool { return v.Routes.Shows(channel, job) && v.Sees(job) }
+	return v.seesProject("") || channel.At(v.Origin) || slices.ContainsFunc(v.Graph.Jobs(), func(job *jobs.Job) bool { return reports(job) }) ||
+		slices.ContainsFunc(v.Schemas(), func(s *watch.Schema) bool { return reports(s) })
 }
 
-// Subject returns the job by whose project and owners the rights to an event are judged. A job
-// that has left the config has the project of its last run. The service's own notices, and
-// anything else that is gone, have no project, so they need a grant in every project.
-func (v *View) Subject(e jobs.Event) *jobs.Job {
-	if e.Alert != nil {
-		return &jobs.Job{Name: e.Alert.Name(), Project: e.Alert.Project}
+// Subject returns what the rights to an event are judged by. A job that has left the config has
+// the project of its last run. The service's own notices, and anything else that is gone, have
+// no project, so they need a grant in every project.
+func (v *View) Subject(e jobs.Event) jobs.Owned {
+	if owned := alert.Resolve(e.Subject, v.Graph, v.Board); owned != nil {
+		return owned
 	}
-	if job := v.configured(e); job != nil {
-		return job
+	if e.Job() == "" {
+		return jobs.ServiceSubject{}
 	}
-	if e.Job == "" {
-		return &jobs.Job{}
-	}
-	last, _ := v.Flow.Last(e.Job, time.Time{}, time.Time{})
-	return &jobs.Job{Name: e.Job, Project: last.Project}
-}
-
-// configured returns the job that an event is about, or the one that stands for its schema, or nil.
-func (v *View) configured(e jobs.Event) *jobs.Job {
-	if e.Table == nil {
-		return v.Graph.Job(e.Job)
-	}
-	if schema := v.Board().Schema(e.Table.Schema); schema != nil {
-		return schema.Job
-	}
-	return nil
+	last, _ := v.Flow.Last(e.Job(), time.Time{}, time.Time{})
+	return jobs.RemovedJob(e.Job(), last.Project)
 }
 
 func (v *View) seesEvent(e jobs.Event) bool {
-	if job := v.configured(e); job != nil {
-		return v.Sees(job)
+	if owned := alert.Resolve(e.Subject, v.Graph, v.Board); owned != nil {
+		return v.Sees(owned)
 	}
-	return v.seesProject(v.Subject(e).Project)
+	return v.seesProject(v.Subject(e).Profile().Project)
 }
 
 // seesProject reports whether a grant shows the viewer a project here. The empty name stands for all of them.

@@ -32,12 +32,12 @@ func (v *View) hidesName(name string) bool {
 }
 
 // subjectNamed returns the job of this name, or the job that stands for the watched schema of this name, or nil.
-func (v *View) subjectNamed(name string) *jobs.Job {
+func (v *View) subjectNamed(name string) jobs.Owned {
 	if job := v.Graph.Job(name); job != nil {
 		return job
 	}
 	if schema := v.Board().Schema(name); schema != nil {
-		return schema.Job
+		return schema
 	}
 	return nil
 }

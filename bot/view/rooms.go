@@ -17,8 +17,8 @@ func (v *View) Rooms() (names []string) {
 		if can.Platform != chat.Room || slices.Contains(names, can.Chat) {
 			continue
 		}
-		hidden := func(job *jobs.Job) bool { return !v.Sees(job) && v.Routes.Shows(channel, job) }
-		if !slices.ContainsFunc(v.Graph.Jobs(), hidden) && !slices.ContainsFunc(v.Board().Schemas, func(s *watch.Schema) bool { return hidden(s.Job) }) {
+		hidden := func(job jobs.Owned) bool { return !v.Sees(job) && v.Routes.Shows(channel, job) }
+		if !slices.ContainsFunc(v.Graph.Jobs(), func(job *jobs.Job) bool { return hidden(job) }) && !slices.ContainsFunc(v.Board().Schemas, func(s *watch.Schema) bool { return hidden(s) }) {
 			names = append(names, can.Chat)
 		}
 	}
@@ -51,7 +51,7 @@ func (v *View) seesLine(line chat.Line) bool {
 		return v.Sees(job)
 	}
 	if schema := v.Board().Schema(line.Job); schema != nil {
-		return v.Sees(schema.Job)
+		return v.Sees(schema)
 	}
 	// With no project, as for an answer or a merged post, it takes a grant in every project.
 	return v.Admin || line.From != "" && line.From == v.Person || v.Grants.In(v.Person, line.Project)

@@ -28,7 +28,7 @@ func (v *View) Board() *watch.Board {
 func (v *View) Schemas() []*watch.Schema {
 	return slices.DeleteFunc(slices.Clone(v.Board().Schemas), func(s *watch.Schema) bool {
 		// One that a person switched on and off with nothing read in between was a typo.
-		return !v.Sees(s.Job) || !s.On && s.Checked.IsZero() && s.Switched.Project != ""
+		return !v.Sees(s) || !s.On && s.Checked.IsZero() && s.Switched.Project != ""
 	})
 }
 
@@ -50,7 +50,7 @@ func (v *View) SchemasNamed(text string) []*watch.Schema {
 // TablesNamed returns the watched tables that the viewer may look at and a text means:
 // a whole name, or its end in any letter case.
 func (v *View) TablesNamed(text string) (found []*watch.Table) {
-	if t := v.Board().Table(text); t != nil && v.Sees(v.Board().Schema(t.Schema).Job) {
+	if t := v.Board().Table(text); t != nil && v.Sees(v.Board().Schema(t.Schema)) {
 		return []*watch.Table{t}
 	}
 	end := "." + plain(text)
@@ -87,7 +87,7 @@ func (h Health) Share() (float64, bool) {
 func (v *View) Health(schemas []*watch.Schema) Health {
 	h := Health{Counts: map[watch.State]int{}}
 	for _, s := range schemas {
-		if !v.Sees(s.Job) {
+		if !v.Sees(s) {
 			continue
 		}
 		for i := range s.Tables {
@@ -127,7 +127,7 @@ func (v *View) Describe(t *watch.Table) (TableHealth, error) {
 		h.CauseUnknown = board.CauseUnknown(t.Name, h.Cause)
 		h.Impact = board.Impact(board.Lineage().Table(t.ID), v.Sees)
 	}
-	incident, _, err := v.store.Incident(alert.TablePrefix + t.Name)
+	incident, _, err := v.store.Incident(jobs.TableKeyPrefix + t.Name)
 	h.Acked, h.Mute = incident.Acked, incident.Mute
 	return h, err
 }
@@ -140,7 +140,7 @@ type Loads struct {
 
 // Loads returns up to n of a table's last loads. It returns none of a table that the viewer may not look at.
 func (v *View) Loads(t *watch.Table, n int) (Loads, error) {
-	if schema := v.Board().Schema(t.Schema); schema == nil || !v.Sees(schema.Job) {
+	if schema := v.Board().Schema(t.Schema); schema == nil || !v.Sees(schema) {
 		return Loads{}, nil
 	}
 	model, err := v.Board().Model(t)

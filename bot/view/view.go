@@ -57,8 +57,8 @@ type View struct {
 	Flow *flow.View
 
 	store    Store
-	seen     map[*jobs.Job]bool // of the jobs that no grant shows
-	projects map[string]bool    // whether a grant shows each here
+	seen     map[jobs.Owned]bool // of the jobs that no grant shows
+	projects map[string]bool     // whether a grant shows each here
 	board    *watch.Board
 	stale    *flow.StaleFinder
 }
@@ -67,33 +67,36 @@ type View struct {
 func New(store Store, setup *Setup, who Viewer, now time.Time) *View {
 	return &View{
 		Setup: setup, Viewer: who, Now: now.In(setup.Graph.Zone), Flow: flow.NewView(setup.Graph, store),
-		store: store, projects: map[string]bool{}, seen: map[*jobs.Job]bool{},
+		store: store, projects: map[string]bool{}, seen: map[jobs.Owned]bool{},
 	}
 }
 
 // Sees reports whether the viewer may look at a job. Where a whole group reads the
 // answer, only what the group may look at counts.
-func (v *View) Sees(job *jobs.Job) bool {
+func (v *View) Sees(subject jobs.Owned) bool {
 	if v.Admin {
 		return true
 	}
-	if sees, known := v.seen[job]; known {
+	if sees, known := v.seen[subject]; known {
 		return sees
 	}
-	granted, known := v.projects[job.Project]
+	project := subject.Profile().Project
+	granted, known := v.projects[project]
 	if !known {
-		granted = !v.Public && v.Grants.In(v.Person, job.Project)
-		v.projects[job.Project] = granted
+		granted = !v.Public && v.Grants.In(v.Person, project)
+		v.projects[project] = granted
 	}
 	if granted {
 		return true // remembering each job of a project would cost more than this
 	}
-	v.seen[job] = !v.Public && v.Owns(job) || v.Routes.Hears(v.Origin, job)
-	return v.seen[job]
+	v.seen[subject] = !v.Public && v.Owns(subject) || v.Routes.ReportsTo(v.Origin, subject)
+	return v.seen[subject]
 }
 
 // Owns reports whether the viewer is among a job's owners.
-func (v *View) Owns(job *jobs.Job) bool { return slices.Contains(job.Owners, v.Person) }
+func (v *View) Owns(subject jobs.Owned) bool {
+	return slices.Contains(subject.Profile().Owners, v.Person)
+}
 
 // Granted reports whether the viewer has a grant for a command in a project.
 func (v *View) Granted(command, project string) bool {

@@ -184,7 +184,7 @@ func channelNames(channels configs.Node) func(configs.Node) []string {
 
 func (c *Config) loadChat(env Env, file configs.Node, r root, old *Config) {
 	var projects []string
-	routed := slices.Concat(c.Graph.Jobs(), c.Watch.Jobs())
+	routed := slices.Concat(jobs.Profiles(c.Graph.Jobs()), jobs.Profiles(c.Watch.Specs))
 	for _, job := range routed {
 		projects = append(projects, job.Project)
 	}
@@ -195,7 +195,7 @@ func (c *Config) loadChat(env Env, file configs.Node, r root, old *Config) {
 	digest.CheckProjects(c.Graph.Jobs(), projects)
 	r.Templates.Decode(&c.templates)
 	c.Routes = route.Load(r.Channels, r.Routes, route.Env{
-		Platforms: c.loadPlatforms(env, file, old), People: c.People, Language: c.Language, PublicURL: c.PublicURL, Jobs: routed,
+		Platforms: c.loadPlatforms(env, file, old), People: c.People, Language: c.Language, PublicURL: c.PublicURL, Subjects: routed,
 	})
 	for _, job := range c.Graph.Jobs() {
 		job.RoutedTo = c.Routes.ByName(job)

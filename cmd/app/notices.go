@@ -17,7 +17,9 @@ import (
 
 // notify sends a notice about the service itself to the operators' channels, through the outbox.
 func (s *Service) notify(ctx context.Context, text locale.Text) {
-	err := s.engine.Apply(ctx, func(state *flow.State) { state.Emit(jobs.Event{Kind: jobs.EventNotice, Text: text}) })
+	err := s.engine.Apply(ctx, func(state *flow.State) {
+		state.Emit(jobs.Event{Kind: jobs.EventNotice, Subject: jobs.ServiceSubject{}, Payload: jobs.Notice{Text: text}})
+	})
 	if err != nil && ctx.Err() == nil {
 		s.env.Log.Error("a notice could not be stored", "notice", text.String(), "error", err)
 	}

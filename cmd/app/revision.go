@@ -51,7 +51,7 @@ func (c *Config) subjects() iter.Seq[revision.Subject] {
 
 // channelsOf returns the channels that rely on a job's checks.
 func (c *Config) channelsOf(job *jobs.Job) []string {
-	subject := route.Of(job)
+	subject := job.Profile()
 	return c.Routes.Distinct(append(c.Routes.Now(subject, route.NotPassed), c.Routes.Now(subject, route.Notice)...))
 }
 

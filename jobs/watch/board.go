@@ -102,14 +102,14 @@ func newBoard(c *Config, schemas []*Schema, store Store, earlier *Board) *Board 
 
 func (b *Board) buildLineage() *lineage.Graph {
 	in := lineage.Inputs{Jobs: b.Config.Graph.Jobs(), Sources: slices.Sorted(maps.Keys(b.Config.Sources)), Links: slices.Clip(b.Config.Links)}
-	keepers := map[string]*jobs.Job{}
+	keepers := map[string]jobs.Owned{}
 	for _, s := range b.Schemas {
-		keepers[strings.ToLower(s.Name)], in.Links = s.Job, append(in.Links, s.links...)
+		keepers[strings.ToLower(s.Name)], in.Links = s.Spec, append(in.Links, s.links...)
 		for i := range s.Tables {
 			in.Tables = append(in.Tables, s.Tables[i].ID)
 		}
 	}
-	in.Keeper = func(n lineage.Name) *jobs.Job {
+	in.Keeper = func(n lineage.Name) jobs.Owned {
 		n.Table = ""
 		if keeper := keepers[strings.ToLower(n.String())]; keeper != nil {
 			return keeper
@@ -209,7 +209,7 @@ type Impact struct {
 
 // Impact returns what lies below a node, which may be nil, for someone who may look at
 // the jobs that sees picks.
-func (b *Board) Impact(from *lineage.Node, sees func(*jobs.Job) bool) (impact Impact) {
+func (b *Board) Impact(from *lineage.Node, sees func(jobs.Owned) bool) (impact Impact) {
 	if from == nil {
 		return impact
 	}
@@ -227,8 +227,8 @@ func (b *Board) Impact(from *lineage.Node, sees func(*jobs.Job) bool) (impact Im
 			impact.Tables = append(impact.Tables, node.Name)
 		}
 		// A job owns itself and a schema its tables. A job that names a table does not own it.
-		if keeper := node.Keepers[0]; node.Job != nil || keeper.Kind == nil {
-			for _, owner := range keeper.Owners {
+		if keeper := node.Keepers[0]; node.Job != nil || keeper.Profile().Type == jobs.SchemaProfile {
+			for _, owner := range keeper.Profile().Owners {
 				owners[owner] = true
 			}
 		}

@@ -95,7 +95,7 @@ func (s *schema) tell(blame func() *blame, now time.Time) {
 		case !t.listed(now) && t.teacher == nil:
 			s.silence(t, now)
 		default:
-			s.emit(jobs.Event{Kind: jobs.EventTable, At: now, By: t.teacher, Text: t.recovery(t.Told.Anomalies), Table: &jobs.TableNews{Name: t.Told.Name, Cause: t.Told.Cause, Adopted: t.adopted}})
+			s.emitHealth(t.Told.Name, now, t.teacher, jobs.TableHealth{Recovery: t.recovery(t.Told.Anomalies), Cause: t.Told.Cause, Adopted: t.adopted})
 			t.Told, t.dirty = Told{Incident: t.Told.Incident}, true
 		}
 		t.teacher, t.adopted = nil, false
@@ -133,7 +133,7 @@ func ending(cause anomaly.Cause) locale.Text {
 func (s *schema) tellTrouble(t *table, b *blame, now time.Time) {
 	old := t.Told
 	told := Told{Name: t.shown.Name, Incident: old.Incident, Cause: b.root(t), Unconfirmed: old.Unconfirmed}
-	news := &jobs.TableNews{Name: told.Name}
+	var news jobs.TableHealth
 	fresh := false
 	for _, a := range t.shown.Anomalies {
 		id := AnomalyID{a.Cause, a.Since.Unix()}
@@ -156,23 +156,24 @@ func (s *schema) tellTrouble(t *table, b *blame, now time.Time) {
 	if t.Told, t.dirty = told, t.dirty || changed || !told.CauseMended.Equal(old.CauseMended); changed {
 		// Lateness that outlasts its cause is news. So is nothing else about an old anomaly.
 		news.Incident, news.Cause, news.Quiet = told.Incident, told.Cause, !fresh && (!orphaned || t.shown.Anomalies[0].Kind != anomaly.Freshness)
-		e := jobs.Event{Kind: jobs.EventTable, At: now, Table: news}
+
 		// Lost rows stay open for days, and must not hide that a late load has come.
 		ended := slices.DeleteFunc(slices.Clone(old.Anomalies), func(id AnomalyID) bool { return slices.Contains(told.Anomalies, id) })
 		if news.Quiet && len(ended) > 0 {
-			e.Text = t.recovery(ended)
+			news.Recovery = t.recovery(ended)
 		}
-		s.emit(e)
+		s.emitHealth(told.Name, now, nil, news)
 	}
 }
 
 // rootsFirst orders events so that the one alert of a cause is about its root.
 func rootsFirst(events []jobs.Event) {
 	rank := func(e jobs.Event) int {
+		health := jobs.PayloadOf[jobs.TableHealth](e)
 		switch {
-		case e.Table.Cause == (jobs.Cause{Name: e.Table.Name}):
+		case health.Cause == (jobs.Cause{Name: e.Subject.Name()}):
 			return 0
-		case len(e.Table.Findings) == 0:
+		case len(health.Findings) == 0:
 			return 1
 		default:
 			return 2

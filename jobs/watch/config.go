@@ -29,17 +29,24 @@ type Spec struct {
 	Name   string // such as dw.ods
 	Source string
 	Schema warehouse.Name
-	// Job stands for the schema wherever routes and rights ask for a job. It has only
-	// a name, project, owners, severity and channels.
-	Job     *jobs.Job
+
+	Project  string
+	Owners   []string
+	Severity jobs.Severity
+	Notify   []string
+
 	Exclude []string // patterns, in lower case
 }
 
-func newSpec(source string, schema warehouse.Name, job jobs.Job) *Spec {
-	s := &Spec{Source: source, Schema: schema, Job: &job}
+func newSpec(source string, schema warehouse.Name, p jobs.Profile) *Spec {
+	s := &Spec{Source: source, Schema: schema, Project: p.Project, Owners: p.Owners, Severity: p.Severity, Notify: p.Notify}
 	s.Name = s.table("").String()
-	job.Name = s.Name
 	return s
+}
+
+// Profile implements jobs.Owned.
+func (s *Spec) Profile() jobs.Profile {
+	return jobs.Profile{Type: jobs.SchemaProfile, Name: s.Name, Project: s.Project, Owners: s.Owners, Severity: s.Severity, Notify: s.Notify}
 }
 
 func (s *Spec) table(name string) lineage.Name {
@@ -95,7 +102,7 @@ func loadSpec(n configs.Node, o Env) *Spec {
 	e := entry{Project: "default", Severity: jobs.Warning}
 	valid := n.Decode(&e)
 	source, found := jobs.SourceAs[warehouse.Source](o.Env, e.Source, "a database")
-	job := jobs.Job{Project: e.Project, Severity: e.Severity, Owners: o.Owners(e.Owners), Notify: o.Notify(e.Notify)}
+	profile := jobs.Profile{Project: e.Project, Severity: e.Severity, Owners: o.Owners(e.Owners), Notify: o.Notify(e.Notify)}
 	if !valid || !found {
 		return nil
 	}
@@ -107,7 +114,7 @@ func loadSpec(n configs.Node, o Env) *Spec {
 		n.Key("schema").Errorf("schema: %v", err)
 		return nil
 	}
-	spec := newSpec(e.Source.Text(), schema, job)
+	spec := newSpec(e.Source.Text(), schema, profile)
 	for _, pattern := range e.Exclude {
 		if _, err := path.Match(pattern, ""); err != nil {
 			n.Key("exclude").Errorf("%q is not a pattern; use * for any text and ? for one character", pattern)
@@ -132,15 +139,6 @@ func checkSchema(source warehouse.Source, schema warehouse.Name) error {
 	return nil
 }
 
-// Jobs returns the jobs that stand for the schemas.
-func (c *Config) Jobs() []*jobs.Job {
-	var all []*jobs.Job
-	for _, spec := range c.Specs {
-		all = append(all, spec.Job)
-	}
-	return all
-}
-
 // Propose returns how a switch would have a schema watched that the config does not name.
 func (c *Config) Propose(s jobs.Switch) (*Spec, error) {
 	schema, err := warehouse.ParseName(s.Schema)
@@ -152,7 +150,7 @@ func (c *Config) Propose(s jobs.Switch) (*Spec, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newSpec(s.Source, schema, jobs.Job{
+	return newSpec(s.Source, schema, jobs.Profile{
 		Project: s.Project, Severity: jobs.Warning, Owners: strings.Fields(s.Owner), Notify: strings.Fields(s.Notify),
 	}), nil
 }

@@ -41,7 +41,7 @@ func TestAPollThatPanicsIsReportedAndTriedAgain(t *testing.T) {
 		r.clock.Advance(10 * time.Minute)
 		harness.Eventually(t, text, func() bool {
 			events, _ := r.store.Events(100)
-			return slices.ContainsFunc(events, func(e jobs.Event) bool { return strings.Contains(e.Text.String(), text) })
+			return slices.ContainsFunc(events, func(e jobs.Event) bool { return strings.Contains(jobs.PayloadOf[jobs.Notice](e).Text.String(), text) })
 		})
 	}
 	source.broken.Store(true)

@@ -24,7 +24,7 @@ func TestARefusedPasswordIsReportedAtTheFirstPoll(t *testing.T) {
 	harness.Eventually(t, "the notice", func() bool {
 		events, _ := r.store.Events(100)
 		return slices.ContainsFunc(events, func(e jobs.Event) bool {
-			return e.Kind == jobs.EventSchema && strings.Contains(e.Text.String(), "logins are paused")
+			return e.Kind == jobs.EventSchema && strings.Contains(jobs.PayloadOf[jobs.Notice](e).Text.String(), "logins are paused")
 		})
 	})
 }

@@ -154,8 +154,8 @@ func (r *rig) alerts() (found []string) {
 		r.Fatal(err)
 	}
 	for _, e := range events {
-		if len(e.Table.Findings) > 0 && !e.Table.Quiet {
-			found = append(found, fmt.Sprint(e.Table.Name, e.Table.Findings))
+		if health := jobs.PayloadOf[jobs.TableHealth](e); len(health.Findings) > 0 && !health.Quiet {
+			found = append(found, fmt.Sprint(e.Subject.Name(), health.Findings))
 		}
 	}
 	return found

@@ -62,13 +62,14 @@ func (s *schema) drop(t *table, now time.Time) {
 // silence ends a table's incident without a message.
 func (s *schema) silence(t *table, now time.Time) {
 	if len(t.Told.Anomalies) > 0 {
-		s.emit(jobs.Event{Kind: jobs.EventTable, At: now, Table: &jobs.TableNews{Name: t.Told.Name, Quiet: true}})
+		s.emitHealth(t.Told.Name, now, nil, jobs.TableHealth{Quiet: true})
 		t.Told, t.dirty = Told{Incident: t.Told.Incident}, true
 	}
 }
 
-func (s *schema) emit(e jobs.Event) {
-	e.Table.Schema, s.change.Events = s.Name, append(s.change.Events, e)
+func (s *schema) emitHealth(table string, now time.Time, by *jobs.Decision, health jobs.TableHealth) {
+	subject := jobs.TableSubject{Schema: s.Name, Table: table}
+	s.change.Events = append(s.change.Events, jobs.Event{Kind: jobs.EventTable, At: now, Subject: subject, By: by, Payload: health})
 }
 
 func (s *schema) all() []*table {
@@ -128,7 +129,8 @@ func (s *schema) succeed(now time.Time) {
 }
 
 func (s *schema) notice(text locale.Text, now time.Time) {
-	s.emit(jobs.Event{Kind: jobs.EventSchema, At: now, Text: text, Table: &jobs.TableNews{Name: s.Name}})
+	subject := jobs.SchemaSubject{Schema: s.Name}
+	s.change.Events = append(s.change.Events, jobs.Event{Kind: jobs.EventSchema, At: now, Subject: subject, Payload: jobs.Notice{Text: text}})
 }
 
 // snapshot is the part of the board that polls fill in.

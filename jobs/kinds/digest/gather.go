@@ -62,11 +62,11 @@ type Query struct {
 	To      time.Time
 	Now     time.Time
 	Schemas []*watch.Schema
-	Keep    func(*jobs.Job) bool // is also asked of the job that stands for each schema
+	Keep    func(jobs.Owned) bool // is also asked of the job that stands for each schema
 	// Name picks the kept jobs whose names and tables may be shown. The others are only counted.
-	Name func(*jobs.Job) bool
+	Name func(jobs.Owned) bool
 	// Exists picks the jobs that count in Digest.Jobs.
-	Exists func(*jobs.Job) bool
+	Exists func(jobs.Owned) bool
 }
 
 // Gather reads a digest of the slots in the period before q.To.
@@ -146,18 +146,18 @@ func (d *Digest) countWatched(q Query) {
 	d.Watched = map[watch.State]int{}
 	var caused []Unhealthy
 	for _, schema := range q.Schemas {
-		if len(schema.Tables) == 0 || !q.Keep(schema.Job) {
+		if len(schema.Tables) == 0 || !q.Keep(schema) {
 			continue
 		}
 		for i := range schema.Tables {
 			t := &schema.Tables[i]
 			d.Watched[t.State]++
 			switch {
-			case t.State != watch.Unhealthy || !q.Name(schema.Job):
+			case t.State != watch.Unhealthy || !q.Name(schema):
 			case t.Cause == jobs.Cause{Name: t.Name}:
-				d.Unhealthy = append(d.Unhealthy, Unhealthy{t, schema.Job.Owners})
+				d.Unhealthy = append(d.Unhealthy, Unhealthy{t, schema.Owners})
 			default:
-				caused = append(caused, Unhealthy{t, schema.Job.Owners})
+				caused = append(caused, Unhealthy{t, schema.Owners})
 			}
 		}
 	}

@@ -81,17 +81,17 @@ func CheckProjects(all []*jobs.Job, projects []string) {
 }
 
 // Covers reports whether the digest is about a job.
-func (k *Kind) Covers(job *jobs.Job) bool {
-	return len(k.Projects) == 0 || slices.Contains(k.Projects, job.Project)
+func (k *Kind) Covers(job jobs.Owned) bool {
+	return len(k.Projects) == 0 || slices.Contains(k.Projects, job.Profile().Project)
 }
 
 // Meant reports whether a channel that was given this digest by name is meant to hear of a
 // job by name too: the job is in a project that the digest lists, or else in the digest's own.
-func (k *Kind) Meant(own, job *jobs.Job) bool {
+func (k *Kind) Meant(own *jobs.Job, job jobs.Owned) bool {
 	if len(k.Projects) > 0 {
 		return k.Covers(job)
 	}
-	return job.Project == own.Project
+	return job.Profile().Project == own.Project
 }
 
 // Plan implements jobs.Kind.

@@ -52,6 +52,6 @@ func (s *State) CancelBackfill(b jobs.Backfill, by jobs.Decision) (int, error) {
 
 func (s *State) save(b jobs.Backfill, by jobs.Decision) {
 	s.change.Backfills = append(s.change.Backfills, b)
-	s.Emit(jobs.Event{Kind: jobs.EventBackfill, Job: b.Job, Slot: b.From, Backfill: b.ID, By: &by})
+	s.Emit(jobs.Event{Kind: jobs.EventBackfill, Subject: jobs.JobSubject{Job: b.Job, Slot: b.From}, Payload: b.ID, By: &by})
 	s.settle()
 }

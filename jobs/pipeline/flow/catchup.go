@@ -104,12 +104,14 @@ func (s *State) openBacklog(b backlog, stored int, why outage) {
 		before = job.Schedule.Latest(before.Add(-time.Second))
 		newestFirst[i] = graph.Slot{Job: job, Time: before}
 	}
-	missed := jobs.Event{Kind: jobs.EventMissed, Job: job.Name, Text: why.cause}
+	subject := jobs.JobSubject{Job: job.Name}
+	missed := jobs.Missed{Cause: why.cause}
 	if len(newestFirst) < b.slots {
 		last := job.Schedule.Latest(before.Add(-time.Second))
 		gap := jobs.Gap{From: first, To: last.Add(time.Second)}
 		b.lane.mark.Gaps = append(slices.Clip(b.lane.mark.Gaps), gap)
-		missed.Slot, missed.Until = first, last
+		subject.Slot = first
+		missed.Last = last
 		missed.Count = s.countUnstored(job, gap.From, gap.To)
 	}
 	for age, slot := range slices.Backward(newestFirst) {
@@ -128,23 +130,24 @@ func (s *State) openBacklog(b backlog, stored int, why outage) {
 		}
 		if age >= b.run {
 			s.endAsMissed(l, why)
-			missed.Slot, missed.Until = earliest(missed.Slot, slot.Time), slot.Time
+			subject.Slot = earliest(subject.Slot, slot.Time)
+			missed.Last = slot.Time
 			missed.Count++
 		}
 	}
 	if missed.Count > 0 {
-		s.reportMissed(missed)
+		s.reportMissed(subject, missed)
 	}
 }
 
 // reportMissed warns of the slots that only a restored backup may make look missed.
-func (s *State) reportMissed(missed jobs.Event) {
-	if !missed.Slot.After(s.Mark(missed.Job).DoubtfulUntil) {
-		missed.Text = locale.Textf(
+func (s *State) reportMissed(subject jobs.JobSubject, missed jobs.Missed) {
+	if !subject.Slot.After(s.Mark(subject.Job).DoubtfulUntil) {
+		missed.Cause = locale.Textf(
 			"the store was restored from a backup, and it may have run after that was taken; check before you rerun it",
 			"数据已从备份恢复，可能在备份之后运行过；请核实后再重跑")
 	}
-	s.Emit(missed)
+	s.Emit(jobs.Event{Kind: jobs.EventMissed, Subject: subject, Payload: missed})
 }
 
 func (s *State) endAsMissed(l *live, why outage) {

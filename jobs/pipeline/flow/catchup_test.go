@@ -44,7 +44,7 @@ func TestCatchingUpIsBoundedOverAllJobs(t *testing.T) {
 	}
 	for _, e := range change.Events {
 		if e.Kind == jobs.EventMissed {
-			reported += e.Count
+			reported += jobs.PayloadOf[jobs.Missed](e).Count
 		}
 	}
 	// 40 of each would be 50,005 with the daily job's 5.

@@ -74,5 +74,5 @@ func (s *State) miss(runs []*live, why outage) {
 		s.endAsMissed(l, why)
 	}
 	first, last := runs[0], runs[len(runs)-1]
-	s.reportMissed(jobs.Event{Kind: jobs.EventMissed, Job: first.Job, Slot: first.Slot, Until: last.Slot, Count: len(runs), Text: why.cause})
+	s.reportMissed(jobs.JobSubject{Job: first.Job, Slot: first.Slot}, jobs.Missed{Count: len(runs), Last: last.Slot, Cause: why.cause})
 }

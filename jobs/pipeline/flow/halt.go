@@ -93,9 +93,9 @@ func (s *State) followStop(w *Work, out jobs.Outcome) {
 	switch {
 	case w.Cancel && out.State == jobs.Failed:
 		// People were told that it is cancelled, and would take the remote work for stopped.
-		s.Emit(jobs.Event{Kind: jobs.EventNotice, Job: l.Job, Slot: l.Slot, Text: locale.Textf(
+		s.emitNotice(l.Job, locale.Textf(
 			"The workflow of %s (%s) could not be stopped, and may still be running: %s", "%s（%s）的工作流未能停止，可能仍在运行：%s",
-			l.Job, schedule.FormatSlot(l.Slot, w.Job.Daily()), out.Reason)})
+			l.Job, schedule.FormatSlot(l.Slot, w.Job.Daily()), out.Reason))
 	case !w.Cancel && out.State != jobs.Passed:
 		a := w.Attempt
 		if a.Now = s.now; out.Checkpoint != nil {

@@ -194,9 +194,9 @@ func (e *edit) passPausesOn() {
 		}
 		la.mark.Paused = old.Paused
 		e.marked[la] = true
-		e.Emit(jobs.Event{Kind: jobs.EventNotice, Job: name, Text: locale.Textf(
+		e.emitNotice(name, locale.Textf(
 			"%[1]s is paused, because it may be the paused job %[2]s under a new name. To let it run: resume %[1]s",
-			"%[1]s 可能由已暂停的任务 %[2]s 改名而来，因此保持暂停。如需运行请输入：resume %[1]s", name, old.Job)})
+			"%[1]s 可能由已暂停的任务 %[2]s 改名而来，因此保持暂停。如需运行请输入：resume %[1]s", name, old.Job))
 	}
 }
 

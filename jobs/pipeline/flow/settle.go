@@ -204,7 +204,7 @@ func (s *State) ringAlarms() {
 			return
 		}
 		if *at, s.dirty[l] = (time.Time{}), true; owed {
-			s.Emit(jobs.Event{Kind: kind, Job: l.Job, Slot: l.Slot, Run: l.Ref(), Blocker: chains.blocker(l.Run)})
+			s.emitDelayed(kind, l.Run, chains.blocker(l.Run))
 		}
 	}
 	for _, l := range rung {

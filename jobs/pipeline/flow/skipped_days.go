@@ -84,10 +84,10 @@ func (e *edit) reportSkipped(slot graph.Slot, mark jobs.Mark) {
 		e.miss([]*live{e.create(slot)}, perhapsDoneUnderOldName)
 		return
 	}
-	e.Emit(jobs.Event{Kind: jobs.EventNotice, Job: mark.Job, Text: locale.Textf(
+	e.emitNotice(mark.Job, locale.Textf(
 		"%[1]s skips %[3]s, because it seems to be %[2]s under a new name, which has a run on that day. To run it anyway: run %[1]s --date %[3]s",
 		"%[1]s 可能由 %[2]s 改名而来，而后者在 %[3]s 已有运行，因此当天不再调度。如仍需运行请输入：run %[1]s --date %[3]s",
-		mark.Job, mark.OldName, slot.Time.Format(time.DateOnly))})
+		mark.Job, mark.OldName, slot.Time.Format(time.DateOnly)))
 }
 
 // replacesUpstream reports whether a job that waited for a job's old name waits for the new one.

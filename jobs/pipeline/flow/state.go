@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 )
 
@@ -186,7 +187,25 @@ func (s *State) Emit(e jobs.Event) {
 }
 
 func (s *State) emit(kind jobs.EventKind, run jobs.Run, by *jobs.Decision) {
-	s.Emit(jobs.Event{Kind: kind, Job: run.Job, Slot: run.Slot, Run: run.Ref(), Backfill: run.Backfill, By: by})
+	e := jobs.Event{Kind: kind, Subject: jobs.RunSubject(run), By: by}
+	if run.Backfill != 0 {
+		e.Payload = run.Backfill
+	}
+	s.Emit(e)
+}
+
+// emitDelayed records that a run is late, stuck or held. The blocker may be nil.
+func (s *State) emitDelayed(kind jobs.EventKind, run jobs.Run, blocker *jobs.Blocker) {
+	e := jobs.Event{Kind: kind, Subject: jobs.RunSubject(run)}
+	if blocker != nil {
+		e.Payload = *blocker
+	}
+	s.Emit(e)
+}
+
+// emitNotice records a notice about a job.
+func (s *State) emitNotice(job string, text locale.Text) {
+	s.Emit(jobs.Event{Kind: jobs.EventNotice, Subject: jobs.JobSubject{Job: job}, Payload: jobs.Notice{Text: text}})
 }
 
 // Drop deletes runs that are past their retention, unless they have opened again.

@@ -112,7 +112,7 @@ func (s *State) reviewEarlier(l *live, job *jobs.Job) []Target {
 		if root := chains.trace(up).Root(); chains.urgency(root) >= needsPerson {
 			l.Gate.HoldReported = true
 			s.dirty[l] = true
-			s.Emit(jobs.Event{Kind: jobs.EventHeld, Job: l.Job, Slot: l.Slot, Run: l.Ref(), Blocker: blockerAt(root)})
+			s.emitDelayed(jobs.EventHeld, l.Run, blockerAt(root))
 		}
 	}
 	return earlier

@@ -213,7 +213,8 @@ func (c *comparison) entry(result locale.Text) jobs.AuditEntry {
 func (c *comparison) finish() Revision {
 	c.revision.Audit = append(c.revision.Audit, c.entry(c.totals.text(c.firstRecord)))
 	for _, channel := range slices.Sorted(maps.Keys(c.notices)) {
-		c.revision.Events = append(c.revision.Events, jobs.Event{Kind: jobs.EventNotice, At: c.Now, Channel: channel, Text: noticeText(c.notices[channel])})
+		c.revision.Events = append(c.revision.Events, jobs.Event{Kind: jobs.EventNotice, At: c.Now, Subject: jobs.ServiceSubject{},
+			Payload: jobs.Notice{Channel: channel, Text: noticeText(c.notices[channel])}})
 	}
 	return c.revision
 }

@@ -37,7 +37,7 @@ type Inputs struct {
 	Tables  []Name   // those that a server has listed, in full
 	Links   []Link   // from views' definitions and dbt
 	// Keeper returns the job that stands for a table's watched schema, or nil. It may be nil.
-	Keeper func(Name) *jobs.Job
+	Keeper func(Name) jobs.Owned
 }
 
 // unclaimed keeps the tables that no watched schema holds and no job names.
@@ -69,7 +69,7 @@ func Build(in Inputs) *Graph {
 		b.dated.add(b.table(name))
 	}
 	for _, job := range in.Jobs {
-		b.jobs[job.Name] = b.add(&Node{Name: job.Name, Job: job, Keepers: []*jobs.Job{job}})
+		b.jobs[job.Name] = b.add(&Node{Name: job.Name, Job: job, Keepers: []jobs.Owned{job}})
 	}
 	for _, job := range in.Jobs {
 		b.readJob(job)
@@ -196,14 +196,14 @@ func (b *builder) dropReadBacks() {
 	}
 }
 
-func (b *builder) assignKeepers(keeper func(Name) *jobs.Job) {
+func (b *builder) assignKeepers(keeper func(Name) jobs.Owned) {
 	for _, node := range b.nodes {
 		if node.Job != nil {
 			continue
 		}
 		if keeper != nil {
 			if schema := keeper(node.Table); schema != nil {
-				node.Keepers = []*jobs.Job{schema}
+				node.Keepers = []jobs.Owned{schema}
 				continue
 			}
 		}
@@ -213,7 +213,7 @@ func (b *builder) assignKeepers(keeper func(Name) *jobs.Job) {
 			}
 		}
 		if node.Keepers == nil {
-			node.Keepers = []*jobs.Job{unclaimed}
+			node.Keepers = []jobs.Owned{unclaimed}
 		}
 	}
 }

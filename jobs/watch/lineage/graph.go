@@ -15,7 +15,7 @@ type Node struct {
 	Table Name      // zero for a job
 	// Keepers decide who may look at the node: whoever may look at one of them. A job
 	// keeps itself. A table is kept by its watched schema, or else by the jobs that name it.
-	Keepers []*jobs.Job
+	Keepers []jobs.Owned
 	// Up is what the node is made from or waits for, and Down the reverse.
 	Up, Down []*Node
 
@@ -23,7 +23,7 @@ type Node struct {
 }
 
 // SeenBy reports whether someone who may look at the jobs that sees picks may look at the node.
-func (n *Node) SeenBy(sees func(*jobs.Job) bool) bool { return slices.ContainsFunc(n.Keepers, sees) }
+func (n *Node) SeenBy(sees func(jobs.Owned) bool) bool { return slices.ContainsFunc(n.Keepers, sees) }
 
 // Graph is the lineage at one moment. It never changes once built. It may have
 // cycles, as when a job reads the table that it writes.

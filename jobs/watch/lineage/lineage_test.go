@@ -84,10 +84,10 @@ func TestAnAmbiguousNameIsNotGuessed(t *testing.T) {
 
 func TestKeepers(t *testing.T) {
 	schema, reader := &jobs.Job{Name: "dw.hr"}, &jobs.Job{Name: "report", Reads: []string{"dw.hr.pay", "dw.ods.orders"}}
-	g := Build(Inputs{Sources: []string{"dw"}, Jobs: []*jobs.Job{reader}, Keeper: func(n Name) *jobs.Job {
-		return map[string]*jobs.Job{"hr": schema}[n.Schema]
+	g := Build(Inputs{Sources: []string{"dw"}, Jobs: []*jobs.Job{reader}, Keeper: func(n Name) jobs.Owned {
+		return map[string]jobs.Owned{"hr": schema}[n.Schema]
 	}})
-	isReader := func(job *jobs.Job) bool { return job == reader }
+	isReader := func(job jobs.Owned) bool { return job == reader }
 	if g.Table(dw("hr", "pay")).SeenBy(isReader) || !g.Table(dw("ods", "orders")).SeenBy(isReader) {
 		t.Error("a watched table is its schema's alone, and any other is its jobs'")
 	}

@@ -1,0 +1,111 @@
+package jobs
+
+import "time"
+
+// Subject is what an event is about. It only names the thing, because events are stored
+// and the config may change before one is delivered.
+type Subject interface {
+	// IncidentKey is the same for all events that share an incident and a mute.
+	IncidentKey() string
+	// Name is what people type in commands such as ack and mute.
+	Name() string
+	// Label is what messages call the subject.
+	Label() string
+}
+
+// The prefixes of incident keys. They are stored.
+const (
+	JobKeyPrefix   = "job:"
+	TableKeyPrefix = "table:"
+	AlertKeyPrefix = "alert:"
+)
+
+// JobSubject is a job, or one of its runs if Run is set.
+type JobSubject struct {
+	Job  string
+	Slot time.Time
+	Run  Ref
+}
+
+// RunSubject returns the subject of events about one attempt of a run.
+func RunSubject(run Run) JobSubject { return JobSubject{Job: run.Job, Slot: run.Slot, Run: run.Ref()} }
+
+func (s JobSubject) IncidentKey() string { return JobKeyPrefix + s.Job }
+func (s JobSubject) Name() string        { return s.Job }
+func (s JobSubject) Label() string       { return s.Job }
+
+// TableSubject is a table in a watched schema.
+type TableSubject struct {
+	Schema string // such as dw.ods
+	Table  string // such as dw.ods.orders
+}
+
+func (s TableSubject) IncidentKey() string { return TableKeyPrefix + s.Table }
+func (s TableSubject) Name() string        { return s.Table }
+func (s TableSubject) Label() string       { return s.Table }
+
+// SchemaSubject is a watched schema.
+type SchemaSubject struct {
+	Schema string // such as dw.ods
+}
+
+func (s SchemaSubject) IncidentKey() string { return TableKeyPrefix + s.Schema }
+func (s SchemaSubject) Name() string        { return s.Schema }
+func (s SchemaSubject) Label() string       { return s.Schema }
+
+// ServiceSubject is Sluice itself. It belongs to no project.
+type ServiceSubject struct{}
+
+func (ServiceSubject) IncidentKey() string { return JobKeyPrefix }
+func (ServiceSubject) Name() string        { return "" }
+func (ServiceSubject) Label() string       { return "" }
+
+// Profile implements Owned.
+func (ServiceSubject) Profile() Profile { return Profile{Severity: Warning} }
+
+// Owned is something that routes and rights apply to: a job, a watched schema, an alert from
+// another system, or the service itself. Implementations must be comparable.
+type Owned interface {
+	Profile() Profile
+}
+
+// Profile is what routes and rights need to know about a subject.
+type Profile struct {
+	Type     ProfileType
+	Name     string
+	Project  string
+	Owners   []string // people, with groups expanded
+	Severity Severity
+	Notify   []string // channels that get its messages, whatever the routes say
+}
+
+// ProfileType says what a Profile describes. It is empty for the service itself, and for a nil job.
+type ProfileType string
+
+// The types of profile.
+const (
+	JobProfile    ProfileType = "job"
+	SchemaProfile ProfileType = "schema"
+	AlertProfile  ProfileType = "alert"
+)
+
+// ReportsToChannels reports whether the subject is a job or a schema. Only these can be named in a
+// route's `jobs`, and only these are visible to everyone in the channels that they report to.
+func (p Profile) ReportsToChannels() bool { return p.Type == JobProfile || p.Type == SchemaProfile }
+
+// Profile implements Owned. A nil job, which is one that has left the config, has the zero Profile.
+func (j *Job) Profile() Profile {
+	if j == nil {
+		return Profile{}
+	}
+	return Profile{Type: JobProfile, Name: j.Name, Project: j.Project, Owners: j.Owners, Severity: j.Severity, Notify: j.Notify}
+}
+
+// Profiles returns the profile of each subject.
+func Profiles[T Owned](subjects []T) []Profile {
+	profiles := make([]Profile, len(subjects))
+	for i, subject := range subjects {
+		profiles[i] = subject.Profile()
+	}
+	return profiles
+}
