@@ -115,7 +115,7 @@ jobs:
 	p.At("2027-01-01T01:00:00Z")
 	p.waits("load", "merger")
 	p.Reload(pipelineConfig(config + "LOAD}"))
-	says(t, p.DoAs("lin-token", "why load"), 200, "a job that you may not look at", "!merger")
+	says(t, p.DoAs("lin-token", "why load"), 200, "a job that you may not view", "!merger")
 	p.Await("merger", "not_passed")
 	p.MustDo("approve merger")
 	run := p.Await("load", "passed")

@@ -63,7 +63,7 @@ jobs:
 	p.At("2027-01-01T01:00:00Z")
 	harness.Eventually(t, "all to pass", func() bool { return len(p.Runs("state=passed")) == 7 })
 	p.exec("delete from journal")
-	preview := says(t, p.DoAs("lin-token", "rerun a --downstream"), 200, "Rerun 2 runs?", "Left stale: 5 runs", "!secret", "may not look at them here: 1")
+	preview := says(t, p.DoAs("lin-token", "rerun a --downstream"), 200, "Rerun 2 runs?", "5 runs are not rerun", "!secret", "may not view them here: 1")
 	for line := range strings.Lines(preview.Text) {
 		if name, _, _ := strings.Cut(line, " · "); strings.Contains("once below theirs deeper", name) != strings.Contains(line, "): stale") {
 			t.Errorf("wrongly marked: %s", line)
@@ -119,7 +119,7 @@ jobs:
 	// Without --ignore-upstream it waits, and one command cancels it all.
 	started := says(t, p.DoAs("lin-token", "backfill load 2027-01-06 2027-01-08 --downstream --yes"), 200, "B2")
 	p.waits("load 2027-01-08", "marker")
-	says(t, p.DoAs("lin-token", started.Button("Cancel it all")), 200, "6 runs stopped")
+	says(t, p.DoAs("lin-token", started.Button("Cancel")), 200, "6 runs stopped")
 	p.awaitPost("B2", "ancel")
 	if len(p.Runs("state=waiting")) > 0 || len(p.posts("loud")) > 0 || len(p.posts()) != len(p.posts("ackfill")) {
 		t.Errorf("want nothing left waiting, and no post but the backfills' own: %s", p.posts())

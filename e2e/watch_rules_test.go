@@ -249,7 +249,7 @@ jobs:
 	if w.want("t39", "unhealthy").RootCause.Job != "build" || len(alert.Buttons) != 3 {
 		t.Errorf("got %+v; want Rerun, Approve and This is expected", alert)
 	}
-	w.wantAnswer(theLead, "lineage t00", http.StatusOK, "↑1 build (job, failed)", "2 that you may not look at")
+	w.wantAnswer(theLead, "lineage t00", http.StatusOK, "↑1 build (job, failed)", "2 that you may not view")
 	w.wantAnswer(theLead, "lineage hr.pay", http.StatusNotFound)
 	w.wantAnswer(theApprover, "health t00", http.StatusNotFound)
 	if _, answer := w.Request(theApprover.token(), "GET", "/api/v1/tables", ""); strings.Contains(string(answer), "main") {

@@ -18,7 +18,7 @@ type auditData struct {
 
 func auditPage(v *visit) (err error) {
 	d := auditData{Job: v.param("job"), Language: v.language, Allowed: v.Admin || v.Grants.Anywhere(v.Person, "audit")}
-	if d.Dead, err = v.Undelivered(); err != nil {
+	if d.Dead, err = v.Alerts.Undelivered(); err != nil {
 		return err
 	}
 	d.Dead = firstOf(d.Dead, auditShown)

@@ -20,7 +20,7 @@ type chatData struct {
 }
 
 func chatPage(v *visit) error {
-	d := chatData{Rooms: v.Rooms(), Room: v.param("room")}
+	d := chatData{Rooms: v.Rooms.Names(), Room: v.param("room")}
 	if len(d.Rooms) > 0 && !v.Request.URL.Query().Has("private") {
 		d.Room = cmp.Or(d.Room, d.Rooms[0])
 	}
@@ -29,7 +29,7 @@ func chatPage(v *visit) error {
 		if d.Latest = v.with("before", ""); err != nil {
 			before, d.Latest = math.MaxUint64, ""
 		}
-		lines, open, err := v.Lines(d.Room, before, linesShown+1)
+		lines, open, err := v.Rooms.Lines(d.Room, before, linesShown+1)
 		if !open || err != nil {
 			return cmp.Or(err, error(errNotFound))
 		}
@@ -48,7 +48,7 @@ func chatPage(v *visit) error {
 func chatFile(v *visit) error {
 	seq, _ := strconv.ParseUint(v.param("line"), 10, 63) // no line has the number 0
 	n, _ := strconv.ParseUint(v.param("file"), 10, 16)
-	lines, _, err := v.Lines(v.param("room"), seq+1, 1)
+	lines, _, err := v.Rooms.Lines(v.param("room"), seq+1, 1)
 	if len(lines) == 0 || lines[0].Seq != seq || int(n) >= len(lines[0].Files) {
 		return cmp.Or(err, error(errNotFound))
 	}

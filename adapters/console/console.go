@@ -30,7 +30,7 @@ type rooms interface {
 type Options struct {
 	Commands commands
 	Rooms    rooms
-	Sessions *session.Keeper
+	Sessions *session.Manager
 	Throttle *session.Throttle
 	Redact   func(string) string
 	DataDir  string

@@ -38,7 +38,7 @@ func do(v *visit) error {
 }
 
 func (v *visit) sayInRoom(room string, req chat.Request) error {
-	if !slices.Contains(v.Rooms(), room) {
+	if !slices.Contains(v.Rooms.Names(), room) {
 		return errNotFound
 	}
 	req.Origin, req.Language = jobs.Origin{Platform: chat.Room, Chat: room}, ""

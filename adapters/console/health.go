@@ -43,7 +43,7 @@ type stateCount struct {
 
 func healthPage(v *visit) error {
 	d := healthData{Source: v.param("source"), Schema: v.param("schema"), State: v.param("state"), Query: v.param("q"), Needed: anomaly.CompletenessUpdates}
-	for _, s := range v.Schemas() {
+	for _, s := range v.Tables.Schemas() {
 		if d.SchemaNames = append(d.SchemaNames, s.Name); !slices.Contains(d.Sources, s.Source) {
 			d.Sources = append(d.Sources, s.Source)
 		}
@@ -51,7 +51,7 @@ func healthPage(v *visit) error {
 			d.Schemas = append(d.Schemas, s)
 		}
 	}
-	h := v.Health(d.Schemas)
+	h := v.Tables.Health(d.Schemas)
 	d.Schemas = firstOf(d.Schemas, schemasShown)
 	d.Share, d.Judged = h.Share()
 	d.Share = math.Floor(d.Share*1000) / 10
@@ -69,7 +69,7 @@ func healthPage(v *visit) error {
 	})
 	tables, d.Pager = pageOf(v.request, tables, tablesShown)
 	for _, t := range tables {
-		described, err := v.Describe(t)
+		described, err := v.Tables.Describe(t)
 		if err != nil {
 			return err
 		}
@@ -94,7 +94,7 @@ type judgement struct {
 }
 
 func tablePage(v *visit) (err error) {
-	found := v.TablesNamed(v.param("name"))
+	found := v.Tables.Named(v.param("name"))
 	if len(found) != 1 {
 		return errNotFound
 	}
@@ -103,10 +103,10 @@ func tablePage(v *visit) (err error) {
 		{v.say("Freshness", "及时性"), watch.State(t.Freshness), anomaly.FreshnessUpdates},
 		{v.say("Completeness", "完整性"), watch.State(t.Completeness), anomaly.CompletenessUpdates},
 	}}
-	if d.TableHealth, err = v.Describe(t); err != nil {
+	if d.TableHealth, err = v.Tables.Describe(t); err != nil {
 		return err
 	}
-	loads, err := v.Loads(t, loadsPlotted)
+	loads, err := v.Tables.Loads(t, loadsPlotted)
 	if err != nil {
 		return err
 	}

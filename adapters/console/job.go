@@ -33,7 +33,7 @@ func jobPage(v *visit) error {
 		return cmp.Or(v.Flow.Err(), error(errNotFound))
 	}
 	skip := v.skip(historyShown)
-	history, err := v.Runs(jobs.Query{Job: d.Name}, skip, historyShown)
+	history, err := v.Runs.List(jobs.Query{Job: d.Name}, skip, historyShown)
 	if err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func jobPage(v *visit) error {
 	}
 	d.Pager = v.pager(skip, len(d.Runs), historyShown, history.Next != nil)
 	if d.Job != nil {
-		d.Paused, d.Next = v.Paused(d.Job)
+		d.Paused, d.Next = v.Runs.Paused(d.Job)
 		target := chat.OnJob.Named(d.Name)
 		d.Buttons = []chat.Button{{Verb: chat.Run, Target: target, Caption: locale.Pair("Run now", "立即运行")}, chat.NewButton(chat.Pause, target)}
 		if d.Paused != nil {

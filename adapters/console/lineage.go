@@ -36,7 +36,7 @@ type lineageData struct {
 	Hidden int
 	More   bool
 
-	Reach   *view.Reach
+	Reach   *view.RerunPreview
 	Left    int // runs of Reach that are not listed
 	Buttons []chat.Button
 	Makers  []graphNode // for a table: the jobs beside it, which is where a rerun can start
@@ -73,11 +73,11 @@ func lineagePage(v *visit) (err error) {
 func (v *visit) nodesAskedFor(day time.Time) ([]*lineage.Node, error) {
 	job, table := v.param("job"), v.param("table")
 	if typed := v.param("q"); typed != "" {
-		return v.NodesLike(typed, matchesShown), nil
+		return v.Lineage.Search(typed, matchesShown), nil
 	} else if job+table == "" {
 		return v.troubledNode(day)
 	}
-	found := slices.DeleteFunc(v.NodesNamed(cmp.Or(job, chat.EscapeName(table))), func(n *lineage.Node) bool { return (n.Job != nil) != (job != "") })
+	found := slices.DeleteFunc(v.Lineage.Named(cmp.Or(job, chat.EscapeName(table))), func(n *lineage.Node) bool { return (n.Job != nil) != (job != "") })
 	if i := slices.IndexFunc(found, func(n *lineage.Node) bool { return n.Name == table }); i >= 0 {
 		return found[i : i+1], nil
 	} else if len(found) == 0 {
@@ -87,15 +87,15 @@ func (v *visit) nodesAskedFor(day time.Time) ([]*lineage.Node, error) {
 }
 
 func (v *visit) troubledNode(from time.Time) ([]*lineage.Node, error) {
-	day, err := v.Day(from, func(*jobs.Job) bool { return true })
+	day, err := v.Summary.Day(from, func(*jobs.Job) bool { return true })
 	if len(day.Jobs) == 0 {
-		return v.NodesLike("", matchesShown), err
+		return v.Lineage.Search("", matchesShown), err
 	}
-	return firstOf(v.NodesNamed(day.Jobs[0].Job.Name), 1), err
+	return firstOf(v.Lineage.Named(day.Jobs[0].Job.Name), 1), err
 }
 
 func (v *visit) fillGraph(d *lineageData, picked *lineage.Node) (err error) {
-	n := v.Neighbourhood(picked, graphDepth, graphSide)
+	n := v.Lineage.Neighbourhood(picked, graphDepth, graphSide)
 	nodes := []*lineage.Node{picked}
 	for _, step := range slices.Concat(n.Up.Steps, n.Down.Steps) {
 		if !slices.Contains(nodes, step.Node) {
@@ -125,7 +125,7 @@ func (v *visit) fillGraph(d *lineageData, picked *lineage.Node) (err error) {
 func (v *visit) graphNodes(nodes []*lineage.Node, day time.Time) (all []graphNode, err error) {
 	for _, node := range nodes {
 		g := graphNode{Node: node, Look: "none", Address: here.At("lineage", "table", node.Name, "date", v.param("date"))}
-		if table := v.TableAt(node); table != nil {
+		if table := v.Lineage.TableAt(node); table != nil {
 			g.Page = here.Table(table.Name)
 			g.Look, g.Standing, err = v.tableOn(table, day)
 		} else if node.Job != nil {
@@ -140,7 +140,7 @@ func (v *visit) graphNodes(nodes []*lineage.Node, day time.Time) (all []graphNod
 }
 
 func (v *visit) colourJob(g *graphNode, day time.Time) error {
-	cells, err := v.Cells(g.Job, day, 1)
+	cells, err := v.Summary.Cells(g.Job, day, 1)
 	g.Look, g.Standing, g.Run = briefLook(cells[0].Brief), briefWord(cells[0].Brief, v.language), cells[0].Ref.ID
 	g.Address, g.Page = here.At("lineage", "job", g.Name, "date", v.param("date")), here.Job(g.Name)
 	if g.Run != 0 {
@@ -154,7 +154,7 @@ func (v *visit) tableOn(t *watch.Table, day time.Time) (look, standing string, e
 	if day.Equal(jobs.DayStart(v.Now, 0)) {
 		return tableLooks[t.State], render.TableStatus(t, v.language), nil
 	}
-	loads, err := v.Loads(t, 0)
+	loads, err := v.Tables.Loads(t, 0)
 	for _, d := range loads.Days {
 		if d.Date.Equal(day) && d.Anomalies > 0 {
 			return "bad", render.TableStateName(watch.Unhealthy, v.language), err
@@ -169,14 +169,14 @@ func (v *visit) tableOn(t *watch.Table, day time.Time) (look, standing string, e
 // carries the preview's token, so it does that or nothing.
 func (v *visit) fillReach(d *lineageData) error {
 	job := d.Picked.Job
-	run, found := v.Run(jobs.Ref{ID: d.Picked.Run})
+	run, found := v.Runs.Get(jobs.Ref{ID: d.Picked.Run})
 	if !found {
 		if !d.Day.After(v.Now) {
 			d.Buttons = []chat.Button{chat.NewButton(chat.Run, chat.Target{Kind: chat.OnJob, Name: job.Name, Slot: d.Day.Format(time.DateOnly)})}
 		}
 		return nil
 	}
-	reach, known, err := v.Reach(run)
+	reach, known, err := v.Runs.PreviewRerun(run)
 	rerun := chat.NewButton(chat.Rerun, render.SlotTarget(job, run.Slot), chat.Downstream)
 	if !known {
 		d.Buttons = []chat.Button{rerun.Labelled(locale.Pair("Preview a rerun of everything below", "预览重跑全部下游"))}

@@ -36,7 +36,7 @@ type need struct {
 type link struct{ Label, Address string }
 
 func (v *visit) needs(project string, keep func(*jobs.Job) bool) (n needs, err error) {
-	runs, err := v.Needs(keep)
+	runs, err := v.Summary.Attention(keep)
 	if err != nil {
 		return n, err
 	}
@@ -45,10 +45,10 @@ func (v *visit) needs(project string, keep func(*jobs.Job) bool) (n needs, err e
 	if v.param("all") != "" {
 		shown *= 10
 	}
-	for _, run := range slices.Concat(v.Read(firstOf(runs.Unresolved, shown)), firstOf(runs.Approvals, shown)) {
+	for _, run := range slices.Concat(v.Runs.Read(firstOf(runs.Unresolved, shown)), firstOf(runs.Approvals, shown)) {
 		item := v.runNeed(run)
 		if run.Unresolved() {
-			if item.Acked, item.Mute, err = v.Quiet(run.Job); err != nil {
+			if item.Acked, item.Mute, err = v.Alerts.AckAndMute(run.Job); err != nil {
 				return n, err
 			}
 		}
@@ -98,7 +98,7 @@ func (v *visit) runNeed(run jobs.Run) need {
 
 func (v *visit) addTableNeeds(n *needs, project string) error {
 	var tables []*watch.Table
-	for _, s := range v.Schemas() {
+	for _, s := range v.Tables.Schemas() {
 		if project != "" && s.Project != project {
 			continue
 		}
@@ -120,7 +120,7 @@ func (v *visit) addTableNeeds(n *needs, project string) error {
 		n.More = append(n.More, link{v.say("%d more unhealthy tables", "另有 %d 张异常表", left), here.At("health", "state", string(watch.Unhealthy))})
 	}
 	for _, t := range firstOf(tables, needsShown) {
-		health, err := v.Describe(t)
+		health, err := v.Tables.Describe(t)
 		if err != nil {
 			return err
 		}
@@ -137,7 +137,7 @@ func (v *visit) addTableNeeds(n *needs, project string) error {
 }
 
 func (v *visit) addAlertNeeds(n *needs, project string) error {
-	open, err := v.OutsideAlerts()
+	open, err := v.Alerts.External()
 	open = slices.DeleteFunc(open, func(e jobs.Event) bool { return project != "" && e.Subject.(jobs.Alert).Project != project })
 	n.Total += len(open)
 	if left := len(open) - needsShown; left > 0 {
@@ -154,7 +154,7 @@ func (v *visit) addAlertNeeds(n *needs, project string) error {
 }
 
 func (v *visit) addLetterNeeds(n *needs) error {
-	dead, err := v.Undelivered()
+	dead, err := v.Alerts.Undelivered()
 	n.Total += len(dead)
 	for _, u := range firstOf(dead, needsShown) {
 		n.Items = append(n.Items, need{

@@ -68,7 +68,7 @@ func overviewPage(v *visit) error {
 	keep := func(job *jobs.Job) bool {
 		return (d.Project == "" || job.Project == d.Project) && contains(job.Name, d.Query)
 	}
-	day, err := v.Day(from, func(job *jobs.Job) bool {
+	day, err := v.Summary.Day(from, func(job *jobs.Job) bool {
 		projects[job.Project] = true
 		return keep(job)
 	})
@@ -93,8 +93,8 @@ func (v *visit) shares(t view.Tally) (shares []share) {
 		{State: jobs.NotPassed}, {State: jobs.Failed}, {State: jobs.Interrupted}, {State: jobs.NotPassed, Decided: true},
 		{State: jobs.Passed, Stale: true}, {State: jobs.Passed}, {State: jobs.Running}, {State: jobs.Waiting},
 	} {
-		standing := view.Standing(b)
-		s := share{Brief: b, Count: t.Standings[standing], Start: start, Address: v.with("state", standing), Picked: v.param("state") == standing}
+		standing := view.Category(b)
+		s := share{Brief: b, Count: t.Categories[standing], Start: start, Address: v.with("state", standing), Picked: v.param("state") == standing}
 		if s.Picked {
 			s.Address = v.with("state", "")
 		}
@@ -126,7 +126,7 @@ func (v *visit) fillGrid(d *overviewData, all []view.JobDay) error {
 	}
 	all, d.Pager = pageOf(v.request, all, gridJobs)
 	for _, j := range all {
-		cells, err := v.Cells(j.Job, d.Day, gridDays)
+		cells, err := v.Summary.Cells(j.Job, d.Day, gridDays)
 		if err != nil {
 			return err
 		}

@@ -33,7 +33,7 @@ func (v *visit) ruleRows(run jobs.Run) ([]ruleRow, pager, error) {
 	if len(rules) == 0 {
 		return nil, p, nil
 	}
-	earlier, err := v.Runs(jobs.Query{Job: run.Job, To: run.Slot}, 0, min(trendRuns-1, max(trendResults/len(run.Rules), 2)))
+	earlier, err := v.Runs.List(jobs.Query{Job: run.Job, To: run.Slot}, 0, min(trendRuns-1, max(trendResults/len(run.Rules), 2)))
 	slices.Reverse(earlier.Runs)
 	history := append(earlier.Runs, run)
 	var all []ruleRow

@@ -57,7 +57,7 @@ type blocker struct {
 func (v *visit) attempt() (jobs.Run, error) {
 	id, _ := strconv.ParseUint(v.Param("id"), 10, 64) // no run has the id 0
 	attempt, _ := strconv.ParseUint(v.param("attempt"), 10, 31)
-	run, found := v.Run(jobs.Ref{ID: jobs.RunID(id), Attempt: int(attempt)})
+	run, found := v.Runs.Get(jobs.Ref{ID: jobs.RunID(id), Attempt: int(attempt)})
 	if !found {
 		return run, cmp.Or(v.Flow.Err(), error(errNotFound))
 	}
@@ -74,9 +74,9 @@ func runPage(v *visit) error {
 	if len(run.Rules) == 0 {
 		d.Output = fitted(d.Summary).Items
 	}
-	latest, _ := v.Run(jobs.Ref{ID: run.ID})
+	latest, _ := v.Runs.Get(jobs.Ref{ID: run.ID})
 	if d.Attempts = v.attempts(latest); latest.Attempt == run.Attempt {
-		if d.Acked, d.Mute, err = v.Quiet(run.Job); err != nil {
+		if d.Acked, d.Mute, err = v.Alerts.AckAndMute(run.Job); err != nil {
 			return err
 		}
 		d.Buttons = v.runButtons(d.Job, run, d.Acked != nil)
@@ -106,7 +106,7 @@ func runPage(v *visit) error {
 func (v *visit) attempts(latest jobs.Run) []jobs.Run {
 	all := []jobs.Run{latest}
 	for n := latest.Attempt - 1; n > 0 && len(all) < attemptsShown; n-- {
-		if run, ok := v.Run(jobs.Ref{ID: latest.ID, Attempt: n}); ok {
+		if run, ok := v.Runs.Get(jobs.Ref{ID: latest.ID, Attempt: n}); ok {
 			all = append(all, run)
 		}
 	}
@@ -133,7 +133,7 @@ func (v *visit) runButtons(job *jobs.Job, run jobs.Run, acked bool) []chat.Butto
 }
 
 func (v *visit) blockers(run jobs.Run) (shown []blocker, more int) {
-	chain := v.Blockers(run)
+	chain := v.Runs.Blockers(run)
 	for _, b := range firstOf(chain, blockersShown) {
 		shown = append(shown, blocker{Blocker: b})
 	}
@@ -152,7 +152,7 @@ func (v *visit) blockers(run jobs.Run) (shown []blocker, more int) {
 // plan returns as much of an attempt's paths and SQL as a page has room for, without secrets.
 func (v *visit) plan(run jobs.Run) (shown jobs.Plan, cut bool) {
 	const perItem = 100 // its markup
-	plan, err := v.Plan(run)
+	plan, err := v.Runs.Plan(run)
 	if err != nil {
 		plan = jobs.Plan{{Label: v.say("It cannot be rendered", "无法生成"), Text: err.Error()}}
 	}

@@ -39,7 +39,7 @@ func (a *API) listRuns(c *gin.Context) {
 		fail(c, http.StatusBadRequest, err.Error())
 		return
 	}
-	page, err := v.Runs(q, 0, limit)
+	page, err := v.Runs.List(q, 0, limit)
 	if err != nil {
 		a.unavailable(c, err)
 		return
@@ -141,7 +141,7 @@ func (a *API) findRun(c *gin.Context) (*view.View, jobs.Run, bool) {
 	v := a.Commands.View(request(c))
 	id, _ := strconv.ParseUint(c.Param("id"), 10, 64)
 	attempt, err := strconv.ParseUint(c.DefaultQuery("attempt", "0"), 10, 31)
-	run, found := v.Run(jobs.Ref{ID: jobs.RunID(id), Attempt: int(attempt)})
+	run, found := v.Runs.Get(jobs.Ref{ID: jobs.RunID(id), Attempt: int(attempt)})
 	switch {
 	case err != nil:
 		fail(c, http.StatusBadRequest, "attempt must be a whole number")

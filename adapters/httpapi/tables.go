@@ -77,10 +77,10 @@ type Impact struct {
 
 func (a *API) listTables(c *gin.Context) {
 	v := a.Commands.View(request(c))
-	schemas := v.Schemas()
+	schemas := v.Tables.Schemas()
 	l := v.Routes.Language(v.Origin)
 	if name := c.Query("schema"); name != "" {
-		if schemas = v.SchemasNamed(name); len(schemas) == 0 {
+		if schemas = v.Tables.SchemasNamed(name); len(schemas) == 0 {
 			fail(c, http.StatusNotFound, "there is no watched schema "+strconv.Quote(name)+" that you may see")
 			return
 		}
@@ -92,7 +92,7 @@ func (a *API) listTables(c *gin.Context) {
 			return
 		}
 	}
-	health := v.Health(schemas)
+	health := v.Tables.Health(schemas)
 	answer := Tables{Tables: []Table{}, Schemas: []WatchedSchema{}}
 	if share, judged := health.Share(); judged {
 		answer.HealthyShare = &share
@@ -101,7 +101,7 @@ func (a *API) listTables(c *gin.Context) {
 		answer.Schemas = append(answer.Schemas, WatchedSchema{s.Name, s.Project, s.On, timestamp(s.Checked), s.Problem.In(l)})
 	}
 	for _, table := range slices.DeleteFunc(health.Tables, func(t *watch.Table) bool { return state != "" && t.State != state }) {
-		described, err := v.Describe(table)
+		described, err := v.Tables.Describe(table)
 		if err != nil {
 			a.unavailable(c, err)
 			return

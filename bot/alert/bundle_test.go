@@ -27,7 +27,7 @@ func TestOneTapRerunsJustWhatAMergedMessageLists(t *testing.T) {
 		r.restart(time.Second)
 		r.as("guest", inChat, tap, chat.Forbidden)
 		r.set("*", passes)
-		r.holds(r.as("lin", inChat, tap, chat.Changed), "rerunning 19 runs & Left stale: 1 run")
+		r.holds(r.as("lin", inChat, tap, chat.Changed), "rerunning 19 runs & 1 run is not rerun")
 		r.holds(r.ask("status"), "19 passed | 3 failed")
 		r.as("lin", inChat, tap, chat.Forbidden)
 		r.holds(r.as("mei", inChat, tap, chat.Changed), "rerunning 1 run")

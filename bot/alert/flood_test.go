@@ -111,7 +111,7 @@ func TestButtonsOfMessagesThatCannotBeEditedAnswerWhenAllIsOver(t *testing.T) {
 		r.do("rerun --failed --yes")
 		r.wait(time.Minute)
 		answers := map[string]string{
-			"rerun": "Nothing was done & rerun or decided & Status: status", "cancel slow": "already finished", "rerun j": "stale & Now: passed",
+			"rerun": "Nothing was done & rerun, approved or rejected & Status: status", "cancel slow": "already finished", "rerun j": "stale & Now: passed",
 			"rerun a": "stale & Now: passed", "approve a": "stale & Now: passed",
 		}
 		for _, m := range old {

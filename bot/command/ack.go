@@ -2,10 +2,10 @@ package command
 
 import (
 	"slices"
-	"time"
 
 	"github.com/sluicebot/sluice/bot/alert"
-	"github.com/sluicebot/sluice/bot/chat"
+	"github.com/sluicebot/sluice/bot/command/reply"
+	"github.com/sluicebot/sluice/bot/command/syntax"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
@@ -13,78 +13,125 @@ import (
 )
 
 var ackCommand = &spec{
-	name: "ack", aliases: []string{"确认告警", "认领"}, usage: "JOB|TABLE|ALERT [NOTE]", args: anyText, who: owners, stored: true,
-	flags: []*flag{dateFlag, bizDateFlag, attemptFlag, sourceFlag, messageFlag},
-	help:  locale.Pair("say that you are on it, which stops its escalation", "确认告警：表示正在处理，并停止升级"),
-	run:   ack,
+	Command: syntax.Command{
+		Name: "ack", Aliases: []string{"认领", "确认告警", "全部认领"}, Usage: "JOB|TABLE|ALERT [NOTE]", MaxArgs: syntax.NameAndText,
+		Phrases: map[string]string{"ack all": ""},
+		Flags:   flags{dateFlag, bizDateFlag, attemptFlag, sourceFlag, messageFlag},
+	},
+	help: "cmd_help:ack",
+	who:  owners,
+	act:  ack,
 }
 
-func ack(c *call) error {
-	if c.has(sourceFlag) {
-		return c.ackOutage()
-	} else if c.has(messageFlag) {
-		return c.ackMessage()
+func ack(a *action) error {
+	switch {
+	case a.line.Has(sourceFlag):
+		return ackOutage(a)
+	case a.line.Has(messageFlag):
+		return ackMessage(a)
 	}
-	t, err := c.troubleToActOn()
+	found, err := a.find.incidentToActOn()
 	if err != nil {
 		return err
 	}
-	open := len(t.Open) > 0
-	if t.job != nil {
-		if open, err = c.ackable(t); err != nil {
+	name := found.subject.Name()
+	job := a.view.Graph.Job(jobs.Event{Subject: found.subject}.Job())
+	open := len(found.Open) > 0
+	if job != nil {
+		if open, err = jobHasOpenAlert(a.query, job, found); err != nil {
 			return err
 		}
 	}
 	switch {
 	case !open:
-		return conflict("%s has no open alert, so there is nothing to acknowledge.", "%s 没有未解决的告警，无需确认。", t.name)
-	case t.Acked != nil:
-		return conflict("%s has already acknowledged it.", "%s 已确认过该告警。", t.Acked.By)
+		return reply.Conflict("cmd_action:nothing_to_ack", "target", name)
+	case found.Acked != nil:
+		return reply.Conflict("cmd_action:already_acked", "who", found.Acked.By)
 	}
-	c.emitAbout(t, jobs.EventAck, c.decision(), time.Time{})
-	c.reply.Message.Title = ""
-	c.changed("%s acknowledged %s; it will not escalate.", "%s 已确认 %s，不再升级。", c.who(), t.name)
-	if t.job != nil && c.has(attemptFlag) {
-		// A tapped card may be closed now, and the run still needs its other buttons.
-		if run, found, _ := c.latest(t.name); found {
-			c.reply.Message.Buttons = render.Buttons(t.job, run)
+	emitAck(a, found.subject)
+	a.done("cmd_action:ack_done", "who", a.sender(), "target", name)
+
+	// A platform may close a card that was tapped, so the answer repeats the card's other buttons.
+	if _, isTable := found.subject.(jobs.TableSubject); isTable {
+		a.reply.Offer(render.ExpectedButton(name, jobs.PayloadOf[jobs.TableHealth](found.Open[0].Event).Incident, false))
+	} else if job != nil && a.line.Has(attemptFlag) {
+		if run, exists, _ := a.find.latestRun(name); exists {
+			a.reply.Offer(render.Buttons(job, run)...)
 		}
-	} else if t.table != nil {
-		c.reply.Message.Buttons = []chat.Button{render.ExpectedButton(t.table.Table, jobs.PayloadOf[jobs.TableHealth](t.Open[0].Event).Incident, false)}
 	}
 	return nil
 }
 
-// ackable reports whether a job has open trouble, and refuses a stale button.
-func (c *call) ackable(t trouble) (bool, error) {
-	from, to, err := c.span(t.job)
+func emitAck(a *action, subject jobs.Subject) {
+	a.state.Emit(jobs.Event{Kind: jobs.EventAck, Subject: subject, By: new(a.decision())})
+}
+
+// jobHasOpenAlert reports whether a job, or its run on the command's date, has something to acknowledge. It refuses a stale button.
+func jobHasOpenAlert(q *query, job *jobs.Job, found incident) (bool, error) {
+	from, to, err := q.find.span(job)
 	if err != nil {
 		return false, err
 	}
 	if from.IsZero() {
-		unresolved, err := c.Briefs(jobs.Query{Job: t.name, States: view.BadStates, Undecided: true}, 1, func(job *jobs.Job) bool { return c.Sees(job) })
-		return len(t.Open)+len(unresolved) > 0, err
+		unresolved, err := q.view.Runs.Briefs(jobs.Query{Job: job.Name, States: view.BadStates, Undecided: true}, 1, q.view.SeesJob)
+		return len(found.Open)+len(unresolved) > 0, err
 	}
-	run, found := c.Flow.Last(t.name, from, to)
-	if !found {
-		return false, c.noRun(t.name)
+	run, exists := q.view.Flow.Last(job.Name, from, to)
+	if !exists {
+		return false, q.find.noRun(job.Name)
 	}
-	told := slices.ContainsFunc(t.Open, func(open alert.Problem) bool { return open.Event.Run().ID == run.ID })
-	return told || run.Unresolved(), c.requireFresh(c.Flow.TargetOf(run))
+	alerted := slices.ContainsFunc(found.Open, func(open alert.Problem) bool { return open.Event.Run().ID == run.ID })
+	return alerted || run.Unresolved(), q.find.requireCurrentAttempt(q.view.Flow.TargetOf(run))
 }
 
-func (c *call) ackOutage() error {
-	selected, err := c.selectAllowed()
+// ackOutage acknowledges every run that failed because one source could not be reached.
+func ackOutage(a *action) error {
+	s, err := selectAllowedRuns(a.query)
 	if err != nil {
 		return err
 	}
-	allowed := selected.allowed
-	for _, t := range allowed {
-		c.touch(t.Job)
-		c.emitAbout(trouble{name: t.Job.Name, job: t.Job}, jobs.EventAck, c.decision(), time.Time{})
+	for _, t := range s.allowed {
+		emitAck(a, jobs.JobSubject{Job: t.Job.Name})
 	}
-	c.changed("%s acknowledged %s; they will not escalate.", "%s 已确认 %s，不再升级。", c.who(), render.Plural(len(allowed), "run", "%d 个运行"))
-	c.auditAs("%s acknowledged runs of these jobs", "%s 已确认以下任务的运行", c.who())
-	c.reply.Message.Buttons = []chat.Button{render.OutageButton(allowed[0].Run.Down)}
+	a.done("cmd_action:ack_many_done", "who", a.sender(), "targets", runCount(len(s.allowed)))
+	a.reply.Offer(render.OutageButton(s.allowed[0].Run.Down))
+	countRuns(a.audit, s.allowed)
+	a.audit.bulkResult("cmd_action:audit_ack_runs", "who", a.sender())
+	return nil
+}
+
+// ackMessage acknowledges the alerts that a merged message lists and that are still open.
+func ackMessage(a *action) error {
+	message, err := mergedMessage(a.query)
+	if err != nil {
+		return err
+	}
+	open, err := a.find.incidents("")
+	if err != nil {
+		return err
+	}
+	listed := message.Lists()
+	open = slices.DeleteFunc(open, func(i incident) bool { return i.Acked != nil || !listed(i.Incident) })
+	if len(open) == 0 {
+		return reply.Conflict("cmd_action:message_already_acked")
+	}
+	acked := 0
+	for _, i := range open {
+		if owner := a.view.Owner(i.subject); a.rights.may(owner) {
+			emitAck(a, i.subject)
+			a.audit.count(owner, 1)
+			acked++
+		}
+	}
+	if acked == 0 {
+		return a.rights.refuse(a.view.Owner(open[0].subject))
+	}
+	noteSkipped(a.reply, len(open)-acked)
+	a.done("cmd_action:ack_many_done", "who", a.sender(), "targets", locale.New("cmd_action:alerts", "count", acked))
+	a.audit.bulkResult("cmd_action:audit_ack_alerts", "who", a.sender())
+	// A platform may close a card that was tapped, and its runs still need to be fixed.
+	if len(message.Attempts()) > 0 {
+		a.reply.Offer(render.RerunListedButton(message.Name(), true))
+	}
 	return nil
 }

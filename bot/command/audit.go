@@ -3,54 +3,54 @@ package command
 import (
 	"time"
 
+	"github.com/sluicebot/sluice/bot/command/reply"
+	"github.com/sluicebot/sluice/bot/command/syntax"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var auditCommand = &spec{
-	name: "audit", aliases: []string{"审计"}, usage: "[JOB]", args: 1,
-	flags: []*flag{pageFlag},
-	help:  locale.Pair("list who changed what, and who was refused", "查看谁做了什么变更、谁被拒绝"),
-	run:   audit,
-	link:  auditLink,
+	Command: syntax.Command{Name: "audit", Aliases: []string{"审计"}, Usage: "[JOB]", MaxArgs: 1, Flags: flags{pageFlag}},
+	help:    "cmd_help:audit",
+	read:    audit,
+	link:    auditLink,
 }
 
-func audit(c *call) (err error) {
-	if err := c.requireAnywhere(); err != nil {
+func audit(q *query) (err error) {
+	if err := q.rights.requireAnywhere(); err != nil {
 		return err
 	}
-	name := c.arg(0)
-	if name != "" {
-		if name, err = c.lookUp(name, true); err != nil {
+	var name string
+	if q.line.Arg(0) != "" {
+		if name, err = q.find.jobName(true); err != nil {
 			return err
 		}
 	}
-	if job := c.Graph.Job(name); job != nil {
-		c.about(job)
-		if err := c.require(c.spec, job); err != nil {
+	if job := q.view.Graph.Job(name); job != nil {
+		if err := q.rights.require(job); err != nil {
 			return err
 		}
 	}
-	skip, err := c.page()
+	r := q.reply
+	skipped, err := r.Skipped()
 	if err != nil {
 		return err
 	}
-	entries, err := c.Audit(name, skip, pageSize+1)
-	m := &c.reply.Message
-	m.Title = c.say("Audit log", "审计日志")
+	entries, err := q.view.Audit(name, skipped, reply.PageSize+1)
+	r.Title = r.Say("cmd_status:audit_title")
 	if len(entries) == 0 {
-		m.Lead = []string{c.say("There is nothing to show.", "暂无记录。")}
+		r.AddLead("cmd_status:audit_empty")
 	}
-	for _, e := range entries[:min(len(entries), pageSize)] {
-		verdict := c.say("done", "已执行")
+	for _, e := range entries[:min(len(entries), reply.PageSize)] {
+		verdict := locale.New("cmd_status:audit_done")
 		if e.Refused {
-			verdict = c.say("refused", "已拒绝")
+			verdict = locale.New("cmd_status:audit_refused")
 		}
-		m.Items = append(m.Items, c.say("%s %s (%s): %s → %s · %s", "%s %s（%s）：%s → %s · %s",
-			render.Moment(e.At.Truncate(time.Second)), e.Who, e.Platform, e.Command, verdict, e.Outcome(c.language)))
+		r.AddItem(locale.New("cmd_status:audit_line", "time", render.Moment(e.At.Truncate(time.Second)), "who", e.Who, "platform", e.Platform,
+			"command", e.Command, "verdict", verdict, "result", e.Outcome(r.Language)))
 	}
-	if len(entries) > pageSize {
-		c.offerNext(skip)
+	if len(entries) > reply.PageSize {
+		r.OfferNextPage(skipped)
 	}
 	return err
 }

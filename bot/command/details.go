@@ -1,7 +1,11 @@
 package command
 
 import (
+	"cmp"
+
 	"github.com/sluicebot/sluice/bot/chat"
+	"github.com/sluicebot/sluice/bot/command/reply"
+	"github.com/sluicebot/sluice/bot/command/syntax"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
@@ -9,56 +13,53 @@ import (
 )
 
 var detailsCommand = &spec{
-	name: "details", aliases: []string{"明细"}, usage: "JOB", args: 1, who: viewers, stored: true,
-	flags: []*flag{dateFlag, bizDateFlag, attemptFlag},
-	help:  locale.Pair("send a run's files of bad rows again", "重新发送某次运行的异常明细文件"),
-	run:   details,
+	Command: syntax.Command{Name: "details", Aliases: []string{"明细"}, Usage: "JOB", MaxArgs: 1, Flags: flags{dateFlag, bizDateFlag, attemptFlag}},
+	help:    "cmd_help:details",
+	who:     viewers,
+	act:     details,
 }
 
-func details(c *call) error {
-	name, err := c.jobToRead()
+func details(a *action) error {
+	name, err := a.find.jobToRead()
 	if err != nil {
 		return err
 	}
-	run, found, err := c.latest(name)
-	if err != nil {
-		return err
-	} else if !found {
-		return c.noRun(name)
+	run, found, err := a.find.latestRun(name)
+	if !found {
+		return cmp.Or(err, a.find.noRun(name))
 	}
-	job := c.Graph.Job(name)
-	c.about(&jobs.Job{Name: name, Project: run.Project})
-	m := &c.reply.Message
-	m.Title = render.Title(name, run.Slot, c.language)
-	files := run.Files()
-	switch {
-	case len(files) == 0:
-		m.Lead = []string{c.say("Attempt %d has no files: %s.", "第 %d 次尝试没有明细文件：%s。", run.Attempt, standing(run))}
-		c.offerEarlierFiles(job, run)
-	case c.req.Origin.Platform == chat.Console:
-		m.Lead, c.reply.Runs = []string{c.say("The files are on the run's page.", "明细文件见该运行的页面。")}, []jobs.Ref{run.Ref()}
-	case c.req.Origin.Platform == chat.API:
-		m.Lead = []string{c.say("GET these with your token:", "请带令牌 GET 以下地址：")}
-		for _, file := range files {
-			m.Items = append(m.Items, view.FilePath(run.Ref(), file))
+	job := a.view.Graph.Job(name)
+	a.audit.about(jobs.RemovedJob(name, run.Project))
+	r := a.reply
+	r.Title = render.RunTitle(name, run.Slot).In(r.Language)
+	switch origin := a.req.Origin; {
+	case len(run.Files()) == 0:
+		r.AddLead("cmd_status:no_files", "attempt", run.Attempt, "state", render.Status(run))
+		offerEarlierFiles(a.query, job, run)
+	case origin.Platform == chat.Console:
+		r.AddLead("cmd_status:files_on_page")
+		r.Runs = []jobs.Ref{run.Ref()}
+	case origin.Platform == chat.API:
+		r.AddLead("cmd_status:files_by_api")
+		for _, file := range run.Files() {
+			r.Items = append(r.Items, view.FilePath(run.Ref(), file))
 		}
-	case !c.req.Origin.Direct && (job == nil || !c.Routes.ReportsTo(c.req.Origin, job)):
-		return conflict("Everyone here would get the files, and %s does not report to this chat. Ask me one to one.",
-			"%s 不发往本会话，而文件会被这里所有人看到；请私聊我。", name)
+	case !origin.Direct && (job == nil || !a.view.Routes.ReportsTo(origin, job)):
+		return reply.Conflict("cmd_status:files_not_here", "job", name)
 	default:
-		by := c.decision()
-		c.state.Emit(jobs.Event{Kind: jobs.EventDetails, Subject: jobs.RunSubject(run), By: &by})
-		c.outcome = locale.Textf("The files of attempt %d are on their way.", "正在发送第 %d 次尝试的明细文件。", run.Attempt)
-		m.Lead = []string{c.outcome.In(c.language)}
+		a.state.Emit(jobs.Event{Kind: jobs.EventDetails, Subject: jobs.RunSubject(run), By: new(a.decision())})
+		a.audit.result = locale.New("cmd_status:files_sent", "attempt", run.Attempt)
+		r.Lead = []string{a.audit.result.In(r.Language)}
 	}
 	return nil
 }
 
-func (c *call) offerEarlierFiles(job *jobs.Job, run jobs.Run) {
-	const lookBack = 10
-	for attempt := run.Attempt - 1; job != nil && attempt > max(run.Attempt-lookBack, 0); attempt-- {
-		if earlier, ok := c.Run(jobs.Ref{ID: run.ID, Attempt: attempt}); ok && len(earlier.Files()) > 0 {
-			c.offer(chat.NewButton(chat.Details, render.AttemptTarget(job, earlier)).Labelled(locale.Pair("Earlier files", "此前的明细")))
+func offerEarlierFiles(q *query, job *jobs.Job, run jobs.Run) {
+	const searched = 10
+	for attempt := run.Attempt - 1; job != nil && attempt > max(run.Attempt-searched, 0); attempt-- {
+		if earlier, ok := q.view.Runs.Get(jobs.Ref{ID: run.ID, Attempt: attempt}); ok && len(earlier.Files()) > 0 {
+			q.reply.AddLead("cmd_status:earlier_files", "attempt", attempt)
+			q.reply.Offer(chat.NewButton(chat.Details, render.AttemptTarget(job, earlier)))
 			return
 		}
 	}

@@ -4,62 +4,77 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
+	"github.com/sluicebot/sluice/bot/command/syntax"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/kinds/digest"
-	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var digestCommand = &spec{
-	name: "digest", aliases: []string{"汇总", "日报"}, usage: "[PROJECT] [PERIOD]", args: 2, who: viewers,
-	flags: []*flag{dateFlag, bizDateFlag, projectFlag},
-	help:  locale.Pair("sum up the last day, or a period such as 7d, against the one before", "汇总最近一天或指定周期（如 7d）的情况，并与上期对比"),
-	run:   showDigest,
-	link:  (*call).dayLink,
+	Command: syntax.Command{
+		Name: "digest", Aliases: []string{"汇总", "日报"}, Usage: "[PROJECT] [PERIOD]", MaxArgs: 2,
+		Flags: flags{dateFlag, bizDateFlag, projectFlag},
+	},
+	help: "cmd_help:digest",
+	who:  viewers,
+	read: showDigest,
+	link: dayLink,
 }
 
-func showDigest(c *call) error {
-	project, period, err := c.digestScope()
+func showDigest(q *query) error {
+	project, period, err := digestScope(q)
 	if err != nil {
 		return err
 	}
-	q := digest.Query{Period: period, To: c.Now.Add(time.Second), Now: c.Now, Schemas: c.Schemas(), Name: c.Sees, Exists: c.Sees}
-	if _, to, err := c.span(nil); err != nil {
-		return err
-	} else if !to.IsZero() {
-		q.To = to
-	}
-	// The words may be for the sender's eyes only, but a picture is seen by the whole chat.
-	shareable := c.req.Origin.Direct || c.Routes.Configured(c.req.Origin)
-	q.Keep = func(job jobs.Owned) bool {
-		keep := (project == "" || job.Profile().Project == project) && c.Sees(job)
-		shareable = shareable && (!keep || c.req.Origin.Direct || c.Routes.ReportsTo(c.req.Origin, job))
-		return keep
-	}
-	d, err := digest.Gather(c.store, c.Graph, q)
+	v := q.view
+	_, to, err := q.find.span(nil)
 	if err != nil {
 		return err
 	}
-	c.reply.Message = render.Digest(d, c.Graph, render.CoverageOfVisible(d), c.language)
+	if to.IsZero() {
+		to = v.Now.Add(time.Second)
+	}
+	// The text may be shown to the sender alone, but the whole chat sees the chart.
+	origin := q.req.Origin
+	sendChart := origin.Direct || v.Routes.Configured(origin)
+	keep := func(subject jobs.Owned) bool {
+		included := (project == "" || subject.Profile().Project == project) && v.Sees(subject)
+		if included && !origin.Direct && !v.Routes.ReportsTo(origin, subject) {
+			sendChart = false
+		}
+		return included
+	}
+	d, err := digest.Gather(q.store, v.Graph, digest.Query{Period: period, To: to, Now: v.Now, Schemas: v.Tables.Schemas(), Keep: keep, Name: v.Sees, Exists: v.Sees})
+	if err != nil {
+		return err
+	}
+	q.reply.Message = render.Digest(d, v.Graph, render.CoverageOfVisible(d), q.reply.Language)
 	if project != "" {
-		c.reply.Message.Title = project + " · " + c.reply.Message.Title
+		q.reply.Title = project + " · " + q.reply.Title
 	}
-	if by := c.decision(); shareable {
-		c.followers = []jobs.Event{{Kind: jobs.EventChart, Subject: jobs.ServiceSubject{}, By: &by, Payload: jobs.Trend(d.Trend)}}
+	if sendChart {
+		q.events = []jobs.Event{{Kind: jobs.EventChart, Subject: jobs.ServiceSubject{}, By: new(q.decision()), Payload: jobs.Trend(d.Trend)}}
 	}
 	return nil
 }
 
-func (c *call) digestScope() (project string, period digest.Period, err error) {
-	project, err = c.project()
+// digestScope reads the project and the period, in either order.
+func digestScope(q *query) (project string, period digest.Period, err error) {
+	if _, isProject := q.view.Project(q.line.Arg(0)); !isProject {
+		if err := q.line.SplitTarget(); err != nil {
+			return "", 0, err
+		}
+	}
+	project, err = q.find.project()
 	period = digest.Daily
-	for i := range c.args {
-		if named, ok := c.findProject(c.arg(i)); ok {
+	for i := range q.line.NumArgs() {
+		arg := q.line.Arg(i)
+		if named, ok := q.view.Project(arg); ok {
 			project = named
-		} else if isDate(c.arg(i)) {
-			return "", 0, bareDate(c.arg(i))
-		} else if period.UnmarshalText([]byte(spokenDuration(c.arg(i)))) != nil && period.UnmarshalText([]byte(c.arg(i))) != nil {
-			return "", 0, c.misuse("%q is neither a project that you may look at nor a period from 1h to 92d.", "%q 既不是你可查看的项目，也不是 1h 到 92d 之间的周期。", chat.Clip(c.arg(i), 140))
+		} else if syntax.IsDate(arg) {
+			return "", 0, syntax.DateNeedsFlag(arg)
+		} else if period.UnmarshalText([]byte(syntax.ShortDuration(arg))) != nil && period.UnmarshalText([]byte(arg)) != nil {
+			return "", 0, q.line.Misuse("cmd_status:bad_digest_scope", "typed", chat.Clip(arg, maxName))
 		}
 	}
 	return project, period, err

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
+	"github.com/sluicebot/sluice/bot/command/syntax"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
@@ -18,171 +19,179 @@ import (
 )
 
 var healthCommand = &spec{
-	name: "health", aliases: []string{"健康", "健康度"}, usage: "[SCHEMA|TABLE]", args: 1, who: viewers,
-	flags: []*flag{pageFlag},
-	help:  locale.Pair("show how the watched tables stand, or one in detail", "查看受监控表的健康状况，或某张表的详情"),
-	run:   health,
-	link:  func(c *call) string { return cmp.Or(c.tableLink(), c.Pages.At("health")) },
-}
-
-func health(c *call) error {
-	if c.arg(0) == "" {
-		return c.schemasHealth(c.Schemas())
-	}
-	if schemas := c.SchemasNamed(chat.UnescapeName(c.bareName())); len(schemas) > 0 {
-		return c.schemasHealth(schemas)
-	}
-	table, err := c.namedTable()
-	if table == nil {
-		return cmp.Or(err, c.noSuchTable())
-	}
-	return c.tableHealth(table)
-}
-
-func (c *call) schemasHealth(schemas []*watch.Schema) error {
-	m, h := &c.reply.Message, c.Health(schemas)
-	if len(schemas) == 0 {
-		m.Lead = []string{c.say("No schema that you may look at here is watched. `watch on SOURCE.SCHEMA` starts one.", "没有你可在此查看的受监控 schema；可用 watch on 数据源.schema 开启。")}
-		return nil
-	}
-	m.Title = c.say("Tables: none has finished learning", "表健康度：尚无学习完毕的表")
-	if share, judged := h.Share(); judged {
-		// Rounded down, so that 100% means all.
-		m.Tone, m.Title = chat.Good, c.say("Tables: %g%% healthy", "表健康度：%g%%", math.Floor(share*1000)/10)
-	}
-	var counts []string
-	for _, state := range slices.Backward(watch.States) {
-		if h.Counts[state] > 0 {
-			counts = slices.Insert(counts, 0, c.say("%[1]d %[2]s", "%[2]s %[1]d", h.Counts[state], render.TableStateName(state, c.language)))
-			m.Tone = cmp.Or(map[watch.State]chat.Tone{watch.Unhealthy: chat.Bad, watch.Unknown: chat.Broken}[state], m.Tone)
-		}
-	}
-	if counts != nil {
-		m.Lead = []string{strings.Join(counts, " | ")}
-	}
-	for _, s := range schemas {
-		if note := c.schemaNote(s); note != "" {
-			m.Lead = append(m.Lead, s.Name+render.Colon(c.language)+note)
-		}
-	}
-	var failure error
-	err := c.listPage(len(h.Tables), func(i int) string {
-		t, err := c.Describe(h.Tables[i])
-		failure = cmp.Or(failure, err)
-		return c.tableLine(t)
-	})
-	return cmp.Or(failure, err)
-}
-
-func (c *call) schemaNote(s *watch.Schema) string {
-	switch {
-	case !s.On:
-		return c.say("switched off by %s at %s", "已由 %s 于 %s 关闭", s.Switched.By.By, minuteOf(s.Switched.By.At))
-	case !s.Problem.IsZero():
-		return s.Problem.In(c.language)
-	case s.Checked.IsZero():
-		return c.say("not read yet", "尚未读取")
-	default:
-		return ""
-	}
-}
-
-func minuteOf(t time.Time) string { return render.Moment(t.Truncate(time.Minute)) }
-
-func (c *call) tableLine(t view.TableHealth) string {
-	parts := []string{t.Name + render.Colon(c.language) + render.TableStatus(&t.Table, c.language)}
-	if t.State == watch.Learning {
-		parts[0] += fmt.Sprintf(" %d/%d", t.Updates, anomaly.CompletenessUpdates)
-	}
-	if t.Mute != nil {
-		parts = append(parts, c.say("muted", "已静音"))
-	}
-	if t.State == watch.Unhealthy && t.Cause != (jobs.Cause{Name: t.Name}) {
-		parts = append(parts, render.RootCause(t.Name, t.Cause, t.CauseUnknown, c.language))
-	} else if t.State == watch.Unhealthy && t.CauseUnknown {
-		parts[0] += c.say(" (root cause unknown)", "（根因未知）")
-	} else if t.State == watch.Unhealthy {
-		parts[0] += c.say(" (root cause)", "（根因）")
-	}
-	if len(t.Impact.Tables)+len(t.Impact.Jobs) > 0 {
-		parts = append(parts, c.say("Impact: %s, %s", "影响：%s、%s", render.Plural(len(t.Impact.Tables), "table", "%d 张表"), render.Plural(len(t.Impact.Jobs), "job", "%d 个任务")))
-	}
-	if t.Rhythm.Every > 0 {
-		parts = append(parts, render.Frequency(t.Rhythm.Every, c.language))
-	}
-	if !t.Checked.IsZero() {
-		parts = append(parts, c.say("checked %s", "检查于 %s", t.Checked.Format("01-02 15:04")))
-	}
-	return strings.Join(parts, " · ")
+	Command: syntax.Command{Name: "health", Aliases: []string{"健康", "健康度", "健康状况"}, Usage: "[SCHEMA|TABLE]", MaxArgs: 1, Flags: flags{pageFlag}},
+	help:    "cmd_help:health",
+	who:     viewers,
+	read:    health,
+	link:    func(q *query) string { return cmp.Or(tableLink(q), q.view.Pages.At("health")) },
 }
 
 var tableTones = map[watch.State]chat.Tone{watch.Unhealthy: chat.Bad, watch.Unknown: chat.Broken, watch.Healthy: chat.Good}
 
-func (c *call) tableHealth(table *watch.Table) error {
-	const loadsShown = 7
-	t, err := c.Describe(table)
-	loads, loadsErr := c.Loads(table, loadsShown)
-	m, l := &c.reply.Message, c.language
-	m.Tone, m.Title = tableTones[t.State], t.Name+render.Colon(l)+render.TableStatus(table, l)
-	if !t.Problem.IsZero() {
-		m.Lead = render.Lines(render.Capital(t.Problem.In(l)))
+func health(q *query) error {
+	if q.line.Arg(0) == "" {
+		return schemaHealth(q, q.view.Tables.Schemas())
 	}
-	for _, a := range t.Anomalies {
-		m.Lead = append(m.Lead, render.Capital(a.Text.In(l)))
+	if schemas := q.view.Tables.SchemasNamed(chat.UnescapeName(q.line.Target())); len(schemas) > 0 {
+		return schemaHealth(q, schemas)
 	}
-	if len(t.Anomalies) > 0 {
-		m.Lead = append(m.Lead, render.RootCause(t.Name, t.Cause, t.CauseUnknown, l), render.Impact(t.Impact, l))
-		m.Buttons = []chat.Button{render.ExpectedButton(t.Name, t.Incident, false)}
+	table, err := q.find.requireTable()
+	if err != nil {
+		return err
 	}
-	m.Lead = append(m.Lead,
-		c.say("Freshness: %s", "及时性：%s", c.judgement(t.Freshness, t.Updates, anomaly.FreshnessUpdates))+c.rhythm(t.Rhythm),
-		c.say("Completeness: %s", "完整性：%s", c.judgement(t.Completeness, t.Updates, anomaly.CompletenessUpdates)))
-	if t.Rows != anomaly.UnknownRows {
-		m.Lead[len(m.Lead)-1] += c.say(" · %d rows", " · 共 %d 行", t.Rows)
+	return tableHealth(q, table)
+}
+
+func schemaHealth(q *query, schemas []*watch.Schema) error {
+	r := q.reply
+	if len(schemas) == 0 {
+		r.AddLead("cmd_health:nothing_watched")
+		return nil
 	}
-	for _, p := range slices.Backward(loads.Recent) {
-		m.Items = append(m.Items, c.loadLine(p))
+	h := q.view.Tables.Health(schemas)
+	r.Title = r.Say("cmd_health:all_learning")
+	if share, judged := h.Share(); judged {
+		// It is rounded down, so that 100% means every table.
+		r.Title = r.Say("cmd_health:share_healthy", "percent", math.Floor(share*1000)/10)
+	}
+	var counts []string
+	for _, state := range watch.States { // the worst comes first
+		if h.Counts[state] > 0 {
+			counts = append(counts, r.Say("cmd_status:count_of_state", "count", h.Counts[state], "state", render.TableStateName(state, r.Language)))
+			r.Tone = cmp.Or(r.Tone, tableTones[state])
+		}
+	}
+	if counts != nil {
+		r.Lead = []string{strings.Join(counts, " | ")}
+	}
+	for _, s := range schemas {
+		if problem := schemaProblem(s); !problem.IsZero() {
+			r.Lead = append(r.Lead, locale.Join(locale.Colon, locale.Verbatim(s.Name), problem).In(r.Language))
+		}
+	}
+	var failure error
+	err := r.ListPage(len(h.Tables), func(i int) locale.Text {
+		t, err := q.view.Tables.Describe(h.Tables[i])
+		failure = cmp.Or(failure, err)
+		return tableLine(t, r.Language)
+	})
+	return cmp.Or(failure, err)
+}
+
+// schemaProblem says why a schema's tables are not up to date, if they are not.
+func schemaProblem(s *watch.Schema) locale.Text {
+	switch {
+	case !s.On:
+		return locale.New("cmd_health:switched_off", "who", s.Switched.By.By, "time", minute(s.Switched.By.At))
+	case s.Problem.IsZero() && s.Checked.IsZero():
+		return locale.New("cmd_health:not_read")
+	default:
+		return s.Problem
+	}
+}
+
+func tableLine(t view.TableHealth, l locale.Language) locale.Text {
+	state := render.TableStatus(&t.Table, l)
+	var cause string
+	switch {
+	case t.State == watch.Learning:
+		state += fmt.Sprintf(" %d/%d", t.Updates, anomaly.CompletenessUpdates)
+	case t.State != watch.Unhealthy:
+	case t.Cause != (jobs.Cause{Name: t.Name}):
+		cause = render.RootCause(t.Name, t.Cause, t.CauseUnknown, l)
+	case t.CauseUnknown:
+		state = l.Say("cmd_health:cause_unknown", "state", state)
+	default:
+		state = l.Say("cmd_health:is_root_cause", "state", state)
+	}
+	parts := []locale.Text{locale.Join(locale.Colon, locale.Verbatim(t.Name), locale.Verbatim(state))}
+	if t.Mute != nil {
+		parts = append(parts, locale.New("cmd_health:muted"))
+	}
+	parts = append(parts, locale.Verbatim(cause))
+	if len(t.Impact.Tables)+len(t.Impact.Jobs) > 0 {
+		parts = append(parts, locale.New("cmd_health:impact", "tables", tableCount(len(t.Impact.Tables)), "jobs", jobCount(len(t.Impact.Jobs))))
+	}
+	if t.Rhythm.Every > 0 {
+		parts = append(parts, locale.Verbatim(render.Frequency(t.Rhythm.Every, l)))
 	}
 	if !t.Checked.IsZero() {
-		m.Foot = []string{c.say("Checked %s, and %s.", "上次检查：%s，%s检查一次。", minuteOf(t.Checked), render.Frequency(t.PollEvery, l))}
+		parts = append(parts, locale.New("cmd_health:checked_at", "time", t.Checked.Format("01-02 15:04")))
 	}
-	if t.Acked != nil {
-		m.Foot = append(m.Foot, render.Acked(t.Acked, l))
+	return locale.Join(locale.Dot, parts...)
+}
+
+func tableHealth(q *query, table *watch.Table) error {
+	const loadsShown = 7
+	t, err := q.view.Tables.Describe(table)
+	loads, loadsErr := q.view.Tables.Loads(table, loadsShown)
+	r := q.reply
+	l := r.Language
+	r.Tone = tableTones[t.State]
+	r.Title = locale.Join(locale.Colon, locale.Verbatim(t.Name), locale.Verbatim(render.TableStatus(table, l))).In(l)
+	if !t.Problem.IsZero() {
+		r.Lead = render.Lines(render.Capital(t.Problem.In(l)))
 	}
-	if t.Mute != nil {
-		m.Foot = append(m.Foot, render.Capital(c.muteLine(t.Mute)))
+	for _, a := range t.Anomalies {
+		r.Lead = append(r.Lead, render.Capital(a.Text.In(l)))
 	}
-	c.offer(chat.NewButton(chat.Lineage, chat.OnTable.Named(t.Name)))
+	if len(t.Anomalies) > 0 {
+		r.Lead = append(r.Lead, render.RootCause(t.Name, t.Cause, t.CauseUnknown, l), render.Impact(t.Impact, l))
+		r.Offer(render.ExpectedButton(t.Name, t.Incident, false))
+	}
+	r.AddLead("cmd_health:freshness", "state", freshness(t, l))
+	r.AddLead("cmd_health:completeness", "state", completeness(t, l))
+	for _, load := range slices.Backward(loads.Recent) {
+		r.Items = append(r.Items, loadLine(load, l))
+	}
+	if !t.Checked.IsZero() {
+		r.AddFoot("cmd_health:check_times", "time", minute(t.Checked), "frequency", render.Frequency(t.PollEvery, l))
+	}
+	noteAckAndMute(r, t.Acked, t.Mute)
+	r.Offer(chat.NewButton(chat.Lineage, chat.OnTable.Named(t.Name)))
 	return cmp.Or(err, loadsErr)
 }
 
-func (c *call) judgement(state anomaly.State, updates, needed int) string {
+func freshness(t view.TableHealth, l locale.Language) locale.Text {
+	state := detectorState(t.Freshness, t.Updates, anomaly.FreshnessUpdates, l)
+	if t.Rhythm.Every == 0 || t.Rhythm.Next.IsZero() {
+		return state
+	}
+	return locale.New("cmd_health:load_times", "state", state,
+		"frequency", render.Frequency(t.Rhythm.Every, l), "due", t.Rhythm.Due(time.DateOnly), "deadline", minute(t.Rhythm.Deadline))
+}
+
+func completeness(t view.TableHealth, l locale.Language) locale.Text {
+	state := detectorState(t.Completeness, t.Updates, anomaly.CompletenessUpdates, l)
+	if t.Rows == anomaly.UnknownRows {
+		return state
+	}
+	return locale.New("cmd_health:row_count", "state", state, "rows", t.Rows)
+}
+
+func detectorState(state anomaly.State, updates, needed int, l locale.Language) locale.Text {
 	if state == anomaly.Learning {
-		return c.say("learning, with %d of %d updates", "学习中，已有 %d/%d 次更新", updates, needed)
+		return locale.New("cmd_health:learning", "updates", updates, "needed", needed)
 	}
-	return render.TableStateName(watch.State(state), c.language)
+	return locale.Verbatim(render.TableStateName(watch.State(state), l))
 }
 
-func (c *call) rhythm(r anomaly.Rhythm) string {
-	if r.Every == 0 || r.Next.IsZero() {
-		return ""
-	}
-	return c.say(" · loads %s · due about %s, late after %s", " · %s更新 · 预计 %s，晚于 %s 即为延迟", render.Frequency(r.Every, c.language), r.Due(time.DateOnly), minuteOf(r.Deadline))
-}
-
-func (c *call) loadLine(p anomaly.Point) string {
-	line := p.When(time.DateOnly) + render.Colon(c.language)
+func loadLine(p anomaly.Point, l locale.Language) string {
+	var load locale.Text
 	switch {
 	case p.Total:
-		line += c.say("reloaded with %d rows", "全量 %d 行", p.Rows)
+		load = locale.New("cmd_health:reloaded", "rows", p.Rows)
 	case p.Rows == anomaly.UnknownRows:
-		line += c.say("updated", "已更新")
+		load = locale.New("cmd_health:updated")
+	case p.Rows < 0:
+		load = locale.New("cmd_health:rows_removed", "rows", p.Rows)
 	default:
-		line += c.say("%+d rows", "%+d 行", p.Rows)
+		load = locale.New("cmd_health:rows_added", "rows", p.Rows)
 	}
 	if p.Judged {
-		line += c.say(" (expected %d to %d)", "（预期 %d 至 %d）", p.Low, p.High)
+		load = locale.New("cmd_health:expected_range", "load", load, "low", p.Low, "high", p.High)
 	}
+	line := locale.Join(locale.Colon, locale.Verbatim(p.When(time.DateOnly)), load).In(l)
 	if p.Anomalous || p.Late {
 		line += " " + chat.Warn.Icon()
 	}

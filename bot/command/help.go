@@ -3,60 +3,55 @@ package command
 import (
 	"strings"
 
+	"github.com/sluicebot/sluice/bot/command/syntax"
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-func helpCommand() *spec {
-	return &spec{
-		name: "help", aliases: []string{"帮助", "?"}, usage: "[COMMAND]", args: 1, who: viewers,
-		help: locale.Pair("list the commands, or explain one", "列出命令，或说明某个命令"),
-		run:  help,
-		link: func(*call) string { return "" },
-	}
+var helpCommand = &spec{
+	Command: syntax.Command{Name: "help", Aliases: []string{"帮助", "?"}, Usage: "[COMMAND]", MaxArgs: 1},
+	help:    "cmd_help:help",
+	who:     viewers,
+	read:    help,
+	link:    func(*query) string { return "" },
 }
 
-func help(c *call) error {
-	m := &c.reply.Message
-	line := func(s *spec) string {
-		usage := strings.TrimSpace(s.name + " " + s.usage)
-		return c.say("%[1]s: %[3]s", "%[2]s（%[1]s）：%[3]s", usage, s.aliases[0], s.help)
-	}
-	if c.arg(0) == "" {
-		m.Title = c.say("Sluice commands", "Sluice 命令")
-		for _, s := range table() {
-			m.Items = append(m.Items, line(s))
+var audiences = map[audience]locale.Code{
+	viewers:   "cmd_help:for_viewers",
+	owners:    "cmd_help:for_owners",
+	grantOnly: "cmd_help:for_grants",
+}
+
+func help(q *query) error {
+	r := q.reply
+	if q.line.Arg(0) == "" {
+		r.Title = r.Say("cmd_help:title")
+		for _, s := range q.commands {
+			r.AddItem(s.helpLine())
 		}
-		m.Foot = []string{c.say("Add --date D or --bizdate D to mean another day. `help COMMAND` says more.", "加 --date 日期 或 --bizdate 业务日期 可指定某天。输入 帮助 命令 查看详情。")}
+		r.AddFoot("cmd_help:footer")
 		return nil
 	}
-	s, _ := commandOf(c.args[0])
-	if s == nil {
-		return unknownCommand(c.arg(0))
+	command, err := q.commands.grammar().Find(q.line.Arg(0))
+	if err != nil {
+		return err
 	}
-	m.Lead = []string{line(s), c.say("Who may: %s", "谁可使用：%s", s.audience())}
-	if options := s.options(); options != "" {
-		m.Lead = append(m.Lead, c.say("Options: %s", "选项：%s", options))
+	s := q.commands.specOf(command)
+	r.Lead = []string{s.helpLine().In(r.Language)}
+	r.AddLead("cmd_help:who_may", "audience", locale.New(audiences[s.who]))
+	if len(s.Flags) > 0 {
+		r.AddLead("cmd_help:options", "options", s.options())
 	}
 	return nil
 }
 
-func (s *spec) audience() locale.Text {
-	switch s.who {
-	case viewers:
-		return locale.Pair("anyone who may look", "有查看权限的人")
-	case owners:
-		return locale.Pair("owners, or with a grant", "任务负责人或被授权者")
-	default:
-		return locale.Pair("only with a grant", "仅被授权者")
-	}
+func (s *spec) helpLine() locale.Text {
+	return locale.New("cmd_help:line", "usage", s.Synopsis(), "alias", s.Aliases[0], "help", locale.New(s.help))
 }
 
 func (s *spec) options() string {
 	var options []string
-	for _, f := range s.flags {
-		options = append(options, f.usage())
+	for _, f := range s.Flags {
+		options = append(options, f.Usage())
 	}
 	return strings.Join(options, " ")
 }
-
-func (f *flag) usage() string { return strings.TrimSpace("--" + f.name + " " + f.value) }

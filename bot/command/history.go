@@ -1,73 +1,75 @@
 package command
 
 import (
-	"time"
+	"cmp"
 
+	"github.com/sluicebot/sluice/bot/command/reply"
+	"github.com/sluicebot/sluice/bot/command/syntax"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var historyCommand = &spec{
-	name: "history", aliases: []string{"历史"}, usage: "JOB", args: 1, who: viewers,
-	flags: []*flag{dateFlag, bizDateFlag, pageFlag},
-	help:  locale.Pair("list a job's runs, or with a date one run's attempts", "列出任务的历次运行；指定日期则列出各次尝试"),
-	run:   history,
+	Command: syntax.Command{Name: "history", Aliases: []string{"历史"}, Usage: "JOB", MaxArgs: 1, Flags: flags{dateFlag, bizDateFlag, pageFlag}},
+	help:    "cmd_help:history",
+	who:     viewers,
+	read:    history,
 }
 
-func history(c *call) error {
-	name, err := c.jobToRead()
+func history(q *query) error {
+	name, err := q.find.jobToRead()
 	if err != nil {
 		return err
 	}
-	c.args[0].text, c.thread = name, nil // a thread names the job; its history is more than one day's
-	from, to, err := c.span(c.Graph.Job(name))
+	q.line.SetArg(0, name)
+	q.find.threadRun = nil // a thread gives the job, but the history is not limited to the thread's date
+	from, to, err := q.find.span(q.view.Graph.Job(name))
 	if err != nil {
 		return err
 	}
+	runs := jobs.Query{Job: name, From: from, To: to}
 	if !from.IsZero() {
-		if first, err := c.Runs(jobs.Query{Job: name, From: from, To: to}, 0, 2); err != nil {
+		first, err := q.view.Runs.List(runs, 0, 2)
+		if err != nil {
 			return err
-		} else if len(first.Runs) == 1 {
-			return c.attempts(first.Runs[0])
+		}
+		if len(first.Runs) == 1 {
+			return listAttempts(q, first.Runs[0])
 		}
 	}
-	skip, err := c.page()
+	r := q.reply
+	skipped, err := r.Skipped()
 	if err != nil {
 		return err
 	}
-	page, err := c.Runs(jobs.Query{Job: name, From: from, To: to}, skip, pageSize)
-	if err != nil {
-		return err
-	}
-	m := &c.reply.Message
-	m.Title = c.say("History of %s", "%s 的运行历史", name)
+	page, err := q.view.Runs.List(runs, skipped, reply.PageSize)
+	r.Title = r.Say("cmd_status:history_title", "job", name)
 	if len(page.Runs) == 0 {
-		m.Lead = []string{c.say("There are no runs to show.", "没有可显示的运行记录。")}
+		r.AddLead("cmd_status:history_empty")
 	}
 	for _, run := range page.Runs {
-		m.Items = append(m.Items, c.line(run, render.When(run.Slot, c.language)))
+		r.AddItem(runLine(run, render.Slot(run.Slot), r.Language))
 	}
 	if page.Next != nil {
-		c.offerNext(skip)
+		r.OfferNextPage(skipped)
 	}
-	return nil
+	return err
 }
 
-func (c *call) attempts(latest jobs.Run) error {
-	c.reply.Message.Title = render.Title(latest.Job, latest.Slot, c.language)
-	return c.listPage(latest.Attempt, func(i int) string {
-		run, _ := c.Run(jobs.Ref{ID: latest.ID, Attempt: latest.Attempt - i})
-		label := c.say("attempt %d, %s", "第 %d 次，%s", run.Attempt, render.Moment(run.Created.Truncate(time.Minute)))
+func listAttempts(q *query, latest jobs.Run) error {
+	r := q.reply
+	r.Title = render.RunTitle(latest.Job, latest.Slot).In(r.Language)
+	return r.ListPage(latest.Attempt, func(i int) locale.Text {
+		run, _ := q.view.Runs.Get(jobs.Ref{ID: latest.ID, Attempt: latest.Attempt - i})
+		label := locale.New("cmd_status:attempt", "attempt", run.Attempt, "time", minute(run.Created))
 		if run.Asked != nil {
-			label += c.say(", asked by %s", "，由 %s 发起", run.Asked.By)
+			label = locale.New("cmd_status:attempt_by", "attempt", label, "who", run.Asked.By)
 		}
-		run.Attempt = 1 // the label has it
-		line := c.line(run, label)
-		for _, decision := range []*jobs.Decision{run.Approved, run.Rejected} {
-			if decision != nil && decision.Reason != "" {
-				line += " · " + decision.Reason
-			}
+		run.Attempt = 1 // keeps runLine from repeating the number
+		line := runLine(run, label, r.Language)
+		if decision := cmp.Or(run.Approved, run.Rejected); decision != nil {
+			return locale.Join(locale.Dot, line, locale.Verbatim(decision.Reason))
 		}
 		return line
 	})

@@ -1,10 +1,12 @@
 package command
 
 import (
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
+	"github.com/sluicebot/sluice/bot/command/reply"
+	"github.com/sluicebot/sluice/bot/command/syntax"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs/locale"
@@ -13,80 +15,77 @@ import (
 )
 
 var lineageCommand = &spec{
-	name: "lineage", aliases: []string{"血缘"}, usage: "JOB|TABLE", args: 1, who: viewers,
-	flags: []*flag{pageFlag},
-	help:  locale.Pair("show the tables and jobs above and below one", "查看任务或表的上下游"),
-	run:   showLineage,
-	link:  func(c *call) string { return c.Pages.At("lineage", "q", c.bareName()) },
+	Command: syntax.Command{Name: "lineage", Aliases: []string{"血缘"}, Usage: "JOB|TABLE", MaxArgs: 1, Flags: flags{pageFlag}},
+	help:    "cmd_help:lineage",
+	who:     viewers,
+	read:    showLineage,
+	link:    func(q *query) string { return q.view.Pages.At("lineage", "q", q.line.Target()) },
 }
 
-func showLineage(c *call) error {
-	node, err := c.namedNode()
+func showLineage(q *query) error {
+	node, err := lineageNode(q)
 	if err != nil {
 		return err
 	}
-	n, m := c.Neighbourhood(node, watch.MaxImpact, watch.MaxImpact), &c.reply.Message
-	m.Title = c.say("Lineage of %s", "%s 的血缘", c.nodeLine(node))
-	m.Lead = []string{c.say("↑ Upstream: %s", "↑ 上游：%s", c.sideLine(n.Up)), c.say("↓ Downstream: %s", "↓ 下游：%s", c.sideLine(n.Down))}
-	return c.listPage(len(n.Up.Steps)+len(n.Down.Steps), func(i int) string {
-		arrow, steps := "↑", n.Up.Steps
-		if i >= len(steps) {
-			arrow, steps, i = "↓", n.Down.Steps, i-len(steps)
+	r := q.reply
+	around := q.view.Lineage.Neighbourhood(node, watch.MaxImpact, watch.MaxImpact)
+	r.Title = r.Say("cmd_health:lineage_title", "node", describeNode(q, node))
+	r.AddLead("cmd_health:upstream", "counts", countSide(around.Up))
+	r.AddLead("cmd_health:downstream", "counts", countSide(around.Down))
+	steps := slices.Concat(around.Up.Steps, around.Down.Steps)
+	return r.ListPage(len(steps), func(i int) locale.Text {
+		arrow := "↓"
+		if i < len(around.Up.Steps) {
+			arrow = "↑"
 		}
-		return c.say("%s%d %s", "%s%d %s", arrow, steps[i].Distance, c.nodeLine(steps[i].Node))
+		return locale.New("cmd_health:step", "arrow", arrow, "distance", steps[i].Distance, "node", describeNode(q, steps[i].Node))
 	})
 }
 
-// namedNode takes a job before a table of the same name, which its schema tells apart.
-func (c *call) namedNode() (*lineage.Node, error) {
-	if err := c.fromThread(); err != nil {
+func lineageNode(q *query) (*lineage.Node, error) {
+	if err := q.find.useThread(); err != nil {
 		return nil, err
 	}
-	if c.arg(0) == "" {
-		return nil, c.misuse("Which job or table?", "请指定任务或表。")
+	if q.line.Arg(0) == "" {
+		return nil, q.line.Misuse("cmd_target:which_job_or_table")
 	}
-	found := c.NodesNamed(c.bareName())
-	if len(found) == 1 || len(found) > 1 && found[0].Job != nil {
-		return found[0], nil
-	} else if len(found) > 1 {
-		var names []string
-		for _, node := range found {
-			names = append(names, node.Name)
-		}
-		return nil, c.whichOf(names)
+	if node, err := q.find.node(); node != nil || err != nil {
+		return node, err
 	}
-	if name, err := c.jobToRead(); err == nil && c.Board().Lineage().Job(name) != nil {
-		return c.Board().Lineage().Job(name), nil
+	name, _ := q.find.jobName(true) // the refusal at the end covers tables too
+	if node := q.view.Board().Lineage().Job(name); node != nil {
+		return node, nil
 	}
-	return nil, notFound("There is no job or table %q that you may look at here.", "没有你可在此查看的任务或表 %q。", chat.Clip(c.arg(0), 140))
+	return nil, reply.NotFound("cmd_target:no_job_or_table", "typed", chat.Clip(q.line.Arg(0), maxName))
 }
 
-func (c *call) sideLine(side view.Side) string {
-	var tables int
+func countSide(side view.Side) locale.Text {
+	tables := 0
 	for _, step := range side.Steps {
 		if step.Job == nil {
 			tables++
 		}
 	}
-	parts := []string{render.Plural(tables, "table", "%d 张表").In(c.language), render.Plural(len(side.Steps)-tables, "job", "%d 个任务").In(c.language)}
+	parts := []locale.Text{tableCount(tables), jobCount(len(side.Steps) - tables)}
 	if side.Hidden > 0 {
-		parts = append(parts, c.say("%d that you may not look at here", "%d 项你在此无权查看", side.Hidden))
+		parts = append(parts, locale.New("cmd_health:hidden_nodes", "count", side.Hidden))
 	}
 	if side.More {
-		parts = append(parts, c.say("and more further off", "更远处还有更多"))
+		parts = append(parts, locale.New("cmd_health:more_nodes"))
 	}
-	return strings.Join(parts, c.say(", ", "、"))
+	return locale.Join(locale.Comma, parts...)
 }
 
-// nodeLine names a node, with how it stands if that is known.
-func (c *call) nodeLine(node *lineage.Node) string {
-	if table := c.TableAt(node); table != nil {
-		return node.Name + c.say(" (%s)", "（%s）", render.TableStatus(table, c.language))
-	} else if node.Job == nil {
-		return node.Name
+// describeNode names a job or table, with its state if that is known.
+func describeNode(q *query, node *lineage.Node) locale.Text {
+	if table := q.view.Lineage.TableAt(node); table != nil {
+		return locale.New("cmd_health:table_node", "table", node.Name, "state", render.TableStatus(table, q.reply.Language))
 	}
-	if run, found := c.Flow.Last(node.Name, time.Time{}, time.Time{}); found {
-		return node.Name + c.say(" (job, %s)", "（任务，%s）", render.RunStatus(run, c.language))
+	if node.Job == nil {
+		return locale.Verbatim(node.Name)
 	}
-	return node.Name + c.say(" (job)", "（任务）")
+	if run, found := q.view.Flow.Last(node.Name, time.Time{}, time.Time{}); found {
+		return locale.New("cmd_health:job_node", "job", node.Name, "state", render.Status(run))
+	}
+	return locale.New("cmd_health:idle_job_node", "job", node.Name)
 }

@@ -7,46 +7,46 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 )
 
-// addLink points an answer to the console's page on the same thing, unless it has a link of its own.
-func (c *call) addLink() {
-	m := &c.reply.Message
-	switch {
-	case m.Link != "" || c.Pages == "" || c.reply.Result.Refused() || c.req.Origin.Platform == chat.Console:
-	case len(c.reply.Runs) == 1:
-		m.Link = c.Pages.Run(c.reply.Runs[0].ID)
-	case c.shown.ID != 0:
-		m.Link = c.Pages.Attempt(c.shown)
-	case c.spec.link != nil:
-		m.Link = c.spec.link(c)
-	case c.spec.args != 0:
-		m.Link = cmp.Or(c.jobLink(), c.tableLink(), c.dayLink())
+// addLink links an answer to the console's page about the same thing, unless it has a link already.
+func (q *query) addLink() {
+	pages := q.view.Pages
+	switch r := q.reply; {
+	case r.Link != "" || pages == "" || q.req.Origin.Platform == chat.Console:
+	case len(r.Runs) == 1:
+		r.Link = pages.Run(r.Runs[0].ID)
+	case q.find.shown.ID != 0:
+		r.Link = pages.Attempt(q.find.shown)
+	case q.rights.spec.link != nil:
+		r.Link = q.rights.spec.link(q)
+	case q.line.MaxArgs != 0:
+		r.Link = cmp.Or(jobLink(q), tableLink(q), dayLink(q))
 	}
 }
 
-func (c *call) jobLink() string {
-	if !c.SeesName(c.arg(0)) {
+func jobLink(q *query) string {
+	if !q.view.SeesName(q.line.Arg(0)) {
 		return ""
 	}
-	return c.Pages.Job(c.arg(0))
+	return q.view.Pages.Job(q.line.Arg(0))
 }
 
-func (c *call) tableLink() string {
-	if c.arg(0) == "" {
+func tableLink(q *query) string {
+	if q.line.Arg(0) == "" {
 		return ""
 	}
-	if tables := c.TablesNamed(c.bareName()); len(tables) == 1 {
-		return c.Pages.Table(tables[0].Name)
+	if tables := q.view.Tables.Named(q.line.Target()); len(tables) == 1 {
+		return q.view.Pages.Table(tables[0].Name)
 	}
 	return ""
 }
 
-func (c *call) dayLink() string {
-	project, _ := c.findProject(c.arg(0))
+func dayLink(q *query) string {
+	project, _ := q.view.Project(q.line.Arg(0))
 	var day string
-	if d, _ := c.date(); d != nil {
+	if d, _ := q.find.date(); d != nil {
 		day = d.Time.Format(time.DateOnly)
 	}
-	return c.Pages.At("", "project", project, "date", day)
+	return q.view.Pages.At("", "project", project, "date", day)
 }
 
-func auditLink(c *call) string { return c.Pages.At("audit") }
+func auditLink(q *query) string { return q.view.Pages.At("audit") }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/sluicebot/sluice/bot/alert"
 	"github.com/sluicebot/sluice/bot/chat"
+	"github.com/sluicebot/sluice/bot/command/reply"
+	"github.com/sluicebot/sluice/bot/command/syntax"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
@@ -14,89 +16,104 @@ import (
 )
 
 var muteCommand = &spec{
-	name: "mute", aliases: []string{"静音", "屏蔽"}, usage: "JOB|TABLE|ALERT DURATION", args: anyText, who: owners, stored: true,
-	help: locale.Pair("hold its alerts back for a while, such as 2h; its runs go on. A table needs no duration, and then stays muted", "暂停其告警一段时间（如 2h、2小时），任务照常运行；表可不写时长，则一直静音"),
-	run:  mute,
+	Command: syntax.Command{
+		Name: "mute", Aliases: []string{"静音", "屏蔽"}, Usage: "JOB|TABLE|ALERT DURATION", MaxArgs: syntax.NameAndText,
+		Phrases: map[string]string{"mute for a day": "1d", "静音一天": "1d"},
+	},
+	help: "cmd_help:mute",
+	who:  owners,
+	act:  mute,
 }
 
-// maxMute keeps a slip of the thumb from silencing a job for years.
+// maxMute keeps a typing mistake from muting a job for years.
 const maxMute = 90 * configs.Day
 
-func mute(c *call) error {
-	t, err := c.troubleToActOn()
+func mute(a *action) error {
+	found, err := a.find.incidentToActOn()
 	if err != nil {
 		return err
 	}
-	var words []string
-	for i := 1; i < len(c.args); i++ {
-		words = append(words, c.arg(i))
+	name := found.subject.Name()
+	words := a.line.ReasonWords()
+	var until time.Time
+	if _, isTable := found.subject.(jobs.TableSubject); isTable && len(words) == 0 {
+		until = a.view.Now.Add(render.MuteForever)
+		a.done("cmd_action:mute_table_done", "who", a.sender(), "target", name)
+	} else {
+		length, err := configs.ParseDuration(syntax.ShortDuration(strings.Join(words, " ")))
+		if err != nil || length < time.Second || length > maxMute {
+			return a.line.Misuse("cmd_action:mute_needs_duration")
+		}
+		until = a.view.Now.Add(length)
+		a.done("cmd_action:mute_done", "who", a.sender(), "target", name, "time", render.Moment(until.In(a.view.Graph.Zone).Truncate(time.Second)))
 	}
-	if t.table != nil && len(words) == 0 {
-		c.emitAbout(t, jobs.EventMute, jobs.Decision{By: c.who(), At: c.Now}, c.Now.Add(render.MuteForever))
-		c.changed("%s muted %s until someone unmutes it.", "%s 已将 %s 静音，直至手动取消。", c.who(), t.table.Table)
-		c.offer(chat.NewButton(chat.Unmute, t.buttonTarget()))
-		return nil
-	}
-	length, err := configs.ParseDuration(spokenDuration(strings.Join(words, " ")))
-	if err != nil || length < time.Second || length > maxMute {
-		return c.misuse("For how long? Write 30m, 2h or 1d, up to 90d.", "静音多久？请写 30m、2h、1d 或 30分钟，最长 90 天。")
-	}
-	by, until := jobs.Decision{By: c.who(), At: c.Now}, c.Now.Add(length)
-	c.emitAbout(t, jobs.EventMute, by, until)
-	c.changed("%s muted %s until %s. The mute ends by itself, and says what it held back.", "%s 已将 %s 静音至 %s，到期自动结束并汇报期间的告警。",
-		c.who(), t.name, render.Moment(until.In(c.Graph.Zone).Truncate(time.Second)))
-	c.offer(chat.NewButton(chat.Unmute, t.buttonTarget()))
+	by := jobs.Decision{By: a.sender(), At: a.view.Now} // the words after the name are not a reason
+	a.state.Emit(jobs.Event{Kind: jobs.EventMute, Subject: found.subject, By: &by, Payload: jobs.Muted{Until: until}})
+	a.reply.Offer(chat.NewButton(chat.Unmute, found.target()))
 	return nil
 }
 
 var unmuteCommand = &spec{
-	name: "unmute", aliases: []string{"取消静音", "取消屏蔽"}, usage: "[JOB|TABLE|ALERT]", args: 1, who: owners, stored: true,
-	help: locale.Pair("end a mute now", "立即结束静音"),
-	run:  unmute,
+	Command: syntax.Command{Name: "unmute", Aliases: []string{"取消静音", "取消屏蔽"}, Usage: "[JOB|TABLE|ALERT]", MaxArgs: 1},
+	help:    "cmd_help:unmute",
+	who:     owners,
+	act:     unmute,
 }
 
-func unmute(c *call) error {
-	if err := c.fromThread(); err != nil {
+func unmute(a *action) error {
+	if err := a.find.useThread(); err != nil {
 		return err
 	}
-	find := c.troubleToActOn
-	if c.arg(0) == "" {
-		find = c.onlyMuted
+	var found incident
+	var err error
+	if a.line.Arg(0) == "" {
+		found, err = onlyMuted(a.query)
+	} else {
+		found, err = a.find.incidentToActOn()
 	}
-	t, err := find()
 	if err != nil {
 		return err
-	} else if t.Mute == nil {
-		return conflict("%s is not muted.", "%s 没有被静音。", t.name)
 	}
-	c.emitAbout(t, jobs.EventUnmute, c.decision(), time.Time{})
-	c.changed("%s unmuted %s.", "%s 已取消 %s 的静音。", c.who(), t.name)
+	if found.Mute == nil {
+		return reply.Conflict("cmd_action:not_muted", "target", found.subject.Name())
+	}
+	a.state.Emit(jobs.Event{Kind: jobs.EventUnmute, Subject: found.subject, By: new(a.decision())})
+	a.done("cmd_action:unmute_done", "who", a.sender(), "target", found.subject.Name())
 	return nil
 }
 
-// onlyMuted returns the one thing that is muted, and asks when there are several.
-func (c *call) onlyMuted() (trouble, error) {
-	const offered = 5
-	muted, err := c.troubles("")
-	muted = slices.DeleteFunc(muted, func(t trouble) bool { return t.Mute == nil })
+// onlyMuted returns the one job, table or alert that is muted. If there are several, it asks which one.
+func onlyMuted(q *query) (incident, error) {
+	muted, err := q.find.incidents("")
+	muted = slices.DeleteFunc(muted, func(i incident) bool { return i.Mute == nil })
 	switch {
 	case err != nil:
-		return trouble{}, err
+		return incident{}, err
 	case len(muted) == 0:
-		return trouble{}, conflict("Nothing is muted.", "当前没有静音项。")
+		return incident{}, reply.Conflict("cmd_action:nothing_muted")
 	case len(muted) == 1:
-		return muted[0], c.requireOn(muted[0])
+		return muted[0], q.rights.require(q.view.Owner(muted[0].subject))
 	}
-	m := &c.reply.Message
-	for i, t := range muted {
-		m.Items = append(m.Items, t.name+render.Colon(c.language)+c.muteLine(t.Mute))
-		if i < offered {
-			m.Buttons = append(m.Buttons, chat.NewButton(chat.Unmute, t.buttonTarget()).Labelled(locale.Verbatim(t.name)))
+	for n, i := range muted {
+		name := locale.Verbatim(i.subject.Name())
+		q.reply.AddItem(locale.Join(locale.Colon, name, mutedUntil(i.Mute)))
+		if n < maxChoices {
+			q.reply.OfferFollowUp(name, chat.NewButton(chat.Unmute, i.target()).Command())
 		}
 	}
-	return trouble{}, conflict("%d are muted. Which one?", "有 %d 项被静音，请指明。", len(muted))
+	return incident{}, reply.Conflict("cmd_action:several_muted", "count", len(muted))
 }
 
-func (c *call) muteLine(m *alert.Mute) string {
-	return c.say("muted by %s until %s", "已由 %s 静音至 %s", m.Event.By.By, render.MuteEnd(m.Event))
+func mutedUntil(m *alert.Mute) locale.Text {
+	return locale.New("cmd_status:muted_until", "who", m.Event.By.By, "time", render.MuteEnd(m.Event))
+}
+
+// noteAckAndMute adds who has acknowledged or muted a job or table to its status. Either may be nil.
+func noteAckAndMute(r *reply.Builder, acked *jobs.Decision, mute *alert.Mute) {
+	if acked != nil {
+		r.Foot = append(r.Foot, render.Acked(acked, r.Language))
+	}
+	if mute != nil {
+		r.Foot = append(r.Foot, render.Capital(mutedUntil(mute).In(r.Language)))
+	}
 }

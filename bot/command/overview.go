@@ -3,7 +3,6 @@ package command
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -16,121 +15,120 @@ import (
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
-func (c *call) overview(project string) error {
-	from, to, err := c.span(nil)
+// overview answers `status` for a whole day, in one project or, if that is empty, in all.
+func overview(q *query, project string) error {
+	from, to, err := q.find.span(nil)
 	if err != nil {
 		return err
 	}
 	today := from.IsZero()
 	if today {
-		from, to = jobs.DayStart(c.Now, 0), jobs.DayStart(c.Now, 1)
+		from, to = jobs.DayStart(q.view.Now, 0), jobs.DayStart(q.view.Now, 1)
 	}
-	o, err := c.Overview(project, from, to, today)
+	o, err := q.view.Summary.Overview(project, from, to, today)
 	if err != nil {
 		return err
 	}
-	m := &c.reply.Message
-	m.Title = c.say("%s · %s (bizdate %s)", "%s · %s（业务日期 %s）",
-		cmp.Or(project, c.say("Status", "状态")), from.Format(time.DateOnly), jobs.BizDate(from).Format(time.DateOnly))
+	r := q.reply
+	r.Title = r.Say("cmd_status:day_title", "scope", cmp.Or(project, r.Say("cmd_status:all_projects")),
+		"date", from.Format(time.DateOnly), "bizdate", jobs.BizDate(from).Format(time.DateOnly))
 	runs := slices.Concat(o.Unresolved, o.Open, o.Finished)
 	if len(runs)+len(o.Idle) == 0 {
-		m.Lead = []string{c.say("There is no job that you may look at here. `whoami` shows your id and this chat's.", "这里没有你可查看的任务。输入 whoami 查看你和本会话的 ID。")}
-		return c.noteAlerts(project)
+		r.AddLead("cmd_status:no_jobs")
+		return noteAlerts(q, project)
 	}
-	m.Lead = []string{c.counts(o)}
-	c.offerRemedy(o, project)
-	if err := c.noteAlerts(project); err != nil {
+	r.Lead = []string{countStates(o, r.Language)}
+	noteUnresolved(q, o.Unresolved, project)
+	if err := noteAlerts(q, project); err != nil {
 		return err
 	}
-	for _, gap := range c.Graph.Gaps(c.Now) {
-		m.Foot = append(m.Foot, render.Capital(gap.In(c.language)))
+	for _, gap := range q.view.Graph.Gaps(q.view.Now) {
+		r.Foot = append(r.Foot, render.Capital(gap.In(r.Language)))
 	}
-	return c.listPage(len(runs)+len(o.Idle), func(i int) string {
+	return r.ListPage(len(runs)+len(o.Idle), func(i int) locale.Text {
 		if i >= len(runs) {
 			job := o.Idle[i-len(runs)]
-			return "▫️ " + job.Name + render.Colon(c.language) + c.outlook(job)
+			return locale.New("cmd_status:idle_job", "job", job.Name, "state", nextRun(q, job))
 		}
-		run, _ := c.Run(jobs.Ref{ID: runs[i].Ref.ID})
-		job := c.Graph.Job(runs[i].Job)
-		return c.line(run, run.Job+" "+schedule.FormatSlot(run.Slot, job != nil && job.Daily()))
+		run, _ := q.view.Runs.Get(jobs.Ref{ID: runs[i].Ref.ID})
+		return runLine(run, locale.Verbatim(render.RunName(q.view.Graph.Job(run.Job), run.Job, run.Slot)), r.Language)
 	})
 }
 
-func (c *call) counts(o view.Overview) string {
+func countStates(o view.Overview, l locale.Language) string {
 	var parts []string
-	add := func(count int, word string) {
+	add := func(count int, state locale.Text) {
 		if count > 0 {
-			parts = append(parts, c.say("%[1]d %[2]s", "%[2]s %[1]d", count, word))
+			parts = append(parts, l.Say("cmd_status:count_of_state", "count", count, "state", state))
 		}
 	}
-	add(o.Counts[jobs.Passed], render.StateName(jobs.Passed, c.language))
-	add(o.Stale, c.say("stale", "已过时"))
+	add(o.Counts[jobs.Passed], render.State(jobs.Passed))
+	add(o.Stale, locale.New("cmd_status:stale"))
 	for _, state := range []jobs.State{jobs.NotPassed, jobs.Failed, jobs.Interrupted, jobs.Running, jobs.Waiting} {
-		add(o.Counts[state], render.StateName(state, c.language))
+		add(o.Counts[state], render.State(state))
 	}
 	if parts == nil {
-		return c.say("No runs on this day so far.", "当天暂无运行。")
+		return l.Say("cmd_status:no_runs_on_day")
 	}
 	return strings.Join(parts, " | ")
 }
 
-// offerRemedy says how many runs need a person, with the buttons that come first.
-func (c *call) offerRemedy(o view.Overview, project string) {
-	m := &c.reply.Message
-	if len(o.Unresolved) == 0 {
+// noteUnresolved says how many runs need a person, and offers buttons for them.
+func noteUnresolved(q *query, unresolved []jobs.Brief, project string) {
+	if len(unresolved) == 0 {
 		return
 	}
-	count := strconv.Itoa(len(o.Unresolved))
-	if len(o.Unresolved) == view.MaxListed {
-		count += "+"
+	r := q.reply
+	r.Tone = chat.Bad
+	if len(unresolved) == view.MaxListed {
+		r.AddLead("cmd_status:unresolved_at_least", "count", len(unresolved))
+	} else {
+		r.AddLead("cmd_status:unresolved", "count", len(unresolved))
 	}
-	m.Tone, m.Lead = chat.Bad, append(m.Lead, c.say("Needing a person: %s", "待处理：%s", count))
-	// The runs of removed jobs come last, and cannot be rerun.
-	if len(o.Unresolved) == 1 || c.Graph.Job(o.Unresolved[0].Job) == nil {
-		for _, run := range c.Read(o.Unresolved[:1]) {
-			m.Buttons = render.Buttons(c.Flow.Subject(run).Job, run)
+	// The runs of removed jobs cannot be rerun. They come last, so if the first is one, all are.
+	if len(unresolved) == 1 || q.view.Graph.Job(unresolved[0].Job) == nil {
+		for _, run := range q.view.Runs.Read(unresolved[:1]) {
+			r.Offer(render.Buttons(q.view.Flow.Subject(run).Job, run)...)
 		}
 		return
 	}
-	b := chat.NewButton(chat.Rerun, chat.Target{}, chat.AllFailed)
+	rerunAll := chat.NewButton(chat.Rerun, chat.Target{}, chat.AllFailed)
 	if project != "" {
-		b.Options = append(b.Options, chat.Option("--project "+project))
+		rerunAll.Options = append(rerunAll.Options, chat.Option("--project "+project))
 	}
-	if d, _ := c.date(); d != nil {
-		b.Options = append(b.Options, chat.Option("--date "+schedule.FormatSlot(d.Time, !d.Exact)))
+	if date, _ := q.find.date(); date != nil {
+		rerunAll.Options = append(rerunAll.Options, chat.Option("--date "+schedule.FormatSlot(date.Time, !date.Exact)))
 	}
-	c.offer(b.Labelled(locale.Pair("Rerun failed", "重跑失败项")))
+	r.Offer(rerunAll.Labelled(locale.New("cmd_status:rerun_failed")))
 }
 
-// noteAlerts adds to the overview what no run shows: dead letters, and other systems' recent alerts.
-func (c *call) noteAlerts(project string) error {
+// noteAlerts adds what no run shows: the recent alerts of other systems, and the messages that could not be delivered.
+func noteAlerts(q *query, project string) error {
 	const listed = 5
-	m := &c.reply.Message
-	outside, err := c.troubles(jobs.AlertKeyPrefix)
-	outside = slices.DeleteFunc(outside, func(t trouble) bool {
-		return len(t.Open) == 0 || c.Now.Sub(t.About().At) > configs.Day || project != "" && t.alert.Project != project
+	r := q.reply
+	external, err := q.find.incidents(jobs.AlertKeyPrefix)
+	if err != nil {
+		return err
+	}
+	external = slices.DeleteFunc(external, func(i incident) bool {
+		return len(i.Open) == 0 || q.view.Now.Sub(i.About().At) > configs.Day || project != "" && q.view.Owner(i.subject).Profile().Project != project
 	})
-	slices.SortFunc(outside, func(a, b trouble) int { return b.About().At.Compare(a.About().At) })
-	for _, t := range outside[:min(len(outside), listed)] {
-		m.Foot = append(m.Foot, c.say("Alert %s: %s", "告警 %s：%s", t.name, chat.Clip(chat.OneLine(t.alert.Title), 120)))
+	slices.SortFunc(external, func(a, b incident) int { return b.About().At.Compare(a.About().At) })
+	for _, i := range external[:min(len(external), listed)] {
+		r.AddFoot("cmd_status:external_alert", "alert", i.subject.Name(), "title", chat.Clip(chat.OneLine(i.subject.Label()), 120))
 	}
-	if len(outside) > listed {
-		m.Foot = append(m.Foot, c.say("Alerts from other systems in the last day: %d", "最近一天共有 %d 条外部告警", len(outside)))
+	if len(external) > listed {
+		r.AddFoot("cmd_status:external_alerts", "count", len(external))
 	}
-	return cmp.Or(err, c.noteDeadLetters())
-}
 
-func (c *call) noteDeadLetters() error {
-	dead, err := c.Undelivered()
-	slices.SortFunc(dead, func(a, b view.Undelivered) int { return strings.Compare(a.To, b.To) })
-	m := &c.reply.Message
-	for _, letters := range dead {
-		m.Foot = append(m.Foot, c.say("Not delivered to %s: %s (%s)", "发往 %s 未送达：%s（%s）",
-			letters.To, render.Plural(letters.Count, "dead letter", "%d 条死信"), chat.Clip(chat.OneLine(letters.Error), 160)))
+	undelivered, err := q.view.Alerts.Undelivered()
+	slices.SortFunc(undelivered, func(a, b view.Undelivered) int { return strings.Compare(a.To, b.To) })
+	for _, u := range undelivered {
+		r.AddFoot("cmd_status:undelivered", "channel", u.To, "letters", deadLetterCount(u.Count), "error", chat.Clip(chat.OneLine(u.Error), 160))
 	}
-	if len(dead) > 0 {
-		m.Tone = cmp.Or(m.Tone, chat.Warn)
-		c.offer(chat.NewButton(chat.Resend, chat.Target{}))
+	if len(undelivered) > 0 {
+		r.Tone = cmp.Or(r.Tone, chat.Warn)
+		r.Offer(chat.NewButton(chat.Resend, chat.Target{}))
 	}
 	return err
 }

@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	"github.com/sluicebot/sluice/bot/command/syntax"
 )
 
 func TestCommandsAsPeopleTypeThem(t *testing.T) {
@@ -34,7 +36,7 @@ func TestCommandsAsPeopleTypeThem(t *testing.T) {
 		for _, message := range messages {
 			if p, err := parse(message); err != nil {
 				t.Errorf("%q: %v", message, err)
-			} else if got := p.typed(); got != want {
+			} else if got := p.Text(); got != want {
 				t.Errorf("%q: got %q, want %q", message, got, want)
 			}
 		}
@@ -55,7 +57,7 @@ func TestWhatCannotBeReadSaysWhyAndDoesNothing(t *testing.T) {
 		"rerun orders 2027-01-02":             "--date 2027-01-02 or --bizdate 2027-01-02",
 		"rerun a b":                           "one word too many",
 		"run a --date today --date yesterday": "given twice",
-		"run " + strings.Repeat("长", 4000):    "the limit is 4000",
+		"run " + strings.Repeat("长", 4000):    "the limit is 4,000",
 	} {
 		if _, err := parse(message); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%.40q: got %v, want %s", message, err, want)
@@ -67,11 +69,11 @@ func TestAParsedCommandReadsBackTheSame(t *testing.T) {
 	pieces := []string{"rerun ", "状态", "backfill ", "a_b ", "@Bot ", "--date ", "--yes ", "2027-01-02 ", "13:00 ", "\u3000", "/", "—", "：", "\x1b", "\xff"}
 	rapid.Check(t, func(t *rapid.T) {
 		p, err := parse(strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 8).Draw(t, "message"), ""))
-		if err != nil || strings.ContainsAny(p.typed(), "/:\uFFFD") {
+		if err != nil || strings.ContainsAny(p.Text(), "/:\uFFFD") {
 			return
 		}
-		if again, err := parse(p.typed()); err != nil || again.spec.name != p.spec.name || len(again.flags) != len(p.flags) {
-			t.Fatalf("%q read back as %+v, %v", p.typed(), again, err)
+		if again, err := parse(p.Text()); err != nil || again.Name != p.Name || !maps.Equal(flagsOf(again), flagsOf(p)) {
+			t.Fatalf("%q read back as %+v, %v", p.Text(), again, err)
 		}
 	})
 }
@@ -86,24 +88,38 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, message string) {
 		p, err := parse(message)
-		if err != nil || !validName.MatchString(p.arg(0)) {
+		if err != nil || !validName.MatchString(p.Arg(0)) {
 			return
 		}
-		for _, value := range p.flags {
+		for _, value := range flagsOf(p) {
 			if !validName.MatchString(value) {
 				return // it names nothing, so the command is refused and offers no button
 			}
 		}
-		again, err := parse(p.typed())
-		if err != nil && utf8.RuneCountInString(p.typed()) > MaxLength {
+		again, err := parse(p.Text())
+		if err != nil && utf8.RuneCountInString(p.Text()) > syntax.MaxLength {
 			return
 		}
-		if p.spec.args == anyText || len(p.args) < 2 {
-			if err != nil || again.spec.name != p.spec.name || again.arg(0) != p.arg(0) || !maps.Equal(again.flags, p.flags) {
-				t.Fatalf("%q was written as %q, and read back as %+v, %v", message, p.typed(), again, err)
+		if p.TakesText() || p.NumArgs() < 2 {
+			if err != nil || again.Name != p.Name || again.Arg(0) != p.Arg(0) || !maps.Equal(flagsOf(again), flagsOf(p)) {
+				t.Fatalf("%q was written as %q, and read back as %+v, %v", message, p.Text(), again, err)
 			}
 		}
 	})
 }
 
 var validName = regexp.MustCompile(`^([\pL\pN_]([\pL\pN_.:-]*[\pL\pN_])?)?$`)
+
+func parse(message string) (*syntax.Line, error) {
+	return grammar.Parse(message, func(name string) bool { return name == "now" })
+}
+
+func flagsOf(line *syntax.Line) map[string]string {
+	values := map[string]string{}
+	for _, f := range line.Flags {
+		if line.Has(f) {
+			values[f.Name] = line.Value(f)
+		}
+	}
+	return values
+}

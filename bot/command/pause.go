@@ -2,44 +2,55 @@ package command
 
 import (
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/render"
-	"github.com/sluicebot/sluice/jobs/locale"
+	"github.com/sluicebot/sluice/bot/command/syntax"
 )
 
 var pauseCommand = &spec{
-	name: "pause", aliases: []string{"暂停"}, usage: "JOB", args: 1, who: owners, stored: true,
-	help: locale.Pair("make a job's slots wait", "暂停任务，其调度将等待"),
-	run:  pause,
+	Command: syntax.Command{Name: "pause", Aliases: []string{"暂停"}, Usage: "JOB", MaxArgs: 1},
+	help:    "cmd_help:pause",
+	who:     owners,
+	act:     pause,
 }
 
-func pause(c *call) error {
-	job, err := c.jobToActOn()
+func pause(a *action) error {
+	job, err := a.find.jobToActOn()
 	if err != nil {
 		return err
 	}
-	if err := c.state.Pause(job, c.decision()); err != nil {
+	if err := a.state.Pause(job, a.decision()); err != nil {
 		return err
 	}
-	c.changed("%s paused %s. Its slots wait until it is resumed; an attempt that has started goes on.",
-		"%s 已暂停 %s。其调度将等待至恢复；已开始的尝试不受影响。", c.who(), job.Name)
-	c.offer(chat.NewButton(chat.Resume, chat.OnJob.Named(job.Name)))
+	a.done("cmd_action:pause_done", "who", a.sender(), "job", job.Name)
+	a.reply.Offer(chat.NewButton(chat.Resume, chat.OnJob.Named(job.Name)))
 	return nil
 }
 
 var resumeCommand = &spec{
-	name: "resume", aliases: []string{"恢复"}, usage: "JOB", args: 1, who: owners, stored: true,
-	help: locale.Pair("end a pause; the slots that waited run in order", "恢复任务，等待中的调度依次运行"),
-	run:  resume,
+	Command: syntax.Command{Name: "resume", Aliases: []string{"恢复"}, Usage: "JOB", MaxArgs: 1, Flags: flags{previewFlag, confirmFlag}},
+	help:    "cmd_help:resume",
+	who:     owners,
+	act:     resume,
 }
 
-func resume(c *call) error {
-	job, err := c.jobToActOn()
+func resume(a *action) error {
+	job, err := a.find.jobToActOn()
 	if err != nil {
 		return err
 	}
-	waited, err := c.state.Resume(job)
-	if err == nil {
-		c.changed("%s resumed %s; %s had been waiting.", "%s 已恢复 %s，此前有 %s 在等待。", c.who(), job.Name, render.Plural(waited, "run", "%d 个运行"))
+	apply := func() error {
+		waited, err := a.state.Resume(job)
+		if err == nil {
+			a.done("cmd_action:resume_done", "who", a.sender(), "job", job.Name, "runs", runCount(waited))
+		}
+		return err
 	}
-	return err
+	paused := a.view.Flow.Mark(job.Name).Paused
+	if paused == nil {
+		return apply() // it refuses, so there is nothing to preview
+	}
+	return a.carryOut(change{code: decisionCode(paused), direct: true, apply: apply, preview: func() error {
+		a.reply.Title = a.reply.Say("cmd_action:resume_question", "job", job.Name)
+		a.reply.AddLead("cmd_action:resume_effect", "who", paused.By, "time", minute(paused.At))
+		return nil
+	}})
 }

@@ -5,24 +5,9 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/pipeline/engine"
 )
 
-func receiptID(req chat.Request) string {
-	if req.ID == "" {
-		return ""
-	}
-	return req.Origin.Platform + " " + req.User + " " + req.ID
-}
-
-func (c *call) result() engine.Result {
-	m := c.reply.Message
-	// Marshal cannot fail on strings and numbers.
-	answer, _ := json.Marshal(receipt{c.reply.Result, m.Title, m.Lines(), m.ShownButtons(), c.reply.Runs, m.Link})
-	return engine.Result{Answer: answer, Audit: c.auditEntries()}
-}
-
-// receipt is the stored form of a reply.
+// receipt is the stored form of a reply. It answers a request that a platform delivers again.
 type receipt struct {
 	Result  chat.Result        `json:"result"`
 	Title   string             `json:"title,omitempty"`
@@ -32,10 +17,27 @@ type receipt struct {
 	Link    string             `json:"link,omitempty"`
 }
 
-func (r receipt) reply() chat.Reply {
+// receiptID returns the key of a request's receipt, or "" if the request has no id.
+func receiptID(req chat.Request) string {
+	if req.ID == "" {
+		return ""
+	}
+	return req.Origin.Platform + " " + req.User + " " + req.ID
+}
+
+func encodeReceipt(r chat.Reply) []byte {
+	m := r.Message
+	// Marshal cannot fail on strings and numbers.
+	data, _ := json.Marshal(receipt{r.Result, m.Title, m.Lines(), m.ShownButtons(), r.Runs, m.Link})
+	return data
+}
+
+func decodeReceipt(data []byte) (chat.Reply, error) {
+	var r receipt
+	err := json.Unmarshal(data, &r)
 	m := chat.Message{Title: r.Title, Items: r.Lines, Link: r.Link}
 	for _, shown := range r.Buttons {
 		m.Buttons = append(m.Buttons, shown.Button())
 	}
-	return chat.Reply{Message: m, Result: r.Result, Runs: r.Runs, Repeat: true}
+	return chat.Reply{Message: m, Result: r.Result, Runs: r.Runs, Repeat: true}, err
 }

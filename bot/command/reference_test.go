@@ -1,28 +1,31 @@
 package command
 
 import (
-	goflag "flag"
+	"flag"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/sluicebot/sluice/bot/command/syntax"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // reference is the tables of commands and options in the docs, as Markdown.
 func reference() string {
 	var text strings.Builder
-	var flags []*flag
+	var flags []*syntax.Flag
 	cell := strings.NewReplacer("|", `\|`).Replace
 	text.WriteString("| Command | Also | Does | Options | Who may |\n|---|---|---|---|---|\n")
-	for _, s := range table() {
+	for _, s := range commands {
 		options := s.options()
 		if options != "" {
 			options = "`" + options + "`"
 		}
 		fmt.Fprintf(&text, "| `%s` | %s | %s | %s | %s |\n",
-			cell(strings.TrimSpace(s.name+" "+s.usage)), strings.Join(s.aliases, " "), cell(s.help.String()), options, s.audience())
-		for _, f := range s.flags {
+			cell(s.Synopsis()), strings.Join(s.Aliases, " "), cell(locale.New(s.help).String()), options, locale.New(audiences[s.who]))
+		for _, f := range s.Flags {
 			if !slices.Contains(flags, f) {
 				flags = append(flags, f)
 			}
@@ -30,12 +33,12 @@ func reference() string {
 	}
 	text.WriteString("\n| Option | Also | Means |\n|---|---|---|\n")
 	for _, f := range flags {
-		fmt.Fprintf(&text, "| `%s` | `--%s` | %s |\n", f.usage(), f.alias, cell(f.help))
+		fmt.Fprintf(&text, "| `%s` | `--%s` | %s |\n", f.Usage(), f.Alias, cell(f.Help))
 	}
 	return text.String()
 }
 
-var update = goflag.Bool("update", false, "rewrite the command reference in the docs")
+var update = flag.Bool("update", false, "rewrite the command reference in the docs")
 
 func TestTheReferenceInTheDocsIsTheTable(t *testing.T) {
 	const path, begin, end = "../../docs/commands.md", "<!-- generated: go test ./bot/command -update -->\n", "<!-- end -->"

@@ -1,72 +1,131 @@
 package command
 
 import (
+	"slices"
+
+	"github.com/sluicebot/sluice/bot/command/syntax"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 )
 
+var failedFlag = newFlag("failed", "失败", "", "every run that failed, did not pass or was interrupted, and is neither approved nor rejected")
+
 var rerunCommand = &spec{
-	name: "rerun", aliases: []string{"重跑", "重新运行"}, usage: "JOB [--downstream] | --failed [--project P]", args: 1, who: owners, stored: true,
-	flags: []*flag{dateFlag, bizDateFlag, attemptFlag, downstreamFlag, failedFlag, missedFlag, sourceFlag, messageFlag, projectFlag, yesFlag, confirmFlag, pageFlag},
-	help:  locale.Pair("run a finished run again, everything below it too, or all that went wrong", "重跑已结束的运行，可连同下游，或重跑所有失败项"),
-	run:   rerun,
+	Command: syntax.Command{
+		Name: "rerun", Aliases: []string{"重跑", "重新运行"}, Usage: "JOB [--downstream] | --failed [--project P]", MaxArgs: 1,
+		Phrases: map[string]string{
+			"rerun all": "--failed", "全部重跑": "--failed", "rerun failed": "--failed", "重跑失败项": "--failed",
+			"rerun downstream": "--downstream", "重跑下游": "--downstream",
+		},
+		Flags: flags{
+			dateFlag, bizDateFlag, attemptFlag, downstreamFlag, failedFlag, missedFlag, sourceFlag, messageFlag, projectFlag,
+			previewFlag, yesFlag, confirmFlag, pageFlag,
+		},
+	},
+	help: "cmd_help:rerun",
+	who:  owners,
+	act:  rerun,
 }
 
-func rerun(c *call) error {
-	if c.has(failedFlag) || c.has(missedFlag) || c.has(sourceFlag) || c.has(messageFlag) {
-		return c.rerunUnresolved()
+func rerun(a *action) error {
+	if slices.ContainsFunc(flags{failedFlag, missedFlag, sourceFlag, messageFlag}, a.line.Has) {
+		return rerunSelection(a)
 	}
-	job, err := c.jobToActOn()
+	job, err := a.find.jobToActOn()
 	if err != nil {
 		return err
 	}
-	t, err := c.runToActOn(job, view.BadStates, func(t flow.Target) bool { return t.Run.Unresolved() })
+	t, err := a.find.runToActOn(job, view.BadStates, func(t flow.Target) bool { return t.Run.Unresolved() })
 	if err != nil {
 		return err
 	}
-	if c.has(downstreamFlag) {
-		return c.rerunBelow(t)
+	if a.line.Has(downstreamFlag) {
+		return rerunWithDownstream(a, t)
 	}
-	again, err := c.state.Rerun(t, c.decision())
+	return a.changeRun(runChange{
+		target:   t,
+		possible: t.Run.State.Done() && flow.MayRerun(t) == nil,
+		question: locale.New("cmd_action:rerun_question", "run", render.RunTitle(job.Name, t.Time)),
+		effects:  func() { a.reply.AddLead("cmd_action:rerun_effect", "attempt", t.Run.Attempt+1, "job", job.Name) },
+		apply:    func() error { return rerunOne(a, t) },
+	})
+}
+
+func rerunOne(a *action, t flow.Target) error {
+	again, err := a.state.Rerun(t, a.decision())
 	if err != nil {
 		return err
 	}
-	c.changed("%s is rerunning %s, attempt %d.", "%s 已重跑 %s，第 %d 次尝试。", c.who(), title(job.Name, t.Time), again.Attempt)
-	c.followUp(job, again)
-	if t.Run.Released() && len(c.Graph.Below(job.Name)) > 0 {
-		c.reply.Message.Foot = []string{c.say("Runs below it that have finished stay as they are; --downstream reruns them too.", "已结束的下游运行不会重跑；加 --downstream 可一并重跑。")}
+	a.done("cmd_action:rerun_done", "who", a.sender(), "run", render.RunTitle(t.Job.Name, t.Time), "attempt", again.Attempt)
+	describeAttempt(a.query, t.Job, again)
+	if t.Run.Released() && len(a.view.Graph.Below(t.Job.Name)) > 0 {
+		a.reply.AddFoot("cmd_action:downstream_not_rerun")
 	}
 	return nil
 }
 
-func (c *call) rerunBelow(t flow.Target) error {
+func rerunWithDownstream(a *action, t flow.Target) error {
 	if t.Run.State.Done() || !t.Run.Started.IsZero() {
 		if err := flow.MayRerun(t); err != nil {
 			return err
 		}
 	}
-	// The confirmation must mean this run, whatever has happened by the time it is tapped.
-	delete(c.flags, bizDateFlag)
-	c.flags[dateFlag] = render.SlotText(t.Job, t.Time)
-	return c.rerunAll([]flow.Target{t})
+	a.pinSlot(t)
+	return rerunMany(a, []flow.Target{t})
 }
 
-func (c *call) rerunAll(roots []flow.Target) error {
-	sweep, err := c.sweep(roots, false)
+// maxMissedReruns is how many missed slots one `rerun --missed` starts. It is far
+// less than flow.MaxSweep, to leave room for the runs that --downstream adds.
+const maxMissedReruns = 10_000
+
+// rerunSelection takes the oldest runs first, so that a job's slots stay in order from one command to the next.
+func rerunSelection(a *action) error {
+	s, err := selectRuns(a.query)
 	if err != nil {
 		return err
 	}
-	count := render.Plural(len(sweep.Again), "run", "%d 个运行")
-	if confirmed, err := c.confirmed(sweep.Again); err != nil || !confirmed {
-		c.reply.Message.Title = c.say("Rerun %s?", "重跑 %s？", count)
-		return c.preview(sweep, nil, err)
+	limit := flow.MaxSweep
+	if a.line.Has(missedFlag) {
+		limit = maxMissedReruns
 	}
-	c.reply.Runs = c.state.RerunAll(sweep, c.decision())
-	c.reply.Message.Title = ""
-	c.changed("%s is rerunning %s, each after those above it.", "%s 已重跑 %s，按依赖顺序执行。", c.who(), count)
-	c.auditAs("%s is rerunning runs of these jobs", "%s 已重跑以下任务的运行", c.who())
-	c.noteStale(sweep)
+	total := len(s.allowed) + s.overLimit
+	var roots []flow.Target
+	for _, slots := range s.unstored {
+		total += slots.Count
+		roots = append(roots, a.view.Flow.Oldest(slots, limit-len(roots))...)
+	}
+	roots = append(roots, s.allowed[:min(len(s.allowed), limit-len(roots))]...)
+	overLimit := total - len(roots)
+	// The preview lists these as skipped.
+	roots = append(roots, s.forbidden[:min(len(s.forbidden), limit-len(roots))]...)
+	if err := rerunMany(a, roots); err != nil {
+		return err
+	}
+	noteOverLimit(a.reply, overLimit)
 	return nil
+}
+
+func rerunMany(a *action, roots []flow.Target) error {
+	plan, err := planReruns(a.query, roots, false)
+	if err != nil {
+		return err
+	}
+	runs := runCount(len(plan.Again))
+	return a.carryOut(change{
+		code: flow.Token(plan.Again),
+		preview: func() error {
+			a.reply.Title = a.reply.Say("cmd_action:rerun_many_question", "runs", runs)
+			return previewPlan(a.query, plan, nil)
+		},
+		apply: func() error {
+			a.reply.Runs = a.state.RerunAll(plan, a.decision())
+			a.done("cmd_action:rerun_many_done", "who", a.sender(), "runs", runs)
+			noteStale(a.reply, plan)
+			countRuns(a.audit, plan.Again)
+			a.audit.bulkResult("cmd_action:audit_rerun", "who", a.sender())
+			return nil
+		},
+	})
 }

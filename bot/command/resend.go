@@ -6,40 +6,46 @@ import (
 
 	"github.com/sluicebot/sluice/bot/alert"
 	"github.com/sluicebot/sluice/bot/chat"
+	"github.com/sluicebot/sluice/bot/command/reply"
+	"github.com/sluicebot/sluice/bot/command/syntax"
 	"github.com/sluicebot/sluice/bot/outbox"
-	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var resendCommand = &spec{
-	name: "resend", aliases: []string{"重发", "重新发送"}, usage: "[CHANNEL]", args: 1, stored: true,
-	help: locale.Pair("send the messages that could not be delivered again", "重新发送未送达的消息（死信）"),
-	run:  resend,
+	Command: syntax.Command{
+		Name: "resend", Aliases: []string{"重发", "重新发送"}, Usage: "[CHANNEL]", MaxArgs: 1,
+		Phrases: map[string]string{"send again": ""},
+	},
+	help: "cmd_help:resend",
+	act:  resend,
 	link: auditLink,
 }
 
-// resend sends the dead letters of the projects in which the sender has the right, and leaves the others.
-func resend(c *call) error {
-	if err := c.requireAnywhere(); err != nil {
+// resend sends the dead letters of the projects in which the sender has the right, and skips the others.
+func resend(a *action) error {
+	if err := a.rights.requireAnywhere(); err != nil {
 		return err
 	}
-	dead, err := c.store.DeadLetters()
+	channel := a.line.Arg(0)
+	dead, err := a.store.DeadLetters()
 	if err != nil {
 		return err
 	}
-	letters, scope := 0, map[string]bool{}
-	for _, letter := range c.toNamedChannel(dead) {
+	letters := 0
+	scope := map[string]bool{}
+	for _, letter := range addressedTo(channel, dead) {
 		counted := map[string]bool{}
 		for _, item := range letter.Items {
-			job := c.Subject(item.Event)
-			if !c.may(c.spec, job) {
+			owner := a.view.Owner(item.Event.Subject)
+			if !a.rights.may(owner) {
 				continue
 			}
 			scope[alert.ScopeOf(item.Event)] = true
-			if !counted[job.Profile().Name] {
-				counted[job.Profile().Name] = true
-				c.touch(job)
+			if name := owner.Profile().Name; !counted[name] {
+				counted[name] = true
+				a.audit.count(owner, 1)
 			}
 		}
 		if len(counted) > 0 {
@@ -47,34 +53,34 @@ func resend(c *call) error {
 		}
 	}
 	if letters == 0 {
-		return c.nothingToResend()
+		return nothingToResend(a.query, channel)
 	}
-	by := c.decision()
-	request := jobs.Resend{Channel: c.arg(0), Scope: slices.Sorted(maps.Keys(scope))}
-	c.state.Emit(jobs.Event{Kind: jobs.EventResend, Subject: jobs.ServiceSubject{}, By: &by, Payload: request})
-	c.changed("%s is sending %s again.", "%s 正在重发 %s。", c.who(), render.Plural(letters, "dead letter", "%d 条死信"))
-	c.auditAs("%s is sending dead letters about these again", "%s 正在重发以下对象的死信", c.who())
+	request := jobs.Resend{Channel: channel, Scope: slices.Sorted(maps.Keys(scope))}
+	a.state.Emit(jobs.Event{Kind: jobs.EventResend, Subject: jobs.ServiceSubject{}, By: new(a.decision()), Payload: request})
+	a.done("cmd_action:resend_done", "who", a.sender(), "letters", deadLetterCount(letters))
+	a.audit.bulkResult("cmd_action:audit_resend", "who", a.sender())
 	return nil
 }
 
-func (c *call) toNamedChannel(dead []outbox.Delivery) []outbox.Delivery {
-	return slices.DeleteFunc(dead, func(d outbox.Delivery) bool { return c.arg(0) != "" && d.To.String() != c.arg(0) })
+// addressedTo returns the dead letters of one channel, or all of them if the channel is empty.
+func addressedTo(channel string, dead []outbox.Delivery) []outbox.Delivery {
+	return slices.DeleteFunc(dead, func(d outbox.Delivery) bool { return channel != "" && d.To.String() != channel })
 }
 
-// nothingToResend says why, from the letters and channels that the sender may look at alone.
-func (c *call) nothingToResend() error {
-	visible, err := c.DeadLetters()
-	if err != nil {
+// nothingToResend says why nothing was sent. It considers only the letters and channels that the sender may view.
+func nothingToResend(q *query, channel string) error {
+	visible, err := q.view.Alerts.DeadLetters()
+	visible = addressedTo(channel, visible)
+	switch {
+	case err != nil:
 		return err
+	case len(visible) > 0:
+		return q.rights.refuse(q.view.Owner(visible[0].Items[0].Event.Subject))
+	case channel != "" && !q.view.Alerts.SeesChannel(channel):
+		return reply.NotFound("cmd_target:no_channel", "typed", chat.Clip(channel, maxName))
+	default:
+		return reply.Conflict("cmd_action:no_dead_letters")
 	}
-	if visible = c.toNamedChannel(visible); len(visible) > 0 {
-		job := c.Subject(visible[0].Items[0].Event)
-		c.about(job)
-		return c.forbid(c.spec, job.Profile().Project)
-	}
-	if channel := c.arg(0); channel != "" && !c.SeesChannel(channel) {
-		return notFound("There is no channel %q that you may look at; `status` shows which have dead letters.",
-			"没有你可查看的频道 %q；输入 status 查看哪些频道有死信。", chat.Clip(channel, 140))
-	}
-	return conflict("There are no dead letters to send.", "没有需要重发的死信。")
 }
+
+func deadLetterCount(n int) locale.Text { return locale.New("cmd_reply:dead_letters", "count", n) }

@@ -3,59 +3,102 @@ package command
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/sluicebot/sluice/bot/chat"
+	"github.com/sluicebot/sluice/bot/command/reply"
+	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// may reports whether the sender has the right to a command on a job.
-func (c *call) may(s *spec, job jobs.Owned) bool {
-	return s.who == viewers || s.who == owners && c.Owns(job) || c.Granted(s.name, job.Profile().Project)
+// rights decides whether the sender may use one command. It notes the subject of a refusal for the audit log.
+type rights struct {
+	access *view.Access
+	spec   *spec
+	audit  *trail
 }
 
-// require refuses unless the sender has the right to a command on a job.
-func (c *call) require(s *spec, job jobs.Owned) error {
-	if c.may(s, job) {
+// to returns the sender's rights to another command.
+func (r rights) to(other *spec) rights {
+	r.spec = other
+	return r
+}
+
+// may reports whether the sender may use the command on a job, a schema or an alert.
+func (r rights) may(subject jobs.Owned) bool {
+	if r.spec.who == viewers || r.spec.who == owners && r.access.Owns(subject) {
+		return true
+	}
+	return r.access.Granted(r.spec.Name, subject.Profile().Project)
+}
+
+// require notes the command's subject for the audit log, and refuses unless the sender may use the command on it.
+func (r rights) require(subject jobs.Owned) error {
+	r.audit.about(subject)
+	if r.may(subject) {
 		return nil
 	}
-	return c.forbid(s, job.Profile().Project)
+	return r.refuse(subject)
 }
 
-// requireWithoutNaming is require for a job that the sender may not be allowed to look at, and
-// whose project the refusal must then leave out.
-func (c *call) requireWithoutNaming(s *spec, job jobs.Owned) error {
-	if c.may(s, job) || c.Sees(job) || c.flags[projectFlag] == job.Profile().Project {
-		return c.require(s, job)
+// check is for a job or schema that the command reaches without naming it. If the sender
+// lacks the right and may not view it either, the refusal does not name its project.
+func (r rights) check(subject jobs.Owned) error {
+	switch {
+	case r.may(subject):
+		return nil
+	case r.access.Sees(subject):
+		return r.refuse(subject)
 	}
-	return &refusal{chat.Forbidden, locale.Textf("You lack the %s right in a project that this concerns, and that you may not look at here.",
-		"该操作涉及你在此无权查看的项目，而你没有该项目的 %s 权限。", s.name)}
-}
-
-// forbid says which grant is missing. The project may be empty.
-func (c *call) forbid(s *spec, project string) error {
-	grant := fmt.Sprintf("{who: [%s], can: [%s]", cmp.Or(c.Person, "NAME"), s.name)
-	where := locale.Text{}
-	if project != "" {
-		grant, where = grant+", projects: ["+project+"]", locale.Textf(" in the project %s", "项目 %s 的 ", project)
-	}
-	text := locale.Textf("You lack the %[1]s right%[2]s. It needs this under `grants`: %[3]s}", "你没有%[2]s%[1]s 权限，需要在 grants 中添加：%[3]s}", s.name, where, grant)
-	if c.Person == "" {
-		text = locale.Textf("%s. You are not in `people` yet; `whoami` shows your id.", "%s。你还不在 people 中，输入 whoami 查看你的 ID。", text)
-	}
-	return &refusal{chat.Forbidden, text}
+	r.audit.about(subject)
+	return reply.Forbidden("cmd_target:no_right_in_hidden_project", "command", r.spec.Name)
 }
 
 // requireAnywhere refuses a sender who has the command's right in no project.
-func (c *call) requireAnywhere() error {
-	if c.Admin || c.Grants.Anywhere(c.Person, c.spec.name) {
+func (r rights) requireAnywhere() error {
+	if r.access.Admin || r.access.Grants.Anywhere(r.access.Person, r.spec.Name) {
 		return nil
 	}
-	return c.forbid(c.spec, "")
+	return r.refusal(jobs.Profile{}, r.access.Person != "")
 }
 
-func (c *call) noteLeftAlone(left int) {
-	if left > 0 {
-		c.reply.Message.Lead = []string{c.say("Left alone, since you lack the right: %d.", "另有 %d 个因你没有权限而不处理。", left)}
+// refuse returns the refusal for a subject on which the sender lacks the right.
+func (r rights) refuse(subject jobs.Owned) error {
+	r.audit.about(subject)
+	return r.refusal(subject.Profile(), r.access.Sees(subject))
+}
+
+// refusal tells the sender whom to ask. Only the audit log gets the line of config that would grant the right.
+func (r rights) refusal(subject jobs.Profile, nameHolders bool) error {
+	command := r.spec.Name
+	lack := locale.New("cmd_target:no_right", "command", command)
+	grant := fmt.Sprintf("who: [%s], can: [%s]", cmp.Or(r.access.Person, "NAME"), command)
+	if subject.Project != "" {
+		lack = locale.New("cmd_target:no_right_in_project", "command", command, "project", subject.Project)
+		grant += ", projects: [" + subject.Project + "]"
 	}
+
+	advice := locale.New("cmd_target:ask_admin")
+	if holders := r.holders(subject); nameHolders && len(holders) > 0 {
+		advice = locale.New("cmd_target:ask_holders", "people", someNames(holders))
+	}
+	var unknown locale.Text
+	if r.access.Person == "" {
+		unknown = locale.New("cmd_target:unknown_sender")
+	}
+	return &reply.Refusal{
+		Result:   chat.Forbidden,
+		Text:     locale.Join(locale.Sentences, lack, advice, unknown),
+		ForAudit: locale.New("cmd_target:missing_grant", "refusal", lack, "grant", "{"+grant+"}"),
+	}
+}
+
+// holders returns the people who may use the command on a subject, with its owners first.
+func (r rights) holders(subject jobs.Profile) []string {
+	granted := r.access.Grants.Holders(r.spec.Name, subject.Project)
+	if r.spec.who != owners {
+		return granted
+	}
+	return slices.Concat(subject.Owners, slices.DeleteFunc(granted, func(name string) bool { return slices.Contains(subject.Owners, name) }))
 }

@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
+	"github.com/sluicebot/sluice/bot/command/reply"
+	"github.com/sluicebot/sluice/bot/command/syntax"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
@@ -13,120 +15,131 @@ import (
 )
 
 var runCommand = &spec{
-	name: "run", aliases: []string{"运行", "执行"}, usage: "JOB", args: 1, who: owners, stored: true,
-	flags: []*flag{dateFlag, bizDateFlag, attemptFlag},
-	help:  locale.Pair("start today's slot now; on a finished slot, rerun it", "立即运行今天的调度；已结束的则重跑"),
-	run:   run,
+	Command: syntax.Command{
+		Name: "run", Aliases: []string{"运行", "执行", "立即运行"}, Usage: "JOB", MaxArgs: 1,
+		Phrases: map[string]string{"run it": "", "run now": ""},
+		Flags:   flags{dateFlag, bizDateFlag, attemptFlag, previewFlag, confirmFlag},
+	},
+	help: "cmd_help:run",
+	who:  owners,
+	act:  run,
 }
 
-func run(c *call) error {
-	job, err := c.jobToActOn()
+func run(a *action) error {
+	job, err := a.find.jobToActOn()
 	if err != nil {
 		return err
 	}
-	slot, err := c.slotToRun(job)
+	date, err := a.find.date()
 	if err != nil {
 		return err
 	}
-	t := c.Flow.Target(slot)
-	if earlier, found := c.runAlreadyAskedFor(t); found {
-		t = c.Flow.TargetOf(earlier)
-	}
-	if err := c.requireFresh(t); err != nil {
-		return err
-	}
-	if t.Run != nil && t.Run.State.Done() && c.isDoubleTap(*t.Run) {
-		return c.refuseDoubleTap(t)
-	}
-	started, err := c.state.Start(t.Slot, c.decision())
+	slot, err := slotToRun(a.query, job, date)
 	if err != nil {
 		return err
 	}
+	t := a.view.Flow.Target(slot)
+	if earlier, found := runJustRequested(a.query, t, date); found {
+		t = a.view.Flow.TargetOf(earlier)
+	}
+	if err := a.find.requireCurrentAttempt(t); err != nil {
+		return err
+	}
+	finished := t.Run != nil && t.Run.State.Done()
+	if finished && isDoubleTap(a.query, *t.Run) {
+		if job.Rerun.Allows(*t.Run) {
+			a.reply.Offer(chat.NewButton(chat.Rerun, render.AttemptTarget(job, *t.Run)))
+		}
+		return reply.Conflict("cmd_action:double_tap", "state", render.Status(*t.Run))
+	}
+	return a.changeRun(runChange{
+		target:   t,
+		possible: !finished || job.Rerun.Allows(*t.Run),
+		question: locale.New("cmd_action:run_question", "run", render.RunTitle(job.Name, t.Time)),
+		effects:  func() { a.reply.AddLead("cmd_action:run_effect", "job", job.Name) },
+		apply:    func() error { return start(a, t) },
+	})
+}
+
+func start(a *action, t flow.Target) error {
+	started, err := a.state.Start(t.Slot, a.decision())
+	if err != nil {
+		return err
+	}
+	title := render.RunTitle(t.Job.Name, started.Slot)
 	if t.Run != nil && !t.Run.State.Done() {
-		c.changed("%s is already under way; its result will be posted.", "%s 已在进行中，结果会发出。", title(job.Name, started.Slot))
+		a.done("cmd_action:run_joined", "run", title)
 	} else {
-		c.changed("%s started %s, attempt %d.", "%s 已启动 %s，第 %d 次尝试。", c.who(), title(job.Name, started.Slot), started.Attempt)
+		a.done("cmd_action:run_done", "who", a.sender(), "run", title, "attempt", started.Attempt)
 	}
-	c.followUp(job, started)
+	describeAttempt(a.query, t.Job, started)
 	return nil
 }
 
-// doubleTap is how soon after a person's `run` the same command from them is taken for a slip.
+// doubleTap is the time within which a person's second `run` of a job is taken to be a mistake.
 const doubleTap = 10 * time.Second
 
-// runAlreadyAskedFor returns the run that answers for the present moment, for a job with no
-// schedule. Each second would be a new slot of such a job, so nothing else keeps a command
-// that was sent twice from starting it twice.
-func (c *call) runAlreadyAskedFor(t flow.Target) (jobs.Run, bool) {
-	d, _ := c.date() // slotToRun has reported a bad one
-	today := jobs.DayStart(c.Now, 0)
-	if t.Job.Schedule != nil || d != nil && d.Exact || t.Time.Before(today) || t.Time.After(c.Now) {
+// runJustRequested returns the run that a second `run` of a job with no schedule refers to. For such a
+// job every second is a new slot, so a command that was sent twice would otherwise start it twice.
+func runJustRequested(q *query, t flow.Target, date *schedule.Date) (jobs.Run, bool) {
+	today := jobs.DayStart(q.view.Now, 0)
+	if t.Job.Schedule != nil || date != nil && date.Exact || t.Time.Before(today) || t.Time.After(q.view.Now) {
 		return jobs.Run{}, false
 	}
 	from := today
-	if d == nil {
-		from = today.Add(-doubleTap) // midnight may fall between the two taps
+	if date == nil {
+		from = today.Add(-doubleTap) // midnight may fall between the two commands
 	}
-	run, found := c.Flow.Last(t.Job.Name, from, t.Time.Add(time.Second))
+	run, found := q.view.Flow.Last(t.Job.Name, from, t.Time.Add(time.Second))
 	underWay := !run.State.Done() && !run.Slot.Before(today)
-	return run, found && (underWay || c.isDoubleTap(run))
+	return run, found && (underWay || isDoubleTap(q, run))
 }
 
-// isDoubleTap reports whether the sender asked for this attempt a moment ago. A program means
-// each of its calls, and so does a button that names the attempt to replace.
-func (c *call) isDoubleTap(run jobs.Run) bool {
-	if c.req.Origin.Platform == chat.API || c.has(attemptFlag) || run.Asked == nil {
+// isDoubleTap reports whether the sender asked for this attempt a moment ago. A call
+// of the API is never a mistake, and neither is a button that names the attempt to replace.
+func isDoubleTap(q *query, run jobs.Run) bool {
+	if q.req.Origin.Platform == chat.API || q.line.Has(attemptFlag) || run.Asked == nil {
 		return false
 	}
-	return run.Asked.By == c.who() && c.Now.Sub(run.Asked.At).Abs() < doubleTap
+	return run.Asked.By == q.sender() && q.view.Now.Sub(run.Asked.At).Abs() < doubleTap
 }
 
-func (c *call) refuseDoubleTap(t flow.Target) error {
-	if t.Job.Rerun.Allows(*t.Run) {
-		c.offer(chat.NewButton(chat.Run, render.AttemptTarget(t.Job, *t.Run)).Labelled(locale.Pair("Run it again", "再运行一次")))
+// slotToRun returns the job's slot for a date, which is nil for the present.
+func slotToRun(q *query, job *jobs.Job, date *schedule.Date) (graph.Slot, error) {
+	now := q.view.Now
+	switch {
+	case date == nil && job.Schedule != nil && !job.Daily():
+		return graph.Slot{Job: job, Time: job.Schedule.Latest(now)}, nil
+	case date == nil:
+		date = &schedule.Date{Time: jobs.DayStart(now, 0)}
+	case job.Daily():
+		date = &schedule.Date{Time: jobs.DayStart(date.Time, 0)}
 	}
-	return conflict("You started this job a moment ago, so it was not started again. Its result: %s.",
-		"你刚刚已启动过该任务，因此没有再次启动。运行结果：%s。", standing(*t.Run))
-}
-
-func (c *call) slotToRun(job *jobs.Job) (graph.Slot, error) {
-	d, err := c.date()
-	if err != nil {
-		return graph.Slot{}, err
-	}
-	if d == nil && job.Schedule != nil && !job.Daily() {
-		return graph.Slot{Job: job, Time: job.Schedule.Latest(c.Now)}, nil
-	} else if d == nil {
-		d = &schedule.Date{Time: jobs.DayStart(c.Now, 0)}
-	}
-	if job.Daily() {
-		d = &schedule.Date{Time: jobs.DayStart(d.Time, 0)}
-	}
-	at, scheduled := d.Slot(job.Schedule, c.Now)
-	// A run can stand off the schedule: that has changed, or a failure started the job.
-	if slot := (graph.Slot{Job: job, Time: at}); scheduled || c.Flow.Target(slot).Run != nil {
+	at, scheduled := date.Slot(job.Schedule, now)
+	// A run can exist outside the schedule, if the schedule has changed or another job's failure started it.
+	if slot := (graph.Slot{Job: job, Time: at}); scheduled || q.view.Flow.Target(slot).Run != nil {
 		return slot, nil
 	}
-	if before := job.Schedule.Latest(at.Add(-time.Second)); !before.IsZero() && before.Before(c.Now) {
-		c.offer(chat.NewButton(chat.Run, render.SlotTarget(job, before)).Labelled(locale.Pair("Run the one before", "运行上一次调度")))
-		return graph.Slot{}, conflict("%s has no slot for %s. The one before is %s.", "%s 在 %s 没有调度，上一次是 %s。",
-			job.Name, schedule.FormatSlot(at, !d.Exact), render.Moment(before))
+	asked := schedule.FormatSlot(at, !date.Exact)
+	if before := job.Schedule.Latest(at.Add(-time.Second)); !before.IsZero() && before.Before(now) {
+		q.reply.Offer(chat.NewButton(chat.Run, render.SlotTarget(job, before)))
+		return graph.Slot{}, reply.Conflict("cmd_action:no_slot_but_earlier", "job", job.Name, "date", asked, "earlier", render.Moment(before))
 	}
-	return graph.Slot{}, conflict("%s has no slot for %s.", "%s 在 %s 没有调度。", job.Name, schedule.FormatSlot(at, !d.Exact))
+	return graph.Slot{}, reply.Conflict("cmd_action:no_slot", "job", job.Name, "date", asked)
 }
 
-// followUp says what a new attempt waits for, if that is more than a free worker.
-func (c *call) followUp(job *jobs.Job, run jobs.Run) {
-	m := &c.reply.Message
-	m.Title, c.reply.Runs = "", []jobs.Ref{run.Ref()}
+// describeAttempt adds a new attempt to the reply. If it waits for more than a free worker, the reply says for what.
+func describeAttempt(q *query, job *jobs.Job, run jobs.Run) {
+	r := q.reply
+	r.Runs = []jobs.Ref{run.Ref()}
 	if run.State != jobs.Waiting || run.Wait == jobs.ForTurn {
 		return
 	}
-	m.Lead = append(m.Lead, render.Capital(c.Filtered(run).Reason.In(c.language)))
+	r.Lead = append(r.Lead, render.Capital(q.view.Runs.Filtered(run).Reason.In(r.Language)))
 	switch run.Wait {
 	case jobs.ForUpstream:
-		c.offer(chat.NewButton(chat.Why, render.SlotTarget(job, run.Slot)))
+		r.Offer(chat.NewButton(chat.Why, render.SlotTarget(job, run.Slot)))
 	case jobs.ForResume:
-		m.Buttons = render.Buttons(job, run)
+		r.Offer(render.Buttons(job, run)...)
 	}
 }

@@ -6,124 +6,120 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
+	"github.com/sluicebot/sluice/bot/command/syntax"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var statusCommand = &spec{
-	name: "status", aliases: []string{"状态"}, usage: "[JOB|PROJECT]", args: 1, who: viewers,
-	flags: []*flag{dateFlag, bizDateFlag, attemptFlag, projectFlag, pageFlag},
-	help:  locale.Pair("show how today stands, or a job's latest run", "查看今天的情况，或某任务最近一次运行"),
-	run:   status,
-	link:  func(c *call) string { return cmp.Or(c.jobLink(), c.dayLink()) },
+	Command: syntax.Command{
+		Name: "status", Aliases: []string{"状态"}, Usage: "[JOB|PROJECT|TABLE]", MaxArgs: 1,
+		Flags: flags{dateFlag, bizDateFlag, attemptFlag, projectFlag, pageFlag},
+	},
+	help: "cmd_help:status",
+	who:  viewers,
+	read: status,
+	link: func(q *query) string { return cmp.Or(jobLink(q), tableLink(q), dayLink(q)) },
 }
 
-func status(c *call) error {
-	if !c.has(projectFlag) {
-		if err := c.fromThread(); err != nil {
+func status(q *query) error {
+	if !q.line.Has(projectFlag) {
+		if err := q.find.useThread(); err != nil {
 			return err
 		}
 	}
-	if c.arg(0) == "" {
-		project, err := c.project()
+	name := q.line.Arg(0)
+	if name == "" {
+		project, err := q.find.project()
 		if err != nil {
 			return err
 		}
-		return c.overview(project)
+		return overview(q, project)
 	}
-	if b, _, ok := c.namedBackfill(); ok {
-		visible := func(id jobs.RunID) (jobs.Run, bool) { return c.Run(jobs.Ref{ID: id}) }
-		c.reply.Message, _ = render.Backfill(b, visible, func(name string) (*jobs.Job, bool) {
-			job := c.Flow.JobOrRemoved(name)
-			return job, c.Sees(job)
-		}, c.language)
+	if b, ok := q.find.backfill(); ok {
+		backfillStatus(q, b)
 		return nil
 	}
-	if !c.SeesName(c.arg(0)) {
-		if project, ok := c.findProject(c.arg(0)); ok {
-			return c.overview(project)
+	if !q.view.SeesName(name) {
+		if project, ok := q.view.Project(name); ok {
+			return overview(q, project)
 		}
-		if isDate(c.arg(0)) {
-			return bareDate(c.arg(0))
+		if syntax.IsDate(name) {
+			return syntax.DateNeedsFlag(name)
 		}
 	}
-	name, err := c.lookUp(c.arg(0), true)
-	if err != nil {
-		return err
+	job, noJob := q.find.jobName(true)
+	if noJob == nil {
+		return jobStatus(q, job)
 	}
-	return c.jobStatus(name)
+	table, err := q.find.node()
+	if table == nil {
+		return cmp.Or(err, q.line.SplitTarget(), noJob)
+	}
+	return tableStatus(q, table)
 }
 
-func (c *call) jobStatus(name string) error {
-	job := c.Graph.Job(name)
-	run, found, err := c.latest(name)
+func backfillStatus(q *query, b jobs.Backfill) {
+	latest := func(id jobs.RunID) (jobs.Run, bool) { return q.view.Runs.Get(jobs.Ref{ID: id}) }
+	visibleJob := func(name string) (*jobs.Job, bool) {
+		job := q.view.Flow.JobOrRemoved(name)
+		return job, q.view.Sees(job)
+	}
+	q.reply.Message, _ = render.Backfill(b, latest, visibleJob, q.reply.Language)
+}
+
+func jobStatus(q *query, name string) error {
+	job := q.view.Graph.Job(name)
+	run, found, err := q.find.latestRun(name)
 	if err != nil {
 		return err
 	}
-	m := &c.reply.Message
-	if d, _ := c.date(); !found && d != nil {
-		return c.noRun(name)
-	} else if !found {
-		m.Title, m.Lead = name, []string{c.say("It has not run yet.", "还没有运行过。")}
-		c.offer(chat.NewButton(chat.Run, chat.OnJob.Named(name)))
-	} else {
-		*m = render.Summary(job, run, c.language)
-		if latest, _ := c.Flow.Run(run.ID); latest.Attempt != run.Attempt {
-			m.Buttons = nil
+	r := q.reply
+	if found {
+		r.Message = render.Summary(job, run, r.Language)
+		if latest, _ := q.view.Flow.Run(run.ID); latest.Attempt != run.Attempt {
+			r.Buttons = nil
 		} else if run.Wait == jobs.ForUpstream || run.Stale != nil {
-			m.Buttons = slices.Insert(m.Buttons, 0, chat.NewButton(chat.Why, render.SlotTarget(job, run.Slot)))
+			r.Buttons = slices.Insert(r.Buttons, 0, chat.NewButton(chat.Why, render.SlotTarget(job, run.Slot)))
 		}
+	} else {
+		if date, _ := q.find.date(); date != nil {
+			return q.find.noRun(name)
+		}
+		r.Title = name
+		r.AddLead("cmd_status:never_run")
+		r.Offer(chat.NewButton(chat.Run, chat.OnJob.Named(name)))
 	}
-	if job != nil {
-		m.Foot = append(m.Foot, render.Capital(c.outlook(job)))
-		c.noteUnstored(job)
-		return c.noteIncident(job)
+	if job == nil {
+		r.AddFoot("cmd_status:job_removed")
+		return nil
 	}
-	m.Foot = append(m.Foot, c.say("The job is no longer in the config", "该任务已不在配置中"))
-	return nil
-}
 
-// outlook says when a job runs next.
-func (c *call) outlook(job *jobs.Job) string {
-	switch mark, next := c.Flow.Mark(job.Name), c.Flow.NextSlot(job); {
-	case mark.Paused != nil:
-		return c.say("paused by %s since %s", "已被 %s 暂停（自 %s）", mark.Paused.By, render.Moment(mark.Paused.At.Truncate(time.Minute)))
-	case next.IsZero():
-		return c.say("runs when asked", "手动运行")
-	default:
-		return c.say("next slot %s", "下次调度 %s", render.Moment(next))
+	r.Foot = append(r.Foot, render.Capital(nextRun(q, job).In(r.Language)))
+	unstored := 0
+	for _, slots := range q.view.Flow.Unstored(job, time.Time{}, time.Time{}) {
+		unstored += slots.Count
 	}
-}
-
-// line words a run in one line, under a label.
-func (c *call) line(run jobs.Run, label string) string {
-	icon := render.ToneOf(run).Icon()
-	if icon == "" {
-		icon = map[jobs.State]string{jobs.Waiting: "⏳", jobs.Running: "▶️"}[run.State]
+	if unstored > 0 {
+		r.AddFoot("cmd_status:missed_without_runs", "count", unstored, "job", name)
 	}
-	text := icon + " " + label + render.Colon(c.language) + render.RunStatus(run, c.language)
-	if run.Attempt > 1 {
-		text += c.say(" (attempt %d)", "（第 %d 次尝试）", run.Attempt)
+	alerts, err := q.find.incidentOf(jobs.JobSubject{Job: name})
+	if alerts.Streak.Count > 1 {
+		r.Foot = append(r.Foot, alerts.Streak.Text().In(r.Language))
 	}
-	if lines := render.Lines(run.Reason.In(c.language)); len(lines) > 0 && run.State != jobs.Passed {
-		text += " · " + chat.Clip(lines[0], 120)
-	}
-	return text
-}
-
-// noteIncident adds to a job's status what keeps its alerts quiet.
-func (c *call) noteIncident(job *jobs.Job) error {
-	t, err := c.troubleOf(job)
-	m := &c.reply.Message
-	if t.Streak.Count > 1 {
-		m.Foot = append(m.Foot, t.Streak.Text().In(c.language))
-	}
-	if t.Acked != nil {
-		m.Foot = append(m.Foot, render.Acked(t.Acked, c.language))
-	}
-	if t.Mute != nil {
-		m.Foot = append(m.Foot, render.Capital(c.muteLine(t.Mute)))
-	}
+	noteAckAndMute(r, alerts.Acked, alerts.Mute)
 	return err
+}
+
+// nextRun says when a job runs next.
+func nextRun(q *query, job *jobs.Job) locale.Text {
+	switch paused, next := q.view.Runs.Paused(job); {
+	case paused != nil:
+		return locale.New("cmd_status:paused", "who", paused.By, "time", minute(paused.At))
+	case next.IsZero():
+		return locale.New("cmd_status:manual")
+	default:
+		return locale.New("cmd_status:next_slot", "time", render.Moment(next))
+	}
 }

@@ -1,73 +1,73 @@
-// Package command is the one command language of chat, the API and `sluice do`: its
-// table, its parser, and who may do what.
+// Package command runs the commands of chat, the console, the API and `sluice do`.
+//
+// A Handler parses a request with package syntax, and calls the command's function with a query if
+// the command only reads, or with an action if it changes something. These give it a finder for its
+// target, the sender's rights, the reply that it builds, and its audit trail.
 package command
 
 import (
 	"slices"
 
+	"github.com/sluicebot/sluice/bot/command/syntax"
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// spec describes a command. Help, the reference in the docs and the names that a
-// grant may use all come from the table of these.
-type spec struct {
-	name    string
-	aliases []string // the Chinese one first
-	usage   string   // what follows the name
-	help    locale.Text
-	flags   []*flag
-	args    int // the most plain words it takes; anyText for a reason at the end
-	who     audience
-	// stored commands run inside the engine, once however often they are delivered.
-	stored bool
-	// onRemoved commands also act on the runs of a job that has left the config.
-	onRemoved bool
-	run       func(*call) error
-	// link is the console's page for an answer that is about no one run. Without it, that is
-	// the page of the job, table or day that the command names.
-	link func(*call) string
+// commands lists every command. Help, the reference in the docs and the names that a grant may use all come from it.
+var commands = table{
+	helpCommand, statusCommand, historyCommand, whyCommand, detailsCommand, lineageCommand, healthCommand,
+	runCommand, rerunCommand, backfillCommand, cancelCommand,
+	approveCommand, rejectCommand, pauseCommand, resumeCommand,
+	ackCommand, muteCommand, unmuteCommand, watchCommand, expectedCommand, digestCommand, resendCommand,
+	confirmCommand, auditCommand, whoamiCommand, loginCommand,
 }
 
-const anyText = -1
+var grammar = commands.grammar()
 
-// audience is who may use a command without a grant.
+// spec describes a command. Exactly one of read and act is set.
+type spec struct {
+	syntax.Command
+	help locale.Code
+	who  audience
+
+	// read answers a command that changes nothing.
+	read func(*query) error
+	// act runs inside the engine, and takes effect once however often the request is delivered.
+	act func(*action) error
+
+	// onRemovedJobs is set if the command also acts on the runs of a job that is no longer in the config.
+	onRemovedJobs bool
+	// link returns the console's page for an answer that is not about one run. If it is nil,
+	// the answer links to the job, table or day that the command names.
+	link func(*query) string
+}
+
+// audience says who may use a command without a grant.
 type audience int
 
 const (
-	granted audience = iota // nobody
+	grantOnly audience = iota
 	owners
-	viewers // whoever may look at the job
+	viewers // anyone who may view the job
 )
 
-// table is a function because help, which is in it, reads it.
-func table() []*spec {
-	return []*spec{
-		helpCommand(), statusCommand, historyCommand, whyCommand, detailsCommand, lineageCommand, healthCommand,
-		runCommand, rerunCommand, backfillCommand, cancelCommand,
-		approveCommand, rejectCommand, pauseCommand, resumeCommand,
-		ackCommand, muteCommand, unmuteCommand, watchCommand, expectedCommand, digestCommand, resendCommand,
-		auditCommand, whoamiCommand, loginCommand,
+type table []*spec
+
+func (t table) grammar() syntax.Grammar {
+	var g syntax.Grammar
+	for _, s := range t {
+		command := s.Command
+		command.ReadOnly = s.read != nil
+		g = append(g, &command)
 	}
+	return g
 }
 
-// named returns the command with this name or alias, or nil.
-func named(word string) *spec {
-	for _, s := range table() {
-		if s.name == word || slices.Contains(s.aliases, word) {
-			return s
-		}
-	}
-	return nil
+func (t table) specOf(c *syntax.Command) *spec {
+	return t[slices.IndexFunc(t, func(s *spec) bool { return s.Name == c.Name })]
 }
 
 // Names lists the commands.
-func Names() []string {
-	var names []string
-	for _, s := range table() {
-		names = append(names, s.name)
-	}
-	return names
-}
+func Names() []string { return grammar.Names() }
 
 // Rights lists what a grant's `can` may name.
-func Rights() []string { return append(Names(), alertRight.name) }
+func Rights() []string { return append(Names(), alertRight.Name) }

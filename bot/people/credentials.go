@@ -6,18 +6,18 @@ import (
 	"strings"
 )
 
-// Credentials returns all by which a person can prove who they are, as text that changes
-// when any of it does. It reports false for a name that is no person's.
+// Credentials returns a person's platform ids and token hash as one string, which changes when
+// any of them changes. It reports false if no person has this name.
 func (d *Directory) Credentials(name string) (string, bool) {
 	person, known := d.people[name]
-	var proofs []string
+	var credentials []string
 	for _, account := range d.accounts {
-		proofs = append(proofs, strconv.Quote(person.IDs[account.Key]))
+		credentials = append(credentials, strconv.Quote(person.IDs[account.Key]))
 	}
 	for hash, holder := range d.tokens {
 		if holder == name {
-			proofs = append(proofs, hex.EncodeToString(hash[:]))
+			credentials = append(credentials, hex.EncodeToString(hash[:]))
 		}
 	}
-	return strings.Join(proofs, " "), known
+	return strings.Join(credentials, " "), known
 }

@@ -1,13 +1,14 @@
 package people
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/sluicebot/sluice/configs"
 )
 
-// All in a grant's `can` stands for every command.
+// All means every command in a grant's `can`, and every project in its `projects`.
 const All = "all"
 
 // Grant lets a person use some commands in some projects.
@@ -20,7 +21,11 @@ func (g Grant) covers(project string) bool {
 	return g.Projects == nil || slices.Contains(g.Projects, project)
 }
 
-// Grants is the config's `grants`, by person.
+func (g Grant) includes(command string) bool {
+	return slices.Contains(g.Can, command) || slices.Contains(g.Can, All)
+}
+
+// Grants is the config's `grants`, by the name of the person.
 type Grants map[string][]Grant
 
 // LoadGrants reads `grants`.
@@ -49,7 +54,7 @@ func LoadGrants(n configs.Node, d *Directory, commands, projects []string) Grant
 }
 
 func readProjects(grant, list configs.Node, known []string) []string {
-	// Read as "every project", a list emptied by mistake would widen the grant.
+	// If an empty list meant every project, emptying it by mistake would widen the grant.
 	if len(list.Items()) == 0 && slices.ContainsFunc(grant.Pairs(), func(p configs.Pair) bool { return p.Name == "projects" }) {
 		list.Errorf("projects is empty; name some, or remove the key to grant this in every project")
 	}
@@ -60,7 +65,7 @@ func readProjects(grant, list configs.Node, known []string) []string {
 		case name == All:
 			return nil
 		default:
-			// Not an error: a project whose jobs are gone still has history to look at.
+			// This is only a warning, because a project whose jobs were removed still has history to view.
 			if near, ok := configs.Nearest(name, known); ok {
 				item.Warnf("no job is in the project %q; did you mean %q?", name, near)
 			} else {
@@ -74,16 +79,17 @@ func readProjects(grant, list configs.Node, known []string) []string {
 
 // Allows reports whether a person was granted a command in a project.
 func (g Grants) Allows(person, command, project string) bool {
-	return slices.ContainsFunc(g[person], func(grant Grant) bool {
-		return grant.covers(project) && (slices.Contains(grant.Can, command) || slices.Contains(grant.Can, All))
-	})
+	return slices.ContainsFunc(g[person], func(grant Grant) bool { return grant.covers(project) && grant.includes(command) })
+}
+
+// Holders returns the sorted names of the people who were granted a command in a project.
+func (g Grants) Holders(command, project string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(g)), func(person string) bool { return !g.Allows(person, command, project) })
 }
 
 // Anywhere reports whether a person was granted a command in some project.
 func (g Grants) Anywhere(person, command string) bool {
-	return slices.ContainsFunc(g[person], func(grant Grant) bool {
-		return slices.Contains(grant.Can, command) || slices.Contains(grant.Can, All)
-	})
+	return slices.ContainsFunc(g[person], func(grant Grant) bool { return grant.includes(command) })
 }
 
 // In reports whether a person has any grant in a project.

@@ -1,4 +1,4 @@
-// Package people knows who is who on each platform, and what they were granted.
+// Package people maps each platform's user ids to people, and holds their grants.
 package people
 
 import (
@@ -13,7 +13,7 @@ import (
 	"github.com/sluicebot/sluice/configs"
 )
 
-// Admin is the name of whoever holds the service's own token, with every right.
+// Admin is the name shown for the holder of the service's own token, who has every right.
 const Admin = "admin"
 
 // minToken is the shortest token that is not easily guessed over HTTP.
@@ -25,7 +25,7 @@ type Directory struct {
 	groups   map[string][]chat.Person
 	ids      map[identity]string
 	accounts []chat.Account
-	tokens   map[[sha256.Size]byte]string // hashed, so that a look-up's time tells nothing
+	tokens   map[[sha256.Size]byte]string // hashed, so that the time of a lookup reveals nothing about a token
 }
 
 type identity struct{ platform, id string }
@@ -36,7 +36,7 @@ type personSpec struct {
 	Token configs.Secret `yaml:"token"`
 }
 
-// Load reads `people`, who may have an id for each of the accounts, and `groups`.
+// Load reads `people` and `groups`. A person may have one id for each of the accounts.
 func Load(people, groups configs.Node, accounts ...chat.Account) *Directory {
 	d := &Directory{
 		people: map[string]chat.Person{}, groups: map[string][]chat.Person{},
@@ -45,6 +45,7 @@ func Load(people, groups configs.Node, accounts ...chat.Account) *Directory {
 	for _, pair := range people.Pairs() {
 		d.addPerson(pair)
 	}
+	// d.groups stays empty until the end, so that a group cannot contain another group.
 	members := map[string][]chat.Person{}
 	for _, pair := range groups.Pairs() {
 		if _, taken := d.people[pair.Name]; taken || pair.Name == "owners" {
@@ -84,15 +85,20 @@ func (d *Directory) addPerson(pair configs.Pair) {
 	d.tokens[hash] = pair.Name
 }
 
-// decode reads a person, and returns their ids. Those go through a struct too, so that
-// their keys are suggested for a mistyped one and are in the config's schema.
+// decode reads a person into spec, and returns their platform ids. The ids are decoded into a struct
+// that is built at run time, so that their keys appear in typo suggestions and in the config's schema.
 func (d *Directory) decode(n configs.Node, spec *personSpec) map[string]string {
 	fields := make([]reflect.StructField, len(d.accounts))
 	for i, account := range d.accounts {
-		fields[i] = reflect.StructField{Name: fmt.Sprint("ID", i), Type: reflect.TypeFor[string](), Tag: reflect.StructTag(fmt.Sprintf("yaml:%q", account.Key))}
+		fields[i] = reflect.StructField{
+			Name: fmt.Sprint("ID", i),
+			Type: reflect.TypeFor[string](),
+			Tag:  reflect.StructTag(fmt.Sprintf("yaml:%q", account.Key)),
+		}
 	}
-	read, ids := reflect.New(reflect.StructOf(fields)), map[string]string{}
+	read := reflect.New(reflect.StructOf(fields))
 	n.Decode(read.Interface(), spec)
+	ids := map[string]string{}
 	for i, account := range d.accounts {
 		if id := read.Elem().Field(i).String(); id != "" {
 			ids[account.Key] = id

@@ -7,15 +7,15 @@ import (
 )
 
 const (
-	// The pause between two reports doubles from the first of these to the second, so a flood
-	// of any size costs fewer than a hundred reports a day.
+	// The pause between two reports doubles from a minute up to an hour. So any number of
+	// failures causes fewer than a hundred reports a day.
 	firstReportPause   = time.Minute
 	longestReportPause = time.Hour
 
 	listedAddresses = 5
 )
 
-// Failures is the refused tokens of one platform since its last report. It holds no token.
+// Failures counts the tokens that one platform refused since its last report. It holds no token.
 type Failures struct {
 	Count     int
 	Addresses []string // the first few
@@ -37,7 +37,7 @@ func (t *tally) add(address string) {
 	}
 }
 
-// tallyOf needs the lock.
+// tallyOf must be called with t.mu held.
 func (t *Throttle) tallyOf(platform string) *tally {
 	if t.tallies[platform] == nil {
 		t.tallies[platform] = &tally{added: make(chan struct{}, 1)}
@@ -45,8 +45,8 @@ func (t *Throttle) tallyOf(platform string) *tally {
 	return t.tallies[platform]
 }
 
-// Report passes a platform's failures on until the context ends: the first at once, those that
-// follow summed up at growing intervals, and what is left at the end.
+// Report calls report with a platform's failures until the context ends. The first failure is
+// reported at once. Later ones are summed up at growing intervals, and once more at the end.
 func (t *Throttle) Report(ctx context.Context, platform string, report func(Failures)) {
 	t.mu.Lock()
 	counted := t.tallyOf(platform)
@@ -63,12 +63,13 @@ func (t *Throttle) Report(ctx context.Context, platform string, report func(Fail
 	}
 	defer flush()
 
-	var pause time.Duration // zero once a whole longest pause has passed with no failure
+	var pause time.Duration // reset to zero when the longest pause passes with no failure
 	for {
 		var due <-chan time.Time
 		added := counted.added
 		if pause > 0 {
-			due, added = time.After(pause), nil
+			due = time.After(pause)
+			added = nil
 		}
 		select {
 		case <-ctx.Done():

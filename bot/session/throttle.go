@@ -24,24 +24,24 @@ const (
 	RetryAfter = time.Second
 	// addressBurst is how many wrong tokens an address may send at once.
 	addressBurst = 10
-	// These limit the guesses of all addresses together, since one sender can have many.
+	// These limit the guesses of all addresses together, since one sender can have many addresses.
 	totalPerSecond = 5
 	totalBurst     = 100
 
-	// longToken is the length from which a token cannot be guessed at any speed that the service can answer at.
+	// longToken is the length from which a token cannot be guessed, however fast the service answers.
 	longToken = 16
-	// remembered bounds each of the throttle's tables.
-	remembered = 4096
+	// maxEntries limits the size of each of the throttle's tables.
+	maxEntries = 4096
 )
 
-// Throttle checks tokens, and slows down whoever sends wrong ones. It is safe for concurrent use.
+// Throttle checks tokens, and slows down the addresses that send wrong ones. It is safe for concurrent use.
 //
-// A throttle that lets every right token through stops no guessing, since the guesser still
-// learns which one was right. One that lets none through locks out everyone behind the same
-// proxy. So two kinds of right token are never held up: a long one, and one that has worked from
+// If every correct token were accepted, guessing would still work, because the guesser would learn
+// which guess was correct. If none were accepted, one guesser would lock out everyone behind the same
+// proxy. So two kinds of correct token are always accepted: a long one, and one that has worked from
 // that address before. Any other is refused like a wrong one while its address has no guesses left.
 //
-// It keeps real time, like every deadline of I/O.
+// It uses real time and not a jobs.Clock, as I/O deadlines do.
 type Throttle struct {
 	identify func(token string) (user string, known bool)
 
@@ -49,30 +49,30 @@ type Throttle struct {
 	addresses *simplelru.LRU[string, *allowance]
 	guesses   *rate.Limiter                       // of all addresses
 	wrong     *simplelru.LRU[tokenHash, bool]     // short tokens that were tried; another try reveals nothing
-	familiar  *simplelru.LRU[familiarToken, bool] // short tokens that have worked
+	accepted  *simplelru.LRU[acceptedToken, bool] // short tokens that have worked
 	tallies   map[string]*tally                   // by platform
 }
 
 type tokenHash [sha256.Size]byte
 
-type familiarToken struct {
+type acceptedToken struct {
 	address string
 	hash    tokenHash
 }
 
-// allowance is what is left to one address.
+// allowance is how many more wrong tokens one address may send.
 type allowance struct {
-	failures *rate.Limiter // anything wrong; past it, the answer says to slow down
-	guesses  *rate.Limiter // new short tokens; past it, they are not checked
+	failures *rate.Limiter // counts every wrong secret; over the limit, the answer is ErrThrottled
+	guesses  *rate.Limiter // counts new short tokens; over the limit, they are refused even if correct
 }
 
 // NewThrottle returns a Throttle for the tokens that identify knows.
 func NewThrottle(identify func(token string) (user string, known bool)) *Throttle {
 	t := &Throttle{identify: identify, guesses: rate.NewLimiter(totalPerSecond, totalBurst), tallies: map[string]*tally{}}
 	// These fail only for a size below 1.
-	t.addresses, _ = simplelru.NewLRU[string, *allowance](remembered, nil)
-	t.wrong, _ = simplelru.NewLRU[tokenHash, bool](remembered, nil)
-	t.familiar, _ = simplelru.NewLRU[familiarToken, bool](remembered, nil)
+	t.addresses, _ = simplelru.NewLRU[string, *allowance](maxEntries, nil)
+	t.wrong, _ = simplelru.NewLRU[tokenHash, bool](maxEntries, nil)
+	t.accepted, _ = simplelru.NewLRU[acceptedToken, bool](maxEntries, nil)
 	return t
 }
 
@@ -86,10 +86,10 @@ func (t *Throttle) Identify(platform string, r *http.Request, token string) (str
 		}
 		return "", t.Refuse(platform, r)
 	}
-	key := familiarToken{addressOf(r), sha256.Sum256([]byte(token))}
+	key := acceptedToken{addressOf(r), sha256.Sum256([]byte(token))}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if _, worked := t.familiar.Get(key); known && worked {
+	if _, worked := t.accepted.Get(key); known && worked {
 		return user, nil
 	}
 	left := t.allowanceOf(key.address)
@@ -99,7 +99,7 @@ func (t *Throttle) Identify(platform string, r *http.Request, token string) (str
 		return "", ErrThrottled
 	}
 	if known {
-		t.familiar.Add(key, true)
+		t.accepted.Add(key, true)
 		return user, nil
 	}
 	if isGuess {
@@ -141,7 +141,7 @@ func (t *Throttle) allowanceOf(address string) *allowance {
 // addressOf returns where a request came from. A peer on this machine or a private network
 // may be a proxy, which puts its client last in X-Forwarded-For.
 func addressOf(r *http.Request) string {
-	peer, _ := netip.ParseAddrPort(r.RemoteAddr) // the server's own value
+	peer, _ := netip.ParseAddrPort(r.RemoteAddr) // net/http sets it, so it is valid
 	address := peer.Addr().Unmap()
 	if address.IsLoopback() || address.IsPrivate() {
 		hops := strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")

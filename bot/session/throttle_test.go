@@ -24,7 +24,7 @@ func from(client string) *http.Request {
 	return &http.Request{RemoteAddr: "127.0.0.1:4000", Header: http.Header{"X-Forwarded-For": {client}}}
 }
 
-func TestWhichRightTokensPassAThrottledAddress(t *testing.T) {
+func TestWhichCorrectTokensPassAThrottledAddress(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		throttle := newTestThrottle()
 		want := func(why, client, token string, want error) {
@@ -59,18 +59,18 @@ func TestWhichRightTokensPassAThrottledAddress(t *testing.T) {
 func TestManyAddressesShareOneLimitInBoundedMemory(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		throttle, checked := newTestThrottle(), 0
-		for i := range 3 * remembered {
+		for i := range 3 * maxEntries {
 			if _, err := throttle.Identify("api", from(fmt.Sprintf("2001:db8:%x::1", i)), fmt.Sprint("wrong-", i)); errors.Is(err, ErrWrong) {
 				checked++
 			}
 		}
-		if checked != totalBurst || throttle.addresses.Len() > remembered {
+		if checked != totalBurst || throttle.addresses.Len() > maxEntries {
 			t.Errorf("%d tokens were checked, and %d addresses are remembered", checked, throttle.addresses.Len())
 		}
 	})
 }
 
-func TestOnlyANearbyPeerMaySpeakForItsClient(t *testing.T) {
+func TestForwardedForIsTrustedOnlyFromAPrivateAddress(t *testing.T) {
 	for _, c := range []struct{ peer, forwarded, want string }{
 		{"127.0.0.1:1", "198.51.100.9, 192.0.2.1", "192.0.2.1"},
 		{"10.0.0.2:1", "not an address", "10.0.0.2"},

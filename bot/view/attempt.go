@@ -1,7 +1,9 @@
 package view
 
 import (
+	"fmt"
 	"io/fs"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"time"
@@ -12,8 +14,8 @@ import (
 	"github.com/sluicebot/sluice/jobs/watch/lineage"
 )
 
-// FileOf returns the path of one of the files of an attempt that Run gave. Only a name
-// that the attempt itself recorded ever reaches the file system.
+// FileOf returns the path of one of an attempt's files. The attempt must come from Runs.Get.
+// A name that the attempt did not record is refused, so it never reaches the file system.
 func FileOf(run jobs.Run, dataDir, name string) (string, error) {
 	if !slices.Contains(run.Files(), name) {
 		return "", fs.ErrNotExist
@@ -21,9 +23,9 @@ func FileOf(run jobs.Run, dataDir, name string) (string, error) {
 	return filepath.Join(run.Ref().FilesDir(dataDir), name), nil
 }
 
-// Plan renders the paths and SQL of an attempt that Run gave, by the config now in
-// force. They may hold secrets.
-func (v *View) Plan(run jobs.Run) (jobs.Plan, error) {
+// Plan renders the paths and SQL of an attempt that Get returned, using the current
+// config. They may contain secrets.
+func (v *Runs) Plan(run jobs.Run) (jobs.Plan, error) {
 	job := v.Graph.Job(run.Job)
 	if job == nil {
 		return nil, nil
@@ -36,14 +38,14 @@ func (v *View) Plan(run jobs.Run) (jobs.Plan, error) {
 	return job.Kind.Plan(jobs.Attempt{Job: job.Name, Run: run.ID, Number: run.Attempt, Slot: run.Slot, NextSlot: next, Started: at, Now: at})
 }
 
-// Blocker is a slot that holds a run back. It is zero if the viewer may not look at its job.
+// Blocker is a slot that keeps a run waiting. It is zero if the viewer may not view its job.
 type Blocker struct {
 	flow.Target
 	Coming bool // it has no run because its time has not come
 }
 
-// Blockers returns what holds a run back, from the root of its wait down.
-func (v *View) Blockers(run jobs.Run) (chain []Blocker) {
+// Blockers returns the chain of slots that keep a run waiting, starting at the root.
+func (v *Runs) Blockers(run jobs.Run) (chain []Blocker) {
 	t := v.Flow.TargetOf(run)
 	if t.Job == nil {
 		return nil
@@ -51,7 +53,8 @@ func (v *View) Blockers(run jobs.Run) (chain []Blocker) {
 	for link := v.Flow.Why(t).Up; link != nil; link = link.Up {
 		var b Blocker
 		if v.Sees(link.Job) {
-			if b.Target = link.Target; b.Run != nil {
+			b.Target = link.Target
+			if b.Run != nil {
 				b.Run = new(v.Filtered(*b.Run))
 			} else {
 				b.Coming = flow.Coming(v.Flow.Mark(b.Job.Name), b.Time)
@@ -64,45 +67,51 @@ func (v *View) Blockers(run jobs.Run) (chain []Blocker) {
 }
 
 // Paused returns who paused a job, or nil, and its next slot.
-func (v *View) Paused(job *jobs.Job) (by *jobs.Decision, next time.Time) {
+func (v *Runs) Paused(job *jobs.Job) (by *jobs.Decision, next time.Time) {
 	if !v.Sees(job) {
 		return nil, next
 	}
 	return v.Flow.Mark(job.Name).Paused, v.Flow.NextSlot(job)
 }
 
-// Reach is what `rerun --downstream` would do, as far as the viewer may look.
-type Reach struct {
+// PreviewRerun is what `rerun --downstream` would do, as far as the viewer may know.
+type RerunPreview struct {
 	flow.Sweep
-	Hidden int    // how many more runs it touches
-	Token  string // confirms exactly this
+	Hidden int    // how many more runs it affects
+	Token  string // the code that confirms exactly this rerun
 }
 
-// MaxReach is the most nodes below a job for which Reach works the answer out.
-const MaxReach = 1000
+// maxPreviewed is the most downstream nodes that a job may have for PreviewRerun to work.
+const maxPreviewed = 1000
 
-// Reach previews rerunning a run that Run gave, and all below it. It reports false
-// where too much lies below to look through for a page.
-func (v *View) Reach(run jobs.Run) (Reach, bool, error) {
+// PreviewRerun previews rerunning a run that Get returned, with its downstream runs. It reports
+// false if there are too many of those to work through while a page loads.
+func (v *Runs) PreviewRerun(run jobs.Run) (RerunPreview, bool, error) {
 	node := v.Board().Lineage().Job(run.Job)
 	if node == nil {
-		return Reach{}, false, nil
+		return RerunPreview{}, false, nil
 	}
-	if _, more := lineage.Walk(node, lineage.Downstream, MaxReach, MaxReach); more {
-		return Reach{}, false, nil
+	if _, more := lineage.Walk(node, lineage.Downstream, maxPreviewed, maxPreviewed); more {
+		return RerunPreview{}, false, nil
 	}
-	reads := v.remembering()
+	reads := v.cachedFlow()
 	sweep, err := reads.Sweep([]flow.Target{reads.TargetOf(run)}, flow.Reach{
 		Downstream: true, Now: v.Now, May: func(job *jobs.Job) bool { return v.Owns(job) || v.Granted("rerun", job.Project) },
 	})
-	r := Reach{Token: flow.Token(sweep.Again)}
+	r := RerunPreview{Token: flow.Token(sweep.Again)}
 	hidden := func(t flow.Target) bool {
 		if !v.Sees(t.Job) {
 			r.Hidden++
 		}
 		return !v.Sees(t.Job)
 	}
-	r.Again, r.Pending = slices.DeleteFunc(sweep.Again, hidden), slices.DeleteFunc(sweep.Pending, hidden)
+	r.Again = slices.DeleteFunc(sweep.Again, hidden)
+	r.Pending = slices.DeleteFunc(sweep.Pending, hidden)
 	r.Stale = slices.DeleteFunc(sweep.Stale, func(s flow.Stale) bool { return hidden(s.Target) })
 	return r, err == nil, reads.Err()
+}
+
+// FilePath is where the API serves one of an attempt's files.
+func FilePath(ref jobs.Ref, file string) string {
+	return fmt.Sprintf("/api/v1/runs/%s/files/%s?attempt=%d", ref.ID, url.PathEscape(file), ref.Attempt)
 }

@@ -15,16 +15,16 @@ type Action struct {
 	Jobs []string // the jobs that a bulk action touched
 }
 
-// Outcome words what came of the action.
+// Outcome describes the action's result.
 func (a Action) Outcome(l locale.Language) string {
 	if a.Count == 0 {
 		return a.Result.In(l)
 	}
 	names := slices.Clone(a.Jobs)
 	if i := slices.Index(names, ""); i >= 0 {
-		names[i] = l.Sprintf("the service itself", "服务自身")
+		names[i] = l.Say("cmd_status:audit_service")
 	}
-	return l.Sprintf("%s: %s (%d in all)", "%s：%s（共 %d 个）", a.Result, render.ShortList(names, l), a.Count)
+	return l.Say("cmd_status:audit_bulk_result", "result", a.Result, "jobs", render.ShortList(names, l), "count", a.Count)
 }
 
 // includes reports whether an entry is another part of the same bulk action. The parts of
@@ -44,7 +44,7 @@ func (v *View) Audit(job string, skip, limit int) ([]Action, error) {
 		if !v.Public {
 			return true
 		}
-		subject := v.subjectNamed(name)
+		subject := v.jobOrSchema(name)
 		return subject != nil && v.Sees(subject)
 	}
 	var actions []Action
@@ -66,13 +66,14 @@ func (v *View) Audit(job string, skip, limit int) ([]Action, error) {
 		}
 		return true
 	})
-	// This may read the store, so it cannot be done during the scan.
+	// hidesName may read the store, so this cannot be done during the scan.
+	hides := func(m *jobs.Mention) bool { return m != nil && slices.ContainsFunc(m.Jobs, v.hidesName) }
 	for i, a := range actions {
 		slices.Reverse(a.Jobs)
-		if v.hides(a.Mention) {
+		if hides(a.Mention) {
 			actions[i].Command = a.Mention.Without.String()
 		}
-		if v.hides(a.ResultMention) {
+		if hides(a.ResultMention) {
 			actions[i].Result = a.ResultMention.Without
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// urgency ranks runs by how much they call for a look.
+// urgency ranks runs by how much they need attention.
 func urgency(b jobs.Brief) int {
 	switch {
 	case b.State.Bad() && !b.Decided:
@@ -27,25 +27,25 @@ func urgency(b jobs.Brief) int {
 
 // Cell is one job's runs of one day.
 type Cell struct {
-	jobs.Brief // the most urgent, and of equals the newest; zero if there is none
+	jobs.Brief // the most urgent run, or the newest of equally urgent ones; zero if there is none
 	Runs       int
 
-	standings uint // a bit for each standing that one of the runs has
+	categories uint // a bit for each category that one of the runs has
 }
 
-// The standings that are not states.
+// The categories that are not states.
 const (
 	decided = "decided"
 	stale   = "stale"
 )
 
-var standings = []string{
+var categories = []string{
 	decided, stale, string(jobs.Waiting), string(jobs.Running), string(jobs.Passed),
 	string(jobs.NotPassed), string(jobs.Failed), string(jobs.Interrupted),
 }
 
-// Standing returns what a run is counted under: "decided", "stale", or else its state.
-func Standing(b jobs.Brief) string {
+// Category returns what a run is counted under: "decided", "stale", or else its state.
+func Category(b jobs.Brief) string {
 	switch {
 	case b.Decided:
 		return decided
@@ -56,29 +56,30 @@ func Standing(b jobs.Brief) string {
 	}
 }
 
-func standingBit(standing string) uint { return 1 << (slices.Index(standings, standing) + 1) }
+func categoryBit(category string) uint { return 1 << (slices.Index(categories, category) + 1) }
 
-// Has reports whether one of the runs has a Standing.
-func (c Cell) Has(standing string) bool { return c.standings&standingBit(standing) != 0 }
+// Has reports whether one of the runs is in a category.
+func (c Cell) Has(category string) bool { return c.categories&categoryBit(category) != 0 }
 
 func (c *Cell) add(b jobs.Brief) {
-	c.standings |= standingBit(Standing(b))
-	if c.Runs++; urgency(b) > urgency(c.Brief) {
+	c.categories |= categoryBit(Category(b))
+	c.Runs++
+	if urgency(b) > urgency(c.Brief) {
 		c.Brief = b
 	}
 }
 
 // Tally counts runs.
 type Tally struct {
-	Standings map[string]int // by Standing
-	Total     int
+	Categories map[string]int // by Category
+	Total      int
 }
 
 func (t *Tally) add(b jobs.Brief) {
-	if t.Standings == nil {
-		t.Standings = map[string]int{}
+	if t.Categories == nil {
+		t.Categories = map[string]int{}
 	}
-	t.Standings[Standing(b)]++
+	t.Categories[Category(b)]++
 	t.Total++
 }
 
@@ -86,16 +87,16 @@ func (t *Tally) add(b jobs.Brief) {
 func (t Tally) Bad() int {
 	count := 0
 	for _, state := range BadStates {
-		count += t.Standings[string(state)]
+		count += t.Categories[string(state)]
 	}
 	return count
 }
 
-// Day is one day's runs of the jobs that a viewer may look at.
+// Day is one day's runs of the jobs that a viewer may view.
 type Day struct {
 	Tally
 	Projects map[string]*Tally
-	Jobs     []JobDay // the most urgent first, and then in config order
+	Jobs     []JobDay // those with an unresolved run first, and otherwise in the config's order
 }
 
 // JobDay is one job of a Day.
@@ -104,14 +105,16 @@ type JobDay struct {
 	Cell
 }
 
-// Day sums up the day that starts at from, for the jobs that keep picks.
-func (v *View) Day(from time.Time, keep func(*jobs.Job) bool) (Day, error) {
-	day, visible := Day{Projects: map[string]*Tally{}}, v.Jobs()
+// Day sums up the day that starts at from, for the jobs that keep accepts.
+func (v Summary) Day(from time.Time, keep func(*jobs.Job) bool) (Day, error) {
+	day := Day{Projects: map[string]*Tally{}}
+	visible := v.Jobs()
 	at := make(map[string]int, len(visible))
 	day.Jobs = make([]JobDay, 0, len(visible))
 	for _, job := range visible {
 		if keep(job) {
-			at[job.Name], day.Jobs = len(day.Jobs), append(day.Jobs, JobDay{Job: job})
+			at[job.Name] = len(day.Jobs)
+			day.Jobs = append(day.Jobs, JobDay{Job: job})
 			if day.Projects[job.Project] == nil {
 				day.Projects[job.Project] = &Tally{}
 			}
@@ -121,29 +124,29 @@ func (v *View) Day(from time.Time, keep func(*jobs.Job) bool) (Day, error) {
 		_, listed := at[job.Name]
 		return listed
 	}
-	err := v.scanWithStale(jobs.Query{From: from, To: jobs.DayStart(from, 1)}, kept, func(job *jobs.Job, b jobs.Brief) {
+	err := v.runs.scanWithStale(jobs.Query{From: from, To: jobs.DayStart(from, 1)}, kept, func(job *jobs.Job, b jobs.Brief) {
 		day.add(b)
 		day.Jobs[at[job.Name]].add(b)
 		day.Projects[job.Project].add(b)
 	})
-	// Only trouble moves up: rows that changed places as they ran could not be tapped.
-	troubled := func(j JobDay) bool { return j.State.Bad() && !j.Decided }
-	first := slices.DeleteFunc(slices.Clone(day.Jobs), func(j JobDay) bool { return !troubled(j) })
-	day.Jobs = append(first, slices.DeleteFunc(day.Jobs, troubled)...)
+	// Only failures move to the top. Rows that changed places whenever a job started would be hard to tap.
+	day.Jobs = moveToFront(day.Jobs, func(j JobDay) bool { return j.State.Bad() && !j.Decided })
 	return day, err
 }
 
-// Cells returns a job's cells for so many days, the last of which starts at last.
-func (v *View) Cells(job *jobs.Job, last time.Time, days int) ([]Cell, error) {
+// Cells returns a job's cells for a number of days. The last of these days starts at last.
+func (v Summary) Cells(job *jobs.Job, last time.Time, days int) ([]Cell, error) {
 	cells := make([]Cell, days)
 	if !v.Sees(job) {
 		return cells, nil
 	}
-	i, start := days-1, last
+	i := days - 1
+	start := last
 	q := jobs.Query{Job: job.Name, From: jobs.DayStart(last, 1-days), To: jobs.DayStart(last, 1)}
-	err := v.scanWithStale(q, func(*jobs.Job) bool { return true }, func(_ *jobs.Job, b jobs.Brief) {
+	err := v.runs.scanWithStale(q, func(*jobs.Job) bool { return true }, func(_ *jobs.Job, b jobs.Brief) {
 		for b.Slot.Before(start) {
-			i, start = i-1, jobs.DayStart(start, -1)
+			i--
+			start = jobs.DayStart(start, -1)
 		}
 		cells[i].add(b)
 	})

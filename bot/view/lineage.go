@@ -1,15 +1,21 @@
 package view
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/sluicebot/sluice/bot/chat"
+	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/watch"
 	"github.com/sluicebot/sluice/jobs/watch/lineage"
 )
 
-// NodesNamed returns the job and the tables that a text means, of those that the viewer may look at.
-func (v *View) NodesNamed(text string) []*lineage.Node {
+// Lineage reads the graph of tables and jobs.
+type Lineage struct{ *Access }
+
+// Named returns the job and the tables that a text means, of those that the viewer may view.
+func (v Lineage) Named(text string) []*lineage.Node {
 	g := v.Board().Lineage()
 	found := slices.Clone(g.Tables(chat.UnescapeName(text)))
 	if job := g.Job(text); job != nil {
@@ -18,32 +24,34 @@ func (v *View) NodesNamed(text string) []*lineage.Node {
 	return slices.DeleteFunc(found, func(n *lineage.Node) bool { return !n.SeenBy(v.Sees) })
 }
 
-// Side is what lies above or below a node, nearest first.
+// Side is the nodes upstream or downstream of a node, nearest first.
 type Side struct {
 	Steps  []lineage.Step
-	Hidden int  // how many more the viewer may not look at
+	Hidden int  // how many more the viewer may not view
 	More   bool // the depth or the limit cut it short
 }
 
-// Neighbourhood is a node's surroundings, as far as the viewer may look at them. A
-// Node's own Up and Down are unfiltered: draw from Edges.
+// Neighbourhood is the nodes around a node that the viewer may view. A Node's
+// own Up and Down are not filtered, so draw a graph from Edges.
 type Neighbourhood struct {
 	Node     *lineage.Node
 	Up, Down Side
-	Edges    [][2]*lineage.Node // from upstream to downstream, among the nodes above
+	Edges    [][2]*lineage.Node // from upstream to downstream, among these nodes
 }
 
 // Neighbourhood returns up to limit nodes within depth edges on each side of a node
-// that NodesNamed gave. It looks through hidden nodes to those behind them.
-func (v *View) Neighbourhood(node *lineage.Node, depth, limit int) Neighbourhood {
-	shown, nodes := map[*lineage.Node]bool{node: true}, []*lineage.Node{node}
+// that Named returned. It continues past hidden nodes to the visible ones behind them.
+func (v Lineage) Neighbourhood(node *lineage.Node, depth, limit int) Neighbourhood {
+	shown := map[*lineage.Node]bool{node: true}
+	nodes := []*lineage.Node{node}
 	side := func(next lineage.Direction) (s Side) {
 		s.Steps, s.More = lineage.Walk(node, next, depth, limit)
 		found := len(s.Steps)
 		s.Steps = slices.DeleteFunc(s.Steps, func(step lineage.Step) bool { return !step.SeenBy(v.Sees) })
 		for _, step := range s.Steps {
 			if !shown[step.Node] {
-				shown[step.Node], nodes = true, append(nodes, step.Node)
+				shown[step.Node] = true
+				nodes = append(nodes, step.Node)
 			}
 		}
 		s.Hidden = found - len(s.Steps)
@@ -61,9 +69,65 @@ func (v *View) Neighbourhood(node *lineage.Node, depth, limit int) Neighbourhood
 }
 
 // TableAt returns the watched table that a node stands for, or nil.
-func (v *View) TableAt(node *lineage.Node) *watch.Table {
+func (v Lineage) TableAt(node *lineage.Node) *watch.Table {
 	if node.Job != nil || !node.SeenBy(v.Sees) {
 		return nil
 	}
 	return v.Board().Table(node.Name)
+}
+
+// Search returns up to limit of the nodes that the viewer may view: those that a
+// text names, or else those whose names contain it, in any letter case.
+func (v Lineage) Search(text string, limit int) (found []*lineage.Node) {
+	if text != "" {
+		if found = v.Named(text); len(found) > 0 {
+			return found[:min(len(found), limit)]
+		}
+	}
+	text = strings.ToLower(text)
+	for _, node := range v.Board().Lineage().Nodes() {
+		if len(found) < limit && strings.Contains(strings.ToLower(node.Name), text) && node.SeenBy(v.Sees) {
+			found = append(found, node)
+		}
+	}
+	return found
+}
+
+// Role is what a job does with a table.
+type Role int
+
+// The roles, in the order in which JobsUsing lists them.
+const (
+	Checks Role = iota
+	Writes
+	Reads
+)
+
+// TableUser is a job that checks, writes or reads a table.
+type TableUser struct {
+	Job  *jobs.Job
+	Role Role
+}
+
+// JobsUsing returns the jobs that use a table directly, and counts those that the viewer may not view.
+func (v Lineage) JobsUsing(table *lineage.Node) (users []TableUser, hidden int) {
+	seen := map[*jobs.Job]bool{nil: true} // a neighbour that is a table has no job
+	for i, node := range slices.Concat(table.Up, table.Down) {
+		if seen[node.Job] {
+			continue
+		}
+		seen[node.Job] = true
+		switch _, isCheck := node.Job.Kind.(lineage.Checker); {
+		case !v.Sees(node.Job):
+			hidden++
+		case i < len(table.Up):
+			users = append(users, TableUser{node.Job, Writes})
+		case isCheck:
+			users = append(users, TableUser{node.Job, Checks})
+		default:
+			users = append(users, TableUser{node.Job, Reads})
+		}
+	}
+	slices.SortStableFunc(users, func(a, b TableUser) int { return cmp.Compare(a.Role, b.Role) })
+	return users, hidden
 }

@@ -4,21 +4,21 @@ import (
 	"slices"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/watch"
 )
 
-// Rooms returns the names of the rooms that the viewer may enter. Whoever is in a
-// channel may look at all that reports to it, so a room is open only to those who may anyway.
-func (v *View) Rooms() (names []string) {
+// Rooms reads the console's chat rooms.
+type Rooms struct{ *Access }
+
+// Names returns the rooms that the viewer may enter. Everyone in a channel sees everything that
+// reports to it, so a room is open only to people who may view all of that already.
+func (v Rooms) Names() (names []string) {
 	for _, name := range v.Routes.Names() {
 		channel := v.Routes.Channel(name)
 		can := channel.Abilities()
 		if can.Platform != chat.Room || slices.Contains(names, can.Chat) {
 			continue
 		}
-		hidden := func(job jobs.Owned) bool { return !v.Sees(job) && v.Routes.Shows(channel, job) }
-		if !slices.ContainsFunc(v.Graph.Jobs(), func(job *jobs.Job) bool { return hidden(job) }) && !slices.ContainsFunc(v.Board().Schemas, func(s *watch.Schema) bool { return hidden(s) }) {
+		if !v.anyReportsTo(channel, false) {
 			names = append(names, can.Chat)
 		}
 	}
@@ -26,9 +26,9 @@ func (v *View) Rooms() (names []string) {
 }
 
 // Lines returns up to limit of a room's lines from before a Seq, oldest first. It
-// reports false unless the room is one of Rooms.
-func (v *View) Lines(room string, before uint64, limit int) (lines []chat.Line, open bool, err error) {
-	if !slices.Contains(v.Rooms(), room) {
+// reports false unless the room is one of Names.
+func (v Rooms) Lines(room string, before uint64, limit int) (lines []chat.Line, open bool, err error) {
+	if !slices.Contains(v.Names(), room) {
 		return nil, false, nil
 	}
 	const searched = 5000
@@ -44,15 +44,12 @@ func (v *View) Lines(room string, before uint64, limit int) (lines []chat.Line, 
 	return lines, true, err
 }
 
-// seesLine judges each line too: the routes may have been others when it was written,
-// and another system's alert may be of any project.
-func (v *View) seesLine(line chat.Line) bool {
-	if job := v.Graph.Job(line.Job); job != nil {
-		return v.Sees(job)
+// seesLine checks a single line. The routes may have been different when it was written,
+// and another system's alert may belong to any project.
+func (v Rooms) seesLine(line chat.Line) bool {
+	if subject := v.jobOrSchema(line.Job); subject != nil {
+		return v.Sees(subject)
 	}
-	if schema := v.Board().Schema(line.Job); schema != nil {
-		return v.Sees(schema)
-	}
-	// With no project, as for an answer or a merged post, it takes a grant in every project.
+	// A line with no project, such as an answer or a merged message, needs a grant in every project.
 	return v.Admin || line.From != "" && line.From == v.Person || v.Grants.In(v.Person, line.Project)
 }

@@ -3,23 +3,60 @@ package view
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 )
 
-// maxSearch bounds the index entries that one page looks through.
+// Runs reads runs and their attempts.
+type Runs struct {
+	*Access
+	stale *flow.StaleFinder
+}
+
+// Get returns one attempt of a run, if the viewer may view it. Attempt 0 means the latest.
+func (v *Runs) Get(ref jobs.Ref) (jobs.Run, bool) {
+	run, found := v.Flow.Run(ref.ID)
+	if found && ref.Attempt != 0 && ref.Attempt != run.Attempt {
+		run, found = v.Flow.Attempt(ref)
+	}
+	if !found || !v.SeesRun(run) {
+		return jobs.Run{}, false
+	}
+	if cause := v.StaleCause(run); cause != nil {
+		run.Stale = &jobs.Staleness{}
+		if v.Sees(cause.Job) {
+			run.Stale = &jobs.Staleness{Job: cause.Job.Name, Slot: cause.Time}
+		}
+	}
+	return v.Filtered(run), true
+}
+
+// Filtered returns a run whose reason and log name no job that the viewer may not view.
+func (v *Runs) Filtered(run jobs.Run) jobs.Run {
+	if v.Admin {
+		return run
+	}
+	run.Reason = jobs.HideUpstreams(run.Reason, v.hidesName)
+	run.Log = slices.Clone(run.Log)
+	for i, line := range run.Log {
+		run.Log[i].Text = jobs.HideUpstreams(line.Text, v.hidesName)
+	}
+	return run
+}
+
+// maxSearch limits how many index entries are read for one page.
 const maxSearch = 200_000
 
 // Page is some runs, newest slot first.
 type Page struct {
 	Runs []jobs.Run
-	Next *jobs.Brief // where to go on; nil at the end
+	Next *jobs.Brief // where the next page starts; nil at the end
 }
 
-// Runs returns up to limit of the runs that a query picks, after skipping some. A
-// page can be short and still have a Next, when little that was searched is visible.
-func (v *View) Runs(q jobs.Query, skip, limit int) (Page, error) {
+// List returns up to limit of the runs that match a query, after skipping some. A page
+// can be short and still have a Next, if few of the runs that were searched are visible.
+func (v *Runs) List(q jobs.Query, skip, limit int) (Page, error) {
 	if q.Job != "" && !v.SeesName(q.Job) {
 		return Page{}, v.Flow.Err()
 	}
@@ -28,17 +65,19 @@ func (v *View) Runs(q jobs.Query, skip, limit int) (Page, error) {
 	var last jobs.Brief
 	searched := 0
 	err := v.store.Scan(q, func(b jobs.Brief) bool {
-		// A removed job's project is in its runs, which are read and checked below.
+		// A removed job's project is in its runs, which are read and checked afterwards.
 		job := v.Graph.Job(b.Job)
 		visible := job == nil || v.Sees(job)
-		if searched++; visible && len(briefs) == limit || searched > maxSearch+skip {
+		searched++
+		if visible && len(briefs) == limit || searched > maxSearch+skip {
 			page.Next = &last
 			return false
 		}
-		if last = b; visible {
-			if skip--; skip < 0 {
-				briefs = append(briefs, b)
-			}
+		last = b
+		if visible && skip > 0 {
+			skip--
+		} else if visible {
+			briefs = append(briefs, b)
 		}
 		return true
 	})
@@ -46,21 +85,20 @@ func (v *View) Runs(q jobs.Query, skip, limit int) (Page, error) {
 	return page, cmp.Or(err, v.Flow.Err())
 }
 
-// Read returns the latest attempts of the runs that the viewer may look at.
-func (v *View) Read(briefs []jobs.Brief) []jobs.Run {
+// Read returns the latest attempts of the runs that the viewer may view.
+func (v *Runs) Read(briefs []jobs.Brief) []jobs.Run {
 	var runs []jobs.Run
 	for _, b := range briefs {
-		if run, ok := v.Run(jobs.Ref{ID: b.Ref.ID}); ok {
+		if run, ok := v.Get(jobs.Ref{ID: b.Ref.ID}); ok {
 			runs = append(runs, run)
 		}
 	}
 	return runs
 }
 
-// Briefs returns up to limit of the runs that a query picks, of the jobs in the
-// config that keep picks, whether or not the viewer may look at them. A removed job's
-// runs are included only if the query names it.
-func (v *View) Briefs(q jobs.Query, limit int, keep func(*jobs.Job) bool) ([]jobs.Brief, error) {
+// Briefs returns up to limit of the runs that match a query and whose jobs keep accepts. It does not check
+// rights, so keep must. A removed job's runs are included only if the query names that job.
+func (v *Runs) Briefs(q jobs.Query, limit int, keep func(*jobs.Job) bool) ([]jobs.Brief, error) {
 	var named *jobs.Job
 	if q.Job != "" {
 		named = v.Flow.JobOrRemoved(q.Job)
@@ -75,110 +113,8 @@ func (v *View) Briefs(q jobs.Query, limit int, keep func(*jobs.Job) bool) ([]job
 	return briefs, err
 }
 
-// The states that a query is most often for.
+// The sets of states that most queries ask for.
 var (
 	BadStates  = []jobs.State{jobs.NotPassed, jobs.Failed, jobs.Interrupted}
 	OpenStates = []jobs.State{jobs.Waiting, jobs.Running}
 )
-
-// MaxListed bounds the unresolved and open runs that an Overview lists.
-const MaxListed = 20_000
-
-// Overview is how a day stands.
-type Overview struct {
-	Counts     map[jobs.State]int // of the day's runs that are not stale
-	Stale      int
-	Unresolved []jobs.Brief // they need a person
-	Open       []jobs.Brief
-	Finished   []jobs.Brief // the newest of each job that is in neither list above
-	Idle       []*jobs.Job  // jobs with no run to show
-}
-
-// Overview sums up the runs of slots in [from, to), in one project or in all. With
-// carryOver it also lists what earlier days left unresolved or open.
-func (v *View) Overview(project string, from, to time.Time, carryOver bool) (Overview, error) {
-	o := Overview{Counts: map[jobs.State]int{}}
-	keep := func(job *jobs.Job) bool { return (project == "" || job.Project == project) && v.Sees(job) }
-	q := jobs.Query{From: from, To: to, States: BadStates, Undecided: true}
-	if carryOver {
-		q.From = time.Time{}
-	}
-	var errs [4]error
-	o.Unresolved, errs[0] = v.Briefs(q, MaxListed, keep)
-	q.States = OpenStates
-	o.Open, errs[1] = v.open(q, project, keep)
-	slices.SortStableFunc(o.Open, func(a, b jobs.Brief) int { return cmp.Compare(a.State, b.State) }) // running first
-	var blockers []jobs.Brief
-	blockers, errs[2] = v.removedBlockers(q, keep)
-	o.Unresolved = append(o.Unresolved, blockers...)
-
-	listed := make(map[*jobs.Job]bool, len(v.Graph.Jobs()))
-	for _, b := range slices.Concat(o.Unresolved, o.Open) {
-		listed[v.Graph.Job(b.Job)] = true
-	}
-	errs[3] = v.scanWithStale(jobs.Query{From: from, To: to}, keep, func(job *jobs.Job, b jobs.Brief) {
-		if b.Stale {
-			o.Stale++
-		} else {
-			o.Counts[b.State]++
-		}
-		if !listed[job] {
-			listed[job] = true
-			o.Finished = append(o.Finished, b)
-		}
-	})
-	for _, job := range v.Graph.Jobs() {
-		if !listed[job] && keep(job) {
-			o.Idle = append(o.Idle, job)
-		}
-	}
-	return o, cmp.Or(errs[:]...)
-}
-
-// removedBlockers returns the undecided runs of removed jobs that hold a waiting run in the
-// query's range of slots. The other runs of a removed job need nobody.
-func (v *View) removedBlockers(q jobs.Query, keep func(*jobs.Job) bool) ([]jobs.Brief, error) {
-	marks, err := v.store.EditedMarks()
-	lostUpstream := map[string]bool{}
-	for _, mark := range marks {
-		if slices.ContainsFunc(mark.Former, func(up jobs.FormerUpstream) bool { return v.Graph.Job(up.Job) == nil }) {
-			lostUpstream[mark.Job] = true
-		}
-	}
-	if err != nil || len(lostUpstream) == 0 {
-		return nil, err
-	}
-	q.States = []jobs.State{jobs.Waiting}
-	edited, err := v.Briefs(q, maxRead, func(job *jobs.Job) bool { return lostUpstream[job.Name] && keep(job) })
-	var blockers []jobs.Brief
-	listed := map[jobs.RunID]bool{}
-	for _, run := range v.Read(edited) {
-		if run.Wait != jobs.ForUpstream {
-			continue
-		}
-		for _, up := range v.Flow.Unmet(v.Flow.Subject(run)) {
-			if up.Job.Removed && up.Run != nil && up.Run.Unresolved() && !listed[up.Run.ID] && keep(v.Flow.Subject(*up.Run).Job) {
-				listed[up.Run.ID] = true
-				blockers = append(blockers, jobs.Brief{Ref: up.Run.Ref(), Job: up.Run.Job, Slot: up.Run.Slot, State: up.Run.State})
-			}
-		}
-	}
-	return blockers, err
-}
-
-// open is Briefs together with the runs that go on though their job has left the config.
-func (v *View) open(q jobs.Query, project string, keep func(*jobs.Job) bool) (open []jobs.Brief, err error) {
-	err = v.store.Scan(q, func(b jobs.Brief) bool {
-		if job := v.Graph.Job(b.Job); job == nil || keep(job) {
-			open = append(open, b)
-		}
-		return len(open) < MaxListed
-	})
-	return slices.DeleteFunc(open, func(b jobs.Brief) bool {
-		if v.Graph.Job(b.Job) != nil {
-			return false
-		}
-		run, sees := v.Run(b.Ref)
-		return !sees || project != "" && run.Project != project
-	}), err
-}

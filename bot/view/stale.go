@@ -5,18 +5,18 @@ import (
 	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 )
 
-func (v *View) staleFinder() *flow.StaleFinder {
+func (v *Runs) staleFinder() *flow.StaleFinder {
 	if v.stale == nil {
 		v.stale = v.Flow.StaleFinder()
 	}
 	return v.stale
 }
 
-// StaleCause returns the upstream run that makes a run stale, or nil. The viewer may not be allowed to look at it.
-func (v *View) StaleCause(run jobs.Run) *flow.Target { return v.staleFinder().Cause(run) }
+// StaleCause returns the upstream run that makes a run stale, or nil. The viewer may not be allowed to view it.
+func (v *Runs) StaleCause(run jobs.Run) *flow.Target { return v.staleFinder().Cause(run) }
 
-// scanWithStale visits all of a query's runs of the jobs that keep picks, and says which of them are stale.
-func (v *View) scanWithStale(q jobs.Query, keep func(*jobs.Job) bool, visit func(*jobs.Job, jobs.Brief)) error {
+// scanWithStale visits the runs that match a query and whose jobs keep accepts, with Stale filled in.
+func (v *Runs) scanWithStale(q jobs.Query, keep func(*jobs.Job) bool, visit func(*jobs.Job, jobs.Brief)) error {
 	stale, err := v.staleFinder().Passed(v.store, q, keep)
 	if err != nil {
 		return err

@@ -26,7 +26,7 @@ func (s *Service) openConsole() error {
 	config.rooms().Store = s.store
 	config.rooms().DataDir = config.DataDir
 	s.Commands.SignIn = command.SignIn{
-		Sessions: &session.Keeper{Store: s.store, Clock: s.env.Clock, Credentials: s.credentials, Key: s.token},
+		Sessions: &session.Manager{Store: s.store, Clock: s.env.Clock, Credentials: s.credentials, Key: s.token},
 		Local:    render.Pages(config.URL()),
 	}
 	s.throttle = session.NewThrottle(s.identify)

@@ -118,7 +118,7 @@ func (s shellJobs) console(text string) string {
 func (s shellJobs) runs(job string) []jobs.Run {
 	s.t.Helper()
 	admin := chat.Request{User: command.AdminUser, Origin: jobs.Origin{Platform: chat.API}}
-	page, err := s.Commands.View(admin).Runs(jobs.Query{Job: job}, 0, 100)
+	page, err := s.Commands.View(admin).Runs.List(jobs.Query{Job: job}, 0, 100)
 	if err != nil {
 		s.t.Fatal(err)
 	}

@@ -157,7 +157,7 @@ func (s *story) mustSend(ctx context.Context, text string) error {
 func (s *story) awaitRun(ctx context.Context, job string, reached func(jobs.Run) bool) error {
 	for {
 		changed := s.service.Changed()
-		page, err := s.service.Commands.View(request("")).Runs(jobs.Query{Job: job, From: s.today, To: jobs.DayStart(s.today, 1)}, 0, 1)
+		page, err := s.service.Commands.View(request("")).Runs.List(jobs.Query{Job: job, From: s.today, To: jobs.DayStart(s.today, 1)}, 0, 1)
 		if err != nil || len(page.Runs) == 1 && reached(page.Runs[0]) {
 			return err
 		}

@@ -37,7 +37,7 @@ var (
 	auditLine    = regexp.MustCompile(`^\W*\S+ \S+ (\w+) \((\w+)\): (.*) → (done|refused) · (.*)`)
 	commandForm  = regexp.MustCompile(`^(rerun|approve) (` + jobPattern + `)\b.*--date (\S+)`)
 	attemptFlag  = regexp.MustCompile(`--attempt (\d+)`)
-	wantOfARight = regexp.MustCompile(`You lack|may look at|reports to this chat|There is no job`)
+	wantOfARight = regexp.MustCompile(`You lack|may view|reports to this chat|There is no job`)
 )
 
 func intentOf(text string) (i intent, ok bool) {

@@ -7,12 +7,13 @@ import (
 	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 )
 
-// remembering is Flow for a walk over many runs, which asks for the run that they all wait for once for each.
-func (v *View) remembering() *flow.View {
-	return flow.NewView(v.Graph, memo{v.store, map[lastQuery]jobs.Run{}})
+// cachedFlow is like Flow, but caches each job's last run. A walk over many runs would
+// otherwise read the upstream run that they all wait for once for each of them.
+func (v *Access) cachedFlow() *flow.View {
+	return flow.NewView(v.Graph, cachedHistory{v.store, map[lastQuery]jobs.Run{}})
 }
 
-type memo struct {
+type cachedHistory struct {
 	flow.History
 	last map[lastQuery]jobs.Run
 }
@@ -22,7 +23,7 @@ type lastQuery struct {
 	from, to int64
 }
 
-func (m memo) Last(job string, from, to time.Time) (jobs.Run, bool, error) {
+func (m cachedHistory) Last(job string, from, to time.Time) (jobs.Run, bool, error) {
 	q := lastQuery{job, from.Unix(), to.Unix()}
 	if run, known := m.last[q]; known {
 		return run, true, nil

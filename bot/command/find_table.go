@@ -1,0 +1,63 @@
+package command
+
+import (
+	"strings"
+
+	"github.com/sluicebot/sluice/bot/chat"
+	"github.com/sluicebot/sluice/bot/command/reply"
+	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs/locale"
+	"github.com/sluicebot/sluice/jobs/watch"
+	"github.com/sluicebot/sluice/jobs/watch/lineage"
+)
+
+// table returns the watched table with a name, or nil. If several match, it asks which one.
+func (f *finder) table(name string) (*watch.Table, error) {
+	return onlyMatch(f, name, f.view.Tables.Named(name), func(t *watch.Table) string { return t.Name })
+}
+
+// node returns the job or table in the first argument, or nil. It prefers a job to a table
+// with the same name, since the table can also be named with its schema.
+func (f *finder) node() (*lineage.Node, error) {
+	found := f.view.Lineage.Named(f.line.Target())
+	if len(found) > 0 && found[0].Job != nil {
+		return found[0], nil
+	}
+	return onlyMatch(f, f.line.Target(), found, func(n *lineage.Node) string { return n.Name })
+}
+
+// onlyMatch returns the one table that was found, or nil if there is none. If there are several, it asks which one.
+func onlyMatch[T any](f *finder, typed string, found []*T, nameOf func(*T) string) (*T, error) {
+	switch len(found) {
+	case 0:
+		return nil, nil
+	case 1:
+		return found[0], nil
+	}
+	names := make([]string, len(found))
+	for i, table := range found {
+		names[i] = nameOf(table)
+	}
+	for _, name := range names[:min(len(names), maxChoices)] {
+		f.reply.OfferFollowUp(locale.Verbatim(name), strings.Replace(f.reply.Command(), " "+typed, " "+chat.EscapeName(name), 1))
+	}
+	return nil, reply.Invalid("cmd_target:several_tables", "typed", chat.Clip(typed, maxName), "count", len(names), "tables", someNames(names))
+}
+
+// requireTable returns the watched table in the first argument. The refusal is the same
+// whether the table is hidden or does not exist.
+func (f *finder) requireTable() (*watch.Table, error) {
+	if table, err := f.table(f.line.Target()); table != nil || err != nil {
+		return table, err
+	}
+	typed := chat.Clip(f.line.Target(), maxName)
+	var known []string // each with as many parts as the typed name has
+	for _, t := range f.view.Tables.Health(f.view.Tables.Schemas()).Tables {
+		parts := strings.Split(t.Name, ".")
+		known = append(known, strings.Join(parts[max(len(parts)-1-strings.Count(typed, "."), 0):], "."))
+	}
+	if near, ok := configs.Nearest(typed, known); ok {
+		return nil, reply.NotFound("cmd_target:no_table_near", "typed", typed, "near", near)
+	}
+	return nil, reply.NotFound("cmd_target:no_table", "typed", typed)
+}
