@@ -14,16 +14,27 @@ type Change struct {
 	Marks     []Mark
 	Unmark    []string // jobs that left the config, and of which nothing is left
 	Backfills []Backfill
-	Switches  []Switch
-	Lessons   []Lesson
 	Events    []Event
 	Receipt   *Receipt
 	Audit     []AuditEntry
+
+	// These are about watched schemas.
+	WatchOverrides []WatchOverride
+	Feedback       []Feedback
+	DropFeedback   []Feedback // feedback that has been applied
+	SchemaStates   []SchemaState
+	DropSchemas    []string // with their tables
+	TableStates    []TableState
+	TableIncidents []TableIncident
+	DropTables     []TableKey // with their incidents
 }
 
 // IsZero reports whether there is nothing to store.
 func (c Change) IsZero() bool {
-	return len(c.Runs)+len(c.Drop)+len(c.Marks)+len(c.Unmark)+len(c.Backfills)+len(c.Switches)+len(c.Lessons)+len(c.Events)+len(c.Audit) == 0 && c.Receipt == nil
+	runs := len(c.Runs) + len(c.Drop) + len(c.Marks) + len(c.Unmark) + len(c.Backfills)
+	schemas := len(c.WatchOverrides) + len(c.SchemaStates) + len(c.DropSchemas)
+	tables := len(c.Feedback) + len(c.DropFeedback) + len(c.TableStates) + len(c.TableIncidents) + len(c.DropTables)
+	return runs+schemas+tables+len(c.Events)+len(c.Audit) == 0 && c.Receipt == nil
 }
 
 // BackfillID numbers a backfill.

@@ -114,7 +114,7 @@ type Notice struct {
 type TableHealth struct {
 	Incident int           // increases with each new anomaly, which makes earlier buttons stale
 	Findings []locale.Text // what was expected and what was seen; empty once the table is healthy
-	Cause    Cause
+	Cause    RootCause
 	// Recovery says how an anomaly ended. If there are still Findings, the others continue.
 	Recovery locale.Text
 	// Quiet is set if the event raises no alert and only updates the incident, for example when the

@@ -32,8 +32,14 @@ func apply(tx *bolt.Tx, c jobs.Change) error {
 	write(&w, c.Unmark, deleteMark)
 	write(&w, c.Marks, putMark)
 	write(&w, c.Backfills, putBackfill)
-	write(&w, c.Switches, putSwitch)
-	write(&w, c.Lessons, putLesson)
+	write(&w, c.WatchOverrides, putOverride)
+	write(&w, c.Feedback, putFeedback)
+	write(&w, c.DropFeedback, dropFeedback)
+	write(&w, c.SchemaStates, putSchemaState)
+	write(&w, c.DropSchemas, dropSchema)
+	write(&w, c.TableStates, putTableState)
+	write(&w, c.TableIncidents, putTableIncident)
+	write(&w, c.DropTables, dropTable) // after the incidents, because dropping a table also ends its incident
 	write(&w, c.Events, putEvent)
 	write(&w, c.Audit, putAudit)
 	if c.Receipt != nil {

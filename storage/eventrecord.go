@@ -165,7 +165,7 @@ func (r eventRecord) payload(zone *time.Location) jobs.Payload {
 	case r.Kind == jobs.EventTable && r.Table != nil:
 		t := r.Table
 		return jobs.TableHealth{
-			Incident: t.Incident, Findings: t.Findings, Cause: jobs.Cause(t.Cause), Recovery: r.Text, Quiet: t.Quiet, Adopted: t.Adopted,
+			Incident: t.Incident, Findings: t.Findings, Cause: jobs.RootCause(t.Cause), Recovery: r.Text, Quiet: t.Quiet, Adopted: t.Adopted,
 		}
 	case r.Blocker != nil:
 		return jobs.Blocker{Job: r.Blocker.Job, Slot: r.Blocker.Slot.in(zone), Run: jobs.Ref(r.Blocker.Run)}

@@ -23,7 +23,7 @@ var (
 var buckets = [][]byte{
 	bucketMeta,
 	bucketRuns, bucketByJob, bucketByState, bucketOpen, bucketWithdrawn,
-	bucketSwitches, bucketLessons, bucketSchemas, bucketTables,
+	bucketOverrides, bucketFeedback, bucketSchemas, bucketTables, bucketTableIncidents,
 	bucketRooms, bucketSessions,
 	bucketDefinitions, bucketDefinitionDigests,
 	bucketMarks, bucketBackfills, bucketEvents,

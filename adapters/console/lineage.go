@@ -115,7 +115,7 @@ func (v *visit) fillGraph(d *lineageData, picked *lineage.Node) (err error) {
 		return v.fillReach(d)
 	}
 	for _, node := range d.Nodes {
-		if node.Job != nil && (slices.Contains(picked.Up, node.Node) || slices.Contains(picked.Down, node.Node)) {
+		if node.Job != nil && (slices.Contains(picked.Upstream, node.Node) || slices.Contains(picked.Downstream, node.Node)) {
 			d.Makers = append(d.Makers, node)
 		}
 	}

@@ -41,7 +41,7 @@ func (t *team) storePast() {
 		t.must(store.Commit([]jobs.Change{day}))
 	}
 	t.must(store.Commit([]jobs.Change{{Audit: t.audit(random)}}))
-	t.must(store.CommitWatch(t.watched()))
+	t.must(store.Commit([]jobs.Change{t.watched()}))
 }
 
 func (j job) slots(day, now time.Time) (slots []time.Time) {
@@ -89,16 +89,16 @@ func (t *team) audit(random *rand.Rand) (entries []jobs.AuditEntry) {
 	return entries
 }
 
-func (t *team) watched() watch.Change {
+func (t *team) watched() jobs.Change {
 	const schema = "lake.public"
 	healthy, late := t.model(t.now), t.model(jobs.DayStart(t.now, 0))
-	change := watch.Change{Schemas: []watch.SchemaRecord{{Name: schema, Checked: t.now}}}
+	change := jobs.Change{SchemaStates: []jobs.SchemaState{{Name: schema, Checked: t.now}}}
 	for i := range t.tables {
-		record := watch.TableRecord{Schema: schema, Name: tableName(i), Model: healthy, Tally: watch.Tally{Rows: tableRows}, Surveyed: true}
+		record := watch.TableState{Model: healthy, Tally: watch.Tally{Rows: tableRows}, Seeded: true}
 		if i%lateEvery == 0 {
 			record.Model = late
 		}
-		change.Tables = append(change.Tables, record)
+		change.TableStates = append(change.TableStates, record.Encode(jobs.TableKey{Schema: schema, Table: tableName(i)}))
 	}
 	return change
 }
@@ -106,7 +106,7 @@ func (t *team) watched() watch.Change {
 func (t *team) lateTables() int { return (t.tables + lateEvery - 1) / lateEvery }
 
 // model has watched a load at 02:00 on each of 60 days, up to a time.
-func (t *team) model(until time.Time) []byte {
+func (t *team) model(until time.Time) *anomaly.Model {
 	model, rows := anomaly.New(t.now.Location()), int64(0)
 	for at := jobs.DayStart(t.now, -60); at.Before(t.now); at = at.Add(10 * time.Minute) {
 		if at.Hour() == 2 && at.Minute() == 0 && at.Before(until) {
@@ -115,7 +115,7 @@ func (t *team) model(until time.Time) []byte {
 		model.Observe(anomaly.Observation{Time: at, Rows: rows})
 	}
 	model.Rebase(tableRows)
-	return model.Encode()
+	return model
 }
 
 // raiseAlerts opens other systems' alerts, one for each ten jobs.

@@ -24,6 +24,9 @@ import (
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/e2e/servers"
 	"github.com/sluicebot/sluice/e2e/testclock"
+	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/pipeline/engine"
+	"github.com/sluicebot/sluice/jobs/pipeline/runner"
 	"github.com/sluicebot/sluice/jobs/watch"
 	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 	"github.com/sluicebot/sluice/storage"
@@ -50,7 +53,7 @@ func BenchmarkWatch(tb *testing.B) {
 	b := setUp(tb)
 	stop := b.start()
 	b.ReportMetric(b.poll(0).Seconds(), "first-poll-s")
-	for b.unsurveyed() {
+	for b.unseeded() {
 		b.poll(10 * time.Minute)
 	}
 	b.poll(b.clock.Now().Truncate(time.Hour).Add(2 * time.Hour).Sub(b.clock.Now()))
@@ -138,14 +141,16 @@ func (b *bench) scans() (n int) {
 }
 
 func (b *bench) start() (stop func()) {
-	var err error
+	committer, err := engine.New(engine.Options{Store: b.store, Graph: b.config.Graph, Runner: runner.Runner{Clock: b.clock, Log: slog.Default()}})
+	b.check(err)
 	b.service, err = watch.New(watch.Options{
-		Store: b.store, Config: func() *watch.Config { return b.config.Watch }, Clock: b.clock, Budget: watch.DefaultBudget,
+		Store: b.store, Save: committer.Save, Config: func() *watch.Config { return b.config.Watch }, Clock: b.clock, Budget: watch.DefaultBudget,
 		Log: slog.Default(), Redact: strings.Clone, OnEvents: func() { b.Error("a healthy table alerted") },
 	})
 	b.check(err)
 	ctx, cancel := context.WithCancel(b.Context())
 	var running sync.WaitGroup
+	running.Go(func() { _ = committer.Run(ctx) })
 	running.Go(func() { _ = b.service.Run(ctx) })
 	return func() {
 		cancel()
@@ -162,9 +167,17 @@ func (b *bench) poll(after time.Duration) time.Duration {
 	return time.Since(started)
 }
 
-func (b *bench) unsurveyed() (some bool) {
-	b.check(b.store.WatchedTables("dw.public", func(t watch.TableRecord) { some = some || !t.Surveyed }))
+func (b *bench) unseeded() (some bool) {
+	b.eachTable(func(_ jobs.TableKey, t watch.TableState) { some = some || !t.Seeded })
 	return some
+}
+
+func (b *bench) eachTable(visit func(jobs.TableKey, watch.TableState)) {
+	b.check(b.store.WatchedTables("dw.public", func(stored jobs.TableState) {
+		state, err := watch.DecodeState(stored, time.UTC)
+		b.check(err)
+		visit(stored.TableKey, state)
+	}))
 }
 
 // giveEachAYear replaces each table's model with one that has watched a year of hourly loads.
@@ -177,11 +190,10 @@ func (b *bench) giveEachAYear() {
 		model.Observe(anomaly.Observation{Time: at, Rows: rows})
 	}
 	model.Rebase(loadRows)
-	var change watch.Change
-	year := model.Encode()
-	b.check(b.store.WatchedTables("dw.public", func(t watch.TableRecord) {
-		t.Model = year
-		change.Tables = append(change.Tables, t)
-	}))
-	b.check(b.store.CommitWatch(change))
+	var change jobs.Change
+	b.eachTable(func(key jobs.TableKey, t watch.TableState) {
+		t.Model = model
+		change.TableStates = append(change.TableStates, t.Encode(key))
+	})
+	b.check(b.store.Commit([]jobs.Change{change}))
 }

@@ -17,7 +17,7 @@ import (
 type memory struct {
 	incidents map[string]*Incident
 	next      time.Time                               // no incident is due before it
-	caused    map[jobs.Cause]map[*Incident]bool       // the tables' incidents
+	caused    map[jobs.RootCause]map[*Incident]bool   // the tables' incidents
 	outages   map[string]uint64                       // by source: the event that began it
 	backfills map[jobs.BackfillID]map[jobs.RunID]bool // the runs that have yet to end; nil until the first batch
 }
@@ -27,7 +27,7 @@ func recall(store Store) (*memory, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read incidents: %w", err)
 	}
-	m := &memory{incidents: map[string]*Incident{}, caused: map[jobs.Cause]map[*Incident]bool{}, outages: map[string]uint64{}}
+	m := &memory{incidents: map[string]*Incident{}, caused: map[jobs.RootCause]map[*Incident]bool{}, outages: map[string]uint64{}}
 	for _, incident := range stored {
 		m.incidents[incident.Key] = &incident
 		m.expect(incident.due())

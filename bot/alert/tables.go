@@ -57,7 +57,7 @@ func (m *memory) index(incident *Incident) {
 }
 
 // fellows yields the other open incidents of a cause.
-func (m *memory) fellows(of *Incident, cause jobs.Cause) iter.Seq[*Incident] {
+func (m *memory) fellows(of *Incident, cause jobs.RootCause) iter.Seq[*Incident] {
 	return func(yield func(*Incident) bool) {
 		for other := range m.caused[cause] {
 			if news := other.tableNews(); news == nil || news.Cause != cause {
@@ -75,7 +75,7 @@ func (m *memory) fellows(of *Incident, cause jobs.Cause) iter.Seq[*Incident] {
 // heard returns an incident of the same cause that a channel has been told of, or nil.
 // Word that is a day old does not count, or one table that is always late would hide
 // all that happens below it.
-func (b *batch) heard(incident *Incident, cause jobs.Cause, channel string) *Incident {
+func (b *batch) heard(incident *Incident, cause jobs.RootCause, channel string) *Incident {
 	for other := range b.fellows(incident, cause) {
 		if slices.Contains(other.Notified, channel) && b.now.Before(other.Streak.NotifiedAt.Add(remindEvery)) {
 			return other
@@ -117,7 +117,7 @@ func (b *batch) covered(incident *Incident, channel string) bool {
 	return b.heard(incident, news.Cause, channel) != nil
 }
 
-func isRoot(news *tableState) bool { return news.Cause == jobs.Cause{Name: news.Name} }
+func isRoot(news *tableState) bool { return news.Cause == jobs.RootCause{Name: news.Name} }
 
 func (b *batch) table(e jobs.Event) {
 	schema, incident := b.schemaOf(e), b.incidents[e.Subject.IncidentKey()]

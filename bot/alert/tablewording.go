@@ -28,14 +28,14 @@ func (w *writer) table(e jobs.Event) (piece, bool) {
 	} else if !tableOf(e).Recovery.IsZero() {
 		return w.tablePartlyMended(e), true
 	}
-	others = slices.DeleteFunc(others, func(name string) bool { return news.Cause == jobs.Cause{Name: name} })
+	others = slices.DeleteFunc(others, func(name string) bool { return news.Cause == jobs.RootCause{Name: name} })
 	m := chat.Message{Language: w.l, Tone: chat.Bad, Title: news.Name, Mentions: w.owners(e)}
 	for _, finding := range news.Findings {
 		m.Lead = append(m.Lead, render.Capital(finding.In(w.l)))
 	}
 	cause, from := news.Cause, board.Node(news.Cause)
-	if !isRoot(news) && (from == nil || !from.SeenBy(w.shows)) {
-		cause, from = jobs.Cause{}, board.Node(jobs.Cause{Name: news.Name})
+	if !isRoot(news) && (from == nil || !from.VisibleTo(w.shows)) {
+		cause, from = jobs.RootCause{}, board.Node(jobs.RootCause{Name: news.Name})
 	}
 	m.Lead = append(m.Lead, render.RootCause(news.Name, cause, board.CauseUnknown(news.Name, cause), w.l))
 	if cause.Job {
@@ -139,7 +139,7 @@ func (w *writer) concerned(e jobs.Event) (all []jobs.Owned) {
 	if cause := board.Node(tableOf(e).Cause); cause != nil {
 		below, _ := lineage.Walk(cause, lineage.Downstream, watch.MaxImpact, watch.MaxImpact)
 		for _, node := range below {
-			if keeper := node.Keepers[0]; node.Job == nil && !slices.Contains(all, keeper) && board.Table(node.Name) != nil && w.shows(keeper) {
+			if keeper := node.Scopes[0]; node.Job == nil && !slices.Contains(all, keeper) && board.Table(node.Name) != nil && w.shows(keeper) {
 				all = append(all, keeper)
 			}
 		}

@@ -45,12 +45,12 @@ func expected(a *action) error {
 	if a.line.Has(sameCauseFlag) {
 		tables = slices.DeleteFunc(slices.Clone(board.Caused(table.Cause)), func(t *watch.Table) bool {
 			// Saying that a downstream effect is expected does not say that the root cause is.
-			isRoot := t.Name != table.Name && table.Cause == jobs.Cause{Name: t.Name}
+			isRoot := t.Name != table.Name && table.Cause == jobs.RootCause{Name: t.Name}
 			return isRoot || !a.view.Sees(board.Schema(t.Schema)) || !a.rights.may(board.Schema(t.Schema))
 		})
 	}
 	for _, t := range tables {
-		a.state.Teach(jobs.Lesson{Schema: t.Schema, Table: t.ID.Table, Incident: t.Incident, By: a.decision()})
+		a.state.AddFeedback(jobs.Feedback{Schema: t.Schema, Table: t.ID.Table, Incident: t.Incident, By: a.decision()})
 	}
 	a.done("cmd_action:expected_done", "who", a.sender(), "table", table.Name)
 	if len(tables) > 1 {
@@ -70,7 +70,7 @@ func requireAnomaly(q *query, table *watch.Table) error {
 	if err != nil {
 		return err
 	}
-	marked, err := q.view.Board().Taught(table)
+	marked, err := q.view.Board().PendingFeedback(table)
 	switch {
 	case err != nil:
 		return err

@@ -82,7 +82,7 @@ func schemaHealth(q *query, schemas []*watch.Schema) error {
 func schemaProblem(s *watch.Schema) locale.Text {
 	switch {
 	case !s.On:
-		return locale.New("cmd_health:switched_off", "who", s.Switched.By.By, "time", minute(s.Switched.By.At))
+		return locale.New("cmd_health:switched_off", "who", s.Override.By.By, "time", minute(s.Override.By.At))
 	case s.Problem.IsZero() && s.Checked.IsZero():
 		return locale.New("cmd_health:not_read")
 	default:
@@ -97,7 +97,7 @@ func tableLine(t view.TableHealth, l locale.Language) locale.Text {
 	case t.State == watch.Learning:
 		state += fmt.Sprintf(" %d/%d", t.Updates, anomaly.CompletenessUpdates)
 	case t.State != watch.Unhealthy:
-	case t.Cause != (jobs.Cause{Name: t.Name}):
+	case t.Cause != (jobs.RootCause{Name: t.Name}):
 		cause = render.RootCause(t.Name, t.Cause, t.CauseUnknown, l)
 	case t.CauseUnknown:
 		state = l.Say("cmd_health:cause_unknown", "state", state)

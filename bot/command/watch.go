@@ -65,7 +65,7 @@ func switchWatch(a *action) error {
 	}
 }
 
-func watchOn(a *action, schema *watch.Schema, setting jobs.Switch) {
+func watchOn(a *action, schema *watch.Schema, setting jobs.WatchOverride) {
 	a.done("cmd_action:watch_on_done", "who", a.sender(), "schema", schema.Name)
 	if !hasChannel(a.query, schema.Spec) {
 		a.reply.Tone = chat.Warn
@@ -75,10 +75,10 @@ func watchOn(a *action, schema *watch.Schema, setting jobs.Switch) {
 	storeSwitch(a, schema, setting)
 }
 
-func watchOff(a *action, schema *watch.Schema, setting jobs.Switch) error {
+func watchOff(a *action, schema *watch.Schema, setting jobs.WatchOverride) error {
 	code := "0"
-	if schema.Switched != nil {
-		code = decisionCode(&schema.Switched.By)
+	if schema.Override != nil {
+		code = decisionCode(&schema.Override.By)
 	}
 	return a.carryOut(change{
 		code:   code,
@@ -103,13 +103,13 @@ func watchOff(a *action, schema *watch.Schema, setting jobs.Switch) error {
 }
 
 // storeSwitch stores a schema's new setting, and sends the command's result to the schema's channels.
-func storeSwitch(a *action, schema *watch.Schema, setting jobs.Switch) {
-	a.state.Switch(setting)
+func storeSwitch(a *action, schema *watch.Schema, setting jobs.WatchOverride) {
+	a.state.OverrideWatch(setting)
 	a.state.Emit(jobs.Event{Kind: jobs.EventSchema, Subject: jobs.SchemaSubject{Schema: schema.Name}, By: &setting.By, Payload: jobs.Notice{Text: a.audit.result}})
 }
 
 // schemaToSwitch returns the schema that a name means, which may be a new one, and its setting.
-func schemaToSwitch(q *query, typed string) (*watch.Schema, jobs.Switch, error) {
+func schemaToSwitch(q *query, typed string) (*watch.Schema, jobs.WatchOverride, error) {
 	board := q.view.Board()
 	name := typed
 	if schema := board.Schema(typed); schema != nil {
@@ -119,9 +119,9 @@ func schemaToSwitch(q *query, typed string) (*watch.Schema, jobs.Switch, error) 
 	}
 	parts, err := warehouse.ParseName(name)
 	if err != nil || len(parts) < 2 || board.Config.Sources[parts[0]] == nil {
-		return nil, jobs.Switch{}, reply.NotFound("cmd_action:bad_schema_name", "typed", chat.Clip(typed, maxName))
+		return nil, jobs.WatchOverride{}, reply.NotFound("cmd_action:bad_schema_name", "typed", chat.Clip(typed, maxName))
 	}
-	setting := jobs.Switch{Source: parts[0], Schema: parts[1:].Map(func(part string) string { return warehouse.Enclose(`"`, part, `"`) }).String()}
+	setting := jobs.WatchOverride{Source: parts[0], Schema: parts[1:].Map(func(part string) string { return warehouse.Enclose(`"`, part, `"`) }).String()}
 	proposed, err := board.Config.Propose(setting)
 	if err != nil {
 		return nil, setting, reply.Invalid("cmd_action:cannot_watch", "error", err)
@@ -131,7 +131,7 @@ func schemaToSwitch(q *query, typed string) (*watch.Schema, jobs.Switch, error) 
 	if schema == nil {
 		return newSchema(q, setting)
 	}
-	if earlier := schema.Switched; earlier != nil {
+	if earlier := schema.Override; earlier != nil {
 		setting.Project = earlier.Project
 		setting.Owner = earlier.Owner
 		setting.Notify = earlier.Notify
@@ -144,7 +144,7 @@ func schemaToSwitch(q *query, typed string) (*watch.Schema, jobs.Switch, error) 
 
 // newSchema sets up a schema that the config does not name. The sender becomes its owner.
 // If no route would send its alerts anywhere, they go to the channel that the sender typed in.
-func newSchema(q *query, setting jobs.Switch) (*watch.Schema, jobs.Switch, error) {
+func newSchema(q *query, setting jobs.WatchOverride) (*watch.Schema, jobs.WatchOverride, error) {
 	project, err := projectOfNewSchema(q)
 	if err != nil {
 		return nil, setting, err

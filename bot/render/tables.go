@@ -53,7 +53,7 @@ func Frequency(every time.Duration, l locale.Language) string {
 }
 
 // RootCause says what a table's trouble comes from. A zero cause is one that may not be shown.
-func RootCause(table string, cause jobs.Cause, unknown bool, l locale.Language) string {
+func RootCause(table string, cause jobs.RootCause, unknown bool, l locale.Language) string {
 	switch {
 	case unknown:
 		return l.Sprintf("Root cause: unknown; no job or table is known to fill this table", "根因：未知，血缘中没有该表的上游任务或上游表")

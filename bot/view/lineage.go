@@ -21,7 +21,7 @@ func (v Lineage) Named(text string) []*lineage.Node {
 	if job := g.Job(text); job != nil {
 		found = slices.Insert(found, 0, job)
 	}
-	return slices.DeleteFunc(found, func(n *lineage.Node) bool { return !n.SeenBy(v.Sees) })
+	return slices.DeleteFunc(found, func(n *lineage.Node) bool { return !n.VisibleTo(v.Sees) })
 }
 
 // Side is the nodes upstream or downstream of a node, nearest first.
@@ -47,7 +47,7 @@ func (v Lineage) Neighbourhood(node *lineage.Node, depth, limit int) Neighbourho
 	side := func(next lineage.Direction) (s Side) {
 		s.Steps, s.More = lineage.Walk(node, next, depth, limit)
 		found := len(s.Steps)
-		s.Steps = slices.DeleteFunc(s.Steps, func(step lineage.Step) bool { return !step.SeenBy(v.Sees) })
+		s.Steps = slices.DeleteFunc(s.Steps, func(step lineage.Step) bool { return !step.VisibleTo(v.Sees) })
 		for _, step := range s.Steps {
 			if !shown[step.Node] {
 				shown[step.Node] = true
@@ -59,7 +59,7 @@ func (v Lineage) Neighbourhood(node *lineage.Node, depth, limit int) Neighbourho
 	}
 	n := Neighbourhood{Node: node, Up: side(lineage.Upstream), Down: side(lineage.Downstream)}
 	for _, from := range nodes {
-		for _, to := range from.Down {
+		for _, to := range from.Downstream {
 			if shown[to] {
 				n.Edges = append(n.Edges, [2]*lineage.Node{from, to})
 			}
@@ -70,7 +70,7 @@ func (v Lineage) Neighbourhood(node *lineage.Node, depth, limit int) Neighbourho
 
 // TableAt returns the watched table that a node stands for, or nil.
 func (v Lineage) TableAt(node *lineage.Node) *watch.Table {
-	if node.Job != nil || !node.SeenBy(v.Sees) {
+	if node.Job != nil || !node.VisibleTo(v.Sees) {
 		return nil
 	}
 	return v.Board().Table(node.Name)
@@ -86,7 +86,7 @@ func (v Lineage) Search(text string, limit int) (found []*lineage.Node) {
 	}
 	text = strings.ToLower(text)
 	for _, node := range v.Board().Lineage().Nodes() {
-		if len(found) < limit && strings.Contains(strings.ToLower(node.Name), text) && node.SeenBy(v.Sees) {
+		if len(found) < limit && strings.Contains(strings.ToLower(node.Name), text) && node.VisibleTo(v.Sees) {
 			found = append(found, node)
 		}
 	}
@@ -112,7 +112,7 @@ type TableUser struct {
 // JobsUsing returns the jobs that use a table directly, and counts those that the viewer may not view.
 func (v Lineage) JobsUsing(table *lineage.Node) (users []TableUser, hidden int) {
 	seen := map[*jobs.Job]bool{nil: true} // a neighbour that is a table has no job
-	for i, node := range slices.Concat(table.Up, table.Down) {
+	for i, node := range slices.Concat(table.Upstream, table.Downstream) {
 		if seen[node.Job] {
 			continue
 		}
@@ -120,7 +120,7 @@ func (v Lineage) JobsUsing(table *lineage.Node) (users []TableUser, hidden int) 
 		switch _, isCheck := node.Job.Kind.(lineage.Checker); {
 		case !v.Sees(node.Job):
 			hidden++
-		case i < len(table.Up):
+		case i < len(table.Upstream):
 			users = append(users, TableUser{node.Job, Writes})
 		case isCheck:
 			users = append(users, TableUser{node.Job, Checks})

@@ -20,7 +20,7 @@ type Tables struct{ *Access }
 func (v Tables) Schemas() []*watch.Schema {
 	return slices.DeleteFunc(slices.Clone(v.Board().Schemas), func(s *watch.Schema) bool {
 		// If a person switched a schema on and off before it was ever read, its name was a typo.
-		return !v.Sees(s) || !s.On && s.Checked.IsZero() && s.Switched.Project != ""
+		return !v.Sees(s) || !s.On && s.Checked.IsZero() && s.Override.Project != ""
 	})
 }
 
@@ -88,7 +88,7 @@ func (v Tables) Health(schemas []*watch.Schema) Health {
 		}
 	}
 	rank := func(t *watch.Table) int {
-		if t.State == watch.Unhealthy && t.Cause == (jobs.Cause{Name: t.Name}) {
+		if t.State == watch.Unhealthy && t.Cause == (jobs.RootCause{Name: t.Name}) {
 			return -1
 		}
 		return slices.Index(watch.States, t.State)
@@ -113,8 +113,8 @@ func (v Tables) Describe(t *watch.Table) (TableHealth, error) {
 	board := v.Board()
 	h := TableHealth{Table: *t, Watch: board.Schema(t.Schema)}
 	if len(t.Anomalies) > 0 {
-		if node := board.Node(t.Cause); node == nil || !node.SeenBy(v.Sees) {
-			h.Cause = jobs.Cause{}
+		if node := board.Node(t.Cause); node == nil || !node.VisibleTo(v.Sees) {
+			h.Cause = jobs.RootCause{}
 			h.CauseHidden = true
 		}
 		h.CauseUnknown = board.CauseUnknown(t.Name, h.Cause)

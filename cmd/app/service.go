@@ -19,6 +19,7 @@ import (
 	"github.com/sluicebot/sluice/bot/command"
 	"github.com/sluicebot/sluice/bot/session"
 	"github.com/sluicebot/sluice/bot/view"
+	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/pipeline/engine"
 	"github.com/sluicebot/sluice/jobs/pipeline/revision"
 	"github.com/sluicebot/sluice/jobs/pipeline/runner"
@@ -85,6 +86,7 @@ func Open(env Env, config *Config) (_ *Service, err error) {
 	s.watcher, err = watch.New(watch.Options{
 		Store: s.store, Config: func() *watch.Config { return s.config().Watch }, Budget: watch.DefaultBudget,
 		Clock: env.Clock, Log: env.Log, Redact: env.Secrets.Redact, OnEvents: s.alerts.Wake,
+		Save: func(ctx context.Context, change jobs.Change) error { return s.engine.Save(ctx, change) },
 	})
 	if err != nil {
 		return nil, err

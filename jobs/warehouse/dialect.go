@@ -136,6 +136,9 @@ func (Standard) Random() string { return "random()" }
 // Count implements Dialect.
 func (Standard) Count() string { return "count(*)" }
 
+// HasCatalogs implements StatsReader.
+func (Standard) HasCatalogs() bool { return false }
+
 // CountIf implements Dialect.
 func (Standard) CountIf(condition string) string {
 	return "count(CASE WHEN " + condition + " THEN 1 END)"

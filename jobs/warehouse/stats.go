@@ -14,6 +14,8 @@ type StatsReader interface {
 	ViewDependencies(ctx context.Context, q Querier, schema Name) ([]ViewDependency, error)
 	// TruncateToMinute is an expression that is equal for the times of one minute.
 	TruncateToMinute(c Column) string
+	// HasCatalogs reports whether a source holds several catalogs, so that a schema is named catalog.schema.
+	HasCatalogs() bool
 	// Count is the aggregate that counts all rows, in 64 bits.
 	Count() string
 }
@@ -67,10 +69,3 @@ type Commit struct {
 	Rows      int64 // added or, if Rewritten, in the table then; or UnknownRows
 	Rewritten bool
 }
-
-// The old names, until their last users have changed.
-type (
-	Signal    = TableStats
-	Watchable = StatsReader
-	Journaled = HistoryReader
-)

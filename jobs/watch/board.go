@@ -13,7 +13,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/watch/lineage"
 )
 
-// State is how a table stands.
+// State is the health of a table.
 type State string
 
 // The states of a table.
@@ -24,10 +24,10 @@ const (
 	Learning  State = "learning"
 )
 
-// States lists every state, the most pressing first.
+// States lists every state, the most urgent first.
 var States = []State{Unhealthy, Unknown, Healthy, Learning}
 
-// Gone is the cause of the anomaly of a table that was dropped and stays so.
+// Gone is the cause of the anomaly of a table that was dropped and has not been created again.
 const Gone anomaly.Cause = "gone"
 
 // Anomaly is one thing that is wrong with a table.
@@ -38,7 +38,7 @@ type Anomaly struct {
 	Text  locale.Text // what was expected and what was seen
 }
 
-// Table is how a watched table stood at its last check.
+// Table is the state of a watched table at its last check.
 type Table struct {
 	Name   string // such as dw.ods.orders
 	Schema string // such as dw.ods
@@ -48,9 +48,9 @@ type Table struct {
 	Freshness, Completeness anomaly.State
 
 	Anomalies []Anomaly
-	Incident  int
-	Cause     jobs.Cause  // zero without anomalies
-	Problem   locale.Text // why it is Unknown
+	Incident  int            // the Number of its latest incident
+	Cause     jobs.RootCause // zero without anomalies
+	Problem   locale.Text    // why it is Unknown
 
 	Rows      int64 // or anomaly.UnknownRows
 	Updates   int
@@ -60,40 +60,54 @@ type Table struct {
 	Checked   time.Time
 }
 
-// Schema is a schema that is watched, or was switched off.
+// Schema is a schema that is watched, or was turned off.
 type Schema struct {
 	*Spec
 	On       bool
-	Switched *jobs.Switch // nil unless someone used `watch on` or `watch off`
-	Checked  time.Time    // when its catalog was last read
-	Problem  locale.Text  // why it cannot be read
-	Tables   []Table      // by name; none while it is off
+	Override *jobs.WatchOverride // nil unless someone used `watch on` or `watch off`
+	Checked  time.Time           // when its catalog was last read
+	Problem  locale.Text         // why it cannot be read
+	Tables   []Table             // sorted by name; empty while it is off
 
-	links []lineage.Link
-	shape int // changes with the tables' names and the links
+	links   []lineage.Link
+	version int // increases when the links or the tables' names change
 }
 
-// Board is all that is watched, at one moment. It never changes, and is not filtered by rights.
+// withProblem returns the schema as it is shown while it cannot be read, unless problem is empty.
+func (s Schema) withProblem(problem locale.Text) Schema {
+	if problem.IsZero() {
+		return s
+	}
+	s.Problem = problem
+	s.Tables = slices.Clone(s.Tables)
+	for i := range s.Tables {
+		s.Tables[i].State = Unknown
+		s.Tables[i].Problem = problem
+	}
+	return s
+}
+
+// Board is the state of all watched schemas at one moment. It never changes, and is not filtered by rights.
 type Board struct {
 	Config  *Config
 	Schemas []*Schema
 	// Lineage returns the graph of all tables and jobs, which is built on first use.
 	Lineage func() *lineage.Graph
 
-	store    Store
-	troubles func() map[jobs.Cause][]*Table
+	store   Store
+	byCause func() map[jobs.RootCause][]*Table
 }
 
-// Unwatched returns the board of a config that no service watches.
+// Unwatched returns the board for a config when no service is running.
 func Unwatched(c *Config) *Board { return newBoard(c, nil, nil, nil) }
 
-// newBoard takes over the lineage of an earlier board, if it has the same inputs.
+// newBoard reuses the lineage of an earlier board, if it has the same inputs.
 func newBoard(c *Config, schemas []*Schema, store Store, earlier *Board) *Board {
 	b := &Board{Config: c, Schemas: schemas, store: store}
-	b.troubles = sync.OnceValue(b.byCause)
+	b.byCause = sync.OnceValue(b.groupByCause)
 	b.Lineage = sync.OnceValue(b.buildLineage)
 	if earlier != nil && earlier.Config == c && slices.EqualFunc(earlier.Schemas, schemas, func(x, y *Schema) bool {
-		return x.Spec == y.Spec && x.shape == y.shape && x.On == y.On
+		return x.Spec == y.Spec && x.version == y.version && x.On == y.On
 	}) {
 		b.Lineage = earlier.Lineage
 	}
@@ -102,20 +116,21 @@ func newBoard(c *Config, schemas []*Schema, store Store, earlier *Board) *Board 
 
 func (b *Board) buildLineage() *lineage.Graph {
 	in := lineage.Inputs{Jobs: b.Config.Graph.Jobs(), Sources: slices.Sorted(maps.Keys(b.Config.Sources)), Links: slices.Clip(b.Config.Links)}
-	keepers := map[string]jobs.Owned{}
+	specs := map[string]jobs.Owned{}
 	for _, s := range b.Schemas {
-		keepers[strings.ToLower(s.Name)], in.Links = s.Spec, append(in.Links, s.links...)
+		specs[strings.ToLower(s.Name)] = s.Spec
+		in.Links = append(in.Links, s.links...)
 		for i := range s.Tables {
 			in.Tables = append(in.Tables, s.Tables[i].ID)
 		}
 	}
-	in.Keeper = func(n lineage.Name) jobs.Owned {
+	in.SchemaOf = func(n lineage.Name) jobs.Owned {
 		n.Table = ""
-		if keeper := keepers[strings.ToLower(n.String())]; keeper != nil {
-			return keeper
+		if spec := specs[strings.ToLower(n.String())]; spec != nil {
+			return spec
 		}
-		n.Catalog = "" // dbt names the database even where a source is only one
-		return keepers[strings.ToLower(n.String())]
+		n.Catalog = "" // dbt names the database even if the source has only one
+		return specs[strings.ToLower(n.String())]
 	}
 	return lineage.Build(in)
 }
@@ -141,8 +156,8 @@ func (b *Board) Table(name string) *Table {
 	return nil
 }
 
-// Node returns a cause's place in the lineage, or nil if it has left it.
-func (b *Board) Node(c jobs.Cause) *lineage.Node {
+// Node returns a root cause's node in the lineage, or nil if it is no longer there.
+func (b *Board) Node(c jobs.RootCause) *lineage.Node {
 	if c.Job {
 		return b.Lineage().Job(c.Name)
 	}
@@ -152,21 +167,21 @@ func (b *Board) Node(c jobs.Cause) *lineage.Node {
 	return nil
 }
 
-// CauseUnknown reports whether a table is its own root cause only because nothing is known
-// to lie upstream of it.
-func (b *Board) CauseUnknown(table string, cause jobs.Cause) bool {
-	if cause != (jobs.Cause{Name: table}) {
+// CauseUnknown reports whether a table is its own root cause only because nothing upstream
+// of it is known.
+func (b *Board) CauseUnknown(table string, cause jobs.RootCause) bool {
+	if cause != (jobs.RootCause{Name: table}) {
 		return false
 	}
 	node := b.Node(cause)
-	return node == nil || len(node.Up) == 0
+	return node == nil || len(node.Upstream) == 0
 }
 
 // Caused returns the tables whose anomalies have this cause.
-func (b *Board) Caused(c jobs.Cause) []*Table { return b.troubles()[c] }
+func (b *Board) Caused(c jobs.RootCause) []*Table { return b.byCause()[c] }
 
-func (b *Board) byCause() map[jobs.Cause][]*Table {
-	tables := map[jobs.Cause][]*Table{}
+func (b *Board) groupByCause() map[jobs.RootCause][]*Table {
+	tables := map[jobs.RootCause][]*Table{}
 	for _, s := range b.Schemas {
 		for i := range s.Tables {
 			if t := &s.Tables[i]; len(t.Anomalies) > 0 {
@@ -177,62 +192,23 @@ func (b *Board) byCause() map[jobs.Cause][]*Table {
 	return tables
 }
 
-// Model returns a table's stored model, for its history. The copy is the caller's own.
+// Model returns a table's stored model, for its history. The caller may change it.
 func (b *Board) Model(t *Table) (*anomaly.Model, error) {
-	record, found, err := b.store.WatchedTable(t.Schema, t.ID.Table)
-	if !found || err != nil {
+	stored, err := b.store.WatchedTable(jobs.TableKey{Schema: t.Schema, Table: t.ID.Table})
+	if stored.Data == nil || err != nil {
 		return anomaly.New(b.Config.Graph.Zone), err
 	}
-	return anomaly.Decode(record.Model, b.Config.Graph.Zone)
+	state, err := DecodeState(stored, b.Config.Graph.Zone)
+	return state.Model, err
 }
 
-// Taught returns the lesson about a table's incident that is stored but not yet learned, or nil.
-func (b *Board) Taught(t *Table) (*jobs.Lesson, error) {
-	lessons, err := b.store.Lessons()
-	if i := slices.IndexFunc(lessons, func(l jobs.Lesson) bool {
-		return l.Schema == t.Schema && l.Table == t.ID.Table && l.Incident == t.Incident
-	}); i >= 0 {
-		return &lessons[i], err
+// PendingFeedback returns the feedback on a table's incident that is stored but not yet applied, or nil.
+func (b *Board) PendingFeedback(t *Table) (*jobs.Feedback, error) {
+	all, err := b.store.Feedback()
+	for _, f := range all {
+		if f.Schema == t.Schema && f.Table == t.ID.Table && f.Incident == t.Incident {
+			return &f, nil
+		}
 	}
 	return nil, err
-}
-
-// MaxImpact bounds the nodes that an Impact looks at.
-const MaxImpact = 2000
-
-// Impact is what lies downstream of a node, nearest first, as far as someone may know.
-type Impact struct {
-	Tables, Jobs, Owners []string
-	Hidden               int  // how many more they may not look at
-	Cut                  bool // there is more than MaxImpact
-}
-
-// Impact returns what lies below a node, which may be nil, for someone who may look at
-// the jobs that sees picks.
-func (b *Board) Impact(from *lineage.Node, sees func(jobs.Owned) bool) (impact Impact) {
-	if from == nil {
-		return impact
-	}
-	var below []lineage.Step
-	below, impact.Cut = lineage.Walk(from, lineage.Downstream, MaxImpact, MaxImpact)
-	owners := map[string]bool{}
-	for _, node := range below {
-		switch {
-		case !node.SeenBy(sees):
-			impact.Hidden++
-			continue
-		case node.Job != nil:
-			impact.Jobs = append(impact.Jobs, node.Name)
-		default:
-			impact.Tables = append(impact.Tables, node.Name)
-		}
-		// A job owns itself and a schema its tables. A job that names a table does not own it.
-		if keeper := node.Keepers[0]; node.Job != nil || keeper.Profile().Type == jobs.SchemaProfile {
-			for _, owner := range keeper.Profile().Owners {
-				owners[owner] = true
-			}
-		}
-	}
-	impact.Owners = slices.Sorted(maps.Keys(owners))
-	return impact
 }

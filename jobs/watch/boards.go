@@ -10,81 +10,97 @@ import (
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// boards is what the service shares with its readers.
+// boards builds the Board that the service shares with its readers.
 type boards struct {
-	mu       sync.Mutex
-	config   *Config
-	switches []jobs.Switch
-	wanted   []Schema          // from the two above
-	shown    map[string]Schema // what the polls found
-	current  *Board            // nil once any of that has changed
-	last     *Board
+	mu        sync.Mutex
+	config    *Config
+	overrides []jobs.WatchOverride
+	wanted    []Schema          // made from config and overrides
+	snapshots map[string]Schema // what the polls found
+	current   *Board            // nil after any of these has changed
+	last      *Board            // the last one built, whose lineage may be reused
 }
 
-// Board returns how all stands. It reads the switches from the store, so a command
-// finds what the one before it did. It is safe for concurrent use.
+// Board returns the state of all watched tables. It reads the overrides from the store, so that a
+// command sees what the previous command did. It is safe for concurrent use.
 func (s *Service) Board() *Board {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switches, err := s.Store.Switches()
+	b := &s.boards
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	overrides, err := s.Store.WatchOverrides()
 	if err != nil {
-		s.Log.Error("the switches could not be read", "error", err)
-		switches = s.switches
+		s.Log.Error("the schemas that were turned on or off in chat could not be read", "error", err)
+		overrides = b.overrides
 	}
-	if config := s.Config(); config != s.config || !slices.Equal(switches, s.switches) {
-		s.config, s.switches, s.wanted, s.current = config, switches, wanted(config, switches), nil
+	if config := s.Config(); config != b.config || !slices.Equal(overrides, b.overrides) {
+		b.wanted = wantedSchemas(config, overrides)
+		b.config = config
+		b.overrides = overrides
+		b.current = nil
 	}
-	if s.current == nil {
-		s.current = s.assemble(s.shown)
+	if b.current == nil {
+		b.current = b.build(s.Store, b.snapshots)
 	}
-	return s.current
+	return b.current
 }
 
-func wanted(c *Config, switches []jobs.Switch) (schemas []Schema) {
+func wantedSchemas(c *Config, overrides []jobs.WatchOverride) (schemas []Schema) {
 	for _, spec := range c.Specs {
 		schemas = append(schemas, Schema{Spec: spec, On: true})
 	}
-	for _, switched := range switches {
-		spec, err := c.Propose(switched)
+	for _, override := range overrides {
+		spec, err := c.Propose(override)
 		if err != nil {
-			continue // its source has left the config
+			continue // its source was removed from the config
 		}
 		if i := slices.IndexFunc(schemas, func(s Schema) bool { return strings.EqualFold(s.Name, spec.Name) }); i >= 0 {
-			schemas[i].On, schemas[i].Switched = switched.On, &switched
-		} else if switched.Project != "" { // or else it was the config's, and has left it
-			schemas = append(schemas, Schema{Spec: spec, On: switched.On, Switched: &switched})
+			schemas[i].On = override.On
+			schemas[i].Override = &override
+		} else if override.Project != "" { // without a project, it was in the config and has been removed
+			schemas = append(schemas, Schema{Spec: spec, On: override.On, Override: &override})
 		}
 	}
 	return schemas
 }
 
-// assemble needs the lock.
-func (s *Service) assemble(shown map[string]Schema) *Board {
-	schemas := make([]*Schema, len(s.wanted))
-	for i, want := range s.wanted {
-		schema := shown[want.Name]
-		if schema.Spec, schema.On, schema.Switched = want.Spec, want.On, want.Switched; !want.On {
-			schema.Tables, schema.Problem = nil, locale.Text{}
+// build must be called with the lock held.
+func (b *boards) build(store Store, snapshots map[string]Schema) *Board {
+	schemas := make([]*Schema, len(b.wanted))
+	for i, wanted := range b.wanted {
+		schema := snapshots[wanted.Name]
+		schema.Spec = wanted.Spec
+		schema.On = wanted.On
+		schema.Override = wanted.Override
+		if !wanted.On {
+			schema.Tables = nil
+			schema.Problem = locale.Text{}
 		}
 		schemas[i] = &schema
 	}
-	s.last = newBoard(s.config, schemas, s.Store, s.last)
-	return s.last
+	b.last = newBoard(b.config, schemas, store, b.last)
+	return b.last
 }
 
-// preview returns the board as it would be with these snapshots.
-func (s *Service) preview(snapshots map[string]Schema) *Board {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	shown := maps.Clone(s.shown)
-	maps.Copy(shown, snapshots)
-	return s.assemble(shown)
+// preview returns the board as it will be when these snapshots are published.
+func (b *boards) preview(store Store, snapshots map[string]Schema) *Board {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	all := maps.Clone(b.snapshots)
+	maps.Copy(all, snapshots)
+	return b.build(store, all)
 }
 
-func (s *Service) publish(snapshots map[string]Schema) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if maps.Copy(s.shown, snapshots); len(snapshots) > 0 {
-		s.current = nil
+func (b *boards) publish(snapshots map[string]Schema) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(snapshots) > 0 {
+		maps.Copy(b.snapshots, snapshots)
+		b.current = nil
 	}
+}
+
+func (b *boards) published(schema string) Schema {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.snapshots[schema]
 }

@@ -1,6 +1,3 @@
-// Package watch looks after whole schemas with no rules: it polls their catalogs,
-// gives each table's counts to its anomaly.Model, and names the root cause of what
-// turns unhealthy.
 package watch
 
 import (
@@ -16,7 +13,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/watch/lineage"
 )
 
-// Config is what watching needs of the config in force. It never changes once loaded.
+// Config is the part of the config that watching needs. It never changes after it is loaded.
 type Config struct {
 	Specs   []*Spec
 	Sources map[string]warehouse.Source
@@ -119,31 +116,30 @@ func loadSpec(n configs.Node, o Env) *Spec {
 		if _, err := path.Match(pattern, ""); err != nil {
 			n.Key("exclude").Errorf("%q is not a pattern; use * for any text and ? for one character", pattern)
 		}
-		// People write a table with its schema as often as without.
+		// People often write a table with its schema.
 		spec.Exclude = append(spec.Exclude, strings.TrimPrefix(strings.ToLower(pattern), strings.ToLower(schema.String())+"."))
 	}
 	return spec
 }
 
 func checkSchema(source warehouse.Source, schema warehouse.Name) error {
-	_, watchable := source.Dialect().(warehouse.Watchable)
-	_, catalogs := source.Dialect().(warehouse.Journaled)
+	dialect, watchable := source.Dialect().(warehouse.StatsReader)
 	switch {
 	case !watchable:
-		return errors.New(source.Dialect().Name() + " cannot be watched; give its tables `check` jobs")
-	case catalogs && len(schema) != 2:
+		return errors.New(source.Dialect().Name() + " cannot be watched; use `check` jobs for its tables")
+	case dialect.HasCatalogs() && len(schema) != 2:
 		return errors.New("on " + source.Dialect().Name() + ", write it as catalog.schema")
-	case !catalogs && len(schema) != 1:
-		return errors.New("write only the schema's own name; one that holds a dot needs quotes")
+	case !dialect.HasCatalogs() && len(schema) != 1:
+		return errors.New("write only the schema's own name; put it in quotes if it contains a dot")
 	}
 	return nil
 }
 
-// Propose returns how a switch would have a schema watched that the config does not name.
-func (c *Config) Propose(s jobs.Switch) (*Spec, error) {
+// Propose returns the Spec that an override gives to a schema that is not in the config.
+func (c *Config) Propose(s jobs.WatchOverride) (*Spec, error) {
 	schema, err := warehouse.ParseName(s.Schema)
 	if source := c.Sources[s.Source]; source == nil {
-		err = errors.New("the source is not a database of the config")
+		err = errors.New("the config has no database with this name under `sources`")
 	} else if err == nil {
 		err = checkSchema(source, schema)
 	}

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sourcegraph/conc/panics"
-
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/login"
@@ -17,21 +15,23 @@ import (
 	"github.com/sluicebot/sluice/jobs/watch/lineage"
 )
 
-// Budget limits, in real time, what watching asks of a server. A schema runs one query at a time.
+// Budget limits what a poll may use of a server and of the store. Its durations are real time.
 type Budget struct {
-	Query  time.Duration // for one query
-	Counts time.Duration // after which a poll starts no more queries of single tables
-	Survey time.Duration // likewise, for the search of new tables for history
+	Query   time.Duration // for one query
+	Counts  time.Duration // after this, a poll starts no more queries of single tables
+	History time.Duration // the same, for reading the past loads of new tables
+	// CommitBytes limits the table states in one commit, so that commands can be committed in between.
+	CommitBytes int
 }
 
-// DefaultBudget is the service's.
-var DefaultBudget = Budget{Query: time.Minute, Counts: 30 * time.Second, Survey: 10 * time.Second}
+// DefaultBudget is the budget that the service uses.
+var DefaultBudget = Budget{Query: time.Minute, Counts: 30 * time.Second, History: 10 * time.Second, CommitBytes: 4 << 20}
 
-const linksEvery = time.Hour
+const readViewsEvery = time.Hour
 
 var errTooSlow = errors.New("the server took too long")
 
-// poll is one look at a schema.
+// poll reads a schema's catalog once, and checks its tables.
 type poll struct {
 	*schema
 	Options
@@ -39,65 +39,53 @@ type poll struct {
 	zone   *time.Location
 	now    time.Time
 
-	name    warehouse.Name // the schema's, as the server spells it
-	started time.Time      // in real time
-	down    error          // the whole source failed, or the poll was stopped
-}
-
-// runGuarded turns a panic, such as a driver's, into a failed poll of this one schema.
-func (p *poll) runGuarded(ctx context.Context) {
-	if caught := panics.Try(func() { p.run(ctx) }); caught != nil {
-		p.Log.Error("a poll panicked", "schema", p.Name, "panic", caught.Value, "stack", string(caught.Stack))
-		p.fail(locale.Textf("internal error; the service's log has the details for a bug report", "内部错误，详情见服务日志，请据此反馈问题"), p.now, 0)
-	}
+	serverName   warehouse.Name // the schema's name, as the server spells it
+	budgetStart  time.Time      // in real time
+	fatal        error          // set if the source is unreachable or the poll was stopped
+	foundAnomaly bool           // a table has more anomalies than its incident
 }
 
 func (p *poll) run(ctx context.Context) {
-	var signals []warehouse.TableStats
+	var catalog []warehouse.TableStats
 	err := p.read(ctx, func(ctx context.Context, s warehouse.Session) (err error) {
-		p.name, signals, err = watchable(s).Stats(ctx, s, p.spec.Schema)
+		p.serverName, catalog, err = statsReader(s).Stats(ctx, s, p.spec.Schema)
 		return err
 	})
+	if err == nil && len(catalog) > 0 {
+		p.nextPoll = p.now.Add(maxPollEvery)
+		p.checkTables(ctx, catalog)
+		p.readViews(ctx)
+		err = p.fatal
+	}
 	switch {
 	case ctx.Err() != nil:
+	case login.Refused(err):
+		p.fail(p.describe(err), p.now, 0) // this will not go away by itself
 	case err != nil:
-		p.fail(p.explain(err), p.now, patienceWith(err))
-	case len(signals) == 0:
-		// As likely a lost grant or a typo as every table dropped.
-		p.fail(locale.Textf("the schema has no table that this account may see", "该 schema 下没有此账号可见的表"), p.now, noticeAfter)
+		p.fail(p.describe(err), p.now, outageGrace)
+	case len(catalog) == 0:
+		// A lost grant or a typo is as likely as that every table was dropped.
+		p.fail(locale.New("watch:no_tables"), p.now, outageGrace)
 	default:
-		p.started, p.next = time.Now(), p.now.Add(maxPollEvery)
-		p.lookAtAll(ctx, signals)
-		p.readLinks(ctx)
-		if p.down == nil {
-			p.succeed(p.now)
-		} else if ctx.Err() == nil {
-			p.fail(p.explain(p.down), p.now, patienceWith(p.down))
-		}
+		p.Checked = p.now
+		p.problem = locale.Text{}
 	}
 }
 
-// patienceWith returns how long an error may last before people are notified. A refused
-// login does not pass by itself.
-func patienceWith(err error) time.Duration {
-	if login.Refused(err) {
-		return 0
-	}
-	return noticeAfter
+func statsReader(s warehouse.Session) warehouse.StatsReader {
+	return s.Dialect().(warehouse.StatsReader)
 }
 
-func watchable(s warehouse.Session) warehouse.StatsReader { return s.Dialect().(warehouse.StatsReader) }
-
-func (p *poll) explain(err error) locale.Text {
+func (p *poll) describe(err error) locale.Text {
 	return jobs.WithCause(jobs.CauseOf(err), mask.NewExit(p.Redact).Text(err.Error()))
 }
 
-// read runs work in a session of its own, so that no lock outlasts it. The wait for
-// a place among the source's max_queries is not part of its time.
+// read runs work in its own session, so that its locks are released when it ends. The time
+// limit does not include waiting for one of the source's max_queries.
 func (p *poll) read(ctx context.Context, work func(context.Context, warehouse.Session) error) error {
 	limited, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	// One limit covers all the tries, since a locked table is tried until the context ends.
+	// One limit covers all the tries, because a locked table is tried until the context ends.
 	var limit *time.Timer
 	err := p.source.Read(limited, func(s warehouse.Session) error {
 		if limit == nil {
@@ -109,95 +97,99 @@ func (p *poll) read(ctx context.Context, work func(context.Context, warehouse.Se
 		limit.Stop()
 	}
 	if _, unreachable := errors.AsType[*jobs.Unreachable](err); unreachable || ctx.Err() != nil {
-		p.down = errors.Join(err, ctx.Err())
+		p.fatal = errors.Join(err, ctx.Err())
 	}
 	return err
 }
 
-// within reports whether a budget has time left, and otherwise brings the next poll forward.
-func (p *poll) within(budget time.Duration) bool {
-	if p.down == nil && time.Since(p.started) < budget {
+// hasTimeLeft reports whether a budget allows another query. If not, it brings the next poll forward.
+func (p *poll) hasTimeLeft(budget time.Duration) bool {
+	if p.fatal == nil && time.Since(p.budgetStart) < budget {
 		return true
 	}
-	p.comeBack(p.now.Add(retryEvery))
+	p.pollAgainBy(p.now.Add(retryEvery))
 	return false
 }
 
-func (p *poll) comeBack(at time.Time) {
-	if at.Before(p.next) {
-		p.next = at
+func (p *poll) pollAgainBy(at time.Time) {
+	if at.Before(p.nextPoll) {
+		p.nextPoll = at
 	}
 }
 
-// sighting is a table with what the catalog now says of it.
-type sighting struct {
+// listing is a table with its current statistics from the catalog.
+type listing struct {
 	*table
-	signal warehouse.TableStats
+	stats warehouse.TableStats
 }
 
-func (p *poll) lookAtAll(ctx context.Context, signals []warehouse.TableStats) {
-	sightings := p.match(signals)
-	// Longest unchecked first, so that a budget starves none.
-	slices.SortStableFunc(sightings, func(a, b sighting) int { return a.shown.Checked.Compare(b.shown.Checked) })
-	var unsurveyed []sighting
-	for _, s := range sightings {
-		known := s.Signal.Table != ""
-		p.look(ctx, s.table, s.signal)
-		p.comeBack(slices.MaxFunc([]time.Time{s.next, p.now.Add(retryEvery)}, time.Time.Compare))
+func (p *poll) checkTables(ctx context.Context, catalog []warehouse.TableStats) {
+	p.budgetStart = time.Now()
+	listings := p.match(catalog)
+	// The tables that have waited longest come first, so that each gets a turn when the budget runs out.
+	slices.SortStableFunc(listings, func(a, b listing) int { return a.status.Checked.Compare(b.status.Checked) })
+	var unseeded []*table
+	for _, l := range listings {
+		known := l.Stats.Table != ""
+		p.check(ctx, l.table, l.stats)
+		p.pollAgainBy(slices.MaxFunc([]time.Time{l.nextCheck, p.now.Add(retryEvery)}, time.Time.Compare))
 		switch {
-		case s.Surveyed || s.Signal.Table == "" || !s.problem.IsZero():
+		case l.Seeded || l.Stats.Table == "" || !l.problem.IsZero():
 		case known:
-			unsurveyed = append(unsurveyed, s)
+			unseeded = append(unseeded, l.table)
 		default:
-			p.comeBack(p.now) // new tables are listed first, and read afterwards
+			p.pollAgainBy(p.now) // a new table is put on the board first, and its history is read by the next poll
 		}
 	}
-	p.started = time.Now()
-	for _, s := range unsurveyed {
-		if p.within(p.Budget.Survey) {
-			p.survey(ctx, s.table)
+	p.budgetStart = time.Now()
+	for _, t := range unseeded {
+		if p.hasTimeLeft(p.Budget.History) {
+			p.seed(ctx, t)
 		}
-	}
-}
-
-// match pairs the signals with their tables, and deals with the tables that have none.
-func (p *poll) match(signals []warehouse.TableStats) []sighting {
-	sightings, listed := make([]sighting, 0, len(signals)), make(map[*table]bool, len(signals))
-	for _, signal := range signals {
-		if p.spec.excludes(signal.Table) {
-			continue
-		}
-		t := p.tables[signal.Table]
-		if t == nil {
-			t = p.add(TableRecord{Name: signal.Table}, anomaly.New(p.zone))
-			t.shown.Checked = time.Time{}
-		}
-		if !t.Missing.IsZero() {
-			t.Missing, t.Gone, t.next = time.Time{}, time.Time{}, time.Time{}
-			t.touch()
-		}
-		listed[t], sightings = true, append(sightings, sighting{t, signal})
 	}
 	for _, t := range p.tables {
-		if !listed[t] && (p.spec.excludes(t.Name) || t.miss(p.now)) {
+		t.refresh()
+		p.foundAnomaly = p.foundAnomaly || len(t.status.Anomalies) > len(t.incident.Problems)
+	}
+}
+
+// match pairs the statistics with their tables. It adds new tables, and marks or drops the missing ones.
+func (p *poll) match(catalog []warehouse.TableStats) []listing {
+	listings := make([]listing, 0, len(catalog))
+	listed := make(map[*table]bool, len(catalog))
+	for _, stats := range catalog {
+		if p.spec.excludes(stats.Table) {
+			continue
+		}
+		t := p.tables[stats.Table]
+		if t == nil {
+			t = p.add(stats.Table, TableState{Model: anomaly.New(p.zone)})
+		}
+		t.markPresent()
+		listed[t] = true
+		listings = append(listings, listing{t, stats})
+	}
+	for _, t := range p.tables {
+		if !listed[t] && (p.spec.excludes(t.name) || t.markMissing(p.now)) {
 			p.drop(t, p.now)
 		}
 	}
-	return sightings
+	return listings
 }
 
-// readLinks reads the views now and then, and before an alert names a cause.
-func (p *poll) readLinks(ctx context.Context) {
-	if p.down != nil || p.now.Sub(p.linksRead) < linksEvery && !p.hasNews() {
+// readViews reads the lineage of views now and then, and always before an alert names a root cause.
+func (p *poll) readViews(ctx context.Context) {
+	if p.fatal != nil || p.now.Sub(p.linksRead) < readViewsEvery && !p.foundAnomaly {
 		return
 	}
+	p.linksRead = p.now
 	var parts []warehouse.ViewDependency
 	err := p.read(ctx, func(ctx context.Context, s warehouse.Session) (err error) {
-		parts, err = watchable(s).ViewDependencies(ctx, s, p.name)
+		parts, err = statsReader(s).ViewDependencies(ctx, s, p.serverName)
 		return err
 	})
-	if p.linksRead = p.now; err != nil {
-		p.Log.Warn("views could not be read, so their lineage may be missing", "schema", p.Name, "error", p.explain(err).String())
+	if err != nil {
+		p.Log.Warn("views could not be read, so their lineage may be missing", "schema", p.Name, "error", p.describe(err).String())
 		return
 	}
 	links := make([]lineage.Link, len(parts))
@@ -205,16 +197,7 @@ func (p *poll) readLinks(ctx context.Context) {
 		links[i] = lineage.Link{From: lineage.In(p.spec.Source, part.Reads), To: lineage.In(p.spec.Source, part.View)}
 	}
 	if !slices.Equal(links, p.links) {
-		p.links, p.shape = links, p.shape+1
+		p.links = links
+		p.version++
 	}
-}
-
-// hasNews reports whether a table has more anomalies than were told.
-func (s *schema) hasNews() bool {
-	for _, t := range s.tables {
-		if t.refresh(); len(t.shown.Anomalies) > len(t.Told.Anomalies) {
-			return true
-		}
-	}
-	return false
 }

@@ -21,7 +21,7 @@ func insert(rows int) string {
 	return fmt.Sprintf("insert into t select generate_series(1, %d)", rows)
 }
 
-func TestPostgresIsFollowedThroughItsTrapsWithoutACount(t *testing.T) {
+func TestPostgresCountersSurviveMaintenanceWithoutACount(t *testing.T) {
 	r := postgres(t, "create table t (id int) with (autovacuum_enabled = false)", insert(500), "select pg_stat_reset()").start()
 	r.asked("")
 	for i, step := range []struct {
@@ -63,8 +63,8 @@ func TestPostgresPartitionsAreOneTable(t *testing.T) {
 	r.night(4, "drop table t1", "insert into t select generate_series(51, 170)")
 	r.want("t", 270, 3)
 	board := r.service.Board()
-	if tables, impact := board.Schemas[0].Tables, board.Lineage().Table(r.table("t").ID).Down; len(tables) != 2 || len(impact) != 1 || impact[0].Name != r.table("m").Name {
-		t.Errorf("got %+v, and below t %+v", tables, impact)
+	if tables, impact := board.Schemas[0].Tables, board.Lineage().Table(r.table("t").ID).Downstream; len(tables) != 2 || len(impact) != 1 || impact[0].Name != r.table("m").Name {
+		t.Errorf("got %+v, and downstream of t %+v", tables, impact)
 	}
 }
 
@@ -105,7 +105,7 @@ func TestATableTooLargeToCountAlertsByTheCatalogAndSaysSo(t *testing.T) {
 	r.slow = true
 	r.mu.Unlock()
 	r.night(1)
-	r.wantAlerts("catalog alone")
+	r.wantAlerts("based only on the database's statistics")
 }
 
 func TestATableThatMayNotBeReadIsUnknownAndNeverLate(t *testing.T) {

@@ -15,7 +15,9 @@ import (
 	"github.com/sluicebot/sluice/e2e/servers"
 	"github.com/sluicebot/sluice/e2e/testclock"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/pipeline/engine"
 	"github.com/sluicebot/sluice/jobs/pipeline/graph"
+	"github.com/sluicebot/sluice/jobs/pipeline/runner"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 	"github.com/sluicebot/sluice/jobs/watch"
 	"github.com/sluicebot/sluice/storage"
@@ -34,10 +36,13 @@ type rig struct {
 	warehouse.Source
 	clock   *testclock.Clock
 	store   *storage.Store
+	reads   watch.Store // what the service reads; the store, unless a test replaces it
 	config  *watch.Config
 	service *watch.Service
 	budget  watch.Budget
 	slow    bool // every count runs out of time
+
+	beforeSave func(jobs.Change) error // if set, it sees each commit first, and its error stops the service
 
 	mu      sync.Mutex
 	queries []string
@@ -60,7 +65,7 @@ func open(t *testing.T, url string) warehouse.Source {
 }
 
 func newRig(t *testing.T, url, schema string) *rig {
-	r := &rig{T: t, Source: open(t, url), clock: testclock.New(monday), budget: watch.Budget{Query: time.Hour, Counts: time.Hour, Survey: time.Hour}}
+	r := &rig{T: t, Source: open(t, url), clock: testclock.New(monday), budget: watch.Budget{Query: time.Hour, Counts: time.Hour, History: time.Hour}}
 	var problems string
 	if r.config, problems = load(map[string]jobs.Source{"dw": r}, "watch: {source: dw, schema: "+schema+"}"); problems != "" {
 		t.Fatal(problems)
@@ -69,26 +74,41 @@ func newRig(t *testing.T, url, schema string) *rig {
 	if r.store, err = storage.Open(t.TempDir(), time.UTC); err != nil {
 		t.Fatal(err)
 	}
+	r.reads = r.store
 	t.Cleanup(func() { r.store.Close() })
 	return r
 }
 
-// start returns once every table that can be read has been surveyed.
+// start returns once every table that can be read has been seeded.
 func (r *rig) start() *rig {
-	var err error
+	log := slog.New(slog.NewTextHandler(r.Output(), nil))
+	committer, err := engine.New(engine.Options{Store: r.store, Graph: r.config.Graph, Runner: runner.Runner{Clock: r.clock, Log: log}})
+	if err != nil {
+		r.Fatal(err)
+	}
+	save := func(ctx context.Context, change jobs.Change) error {
+		if r.beforeSave != nil {
+			if err := r.beforeSave(change); err != nil {
+				return err
+			}
+		}
+		return committer.Save(ctx, change)
+	}
 	r.service, err = watch.New(watch.Options{
-		Store: r.store, Config: func() *watch.Config { return r.config }, Clock: r.clock, Budget: r.budget,
-		Log: slog.New(slog.NewTextHandler(r.Output(), nil)), Redact: strings.Clone, OnEvents: func() {},
+		Store: r.reads, Save: save, Config: func() *watch.Config { return r.config }, Clock: r.clock, Budget: r.budget,
+		Log: log, Redact: strings.Clone, OnEvents: func() {},
 	})
 	if err != nil {
 		r.Fatal(err)
 	}
 	var running sync.WaitGroup
-	running.Go(func() {
-		if err := r.service.Run(r.Context()); err != nil {
-			r.Error(err)
-		}
-	})
+	for _, run := range []func(context.Context) error{committer.Run, r.service.Run} {
+		running.Go(func() {
+			if err := run(r.Context()); err != nil {
+				r.Error(err)
+			}
+		})
+	}
 	r.Cleanup(running.Wait)
 	r.tick(0)
 	r.tick(10 * time.Minute)

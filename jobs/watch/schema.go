@@ -1,188 +1,195 @@
 package watch
 
 import (
-	"context"
+	"log/slog"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"time"
+
+	"github.com/sourcegraph/conc/iter"
+	"github.com/sourcegraph/conc/panics"
 
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
-	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 	"github.com/sluicebot/sluice/jobs/watch/lineage"
 )
 
 const (
-	// maxPollEvery keeps a catalog read often enough to find new tables and odd loads.
+	// maxPollEvery is short enough to find new tables and unexpected loads soon.
 	maxPollEvery = 10 * time.Minute
-	// retryEvery spaces the polls that follow a failure or a spent budget.
+	// retryEvery is the pause after a poll that failed or used up its budget.
 	retryEvery = time.Minute
-	// noticeAfter is how long a schema may be unreadable before people are told.
-	noticeAfter = 2 * time.Hour
+	// outageGrace is how long a schema may be unreadable before people are notified.
+	outageGrace = 2 * time.Hour
 )
 
-// schema is the state of one schema. It belongs to the service's loop, which lends it to one poll at a time.
+// schema is the state of one watched schema.
 type schema struct {
-	SchemaRecord
-	stored SchemaRecord
-	spec   *Spec // nil until it is first wanted
+	jobs.SchemaState
+	spec   *Spec // nil until it is first turned on
 	tables map[string]*table
 	sorted []*table // by their full names; nil after tables has changed
 
-	on        bool
-	closed    bool // it is off, and its incidents are ended
-	next      time.Time
-	stop      context.CancelFunc // not nil while it is lent; only the loop uses it
-	problem   locale.Text
-	links     []lineage.Link
-	linksRead time.Time
-	shape     int
-	listed    []string // the names that the board last had
+	on, off     bool // both are false from the start until the config is applied
+	nextPoll    time.Time
+	problem     locale.Text   // why the last poll failed
+	notifyAfter time.Duration // how long that problem may last before people are notified
 
-	change Change // what is to be stored beside the dirty tables
+	links     []lineage.Link // from its views
+	linksRead time.Time
+	listed    []string // the names of the tables in the last snapshot
+	version   int      // increases when links or listed change
+
+	saved       jobs.SchemaState
+	unsaved     jobs.Change // the incidents, events and dropped tables that have yet to be stored
+	tablesSaved bool        // the current update stores some of its tables
 }
 
-func (s *schema) add(record TableRecord, model *anomaly.Model) *table {
-	t := &table{TableRecord: record, model: model, stale: true}
-	t.Schema, t.Model, t.shown.Checked = s.Name, nil, s.Checked
+func newSchema(state jobs.SchemaState) *schema {
+	return &schema{SchemaState: state, saved: state, tables: map[string]*table{}}
+}
+
+func (s *schema) add(name string, state TableState) *table {
+	t := &table{TableState: state, name: name, stale: true}
+	t.incident.TableKey = jobs.TableKey{Schema: s.Name, Table: name}
 	t.refresh()
-	s.tables[t.Name], s.sorted = t, nil
+	s.tables[name] = t
+	s.sorted = nil
 	return t
 }
 
 func (s *schema) drop(t *table, now time.Time) {
-	s.silence(t, now)
-	delete(s.tables, t.Name)
-	s.sorted, s.change.Dropped = nil, append(s.change.Dropped, t.TableRecord)
+	s.endIncident(t, jobs.TableHealth{Quiet: true}, now)
+	delete(s.tables, t.name)
+	s.sorted = nil
+	s.unsaved.DropTables = append(s.unsaved.DropTables, t.incident.TableKey)
 }
 
-// silence ends a table's incident without a message.
-func (s *schema) silence(t *table, now time.Time) {
-	if len(t.Told.Anomalies) > 0 {
-		s.emitHealth(t.Told.Name, now, nil, jobs.TableHealth{Quiet: true})
-		t.Told, t.dirty = Told{Incident: t.Told.Incident}, true
-	}
-}
-
-func (s *schema) emitHealth(table string, now time.Time, by *jobs.Decision, health jobs.TableHealth) {
-	subject := jobs.TableSubject{Schema: s.Name, Table: table}
-	s.change.Events = append(s.change.Events, jobs.Event{Kind: jobs.EventTable, At: now, Subject: subject, By: by, Payload: health})
-}
-
-func (s *schema) all() []*table {
+func (s *schema) sortedTables() []*table {
 	if s.sorted == nil {
 		for _, t := range s.tables {
-			t.shown.ID, t.shown.Schema = s.spec.table(t.Name), s.Name
-			t.shown.Name = t.shown.ID.String()
+			t.status.Schema = s.Name
+			t.status.ID = s.spec.table(t.name)
+			t.status.Name = t.status.ID.String()
 		}
-		s.sorted = slices.SortedFunc(maps.Values(s.tables), func(a, b *table) int { return strings.Compare(a.shown.Name, b.shown.Name) })
+		s.sorted = slices.SortedFunc(maps.Values(s.tables), func(a, b *table) int { return strings.Compare(a.status.Name, b.status.Name) })
 	}
 	return s.sorted
 }
 
-// blind notes that nobody has looked since the last poll.
-func (s *schema) blind() {
+// startGap notes that no table has been read since the last successful poll.
+func (s *schema) startGap() {
 	for _, t := range s.tables {
-		if t.Blind.IsZero() {
-			t.Blind = s.Checked
+		if t.UnreadSince.IsZero() {
+			t.UnreadSince = s.Checked
 		}
-		t.next = time.Time{}
+		t.nextCheck = time.Time{}
 	}
 }
 
-func (s *schema) switchOn(now time.Time) {
-	if s.on, s.next = true, now; now.Sub(s.Checked) > forgetAfter {
+func (s *schema) turnOn(spec *Spec, now time.Time) {
+	s.on, s.off = true, false
+	s.spec = spec
+	s.nextPoll = now
+	if now.Sub(s.Checked) > forgetAfter {
 		for _, t := range s.tables {
 			s.drop(t, now)
 		}
 	}
-	s.blind()
+	s.startGap()
 }
 
-func (s *schema) switchOff(now time.Time) {
-	s.on, s.closed, s.problem, s.Failing, s.Noticed = false, true, locale.Text{}, time.Time{}, false
+func (s *schema) turnOff(now time.Time) {
+	s.on, s.off = false, true
+	s.problem = locale.Text{}
+	s.SchemaState = jobs.SchemaState{Name: s.Name, Checked: s.Checked}
 	for _, t := range s.tables {
-		s.silence(t, now)
+		s.endIncident(t, jobs.TableHealth{Quiet: true}, now)
 	}
 }
 
-func (s *schema) fail(why locale.Text, now time.Time, patience time.Duration) {
-	if s.Failing.IsZero() {
-		s.Failing = now
-	}
-	s.blind()
-	s.problem, s.next = why, now.Add(retryEvery)
-	if !s.Noticed && now.Sub(s.Failing) >= patience {
-		s.Noticed = true
-		s.notice(locale.Textf("Its tables have not been checked since %s: %s", "自 %s 起无法检查其中的表：%s", s.Failing.Format("2006-01-02 15:04"), why), now)
+func (s *schema) applyFeedback(feedback jobs.Feedback, now time.Time) {
+	if t := s.tables[feedback.Table]; t != nil && t.incident.Number == feedback.Incident {
+		t.markExpected(feedback.By, now)
 	}
 }
 
-func (s *schema) succeed(now time.Time) {
-	if s.Noticed {
-		s.notice(locale.Textf("Its tables are being checked again.", "已恢复对其中各表的检查。"), now)
+// fail records a failed poll. People are notified once the failures have lasted for notifyAfter.
+func (s *schema) fail(problem locale.Text, now time.Time, notifyAfter time.Duration) {
+	if s.FailingSince.IsZero() {
+		s.FailingSince = now
 	}
-	s.Checked, s.Failing, s.Noticed, s.problem = now, time.Time{}, false, locale.Text{}
+	s.problem = problem
+	s.notifyAfter = notifyAfter
+	s.nextPoll = now.Add(retryEvery)
+	s.startGap()
 }
 
-func (s *schema) notice(text locale.Text, now time.Time) {
-	subject := jobs.SchemaSubject{Schema: s.Name}
-	s.change.Events = append(s.change.Events, jobs.Event{Kind: jobs.EventSchema, At: now, Subject: subject, Payload: jobs.Notice{Text: text}})
+// guard runs work, and reports whether it returned. It turns a panic into a failed poll of this schema.
+func (s *schema) guard(log *slog.Logger, now time.Time, work func()) bool {
+	caught := panics.Try(work)
+	if caught != nil {
+		log.Error("a poll panicked", "schema", s.Name, "panic", caught.Value, "stack", string(caught.Stack))
+		s.Checked = s.saved.Checked // what was read since then may not have been stored
+		s.fail(locale.New("watch:internal_error"), now, 0)
+	}
+	return caught == nil
 }
 
-// snapshot is the part of the board that polls fill in.
-func (s *schema) snapshot(now time.Time) Schema {
-	shown := Schema{Checked: s.Checked, Problem: s.problem, links: s.links}
-	if !s.on {
-		return Schema{Checked: s.Checked}
+// collectState adds the schema's own state to a change, with a notice if an outage began or ended.
+// After a poll that found nothing, the state is only stored now and then. That is enough to know,
+// after a crash, for how long the tables were not polled.
+func (s *schema) collectState(change *jobs.Change, now time.Time) {
+	notify := func(text locale.Text) {
+		event := jobs.Event{Kind: jobs.EventSchema, At: now, Subject: jobs.SchemaSubject{Schema: s.Name}, Payload: jobs.Notice{Text: text}}
+		change.Events = append(change.Events, event)
 	}
-	shown.Tables = make([]Table, 0, len(s.tables))
-	for _, t := range s.all() {
-		if t.listed(now) {
-			shown.Tables = append(shown.Tables, t.row(s.problem))
+	switch failing := !s.problem.IsZero(); {
+	case failing && !s.Notified && now.Sub(s.FailingSince) >= s.notifyAfter:
+		s.Notified = true
+		notify(locale.New("watch:schema_unreadable", "since", s.FailingSince.Format(timeLayout), "error", s.problem))
+	case !failing && !s.Checked.Before(s.FailingSince):
+		if s.Notified {
+			notify(locale.New("watch:schema_readable"))
 		}
+		s.SchemaState = jobs.SchemaState{Name: s.Name, Checked: s.Checked}
 	}
-	if !slices.EqualFunc(s.listed, shown.Tables, func(name string, t Table) bool { return name == t.Name }) {
-		s.shape, s.listed = s.shape+1, nil
-		for i := range shown.Tables {
-			s.listed = append(s.listed, shown.Tables[i].Name)
-		}
+	outageChanged := !s.FailingSince.Equal(s.saved.FailingSince) || s.Notified != s.saved.Notified
+	if s.tablesSaved || outageChanged || s.Checked.Sub(s.saved.Checked) >= maxPollEvery {
+		s.saved = s.SchemaState
+		s.tablesSaved = false
+		change.SchemaStates = append(change.SchemaStates, s.SchemaState)
 	}
-	shown.shape = s.shape
-	return shown
 }
 
-// flush adds what is to be stored to a change. A poll that found nothing adds its
-// time only now and then: enough to tell, after a crash, how long nobody looked.
-func (s *schema) flush(c *Change) {
-	var dirty []*table
+// encodeDirtyTables uses every processor, because encoding takes most of the time of a poll
+// when a whole schema was loaded at once. It sorts the tables as the store does, so that each
+// commit writes neighbouring pages.
+func (s *schema) encodeDirtyTables() (dirty []*table, states []jobs.TableState) {
 	for _, t := range s.tables {
 		if t.dirty {
-			t.dirty, dirty = false, append(dirty, t)
+			dirty = append(dirty, t)
 		}
 	}
-	if c.Tables = append(c.Tables, records(dirty)...); len(dirty) > 0 || s.Checked.Sub(s.stored.Checked) >= maxPollEvery || !s.Failing.Equal(s.stored.Failing) || s.Noticed != s.stored.Noticed {
-		s.stored, c.Schemas = s.SchemaRecord, append(c.Schemas, s.SchemaRecord)
-	}
-	c.Dropped, c.Events = append(c.Dropped, s.change.Dropped...), append(c.Events, s.change.Events...)
-	s.change = Change{}
+	slices.SortFunc(dirty, func(a, b *table) int { return strings.Compare(a.name, b.name) })
+	return dirty, iter.Map(dirty, func(t **table) jobs.TableState { return (*t).Encode((*t).incident.TableKey) })
 }
 
-// records encodes on every processor: when a whole schema loads at once, this is most of a poll.
-func records(tables []*table) []TableRecord {
-	all, workers := make([]TableRecord, len(tables)), runtime.GOMAXPROCS(0)
-	var encoding sync.WaitGroup
-	for first := range min(workers, len(tables)) {
-		encoding.Go(func() {
-			for i := first; i < len(tables); i += workers {
-				all[i] = tables[i].TableRecord
-				all[i].Model = tables[i].model.Encode()
-			}
-		})
+// snapshot returns the part of the board that comes from polls.
+func (s *schema) snapshot(now time.Time) Schema {
+	tables := make([]Table, 0, len(s.tables))
+	for _, t := range s.sortedTables() {
+		if t.listed(now) {
+			tables = append(tables, t.row())
+		}
 	}
-	encoding.Wait()
-	return all
+	if !slices.EqualFunc(s.listed, tables, func(name string, t Table) bool { return name == t.Name }) {
+		s.version++
+		s.listed = nil
+		for i := range tables {
+			s.listed = append(s.listed, tables[i].Name)
+		}
+	}
+	return Schema{Checked: s.Checked, Tables: tables, links: s.links, version: s.version}.withProblem(s.problem)
 }

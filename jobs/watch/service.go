@@ -1,11 +1,11 @@
+// Package watch monitors whole schemas without any rules. It polls their catalogs, gives each
+// table's row counts to its anomaly.Model, and finds the root cause when a table becomes unhealthy.
 package watch
 
 import (
 	"context"
 	"fmt"
 	"log/slog"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -13,81 +13,107 @@ import (
 	"github.com/sluicebot/sluice/jobs/watch/anomaly"
 )
 
+// groupWait is how long a new anomaly waits for the polls of other schemas, which may find its root cause.
+const groupWait = 15 * time.Second
+
+// Store is what the watcher reads from storage. It writes through Options.Save.
+type Store interface {
+	WatchOverrides() ([]jobs.WatchOverride, error)
+	Feedback() ([]jobs.Feedback, error)
+	WatchedSchemas() ([]jobs.SchemaState, error)
+	// WatchedTables calls visit inside a transaction, so visit must not use the store.
+	WatchedTables(schema string, visit func(jobs.TableState)) error
+	WatchedTable(jobs.TableKey) (jobs.TableState, error)
+	TableIncidents(schema string) ([]jobs.TableIncident, error)
+	Scan(jobs.Query, func(jobs.Brief) bool) error
+}
+
 // Options is what a Service is made from.
 type Options struct {
-	Store    Store
-	Config   func() *Config // the one in force; called from several goroutines
+	Store Store
+	// Save commits a change. It waits until the store can be written, and fails only when Sluice is stopping.
+	Save     func(context.Context, jobs.Change) error
+	Config   func() *Config // returns the current config; it is called from several goroutines
 	Clock    jobs.Clock
 	Log      *slog.Logger
 	Redact   func(string) string
-	OnEvents func() // called after each commit that holds events
+	OnEvents func() // called after events are stored and the board shows them
 	Budget   Budget
 }
 
-// Service watches the schemas that are on.
+// Service polls the schemas that are watched.
 type Service struct {
 	Options
-	boards
-	wake chan struct{}
+	boards boards
+	wake   chan struct{}
 
-	// These belong to the goroutine of Run.
-	schemas map[string]*schema
-	polled  chan *schema
-	lent    int
-	polls   sync.WaitGroup
+	// Only the goroutine of Run uses these.
+	schemas  map[string]*schema
+	polling  map[*schema]context.CancelFunc // until its poll ends, only the poll may use a schema
+	finished chan *poll
+	polls    sync.WaitGroup
 }
 
-// New loads what was learned. It connects to nothing until Run.
+// New loads the stored state of the tables. It connects to no source until Run.
 func New(o Options) (*Service, error) {
-	s := &Service{Options: o, wake: make(chan struct{}, 1), schemas: map[string]*schema{}, polled: make(chan *schema)}
-	s.shown = map[string]Schema{}
-	records, err := o.Store.WatchedSchemas()
-	for _, record := range records {
-		if err == nil {
-			err = s.load(record)
-		}
+	s := &Service{
+		Options: o, boards: boards{snapshots: map[string]Schema{}}, wake: make(chan struct{}, 1),
+		schemas: map[string]*schema{}, polling: map[*schema]context.CancelFunc{}, finished: make(chan *poll),
 	}
-	if err == nil {
-		s.switches, err = o.Store.Switches()
-	}
-	if err != nil {
+	if err := s.load(); err != nil {
 		return nil, fmt.Errorf("load the watched tables: %w", err)
 	}
-	// The first reader and the first message find the tables as the last service left them.
-	now := s.now()
-	for _, want := range s.Board().Schemas {
-		if state := s.schemas[want.Name]; state != nil && want.On {
-			state.spec, state.on = want.Spec, true
-			s.publish(map[string]Schema{want.Name: state.snapshot(now)})
-			state.on = false
+	// Readers and pending messages need the tables before the first poll.
+	for _, wanted := range s.Board().Schemas {
+		if schema := s.schemas[wanted.Name]; schema != nil && wanted.On {
+			schema.spec = wanted.Spec
+			s.boards.publish(map[string]Schema{wanted.Name: schema.snapshot(s.now())})
 		}
 	}
 	return s, nil
 }
 
-func (s *Service) load(record SchemaRecord) error {
-	state, zone := s.schema(record.Name), s.Config().Graph.Zone
-	state.SchemaRecord, state.stored = record, record
-	return s.Store.WatchedTables(record.Name, func(t TableRecord) {
-		model, err := anomaly.Decode(t.Model, zone)
-		if err != nil {
-			s.Log.Warn("a table's baseline cannot be read, so it learns anew", "schema", record.Name, "table", t.Name, "error", err)
-			t, model = TableRecord{Name: t.Name, Told: t.Told}, anomaly.New(zone)
+func (s *Service) load() error {
+	states, err := s.Store.WatchedSchemas()
+	if err != nil {
+		return err
+	}
+	for _, state := range states {
+		schema := newSchema(state)
+		s.schemas[state.Name] = schema
+		if err := s.loadTables(schema); err != nil {
+			return err
 		}
-		state.add(t, model)
-	})
+	}
+	s.boards.overrides, err = s.Store.WatchOverrides()
+	return err
 }
 
-func (s *Service) schema(name string) *schema {
-	if s.schemas[name] == nil {
-		s.schemas[name] = &schema{SchemaRecord: SchemaRecord{Name: name}, tables: map[string]*table{}}
+func (s *Service) loadTables(schema *schema) error {
+	zone := s.Config().Graph.Zone
+	err := s.Store.WatchedTables(schema.Name, func(stored jobs.TableState) {
+		state, err := DecodeState(stored, zone)
+		if err != nil {
+			s.Log.Warn("a table's baseline cannot be read, so it will be learned again", "schema", schema.Name, "table", stored.Table, "error", err)
+			state = TableState{Model: anomaly.New(zone)}
+		}
+		schema.add(stored.Table, state).status.Checked = schema.Checked
+	})
+	if err != nil {
+		return err
 	}
-	return s.schemas[name]
+	incidents, err := s.Store.TableIncidents(schema.Name)
+	for _, incident := range incidents {
+		if t := schema.tables[incident.Table]; t != nil {
+			t.incident = incident
+		}
+	}
+	return err
 }
 
 func (s *Service) now() time.Time { return s.Clock.Now().In(s.Config().Graph.Zone) }
 
-// Wake says that the config, a switch or a lesson may have changed. It never blocks.
+// Wake makes the service read the config, the overrides and the feedback again. It never blocks.
 func (s *Service) Wake() {
 	select {
 	case s.wake <- struct{}{}:
@@ -97,41 +123,43 @@ func (s *Service) Wake() {
 
 // Run watches until the context ends.
 func (s *Service) Run(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
 	defer s.polls.Wait()
-	var back []*schema
-	for ctx.Err() == nil {
-		if err := s.settle(ctx, back); err != nil {
-			return err
-		}
-		back = s.wait(ctx, s.startPolls(ctx))
+	defer cancel()
+	var polled []*schema
+	for ctx.Err() == nil && s.update(ctx, polled) == nil {
+		polled = s.wait(ctx, s.startPolls(ctx))
 	}
 	return nil
 }
 
-// startPolls lends each schema that is due to a poll, and returns when the next is due.
+// startPolls starts a poll of each schema that is due, and returns when the next one is due.
 func (s *Service) startPolls(ctx context.Context) (next time.Time) {
-	now, config := s.now(), s.Config()
-	for _, state := range s.schemas {
-		if state.stop != nil || !state.on {
+	now := s.now()
+	config := s.Config()
+	for _, schema := range s.schemas {
+		if s.polling[schema] != nil || !schema.on {
 			continue
 		}
-		if wait := state.next.Sub(now); wait > 0 && wait <= maxPollEvery { // any longer, and the clock was set back
-			if next.IsZero() || state.next.Before(next) {
-				next = state.next
+		// A longer wait than maxPollEvery means that the clock was set back.
+		if wait := schema.nextPoll.Sub(now); wait > 0 && wait <= maxPollEvery {
+			if next.IsZero() || schema.nextPoll.Before(next) {
+				next = schema.nextPoll
 			}
 			continue
 		}
-		p := &poll{schema: state, Options: s.Options, source: config.Sources[state.spec.Source], zone: config.Graph.Zone, now: now}
-		if p.source == nil {
-			continue // a reload has just taken it away, and will wake the loop
+		source := config.Sources[schema.spec.Source]
+		if source == nil {
+			continue // a reload has just removed it, and will call Wake
 		}
-		polling, stop := context.WithCancel(ctx)
-		state.stop, s.lent = stop, s.lent+1
+		p := &poll{schema: schema, Options: s.Options, source: source, zone: config.Graph.Zone, now: now}
+		pollCtx, stop := context.WithCancel(ctx)
+		s.polling[schema] = stop
 		s.polls.Go(func() {
 			defer stop()
-			p.runGuarded(polling)
+			schema.guard(s.Log, now, func() { p.run(pollCtx) })
 			select {
-			case s.polled <- state:
+			case s.finished <- p:
 			case <-ctx.Done():
 			}
 		})
@@ -139,141 +167,39 @@ func (s *Service) startPolls(ctx context.Context) (next time.Time) {
 	return next
 }
 
-// wait returns the schemas whose polls have ended, once there is something to do.
-func (s *Service) wait(ctx context.Context, until time.Time) (back []*schema) {
-	// patience is how long an alert waits for other schemas' polls, which may hold its root cause.
-	const patience = 15 * time.Second
+// wait blocks until there is something to do, and returns the schemas whose polls have ended.
+func (s *Service) wait(ctx context.Context, until time.Time) []*schema {
 	var due <-chan struct{}
 	if !until.IsZero() {
 		var stop func()
 		due, stop = s.Clock.At(until)
 		defer stop()
 	}
-	for wake, giveUp := s.wake, (<-chan time.Time)(nil); ; {
-		select {
-		case state := <-s.polled:
-			state.stop, s.lent, back = nil, s.lent-1, append(back, state)
-			if s.lent == 0 || giveUp == nil && !state.hasNews() {
-				return back
-			} else if giveUp == nil {
-				wake, due, giveUp = nil, nil, time.After(patience)
-			}
-			continue
-		case <-giveUp:
-		case <-wake:
-		case <-due:
-		case <-ctx.Done():
+	select {
+	case p := <-s.finished:
+		delete(s.polling, p.schema)
+		if p.foundAnomaly {
+			return append(s.waitForOtherPolls(ctx), p.schema)
 		}
-		return back
-	}
-}
-
-// settle takes in switches, lessons and ended polls. It stores each table's state
-// together with the events that it owes, and only then shows it on the board.
-func (s *Service) settle(ctx context.Context, polled []*schema) error {
-	now, moved, change := s.now(), map[*schema]bool{}, Change{}
-	for _, state := range polled {
-		moved[state] = true
-	}
-	s.obey(moved, &change, now)
-	s.learn(moved, &change, now)
-	snapshots := func() map[string]Schema {
-		shown := map[string]Schema{}
-		for state := range moved {
-			shown[state.Name] = state.snapshot(now)
-		}
-		return shown
-	}
-	blame := sync.OnceValue(func() *blame {
-		stuck, err := stuckJobs(s.Store, now)
-		if err != nil {
-			s.Log.Error("runs could not be read, so no job is named as a root cause", "error", err)
-		}
-		return newBlame(s.preview(snapshots()), stuck)
-	})
-	for _, name := range slices.Sorted(maps.Keys(s.schemas)) {
-		if state := s.schemas[name]; moved[state] {
-			if state.on {
-				state.tell(blame, now)
-			}
-			state.flush(&change)
-		}
-	}
-	rootsFirst(change.Events)
-	if err := s.commit(ctx, change); err != nil {
-		return err
-	}
-	s.publish(snapshots())
-	if len(change.Events) > 0 {
-		s.OnEvents()
+		return []*schema{p.schema}
+	case <-s.wake:
+	case <-due:
+	case <-ctx.Done():
 	}
 	return nil
 }
 
-// obey starts and stops schemas as the config and the switches have them.
-func (s *Service) obey(moved map[*schema]bool, change *Change, now time.Time) {
-	wanted := map[string]*Spec{}
-	for _, want := range s.Board().Schemas {
-		if want.On {
-			wanted[want.Name] = want.Spec
-			s.schema(want.Name)
-		}
-	}
-	for name, state := range s.schemas {
-		switch spec := wanted[name]; {
-		case state.stop != nil:
-			if spec == nil {
-				state.stop()
-			}
-		case spec != nil && !state.on:
-			state.spec, moved[state] = spec, true
-			state.switchOn(now)
-		case spec != nil && spec != state.spec:
-			state.spec, state.next = spec, now
-		case spec == nil && (state.on || !state.closed):
-			moved[state] = true
-			state.switchOff(now)
-		case spec == nil && now.Sub(state.Checked) > forgetAfter:
-			delete(s.schemas, name)
-			change.Forget = append(change.Forget, name)
-		}
-	}
-}
-
-func (s *Service) learn(moved map[*schema]bool, change *Change, now time.Time) {
-	lessons, err := s.Store.Lessons()
-	if err != nil {
-		s.Log.Error("lessons could not be read", "error", err)
-	}
-	for _, lesson := range lessons {
-		state := s.schemas[lesson.Schema]
-		if state != nil && state.stop != nil {
-			continue // until its poll has ended
-		}
-		if change.Learned = append(change.Learned, lesson); state == nil {
-			continue
-		}
-		if t := state.tables[lesson.Table]; t != nil && t.Told.Incident == lesson.Incident {
-			moved[state] = true
-			t.learn(lesson.By, now)
-		}
-	}
-}
-
-// commit tries until the write succeeds, since memory is already ahead of the file.
-func (s *Service) commit(ctx context.Context, change Change) error {
-	for logged := false; !change.isZero(); logged = true {
-		err := s.Store.CommitWatch(change)
-		if err == nil {
-			break
-		} else if !logged {
-			s.Log.Error("the store cannot be written; watching waits until it can", "error", err)
-		}
+func (s *Service) waitForOtherPolls(ctx context.Context) (polled []*schema) {
+	ctx, cancel := context.WithTimeout(ctx, groupWait)
+	defer cancel()
+	for len(s.polling) > 0 {
 		select {
+		case p := <-s.finished:
+			delete(s.polling, p.schema)
+			polled = append(polled, p.schema)
 		case <-ctx.Done():
-			return err
-		case <-time.After(time.Second):
+			return polled
 		}
 	}
-	return nil
+	return polled
 }

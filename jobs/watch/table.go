@@ -10,141 +10,171 @@ import (
 )
 
 const (
-	// goneAfter is how long a table may be missing while it is dropped and made again.
+	// goneAfter is how long a table may be missing while it is dropped and created again.
 	goneAfter = time.Hour
-	// rebuildTakes is how long before its deadline a table may be dropped for a load.
-	rebuildTakes = 6 * time.Hour
-	// listGone is how long a table that stays gone is listed.
-	listGone = 7 * 24 * time.Hour
-	// forgetAfter is how long a baseline stays good with nothing to keep it up.
+	// rebuildTime is how long before its deadline a table may be dropped for a load.
+	rebuildTime = 6 * time.Hour
+	// listGoneFor is how long a table stays on the board after it is gone.
+	listGoneFor = 7 * 24 * time.Hour
+	// forgetAfter is how long a baseline is kept while its table is not polled.
 	forgetAfter = 30 * 24 * time.Hour
+
+	timeLayout = "2006-01-02 15:04"
 )
 
-// table is a watched table, in the hands of whoever has its schema.
+// table is a watched table.
 type table struct {
-	TableRecord
-	model *anomaly.Model
-	shown Table
-	dirty bool // it is to be stored
-	stale bool // shown is behind the model
+	TableState
+	name     string
+	incident jobs.TableIncident
+	status   Table
+	problem  locale.Text // why the table could not be read
 
-	next      time.Time // when it is next worth a look, if no signal moves
-	restUntil time.Time // it is not counted before, since its last count was slow
-	tooLarge  time.Time // nor before this, since its last count did not end
-	doubted   bool      // a count disagreed with the counters, which got one poll to catch up
-	adopted   bool      // its anomaly has just become its baseline
-	problem   locale.Text
-	teacher   *jobs.Decision // who just called its anomalies expected
+	stale bool // status is older than the model
+	dirty bool // TableState must be stored
+	// saveWithEvents is set if the table's event could not be created again from TableState
+	// after a crash, so both must be stored in one commit.
+	saveWithEvents bool
+
+	nextCheck     time.Time // when the table is checked even if its statistics have not changed
+	nextCount     time.Time // it is not counted before this, because its last count was slow
+	tooLargeUntil time.Time // it is not counted before this, because its last count timed out
+	recounting    bool      // a count differed from the counters, which have one poll to catch up
+
+	// These say why the anomalies ended, until the incident is updated.
+	adopted    bool // they became the baseline
+	expectedBy *jobs.Decision
 }
 
-func (t *table) touch() { t.dirty, t.stale = true, true }
+func (t *table) modelChanged() { t.dirty, t.stale = true, true }
 
-// observe gives the model a look, and plans the next.
+// observe passes an observation to the model, and sets the time of the next check.
 func (t *table) observe(o anomaly.Observation) {
-	result := t.model.Observe(o)
-	if result.Dirty || !t.Blind.IsZero() {
-		t.touch()
+	result := t.Model.Observe(o)
+	if result.Dirty || !t.UnreadSince.IsZero() {
+		t.modelChanged()
 	}
 	t.adopted = t.adopted || slices.ContainsFunc(result.Recovered, func(a anomaly.Anomaly) bool { return a.Adopted })
-	t.Blind, t.problem, t.doubted, t.shown.Checked = time.Time{}, locale.Text{}, false, o.Time
+	t.UnreadSince = time.Time{}
+	t.problem = locale.Text{}
+	t.recounting = false
+	t.status.Checked = o.Time
 	t.refresh()
-	t.next = o.Time.Add(t.shown.PollEvery)
-	if late := t.shown.Rhythm.Deadline.Add(time.Second); late.After(o.Time) && late.Before(t.next) {
-		t.next = late
+	t.nextCheck = o.Time.Add(t.status.PollEvery)
+	if late := t.status.Rhythm.Deadline.Add(time.Second); late.After(o.Time) && late.Before(t.nextCheck) {
+		t.nextCheck = late
 	}
 }
 
-// fail notes that the table could not be read, which from now on is not its lateness.
-func (t *table) fail(why locale.Text, now time.Time) {
-	if t.Blind.IsZero() {
-		t.Blind, t.dirty = now, true
+// fail notes that the table could not be read. The time from now on does not count as lateness.
+func (t *table) fail(problem locale.Text, now time.Time) {
+	if t.UnreadSince.IsZero() {
+		t.UnreadSince = now
+		t.dirty = true
 	}
-	t.problem, t.next = why, now.Add(max(t.shown.PollEvery, retryEvery))
+	t.problem = problem
+	t.nextCheck = now.Add(max(t.status.PollEvery, retryEvery))
 }
 
-// gapFrom returns the start of the time in which nobody looked, unless that is hardly
-// more than the time between two looks.
+// gapFrom returns since when the table was not read. It returns the zero time if that is hardly
+// longer than the time between two polls.
 func (t *table) gapFrom(now time.Time) time.Time {
-	if now.Sub(t.Blind) <= min(2*t.shown.PollEvery, 2*maxPollEvery) {
+	if now.Sub(t.UnreadSince) <= min(2*t.status.PollEvery, 2*maxPollEvery) {
 		return time.Time{}
 	}
-	return t.Blind
+	return t.UnreadSince
 }
 
-// appends reports whether the table's loads usually add rows. A write that adds none
-// is then a correction, and must not pass for the load that is awaited.
+// appends reports whether the table's loads usually add rows. A write that adds none is then
+// a correction, and must not be taken for the next load.
 func (t *table) appends() bool {
-	recent := t.model.Recent(anomaly.FreshnessUpdates)
+	recent := t.Model.Recent(anomaly.FreshnessUpdates)
 	all := len(recent)
 	return 2*len(slices.DeleteFunc(recent, func(p anomaly.Point) bool { return p.Total || p.Rows == 0 })) > all
 }
 
-// miss notes that the catalog does not list the table, and reports whether to forget it.
-func (t *table) miss(now time.Time) (forget bool) {
-	if t.Missing.IsZero() {
-		t.Missing, t.dirty = now, true
+// markMissing notes that the catalog does not list the table, and reports whether to forget it.
+func (t *table) markMissing(now time.Time) (forget bool) {
+	if t.MissingSince.IsZero() {
+		t.MissingSince = now
+		t.dirty = true
 	}
-	t.shown.Checked = now
-	missing, deadline := now.Sub(t.Missing), t.shown.Rhythm.Deadline
+	t.status.Checked = now
+	missing := now.Sub(t.MissingSince)
+	deadline := t.status.Rhythm.Deadline
 	switch {
-	case missing < goneAfter || now.Before(deadline) && deadline.Sub(now) < rebuildTakes:
-	case t.shown.Freshness == anomaly.Learning:
-		return t.shown.Updates == 0 || missing > forgetAfter
-	case t.Gone.IsZero():
-		t.Gone = now
-		t.touch()
+	case missing < goneAfter || now.Before(deadline) && deadline.Sub(now) < rebuildTime:
+	case t.status.Freshness == anomaly.Learning:
+		return t.status.Updates == 0 || missing > forgetAfter
+	case t.GoneSince.IsZero():
+		t.GoneSince = now
+		t.modelChanged()
 	}
 	return missing > forgetAfter
 }
 
-// learn makes the table's anomalies part of its baseline. A table that is gone has none to keep.
-func (t *table) learn(by jobs.Decision, now time.Time) {
-	t.model.Expect(anomaly.Freshness, now)
-	t.model.Expect(anomaly.Completeness, now)
-	if !t.Gone.IsZero() {
-		t.Gone = now.Add(-listGone)
+func (t *table) markPresent() {
+	if !t.MissingSince.IsZero() {
+		t.MissingSince, t.GoneSince = time.Time{}, time.Time{}
+		t.nextCheck = time.Time{}
+		t.modelChanged()
 	}
-	t.teacher, t.next = &by, time.Time{}
-	t.touch()
+}
+
+// markExpected makes the table's anomalies part of its baseline. If the table is gone, it leaves the board.
+func (t *table) markExpected(by jobs.Decision, now time.Time) {
+	t.Model.Expect(anomaly.Freshness, now)
+	t.Model.Expect(anomaly.Completeness, now)
+	if !t.GoneSince.IsZero() {
+		t.GoneSince = now.Add(-listGoneFor)
+	}
+	t.expectedBy = &by
+	t.nextCheck = time.Time{}
+	t.modelChanged()
 }
 
 // listed reports whether the table is on the board.
 func (t *table) listed(now time.Time) bool {
-	if !t.Gone.IsZero() {
-		return now.Sub(t.Gone) < listGone
+	if !t.GoneSince.IsZero() {
+		return now.Sub(t.GoneSince) < listGoneFor
 	}
-	return t.Missing.IsZero() || t.shown.Freshness != anomaly.Learning || now.Sub(t.Missing) < goneAfter
+	return t.MissingSince.IsZero() || t.status.Freshness != anomaly.Learning || now.Sub(t.MissingSince) < goneAfter
 }
 
-// refresh reads the model, which is worth doing only when it has changed.
+// refresh updates status from the model, if the model has changed.
 func (t *table) refresh() {
 	if !t.stale {
 		return
 	}
-	v, s := t.model.Verdict(), &t.shown
-	s.State, s.Freshness, s.Completeness = State(v.State()), v.Freshness, v.Completeness
-	s.Rows, s.Updates, s.LastLoad, s.Rhythm, s.PollEvery = v.Rows, v.Updates, v.LastLoad, t.model.Rhythm(), t.model.PollEvery()
-	s.Anomalies, t.stale = nil, false
-	if !t.Gone.IsZero() {
-		s.State, s.Anomalies = Unhealthy, []Anomaly{{anomaly.Completeness, Gone, t.Gone, locale.Textf(
-			"The table is gone: it has been missing since %s", "表已不存在：自 %s 起缺失", t.Missing.Format("2006-01-02 15:04"))}}
-		return
-	}
+	v := t.Model.Verdict()
+	s := &t.status
+	s.State = State(v.State())
+	s.Freshness, s.Completeness = v.Freshness, v.Completeness
+	s.Rows = v.Rows
+	s.Updates = v.Updates
+	s.LastLoad = v.LastLoad
+	s.Rhythm = t.Model.Rhythm()
+	s.PollEvery = t.Model.PollEvery()
+	s.Anomalies = nil
 	for _, a := range v.Anomalies {
 		s.Anomalies = append(s.Anomalies, Anomaly{a.Kind, a.Cause, a.At, a.Text()})
 	}
+	if !t.GoneSince.IsZero() {
+		s.State = Unhealthy
+		s.Anomalies = []Anomaly{{anomaly.Completeness, Gone, t.GoneSince, locale.New("watch:gone", "since", t.MissingSince.Format(timeLayout))}}
+	}
+	t.stale = false
 }
 
-// row is the table as the board has it. unread is why its whole schema cannot be read, if so.
-func (t *table) row(unread locale.Text) Table {
+// row returns the table as the board shows it.
+func (t *table) row() Table {
 	t.refresh()
-	row := t.shown
-	row.Incident, row.Cause, row.Problem = t.Told.Incident, t.Told.Cause, t.problem
-	if !t.Missing.IsZero() && t.Gone.IsZero() {
-		row.Problem = locale.Textf("it is missing, perhaps to be made again", "表暂时缺失，可能正在重建")
-	}
-	if !unread.IsZero() {
-		row.Problem = unread
+	row := t.status
+	row.Incident = t.incident.Number
+	row.Cause = t.incident.Cause
+	row.Problem = t.problem
+	if !t.MissingSince.IsZero() && t.GoneSince.IsZero() {
+		row.Problem = locale.New("watch:missing")
 	}
 	if !row.Problem.IsZero() {
 		row.State = Unknown

@@ -11,7 +11,7 @@ func TestRowsThatTwoCountsSawBeforeTheCountersAreNotAddedAgain(t *testing.T) {
 		return warehouse.TableStats{Rows: rows, Counters: &warehouse.Counters{Inserted: rows}}
 	}
 	var tally Tally
-	tally.count(500, move{})
+	tally.count(500, tableChange{})
 	tally.count(500, tally.follow(signal(0), signal(0)))
 	if tally.follow(signal(0), signal(500)); tally.Rows != 500 {
 		t.Errorf("the counters caught up, and the tally is %+v", tally)

@@ -46,8 +46,8 @@ func TestTrinoTablesAreAskedForTheirOwnRecord(t *testing.T) {
 			if r.want("t", 15, before.Updates+1); r.asked(count+` "`+catalog+`"."s"."t"`) != want.counts {
 				t.Errorf("want %d counts", want.counts)
 			}
-			if below := r.service.Board().Lineage().Table(before.ID).Down; len(below) != 1 {
-				t.Errorf("below t: %+v", below)
+			if downstream := r.service.Board().Lineage().Table(before.ID).Downstream; len(downstream) != 1 {
+				t.Errorf("downstream of t: %+v", downstream)
 			}
 			err := r.Read(t.Context(), func(s warehouse.Session) error {
 				signal := warehouse.TableStats{Journal: catalog, Written: "some"}

@@ -46,8 +46,8 @@ func TestEachEngineSeedsFollowsAndKnowsItsViews(t *testing.T) {
 				r.do(values("t", on(days), 50))
 			}
 			r.start().want("t", 1050, 21)
-			if below := r.service.Board().Lineage().Table(r.table("t").ID).Down; len(below) != 1 || below[0].Table.Table != "v" {
-				t.Errorf("below t: %+v", below)
+			if downstream := r.service.Board().Lineage().Table(r.table("t").ID).Downstream; len(downstream) != 1 || downstream[0].Table.Table != "v" {
+				t.Errorf("downstream of t: %+v", downstream)
 			}
 			r.night(1, values("t", on(1), 50))
 			if name == "ClickHouse" {
@@ -99,7 +99,7 @@ func TestDatePartitionsJudgeOnTheFirstDay(t *testing.T) {
 	}
 }
 
-func TestOnlyColumnsThatTellOfLoadsAreHistory(t *testing.T) {
+func TestOnlyColumnsThatRecordLoadsAreUsedAsHistory(t *testing.T) {
 	r := sqlite(t)
 	r.do("create table batches (created_at timestamp)", "create table trickle (created_at timestamp)", "create table calendar (date text)")
 	for days := -20; days <= 0; days++ {
@@ -112,7 +112,7 @@ func TestOnlyColumnsThatTellOfLoadsAreHistory(t *testing.T) {
 	r.want("calendar", 21, 0)
 }
 
-func TestASpentBudgetPutsTablesOffWithoutJudgingThem(t *testing.T) {
+func TestAnExhaustedBudgetPostponesTablesWithoutJudgingThem(t *testing.T) {
 	r := sqlite(t)
 	r.do("create table t (id int)")
 	r.budget.Counts = 0
@@ -121,14 +121,9 @@ func TestASpentBudgetPutsTablesOffWithoutJudgingThem(t *testing.T) {
 	}
 }
 
-func TestLatenessThatOutlastsItsCauseIsNews(t *testing.T) {
+func TestATableThatStaysLateAfterItsCauseRecoversAlertsAgain(t *testing.T) {
 	r := sqlite(t)
-	for _, table := range []string{"up", "down"} {
-		r.do("create table " + table + " (loaded_at timestamp)")
-		for days := -20; days <= 0; days++ {
-			r.do(values(table, monday.AddDate(0, 0, days).Format("'2006-01-02 15:04:05'"), 50))
-		}
-	}
+	r.createDaily("up", "down")
 	dir := t.TempDir()
 	manifest := `{"metadata": {"dbt_schema_version": "manifest/v12"}, "nodes": {
 		"a": {"resource_type": "model", "name": "up", "database": "dw", "schema": "main"},
@@ -151,7 +146,7 @@ func TestLatenessThatOutlastsItsCauseIsNews(t *testing.T) {
 	}
 }
 
-func TestConfigProblemsNameTheWayOut(t *testing.T) {
+func TestConfigErrorsSayHowToFixThem(t *testing.T) {
 	sources := map[string]jobs.Source{"dw": open(t, "postgres://127.0.0.1/none"), "lake": open(t, "trino://me@127.0.0.1")}
 	for text, want := range map[string]string{
 		"watch: [{source: dw}]":                                      "needs `schema`",
@@ -165,6 +160,16 @@ func TestConfigProblemsNameTheWayOut(t *testing.T) {
 	} {
 		if _, problems := load(sources, text); !strings.Contains(problems, want) {
 			t.Errorf("%s\ngot %q\nwant %q", text, problems, want)
+		}
+	}
+}
+
+// createDaily creates tables that have had a load of 50 rows each day for three weeks.
+func (r *rig) createDaily(tables ...string) {
+	for _, table := range tables {
+		r.do("create table " + table + " (loaded_at timestamp)")
+		for days := -20; days <= 0; days++ {
+			r.do(values(table, monday.AddDate(0, 0, days).Format("'2006-01-02 15:04:05'"), 50))
 		}
 	}
 }

@@ -120,3 +120,6 @@ func (d dialect) ViewsIn(schema warehouse.Name) string {
 func (d dialect) DefinitionOf(schema warehouse.Name, view string) string {
 	return "SELECT view_definition" + d.views(schema) + " AND table_name = " + warehouse.TextLiteral(d, view)
 }
+
+// HasCatalogs implements warehouse.StatsReader.
+func (dialect) HasCatalogs() bool { return true }

@@ -154,7 +154,7 @@ func (d *Digest) countWatched(q Query) {
 			d.Watched[t.State]++
 			switch {
 			case t.State != watch.Unhealthy || !q.Name(schema):
-			case t.Cause == jobs.Cause{Name: t.Name}:
+			case t.Cause == jobs.RootCause{Name: t.Name}:
 				d.Unhealthy = append(d.Unhealthy, Unhealthy{t, schema.Owners})
 			default:
 				caused = append(caused, Unhealthy{t, schema.Owners})

@@ -18,3 +18,21 @@ shrunk:
 empty:
   one: "the table is empty; it had 1 row before"
   other: "the table is empty; it had about {{.count}} rows before"
+gone: "the table is gone: it has been missing since {{.since}}"
+unconfirmed: "this is based only on the database's statistics, because counting the table took too long"
+
+# How an anomaly ended.
+load_came: "Recovered: a load has come."
+size_normal: "Recovered: the latest load has the usual size."
+rows_back: "Recovered: the row count is back up."
+table_back: "Recovered: the table exists again."
+marked_expected: "{{.person}} marked this as expected, and the baseline has learned it."
+new_baseline: "The table has not gone back to normal. The change has lasted so long that it is now its baseline, and will not cause another alert."
+
+# Why a table or schema cannot be read.
+denied: "this account may not read the table; grant it SELECT, or add the table to exclude"
+missing: "the table is missing; it may be in the middle of a rebuild"
+no_tables: "the schema has no table that this account may see"
+internal_error: "internal error; the service's log has the details for a bug report"
+schema_unreadable: "The tables of this schema have not been checked since {{.since}}: {{.error}}"
+schema_readable: "The tables of this schema are being checked again."

@@ -10,3 +10,21 @@ table_too_large: "数据量偏多：表中有 {{.rows}} 行，预计约 {{.expec
 normal_range: "正常范围 {{.low}} 至 {{.high}}"
 shrunk: "表中数据减少了 {{.count}} 行：从 {{.before}} 行降至 {{.after}} 行"
 empty: "表为空；此前约有 {{.count}} 行"
+gone: "表已不存在：自 {{.since}} 起缺失"
+unconfirmed: "以上仅依据元数据：查询实际行数超时"
+
+# 异常如何结束
+load_came: "已恢复：数据已更新。"
+size_normal: "已恢复：最近一次更新的数据量正常。"
+rows_back: "已恢复：行数已回升。"
+table_back: "已恢复：表已重建。"
+marked_expected: "{{.person}} 已标记为符合预期，基线已更新。"
+new_baseline: "数据未恢复原状，但该变化已持续较久，现作为新的基线，不再告警。"
+
+# 表或 schema 无法读取的原因
+denied: "此账号无权读取该表；请授予 SELECT 权限，或将该表加入 exclude"
+missing: "表暂时缺失，可能正在重建"
+no_tables: "该 schema 下没有此账号可见的表"
+internal_error: "内部错误；反馈问题时请附上服务日志"
+schema_unreadable: "自 {{.since}} 起无法检查该 schema 下的表：{{.error}}"
+schema_readable: "已恢复检查该 schema 下的表。"

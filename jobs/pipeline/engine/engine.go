@@ -167,7 +167,7 @@ func (e *Engine) commit(ctx context.Context) error {
 			cancel()
 		}
 	}
-	if len(change.Events)+len(change.Switches)+len(change.Lessons) > 0 {
+	if len(change.Events)+len(change.WatchOverrides)+len(change.Feedback) > 0 {
 		e.OnEvents()
 	}
 	return nil

@@ -2,8 +2,10 @@ package flow
 
 import "github.com/sluicebot/sluice/jobs"
 
-// Switch records a schema's switch with the next Change.
-func (s *State) Switch(to jobs.Switch) { s.change.Switches = append(s.change.Switches, to) }
+// OverrideWatch records with the next Change that a person turned a schema's watching on or off.
+func (s *State) OverrideWatch(o jobs.WatchOverride) {
+	s.change.WatchOverrides = append(s.change.WatchOverrides, o)
+}
 
-// Teach records a lesson for the watcher with the next Change.
-func (s *State) Teach(l jobs.Lesson) { s.change.Lessons = append(s.change.Lessons, l) }
+// AddFeedback records with the next Change that a person marked a table's anomalies as expected.
+func (s *State) AddFeedback(f jobs.Feedback) { s.change.Feedback = append(s.change.Feedback, f) }

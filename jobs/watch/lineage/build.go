@@ -10,12 +10,12 @@ import (
 // Link says that one table or view is made from another.
 type Link struct{ From, To Name }
 
-// Checker is a jobs.Kind that looks at tables, and so lies below them.
+// Checker is a jobs.Kind that checks tables, and is therefore downstream of them.
 type Checker interface {
 	Checked() []Checked
 }
 
-// Checked is a table that a job looks at, named as the config has it.
+// Checked is a table that a job checks, named as in the config.
 type Checked struct{ Source, Table string }
 
 // Accessor is a jobs.Kind that knows which tables it reads and writes. A table's name may
@@ -24,24 +24,24 @@ type Accessor interface {
 	Accessed() Access
 }
 
-// Access is the tables of a job.
+// Access lists the tables that a job uses.
 type Access struct {
 	Reads, Writes []Name
-	Fills         []Name // those of Writes that it adds rows to
+	Fills         []Name // the tables in Writes that it adds rows to
 }
 
-// Inputs is all that is known of the lineage.
+// Inputs is everything that the lineage is built from.
 type Inputs struct {
 	Jobs    []*jobs.Job
 	Sources []string // their names
-	Tables  []Name   // those that a server has listed, in full
+	Tables  []Name   // the full names of the tables that a server has listed
 	Links   []Link   // from views' definitions and dbt
-	// Keeper returns the job that stands for a table's watched schema, or nil. It may be nil.
-	Keeper func(Name) jobs.Owned
+	// SchemaOf, if set, returns a table's watched schema, or nil.
+	SchemaOf func(Name) jobs.Owned
 }
 
-// unclaimed keeps the tables that no watched schema holds and no job names.
-var unclaimed = &jobs.Job{Project: "default", Severity: jobs.Warning}
+// defaultScope applies to the tables that are in no watched schema and that no job names.
+var defaultScope = &jobs.Job{Project: "default", Severity: jobs.Warning}
 
 // mention is one end of an edge, as it was written.
 type mention struct {
@@ -52,14 +52,14 @@ type mention struct {
 
 type builder struct {
 	*Graph
-	dated    datedTables // of those that a server has listed
+	dated    datedTables // only the tables that a server has listed
 	mentions []*mention
 	edges    [][2]*mention
 	fills    map[*Node][]*mention // by job
 }
 
-// Build joins the inputs. A name that leaves out its source or schema means the one
-// table that fits it; where several do, it is not guessed at, and stays a node apart.
+// Build makes the graph. A name that leaves out its source or schema means the one table that
+// matches it. If several tables match, the name gets a separate node.
 func Build(in Inputs) *Graph {
 	b := &builder{dated: datedTables{}, fills: map[*Node][]*mention{}, Graph: &Graph{
 		jobs: make(map[string]*Node, len(in.Jobs)), sources: in.Sources,
@@ -69,7 +69,7 @@ func Build(in Inputs) *Graph {
 		b.dated.add(b.table(name))
 	}
 	for _, job := range in.Jobs {
-		b.jobs[job.Name] = b.add(&Node{Name: job.Name, Job: job, Keepers: []jobs.Owned{job}})
+		b.jobs[job.Name] = b.add(&Node{Name: job.Name, Job: job, Scopes: []jobs.Owned{job}})
 	}
 	for _, job := range in.Jobs {
 		b.readJob(job)
@@ -77,20 +77,21 @@ func Build(in Inputs) *Graph {
 	for _, link := range in.Links {
 		b.edges = append(b.edges, [2]*mention{b.mention("", link.From), b.mention("", link.To)})
 	}
-	// The fullest names make the nodes that the shorter ones then find.
+	// The most complete names come first. They create the nodes that the shorter names then match.
 	slices.SortStableFunc(b.mentions, func(x, y *mention) int { return y.readings[0].detail() - x.readings[0].detail() })
 	for _, m := range b.mentions {
 		m.nodes = b.resolve(m)
 	}
 	b.join()
 	b.dropReadBacks()
-	b.assignKeepers(in.Keeper)
+	b.assignScopes(in.SchemaOf)
 	b.group()
 	return b.Graph
 }
 
 func (b *builder) add(node *Node) *Node {
-	node.index, b.nodes = len(b.nodes), append(b.nodes, node)
+	node.index = len(b.nodes)
+	b.nodes = append(b.nodes, node)
 	return node
 }
 
@@ -115,7 +116,8 @@ func (b *builder) jobMention(name string) *mention {
 }
 
 func (b *builder) readJob(job *jobs.Job) {
-	self, source := b.jobMention(job.Name), ""
+	self := b.jobMention(job.Name)
+	source := ""
 	if job.Kind != nil {
 		source = job.Kind.Traits().Pool
 	}
@@ -172,48 +174,49 @@ func (b *builder) join() {
 			for _, to := range edge[1].nodes {
 				if from != to && !joined[[2]*Node{from, to}] {
 					joined[[2]*Node{from, to}] = true
-					from.Down, to.Up = append(from.Down, to), append(to.Up, from)
+					from.Downstream = append(from.Downstream, to)
+					to.Upstream = append(to.Upstream, from)
 				}
 			}
 		}
 	}
 }
 
-// dropReadBacks takes a table that one job alone fills out of that job's inputs. The table
-// is a result of the job, and would otherwise be blamed for the job's other results.
+// dropReadBacks removes a table from a job's inputs if only that job fills it. The table is an
+// output of the job, and would otherwise be named as the root cause of the job's other outputs.
 func (b *builder) dropReadBacks() {
 	for job, mentions := range b.fills {
 		own := map[*Node]bool{}
 		for _, m := range mentions {
 			for _, table := range m.nodes {
-				if len(table.Up) == 1 {
+				if len(table.Upstream) == 1 {
 					own[table] = true
-					table.Down = slices.DeleteFunc(table.Down, func(n *Node) bool { return n == job })
+					table.Downstream = slices.DeleteFunc(table.Downstream, func(n *Node) bool { return n == job })
 				}
 			}
 		}
-		job.Up = slices.DeleteFunc(job.Up, func(n *Node) bool { return own[n] })
+		job.Upstream = slices.DeleteFunc(job.Upstream, func(n *Node) bool { return own[n] })
 	}
 }
 
-func (b *builder) assignKeepers(keeper func(Name) jobs.Owned) {
+func (b *builder) assignScopes(schemaOf func(Name) jobs.Owned) {
 	for _, node := range b.nodes {
 		if node.Job != nil {
 			continue
 		}
-		if keeper != nil {
-			if schema := keeper(node.Table); schema != nil {
-				node.Keepers = []jobs.Owned{schema}
+		if schemaOf != nil {
+			if schema := schemaOf(node.Table); schema != nil {
+				node.Scopes = []jobs.Owned{schema}
 				continue
 			}
 		}
-		for _, other := range slices.Concat(node.Up, node.Down) {
+		for _, other := range slices.Concat(node.Upstream, node.Downstream) {
 			if other.Job != nil {
-				node.Keepers = append(node.Keepers, other.Job)
+				node.Scopes = append(node.Scopes, other.Job)
 			}
 		}
-		if node.Keepers == nil {
-			node.Keepers = []jobs.Owned{unclaimed}
+		if node.Scopes == nil {
+			node.Scopes = []jobs.Owned{defaultScope}
 		}
 	}
 }

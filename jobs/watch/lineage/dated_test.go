@@ -28,10 +28,10 @@ func TestANameWithADateStandsForTheTablesOfEveryDate(t *testing.T) {
 		},
 	})
 	want := "dw.raw.in_${yyyymm} fill dw.ods.ev2_20270101 dw.ods.EV2_20270102 quality"
-	if got := spell(all(g.Job("land"), Downstream)); got != want {
-		t.Errorf("below land: %s\nwant: %s", got, want)
+	if got := format(all(g.Job("land"), Downstream)); got != want {
+		t.Errorf("downstream of land: %s\nwant: %s", got, want)
 	}
-	if got := spell(all(g.Job("vague"), Downstream)); got != "dw.ev2_${yyyymmdd}" {
+	if got := format(all(g.Job("vague"), Downstream)); got != "dw.ev2_${yyyymmdd}" {
 		t.Errorf("a name that fits two schemas was guessed at: %s", got)
 	}
 }

@@ -1,5 +1,5 @@
-// Package lineage joins tables and jobs into one graph, and answers what lies above
-// and below a node and which trouble is the furthest upstream.
+// Package lineage joins tables and jobs into one graph. It finds what is upstream and downstream
+// of a node, and which failing node is the furthest upstream.
 package lineage
 
 import (
@@ -10,20 +10,20 @@ import (
 
 // Node is a table or a job.
 type Node struct {
-	Name  string    // a job and a table may share one
+	Name  string    // a job and a table may have the same name
 	Job   *jobs.Job // nil for a table
 	Table Name      // zero for a job
-	// Keepers decide who may look at the node: whoever may look at one of them. A job
-	// keeps itself. A table is kept by its watched schema, or else by the jobs that name it.
-	Keepers []jobs.Owned
-	// Up is what the node is made from or waits for, and Down the reverse.
-	Up, Down []*Node
+	// Scopes decide who may view the node: anyone who may view one of them. For a job, this is the
+	// job itself. For a table, it is its watched schema, or else the jobs that name it.
+	Scopes []jobs.Owned
+	// Upstream is what the node is made from or waits for, and Downstream is the reverse.
+	Upstream, Downstream []*Node
 
 	index int
 }
 
-// SeenBy reports whether someone who may look at the jobs that sees picks may look at the node.
-func (n *Node) SeenBy(sees func(jobs.Owned) bool) bool { return slices.ContainsFunc(n.Keepers, sees) }
+// VisibleTo reports whether a reader may view the node. sees says which jobs and schemas the reader may view.
+func (n *Node) VisibleTo(sees func(jobs.Owned) bool) bool { return slices.ContainsFunc(n.Scopes, sees) }
 
 // Graph is the lineage at one moment. It never changes once built. It may have
 // cycles, as when a job reads the table that it writes.
@@ -32,7 +32,7 @@ type Graph struct {
 	jobs    map[string]*Node
 	tables  tables
 	sources []string
-	groups  [][]*Node // the nodes that reach each other, upstream groups first
+	groups  [][]*Node // each holds the nodes of one cycle, or a single node; upstream groups come first
 }
 
 // Nodes returns every node. The caller must not change the slice.
@@ -44,7 +44,7 @@ func (g *Graph) Job(name string) *Node { return g.jobs[name] }
 // Table returns the node with exactly this name, or nil.
 func (g *Graph) Table(name Name) *Node { return g.tables.exact[name] }
 
-// Tables returns the tables that a typed name, whole or just its end, may mean.
+// Tables returns the tables that a name may mean. The name may leave out its first parts.
 func (g *Graph) Tables(text string) []*Node {
 	for _, name := range readings(text, g.sources) {
 		if found := g.tables.matching(name); len(found) > 0 {
@@ -58,19 +58,19 @@ func (g *Graph) Tables(text string) []*Node {
 type Direction func(*Node) []*Node
 
 // Upstream leads to what a node is made from.
-func Upstream(n *Node) []*Node { return n.Up }
+func Upstream(n *Node) []*Node { return n.Upstream }
 
 // Downstream leads to what is made from a node.
-func Downstream(n *Node) []*Node { return n.Down }
+func Downstream(n *Node) []*Node { return n.Downstream }
 
-// Step is a node that a walk reached, and by how many edges at the least.
+// Step is a node that a walk reached, with the length of the shortest path to it.
 type Step struct {
 	*Node
 	Distance int
 }
 
 // Walk returns up to limit nodes within depth edges of a node, nearest first, and
-// whether there are more. It costs what it returns, whatever the graph's size.
+// whether there are more. Its cost depends on the result, and not on the size of the graph.
 func Walk(from *Node, next Direction, depth, limit int) (steps []Step, more bool) {
 	var seen nodeSet
 	seen.add(from)
@@ -101,21 +101,21 @@ func (s *nodeSet) add(n *Node) bool {
 	return isNew
 }
 
-// Causes gives each node the troubled node that lies furthest above it, which may be
-// itself, or nil. It takes one pass over the graph, however many are troubled.
-func (g *Graph) Causes(troubled func(*Node) bool) func(*Node) *Node {
+// Causes returns a function that gives the furthest failing node upstream of a node. That may be
+// the node itself, or nil. It takes one pass over the graph, however many nodes are failing.
+func (g *Graph) Causes(failing func(*Node) bool) func(*Node) *Node {
 	causes := make([]Step, len(g.nodes))
 	for _, group := range g.groups {
 		var furthest Step
 		for _, node := range group {
-			for _, up := range node.Up {
-				if above := causes[up.index]; above.Node != nil && above.Distance >= furthest.Distance {
-					furthest = Step{above.Node, above.Distance + 1}
+			for _, up := range node.Upstream {
+				if cause := causes[up.index]; cause.Node != nil && cause.Distance >= furthest.Distance {
+					furthest = Step{cause.Node, cause.Distance + 1}
 				}
 			}
 		}
 		if furthest.Node == nil {
-			furthest.Node = firstTroubled(group, troubled)
+			furthest.Node = firstFailing(group, failing)
 		}
 		for _, node := range group {
 			causes[node.index] = furthest
@@ -124,17 +124,17 @@ func (g *Graph) Causes(troubled func(*Node) bool) func(*Node) *Node {
 	return func(n *Node) *Node { return causes[n.index].Node }
 }
 
-// firstTroubled prefers a job: in a cycle, it is the job that makes the tables.
-func firstTroubled(group []*Node, troubled func(*Node) bool) (first *Node) {
+// firstFailing prefers a job, because in a cycle it is the job that makes the tables.
+func firstFailing(group []*Node, failing func(*Node) bool) (first *Node) {
 	for _, node := range group {
-		if troubled(node) && (first == nil || first.Job == nil && node.Job != nil) {
+		if failing(node) && (first == nil || first.Job == nil && node.Job != nil) {
 			first = node
 		}
 	}
 	return first
 }
 
-// group finds the strongly connected components in topological order, as Kosaraju does.
+// group finds the strongly connected components in topological order, with Kosaraju's algorithm.
 func (g *Graph) group() {
 	var visit func(*Node, Direction, []bool, *[]*Node)
 	visit = func(node *Node, next Direction, seen []bool, finished *[]*Node) {
@@ -155,7 +155,8 @@ func (g *Graph) group() {
 	clear(seen)
 	for _, node := range slices.Backward(order) {
 		var group []*Node
-		if visit(node, Upstream, seen, &group); group != nil {
+		visit(node, Upstream, seen, &group)
+		if group != nil {
 			g.groups = append(g.groups, group)
 		}
 	}

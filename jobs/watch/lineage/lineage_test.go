@@ -27,7 +27,7 @@ func all(from *Node, next Direction) []Step {
 	return steps
 }
 
-func spell(steps []Step) string {
+func format(steps []Step) string {
 	var names []string
 	for _, s := range steps {
 		names = append(names, s.Name)
@@ -52,14 +52,14 @@ func TestEveryKindOfEdgeJoinsOneGraph(t *testing.T) {
 		},
 	})
 	want := "dw.ods.raw_orders dw.mart.fct_orders dw.mart.v_orders quality export dw.out.file mail"
-	if got := spell(all(g.Job("load"), Downstream)); got != want {
-		t.Errorf("below load: %s\nwant: %s", got, want)
+	if got := format(all(g.Job("load"), Downstream)); got != want {
+		t.Errorf("downstream of load: %s\nwant: %s", got, want)
 	}
-	if steps, more := Walk(g.Job("mail"), Upstream, 2, 10); spell(steps) != "dw.out.file export" || !more {
-		t.Errorf("two steps above mail: %s, more %t", spell(steps), more)
+	if steps, more := Walk(g.Job("mail"), Upstream, 2, 10); format(steps) != "dw.out.file export" || !more {
+		t.Errorf("two steps upstream of mail: %s, more %t", format(steps), more)
 	}
 	if steps, more := Walk(g.Job("load"), Downstream, 10, 1); len(steps) != 1 || !more {
-		t.Errorf("one node below load: %s, more %t", spell(steps), more)
+		t.Errorf("one node downstream of load: %s, more %t", format(steps), more)
 	}
 }
 
@@ -69,10 +69,10 @@ func TestAnAmbiguousNameIsNotGuessed(t *testing.T) {
 		Sources: []string{"dw", "dev"}, Tables: []Name{dw("ods", "orders"), dev, dw("ods", "a.b")},
 		Jobs: []*jobs.Job{{Name: "shell", Writes: []string{"ods.orders"}}, {Name: "sql", Kind: check{}, Reads: []string{"orders"}}},
 	})
-	if up := g.Table(dev).Up; len(up) > 0 || len(g.Table(dw("ods", "orders")).Up) > 0 {
+	if up := g.Table(dev).Upstream; len(up) > 0 || len(g.Table(dw("ods", "orders")).Upstream) > 0 {
 		t.Errorf("a job with no source was joined to one of two tables: %v", up)
 	}
-	if got := spell(all(g.Job("sql"), Upstream)); got != "dw.ods.orders" {
+	if got := format(all(g.Job("sql"), Upstream)); got != "dw.ods.orders" {
 		t.Errorf("a job of the source dw reads %s", got)
 	}
 	for _, node := range g.Nodes() {
@@ -82,13 +82,13 @@ func TestAnAmbiguousNameIsNotGuessed(t *testing.T) {
 	}
 }
 
-func TestKeepers(t *testing.T) {
+func TestWhoMayViewANode(t *testing.T) {
 	schema, reader := &jobs.Job{Name: "dw.hr"}, &jobs.Job{Name: "report", Reads: []string{"dw.hr.pay", "dw.ods.orders"}}
-	g := Build(Inputs{Sources: []string{"dw"}, Jobs: []*jobs.Job{reader}, Keeper: func(n Name) jobs.Owned {
+	g := Build(Inputs{Sources: []string{"dw"}, Jobs: []*jobs.Job{reader}, SchemaOf: func(n Name) jobs.Owned {
 		return map[string]jobs.Owned{"hr": schema}[n.Schema]
 	}})
 	isReader := func(job jobs.Owned) bool { return job == reader }
-	if g.Table(dw("hr", "pay")).SeenBy(isReader) || !g.Table(dw("ods", "orders")).SeenBy(isReader) {
+	if g.Table(dw("hr", "pay")).VisibleTo(isReader) || !g.Table(dw("ods", "orders")).VisibleTo(isReader) {
 		t.Error("a watched table is its schema's alone, and any other is its jobs'")
 	}
 }
@@ -106,35 +106,35 @@ func random(r *rand.Rand, tables, jobCount, reach int) Inputs {
 	return in
 }
 
-// A cause is troubled, lies above, and has no trouble above it that it does not also feed.
+// A cause is failing and is upstream. Any failing node upstream of the cause is in a cycle with it.
 func TestCausesAreRootsEvenAmongCycles(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 200 {
 		g := Build(random(r, 12, 8, 3))
-		troubled := map[*Node]bool{}
+		failing := map[*Node]bool{}
 		for range 4 {
-			troubled[g.Nodes()[r.IntN(len(g.Nodes()))]] = true
+			failing[g.Nodes()[r.IntN(len(g.Nodes()))]] = true
 		}
-		above := func(n *Node) (nodes []*Node) {
+		upstream := func(n *Node) (nodes []*Node) {
 			for _, s := range append(all(n, Upstream), Step{Node: n}) {
-				if troubled[s.Node] {
+				if failing[s.Node] {
 					nodes = append(nodes, s.Node)
 				}
 			}
 			return nodes
 		}
-		causeOf := g.Causes(func(n *Node) bool { return troubled[n] })
+		causeOf := g.Causes(func(n *Node) bool { return failing[n] })
 		for _, node := range g.Nodes() {
 			cause := causeOf(node)
-			if cause == nil && len(above(node)) == 0 {
+			if cause == nil && len(upstream(node)) == 0 {
 				continue
 			}
-			if !slices.Contains(above(node), cause) {
+			if !slices.Contains(upstream(node), cause) {
 				t.Fatalf("%s is blamed on %v", node.Name, cause)
 			}
-			for _, higher := range above(cause) {
-				if !slices.Contains(above(higher), cause) {
-					t.Fatalf("%s is blamed on %s, though %s is above that", node.Name, cause.Name, higher.Name)
+			for _, higher := range upstream(cause) {
+				if !slices.Contains(upstream(higher), cause) {
+					t.Fatalf("%s has the cause %s, although %s is further upstream", node.Name, cause.Name, higher.Name)
 				}
 			}
 		}

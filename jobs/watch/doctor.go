@@ -8,10 +8,10 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// Needs returns what `sluice doctor` should try: that each watched schema has tables.
-func (c *Config) Requirements() (needs []doctor.Requirement) {
+// Requirements returns what `sluice doctor` checks: that each watched schema has tables.
+func (c *Config) Requirements() (requirements []doctor.Requirement) {
 	for _, spec := range c.Specs {
-		needs = append(needs, doctor.Requirement{
+		requirements = append(requirements, doctor.Requirement{
 			Source: spec.Source, What: "schema " + spec.Schema.String(), Remedy: "correct `schema`, or grant the account SELECT on its tables",
 			Try: func(ctx context.Context, b *doctor.Prober) error {
 				_, tables, err := b.Session.Dialect().(warehouse.StatsReader).Stats(ctx, b, spec.Schema) // asserted at load
@@ -22,5 +22,5 @@ func (c *Config) Requirements() (needs []doctor.Requirement) {
 			},
 		})
 	}
-	return needs
+	return requirements
 }

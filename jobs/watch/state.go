@@ -1,0 +1,108 @@
+package watch
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/warehouse"
+	"github.com/sluicebot/sluice/jobs/watch/anomaly"
+)
+
+// TableState is what the watcher has learned about a table.
+type TableState struct {
+	Model *anomaly.Model
+	Stats warehouse.TableStats // from the model's last observation; zero before the first
+	Tally Tally
+
+	Seeded bool // the table was searched for past loads
+	// DateLag, if not zero, is how many days after its date a partition was assumed to arrive.
+	// The first real load shows whether it is fewer.
+	DateLag int
+
+	UnreadSince  time.Time // zero unless the table was not read at its last poll
+	MissingSince time.Time // zero unless the catalog has stopped listing it
+	GoneSince    time.Time // when its absence became an anomaly
+}
+
+// stateRecord is the stored form of a TableState. A line break and the encoded model follow it.
+type stateRecord struct {
+	Stats        *statsRecord `json:"signal,omitempty"`
+	Tally        Tally        `json:"tally"`
+	Seeded       bool         `json:"surveyed,omitempty"`
+	DateLag      int          `json:"date_lag,omitempty"`
+	UnreadSince  int64        `json:"blind,omitempty"`
+	MissingSince int64        `json:"missing,omitempty"`
+	GoneSince    int64        `json:"gone,omitempty"`
+}
+
+type statsRecord struct {
+	Journal  string          `json:"journal,omitempty"`
+	Rows     int64           `json:"rows"`
+	Exact    bool            `json:"exact,omitempty"`
+	Written  string          `json:"written,omitempty"`
+	Hint     string          `json:"hint,omitempty"`
+	Identity string          `json:"identity,omitempty"`
+	Counters *countersRecord `json:"counters,omitempty"`
+}
+
+type countersRecord struct {
+	Inserted    int64  `json:"inserted,omitempty"`
+	Updated     int64  `json:"updated,omitempty"`
+	Deleted     int64  `json:"deleted,omitempty"`
+	Upkeep      int64  `json:"upkeep,omitempty"`
+	Reset       string `json:"reset,omitempty"`
+	Storage     string `json:"storage,omitempty"`
+	Partitioned bool   `json:"partitioned,omitempty"`
+}
+
+// Encode returns the state in its stored form.
+func (t TableState) Encode(key jobs.TableKey) jobs.TableState {
+	record := stateRecord{
+		Tally: t.Tally, Seeded: t.Seeded, DateLag: t.DateLag,
+		UnreadSince: encodeTime(t.UnreadSince), MissingSince: encodeTime(t.MissingSince), GoneSince: encodeTime(t.GoneSince),
+	}
+	if s := t.Stats; s.Table != "" {
+		record.Stats = &statsRecord{s.Journal, s.Rows, s.Exact, s.Written, s.Hint, s.Identity, (*countersRecord)(s.Counters)}
+	}
+	head, _ := json.Marshal(record) // numbers and strings cannot fail
+	return jobs.TableState{TableKey: key, Data: slices.Concat(head, []byte("\n"), t.Model.Encode())}
+}
+
+// DecodeState reads what Encode wrote, and keeps no reference to its data.
+func DecodeState(stored jobs.TableState, zone *time.Location) (TableState, error) {
+	head, model, _ := bytes.Cut(stored.Data, []byte("\n"))
+	var r stateRecord
+	err := json.Unmarshal(head, &r)
+	if err != nil {
+		return TableState{}, err
+	}
+	t := TableState{
+		Tally: r.Tally, Seeded: r.Seeded, DateLag: r.DateLag,
+		UnreadSince: decodeTime(r.UnreadSince, zone), MissingSince: decodeTime(r.MissingSince, zone), GoneSince: decodeTime(r.GoneSince, zone),
+	}
+	if s := r.Stats; s != nil {
+		t.Stats = warehouse.TableStats{
+			Table: stored.Table, Journal: s.Journal, Rows: s.Rows, Exact: s.Exact, Written: s.Written, Hint: s.Hint, Identity: s.Identity,
+			Counters: (*warehouse.Counters)(s.Counters),
+		}
+	}
+	t.Model, err = anomaly.Decode(model, zone)
+	return t, err
+}
+
+func encodeTime(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixNano()
+}
+
+func decodeTime(stored int64, zone *time.Location) time.Time {
+	if stored == 0 {
+		return time.Time{}
+	}
+	return time.Unix(0, stored).In(zone)
+}
