@@ -48,7 +48,7 @@ func TestConsoleShowsNothingOfAnotherProject(t *testing.T) {
 			t.Errorf("%s tells mei of the other project:\n%s", path, page.body)
 		}
 	}
-	own["/runs/"+s.Latest("coupons").ID].want(t, 200, "A job that you may not look at")
+	own["/runs/"+s.Latest("coupons").ID].want(t, 200, "A job that you may not see")
 	own["/chat"].want(t, 200, "# shop", "orders_quality", ".xlsx")
 
 	// Every address that lin can reach, typed in by mei and by someone who is not signed in.
@@ -112,7 +112,7 @@ func TestConsoleShowsNothingOfAnotherProject(t *testing.T) {
 	b.Sees("#grid", "coupons")
 	holds(t, b.Eval("document.documentElement.outerHTML"), "!risk")
 	b.Open(s.URL + run)
-	b.Sees("main", "no such thing that you may look at")
+	b.Sees("main", "does not exist, or you may not see it")
 }
 
 const signInConfig = `
@@ -146,7 +146,7 @@ func TestConsoleSignInLink(t *testing.T) {
 	if got := phone.post("/login", form); got.path != "/job?name=load" {
 		t.Errorf("the link led to %s, not to the page that asked for it", got.path)
 	}
-	scanner.post("/login", form).want(t, 401, "has been used")
+	scanner.post("/login", form).want(t, 401, "has already been used")
 
 	_, late := invite()
 	s.Advance(11 * time.Minute)
@@ -221,7 +221,7 @@ func TestConsoleSessions(t *testing.T) {
 		left, _ := os.ReadDir(filepath.Join(s.Dir, "data", "rooms"))
 		return len(left) == 0
 	})
-	newVisitor(t, s.URL, "new-token").get("/chat").want(t, 200, "Nothing has been said")
+	newVisitor(t, s.URL, "new-token").get("/chat").want(t, 200, "There are no messages yet")
 }
 
 func TestConsoleBelowAProxysPath(t *testing.T) {

@@ -75,7 +75,7 @@ func TestConsolePlaysTheDemo(t *testing.T) {
 			b.Sees(".node.good", "build_mart")
 			b.Tap(".placed .node", "orders_quality")
 			b.Sees(".reach", "orders_quality", "build_mart")
-			b.Tap("button", "Rerun everything below")
+			b.Tap("button", "Rerun downstream")
 			b.Sees("#answer", "lin is rerunning 2 runs")
 			b.Tap("#picked h2 a", "orders_quality")
 			b.Sees("#verdict", "Passed", "Attempt 3, asked for by lin")
@@ -151,7 +151,7 @@ func TestConsolePages(t *testing.T) {
 	b.Sees("#verdict", "Approved by lin: @Mei said --date -x is late")
 
 	b.Open(s.URL)
-	b.Sees("#needs", "risk_scores", "publish_prices", "dw.main.payments", "dead letter")
+	b.Sees("#needs", "risk_scores", "publish_prices", "dw.main.payments", "undelivered message")
 	s.MustDo("approve risk_scores")
 	b.Sees("#day .tile.warn b", "2") // with no reload
 	b.Tap("#needs a", "dw.main.payments")
@@ -169,7 +169,7 @@ func TestConsolePages(t *testing.T) {
 	b.Sees("#stale", "out of date")
 }
 
-func TestConsoleListsEachTroubleOnce(t *testing.T) {
+func TestConsoleListsEachProblemOnce(t *testing.T) {
 	p := startPipeline(t, "2027-01-15T00:00:00Z", `
 people: {lin: {token: lin-token}}
 grants: [{who: [lin], can: [all], projects: [default]}]
@@ -185,7 +185,7 @@ jobs:
 		text, _, _ := strings.Cut(lin.get("/").body, "</section>")
 		return text
 	}
-	holds(t, needs(), "Nothing needs a person")
+	holds(t, needs(), "Nothing needs attention")
 
 	p.At("2027-01-15T03:00:00Z")
 	run := p.Await("wrong", "not_passed")

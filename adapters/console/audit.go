@@ -17,12 +17,13 @@ type auditData struct {
 }
 
 func auditPage(v *visit) (err error) {
-	d := auditData{Job: v.param("job"), Language: v.language, Allowed: v.Admin || v.Grants.Anywhere(v.Person, "audit")}
+	d := auditData{Job: v.query("job"), Language: v.language, Allowed: v.Admin || v.Grants.Anywhere(v.Person, "audit")}
 	if d.Dead, err = v.Alerts.Undelivered(); err != nil {
 		return err
 	}
 	d.Dead = firstOf(d.Dead, auditShown)
-	if skip := v.skip(auditShown); d.Allowed {
+	if d.Allowed {
+		skip := v.skip(auditShown)
 		entries, err := v.Audit(d.Job, skip, auditShown+1)
 		if err != nil {
 			return err
@@ -30,5 +31,5 @@ func auditPage(v *visit) (err error) {
 		d.Entries = firstOf(entries, auditShown)
 		d.Pager = v.pager(skip, len(d.Entries), auditShown, len(entries) > auditShown)
 	}
-	return v.show(page{name: "audit", Tab: "audit", Title: v.say("Audit log", "审计日志"), Data: d})
+	return v.show(page{name: "audit", Tab: "audit", Title: v.say("console:audit_log"), Data: d})
 }

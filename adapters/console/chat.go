@@ -16,18 +16,20 @@ type chatData struct {
 	Room    string // empty where commands are private
 	Lines   []chat.Line
 	Earlier string
-	Latest  string // the way back from earlier lines
+	Latest  string // the address of the newest lines, if these are earlier ones
 }
 
 func chatPage(v *visit) error {
-	d := chatData{Rooms: v.Rooms.Names(), Room: v.param("room")}
+	d := chatData{Rooms: v.Rooms.Names(), Room: v.query("room")}
 	if len(d.Rooms) > 0 && !v.Request.URL.Query().Has("private") {
 		d.Room = cmp.Or(d.Room, d.Rooms[0])
 	}
 	if d.Room != "" {
-		before, err := strconv.ParseUint(v.param("before"), 10, 64)
-		if d.Latest = v.with("before", ""); err != nil {
-			before, d.Latest = math.MaxUint64, ""
+		before, err := strconv.ParseUint(v.query("before"), 10, 64)
+		if err == nil {
+			d.Latest = v.withQuery("before", "")
+		} else {
+			before = math.MaxUint64
 		}
 		lines, open, err := v.Rooms.Lines(d.Room, before, linesShown+1)
 		if !open || err != nil {
@@ -35,20 +37,20 @@ func chatPage(v *visit) error {
 		}
 		if len(lines) > linesShown {
 			lines = lines[1:]
-			d.Earlier = v.with("before", strconv.FormatUint(lines[0].Seq, 10))
+			d.Earlier = v.withQuery("before", strconv.FormatUint(lines[0].Seq, 10))
 		}
 		for _, line := range lines {
-			line.Message = fitted(line.Message)
+			line.Message = shortened(line.Message)
 			d.Lines = append(d.Lines, line)
 		}
 	}
-	return v.show(page{name: "chat", Tab: "chat", Title: v.say("Chat", "聊天"), Room: d.Room, Data: d})
+	return v.show(page{name: "chat", Tab: "chat", Title: v.say("console:chat"), Room: d.Room, Data: d})
 }
 
 func chatFile(v *visit) error {
-	seq, _ := strconv.ParseUint(v.param("line"), 10, 63) // no line has the number 0
-	n, _ := strconv.ParseUint(v.param("file"), 10, 16)
-	lines, _, err := v.Rooms.Lines(v.param("room"), seq+1, 1)
+	seq, _ := strconv.ParseUint(v.query("line"), 10, 63) // no line has the number 0
+	n, _ := strconv.ParseUint(v.query("file"), 10, 16)
+	lines, _, err := v.Rooms.Lines(v.query("room"), seq+1, 1)
 	if len(lines) == 0 || lines[0].Seq != seq || int(n) >= len(lines[0].Files) {
 		return cmp.Or(err, error(errNotFound))
 	}

@@ -20,7 +20,7 @@ func readForm(v *visit) error {
 	}
 	switch err := v.Request.ParseForm(); {
 	case errors.As(err, new(*http.MaxBytesError)):
-		return &problem{http.StatusRequestEntityTooLarge, locale.Textf("Nothing was done: that is more than 1 MB of text.", "未执行：内容超过 1 MB。")}
+		return &problem{http.StatusRequestEntityTooLarge, locale.New("console:too_large")}
 	case err != nil:
 		return errForged
 	}

@@ -19,8 +19,8 @@ func (p *problem) Error() string { return p.text.String() }
 
 var (
 	// errNotFound does not reveal whether a thing is hidden or does not exist.
-	errNotFound = &problem{http.StatusNotFound, locale.Pair("There is no such thing that you may look at. It may be of another project, or past its retention.", "没有你可查看的相关内容：它可能属于其他项目，或已过保留期。")}
-	errForged   = &problem{http.StatusForbidden, locale.Pair("Nothing was done: that did not come from a current page of the console. Load the page again, and retry.", "未执行：该请求并非来自控制台的当前页面。请刷新后重试。")}
+	errNotFound = &problem{http.StatusNotFound, locale.New("console:not_found")}
+	errForged   = &problem{http.StatusForbidden, locale.New("console:forged")}
 )
 
 // fail shows an error page, and stops the remaining handlers.
@@ -33,10 +33,10 @@ func (v *visit) fail(err error) {
 		if v.Request.Context().Err() == nil {
 			v.console.Log.Error("a page could not be served", "path", v.Request.URL.Path, "error", err)
 		}
-		p = &problem{http.StatusServiceUnavailable, locale.Pair("Sluice could not do that; its log has the cause.", "Sluice 未能完成该请求，原因见日志。")}
+		p = &problem{http.StatusServiceUnavailable, locale.New("console:unavailable")}
 	}
 	text := p.text.In(v.language)
-	if v.render(p.status, page{name: "problem", Title: v.say("Error %s", "错误 %s", strconv.Itoa(p.status)), Data: text}) != nil {
+	if v.render(p.status, page{name: "problem", Title: v.say("console:error_title", "status", strconv.Itoa(p.status)), Data: text}) != nil {
 		http.Error(v.Writer, text, p.status)
 	}
 }

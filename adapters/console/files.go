@@ -10,7 +10,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/export"
 )
 
-// sampleSize bounds a preview. Its zero value is none.
+// sampleSize limits a preview. The zero value means no preview.
 type sampleSize struct{ rows, cells, bytes int }
 
 var (
@@ -25,9 +25,10 @@ type rows struct {
 	Problem              string
 }
 
-func (v *visit) rows(run jobs.Run, name string, size sampleSize) rows {
-	r := rows{Name: name, Download: below(run.Ref(), "files", name), Page: below(run.Ref(), "rows", name)}
-	if r.More = size.rows == 0; r.More {
+func previewRows(v *visit, run jobs.Run, name string, size sampleSize) rows {
+	r := rows{Name: name, Download: attemptAddress(run.Ref(), "files", name), Page: attemptAddress(run.Ref(), "rows", name)}
+	if size.rows == 0 {
+		r.More = true
 		return r
 	}
 	path, err := view.FileOf(run, v.console.DataDir, name)
@@ -35,19 +36,19 @@ func (v *visit) rows(run jobs.Run, name string, size sampleSize) rows {
 		r.Sample, err = export.Preview(path, size.rows, size.cells)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return rows{Problem: v.say("The file is past its retention; a rerun makes it again.", "明细文件已过保留期，重跑可重新生成。")}
+		return rows{Problem: v.say("console:file_expired")}
 	} else if err != nil {
 		v.console.Log.Error("a detail file cannot be read", "run", run.ID, "error", err)
-		r.Problem = v.say("The file cannot be shown here.", "无法预览该文件。")
+		r.Problem = v.say("console:file_unreadable")
 	}
-	r.offendersFirst()
+	r.ruleColumnsFirst()
 	r.fit(size.bytes)
 	return r
 }
 
-// offendersFirst moves the columns that a rule is about to right after the first, which
-// is most often the key. A phone shows three or four, and a page no more than a hundred.
-func (r *rows) offendersFirst() {
+// ruleColumnsFirst moves the rule's columns to just after the first column, which is usually the key.
+// A phone shows only three or four columns, and a page at most a hundred.
+func (r *rows) ruleColumnsFirst() {
 	var front, back []int
 	for i, column := range r.Columns {
 		if i == 0 || column.Offending {
@@ -63,7 +64,7 @@ func (r *rows) offendersFirst() {
 	}
 }
 
-// inOrder fills a short row up, as a spreadsheet leaves out the empty cells at its end.
+// inOrder reorders a row. It pads a short one, because a spreadsheet omits trailing empty cells.
 func inOrder[T any](row []T, order []int) []T {
 	moved := make([]T, len(order))
 	for to, from := range order {
@@ -80,7 +81,8 @@ func (r *rows) fit(bytes int) {
 	r.Columns = firstOf(r.Columns, maxColumns)
 	for i, row := range r.Rows {
 		if bytes < 0 {
-			r.Rows, r.More = r.Rows[:i], true
+			r.Rows = r.Rows[:i]
+			r.More = true
 			return
 		}
 		r.Rows[i] = firstOf(row, len(r.Columns))
@@ -98,7 +100,7 @@ type rowsData struct {
 }
 
 func runRows(v *visit) error {
-	run, err := v.attempt()
+	run, err := findAttempt(v)
 	if err != nil {
 		return err
 	}
@@ -106,7 +108,7 @@ func runRows(v *visit) error {
 	if _, err := view.FileOf(run, v.console.DataDir, name); err != nil {
 		return err
 	}
-	d := rowsData{Run: run, Rows: v.rows(run, name, pageSize)}
+	d := rowsData{Run: run, Rows: previewRows(v, run, name, pageSize)}
 	d.Rows.Page = ""
 	for _, rule := range run.Rules {
 		if rule.File == name {
@@ -117,7 +119,7 @@ func runRows(v *visit) error {
 }
 
 func runFile(v *visit) error {
-	run, err := v.attempt()
+	run, err := findAttempt(v)
 	if err != nil {
 		return err
 	}

@@ -26,13 +26,13 @@ type healthData struct {
 	Sources                      []string
 	SchemaNames                  []string
 
-	Share   float64 // in percent, rounded down so that 100 means all
+	Share   float64 // the percentage of healthy tables, rounded down so that 100 means all
 	Judged  bool
 	States  []stateCount
 	Tables  []view.TableHealth
 	Pager   pager
 	Schemas []*watch.Schema
-	Needed  int // updates before a table has learned
+	Needed  int // how many loads the detector needs to finish learning
 }
 
 type stateCount struct {
@@ -42,9 +42,10 @@ type stateCount struct {
 }
 
 func healthPage(v *visit) error {
-	d := healthData{Source: v.param("source"), Schema: v.param("schema"), State: v.param("state"), Query: v.param("q"), Needed: anomaly.CompletenessUpdates}
+	d := healthData{Source: v.query("source"), Schema: v.query("schema"), State: v.query("state"), Query: v.query("q"), Needed: anomaly.CompletenessUpdates}
 	for _, s := range v.Tables.Schemas() {
-		if d.SchemaNames = append(d.SchemaNames, s.Name); !slices.Contains(d.Sources, s.Source) {
+		d.SchemaNames = append(d.SchemaNames, s.Name)
+		if !slices.Contains(d.Sources, s.Source) {
 			d.Sources = append(d.Sources, s.Source)
 		}
 		if cmp.Or(d.Source, s.Source) == s.Source && cmp.Or(d.Schema, s.Name) == s.Name {
@@ -56,9 +57,9 @@ func healthPage(v *visit) error {
 	d.Share, d.Judged = h.Share()
 	d.Share = math.Floor(d.Share*1000) / 10
 	for _, state := range watch.States {
-		c := stateCount{state, h.Counts[state], v.with("state", string(state))}
+		c := stateCount{state, h.Counts[state], v.withQuery("state", string(state))}
 		if string(state) == d.State {
-			c.Address = v.with("state", "")
+			c.Address = v.withQuery("state", "")
 		}
 		if c.Count > 0 || state != watch.Unknown {
 			d.States = append(d.States, c)
@@ -75,7 +76,7 @@ func healthPage(v *visit) error {
 		}
 		d.Tables = append(d.Tables, described)
 	}
-	return v.show(page{name: "health", Tab: "health", Title: v.say("Health", "健康"), Data: d})
+	return v.show(page{name: "health", Tab: "health", Title: v.say("console:health"), Data: d})
 }
 
 type tableData struct {
@@ -94,14 +95,14 @@ type judgement struct {
 }
 
 func tablePage(v *visit) (err error) {
-	found := v.Tables.Named(v.param("name"))
+	found := v.Tables.Named(v.query("name"))
 	if len(found) != 1 {
 		return errNotFound
 	}
 	t := found[0]
 	d := tableData{Judgements: []judgement{
-		{v.say("Freshness", "及时性"), watch.State(t.Freshness), anomaly.FreshnessUpdates},
-		{v.say("Completeness", "完整性"), watch.State(t.Completeness), anomaly.CompletenessUpdates},
+		{v.say("console:freshness"), watch.State(t.Freshness), anomaly.FreshnessUpdates},
+		{v.say("console:completeness"), watch.State(t.Completeness), anomaly.CompletenessUpdates},
 	}}
 	if d.TableHealth, err = v.Tables.Describe(t); err != nil {
 		return err
@@ -114,9 +115,10 @@ func tablePage(v *visit) (err error) {
 	if slices.ContainsFunc(t.Anomalies, func(a watch.Anomaly) bool { return a.Cause == anomaly.Late }) {
 		overdue = t.Rhythm.Next
 	}
-	d.Plot, d.Buttons = plotLoads(loads.Recent, overdue), append(v.anomalyButtons(d.TableHealth), v.muteButton(d.TableHealth))
+	d.Plot = plotLoads(loads.Recent, overdue)
+	d.Buttons = append(anomalyButtons(d.TableHealth), muteButton(d.TableHealth))
 	for _, p := range slices.Backward(loads.Recent[max(len(loads.Recent)-loadsListed, 0):]) {
-		d.Loads = append(d.Loads, loadDot{Point: p, Look: loadLook(p)})
+		d.Loads = append(d.Loads, loadDot{Point: p, Style: loadStyle(p)})
 	}
 	if cause := d.Cause; cause.Job {
 		d.CauseAddress = here.Job(cause.Name)
@@ -126,7 +128,7 @@ func tablePage(v *visit) (err error) {
 	return v.show(page{name: "table", Tab: "health", Title: t.Name, Data: d})
 }
 
-func (v *visit) anomalyButtons(t view.TableHealth) (buttons []chat.Button) {
+func anomalyButtons(t view.TableHealth) (buttons []chat.Button) {
 	if len(t.Anomalies) == 0 {
 		return nil
 	}
@@ -136,9 +138,9 @@ func (v *visit) anomalyButtons(t view.TableHealth) (buttons []chat.Button) {
 	return append(buttons, render.ExpectedButton(t.Name, t.Incident, false))
 }
 
-func (v *visit) muteButton(t view.TableHealth) chat.Button {
+func muteButton(t view.TableHealth) chat.Button {
 	if t.Mute != nil {
 		return chat.NewButton(chat.Unmute, chat.OnTable.Named(t.Name))
 	}
-	return chat.NewButton(chat.Mute, chat.OnTable.Named(t.Name), "1d").Labelled(locale.Pair("Mute for a day", "静音一天"))
+	return chat.NewButton(chat.Mute, chat.OnTable.Named(t.Name), "1d").Labelled(locale.New("console:mute_for_a_day"))
 }

@@ -28,7 +28,7 @@ type historyRow struct {
 }
 
 func jobPage(v *visit) error {
-	d := jobData{Name: v.param("name"), Job: v.Graph.Job(v.param("name"))}
+	d := jobData{Name: v.query("name"), Job: v.Graph.Job(v.query("name"))}
 	if !v.SeesName(d.Name) {
 		return cmp.Or(v.Flow.Err(), error(errNotFound))
 	}
@@ -40,7 +40,7 @@ func jobPage(v *visit) error {
 	for _, run := range history.Runs {
 		row := historyRow{Run: run}
 		if broken := render.Broken(run.Rules); len(broken) == 1 {
-			row.Summary = v.brokenRule(broken[0])
+			row.Summary = brokenRule(broken[0], v.language)
 		} else if lines := render.Lines(run.Reason.In(v.language)); len(lines) > 0 {
 			row.Summary = lines[0]
 		}
@@ -50,7 +50,7 @@ func jobPage(v *visit) error {
 	if d.Job != nil {
 		d.Paused, d.Next = v.Runs.Paused(d.Job)
 		target := chat.OnJob.Named(d.Name)
-		d.Buttons = []chat.Button{{Verb: chat.Run, Target: target, Caption: locale.Pair("Run now", "立即运行")}, chat.NewButton(chat.Pause, target)}
+		d.Buttons = []chat.Button{{Verb: chat.Run, Target: target, Caption: locale.New("console:run_now")}, chat.NewButton(chat.Pause, target)}
 		if d.Paused != nil {
 			d.Buttons[1] = chat.NewButton(chat.Resume, target)
 		}

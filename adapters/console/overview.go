@@ -17,7 +17,7 @@ const (
 )
 
 type overviewData struct {
-	Needs needs
+	Attention attention
 
 	Day                time.Time
 	Today              bool
@@ -32,13 +32,13 @@ type overviewData struct {
 	Days  []time.Time
 	Grid  []gridRow
 	Pager pager
-	Empty bool // the viewer may look at no job at all
+	Empty bool // the viewer may not see any job
 }
 
-// share is one state's part of some runs.
+// share is the number of runs in one state, as a segment of a bar.
 type share struct {
 	jobs.Brief
-	Count, Start int // Start is how many runs stand before it in a bar
+	Count, Start int // Start is the number of runs in the segments before it
 	Address      string
 	Picked       bool
 }
@@ -61,8 +61,8 @@ func overviewPage(v *visit) error {
 		return err
 	}
 	d := overviewData{
-		Day: from, Today: from.Equal(jobs.DayStart(v.Now, 0)), Project: v.param("project"), Query: v.param("q"), State: v.param("state"),
-		Earlier: v.with("date", jobs.DayStart(from, -1).Format(time.DateOnly)), Later: v.with("date", jobs.DayStart(from, 1).Format(time.DateOnly)),
+		Day: from, Today: from.Equal(jobs.DayStart(v.Now, 0)), Project: v.query("project"), Query: v.query("q"), State: v.query("state"),
+		Earlier: v.withQuery("date", jobs.DayStart(from, -1).Format(time.DateOnly)), Later: v.withQuery("date", jobs.DayStart(from, 1).Format(time.DateOnly)),
 	}
 	projects := map[string]bool{}
 	keep := func(job *jobs.Job) bool {
@@ -75,49 +75,52 @@ func overviewPage(v *visit) error {
 	if err != nil {
 		return err
 	}
-	d.ProjectNames, d.Empty = slices.Sorted(maps.Keys(projects)), len(projects) == 0
-	d.Runs, d.Shares = day.Total, v.shares(day.Tally)
-	d.Projects, d.MoreProjects = v.projectRows(day)
-	if d.Needs, err = v.needs(d.Project, keep); err != nil {
+	d.ProjectNames = slices.Sorted(maps.Keys(projects))
+	d.Empty = len(projects) == 0
+	d.Runs = day.Total
+	d.Shares = sharesOf(v.request, day.Tally)
+	d.Projects, d.MoreProjects = projectRows(v.request, day)
+	if err := d.Attention.fill(v, d.Project, keep); err != nil {
 		return err
 	}
-	if err := v.fillGrid(&d, day.Jobs); err != nil {
+	if err := d.fillGrid(v, day.Jobs); err != nil {
 		return err
 	}
-	return v.show(page{name: "overview", Tab: "overview", Title: v.say("Overview", "概览"), Data: d})
+	return v.show(page{name: "overview", Tab: "overview", Title: v.say("console:overview"), Data: d})
 }
 
-func (v *visit) shares(t view.Tally) (shares []share) {
+func sharesOf(r request, t view.Tally) (shares []share) {
 	start := 0
 	for _, b := range []jobs.Brief{
 		{State: jobs.NotPassed}, {State: jobs.Failed}, {State: jobs.Interrupted}, {State: jobs.NotPassed, Decided: true},
 		{State: jobs.Passed, Stale: true}, {State: jobs.Passed}, {State: jobs.Running}, {State: jobs.Waiting},
 	} {
 		standing := view.Category(b)
-		s := share{Brief: b, Count: t.Categories[standing], Start: start, Address: v.with("state", standing), Picked: v.param("state") == standing}
+		s := share{Brief: b, Count: t.Categories[standing], Start: start, Address: r.withQuery("state", standing), Picked: r.query("state") == standing}
 		if s.Picked {
-			s.Address = v.with("state", "")
+			s.Address = r.withQuery("state", "")
 		}
 		if s.Count > 0 || s.Picked {
-			shares, start = append(shares, s), start+s.Count
+			shares = append(shares, s)
+			start += s.Count
 		}
 	}
 	return shares
 }
 
-// projectRows returns the projects in the most trouble, and how many others there are.
-func (v *visit) projectRows(day view.Day) (rows []projectRow, more int) {
+// projectRows returns the projects with the most unresolved runs, and how many others there are.
+func projectRows(r request, day view.Day) (rows []projectRow, more int) {
 	names := slices.SortedFunc(maps.Keys(day.Projects), func(a, b string) int {
 		return cmp.Or(day.Projects[b].Bad()-day.Projects[a].Bad(), cmp.Compare(a, b))
 	})
 	for _, name := range firstOf(names, projectsRows) {
 		tally := *day.Projects[name]
-		rows = append(rows, projectRow{name, v.with("project", name), v.shares(tally), tally})
+		rows = append(rows, projectRow{name, r.withQuery("project", name), sharesOf(r, tally), tally})
 	}
 	return rows, len(names) - len(rows)
 }
 
-func (v *visit) fillGrid(d *overviewData, all []view.JobDay) error {
+func (d *overviewData) fillGrid(v *visit, all []view.JobDay) error {
 	if d.State != "" {
 		all = slices.DeleteFunc(all, func(j view.JobDay) bool { return !j.Has(d.State) })
 	}

@@ -13,17 +13,17 @@ type pager struct {
 
 // skip returns how many items of a list come before the page that ?page= names.
 func (r request) skip(size int) int {
-	n, _ := strconv.ParseUint(r.param("page"), 10, 20) // anything else is the first page
+	n, _ := strconv.ParseUint(r.query("page"), 10, 20) // anything else is the first page
 	return (max(int(n), 1) - 1) * size
 }
 
 func (r request) pager(skip, shown, size int, more bool) pager {
 	p := pager{From: skip + 1, To: skip + shown}
 	if skip > 0 {
-		p.Previous = r.with("page", strconv.Itoa(skip/size))
+		p.Previous = r.withQuery("page", strconv.Itoa(skip/size))
 	}
 	if more {
-		p.Next = r.with("page", strconv.Itoa(skip/size+2))
+		p.Next = r.withQuery("page", strconv.Itoa(skip/size+2))
 	}
 	return p
 }
@@ -38,6 +38,13 @@ func pageOf[T any](r request, all []T, size int) ([]T, pager) {
 }
 
 func firstOf[T any](all []T, n int) []T { return all[:min(len(all), n)] }
+
+// cutTo shortens a list to n items, and returns how many it removed.
+func cutTo[T any](list *[]T, n int) int {
+	removed := max(len(*list)-n, 0)
+	*list = firstOf(*list, n)
+	return removed
+}
 
 // contains reports whether a text matches what was typed in a search box.
 func contains(text, typed string) bool {

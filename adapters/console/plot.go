@@ -35,25 +35,25 @@ func (s scale) share(value float64) float64 {
 	return 100 * (value - s.low) / (s.high - s.low)
 }
 
-// bar is the path of one bar. That of zero is a stub, so that its colour shows.
+// bar returns the SVG path of one bar. A bar for zero has a small height, so that its colour shows.
 func bar(position int, height float64) string {
 	const stub = 10
 	return fmt.Sprintf("M%d 100v-%.0fh.72V100z", position, max(height, stub))
 }
 
-// loadsPlot is a table's loads against the band that was expected of each, in a box of 100 by 100.
+// loadsPlot shows a table's loads and the expected range of each, in a box of 100 by 100.
 type loadsPlot struct {
 	Bands, Line string
 	Dots        []loadDot
 	Ticks       []tick
 	From, To    anomaly.Point
-	Overdue     string // where to mark a load that has not come
+	Overdue     string // the x position of an overdue load
 }
 
 type loadDot struct {
 	anomaly.Point
-	X, Y string
-	Look string
+	X, Y  string
+	Style string
 }
 
 type tick struct {
@@ -71,12 +71,14 @@ func plotLoads(points []anomaly.Point, overdue time.Time) *loadsPlot {
 	for _, p := range points {
 		values = append(values, float64(p.Rows), float64(p.High))
 	}
-	s, step := newScale(values...).rounded(), 100/float64(len(points))
+	s := newScale(values...).rounded()
+	step := 100 / float64(len(points))
 	y := func(value int64) float64 { return 100 - max(s.share(float64(value)), 0) }
 	plot := &loadsPlot{From: points[0], To: points[len(points)-1]}
 	if !overdue.IsZero() {
 		step = 100 / float64(len(points)+1)
-		plot.To.Time, plot.Overdue = overdue, fmt.Sprintf("%.2f%%", 100-step/2)
+		plot.To.Time = overdue
+		plot.Overdue = fmt.Sprintf("%.2f%%", 100-step/2)
 	}
 	var bands, line strings.Builder
 	for i, p := range points {
@@ -85,7 +87,7 @@ func plotLoads(points []anomaly.Point, overdue time.Time) *loadsPlot {
 			fmt.Fprintf(&bands, "M%.2f %.1fh%.2fV%.1fH%.2fz", left, y(p.High), step, y(p.Low), left)
 		}
 		fmt.Fprintf(&line, "%.2f,%.1f ", left+step/2, y(p.Rows))
-		plot.Dots = append(plot.Dots, loadDot{p, fmt.Sprintf("%.2f%%", left+step/2), fmt.Sprintf("%.1f%%", y(p.Rows)), loadLook(p)})
+		plot.Dots = append(plot.Dots, loadDot{p, fmt.Sprintf("%.2f%%", left+step/2), fmt.Sprintf("%.1f%%", y(p.Rows)), loadStyle(p)})
 	}
 	plot.Bands, plot.Line = bands.String(), line.String()
 	for _, value := range slices.Compact([]int64{int64(s.low), int64(s.low+s.high) / 2, int64(s.high)}) {
@@ -94,7 +96,7 @@ func plotLoads(points []anomaly.Point, overdue time.Time) *loadsPlot {
 	return plot
 }
 
-func loadLook(p anomaly.Point) string {
+func loadStyle(p anomaly.Point) string {
 	switch {
 	case p.Anomalous:
 		return "bad"

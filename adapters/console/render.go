@@ -38,7 +38,7 @@ var templates = sync.OnceValue(func() map[locale.Language]map[string]*template.T
 	return all
 })
 
-// version changes with any static file, so that browsers may keep them for good.
+// version changes whenever a static file does, so that browsers can cache the files for ever.
 var version = sync.OnceValue(func() string {
 	hash := sha256.New()
 	names, _ := fs.Glob(files, "static/*")
@@ -54,17 +54,17 @@ func serveStatic(c *gin.Context) {
 	http.ServeFileFS(c.Writer, c.Request, files, "static/"+c.Param("name"))
 }
 
-// page is what a handler hands to the layout.
+// page is what a handler passes to the layout.
 type page struct {
 	name  string // its template
 	Tab   string // the entry of the menu that it belongs to
 	Title string
-	Back  string // where its buttons return to; by default, to itself
-	Room  string // where its commands are said, if not in private
+	Back  string // the address that its buttons return to; by default, the page itself
+	Room  string // the room in which its commands are posted; empty if they are private
 	Data  any
 }
 
-// frame is what the layout is given.
+// frame is the data of the layout template.
 type frame struct {
 	page
 	Language            locale.Language
@@ -73,7 +73,7 @@ type frame struct {
 	Answer              *chat.Reply
 }
 
-// refreshHeader marks the requests by which a page keeps itself up to date.
+// refreshHeader marks the background requests that keep a page up to date.
 const refreshHeader = "Sluice-Refresh"
 
 func (v *visit) show(p page) error {
@@ -89,7 +89,9 @@ func (v *visit) render(status int, p page) error {
 	}
 	f := frame{page: p, Language: cmp.Or(v.language, locale.English), Root: v.root(), Version: version()}
 	if v.user != "" {
-		f.User, f.FormToken, f.Once = nameOf(v.user), v.csrfToken(), rand.Text()
+		f.User = nameOf(v.user)
+		f.FormToken = v.csrfToken()
+		f.Once = rand.Text()
 		if answer, ok := v.console.answers.Get(v.secret); ok && v.GetHeader(refreshHeader) == "" {
 			v.console.answers.Remove(v.secret)
 			f.Answer = &answer

@@ -20,8 +20,8 @@ const here render.Pages = "."
 // request is the HTTP side of a visit: its query, its address and its cookies.
 type request struct{ *gin.Context }
 
-// param returns a value of the URL's query, without the spaces that a phone's keyboard adds.
-func (r request) param(name string) string { return strings.TrimSpace(r.Query(name)) }
+// query returns a value of the URL's query, without the spaces that a phone's keyboard adds.
+func (r request) query(name string) string { return strings.TrimSpace(r.Query(name)) }
 
 // root returns the relative path from this page to the console's root.
 func (r request) root() string {
@@ -31,9 +31,9 @@ func (r request) root() string {
 // address returns this page's address, relative to the console's root.
 func (r request) address() string { return "." + r.Request.URL.RequestURI() }
 
-// with returns this page's address with the given names and values in its query. An empty
+// withQuery returns this page's address with the given names and values in its query. An empty
 // value removes the name. The page number is dropped, because the list is now a different one.
-func (r request) with(pairs ...string) string {
+func (r request) withQuery(pairs ...string) string {
 	query := r.Request.URL.Query()
 	query.Del("page")
 	for i := 0; i+1 < len(pairs); i += 2 {

@@ -26,7 +26,7 @@ type runData struct {
 	Run      jobs.Run
 	Job      *jobs.Job // nil once it has left the config
 	Summary  chat.Message
-	Output   []string  // what a job without rules had to say
+	Output   []string  // the output of a job that has no rules
 	Newer    *jobs.Run // the latest attempt, if this is not it
 	Buttons  []chat.Button
 	Note     bool // one of them takes a reason
@@ -44,7 +44,7 @@ type runData struct {
 	Plan    jobs.Plan
 	PlanCut bool
 	Log     []jobs.LogLine
-	FullLog string // the address of all of it
+	FullLog string // the address of the whole log
 }
 
 type blocker struct {
@@ -53,10 +53,10 @@ type blocker struct {
 	Buttons []chat.Button
 }
 
-// attempt returns the one that the path and ?attempt= name.
-func (v *visit) attempt() (jobs.Run, error) {
+// findAttempt returns the attempt that the path and ?attempt= name.
+func findAttempt(v *visit) (jobs.Run, error) {
 	id, _ := strconv.ParseUint(v.Param("id"), 10, 64) // no run has the id 0
-	attempt, _ := strconv.ParseUint(v.param("attempt"), 10, 31)
+	attempt, _ := strconv.ParseUint(v.query("attempt"), 10, 31)
 	run, found := v.Runs.Get(jobs.Ref{ID: jobs.RunID(id), Attempt: int(attempt)})
 	if !found {
 		return run, cmp.Or(v.Flow.Err(), error(errNotFound))
@@ -65,45 +65,47 @@ func (v *visit) attempt() (jobs.Run, error) {
 }
 
 func runPage(v *visit) error {
-	run, err := v.attempt()
+	run, err := findAttempt(v)
 	if err != nil {
 		return err
 	}
 	d := runData{Run: run, Job: v.Graph.Job(run.Job)}
 	d.Summary = render.Summary(d.Job, run, v.language)
 	if len(run.Rules) == 0 {
-		d.Output = fitted(d.Summary).Items
+		d.Output = shortened(d.Summary).Items
 	}
 	latest, _ := v.Runs.Get(jobs.Ref{ID: run.ID})
-	if d.Attempts = v.attempts(latest); latest.Attempt == run.Attempt {
+	d.Attempts = lastAttempts(v, latest)
+	if latest.Attempt == run.Attempt {
 		if d.Acked, d.Mute, err = v.Alerts.AckAndMute(run.Job); err != nil {
 			return err
 		}
-		d.Buttons = v.runButtons(d.Job, run, d.Acked != nil)
-		d.Note = slices.ContainsFunc(d.Buttons, func(b chat.Button) bool { return takesNote(string(b.Verb)) })
-		d.Blockers, d.MoreBlockers = v.blockers(run)
+		d.Buttons = runButtons(d.Job, run, d.Acked != nil)
+		d.Note = slices.ContainsFunc(d.Buttons, func(b chat.Button) bool { return takesNote(b.Verb) })
+		d.Blockers, d.MoreBlockers = blockersOf(v, run)
 	} else {
 		d.Newer = &latest
 	}
-	if d.Rules, d.Pager, err = v.ruleRows(run); err != nil {
+	if d.Rules, d.Pager, err = ruleRows(v, run); err != nil {
 		return err
 	}
 	if run.Post != nil {
 		for _, name := range firstOf(run.Post.Files, previews) {
-			d.Files = append(d.Files, v.rows(run, name, previewSize))
+			d.Files = append(d.Files, previewRows(v, run, name, previewSize))
 		}
 	}
-	d.Plan, d.PlanCut = v.plan(run)
-	d.Log, d.FullLog = run.Log[max(len(run.Log)-logShown, 0):], below(run.Ref(), "log")
+	d.Plan, d.PlanCut = planOf(v, run)
+	d.Log = run.Log[max(len(run.Log)-logShown, 0):]
+	d.FullLog = attemptAddress(run.Ref(), "log")
 	p := page{name: "run", Tab: "overview", Title: run.Job, Data: d}
 	if d.Newer == nil {
-		p.Back = here.Run(run.ID) // after a rerun, to the new attempt
+		p.Back = here.Run(run.ID) // so that a rerun leads to the new attempt
 	}
 	return v.show(p)
 }
 
-// attempts returns the last attempts of a run, newest first.
-func (v *visit) attempts(latest jobs.Run) []jobs.Run {
+// lastAttempts returns the last attempts of a run, newest first.
+func lastAttempts(v *visit, latest jobs.Run) []jobs.Run {
 	all := []jobs.Run{latest}
 	for n := latest.Attempt - 1; n > 0 && len(all) < attemptsShown; n-- {
 		if run, ok := v.Runs.Get(jobs.Ref{ID: latest.ID, Attempt: n}); ok {
@@ -113,8 +115,8 @@ func (v *visit) attempts(latest jobs.Run) []jobs.Run {
 	return all
 }
 
-// runButtons is the buttons of chat, and those for which a message has no room.
-func (v *visit) runButtons(job *jobs.Job, run jobs.Run, acked bool) []chat.Button {
+// runButtons returns the buttons of a chat message, plus those that a message has no room for.
+func runButtons(job *jobs.Job, run jobs.Run, acked bool) []chat.Button {
 	buttons := render.Buttons(job, run)
 	add := func(verb chat.Verb) {
 		buttons = append(buttons, chat.NewButton(verb, render.AttemptTarget(job, run)))
@@ -132,7 +134,7 @@ func (v *visit) runButtons(job *jobs.Job, run jobs.Run, acked bool) []chat.Butto
 	return buttons
 }
 
-func (v *visit) blockers(run jobs.Run) (shown []blocker, more int) {
+func blockersOf(v *visit, run jobs.Run) (shown []blocker, more int) {
 	chain := v.Runs.Blockers(run)
 	for _, b := range firstOf(chain, blockersShown) {
 		shown = append(shown, blocker{Blocker: b})
@@ -149,12 +151,12 @@ func (v *visit) blockers(run jobs.Run) (shown []blocker, more int) {
 	return shown, len(chain) - len(shown)
 }
 
-// plan returns as much of an attempt's paths and SQL as a page has room for, without secrets.
-func (v *visit) plan(run jobs.Run) (shown jobs.Plan, cut bool) {
-	const perItem = 100 // its markup
+// planOf returns as much of an attempt's paths and SQL as a page has room for, without secrets.
+func planOf(v *visit, run jobs.Run) (shown jobs.Plan, cut bool) {
+	const perItem = 100 // bytes of markup
 	plan, err := v.Runs.Plan(run)
 	if err != nil {
-		plan = jobs.Plan{{Label: v.say("It cannot be rendered", "无法生成"), Text: err.Error()}}
+		plan = jobs.Plan{{Label: v.say("console:plan_failed"), Text: err.Error()}}
 	}
 	left := planBytes
 	for _, item := range plan {
@@ -169,19 +171,19 @@ func (v *visit) plan(run jobs.Run) (shown jobs.Plan, cut bool) {
 }
 
 func runLog(v *visit) error {
-	run, err := v.attempt()
+	run, err := findAttempt(v)
 	if err != nil {
 		return err
 	}
 	v.Header("Content-Type", "text/plain; charset=utf-8")
 	v.Status(http.StatusOK)
 	for _, line := range run.Log {
-		fmt.Fprintln(v.Writer, line.At.Format(time.DateTime), line.Text)
+		fmt.Fprintln(v.Writer, line.At.Format(time.DateTime), line.Text.In(v.language))
 	}
 	return nil
 }
 
-// brokenFirst orders rules as a person wants to read them.
+// brokenFirst puts the rules that did not pass before those that did.
 func brokenFirst(rules []jobs.RuleResult) []jobs.RuleResult {
 	return append(render.Broken(rules), slices.DeleteFunc(slices.Clone(rules), func(r jobs.RuleResult) bool { return r.State != jobs.RulePass })...)
 }

@@ -21,13 +21,13 @@ const (
 )
 
 type loginForm struct {
-	Code, Invited string // a link's code that still works, and whom it is for
+	Code, Invited string // a valid code from a link, and the person it is for
 	Next, Problem string
 }
 
-// loginPage changes nothing, whoever fetches it. Only its button uses a link's code up.
+// loginPage does not use up a link's code, because link previews fetch it too. Only its button does.
 func loginPage(v *visit) error {
-	form := loginForm{Code: v.param("code"), Next: v.param("next")}
+	form := loginForm{Code: v.query("code"), Next: v.query("next")}
 	user, invited := v.console.Sessions.Peek(form.Code)
 	switch {
 	case invited:
@@ -35,47 +35,42 @@ func loginPage(v *visit) error {
 	case v.user != "":
 		return v.redirect(form.Next)
 	case form.Code != "":
-		form.Problem = v.spentLink()
+		form.Problem = v.say("console:link_expired")
 	case form.Next != "":
 		v.setCookie(returnCookie, form.Next, time.Hour)
 	}
-	return v.showLogin(http.StatusOK, form)
+	return form.show(v, http.StatusOK)
 }
 
-func (v *visit) spentLink() string {
-	return v.say("That link has been used, or has expired. Send login to the bot for another.", "该链接已被使用或已过期，请向机器人发送“登录”重新获取。")
+func (form loginForm) show(v *visit, status int) error {
+	return v.render(status, page{name: "login", Title: v.say("console:sign_in"), Data: form, Back: here.At("login", "code", form.Code, "next", form.Next)})
 }
 
-func (v *visit) showLogin(status int, form loginForm) error {
-	return v.render(status, page{name: "login", Title: v.say("Sign in", "登录"), Data: form, Back: here.At("login", "code", form.Code, "next", form.Next)})
-}
-
-// signingIn returns whom the form's link code or token signs in, and what to say if it is wrong.
-func (v *visit) signingIn() (user, problem string, err error) {
+// authenticate returns the user whose code or token is in the form, and the message to show if it is wrong.
+func authenticate(v *visit) (user, problem string, err error) {
 	code := v.PostForm("code")
 	if code == "" {
 		user, err = v.console.Throttle.Identify(chat.Console, v.Request, strings.TrimSpace(v.PostForm("token")))
-		return user, v.say("That token is neither a person's nor the one in admin.token.", "该令牌既不属于任何人，也不是 admin.token 中的令牌。"), err
+		return user, v.say("console:wrong_token"), err
 	}
 	user, known := v.console.Sessions.Redeem(code)
 	if !known {
 		err = v.console.Throttle.Refuse(chat.Console, v.Request)
 	}
-	return user, v.spentLink(), err
+	return user, v.say("console:link_expired"), err
 }
 
 func logIn(v *visit) error {
-	user, problem, err := v.signingIn()
+	user, problem, err := authenticate(v)
 	form := loginForm{Next: v.PostForm("next"), Problem: problem}
 	if errors.Is(err, session.ErrThrottled) {
 		v.Header("Retry-After", fmt.Sprint(session.RetryAfter.Seconds()))
-		form.Problem = v.say("Too many wrong tokens have been sent. Try again in a moment, or send login to the bot for a new link, which always works.",
-			"错误的令牌过多，请稍后再试；也可以向机器人发送“登录”获取新链接，链接不受此限制。")
-		return v.showLogin(http.StatusTooManyRequests, form)
+		form.Problem = v.say("console:throttled")
+		return form.show(v, http.StatusTooManyRequests)
 	} else if err != nil {
-		return v.showLogin(http.StatusUnauthorized, form)
+		return form.show(v, http.StatusUnauthorized)
 	}
-	// The browser is about to forget its session, which a copy of the cookie must not outlive.
+	// Close the browser's old session, so that a copy of its cookie stops working too.
 	if v.secret != "" {
 		if err := v.console.Sessions.Close(v.secret); err != nil {
 			return err

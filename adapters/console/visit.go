@@ -63,13 +63,13 @@ func nameOf(user string) string {
 	return user
 }
 
-func (v *visit) say(en, zh string, args ...any) string { return v.language.Sprintf(en, zh, args...) }
+func (v *visit) say(code locale.Code, args ...any) string { return v.language.Say(code, args...) }
 
 // day returns the start of the day that ?date= names, or of today.
 func (v *visit) day() (time.Time, error) {
-	d, err := schedule.ParseDate(cmp.Or(v.param("date"), "today"), v.Now)
+	d, err := schedule.ParseDate(cmp.Or(v.query("date"), "today"), v.Now)
 	if err != nil {
-		return time.Time{}, &problem{http.StatusBadRequest, locale.Textf("%q is not a date; write one such as 2027-01-02.", "%q 不是日期，请写成 2027-01-02。", chat.Clip(v.param("date"), 40))}
+		return time.Time{}, &problem{http.StatusBadRequest, locale.New("console:bad_date", "text", chat.Clip(v.query("date"), 40))}
 	}
 	return jobs.DayStart(d.Time, 0), nil
 }

@@ -22,7 +22,7 @@ function replace(part, fresh) {
   const scrolled = all(".scroll", part).map((box) => [box.scrollLeft, box.scrollTop]);
   const typed = all("input", part).map((input) => input.value);
   const atEnd = innerHeight + scrollY >= document.body.scrollHeight - 80;
-  // Where another run's Approve may have moved under a finger, the next moment's tap is ignored.
+  // If the buttons have moved, ignore taps briefly, so that nobody approves the wrong run.
   const commands = (within) => all("button", within).map((button) => button.value).join();
   fresh.inert = !commands(fresh).startsWith(commands(part));
   setTimeout(() => (fresh.inert = false), 700);
@@ -48,7 +48,7 @@ async function refresh() {
   }
 }
 
-// Often at first, when a command's result is on its way, and then every few seconds.
+// Refresh often at first, when a command's result is about to arrive, and then every few seconds.
 async function keepFresh() {
   const stale = document.getElementById("stale");
   for (let pause = 500; ; pause = Math.min(pause * 1.5, 5000)) {
@@ -103,6 +103,6 @@ all(".graph").forEach(layOut);
 all(".filters select, .filters [type=date]").forEach((field) => (field.onchange = () => field.form.submit()));
 all(".dismiss").forEach((button) => (button.onclick = () => button.parentElement.remove()));
 if (document.querySelector("[data-follow]")) scrollTo(0, document.body.scrollHeight);
-// A page that the Back button restores has spent its buttons' one use.
+// Reload a page that the Back button restores, because its buttons work only once.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 if (sent.size > 0) keepFresh();
