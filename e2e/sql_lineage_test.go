@@ -25,6 +25,6 @@ jobs:
 	if cause := w.want("orders", "unhealthy").RootCause; cause.Job != "marker" {
 		t.Errorf("the root cause is %+v, want the marker", cause)
 	}
-	w.wantSaid(1, "dw.main.orphan", "Root cause: unknown")
+	w.wantMessages(1, "dw.main.orphan", "Root cause: unknown")
 	w.wantAnswer(theLead, "health orphan", http.StatusOK, "Root cause: unknown")
 }

@@ -25,8 +25,8 @@ type watchedFile struct {
 	db *sql.DB
 }
 
-// startWatchedFile gives each table so many days of loads, the last just now.
-func startWatchedFile(t *testing.T, config string, days int, tables ...string) *watchedFile {
+// newWatchedFile gives each table so many days of loads, the last just now.
+func newWatchedFile(t *testing.T, config string, days int, tables ...string) *watchedFile {
 	t.Parallel()
 	w := &watchedFile{watchTeam: newWatchTeam(t)}
 	var err error
@@ -41,6 +41,12 @@ func startWatchedFile(t *testing.T, config string, days int, tables ...string) *
 		}
 	}
 	w.Configure(w.head + watchLocal + config)
+	return w
+}
+
+// startWatchedFile is newWatchedFile with the service running, once it has read the tables' history.
+func startWatchedFile(t *testing.T, config string, days int, tables ...string) *watchedFile {
+	w := newWatchedFile(t, config, days, tables...)
 	w.Start()
 	w.polled()
 	if days > 14 && strings.Contains(config, "watch:") {
@@ -68,7 +74,7 @@ func (w *watchedFile) insert(table string, rows int, at time.Time) {
 	w.exec(`with recursive n(i) as (select 1 union all select i + 1 from n where i < ?) insert into "`+table+`" select ? from n`, rows, at.Format(time.DateTime))
 }
 
-// toMidnight lets the day pass, with a look at each table shortly before its end.
+// toMidnight lets the day pass, with a poll of each table shortly before its end.
 func (w *watchedFile) toMidnight() {
 	year, month, day := w.Now().Date()
 	w.tick(time.Date(year, month, day, 23, 1, 0, 0, w.Now().Location()).Sub(w.Now()))
@@ -109,14 +115,14 @@ func TestWatchNeverAlertsWhileLearningAndResumesWhereItStopped(t *testing.T) {
 	if after := w.want("orders", "learning").Updates; before < 4 || after != before+1 {
 		t.Errorf("it had %d updates, and after one more load has %d", before, after)
 	}
-	w.wantSaid(0, "❌")
+	w.wantMessages(0, "❌")
 }
 
 func TestWatchOffCollectsAndSendsNothingAndOnUsesTheBaselineAtOnce(t *testing.T) {
 	w := startWatchedFile(t, watchMain+"routes: [{to: data}, {to: data, events: unhealthy, after: 20h}]\n", 20, "orders", "late")
 	w.night(100, "orders")
 	w.tick(8 * time.Hour)
-	w.wantSaid(1, "❌", "dw.main.late") // and its escalation is to come
+	w.wantMessages(1, "❌", "dw.main.late") // and its escalation is to come
 
 	w.wantAnswer(theOwner, "watch off dw.main", http.StatusForbidden, "watch right")
 	preview := w.wantAnswer(theLead, "watch off dw.main", http.StatusOK, "2 tables, 1 of them unhealthy")
@@ -125,9 +131,9 @@ func TestWatchOffCollectsAndSendsNothingAndOnUsesTheBaselineAtOnce(t *testing.T)
 	checked := w.all().Schemas[0].LastCheck
 	for range 3 {
 		w.pass(watchDay)
-		w.wantSaid(1, "❌")
+		w.wantMessages(1, "❌")
 	}
-	w.wantSaid(0, "Recovered")
+	w.wantMessages(0, "Recovered")
 	if all := w.all(); len(all.Tables) > 0 || all.Schemas[0].LastCheck != checked {
 		t.Errorf("while off: %+v", all)
 	}
@@ -156,7 +162,7 @@ func TestWatchRebuildsABaselineAfterThirtyDaysOff(t *testing.T) {
 	if got := w.want("orders", "learning"); got.Updates > 1 {
 		t.Errorf("got %+v", got)
 	}
-	w.wantSaid(0, "❌")
+	w.wantMessages(0, "❌")
 }
 
 func TestWatchDowntimeIsNoLateness(t *testing.T) {
@@ -167,10 +173,10 @@ func TestWatchDowntimeIsNoLateness(t *testing.T) {
 	w.Start()
 	w.polled()
 	w.want("orders", "healthy")
-	w.wantSaid(0, "❌")
+	w.wantMessages(0, "❌")
 	w.night(0)
 	w.tick(12 * time.Hour)
-	w.wantSaid(1, "❌", "dw.main.orders")
+	w.wantMessages(1, "❌", "dw.main.orders")
 }
 
 func TestWatchSwitchesOutlastReloadsAndRestarts(t *testing.T) {
@@ -207,13 +213,13 @@ func TestWatchTakesNewTablesAndReportsOneThatStaysGoneOnce(t *testing.T) {
 	}
 	w.want("remade", "healthy")
 	w.want("dropped", "")
-	w.wantSaid(1, "❌", "dw.main.dropped", "gone")
-	w.wantSaid(0, "Recovered")
+	w.wantMessages(1, "❌", "dw.main.dropped", "gone")
+	w.wantMessages(0, "Recovered")
 	if !w.want("muted", "unhealthy").Muted {
 		t.Error("the table is not shown as muted")
 	}
 	w.wantAnswer(theOwner, "unmute", http.StatusOK, "dw.main.muted")
-	w.wantSaid(2, "❌", "dw.main.muted")
+	w.wantMessages(2, "❌", "dw.main.muted")
 }
 
 func TestWatchSaysOnceThatASchemaCannotBeRead(t *testing.T) {
@@ -223,12 +229,12 @@ func TestWatchSaysOnceThatASchemaCannotBeRead(t *testing.T) {
 	harness.Eventually(t, "the table to be unknown", func() bool { return w.table("orders").State == "unknown" })
 	for range 2 {
 		w.pass(watchDay)
-		w.wantSaid(1, "have not been checked since")
+		w.wantMessages(1, "have not been checked since")
 	}
 	w.exec("create table orders (loaded_at timestamp); insert into orders values (null)")
 	w.tick(time.Hour)
-	w.wantSaid(1, "are being checked again")
-	w.wantSaid(0, "The load is late")
+	w.wantMessages(1, "are being checked again")
+	w.wantMessages(0, "The load is late")
 }
 
 func TestWatchMakesOneAlertOfFortyTablesBehindAFailedJob(t *testing.T) {
@@ -245,7 +251,7 @@ jobs:
 	w.Await("build", "failed")
 	w.night(0)
 	w.tick(8 * time.Hour)
-	alert := w.wantSaid(1, "❌", "Root cause: the job build", "39 more tables", "2 not shown here")[0]
+	alert := w.wantMessages(1, "❌", "Root cause: the job build", "39 more tables", "2 not shown here")[0]
 	if w.want("t39", "unhealthy").RootCause.Job != "build" || len(alert.Buttons) != 3 {
 		t.Errorf("got %+v; want Rerun, Approve and This is expected", alert)
 	}
@@ -258,10 +264,10 @@ jobs:
 	for i, table := range tables {
 		if w.insert(table, 100, w.Now()); i%20 == 19 {
 			w.tick(time.Hour)
-			w.wantSaid(i/39, "Recovered")
+			w.wantMessages(i/39, "Recovered")
 		}
 	}
-	w.wantSaid(0, "pay")
+	w.wantMessages(0, "pay")
 }
 
 func TestWatchLearnsWhatIsExpected(t *testing.T) {
@@ -269,7 +275,7 @@ func TestWatchLearnsWhatIsExpected(t *testing.T) {
 	w := startWatchedFile(t, watchMain+"routes: [{to: data}, {to: data, events: unhealthy, after: 6h}]\n", 20, name, "acked")
 	w.night(20, name, "acked")
 	w.tick(time.Hour)
-	alert := w.wantSaid(2, "❌")[0]
+	alert := w.wantMessages(2, "❌")[0]
 	if !alert.Has("Order Items") || len(alert.Pings) != 1 {
 		t.Fatalf("got %+v", alert)
 	}
@@ -284,14 +290,14 @@ func TestWatchLearnsWhatIsExpected(t *testing.T) {
 	}
 	w.pass(time.Minute)
 	tap(theOwner)
-	harness.Eventually(t, "the lesson", func() bool { return w.table(name).State == "healthy" })
-	w.wantSaid(1, "the baseline has learned")
+	harness.Eventually(t, "the feedback to be applied", func() bool { return w.table(name).State == "healthy" })
+	w.wantMessages(1, "the baseline has learned")
 	w.tick(8 * time.Hour)
-	w.wantSaid(0, "Escalated")
+	w.wantMessages(0, "Escalated")
 	w.night(20, name)
 	w.tick(time.Hour)
 	w.want(name, "healthy")
-	w.wantSaid(3, "❌") // the other table is now late too, which its ack does not cover
+	w.wantMessages(3, "❌") // the other table is now late too, which its ack does not cover
 	w.tick(7 * time.Hour)
-	w.wantSaid(1, "Escalated", "dw.main.acked")
+	w.wantMessages(1, "Escalated", "dw.main.acked")
 }

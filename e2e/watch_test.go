@@ -35,7 +35,7 @@ type watchedTables struct {
 	}
 }
 
-// watchTeam is a service that watches, and the Slack in which it speaks.
+// watchTeam is a service that watches, and the Slack to which it posts.
 type watchTeam struct {
 	*harness.Sluice
 	t     *testing.T
@@ -105,9 +105,9 @@ func (w *watchTeam) want(name, state string) watchedTable {
 	return table
 }
 
-// said returns the bot's messages that hold a text, once there are n and a later one
+// messages returns the bot's messages that hold a text, once there are n and a later one
 // shows that no more are on their way.
-func (w *watchTeam) said(n int, text string) []fakeslack.Message {
+func (w *watchTeam) messages(n int, text string) []fakeslack.Message {
 	w.t.Helper()
 	holding := func(text string) []fakeslack.Message {
 		return slices.DeleteFunc(w.slack.Messages(fakeslack.Channel), func(m fakeslack.Message) bool { return m.File != nil || !m.Has(text) })
@@ -125,9 +125,9 @@ func (w *watchTeam) said(n int, text string) []fakeslack.Message {
 	return holding(text)
 }
 
-func (w *watchTeam) wantSaid(n int, text string, more ...string) []fakeslack.Message {
+func (w *watchTeam) wantMessages(n int, text string, more ...string) []fakeslack.Message {
 	w.t.Helper()
-	found := w.said(n, text)
+	found := w.messages(n, text)
 	if len(found) != n || n > 0 && !found[n-1].Has(more...) {
 		for _, m := range w.slack.All() {
 			w.t.Log(m.Text)
@@ -240,20 +240,20 @@ func watchWeeks(t *testing.T, engine watchedEngine) {
 			if sales := w.want("sales", "unhealthy"); sales.RootCause.Table != full("orders") || sales.Anomalies[0].Kind != "freshness" {
 				t.Errorf("sales is %+v; want it late because of orders", sales)
 			}
-			w.wantSaid(1, "❌", full("orders"), "Root cause: unknown", full("paid_orders"), full("sales"), "build_sales", "wei")
+			w.wantMessages(1, "❌", full("orders"), "Root cause: unknown", full("paid_orders"), full("sales"), "build_sales", "wei")
 			do(insert("orders", size) + "; " + insert("sales", size/2))
 		case thinDay:
 			if got := w.want("payments", "unhealthy"); got.Anomalies[0].Cause != "thin" || !slices.Equal(got.Impact.Jobs, []string{"audit_payments"}) {
 				t.Errorf("payments is %+v; want it thin, with its check below it", got)
 			}
-			w.wantSaid(2, "❌", full("payments"), fmt.Sprint(payments), "audit_payments", "mei")
+			w.wantMessages(2, "❌", full("payments"), fmt.Sprint(payments), "audit_payments", "mei")
 		}
 		until(13 * time.Hour)
 		until(24 * time.Hour)
 	}
 
-	alerts := w.wantSaid(2, "❌")
-	w.wantSaid(2, "Recovered", full("payments"))
+	alerts := w.wantMessages(2, "❌")
+	w.wantMessages(2, "Recovered", full("payments"))
 	for _, alert := range alerts {
 		if len(alert.Buttons) != 1 || !slices.Equal(alert.Pings, []string{theOwner.slack()}) {
 			t.Errorf("want one button and the owner pinged in %+v", alert)
