@@ -46,6 +46,7 @@ type bench struct {
 	clock   *testclock.Clock
 	config  *app.Config
 	store   *storage.Store
+	engine  *engine.Engine
 	service *watch.Service
 }
 
@@ -73,6 +74,9 @@ func BenchmarkWatch(tb *testing.B) {
 		all = append(all, b.poll(10*time.Minute))
 		work = append(work, large.ProcessorTime(tb, os.Getpid())-before)
 	}
+	b.poll(50 * time.Minute)
+	b.each(tables, fmt.Sprintf("insert into t%%s select generate_series(1, %d)", loadRows))
+	b.ReportMetric(b.longestCommitDuring(func() { b.poll(10 * time.Minute) }).Seconds(), "command-wait-s")
 	b.poll(50 * time.Minute)
 	b.each(tables/10, fmt.Sprintf("insert into t%%s select generate_series(1, %d)", loadRows))
 	b.ReportMetric(b.poll(10*time.Minute).Seconds(), "tenth-loaded-s")
@@ -115,7 +119,8 @@ func setUp(tb *testing.B) *bench {
 }
 
 func (b *bench) check(err error) {
-	if b.Helper(); err != nil {
+	b.Helper()
+	if err != nil {
 		b.Fatal(err)
 	}
 }
@@ -125,6 +130,26 @@ func (b *bench) each(n int, statement string) {
 	for from := 0; from < n; from += 500 {
 		b.db.Do(b, fmt.Sprintf("do $$ begin for i in %d..%d loop execute format('%s', i); end loop; end $$; select pg_stat_force_next_flush()", from+1, from+500, statement))
 	}
+}
+
+// longestCommitDuring returns the longest time for which a command would have waited for its commit.
+func (b *bench) longestCommitDuring(work func()) (longest time.Duration) {
+	ctx, stop := context.WithCancel(b.Context())
+	var committing sync.WaitGroup
+	committing.Go(func() {
+		for ; ctx.Err() == nil; time.Sleep(5 * time.Millisecond) {
+			started := time.Now()
+			change := jobs.Change{Audit: []jobs.AuditEntry{{At: b.clock.Now()}}}
+			if err := b.engine.Save(b.Context(), change); err != nil {
+				b.Error(err)
+			}
+			longest = max(longest, time.Since(started))
+		}
+	})
+	work()
+	stop()
+	committing.Wait()
+	return longest
 }
 
 func (b *bench) timed(query string) time.Duration {
@@ -141,16 +166,17 @@ func (b *bench) scans() (n int) {
 }
 
 func (b *bench) start() (stop func()) {
-	committer, err := engine.New(engine.Options{Store: b.store, Graph: b.config.Graph, Runner: runner.Runner{Clock: b.clock, Log: slog.Default()}})
+	var err error
+	b.engine, err = engine.New(engine.Options{Store: b.store, Graph: b.config.Graph, Runner: runner.Runner{Clock: b.clock, Log: slog.Default()}})
 	b.check(err)
 	b.service, err = watch.New(watch.Options{
-		Store: b.store, Save: committer.Save, Config: func() *watch.Config { return b.config.Watch }, Clock: b.clock, Budget: watch.DefaultBudget,
+		Store: b.store, Save: b.engine.Save, Config: func() *watch.Config { return b.config.Watch }, Clock: b.clock, Budget: watch.DefaultBudget,
 		Log: slog.Default(), Redact: strings.Clone, OnEvents: func() { b.Error("a healthy table alerted") },
 	})
 	b.check(err)
 	ctx, cancel := context.WithCancel(b.Context())
 	var running sync.WaitGroup
-	running.Go(func() { _ = committer.Run(ctx) })
+	running.Go(func() { _ = b.engine.Run(ctx) })
 	running.Go(func() { _ = b.service.Run(ctx) })
 	return func() {
 		cancel()

@@ -87,7 +87,8 @@ func newTimeReader(rows []row, zone *time.Location) (*timeReader, error) {
 		}
 		switch dayFirst, monthFirst := over12(1), over12(2); {
 		case dayFirst == monthFirst:
-			return nil, fmt.Errorf("line %d: %s may have the day or the month first, and the other dates do not show which; write them as 2027-01-02", rows[0].line, quote(rows[0].time))
+			return nil, fmt.Errorf("line %d: %s may have the day or the month first, and the other dates do not show which; "+
+				"write them as 2027-01-02", rows[0].line, quote(rows[0].time))
 		case dayFirst:
 			dates = append(dates, "2-1-2006")
 		default:
