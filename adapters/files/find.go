@@ -161,7 +161,7 @@ func (s *Source) listed(ctx context.Context, raw string) answer {
 
 func (f *finder) add(name string, e entry) {
 	if e.kind != regular {
-		f.found.Note = locale.Textf("%s is not a plain file", "%s 不是普通文件", name)
+		f.found.Note = locale.New("source:not_a_file", "path", name)
 		return
 	}
 	f.found.Files = append(f.found.Files, wait.Entry{Path: strings.ToValidUTF8(name, "\ufffd"), Size: e.size, Modified: e.modified})
@@ -179,7 +179,7 @@ func (f *finder) explain(ctx context.Context, dir string, said error) error {
 		return err
 	}
 	// A dated folder may be yet to come. The source's own is more likely not mounted.
-	f.found.Note = locale.Textf("there is no folder %s", "目录 %s 不存在", dir)
+	f.found.Note = locale.New("source:no_folder", "path", dir)
 	return f.checkBase(ctx)
 }
 

@@ -14,7 +14,7 @@ const (
 	maxButtons  = 6
 	maxKeyBytes = 1024
 
-	// What a card shows before it clips, in columns: a Chinese character takes two.
+	// How much of each field a card shows, in columns. A Chinese character takes two.
 	titleColumns  = 52
 	descColumns   = 60
 	bodyColumns   = 224
@@ -28,8 +28,8 @@ const (
 	spentStyle
 )
 
-// spentKey, with a language after it, is the key of a closed card's button. A card must
-// have a button and cannot disable it, and the old command could run a second time.
+// spentKey, followed by a language, is the key of a closed card's button. A card must have a button
+// and cannot disable it, so the old key must go, or its command could run again.
 const spentKey = "#spent:"
 
 type card struct {
@@ -51,8 +51,8 @@ type cardButton struct {
 	Key   string `json:"key"`
 }
 
-// buttonCard is the short card that carries a message's buttons, or nil if there are none.
-// WeCom takes each task id once, so a card that is sent again cannot arrive twice.
+// buttonCard returns the short card that carries a message's buttons, or nil if there are none.
+// WeCom accepts each task id only once, so a card that is sent again cannot arrive twice.
 func buttonCard(m chat.Message, taskID string) *card {
 	buttons := cardButtons(m)
 	if len(buttons) == 0 {
@@ -65,10 +65,10 @@ func buttonCard(m chat.Message, taskID string) *card {
 	}
 }
 
-// closedCard replaces a card whose command was carried out. whole reports whether it
-// shows all of the answer.
+// closedCard returns the replacement for a card whose command was carried out, and whether it shows
+// the whole answer.
 func closedCard(command string, answer chat.Message, taskID string) (c *card, whole bool) {
-	// A tap does not tell the card's title, but its command names the job.
+	// A tap does not include the card's title, but its command names the job.
 	title := spentLabel(answer.Language)
 	if words := strings.Fields(plain(command)); len(words) > 1 && !strings.HasPrefix(words[1], "-") {
 		title += " · " + words[1]
@@ -85,9 +85,9 @@ func closedCard(command string, answer chat.Message, taskID string) (c *card, wh
 	return c, c.Body == text && answer.Link == ""
 }
 
-// cardIsHopeless reports whether to go on without a card, since the message before it has
-// printed the commands of its buttons and the files after it must still go. WeCom has
-// dozens of codes for a card that it does not like, so only those known to pass are waited out.
+// cardIsHopeless reports whether to continue without a card. The summary already lists the
+// commands, and the files must still be sent. WeCom has dozens of codes for a rejected card, so
+// only the codes that are known to be temporary are retried.
 func cardIsHopeless(err error) bool {
 	return isPermanent(err) || refused(err) && !refused(err, temporaryCodes...)
 }
@@ -96,7 +96,7 @@ func leaveCardOut(env chat.Env, cause error) {
 	env.Log.Warn("the buttons were left out; the message has their typed commands", "error", cause)
 }
 
-func spentLabel(l locale.Language) string { return l.Sprintf("Done", "已处理") }
+func spentLabel(l locale.Language) string { return l.Say("wecom:card_done") }
 
 func cardButtons(m chat.Message) []cardButton {
 	var shown []cardButton
@@ -116,15 +116,15 @@ func cardButtons(m chat.Message) []cardButton {
 	return shown
 }
 
-// headline is the first thing that a message says, as plain text that is never empty.
+// headline returns the first line of a message as plain text. It is never empty.
 func headline(m chat.Message) string {
 	lines := m.Lines()
 	if m.Title != "" {
 		lines = slices.Insert(lines, 0, m.Heading())
 	}
 	for _, line := range lines {
-		if line = plain(line); line != "" {
-			return line
+		if text := plain(line); text != "" {
+			return text
 		}
 	}
 	return "Sluice"
@@ -132,7 +132,8 @@ func headline(m chat.Message) string {
 
 func clipColumns(text string, columns int) string {
 	for i, r := range []rune(text) {
-		if columns--; r > unicode.MaxLatin1 {
+		columns--
+		if r > unicode.MaxLatin1 {
 			columns--
 		}
 		if columns < 0 {

@@ -146,7 +146,7 @@ func TestTapThatChangesSomethingClosesTheCard(t *testing.T) {
 			t.Errorf("handled %+v, and the card is %v", got, closed)
 		}
 		if len(closed.Buttons) > 0 {
-			in.chat.Tap(in.user, closed, "Done").WaitText("already been acted on")
+			in.chat.Tap(in.user, closed, "Done").WaitText("already acted on")
 		}
 		tap.Redeliver()
 		in.until("the tap again", func() bool { return len(in.handled()) == 3 })

@@ -8,21 +8,21 @@ import (
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// The most bytes of markdown in one message.
+// The size limits of one markdown message, in bytes.
 const (
 	botBytes     = 20480
 	webhookBytes = 4096
 	appBytes     = 2048
 )
 
-// What stands above the typed forms of the buttons.
+// The headings above the commands that can be typed instead of tapping a button.
 var (
-	typeInGroup   = locale.Pair("To act by typing, @ the bot with:", "也可以 @机器人 发送：")
-	typeHere      = locale.Pair("To act by typing, send:", "也可以直接发送：")
-	typeElsewhere = locale.Pair("To act, give the bot or sluice do:", "如需操作，请发给机器人或 sluice do：")
+	typeInGroup   = locale.New("wecom:type_in_group")
+	typeHere      = locale.New("wecom:type_here")
+	typeElsewhere = locale.New("wecom:type_elsewhere")
 )
 
-// botText is a message as the smart bot says it, in a group or one to one.
+// botText formats a message for the smart bot, in a group or a direct chat.
 func botText(m chat.Message, direct bool) string {
 	if direct {
 		return layout{bytes: botBytes, typing: typeHere}.one(m)
@@ -30,18 +30,18 @@ func botText(m chat.Message, direct bool) string {
 	return layout{bytes: botBytes, typing: typeInGroup}.one(m)
 }
 
-// layout is how one way into WeCom shows a message.
+// layout says how the bot, a webhook or the app formats a message.
 type layout struct {
 	bytes  int
 	typing locale.Text
-	pings  bool   // <@id> pings here; elsewhere it would show as written
-	stamp  string // a last line of our own markup
+	pings  bool   // whether <@id> mentions a person; otherwise it would be shown as text
+	stamp  string // an extra last line, which is not escaped
 }
 
-// one is the message as one piece of markdown, with what does not fit left out and counted.
+// one returns the message as one piece of markdown. Lines that do not fit are left out and counted.
 func (l layout) one(m chat.Message) string { return l.pieces(m, 1)[0] }
 
-// pieces is the message as at most n pieces of markdown, cut between lines.
+// pieces returns the message as at most n pieces of markdown, split between lines.
 func (l layout) pieces(m chat.Message, n int) []string {
 	fits := func(m chat.Message) bool {
 		if m.ItemsExceed(l.bytes * n) {
@@ -50,8 +50,8 @@ func (l layout) pieces(m chat.Message, n int) []string {
 		pieces := l.split(l.lines(m))
 		return len(pieces) <= n && !slices.ContainsFunc(pieces, func(piece string) bool { return len(piece) > l.bytes })
 	}
-	// Fit cuts neither commands nor the link, since half of one is useless. They must
-	// leave it room for the news.
+	// Fit never cuts a command or the link, because half of one is useless. Limit them here, so
+	// that they leave room for the text.
 	m = m.WithButtonsWithin(l.bytes/2, func(b chat.Button) int { return len(typed(b, m.Language)) + 1 })
 	if len(plain(m.Link)) > l.bytes/4 {
 		m.Link = ""
@@ -78,7 +78,8 @@ func (l layout) lines(m chat.Message) []string {
 		lines = append(lines, "**"+title+"**")
 	}
 	for i, line := range m.Lines() {
-		if line = inline(line); line == "" {
+		line = inline(line)
+		if line == "" {
 			continue
 		}
 		if i >= len(m.Lead) && i < len(m.Lead)+len(m.Items) {
@@ -94,7 +95,7 @@ func (l layout) lines(m chat.Message) []string {
 	}
 	lines = append(lines, l.commands(m)...)
 	if len(lines) == 0 {
-		lines = []string{"…"} // WeCom refuses empty content
+		lines = []string{"…"} // WeCom rejects empty content
 	}
 	if l.stamp != "" {
 		lines = append(lines, l.stamp)
@@ -113,7 +114,7 @@ func (l layout) owners(people []chat.Person) string {
 	return strings.Join(names, ", ")
 }
 
-// commands gives every button a typed form, since a card may be refused or closed.
+// commands lists each button's command, because a card may be rejected or closed.
 func (l layout) commands(m chat.Message) []string {
 	if len(m.Buttons) == 0 {
 		return nil

@@ -193,8 +193,7 @@ func (s *Source) Idle(ctx context.Context, w trigger.Workflow, id string) (local
 	if err != nil || ran || page.Total > len(page.Tasks) {
 		return locale.Text{}, err
 	}
-	return locale.Textf("its logical date is probably before the DAG's start_date, or after its end_date",
-		"其逻辑日期可能早于 DAG 的 start_date，或晚于 end_date"), nil
+	return locale.New("source:airflow_outside_dates"), nil
 }
 
 // FailedTasks implements trigger.Scheduler. Those that only failed upstream are left out.

@@ -222,13 +222,13 @@ func (s *Source) Idle(ctx context.Context, w trigger.Workflow, id string) (local
 		return locale.Text{}, err
 	}
 	if i.DryRun != 0 {
-		return locale.Textf("it was a dry run", "该实例是空跑"), nil
+		return locale.New("source:dolphin_dry_run"), nil
 	}
 	tasks, err := s.tasks(ctx, w, id)
 	if err != nil || len(tasks) > 0 {
 		return locale.Text{}, err
 	}
-	return locale.Textf("all its tasks are probably forbidden to run", "其任务可能都被设为禁止执行"), nil
+	return locale.New("source:dolphin_tasks_forbidden"), nil
 }
 
 // FailedTasks implements trigger.Scheduler.

@@ -18,8 +18,7 @@ type responder struct {
 func (d responder) handle(h chat.Handler, r chat.Request) (reply chat.Reply, stored bool) {
 	if language, spent := strings.CutPrefix(r.Text, spentKey); spent && r.Button {
 		l := locale.Language(language)
-		text := l.Sprintf("That card has already been acted on. Ask for status to see how things stand.", "这张卡片已经处理过了，可发送 状态 查看最新情况。")
-		return chat.Reply{Result: chat.Conflict, Message: chat.Message{Language: l, Lead: []string{text}}}, true
+		return chat.Reply{Result: chat.Conflict, Message: chat.Message{Language: l, Lead: []string{l.Say("wecom:card_already_used")}}}, true
 	}
 	return d.Handle(h, r)
 }
