@@ -3,7 +3,6 @@ package chat
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/sluicebot/sluice/jobs/locale"
 )
@@ -60,15 +59,16 @@ type Target struct {
 // Named returns a target that needs only its name.
 func (k TargetKind) Named(name string) Target { return Target{Kind: k, Name: name} }
 
-func (t Target) arguments() []string {
+// arguments writes the target, with its flags in a language.
+func (t Target) arguments(l locale.Language) []string {
 	switch t.Kind {
 	case OnSource:
-		return []string{"--source", t.Name}
+		return []string{l.Say("button:flag_source"), t.Name}
 	case OnMessage:
-		return []string{"--message", t.Name}
+		return []string{l.Say("button:flag_message"), t.Name}
 	case OnTable:
 		if t.Incident > 0 {
-			return []string{EscapeName(t.Name), "--incident", strconv.Itoa(t.Incident)}
+			return []string{EscapeName(t.Name), l.Say("button:flag_incident"), strconv.Itoa(t.Incident)}
 		}
 		return []string{EscapeName(t.Name)}
 	}
@@ -77,10 +77,10 @@ func (t Target) arguments() []string {
 		args = append(args, t.Name)
 	}
 	if t.Slot != "" {
-		args = append(args, "--date", t.Slot)
+		args = append(args, l.Say("button:flag_date"), t.Slot)
 	}
 	if t.Kind == OnAttempt {
-		args = append(args, "--attempt", strconv.Itoa(t.Attempt))
+		args = append(args, l.Say("button:flag_attempt"), strconv.Itoa(t.Attempt))
 	}
 	return args
 }
@@ -112,7 +112,7 @@ type Button struct {
 	Typed string
 
 	Caption locale.Text // replaces the verb's usual label
-	Effect  locale.Text // what a tap will do, and to what
+	Effect  locale.Text // replaces the verb's usual description
 	Primary bool
 	Danger  bool
 }
@@ -131,45 +131,6 @@ func (b Button) Labelled(caption locale.Text) Button {
 
 // Has reports whether the button has an option.
 func (b Button) Has(option Option) bool { return slices.Contains(b.Options, option) }
-
-// Command is the text that a tap sends. A platform carries it as the button's value.
-func (b Button) Command() string {
-	if b.Typed != "" {
-		return b.Typed
-	}
-	words := append([]string{string(b.Verb)}, b.Target.arguments()...)
-	for _, option := range b.Options {
-		words = append(words, string(option))
-	}
-	if b.Preview {
-		words = append(words, "--preview")
-	}
-	return strings.Join(words, " ")
-}
-
-var labels = map[Verb]locale.Code{
-	Ack: "button:ack", Approve: "button:approve", Cancel: "button:cancel", Details: "button:details",
-	Expected: "button:expected", Health: "button:health", Lineage: "button:lineage", Mute: "button:mute",
-	Pause: "button:pause", Reject: "button:reject", Rerun: "button:rerun", Resend: "button:resend",
-	Resume: "button:resume", Run: "button:run", Status: "button:status", Unmute: "button:unmute", Why: "button:why",
-}
-
-// Label is the text on the button.
-func (b Button) Label() locale.Text {
-	many := b.Target.Kind == OnSource || b.Target.Kind == OnMessage || b.Has(AllFailed)
-	switch {
-	case !b.Caption.IsZero():
-		return b.Caption
-	case b.Verb == Rerun && many:
-		return locale.New("button:rerun_all")
-	case b.Verb == Ack && many:
-		return locale.New("button:ack_all")
-	case b.Verb == Approve && b.Has(ToStart):
-		return locale.New("button:approve_start")
-	default:
-		return locale.New(labels[b.Verb])
-	}
-}
 
 // ShownButton is a button in one language, as the API returns it and as a sent message is stored.
 type ShownButton struct {

@@ -3,11 +3,12 @@ package chat
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
-// OneLine repairs text from outside so that it cannot start a line, hide or reorder
-// what follows, or drive a terminal: line breaks, control and direction characters
-// become spaces. Each platform's own escaping comes after it.
+// OneLine cleans untrusted text so that it cannot start a new line, hide or reorder what follows,
+// or control a terminal. Line breaks, control characters and direction characters become spaces.
+// Each platform does its own escaping afterwards.
 func OneLine(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
@@ -15,4 +16,12 @@ func OneLine(text string) string {
 		}
 		return r
 	}, strings.ToValidUTF8(text, "\uFFFD"))
+}
+
+// Clip shortens text to at most so many characters, ending it with … if it was cut.
+func Clip(text string, characters int) string {
+	if utf8.RuneCountInString(text) <= characters {
+		return text
+	}
+	return string([]rune(text)[:max(characters-1, 0)]) + "…"
 }

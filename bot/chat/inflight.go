@@ -5,8 +5,8 @@ import (
 	"sync"
 )
 
-// InFlight counts the work under way, so that a stop can wait a moment for it. Unlike a
-// WaitGroup it can be waited for with a deadline, and while more work begins.
+// InFlight counts the work in progress, so that a shutdown can wait for it. Unlike a WaitGroup, it
+// can be waited for with a deadline, and while more work begins.
 type InFlight struct {
 	mu    sync.Mutex
 	count int
@@ -17,19 +17,21 @@ type InFlight struct {
 func (b *InFlight) Begin() (end func()) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.count++; b.count == 1 {
+	b.count++
+	if b.count == 1 {
 		b.idle = make(chan struct{})
 	}
 	return func() {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		if b.count--; b.count == 0 {
+		b.count--
+		if b.count == 0 {
 			close(b.idle)
 		}
 	}
 }
 
-// Wait returns when no work is under way, or when the context ends.
+// Wait returns when no work is in progress, or when the context ends.
 func (b *InFlight) Wait(ctx context.Context) {
 	b.mu.Lock()
 	idle := b.idle

@@ -12,18 +12,18 @@ import (
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// Env is what a platform's constructor is told beside its section of the config,
-// which may be absent. A constructor does no I/O.
+// Env is what a platform's constructor gets besides its section of the config, which may be
+// missing. A constructor does no I/O.
 type Env struct {
-	Clock jobs.Clock // rate windows; signatures and I/O deadlines use real time
+	Clock jobs.Clock // for rate limits; signatures and I/O deadlines use real time
 	Log   *slog.Logger
 }
 
-// Platform is a way to reach people. It outlives a reload that leaves its section
-// unchanged, so its connections and rate windows do too.
+// Platform is a way to reach people. A reload that does not change its section keeps the Platform,
+// and so keeps its connections and rate limits.
 type Platform interface {
-	// Channel reads an entry of `channels`, less the keys that all channels share.
-	// It reports problems on the node, such as a section that the channel needs.
+	// Channel reads an entry of `channels`, without the keys that all channels share. It reports
+	// problems on the node, such as a missing section that the channel needs.
 	Channel(configs.Node, People) Channel
 }
 
@@ -49,41 +49,42 @@ type People interface {
 // Channel is one place to post to.
 type Channel interface {
 	Abilities() Abilities
-	// Parts splits a post into the calls that deliver it, in order, and does no I/O.
-	// Each call is retried alone, so what has arrived is never sent again.
+	// Parts splits a post into the calls that deliver it, in order, and does no I/O. Each call is
+	// retried separately, so a part that has arrived is never sent again.
 	Parts(Post) []Part
 }
 
-// Distributor is a Channel that writes to each of several people one to one.
+// Distributor is a Channel that sends a direct message to each of several people.
 type Distributor interface {
-	// Reaches reports whether a post with these owners lands in a direct chat.
+	// Reaches reports whether a post with these owners is delivered to the given direct chat.
 	Reaches(chat jobs.Origin, owners []Person) bool
 }
 
 // Abilities is what a channel can do.
 type Abilities struct {
-	// Platform and Chat are as in the Origin of a command typed there; both are
-	// empty where nobody can type.
+	// Platform and Chat match the Origin of a command typed in the channel. Both are empty if
+	// nobody can type there.
 	Platform, Chat string
 
 	Threads     bool  // Post.Thread is honoured
 	Edits       bool  // Post.Edit is honoured
 	Images      bool  // a File with Image set is shown as a picture
-	MaxFile     int64 // the largest file in bytes; zero where files cannot go
-	FilePerRule bool  // each rule's file is wanted apart, never as one workbook
+	MaxFile     int64 // the largest file in bytes; zero if files cannot be sent
+	FilePerRule bool  // send each rule's file separately, never as one workbook
+	OneFile     bool  // every file is a message that notifies the chat, so combine them in one workbook
 }
 
 // Post is a message on its way to a channel.
 type Post struct {
-	Key     string // the same on every try, and for no other post of this or any other store
+	Key     string // the same on every try, and unique across all stores
 	Message Message
 	Files   []File
-	Thread  string // the reference of a message to answer under
+	Thread  string // the reference of the message to reply to
 	Edit    string // the reference of a message to replace
-	Terse   bool   // the channel is busy: spare it any send that another can stand in for
-	InDoubt bool   // an earlier try may have arrived, though Sluice was not told
+	Terse   bool   // the channel is busy, so use as few sends as possible
+	InDoubt bool   // an earlier try may have arrived without being confirmed
 
-	Owners   []Person // whom a recipient list's `owners` means
+	Owners   []Person // the people whom `owners` means in a list of recipients
 	Job      string
 	Project  string
 	Severity jobs.Severity
@@ -96,40 +97,40 @@ type File struct {
 	Size    int64
 	Image   bool
 	Subject string   // for a platform that sends each file as a message of its own
-	About   []string // likewise: its job, table and rule
+	About   []string // the text of that message: the file's job, table and rule
 }
 
 // Part is one call to a platform.
 type Part struct {
-	Name string // tells it from the post's other parts, on every try
+	Name string // unique within the post, and the same on every try
 	// Send tries once. It is given the reference that an earlier part of the post
 	// returned, if any, and may return one by which the message can be answered or edited.
 	Send func(ctx context.Context, ref string) (string, error)
 }
 
-// ErrPermanent wrapped in a Part's error says that trying again cannot help until
-// an operator acts. Any other error is retried.
+// ErrPermanent, wrapped in a Part's error, means that a retry cannot succeed until an operator
+// acts. Any other error is retried.
 var ErrPermanent = errors.New("permanent")
 
-// ErrRecipient wrapped in a Part's error says that only some of the post's recipients
-// are put off. The part is tried again, and the parts after it do not wait for that.
-var ErrRecipient = errors.New("put off")
+// ErrRecipient, wrapped in a Part's error, means that delivery is deferred for only some of the
+// recipients. The part is retried, and the parts after it do not wait.
+var ErrRecipient = errors.New("deferred")
 
-// RetryAfter is a Part's error when a rate limit, the platform's or the adapter's
-// own count of it, says how long the whole channel must wait.
+// RetryAfter is a Part's error when the whole channel must wait for a rate limit. The limit may be
+// reported by the platform or counted by the adapter.
 type RetryAfter struct{ Wait time.Duration }
 
 func (r *RetryAfter) Error() string { return "rate limited for " + r.Wait.String() }
 
-// Handler runs commands. It returns once any change is stored, which takes
-// milliseconds, so an adapter calls it before it acknowledges. An error means that
-// nothing is known to be stored: have the platform deliver again if it can, and
-// otherwise tell the person.
+// Handler runs commands. It returns once any change is stored, which takes milliseconds, so an
+// adapter calls it before it acknowledges a request. An error means that the command may not have
+// been stored. The adapter then asks the platform to deliver it again if it can, and otherwise
+// notifies the sender.
 type Handler interface {
 	Handle(context.Context, Request) (Reply, error)
 }
 
-// The platforms that commands come from. Any other needs no name here.
+// The platforms that commands come from.
 const (
 	Slack    = "slack"
 	WeComApp = "wecom"
@@ -144,12 +145,12 @@ type Request struct {
 	ID     string // the same on every delivery of one message or tap
 	Origin jobs.Origin
 	User   string // the platform's id, never a display name
-	Text   string // free of the platform's markup; may still hold "@Bot Name" and a leading /
-	Reason string // from a box of its own beside a button; never read for flags or mentions
+	Text   string // without the platform's markup; may still contain "@Bot Name" and a leading /
+	Reason string // from a separate text box beside a button; never parsed for flags or mentions
 	Button bool
 	Public bool // the answer will be seen by everyone in a group
 
-	Language locale.Language // to answer in; empty for the chat's own
+	Language locale.Language // the language of the answer; empty for the chat's own
 }
 
 // SignedIn reports whether Sluice itself has established who sent the request, so that
@@ -169,11 +170,11 @@ type Reply struct {
 	Runs    []jobs.Ref // the attempts that the command started or joined
 }
 
-// Result says what came of a command.
+// Result says how a command ended.
 type Result string
 
-// The results of a command. Only Changed changed anything, so only then may a
-// tapped card be closed for everyone.
+// The results of a command. A tapped card may be closed for everyone only after Changed, because no
+// other result changes anything.
 const (
 	Answered  Result = "answered"
 	Changed   Result = "changed"
@@ -182,7 +183,7 @@ const (
 	NotFound  Result = "not_found"
 	Conflict  Result = "conflict"
 	TooFast   Result = "too_fast"
-	Failed    Result = "failed" // by a fault in Sluice
+	Failed    Result = "failed" // an internal error in Sluice
 )
 
 // Refused reports whether the command was not carried out.

@@ -2,8 +2,8 @@ package chat
 
 import lru "github.com/hashicorp/golang-lru/v2"
 
-// Recent is a map that keeps only the few thousand keys used last, so that what comes
-// with each message does not add up over years. It is safe for concurrent use.
+// Recent is a map that keeps only the few thousand most recently used keys, so that data kept for
+// each message does not grow for ever. It is safe for concurrent use.
 type Recent[V any] = lru.Cache[string, V]
 
 // NewRecent returns an empty Recent.

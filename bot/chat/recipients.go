@@ -13,11 +13,11 @@ const Owners = "owners"
 
 // AddressKind is one way to reach a person, such as by mail.
 type AddressKind struct {
-	Key     string // the person's key in the config
+	Key     string // the key under `people` that holds the address
 	Example string
 	Of      func(Person) string
-	// Parse returns an address in its plain form, and whether the text is one. It is nil
-	// where an address looks like a mistyped name, so that a list can only name people.
+	// Parse returns an address in its plain form, and whether the text is an address. It is nil if
+	// an address cannot be told from a mistyped name. A list can then only name people.
 	Parse func(string) (string, bool)
 }
 
@@ -37,14 +37,14 @@ var ByPhone = AddressKind{
 
 // Recipients is a channel's list of owners, people, groups and addresses.
 type Recipients struct {
-	reach     AddressKind
+	kind      AddressKind
 	owners    bool
 	addresses []string
 }
 
-// Recipients reads a list. One that is absent means the owners.
+// Recipients reads a list of recipients. A missing list means the owners.
 func (r AddressKind) Recipients(list configs.Node, people People) Recipients {
-	to := Recipients{reach: r, owners: !list.Exists()}
+	to := Recipients{kind: r, owners: !list.Exists()}
 	if list.Exists() && len(list.Items()) == 0 {
 		list.Errorf("the list is empty; name %s, a person, a group or one such as %s", Owners, r.Example)
 	}
@@ -58,36 +58,36 @@ func (r AddressKind) Recipients(list configs.Node, people People) Recipients {
 
 func (to *Recipients) add(item configs.Node, name string, people People) {
 	members, named := people.Named(name)
-	address, isAddress := to.reach.parse(name)
+	address, isAddress := to.kind.parse(name)
 	switch {
 	case name == "":
 	case name == Owners:
 		to.owners = true
 	case named:
-		found, without := to.reach.addresses(members)
+		found, without := to.kind.addresses(members)
 		to.addresses = append(to.addresses, found...)
 		report := item.Warnf // the rest of a group can still be reached
 		if len(found) == 0 {
 			report = item.Errorf
 		}
 		if len(without) > 0 {
-			report("%s has no valid `%s`; add one such as %s under `people`", strings.Join(without, ", "), to.reach.Key, to.reach.Example)
+			report("%s has no valid `%s`; add one such as %s under `people`", strings.Join(without, ", "), to.kind.Key, to.kind.Example)
 		}
-	case isAddress && to.reach.Parse != nil:
+	case isAddress && to.kind.Parse != nil:
 		to.addresses = append(to.addresses, address)
-	case strings.ContainsAny(name, "@+") && to.reach.Parse != nil:
-		item.Errorf("%q is no valid %s; write one such as %s", name, to.reach.Key, to.reach.Example)
+	case strings.ContainsAny(name, "@+") && to.kind.Parse != nil:
+		item.Errorf("%q is not a valid %s; write one such as %s", name, to.kind.Key, to.kind.Example)
 	default:
 		item.Unknown("person", name, append(people.Names(), Owners))
 	}
 }
 
-// For returns a post's addresses, each once. There may be none: for a post that has no
-// owners that is as it should be, and for owners who cannot be reached it is an error.
+// For returns a post's addresses, each once. A post without owners may have none. It is an error if
+// a post has owners and nobody can be reached.
 func (to Recipients) For(post Post) ([]string, error) {
 	var found, without []string
 	if to.owners {
-		found, without = to.reach.addresses(post.Owners)
+		found, without = to.kind.addresses(post.Owners)
 	}
 	var all []string
 	for _, address := range slices.Concat(found, to.addresses) {
@@ -96,7 +96,7 @@ func (to Recipients) For(post Post) ([]string, error) {
 		}
 	}
 	if len(all) == 0 && len(without) > 0 {
-		return nil, Permanent("no owner has a valid `%s`; add one under `people` for %s", to.reach.Key, strings.Join(without, ", "))
+		return nil, Permanent("no owner has a valid `%s`; add one under `people` for %s", to.kind.Key, strings.Join(without, ", "))
 	}
 	return all, nil
 }

@@ -8,35 +8,41 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 const (
-	// ShutdownGrace is how long a Listener that is told to stop goes on with the answers and
-	// posts under way.
+	// ShutdownGrace is how long a Listener that is stopping may take to finish its answers and
+	// posts.
 	ShutdownGrace = 3 * time.Second
-	// MaxRefusals is how often running a platform may refuse a Listener's credentials
-	// before it gives up, and the operators are told. Once may be the platform's own fault.
+	// MaxRefusals is how many times in a row a platform may refuse a Listener's credentials before
+	// the operators are notified. A single refusal can be the platform's own fault.
 	MaxRefusals = 3
 
 	handleTimeout = 30 * time.Second
-	// An answer is not stored, since one that comes later than this would only confuse.
-	answerPatience    = 5 * time.Minute
+	// Answers are not stored, because one that arrives later than this would only confuse.
+	answerTimeout     = 5 * time.Minute
 	answerRetries     = 4
 	maxWaitingAnswers = 256
 )
 
-// notStored is in both languages, since the asker's is the handler's to know.
-var notStored = Reply{Result: Conflict, Message: Message{
-	Tone: Broken, Title: "Sluice could not confirm this · Sluice 未能确认此操作",
-	Lead: []string{"It may not have taken effect. Check with status, then try again.", "操作可能未生效。请发送 状态 查看后重试。"},
-}}
+// notStored is in both languages, because only the handler knows the sender's language.
+func notStored() Reply {
+	title := locale.New("chat:not_stored")
+	advice := locale.New("chat:not_stored_advice")
+	return Reply{Result: Conflict, Message: Message{
+		Tone:  Broken,
+		Title: title.In(locale.English) + " · " + title.In(locale.Chinese),
+		Lead:  []string{advice.In(locale.English), advice.In(locale.Chinese)},
+	}}
+}
 
-// Responder is what every Listener does with a command: run it, and answer it once.
+// Responder does what every Listener must do with a command: run it, and answer it once.
 type Responder struct {
 	env      Env
 	busy     InFlight
 	answered *Recent[struct{}]
-	waiting  chan struct{} // a token for each answer that waits for a rate limit or a retry
+	waiting  chan struct{} // one token for each answer that waits to be retried
 	warnings *Window
 }
 
@@ -48,96 +54,97 @@ func NewResponder(env Env) *Responder {
 	}
 }
 
-// Handle runs a command and always returns something to say. stored is false if the
-// command may not have been stored. It takes no context: a platform that hangs up on a
-// slow disk must not cost the command.
-func (d *Responder) Handle(h Handler, r Request) (reply Reply, stored bool) {
+// Handle runs a command and always returns a reply. stored is false if the command may not have
+// been stored. It takes no context, so that the command is not lost when the platform hangs up
+// because the disk is slow.
+func (rs *Responder) Handle(h Handler, r Request) (reply Reply, stored bool) {
 	ctx, cancel := context.WithTimeout(context.Background(), handleTimeout)
 	defer cancel()
 	reply, err := h.Handle(ctx, r)
 	if err != nil {
-		d.env.Log.Error("a command could not be stored", "chat", r.Origin.Chat, "user", r.User, "error", err)
-		return notStored, false
+		rs.env.Log.Error("a command could not be stored", "chat", r.Origin.Chat, "user", r.User, "error", err)
+		return notStored(), false
 	}
 	return reply, true
 }
 
-// Go runs work on a command in the background, and logs its failure to answer.
-func (d *Responder) Go(work func(context.Context) error) {
-	end := d.busy.Begin()
+// Go handles a command in the background, and logs an error if it cannot be answered.
+func (rs *Responder) Go(work func(context.Context) error) {
+	end := rs.busy.Begin()
 	go func() {
 		defer end()
-		defer d.Recover()
-		ctx, cancel := context.WithTimeout(context.Background(), answerPatience)
+		defer rs.Recover()
+		ctx, cancel := context.WithTimeout(context.Background(), answerTimeout)
 		defer cancel()
 		if err := work(ctx); err != nil {
-			d.env.Log.Warn("an answer could not be delivered", "error", err)
+			rs.env.Log.Warn("an answer could not be delivered", "error", err)
 		}
 	}()
 }
 
-// Recover keeps a panic in the reading of a command or the wording of its answer from
-// ending the service. It must be deferred.
-func (d *Responder) Recover() {
+// Recover keeps a panic while a command is read or answered from ending the service. It must be
+// deferred.
+func (rs *Responder) Recover() {
 	if cause := recover(); cause != nil {
-		d.env.Log.Error("an answer panicked", "panic", cause, "stack", string(debug.Stack()))
+		rs.env.Log.Error("an answer panicked", "panic", cause, "stack", string(debug.Stack()))
 	}
 }
 
-// Wait returns when all that Go started has ended, or when the context does.
-func (d *Responder) Wait(ctx context.Context) { d.busy.Wait(ctx) }
+// Wait returns when everything that Go started has ended, or when the context ends.
+func (rs *Responder) Wait(ctx context.Context) { rs.busy.Wait(ctx) }
 
-// Once sends an answer unless this process has answered the request. Reply.Repeat cannot
-// decide that: a command may have been stored and its answer lost in a crash. To have
-// said that a command was not stored does not use up its answer.
-func (d *Responder) Once(r Request, stored bool, answer func() error) error {
+// Once sends an answer unless this process has already answered the request. Reply.Repeat cannot
+// decide that, because a command may have been stored and its answer lost in a crash. An answer
+// that says the command was not stored does not count as its answer.
+func (rs *Responder) Once(r Request, stored bool, answer func() error) error {
 	id := r.ID
 	if !stored {
 		id += " failed"
 	}
-	if answered, _ := d.answered.ContainsOrAdd(id, struct{}{}); answered {
+	if answered, _ := rs.answered.ContainsOrAdd(id, struct{}{}); answered {
 		return nil
 	}
 	err := answer()
 	if err != nil {
-		d.answered.Remove(id)
+		rs.answered.Remove(id)
 	}
 	return err
 }
 
-// Retry does for an answer a little of what the outbox does for a post: it waits out
-// rate limits, and tries a few more times after any other error that is not permanent.
-func (d *Responder) Retry(ctx context.Context, send func() error) error {
-	deadline := d.env.Clock.Now().Add(answerPatience)
+// Retry sends an answer. It waits for rate limits, and tries a few more times after any other error
+// that is not permanent.
+func (rs *Responder) Retry(ctx context.Context, send func() error) error {
+	deadline := rs.env.Clock.Now().Add(answerTimeout)
 	for retries := 0; ; {
-		now := d.env.Clock.Now()
+		now := rs.env.Clock.Now()
 		err := send()
 		wait, limited := RateLimitWait(err)
 		if err == nil || errors.Is(err, ErrPermanent) || retries == answerRetries || now.Add(wait).After(deadline) {
 			return err
 		}
 		select {
-		case d.waiting <- struct{}{}:
+		case rs.waiting <- struct{}{}:
 		default:
 			return errors.Join(err, errors.New("too many answers are waiting"))
 		}
 		if limited {
-			_ = jobs.Sleep(ctx, d.env.Clock, now, wait) // the context is looked at below
+			_ = jobs.Sleep(ctx, rs.env.Clock, now, wait) // the context is checked below
 		} else {
 			Sleep(ctx, time.Second<<retries/4)
 			retries++
 		}
-		if <-d.waiting; ctx.Err() != nil {
+		<-rs.waiting
+		if ctx.Err() != nil {
 			return err
 		}
 	}
 }
 
-// Refuse answers a request that is not the platform's. Anyone can send those, so only a
-// few in a minute are logged.
-func (d *Responder) Refuse(w http.ResponseWriter, r *http.Request, status int, cause error) {
-	if d.warnings.Take(time.Now()) == nil {
-		d.env.Log.Warn("a request was refused", "path", r.URL.Path, "error", cause)
+// Refuse answers a request that did not come from the platform. Anyone can send those, so only a
+// few are logged each minute.
+func (rs *Responder) Refuse(w http.ResponseWriter, r *http.Request, status int, cause error) {
+	if rs.warnings.Take(time.Now()) == nil {
+		rs.env.Log.Warn("a request was refused", "path", r.URL.Path, "error", cause)
 	}
 	http.Error(w, cause.Error(), status)
 }
@@ -150,7 +157,7 @@ func RateLimitWait(err error) (wait time.Duration, limited bool) {
 	return 0, false
 }
 
-// Sleep waits between tries of a connection, in real time, or until the context ends.
+// Sleep waits between attempts to connect, in real time, or until the context ends.
 func Sleep(ctx context.Context, d time.Duration) {
 	select {
 	case <-time.After(d):

@@ -5,21 +5,21 @@ import (
 	"time"
 )
 
-// Limit is at most Count calls in any stretch of Per.
+// Limit allows at most Count calls in any period of length Per.
 type Limit struct {
 	Count int
 	Per   time.Duration
 }
 
-// Window counts calls against sliding limits, as the platforms do. A token bucket
-// would let its burst and its refill through in the same minute.
+// Window counts calls against sliding limits, as the platforms do. A token bucket would allow both
+// its burst and its refill in the same minute.
 type Window struct {
 	limits []Limit
 	mu     sync.Mutex
 	calls  []time.Time
 }
 
-// NewWindow returns a Window that keeps to all the limits.
+// NewWindow returns a Window that enforces all the limits.
 func NewWindow(limits ...Limit) *Window { return &Window{limits: limits} }
 
 // Take counts one call at now, or returns a *RetryAfter if there is no room for it.
@@ -30,7 +30,7 @@ func (w *Window) Take(now time.Time) error { return w.TakeShare(now, 100) }
 func (w *Window) TakeShare(now time.Time, percent int) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	// After the clock is set back, calls "in the future" would hold the window shut.
+	// After the clock is set back, calls that are now in the future would block all others.
 	for i := len(w.calls) - 1; i >= 0 && w.calls[i].After(now); i-- {
 		w.calls[i] = now
 	}

@@ -30,7 +30,7 @@ type channel struct {
 	to chat.Recipients
 }
 
-// letter is one mail before its envelope.
+// letter is one mail, without its recipients.
 type letter struct {
 	id, about string // its Message-ID, and that of the summary it belongs to
 	language  locale.Language
@@ -44,8 +44,8 @@ func (c *channel) Abilities() chat.Abilities {
 	return chat.Abilities{Images: true, MaxFile: c.maxFile, FilePerRule: true}
 }
 
-// Parts implements chat.Channel: the summary, then a mail for each file that has a
-// subject of its own. Any other, such as a chart, goes with the summary.
+// Parts implements chat.Channel. It sends the summary, and then one mail for each file that has its
+// own subject. Any other file, such as a chart, is attached to the summary.
 func (c *channel) Parts(post chat.Post) []chat.Part {
 	to, unreachable := c.to.For(post)
 	if len(to) == 0 && unreachable == nil {
@@ -83,7 +83,7 @@ func (p *Platform) messageID(key, part string) string {
 	return fmt.Sprintf("%x@%s", sum[:16], p.from.Address[strings.LastIndex(p.from.Address, "@")+1:])
 }
 
-// compose writes the mail. It is plain text, so nothing in it can pose as a link.
+// compose writes the mail. It is plain text, so nothing in it can be disguised as a link.
 func (p *Platform) compose(l letter, to []string) (*mail.Msg, error) {
 	// Base64 keeps a long Chinese file name within the length of a header line.
 	msg := mail.NewMsg(mail.WithEncoding(mail.EncodingB64), mail.WithNoDefaultUserAgent())
@@ -101,7 +101,7 @@ func (p *Platform) compose(l letter, to []string) (*mail.Msg, error) {
 	for _, file := range l.files {
 		data, err := os.ReadFile(file.Path)
 		if errors.Is(err, fs.ErrNotExist) {
-			lines = append(lines, l.language.Sprintf("The file %s is no longer on disk.", "文件 %s 已不在磁盘上。", chat.OneLine(file.Name)))
+			lines = append(lines, l.language.Say("chat:file_deleted", "file", chat.OneLine(file.Name)))
 			continue
 		} else if err != nil {
 			return nil, err
@@ -112,5 +112,5 @@ func (p *Platform) compose(l letter, to []string) (*mail.Msg, error) {
 	return msg, nil
 }
 
-// headerText cannot end a header, nor be decoded by a mail program into what would.
+// headerText cleans text so that it cannot end a header, even after a mail program decodes it.
 func headerText(text string) string { return strings.ReplaceAll(chat.OneLine(text), "=?", "= ?") }

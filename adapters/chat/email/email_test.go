@@ -89,7 +89,7 @@ func TestSummaryAndAMailPerRule(t *testing.T) {
 		t.Fatal(err)
 	}
 	mails := server.Wait(3)
-	if m := mails[0]; m.Subject != "❌ orders_quality · 2027-01-02" || !strings.Contains(m.Text, "重跑：rerun orders_quality --date") ||
+	if m := mails[0]; m.Subject != "❌ orders_quality · 2027-01-02" || !strings.Contains(m.Text, "重跑：重跑 orders_quality --日期") ||
 		fmt.Sprint(m.To) != "[{ lin@example.com} { wei@example.com} { dq@example.com}]" || m.From.Name != "数据质量" || m.Attachments[0].FileName != "chart.png" {
 		t.Errorf("the summary is %q from %v to %v: %q", m.Subject, m.From, m.To, m.Text)
 	}
@@ -265,7 +265,7 @@ func TestConfigErrorsNameTheWayOut(t *testing.T) {
 		{good, "[]", "the list is empty"},
 		{good, "owner", `did you mean "owners"`},
 		{good, "mute", "mute has no valid `email`"},
-		{good, `"lin@"`, "no valid email"},
+		{good, `"lin@"`, "not a valid email"},
 	} {
 		if _, err := load(c.section, c.list); err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hush") {
 			t.Errorf("%+v: got %v", c, err)

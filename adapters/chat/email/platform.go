@@ -34,7 +34,8 @@ type channelSpec struct {
 	Email configs.Node `yaml:"email,required"`
 }
 
-// defaultMaxFile stays under the 20 MB that many servers take, once base64 has added its third.
+// defaultMaxFile stays under the 20 MB that many servers accept, after base64 has made it a third
+// larger.
 const defaultMaxFile = 14 << 20
 
 // Platform is one SMTP server. It implements chat.Platform.
@@ -45,8 +46,8 @@ type Platform struct {
 	maxFile    int64
 	log        *slog.Logger
 
-	// reached holds, by Message-ID, who has a mail that others could not take yet.
-	reached sync.Map
+	// delivered lists, by Message-ID, who already has a mail that was deferred for others.
+	delivered sync.Map
 }
 
 // server is how to reach and log in to the SMTP server.
@@ -56,7 +57,7 @@ type server struct {
 	user     string
 	password configs.Secret
 	implicit bool // TLS from the first byte
-	startTLS bool // TLS before anything is said
+	startTLS bool // upgrade to TLS before sending anything
 	tls      *tls.Config
 }
 
@@ -67,7 +68,8 @@ func New(section configs.Node, env chat.Env) *Platform {
 	if !p.configured || !section.Decode(&s) {
 		return p
 	}
-	p.server, p.maxFile = s.server(section), int64(s.MaxFile)
+	p.server = s.server(section)
+	p.maxFile = int64(s.MaxFile)
 	var err error
 	if p.from, err = netmail.ParseAddress(cmp.Or(s.From, p.server.user)); err != nil {
 		section.Key("from").Errorf("smtp needs `from`, an address such as dq@example.com or \"Sluice <dq@example.com>\"")
@@ -89,17 +91,18 @@ func (s spec) server(section configs.Node) server {
 	section.Conceal(inURL)
 	srv := server{host: u.Hostname(), user: u.User.Username(), password: cmp.Or(s.Password, configs.Secret(inURL))}
 	srv.implicit = u.Scheme == "smtps" || u.Port() == "465"
-	usual := "25"
+	defaultPort := "25"
 	if srv.implicit {
-		usual = "465"
+		defaultPort = "465"
 	} else if srv.password != "" {
-		usual = "587"
+		defaultPort = "587"
 	}
-	if srv.port, err = strconv.Atoi(cmp.Or(u.Port(), usual)); err != nil || srv.port < 1 || srv.port > 65535 {
+	if srv.port, err = strconv.Atoi(cmp.Or(u.Port(), defaultPort)); err != nil || srv.port < 1 || srv.port > 65535 {
 		section.Key("url").Errorf("the port must be between 1 and 65535")
 	}
-	// Mail holds rows of data, so it crosses a network in the clear only when told to.
-	if srv.startTLS = !isLocal(srv.host) || s.CAFile != ""; s.StartTLS != nil {
+	// Mail contains rows of data, so it crosses a network unencrypted only if the config says so.
+	srv.startTLS = !isLocal(srv.host) || s.CAFile != ""
+	if s.StartTLS != nil {
 		srv.startTLS = *s.StartTLS
 	}
 	srv.tls = &tls.Config{ServerName: srv.host, MinVersion: tls.VersionTLS12, RootCAs: s.authorities(section.Key("ca_file"))}

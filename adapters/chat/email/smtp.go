@@ -30,8 +30,8 @@ const tooLarge = 552
 func (p *Platform) send(ctx context.Context, l letter, to []string) error {
 	err := p.deliver(ctx, l, to)
 	if codeOf(err) == tooLarge && len(l.files) > 0 {
-		l.files, l.lines = nil, append(slices.Clip(l.lines), l.language.Sprintf(
-			"The mail server refused the attachment as too large.", "附件过大，已被邮件服务器拒收。"))
+		l.files = nil
+		l.lines = append(slices.Clip(l.lines), l.language.Say("chat:file_too_large"))
 		err = p.deliver(ctx, l, to)
 	}
 	if codeOf(err) >= 500 {
@@ -40,8 +40,8 @@ func (p *Platform) send(ctx context.Context, l letter, to []string) error {
 	return err
 }
 
-// deliver speaks SMTP step by step, since the library's Send gives up on everyone
-// when one address is refused: a colleague who left would silence the whole list.
+// deliver speaks SMTP step by step, because the library's Send fails for everyone when one address
+// is refused. One colleague who has left would then stop all mail to the list.
 func (p *Platform) deliver(ctx context.Context, l letter, to []string) error {
 	ctx, hangUp := context.WithTimeout(ctx, sendTimeout)
 	defer hangUp()
@@ -53,38 +53,38 @@ func (p *Platform) deliver(ctx context.Context, l letter, to []string) error {
 	if err := client.Mail(angled(p.from.Address)); err != nil {
 		return fmt.Errorf("send as %s, which `from` names: %w", p.from.Address, err)
 	}
-	earlier, _ := p.reached.Load(l.id)
-	reached, _ := earlier.([]string)
-	e := address(client, to, reached)
+	earlier, _ := p.delivered.Load(l.id)
+	delivered, _ := earlier.([]string)
+	e := address(client, to, delivered)
 	if len(e.accepted) > 0 {
 		if err := p.write(client, l, to, e.refused); err != nil {
 			return err
 		}
-		reached = slices.Concat(reached, e.accepted)
+		delivered = slices.Concat(delivered, e.accepted)
 	}
 	switch {
-	case e.later != nil && len(reached) > 0:
-		p.reached.Store(l.id, reached)
-		return fmt.Errorf("%w: %w", chat.ErrRecipient, e.later)
-	case e.later != nil:
-		return e.later
-	case len(reached) == 0:
+	case e.deferred != nil && len(delivered) > 0:
+		p.delivered.Store(l.id, delivered)
+		return fmt.Errorf("%w: %w", chat.ErrRecipient, e.deferred)
+	case e.deferred != nil:
+		return e.deferred
+	case len(delivered) == 0:
 		return errors.Join(e.refused...)
 	}
-	p.reached.Delete(l.id)
+	p.delivered.Delete(l.id)
 	return nil
 }
 
-// envelope is what the server said of each recipient.
+// envelope is the server's answer for each recipient.
 type envelope struct {
 	accepted []string
 	refused  []error
-	later    error // someone is to be tried again
+	deferred error // set if a recipient must be tried again
 }
 
-func address(client *smtp.Client, to, reached []string) (e envelope) {
+func address(client *smtp.Client, to, delivered []string) (e envelope) {
 	for _, recipient := range to {
-		if slices.Contains(reached, recipient) {
+		if slices.Contains(delivered, recipient) {
 			continue
 		}
 		switch err := client.Rcpt(angled(recipient)); {
@@ -93,17 +93,17 @@ func address(client *smtp.Client, to, reached []string) (e envelope) {
 		case codeOf(err) >= 500:
 			e.refused = append(e.refused, fmt.Errorf("%s: %w", recipient, err))
 		default:
-			e.later = fmt.Errorf("%s: %w", recipient, err)
+			e.deferred = fmt.Errorf("%s: %w", recipient, err)
 		}
 	}
 	return e
 }
 
-// write sends the mail itself, which tells those who get it who does not.
+// write sends the mail's content, with a line for each recipient that was refused.
 func (p *Platform) write(client *smtp.Client, l letter, to []string, refused []error) error {
 	for _, err := range refused {
 		p.log.Warn("the mail server refused a recipient", "error", err)
-		l.lines = append(slices.Clip(l.lines), l.language.Sprintf("Not delivered to %s", "未能送达 %s", chat.OneLine(err.Error())))
+		l.lines = append(slices.Clip(l.lines), l.language.Say("chat:not_delivered", "recipient", chat.OneLine(err.Error())))
 	}
 	msg, err := p.compose(l, to)
 	if err != nil {
@@ -117,7 +117,7 @@ func (p *Platform) write(client *smtp.Client, l letter, to []string, refused []e
 		err = w.Close()
 	}
 	if err != nil {
-		_ = client.Close() // or QUIT would end a mail that is half written
+		_ = client.Close() // otherwise QUIT would complete a half-written mail
 		return fmt.Errorf("send the mail: %w", err)
 	}
 	return nil
@@ -136,7 +136,8 @@ func (s server) connect(ctx context.Context) (*smtp.Client, error) {
 			if err != nil {
 				return nil, err
 			}
-			// The library heeds no context once it has dialled, and leaves a failed connection open.
+			// The library ignores the context once it has connected, and leaves a failed connection
+			// open.
 			context.AfterFunc(ctx, func() { _ = conn.Close() })
 			if s.implicit {
 				return tls.Client(conn, s.tls), nil
@@ -171,8 +172,8 @@ func (s server) explain(err error) error {
 	}
 }
 
-// logIn picks the mechanism itself: the library's own choice allows no password on a
-// plain connection, not even to a relay on this machine.
+// logIn chooses the mechanism itself. The library's choice allows no password on an unencrypted
+// connection, not even to a relay on this machine.
 func (s server) logIn(client *smtp.Client) error {
 	if s.password == "" {
 		return nil

@@ -12,10 +12,10 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 )
 
-// folder is where a line's files are, below the data folder.
+// folder is where a line's files are kept, inside the data folder.
 func folder(key string) string { return filepath.Join("rooms", "line-"+key) }
 
-// keepFiles copies a post's files, since some last only while it is being sent.
+// keepFiles copies a post's files, because some are deleted once the post is sent.
 func (p *Platform) keepFiles(post chat.Post) ([]chat.File, error) {
 	var kept []chat.File
 	for i, file := range post.Files {
@@ -46,7 +46,7 @@ func copyFile(from, to string) error {
 	return errors.Join(err, out.Close())
 }
 
-// Prune forgets the lines from before a time, with their files.
+// Prune deletes the lines from before a time, with their files.
 func (p *Platform) Prune(before time.Time) error {
 	const step = 200
 	for {

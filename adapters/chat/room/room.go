@@ -1,5 +1,5 @@
-// Package room is a chat that Sluice itself keeps, with history, files and buttons.
-// The console shows it, and so does the demo's terminal.
+// Package room is a chat that Sluice itself hosts, with history, files and buttons. The console and
+// the demo's terminal show it.
 package room
 
 import (
@@ -38,7 +38,7 @@ type Platform struct {
 	Store   Store
 	DataDir string
 
-	// mu is held across a command, so that its answer stands before the posts that it causes.
+	// mu is held during a command, so that its answer comes before the posts that it causes.
 	mu sync.Mutex
 }
 
@@ -51,8 +51,8 @@ func (p *Platform) Channel(n configs.Node, _ chat.People) chat.Channel {
 	return channel{p, spec.Room}
 }
 
-// Say runs a command that a person typed or tapped in the room that its Origin names,
-// and adds it to the history with its answer.
+// Say runs a command that a person typed or tapped in a room, and adds the command and its answer
+// to the room's history.
 func (p *Platform) Say(ctx context.Context, handler chat.Handler, from string, req chat.Request) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -16,19 +16,20 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 )
 
-// private is an answer for one person's eyes.
-type private struct {
+// privateAnswer is an answer that only one person sees.
+type privateAnswer struct {
 	message     chat.Message
 	user        string
 	at          place
 	responseURL string
-	replace     bool // takes the place of the message that was tapped
+	replace     bool // it replaces the message that was tapped
 }
 
-// MarshalJSON gives the body of an acknowledgement, and of a post to the response URL.
-func (a *private) MarshalJSON() ([]byte, error) {
+// MarshalJSON returns the body of an acknowledgement, or of a post to the response URL.
+func (a *privateAnswer) MarshalJSON() ([]byte, error) {
 	r := card(a.message, "")
-	// The type always sends replace_original; left out, it would overwrite the public card.
+	// This type always sends replace_original. Without that field, Slack would overwrite the public
+	// card.
 	body := slackgo.WebhookMessage{
 		ResponseType: slackgo.ResponseTypeEphemeral, ReplaceOriginal: a.replace, ThreadTimestamp: a.at.thread, Text: r.text, Parse: "none",
 	}
@@ -38,30 +39,31 @@ func (a *private) MarshalJSON() ([]byte, error) {
 	return json.Marshal(body)
 }
 
-// say answers a message in its conversation, in the background. If the message was delivered
-// before, a process that has since ended may have answered it.
-func (p *Platform) say(req chat.Request, stored, deliveredBefore bool, at place, m chat.Message) {
-	k := markOf(req.ID, deliveredBefore, strconv.FormatBool(stored))
+// answerMessage answers a message in its conversation, in the background. If Slack delivered the
+// message before, an earlier process may already have answered it.
+func (p *Platform) answerMessage(req chat.Request, stored, deliveredBefore bool, at place, m chat.Message) {
+	marker := markerOf(req.ID, deliveredBefore, strconv.FormatBool(stored))
 	p.responder.Go(func(ctx context.Context) error {
 		return p.responder.Once(req, stored, func() error {
 			return p.responder.Retry(ctx, func() error {
-				_, err := p.post(ctx, at, m, k)
-				k.inDoubt = k.inDoubt || unsure(err)
+				_, err := p.post(ctx, at, m, marker)
+				marker.inDoubt = marker.inDoubt || mayHaveArrived(err)
 				return err
 			})
 		})
 	})
 }
 
-// whisper answers one person in the background.
-func (p *Platform) whisper(a *private) {
+// answerPrivately answers one person in the background.
+func (p *Platform) answerPrivately(a *privateAnswer) {
 	p.responder.Go(func(ctx context.Context) error {
-		return p.responder.Retry(ctx, func() error { return p.tell(ctx, a) })
+		return p.responder.Retry(ctx, func() error { return p.sendPrivate(ctx, a) })
 	})
 }
 
-// tell tries the response URL, which works even where the bot is no member, and then the Web API.
-func (p *Platform) tell(ctx context.Context, a *private) error {
+// sendPrivate tries the response URL first, because it works even where the bot is not a member.
+// Then it tries the Web API.
+func (p *Platform) sendPrivate(ctx context.Context, a *privateAnswer) error {
 	first := p.respond(ctx, a)
 	if first == nil {
 		return nil
@@ -73,11 +75,12 @@ func (p *Platform) tell(ctx context.Context, a *private) error {
 	return classify("answer "+a.user, err)
 }
 
-// respond posts to a response URL. The library's PostWebhook takes any 200 for success.
-func (p *Platform) respond(ctx context.Context, a *private) error {
+// respond posts to a response URL. The library's PostWebhook is not used, because it treats every
+// 200 as success.
+func (p *Platform) respond(ctx context.Context, a *privateAnswer) error {
 	const doing = "answer by the response URL"
-	if !p.isSlacks(a.responseURL) {
-		return chat.Permanent("%s: it is not Slack's", doing)
+	if !p.isSlackURL(a.responseURL) {
+		return chat.Permanent("%s: the URL does not belong to Slack", doing)
 	}
 	body, err := a.MarshalJSON()
 	if err != nil {
@@ -98,12 +101,12 @@ func (p *Platform) respond(ctx context.Context, a *private) error {
 	if res.StatusCode != http.StatusOK {
 		return classify(doing, slackgo.StatusCodeError{Code: res.StatusCode, Status: res.Status})
 	}
-	var said slackgo.SlackResponse
-	_ = json.NewDecoder(io.LimitReader(res.Body, maxBody)).Decode(&said) // a bare "ok" is no JSON
-	return classify(doing, said.Err())
+	var response slackgo.SlackResponse
+	_ = json.NewDecoder(io.LimitReader(res.Body, maxBody)).Decode(&response) // the body may be a bare "ok", which is not JSON
+	return classify(doing, response.Err())
 }
 
-func (p *Platform) isSlacks(address string) bool {
+func (p *Platform) isSlackURL(address string) bool {
 	u, err := url.Parse(address)
 	if err != nil {
 		return false

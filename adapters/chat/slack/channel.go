@@ -15,11 +15,11 @@ import (
 
 const callTimeout = 15 * time.Second
 
-// postLimit is Slack's one post a second in a channel, with the short bursts it allows.
+// postLimit is Slack's limit of one post a second in a channel, with the short bursts that it
+// allows.
 var postLimit = chat.Limit{Count: 20, Per: 20 * time.Second}
 
-// channel is a conversation, or a user whose direct messages stand for one. A
-// message's reference is its ts.
+// channel is a conversation, or a user's direct messages. A message's reference is its ts.
 type channel struct {
 	*Platform
 	id string
@@ -45,15 +45,16 @@ func (c *channel) Parts(post chat.Post) []chat.Part {
 		file.Name = chat.OneLine(file.Name)
 		name := "file " + strconv.Itoa(i+1)
 		parts = append(parts, chat.Part{Name: name, Send: func(ctx context.Context, ref string) (string, error) {
-			k := markOf(post.Key, post.InDoubt, name)
-			k.file, k.after = file, ref
-			return ref, c.attach(ctx, place{c.id, cmp.Or(post.Thread, ref)}, file, k, post.Message.Language)
+			marker := markerOf(post.Key, post.InDoubt, name)
+			marker.file, marker.after = file, ref
+			return ref, c.attach(ctx, place{c.id, cmp.Or(post.Thread, ref)}, file, marker, post.Message.Language)
 		}})
 	}
 	return parts
 }
 
-// conversation returns the id that all calls but a post need, which a user's id is not.
+// conversation turns a user's id into the id of their direct messages. Only posting accepts a
+// user's id.
 func (p *Platform) conversation(ctx context.Context, id string) (string, error) {
 	if !strings.HasPrefix(id, "U") && !strings.HasPrefix(id, "W") {
 		return id, nil
@@ -74,9 +75,9 @@ func (p *Platform) conversation(ctx context.Context, id string) (string, error) 
 	return opened.ID, nil
 }
 
-// deliver replaces the message that the post names, or posts anew where that cannot be.
+// deliver edits the message that the post names, or posts a new one if that is not possible.
 func (p *Platform) deliver(ctx context.Context, at place, post chat.Post) (string, error) {
-	k := markOf(post.Key, post.InDoubt)
+	marker := markerOf(post.Key, post.InDoubt)
 	if post.Edit != "" {
 		conversation, err := p.conversation(ctx, at.conversation)
 		if err == nil {
@@ -85,15 +86,15 @@ func (p *Platform) deliver(ctx context.Context, at place, post chat.Post) (strin
 		if err != nil {
 			return "", err
 		}
-		ts, err := p.send(ctx, conversation, post.Message, k.id, slackgo.MsgOptionUpdate(post.Edit))
-		if !among(err, cannotEdit) {
+		ts, err := p.send(ctx, conversation, post.Message, marker.id, slackgo.MsgOptionUpdate(post.Edit))
+		if !hasCode(err, cannotEdit) {
 			return ts, classify("edit a message in "+at.conversation, err)
 		}
 	}
-	return p.postPaced(ctx, at, post.Message, k)
+	return p.postWithinLimit(ctx, at, post.Message, marker)
 }
 
-func (p *Platform) postPaced(ctx context.Context, at place, m chat.Message, k mark) (string, error) {
+func (p *Platform) postWithinLimit(ctx context.Context, at place, m chat.Message, marker postMarker) (string, error) {
 	window := chat.NewWindow(postLimit)
 	if kept, ok, _ := p.posts.PeekOrAdd(at.conversation, window); ok {
 		window = kept
@@ -101,29 +102,29 @@ func (p *Platform) postPaced(ctx context.Context, at place, m chat.Message, k ma
 	if err := window.Take(p.clock.Now()); err != nil {
 		return "", err
 	}
-	return p.post(ctx, at, m, k)
+	return p.post(ctx, at, m, marker)
 }
 
-// post sends a message unless its mark is found to have arrived.
-func (p *Platform) post(ctx context.Context, at place, m chat.Message, k mark) (string, error) {
-	if ts, err := p.arrived(ctx, at, k); ts != "" || err != nil {
+// post sends a message, unless an earlier try is found to have arrived.
+func (p *Platform) post(ctx context.Context, at place, m chat.Message, marker postMarker) (string, error) {
+	if ts, err := p.arrived(ctx, at, marker); ts != "" || err != nil {
 		return ts, err
 	}
-	ts, err := p.send(ctx, at.conversation, m, k.id, inThread(at.thread))
-	if at.thread != "" && among(err, threadGone) {
-		return p.post(ctx, place{conversation: at.conversation}, m, k)
+	ts, err := p.send(ctx, at.conversation, m, marker.id, inThread(at.thread))
+	if at.thread != "" && hasCode(err, threadGone) {
+		return p.post(ctx, place{conversation: at.conversation}, m, marker)
 	}
 	return ts, classify("post to "+at.conversation, err)
 }
 
-// send makes one chat call with the message as a card or, if Slack refuses that, as
-// text. Its error is the library's.
+// send makes one chat call with the message as blocks, or as text if Slack refuses those. It
+// returns the library's error unclassified.
 func (p *Platform) send(ctx context.Context, conversation string, m chat.Message, blockID string, how ...slackgo.MsgOption) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	method := slackgo.MsgOptionCompose(how...)
 	_, ts, _, err := p.api.SendMessageContext(ctx, conversation, method, card(m, blockID).options())
-	if among(err, needsSimpler) {
+	if hasCode(err, needsSimpler) {
 		p.log.Warn("Slack refused a message's layout, so it goes as text", "error", err)
 		_, ts, _, err = p.api.SendMessageContext(ctx, conversation, method, simple(m).options())
 	}

@@ -82,9 +82,9 @@ func TestFailuresAreClassified(t *testing.T) {
 		"an empty answer":   {fault: fakeslack.Fault{Body: "{}"}, says: "names no message"},
 		"a proxy's page":    {fault: fakeslack.Fault{Body: "<html>"}},
 		"429":               {fault: fakeslack.Fault{Status: http.StatusTooManyRequests, RetryAfter: 7}, wait: 7 * time.Second},
-		"429 with no wait":  {fault: fakeslack.Fault{Status: http.StatusTooManyRequests}, wait: unstatedWait},
-		"a busy workspace":  {fault: fakeslack.Fault{Error: "message_limit_exceeded"}, wait: unstatedWait},
-		"a limit in a 200":  {fault: fakeslack.Fault{Error: "ratelimited"}, wait: unstatedWait},
+		"429 with no wait":  {fault: fakeslack.Fault{Status: http.StatusTooManyRequests}, wait: defaultWait},
+		"a busy workspace":  {fault: fakeslack.Fault{Error: "message_limit_exceeded"}, wait: defaultWait},
+		"a limit in a 200":  {fault: fakeslack.Fault{Error: "ratelimited"}, wait: defaultWait},
 	} {
 		r := newRig(t)
 		r.slack.Fail("chat.postMessage", c.fault)
@@ -104,7 +104,7 @@ func TestDeadSlackIsRetriedAndNamesNoAddress(t *testing.T) {
 	r := newRig(t)
 	r.slack.SetDead(true)
 	for range 3 {
-		if _, err := r.try(chat.Post{Key: "k", Message: summary()}); !unsure(err) || strings.Contains(err.Error(), "/api/") {
+		if _, err := r.try(chat.Post{Key: "k", Message: summary()}); !mayHaveArrived(err) || strings.Contains(err.Error(), "/api/") {
 			t.Fatalf("got %v", err)
 		}
 	}
@@ -124,7 +124,7 @@ func TestPostWhoseAnswerWasLostArrivesOnce(t *testing.T) {
 			for _, thread := range []string{"", root.TS} {
 				post := chat.Post{Key: "k" + thread, Message: summary(), Thread: thread}
 				r.slack.Fail("chat.postMessage", lost)
-				if _, err := r.try(post); !unsure(err) {
+				if _, err := r.try(post); !mayHaveArrived(err) {
 					t.Fatalf("%s: got %v", name, err)
 				}
 				if restart {
@@ -145,12 +145,12 @@ func TestPostThatSlackWasSlowToShowArrivesOnce(t *testing.T) {
 	r := newRig(t)
 	slow := chat.Post{Key: "slow", Message: summary()}
 	r.slack.Fail("chat.postMessage", fakeslack.Fault{Status: http.StatusGatewayTimeout})
-	if _, err := r.try(slow); !unsure(err) {
+	if _, err := r.try(slow); !mayHaveArrived(err) {
 		t.Fatal(err)
 	}
 	r.post(chat.Post{Key: "other", Message: summary()})
 	// Only now does the first try take effect.
-	if _, err := r.platform.send(t.Context(), fakeslack.Channel, slow.Message, markOf(slow.Key, false).id); err != nil {
+	if _, err := r.platform.send(t.Context(), fakeslack.Channel, slow.Message, markerOf(slow.Key, false).id); err != nil {
 		t.Fatal(err)
 	}
 	if r.post(slow); len(r.slack.All()) != 2 {
@@ -199,7 +199,7 @@ func TestFileIsRetriedAloneAndArrivesOnce(t *testing.T) {
 		post := chat.Post{Key: "k", Message: summary(), Files: []chat.File{r.file("a.csv", "rows")}}
 		r.slack.Fail(c.method, c.fault)
 		ref, err := r.try(post)
-		if !unsure(err) || strings.Contains(err.Error(), "/upload/") {
+		if !mayHaveArrived(err) || strings.Contains(err.Error(), "/upload/") {
 			t.Fatalf("%+v: got %v", c, err)
 		}
 		r.start(r.slack.HTTPConfig())

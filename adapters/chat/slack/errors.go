@@ -13,19 +13,22 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 )
 
-// Slack's error codes, by what is done about them.
+// Slack's error codes, grouped by how they are handled.
 var (
 	tooFast      = []string{"ratelimited", "rate_limited", "message_limit_exceeded"}
-	passing      = []string{"service_unavailable", "request_timeout", "internal_error", "fatal_error", "team_added_to_org", "org_login_required"}
+	temporary    = []string{"service_unavailable", "request_timeout", "internal_error", "fatal_error", "team_added_to_org", "org_login_required"}
 	needsSimpler = []string{"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long", "no_text"}
 	cannotEdit   = []string{"message_not_found", "cant_update_message", "edit_window_closed"}
-	outOfReach   = []string{"not_in_channel", "channel_not_found", "is_archived"}
-	threadGone   = []string{"thread_not_found", "cannot_reply_to_message", "invalid_thread_ts", "restricted_action_non_threadable_channel", "restricted_action_thread_locked"}
+	noAccess     = []string{"not_in_channel", "channel_not_found", "is_archived"}
+	threadGone   = []string{
+		"thread_not_found", "cannot_reply_to_message", "invalid_thread_ts",
+		"restricted_action_non_threadable_channel", "restricted_action_thread_locked",
+	}
 )
 
 const newToken = "copy the token from the app's settings into the config again"
 
-var waysOut = map[string]string{
+var remedies = map[string]string{
 	"invalid_auth":      newToken,
 	"not_authed":        newToken,
 	"token_revoked":     newToken,
@@ -37,10 +40,10 @@ var waysOut = map[string]string{
 	"restricted_action": "ask a Slack admin to let the app post there",
 }
 
-// unstatedWait is for a rate limit that comes without Retry-After.
-const unstatedWait = 30 * time.Second
+// defaultWait is for a rate limit that comes without Retry-After.
+const defaultWait = 30 * time.Second
 
-// errNoTimestamp is an answer such as {}, which the library takes for success.
+// errNoTimestamp is for an answer such as {}, which the library treats as success.
 var errNoTimestamp = errors.New("the answer names no message")
 
 func codeOf(err error) string {
@@ -48,7 +51,7 @@ func codeOf(err error) string {
 	return refusal.Err
 }
 
-func among(err error, codes []string) bool { return slices.Contains(codes, codeOf(err)) }
+func hasCode(err error, codes []string) bool { return slices.Contains(codes, codeOf(err)) }
 
 // classify turns the library's error into one that the outbox can act on.
 func classify(doing string, err error) error {
@@ -61,10 +64,10 @@ func classify(doing string, err error) error {
 	status, hasStatus := errors.AsType[slackgo.StatusCodeError](err)
 	refusal, refused := errors.AsType[slackgo.SlackErrorResponse](err)
 	switch {
-	case among(err, tooFast), status.Code == http.StatusTooManyRequests:
-		return &chat.RetryAfter{Wait: unstatedWait}
-	case refused && !among(err, passing):
-		return chat.Permanent("%s: Slack said %w%s", doing, refusal, wayOut(refusal))
+	case hasCode(err, tooFast), status.Code == http.StatusTooManyRequests:
+		return &chat.RetryAfter{Wait: defaultWait}
+	case refused && !hasCode(err, temporary):
+		return chat.Permanent("%s: Slack said %w%s", doing, refusal, remedy(refusal))
 	case hasStatus && chat.PermanentStatus(status.Code):
 		return chat.Permanent("%s: HTTP %d; check api_url and any proxy on the way to Slack", doing, status.Code)
 	default:
@@ -72,7 +75,7 @@ func classify(doing string, err error) error {
 	}
 }
 
-func wayOut(refusal slackgo.SlackErrorResponse) string {
+func remedy(refusal slackgo.SlackErrorResponse) string {
 	code := refusal.Err
 	if strings.HasPrefix(code, "restricted_action") {
 		code = "restricted_action"
@@ -80,15 +83,16 @@ func wayOut(refusal slackgo.SlackErrorResponse) string {
 	switch {
 	case code == "missing_scope":
 		return fmt.Sprintf("; add the scope %s to the app and install it again", refusal.Needed)
-	case waysOut[code] != "":
-		return "; " + waysOut[code]
+	case remedies[code] != "":
+		return "; " + remedies[code]
 	default:
 		return ""
 	}
 }
 
-// unsure reports whether a classified error leaves open if the call took effect.
-func unsure(err error) bool {
+// mayHaveArrived reports whether a call that returned this classified error may still have taken
+// effect.
+func mayHaveArrived(err error) bool {
 	_, limited := chat.RateLimitWait(err)
 	return err != nil && !limited && !errors.Is(err, chat.ErrPermanent)
 }

@@ -23,28 +23,28 @@ const (
 
 const uploadTimeout = 5 * time.Minute
 
-// attach shares a file. If it can never go, the thread is told so in its place: the
-// summary stands, and nobody waits for rows that will not come.
-func (p *Platform) attach(ctx context.Context, at place, file chat.File, k mark, l locale.Language) error {
-	err := p.upload(ctx, at, file, k)
-	if at.thread != "" && among(err, threadGone) {
+// attach shares a file. If the file can never be sent, it says so in the thread, so that nobody
+// waits for it.
+func (p *Platform) attach(ctx context.Context, at place, file chat.File, marker postMarker, l locale.Language) error {
+	err := p.upload(ctx, at, file, marker)
+	if at.thread != "" && hasCode(err, threadGone) {
 		at.thread = ""
-		err = p.upload(ctx, at, file, k)
+		err = p.upload(ctx, at, file, marker)
 	}
 	if !errors.Is(err, chat.ErrPermanent) {
 		return err
 	}
 	p.log.Warn("a file cannot go to Slack", "file", file.Name, "error", err)
-	note := l.Sprintf("%s The file %s could not be attached (%s).", "%s 文件 %s 未能上传（%s）。", chat.Warn.Icon(), file.Name, err)
-	k.inDoubt = false // upload has looked for the note too
-	_, err = p.postPaced(ctx, at, chat.Message{Language: l, Lead: []string{note}}, k)
+	note := l.Say("chat:upload_failed", "icon", chat.Warn.Icon(), "file", file.Name, "error", err)
+	marker.inDoubt = false // upload has already looked for this note
+	_, err = p.postWithinLimit(ctx, at, chat.Message{Language: l, Lead: []string{note}}, marker)
 	return err
 }
 
-// upload makes the three calls itself: the library's one call would give them one deadline,
-// and not tell an upload address that has expired from a refusal.
-func (p *Platform) upload(ctx context.Context, at place, file chat.File, k mark) error {
-	if ts, err := p.arrived(ctx, at, k); ts != "" || err != nil {
+// upload makes the three calls itself. The library's single call would give them one deadline, and
+// would not distinguish an expired upload address from a refusal.
+func (p *Platform) upload(ctx context.Context, at place, file chat.File, marker postMarker) error {
+	if ts, err := p.arrived(ctx, at, marker); ts != "" || err != nil {
 		return err
 	}
 	conversation, err := p.conversation(ctx, at.conversation)
@@ -92,7 +92,7 @@ func (p *Platform) sendBytes(ctx context.Context, file chat.File) (id string, er
 	}
 	err = p.uploadTo(ctx, slot.UploadURL, file)
 	if status, ok := errors.AsType[slackgo.StatusCodeError](err); ok && status.Code != http.StatusRequestEntityTooLarge {
-		// An upload address is good for a short while, and the next try gets a new one.
+		// An upload address expires quickly, and the next try gets a new one.
 		return "", fmt.Errorf("upload the file: HTTP %d", status.Code)
 	}
 	return slot.FileID, classify("upload the file", err)

@@ -28,7 +28,7 @@ func FuzzMention(f *testing.F) {
 		}
 		want := strings.TrimSpace(before + " " + after)
 		for _, bot := range []string{"UBOT", ""} {
-			if got := written(escape(before)+"<@UBOT>"+escape(after), bot); got != want {
+			if got := messageText(escape(before)+"<@UBOT>"+escape(after), bot); got != want {
 				t.Errorf("got %q, want %q", got, want)
 			}
 		}

@@ -36,7 +36,8 @@ func (p *Platform) Routes(h chat.Handler) map[string]http.Handler {
 	}
 }
 
-// signed hands on the body of a request that Slack signed, and nothing of its URL, which is not.
+// signed passes on the body of a request that Slack signed. It passes on nothing from the URL,
+// which is not signed.
 func (p *Platform) signed(next func(w http.ResponseWriter, r *http.Request, body []byte)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodPost {
@@ -53,7 +54,7 @@ func (p *Platform) signed(next func(w http.ResponseWriter, r *http.Request, body
 		switch {
 		case err == nil:
 			next(w, r, body)
-		case formOf(body).Get("ssl_check") == "1": // Slack tries the certificate, unsigned
+		case formOf(body).Get("ssl_check") == "1": // Slack's certificate check is not signed
 		default:
 			p.responder.Refuse(w, r, http.StatusUnauthorized, err)
 		}
@@ -92,7 +93,7 @@ func (in inbound) serveCommand(w http.ResponseWriter, _ *http.Request, body []by
 		ResponseURL: form.Get("response_url"), TriggerID: form.Get("trigger_id"),
 	}
 	if cmd.UserID == "" {
-		http.Error(w, "this is no slash command; check the app's request URLs", http.StatusBadRequest)
+		http.Error(w, "this is not a slash command; check the app's request URLs", http.StatusBadRequest)
 	} else if answer := in.command(cmd); answer != nil {
 		writeJSON(w, answer)
 	}
@@ -100,7 +101,7 @@ func (in inbound) serveCommand(w http.ResponseWriter, _ *http.Request, body []by
 
 func (in inbound) serveInteraction(w http.ResponseWriter, _ *http.Request, body []byte) {
 	if in.interaction([]byte(formOf(body).Get("payload"))) != nil {
-		http.Error(w, "this is no interaction; check the app's request URLs", http.StatusBadRequest)
+		http.Error(w, "this is not an interaction; check the app's request URLs", http.StatusBadRequest)
 	}
 }
 
@@ -109,7 +110,7 @@ func (in inbound) serveEvent(w http.ResponseWriter, r *http.Request, body []byte
 	retry, _ := strconv.Atoi(r.Header.Get("X-Slack-Retry-Num"))
 	switch {
 	case json.Unmarshal(body, &c) != nil:
-		http.Error(w, "this is no event; check the app's request URLs", http.StatusBadRequest)
+		http.Error(w, "this is not an event; check the app's request URLs", http.StatusBadRequest)
 	case c.Type == "url_verification":
 		writeJSON(w, map[string]string{"challenge": c.Challenge})
 	case !in.event(c, retry):
@@ -119,5 +120,5 @@ func (in inbound) serveEvent(w http.ResponseWriter, r *http.Request, body []byte
 
 func writeJSON(w http.ResponseWriter, body any) {
 	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(body) // Slack tells the person of an answer that did not come
+	_ = json.NewEncoder(w).Encode(body) // Slack shows the person an error if no answer arrives
 }

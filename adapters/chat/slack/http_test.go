@@ -89,7 +89,7 @@ func TestOnlySlacksResponseURLsAreUsed(t *testing.T) {
 		"https://hooks.slack.com@e.example/x":    false,
 		"":                                       false,
 	} {
-		if p.isSlacks(address) != want {
+		if p.isSlackURL(address) != want {
 			t.Errorf("%q: want %v", address, want)
 		}
 	}

@@ -12,18 +12,18 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// lastRetry is the last time that Slack delivers an event again.
+// lastRetry is the number of Slack's last redelivery of an event.
 const lastRetry = 3
 
-// inbound serves HTTP and Socket Mode alike. Each of its methods returns when the
-// payload may be acknowledged, and leaves every call to Slack for afterwards.
+// inbound handles requests from both HTTP and Socket Mode. Each method returns as soon as the
+// payload may be acknowledged, and calls Slack only afterwards.
 type inbound struct {
 	*Platform
 	handler chat.Handler
 }
 
-// originOf names direct messages by their user. A command can be typed in those
-// between two people too, where the bot could not post what follows from it.
+// originOf identifies direct messages by their user. A command can also be typed in a conversation
+// between two people, where the bot cannot post the result.
 func originOf(user string, at place) jobs.Origin {
 	if strings.HasPrefix(at.conversation, "D") {
 		return jobs.Origin{Platform: chat.Slack, Chat: user, Thread: at.thread, Direct: true}
@@ -33,28 +33,28 @@ func originOf(user string, at place) jobs.Origin {
 
 func requestID(kind, id string) string {
 	if id == "" {
-		return "" // or all that lack one would be taken for the first
+		return "" // otherwise every request without an id would count as a repeat of the first
 	}
 	return "slack:" + kind + ":" + id
 }
 
-// command runs a slash command. It returns the answer to put in the acknowledgement,
-// or nil if Slack has stopped waiting for that and the answer goes by itself.
-func (in inbound) command(cmd slackgo.SlashCommand) *private {
+// command runs a slash command, and returns the answer to put in the acknowledgement. If Slack has
+// stopped waiting for that, it sends the answer separately and returns nil.
+func (in inbound) command(cmd slackgo.SlashCommand) *privateAnswer {
 	start, at := time.Now(), place{conversation: cmd.ChannelID}
 	reply, _ := in.responder.Handle(in.handler, chat.Request{
-		ID: requestID("command", cmd.TriggerID), Origin: originOf(cmd.UserID, at), User: cmd.UserID, Text: typed(cmd.Text),
+		ID: requestID("command", cmd.TriggerID), Origin: originOf(cmd.UserID, at), User: cmd.UserID, Text: commandText(cmd.Text),
 	})
-	answer := &private{message: reply.Message, user: cmd.UserID, at: at, responseURL: cmd.ResponseURL}
+	answer := &privateAnswer{message: reply.Message, user: cmd.UserID, at: at, responseURL: cmd.ResponseURL}
 	if time.Since(start) > in.ackWithin {
-		in.whisper(answer)
+		in.answerPrivately(answer)
 		return nil
 	}
 	return answer
 }
 
-// tap is the part of an interaction that is read. The library's type takes in the whole
-// message too, and would fail a tap over a block that it cannot parse.
+// tap is the part of an interaction that Sluice reads. The library's type also decodes the whole
+// message, and would lose a tap because of a block that it cannot parse.
 type tap struct {
 	Type        string `json:"type"`
 	TriggerID   string `json:"trigger_id"`
@@ -65,8 +65,8 @@ type tap struct {
 	Actions     []struct{ Value string }
 }
 
-// interaction runs a button's command. Only the one who tapped is answered: the card
-// is everyone's, and is edited when the run changes.
+// interaction runs a button's command, and answers only the person who tapped. The card is shared,
+// and is edited when the run changes.
 func (in inbound) interaction(payload []byte) error {
 	var t tap
 	if err := json.Unmarshal(payload, &t); err != nil {
@@ -79,7 +79,7 @@ func (in inbound) interaction(payload []byte) error {
 	reply, _ := in.responder.Handle(in.handler, chat.Request{
 		ID: requestID("tap", t.TriggerID), Origin: originOf(t.User.ID, at), User: t.User.ID, Text: t.Actions[0].Value, Button: true,
 	})
-	in.whisper(&private{
+	in.answerPrivately(&privateAnswer{
 		message: reply.Message, user: t.User.ID, at: at, responseURL: t.ResponseURL,
 		replace: t.Container.IsEphemeral && reply.Result == chat.Changed,
 	})
@@ -106,8 +106,8 @@ type messageEvent struct {
 	Edited      *struct{}
 }
 
-// isCommand leaves out bots, which could answer each other for ever, and edits, since
-// mending a typo in last week's message must not run it again.
+// isCommand ignores bots, which could answer each other for ever. It also ignores edits, because
+// fixing a typo in last week's message must not run it again.
 func (e messageEvent) isCommand() bool {
 	addressed := e.Type == "app_mention" || e.Type == "message" && e.ChannelType == "im"
 	byHand := e.Subtype == "" || e.Subtype == "thread_broadcast" || e.Subtype == "file_share"
@@ -127,14 +127,15 @@ func (in inbound) event(c callback, retry int) bool {
 	}
 	at := place{e.Channel, e.ThreadTS}
 	// One message can come under several event ids.
-	req := chat.Request{ID: requestID("message", e.Channel+":"+e.TS), Origin: originOf(e.User, at), User: e.User, Text: written(e.Text, bot)}
-	if req.Public = !req.Origin.Direct; req.Public {
+	req := chat.Request{ID: requestID("message", e.Channel+":"+e.TS), Origin: originOf(e.User, at), User: e.User, Text: messageText(e.Text, bot)}
+	req.Public = !req.Origin.Direct
+	if req.Public {
 		at.thread = cmp.Or(e.ThreadTS, e.TS)
 	}
 	reply, stored := in.responder.Handle(in.handler, req)
 	if !stored && retry < lastRetry {
 		return false
 	}
-	in.say(req, stored, retry > 0 || reply.Repeat, at, reply.Message)
+	in.answerMessage(req, stored, retry > 0 || reply.Repeat, at, reply.Message)
 	return true
 }

@@ -7,17 +7,17 @@ import (
 )
 
 var (
-	// Slack links whatever looks like an address, and a name such as ods.orders may.
+	// Slack turns anything that looks like an address into a link, even a name such as ods.orders.
 	linkMarkup    = regexp.MustCompile(`<([a-zA-Z][a-zA-Z0-9+.-]*:[^<>|\s]*)(?:\|([^<>]*))?>`)
 	mentionMarkup = regexp.MustCompile(`<([@#!])([^<>|\s]+)(?:\|[@#]?([^<>]*))?>`)
-	// A command that is pasted keeps the style it was copied in.
+	// A pasted command keeps the formatting that it was copied with.
 	styled   = regexp.MustCompile("(?s)```(.*?)```|`([^`]+)`")
 	allBold  = regexp.MustCompile(`^\*([^*]+)\*$`)
 	unescape = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">")
 )
 
-// typed returns a slash command's text as the person wrote it.
-func typed(text string) string {
+// commandText returns a slash command's text as the person wrote it.
+func commandText(text string) string {
 	text = linkMarkup.ReplaceAllStringFunc(text, func(link string) string {
 		parts := linkMarkup.FindStringSubmatch(link)
 		return cmp.Or(parts[2], parts[1])
@@ -26,12 +26,13 @@ func typed(text string) string {
 	return unescape.Replace(allBold.ReplaceAllString(text, "$1"))
 }
 
-// written is typed for a message, less its mentions of the bot. If the bot's id is
-// unknown, the first user mentioned is taken for it.
-func written(text, bot string) string {
-	return typed(mentionMarkup.ReplaceAllStringFunc(text, func(mention string) string {
+// messageText is commandText for a message, without its mentions of the bot. If the bot's id is
+// unknown, the first user mentioned is assumed to be the bot.
+func messageText(text, bot string) string {
+	return commandText(mentionMarkup.ReplaceAllStringFunc(text, func(mention string) string {
 		parts := mentionMarkup.FindStringSubmatch(mention)
-		kind, id, name := parts[1], parts[2], cmp.Or(parts[3], parts[2])
+		kind, id := parts[1], parts[2]
+		name := cmp.Or(parts[3], id)
 		if kind == "@" && bot == "" {
 			bot = id
 		}

@@ -17,7 +17,7 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// ChannelKeys are the keys of a `channels` entry that make it Slack's.
+// ChannelKeys are the keys that make an entry of `channels` a Slack channel.
 var ChannelKeys = configs.Keys[channelSpec]()
 
 type spec struct {
@@ -42,13 +42,13 @@ type Platform struct {
 	log        *slog.Logger
 	responder  *chat.Responder
 
-	// Real time that tests shorten.
+	// These are in real time, and tests shorten them.
 	ackWithin, pingWithin, openWithin, maxRedial time.Duration
 
 	updates, uploads *chat.Window
 	posts            *chat.Recent[*chat.Window] // by conversation
 	directs          *chat.Recent[string]       // the conversation with each user
-	unread           *chat.Recent[struct{}]     // the marks whose last try could not look for them
+	uncheckedMarkers *chat.Recent[struct{}]     // the markers that the last try failed to search for
 }
 
 // New reads the config's `slack` section, which may be absent.
@@ -60,12 +60,12 @@ func New(section configs.Node, env chat.Env) *Platform {
 		updates: chat.NewWindow(chat.Limit{Count: 50, Per: time.Minute}),
 		uploads: chat.NewWindow(chat.Limit{Count: 100, Per: time.Minute}),
 		posts:   chat.NewRecent[*chat.Window](), directs: chat.NewRecent[string](),
-		unread: chat.NewRecent[struct{}](),
+		uncheckedMarkers: chat.NewRecent[struct{}](),
 	}
 	if p.configured && section.Decode(&p.spec) {
 		p.spec.check(section)
 	}
-	// The library joins a method's name straight onto it.
+	// The library appends a method's name directly to this address.
 	address := strings.TrimRight(strings.TrimSpace(p.spec.APIURL), "/") + "/"
 	var err error
 	if p.apiURL, err = url.Parse(address); err != nil || p.apiURL.Host == "" || p.apiURL.Scheme != "http" && p.apiURL.Scheme != "https" {
@@ -90,7 +90,7 @@ func (s *spec) check(section configs.Node) {
 		}
 	}
 	if strings.HasPrefix(string(s.BotToken), "xapp-") {
-		section.Key("bot_token").Errorf("this is an app-level token, which goes in app_token; bot_token starts with xoxb- and stands under OAuth & Permissions")
+		section.Key("bot_token").Errorf("this is an app-level token, which goes in app_token; bot_token starts with xoxb- and is under OAuth & Permissions")
 	}
 	if strings.HasPrefix(string(s.AppToken), "xox") {
 		section.Key("app_token").Errorf("app_token starts with xapp-; make one under Basic Information > App-Level Tokens, with connections:write")
@@ -103,7 +103,7 @@ func (s *spec) check(section configs.Node) {
 func (s spec) listens() bool { return s.SigningSecret != "" || s.AppToken != "" }
 
 var (
-	// Posting takes a #name too, but uploads and edits do not, and commands name ids.
+	// A post also accepts a #name, but uploads and edits do not, and commands arrive with ids.
 	validID = regexp.MustCompile(`^[CGDZUW][A-Z0-9]{8,}$`)
 	idInURL = regexp.MustCompile(`/([CGD][A-Z0-9]{8,})\b`)
 )

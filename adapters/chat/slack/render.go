@@ -23,6 +23,11 @@ const (
 	maxValue       = 2000
 	maxButtonsARow = 25
 	maxText        = 4000
+
+	maxDialogTitle  = 100
+	maxDialogText   = 300
+	maxDialogButton = 30
+
 	// All the blocks together have an unpublished limit, which this many bytes of JSON stay under.
 	maxBlocksJSON = 10_000
 	// A notification is read on a locked screen.
@@ -73,7 +78,7 @@ func buttonBytes(b chat.Button, l locale.Language) int {
 
 // simple renders a message without blocks, for when Slack refuses them.
 func simple(m chat.Message) rendered {
-	m = m.WithButtonsWithin(maxText/2, func(b chat.Button) int { return length(escape(b.Label().In(m.Language) + b.Command())) })
+	m = m.WithButtonsWithin(maxText/2, func(b chat.Button) int { return length(escape(b.TypedCaption().In(m.Language) + b.Command())) })
 	m = m.WithTypedButtons("").Cleaned().Fit(func(m chat.Message) bool {
 		return !m.ItemsExceed(maxText*utf8.UTFMax) && length(wholeText(m)) <= maxText
 	})
@@ -138,16 +143,33 @@ func sections(lines []string) []string {
 func buttons(row []chat.Button, l locale.Language) []slackgo.BlockElement {
 	elements := make([]slackgo.BlockElement, len(row))
 	for i, b := range row {
-		button := slackgo.NewButtonBlockElement("command"+strconv.Itoa(i), b.Command(), plainText(cmp.Or(strings.TrimSpace(clip(b.Label().In(l), maxLabel)), blank)))
+		button := slackgo.NewButtonBlockElement("command"+strconv.Itoa(i), b.Command(), label(b.Label().In(l), maxLabel))
 		switch {
 		case b.Danger:
 			button.Style = slackgo.StyleDanger
 		case b.Primary:
 			button.Style = slackgo.StylePrimary
 		}
+		if b.NeedsConfirmation() {
+			button.Confirm = confirmDialog(b, l)
+		}
 		elements[i] = button
 	}
 	return elements
+}
+
+// confirmDialog is Slack's own "Are you sure?". Slack sends the command only after a yes.
+func confirmDialog(b chat.Button, l locale.Language) *slackgo.ConfirmationBlockObject {
+	return slackgo.NewConfirmationBlockObject(
+		label(l.Say("chat:confirm_title", "job", b.Target.Name), maxDialogTitle),
+		label(b.TypedCaption().In(l), maxDialogText),
+		label(b.Label().In(l), maxDialogButton),
+		label(l.Say("chat:confirm_deny"), maxDialogButton),
+	)
+}
+
+func label(text string, limit int) *slackgo.TextBlockObject {
+	return plainText(cmp.Or(strings.TrimSpace(clip(text, limit)), blank))
 }
 
 func notification(m chat.Message) string {
@@ -162,25 +184,22 @@ func wholeText(m chat.Message) string {
 	return joinLines(escape(m.Heading()), escape(strings.Join(m.Lines(), "\n")), owners(m), link(m))
 }
 
-// owners holds the only mentions of a message. Someone without a Slack id is named.
+// owners returns the only line of a message that mentions people. Someone without a Slack id is
+// shown by name.
 func owners(m chat.Message) string {
-	if len(m.Mentions) == 0 {
-		return ""
-	}
-	names := make([]string, len(m.Mentions))
-	for i, person := range m.Mentions {
-		if names[i] = escape(chat.OneLine(person.Name)); person.IDs[chat.Slack] != "" {
-			names[i] = "<@" + escape(person.IDs[chat.Slack]) + ">"
+	return m.OwnersLine(func(person chat.Person) string {
+		if id := person.IDs[chat.Slack]; id != "" {
+			return "<@" + escape(id) + ">"
 		}
-	}
-	return m.OwnersLabel() + strings.Join(names, ", ")
+		return escape(chat.OneLine(person.Name))
+	})
 }
 
 func link(m chat.Message) string {
 	if m.Link == "" {
 		return ""
 	}
-	return "<" + escape(strings.ReplaceAll(m.Link, "|", "%7C")) + "|" + m.Language.Sprintf("Open in Sluice", "在 Sluice 中打开") + ">"
+	return "<" + escape(strings.ReplaceAll(m.Link, "|", "%7C")) + "|" + m.Language.Say("chat:open_link") + ">"
 }
 
 // plainText turns emoji off, or the :100: in a time or a key would become a picture.

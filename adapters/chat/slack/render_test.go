@@ -31,7 +31,7 @@ func TestGoldenPayloads(t *testing.T) {
 	for name, payload := range map[string]any{
 		"summary": map[string]any{"text": posted.Notification, "blocks": posted.Blocks},
 		"simple":  map[string]any{"text": simple(summary()).text},
-		"refusal": &private{message: refusal},
+		"refusal": &privateAnswer{message: refusal},
 	} {
 		var got bytes.Buffer
 		encoder := json.NewEncoder(&got)
@@ -184,7 +184,7 @@ func TestMarkupIsUndone(t *testing.T) {
 		"<@UBOT> run a --date <tel:20270102|20270102>":        "run a --date 20270102",
 	} {
 		for _, bot := range []string{"UBOT", ""} {
-			if got := written(text, bot); got != want {
+			if got := messageText(text, bot); got != want {
 				t.Errorf("%s: got %q, want %q", text, got, want)
 			}
 		}

@@ -77,7 +77,7 @@ func (r *rig) try(post chat.Post) (ref string, err error) {
 	post.InDoubt = r.doubted[post.Key]
 	for _, part := range r.channel.Parts(post) {
 		if ref, err = part.Send(r.Context(), ref); err != nil {
-			r.doubted[post.Key] = post.InDoubt || unsure(err)
+			r.doubted[post.Key] = post.InDoubt || mayHaveArrived(err)
 			break
 		}
 	}

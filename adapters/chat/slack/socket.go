@@ -13,7 +13,7 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 )
 
-// maxEnvelopes are handled at once; Slack's next ones wait in the socket.
+// maxEnvelopes is how many envelopes are handled at once. Any more wait in the socket.
 const maxEnvelopes = 256
 
 // Listen implements chat.Listener. With an app token it keeps a Socket Mode connection.
@@ -24,13 +24,14 @@ func (p *Platform) Listen(ctx context.Context, h chat.Handler) error {
 		}
 	}
 	<-ctx.Done()
-	lingering, cancel := context.WithTimeout(context.WithoutCancel(ctx), chat.ShutdownGrace)
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), chat.ShutdownGrace)
 	defer cancel()
-	p.responder.Wait(lingering)
+	p.responder.Wait(grace)
 	return nil
 }
 
-// keepSocket serves until the context ends, or Slack has refused the token time and again.
+// keepSocket serves until the context ends, or until Slack has refused the token several times in a
+// row.
 func (p *Platform) keepSocket(ctx context.Context, h chat.Handler) error {
 	for refusals := 0; ; {
 		s := &socket{inbound: inbound{p, h}}
@@ -41,10 +42,13 @@ func (p *Platform) keepSocket(ctx context.Context, h chat.Handler) error {
 		if s.connected {
 			refusals = 0
 		}
-		// A status alone may be a proxy's, which says nothing of the token.
+		refusals++
+		// An HTTP status without an error code may come from a proxy, and says nothing about the
+		// token.
 		if codeOf(err) == "" || !errors.Is(err, chat.ErrPermanent) {
 			refusals = 0
-		} else if refusals++; refusals == chat.MaxRefusals {
+		}
+		if refusals == chat.MaxRefusals {
 			return err
 		}
 		p.log.Error("no commands come from Slack", "error", err, "retry_in", p.maxRedial)
@@ -52,22 +56,24 @@ func (p *Platform) keepSocket(ctx context.Context, h chat.Handler) error {
 	}
 }
 
-// socket is one run of the library's client, which makes its connection anew as often as it must.
+// socket is one run of the library's client, which reconnects by itself.
 type socket struct {
 	inbound
 	client *socketmode.Client
 	end    context.CancelCauseFunc
-	link   atomic.Int64 // goes up whenever a connection is given up
+	link   atomic.Int64 // incremented on every reconnection
 
-	connected bool // at any time
+	connected bool // at least once
 }
 
-// run serves until the context ends, or the library is refused or takes too long between tries.
+// run serves until the context ends, Slack refuses the token, or the library waits too long between
+// tries.
 func (s *socket) run(ctx context.Context) error {
-	// The library asks for the connection's address with no deadline, and silence would hold it for ever.
-	impatient := chat.NewHTTPClient()
-	impatient.Timeout = s.openWithin
-	s.client = socketmode.New(s.newClient(impatient), socketmode.OptionPingInterval(s.pingWithin))
+	// The library asks for the connection's address without a deadline, so a silent server would
+	// block it for ever.
+	withTimeout := chat.NewHTTPClient()
+	withTimeout.Timeout = s.openWithin
+	s.client = socketmode.New(s.newClient(withTimeout), socketmode.OptionPingInterval(s.pingWithin))
 	ctx, s.end = context.WithCancelCause(ctx)
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -92,7 +98,7 @@ func (s *socket) run(ctx context.Context) error {
 	}
 }
 
-// envelopeOf returns what Slack sent, or deals with news of the connection itself.
+// envelopeOf returns what Slack sent, or handles an event about the connection itself.
 func (s *socket) envelopeOf(event socketmode.Event) *socketmode.Request {
 	switch data := event.Data.(type) {
 	case *slackgo.ConnectingEvent:
@@ -101,18 +107,20 @@ func (s *socket) envelopeOf(event socketmode.Event) *socketmode.Request {
 		s.connected = true
 		s.log.Info("connected to Slack")
 	case *slackgo.ConnectionErrorEvent:
-		// The library's pauses grow to five minutes, in which taps would fail long after Slack is back.
+		// The library's backoff grows to five minutes, so taps would keep failing long after Slack
+		// is back.
 		if _, limited := errors.AsType[*slackgo.RateLimitedError](data.ErrorObj); !limited && data.Backoff > s.maxRedial {
 			s.end(data.ErrorObj)
 		} else {
 			s.log.Warn("cannot connect to Slack", "error", classify("connect", data.ErrorObj), "retry_in", data.Backoff)
 		}
 	case *socketmode.ErrorWriteFailed:
-		if answer, ok := data.Response.Payload.(*private); ok {
-			s.whisper(answer)
+		if answer, ok := data.Response.Payload.(*privateAnswer); ok {
+			s.answerPrivately(answer)
 		}
 	case *socketmode.ErrorBadMessage:
-		// What the library cannot parse may be readable here, and is acknowledged in any case.
+		// A payload that the library cannot parse may be readable here, and must be acknowledged
+		// either way.
 		var envelope socketmode.Request
 		if json.Unmarshal(data.Message, &envelope) == nil {
 			return &envelope
@@ -125,7 +133,7 @@ func (s *socket) envelopeOf(event socketmode.Event) *socketmode.Request {
 }
 
 func (s *socket) serve(ctx context.Context, envelope *socketmode.Request, link int64) {
-	var answer *private
+	var answer *privateAnswer
 	var err error
 	switch envelope.Type {
 	case socketmode.RequestTypeSlashCommands:
@@ -144,13 +152,13 @@ func (s *socket) serve(ctx context.Context, envelope *socketmode.Request, link i
 	if err != nil {
 		s.log.Warn("a payload from Slack cannot be read", "type", envelope.Type, "error", err)
 	}
-	// An answer inside the acknowledgement is lost with the connection that it belongs to.
+	// An answer inside an acknowledgement is lost if the envelope's connection has closed.
 	inAck := answer != nil && envelope.AcceptsResponsePayload && ctx.Err() == nil && s.link.Load() == link
 	if inAck && s.client.AckCtx(ctx, envelope.EnvelopeID, answer) == nil {
 		return
 	}
 	if answer != nil {
-		s.whisper(answer)
+		s.answerPrivately(answer)
 	}
 	_ = s.client.AckCtx(ctx, envelope.EnvelopeID, nil) // it fails only as the service stops
 }

@@ -21,7 +21,8 @@ const (
 	summaryField  field = "summary"
 )
 
-// UnmarshalText implements encoding.TextUnmarshaler. It takes a webhook's {{.Job}} too.
+// UnmarshalText implements encoding.TextUnmarshaler. It also accepts a webhook's spelling, such as
+// {{.Job}}.
 func (f *field) UnmarshalText(text []byte) error {
 	return configs.OneOf(f, []byte(strings.Trim(string(text), "{}. ")), jobField, projectField, severityField, titleField, summaryField)
 }
@@ -30,26 +31,26 @@ func (f field) of(post chat.Post) string {
 	m := post.Message
 	return map[field]string{
 		jobField: cmp.Or(post.Job, m.Title), projectField: post.Project, severityField: string(post.Severity),
-		titleField: m.Title, summaryField: cmp.Or(strings.Join(m.Lines(), "; "), m.Title),
+		titleField: m.Title, summaryField: cmp.Or(m.Summary, strings.Join(m.Lines(), "; "), m.Title),
 	}[f]
 }
 
-// wording is how a value is made fit for a variable.
-type wording struct {
+// cleaner makes a value acceptable as a template variable.
+type cleaner struct {
 	without *regexp.Regexp
 	length  int    // characters
-	cut     string // ends a value that was too long, so that half a number is not read as whole
+	cut     string // ends a value that was too long, so that half a number is not mistaken for the whole
 }
 
 var (
-	// usual leaves out emoji, the brackets of a signature, and what makes a link.
-	usual = wording{regexp.MustCompile(`(?:\w+://|[\p{So}\pC\p{Z}\p{Mn}【】])+`), 35, "…"}
-	// plainest is for templates with stricter variables, and for a name such as
-	// ods.orders that Aliyun takes for a link.
-	plainest = wording{regexp.MustCompile(`[^\pL\pN]+`), 20, ""}
+	// usual removes emoji, the brackets of a signature, and URL schemes.
+	usual = cleaner{regexp.MustCompile(`(?:\w+://|[\p{So}\pC\p{Z}\p{Mn}【】])+`), 35, "…"}
+	// plainest is for templates with stricter variables, and for names such as ods.orders that
+	// Aliyun mistakes for links.
+	plainest = cleaner{regexp.MustCompile(`[^\pL\pN]+`), 20, ""}
 )
 
-func (w wording) params(fields map[string]field, post chat.Post) string {
+func (w cleaner) params(fields map[string]field, post chat.Post) string {
 	values := map[string]string{}
 	for name, f := range fields {
 		value := strings.TrimSpace(w.without.ReplaceAllString(chat.OneLine(f.of(post)), " "))

@@ -25,13 +25,13 @@ const (
 	maxAnswer   = 64 << 10
 )
 
-// numberLimited says that a number has had its share of SMS for the minute, hour or day.
+// numberLimited means that a number has reached its limit for the minute, hour or day.
 const numberLimited = "isv.BUSINESS_LIMIT_CONTROL"
 
-// Aliyun's codes, by what is done about them. Any other needs an operator.
+// Aliyun's codes, grouped by how they are handled. Any other code needs an operator.
 var (
 	needsPlainer = []string{"isv.PARAM_LENGTH_LIMIT", "isv.PARAM_NOT_SUPPORT_URL", "isv.TEMPLATE_PARAMS_ILLEGAL", "isv.SMS_CONTENT_ILLEGAL", "isv.BLACK_KEY_CONTROL_LIMIT"}
-	passing      = []string{"isp.SYSTEM_ERROR", "isp.GATEWAY_ERROR", numberLimited, "SignatureNonceUsed", "InternalError", "ServiceUnavailable"}
+	temporary    = []string{"isp.SYSTEM_ERROR", "isp.GATEWAY_ERROR", numberLimited, "SignatureNonceUsed", "InternalError", "ServiceUnavailable"}
 )
 
 type channel struct {
@@ -40,11 +40,11 @@ type channel struct {
 	to  chat.Recipients
 }
 
-// answer is what Aliyun says, as often as not inside HTTP 200.
+// answer is Aliyun's response. It often reports an error with HTTP 200.
 type answer struct{ Code, Message string }
 
 func (a answer) Error() string {
-	// After a wrong signature it goes on to quote the request, numbers and all.
+	// After a wrong signature, the message quotes the whole request, including phone numbers.
 	message, _, _ := strings.Cut(a.Message, "server string to sign")
 	return fmt.Sprintf("Aliyun said %s: %s", a.Code, chat.Clip(chat.OneLine(message), 200))
 }
@@ -52,7 +52,7 @@ func (a answer) Error() string {
 // Abilities implements chat.Channel.
 func (c *channel) Abilities() chat.Abilities { return chat.Abilities{} }
 
-// Parts implements chat.Channel. Each number has a call of its own, since one that is
+// Parts implements chat.Channel. Each number gets its own call, because one number that is
 // malformed, blocked or over its limit fails the whole call.
 func (c *channel) Parts(post chat.Post) (parts []chat.Part) {
 	phones, unreachable := c.to.For(post)
@@ -63,7 +63,7 @@ func (c *channel) Parts(post chat.Post) (parts []chat.Part) {
 		// The name is stored, so it does not show the number.
 		parts = append(parts, chat.Part{Name: fmt.Sprintf("sms %.8x", sha256.Sum256([]byte(post.Key+phone))), Send: func(ctx context.Context, _ string) (string, error) {
 			err := c.send(ctx, post, phone)
-			if said, _ := errors.AsType[answer](err); said.Code == numberLimited && len(phones) > 1 {
+			if reply, _ := errors.AsType[answer](err); reply.Code == numberLimited && len(phones) > 1 {
 				return "", fmt.Errorf("%w: %w", chat.ErrRecipient, err)
 			}
 			return "", classify(err)
@@ -74,8 +74,8 @@ func (c *channel) Parts(post chat.Post) (parts []chat.Part) {
 
 func (c *channel) send(ctx context.Context, post chat.Post, phone string) error {
 	err := c.call(ctx, phone, usual.params(c.sms.Params, post))
-	if said, _ := errors.AsType[answer](err); slices.Contains(needsPlainer, said.Code) {
-		c.log.Warn("Aliyun refused an SMS's text, so it goes plainer", "error", err)
+	if reply, _ := errors.AsType[answer](err); slices.Contains(needsPlainer, reply.Code) {
+		c.log.Warn("Aliyun refused an SMS's text, so it is sent with only letters and digits", "error", err)
 		err = c.call(ctx, phone, plainest.params(c.sms.Params, post))
 	}
 	if err != nil {
@@ -85,11 +85,11 @@ func (c *channel) send(ctx context.Context, post chat.Post, phone string) error 
 }
 
 func classify(err error) error {
-	said, answered := errors.AsType[answer](err)
+	reply, answered := errors.AsType[answer](err)
 	switch {
-	case strings.HasPrefix(said.Code, "Throttling"):
+	case strings.HasPrefix(reply.Code, "Throttling"):
 		return &chat.RetryAfter{Wait: time.Minute}
-	case answered && !slices.Contains(passing, said.Code):
+	case answered && !slices.Contains(temporary, reply.Code):
 		return chat.Permanent("%w", err)
 	default:
 		return err
@@ -117,12 +117,12 @@ func (c *channel) call(ctx context.Context, phone, params string) error {
 		return fmt.Errorf("call Aliyun: %w", chat.WithoutURL(err))
 	}
 	defer res.Body.Close()
-	var said answer
-	switch err := json.NewDecoder(io.LimitReader(res.Body, maxAnswer)).Decode(&said); {
-	case err != nil || said.Code == "" || res.StatusCode >= http.StatusInternalServerError:
-		return fmt.Errorf("call Aliyun: HTTP %d without a verdict", res.StatusCode)
-	case said.Code != "OK":
-		return said
+	var reply answer
+	switch err := json.NewDecoder(io.LimitReader(res.Body, maxAnswer)).Decode(&reply); {
+	case err != nil || reply.Code == "" || res.StatusCode >= http.StatusInternalServerError:
+		return fmt.Errorf("call Aliyun: HTTP %d without a result code", res.StatusCode)
+	case reply.Code != "OK":
+		return reply
 	default:
 		return nil
 	}

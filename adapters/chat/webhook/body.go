@@ -8,8 +8,8 @@ import (
 	"github.com/sluicebot/sluice/bot/render"
 )
 
-// body is a template whose every value is escaped for the place where it lands, as
-// html/template does for pages. So data breaks no body, whatever its author forgot.
+// body is a template that escapes every value for the place where it is written, as html/template
+// does for pages. Data therefore cannot break a body, even if its author forgot to escape.
 type body struct {
 	template *template.Template
 	format   format

@@ -22,8 +22,8 @@ import (
 const (
 	callTimeout = 20 * time.Second
 	maxAnswer   = 64 << 10
-	// unstatedWait is for a 429 that does not say how long.
-	unstatedWait = time.Minute
+	// defaultWait is for a 429 that does not say how long to wait.
+	defaultWait = time.Minute
 )
 
 type channel struct {
@@ -45,7 +45,7 @@ func (c *channel) Parts(post chat.Post) []chat.Part {
 	return []chat.Part{{Name: "message", Send: func(ctx context.Context, _ string) (string, error) {
 		err := c.send(ctx, post)
 		if errors.Is(err, errCensored) {
-			err = c.send(ctx, bare(post))
+			err = c.send(ctx, titleOnly(post))
 		}
 		return "", err
 	}}}
@@ -53,20 +53,21 @@ func (c *channel) Parts(post chat.Post) []chat.Part {
 
 var errCensored = errors.New("its words or links were refused")
 
-// bare is a post without the lines that may quote data, which nobody can reword.
-func bare(post chat.Post) chat.Post {
+// titleOnly removes the lines that may quote data, so that the robot accepts the post.
+func titleOnly(post chat.Post) chat.Post {
 	m := &post.Message
-	m.Lead = []string{m.Language.Sprintf("The robot refused this message's text, so only its title is shown.", "机器人拒收了本消息的正文，仅显示标题。")}
-	m.Items, m.Omitted, m.Foot, m.Link, post.Key = nil, 0, nil, "", post.Key+" bare"
+	m.Lead = []string{m.Language.Say("chat:text_refused")}
+	*m = chat.Message{Language: m.Language, Tone: m.Tone, Title: m.Title, Lead: m.Lead, Mentions: m.Mentions, Buttons: m.Buttons}
+	post.Key += " bare"
 	return post
 }
 
 func (c *channel) send(ctx context.Context, post chat.Post) error {
 	called := post
 	if c.robot.exists() {
-		called.Owners = post.Message.Mentions // a robot pings its numbers, and good news must wake nobody
+		called.Owners = post.Message.Mentions // a robot pings these numbers, and good news must wake nobody
 	}
-	phones, _ := c.to.For(called) // a robot needs none, and a gateway that does will say so
+	phones, _ := c.to.For(called) // a robot needs no numbers, and a gateway that does will return an error
 	body, err := c.body.render(c.fieldsOf(post, phones))
 	if err != nil {
 		return chat.Permanent("fill in the webhook's body: %w", err)
@@ -87,7 +88,8 @@ func (c *channel) send(ctx context.Context, post chat.Post) error {
 	if err != nil {
 		return chat.Permanent("call the webhook: %w", chat.WithoutURL(err))
 	}
-	req.Header, req.Host = c.header.Clone(), c.header.Get("Host")
+	req.Header = c.header.Clone()
+	req.Host = c.header.Get("Host")
 	res, err := c.http.Do(req)
 	if err != nil {
 		return fmt.Errorf("call the webhook: %w", chat.WithoutURL(err))
@@ -97,29 +99,30 @@ func (c *channel) send(ctx context.Context, post chat.Post) error {
 	if err != nil {
 		return fmt.Errorf("read the webhook's answer: %w", err)
 	}
-	return c.judge(res, answer)
+	return c.checkAnswer(res, answer)
 }
 
-// verdict is where answers tell of an error inside HTTP 200.
-type verdict struct {
+// errorFields are the fields in which receivers report an error with HTTP 200.
+type errorFields struct {
 	ErrCode, Code, OK, Success json.RawMessage
 }
 
-func (c *channel) judge(res *http.Response, answer []byte) error {
-	var v verdict
+func (c *channel) checkAnswer(res *http.Response, answer []byte) error {
+	var v errorFields
 	_ = json.Unmarshal(answer, &v) // an answer need not be JSON
 	stated := v.ErrCode
 	if c.robot.usesCode && stated == nil {
 		stated = v.Code
 	}
 	code, _ := strconv.ParseInt(strings.Trim(string(stated), `"`), 10, 64)
-	problem := fmt.Errorf("the webhook answered HTTP %d: %s", res.StatusCode, cmp.Or(chat.Clip(chat.OneLine(c.secrets.Redact(string(answer))), 300), http.StatusText(res.StatusCode)))
+	quoted := chat.Clip(chat.OneLine(c.secrets.Redact(string(answer))), 300)
+	problem := fmt.Errorf("the webhook answered HTTP %d: %s", res.StatusCode, cmp.Or(quoted, http.StatusText(res.StatusCode)))
 	switch failed := res.StatusCode/100 != 2; {
 	case res.StatusCode == http.StatusTooManyRequests:
 		return &chat.RetryAfter{Wait: retryAfter(res.Header.Get("Retry-After"))}
 	case c.robot.wait(code, answer) > 0:
 		return &chat.RetryAfter{Wait: c.robot.wait(code, answer)}
-	case slices.Contains(c.robot.passing, code):
+	case slices.Contains(c.robot.temporary, code):
 		return problem
 	case slices.Contains(c.robot.censored, code):
 		return chat.Permanent("%w: %w", errCensored, problem)
@@ -134,9 +137,9 @@ func (c *channel) judge(res *http.Response, answer []byte) error {
 			return fmt.Errorf("%w, which lacks the text of `success`", problem)
 		}
 	case code != 0, string(v.OK) == "false", string(v.Success) == "false":
-		return problem // whether it can pass is unknown, and a retry loses nothing
+		return problem // the error may be temporary, and a retry does no harm
 	case c.robot.exists() && len(answer) > 0 && !json.Valid(answer):
-		return problem // the page of a proxy
+		return problem // probably a proxy's error page
 	}
 	return nil
 }
@@ -144,7 +147,7 @@ func (c *channel) judge(res *http.Response, answer []byte) error {
 func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }
 
 func retryAfter(header string) time.Duration {
-	wait := unstatedWait
+	wait := defaultWait
 	if seconds, err := strconv.ParseInt(header, 10, 32); err == nil {
 		wait = time.Duration(seconds) * time.Second
 	} else if at, err := http.ParseTime(header); err == nil {

@@ -16,7 +16,7 @@ const (
 	maxBody  = 1 << 20
 )
 
-// format is the syntax of a body, which its Content-Type tells.
+// format is the syntax of a body, according to its Content-Type.
 type format int
 
 const (
@@ -65,7 +65,8 @@ func asText(value any) string {
 	return fmt.Sprint(value)
 }
 
-// output is a body being written. It follows the quotes, to know what a value needs.
+// output is a body being written. It tracks whether it is inside quotes, to know how to escape a
+// value.
 type output struct {
 	format            format
 	text              bytes.Buffer
@@ -117,7 +118,7 @@ func (o *output) escapeJSON(value any) string {
 func (o *output) finish() ([]byte, error) {
 	if o.format == jsonFormat {
 		if err := json.Unmarshal(o.text.Bytes(), new(json.RawMessage)); err != nil {
-			return nil, fmt.Errorf("it is not JSON once filled in (%w); mend it, or name another Content-Type under `headers`", err)
+			return nil, fmt.Errorf("it is not JSON once filled in (%w); correct it, or name another Content-Type under `headers`", err)
 		}
 	}
 	return o.text.Bytes(), nil

@@ -10,11 +10,11 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 )
 
-// fields is what a body may name.
+// fields is what a body's template can use.
 type fields struct {
 	ID       string // the same on every try
 	Title    string
-	Summary  string // the first line under the title
+	Summary  string // what happened, in one line
 	Text     string // the whole message
 	Lines    []string
 	Link     string
@@ -27,25 +27,26 @@ type fields struct {
 }
 
 func (c *channel) fieldsOf(post chat.Post, phones []string) fields {
-	data := func(text string) string { return c.robot.defuse(chat.OneLine(text)) }
-	text := func(m chat.Message) string { return c.robot.defuse(m.Plain()) }
+	data := func(text string) string { return c.robot.neutralize(chat.OneLine(text)) }
+	text := func(m chat.Message) string { return c.robot.neutralize(m.Plain()) }
 	m := post.Message.Cleaned()
 	fits := func(m chat.Message) bool {
 		whole := text(m)
 		return utf8.RuneCountInString(whole) <= c.MaxText && (!c.robot.exists() || len(asJSON(whole)) <= maxRobotText)
 	}
-	// In something as short as an SMS, what went wrong matters more than what to type.
+	// In a text as short as an SMS, what went wrong matters more than what to type.
 	if typed := m.WithTypedButtons(""); c.MaxText >= defaultMaxText/4 || fits(typed) {
 		m = typed
 	}
 	m = m.Fit(fits)
 	sum := sha256.Sum256([]byte(post.Key))
 	f := fields{
-		ID: hex.EncodeToString(sum[:16]), Title: data(m.Title), Text: chat.Clip(text(m), c.MaxText), Link: m.Link,
+		ID: hex.EncodeToString(sum[:16]), Title: data(m.Title), Summary: data(m.OneLineSummary()),
+		Text: chat.Clip(text(m), c.MaxText), Link: m.Link,
 		Severity: string(post.Severity), Tone: cmp.Or(string(m.Tone), "neutral"), Job: data(post.Job), Project: data(post.Project), Phones: phones,
 	}
 	for _, line := range m.Lines() {
-		f.Lines, f.Summary = append(f.Lines, data(line)), cmp.Or(f.Summary, strings.TrimSpace(data(line)))
+		f.Lines = append(f.Lines, data(line))
 	}
 	for _, owner := range post.Owners {
 		f.Owners = append(f.Owners, data(owner.Name))

@@ -1,5 +1,5 @@
-// Package webhook posts messages to any HTTP address in a body of the user's making,
-// and knows the ways of DingTalk's and Feishu's group robots.
+// Package webhook posts messages to any HTTP address, with a body that the user defines. It has
+// built-in support for DingTalk's and Feishu's group robots.
 package webhook
 
 import (
@@ -38,7 +38,7 @@ type spec struct {
 
 const (
 	defaultMaxText = 4000
-	leastMaxText   = 40
+	minMaxText     = 40
 	defaultBody    = `{"id": {{.ID}}, "title": {{.Title}}, "text": {{.Text}}, "severity": {{.Severity}}, ` +
 		`"job": {{.Job}}, "project": {{.Project}}, "phones": {{.Phones}}, "link": {{.Link}}}`
 )
@@ -73,7 +73,9 @@ func (p *Platform) Channel(node configs.Node, people chat.People) chat.Channel {
 		at.Key("url").Errorf("url must be a whole address that starts with https:// or http://")
 		return c
 	}
-	c.address, c.to, c.header = address, chat.ByPhone.Recipients(c.To, people), readHeaders(at.Key("headers"), c.Headers)
+	c.address = address
+	c.to = chat.ByPhone.Recipients(c.To, people)
+	c.header = readHeaders(at.Key("headers"), c.Headers)
 	c.robot = robots[cmp.Or(c.Robot, guessRobot(address, c.Body))]
 	c.conceal(at)
 	c.check(at)
@@ -87,8 +89,8 @@ func (c *channel) check(at configs.Node) {
 	if c.Secret != "" && c.robot.sign == nil {
 		at.Key("secret").Errorf("`secret` signs requests to a robot; add `robot: dingtalk` or `robot: feishu`, or put a token under `headers`")
 	}
-	if c.MaxText < leastMaxText {
-		at.Key("max_text").Errorf("max_text must be at least %d characters", leastMaxText)
+	if c.MaxText < minMaxText {
+		at.Key("max_text").Errorf("max_text must be at least %d characters", minMaxText)
 	}
 	if strings.Contains(string(c.URL), "{{") {
 		at.Key("url").Errorf("fields are filled in under `body` only; for a gateway that wants parameters, set the header Content-Type: %s", formType)
@@ -106,8 +108,8 @@ func readHeaders(at configs.Node, headers map[string]string) http.Header {
 	return header
 }
 
-// conceal notes the pieces of the address and headers that look like tokens, since a
-// server's error may quote one by itself. Short ones are words such as "send".
+// conceal registers the parts of the address and headers that look like tokens, because a server's
+// error may quote one alone. Short parts are ordinary words such as "send".
 func (c *channel) conceal(at configs.Node) {
 	const shortestToken = 12
 	pieces := slices.Concat(strings.Split(c.address.Path, "/"), slices.Concat(slices.Collect(maps.Values(c.address.Query()))...))

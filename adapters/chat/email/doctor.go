@@ -16,7 +16,7 @@ func (p *Platform) Diagnose(ctx context.Context) []doctor.Finding {
 	defer hangUp()
 	client, err := p.server.connect(ctx)
 	if err == nil {
-		defer client.Quit() //nolint:errcheck // the server has said all that matters
+		defer client.Quit() //nolint:errcheck // the result is already known
 		if err = client.Mail(angled(p.from.Address)); err != nil {
 			err = fmt.Errorf("send as %s: %w", p.from.Address, err)
 		}
@@ -24,5 +24,5 @@ func (p *Platform) Diagnose(ctx context.Context) []doctor.Finding {
 	return doctor.Outcome(err, p.server.host+" takes mail from "+p.from.Address, "check url, password and from under smtp")
 }
 
-// Diagnose implements doctor.Diagnoser. The server is tried once, for all its channels.
+// Diagnose implements doctor.Diagnoser. The platform checks the server once for all its channels.
 func (*channel) Diagnose(context.Context) []doctor.Finding { return nil }

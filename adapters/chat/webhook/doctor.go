@@ -18,5 +18,5 @@ func (c *channel) Diagnose(ctx context.Context) []doctor.Finding {
 	if err == nil {
 		conn.Close()
 	}
-	return doctor.Outcome(err, c.address.Host+" takes connections; only --send can try the rest", "check the webhook's url")
+	return doctor.Outcome(err, c.address.Host+" accepts connections; use --send to test a real message", "check the webhook's url")
 }
