@@ -181,7 +181,7 @@ jobs:
     check: {source: dw, tables: [{table: orders, rules: [{not_null: customer, name: 客户非空}]}]}`, mailpit.SMTP, db.URL))
 	a.Advance(time.Minute)
 	mails := mailpit.Wait(2)
-	holds(t, mails[0].Subject+mails[0].Text, "订单质量", "不通过 1", "异常 1 / 共 2")
+	holds(t, mails[0].Subject+mails[0].Text, "订单质量", "不通过 1", "异常 1 行（共 2 行）")
 	holds(t, mails[1].Text, "订单质量", "orders", "客户非空")
 	if mails[1].Subject != "【异常明细附件】客户非空检测不通过" || len(mails[1].Attachments) != 1 || mails[1].To[0].Address != "lin@example.com" {
 		t.Fatalf("got %+v", mails[1])

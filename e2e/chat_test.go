@@ -31,7 +31,7 @@ var everyCommand = []chatStep{
 	{theOwner, "help", "Sluice commands", nil},
 	{theOwner, "whoami", "You are lin", nil},
 	{theOwner, "run orders", "lin started orders", func(c *chatTeam, _ exchange) {
-		c.heard("orders", "0 passed", "1 not passed", "1 of 2 bad")
+		c.heard("orders", "0 passed", "1 not passed", "1 of 2 rows")
 		c.files(1)
 	}},
 	{theOwner, "status", "1 not passed", nil},
@@ -234,7 +234,7 @@ func TestChatCasesThatBreakOtherBots(t *testing.T) {
 		listed, left := 0, 0
 		c.files(1)
 		for _, s := range c.way.transcript() {
-			listed += strings.Count(s.text, "1 of 2 bad")
+			listed += strings.Count(s.text, "1 of 2 rows")
 			if count := leftOut.FindStringSubmatch(s.text); count != nil {
 				left, _ = strconv.Atoi(count[1])
 			}

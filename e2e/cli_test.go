@@ -25,7 +25,7 @@ func TestDemoOncePlaysTheStory(t *testing.T) {
 	t.Parallel()
 	s := harness.New(t, "")
 	for range 2 { // again in the same folder
-		wantExit(t, s.CLI("demo", "--once", "--dir", "d"), 0, "25 of 5000 bad", "3 of 5000 bad", ".xlsx", "Rerun]", "build_mart was released",
+		wantExit(t, s.CLI("demo", "--once", "--dir", "d"), 0, "25 of 5,000 rows", "3 of 5,000 rows", ".xlsx", "Rerun]", "build_mart was released",
 			"dw.main.payments: late", "dw.main.page_views: healthy")
 	}
 	wantExit(t, s.CLI("demo", "--once", "--dir", "."), 2, "is not the demo's")

@@ -48,7 +48,7 @@ func TestConsolePlaysTheDemo(t *testing.T) {
 			b := browser.New(t, screen)
 			b.Open(startDemo(t))
 			b.Tap("button", "Continue as lin")
-			b.Sees("#needs", "orders_quality", "25 of 5000 bad")
+			b.Sees("#needs", "orders_quality", "25 of 5,000 rows")
 
 			b.Tap("#grid a", "build_mart")
 			b.Sees("#why", "orders_quality", "root cause")
@@ -61,7 +61,7 @@ func TestConsolePlaysTheDemo(t *testing.T) {
 			}
 
 			b.Tap(".menu a", "Chat")
-			b.Sees(".message", "25 of 5000 bad", ".xlsx", "@lin")
+			b.Sees(".message", "25 of 5,000 rows", ".xlsx", "@lin")
 			b.Type(".composer [name=command]", "run fix_orders")
 			b.Tap(".composer button", "Send")
 			b.Sees(".message.good", "fix_orders") // it arrives by itself

@@ -77,7 +77,7 @@ func TestANewUserGetsBadRowsInTheGroup(t *testing.T) {
 		t.Errorf("posted before the service ran: %v", posted)
 	}
 	wantExit(t, s.Start().CLI("do", "run", "orders_quality"), 0)
-	group.WaitText("orders_quality", "customer_id is not null")
+	group.WaitText("orders_quality", "customer_id is NULL")
 	var ids []string
 	for _, file := range group.WaitCount(fakewecom.File, 2) {
 		book, err := excelize.OpenReader(bytes.NewReader(file.Data))

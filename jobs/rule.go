@@ -20,24 +20,45 @@ const (
 
 // RuleResult is what one rule found. All its text is masked, except Measured.
 type RuleResult struct {
-	ID       string // unique in its job, and the same from run to run
-	Name     string
-	Kind     string
-	Table    string
-	Target   string
-	State    RuleState
-	Weak     bool
-	Checked  int64
-	Bad      int64
-	Value    string      // as it may be shown, for rules that measure one value
-	Error    string      // why it could not be evaluated
-	Fault    Fault       // identifies Error
-	Note     locale.Text // what the counts do not say, such as the bound that a value broke
-	Cluster  locale.Text // where the bad rows cluster
-	File     string      // the detail file's name in the attempt's folder
-	FileRows int64       // fewer than Bad when the file was cut
+	ID      string      // unique in its job, and the same from run to run
+	Name    locale.Text // says what should hold
+	Named   bool        // the name comes from the config, so a message must show it
+	Kind    string
+	Table   string
+	Target  string
+	State   RuleState
+	Weak    bool
+	Checked int64
+	Bad     int64
+	Value   string // for rules that measure one value; not rounded
+	Error   string // why it could not be evaluated
+	Fault   Fault  // identifies Error
+
+	// Problem says what is wrong, such as "amount is below 0 in 3 of 5,000 rows". It is set
+	// only for a broken rule, and never in a result from store format 1.
+	Problem locale.Text
+	Note    locale.Text // anything else worth knowing, or the short cause of Error
+	Cluster locale.Text // where the bad rows cluster
+
+	File     string // the detail file's name in the attempt's folder
+	FileRows int64  // fewer than Bad when the file was cut
 	Finished time.Time
 	Measured Measurement
+}
+
+// Explanation is the problem and the note together, which the API and templates call the note.
+func (r RuleResult) Explanation() locale.Text {
+	return locale.Join(locale.Semicolon, r.Problem, r.Note)
+}
+
+// SameRule reports whether two results of a job come from the same rule. A result from store
+// format 1 may have no id, and then has its name in the language that the config had.
+func (r RuleResult) SameRule(other RuleResult) bool {
+	if r.ID != "" && other.ID != "" {
+		return r.ID == other.ID
+	}
+	sameIn := func(l locale.Language) bool { return r.Name.In(l) == other.Name.In(l) }
+	return r.Table == other.Table && r.Target == other.Target && (sameIn(locale.English) || sameIn(locale.Chinese))
 }
 
 // Measurement is a metric's exact value, which later runs compare with. It is never shown.
@@ -65,8 +86,8 @@ type RuleJSON struct {
 
 func (r RuleResult) json(l locale.Language, locate func(file string) string) RuleJSON {
 	j := RuleJSON{
-		ID: r.ID, Name: r.Name, Kind: r.Kind, Table: r.Table, Target: r.Target, State: r.State, Checked: r.Checked, Bad: r.Bad,
-		Value: r.Value, Error: r.Error, Note: r.Note.In(l), Cluster: r.Cluster.In(l),
+		ID: r.ID, Name: r.Name.In(l), Kind: r.Kind, Table: r.Table, Target: r.Target, State: r.State, Checked: r.Checked, Bad: r.Bad,
+		Value: r.Value, Error: r.Error, Note: r.Explanation().In(l), Cluster: r.Cluster.In(l),
 	}
 	if r.File != "" {
 		j.File = locate(r.File)

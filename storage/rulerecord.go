@@ -9,7 +9,8 @@ import (
 
 type ruleRecord struct {
 	ID       string         `json:"id,omitempty"`
-	Name     string         `json:"name"`
+	Name     locale.Text    `json:"name"`
+	Named    bool           `json:"named,omitempty"`
 	Kind     string         `json:"kind"`
 	Table    string         `json:"table,omitempty"`
 	Target   string         `json:"target,omitempty"`
@@ -20,6 +21,7 @@ type ruleRecord struct {
 	Value    string         `json:"value,omitempty"`
 	Error    string         `json:"error,omitempty"`
 	Fault    jobs.Fault     `json:"fault,omitempty"`
+	Problem  locale.Text    `json:"problem,omitzero"`
 	Note     locale.Text    `json:"note,omitzero"`
 	Cluster  locale.Text    `json:"cluster,omitzero"`
 	File     string         `json:"file,omitempty"`
@@ -36,16 +38,16 @@ type measurementRecord struct {
 
 func recordRule(r jobs.RuleResult) ruleRecord {
 	return ruleRecord{
-		ID: r.ID, Name: r.Name, Kind: r.Kind, Table: r.Table, Target: r.Target, State: r.State, Weak: r.Weak,
-		Checked: r.Checked, Bad: r.Bad, Value: r.Value, Error: r.Error, Fault: r.Fault, Note: r.Note, Cluster: r.Cluster,
+		ID: r.ID, Name: r.Name, Named: r.Named, Kind: r.Kind, Table: r.Table, Target: r.Target, State: r.State, Weak: r.Weak,
+		Checked: r.Checked, Bad: r.Bad, Value: r.Value, Error: r.Error, Fault: r.Fault, Problem: r.Problem, Note: r.Note, Cluster: r.Cluster,
 		File: r.File, FileRows: r.FileRows, Finished: instantOf(r.Finished), Measured: measurementRecord(r.Measured),
 	}
 }
 
 func (r ruleRecord) load(zone *time.Location) jobs.RuleResult {
 	return jobs.RuleResult{
-		ID: r.ID, Name: r.Name, Kind: r.Kind, Table: r.Table, Target: r.Target, State: r.State, Weak: r.Weak,
-		Checked: r.Checked, Bad: r.Bad, Value: r.Value, Error: r.Error, Fault: r.Fault, Note: r.Note, Cluster: r.Cluster,
+		ID: r.ID, Name: r.Name, Named: r.Named, Kind: r.Kind, Table: r.Table, Target: r.Target, State: r.State, Weak: r.Weak,
+		Checked: r.Checked, Bad: r.Bad, Value: r.Value, Error: r.Error, Fault: r.Fault, Problem: r.Problem, Note: r.Note, Cluster: r.Cluster,
 		File: r.File, FileRows: r.FileRows, Finished: r.Finished.in(zone), Measured: jobs.Measurement(r.Measured),
 	}
 }

@@ -95,7 +95,7 @@ func (r *rows) fit(bytes int) {
 
 type rowsData struct {
 	Run  jobs.Run
-	Rule jobs.RuleResult // zero for a monitor's file
+	Rule ruleRow // zero for a monitor's file
 	Rows rows
 }
 
@@ -112,7 +112,7 @@ func runRows(v *visit) error {
 	d.Rows.Page = ""
 	for _, rule := range run.Rules {
 		if rule.File == name {
-			d.Rule = rule
+			d.Rule = ruleRow{RuleResult: rule, Name: rule.Name.In(v.language)}
 		}
 	}
 	return v.show(page{name: "rows", Tab: "overview", Title: name, Data: d})

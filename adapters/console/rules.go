@@ -24,6 +24,7 @@ const (
 
 type ruleRow struct {
 	jobs.RuleResult
+	Name           string // in the viewer's language
 	Style, Finding string
 	Trend          trend
 	Rows           *rows
@@ -40,7 +41,7 @@ func ruleRows(v *visit, run jobs.Run) ([]ruleRow, pager, error) {
 	var all []ruleRow
 	previewed := 0
 	for _, rule := range rules {
-		row := ruleRow{RuleResult: rule, Style: ruleStyles[rule.State], Finding: finding(rule, v.language), Trend: trendOf(rule, history)}
+		row := ruleRow{RuleResult: rule, Name: rule.Name.In(v.language), Style: ruleStyles[rule.State], Finding: finding(rule, v.language), Trend: trendOf(rule, history)}
 		if rule.File != "" {
 			size := previewSize
 			previewed++
@@ -56,7 +57,7 @@ func ruleRows(v *visit, run jobs.Run) ([]ruleRow, pager, error) {
 
 // brokenRule describes a rule that did not pass, in one line.
 func brokenRule(r jobs.RuleResult, l locale.Language) string {
-	return chat.Clip(r.Name+l.Say(locale.Colon)+render.Finding(r, l), 200)
+	return chat.Clip(render.RuleProblem(r).In(l), 200)
 }
 
 func finding(r jobs.RuleResult, l locale.Language) string {
@@ -85,7 +86,7 @@ func trendOf(rule jobs.RuleResult, history []jobs.Run) trend {
 	values := make([]float64, len(history))
 	styles := make([]string, len(history))
 	for i, run := range history {
-		at := slices.IndexFunc(run.Rules, func(r jobs.RuleResult) bool { return r.Name == rule.Name && r.Table == rule.Table })
+		at := slices.IndexFunc(run.Rules, rule.SameRule)
 		if at < 0 {
 			styles[i] = "none"
 			continue

@@ -64,7 +64,7 @@ func (j job) run(id jobs.RunID, slot time.Time, today bool, random *rand.Rand) j
 	if !j.check {
 		return run
 	}
-	run.Rules = slices.Repeat([]jobs.RuleResult{{Name: "id is unique", Kind: "unique", Table: "t1", Target: "id", State: jobs.RulePass, Checked: tableRows}}, 4)
+	run.Rules = slices.Repeat([]jobs.RuleResult{{Name: locale.Verbatim("id is unique"), Kind: "unique", Table: "t1", Target: "id", State: jobs.RulePass, Checked: tableRows}}, 4)
 	if today && j.broken || !today && random.IntN(50) == 0 {
 		run.State, run.Rules[0].State, run.Rules[0].Bad = jobs.NotPassed, jobs.RuleNotPass, 2
 		if !today {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluicebot/sluice/e2e/harness"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/storage"
 )
 
@@ -97,7 +98,7 @@ func FillStore(b *testing.B, dir string) {
 			slot := today.AddDate(0, 0, -age).Add(time.Duration(i/300%6*60+i/5%60) * time.Minute)
 			run := jobs.Run{ID: id, Job: JobName(i), Project: fmt.Sprintf("p%03d", i/5%projectCount), Slot: slot, Attempt: 1, State: jobs.Passed, Created: slot, Started: slot, Finished: slot}
 			if i%5 != 0 && i%2 == 1 {
-				run.Rules = slices.Repeat([]jobs.RuleResult{{Name: "customer_id is not null", Kind: "not_null", Table: "t", Target: "customer_id", State: jobs.RulePass, Checked: 20_000}}, 5)
+				run.Rules = slices.Repeat([]jobs.RuleResult{{Name: locale.Verbatim("customer_id is not null"), Kind: "not_null", Table: "t", Target: "customer_id", State: jobs.RulePass, Checked: 20_000}}, 5)
 			}
 			switch blocked = blocked && i%5 != 0; {
 			case blocked:

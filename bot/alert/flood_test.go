@@ -13,6 +13,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // sends is how many a message is in a WeCom group with a bot and a webhook.
@@ -30,7 +31,7 @@ func breaksRules(n int) step {
 		out, err := jobs.Outcome{State: jobs.NotPassed}, os.MkdirAll(a.Dir, 0o700)
 		for i := range n {
 			file := fmt.Sprint(i, ".csv")
-			out.Rules = append(out.Rules, jobs.RuleResult{Name: file, State: jobs.RuleNotPass, Checked: 2, Bad: 1, File: file, FileRows: 1})
+			out.Rules = append(out.Rules, jobs.RuleResult{Name: locale.Verbatim(file), State: jobs.RuleNotPass, Checked: 2, Bad: 1, File: file, FileRows: 1})
 			err = errors.Join(err, os.WriteFile(filepath.Join(a.Dir, file), []byte("\ufeffid\n1\n"), 0o600))
 		}
 		return out, err

@@ -314,8 +314,8 @@ func sourceDown(jobs.Attempt) (jobs.Outcome, error) {
 func breaks(state jobs.RuleState) step {
 	return func(a jobs.Attempt) (jobs.Outcome, error) {
 		out := jobs.Outcome{State: jobs.NotPassed, Rules: []jobs.RuleResult{
-			{Name: "id is unique", Table: "ods.orders", State: jobs.RulePass},
-			{Name: "amount in range", Table: "ods.orders", Target: "amount", State: state, Checked: 200, Bad: 7, File: "amount.csv", FileRows: 7},
+			{Name: locale.Verbatim("id is unique"), Table: "ods.orders", State: jobs.RulePass},
+			{Name: locale.Verbatim("amount in range"), Table: "ods.orders", Target: "amount", State: state, Checked: 200, Bad: 7, File: "amount.csv", FileRows: 7},
 		}}
 		if state == jobs.RuleWeakNotPass {
 			out.State = jobs.Passed

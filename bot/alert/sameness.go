@@ -61,6 +61,6 @@ func lookAlike(a, b jobs.Run) bool {
 		return true
 	}
 	return a.Reason.Equal(b.Reason) && slices.EqualFunc(render.Broken(a.Rules), render.Broken(b.Rules), func(x, y jobs.RuleResult) bool {
-		return x.Table == y.Table && x.Name == y.Name && x.State == y.State && x.Error == y.Error
+		return x.SameRule(y) && x.State == y.State && x.Error == y.Error
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/kinds/shell"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/storage"
 )
 
@@ -39,7 +40,7 @@ func TestOneBrokenRuleOnHourlyTablesIsOneFailure(t *testing.T) {
 	breaksRule := func(id string) step {
 		return func(a jobs.Attempt) (jobs.Outcome, error) {
 			table := "ev_" + a.Slot.Format("2006010215")
-			rule := jobs.RuleResult{ID: id, Name: table + " is complete", Table: table, State: jobs.RuleNotPass, Checked: 9, Bad: 1}
+			rule := jobs.RuleResult{ID: id, Name: locale.Verbatim(table + " is complete"), Table: table, State: jobs.RuleNotPass, Checked: 9, Bad: 1}
 			return jobs.Outcome{State: jobs.NotPassed, Rules: []jobs.RuleResult{rule}}, nil
 		}
 	}

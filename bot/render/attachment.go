@@ -11,10 +11,10 @@ import (
 func Attachment(run jobs.Run, rules []jobs.RuleResult, l locale.Language) (subject string, about []string) {
 	about = []string{l.Sprintf("Job: %s", "任务：%s", Title(run.Job, run.Slot, l))}
 	switch {
-	case rules[0].Name == "":
+	case rules[0].Name.IsZero():
 		return l.Sprintf("[All rows] %s", "【完整结果附件】%s", run.Job), about
 	case len(rules) == 1:
-		subject = l.Sprintf("[Bad rows] %s did not pass", "【异常明细附件】%s检测不通过", rules[0].Name)
+		subject = l.Sprintf("[Bad rows] %s did not pass", "【异常明细附件】%s检测不通过", rules[0].Name.In(l))
 	default:
 		subject = l.Sprintf("[Bad rows] %d rules of %s did not pass", "【异常明细附件】%[2]s的%[1]d条规则检测不通过", len(rules), run.Job)
 	}
@@ -22,7 +22,7 @@ func Attachment(run jobs.Run, rules []jobs.RuleResult, l locale.Language) (subje
 		if rule.Table != "" {
 			about = append(about, chat.OneLine(l.Sprintf("Table: %s", "表：%s", rule.Table)))
 		}
-		about = append(about, chat.OneLine(l.Sprintf("Rule: %s", "规则：%s", rule.Name)), chat.OneLine(l.Sprintf("Result: %s", "结果：%s", finding(rule, "", l))))
+		about = append(about, chat.OneLine(l.Sprintf("Rule: %s", "规则：%s", rule.Name.In(l))), chat.OneLine(l.Sprintf("Result: %s", "结果：%s", Finding(rule, l))))
 	}
 	return chat.OneLine(subject), about
 }

@@ -61,9 +61,9 @@ func ruleFields(rules []jobs.RuleResult, l locale.Language) []RuleFields {
 	fields := make([]RuleFields, len(rules))
 	for i, r := range rules {
 		fields[i] = RuleFields{
-			Name: chat.OneLine(r.Name), Kind: r.Kind, Table: chat.OneLine(r.Table), Target: chat.OneLine(r.Target), State: string(r.State),
+			Name: chat.OneLine(r.Name.In(l)), Kind: r.Kind, Table: chat.OneLine(r.Table), Target: chat.OneLine(r.Target), State: string(r.State),
 			Weak: r.Weak, Checked: r.Checked, Bad: r.Bad, Value: chat.OneLine(r.Value), Error: chat.OneLine(r.Error),
-			Note: chat.OneLine(r.Note.In(l)), Cluster: chat.OneLine(r.Cluster.In(l)), Finished: stamp(r.Finished),
+			Note: chat.OneLine(r.Explanation().In(l)), Cluster: chat.OneLine(r.Cluster.In(l)), Finished: stamp(r.Finished),
 		}
 	}
 	return fields
@@ -86,7 +86,7 @@ func sample() Fields {
 	for range length {
 		job.Owners = append(job.Owners, "owner")
 		run.Rules = append(run.Rules, jobs.RuleResult{
-			Name: "customer_id is not null", Kind: "not_null", Table: "ods.orders", Target: "customer_id",
+			Name: locale.Verbatim("customer_id is not null"), Kind: "not_null", Table: "ods.orders", Target: "customer_id",
 			State: jobs.RuleNotPass, Checked: 20000, Bad: 7, Finished: at,
 		})
 	}

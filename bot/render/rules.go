@@ -1,58 +1,73 @@
 package render
 
 import (
-	"cmp"
 	"strings"
-	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
+// ruleLine says in one line what is wrong with a rule that did not pass, and in which table.
+// It leaves out an error that the run's reason already gives.
 func ruleLine(r jobs.RuleResult, reason string, l locale.Language) string {
-	const maxTarget = 80 // a target may be a whole query
-	name, target := r.Name, chat.Clip(squeezed(r.Target), maxTarget)
-	if r.Target == r.Name {
-		target = ""
+	if strings.Contains(reason, r.Error) {
+		r.Error = ""
 	}
-	if r.Weak || r.State == jobs.RuleWeakNotPass {
-		name += l.Sprintf(" (weak)", "（弱规则）")
-	}
-	var finished string
-	if !r.Finished.IsZero() {
-		finished = r.Finished.Format(time.TimeOnly)
-	}
-	return chat.OneLine(joined(" · ", r.Table, target, name+Colon(l)+finding(r, reason, l), finished))
+	return chat.OneLine(locale.Join(locale.Dot, locale.Verbatim(r.Table), RuleProblem(r)).In(l))
 }
 
-// Finding says what a rule that did not pass found.
-func Finding(r jobs.RuleResult, l locale.Language) string { return finding(r, "", l) }
+// RuleProblem says what is wrong with a rule that did not pass, in a way that identifies the rule.
+// A name states what should hold, so it is always quoted and followed by the verdict.
+func RuleProblem(r jobs.RuleResult) locale.Text {
+	line := finding(r)
+	switch {
+	case r.State == jobs.RuleFailed || r.State == jobs.RuleInterrupt:
+		line = locale.New("check:line_of_rule", "name", r.Name, "finding", line)
+	case r.Named || r.Problem.IsZero():
+		line = locale.New("check:line_not_passed", "name", r.Name, "finding", line)
+	}
+	if r.Weak || r.State == jobs.RuleWeakNotPass {
+		return locale.New("check:line_weak", "line", line)
+	}
+	return line
+}
 
-// finding says what a broken rule found. An error that the run's reason gives is not repeated.
-func finding(r jobs.RuleResult, reason string, l locale.Language) string {
-	problem := chat.Clip(squeezed(jobs.WithCause(r.Note, r.Error).In(l)), maxLine)
-	if strings.Contains(reason, r.Error) {
-		problem = ""
+// Finding says what a rule that did not pass found, for a place that shows the rule's name apart.
+func Finding(r jobs.RuleResult, l locale.Language) string { return finding(r).In(l) }
+
+func finding(r jobs.RuleResult) locale.Text {
+	var failure, cut locale.Text
+	if r.Error != "" {
+		failure = jobs.WithCause(r.Note, chat.Clip(strings.Join(strings.Fields(r.Error), " "), maxLine))
 	}
 	switch r.State {
 	case jobs.RuleFailed:
-		return joined(Colon(l), l.Sprintf("could not be checked", "未能检测"), problem)
+		return locale.New("check:not_checked", "error", failure)
 	case jobs.RuleInterrupt:
-		return joined(Colon(l), StateName(jobs.Interrupted, l), problem)
+		return locale.New("check:was_interrupted", "error", failure)
 	}
-	var counts, value, cut string
-	switch {
-	case r.Bad > 0 && r.Checked >= r.Bad && (r.Value == "" || r.Checked > 1):
-		counts = l.Sprintf("%d of %d bad", "异常 %d / 共 %d", r.Bad, r.Checked)
-	case r.Bad > 0 && r.Value == "":
-		counts = l.Sprintf("%d bad", "异常 %d", r.Bad)
-	}
-	if r.Value != "" && !strings.Contains(r.Note.In(l), r.Value) {
-		value = l.Sprintf("value %s", "值为 %s", chat.Clip(r.Value, maxLine))
+	problem := r.Problem
+	if problem.IsZero() {
+		problem = bareCounts(r)
 	}
 	if r.File != "" && 0 < r.FileRows && r.FileRows < r.Bad {
-		cut = l.Sprintf("the file holds the first %d", "文件仅含前 %d 行", r.FileRows)
+		cut = locale.New("check:file_cut", "count", r.FileRows)
 	}
-	return cmp.Or(joined(l.Sprintf("; ", "；"), counts, value, r.Note.In(l), r.Cluster.In(l), cut, problem), StateName(jobs.NotPassed, l))
+	return locale.Join(locale.Semicolon, problem, r.Note, r.Cluster, cut)
+}
+
+// bareCounts stands in for the problem of a result from store format 1, which has only counts and a value.
+func bareCounts(r jobs.RuleResult) locale.Text {
+	var counts, value locale.Text
+	switch {
+	case r.Bad > 0 && r.Checked >= r.Bad && (r.Value == "" || r.Checked > 1):
+		counts = locale.New("check:bad_of_checked", "bad", r.Bad, "checked", r.Checked)
+	case r.Bad > 0 && r.Value == "":
+		counts = locale.New("check:bad_count", "bad", r.Bad)
+	}
+	if r.Value != "" {
+		value = locale.New("check:value_is", "value", chat.Clip(r.Value, maxLine))
+	}
+	return locale.Join(locale.Semicolon, counts, value)
 }

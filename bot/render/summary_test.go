@@ -16,11 +16,11 @@ var slot = time.Date(2027, 1, 2, 1, 0, 0, 0, time.UTC)
 func checked() jobs.Run {
 	at := slot.Add(63 * time.Second)
 	return jobs.Run{Job: "orders", Slot: slot, Attempt: 1, State: jobs.NotPassed, Rules: []jobs.RuleResult{
-		{Name: "id is unique", Table: "ods.orders", State: jobs.RulePass},
-		{Name: "total", Table: "ods.orders", Target: "sum(\n  amount)", State: jobs.RuleWeakNotPass, Value: "12.50", Note: locale.Pair("below 100", "低于 100"), Finished: at},
-		{Name: "custom", State: jobs.RuleFailed, Error: "syntax error\r\nat line 2", Finished: at},
+		{Name: locale.Verbatim("id is unique"), Table: "ods.orders", State: jobs.RulePass},
+		{Name: locale.Verbatim("total"), Table: "ods.orders", Target: "sum(\n  amount)", State: jobs.RuleWeakNotPass, Value: "12.50", Note: locale.Pair("below 100", "低于 100"), Finished: at},
+		{Name: locale.Verbatim("custom"), State: jobs.RuleFailed, Error: "syntax error\r\nat line 2", Finished: at},
 		{
-			Name: "has a customer", Table: "ods.orders", Target: "customer_id", State: jobs.RuleNotPass, Checked: 20000, Bad: 70, File: "a.xlsx", FileRows: 50,
+			Name: locale.Verbatim("has a customer"), Table: "ods.orders", Target: "customer_id", State: jobs.RuleNotPass, Checked: 20000, Bad: 70, File: "a.xlsx", FileRows: 50,
 			Cluster: locale.Pair("all from app", "均来自 app"), Finished: at,
 		},
 	}}
@@ -36,15 +36,15 @@ func TestSummaries(t *testing.T) {
 		"bad data, worst first": {checked(), locale.English, `❌ orders · 2027-01-02 01:00 (bizdate 2027-01-01)
 Not passed
 1 passed | 2 not passed | 1 failed (weak: 1)
-ods.orders · customer_id · has a customer: 70 of 20000 bad; all from app; the file holds the first 50 · 01:01:03
-custom: could not be checked: syntax error at line 2 · 01:01:03
-ods.orders · sum( amount) · total (weak): value 12.50; below 100 · 01:01:03`},
+ods.orders · "has a customer" did not pass: 70 of 20,000 bad; all from app; the file holds the first 50 rows
+"custom" could not be checked: syntax error at line 2
+ods.orders · "total" did not pass: the value is 12.50; below 100 (weak rule)`},
 		"in Chinese": {checked(), locale.Chinese, `❌ orders · 2027-01-02 01:00（业务日期 2027-01-01）
 不通过
 通过 1 | 不通过 2 | 失败 1（其中弱规则 1）
-ods.orders · customer_id · has a customer：异常 70 / 共 20000；均来自 app；文件仅含前 50 行 · 01:01:03
-custom：未能检测：syntax error at line 2 · 01:01:03
-ods.orders · sum( amount) · total（弱规则）：值为 12.50；低于 100 · 01:01:03`},
+ods.orders · “has a customer”不通过：异常 70 / 共 20,000；均来自 app；文件仅含前 50 行
+“custom”未能检测：syntax error at line 2
+ods.orders · “total”不通过：值为 12.50；低于 100（弱规则）`},
 		"could not check, with output and a decision": {
 			jobs.Run{
 				Job: "orders", Slot: slot, Attempt: 2, State: jobs.Failed, Reason: locale.Verbatim("exit status 1\n\n  a\x1b[0m\r\nb"),

@@ -14,7 +14,7 @@ func (s scene) allShown(table string, rules ...string) string {
 	results, dir := s.check(table, rules...)
 	var all strings.Builder
 	for _, r := range results {
-		fmt.Fprintln(&all, r.State, r.Value, r.Note, r.Cluster, r.Error)
+		fmt.Fprintln(&all, r.State, r.Value, r.Name, r.Problem, r.Note, r.Cluster, r.Error)
 		if r.File != "" {
 			file, err := os.ReadFile(filepath.Join(dir, r.File))
 			if err != nil {

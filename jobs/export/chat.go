@@ -188,7 +188,7 @@ func (b bundle) parts() ([]part, error) {
 	parts := make([]part, len(b.files))
 	for i, f := range b.files {
 		rule := f.Rules[0]
-		parts[i] = part{f.Path, sheet{rule: rule.Name, rows: rule.FileRows, total: max(rule.Bad, rule.FileRows)}}
+		parts[i] = part{f.Path, sheet{rule: rule.Name.In(b.lang), rows: rule.FileRows, total: max(rule.Bad, rule.FileRows)}}
 		if rule.FileRows == 0 {
 			count, err := part{f.Path, sheet{rows: math.MaxInt64}}.copyTo(newXLSXEncoder(io.Discard))
 			if err != nil {

@@ -45,7 +45,7 @@ func write(t testing.TB, dir string, spec Spec, rule string, columns []Column, t
 	if err != nil {
 		t.Fatal(err)
 	}
-	return jobs.RuleResult{Name: rule, File: name, FileRows: written, Bad: total}
+	return jobs.RuleResult{Name: locale.Verbatim(rule), File: name, FileRows: written, Bad: total}
 }
 
 // book is a file as readers that are not ours see it.
@@ -236,7 +236,7 @@ func TestMemoryDoesNotGrowWithTheRows(t *testing.T) {
 
 func TestForChatSendsFewFilesAsTheyAreAndManyAsOne(t *testing.T) {
 	dir := t.TempDir()
-	rules := []jobs.RuleResult{{Name: "passed"}}
+	rules := []jobs.RuleResult{{Name: locale.Verbatim("passed")}}
 	for i, name := range []string{"a: b/c", "A  B C", "History", strings.Repeat("long ", 9), strings.Repeat("long ", 10)} {
 		rules = append(rules, write(t, dir, Spec{}, name, orderColumns, int64(i+1), orders(i+1)...))
 	}
@@ -296,7 +296,7 @@ func TestForChatCutsToSize(t *testing.T) {
 			t.Errorf("%s has %d bytes, the sheets %q and the header %q", a.Name, a.Size, got.names, got.sheets[0][0])
 		}
 		for i, rule := range a.Rules {
-			if rows := int64(len(got.sheets[i]) - 1); rule.Name != "" && rows != rule.FileRows || rule.Name == "small" && rows != 3 {
+			if rows := int64(len(got.sheets[i]) - 1); !rule.Name.IsZero() && rows != rule.FileRows || rule.Name.String() == "small" && rows != 3 {
 				t.Errorf("%s: %s has %d rows, and says %d", a.Name, rule.Name, rows, rule.FileRows)
 			}
 		}

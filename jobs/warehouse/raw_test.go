@@ -17,7 +17,7 @@ var mayReadValues = strings.Fields(`
 	adapters/database/ jobs/warehouse/ jobs/mask/
 	jobs/kinds/monitor/result.go jobs/kinds/monitor/wording.go cmd/scaffold/suggest/sample.go jobs/kinds/wait/ready.go
 	jobs/kinds/check/bounds.go jobs/kinds/check/cluster.go jobs/kinds/check/columns.go jobs/kinds/check/doctor.go
-	jobs/kinds/check/extremes.go jobs/kinds/check/formula.go
+	jobs/kinds/check/offenders.go jobs/kinds/check/change.go jobs/kinds/check/extremes.go jobs/kinds/check/formula.go
 	jobs/kinds/check/freshness.go jobs/kinds/check/groups.go jobs/kinds/check/measure.go jobs/kinds/check/newest.go
 	jobs/kinds/check/reconcile.go jobs/kinds/check/rows.go jobs/kinds/check/shown.go jobs/kinds/check/sink.go
 `)

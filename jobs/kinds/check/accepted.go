@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
@@ -26,11 +27,17 @@ func parseAccepted(p *parser) test {
 	if p.decodeRows(r) && len(r.Values) == 0 {
 		p.node.Key("values").Errorf("values is empty; list what the column may hold")
 	}
-	p.title("%s is an accepted value", "%s 在允许的取值内")
+	p.title(locale.New("rulename:accepted", "target", p.short()))
 	return r
 }
 
 func (r *accepted) bind(_ context.Context, e *evaluation) (probe, error) {
+	p, err := r.condition(e)
+	p.problem, p.values, p.codes = locale.New("rules:not_listed", "target", r.column), true, true
+	return p, err
+}
+
+func (r *accepted) condition(e *evaluation) (probe, error) {
 	plain, err := e.column(r.column, warehouse.Text)
 	if err != nil {
 		return probe{}, err

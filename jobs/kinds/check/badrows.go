@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
@@ -14,7 +15,7 @@ func parseBadRows(p *parser) test {
 	if p.decodeCounting(); p.allow.percent && !p.inTable {
 		p.node.Key("allow").Errorf("a share needs a table to be a share of; allow a number of rows, or move the rule under one of `tables`")
 	}
-	p.title("no rows from %s", "%s 无结果")
+	p.title(locale.New("rulename:bad_rows", "target", p.short()))
 	return r
 }
 

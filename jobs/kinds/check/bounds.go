@@ -81,20 +81,33 @@ func (b bounds) check(p *parser) {
 	}
 }
 
-// words says what the bounds ask for, to follow a rule's target.
-func (b bounds) words(l locale.Language) string {
-	switch least, most := b.Min.String(), b.Max.String(); {
+// requirement says what the bounds ask for, as part of a rule's default name.
+func (b bounds) requirement() locale.Text {
+	switch {
 	case b.isZero():
-		return l.Sprintf("has a value", "有值")
-	case least == most:
-		return l.Sprintf("is %s", "等于 %s", least)
-	case most == "":
-		return l.Sprintf("is at least %s", "不小于 %s", least)
-	case least == "":
-		return l.Sprintf("is at most %s", "不大于 %s", most)
-	default:
-		return l.Sprintf("is from %s to %s", "介于 %s 和 %s 之间", least, most)
+		return locale.New("rulename:has_value")
+	case b.isOneValue():
+		return locale.New("rulename:equals", "value", b.Min.String())
+	case b.Max.IsZero():
+		return locale.New("rulename:at_least", "min", b.Min.String())
+	case b.Min.IsZero():
+		return locale.New("rulename:at_most", "max", b.Max.String())
 	}
+	return locale.New("rulename:between", "min", b.Min.String(), "max", b.Max.String())
+}
+
+// violation says what is wrong with a row whose subject is out of bounds.
+func (b bounds) violation(subject locale.Text, slot time.Time) locale.Text {
+	least, most := b.Min.Render(slot), b.Max.Render(slot)
+	switch {
+	case least == most:
+		return locale.New("rules:not_equal", "subject", subject, "value", least)
+	case most == "":
+		return locale.New("rules:below", "subject", subject, "min", least)
+	case least == "":
+		return locale.New("rules:above", "subject", subject, "max", most)
+	}
+	return locale.New("rules:outside", "subject", subject, "min", least, "max", most)
 }
 
 var errNotNumber = errors.New("its value is not a number")
@@ -158,20 +171,30 @@ func (b bounds) judge(e *evaluation) (verdict, error) {
 func (b bounds) judgeMeasurement(e *evaluation, m measurement) (verdict, error) {
 	switch {
 	case e.value.IsNull():
-		return e.absent(), nil
+		return e.absent(e.subject()), nil
 	case e.value.Raw() == "NaN":
-		return broken("the value is not a number (NaN)", "结果不是数字（NaN）"), nil
+		return broken("rules:not_finite", "subject", e.subject(), "value", e.shown(e.value)), nil
 	}
 	for _, each := range b.at(e.slot) {
-		switch order, err := each.compareMeasurement(m, e.zone); {
-		case err != nil:
+		order, err := each.compareMeasurement(m, e.zone)
+		if err != nil {
 			return verdict{}, err
+		}
+		value, limit := e.shown(e.value), each.text
+		if n, ok := each.number(); ok && e.value.Class.IsNumber() && !b.Min.HasDates() && !b.Max.HasDates() {
+			exact := e.value
+			if m.fromParts {
+				exact = warehouse.NewValue(warehouse.Decimal, m.number.String())
+			}
+			value, limit = e.rounded(exact, n), locale.Exact(n)
+		}
+		switch {
 		case order != 0 && b.isOneValue():
-			return broken("should be %s", "应为 %s", each.text), nil
+			return broken("rules:should_be", "subject", e.subject(), "value", value, "bound", limit), nil
 		case order > 0 && each.upper:
-			return broken("above the maximum of %s", "高于上限 %s", each.text), nil
+			return broken("rules:above_max", "subject", e.subject(), "value", value, "bound", limit), nil
 		case order < 0 && !each.upper:
-			return broken("below the minimum of %s", "低于下限 %s", each.text), nil
+			return broken("rules:below_min", "subject", e.subject(), "value", value, "bound", limit), nil
 		}
 	}
 	return verdict{}, nil

@@ -13,6 +13,7 @@ import (
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
+	"github.com/sluicebot/sluice/jobs/mask"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -94,13 +95,11 @@ func (b *baseline) judge() (verdict, error) {
 	value, ok := numberOf(b.e.value)
 	switch {
 	case !ok && b.e.value.Class.IsNumber():
-		return broken("the value is not finite", "结果不是有限的数"), nil
+		return broken("rules:not_finite", "subject", b.e.subject(), "value", b.e.shown(b.e.value)), nil
 	case !ok:
 		return verdict{}, errNotNumber
 	case len(b.readings) == 0:
-		return verdict{broken: true, weak: true, note: locale.Textf(
-			"no earlier run to compare with yet (against %s), so this rule holds nothing back",
-			"还没有可供比较的历史运行（对比 %s），本规则暂不阻断下游", b.Against)}, nil
+		return verdict{broken: true, weak: true, problem: locale.New("rules:no_baseline", "subject", b.e.subject(), "against", b.Against)}, nil
 	}
 	return b.compare(value), nil
 }
@@ -115,40 +114,42 @@ func (b *baseline) compare(value decimal.Decimal) verdict {
 	if !limit.percent {
 		limit.amount = limit.amount.Mul(n)
 	}
-	v := verdict{broken: !limit.covers(difference, sum)}
-	direction := locale.Pair("up", "上升")
-	if difference.IsNegative() {
-		direction = locale.Pair("down", "下降")
+	mean := sum.DivRound(n, 30)
+	before, after := locale.RoundedApart(mean, value)
+	var amount string
+	switch {
+	case b.e.shown(b.e.value) != b.e.value.Raw():
+		before, after = mask.Stars, mask.Stars
+	case !b.Max.percent:
+		amount = locale.Rounded(difference.Abs().DivRound(n, 30), b.Max.amount)
+	case !sum.IsZero():
+		amount = locale.RoundedPercent(difference.Abs().Mul(hundred).DivRound(sum.Abs(), 30), b.Max.amount)
 	}
-	earlier, masked := b.describe(sum, n)
+	earlier, subject := b.describe(before), b.e.subject()
+	text := locale.New("rules:rose", "subject", subject, "amount", amount, "baseline", earlier, "value", after)
 	switch {
 	case difference.IsZero():
-		v.note = locale.Textf("the same as %s", "与 %s 相同", earlier)
-	case masked: // the size of the change would give one value away to whoever knows the other
-		v.note = locale.Textf("%s from %s; at most %s is allowed", "比 %[2]s %[1]s，上限为 %[3]s", direction, earlier, b.Max)
-	case sum.IsZero() && b.Max.percent:
-		v.note = locale.Textf("the baseline is %s, so any change is more than %s", "基准是 %s，任何变化都超过 %s", earlier, b.Max)
-	default:
-		size := difference.Abs().DivRound(n, 4).String()
-		if b.Max.percent {
-			size = difference.Abs().Mul(hundred).DivRound(sum.Abs(), 2).String() + "%"
-		}
-		v.note = locale.Textf("%s %s from %s; at most %s is allowed", "比 %[3]s %[1]s %[2]s，上限为 %[4]s", direction, size, earlier, b.Max)
+		return verdict{note: locale.New("rules:unchanged", "subject", subject, "baseline", earlier)}
+	case difference.IsNegative():
+		text = locale.New("rules:fell", "subject", subject, "amount", amount, "baseline", earlier, "value", after)
 	}
-	return v
+	text = locale.New("rules:with_limit", "problem", text, "limit", b.Max)
+	if limit.covers(difference, sum) {
+		return verdict{note: text}
+	}
+	return verdict{broken: true, problem: text}
 }
 
-// describe words the baseline as it may be shown, and reports whether masking changed it.
-func (b *baseline) describe(sum, n decimal.Decimal) (text locale.Text, masked bool) {
-	exact := sum.String()
+func (b *baseline) describe(value string) locale.Text {
 	if len(b.readings) > 1 {
-		exact = sum.DivRound(n, 4).String()
+		return locale.New("rules:baseline_average", "value", value, "count", len(b.readings))
 	}
-	shown := b.e.shown(warehouse.NewValue(warehouse.Decimal, exact))
-	if len(b.readings) > 1 {
-		return locale.Textf("%s, the average of %d runs", "%[2]d 次运行的平均值 %[1]s", shown, len(b.readings)), shown != exact
+	day := jobs.BizDate(b.readings[0].slot)
+	days := int(jobs.BizDate(b.e.slot).Sub(day).Round(configs.Day) / configs.Day)
+	if days == 0 {
+		return locale.New("rules:baseline_same_day", "value", value, "date", day.Format(time.DateOnly))
 	}
-	return locale.Textf("%s on %s", "%[2]s 的 %[1]s", shown, b.readings[0].slot.Format(time.DateOnly)), shown != exact
+	return locale.New("rules:baseline_day", "value", value, "date", day.Format(time.DateOnly), "count", days)
 }
 
 // keepMeasurement stores a metric's exact value, so that a `change` finds it later, also

@@ -36,8 +36,8 @@ func TestChange(t *testing.T) {
 	id := newWorld(t, db).run("t", `{metric: "sum(v)", min: 0}`).Rules[0].ID
 	ran := func(hoursAgo int, value string, state jobs.State) jobs.Run {
 		return jobs.Run{Slot: slot.Add(-time.Duration(hoursAgo) * time.Hour), State: state, Rules: []jobs.RuleResult{
-			{ID: "another", Name: "total", Measured: jobs.Measurement{Of: "another", Number: "1"}},
-			{ID: id, Name: "its old name", Measured: jobs.Measurement{Of: id, Number: value}},
+			{ID: "another", Measured: jobs.Measurement{Of: "another", Number: "1"}},
+			{ID: id, Measured: jobs.Measurement{Of: id, Number: value}},
 		}}
 	}
 	passed := func(hoursAgo int, value string) jobs.Run { return ran(hoursAgo, value, jobs.Passed) }
@@ -48,19 +48,19 @@ func TestChange(t *testing.T) {
 		change  string
 		want    string
 	}{
-		"exactly at the limit":             {history{passed(24, "100")}, "1d, max: 20%", "PASS ~ up 20% from 100 on 2027-01-01"},
-		"just over it":                     {history{passed(24, "99.9999")}, "1d, max: 20%", "NOT_PASS"},
-		"a fall counts too":                {history{passed(24, "200")}, "1d, max: 20%", "NOT_PASS ~ down 40%"},
-		"an amount":                        {history{passed(24, "100")}, "1d, max: 19", "NOT_PASS ~ up 20 from"},
+		"exactly at the limit":             {history{passed(24, "100")}, "1d, max: 20%", "PASS ~ rose 20% from 100 on 2026-12-31 (1 day earlier) to 120"},
+		"just over it":                     {history{passed(24, "99.9999")}, "1d, max: 20%", "NOT_PASS ~ rose 20.0001%"},
+		"a fall counts too":                {history{passed(24, "200")}, "1d, max: 20%", "NOT_PASS ~ fell 40%"},
+		"an amount":                        {history{passed(24, "100")}, "1d, max: 19", "NOT_PASS ~ rose 20 from"},
 		"a week ago, not yesterday":        {history{passed(168, "120"), passed(24, "1")}, "7d, max: 0%", "PASS ~ the same as"},
-		"a bad run is no baseline":         {history{passed(48, "120"), ran(24, "1", jobs.NotPassed)}, "1d, max: 5%", "PASS ~ 2026-12-31"},
-		"an approved one is":               {history{passed(48, "120"), approved}, "1d, max: 5%", "NOT_PASS ~ up 100%"},
+		"a bad run is no baseline":         {history{passed(48, "120"), ran(24, "1", jobs.NotPassed)}, "1d, max: 5%", "PASS ~ 2026-12-30 (2 days earlier)"},
+		"an approved one is":               {history{passed(48, "120"), approved}, "1d, max: 5%", "NOT_PASS ~ rose 100%"},
 		"the same hour of an hourly job":   {history{passed(25, "1"), passed(24, "120"), passed(23, "1"), passed(1, "1")}, "1d, max: 5%", "PASS"},
 		"an average is not rounded":        {history{passed(192, "1"), passed(72, "100"), passed(48, "100"), passed(24, "99.99999")}, "avg7d, max: 20%", "NOT_PASS ~ the average of 3 runs"},
-		"a zero baseline is said plainly":  {history{passed(24, "0")}, "1d, max: 20%", "NOT_PASS ~ the baseline is 0"},
-		"an average outlasts a bad week":   {history{passed(24*30, "1"), passed(24*10, "900"), passed(24*9, "1100"), ran(24, "120", jobs.NotPassed)}, "avg7d, max: 20%", "NOT_PASS ~ 1000, the average of 2 runs"},
-		"a day outlasts a bad quarter":     {history{passed(24*90, "1000"), ran(24, "120", jobs.NotPassed)}, "1d, max: 20%", "NOT_PASS ~ down 88%"},
-		"a monthly job has an average":     {history{passed(24*31, "1000")}, "avg30d, max: 20%", "NOT_PASS ~ down 88%"},
+		"a zero baseline is said plainly":  {history{passed(24, "0")}, "1d, max: 20%", "NOT_PASS ~ rose from 0 on"},
+		"an average outlasts a bad week":   {history{passed(24*30, "1"), passed(24*10, "900"), passed(24*9, "1100"), ran(24, "120", jobs.NotPassed)}, "avg7d, max: 20%", "NOT_PASS ~ 1,000 (the average of 2 runs)"},
+		"a day outlasts a bad quarter":     {history{passed(24*90, "1000"), ran(24, "120", jobs.NotPassed)}, "1d, max: 20%", "NOT_PASS ~ fell 88%"},
+		"a monthly job has an average":     {history{passed(24*31, "1000")}, "avg30d, max: 20%", "NOT_PASS ~ fell 88%"},
 		"none yet":                         {history{passed(24, "120")}, "7d, max: 20%", "WEAK_NOT_PASS ~ no earlier run"},
 		"a run without a value is skipped": {history{passed(24, "")}, "avg30d, max: 20%", "WEAK_NOT_PASS"},
 		"under sluice run":                 {nil, "1d, max: 20%", "FAILED ~ `sluice run` keeps none"},

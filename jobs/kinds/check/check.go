@@ -3,7 +3,7 @@
 package check
 
 import (
-	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/sluicebot/sluice/configs"
@@ -112,7 +112,7 @@ func (c *check) nameApart() {
 	taken := names{}
 	for _, g := range c.groups {
 		for _, r := range g.rules {
-			r.name = taken.claim(r.name)
+			r.name = taken.claim(r.name, c.language)
 		}
 	}
 }
@@ -120,12 +120,15 @@ func (c *check) nameApart() {
 // names counts how often each name has been asked for.
 type names map[string]int
 
-func (uses names) claim(name string) string {
-	for base := name; uses[name] > 0; {
-		uses[base]++
-		name = fmt.Sprintf("%s (%d)", base, uses[base])
+func (uses names) claim(base locale.Text, l locale.Language) locale.Text {
+	name, baseKey := base, base.In(l)
+	key := baseKey
+	for uses[key] > 0 {
+		uses[baseKey]++
+		name = locale.New("rulename:numbered", "name", base, "number", strconv.Itoa(uses[baseKey]))
+		key = name.In(l)
 	}
-	uses[name]++
+	uses[key]++
 	return name
 }
 

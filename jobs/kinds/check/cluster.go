@@ -204,8 +204,7 @@ func (l lead) words() locale.Text {
 	} else if strings.TrimSpace(value) == "" {
 		value = fmt.Sprintf("%q", value)
 	}
-	return locale.Textf("%s have %s = %s, against %s of all rows", "其中 %s 的 %s = %s，而全部数据中只占 %s",
-		percent(l.bad), l.column, abridged(value), percent(l.among))
+	return locale.New("check:cluster", "bad_share", percent(l.bad), "column", l.column, "value", abridged(value), "share", percent(l.among))
 }
 
 // percent rounds a share, but never to none or all.

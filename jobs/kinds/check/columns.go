@@ -28,7 +28,7 @@ func parseColumns(p *parser) test {
 	}
 	p.decode(r)
 	p.target = abridged(list(mapped(r.wanted, nameOf)))
-	p.title("the columns are as listed%.0s", "字段与定义一致%.0s")
+	p.title(locale.New("rulename:columns"))
 	return r
 }
 
@@ -48,13 +48,13 @@ func (r *columns) bind(_ context.Context, e *evaluation) (probe, error) {
 			note = joined(note, m.words())
 		}
 		if len(mismatches) > mostNamed {
-			note = joined(note, locale.Textf("%d more", "另有 %d 处", len(mismatches)-mostNamed))
+			note = joined(note, locale.New("rules:columns_more", "count", len(mismatches)-mostNamed))
 		}
-		return verdict{broken: len(mismatches) > 0, note: note}, nil
+		return verdict{broken: len(mismatches) > 0, problem: note}, nil
 	}
 	rows := func(_ context.Context, _ warehouse.Session, out *sink) error {
 		l := e.run.language
-		header := []warehouse.Column{{Name: l.Sprintf("column", "字段")}, {Name: l.Sprintf("expected", "应为")}, {Name: l.Sprintf("found", "实为")}}
+		header := []warehouse.Column{{Name: l.Say("rules:header_column")}, {Name: l.Say("rules:header_expected")}, {Name: l.Say("rules:header_found")}}
 		for _, m := range mismatches {
 			out.add(header, []warehouse.Value{warehouse.NewValue(warehouse.Text, m.name), m.wanted, m.found})
 		}
@@ -87,11 +87,11 @@ func (r *columns) compare(t warehouse.Table) (mismatches []mismatch, checked int
 func (m mismatch) words() locale.Text {
 	switch {
 	case m.found.IsNull():
-		return locale.Textf("%s is missing", "缺少 %s", m.name)
+		return locale.New("rules:column_missing", "column", m.name)
 	case m.wanted.IsNull():
-		return locale.Textf("%s is not listed", "多出 %s", m.name)
+		return locale.New("rules:column_extra", "column", m.name)
 	}
-	return locale.Textf("%s is %s, not %s", "%s 是 %s，应为 %s", m.name, m.found.Raw(), m.wanted.Raw())
+	return locale.New("rules:column_type", "column", m.name, "found", m.found.Raw(), "expected", m.wanted.Raw())
 }
 
 // synonyms maps the names of one type to one of them.

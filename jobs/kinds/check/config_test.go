@@ -68,13 +68,13 @@ func TestNamesAndOrder(t *testing.T) {
 		{table: t, rules: [{not_null: [a, b]}, {not_null: a}, {unique: a, name: "a is not null (2)"}]},
 		{table: t, rules: [{not_null: a}, {not_null: [a, b], name: keys}, {range: a, min: 0}, {format: a, is: uuid}]}]}`
 	for language, want := range map[locale.Language]string{
-		locale.English: "first|a is not null|b is not null|a is not null (2)|a is not null (2) (2)|a is not null (3)|keys: a|keys: b|a is at least 0|a is a UUID",
+		locale.English: "first|a is not null|b is not null|a is not null (2)|a is not null (2) (2)|a is not null (3)|keys: a|keys: b|a is at least 0|a is a valid UUID",
 		locale.Chinese: "first|a 不为空|b 不为空|a 不为空 (2)|a is not null (2)|a 不为空 (3)|keys: a|keys: b|a 不小于 0|a 是有效的 UUID",
 	} {
 		w.env.Language = language
 		var names []string
 		for _, r := range w.step(t.Context(), check).Rules {
-			names = append(names, r.Name)
+			names = append(names, r.Name.In(language))
 		}
 		if got := strings.Join(names, "|"); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)

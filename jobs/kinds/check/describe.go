@@ -39,5 +39,5 @@ func (g *group) describe(r *rule) revision.Rule {
 	if !kinds[r.kind].wholeTable {
 		add(revision.KeyTarget, r.target)
 	}
-	return revision.Rule{ID: r.id, Measures: r.measures, Kind: r.kind, Name: r.name, Settings: settings}
+	return revision.Rule{ID: r.id, Measures: r.measures, Kind: r.kind, Name: r.label, Settings: settings}
 }

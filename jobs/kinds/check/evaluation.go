@@ -19,6 +19,9 @@ type probe struct {
 	marked   []string // the columns that the rule is about
 	personal bool     // they hold personal data, whatever their names
 
+	problem       locale.Text
+	values, codes bool
+
 	unscanned bool // it needs none of the table's rows
 
 	// In the scan that the table's rules share:
@@ -49,13 +52,14 @@ type probe struct {
 
 // verdict is what a rule makes of its findings. The zero value passes.
 type verdict struct {
-	broken bool
-	weak   bool // it holds nothing back, even if the rule is strong
-	note   locale.Text
+	broken  bool
+	weak    bool // it holds nothing back, even if the rule is strong
+	note    locale.Text
+	problem locale.Text
 }
 
-func broken(en, zh string, args ...any) verdict {
-	return verdict{broken: true, note: locale.Textf(en, zh, args...)}
+func broken(code locale.Code, args ...any) verdict {
+	return verdict{broken: true, problem: locale.New(code, args...)}
 }
 
 // evaluation is one rule at one slot.
@@ -70,11 +74,12 @@ type evaluation struct {
 	counted                   bool   // its own statements have run
 	err                       error
 
-	value  warehouse.Value
-	result jobs.RuleResult
-	places []string           // where its wanted bad rows lie, if that is known
-	sample *profile           // of its bad rows
-	shows  []warehouse.Column // the columns of its bad rows, where they were asked for
+	value     warehouse.Value
+	result    jobs.RuleResult
+	places    []string // where its wanted bad rows lie, if that is known
+	offenders *offenders
+	sample    *profile           // of its bad rows
+	shows     []warehouse.Column // the columns of its bad rows, where they were asked for
 }
 
 // from is the FROM clause of the rule's rows that also meet these conditions.
@@ -148,6 +153,7 @@ func (e *evaluation) settle(ctx context.Context) {
 	if e.err == nil {
 		v, e.err = e.decide()
 	}
+	e.result.Problem = v.problem
 	switch e.result.Note = v.note; {
 	case e.err != nil:
 		e.result.State, e.result.Error, e.result.Bad = jobs.RuleFailed, e.masked(e.err), 0
@@ -183,9 +189,9 @@ func (e *evaluation) decide() (verdict, error) {
 	case e.result.Bad == 0 || allow.amount.IsZero():
 		return verdict{broken: e.result.Bad > 0}, nil
 	case allow.covers(decimal.NewFromInt(e.result.Bad), decimal.NewFromInt(e.result.Checked)):
-		return verdict{note: locale.Textf("within the %s allowed", "在允许的 %s 以内", allow)}, nil
+		return verdict{note: locale.New("rules:within_allowed", "allow", allow)}, nil
 	default:
-		return broken("more than the %s allowed", "超过允许的 %s", allow), nil
+		return verdict{broken: true, note: locale.New("rules:over_allowed", "allow", allow)}, nil
 	}
 }
 
@@ -194,9 +200,31 @@ func (e *evaluation) isBroken() bool {
 }
 
 // absent is the verdict on a value that is NULL or missing.
-func (e *evaluation) absent() verdict {
+func (e *evaluation) absent(subject locale.Text) verdict {
 	if e.group.allowEmpty && e.checkedBy != nil && e.checkedBy.done && e.checkedBy.rows == 0 {
-		return verdict{note: locale.Textf("no rows, which is allowed", "没有数据（已允许）")}
+		return verdict{note: locale.New("rules:empty_allowed")}
 	}
-	return broken("there is no value", "没有值")
+	return broken("rules:no_value", "subject", subject)
+}
+
+func (e *evaluation) describeProblem(withValues bool) locale.Text {
+	problem, found := e.result.Problem, e.offenders
+	if !withValues {
+		found = nil
+	}
+	switch {
+	case !e.isBroken():
+		return locale.Text{}
+	case e.judge != nil:
+	case e.rule.tableless:
+		problem = locale.New("rules:returned_rows", "count", e.result.Bad, "sql", e.shownSQL())
+	case e.rule.nullsBad:
+		problem = found.describe(locale.New("rules:or_null", "problem", e.problem), e.result.Bad, e.result.Checked, e.codes)
+	default:
+		problem = found.describe(e.problem, e.result.Bad, e.result.Checked, e.codes)
+	}
+	if where := e.rule.shownWhere(e.run.secrets); where != "" {
+		return locale.New("rules:where", "where", where, "problem", problem)
+	}
+	return problem
 }

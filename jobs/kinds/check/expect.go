@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
@@ -11,7 +12,7 @@ type expect struct{ condition schedule.Template }
 func parseExpect(p *parser) test {
 	r := &expect{p.code()}
 	p.decodeRows()
-	p.title("%s", "%s")
+	p.title(locale.Verbatim(p.short()))
 	return r
 }
 
@@ -20,7 +21,7 @@ func (r *expect) bind(_ context.Context, e *evaluation) (probe, error) {
 	if err != nil {
 		return probe{}, err
 	}
-	found := probe{bad: "(NOT " + condition + ")"}
+	found := probe{bad: "(NOT " + condition + ")", problem: locale.New("rules:not_met", "sql", e.shownSQL())}
 	if e.rule.nullsBad {
 		found.bad = "CASE WHEN " + condition + " THEN 0 ELSE 1 END = 1"
 	}

@@ -9,14 +9,15 @@ import (
 	"sync"
 
 	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 	"github.com/sluicebot/sluice/jobs/warehouse/regex"
 )
 
 // form is a value of a format rule's `is`.
 type form struct {
-	en, zh   string
 	regex    func() *regex.Regex
+	name     locale.Code
 	personal bool
 	// checksum is the condition that a text of the right shape has the right check digit.
 	checksum func(warehouse.Dialect, warehouse.Column) string
@@ -29,15 +30,15 @@ const (
 )
 
 var forms = map[string]form{
-	"email": {en: "an email address", zh: "邮箱地址", personal: true,
+	"email": {name: "rulename:email", personal: true,
 		regex: whole(mailAtom + `(?:\.` + mailAtom + `)*@(?:` + label + `\.)+(?:[A-Za-z]{2,}|xn--` + label + `)`)},
-	"cn_mobile": {en: "a mobile number", zh: "手机号", personal: true, regex: whole(`1[3-9]\d{9}`)},
-	"cn_id_card": {en: "an id card number", zh: "身份证号", personal: true, checksum: idCardChecksum,
+	"cn_mobile": {name: "rulename:cn_mobile", personal: true, regex: whole(`1[3-9]\d{9}`)},
+	"cn_id_card": {name: "rulename:cn_id_card", personal: true, checksum: idCardChecksum,
 		regex: whole(`[1-9]\d{5}` + calendarDay(`(?:1[89]|20)`, `2000`, "") + `\d{3}[\dXx]`)},
-	"uuid":   {en: "a UUID", zh: " UUID", regex: whole(`[\dA-Fa-f]{8}(?:-[\dA-Fa-f]{4}){3}-[\dA-Fa-f]{12}`)},
-	"ipv4":   {en: "an IPv4 address", zh: " IPv4 地址", regex: whole(octet + `(?:\.` + octet + `){3}`)},
-	"date":   {en: "a date", zh: "日期", regex: whole(calendarDay(`\d\d`, `(?:[02468][048]|[13579][26])00`, "-"))},
-	"number": {en: "a number", zh: "数字", regex: whole(`[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?`)},
+	"uuid":   {name: "rulename:uuid", regex: whole(`[\dA-Fa-f]{8}(?:-[\dA-Fa-f]{4}){3}-[\dA-Fa-f]{12}`)},
+	"ipv4":   {name: "rulename:ipv4", regex: whole(octet + `(?:\.` + octet + `){3}`)},
+	"date":   {name: "rulename:date", regex: whole(calendarDay(`\d\d`, `(?:[02468][048]|[13579][26])00`, "-"))},
+	"number": {name: "rulename:number", regex: whole(`[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?`)},
 }
 
 // whole is the regex that matches all of a text. It is parsed when a rule first needs it.
@@ -88,7 +89,7 @@ func parseFormat(p *parser) test {
 	} else if options.Is.Exists() {
 		options.Is.Unknown("format", name, slices.Collect(maps.Keys(forms)))
 	}
-	p.title("%s is %[2]s", "%s 是有效的%[3]s", r.form.en, r.form.zh)
+	p.title(locale.New("rulename:format", "target", p.short(), "format", locale.New(r.form.name)))
 	return r
 }
 
@@ -99,5 +100,6 @@ func (r *format) bind(ctx context.Context, e *evaluation) (probe, error) {
 		found.bad, found.lines = or(found.bad, e.onColumn(plain, not(r.form.checksum(e.dialect, text))).bad), nil
 	}
 	found.personal = r.form.personal
+	found.problem = locale.New("rules:not_valid", "target", r.column, "format", locale.New(r.form.name))
 	return found, err
 }

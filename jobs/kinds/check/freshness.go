@@ -25,7 +25,7 @@ func parseFreshness(p *parser) test {
 	if p.decode(r) && r.MaxAge == 0 {
 		p.node.Key("max_age").Errorf("max_age must be longer than 0, such as 24h")
 	}
-	p.title("%s is fresh", "%s 及时更新")
+	p.title(locale.New("rulename:freshness", "target", p.short()))
 	return r
 }
 
@@ -53,12 +53,12 @@ func (r *freshness) judge(e *evaluation) (verdict, error) {
 	// Over no rows ClickHouse answers 1970.
 	if e.value.IsNull() || e.result.Checked == 0 {
 		e.result.Value = ""
-		return e.absent(), nil
+		return e.absent(locale.New("rules:subject_sql", "sql", r.column)), nil
 	}
 	newest, ok := e.value.Time(e.zone)
 	switch {
 	case strings.HasSuffix(e.value.Raw(), "infinity") || !ok && e.value.Class.IsTime():
-		return broken("the newest value is no real time", "最新值不是有效的时间"), nil
+		return broken("rules:not_a_time", "target", r.column), nil
 	case !ok:
 		return verdict{}, errors.New("the newest value is not a date or time")
 	case !e.value.Class.IsTime():
@@ -67,38 +67,46 @@ func (r *freshness) judge(e *evaluation) (verdict, error) {
 	now := e.run.attempt.Now
 	if ahead := newest.Sub(now); ahead > maxAhead {
 		if e.valueIsMasked() { // the distance from now would give the value away
-			return broken("the newest value is in the future; is the source's timezone right?", "最新值晚于当前时间，请检查数据源的时区"), nil
+			return broken("rules:in_future", "target", r.column, "ahead", ""), nil
 		}
-		return broken("the newest value is %s in the future; is the source's timezone right?", "最新值比当前时间晚 %s，请检查数据源的时区", span(ahead)), nil
+		return broken("rules:in_future", "target", r.column, "ahead", duration(ahead, 0)), nil
 	}
 	// An old slot is judged as it would have been in its day.
 	if next := e.run.attempt.NextSlot; !next.IsZero() && next.Before(now) {
 		now = next
 	}
 	if age := now.Sub(newest); age > r.MaxAge {
+		limit := duration(r.MaxAge, r.MaxAge)
 		if e.valueIsMasked() {
-			return broken("older than the %s allowed", "超过 %s未更新", span(r.MaxAge)), nil
+			return broken("rules:too_old_masked", "target", r.column, "limit", limit), nil
 		}
-		return broken("%s old, and at most %s is allowed", "已有 %s未更新，上限为 %s", span(age), span(r.MaxAge)), nil
+		tooOld := locale.New("rules:too_old", "target", r.column, "age", duration(age, r.MaxAge), "value", newest.Format(time.DateTime))
+		return broken("rules:with_limit", "problem", tooOld, "limit", limit), nil
 	}
 	return verdict{}, nil
 }
 
-// span words a duration in its two largest units.
-func span(d time.Duration) locale.Text {
+// duration writes d in its two largest units. It adds smaller units until the result exceeds
+// the limit, so that an age of 1d 5m does not look like the limit of 1d.
+func duration(d, limit time.Duration) locale.Text {
+	const day = configs.Day
 	units := []struct {
-		size   time.Duration
-		en, zh string
-	}{{configs.Day, "d", "天"}, {time.Hour, "h", "小时"}, {time.Minute, "m", "分钟"}, {time.Second, "s", "秒"}}
+		size time.Duration
+		text locale.Text
+	}{
+		{day, locale.New("rules:days", "count", int64(d/day))},
+		{time.Hour, locale.New("rules:hours", "count", int64(d%day/time.Hour))},
+		{time.Minute, locale.New("rules:minutes", "count", int64(d%time.Hour/time.Minute))},
+		{time.Second, locale.New("rules:seconds", "count", int64(d%time.Minute/time.Second))},
+	}
 	for len(units) > 1 && d < units[0].size {
 		units = units[1:]
 	}
-	var en, zh []string
-	for i, unit := range units[:min(2, len(units))] {
-		if n := int64(d / unit.size); n > 0 || i == 0 {
-			en, zh = append(en, fmt.Sprint(n, unit.en)), append(zh, fmt.Sprint(n, " ", unit.zh))
+	text := units[0].text
+	for i := 1; i < len(units) && (i == 1 || d.Truncate(units[i-1].size) <= limit); i++ {
+		if d%units[i-1].size >= units[i].size {
+			text = locale.New("rules:duration", "larger", text, "smaller", units[i].text)
 		}
-		d %= unit.size
 	}
-	return locale.Pair(strings.Join(en, " "), strings.Join(zh, " "))
+	return text
 }

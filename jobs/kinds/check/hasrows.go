@@ -14,7 +14,8 @@ type hasRows struct{}
 const hasRowsKind = "has_rows"
 
 func (g *group) hasRowsRule(table string, l locale.Language) *rule {
-	return &rule{identity: g.hasRowsID, name: l.Sprintf("%s has rows", "%s 有数据", table), kind: hasRowsKind, test: hasRows{}}
+	name := locale.New("rulename:has_rows", "table", table)
+	return &rule{identity: g.hasRowsID, name: name, label: name.In(l), kind: hasRowsKind, test: hasRows{}}
 }
 
 func (hasRows) bind(_ context.Context, e *evaluation) (probe, error) {
@@ -23,9 +24,9 @@ func (hasRows) bind(_ context.Context, e *evaluation) (probe, error) {
 		case e.result.Checked > 0:
 			return verdict{}, nil
 		case e.filter != "":
-			return broken("no rows where %s", "没有满足 %s 的数据", abridged(e.filter[1:len(e.filter)-1])), nil
+			return broken("rules:no_rows_where", "where", abridged(e.filter[1:len(e.filter)-1])), nil
 		}
-		return broken("the table is empty", "表为空"), nil
+		return broken("rules:table_empty"), nil
 	}}, nil
 }
 

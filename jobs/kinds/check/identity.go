@@ -105,7 +105,7 @@ func (c *check) identify(chosenIDs map[string]string) {
 		if order := strings.Compare(a.measures, b.measures); order != 0 {
 			return order
 		}
-		return cmp.Or(strings.Compare(a.demands(), b.demands()), strings.Compare(a.name, b.name))
+		return cmp.Or(strings.Compare(a.demands(), b.demands()), strings.Compare(a.label, b.label))
 	})
 	for _, r := range rules {
 		unnamed = append(unnamed, &r.identity)

@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -16,7 +17,7 @@ func parseLength(p *parser) test {
 	if p.decodeRows(&r.bounds) && r.bounds.isZero() {
 		p.node.Errorf("length needs `min`, `max` or both")
 	}
-	p.title("the length of %s %s", "%s 的长度%s", r.bounds.words(p.env.Language))
+	p.title(locale.New("rulename:length", "target", p.short(), "bounds", r.bounds.requirement()))
 	for _, b := range r.bounds.at(sampleSlot) {
 		if n, ok := b.number(); !ok || !n.IsInteger() || n.IsNegative() {
 			p.node.Errorf("a length is a whole number of characters, and %q is not", b.text)
@@ -37,8 +38,10 @@ func (r *length) bind(_ context.Context, e *evaluation) (probe, error) {
 		n, _ := b.number()
 		return bound{n.String(), b.upper}
 	})
+	p := e.onColumn(plain, or(mapped(limits, func(b bound) string { return b.excludes(size, b.text) })...))
 	if len(limits) == 2 && limits[0].text == limits[1].text {
-		return e.onColumn(plain, size+" <> "+limits[0].text), nil
+		p = e.onColumn(plain, size+" <> "+limits[0].text)
 	}
-	return e.onColumn(plain, or(mapped(limits, func(b bound) string { return b.excludes(size, b.text) })...)), nil
+	p.problem, p.values = r.bounds.violation(locale.New("rules:subject_length", "target", r.column), e.slot), true
+	return p, nil
 }

@@ -41,3 +41,11 @@ func (m margin) String() string {
 	}
 	return m.amount.String()
 }
+
+// of returns the margin as an amount.
+func (m margin) of(base decimal.Decimal) decimal.Decimal {
+	if m.percent {
+		return m.amount.Mul(base.Abs()).Shift(-2)
+	}
+	return m.amount
+}

@@ -35,7 +35,8 @@ func (r *run) withholdUnmasked() {
 	for i, t := range r.tables {
 		names := slices.DeleteFunc(slices.Clone(t.group.details.Mask), func(name string) bool { return !unknown[strings.ToLower(name)] })
 		for j := range r.results[i] {
-			if result := &r.results[i][j]; len(names) > 0 && (result.File != "" || !result.Cluster.IsZero()) {
+			if result := &r.results[i][j]; len(names) > 0 && (result.File != "" || !result.Cluster.IsZero() || t.evaluations[j].offenders != nil) {
+				result.Problem = t.evaluations[j].describeProblem(false)
 				r.withhold(result, names)
 			}
 		}
@@ -47,8 +48,7 @@ func (r *run) withhold(result *jobs.RuleResult, names []string) {
 		os.Remove(filepath.Join(r.attempt.Dir, result.File))
 	}
 	result.File, result.FileRows, result.Cluster = "", 0, locale.Text{}
-	result.Note = joined(result.Note, locale.Textf("its rows are withheld: details.mask lists %s, but no such column was found; correct it and rerun",
-		"明细未发出：details.mask 中的 %s 不是任何已读到的列，请更正后重跑", strings.Join(names, ", ")))
+	result.Note = joined(result.Note, locale.New("check:rows_withheld", "columns", strings.Join(names, ", ")))
 }
 
 // columnNames lists what `mask` may mean: the columns of the table and of its rules'

@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
@@ -20,9 +21,9 @@ func parseMetric(p *parser) test {
 	r.bounds.check(p)
 	p.change = r.Change
 	if r.Change != nil {
-		p.title("%s is steady against %s", "%s 相对 %s 波动正常", r.Change.Against)
+		p.title(locale.New("rulename:change", "target", p.short(), "against", r.Change.Against))
 	}
-	p.title("%s %s", "%s %s", r.bounds.words(p.env.Language))
+	p.title(locale.New("rulename:bounded", "target", p.short(), "bounds", r.bounds.requirement()))
 	return r
 }
 

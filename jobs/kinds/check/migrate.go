@@ -66,17 +66,26 @@ func matchResults(results []*jobs.RuleResult, rules []*rule) map[*jobs.RuleResul
 	}
 	// A repeated name got a suffix by its position, which may have changed since.
 	names := slices.Concat(
-		mapped(results, func(r *jobs.RuleResult) string { return r.Name }),
-		mapped(rules, func(r *rule) string { return r.name }))
+		mapped(results, func(r *jobs.RuleResult) string { return r.Name.String() }),
+		mapped(rules, func(r *rule) string { return r.label }))
 	repeats := func(name string) bool {
 		return slices.ContainsFunc(names, func(other string) bool {
 			return strings.HasPrefix(other, name+" (") || strings.HasPrefix(name, other+" (")
 		})
 	}
 	for _, r := range rules {
-		if i := slices.Index(names[:len(results)], r.name); i >= 0 && !repeats(r.name) {
+		if i := slices.Index(names[:len(results)], r.label); i >= 0 && !repeats(r.label) && slices.Index(names[len(results):], r.label) == lastIndex(names[len(results):], r.label) {
 			matched[results[i]] = r
 		}
 	}
 	return matched
+}
+
+func lastIndex(names []string, name string) int {
+	for i, each := range slices.Backward(names) {
+		if each == name {
+			return i
+		}
+	}
+	return -1
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 	"github.com/sluicebot/sluice/jobs/warehouse/regex"
 )
@@ -19,7 +20,7 @@ func parsePattern(p *parser) test {
 		Regex configs.Node `yaml:"regex,required"`
 	}
 	p.decodeRows(&options)
-	p.title("%s matches its pattern", "%s 符合正则")
+	p.title(locale.New("rulename:pattern", "target", p.short()))
 	if !options.Regex.Exists() {
 		return r
 	}
@@ -52,6 +53,7 @@ func (r *pattern) bind(_ context.Context, e *evaluation) (probe, error) {
 		return probe{}, err
 	}
 	found := e.onColumn(plain, not(match))
+	found.problem, found.values = locale.New("rules:no_match", "target", r.column), true
 	if every, ok := r.regex.EveryLine(); ok {
 		found.lines = &warehouse.Lines{Column: text, Regex: every, Where: e.where, NullsBad: e.rule.nullsBad}
 	}

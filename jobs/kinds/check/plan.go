@@ -21,9 +21,9 @@ func (c *check) Plan(a jobs.Attempt) (jobs.Plan, error) {
 			plan = append(plan, jobs.PlanItem{Label: t.name, Text: t.scanSQL(scan)})
 		}
 		for _, e := range t.evaluations[:len(g.rules)] {
-			label := cmp.Or(t.name, c.source.Name()) + ": " + e.rule.name
+			label := cmp.Or(t.name, c.source.Name()) + ": " + e.rule.name.In(c.language)
 			if e.err != nil {
-				plan = append(plan, jobs.PlanItem{Label: label, Text: c.language.Sprintf("-- will fail: %s", "-- 将失败：%s", e.masked(e.err))})
+				plan = append(plan, jobs.PlanItem{Label: label, Text: c.language.Say("check:will_fail", "error", e.masked(e.err))})
 			}
 			for _, statement := range present(e.plan) {
 				plan = append(plan, jobs.PlanItem{Label: label, Text: statement})

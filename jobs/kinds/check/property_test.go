@@ -13,6 +13,7 @@ import (
 
 	"github.com/sluicebot/sluice/e2e/servers"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // row is a row of a random table t(id, part, n, s, k). Nil is NULL.
@@ -189,6 +190,7 @@ func agree(t *testing.T, db servers.Database, r *rand.Rand, all []row) {
 		}
 		checked, ids := rules[i].answer(rows)
 		want := jobs.RuleResult{State: map[bool]jobs.RuleState{true: jobs.RulePass, false: jobs.RuleNotPass}[len(ids) == 0], Bad: int64(len(ids)), Checked: checked}
+		fused.Problem, alone.Problem = locale.Text{}, locale.Text{} // problems_test.go checks the sentences
 		if summary(fused) != summary(want) || summary(alone) != summary(want) {
 			t.Errorf("%s on %s:\nfused %s\nalone %s\nin Go %s", texts[i], table, summary(fused), summary(alone), summary(want))
 		} else if len(ids) > 0 && !slices.Equal(w.ids(fused), ids) {

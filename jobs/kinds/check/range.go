@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -18,7 +19,7 @@ func parseRange(p *parser) test {
 		p.node.Errorf("range needs `min`, `max` or both")
 	}
 	r.bounds.check(p)
-	p.title("%s %s", "%s %s", r.bounds.words(p.env.Language))
+	p.title(locale.New("rulename:bounded", "target", p.short(), "bounds", r.bounds.requirement()))
 	return r
 }
 
@@ -50,7 +51,9 @@ func (r *inRange) bind(_ context.Context, e *evaluation) (probe, error) {
 			outside = append(outside, b.excludes(c.SQL, e.dialect.Literal(limit, c)))
 		}
 	}
-	return e.onColumn(plain, or(append(outside, e.dialect.NaN(c))...)), nil
+	p := e.onColumn(plain, or(append(outside, e.dialect.NaN(c))...))
+	p.problem, p.values = r.bounds.violation(locale.New("rules:subject_sql", "sql", r.column), e.slot), true
+	return p, nil
 }
 
 // excludes is the condition that an expression lies beyond the bound, given as a literal.

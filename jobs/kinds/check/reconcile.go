@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -34,11 +35,12 @@ func parseReconcile(p *parser) test {
 		options.With.Errorf("with needs the other side's `table` or `source`")
 	}
 	r.otherMetric, r.by, r.tolerance = with.Metric, options.By, options.Tolerance
-	if r.label() == "" {
-		p.title("%s agrees with %s", "%s 与 %s 一致", abridged(r.otherMetric.String()+" "+r.Where.String()))
-	}
-	p.title("%s agrees with %s", "%s 与 %s 一致", r.label())
+	p.title(locale.New("rulename:reconcile", "target", p.short(), "table", r.otherSide()))
 	return r
+}
+
+func (r *reconcile) otherSide() string {
+	return cmp.Or(r.label(), abridged(r.otherMetric.String()+" "+r.Where.String()))
 }
 
 func (r *reconcile) ownKey() []string { return r.by }
@@ -136,25 +138,31 @@ func (c *comparison) readTotal(ctx context.Context, s warehouse.Session) error {
 
 func (c *comparison) judgeTotals(own measurement) (verdict, error) {
 	total := c.total.value
-	if c.value.IsNull() && total.Raw() == "0" && !c.absent().broken {
-		return c.absent(), nil
+	if c.value.IsNull() && total.Raw() == "0" && !c.absent(c.subject()).broken {
+		return c.absent(c.subject()), nil
 	}
 	found, err := compareMeasurements(own, c.total, c.reconcile.tolerance)
 	if err != nil {
 		return verdict{}, err
 	}
-	other := c.shown(total)
-	v := verdict{broken: !found.agree}
-	switch gap := found.difference; {
-	case gap.IsNull() && !v.broken:
-	case total.IsNull():
-		v.note = locale.Textf("the other side has no value", "对方没有值")
-	case gap.IsNull() || other != total.Raw() || c.result.Value != c.value.Raw(): // a difference would undo a mask
-		v.note = locale.Textf("the other side has %s", "对方为 %s", other)
-	default:
-		v.note = locale.Textf("the other side has %s, a difference of %s", "对方为 %s，相差 %s", other, c.shown(gap))
+	if found.agree && found.difference.IsNull() {
+		return verdict{}, nil
 	}
-	return v, nil
+	value, other, difference := c.rounded(c.value), c.rounded(total), ""
+	a, _ := c.value.Number()
+	b, _ := total.Number()
+	if gap, ok := found.difference.Number(); ok && c.shown(total) == total.Raw() && c.result.Value == c.value.Raw() { // a difference would undo a mask
+		value, other = locale.RoundedApart(a, b)
+		difference = locale.Rounded(gap, c.reconcile.tolerance.of(b), c.reconcile.tolerance.of(b).Neg())
+	}
+	text := locale.New("rules:sides_differ", "subject", c.subject(), "value", value, "other_value", other, "table", c.reconcile.otherSide(), "difference", difference)
+	if !c.reconcile.tolerance.amount.IsZero() {
+		text = locale.New("rules:with_limit", "problem", text, "limit", c.reconcile.tolerance)
+	}
+	if found.agree {
+		return verdict{note: text}, nil
+	}
+	return verdict{broken: true, problem: text}, nil
 }
 
 // differingGroup is a group whose values differ, or that one side lacks.
@@ -203,15 +211,15 @@ func (c *comparison) judgeGroups() (verdict, error) {
 	if c.result.Checked, c.result.Bad = c.groups, c.differs; c.differs == 0 {
 		return verdict{}, nil
 	}
-	return broken("%d of %d groups by %s differ", "按 %[3]s 分的 %[2]d 组中有 %[1]d 组不一致", c.differs, c.groups, list(c.names)), nil
+	return broken("rules:groups_differ", "subject", c.subject(), "table", c.reconcile.otherSide(), "bad", c.differs, "count", c.groups, "keys", list(c.names)), nil
 }
 
-func (c *comparison) differenceName() string { return c.run.language.Sprintf("difference", "差值") }
+func (c *comparison) differenceName() string { return c.run.language.Say("rules:header_difference") }
 
 func (c *comparison) fetch(ctx context.Context, _ warehouse.Session, out *sink) error {
 	l := c.run.language
 	header := mapped(c.names, func(name string) warehouse.Column { return warehouse.Column{Name: name} })
-	for _, name := range []string{l.Sprintf("this side", "本方"), l.Sprintf("other side", "对方"), c.differenceName()} {
+	for _, name := range []string{l.Say("rules:header_this_side"), l.Say("rules:header_other_side"), c.differenceName()} {
 		header = append(header, warehouse.Column{Name: name, Class: warehouse.Decimal})
 	}
 	_, err := c.walk(ctx, func(g differingGroup) bool {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -31,11 +32,17 @@ func parseReferences(p *parser) test {
 	case len(r.parentColumns) != len(r.columns):
 		options.To.Key("columns").Errorf("the key has %d columns here and %d under `to`; list as many on each side", len(r.columns), len(r.parentColumns))
 	}
-	p.title("%s exists in %s", "%s 存在于 %s", r.label())
+	p.title(locale.New("rulename:references", "target", p.short(), "table", r.label()))
 	return r
 }
 
 func (r *references) bind(ctx context.Context, e *evaluation) (probe, error) {
+	p, err := r.bindKeys(ctx, e)
+	p.problem, p.values = locale.New("rules:no_parent", "target", e.rule.target, "table", r.label()), true
+	return p, err
+}
+
+func (r *references) bindKeys(ctx context.Context, e *evaluation) (probe, error) {
 	keys, err := e.keys(r.columns)
 	if err != nil {
 		return probe{}, err

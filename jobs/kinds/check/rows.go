@@ -38,7 +38,7 @@ func (e *evaluation) wantsRows() bool {
 		return false
 	}
 	if e.group.details.None {
-		return e.mayShowCluster()
+		return e.mayShowCluster() || e.codes
 	}
 	return e.fromTable() || e.rows != nil
 }
@@ -149,15 +149,12 @@ func (t *table) fetchTogether(ctx context.Context, s warehouse.Session, batch []
 // noteNoFile leaves the verdict as it is, and says why its rows are missing.
 func (e *evaluation) noteNoFile(err error) {
 	if !e.group.details.None {
-		e.addNote(locale.Textf("the bad rows could not be saved: %s", "未能保存问题数据：%s", e.masked(err)))
+		e.addNote(locale.New("check:rows_not_saved", "error", e.masked(err)))
 	}
 }
 
 func (e *evaluation) addNote(note locale.Text) { e.result.Note = joined(e.result.Note, note) }
 
 func joined(first, second locale.Text) locale.Text {
-	if first.IsZero() {
-		return second
-	}
-	return locale.Textf("%s; %s", "%s；%s", first, second)
+	return locale.Join(locale.Semicolon, first, second)
 }

@@ -6,8 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shopspring/decimal"
+
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
+	"github.com/sluicebot/sluice/jobs/mask"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
@@ -48,14 +52,17 @@ type test interface {
 // rule is a valid rule of the config.
 type rule struct {
 	identity
-	options            []configs.Setting // as the config has them, for the audit log
-	change             *change           // set if it compares with earlier runs
-	name, kind, target string
-	where, sql         schedule.Template // sql is the target, if that is SQL
-	weak, tableless    bool
-	allow              margin
-	nullsBad           bool
-	test               test
+	options         []configs.Setting // as the config has them, for the audit log
+	change          *change           // set if it compares with earlier runs
+	name            locale.Text
+	label           string // the name in the config's language, without the rule's where
+	named           bool
+	kind, target    string
+	where, sql      schedule.Template // sql is the target, if that is SQL
+	weak, tableless bool
+	allow           margin
+	nullsBad        bool
+	test            test
 }
 
 // parser reads one rule.
@@ -104,7 +111,11 @@ func parseRules(list configs.Node, env jobs.Env, source warehouse.Source, inTabl
 				p.readID("")
 			}
 			if len(subjects) > 1 && options.Has("name") {
-				p.name += ": " + p.target
+				p.name = locale.Verbatim(p.name.String() + ": " + p.target)
+			}
+			p.label = p.name.In(env.Language)
+			if where := p.shownWhere(env.Secrets); where != "" {
+				p.name = locale.New("rulename:where", "name", p.name, "where", where)
 			}
 			rules = append(rules, p.rule)
 		}
@@ -149,7 +160,8 @@ type commonOptions struct {
 func (p *parser) decode(options ...any) bool {
 	var common commonOptions
 	ok := p.node.Decode(append(options, &common)...)
-	p.name, p.where, p.weak = p.plain(strings.TrimSpace(common.Name)), common.Where, common.Weak
+	p.name, p.where, p.weak = locale.Verbatim(p.plain(strings.TrimSpace(common.Name))), common.Where, common.Weak
+	p.named = !p.name.IsZero()
 	return ok
 }
 
@@ -192,11 +204,53 @@ func (p *parser) plain(text string) string {
 	return p.env.Secrets.Redact(text)
 }
 
-// title names the rule after its target, unless it has a name.
-func (p *parser) title(en, zh string, args ...any) {
-	if p.name == "" {
-		p.name = p.env.Language.Sprintf(en, zh, append([]any{abridged(p.plain(p.target))}, args...)...)
+// title names the rule, unless it has a name.
+func (p *parser) title(name locale.Text) {
+	if p.name.IsZero() {
+		p.name = name
 	}
+}
+
+func (p *parser) short() string { return abridged(p.plain(p.target)) }
+
+func (r *rule) shownWhere(secrets *configs.Secrets) string {
+	if r.named {
+		return ""
+	}
+	return abridged(mask.NewExit(secrets.Redact).Text(strings.TrimSpace(r.where.String())))
+}
+
+// shownSQL is the rule's SQL for a message, or nothing if its name stands for it.
+func (e *evaluation) shownSQL() string {
+	if e.rule.named {
+		return ""
+	}
+	return abridged(e.run.secrets.Redact(strings.TrimSpace(e.rule.target)))
+}
+
+// subject is what a sentence about the rule's value is about.
+func (e *evaluation) subject() locale.Text {
+	switch sql := strings.ToLower(strings.Join(strings.Fields(e.rule.target), "")); {
+	case sql == "count(*)" || sql == "count(1)":
+		return locale.New("rules:subject_row_count")
+	case e.rule.named:
+		return locale.New("rules:subject_result")
+	case e.rule.tableless:
+		return locale.New("rules:subject_query", "sql", e.shownSQL())
+	}
+	return locale.New("rules:subject_sql", "sql", e.shownSQL())
+}
+
+// rounded is shown for a sentence.
+func (e *evaluation) rounded(v warehouse.Value, limits ...decimal.Decimal) string {
+	if v.IsNull() {
+		return "NULL"
+	}
+	text := e.shown(v)
+	if n, ok := warehouse.NewValue(v.Class, text).Number(); ok && v.Class.IsNumber() {
+		return locale.Rounded(n, limits...)
+	}
+	return text
 }
 
 // abridged makes one short line of a text.

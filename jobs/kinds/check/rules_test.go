@@ -95,12 +95,12 @@ func TestRulesOnValues(t *testing.T) {
 			`{metric: "max(v)", max: 9007199254740992}`, "NOT_PASS 0/3 =9007199254740993 ~ above the maximum",
 			`{metric: "max(v)", min: 9007199254740993}`, "PASS",
 			`{metric: "count(*)", where: "v < 5", min: 3}`, "NOT_PASS 0/2 =2 ~ below the minimum of 3",
-			`{metric: "sum(gap)", min: 0}`, "NOT_PASS ~ there is no value",
+			`{metric: "sum(gap)", min: 0}`, "NOT_PASS ~ has no value",
 			`{metric: "max(s)", min: 0}`, "FAILED 0/3 = ~ not a number",
 			`{metric: "sum(nothing)", min: 0}`, "FAILED",
 			`{scalar: "select count(*) from u"}`, "NOT_PASS 0/3 =4 ~ should be 0",
 			`{scalar: "select count(*) from u", min: 4}`, "PASS",
-			`{scalar: "select w from u where w < 0"}`, "NOT_PASS ~ there is no value",
+			`{scalar: "select w from u where w < 0"}`, "NOT_PASS ~ has no value",
 			`{scalar: "select w from u"}`, "FAILED ~ more than one row",
 			`{scalar: "select 0, 0"}`, "FAILED ~ 2 columns",
 			`{bad_rows: "select t.k, u.k from t, u where t.v = u.w"}`, "NOT_PASS 2/3",
@@ -118,7 +118,7 @@ func TestRulesOnValues(t *testing.T) {
 			`{references: [k, v], to: {table: u, columns: [k, w]}}`, "NOT_PASS 1/3",
 			`{references: k, to: {table: u, columns: w}}`, "FAILED ~ cannot be compared exactly",
 			`{columns: {k: varchar, v: "decimal(18, 0)", gap: integer}}`, "PASS 0/3",
-			`{columns: {k: "varchar(5)", v: text, x: int, gap: }, exact: true}`, "NOT_PASS 4/5 ~ x is missing; s is not listed",
+			`{columns: {k: "varchar(5)", v: text, x: int, gap: }, exact: true}`, "NOT_PASS 4/5 ~ x is missing; column s is not listed",
 		)
 	})
 }
@@ -153,7 +153,7 @@ func TestFreshness(t *testing.T) {
 			`{freshness: seen, max_age: 24h, where: id = 1}`, "PASS",
 			`{freshness: seen, max_age: 23h59m, where: id = 1}`, "NOT_PASS 0/1 =2027-01-01 09:00:00 ~ 1d old",
 			`{freshness: seen, max_age: 1h, where: id = 2}`, "NOT_PASS ~ in the future",
-			`{freshness: seen, max_age: 1h, where: id = 3}`, "NOT_PASS ~ there is no value",
+			`{freshness: seen, max_age: 1h, where: id = 3}`, "NOT_PASS ~ has no value",
 			`{freshness: seen, max_age: 1h, where: id = 4}`, "PASS",
 			`{freshness: n, max_age: 1h}`, "FAILED ~ not a date or time",
 		)
@@ -168,7 +168,7 @@ func TestEmptyTables(t *testing.T) {
 		w := newWorld(t, db)
 		const today = `t, where: "dt = '${yyyymmdd}'"`
 		outcome := w.expect(today, `{metric: "sum(v)", min: 0, weak: true}`, "WEAK_NOT_PASS")
-		if last := outcome.Rules[1]; outcome.State != jobs.NotPassed || last.Kind != "has_rows" || last.Note.String() != "no rows where dt = '20270101'" {
+		if last := outcome.Rules[1]; outcome.State != jobs.NotPassed || last.Kind != "has_rows" || last.Problem.String() != "the table has no rows where dt = '20270101'" {
 			t.Errorf("got %s and %+v", outcome.State, last)
 		}
 		w.expect(today+", allow_empty: true",
@@ -205,7 +205,7 @@ func TestPostgresTypes(t *testing.T) {
 		`{pattern: s, regex: '^[a-z]$'}`, "NOT_PASS 1/3",
 		`{length: p, min: 1, max: 1}`, "PASS",
 		`{range: z, min: 2027-01-02, max: 2027-01-02}`, "NOT_PASS 1/3",
-		`{freshness: z, max_age: 1h}`, "NOT_PASS ~ no real time",
+		`{freshness: z, max_age: 1h}`, "NOT_PASS ~ not a real time",
 		`{expect: "v::int > 0"}`, "FAILED ~ invalid input",
 		`{expect: "v::int > 0", where: "v ~ '^-?[0-9]+$'"}`, "NOT_PASS 1/2",
 		`{metric: "generate_series(1, 2)", min: 0}`, "FAILED ~ one value",

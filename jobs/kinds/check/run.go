@@ -133,7 +133,7 @@ func (r *run) outcome(ctx context.Context) jobs.Outcome {
 	var failure *jobs.RuleResult
 	for i, rule := range rules {
 		counts[rule.State]++
-		rules[i].Name = taken.claim(rule.Name) // has_rows repeats if a table does
+		rules[i].Name = taken.claim(rule.Name, r.language) // has_rows repeats if a table does
 		if rule.State == jobs.RuleFailed && !rule.Weak && failure == nil {
 			failure = &rules[i]
 		}
@@ -143,22 +143,20 @@ func (r *run) outcome(ctx context.Context) jobs.Outcome {
 	switch weak := counts[jobs.RuleWeakNotPass] + counts[jobs.RuleFailed]; {
 	case r.cut:
 		o.State = jobs.Interrupted
-		o.Reason = locale.Textf("cut short with %d of %d rules unfinished: %v", "已中断，%[2]d 条规则中有 %[1]d 条未完成：%[3]v",
-			counts[jobs.RuleInterrupt], len(rules), context.Cause(ctx))
+		o.Reason = locale.New("check:interrupted", "unfinished", counts[jobs.RuleInterrupt], "count", len(rules), "cause", context.Cause(ctx))
 	case counts[jobs.RuleNotPass] > 0:
 		o.State = jobs.NotPassed
-		o.Reason = locale.Textf("%d of %d rules did not pass", "%[2]d 条规则中有 %[1]d 条未通过", counts[jobs.RuleNotPass], len(rules))
+		o.Reason = locale.New("check:not_passed", "broken", counts[jobs.RuleNotPass], "count", len(rules))
 		if more := counts[jobs.RuleWeakNotPass]; more > 0 {
-			o.Reason = locale.Textf("%s, and %d more only weakly", "%s，另有 %d 条弱规则未通过", o.Reason, more)
+			o.Reason = locale.New("check:also_weak", "reason", o.Reason, "count", more)
 		}
 	case r.blamed != "":
 		o.State, o.Down, o.Reason = jobs.Failed, r.blamed, r.blame
 	case failure != nil:
 		o.State = jobs.Failed
-		o.Reason = locale.Textf("%d of %d rules could not be checked: %s", "%[2]d 条规则中有 %[1]d 条无法检查：%[3]s",
-			counts[jobs.RuleFailed], len(rules), jobs.WithCause(failure.Note, failure.Error))
+		o.Reason = locale.New("check:failed", "failed", counts[jobs.RuleFailed], "count", len(rules), "error", jobs.WithCause(failure.Note, failure.Error))
 	case weak > 0:
-		o.Reason = locale.Textf("warnings from %d of %d rules", "%[2]d 条规则中有 %[1]d 条告警", weak, len(rules))
+		o.Reason = locale.New("check:warnings", "weak", weak, "count", len(rules))
 	}
 	return o
 }

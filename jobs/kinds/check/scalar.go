@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
@@ -24,7 +25,7 @@ func parseScalar(p *parser) test {
 		p.options = append(p.options, configs.Setting{Key: "max", Values: []string{"0"}}, configs.Setting{Key: "min", Values: []string{"0"}})
 	}
 	r.bounds.check(p)
-	p.title("%s", "%s")
+	p.title(locale.Verbatim(p.short()))
 	return r
 }
 

@@ -139,7 +139,7 @@ func (w *world) expect(table string, pairs ...string) jobs.Outcome {
 
 // summary is "STATE bad/checked =value note error".
 func summary(r jobs.RuleResult) string {
-	return fmt.Sprintf("%s %d/%d =%s %s %s", r.State, r.Bad, r.Checked, r.Value, r.Note, r.Error)
+	return fmt.Sprintf("%s %d/%d =%s %s %s", r.State, r.Bad, r.Checked, r.Value, r.Explanation(), r.Error)
 }
 
 // file returns the records of a rule's CSV file, the header first.

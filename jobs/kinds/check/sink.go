@@ -2,9 +2,11 @@ package check
 
 import (
 	"context"
+	"slices"
 
 	"github.com/sluicebot/sluice/jobs/export"
 	"github.com/sluicebot/sluice/jobs/locale"
+	"github.com/sluicebot/sluice/jobs/mask"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -14,6 +16,7 @@ type sink struct {
 	*evaluation
 	writer  *export.Writer
 	profile *profile
+	found   *offenders
 	cells   []any
 	seen    int64
 	failure error
@@ -27,6 +30,9 @@ func (s *sink) add(columns []warehouse.Column, row []warehouse.Value) bool {
 	if s.seen++; s.profile != nil && s.seen <= sampledRows {
 		s.profile.add(row)
 	}
+	if s.found != nil {
+		s.found.add(row)
+	}
 	if s.writer != nil && s.failure == nil {
 		for i, v := range row {
 			s.cells[i] = v.Native()
@@ -39,6 +45,7 @@ func (s *sink) add(columns []warehouse.Column, row []warehouse.Value) bool {
 
 func (s *sink) begin(columns []warehouse.Column) {
 	s.shows = columns
+	s.found = s.newOffenders(columns)
 	if s.mayShowCluster() {
 		s.profile = newProfile(columns, s.mayCluster)
 	}
@@ -53,7 +60,7 @@ func (s *sink) begin(columns []warehouse.Column) {
 			described[i] = s.detailColumn(columns[i], madeFrom)
 		}
 		s.writer, s.failure = spec.Create(export.File{
-			Attempt: s.run.attempt, Rule: s.rule.name, Columns: described, Language: s.run.language, Exit: s.run.exit(),
+			Attempt: s.run.attempt, Rule: s.rule.name.In(s.run.language), Columns: described, Language: s.run.language, Exit: s.run.exit(),
 		})
 	}
 }
@@ -89,12 +96,13 @@ func (s *sink) keep(err error) {
 	// Without a snapshot the rows can change after the count. The verdict stands, and
 	// the number follows the file, so that the two agree.
 	if counted := s.result.Bad; s.seen < min(counted, s.wanted()) || s.seen > counted {
-		s.addNote(locale.Textf("the data changed during the check: %d bad rows at first", "检查期间数据有变化：最初有 %d 行问题数据", counted))
+		s.addNote(locale.New("check:rows_changed", "count", counted))
 		if s.seen > 0 {
 			s.result.Bad = s.seen
 		}
 	}
 	s.sample = s.profile
+	s.offenders = s.found
 	if s.writer == nil {
 		return
 	}
@@ -107,4 +115,24 @@ func (s *sink) discard() {
 	if s.writer != nil {
 		s.writer.Discard()
 	}
+}
+
+func (e *evaluation) newOffenders(columns []warehouse.Column) *offenders {
+	if !e.values || e.group.details.None && !e.codes {
+		return nil
+	}
+	o := &offenders{counted: map[string]*offender{}}
+	for _, name := range e.marked {
+		i := slices.IndexFunc(columns, func(c warehouse.Column) bool { return c.Name == name })
+		if i < 0 {
+			return nil
+		}
+		column := e.detailColumn(columns[i], e.columnOrigin(name))
+		if e.group.details.Classify(column).Masked() || column.Type != export.Number && mask.HoldsFieldValue(name) {
+			return nil
+		}
+		o.columns = append(o.columns, i)
+		o.maskers = append(o.maskers, e.group.details.Masker(e.run.exit(), column))
+	}
+	return o
 }

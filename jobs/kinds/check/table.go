@@ -59,7 +59,7 @@ func (t *table) reset(s warehouse.Session) {
 func (t *table) newEvaluation(r *rule) *evaluation {
 	// Until it is bound it waits for a count that never comes, and so cannot pass.
 	return &evaluation{table: t, rule: r, badBy: &tally{},
-		result: jobs.RuleResult{ID: r.id, Name: r.name, Kind: r.kind, Table: t.name, Target: r.target, Weak: r.weak}}
+		result: jobs.RuleResult{ID: r.id, Name: r.name, Named: r.named, Kind: r.kind, Table: t.name, Target: r.target, Weak: r.weak}}
 }
 
 func (t *table) removeFiles() {
@@ -255,7 +255,9 @@ func (t *table) results(ctx context.Context, err error) []jobs.RuleResult {
 		if err != nil && e.wantsRows() && e.result.File == "" {
 			e.noteNoFile(err)
 		}
-		results = append(results, e.result)
+		result := e.result
+		result.Problem = e.describeProblem(true)
+		results = append(results, result)
 	}
 	return results
 }

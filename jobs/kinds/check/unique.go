@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -11,7 +12,7 @@ type unique struct{ columns []string }
 func parseUnique(p *parser) test {
 	r := &unique{p.columns()}
 	p.decodeRows()
-	p.title("%s is unique", "%s 唯一")
+	p.title(locale.New("rulename:unique", "target", p.short()))
 	return r
 }
 
@@ -22,6 +23,7 @@ func (r *unique) bind(_ context.Context, e *evaluation) (probe, error) {
 	}
 	d := &duplicates{keyed: keyed{e, keys}}
 	return probe{marked: mapped(keys, nameOf), count: d.count, plan: []string{d.countSQL(), d.countNullsSQL()},
+		problem: locale.New("rules:not_unique", "target", e.rule.target), values: true,
 		query: d.query, order: " ORDER BY " + list(e.exact(keys))}, nil
 }
 

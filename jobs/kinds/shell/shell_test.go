@@ -83,7 +83,7 @@ func TestOutputIsCappedWithoutCuttingASecretOpen(t *testing.T) {
 func TestCauseIsData(t *testing.T) {
 	dir, a := t.TempDir(), attempt
 	reason := `it's "$(touch made)"; ${yyyymmdd}` + " `touch made`"
-	a.Cause = &jobs.Run{ID: 5, Job: "订单", State: jobs.NotPassed, Slot: a.Slot, Reason: locale.Verbatim(reason), Rules: []jobs.RuleResult{{Name: "r", Bad: 7}}}
+	a.Cause = &jobs.Run{ID: 5, Job: "订单", State: jobs.NotPassed, Slot: a.Slot, Reason: locale.Verbatim(reason), Rules: []jobs.RuleResult{{Name: locale.Verbatim("r"), Bad: 7}}}
 	out := run(t.Context(), t, dir, `cat > in.json; cmp in.json "$SLUICE_CAUSE_FILE"; echo "$SLUICE_CAUSE_JOB $SLUICE_CAUSE_STATE $SLUICE_CAUSE_REASON"`, "", a)
 	if out.State != jobs.Passed || out.Log[0].String() != "订单 not_passed "+reason {
 		t.Fatalf("got %+v", out)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/mask"
 )
 
@@ -34,11 +35,12 @@ func (r Runner) exit(out jobs.Outcome) jobs.Outcome {
 }
 
 func exitRule(pass func(string) string, rule jobs.RuleResult) jobs.RuleResult {
-	for _, text := range []*string{&rule.Name, &rule.Table, &rule.Target, &rule.Value} {
+	for _, text := range []*string{&rule.Table, &rule.Target, &rule.Value} {
 		*text = pass(*text)
 	}
-	rule.Note = rule.Note.Map(pass)
-	rule.Cluster = rule.Cluster.Map(pass)
+	for _, text := range []*locale.Text{&rule.Name, &rule.Problem, &rule.Note, &rule.Cluster} {
+		*text = text.Map(pass)
+	}
 	return rule
 }
 

@@ -35,7 +35,7 @@ func (c careless) Step(context.Context, jobs.Attempt) (jobs.Outcome, error) {
 	text := locale.Pair(said, said)
 	out := jobs.Outcome{
 		State: jobs.Passed, Reason: text, Fault: jobs.Fault(said), Log: []locale.Text{text}, Post: &jobs.Post{Title: text, Lines: []locale.Text{text}},
-		Rules: []jobs.RuleResult{{Name: said, Table: said, Target: said, Value: said, Error: said, Fault: jobs.Fault(said), Note: text, Cluster: text}},
+		Rules: []jobs.RuleResult{{Name: text, Problem: text, Table: said, Target: said, Value: said, Error: said, Fault: jobs.Fault(said), Note: text, Cluster: text}},
 	}
 	if c.fails {
 		return out, fmt.Errorf("could not use %s", said)
