@@ -16,14 +16,15 @@ type Unmarshaler interface {
 	UnmarshalConfig(Node)
 }
 
-// Decode fills the targets, which are pointers, and reports whether they are fit
-// for use, which an unknown key leaves them. With several structs, each key goes to the one that declares it.
+// Decode fills the targets, which are pointers, and reports whether they are usable. An unknown
+// key is reported but leaves them usable. With several structs, each key goes to the one that
+// declares it.
 //
 // Fields are tagged `yaml:"name"`, `yaml:"name,required"` or `yaml:",inline"`, and
 // keep what they held when their key is absent. A field may be a Node (left
 // undecoded), an Unmarshaler, an encoding.TextUnmarshaler, a time.Duration, a
 // string (the text as written, so 007 stays 007), a bool, a number, or a pointer,
-// slice, map or struct of those. One value stands for a list of one.
+// slice, map or struct of those. A single value counts as a list of one.
 //
 // The YAML library's own decoder is not used because it keeps no positions for
 // later errors, suggests no keys and fills in no secrets.
@@ -94,7 +95,7 @@ func (n Node) decodeKind(v reflect.Value) {
 	}
 }
 
-// scalar hands a single value's text to set, unless filling it in already failed.
+// scalar calls set with a single value's text, unless filling in its variables failed.
 func (n Node) scalar(set func(string) error) {
 	if !n.Exists() {
 		return
@@ -149,7 +150,7 @@ func (n Node) decodeStructs(targets ...reflect.Value) {
 		}
 	}
 	pairs := n.Pairs()
-	wrong := n.Exists() && !n.IsMap() // reported; the fields that are Nodes still need their position
+	wrong := n.Exists() && !n.IsMap() // Pairs reported it, but Node fields still need a position
 	used := make([]bool, len(pairs))
 	for _, target := range targets {
 		for _, f := range fieldsOf(target.Type()) {
@@ -174,7 +175,7 @@ func (n Node) decodeStructs(targets ...reflect.Value) {
 		for _, target := range targets {
 			known = append(known, keysOf(target.Type())...)
 		}
-		// The keys beside it are sound, and their reader should go on to check them.
+		// The other keys are valid, so the caller should go on to check them.
 		before := n.file.loader.errors
 		pair.Key.Unknown("key", pair.Name, known)
 		n.file.loader.errors = before

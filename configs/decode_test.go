@@ -112,7 +112,7 @@ func TestVariables(t *testing.T) {
 		t.Errorf("got %q, %v", got, l.Err())
 	}
 	scope.Key("bad").Text()
-	if got := fmt.Sprint(l.Err()); !strings.Contains(got, "${c} is no variable") || !strings.Contains(got, "refers to itself") {
+	if got := fmt.Sprint(l.Err()); !strings.Contains(got, "${c} is not a variable") || !strings.Contains(got, "refers to itself") {
 		t.Errorf("got %s", got)
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// extent is how much a YAML text holds.
+// extent is the size of a YAML text.
 type extent struct {
 	entries int // list items and mapping keys
 	longest int // the entries of its longest list or mapping
@@ -140,7 +140,8 @@ func (s *entryScanner) skipPlain() {
 	}
 }
 
-// skipBlockValue skips a plain value after a key, whose further lines may start with any mark.
+// skipBlockValue skips a plain value after a key. Its continuation lines may start with any
+// character.
 func (s *entryScanner) skipBlockValue() {
 	rest := bytes.TrimLeft(s.data[s.at:], " \t")
 	if len(rest) > 0 && strings.IndexByte("\r\n#[{'\"&!*", rest[0]) < 0 {

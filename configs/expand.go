@@ -7,17 +7,17 @@ import (
 	"strings"
 )
 
-// Vars are the values of ${NAME}, each layer over the one it was made from.
+// Vars are the values of ${NAME}. Each layer overrides the layer under it.
 type Vars struct {
 	values map[string]Node
 	under  *Vars
-	// replaceSecret, if set, gives the text that stands in for a secret.
+	// replaceSecret, if set, returns the text to use in place of a secret.
 	replaceSecret func(secret string) string
 }
 
 var (
 	varName = regexp.MustCompile(`^[\pL_][\pL\pN_.]*$`)
-	// How Compose, Spring and others name an environment variable.
+	// otherSpelling matches how Compose, Spring and other tools refer to an environment variable.
 	otherSpelling = regexp.MustCompile(`^\s*((?i:env|file)\s*[:.].+|[A-Za-z_]\w*(:-.*)?)\s*$`)
 	// An escape comes first, so that $${env:X} is never read as a reference.
 	reference = regexp.MustCompile(`\$\$[{\[]|\$\{[^{}]*\}`)
@@ -25,14 +25,14 @@ var (
 	unescape  = strings.NewReplacer("$${", "${", "$$[", "$[")
 )
 
-// maxVarDepth stops variables that name each other in a circle.
+// maxVarDepth stops variables that refer to each other in a cycle.
 const maxVarDepth = 8
 
-// maxExpansion bounds what one value may grow to through variables.
+// maxExpansion limits the size of one value once its variables are filled in.
 const maxExpansion = 4 << 20
 
-// WithVars returns the node with the entries of the given mappings as variables,
-// later ones over earlier ones. From here on an unknown ${NAME} is an error.
+// WithVars returns the node with the entries of the given mappings as variables. Later mappings
+// override earlier ones. In the returned node, an unknown ${NAME} is an error.
 func (n Node) WithVars(mappings ...Node) Node {
 	n.vars = &Vars{under: n.vars}
 	for _, mapping := range mappings {
@@ -62,7 +62,7 @@ func (n Node) Inheriting(other Node) Node {
 	return n
 }
 
-// VarNames lists the variables in force, for suggestions.
+// VarNames lists the defined variables, for suggestions.
 func (n Node) VarNames() []string {
 	var names []string
 	for v := n.vars; v != nil; v = v.under {
@@ -89,7 +89,7 @@ func (n Node) Text() string {
 	for _, ref := range reference.FindAllString(s, -1) {
 		switch name, ok := referenced(ref); {
 		case ok && n.vars != nil && varName.MatchString(name):
-			n.Errorf("%s: %s is no variable, and dates are not filled in here; set it under `vars`, or write $%s to keep the text",
+			n.Errorf("%s: %s is not a variable, and dates are not filled in here; set it under `vars`, or write $%s to keep the text",
 				n.subject(), ref, ref)
 		case ok && otherSpelling.MatchString(name): // not quoted, since it may be part of a password
 			n.Warnf("%s: its ${…} is taken as text; write ${env:NAME} for an environment variable, or $${ to keep the text", n.subject())
@@ -98,8 +98,8 @@ func (n Node) Text() string {
 	return unescape.Replace(s)
 }
 
-// Raw returns a single value as it is written, for files that are another program's.
-// It is empty for anything else.
+// Raw returns a single value exactly as it is written, for reading other programs' files. It
+// returns "" for a list or a mapping.
 func (n Node) Raw() string {
 	if !n.IsScalar() {
 		return ""
@@ -107,7 +107,7 @@ func (n Node) Raw() string {
 	return n.y.text
 }
 
-// Source is Text for values that also take date parameters: what is neither a
+// Source is like Text, for values that may also hold date parameters. Anything that is neither a
 // variable nor a secret stays as written, and so do the escapes $${ and $$[.
 func (n Node) Source() string {
 	if !n.Exists() || !n.spend(0, len(n.y.text)) {
@@ -124,11 +124,11 @@ func (n Node) HoldsSecret() bool {
 	return e.secret
 }
 
-// expansion fills in one value, and stops at the first variable that goes too far.
+// expansion fills in one value, and stops at the first variable that exceeds a limit.
 type expansion struct {
 	grown  int
 	failed bool
-	secret bool // one was filled in
+	secret bool // a secret was filled in
 }
 
 func (e *expansion) expand(n Node, depth int) string {
@@ -166,8 +166,9 @@ func (e *expansion) expand(n Node, depth int) string {
 }
 
 func (e *expansion) grow(n Node, name string, size, depth int) bool {
-	const perReference = 32 // or variables that are empty could be multiplied for ever
-	if e.grown += perReference + size; depth == maxVarDepth || e.grown > maxExpansion {
+	const perReference = 32 // counted so that even empty variables cannot multiply without limit
+	e.grown += perReference + size
+	if depth == maxVarDepth || e.grown > maxExpansion {
 		n.Errorf("${%s} refers to itself, or makes a value grow past %s", name, Size(maxExpansion))
 		e.failed = true
 	}

@@ -31,7 +31,7 @@ func (n Node) Include() []Node {
 		}
 	}
 	for _, item := range n.Items() {
-		item.warnOfOtherEnding(seen)
+		item.warnOfOtherExtension(seen)
 	}
 	return files
 }
@@ -69,15 +69,15 @@ func (n Node) matches() []string {
 	return paths
 }
 
-// glob takes the config's own folder as it is, whatever is in its name. It skips hidden
-// files, which editors and archivers leave beside the real ones. It fails on a folder that
-// cannot be read, or a reload would drop that folder's jobs.
+// glob expands a pattern. Special characters in the name of the config's own folder are not treated
+// as wildcards. It skips hidden files, which editors and archivers leave beside the real ones. It
+// fails on a folder that cannot be read, because otherwise a reload would drop that folder's jobs.
 func (n Node) glob(pattern string) ([]string, error) {
 	base, rest := doublestar.SplitPattern(filepath.ToSlash(filepath.Clean(pattern)))
 	dir := n.Path(base)
 	options := []doublestar.GlobOption{doublestar.WithFailOnIOErrors(), doublestar.WithNoHidden()}
 	if strings.Contains(rest, "**") {
-		options = append(options, doublestar.WithNoFollow(), doublestar.WithFilesOnly()) // links may form a circle
+		options = append(options, doublestar.WithNoFollow(), doublestar.WithFilesOnly()) // links may form a cycle
 	}
 	paths, err := doublestar.Glob(os.DirFS(dir), rest, options...)
 	for i, path := range paths {
@@ -87,15 +87,15 @@ func (n Node) glob(pattern string) ([]string, error) {
 	return paths, err
 }
 
-// warnOfOtherEnding finds a job's file that *.yaml misses for being a .yml, or the reverse.
-func (n Node) warnOfOtherEnding(included map[string]bool) {
+// warnOfOtherExtension warns about a .yml file that the pattern *.yaml leaves out, or the reverse.
+func (n Node) warnOfOtherExtension(included map[string]bool) {
 	pattern := n.Text()
 	ending := filepath.Ext(pattern)
 	other := map[string]string{".yaml": ".yml", ".yml": ".yaml"}[ending]
 	if other == "" || !isGlob(pattern) {
 		return
 	}
-	paths, _ := n.glob(strings.TrimSuffix(pattern, ending) + other) // matches has said what fails
+	paths, _ := n.glob(strings.TrimSuffix(pattern, ending) + other) // matches has already reported any error
 	if i := slices.IndexFunc(paths, func(path string) bool { return !included[path] }); i >= 0 {
 		n.Warnf("include %q leaves out %s; if that holds jobs, end its name in %s", pattern, n.nameOf(paths[i]), ending)
 	}

@@ -20,22 +20,22 @@ type Loader struct {
 	secrets  *Secrets
 	problems Problems
 	seen     map[Problem]bool
-	errors   int // but for unknown keys, which spoil no value
+	errors   int // not counting unknown keys, which leave the other values usable
 	budget   budget
 
 	secretFiles map[string]string // by path
 
-	describing bool // its nodes are Describe's stand-ins
+	describing bool // its nodes are the placeholders of Describe
 }
 
 type file struct {
 	name   string // as the user would type it
 	dir    string // absolute
 	loader *Loader
-	shape  *shape // set for a stand-in, which has a file to itself
+	shape  *shape // set for a placeholder, which has its own file value
 }
 
-// NewLoader returns a Loader that notes every secret it fills in.
+// NewLoader returns a Loader that adds every secret it fills in to secrets.
 func NewLoader(secrets *Secrets) *Loader {
 	return &Loader{secrets: secrets, seen: map[Problem]bool{}, secretFiles: map[string]string{}}
 }
@@ -52,7 +52,7 @@ func (l *Loader) File(path string) Node {
 	return l.Parse(path, data)
 }
 
-// Parse is File for text that is already in memory.
+// Parse is like File, for text that is already in memory.
 func (l *Loader) Parse(name string, data []byte) Node {
 	dir, err := filepath.Abs(filepath.Dir(name))
 	root := Node{file: &file{name: name, dir: dir, loader: l}, line: 1}
@@ -63,7 +63,8 @@ func (l *Loader) Parse(name string, data []byte) Node {
 	if !root.admit(data) {
 		return root
 	}
-	decoder, b := yaml.NewDecoder(bytes.NewReader(data)), builder{at: root, anchors: map[*yaml.Node]anchor{}}
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	b := builder{at: root, anchors: map[*yaml.Node]anchor{}}
 	for {
 		var doc yaml.Node
 		switch err := decoder.Decode(&doc); {

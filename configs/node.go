@@ -1,4 +1,4 @@
-// Package configs reads YAML with positions. It knows no key of Sluice's own:
+// Package configs reads YAML and keeps positions. It knows none of Sluice's keys:
 // each package decodes and validates its part of the file through a Node, and
 // every problem found on the way is collected in one Loader.
 package configs
@@ -11,13 +11,13 @@ import (
 	"slices"
 )
 
-// Node is a YAML value and the place where it stands. A Node for a key that is
-// absent still has a position, its parent's, so errors can always be reported on it.
+// Node is a YAML value and its position in a file. The Node of an absent key has its parent's
+// position, so an error can always be reported on it.
 type Node struct {
 	y    *value
 	file *file
 	line int
-	name string // the key above it, for messages
+	name string // the key that holds the value, for messages
 	vars *Vars
 }
 
@@ -29,7 +29,9 @@ type Pair struct {
 }
 
 func (n Node) child(y *value, name string) Node {
-	n.y, n.line, n.name = y, int(y.line), name
+	n.y = y
+	n.line = int(y.line)
+	n.name = name
 	if y.form == null || !n.spend(1, 0) {
 		n.y = nil
 	}
@@ -70,13 +72,13 @@ func (n Node) Path(path string) string {
 	return filepath.Join(n.file.dir, path)
 }
 
-// Items returns a list's elements. A single value stands for a list of one.
+// Items returns a list's elements. A single value counts as a list of one.
 func (n Node) Items() []Node {
 	if !n.Exists() {
 		return nil
 	}
 	if s := n.shape(); s != nil {
-		return []Node{n.standIn(made(&s.item))}
+		return []Node{n.placeholder(getOrCreate(&s.item))}
 	}
 	if !n.IsList() {
 		return []Node{n}
@@ -88,8 +90,8 @@ func (n Node) Items() []Node {
 	return items
 }
 
-// Pairs returns a mapping's entries in order, with `<<` merges applied.
-// It reports a value that is no mapping.
+// Pairs returns a mapping's entries in order, with `<<` merges applied. It reports an error if the
+// value is not a mapping.
 func (n Node) Pairs() []Pair {
 	if !n.Exists() {
 		return nil
@@ -109,7 +111,7 @@ func (n Node) Pairs() []Pair {
 	return pairs
 }
 
-// find returns where a key stands among a mapping's items, or -1.
+// find returns the index of a key among a mapping's items, or -1.
 func find(items []value, name string) int {
 	for i := 0; i < len(items); i += 2 {
 		if items[i].text == name {
@@ -122,7 +124,7 @@ func find(items []value, name string) int {
 // Key returns the value under a mapping's key, which may not exist.
 func (n Node) Key(name string) Node {
 	if s := n.shape(); s != nil && s.under[name] != nil {
-		return n.standIn(s.under[name])
+		return n.placeholder(s.under[name])
 	}
 	if n.IsMap() {
 		if i := find(n.y.items, name); i >= 0 {
@@ -136,7 +138,7 @@ func (n Node) Key(name string) Node {
 // Has reports whether a mapping sets the key to something other than null.
 func (n Node) Has(name string) bool { return n.Key(name).Exists() }
 
-// Without returns the mapping less the given keys.
+// Without returns the mapping without the given keys.
 func (n Node) Without(names ...string) Node {
 	return n.keeping(func(key string) bool { return !slices.Contains(names, key) })
 }
@@ -160,8 +162,8 @@ func (n Node) keeping(keep func(key string) bool) Node {
 	return n
 }
 
-// Over returns the mapping with what it leaves unset taken from defaults, which
-// must stand in the same file. Mappings under the same key are merged likewise.
+// Over returns the mapping with its unset keys taken from defaults, which must be in the same file.
+// Nested mappings are merged in the same way.
 func (n Node) Over(defaults Node) Node {
 	if n.IsMap() && defaults.IsMap() {
 		n.y = new(over(*n.y, *defaults.y, 0))
@@ -170,7 +172,7 @@ func (n Node) Over(defaults Node) Node {
 }
 
 func over(own, defaults value, depth int) value {
-	const deepest = 4 // anchors could nest mappings for ever
+	const deepest = 4 // with anchors, mappings can nest very deeply
 	if own.form != mapping || defaults.form != mapping || depth == deepest {
 		return own
 	}

@@ -15,7 +15,7 @@ type Problem struct {
 	File    string
 	Line    int
 	Message string
-	Warning bool // worth saying, but the config works
+	Warning bool // the config still works
 }
 
 func (p Problem) String() string {
@@ -40,7 +40,7 @@ func (ps Problems) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// Errorf reports a problem at this node. The message should name the way out.
+// Errorf reports a problem at this node. The message should say how to fix it.
 func (n Node) Errorf(format string, args ...any) { n.report(false, fmt.Sprintf(format, args...)) }
 
 // Warnf reports something that does not stop the config from loading.
@@ -55,7 +55,7 @@ func (n Node) report(warning bool, message string) {
 		l.errors++
 	}
 	p := Problem{File: n.file.name, Line: n.line, Message: message, Warning: warning}
-	// Anchors, defaults and for_each bring the same line here many times.
+	// With anchors, defaults and for_each, the same line is read many times.
 	if l.seen[p] || l.budget.exhausted {
 		return
 	}
@@ -81,7 +81,7 @@ func (n Node) Unknown(what, name string, known []string) {
 	}
 	key, value, _ := strings.Cut(name, ":")
 	switch near, ok := Nearest(name, known); {
-	case what == "key" && value != "": // which may be a secret
+	case what == "key" && value != "": // the value is not printed, because it may be a secret
 		n.Errorf("put a space after the colon of %q", key)
 	case ok:
 		n.Errorf("unknown %s %q; did you mean %q?", what, name, near)
@@ -112,7 +112,8 @@ var lineBreaks = strings.NewReplacer("\n", " ", "\r", " ")
 func (l *Loader) sorted(warnings bool) Problems {
 	ps := slices.DeleteFunc(slices.Clone(l.problems), func(p Problem) bool { return p.Warning != warnings })
 	for i, p := range ps {
-		// Only now are all the secrets known. A name or value that is quoted may hold line breaks.
+		// Redact here, because only now are all the secrets known. A quoted name or value may hold
+		// line breaks.
 		ps[i].Message = lineBreaks.Replace(l.secrets.Redact(p.Message))
 	}
 	slices.SortStableFunc(ps, func(a, b Problem) int {
@@ -125,10 +126,11 @@ func (l *Loader) sorted(warnings bool) Problems {
 func Nearest(name string, known []string) (string, bool) {
 	name = strings.ToLower(name)
 	length := utf8.RuneCountInString(name)
-	if length > 256 { // no name, and the distance costs its square
+	if length > 256 { // too long to be a name, and the edit distance takes quadratic time
 		return "", false
 	}
-	best, least := "", min(max(length/3, 1)+1, length-1, 4)+1
+	best := ""
+	least := min(max(length/3, 1)+1, length-1, 4) + 1
 	for _, k := range known {
 		if gap := utf8.RuneCountInString(k) - length; gap > least || -gap > least {
 			continue

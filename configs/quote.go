@@ -10,10 +10,10 @@ var (
 	keyword   = regexp.MustCompile(`(?i)^(null|true|false|yes|no|on|off|y|n)$`)
 )
 
-// Quote writes a text as a value that reads back as that very text, with nothing filled in.
+// Quote returns a YAML value that reads back as exactly this text, with nothing filled in.
 func Quote(text string) string {
 	if plainWord.MatchString(text) && !keyword.MatchString(text) {
 		return text
 	}
-	return strconv.Quote(escape.Replace(text)) // Go's escapes are all YAML's too
+	return strconv.Quote(escape.Replace(text)) // every Go escape is also valid in YAML
 }

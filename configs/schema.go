@@ -7,7 +7,7 @@ import (
 	"unicode"
 )
 
-// Schema is as much of JSON Schema, draft 7, as Describe needs.
+// Schema is the part of JSON Schema, draft 7, that Describe needs.
 type Schema struct {
 	Dialect           string             `json:"$schema,omitempty"`
 	Title             string             `json:"title,omitempty"`
@@ -27,13 +27,13 @@ type Schema struct {
 	AnyOf             []*Schema          `json:"anyOf,omitempty"`
 }
 
-// schema requires no key, since `defaults` and anchors may bring any of them.
+// schema marks no key as required, because `defaults` and anchors may supply any of them.
 func (s *shape) schema() *Schema {
 	switch {
 	case s.free:
 		return &Schema{}
 	case s.item != nil:
-		// One value stands for a list of one.
+		// A single value counts as a list of one.
 		item, either := s.item.schema(), s.item.schema()
 		if len(either.Type) > 0 && either.Items == nil {
 			either.Type, either.Items = append(either.Type, "array"), item
@@ -56,7 +56,7 @@ func (s *shape) schema() *Schema {
 	return out
 }
 
-// addKeys offers the keys of every variant, and then holds each variant to its own.
+// addKeys allows the keys of all variants, and then restricts each variant to its own keys.
 func (s *shape) addKeys(out *Schema) {
 	for _, v := range append([]variant{{shape: s}}, s.variants...) {
 		for _, key := range v.keys {

@@ -14,19 +14,19 @@ import (
 	"sync"
 )
 
-// Redacted stands wherever a secret would have been printed.
+// Redacted is printed in place of a secret.
 const Redacted = "[secret]"
 
 // minSecret is the shortest value that is searched for: blanking every "1" or
 // "dw" would garble all text and hide nothing.
 const minSecret = 4
 
-// shortestKey is the shortest text that is searched for on a guess.
+// shortestKey is the shortest text that is redacted when it only looks like a secret.
 const shortestKey = 12
 
-// Secret is a password, token or key. Whether it was written in the file or filled
-// in, decoding notes it for Redact, and it prints as Redacted. Convert it to a
-// string only to hand it to its service.
+// Secret is a password, token or key. Decoding registers it for Redact, whether it was written in
+// the file or filled in, and it prints as Redacted. Convert it to a string only to send it to its
+// service.
 type Secret string
 
 // UnmarshalConfig implements Unmarshaler.
@@ -43,7 +43,7 @@ func (Secret) GoString() string { return Redacted }
 // LogValue keeps the value out of structured logs.
 func (Secret) LogValue() slog.Value { return slog.StringValue(Redacted) }
 
-// Conceal notes a secret that came as part of another value, such as a URL's password.
+// Conceal registers a secret that is part of another value, such as a URL's password.
 func (n Node) Conceal(secret string) { n.file.loader.secrets.Add(secret) }
 
 // Redact replaces every secret that the config has named, now or in a later reload.
@@ -51,18 +51,19 @@ func (n Node) Redact(text string) string { return n.file.loader.secrets.Redact(t
 
 var secretName = regexp.MustCompile(`(?i)(auth|authorization|token|secret|password|cookie|signature|^key|(api|access|secret)[-_]?key)$`)
 
-// ConcealByName covers a credential that was written in the file and not filled in, under a
-// name of the user's such as a header's or a variable's.
+// ConcealByName registers a value as a secret if the name that the user gave it, such as a header's
+// or a variable's, suggests a credential.
 func (n Node) ConcealByName(name, value string) {
 	value = value[strings.LastIndex(value, " ")+1:] // without a scheme such as Bearer
-	// What is concealed is blanked in all text, so key=orders must not count.
+	// A registered value is redacted everywhere, so a short value such as key=orders must not
+	// count.
 	if secretName.MatchString(name) && (len(value) >= shortestKey || strings.HasSuffix(strings.ToLower(name), "password")) {
 		n.Conceal(value)
 	}
 }
 
-// Secrets remembers every secret seen, through reloads, so that text can be
-// cleaned on its way out. The zero value is ready and safe for concurrent use.
+// Secrets remembers every secret seen, also across reloads, so that text can be redacted before it
+// leaves the process. The zero value is ready to use and is safe for concurrent use.
 type Secrets struct {
 	mu        sync.Mutex
 	values    map[string]bool
@@ -71,8 +72,8 @@ type Secrets struct {
 	starts    *pairSet          // the first two bytes of each secret that the replacer knows
 }
 
-// pairSet is a set of pairs of bytes. Every cell of a file is redacted, and nearly all can
-// be ruled out by it without the copy that a replacer makes.
+// pairSet is a set of pairs of bytes. Every cell of a detail file is redacted, and this rules out
+// nearly all of them without the copy that a strings.Replacer makes.
 type pairSet [256][256]bool
 
 func (set *pairSet) occursIn(text string) bool {
@@ -86,7 +87,7 @@ func (set *pairSet) occursIn(text string) bool {
 	return false
 }
 
-// Add notes a secret, also in the forms that it takes in URLs, JSON, base64 and quoted text.
+// Add registers a secret, also in the forms that it takes in URLs, JSON, base64 and quoted text.
 func (s *Secrets) Add(secret string) {
 	forms := []string{secret, strings.TrimSpace(secret)}
 	if len(secret) >= shortestKey { // a short one in lower case is too often a word
@@ -107,7 +108,8 @@ func (s *Secrets) Add(secret string) {
 	for _, form := range forms {
 		for _, spelled := range spellings(form) {
 			if len(form) >= minSecret && !s.values[spelled] {
-				s.values[spelled], s.replacer = true, nil
+				s.values[spelled] = true
+				s.replacer = nil
 			}
 		}
 	}
@@ -116,21 +118,21 @@ func (s *Secrets) Add(secret string) {
 func spellings(secret string) []string {
 	forms := append(inBase64(secret), secret, url.QueryEscape(secret), url.PathEscape(secret))
 	for _, once := range append(inQuotes(secret), secret, escape.Replace(secret)) {
-		// Twice where a server's JSON quotes ours.
+		// It is quoted twice when a server's JSON reply quotes our request.
 		forms = append(append(forms, once), inQuotes(once)...)
 	}
 	return forms
 }
 
-// inQuotes returns a text as it stands between Go's quotes, and between JSON's.
+// inQuotes returns a text as it is escaped in a Go string and in a JSON string.
 func inQuotes(text string) []string {
 	inGo := strconv.Quote(text)
 	inJSON, _ := json.Marshal(text) // a string cannot fail
 	return []string{inGo[1 : len(inGo)-1], string(inJSON[1 : len(inJSON)-1])}
 }
 
-// inBase64 returns the characters that depend on the secret alone, for each of the three places
-// at which it can start in an encoded text, such as a mail server's login.
+// inBase64 returns the base64 characters that depend only on the secret, for each of the three
+// alignments that it can have in an encoded text, such as a mail server's login.
 func inBase64(secret string) (forms []string) {
 	const shortest = 7 // fewer could be a word
 	for before := range 3 {
@@ -177,7 +179,8 @@ func (s *Secrets) Redact(text string) string {
 	}
 	s.mu.Lock()
 	if s.replacer == nil {
-		// Longest first, or a secret that starts with another would keep its tail.
+		// Try the longest first. Otherwise, when one secret starts with another, the rest of it
+		// would show.
 		values := slices.SortedFunc(maps.Keys(s.values), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 		pairs := make([]string, 0, 2*len(values))
 		s.starts = &pairSet{}
@@ -195,7 +198,7 @@ func (s *Secrets) Redact(text string) string {
 	}
 	if strings.Contains(text, "Basic ") {
 		text = basicAuth.ReplaceAllStringFunc(text, func(header string) string {
-			login, _ := base64.StdEncoding.DecodeString(header[len("Basic "):]) // as far as it goes
+			login, _ := base64.StdEncoding.DecodeString(header[len("Basic "):]) // on an error, check the part that was decoded
 			if replacer.Replace(string(login)) != string(login) {
 				return "Basic " + Redacted
 			}

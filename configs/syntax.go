@@ -9,7 +9,7 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// syntaxError says what the YAML library refused, with the likeliest cause.
+// syntaxError reports an error of the YAML parser, with its most likely cause.
 func (n Node) syntaxError(err error, data []byte) {
 	load, ok := errors.AsType[*yaml.LoadError](err)
 	if !ok {
@@ -24,12 +24,14 @@ func (n Node) syntaxError(err error, data []byte) {
 	}
 	line := lineOf(data, n.line)
 	indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
-	fault, hint := load.Message, "check the indentation, and put quotes around a value that holds : # { [ or starts with * or @"
+	fault := load.Message
+	hint := "check the indentation, and put quotes around a value that holds : # { [ or starts with * or @"
 	switch {
 	case load.Stage == yaml.ReaderStage:
 		hint = "save the file as UTF-8"
 	case strings.Contains(fault, "unknown anchor"): // its name may be a password
-		fault, hint = "a value that starts with * names an anchor, and there is none of that name above", "correct the name, or put quotes around a text"
+		fault = "a value that starts with * names an anchor, and there is none of that name above"
+		hint = "correct the name, or put quotes around a text"
 	case strings.Contains(indent, "\t"):
 		hint = "indent with spaces, not tabs"
 	case strings.Contains(fault, "escape"):
@@ -48,7 +50,7 @@ func (n Node) syntaxError(err error, data []byte) {
 	n.Errorf("not valid YAML: %s; %s", fault, hint)
 }
 
-// lineOf returns the line with this number, from 1, or nothing.
+// lineOf returns the line with this number, counted from 1, or "".
 func lineOf(data []byte, number int) string {
 	for line := range bytes.SplitSeq(data, []byte("\n")) {
 		number--

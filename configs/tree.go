@@ -9,8 +9,8 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// value is a YAML node with its aliases and merges resolved. It takes a quarter of
-// the library's own, which counts in a config of many thousands of jobs.
+// value is a YAML node with its aliases and merges resolved. It takes a quarter of the memory of a
+// yaml.Node, which matters in a config with many thousands of jobs.
 type value struct {
 	text  string
 	items []value // a list's elements, or a mapping's keys and values in turn
@@ -33,17 +33,17 @@ const (
 type builder struct {
 	at      Node
 	anchors map[*yaml.Node]anchor
-	aliased int // how many values the aliases so far stand for
-	built   int // and how many are written out
+	aliased int // how many values the aliases so far expand to
+	built   int // how many values are written in the file
 }
 
-// anchor is a value, and how many it holds once its aliases are spelled out.
+// anchor is an anchored value, and its number of values once its aliases are expanded.
 type anchor struct {
 	value
 	size int
 }
 
-// The most values that one alias, and all those of a file, may stand for.
+// The most values that one alias, and all the aliases of a file, may expand to.
 const (
 	maxAnchor  = 500_000
 	maxAliased = 10_000_000
@@ -53,8 +53,8 @@ func (b *builder) alias(y *yaml.Node) value {
 	anchored, complete := b.anchors[y.Alias]
 	switch {
 	case !complete:
-		b.errorf(y, "*%s stands inside its own anchor; nothing can hold or merge itself", y.Value)
-	case b.aliased > maxAliased: // said once
+		b.errorf(y, "*%s is used inside its own anchor; a value cannot contain or merge itself", y.Value)
+	case b.aliased > maxAliased: // already reported
 	case anchored.size > maxAnchor || b.aliased+anchored.size > maxAliased:
 		b.aliased = maxAliased + 1
 		b.errorf(y, "anchors expand the config past %d values in one place, or %d in a file; repeat less", maxAnchor, maxAliased)
@@ -66,8 +66,8 @@ func (b *builder) alias(y *yaml.Node) value {
 	return value{line: int32(y.Line)}
 }
 
-// checkScalar finds text that YAML would silently take for something else. It quotes
-// none of it, since it is often a password.
+// checkScalar reports text that YAML would silently read as something else. The messages do not
+// quote the text, because it is often a password.
 func (b *builder) checkScalar(y *yaml.Node) {
 	switch {
 	case y.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(y.ShortTag(), "!!"):
@@ -93,7 +93,8 @@ func (b *builder) errorf(y *yaml.Node, format string, args ...any) {
 }
 
 func (b *builder) build(y *yaml.Node) value {
-	v, before := value{line: int32(y.Line)}, b.built+b.aliased
+	v := value{line: int32(y.Line)}
+	before := b.built + b.aliased
 	b.built++
 	switch y.Kind {
 	case yaml.AliasNode:
@@ -138,12 +139,13 @@ func (b *builder) entries(y *yaml.Node) []value {
 		if v.form >= list {
 			v.line = key.line // a block starts on the line below its key
 		}
-		if comment := y.Content[i].LineComment + y.Content[i+1].LineComment; v.form == null && len(comment) > 1 && comment[1] != ' ' && secretKey.MatchString(key.text) {
+		comment := y.Content[i].LineComment + y.Content[i+1].LineComment
+		if v.form == null && len(comment) > 1 && comment[1] != ' ' && secretKey.MatchString(key.text) {
 			b.errorf(y.Content[i], "YAML reads a value that starts with # as a comment; put quotes around it")
 		}
 		switch first, repeated := lines[key.text]; {
 		case len(items) > 0 && isBare(y.Content[i], y.Content[i+1]) && secretKey.MatchString(items[len(items)-2].text):
-			// As an unknown key, the rest of the secret would be printed.
+			// Reporting this as an unknown key would print the rest of the secret.
 			b.errorf(y.Content[i], "between braces YAML ends a value at a comma; put quotes around the value of %s", items[len(items)-2].text)
 		case key.form >= list:
 			b.errorf(y.Content[i], "a key must be plain text; put quotes around a value that holds { or [")
@@ -154,8 +156,9 @@ func (b *builder) entries(y *yaml.Node) []value {
 		case repeated:
 			b.errorf(y.Content[i], "%q is already set on line %d; keep one of the two", key.text, first)
 		default:
-			key.form = max(key.form, plain) // a key such as null is its text
-			lines[key.text], items = key.line, append(items, key, v)
+			key.form = max(key.form, plain) // a key such as null is read as text
+			lines[key.text] = key.line
+			items = append(items, key, v)
 		}
 	}
 	for _, other := range merged {
@@ -165,7 +168,8 @@ func (b *builder) entries(y *yaml.Node) []value {
 		}
 		for i := 0; i < len(other.items) && b.at.spend(1, 0); i += 2 {
 			if _, set := lines[other.items[i].text]; !set {
-				lines[other.items[i].text], items = other.items[i].line, append(items, other.items[i:i+2]...)
+				lines[other.items[i].text] = other.items[i].line
+				items = append(items, other.items[i:i+2]...)
 			}
 		}
 	}

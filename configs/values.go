@@ -23,7 +23,8 @@ func ParseDuration(text string) (time.Duration, error) {
 		if m[2] == "w" {
 			count *= 7
 		}
-		days, rest = time.Duration(min(count, 100*366))*Day, "0s"+rest[len(m[0]):]
+		days = time.Duration(min(count, 100*366)) * Day
+		rest = "0s" + rest[len(m[0]):]
 	}
 	d, err := time.ParseDuration(rest)
 	if err != nil || d < 0 || days+d < 0 {

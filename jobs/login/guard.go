@@ -11,17 +11,17 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// Servers commonly lock an account after five failures in a quarter or half of an hour.
-// These pauses make three in the first hour.
+// Servers commonly lock an account after five failures in 15 or 30 minutes. These pauses allow only
+// three in the first hour.
 const (
 	firstPause   = 5 * time.Minute
 	longestPause = time.Hour
-	// trustFor is how long after a login others may be tried side by side.
+	// trustFor is how long after a successful login further logins may run concurrently.
 	trustFor = time.Minute
 )
 
-// Refusal is a server's answer that the user, the password or the key is wrong. Trying
-// again will not help. A server that is down or has too many connections is no refusal.
+// Refusal is a server's answer that the user, the password or the key is wrong, so trying again
+// will not help. A server that is down or has too many connections is not refusing a login.
 type Refusal struct{ Err error }
 
 func (r *Refusal) Error() string { return r.Err.Error() }
@@ -33,7 +33,8 @@ func Refused(err error) bool {
 	return ok
 }
 
-// Guard is the memory of one source's logins. A source whose settings change gets a new one.
+// Guard remembers the outcome of one source's logins. A source gets a new Guard when its settings
+// change.
 type Guard struct {
 	clock jobs.Clock
 	turn  chan struct{} // held during a login whose password is not known to be right
@@ -53,8 +54,8 @@ func NewGuard(clock jobs.Clock) *Guard {
 	return &Guard{clock: clock, turn: make(chan struct{}, 1)}
 }
 
-// Try calls logIn, unless a refusal is still in force, which it then returns. LogIn
-// reports a refusal as a *Refusal.
+// Try calls logIn. During the pause after a refusal, it returns that refusal instead. The function
+// logIn must report a refusal as a *Refusal.
 func (g *Guard) Try(ctx context.Context, logIn func() error) error {
 	g.Heed(ctx)
 	trusted, err := g.state()
@@ -64,7 +65,7 @@ func (g *Guard) Try(ctx context.Context, logIn func() error) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		// The login before this one may have settled the question either way.
+		// The login that this one waited for may have succeeded or been refused.
 		trusted, err = g.state()
 		if trusted {
 			<-g.turn
@@ -89,7 +90,7 @@ func (g *Guard) state() (trusted bool, refusal error) {
 	return now.Before(g.acceptedAt.Add(trustFor)), nil
 }
 
-// Note takes the outcome of a login, and returns the error to report for it.
+// Note records the outcome of a login, and returns the error to report for it.
 func (g *Guard) Note(err error) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -101,7 +102,7 @@ func (g *Guard) Note(err error) error {
 		return err
 	}
 	if g.refusal != nil {
-		return g.refusal // of a login that ran beside this one
+		return g.refusal // from a concurrent login
 	}
 	if now.Sub(g.refusedAt) > 2*longestPause {
 		g.pause = 0
@@ -119,7 +120,8 @@ type request struct {
 	heeded sync.Map // the guards that have let it through
 }
 
-// Requested marks the work that a person asked for at a time, which is zero if nobody did.
+// Requested returns a context for work that a person asked for at the given time. The time is zero
+// if nobody asked.
 func Requested(ctx context.Context, at time.Time) context.Context {
 	if at.IsZero() {
 		return ctx
@@ -127,9 +129,9 @@ func Requested(ctx context.Context, at time.Time) context.Context {
 	return context.WithValue(ctx, requestKey{}, &request{at: at})
 }
 
-// Heed ends the pause if a person has asked for the work since the refusal. They may have
-// fixed the account. A command that reruns many jobs still makes one try, since that
-// try's refusal comes after the command.
+// Heed ends the pause if a person has asked for the work since the refusal, because they may have
+// fixed the account. A command that reruns many jobs still makes only one try, because that try's
+// refusal is later than the command.
 func (g *Guard) Heed(ctx context.Context) {
 	r, ok := ctx.Value(requestKey{}).(*request)
 	if !ok {

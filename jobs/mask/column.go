@@ -20,7 +20,8 @@ type Column struct {
 	Origin   origin.Origin    // what it is made from, if it is a column of a query or view
 }
 
-// Kind says how much of a column's values may be shown. From Contact on, a greater kind shows less.
+// Kind says how much of a column's values may be shown. From Contact on, each kind shows less than
+// the one before.
 type Kind int
 
 // The kinds of a column.
@@ -28,9 +29,9 @@ const (
 	Ordinary  Kind = iota // masked only where a value has a personal or secret shape
 	Reference             // order numbers and amounts, whose digits may look like anything
 	Exempt                // never masked
-	Contact               // phones, mail addresses, documents and accounts: the ends stay, to tell rows apart
-	Identity              // names and addresses: the start stays
-	Hidden                // credentials and dates of birth: nothing stays
+	Contact               // phones, mail addresses, documents and accounts: the ends are kept, to tell rows apart
+	Identity              // names and addresses: the start is kept
+	Hidden                // credentials and dates of birth: nothing is kept
 )
 
 // Reason says what decided a column's kind.
@@ -38,7 +39,7 @@ type Reason int
 
 // The reasons for a kind.
 const (
-	ByDefault Reason = iota // nothing marks the column
+	ByDefault Reason = iota // nothing suggests that the column is personal
 	ByName
 	ByComment
 	ByRule       // Column.Personal is set
@@ -55,7 +56,7 @@ type Classification struct {
 	Reason Reason
 	Source string // with ByOrigin, the masked column that it is made from; with ByNeighbour, that other column
 
-	mayBeCount bool // a numeric column named like `mobile`: a short number in it is no phone
+	mayBeCount bool // a numeric column named like `mobile`, in which a short number is not a phone number
 	ofPerson   bool // named like `customer_info`: the key `name` in its JSON is a person's
 }
 
@@ -82,8 +83,8 @@ func (p Policy) Classify(c Column) Classification {
 	return found
 }
 
-// recognise reads a column's name and comment, and then its table. Where the first two both name
-// something personal, the name decides, unless the comment names a secret.
+// recognise classifies a column by its name and comment, and then by its table. If the name and the
+// comment both suggest personal data, the name decides, unless the comment suggests a secret.
 func recognise(c Column) Classification {
 	named, described := readPhrase(c.Name), readComment(c.Comment)
 	inName, inComment := named.find(), findInComment(described)

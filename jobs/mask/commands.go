@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-// flagOf finds the password after a flag that means something else to other programs.
+// flagOf finds the password after a flag, such as -p, that means a password only to the given
+// programs.
 func flagOf(programs ...string) detector {
 	const longestCommand = 200
 	return func(text string, start, after int) span {

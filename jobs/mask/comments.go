@@ -48,15 +48,16 @@ func subjectOf(clause string) phrase {
 	return phrase(words).headLast()
 }
 
-// findInComment is stricter than a name's find, since a sentence mentions more than it names.
+// findInComment is stricter than find is with a name, because a sentence may mention personal data
+// that the column does not hold.
 func findInComment(phrases []phrase) finding {
 	for i, p := range phrases {
 		found := p.find()
 		if found.attribute != 0 && !found.loose && (i == 0 || !found.weak) {
 			return found
 		}
-		// What follows "渠道" or "status" are its values.
-		if p.asks() || p.head().is(about|key|calendar) {
+		// The words after "渠道" or "status" list the column's values.
+		if p.isFlagOrCount() || p.head().is(about|key|calendar) {
 			break
 		}
 	}
@@ -64,8 +65,8 @@ func findInComment(phrases []phrase) finding {
 }
 
 // explainsAway reports whether a column's name shows that what was found in its comment is not
-// personal, or the other way round: `address` commented 服务器地址, or `borrower_id` commented
-// 借款人. Only a doubtful finding gives way, since comments are often copied or out of date.
+// personal, or the other way round: `address` commented 服务器地址, or `borrower_id` commented 借款人. Only
+// a doubtful finding is overruled, because comments are often copied or out of date.
 func (p phrase) explainsAway(f finding) bool {
 	if p.find().attribute != 0 {
 		return false
@@ -80,7 +81,7 @@ func (p phrase) explainsAway(f finding) bool {
 		return true
 	}
 	if f.attribute == secret { // a token is often commented as an identifier
-		return f.weak && p.asks()
+		return f.weak && p.isFlagOrCount()
 	}
-	return (f.weak || f.loose) && (p.asks() || p.head().is(about|key|calendar|numbering))
+	return (f.weak || f.loose) && (p.isFlagOrCount() || p.head().is(about|key|calendar|numbering))
 }

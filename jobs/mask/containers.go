@@ -6,7 +6,7 @@ import (
 	"github.com/sluicebot/sluice/configs"
 )
 
-// container handles a value that starts with a bracket, and returns where to go on.
+// container handles a value that starts with a bracket, and returns where to continue.
 func (s *keyedScanner) container(l label, k *keyMeaning, start int) int {
 	if strings.HasPrefix(s.text[start:], configs.Redacted) {
 		return start + len(configs.Redacted)
@@ -31,11 +31,11 @@ var (
 	itemEnds        = setOf(",:{}[]\"'\\ \t\r\n")
 )
 
-// starAll masks the values in an object or a list, at any depth. It leaves the keys, and values
-// such as an address's type.
+// starAll masks the values in an object or a list, at any depth. It keeps the keys, and descriptive
+// values such as an address's type.
 func (s *keyedScanner) starAll(l label, kind Kind, start int) int {
 	depth := 0
-	readable := false // the last key only describes
+	readable := false // the last key was a descriptive one, such as "type"
 	for i := start; i < len(s.text); {
 		item, next := s.itemAt(l, i)
 		if next == i {
@@ -116,7 +116,7 @@ func (s *keyedScanner) element(i int) int {
 	switch {
 	case k.text != Ordinary:
 		s.star(value, k.kindOf(content, true))
-	case isChineseName(content): // the nesting of elements is not followed, so the value must look like one
+	case isChineseName(content): // the nesting of elements is not tracked, so the value must look like a name
 		s.top().names = append(s.top().names, value)
 	default:
 		return i + 1

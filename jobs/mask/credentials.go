@@ -22,7 +22,7 @@ type tokenShape struct {
 	prefixes    string
 	rest        *byteSet
 	minLength   int  // of the rest
-	keepsPrefix bool // the prefix is an address, and no part of the secret
+	keepsPrefix bool // the prefix is an address, and is not part of the secret
 }
 
 var tokenShapes = []tokenShape{
@@ -44,11 +44,11 @@ var tokenShapes = []tokenShape{
 		api.telegram.org/bot`, rest: pathBytes, minLength: 16, keepsPrefix: true},
 }
 
-// A detector is given where its opening ends. It returns the credential's place, or an empty span.
-// A span that names no replacement becomes Stars.
+// A detector is given the start and end of an opening. It returns the position of the credential,
+// or an empty span. A span without a replacement is replaced by Stars.
 type detector func(text string, start, after int) span
 
-// opening is how a credential, or the words before one, begin.
+// opening is the text that starts a credential, or that comes right before one.
 type opening struct {
 	text   string
 	detect detector
@@ -168,7 +168,7 @@ func urlPassword(text string, _, after int) span {
 	if port := digitsEnd(password, 0); port > 0 && port < len(password) && strings.IndexByte("/?", password[port]) >= 0 {
 		return span{}
 	}
-	// An @ after the query's start is a parameter's.
+	// An @ after the start of the query belongs to a parameter.
 	authority, _, _ := strings.Cut(rest[at:], "?")
 	at += strings.LastIndexByte(authority, '@')
 	if !hasPassword { // the user may be a mail address
@@ -272,7 +272,8 @@ func userAndPassword(text string, _, after int) span {
 	return span{start: colon + 1, end: wordEnds.next(text, colon)}
 }
 
-// storageKey finds the key in Azure's connection strings. As a column, account_key is no secret.
+// storageKey finds the key in Azure's connection strings. It needs its own detector, because a
+// column named account_key is not a secret.
 func storageKey(text string, _, after int) span {
 	return span{start: after, end: base64Bytes.skip(text, after)}
 }

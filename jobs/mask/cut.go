@@ -7,15 +7,15 @@ import (
 	"unicode/utf8"
 )
 
-// MaxLength is the length of the longest value that leaves whole. It is what a spreadsheet's cell
-// holds, and is counted as Excel counts it, in UTF-16 units.
+// MaxLength is the length of the longest value that is shown uncut. It is the limit of a
+// spreadsheet's cell, and is counted in UTF-16 units, as Excel counts it.
 const MaxLength = 32_767
 
 const (
 	noteLength = 40 // the room for "… [+N]"
 
-	// lookahead is how far past the cut a value is read, so that what straddles the cut is still
-	// recognised. Nothing that is recognised only by its end may be longer.
+	// lookahead is how far past the cut a value is read, so that personal data that crosses the cut
+	// is still recognised. Anything that is recognised only by its end must be shorter than this.
 	lookahead = 1024
 )
 
@@ -53,7 +53,7 @@ func fits(text string) bool {
 	return units <= MaxLength
 }
 
-// firstBytes returns at most so many bytes from a text's start, and no part of a character.
+// firstBytes returns at most count bytes from the start of a text, without splitting a character.
 func firstBytes(text string, count int) string {
 	end := min(max(count, 0), len(text))
 	for end > 0 && end < len(text) && !utf8.RuneStart(text[end]) {

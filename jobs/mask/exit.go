@@ -12,7 +12,8 @@ type Exit struct {
 // NewExit returns the exit that redacts with this function, which is a configs.Secrets's Redact.
 func NewExit(redact func(string) string) Exit { return Exit{redact} }
 
-// pass is the one place where data leaves. The classification says how much of it may.
+// pass redacts and masks a text. Every other method calls it. The classification says how much may
+// be shown.
 func (x Exit) pass(c Classification, text string, isFlag bool) string {
 	text = x.redact(text)
 	if text == configs.Redacted {
@@ -26,8 +27,9 @@ func (x Exit) pass(c Classification, text string, isFlag bool) string {
 // and mail addresses. It takes time in proportion to the text's length.
 func (x Exit) Text(text string) string { return x.pass(Classification{}, text, false) }
 
-// RedactOnly is Text for a text that was put together from the config and from what Value returned.
-// Masking it again would undo `unmask`, and star amounts that only look like phone numbers.
+// RedactOnly redacts secrets and masks nothing. It is for a text that was built from the config and
+// from what Value returned. Masking that again would undo `unmask`, and hide amounts that only look
+// like phone numbers.
 func (x Exit) RedactOnly(text string) string {
 	return x.pass(Classification{Kind: Exempt}, text, false)
 }
@@ -50,8 +52,8 @@ func (x Exit) Value(c Classification, value any) (text string, masked bool) {
 	return cut(text, len(plain)-len(read)), masked
 }
 
-// Error returns an error whose text has passed the exit, and in which errors.Is and
-// errors.As still find the causes. Nil stays nil.
+// Error returns an error with a redacted and masked text, in which errors.Is and errors.As still
+// find the causes. Nil stays nil.
 func (x Exit) Error(err error) error {
 	if err == nil {
 		return nil

@@ -38,7 +38,8 @@ func (p Policy) ForField(c Classification, field string, value any) Classificati
 	return Classification{Kind: kind, Reason: ByName}
 }
 
-// describesPerson reports a key that only a person has, although its own value stays readable.
+// describesPerson reports whether a key is one that only a person has, even though its own value is
+// not masked.
 func (p phrase) describesPerson() bool {
 	return len(p) == 1 && slices.Contains([]string{"gender", "sex", "age", "性别", "年龄"}, p[0].text)
 }

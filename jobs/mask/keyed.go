@@ -16,7 +16,7 @@ import (
 type keyedScanner struct {
 	text    string
 	spans   []span
-	objects []object // those that are open, the whole text first
+	objects []object // the open objects, outermost first; the first is the whole text
 }
 
 // object is what the scanner knows of the keys between two brackets.
@@ -49,12 +49,13 @@ func maskKeyedValues(text string, ofPerson bool) string {
 
 func (s *keyedScanner) top() *object { return &s.objects[len(s.objects)-1] }
 
-// step handles the bracket or separator at i, and returns where to go on.
+// step handles the bracket or separator at i, and returns where to continue.
 func (s *keyedScanner) step(i int) int {
 	rest := s.text[i:]
 	switch {
 	case rest[0] == '{' || rest[0] == '[':
-		// The items of a list are what the list is, and the outermost object is what its column is.
+		// The items of a list inherit the list's meaning, and the outermost object inherits its
+		// column's.
 		s.openObject(rest[0], s.top().ofPerson && s.top().bracket != '{')
 	case rest[0] == '}' || rest[0] == ']':
 		if len(s.objects) > 1 {
@@ -68,14 +69,14 @@ func (s *keyedScanner) step(i int) int {
 		return s.pair(i, i+2)
 	case strings.HasPrefix(rest, "："), strings.HasPrefix(rest, "＝"):
 		return s.pair(i, i+len("："))
-	case rest[0] == '=' || rest[0] == ':' && !isInClock(s.text, i):
+	case rest[0] == '=' || rest[0] == ':' && !isInTime(s.text, i):
 		return s.pair(i, i+1)
 	}
 	return i + 1
 }
 
-// isInClock reports the colon of a time, such as 12:30.
-func isInClock(text string, colon int) bool {
+// isInTime reports whether a colon is part of a time, such as 12:30.
+func isInTime(text string, colon int) bool {
 	return colon >= 2 && colon+1 < len(text) && allDigits(text[colon-2:colon]) && isDigit(text[colon+1])
 }
 
@@ -100,7 +101,8 @@ func (s *keyedScanner) closeObject() {
 	}
 }
 
-// star masks a value. Of one with escapes nothing stays, since half an escape would break the text.
+// star masks a value. A value with escapes is masked whole, because half an escape would break the
+// text.
 func (s *keyedScanner) star(value span, kind Kind) {
 	text := s.text[value.start:value.end]
 	if kind == Ordinary || strings.TrimSpace(text) == "" || text == configs.Redacted {
@@ -180,7 +182,8 @@ func (s *keyedScanner) remember(k *keyMeaning, value span) {
 	}
 }
 
-// kindOf also looks at the value: a short number is no phone, and 10.0.0.1 is no street.
+// kindOf also looks at the value: a short number is not a phone number, and 10.0.0.1 is not a
+// street address.
 func (k *keyMeaning) kindOf(value string, quoted bool) Kind {
 	switch {
 	case k.found.attribute == address && isNetworkAddress(value):
@@ -227,7 +230,7 @@ func (s *keyedScanner) isAssignment(l label, k *keyMeaning, separator int, value
 	if tight && s.text[separator] == '=' {
 		return true
 	}
-	if k.found.loose || l.isTable { // "table 借款人: permission denied" holds no borrower
+	if k.found.loose || l.isTable { // "table 借款人: permission denied" does not name a borrower
 		return false
 	}
 	firstWord := text[:blanks.next(text, 0)]

@@ -18,7 +18,7 @@ const maxKeyBytes = 80
 type label struct {
 	text    string
 	quoted  bool
-	doubled bool // its quotation marks are
+	doubled bool // its quotation marks are doubled
 	leads   bool // it starts a line or an item, and does not end a sentence
 	inQuery bool // it is a parameter of a URL
 	isTable bool // it follows the word "table"
@@ -68,7 +68,7 @@ type keyMeaning struct {
 	mayBeSecret bool // it is a secret if its value is long
 }
 
-// keyCache spares reading the same keys in each of many rows. An entry replaces the one in its
+// keyCache avoids reading the same keys again in every row. A new entry replaces the one in its
 // slot, so the cache has a fixed size.
 var (
 	keyCache [1024]atomic.Pointer[keyMeaning]
@@ -100,7 +100,8 @@ func readKey(key string) *keyMeaning {
 	}
 	p := readPhrase(name)
 	found, head := p.find(), p.head()
-	// As a column, session_id is what events are joined on. In a payload or a log, it may open the session.
+	// As a column, session_id is a join key. In a payload or a log, it may give access to the
+	// session.
 	if len(p) > 1 && p[len(p)-2].text == "session" && p[len(p)-1].text == "id" {
 		found = finding{attribute: secret, textual: true}
 	}
@@ -122,7 +123,8 @@ func readKey(key string) *keyMeaning {
 // minKeyLength tells an access key or signature from a word.
 const minKeyLength = 16
 
-// isQuerySecret reports the parameters that are secret in a URL, though not as a column's name.
+// isQuerySecret reports whether a URL parameter is a secret, although a column of that name would
+// not be.
 func isQuerySecret(key, value string) bool {
 	key = strings.ToLower(key)
 	return len(value) >= minKeyLength && (hasWord("key sig sign code ticket auth sid session sessionid", key) || strings.HasSuffix(key, "signature"))

@@ -50,8 +50,8 @@ func (p phrase) has(m meaning) bool {
 	return slices.ContainsFunc(p, func(w word) bool { return w.is(m) })
 }
 
-// asks reports the name of a flag or a count, such as has_email or 是否本人.
-func (p phrase) asks() bool {
+// isFlagOrCount reports whether the phrase names a flag or a count, such as has_email or 是否本人.
+func (p phrase) isFlagOrCount() bool {
 	if len(p) > 1 && (p[0].text == "use" || p[0].text == "no") && (p.has(person|role|personName) || p.head().is(nameWord)) {
 		return false // use_user_name
 	}
@@ -60,7 +60,7 @@ func (p phrase) asks() bool {
 
 // find returns the last personal attribute of the phrase, unless the words after it only describe it.
 func (p phrase) find() finding {
-	if p.asks() {
+	if p.isFlagOrCount() {
 		return finding{}
 	}
 	for i := len(p) - 1; i >= 0; i-- {
@@ -96,9 +96,10 @@ func (p phrase) find() finding {
 // services are what a program logs in to.
 const services = "smtp ftp sftp ssh db database proxy api"
 
-// attributeAt reads one word in the light of its neighbours.
+// attributeAt returns the attribute that one word names, given the words around it.
 func (p phrase) attributeAt(i int) finding {
-	w, before, after := p[i], p[:i], p[i+1:]
+	w := p[i]
+	before, after := p[:i], p[i+1:]
 	owner := before.head()
 	ofPerson := owner.is(person|role|doer) || i > 0 && p[i-1].is(person|role)
 	isLast := after.head() == word{}
@@ -121,7 +122,7 @@ func (p phrase) attributeAt(i int) finding {
 		return finding{attribute: document, weak: !beforeNumber && !ofPerson && !owner.is(payment) && w.text != "账号"}
 	case beforeNumber && (w.is(numbered) || w.text == "identification" && (ofPerson || owner == word{})):
 		return finding{attribute: document}
-	case beforeNumber && ofPerson && w.isPaper():
+	case beforeNumber && ofPerson && w.isGeneralDocument():
 		return finding{attribute: document}
 	case w.is(weakDocument) && isLast || len(p) == 1 && hasWord("card identity alipay", w.text):
 		return finding{attribute: document, weak: true}
@@ -155,7 +156,8 @@ func (p phrase) attributeAt(i int) finding {
 	return finding{}
 }
 
-// isCredentialAt reports a general word, such as key or hash, that its neighbour makes a credential.
+// isCredentialAt reports whether a general word, such as key or hash, means a credential beside its
+// neighbour.
 func (p phrase) isCredentialAt(i int) bool {
 	switch p[i].text {
 	case "key":
@@ -170,8 +172,8 @@ func (p phrase) isCredentialAt(i int) bool {
 
 func (w word) isURL() bool { return hasWord("url uri link", w.text) }
 
-// isDocumentOf reports a word that stands for a tax or licence number after this owner, and for
-// something else after others: company_vat, but not shipping_vat.
+// isDocumentOf reports whether the word means a tax or licence number after this owner. It does in
+// company_vat, but not in shipping_vat.
 func (w word) isDocumentOf(owner word) bool {
 	switch w.text {
 	case "vat", "gst":
@@ -184,8 +186,9 @@ func (w word) isDocumentOf(owner word) bool {
 	return false
 }
 
-// isPaper reports a document that is an identity document only if it is a person's.
-func (w word) isPaper() bool { return hasWord("doc docs document documents", w.text) }
+// isGeneralDocument reports whether the word is a general one for a document, which means an identity
+// document only after a person.
+func (w word) isGeneralDocument() bool { return hasWord("doc docs document documents", w.text) }
 
 func addressOf(owner word) finding {
 	switch {
@@ -197,8 +200,8 @@ func addressOf(owner word) finding {
 	return finding{attribute: address}
 }
 
-// kind says how a column of this class is masked. A type that cannot hold the attribute
-// shows that the column is a flag, a count or a date that has to do with it.
+// kind says how a column of this class is masked. If the type cannot hold the attribute, the column
+// is a related flag, count or date, and is not masked.
 func (f finding) kind(class warehouse.Class) Kind {
 	switch {
 	case f.attribute == 0 || class == warehouse.Bool:
@@ -215,7 +218,7 @@ func (f finding) kind(class warehouse.Class) Kind {
 	return Contact
 }
 
-// isReference reports the name of an order number or an amount.
+// isReference reports whether the phrase names an order number or an amount.
 func (p phrase) isReference(class warehouse.Class) bool {
 	if len(p) == 0 {
 		return false
@@ -230,13 +233,14 @@ func (p phrase) isReference(class warehouse.Class) bool {
 	return last.is(reference)
 }
 
-// isNameOfThing reports a phrase such as 银行名称.
+// isNameOfThing reports whether the phrase is the name of something other than a person, such as
+// 银行名称.
 func (p phrase) isNameOfThing() bool {
 	owner, isName := p.ownerOfName()
 	return isName && owner.has(notPerson)
 }
 
-// isBareName reports a name of which nothing says whose it is.
+// isBareName reports whether the phrase means "name" without saying whose.
 func (p phrase) isBareName() bool {
 	return p.head().is(nameWord) && !slices.ContainsFunc(p, func(w word) bool { return !w.is(nameWord | filler) })
 }

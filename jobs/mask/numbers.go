@@ -11,7 +11,7 @@ type number struct {
 	digits []byte
 	groups []int // the length of each
 	plus   bool
-	spaced bool // a space parts two of its groups
+	spaced bool // a space separates two of its groups
 }
 
 const (
@@ -64,7 +64,8 @@ func starDigits(number []byte, digits int) {
 	seen := 0
 	for i, b := range number {
 		if isDigit(b) {
-			if seen++; seen > head && seen <= digits-tail {
+			seen++
+			if seen > head && seen <= digits-tail {
 				number[i] = '*'
 			}
 		}
@@ -87,15 +88,16 @@ func personalNumberAt(text string, start int) (end, digits int) {
 		if len(n.digits) >= minDigits && (stop == len(text) || !isLetter(text[stop])) && n.personal() {
 			end, digits = stop, len(n.digits)
 		}
-		if at = separatorEnd(text, stop); at == stop {
+		at = separatorEnd(text, stop)
+		if at == stop {
 			return end, digits
 		}
 		n.spaced = n.spaced || text[stop] == ' '
 	}
 }
 
-// insideCode reports whether digits after this text belong to something else: a
-// fraction, a hash, or a code such as SO13800138000. Tel13800138000 is no code.
+// insideCode reports whether digits after this text belong to something else: a fraction, a hash,
+// or a code such as SO13800138000. Tel13800138000 does not count as a code.
 func insideCode(before string) bool {
 	n := len(before)
 	if n >= 2 && before[n-1] == '.' && isDigit(before[n-2]) && (n == 2 || !hasDigits(before[max(n-8, 0):], 7)) {
@@ -222,7 +224,7 @@ func passesLuhn(digits []byte) bool {
 	return sum%10 == 0
 }
 
-// hasWord reports whether a word is in a list whose words are parted by single spaces.
+// hasWord reports whether a word is in a list of words separated by single spaces.
 func hasWord(list, word string) bool {
 	for listed := range strings.SplitSeq(list, " ") {
 		if listed == word {

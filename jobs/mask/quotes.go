@@ -28,8 +28,8 @@ func quoteAt(text string, i int) (quote, int) {
 	return quote{mark: text[at], backslashes: at - i}, at + 1
 }
 
-// close returns where a string's content ends, and where the text goes on. A string that was cut
-// off runs to the end of the text.
+// close returns where a string's content ends, and where to continue. A string that was cut off
+// runs to the end of the text.
 func (q quote) close(text string, start int) (end, next int) {
 	width := 1
 	if q.doubled {

@@ -5,8 +5,8 @@ import (
 	"unicode/utf8"
 )
 
-// maxPeek is how much of a value without quotes is read to decide about it. A value that stays is
-// scanned again for keys, so reading all of it could take time in proportion to the square of its length.
+// maxPeek is how much of an unquoted value is read to classify it. A value that is not masked is
+// scanned again for keys, so reading all of it could take quadratic time.
 const maxPeek = 256
 
 // scalar reads a value that is neither an object nor a list. One without quotes ends at limit.
@@ -85,7 +85,7 @@ func wordsEnd(text string, start int, kind Kind) int {
 	return len(text)
 }
 
-// startsPair reports a text that starts with a key and its separator.
+// startsPair reports whether a text starts with a key and its separator.
 func startsPair(text string) bool {
 	const longestKey = 40
 	text = strings.TrimLeft(text[:min(len(text), longestKey)], " ")

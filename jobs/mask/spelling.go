@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// oftenMistyped are the words that are recognised with one typing error. Most other words
-// cannot be, since they have real neighbours: lastname and listname, shouji and shouyi.
+// oftenMistyped are the words that are recognised even with one typing error. Most other words are
+// one letter away from a real word: lastname and listname, shouji and shouyi.
 var oftenMistyped = strings.Fields("email phone mobile secret address password passport birthday telephone")
 
 // respell returns the known word of which a text is an abbreviation without vowels, or a typo.
@@ -21,7 +21,8 @@ func respell(text string) (word, bool) {
 	return lookUp(oftenMistyped[at])
 }
 
-// isTypo reports two swapped letters or, in a word long enough, one letter that is wrong, missing or extra.
+// isTypo reports whether a text differs from a word by two swapped letters or, in a long enough
+// word, by one letter that is wrong, missing or extra.
 func isTypo(text, right string) bool {
 	const shortestWithWrongLetter = 6
 	isLong := len(right) >= shortestWithWrongLetter

@@ -13,9 +13,9 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse/origin"
 )
 
-// SQLError is a server's answer to a statement. Servers quote the value that they could not
-// use, and a name or address has no shape to be found by, so its text has stars in place of
-// whatever may be a value. Policy.Explain shows the values where no masked column is involved.
+// SQLError is a server's error for a statement. Servers quote the value that they could not use,
+// and a name or address cannot be recognised by its shape, so anything that may be a value is
+// replaced by stars. Policy.Explain shows the values if no masked column is involved.
 type SQLError struct {
 	SQL string
 
@@ -40,8 +40,9 @@ func (x Exit) SQLError(err error, message, sql string) error {
 
 var longWord = regexp.MustCompile(`[\pL\pN_]{3,}`)
 
-// redactFragments redacts the parts of a statement's secrets that a server quotes. It cuts a long
-// name or statement short, and splits one into tokens, so the whole secret is not there to be found.
+// redactFragments redacts the parts of a statement's secrets that a server quotes. Servers truncate
+// long names and statements, and split them into tokens, so searching for the whole secret is not
+// enough.
 func (x Exit) redactFragments(message, sql string) string {
 	redacted := x.redact(sql)
 	if redacted == sql {
@@ -91,7 +92,8 @@ var (
 	codeWord   = regexp.MustCompile(`(?i)^(error|sqlstate|code|version|line|position|row)$`)
 )
 
-// starValues stars all that may be data in a server's message. What the SQL itself holds is kept.
+// starValues masks everything in a server's message that may be data. Text that is also in the SQL
+// is kept.
 func starValues(message, sql string) string {
 	// MySQL's syntax errors quote the statement, with its own quotes, and cut it anywhere.
 	if near := nearSQL.FindStringSubmatch(message); near != nil && strings.Contains(sql, strings.ToLower(near[1])) {
@@ -114,7 +116,9 @@ func starQuoted(message, sql string) string {
 		if open < 0 {
 			return out.String() + message
 		}
-		before, quote, rest := message[:open], message[open:open+1], message[open+1:]
+		before := message[:open]
+		quote := message[open : open+1]
+		rest := message[open+1:]
 		quoted, after, closed := strings.Cut(rest, quote)
 		isName := objectBefore.MatchString(before) && objectName.MatchString(quoted)
 		// A value may start with a quote, or with a number before one, which any SQL may hold.
@@ -128,7 +132,7 @@ func starQuoted(message, sql string) string {
 	}
 }
 
-// openingQuote returns the position of the first quote that is no apostrophe, or -1.
+// openingQuote returns the position of the first quote that is not an apostrophe, or -1.
 func openingQuote(text string) int {
 	for i := range len(text) {
 		if text[i] == '"' || text[i] == '\'' && (i == 0 || !isLetter(text[i-1])) {
@@ -157,7 +161,8 @@ func startsWithWord(text string) bool {
 	return continuesName(r)
 }
 
-// holdsWhole reports whether the SQL has a text other than as part of a longer word.
+// holdsWhole reports whether the SQL contains a text, not counting where it is part of a longer
+// word.
 func holdsWhole(sql, text string) bool {
 	for from := 0; text != ""; {
 		at := strings.Index(sql[from:], text)

@@ -41,15 +41,17 @@ func Suspect(c Column, samples []string) Suspicion {
 	return NotSuspect
 }
 
-// suggestsPeople reports a bare `name`, and a role such as `customer` or `created_by`.
+// suggestsPeople reports whether a phrase is a bare `name`, or a role such as `customer` or
+// `created_by`.
 func suggestsPeople(p phrase) bool {
-	if len(p) == 0 || p.asks() {
+	if len(p) == 0 || p.isFlagOrCount() {
 		return false
 	}
 	return p.isBareName() || p.head().is(person|role|editor) || p[len(p)-1].text == "by"
 }
 
-// distinct keeps a few frequent codes from passing for a column of names.
+// distinct removes repeated samples, so that a few frequent codes are not mistaken for a column of
+// names.
 func distinct(samples []string) []string {
 	var values []string
 	for _, sample := range samples {

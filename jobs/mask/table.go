@@ -24,7 +24,7 @@ var columnsByTable = []struct {
 
 // recogniseByTable judges a column whose own name and comment do not say whose it is.
 func recogniseByTable(c Column, named phrase) Classification {
-	if c.Table == nil || len(named) == 0 || named.asks() {
+	if c.Table == nil || len(named) == 0 || named.isFlagOrCount() {
 		return Classification{}
 	}
 	subject := subjectOfTable(c.Table)
@@ -63,7 +63,7 @@ func subjectOfTable(table *warehouse.Table) word {
 		case w.is(filler|tableSuffix) && w.text != "stores": // which is a verb only in a comment
 		case w.is(role) && i > 0 && words[i-1].is(machine): // oauth_client
 			return word{}
-		case w.isPaper() && i > 0 && singular(words[i-1]).is(person|role|card): // customer_documents
+		case w.isGeneralDocument() && i > 0 && singular(words[i-1]).is(person|role|card): // customer_documents
 			return word{w.text, card}
 		case w.meaning == 0:
 			return singular(w)
@@ -149,16 +149,17 @@ func (p phrase) isKeyOfTransaction(table *warehouse.Table) bool {
 	return isModelled || subjectOfTable(table).is(reference)
 }
 
-// mayBeInitials reports a prefix such as those of sname and eec_name, which most often stands for the table.
+// mayBeInitials reports whether a word is a short prefix, as in sname and eec_name, which usually
+// abbreviates the table's name.
 func (w word) mayBeInitials() bool { return w.meaning == 0 && len(w.text) <= 3 && isLetter(w.text[0]) }
 
-// isAcronym reports an unknown word that has no vowel after its first letter.
+// isAcronym reports whether a word is unknown and has no vowel after its first letter.
 func (w word) isAcronym() bool {
 	return w.meaning == 0 && isLetter(w.text[0]) && len(w.text) >= 3 && !hasVowel(w.text[1:])
 }
 
-// isVendorKey reports a name such as youdun_key in a table of settings. No list could hold every
-// vendor, so any unknown word counts, unless the table is one of keys and their values.
+// isVendorKey reports whether the phrase is a name such as youdun_key in a table of settings. No
+// list could hold every vendor, so any unknown word counts, unless the table holds key-value pairs.
 func (p phrase) isVendorKey(subject word, table *warehouse.Table) bool {
 	if len(p) < 2 || p[len(p)-1].text != "key" || !subject.is(settings) {
 		return false
@@ -175,8 +176,8 @@ func (p phrase) ownerOfName() (owner phrase, isName bool) {
 	return owner, p.head().is(nameWord)
 }
 
-// showsPerson reports whether a column holds something of this owner's that suggests a person.
-// Shops and branches have phones too, so a name without an owner needs more than that.
+// showsPerson reports whether a column holds an attribute of this owner that suggests a person.
+// Shops and branches have phones too, so a name without an owner needs more evidence than a phone.
 func showsPerson(c warehouse.Column, owner phrase) bool {
 	// Reading a name is what takes time in a wide table.
 	if len(owner) > 0 && !strings.Contains(strings.ToLower(c.Name), owner[0].text) {

@@ -32,7 +32,8 @@ func maskText(text string, ofPerson bool, decodings int) string {
 	return text
 }
 
-// signs are the bytes without which a pass has nothing to find. Most values have none.
+// signs records which special bytes a text has. A pass is skipped if its bytes are absent, as they
+// are in most values.
 type signs uint8
 
 const (

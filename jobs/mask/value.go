@@ -9,7 +9,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// Stars stands for a value of which nothing may be shown.
+// Stars replaces a value of which nothing may be shown.
 const Stars = "***"
 
 func (c Classification) mask(text string, isFlag bool) string {
@@ -26,12 +26,13 @@ func (c Classification) mask(text string, isFlag bool) string {
 		}
 		return c.Kind.star(text)
 	case Reference:
-		// One in ten numbers passes a card's check by chance, and a phone has none.
+		// One in ten numbers passes a card's checksum by chance, and a phone number has no
+		// checksum.
 		if isDecimal(text) && !isIDCard(text) {
 			return text
 		}
 	case Ordinary:
-		if c.ofPerson && isChineseName(text) { // a `customer` is as often a code
+		if c.ofPerson && isChineseName(text) { // a `customer` column holds codes as often as names
 			return Identity.star(text)
 		}
 		if hasFraction(text) {
@@ -58,7 +59,7 @@ func (k Kind) star(text string) string {
 	return Stars
 }
 
-// startsAsAddress reports a text that starts with a house number, a province or a city.
+// startsAsAddress reports whether a text starts with a house number, a province or a city.
 func startsAsAddress(text string) bool {
 	const regionBytes = 12
 	if len(text) < regionBytes {
@@ -74,14 +75,15 @@ func isPhoneOrMail(text string) bool {
 	return allDigits(text) && maskNumbers(text) != text
 }
 
-// isCount reports a number that is too short to be a phone number.
+// isCount reports whether a text is a number that is too short to be a phone number.
 func isCount(text string) bool {
 	const maxDigits = 6
 	whole, _, ok := SplitDecimal(text)
 	return ok && len(whole) <= maxDigits
 }
 
-// hasFraction reports an amount such as 13912345678.55. No phone or card has cents.
+// hasFraction reports whether a text is an amount such as 13912345678.55. Phone and card numbers
+// have no cents.
 func hasFraction(text string) bool {
 	const maxDigits = 2
 	point := digitsEnd(text, 1) // after the sign or the first digit
@@ -120,8 +122,8 @@ func maskContact(text string) string {
 	return keepEnds(text, head, tail)
 }
 
-// keepEnds stars a text's middle. The stars give its length, up to a point, since
-// a wrong length is often what is the matter with it.
+// keepEnds replaces the middle of a text with stars. The stars show its length, up to a limit,
+// because a wrong length is often why the value is bad.
 func keepEnds(text string, head, tail int) string {
 	const maxStars = 24
 	runes := []rune(text)
@@ -147,8 +149,8 @@ func plainText(value any) string {
 	}
 }
 
-// bytesText spells out only binary values as short as a key: longer ones could
-// hold anything, and masking cannot look inside.
+// bytesText shows a binary value only if it is as short as a key. A longer one could hold anything,
+// and masking cannot look inside it.
 func bytesText(b []byte) string {
 	const keySize = 16
 	switch {

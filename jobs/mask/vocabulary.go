@@ -34,12 +34,12 @@ const (
 	role      // a role that, alone, is as often a key or a code: customer
 	jobTitle  // a role that, alone in a text column, names who holds it: attorney, 经理
 	doer      // is not in the vocabulary, but ends like an occupation: inspector
-	thing     // has a name that is no person's: branch, folder
+	thing     // has a name, but is not a person: branch, folder
 	action    // stands for the one who does it, before a name: apply_name
 	payment   // makes an account a bank account
 	system    // has a password
-	machine   // has an address that is no street address
-	ledger    // has an account that is nobody's
+	machine   // has an address that is not a street address
+	ledger    // has an account that is not a person's
 	editor    // the user who last wrote a row, which is needed to trace a fault
 	numbering // no, 号码
 

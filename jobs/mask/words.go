@@ -157,7 +157,7 @@ func splitRunTogether(text string) []word {
 	return []word{guess(text)}
 }
 
-// isDistinctEnd reports known words that are unlikely to end an unknown one by chance.
+// isDistinctEnd reports whether these known words are unlikely to end an unknown word by chance.
 func isDistinctEnd(end []word) bool {
 	const shortest = 4
 	first := end[0]

@@ -19,41 +19,44 @@ type Store interface {
 	flow.Scanner
 }
 
-// Digest is how a period went, and how things stand now.
+// Digest summarises the runs of a period, and the problems that are open now.
 type Digest struct {
 	From, To time.Time
 	Trend    []jobs.Point // oldest first, and ending with this period
 	// Unfinished counts the period's runs that have no verdict yet.
 	Unfinished int
-	// Stale counts the period's runs that passed and rest on a withdrawn result. They count as still open.
+	// Stale counts the period's runs that passed on an upstream result which was later withdrawn.
+	// They count as still open.
 	Stale int
-	// Covered is how many of all the Jobs the digest is about. Digest jobs count in neither.
+	// Covered is how many jobs the digest is about, out of a total of Jobs. Neither counts digest
+	// jobs.
 	Covered, Jobs int
-	Open          []jobs.Brief // of any age, newest first: they ended badly, and nobody has decided
-	Late          []jobs.Brief // they have not ended, and are past their `due` or a day old
-	// UnnamedOpen and UnnamedLate count more such runs, of jobs that may not be named.
+	Open          []jobs.Brief // runs of any age that ended badly and that nobody has decided, newest first
+	Late          []jobs.Brief // runs that have not ended, and are past their `due` or a day old
+	// UnnamedOpen and UnnamedLate count further such runs, of jobs that the reader may not see by
+	// name.
 	UnnamedOpen, UnnamedLate int
-	WereLate                 int     // they passed in the period, but after their `due`
+	WereLate                 int     // runs that passed in the period, but after their `due`
 	Tables                   []Table // worst first
 
 	Watched   map[watch.State]int // how many watched tables are in each state
 	Unhealthy []Unhealthy         // root causes first
 }
 
-// Unhealthy is a watched table in trouble.
+// Unhealthy is a watched table that is unhealthy, with its owners.
 type Unhealthy struct {
 	*watch.Table
 	Owners []string
 }
 
-// Table is how often a table's rules were broken, in runs that were fixed too.
+// Table counts how often a table's rules were broken, including runs that were fixed later.
 type Table struct {
 	Name           string
 	Broken, Before int // in this period, and in the one before
 	BadRows        int64
 }
 
-// periods is the length of a Trend.
+// periods is the number of periods in a Trend.
 const periods = 7
 
 // Query says which digest is wanted.
@@ -62,7 +65,7 @@ type Query struct {
 	To      time.Time
 	Now     time.Time
 	Schemas []*watch.Schema
-	Keep    func(jobs.Owned) bool // is also asked of the job that stands for each schema
+	Keep    func(jobs.Owned) bool // picks the jobs and watched schemas that the digest is about
 	// Name picks the kept jobs whose names and tables may be shown. The others are only counted.
 	Name func(jobs.Owned) bool
 	// Exists picks the jobs that count in Digest.Jobs.
@@ -100,7 +103,7 @@ func Gather(store Store, g *graph.Graph, q Query) (Digest, error) {
 		}))
 	}
 	bad := []jobs.State{jobs.NotPassed, jobs.Failed, jobs.Interrupted}
-	var complicated, suspect, timed []jobs.Brief
+	var needHistory, mayHaveBroken, withDue []jobs.Brief
 	scan(jobs.Query{From: d.Trend[0].From, To: q.To}, func(job *jobs.Job, b jobs.Brief) {
 		switch {
 		case stale[b.Ref.ID]:
@@ -108,13 +111,13 @@ func Gather(store Store, g *graph.Graph, q Query) (Digest, error) {
 		case b.State == jobs.Passed && b.Ref.Attempt == 1 && !b.WaitApproved:
 			d.count(b, passedFirstTime)
 		default:
-			complicated = append(complicated, b) // the store cannot be read during a scan
+			needHistory = append(needHistory, b) // the store cannot be read during a scan
 		}
 		if named[job] && !b.Slot.Before(d.Trend[periods-2].From) && (b.State == jobs.NotPassed || b.Ref.Attempt > 1) {
-			suspect = append(suspect, b)
+			mayHaveBroken = append(mayHaveBroken, b)
 		}
 		if !b.Slot.Before(d.From) && b.State == jobs.Passed && job.Due != nil {
-			timed = append(timed, b)
+			withDue = append(withDue, b)
 		}
 	})
 	scan(jobs.Query{States: bad, Undecided: true}, func(job *jobs.Job, b jobs.Brief) {
@@ -132,14 +135,14 @@ func Gather(store Store, g *graph.Graph, q Query) (Digest, error) {
 			d.UnnamedLate++
 		}
 	})
-	for _, b := range complicated {
+	for _, b := range needHistory {
 		result, readErr := outcomeOf(store, b)
 		if readErr != nil {
 			return d, readErr
 		}
 		d.count(b, result)
 	}
-	return d, cmp.Or(err, d.rankTables(store, suspect), d.countLate(store, g, timed))
+	return d, cmp.Or(err, d.rankTables(store, mayHaveBroken), d.countLate(store, g, withDue))
 }
 
 func (d *Digest) countWatched(q Query) {
@@ -193,10 +196,12 @@ func (d *Digest) rankTables(store Store, runs []jobs.Brief) error {
 				continue
 			}
 			t := tables[rule.Table]
-			if t.Name = rule.Table; b.Slot.Before(d.From) {
+			t.Name = rule.Table
+			if b.Slot.Before(d.From) {
 				t.Before++
 			} else {
-				t.Broken, t.BadRows = t.Broken+1, t.BadRows+rule.Bad
+				t.Broken++
+				t.BadRows += rule.Bad
 			}
 			tables[rule.Table] = t
 		}

@@ -33,7 +33,8 @@ func (p *Period) UnmarshalText(text []byte) error {
 	period, known := periodWords[strings.ToLower(strings.TrimSpace(string(text)))]
 	if !known {
 		d, err := configs.ParseDuration(string(text))
-		if period = Period(d); err != nil || period < minPeriod || period > maxPeriod {
+		period = Period(d)
+		if err != nil || period < minPeriod || period > maxPeriod {
 			return fmt.Errorf("%q is not a period from 1h to 92d; write it as 1d or 7d", text)
 		}
 	}
@@ -41,8 +42,8 @@ func (p *Period) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// Before goes back so many periods. Whole days keep the time of day through a change
-// of daylight saving, so that no slot is counted twice or never.
+// Before returns the time that is the given number of periods before t. Whole days keep the time of
+// day across a daylight saving change, so that every slot is counted exactly once.
 func (p Period) Before(t time.Time, periods int) time.Time {
 	if p%Daily == 0 {
 		return t.AddDate(0, 0, -periods*int(p/Daily))
@@ -50,13 +51,13 @@ func (p Period) Before(t time.Time, periods int) time.Time {
 	return t.Add(-time.Duration(periods) * time.Duration(p))
 }
 
-// Kind is a `digest` job. Its run only marks the time: each channel may look at
-// other jobs, so the digest is gathered for each as it is sent.
+// Kind is a `digest` job. Its run only marks the time. Each channel may be allowed to see different
+// jobs, so the digest is gathered for each channel when it is sent.
 type Kind struct {
 	Projects []string `yaml:"projects"`
 	Period   Period   `yaml:"period"`
 
-	named configs.Node // where Projects stands, for CheckProjects
+	named configs.Node // the position of Projects, for CheckProjects
 }
 
 // New reads a job's `digest`.
@@ -66,8 +67,8 @@ func New(n configs.Node, _ jobs.Env) jobs.Kind {
 	return k
 }
 
-// CheckProjects reports the projects that a digest names and no job is in, which
-// would make it say for ever that all is well.
+// CheckProjects reports each project that a digest lists but that has no jobs. Such a digest would
+// always say that everything is fine.
 func CheckProjects(all []*jobs.Job, projects []string) {
 	for _, job := range all {
 		if k, ok := job.Kind.(*Kind); ok {
@@ -85,8 +86,9 @@ func (k *Kind) Covers(job jobs.Owned) bool {
 	return len(k.Projects) == 0 || slices.Contains(k.Projects, job.Profile().Project)
 }
 
-// Meant reports whether a channel that was given this digest by name is meant to hear of a
-// job by name too: the job is in a project that the digest lists, or else in the digest's own.
+// Meant reports whether the digest may name a job to a channel that only subscribes to the
+// digest. The job must be in a project that the digest lists or, if it lists none, in the digest's
+// own project.
 func (k *Kind) Meant(own *jobs.Job, job jobs.Owned) bool {
 	if len(k.Projects) > 0 {
 		return k.Covers(job)
@@ -106,7 +108,7 @@ func (k *Kind) Plan(a jobs.Attempt) (jobs.Plan, error) {
 // Step implements jobs.Kind.
 func (k *Kind) Step(_ context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 	if a.History == nil {
-		return jobs.Outcome{}, errors.New("a digest needs the service's history, which `sluice run` has not; use `sluice do digest`")
+		return jobs.Outcome{}, errors.New("a digest needs the service's history, which `sluice run` does not have; use `sluice do digest`")
 	}
 	return jobs.Outcome{State: jobs.Passed}, nil
 }
