@@ -15,19 +15,21 @@ import (
 	bolt "go.etcd.io/bbolt"
 )
 
-// folders hold the files that the store names: those of attempts, and of the rooms' lines.
+// folders hold the files that the store refers to: those of run attempts, and those posted in the
+// console's rooms.
 var folders = []string{"files", "rooms"}
 
-// Backup writes the store, as it is at one moment, and the files that it names, as a zip archive.
+// Backup writes a zip archive of a consistent snapshot of the store, and of the files that it
+// refers to.
 func (s *Store) Backup(w io.Writer) error {
 	dir := filepath.Dir(s.db.Path())
-	// Copied first, since a slow reader must not hold a transaction open.
+	// Copy the store first, so that a slow download does not hold a transaction open.
 	snapshot, err := os.CreateTemp(dir, "backup-*")
 	if err != nil {
 		return err
 	}
 	defer snapshot.Close()
-	// Without a name it goes with its handle, even if the process is killed.
+	// An unlinked file disappears when it is closed, even if the process is killed.
 	if err := os.Remove(snapshot.Name()); err != nil {
 		return err
 	}
@@ -35,7 +37,7 @@ func (s *Store) Backup(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	// A copy of a damaged store would take the place of the last good backup.
+	// Check the copy, or a damaged one could replace the last good backup.
 	copied, err := readWhole(snapshot)
 	if err != nil {
 		return fmt.Errorf("no backup was made: %w", err)
@@ -48,13 +50,13 @@ func (s *Store) Backup(w io.Writer) error {
 	}
 	for _, folder := range folders {
 		if err := addFolder(archive, os.DirFS(dir), folder); err != nil {
-			return err // and the archive stays unfinished, so that nothing takes it for whole
+			return err // the archive is left unfinished, so that it cannot be mistaken for a complete one
 		}
 	}
 	return archive.Close()
 }
 
-// readWhole opens a copy of the store and turns each of its pages. Closing the result closes the copy.
+// readWhole opens a copy of the store and reads all its pages. Closing the result closes the copy.
 func readWhole(snapshot *os.File) (copied *bolt.DB, err error) {
 	err = guard(func() error {
 		copied, err = bolt.Open(snapshot.Name(), 0, &bolt.Options{
@@ -84,7 +86,7 @@ func addFolder(archive *zip.Writer, dir fs.FS, folder string) error {
 			}
 		}
 		if errors.Is(err, fs.ErrNotExist) {
-			return nil // there are none, or retention took it just now
+			return nil // the folder does not exist, or retention has just deleted the file
 		}
 		return err
 	})
@@ -115,14 +117,14 @@ func OpenBackup(path string) (*zip.ReadCloser, error) {
 // Restore puts a backup into a data folder that no service is using. What the folder
 // held is moved to a folder inside it, whose path is returned.
 //
-// Unless the service is known not to have run on after the backup, every run that it
-// may have started since is marked, so that no side effect is repeated.
-func Restore(backup fs.FS, dir string, now time.Time, ranOn bool) (aside string, err error) {
+// Set keptRunning unless the service is known to have stopped at the backup. Every run that it
+// may have started since is then marked as doubtful, so that no side effect is repeated.
+func Restore(backup fs.FS, dir string, now time.Time, keptRunning bool) (aside string, err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
 	if _, err := os.Stat(filepath.Join(dir, FileName)); err == nil {
-		// Only its lock matters: a damaged store is just what a restore is for.
+		// Only the lock matters here. The store may well be damaged: that is what a restore is for.
 		if current, err := openFile(dir); errors.Is(err, ErrInUse) {
 			return "", err
 		} else if err == nil {
@@ -134,10 +136,11 @@ func Restore(backup fs.FS, dir string, now time.Time, ranOn bool) (aside string,
 		return "", err
 	}
 	defer os.RemoveAll(staging)
-	if err := unpack(backup, staging, now, ranOn); err != nil {
+	if err := unpack(backup, staging, now, keptRunning); err != nil {
 		return "", fmt.Errorf("the backup cannot be used, and nothing was changed: %w", err)
 	}
-	// The store leaves first and comes last, so that it never stands beside another's files.
+	// The store is moved out first and moved in last, so that it is never beside another store's
+	// files.
 	names := append([]string{FileName}, folders...)
 	for _, name := range names {
 		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
@@ -160,7 +163,7 @@ func Restore(backup fs.FS, dir string, now time.Time, ranOn bool) (aside string,
 	return aside, nil
 }
 
-func unpack(backup fs.FS, dir string, now time.Time, ranOn bool) error {
+func unpack(backup fs.FS, dir string, now time.Time, keptRunning bool) error {
 	if err := os.CopyFS(dir, backup); err != nil {
 		return err
 	}
@@ -182,7 +185,8 @@ func unpack(backup fs.FS, dir string, now time.Time, ranOn bool) error {
 		return err
 	}
 	return s.db.Update(func(tx *bolt.Tx) error {
-		// No sessions, since one may have been signed out after the backup; Open makes the bucket anew.
+		// Drop all sessions, because one may have been signed out after the backup. Open creates
+		// the bucket again.
 		w := writer{tx, tx.DeleteBucket(bucketSessions)}
 		for i := range open {
 			open[i].Doubtful = true
@@ -190,10 +194,10 @@ func unpack(backup fs.FS, dir string, now time.Time, ranOn bool) error {
 		for i := range marks {
 			marks[i].DoubtfulUntil = now
 		}
-		if ranOn {
+		if keptRunning {
 			write(&w, open, putRun)
 			write(&w, marks, putMark)
-			// Buttons, links and clients still hold the numbers that were given out after the backup.
+			// Buttons, links and clients may still hold ids that were given out after the backup.
 			write(&w, [][]byte{bucketRuns, bucketBackfills, bucketDeliveries}, func(tx *bolt.Tx, name []byte) error {
 				return tx.Bucket(name).SetSequence(tx.Bucket(name).Sequence() + uint64(now.Unix()))
 			})

@@ -59,7 +59,7 @@ func (s *Store) Audit(keep func(job, project string) bool, visit func(jobs.Audit
 	return s.db.View(func(tx *bolt.Tx) error {
 		c := tx.Bucket(bucketAudit).Cursor()
 		for k, data := c.Last(); k != nil; k, data = c.Prev() {
-			// Most entries are passed over, and decoding each whole costs many times as much.
+			// Most entries are skipped, and decoding each one would cost many times as much.
 			if !keep(gjson.GetBytes(data, "job").Str, gjson.GetBytes(data, "project").Str) {
 				continue
 			}
@@ -76,9 +76,8 @@ func (s *Store) Audit(keep func(job, project string) bool, visit func(jobs.Audit
 	})
 }
 
-// PruneCommands forgets up to limit each of the receipts from before one time, and
-// of the audit entries and backfills from before another. It reports whether there
-// may be more.
+// PruneCommands deletes the receipts from before one time, and the audit entries and backfills from
+// before another, up to limit of each. It reports whether there may be more.
 func (s *Store) PruneCommands(receipts, records time.Time, limit int) (more bool, err error) {
 	err = s.db.Update(func(tx *bolt.Tx) error {
 		cutoff := appendSlot(nil, receipts.Unix())

@@ -8,8 +8,8 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// Commit saves runs together with the events they owe, and commands together with
-// their receipts: all or none.
+// Commit saves runs together with their events, and commands together with their receipts. Either
+// all of the changes are saved or none.
 func (s *Store) Commit(changes []jobs.Change) error {
 	err := s.db.Update(func(tx *bolt.Tx) error {
 		for _, c := range changes {

@@ -12,7 +12,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/pipeline/revision"
 )
 
-// The digests are kept apart, so that a start reads only the definitions that changed.
+// The digests have their own bucket, so that a start reads only the definitions that changed.
 var (
 	bucketDefinitions       = []byte("definitions")        // part, name → definitionRecord
 	bucketDefinitionDigests = []byte("definition_digests") // part, name → its digest
@@ -51,7 +51,8 @@ func putDefinition(tx *bolt.Tx, d revision.Definition) error {
 			return ruleDefinitionRecord{r.ID, r.Measures, r.Kind, r.Name, each(r.Settings, recordSetting)}
 		}),
 	}
-	key, digest := definitionKey(d.Key), d.Digest()
+	key := definitionKey(d.Key)
+	digest := d.Digest()
 	return errors.Join(put(tx.Bucket(bucketDefinitions), key, record), tx.Bucket(bucketDefinitionDigests).Put(key, digest[:]))
 }
 

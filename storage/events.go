@@ -28,8 +28,8 @@ func (s *Store) Events(limit int) ([]jobs.Event, error) {
 	})
 }
 
-// consumeEvents forgets the events up to and including seq. It belongs in the
-// transaction that stores what came of them.
+// consumeEvents deletes the events up to and including seq. Call it in the transaction that stores
+// the results of handling them.
 func consumeEvents(tx *bolt.Tx, seq uint64) error {
 	_, err := deleteFirst(tx.Bucket(bucketEvents), math.MaxInt, func(k, _ []byte) bool { return binary.BigEndian.Uint64(k) <= seq })
 	return err

@@ -18,8 +18,8 @@ const FileName = "sluice.db"
 // ErrInUse says that a service holds the store.
 var ErrInUse = errors.New("is in use by another Sluice; stop that one, or set another data_dir")
 
-// file is a bbolt file whose damage is an error. bbolt itself panics at a page that
-// makes no sense, and faults at one beyond the end of a file that was cut short.
+// file is a bbolt file that reports damage as an error. bbolt itself panics on a corrupt page, and
+// causes a memory fault on a page beyond the end of a truncated file.
 type file struct {
 	*bolt.DB
 	damage chan error
@@ -29,9 +29,9 @@ var errDamaged = errors.New("the store seems damaged")
 
 func openFile(dir string) (f file, err error) {
 	path := filepath.Join(dir, FileName)
-	// bbolt would take it for a new one, and all history would be gone without a word.
+	// bbolt would treat an empty file as a new store, and all history would be lost silently.
 	if info, err := os.Stat(path); err == nil && info.Size() == 0 {
-		return f, fmt.Errorf("%s is empty; `sluice restore` puts a backup in its place, or delete it to start anew", path)
+		return f, fmt.Errorf("%s is empty; `sluice restore` puts a backup in its place, or delete it to start with no history", path)
 	}
 	f.damage = make(chan error, 1)
 	err = guard(func() (err error) {
@@ -69,7 +69,7 @@ func (f file) note(err error) error {
 	return err
 }
 
-// Damage gives the error of a read or write that met a damaged page.
+// Damage receives the error of a read or write that found a damaged page.
 func (s *Store) Damage() <-chan error { return s.db.damage }
 
 func guard(use func() error) (err error) {

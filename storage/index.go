@@ -13,14 +13,14 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// Both indexes hold a run's latest attempt, as its key in bucketRuns and its class.
+// The value in both indexes is a run's latest attempt: its key in bucketRuns, then its class.
 var (
 	bucketByJob   = []byte("by_job")   // job, 0, slot
 	bucketByState = []byte("by_state") // class, slot, job
 )
 
-// class splits the runs so that the few that need a person are never searched for
-// among the many that passed.
+// class groups the runs in the index, so that the few that need attention can be found without
+// scanning the many that passed.
 type class struct {
 	state        jobs.State
 	decided      bool
@@ -28,7 +28,7 @@ type class struct {
 	asksToStart  bool
 }
 
-// classes is stored by position: only ever append to it.
+// classes are stored by their position in this list, so only ever append to it.
 var classes = []class{
 	{state: jobs.Waiting}, {state: jobs.Running}, {state: jobs.Passed},
 	{state: jobs.NotPassed}, {state: jobs.Failed}, {state: jobs.Interrupted},
@@ -110,7 +110,9 @@ func (s *Store) Scan(q jobs.Query, visit func(jobs.Brief) bool) error {
 
 func (s *Store) scan(tx *bolt.Tx, q jobs.Query, visit func(jobs.Brief) bool) {
 	// Slots are whole seconds, so a bound between two belongs to the later one.
-	from, to, toJob := q.From.Add(time.Second-1).Unix(), q.To.Add(time.Second-1).Unix(), ""
+	from := q.From.Add(time.Second - 1).Unix()
+	to := q.To.Add(time.Second - 1).Unix()
+	toJob := ""
 	if q.To.IsZero() {
 		to = math.MaxInt64
 	}
@@ -142,7 +144,8 @@ func (s *Store) scan(tx *bolt.Tx, q jobs.Query, visit func(jobs.Brief) bool) {
 		}
 	}
 	for {
-		if ranges = slices.DeleteFunc(ranges, func(r *keyRange) bool { return r.key == nil }); len(ranges) == 0 {
+		ranges = slices.DeleteFunc(ranges, func(r *keyRange) bool { return r.key == nil })
+		if len(ranges) == 0 {
 			return
 		}
 		r := slices.MaxFunc(ranges, func(a, b *keyRange) int { return bytes.Compare(a.key[1:], b.key[1:]) })
@@ -173,7 +176,8 @@ func descend(b *bolt.Bucket, low, high []byte) *keyRange {
 func (r *keyRange) next() { r.set(r.cursor.Prev()) }
 
 func (r *keyRange) set(key, value []byte) {
-	if r.key, r.value = key, value; bytes.Compare(key, r.low) < 0 {
+	r.key, r.value = key, value
+	if bytes.Compare(key, r.low) < 0 {
 		r.key = nil
 	}
 }

@@ -9,8 +9,8 @@ import (
 // migrations[i] holds the steps that turn format i+1 into format i+2. A new bucket, or
 // a new field whose zero value is right for old records, needs no step.
 var migrations = [][]func(*bolt.Tx) error{
-	// Format 2 holds facts that earlier releases would drop when they rewrote a record,
-	// so they must refuse the store.
+	// Format 2 has fields that earlier releases would drop when they rewrote a record, so those
+	// releases must refuse the store.
 	{
 		indexApprovedWaits,
 		findWithdrawn,

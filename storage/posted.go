@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"time"
@@ -37,7 +36,7 @@ func putPosted(tx *bolt.Tx, p outbox.Posted) (err error) {
 	if data := posted.Get(number(p.ID)); data != nil {
 		var old postedRecord
 		if old, err = decode[postedRecord](data); err == nil {
-			p.At = old.At.in(time.UTC) // pruning takes them to be in order of age
+			p.At = old.At.in(time.UTC) // pruning assumes that ids are in order of age
 			err = tx.Bucket(bucketPostedByPlace).Delete(placeKey(old.Place))
 		}
 	} else {
@@ -54,9 +53,7 @@ func putPosted(tx *bolt.Tx, p outbox.Posted) (err error) {
 // Posted returns the messages on a topic that can be edited or answered, oldest first.
 func (s *Store) Posted(topic string) ([]outbox.Posted, error) {
 	return view(s, func(tx *bolt.Tx) (all []outbox.Posted, err error) {
-		prefix, c := topicKey(topic, nil), tx.Bucket(bucketPostedByTopic).Cursor()
-		for k, _ := c.Seek(prefix); bytes.HasPrefix(k, prefix); k, _ = c.Next() {
-			id := k[len(prefix):]
+		for id := range withPrefix(tx.Bucket(bucketPostedByTopic), topicKey(topic, nil)) {
 			r, err := decode[postedRecord](tx.Bucket(bucketPosted).Get(id))
 			if err != nil {
 				return nil, err

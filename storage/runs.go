@@ -57,7 +57,8 @@ func placeOf(runs *bolt.Bucket, id jobs.RunID) (jobs.Brief, bool, error) {
 	if key == nil {
 		return jobs.Brief{}, false, nil
 	}
-	// Every write of a run comes here, and these two stand before its rules and its log.
+	// Every write of a run does this, so avoid decoding it. These two fields come before its rules
+	// and its log.
 	job, slot := gjson.GetBytes(data, "job"), gjson.GetBytes(data, "slot")
 	if job.Type != gjson.String || slot.Type != gjson.Number {
 		return jobs.Brief{}, true, fmt.Errorf("the store holds a damaged record of run %s", id)
@@ -171,7 +172,8 @@ func (s *Store) OpenRuns() ([]jobs.Run, error) {
 // LastIDs returns the highest numbers ever given to a run and to a backfill.
 func (s *Store) LastIDs() (run jobs.RunID, backfill jobs.BackfillID, err error) {
 	err = s.db.View(func(tx *bolt.Tx) error {
-		run, backfill = jobs.RunID(tx.Bucket(bucketRuns).Sequence()), jobs.BackfillID(tx.Bucket(bucketBackfills).Sequence())
+		run = jobs.RunID(tx.Bucket(bucketRuns).Sequence())
+		backfill = jobs.BackfillID(tx.Bucket(bucketBackfills).Sequence())
 		return nil
 	})
 	return run, backfill, err

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"bytes"
 	"errors"
 	"time"
 
@@ -27,21 +28,11 @@ func (r sessionRecord) load(zone *time.Location) session.Record {
 	return session.Record{User: r.User, Proof: r.Proof, Expires: r.Expires.in(zone), Fingerprint: r.Fingerprint}
 }
 
-// AddSession stores a session, and forgets those that have expired by now.
+// AddSession stores a session, and deletes those that have expired by now.
 func (s *Store) AddSession(id string, r session.Record, now time.Time) error {
 	return s.db.Update(func(tx *bolt.Tx) error {
-		b := tx.Bucket(bucketSessions)
-		var expired []string
-		err := b.ForEach(func(key, data []byte) error {
-			if old, err := decode[sessionRecord](data); err != nil || old.Expires < instantOf(now) {
-				expired = append(expired, string(key))
-			}
-			return nil
-		})
-		for _, key := range expired {
-			err = errors.Join(err, b.Delete([]byte(key)))
-		}
-		return errors.Join(err, put(b, []byte(id), recordSession(r)))
+		unexpired := func(old *session.Record) bool { return !old.Expires.Before(now) }
+		return errors.Join(s.reviseSessions(tx, unexpired), put(tx.Bucket(bucketSessions), []byte(id), recordSession(r)))
 	})
 }
 
@@ -50,32 +41,33 @@ func (s *Store) Session(id string) (session.Record, bool, error) {
 	return lookup(s, bucketSessions, []byte(id), sessionRecord.load)
 }
 
-// DropSession forgets a session.
+// DropSession deletes a session.
 func (s *Store) DropSession(id string) error {
 	return s.db.Update(func(tx *bolt.Tx) error { return tx.Bucket(bucketSessions).Delete([]byte(id)) })
 }
 
-// ReviseSessions stores each session as revise leaves it, or forgets it if that returns false.
+// ReviseSessions calls revise with each session, and saves its changes. It deletes the session
+// if revise returns false.
 func (s *Store) ReviseSessions(revise func(*session.Record) bool) error {
-	return s.db.Update(func(tx *bolt.Tx) error {
-		b := tx.Bucket(bucketSessions)
-		var ended []string
-		kept := map[string]session.Record{}
-		err := b.ForEach(func(key, data []byte) error {
-			stored, err := decode[sessionRecord](data)
-			if r := stored.load(s.zone); err == nil && revise(&r) {
-				kept[string(key)] = r
-			} else {
-				ended = append(ended, string(key))
-			}
-			return nil
-		})
-		for _, key := range ended {
-			err = errors.Join(err, b.Delete([]byte(key)))
-		}
-		for key, r := range kept {
-			err = errors.Join(err, put(b, []byte(key), recordSession(r)))
-		}
-		return err
+	return s.db.Update(func(tx *bolt.Tx) error { return s.reviseSessions(tx, revise) })
+}
+
+func (s *Store) reviseSessions(tx *bolt.Tx, revise func(*session.Record) bool) error {
+	b := tx.Bucket(bucketSessions)
+	// A bucket must not change while ForEach walks it.
+	stored := map[string][]byte{}
+	err := b.ForEach(func(key, data []byte) error {
+		stored[string(key)] = bytes.Clone(data)
+		return nil
 	})
+	for key, data := range stored {
+		record, decodeErr := decode[sessionRecord](data)
+		r := record.load(s.zone)
+		if decodeErr != nil || !revise(&r) {
+			err = errors.Join(err, b.Delete([]byte(key)))
+		} else if revised := recordSession(r); revised != record {
+			err = errors.Join(err, put(b, []byte(key), revised))
+		}
+	}
+	return err
 }

@@ -1,13 +1,15 @@
-// Package storage keeps Sluice's state in one bbolt file. Each method is one
-// transaction. Records are this package's own types, so that the domain's can
-// change without touching what users have stored.
+// Package storage keeps Sluice's state in one bbolt file. Each method is one transaction. The
+// stored records are this package's own types, so that the domain types can change without changing
+// what users have stored.
 package storage
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"strconv"
 	"time"
@@ -38,7 +40,7 @@ type Store struct {
 	zone *time.Location
 }
 
-// Open opens or creates the store in a data folder. Times come back in the zone.
+// Open opens or creates the store in a data folder. Times are returned in the given zone.
 func Open(dir string, zone *time.Location) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("make the data folder: %w", err)
@@ -93,9 +95,10 @@ func view[T any](s *Store, read func(*bolt.Tx) (T, error)) (value T, err error) 
 func lookup[R, T any](s *Store, bucket, key []byte, load func(R, *time.Location) T) (value T, found bool, err error) {
 	err = s.db.View(func(tx *bolt.Tx) error {
 		data := tx.Bucket(bucket).Get(key)
-		if found = data != nil; !found {
+		if data == nil {
 			return nil
 		}
+		found = true
 		record, err := decode[R](data)
 		value = load(record, s.zone)
 		return err
@@ -117,7 +120,7 @@ func add(b *bolt.Bucket, record any) error {
 	if err != nil {
 		return err
 	}
-	b.FillPercent = 1 // nothing is ever put between two keys
+	b.FillPercent = 1 // keys are only appended, so pages can be filled completely
 	return put(b, number(seq), record)
 }
 
@@ -128,13 +131,13 @@ func decode[R any](data []byte) (record R, err error) {
 	return record, err
 }
 
-// deleteFirst removes up to limit keys from the start of a bucket while they are
-// old, and returns them. They are collected first, since a cursor that deletes skips.
+// deleteFirst removes up to limit keys from the start of a bucket while they are old, and returns
+// them. It collects the keys first, because a bbolt cursor skips keys after a delete.
 func deleteFirst(b *bolt.Bucket, limit int, old func(key, value []byte) bool) ([][]byte, error) {
 	var keys [][]byte
 	c := b.Cursor()
 	for k, v := c.First(); k != nil && len(keys) < limit && old(k, v); k, v = c.Next() {
-		keys = append(keys, append([]byte(nil), k...))
+		keys = append(keys, bytes.Clone(k))
 	}
 	for _, k := range keys {
 		if err := b.Delete(k); err != nil {
@@ -144,10 +147,22 @@ func deleteFirst(b *bolt.Bucket, limit int, old func(key, value []byte) bool) ([
 	return keys, nil
 }
 
+// withPrefix yields, in order, the entries whose key starts with prefix. The keys come without it.
+func withPrefix(b *bolt.Bucket, prefix []byte) iter.Seq2[[]byte, []byte] {
+	return func(yield func(key, value []byte) bool) {
+		c := b.Cursor()
+		for k, v := c.Seek(prefix); bytes.HasPrefix(k, prefix); k, v = c.Next() {
+			if !yield(k[len(prefix):], v) {
+				return
+			}
+		}
+	}
+}
+
 // number is a key that sorts as the number does.
 func number[N ~uint64](n N) []byte { return binary.BigEndian.AppendUint64(nil, uint64(n)) }
 
-// instant is a stored time, in nanoseconds since 1970. Zero is no time.
+// instant is a stored time, in nanoseconds since 1970. Zero is the zero time.
 type instant int64
 
 func instantOf(t time.Time) instant {
@@ -164,7 +179,7 @@ func (i instant) in(zone *time.Location) time.Time {
 	return time.Unix(0, int64(i)).In(zone)
 }
 
-// each converts a slice, and keeps an empty one nil.
+// each converts every item of a slice. It returns nil for an empty slice.
 func each[A, B any](from []A, convert func(A) B) []B {
 	if len(from) == 0 {
 		return nil
@@ -176,7 +191,7 @@ func each[A, B any](from []A, convert func(A) B) []B {
 	return to
 }
 
-// everything reads a small bucket whole.
+// everything reads all the records of a small bucket.
 func everything[R, T any](s *Store, bucket []byte, load func(R) T) ([]T, error) {
 	return view(s, func(tx *bolt.Tx) (all []T, err error) {
 		err = tx.Bucket(bucket).ForEach(func(_, data []byte) error {

@@ -112,10 +112,8 @@ func (s *Store) WatchedTables(schema string, visit func(jobs.TableState)) error 
 
 func (s *Store) eachTable(bucket []byte, schema string, visit func(jobs.TableKey, []byte) error) error {
 	return s.db.View(func(tx *bolt.Tx) error {
-		prefix := pairKey(schema, "")
-		c := tx.Bucket(bucket).Cursor()
-		for k, data := c.Seek(prefix); bytes.HasPrefix(k, prefix); k, data = c.Next() {
-			if err := visit(jobs.TableKey{Schema: schema, Table: string(k[len(prefix):])}, data); err != nil {
+		for table, data := range withPrefix(tx.Bucket(bucket), pairKey(schema, "")) {
+			if err := visit(jobs.TableKey{Schema: schema, Table: string(table)}, data); err != nil {
 				return err
 			}
 		}

@@ -11,8 +11,8 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// bucketWithdrawn indexes the runs that were released, were run again, and are not released
-// now. They are few, and while there is none no run can be stale.
+// bucketWithdrawn indexes the runs that were released, were run again, and are not released now.
+// There are few of them, and while there are none no run can be stale.
 var bucketWithdrawn = []byte("withdrawn") // job, 0, slot → nothing
 
 func indexWithdrawn(tx *bolt.Tx, run jobs.Run) error {
@@ -61,7 +61,8 @@ func (s *Store) EditedMarks() ([]jobs.Mark, error) {
 
 // findWithdrawn marks the runs of format 1 whose release was withdrawn.
 func findWithdrawn(tx *bolt.Tx) error {
-	store, runs := &Store{zone: time.UTC}, tx.Bucket(bucketRuns)
+	store := &Store{zone: time.UTC}
+	runs := tx.Bucket(bucketRuns)
 	var repeated []jobs.Ref
 	unpassed := []jobs.State{jobs.Waiting, jobs.Running, jobs.NotPassed, jobs.Failed, jobs.Interrupted}
 	store.scan(tx, jobs.Query{States: unpassed}, func(b jobs.Brief) bool {

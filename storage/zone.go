@@ -11,15 +11,16 @@ import (
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
-// A slot is stored as an instant, and its day and business date follow from the zone. So the
-// store keeps its zone, and refuses one that would give a stored run another time of day.
+// A slot is stored as an instant, and its day and business date depend on the time zone. The store
+// therefore records its zone, and refuses one that would give a stored run another time of day.
 
 var keyZone = []byte("zone")
 
 // unnamedZone is what Go calls the machine's zone when no name was given for it.
 const unnamedZone = "Local"
 
-// zoneRecord has a zone's offsets beside its name, since the machine's zone has no name.
+// zoneRecord stores a zone's offsets as well as its name, because the machine's zone may have no
+// name.
 type zoneRecord struct {
 	Name    string         `json:"name"`
 	Offsets []offsetRecord `json:"offsets"`
@@ -58,7 +59,8 @@ func (z zoneRecord) agrees(zone *time.Location, from, to time.Time) bool {
 		return true // an update of the zone's rules must not lock the store
 	}
 	for i, offset := range z.Offsets {
-		start, end := offset.From.in(zone), to.Add(time.Second)
+		start := offset.From.in(zone)
+		end := to.Add(time.Second)
 		if start.Before(from) {
 			start = from.In(zone)
 		}
@@ -136,7 +138,7 @@ func (s *Store) refuseZone(stored zoneRecord, first, last time.Time) error {
 		}
 	}
 	refusal.Offset = last.In(time.FixedZone("", seconds)).Format("-07:00")
-	// A zone of a fixed offset will do, unless the stored one has daylight saving.
+	// Suggest a zone with a fixed offset, unless the stored one has daylight saving.
 	name := fixedZoneName(seconds)
 	if fixed, err := time.LoadLocation(name); name != "" && err == nil && stored.agrees(fixed, first, last.AddDate(1, 0, 0)) {
 		refusal.Stored = name
@@ -181,9 +183,9 @@ func slotRange(tx *bolt.Tx) (first, last time.Time, found bool) {
 	return time.Unix(slices.Min(slots), 0), time.Unix(slices.Max(slots), 0), true
 }
 
-// checkFormat1Zone works from the marks, since format 1 has no record of the zone. A mark's
-// schedule names the zone, unless that was the machine's. Then the only evidence is
-// that each job's next slot must be one that its schedule has.
+// checkFormat1Zone works out the zone from the jobs' stored schedules, because format 1 does not
+// record it. A schedule names its zone, unless that was the machine's. In that case the only
+// evidence is that each job's next slot must be one of its schedule's slots.
 func (s *Store) checkFormat1Zone(tx *bolt.Tx, first, last time.Time) error {
 	var marks []markRecord
 	err := tx.Bucket(bucketMarks).ForEach(func(_, data []byte) error {
