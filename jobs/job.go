@@ -59,6 +59,9 @@ type Offset struct {
 	Time         time.Duration
 }
 
+// Reversed returns the offset in the opposite direction.
+func (o Offset) Reversed() Offset { return Offset{Months: -o.Months, Days: -o.Days, Time: -o.Time} }
+
 // Due is when a run should have passed: at a time of day, or a while after its slot.
 type Due struct {
 	At    configs.TimeOfDay

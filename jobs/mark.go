@@ -68,3 +68,8 @@ func (m Mark) InOpenGap(slot time.Time) bool {
 	gap, found := m.GapAt(slot)
 	return found && gap.Approved == nil
 }
+
+// Skips reports whether a time is on the job's SkippedDay.
+func (m Mark) Skips(t time.Time) bool {
+	return !m.SkippedDay.IsZero() && m.SkippedDay.Equal(DayStart(t, 0))
+}

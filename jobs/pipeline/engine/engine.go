@@ -157,7 +157,7 @@ func (e *Engine) commit(ctx context.Context) error {
 	e.pending, e.acks = nil, nil
 	clear(e.receipts)
 	e.batch, e.alone = nil, false
-	e.Graph = e.state.Graph
+	e.Graph = e.state.View.Graph
 	clear(e.returned)
 	for _, w := range effects.Start {
 		e.start(w)

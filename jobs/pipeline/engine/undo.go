@@ -27,7 +27,7 @@ func (e *Engine) guard(command func()) (returned bool) {
 // again, and those inputs, none of which has been acknowledged, are repeated.
 func (e *Engine) undo() {
 	underWay := slices.Concat(slices.Collect(maps.Keys(e.steps)), slices.Collect(maps.Keys(e.returned)))
-	state, err := e.state.Reopen(e.Store, e.Graph, underWay)
+	state, err := e.state.Reopen( e.Graph, underWay)
 	if err != nil {
 		e.broken = fmt.Errorf("undo a command that panicked: %w", err)
 		return

@@ -7,51 +7,54 @@ import (
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// StartBackfill gives every slot of a sweep an attempt, behind tonight's work.
-func (s *State) StartBackfill(b jobs.Backfill, sweep Sweep, ignoreUpstream bool) (jobs.Backfill, []jobs.Ref) {
+// StartBackfill gives every slot of a plan an attempt. Those attempts are queued behind all others.
+func (s *State) StartBackfill(b jobs.Backfill, plan Sweep, ignoreUpstream bool) (jobs.Backfill, []jobs.Ref) {
 	s.lastBackfill++
 	b.ID = s.lastBackfill
-	refs := make([]jobs.Ref, len(sweep.Again))
-	b.Runs = make([]jobs.RunID, len(sweep.Again))
-	for i, t := range sweep.Again {
-		l := s.renew(t, b.Asked, b.ID)
-		l.Gate.IgnoreUpstream, l.Timers.Stuck = l.Gate.IgnoreUpstream || ignoreUpstream, time.Time{}
-		refs[i], b.Runs[i] = l.Ref(), l.ID
+	b.Runs = make([]jobs.RunID, len(plan.Again))
+	refs := make([]jobs.Ref, len(plan.Again))
+	for i, t := range plan.Again {
+		r := s.newAttempt(t, b.Asked, b.ID)
+		r.Gate.IgnoreUpstream = r.Gate.IgnoreUpstream || ignoreUpstream
+		r.Timers.Stuck = time.Time{}
+		b.Runs[i] = r.ID
+		refs[i] = r.Ref()
 	}
-	s.save(b, b.Asked)
+	s.memory.saveBackfill(b, b.Asked)
+	s.settle()
 	return b, refs
 }
 
-// Unfinished returns the attempts that are left of a backfill.
+// Unfinished returns the attempts of a backfill that have not ended.
 func (s *State) Unfinished(b jobs.Backfill) []jobs.Run {
-	var left []jobs.Run
+	var unfinished []jobs.Run
 	for _, id := range b.Runs {
-		if l := s.runs[id]; l != nil && l.Backfill == b.ID && !l.State.Done() {
-			left = append(left, l.Run)
+		if r := s.memory.runs[id]; r != nil && r.Backfill == b.ID && !r.State.Done() {
+			unfinished = append(unfinished, r.Run)
 		}
 	}
-	return left
+	return unfinished
 }
 
-// CancelBackfill stops what is left of a backfill, and returns how many runs that was.
-// They count as decided: nobody should be asked about each.
+// CancelBackfill stops the unfinished runs of a backfill, and returns how many there were. They
+// count as rejected, so that nobody is asked to decide about each one.
 func (s *State) CancelBackfill(b jobs.Backfill, by jobs.Decision) (int, error) {
-	left := s.Unfinished(b)
-	for _, run := range left {
-		l := s.hold(run)
-		l.Rejected = &by
-		s.stop(l, by, locale.Textf("backfill %s was cancelled by %s", "补数 %s 已被 %s 取消", b.ID, by.By))
+	unfinished := s.Unfinished(b)
+	if len(unfinished) == 0 {
+		return 0, refuse("run:backfill_finished", "backfill", b.ID)
 	}
-	if len(left) == 0 {
-		return 0, refuse("Backfill %s has nothing left to cancel.", "补数 %s 已没有可取消的运行。", b.ID)
+	for _, run := range unfinished {
+		r := s.memory.load(run)
+		r.Rejected = &by
+		s.interrupt(r, by, locale.New("run:backfill_cancelled", "backfill", b.ID, "person", by.By))
 	}
 	b.Cancelled = &by
-	s.save(b, by)
-	return len(left), nil
+	s.memory.saveBackfill(b, by)
+	s.settle()
+	return len(unfinished), nil
 }
 
-func (s *State) save(b jobs.Backfill, by jobs.Decision) {
-	s.change.Backfills = append(s.change.Backfills, b)
-	s.Emit(jobs.Event{Kind: jobs.EventBackfill, Subject: jobs.JobSubject{Job: b.Job, Slot: b.From}, Payload: b.ID, By: &by})
-	s.settle()
+func (m *memory) saveBackfill(b jobs.Backfill, by jobs.Decision) {
+	m.change.Backfills = append(m.change.Backfills, b)
+	m.emit(jobs.Event{Kind: jobs.EventBackfill, Subject: jobs.JobSubject{Job: b.Job, Slot: b.From}, Payload: b.ID, By: &by})
 }

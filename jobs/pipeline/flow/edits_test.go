@@ -162,7 +162,7 @@ func (s *simulation) changeZone() {
 func (s *simulation) decideAboutARemovedJob(by jobs.Decision) {
 	var removed []jobs.RunID
 	_ = s.store.Scan(jobs.Query{States: []jobs.State{jobs.NotPassed, jobs.Failed, jobs.Interrupted}, Undecided: true}, func(b jobs.Brief) bool {
-		if s.state.Graph.Job(b.Job) == nil {
+		if s.state.View.Graph.Job(b.Job) == nil {
 			removed = append(removed, b.Ref.ID)
 		}
 		return true
@@ -170,14 +170,14 @@ func (s *simulation) decideAboutARemovedJob(by jobs.Decision) {
 	if len(removed) == 0 {
 		return
 	}
-	run, _ := s.state.Run(pick(s, removed...))
+	run, _ := s.state.View.Run(pick(s, removed...))
 	decide := pick(s, s.state.Approve, s.state.Approve, s.state.Reject)
-	_, _ = decide(s.state.Subject(run), by)
+	_, _ = decide(s.state.View.Subject(run), by)
 }
 
 // rememberHolds notes what holds a run under today's config.
 func (s *simulation) rememberHolds(run jobs.Run) {
-	job := s.state.Graph.Job(run.Job)
+	job := s.state.View.Graph.Job(run.Job)
 	if job == nil || run.State != jobs.Waiting || !run.Started.IsZero() {
 		return
 	}
@@ -214,7 +214,7 @@ func (s *simulation) releasedUnderNewName(up upstreamSlot, below jobs.Run) bool 
 	if run, found, _ := s.store.Run(up.run); found && (run.StartedBefore || !run.Started.IsZero() || run.Rejected != nil) {
 		return false
 	}
-	return slices.ContainsFunc(s.state.Graph.Job(below.Job).After, func(dep jobs.Dependency) bool {
+	return slices.ContainsFunc(s.state.View.Graph.Job(below.Job).After, func(dep jobs.Dependency) bool {
 		mark, _, _ := s.store.Mark(dep.Job)
 		runs, _ := s.store.Between(dep.Job, day(up.slot), day(up.slot).AddDate(0, 0, 1))
 		return mark.OldName == up.job && slices.ContainsFunc(runs, jobs.Run.Released)

@@ -4,64 +4,48 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
-// Format 1 stored neither a job's `after` nor what a run waits for. This file recovers what
-// it can of both. It cannot be a migration of the store, because it needs the config.
+// Store format 1 kept neither a job's `after` nor a run's holds. This file reconstructs as much of
+// them as it can. It cannot be one of the store's migrations, because it needs the config.
 
-// upstreamOf describes the job of a mark as the upstream job of another.
-func upstreamOf(mark jobs.Mark, offset jobs.Offset) jobs.Upstream {
-	up := jobs.Upstream{Dependency: jobs.Dependency{Job: mark.Job, Offset: offset}, Schedule: mark.Schedule, Cadence: jobs.OnRequest}
-	if cron, _, ok := schedule.ParseIdentity(mark.Schedule, time.UTC); ok {
-		up.Cadence = (&jobs.Job{Schedule: cron}).Cadence()
+// addFormat1Holds gives a run that was waiting in format 1 the holds that it may have had.
+func (e *edit) addFormat1Holds(r *liveRun) {
+	if r.Wait == jobs.ForApproval {
+		r.Gate.NeedsApproval = true
+		e.save(r)
 	}
-	return up
-}
-
-// keepFormat1Holds gives a run that waited in format 1 the holds that it may have had.
-func (e *edit) keepFormat1Holds(l *live) {
-	if l.Wait == jobs.ForApproval {
-		l.Gate.NeedsApproval = true
-		e.dirty[l] = true
-	}
-	if l.Wait != jobs.ForUpstream && l.Wait != jobs.ForResume {
+	if r.Wait != jobs.ForUpstream && r.Wait != jobs.ForResume {
 		return
 	}
-	slot := graph.Slot{Job: e.JobOrRemoved(l.Job), Time: l.Slot}
+	slot := graph.Slot{Job: e.view.JobOrRemoved(r.Job), Time: r.Slot}
 	var holds []jobs.Hold
-	// Any job that left with the upgrade may have been among those that it waited for.
-	for _, gate := range e.removedGates() {
-		up := upstreamOf(e.before[gate.Name], jobs.Offset{})
-		holds = append(holds, slot.Covers(up.Dependency, up.Cadence))
+	// The run may have been waiting for any job that was removed during the upgrade.
+	for _, removed := range e.gates() {
+		holds = append(holds, slot.Covers(jobs.Dependency{Job: removed.Name}, schedule.CadenceOf(e.before[removed.Name].Schedule)))
 	}
-	if name, at, named := format1Blocker(l.Reason, e.now); named && !e.stillNeeds(slot, name, at) {
-		up := upstreamOf(e.before[name], jobs.Offset{})
-		first := jobs.Hold{Job: name, From: at, Required: at, Cadence: up.Cadence}
+	name, slotText := jobs.WaitedFor(r.Reason)
+	if date, err := schedule.ParseDate(slotText, e.now); err == nil && !e.stillNeeds(slot, name, date.Time) {
+		cadence := schedule.CadenceOf(e.before[name].Schedule)
+		first := jobs.Hold{Job: name, From: date.Time, Required: date.Time, Cadence: cadence}
 		_, first.To = requiredSpan(first)
 		// The reason names only the first slot that is not released.
-		rest := slot.Covers(jobs.Dependency{Job: name}, up.Cadence)
-		rest.From = at
+		rest := slot.Covers(jobs.Dependency{Job: name}, cadence)
+		rest.From = date.Time
 		holds = append(holds, first, rest)
 	}
-	e.addHolds(l, holds)
+	e.addHolds(r, holds...)
 }
 
-// stillNeeds reports whether today's config has a slot wait for an upstream slot, under the schedule that it had.
+// stillNeeds reports whether today's config makes a slot wait for an upstream slot, and the
+// upstream job's schedule is unchanged.
 func (e *edit) stillNeeds(slot graph.Slot, job string, at time.Time) bool {
-	for _, hold := range e.Graph.Holds(slot) {
+	for _, hold := range e.view.Graph.Holds(slot) {
 		if hold.Job == job && !at.Before(hold.From) && at.Before(hold.To) {
-			return e.before[job].Schedule == e.Mark(job).Schedule
+			return e.before[job].Schedule == e.view.Mark(job).Schedule
 		}
 	}
 	return false
-}
-
-// format1Blocker returns the upstream slot that a reason names. now gives the zone.
-func format1Blocker(reason locale.Text, now time.Time) (job string, slot time.Time, ok bool) {
-	job, text := jobs.WaitedFor(reason)
-	date, err := schedule.ParseDate(text, now)
-	return job, date.Time, err == nil
 }

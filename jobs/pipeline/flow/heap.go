@@ -1,57 +1,63 @@
 package flow
 
-import "container/heap"
+import (
+	"container/heap"
+	"slices"
+)
 
-// ranked is a heap whose items can be moved or taken out.
-type ranked[T comparable] struct {
-	items  []T
-	places map[T]int
-	less   func(a, b T) bool
+// priorityQueue is a heap whose items can be moved or removed.
+type priorityQueue[T comparable] struct {
+	items []T
+	index map[T]int
+	less  func(a, b T) bool
 }
 
-func newRanked[T comparable](less func(a, b T) bool) *ranked[T] {
-	return &ranked[T]{places: map[T]int{}, less: less}
+func newPriorityQueue[T comparable](less func(a, b T) bool) *priorityQueue[T] {
+	return &priorityQueue[T]{index: map[T]int{}, less: less}
 }
 
-// put adds the item, or moves it to where it now belongs.
-func (r *ranked[T]) put(item T) {
-	if i, ok := r.places[item]; ok {
-		heap.Fix(r, i)
+// put adds an item, or moves it to where it now belongs.
+func (q *priorityQueue[T]) put(item T) {
+	if i, ok := q.index[item]; ok {
+		heap.Fix(q, i)
 	} else {
-		heap.Push(r, item)
+		heap.Push(q, item)
 	}
 }
 
-func (r *ranked[T]) remove(item T) {
-	if i, ok := r.places[item]; ok {
-		heap.Remove(r, i)
+func (q *priorityQueue[T]) remove(item T) {
+	if i, ok := q.index[item]; ok {
+		heap.Remove(q, i)
 	}
 }
 
-func (r *ranked[T]) first() (item T, ok bool) {
-	if len(r.items) == 0 {
-		return item, false
+// popWhile removes and returns the first items, for as long as they satisfy a condition.
+func (q *priorityQueue[T]) popWhile(condition func(T) bool) []T {
+	var items []T
+	for len(q.items) > 0 && condition(q.items[0]) {
+		items = append(items, heap.Pop(q).(T))
 	}
-	return r.items[0], true
+	return items
 }
 
-func (r *ranked[T]) Len() int           { return len(r.items) }
-func (r *ranked[T]) Less(i, j int) bool { return r.less(r.items[i], r.items[j]) }
+func (q *priorityQueue[T]) Len() int           { return len(q.items) }
+func (q *priorityQueue[T]) Less(i, j int) bool { return q.less(q.items[i], q.items[j]) }
 
-func (r *ranked[T]) Swap(i, j int) {
-	r.items[i], r.items[j] = r.items[j], r.items[i]
-	r.places[r.items[i]], r.places[r.items[j]] = i, j
+func (q *priorityQueue[T]) Swap(i, j int) {
+	q.items[i], q.items[j] = q.items[j], q.items[i]
+	q.index[q.items[i]] = i
+	q.index[q.items[j]] = j
 }
 
-func (r *ranked[T]) Push(item any) {
-	r.places[item.(T)] = len(r.items)
-	r.items = append(r.items, item.(T))
+func (q *priorityQueue[T]) Push(item any) {
+	q.index[item.(T)] = len(q.items)
+	q.items = append(q.items, item.(T))
 }
 
-func (r *ranked[T]) Pop() any {
-	var none T
-	last := r.items[len(r.items)-1]
-	r.items[len(r.items)-1], r.items = none, r.items[:len(r.items)-1]
-	delete(r.places, last)
+func (q *priorityQueue[T]) Pop() any {
+	n := len(q.items)
+	last := q.items[n-1]
+	q.items = slices.Delete(q.items, n-1, n)
+	delete(q.index, last)
 	return last
 }

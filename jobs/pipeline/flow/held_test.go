@@ -80,11 +80,11 @@ func (s *scenario) reload(config string) {
 }
 
 func (s *scenario) latest(job string) flow.Target {
-	run, found := s.state.Last(job, time.Time{}, time.Time{})
+	run, found := s.state.View.Last(job, time.Time{}, time.Time{})
 	if !found {
 		s.Fatalf("%s has no run", job)
 	}
-	return s.state.Subject(run)
+	return s.state.View.Subject(run)
 }
 
 // do gives a command about a run, and lets all that follows happen.
@@ -128,7 +128,7 @@ func TestARenamedJobWaitsForWhatItsOldNameWouldHave(t *testing.T) {
 			}
 			s.at(january(2, 1))
 			s.wantPassed()
-			s.do(s.state.Approve, s.state.Subject(*first.Run))
+			s.do(s.state.Approve, s.state.View.Subject(*first.Run))
 			s.wantPassed("fill")
 		})
 	}
@@ -157,7 +157,7 @@ func TestTurningADependencyAroundAsksForApprovalInsteadOfDeadlocking(t *testing.
   load: {schedule: "0 6 * * *", write: {}}`
 	followWhy := func(s *scenario) {
 		s.wantPassed()
-		s.do(s.state.Approve, s.state.Why(s.latest("gate")).Root())
+		s.do(s.state.Approve, s.state.View.Why(s.latest("gate")).Root())
 		s.wantPassed("load", "gate")
 	}
 	t.Run("before the gate's slot", func(t *testing.T) {
@@ -188,7 +188,7 @@ func TestRenamingManyGatesDoesNotTieEachJobToTheApprovedOnes(t *testing.T) {
 	s.do(s.state.Approve, s.latest("gate1"))
 	s.do(s.state.Reject, s.latest("gate2"))
 	s.reload(strings.NewReplacer("gate", "door", "load", "fill").Replace(config))
-	if former := s.state.Mark("fill0").Former; len(former) != 1 || former[0].Job != "gate2" {
+	if former := s.state.View.Mark("fill0").Former; len(former) != 1 || former[0].Job != "gate2" {
 		t.Errorf("fill0 is tied to %+v, want gate2 alone", former)
 	}
 }

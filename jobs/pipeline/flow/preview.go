@@ -13,7 +13,7 @@ import (
 func (v *View) HeldBy(run Target, now time.Time) []Target {
 	var held []Target
 	seen := map[slotKey]bool{exactKey(run): true}
-	former := v.formerDependents()
+	former := formerDependents(v)
 	for queue := []Target{run}; len(queue) > 0 && len(held) < MaxSweep; queue = queue[1:] {
 		for _, t := range v.waitingFor(queue[0], former[queue[0].Job.Name], now) {
 			if !seen[exactKey(t)] {
@@ -23,14 +23,15 @@ func (v *View) HeldBy(run Target, now time.Time) []Target {
 			}
 		}
 	}
-	return v.inOrder(held)
+	sortByRunOrder(v.Graph, held)
+	return held
 }
 
 // ReleasedBy returns the slots that wait for a run and for no other upstream run. Approving the
 // run releases exactly these. The caller must filter the result by the reader's rights.
 func (v *View) ReleasedBy(run Target, now time.Time) []Target {
 	isOther := func(up Target) bool { return exactKey(up) != exactKey(run) }
-	waiting := v.waitingFor(run, v.formerDependents()[run.Job.Name], now)
+	waiting := v.waitingFor(run, formerDependents(v)[run.Job.Name], now)
 	return slices.DeleteFunc(waiting, func(t Target) bool { return slices.ContainsFunc(v.Unmet(t), isOther) })
 }
 
@@ -44,7 +45,7 @@ func (v *View) waitingFor(up Target, former []dependent, now time.Time) []Target
 			waiting = append(waiting, t)
 		}
 	}
-	for _, slot := range v.below(up, Reach{Now: now}) {
+	for _, slot := range (planner{v, Reach{Now: now}}).downstream(up) {
 		t := v.Target(slot)
 		if t.Run == nil && !v.absent(t) || t.Run != nil && waitsToStart(*t.Run) {
 			add(t)
@@ -62,5 +63,3 @@ func (v *View) waitingFor(up Target, former []dependent, now time.Time) []Target
 	}
 	return waiting
 }
-
-func waitsToStart(run jobs.Run) bool { return run.State == jobs.Waiting && run.Started.IsZero() }

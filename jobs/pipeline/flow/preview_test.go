@@ -29,7 +29,7 @@ func TestAPreviewSaysWhatARunHoldsAndWhatApprovingItReleases(t *testing.T) {
 	s.do(s.state.Cancel, s.latest("cancelled"))
 	check := func(wantHeld, wantReleased string) {
 		t.Helper()
-		view := flow.NewView(s.state.Graph, s.store)
+		view := flow.NewView(s.state.View.Graph, s.store)
 		if got := jobNames(view.HeldBy(s.latest("gate"), s.state.Now())); got != wantHeld {
 			t.Errorf("the gate holds %q, want %q", got, wantHeld)
 		}

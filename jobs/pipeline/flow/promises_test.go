@@ -83,7 +83,7 @@ func (s *simulation) blockers(job *jobs.Job, run jobs.Run) (all []upstreamSlot) 
 	at, own := position(job, run.Slot), s.hours(job, run.Slot)
 	previous := position(job, own[slices.IndexFunc(own, func(t time.Time) bool { return position(job, t).Before(at) })])
 	for _, dep := range job.After {
-		up := s.state.Graph.Job(dep.Job)
+		up := s.state.View.Graph.Job(dep.Job)
 		from, to := previous.AddDate(0, 0, dep.Offset.Days), at.AddDate(0, 0, dep.Offset.Days)
 		slots := slices.DeleteFunc(s.hours(up, run.Slot), func(t time.Time) bool { return position(up, t).After(to) })
 		for i, slot := range slots {
@@ -147,7 +147,7 @@ func (s *simulation) stuck(run jobs.Run, open []jobs.Run) string {
 	case run.State != jobs.Waiting:
 	case run.Wait == "":
 		return "it waits for nothing"
-	case run.Wait == jobs.ForUpstream && s.blocker(s.state.Graph.Job(run.Job), run) == "" && !s.heldFromBefore(run):
+	case run.Wait == jobs.ForUpstream && s.blocker(s.state.View.Graph.Job(run.Job), run) == "" && !s.heldFromBefore(run):
 		return "its upstream runs are released"
 	case run.Wait == jobs.ForResume && mark.Paused == nil:
 		return "its job is not paused"

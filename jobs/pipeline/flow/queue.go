@@ -5,33 +5,24 @@ import (
 	"maps"
 	"slices"
 	"sort"
-	"time"
 
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// lane is one job's open runs. A job does one step at a time, which keeps missed
-// slots and backfills in order all the way down a pipeline.
-type lane struct {
-	mark   jobs.Mark
-	runs   []*live // by slot
-	ready  []*live // those that could take a step now, best first
-	step   *Work
-	holder *live   // the attempt with side effects that is under way
-	stops  []*Work // remote work to cancel before anything else starts
-
-	pool *pool // where it stands in line, by the rank of its next run
-	rank rank
+// queue decides which of the runs that are ready gets the next free worker.
+type queue struct {
+	*memory
+	pools map[string]*pool
 }
 
-// pool is the workers that one source allows.
+// pool is the workers that one source allows, and the jobs that are waiting for one.
 type pool struct {
 	limit, busy int
-	line        *ranked[*lane]
+	waiting     *priorityQueue[*liveJob]
 }
 
-// rank orders runs: tonight's before a backfill's, then by priority, then a first
-// step before a poll, so that thousands of waits delay no check.
+// rank orders the runs that are ready. Scheduled runs come before backfills, then higher priority
+// comes first. A first step comes before a poll, so that thousands of waits do not delay a check.
 type rank struct {
 	backfill, priority, poll int
 	since                    int64
@@ -42,112 +33,102 @@ func (a rank) compare(b rank) int {
 	return cmp.Or(a.backfill-b.backfill, cmp.Compare(b.priority, a.priority), a.poll-b.poll, cmp.Compare(a.since, b.since), cmp.Compare(a.id, b.id))
 }
 
-func (s *State) rankOf(l *live) rank {
-	r := rank{priority: s.jobOf(l).Priority, since: l.Slot.Unix(), id: l.ID}
-	if l.Backfill != 0 {
-		r.backfill = 1
-	}
-	if !l.Started.IsZero() {
-		r.poll, r.since = 1, l.Timers.Wake.UnixNano()
-	}
-	return r
-}
-
-// jobOf returns the job as the attempt's next step will see it.
-func (s *State) jobOf(l *live) *jobs.Job { return cmp.Or(l.job, s.Graph.Job(l.Job)) }
-
-func (s *State) lane(job string) *lane {
-	if s.lanes[job] == nil {
-		s.lanes[job] = &lane{}
-	}
-	return s.lanes[job]
-}
-
-// before counts the lane's runs with a slot before t.
-func (la *lane) before(t time.Time) int {
-	return sort.Search(len(la.runs), func(i int) bool { return !la.runs[i].Slot.Before(t) })
-}
-
-func (la *lane) stepping(l *live) bool { return la.step != nil && la.step.ref == l.Ref() }
-
-func (s *State) ready(l *live) {
-	if l.rank != nil {
+// add marks a run as ready for a step.
+func (q *queue) add(r *liveRun) {
+	if r.rank != nil {
 		return
 	}
-	r := s.rankOf(l)
-	l.rank, l.readyAt = &r, s.now
-	l.lane.ready = slices.Insert(l.lane.ready, l.lane.place(r), l)
+	rank := rank{priority: q.definitionOf(r).Priority, since: r.Slot.Unix(), id: r.ID}
+	if r.Backfill != 0 {
+		rank.backfill = 1
+	}
+	if !r.Started.IsZero() {
+		rank.poll = 1
+		rank.since = r.Timers.Wake.UnixNano()
+	}
+	r.rank = &rank
+	r.readyAt = q.now
+	r.owner.ready = slices.Insert(r.owner.ready, r.owner.readyIndex(rank), r)
 }
 
-func (s *State) unready(l *live) {
-	if l.rank == nil {
+// dequeue marks a run as not ready for a step.
+func (r *liveRun) dequeue() {
+	if r.rank == nil {
 		return
 	}
-	i := l.lane.place(*l.rank)
-	l.lane.ready, l.rank = slices.Delete(l.lane.ready, i, i+1), nil
+	i := r.owner.readyIndex(*r.rank)
+	r.owner.ready = slices.Delete(r.owner.ready, i, i+1)
+	r.rank = nil
 }
 
-func (la *lane) place(r rank) int {
-	return sort.Search(len(la.ready), func(i int) bool { return la.ready[i].rank.compare(r) >= 0 })
+// vacate lets the other runs of the job start, if this run was occupying it.
+func (r *liveRun) vacate() {
+	if r.owner.occupant == r {
+		r.owner.occupant = nil
+	}
 }
 
-// next returns the run that would take the lane's next step, or nil.
-func (la *lane) next() *live {
+func (j *liveJob) readyIndex(r rank) int {
+	return sort.Search(len(j.ready), func(i int) bool { return j.ready[i].rank.compare(r) >= 0 })
+}
+
+// next returns the run that would take the job's next step, or nil.
+func (j *liveJob) next() *liveRun {
 	switch {
-	case la.step != nil || len(la.ready) == 0:
+	case j.step != nil || len(j.ready) == 0:
 		return nil
-	case la.holder == nil:
-		return la.ready[0]
-	case la.holder.rank != nil:
-		return la.holder
+	case j.occupant == nil:
+		return j.ready[0]
+	case j.occupant.rank != nil:
+		return j.occupant
 	default:
 		return nil
 	}
 }
 
-// offer puts a lane in line at its pool if it has a step to take, and otherwise
-// takes it out.
-func (s *State) offer(la *lane) {
-	if la.pool != nil {
-		la.pool.line.remove(la)
-		la.pool = nil
+// update queues a job for a worker if it has a step to take, and otherwise removes it from its
+// pool. A cancellation of remote work needs no worker, so it starts at once.
+func (q *queue) update(j *liveJob) {
+	if j.pool != nil {
+		j.pool.waiting.remove(j)
+		j.pool = nil
 	}
-	if la.step == nil && len(la.stops) > 0 {
-		la.step, la.stops = la.stops[0], la.stops[1:]
-		s.effects.Start = append(s.effects.Start, la.step)
+	if j.step == nil && len(j.cancels) > 0 {
+		j.step = j.cancels[0]
+		j.cancels = j.cancels[1:]
+		q.effects.Start = append(q.effects.Start, j.step)
 	}
-	l := la.next()
-	if l == nil {
-		return
+	if r := j.next(); r != nil {
+		j.pool = q.poolFor(q.definitionOf(r))
+		j.rank = *r.rank
+		j.pool.waiting.put(j)
 	}
-	la.pool, la.rank = s.poolFor(s.jobOf(l).Kind.Traits()), *l.rank
-	la.pool.line.put(la)
 }
 
-// poolFor returns the pool that a kind's steps run in, with the limit that the kind gives it.
-func (s *State) poolFor(traits jobs.Traits) *pool {
-	if s.pools[traits.Pool] == nil {
-		s.pools[traits.Pool] = &pool{line: newRanked(func(a, b *lane) bool { return a.rank.compare(b.rank) < 0 })}
+// poolFor returns the pool that a job's steps run in, and updates the pool's limit.
+func (q *queue) poolFor(job *jobs.Job) *pool {
+	traits := job.Kind.Traits()
+	p := q.pools[traits.Pool]
+	if p == nil {
+		p = &pool{waiting: newPriorityQueue(func(a, b *liveJob) bool { return a.rank.compare(b.rank) < 0 })}
+		q.pools[traits.Pool] = p
 	}
-	p := s.pools[traits.Pool]
 	p.limit = max(traits.Limit, 1)
 	return p
 }
 
-// dispatch gives each free worker the best run in its line.
-func (s *State) dispatch() {
-	for _, name := range slices.Sorted(maps.Keys(s.pools)) {
-		p := s.pools[name]
-		for la, ok := p.line.first(); ok && p.busy < p.limit; la, ok = p.line.first() {
-			// An upstream run may have been rerun since this one got in line.
-			if l := la.next(); !l.Started.IsZero() || s.mayStart(l) {
-				s.startStep(l, p)
-			}
-			s.offer(la)
+// dispatch offers each free worker to the best run in its pool. The function start must either
+// start that run's step or dequeue the run.
+func (q *queue) dispatch(start func(*liveRun, *pool)) {
+	for _, name := range slices.Sorted(maps.Keys(q.pools)) {
+		p := q.pools[name]
+		for p.waiting.Len() > 0 && p.busy < p.limit {
+			j := p.waiting.items[0]
+			start(j.next(), p)
+			q.update(j)
 		}
-		if p.busy == 0 && p.line.Len() == 0 {
-			delete(s.pools, name)
+		if p.busy == 0 && p.waiting.Len() == 0 {
+			delete(q.pools, name)
 		}
 	}
-	s.settle()
 }

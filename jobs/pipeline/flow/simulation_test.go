@@ -111,12 +111,12 @@ func (s *simulation) randomCommand() {
 		s.decideAboutARemovedJob(by)
 		return
 	}
-	job := pick(s, state.Graph.Jobs()...)
+	job := pick(s, state.View.Graph.Jobs()...)
 	slots := graph.SlotsIn(job, s.now.AddDate(0, 0, -3), s.now, 100)
 	if len(slots) == 0 {
 		return
 	}
-	t := state.Target(pick(s, slots...))
+	t := state.View.Target(pick(s, slots...))
 	reach := flow.Reach{Downstream: s.IntN(3) > 0, May: func(*jobs.Job) bool { return true }, Now: s.now}
 	switch n := s.IntN(14); {
 	case n == 0:
@@ -125,7 +125,7 @@ func (s *simulation) randomCommand() {
 		_, _ = state.Resume(job)
 	case n == 4:
 		reach.Create = true
-		sweep, _ := state.Sweep([]flow.Target{t}, reach)
+		sweep, _ := state.View.Sweep([]flow.Target{t}, reach)
 		state.StartBackfill(jobs.Backfill{Job: job.Name, Asked: by}, sweep, s.IntN(2) == 0)
 	case n == 5 || t.Run == nil:
 		_, _ = state.Start(t.Slot, by)
@@ -134,7 +134,7 @@ func (s *simulation) randomCommand() {
 	case n == 7:
 		_, _ = state.Reject(t, by)
 	case n == 8:
-		sweep, _ := state.Sweep([]flow.Target{t}, reach)
+		sweep, _ := state.View.Sweep([]flow.Target{t}, reach)
 		state.RerunAll(sweep, by)
 	case n == 9:
 		_, _ = state.Rerun(t, by)
@@ -159,8 +159,8 @@ func (s *simulation) commit() {
 			s.checkStart(w)
 		}
 	}
-	for _, job := range s.state.Graph.Jobs() {
-		s.paused[job.Name] = s.state.Mark(job.Name).Paused != nil
+	for _, job := range s.state.View.Graph.Jobs() {
+		s.paused[job.Name] = s.state.View.Mark(job.Name).Paused != nil
 	}
 }
 
@@ -179,10 +179,10 @@ func (s *simulation) mendEverything() {
 		// A person who follows `why` must be able to get every run going.
 		s.Shuffle(len(open), func(i, j int) { open[i], open[j] = open[j], open[i] })
 		for _, run := range open[:min(len(open), 3)] { // most share their root
-			if run, _ = s.state.Run(run.ID); s.state.Graph.Job(run.Job) == nil {
+			if run, _ = s.state.View.Run(run.ID); s.state.View.Graph.Job(run.Job) == nil {
 				continue
 			}
-			root := s.state.Why(s.state.TargetOf(run)).Root()
+			root := s.state.View.Why(s.state.View.TargetOf(run)).Root()
 			if !root.Job.Removed {
 				if _, err := s.state.Resume(root.Job); err == nil {
 					continue
@@ -202,5 +202,5 @@ func (s *simulation) mendEverything() {
 			s.commit()
 		}
 	}
-	s.Fatalf("%+v never finishes, whatever a person does; its root is %+v", open[0], s.state.Why(s.state.TargetOf(open[0])).Root().Run)
+	s.Fatalf("%+v never finishes, whatever a person does; its root is %+v", open[0], s.state.View.Why(s.state.View.TargetOf(open[0])).Root().Run)
 }

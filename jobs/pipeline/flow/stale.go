@@ -2,31 +2,31 @@ package flow
 
 import (
 	"cmp"
-	"time"
 
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// StaleFinder finds the runs that rest on an upstream result that has since been withdrawn.
-// Nothing about that is stored with them, so a run stops being stale once the upstream run
-// is released again. A StaleFinder remembers its answers, and serves one request.
+// StaleFinder finds the runs that used an upstream result that has since been withdrawn. Staleness
+// is not stored, so a run stops being stale as soon as the upstream run is released again.
+// A StaleFinder caches its answers, so it serves only one request.
 type StaleFinder struct {
 	view    *View
 	suspect map[string]*suspectDays
 	causes  map[jobs.RunID]*Target // nil for a run that is not stale
 }
 
-// StaleFinder returns a finder for the runs as they stand now.
+// StaleFinder returns a finder for the current state of the runs.
 func (v *View) StaleFinder() *StaleFinder {
-	return &StaleFinder{view: v, suspect: v.findSuspectDays(), causes: map[jobs.RunID]*Target{}}
+	return &StaleFinder{view: v, suspect: findSuspectDays(v), causes: map[jobs.RunID]*Target{}}
 }
 
-// Scanner visits the runs that a query picks.
+// Scanner visits the runs that match a query.
 type Scanner interface {
 	Scan(jobs.Query, func(jobs.Brief) bool) error
 }
 
-// Passed returns the runs that passed and are stale, among the query's runs of the jobs that keep picks.
+// Passed returns the runs that match a query, passed and are stale. It looks only at the jobs for
+// which keep returns true.
 func (f *StaleFinder) Passed(store Scanner, q jobs.Query, keep func(*jobs.Job) bool) (map[jobs.RunID]bool, error) {
 	if len(f.suspect) == 0 {
 		return nil, f.view.Err()
@@ -48,8 +48,8 @@ func (f *StaleFinder) Passed(store Scanner, q jobs.Query, keep func(*jobs.Job) b
 	return stale, cmp.Or(err, f.view.Err())
 }
 
-// Cause returns the upstream run, at any distance, that makes a run stale, or nil. Only a
-// run that is released or under way can be stale.
+// Cause returns the upstream run, at any distance, that makes a run stale, or nil. Only a run that
+// is released or in progress can be stale.
 func (f *StaleFinder) Cause(run jobs.Run) *Target {
 	if !f.suspect[run.Job].includes(run.Slot) || run.Started.IsZero() || run.State.Done() && !run.Released() {
 		return nil
@@ -57,7 +57,7 @@ func (f *StaleFinder) Cause(run jobs.Run) *Target {
 	if cause, known := f.causes[run.ID]; known {
 		return cause
 	}
-	// Breadth first, since a job that waits for its own last slot makes a very long chain.
+	// This does not recurse, because a job that waits for its own previous slot has a very long chain.
 	reachedFrom := map[jobs.RunID]jobs.RunID{run.ID: 0}
 	for queue := []jobs.Run{run}; len(queue) > 0; queue = queue[1:] {
 		for _, up := range f.upstreamRuns(queue[0]) {
@@ -83,21 +83,13 @@ func (f *StaleFinder) Cause(run jobs.Run) *Target {
 	return nil
 }
 
-// upstreamRuns returns the runs that a run waited for, less those that no withdrawal can have reached.
+// upstreamRuns returns the runs that a run waited for, except those that cannot be withdrawn or stale.
 func (f *StaleFinder) upstreamRuns(run jobs.Run) []jobs.Run {
 	var runs []jobs.Run
-	for _, hold := range f.view.holdsOf(run) {
-		if horizon := f.horizon(hold.Job); !horizon.IsZero() && hold.To.After(horizon) {
-			runs = append(runs, f.view.runsIn(hold)...)
+	for _, hold := range f.view.holds().of(f.view.Subject(run).Slot) {
+		if days := f.suspect[hold.Job]; days != nil && hold.To.After(days.first) {
+			runs = append(runs, f.view.holds().runsIn(hold)...)
 		}
 	}
 	return runs
-}
-
-// horizon returns the time before which none of a job's runs is withdrawn or stale. It is zero if none is at all.
-func (f *StaleFinder) horizon(job string) time.Time {
-	if days := f.suspect[job]; days != nil {
-		return days.first
-	}
-	return time.Time{}
 }

@@ -36,12 +36,12 @@ func TestTheStaleRunsOfAPeriodAreThoseThatUsedAWithdrawnRun(t *testing.T) {
 			}
 			s := newScenario(t, "none", config)
 			s.at(january(20, 23))
-			run, _ := s.state.Last("gate", time.Time{}, january(5, 0))
-			withdrawn := s.state.Subject(run)
+			run, _ := s.state.View.Last("gate", time.Time{}, january(5, 0))
+			withdrawn := s.state.View.Subject(run)
 			s.failing = "gate"
 			s.do(s.state.Rerun, withdrawn)
 
-			g := s.state.Graph
+			g := s.state.View.Graph
 			passed := jobs.Query{States: []jobs.State{jobs.Passed}}
 			stale, err := flow.NewView(g, s.store).StaleFinder().Passed(s.store, passed, func(*jobs.Job) bool { return true })
 			if err != nil || len(stale) < 20 {

@@ -8,283 +8,185 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/graph"
+	"github.com/sluicebot/sluice/jobs/pipeline/runner"
 )
 
-// Store is what a State starts from and reads history in.
+// Store is what a State is loaded from, and where it reads history.
 type Store interface {
 	History
+	Scanner
 	OpenRuns() ([]jobs.Run, error)
 	Marks() ([]jobs.Mark, error)
-	Scan(jobs.Query, func(jobs.Brief) bool) error
 	LastIDs() (jobs.RunID, jobs.BackfillID, error)
 }
 
-// State holds the open runs. Inputs change it at once, so that each sees the ones
-// before it; Flush then hands over what must be stored. Nothing may be started or
-// acknowledged, nor any further input given, until that is stored.
+// State holds the open runs. Each input changes it at once, so the next input sees that change.
+// Flush then returns what must be stored. Until that is stored, the caller must not start a step,
+// acknowledge a command or give another input.
 //
-// Its View sees the changes that are not stored yet.
+// State only coordinates its parts. Each part can use the memory and the parts that it has as fields.
 type State struct {
-	View
-	store Store
-	now   time.Time
+	// View includes the changes that are not stored yet.
+	View View
 
-	runs    map[jobs.RunID]*live // open, or changed since the last Flush
-	lanes   map[string]*lane
-	pools   map[string]*pool
-	waiters map[slotKey]map[*live]bool // by the upstream run that they wait for, or else its day
-	alarms  *ranked[*live]
-	slots   *ranked[*lane]
+	store     Store
+	memory    *memory
+	queue     *queue
+	timers    *timers
+	attempts  *attempts
+	gate      *gate
+	steps     *steps
+	scheduler *scheduler
 
-	ended        map[jobs.State]int
-	lastRun      jobs.RunID
 	lastBackfill jobs.BackfillID
-
-	unsettled []*live
-	withdrawn []string // jobs that had a release taken back since the last settle
-	dirty     map[*live]bool
-	marked    map[*lane]bool
-	change    jobs.Change
-	effects   Effects
-}
-
-// live is an open run.
-type live struct {
-	jobs.Run
-	lane    *lane
-	job     *jobs.Job // as the config had it when the attempt started
-	unmet   []graph.Slot
-	blocked slotKey
-	rank    *rank // while it is ready for a step
-	alarmAt time.Time
-	readyAt time.Time
-	resumed bool
-	early   bool // openEarlySlots made it for a run that waits
-
-	recorded   bool // its holds are stored as of this config
-	unreviewed bool // and those of earlier configs have not been read since
 }
 
 // Effects is what to do once a Change is stored.
 type Effects struct {
-	Stop  []*Work // steps under way that are no longer wanted
+	Stop  []*Work // steps in progress that are no longer wanted
 	Start []*Work
 }
 
-// Open loads the stored state and recovers from however the last service ended.
-func Open(store Store, g *graph.Graph, now time.Time) (*State, error) {
-	s, open, err := load(store, g, now)
-	if err != nil {
-		return nil, err
+func newState(store Store, g *graph.Graph, now time.Time) *State {
+	m := &memory{
+		now: now, runs: map[jobs.RunID]*liveRun{}, jobs: map[string]*liveJob{},
+		changedRuns: map[*liveRun]bool{}, changedJobs: map[*liveJob]bool{},
 	}
-	for _, l := range open {
-		s.resumeStop(l)
-		s.recover(l)
-	}
-	s.settle()
-	return s, s.Err()
-}
-
-// load reads the stored state, and returns it with its open runs, which are yet to be recovered.
-func load(store Store, g *graph.Graph, now time.Time) (*State, []*live, error) {
+	a := &attempts{memory: m, waiters: waiters{}, ended: map[jobs.State]int{}}
 	s := &State{
-		store: store, now: now, runs: map[jobs.RunID]*live{}, lanes: map[string]*lane{}, pools: map[string]*pool{},
-		waiters: map[slotKey]map[*live]bool{}, dirty: map[*live]bool{}, marked: map[*lane]bool{}, ended: map[jobs.State]int{},
-		alarms: newRanked(func(a, b *live) bool { return a.alarmAt.Before(b.alarmAt) }),
-		slots:  newRanked(func(a, b *lane) bool { return a.mark.Next.Before(b.mark.Next) }),
+		View:      View{Graph: g, history: overlay{store, m}},
+		store:     store,
+		memory:    m,
+		queue:     &queue{m, map[string]*pool{}},
+		timers:    &timers{m, newPriorityQueue(func(a, b *liveRun) bool { return a.alarmAt.Before(b.alarmAt) })},
+		attempts:  a,
+		gate:      &gate{m, a, a.waiters},
+		steps:     &steps{m, a},
+		scheduler: &scheduler{m, a, newPriorityQueue(func(a, b *liveJob) bool { return a.state.Next.Before(b.state.Next) })},
 	}
-	s.View = View{Graph: g, history: overlay{store, s}}
-	marks, err := store.Marks()
-	if err != nil {
-		return nil, nil, err
-	}
-	open, err := store.OpenRuns()
-	if err != nil {
-		return nil, nil, err
-	}
-	if s.lastRun, s.lastBackfill, err = store.LastIDs(); err != nil {
-		return nil, nil, err
-	}
-	for _, mark := range marks {
-		s.lane(mark.Job).mark = mark
-	}
-	held := make([]*live, len(open))
-	for i, run := range open {
-		held[i] = s.hold(run)
-	}
-	s.configure(g)
-	return s, held, nil
+	m.view = &s.View
+	return s
 }
 
-// SetTime gives the time of the inputs that follow, and does what has come due.
-func (s *State) SetTime(now time.Time) {
-	back := s.now.Sub(now)
-	if s.now = now.In(s.Graph.Zone); back > time.Second {
-		s.setBack(back)
-	}
-	s.openSlots()
-	s.ringAlarms()
-}
+// Err returns the error of the first read of the store that failed.
+func (s *State) Err() error { return s.View.Err() }
 
-// setBack keeps a clock that was set back from lengthening the pause between two
-// polls or two tries, and from passing over the slots that now come again.
-func (s *State) setBack(by time.Duration) {
-	for _, l := range slices.SortedFunc(maps.Values(s.runs), byID) {
-		if !l.Timers.Wake.IsZero() && (l.Retry > 0 || !l.Started.IsZero()) {
-			l.Timers.Wake = l.Timers.Wake.Add(-by)
-			s.touch(l)
-		}
-	}
-	for _, job := range s.Graph.Jobs() {
-		s.reschedule(s.lane(job.Name), job)
-	}
-}
-
-// Now returns the time of the present input.
-func (s *State) Now() time.Time { return s.now }
+// Now returns the time of the current input.
+func (s *State) Now() time.Time { return s.memory.now }
 
 // NextTime returns when SetTime next has something to do, or the zero time.
-func (s *State) NextTime() time.Time {
-	var next time.Time
-	if lane, ok := s.slots.first(); ok {
-		next = lane.mark.Next
+func (s *State) NextTime() time.Time { return earliest(s.scheduler.next(), s.timers.next()) }
+
+// SetTime sets the time of the inputs that follow, and does everything that has come due.
+func (s *State) SetTime(now time.Time) {
+	back := s.memory.now.Sub(now)
+	s.memory.now = now.In(s.View.Graph.Zone)
+	if back > time.Second {
+		s.timers.setBack(back)
+		s.scheduler.rescheduleAll() // some slots will now come again
 	}
-	if l, ok := s.alarms.first(); ok {
-		next = earliest(next, l.alarmAt)
-	}
-	return next
+	s.scheduler.openDue()
+	s.settle()
+	s.timers.fire()
+	s.settle()
 }
 
-// Flush returns what has changed, and what to do once that is stored. Unless told
-// not to, it first hands free workers to the runs that are ready.
-func (s *State) Flush(dispatch bool) (jobs.Change, Effects) {
+// Configure switches to a new config. Attempts in progress finish with the old one.
+func (s *State) Configure(g *graph.Graph) {
+	s.applyConfig(g)
 	s.settle()
-	if dispatch {
-		s.dispatch()
-	}
-	for _, l := range slices.SortedFunc(maps.Keys(s.dirty), byID) {
-		s.change.Runs = append(s.change.Runs, l.Run)
-	}
-	for l := range s.dirty {
-		if !l.Open() {
-			s.release(l)
-		}
-	}
-	for lane := range s.marked {
-		s.change.Marks = append(s.change.Marks, lane.mark)
-	}
-	change, effects := s.change, s.effects
-	s.change, s.effects = jobs.Change{}, Effects{}
-	// Fresh maps, since clearing one that was once large costs its old size each time.
-	s.dirty, s.marked = map[*live]bool{}, map[*lane]bool{}
-	return change, effects
+	s.scheduler.openDue()
+	s.settle()
+}
+
+// Done records the outcome of a step.
+func (s *State) Done(w *Work, out jobs.Outcome) {
+	s.steps.done(w, out)
+	s.settle()
+	s.queue.update(s.memory.job(w.Job.Name))
 }
 
 // Emit records an event with the next Change.
-func (s *State) Emit(e jobs.Event) {
-	e.At = s.now
-	s.change.Events = append(s.change.Events, e)
-}
+func (s *State) Emit(e jobs.Event) { s.memory.emit(e) }
 
-func (s *State) emit(kind jobs.EventKind, run jobs.Run, by *jobs.Decision) {
-	e := jobs.Event{Kind: kind, Subject: jobs.RunSubject(run), By: by}
-	if run.Backfill != 0 {
-		e.Payload = run.Backfill
-	}
-	s.Emit(e)
-}
-
-// emitDelayed records that a run is late, stuck or held. The blocker may be nil.
-func (s *State) emitDelayed(kind jobs.EventKind, run jobs.Run, blocker *jobs.Blocker) {
-	e := jobs.Event{Kind: kind, Subject: jobs.RunSubject(run)}
-	if blocker != nil {
-		e.Payload = *blocker
-	}
-	s.Emit(e)
-}
-
-// emitNotice records a notice about a job.
-func (s *State) emitNotice(job string, text locale.Text) {
-	s.Emit(jobs.Event{Kind: jobs.EventNotice, Subject: jobs.JobSubject{Job: job}, Payload: jobs.Notice{Text: text}})
-}
-
-// Drop deletes runs that are past their retention, unless they have opened again.
+// Drop deletes runs that are past their retention, unless they have been opened again.
 func (s *State) Drop(refs []jobs.Ref) {
+	m := s.memory
 	for _, ref := range refs {
-		if run, ok := s.Run(ref.ID); ok && run.Ref() == ref && s.runs[ref.ID] == nil {
-			s.change.Drop = append(s.change.Drop, ref.ID)
+		if run, ok := s.View.Run(ref.ID); ok && run.Ref() == ref && m.runs[ref.ID] == nil {
+			m.change.Drop = append(m.change.Drop, ref.ID)
 		}
 	}
 }
 
-// InUse reports whether an attempt under way started with a job of this graph.
-func (s *State) InUse(g *graph.Graph) bool {
-	for name, lane := range s.lanes {
-		job := g.Job(name)
-		if job != nil && (lane.step != nil && lane.step.Job == job || slices.ContainsFunc(lane.runs, func(l *live) bool { return l.job == job })) {
-			return true
+// Flush returns what has changed, and what to do once that is stored. If dispatch is set, it first
+// gives the free workers to runs that are ready.
+func (s *State) Flush(dispatch bool) (jobs.Change, Effects) {
+	s.settle()
+	if dispatch {
+		s.queue.dispatch(s.startStep)
+		s.settle()
+	}
+	m := s.memory
+	for _, r := range slices.SortedFunc(maps.Keys(m.changedRuns), byID) {
+		m.change.Runs = append(m.change.Runs, r.Run)
+		if !r.Open() {
+			s.timers.alarms.remove(r)
+			m.unload(r)
 		}
 	}
-	return false
-}
-
-// Load is how much the open runs are waiting for.
-type Load struct {
-	Running int
-	Waiting map[jobs.Wait]int
-	Lag     time.Duration      // the longest that a run has been ready without getting a worker
-	Ended   map[jobs.State]int // attempts, since the service started
-}
-
-// Load counts the open runs.
-func (s *State) Load() Load {
-	load := Load{Waiting: map[jobs.Wait]int{}, Ended: maps.Clone(s.ended)}
-	for _, l := range s.runs {
-		switch l.State {
-		case jobs.Running:
-			load.Running++
-		case jobs.Waiting:
-			load.Waiting[l.Wait]++
-		}
-		if l.rank != nil && l.Backfill == 0 {
-			load.Lag = max(load.Lag, s.now.Sub(l.readyAt))
-		}
+	for j := range m.changedJobs {
+		m.change.Marks = append(m.change.Marks, j.state)
 	}
-	return load
+	change, effects := m.change, m.effects
+	m.change = jobs.Change{}
+	m.effects = Effects{}
+	// These are new maps, because clearing a map that was once large costs its old size every time.
+	m.changedRuns = map[*liveRun]bool{}
+	m.changedJobs = map[*liveJob]bool{}
+	return change, effects
 }
 
-// hold brings a run into memory, if it is not there.
-func (s *State) hold(run jobs.Run) *live {
-	if l := s.runs[run.ID]; l != nil {
-		return l
+func (s *State) startStep(r *liveRun, p *pool) {
+	// An upstream run may have been rerun since this run was queued.
+	if !r.Started.IsZero() || s.gate.mayStart(r) {
+		s.steps.start(r, p)
+		s.timers.update(r)
 	}
-	l := &live{Run: run, lane: s.lane(run.Job)}
-	s.runs[run.ID] = l
-	l.lane.runs = slices.Insert(l.lane.runs, l.lane.before(run.Slot), l)
-	return l
 }
 
-func (s *State) release(l *live) {
-	delete(s.runs, l.ID)
-	s.alarms.remove(l)
-	i := l.lane.before(l.Slot)
-	l.lane.runs = slices.Delete(l.lane.runs, i, i+1)
-}
-
-// touch notes that a run changed, and must be stored and looked at again.
-func (s *State) touch(l *live) {
-	s.dirty[l] = true
-	s.unsettled = append(s.unsettled, l)
-}
-
-func byID(a, b *live) int { return int(int64(a.ID) - int64(b.ID)) }
-
-// earliest ignores zero times.
-func earliest(times ...time.Time) (first time.Time) {
-	for _, t := range times {
-		if first.IsZero() || !t.IsZero() && t.Before(first) {
-			first = t
+// settle works out what each run that an input affected is waiting for now.
+func (s *State) settle() {
+	m := s.memory
+	s.gate.withdrawApprovals()
+	for len(m.unsettled) > 0 {
+		batch := m.unsettled
+		m.unsettled = nil
+		for _, r := range batch {
+			if m.runs[r.ID] == r {
+				s.settleRun(r)
+				s.timers.update(r)
+				s.queue.update(r.owner)
+			}
 		}
+		s.gate.withdrawApprovals()
 	}
-	return first
+}
+
+// settleRun queues a run for a worker, times it out, or leaves it waiting.
+func (s *State) settleRun(r *liveRun) {
+	switch {
+	case r.State.Done() || r.inStep():
+	case r.Started.IsZero():
+		if s.gate.mayStart(r) {
+			s.gate.wait(r, jobs.ForTurn, locale.New("run:queued"))
+			s.queue.add(r)
+		}
+	case s.memory.reached(r.deadline()):
+		reason := runner.TimedOut(r.definition.Timeout, r.definition.Kind.Traits())
+		s.steps.stop(r)
+		s.attempts.finish(r, jobs.Interrupted, reason)
+	case !r.Timers.Wake.After(s.Now()):
+		s.queue.add(r)
+	}
 }

@@ -77,7 +77,7 @@ func TestLoadsThatAreRenamedAndMovedTogetherAskBeforeTheyRepeatADay(t *testing.T
 	config := morningLoad + strings.Replace(morningLoad, "load", "load2", 1)
 	s := newScenario(t, "none", config)
 	s.at(january(1, 7))
-	if err := s.state.Pause(s.state.Graph.Job("load2"), lin); err != nil {
+	if err := s.state.Pause(s.state.View.Graph.Job("load2"), lin); err != nil {
 		t.Fatal(err)
 	}
 	s.reload(strings.NewReplacer("load", "fill", "0 6 ", "0 9 ").Replace(config))
@@ -85,7 +85,7 @@ func TestLoadsThatAreRenamedAndMovedTogetherAskBeforeTheyRepeatADay(t *testing.T
 	s.wantPassed("load", "load2")
 	s.wantMissed("fill")
 	s.wantMissed("fill2")
-	if s.state.Mark("fill2").Paused == nil {
+	if s.state.View.Mark("fill2").Paused == nil {
 		t.Error("the pause of load2 was lost")
 	}
 }

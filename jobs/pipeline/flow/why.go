@@ -7,136 +7,138 @@ import (
 	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 )
 
-// Chain leads from a waiting run up to the root of its wait.
+// Chain leads upstream from a waiting run to the root cause of its wait.
 type Chain struct {
 	Target
 	Up     *Chain // nil at the root
-	Others int    // further upstream slots that hold this one back
+	Others int    // how many other upstream slots also hold this one
 	root   *Chain
-	traced bool // false while the runs above it are being walked
+	traced bool // false while its upstream runs are being traced
 }
 
-// Root returns the run at the top: the one that a person must look at.
+// Root returns the end of the chain, which is the run that a person must look at.
 func (c *Chain) Root() Target { return c.root.Target }
 
-// Why walks up from a run to its root blocker. Of several it picks the one most in
-// need of a person.
+// Why traces a run to its root blocker. If there are several, it picks the most urgent one.
 func (v *View) Why(t Target) *Chain { return newTracer(v).trace(t) }
 
-// tracer remembers the chains it has found, since late runs tend to share them.
+// tracer caches the chains that it finds, because late runs often share them.
 type tracer struct {
-	holdReader
-	seen map[slotKey]*Chain
+	view     *View
+	blockers blockers
+	seen     map[slotKey]*Chain
 }
 
-func newTracer(v *View) tracer { return tracer{newHoldReader(v), map[slotKey]*Chain{}} }
+func newTracer(v *View) tracer { return tracer{v, newBlockers(v), map[slotKey]*Chain{}} }
 
-type slotKey struct {
-	job  string
-	unix int64
-}
-
-func keyOf(t Target) slotKey {
-	from, _ := t.Span()
-	return slotKey{t.Job.Name, from.Unix()}
-}
-
-func (w tracer) trace(t Target) *Chain {
-	if chain := w.seen[exactKey(t)]; chain != nil {
+func (tr tracer) trace(t Target) *Chain {
+	if chain := tr.seen[exactKey(t)]; chain != nil {
 		return chain
 	}
 	chain := &Chain{Target: t}
 	chain.root = chain
-	w.seen[exactKey(t)] = chain
+	tr.seen[exactKey(t)] = chain
 	defer func() { chain.traced = true }()
-	if t.Run == nil || t.Run.State != jobs.Waiting || !t.Run.Started.IsZero() || t.Run.Wait == jobs.ForApproval {
+	if t.Run == nil || !waitsToStart(*t.Run) || t.Run.Wait == jobs.ForApproval {
 		return chain
 	}
-	unmet := w.unmetBy(t, w.recall)
+	unmet := tr.blockers.all(t, tr.resolve)
 	for _, up := range unmet {
-		above := w.trace(up)
-		if !above.traced {
-			continue // an edit that turned `after` around can leave two runs holding each other
+		upstream := tr.trace(up)
+		if !upstream.traced {
+			continue // an edit that reversed a dependency can leave two runs holding each other
 		}
-		if chain.Up == nil || w.urgency(above.Root()) > w.urgency(chain.Root()) {
-			chain.Up, chain.root, chain.Others = above, above.root, len(unmet)-1
+		if chain.Up == nil || tr.urgency(upstream.Root()) > tr.urgency(chain.Root()) {
+			chain.link(upstream)
+			chain.Others = len(unmet) - 1
 		}
-		if w.urgency(chain.Root()) == mostUrgent {
+		if tr.urgency(chain.Root()) == endedBadly {
 			break
 		}
 	}
 	if chain.Up == nil {
-		if ahead := w.ahead(t); ahead != nil {
-			chain.Up, chain.root = ahead, ahead.root
+		if ahead := tr.aheadInQueue(t); ahead != nil {
+			chain.link(ahead)
 		}
 	}
 	return chain
 }
 
-// recall spares a run for which many wait from being read for each of them.
-func (w tracer) recall(need graph.Slot) Target {
-	if chain := w.seen[exactKey(Target{Slot: need})]; chain != nil && chain.Run != nil {
-		return chain.Target
-	}
-	return w.standIn(need)
+func (c *Chain) link(upstream *Chain) {
+	c.Up = upstream
+	c.root = upstream.root
 }
 
-// ahead follows a queue of one job's slots to the earlier one that holds their turn.
-// It does not walk a backfill's, which can be very long.
-func (w tracer) ahead(t Target) *Chain {
+// resolve reads an upstream run only once, however many runs wait for it.
+func (tr tracer) resolve(need graph.Slot) Target {
+	if chain := tr.seen[exactKey(Target{Slot: need})]; chain != nil && chain.Run != nil {
+		return chain.Target
+	}
+	return tr.view.needs().resolve(need)
+}
+
+// aheadInQueue returns the chain to the earlier slot of the same job that a queued run is waiting
+// behind, or nil. It does not follow the queue of a backfill, which can be very long.
+func (tr tracer) aheadInQueue(t Target) *Chain {
 	if t.Run.Wait != jobs.ForTurn || t.Run.Backfill != 0 {
 		return nil
 	}
-	before, found := w.Last(t.Job.Name, time.Time{}, t.Time)
+	before, found := tr.view.Last(t.Job.Name, time.Time{}, t.Time)
 	if !found || before.State.Done() {
 		return nil
 	}
-	chain := w.trace(w.Subject(before))
-	if root := chain.Root(); !chain.traced || root.Job != t.Job || root.Run == nil || !holdsTurn(root) {
+	chain := tr.trace(tr.view.Subject(before))
+	if root := chain.Root(); !chain.traced || root.Job != t.Job || root.Run == nil || !occupiesJob(root) {
 		return nil
 	}
 	return chain
 }
 
-func holdsTurn(t Target) bool {
+// occupiesJob reports whether a run keeps the other slots of its job from starting.
+func occupiesJob(t Target) bool {
 	run := t.Run
-	between := run.Wait == jobs.ForSignal || run.Wait == jobs.ForTime && run.Retry > 0
-	return run.State == jobs.Running || between && t.Job.Kind.Traits().Effects
+	betweenSteps := run.Wait == jobs.ForSignal || run.Wait == jobs.ForTime && run.Retry > 0
+	return run.State == jobs.Running || betweenSteps && hasEffects(t.Job)
 }
 
-// The urgencies from which a run gets no further without a person.
+// urgency ranks root blockers by how much they need a person.
+type urgency int
+
 const (
-	needsPerson = 3
-	mostUrgent  = 4
+	notDueYet urgency = iota
+	inProgress
+	waitsForSignal
+	needsPerson
+	endedBadly
 )
 
-func (w tracer) urgency(root Target) int {
+func (tr tracer) urgency(root Target) urgency {
 	switch run := root.Run; {
-	case run == nil && Coming(w.Mark(root.Job.Name), root.Time):
-		return 0
-	case run == nil:
+	case tr.view.absent(root):
 		return needsPerson
+	case run == nil:
+		return notDueYet
 	case run.State.Bad():
-		return mostUrgent
+		return endedBadly
 	case run.Wait == jobs.ForApproval || run.Wait == jobs.ForResume:
 		return needsPerson
 	case run.Wait == jobs.ForSignal:
-		return 2
+		return waitsForSignal
 	default:
-		return 1
+		return inProgress
 	}
 }
 
-func (w tracer) blocker(run jobs.Run) *jobs.Blocker {
-	t := w.TargetOf(run)
-	if t.Job == nil {
-		return &jobs.Blocker{Job: run.Job, Slot: run.Slot, Run: run.Ref()}
+func (tr tracer) blockerOf(run jobs.Run) jobs.Blocker {
+	t := tr.view.Subject(run)
+	if t.Job.Removed {
+		return asBlocker(t)
 	}
-	return blockerAt(w.trace(t).Root())
+	return asBlocker(tr.trace(t).Root())
 }
 
-func blockerAt(root Target) *jobs.Blocker {
-	blocker := &jobs.Blocker{Job: root.Job.Name, Slot: root.Time}
+func asBlocker(root Target) jobs.Blocker {
+	blocker := jobs.Blocker{Job: root.Job.Name, Slot: root.Time}
 	if root.Run != nil {
 		blocker.Run = root.Run.Ref()
 	}

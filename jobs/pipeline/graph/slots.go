@@ -68,9 +68,9 @@ func (g *Graph) Needs(s Slot) []Slot {
 
 // Dependents returns the slots before a time that wait for an upstream slot through
 // one edge. Both jobs must have a schedule. It is the inverse of Needs.
-func (g *Graph) Dependents(up Slot, edge Edge, before time.Time) []Slot {
+func Dependents(up Slot, edge Edge, before time.Time) []Slot {
 	at, next := up.position(), up.Next()
-	back := jobs.Offset{Months: -edge.Offset.Months, Days: -edge.Offset.Days, Time: -edge.Offset.Time}
+	back := edge.Offset.Reversed()
 	// Shifting there and back is not exact: months differ in length, and days too.
 	start := schedule.Shift(at, back).Add(-time.Second)
 	if back.Months != 0 {
@@ -104,4 +104,12 @@ func SlotsIn(job *jobs.Job, from, to time.Time, limit int) []Slot {
 		slots = append(slots, Slot{job, t})
 	}
 	return slots
+}
+
+// ScheduleIdentity returns a text that is equal for equal schedules. It is empty for a job without one.
+func ScheduleIdentity(job *jobs.Job) string {
+	if job.Schedule == nil {
+		return ""
+	}
+	return job.Schedule.String()
 }

@@ -12,7 +12,7 @@ import (
 func (r Runner) Run(ctx context.Context, job *jobs.Job, a jobs.Attempt, onWait func(locale.Text)) jobs.Run {
 	for a.Number = 1; ; a.Number++ {
 		run := r.attempt(ctx, job, a, onWait)
-		if ctx.Err() != nil || !Retries(job, run.State, a.Number-1) {
+		if ctx.Err() != nil || !ShouldRetry(job, run.State, a.Number-1) {
 			return run
 		}
 		onWait(locale.Textf("%s; trying again in %s", "%s；%s 后重试", run.Reason, job.RetryDelay))

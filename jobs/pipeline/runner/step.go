@@ -142,8 +142,8 @@ func TimedOut(limit time.Duration, traits jobs.Traits) locale.Text {
 	return locale.Textf("timed out after %s", "运行 %s 后超时", limit)
 }
 
-// Retries reports whether an attempt that ended so is tried again by itself. Bad
+// ShouldRetry reports whether an attempt that ended so is tried again by itself. Bad
 // data never is, nor a side effect whose outcome is unknown.
-func Retries(job *jobs.Job, state jobs.State, retried int) bool {
+func ShouldRetry(job *jobs.Job, state jobs.State, retried int) bool {
 	return retried < job.Retries && (state == jobs.Failed || state == jobs.Interrupted && !job.Kind.Traits().Effects)
 }

@@ -3,6 +3,8 @@ package schedule
 import (
 	"strings"
 	"time"
+
+	"github.com/sluicebot/sluice/jobs"
 )
 
 // ParseIdentity reads back what Cron.String wrote: an expression, a zone's name and
@@ -16,4 +18,13 @@ func ParseIdentity(identity string, zone *time.Location) (cron *Cron, zoneName s
 		}
 	}
 	return nil, "", false
+}
+
+// CadenceOf returns the cadence of a schedule, given the text that Cron.String wrote for it.
+func CadenceOf(identity string) jobs.Cadence {
+	var job jobs.Job
+	if cron, _, ok := ParseIdentity(identity, time.UTC); ok {
+		job.Schedule = cron
+	}
+	return job.Cadence()
 }

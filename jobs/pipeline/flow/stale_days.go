@@ -6,26 +6,28 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
-// Whether a run is stale can only be told by reading its upstream runs. This file works out
-// from the schedules alone which days of which jobs can be, so that no other run is read.
+// To know whether a run is stale, its upstream runs must be read. To avoid most of that reading,
+// this file uses the schedules to work out which days of which jobs could be stale at all.
 
-// suspectDays is the days, both included, outside which none of a job's runs is withdrawn or stale.
+// suspectDays is a range of days, with both ends included. No run of the job outside that range is
+// withdrawn or stale.
 type suspectDays struct {
 	first, last time.Time // a zero last leaves the end open
-	extended    int       // how often last was moved
+	extended    int       // how many times last was moved
 }
 
-// maxExtensions ends the search in a cycle, such as a job that waits for its own last slot.
+// maxExtensions ends the search in a cycle, such as a job that waits for its own previous slot.
 const maxExtensions = 8
 
 func (d *suspectDays) includes(slot time.Time) bool {
 	return d != nil && !slot.Before(d.first) && (d.last.IsZero() || slot.Before(jobs.DayStart(d.last, 1)))
 }
 
-// extend makes the days include others, and reports whether that changed them.
+// extend widens the range to include another, and reports whether it changed.
 func (d *suspectDays) extend(other suspectDays) bool {
 	earlier := other.first.Before(d.first)
 	if earlier {
@@ -50,8 +52,8 @@ type dependent struct {
 	formerNext time.Time
 }
 
-// findSuspectDays follows the withdrawn runs downstream. A job that they cannot reach is not in the result.
-func (v *View) findSuspectDays() map[string]*suspectDays {
+// findSuspectDays follows the withdrawn runs downstream. Jobs that they cannot affect are left out.
+func findSuspectDays(v *View) map[string]*suspectDays {
 	withdrawn, err := v.history.Withdrawn()
 	v.fail(err)
 	if len(withdrawn) == 0 {
@@ -61,18 +63,18 @@ func (v *View) findSuspectDays() map[string]*suspectDays {
 	for job, slots := range withdrawn {
 		days[job] = &suspectDays{first: jobs.DayStart(slots.First, 0), last: jobs.DayStart(slots.Last, 0)}
 	}
-	formerDependents := v.formerDependents()
+	former := formerDependents(v)
 	for queue := slices.Sorted(maps.Keys(days)); len(queue) > 0; queue = queue[1:] {
 		up := queue[0]
-		dependents := slices.Clone(formerDependents[up])
+		dependents := slices.Clone(former[up])
 		for _, edge := range v.Graph.Below(up) {
 			dependents = append(dependents, dependent{job: edge.Job.Name, offset: edge.Offset})
 		}
 		for _, down := range dependents {
-			reached := v.daysReached(up, *days[up], down)
+			affected := daysAffected(v.Graph, up, *days[up], down)
 			if days[down.job] == nil {
-				days[down.job] = &reached
-			} else if !days[down.job].extend(reached) {
+				days[down.job] = &affected
+			} else if !days[down.job].extend(affected) {
 				continue
 			}
 			queue = append(queue, down.job)
@@ -82,49 +84,50 @@ func (v *View) findSuspectDays() map[string]*suspectDays {
 }
 
 // formerDependents returns, by upstream job, the dependencies that the config does not have any more.
-func (v *View) formerDependents() map[string][]dependent {
-	marks, err := v.history.EditedMarks()
+func formerDependents(v *View) map[string][]dependent {
+	states, err := v.history.EditedMarks()
 	v.fail(err)
 	dependents := map[string][]dependent{}
-	for _, mark := range marks {
-		for _, up := range mark.Former {
-			dependents[up.Job] = append(dependents[up.Job], dependent{mark.Job, up.Offset, up.Next})
+	for _, state := range states {
+		for _, up := range state.Former {
+			dependents[up.Job] = append(dependents[up.Job], dependent{state.Job, up.Offset, up.Next})
 		}
-		if mark.Left.IsZero() {
+		if state.Left.IsZero() {
 			continue
 		}
-		for _, up := range mark.After {
-			dependents[up.Job] = append(dependents[up.Job], dependent{job: mark.Job, offset: up.Offset})
+		for _, up := range state.After {
+			dependents[up.Job] = append(dependents[up.Job], dependent{job: state.Job, offset: up.Offset})
 		}
 	}
 	return dependents
 }
 
-// daysReached returns the days on which a dependent may have used the runs of an upstream job's days. It errs towards more.
-func (v *View) daysReached(up string, days suspectDays, down dependent) suspectDays {
-	reached := suspectDays{first: days.first}
+// daysAffected returns the days on which a dependent may have used an upstream job's runs of the
+// given days. The result may include too many days, but never too few.
+func daysAffected(g *graph.Graph, up string, days suspectDays, down dependent) suspectDays {
+	affected := suspectDays{first: days.first}
 	offset := down.offset
 	if offset.Months > 0 || offset.Days > 0 || offset.Time > 0 {
-		reached.first = time.Unix(0, 0)
+		affected.first = time.Unix(0, 0)
 	}
-	job := v.Graph.Job(down.job)
+	job := g.Job(down.job)
 	if days.last.IsZero() || job == nil {
-		return reached
+		return affected
 	}
-	// A run is used until its job's next slot, and by a dependent's first slot after that.
-	last := slices.MaxFunc([]time.Time{days.last, lastDayAsLatest(v.Graph.Job(up), days.last), down.formerNext}, time.Time.Compare)
-	last = schedule.Shift(last, jobs.Offset{Months: -offset.Months, Days: -offset.Days})
+	// A result is used until its job's next slot, and also by the dependent's first slot after that.
+	last := slices.MaxFunc([]time.Time{days.last, lastDayAsLatest(g.Job(up), days.last), down.formerNext}, time.Time.Compare)
+	last = schedule.Shift(last, jobs.Offset{Months: offset.Months, Days: offset.Days}.Reversed())
 	if offset.Months != 0 || offset.Time != 0 {
 		const slack = 4 // days, since months differ in length
 		last = jobs.DayStart(last.Add(offset.Time.Abs()), slack)
 	}
 	if job.Schedule != nil {
-		last = job.Schedule.Next(jobs.DayStart(last, 0).Add(-time.Second))
+		last = firstSlotFrom(job, jobs.DayStart(last, 0))
 	}
 	if !last.IsZero() {
-		reached.last = jobs.DayStart(last, 0)
+		affected.last = jobs.DayStart(last, 0)
 	}
-	return reached
+	return affected
 }
 
 // lastDayAsLatest returns the last day on which a run of the given day may be its job's latest.
@@ -133,7 +136,7 @@ func lastDayAsLatest(job *jobs.Job, day time.Time) time.Time {
 	if job == nil || job.Schedule == nil {
 		return nextDay
 	}
-	next := job.Schedule.Next(nextDay.Add(-time.Second))
+	next := firstSlotFrom(job, nextDay)
 	if job.Daily() {
 		return jobs.DayStart(next, -1) // a daily slot counts from the start of its day
 	}

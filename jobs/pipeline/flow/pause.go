@@ -1,0 +1,39 @@
+package flow
+
+import (
+	"github.com/sluicebot/sluice/jobs"
+)
+
+// Pause makes a job's slots wait. An attempt that has already started continues.
+func (s *State) Pause(job *jobs.Job, by jobs.Decision) error {
+	j := s.memory.job(job.Name)
+	if j.state.Paused != nil {
+		return refuse("run:already_paused", "job", job.Name, "person", j.state.Paused.By)
+	}
+	s.memory.setPaused(j, &by)
+	s.settle()
+	return nil
+}
+
+// Resume ends a pause, and returns how many runs were waiting for that.
+func (s *State) Resume(job *jobs.Job) (int, error) {
+	j := s.memory.job(job.Name)
+	if j.state.Paused == nil {
+		return 0, refuse("run:not_paused", "job", job.Name)
+	}
+	waiting := 0
+	for _, r := range j.runs {
+		if r.Wait == jobs.ForResume {
+			waiting++
+		}
+	}
+	s.memory.setPaused(j, nil)
+	s.settle()
+	return waiting, nil
+}
+
+func (m *memory) setPaused(j *liveJob, by *jobs.Decision) {
+	j.state.Paused = by
+	m.saveJob(j)
+	m.recheck(j.runs...)
+}

@@ -1,0 +1,148 @@
+package flow
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
+	"github.com/sluicebot/sluice/jobs/pipeline/graph"
+)
+
+// Work is one step to run. Every step that is started must be passed to State.Done.
+type Work struct {
+	Job     *jobs.Job
+	Attempt jobs.Attempt // without its Dir, History and Progress
+	Cancel  bool         // call the kind's Cancel instead of Step
+
+	ref  jobs.Ref
+	pool *pool
+}
+
+// Ref names the attempt that the step belongs to.
+func (w *Work) Ref() jobs.Ref { return w.ref }
+
+// steps starts and stops the steps of attempts, and records their outcomes.
+type steps struct {
+	*memory
+	attempts *attempts
+}
+
+func (s *steps) start(r *liveRun, p *pool) {
+	r.dequeue()
+	r.continueWith(s.definitionOf(r))
+	// A poll stays in the state Waiting, so that it needs no write. A step that must not be
+	// repeated is always stored as Running first.
+	if traits := r.definition.Kind.Traits(); r.Started.IsZero() || traits.Effects && !traits.Resumable {
+		r.State = jobs.Running
+		r.Wait = ""
+		r.Reason = locale.Text{}
+		r.Started = earliest(r.Started, s.now)
+		r.Gate.Holds = nil
+		s.save(r)
+	}
+	r.owner.step = &Work{Job: r.definition, Attempt: s.attemptOf(r), ref: r.Ref(), pool: p}
+	r.resumed = false
+	p.busy++
+	s.effects.Start = append(s.effects.Start, r.owner.step)
+}
+
+func (s *steps) attemptOf(r *liveRun) jobs.Attempt {
+	a := jobs.Attempt{
+		Job: r.Job, Run: r.ID, Number: r.Attempt, Started: r.Started, Now: s.now,
+		Slot: r.Slot, NextSlot: graph.Slot{Job: r.definition, Time: r.Slot}.Next().Time,
+		Checkpoint: r.Checkpoints.Current, Previous: r.Checkpoints.Previous, Resumed: r.resumed,
+	}
+	if r.Asked != nil {
+		a.Asked = r.Asked.At
+	}
+	if len(r.Causes) > 0 {
+		if cause, ok := s.view.Attempt(r.Causes[0]); ok {
+			a.Cause = &cause
+		}
+	}
+	return a
+}
+
+func (s *steps) done(w *Work, out jobs.Outcome) {
+	s.job(w.Job.Name).step = nil
+	if w.pool != nil {
+		w.pool.busy--
+	}
+	if r := s.runs[w.ref.ID]; r != nil && r.Ref() == w.ref && !r.State.Done() {
+		s.advance(r, out)
+	} else {
+		s.recordLateOutcome(w, out)
+	}
+}
+
+func (s *steps) advance(r *liveRun, out jobs.Outcome) {
+	changed := s.recordDetails(&r.Run, out)
+	if out.State.Done() {
+		if out.State == jobs.Interrupted && s.reached(r.deadline()) {
+			s.stop(r)
+		}
+		s.attempts.finish(r, out.State, out.Reason)
+		return
+	}
+	if changed || r.State != jobs.Waiting || !r.Reason.Equal(out.Reason) {
+		s.save(r)
+	}
+	s.waitForNextStep(r, out.Reason, out.WakeAt)
+}
+
+func (s *steps) waitForNextStep(r *liveRun, reason locale.Text, wake time.Time) {
+	s.setReason(r, reason)
+	r.State = jobs.Waiting
+	r.Wait = jobs.ForSignal
+	r.Timers.Wake = wake
+	s.recheck(r)
+}
+
+// recordDetails copies all of an outcome into a run, except for its state and reason. It reports
+// whether anything was new.
+func (s *steps) recordDetails(run *jobs.Run, out jobs.Outcome) bool {
+	changed := len(out.Log) > 0 || out.Rules != nil || out.Post != nil
+	if out.Checkpoint != nil && !bytes.Equal(out.Checkpoint, run.Checkpoints.Current) {
+		run.Checkpoints.Current = out.Checkpoint
+		changed = true
+	}
+	if out.Rules != nil {
+		run.Rules = out.Rules
+	}
+	run.Post = cmp.Or(out.Post, run.Post)
+	run.Down = out.Down
+	run.Fault = out.Fault
+	s.log(run, out.Log...)
+	return changed
+}
+
+// recordLateOutcome handles a step whose attempt was ended or replaced while the step ran. The
+// attempt keeps its state, and what the step did is only added to its record.
+func (s *steps) recordLateOutcome(w *Work, out jobs.Outcome) {
+	if isRemote(w.Job) {
+		s.continueCancel(w, out)
+	}
+	if out.State == jobs.Passed && hasEffects(w.Job) {
+		out.Log = append(slices.Clip(out.Log), locale.New("run:done_before_stop"))
+	}
+	out.Post = nil
+	out.Down = ""
+	run, found := s.view.Attempt(w.ref)
+	if !found || !s.recordDetails(&run, out) {
+		return
+	}
+	latest, _ := s.view.Run(run.ID)
+	r := s.load(latest)
+	if r.Attempt == run.Attempt {
+		r.Run = run
+	} else {
+		s.change.Runs = append(s.change.Runs, run)
+		if run.Checkpoints.Current != nil && r.Started.IsZero() {
+			r.Checkpoints.Previous = run.Checkpoints.Current
+		}
+	}
+	s.touch(r)
+}
