@@ -17,13 +17,11 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 )
 
-// This file calls WeCom's HTTP API through the util package of silenceper/wechat. The library's
-// higher-level packages cannot be used, as of v2.1.10:
-//   - message, material and robot take no context, so a call could be neither timed out nor
-//     cancelled. Their host is fixed, so api_url and a webhook's own host would be ignored.
-//   - credential's token cache has a fixed host too, and gives the error code only as text. It
-//     would keep sending a wrong secret, for which WeCom bans the caller's address.
-//   - Importing any of them links a Redis client and a memcache client.
+// This file calls WeCom's HTTP API through the util package of silenceper/wechat. As of v2.1.10,
+// the library's higher-level packages do not fit. Its message, material and robot packages take no
+// context, so a call could be neither timed out nor cancelled, and their host can be changed only
+// for the whole process. Its token cache reports WeCom's error code only as text, and keeps sending
+// a wrong secret, for which WeCom bans the caller's address.
 
 const (
 	callTimeout      = 20 * time.Second

@@ -21,11 +21,10 @@ const (
 
 // app is a self-built app (自建应用), which sends direct messages to people.
 type app struct {
-	spec      appSpec
-	env       chat.Env
-	responder responder
-	files     uploader
-	members   lazyMap[*chat.Window] // above a member's rate limit, WeCom drops messages and reports success
+	spec appSpec
+	responder
+	files   uploader
+	members lazyMap[*chat.Window] // above a member's rate limit, WeCom drops messages and reports success
 
 	mu         sync.Mutex
 	token      string
@@ -33,8 +32,8 @@ type app struct {
 	tokenUntil time.Time
 }
 
-func newApp(spec appSpec, responder responder, env chat.Env) *app {
-	a := &app{spec: spec, env: env, responder: responder}
+func newApp(spec appSpec, responder responder) *app {
+	a := &app{spec: spec, responder: responder}
 	a.files = newUploader(maxImage, a.upload)
 	return a
 }
@@ -95,7 +94,7 @@ func (a *app) post(ctx context.Context, users []string, message payload) error {
 
 func (a *app) send(ctx context.Context, users []string, share int, m appMessage) error {
 	for _, user := range users {
-		if err := a.members.get(user, newWindow).TakeShare(a.env.Clock.Now(), share); err != nil {
+		if err := a.members.get(user, newWindow()).TakeShare(a.env.Clock.Now(), share); err != nil {
 			return err
 		}
 	}
@@ -121,16 +120,9 @@ func (a *app) upload(ctx context.Context, f file) (message payload, err error) {
 
 // closeCard disables the buttons of a tapped card, for everyone who received it.
 func (a *app) closeCard(ctx context.Context, responseCode, label string) error {
-	type button struct {
-		Label string `json:"replace_name"`
-	}
+	update := object{"atall": 1, "agentid": a.spec.AgentID, "response_code": responseCode, "button": object{"replace_name": label}}
 	return a.call(ctx, "message/update_template_card", func(address string) error {
-		_, err := apiPost(ctx, address, struct {
-			All    int    `json:"atall"`
-			Agent  int64  `json:"agentid"`
-			Code   string `json:"response_code"`
-			Button button `json:"button"`
-		}{1, a.spec.AgentID, responseCode, button{label}})
+		_, err := apiPost(ctx, address, update)
 		return err
 	})
 }

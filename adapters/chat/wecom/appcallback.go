@@ -54,13 +54,13 @@ func (a *app) endpoint(h chat.Handler) http.Handler {
 		if !ok {
 			return
 		}
-		reply, stored := a.responder.handle(h, r)
+		reply, stored := a.handle(h, r)
 		if !stored {
 			w.WriteHeader(http.StatusInternalServerError) // so that WeCom delivers it again
 		}
 		// The answer is sent through the API, because an HTTP response cannot hold markdown.
-		a.responder.Go(func(ctx context.Context) error {
-			return a.responder.Once(r, stored, func() error { return a.answer(ctx, r, in.ResponseCode, reply) })
+		a.Go(func(ctx context.Context) error {
+			return a.Once(r, stored, func() error { return a.answer(ctx, r, in.ResponseCode, reply) })
 		})
 	}}
 }
@@ -73,7 +73,7 @@ func (a *app) answer(ctx context.Context, r chat.Request, responseCode string, r
 		}
 	}
 	pieces := layout{bytes: appBytes, typing: typeHere}.pieces(m, appAnswerPieces)
-	return a.responder.answerWith(ctx, pieces, buttonCard(m, digest(r.ID)), func(message payload) error {
+	return a.answerWith(ctx, pieces, buttonCard(m, digest(r.ID)), func(message payload) error {
 		return a.send(ctx, []string{r.Origin.Chat}, answerShare, appMessage{payload: message})
 	})
 }

@@ -35,9 +35,8 @@ func addressOf(origin jobs.Origin) address {
 
 // socketBot is the smart bot on its long connection.
 type socketBot struct {
-	env         chat.Env
-	link        *link
-	responder   responder
+	link *link
+	responder
 	chats       lazyMap[*chatState]
 	uploads     *chat.Window
 	files       uploader
@@ -53,27 +52,27 @@ type chatState struct {
 }
 
 // failingFor records the result of a call, and returns how long calls have been failing.
-func (r *chatState) failingFor(now time.Time, err error) time.Duration {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+func (c *chatState) failingFor(now time.Time, err error) time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	if err == nil {
-		r.failingSince = time.Time{}
+		c.failingSince = time.Time{}
 		return 0
 	}
-	if r.failingSince.IsZero() || now.Before(r.failingSince) { // or the clock was set back
-		r.failingSince = now
+	if c.failingSince.IsZero() || now.Before(c.failingSince) { // or the clock was set back
+		c.failingSince = now
 	}
-	return now.Sub(r.failingSince)
+	return now.Sub(c.failingSince)
 }
 
-func newSocketBot(spec botSpec, responder responder, env chat.Env) *socketBot {
-	b := &socketBot{env: env, link: newLink(spec, env), responder: responder, uploads: newWindow(), unconfirmed: chat.NewRecent[chan frame]()}
+func newSocketBot(spec botSpec, responder responder) *socketBot {
+	b := &socketBot{link: newLink(spec, responder.env), responder: responder, uploads: newWindow(), unconfirmed: chat.NewRecent[chan frame]()}
 	b.files = newUploader(maxImage, b.upload)
 	return b
 }
 
 func (b *socketBot) chat(id string) *chatState {
-	return b.chats.get(id, func() *chatState { return &chatState{window: newWindow()} })
+	return b.chats.get(id, &chatState{window: newWindow()})
 }
 
 func pushRequest(to address, message payload) request {
@@ -136,29 +135,15 @@ func (b *socketBot) upload(ctx context.Context, f file) (payload, error) {
 		})
 	}
 	chunks := slices.Collect(slices.Chunk(f.data, chunkBytes))
-	err := step("init", uploadStart{f.kind, f.name, len(f.data), len(chunks), md5Hex(f.data)})
+	err := step("init", object{"type": f.kind, "filename": f.name, "total_size": len(f.data), "total_chunks": len(chunks), "md5": md5Hex(f.data)})
 	for i := 0; err == nil && i < len(chunks); i++ {
-		err = step("chunk", uploadStep{ids.Upload, &i, chunks[i]})
+		err = step("chunk", object{"upload_id": ids.Upload, "chunk_index": i, "base64_data": chunks[i]})
 	}
 	if err == nil {
-		err = step("finish", uploadStep{Upload: ids.Upload})
+		err = step("finish", object{"upload_id": ids.Upload})
 	}
 	if err != nil {
 		return payload{}, fmt.Errorf("upload %s: %w", f.name, err)
 	}
 	return mediaPayload(f.kind, ids.Media), nil
-}
-
-type uploadStart struct {
-	Kind   string `json:"type"`
-	Name   string `json:"filename"`
-	Size   int    `json:"total_size"`
-	Chunks int    `json:"total_chunks"`
-	MD5    string `json:"md5"`
-}
-
-type uploadStep struct {
-	Upload string `json:"upload_id"`
-	Index  *int   `json:"chunk_index,omitempty"`
-	Data   []byte `json:"base64_data,omitempty"`
 }

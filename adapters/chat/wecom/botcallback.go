@@ -17,10 +17,9 @@ const responseDeadline = 4 * time.Second
 // callbackBot is the smart bot on URL callbacks. It can only reply to a command: once in the HTTP
 // response, and once more through the callback's response_url.
 type callbackBot struct {
-	env       chat.Env
-	crypter   crypter
-	responder responder
-	late      lazyMap[*lateReplies] // by chat
+	crypter crypter
+	responder
+	late lazyMap[*lateReplies] // by chat
 
 	respondWithin time.Duration
 }
@@ -46,8 +45,8 @@ func (b *callbackBot) runCommand(h chat.Handler, in incoming) any {
 	}
 	began := time.Now()
 	// Save the URL first, because a run that the command starts may end before the command returns.
-	b.repliesIn(r.Origin.Chat).add(in.ResponseURL, b.env.Clock.Now())
-	reply, stored := b.responder.handle(h, r)
+	b.late.get(r.Origin.Chat, &lateReplies{}).add(in.ResponseURL, b.env.Clock.Now())
+	reply, stored := b.handle(h, r)
 	text := botText(reply.Message, r.Origin.Direct)
 	late := time.Since(began) > b.respondWithin
 	var response any
@@ -60,9 +59,9 @@ func (b *callbackBot) runCommand(h chat.Handler, in incoming) any {
 		complete = true
 	}
 	if !complete || late {
-		b.responder.Go(func(ctx context.Context) error {
-			return b.responder.Once(r, stored, func() error {
-				return b.responder.Retry(ctx, func() error { return b.sendLate(ctx, r.Origin.Chat, in.ResponseURL, text) })
+		b.Go(func(ctx context.Context) error {
+			return b.Once(r, stored, func() error {
+				return b.Retry(ctx, func() error { return b.sendLate(ctx, r.Origin.Chat, in.ResponseURL, text) })
 			})
 		})
 	}
@@ -108,10 +107,6 @@ func (b *callbackBot) respond(w http.ResponseWriter, nonce string, response any)
 	}
 	now := time.Now().Unix()
 	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(struct {
-		Encrypted string `json:"encrypt"`
-		Signature string `json:"msgsignature"`
-		Timestamp int64  `json:"timestamp"`
-		Nonce     string `json:"nonce"`
-	}{encrypted, b.crypter.sign(strconv.FormatInt(now, 10), nonce, encrypted), now, nonce})
+	signature := b.crypter.sign(strconv.FormatInt(now, 10), nonce, encrypted)
+	_ = json.NewEncoder(w).Encode(object{"encrypt": encrypted, "msgsignature": signature, "timestamp": now, "nonce": nonce})
 }

@@ -11,7 +11,7 @@ import (
 // listen receives commands until the context ends. Commands run concurrently, except that one
 // person's commands run in the order they were typed.
 func (b *socketBot) listen(ctx context.Context, h chat.Handler) error {
-	turns := chat.NewRecent[chan struct{}]()
+	lastCommand := chat.NewRecent[chan struct{}]()
 	return b.link.run(ctx, func(s *session, f frame) {
 		var in incoming
 		if err := json.Unmarshal(f.Body, &in); err != nil {
@@ -19,23 +19,23 @@ func (b *socketBot) listen(ctx context.Context, h chat.Handler) error {
 			return
 		}
 		if in.Event.Type == "disconnected_event" {
-			s.end(errEvicted)
+			s.end(errReplaced)
 		}
 		r, ok := in.request()
 		if !ok {
 			return
 		}
-		previous, _ := turns.Get(r.User)
+		previous, _ := lastCommand.Get(r.User)
 		handled := make(chan struct{})
-		turns.Add(r.User, handled)
-		b.responder.Go(func(ctx context.Context) error {
+		lastCommand.Add(r.User, handled)
+		b.Go(func(ctx context.Context) error {
 			if previous != nil {
 				<-previous
 			}
-			reply, stored := b.responder.handle(h, r)
+			reply, stored := b.handle(h, r)
 			close(handled)
 			e := exchange{bot: b, session: s, headers: f.Headers, request: r, taskID: in.tap().TaskID}
-			return b.responder.Once(r, stored, func() error { return e.answer(ctx, reply) })
+			return b.Once(r, stored, func() error { return e.answer(ctx, reply) })
 		})
 	})
 }
@@ -65,7 +65,7 @@ func (e exchange) answer(ctx context.Context, reply chat.Reply) error {
 		}
 	}
 	text := botText(m, e.request.Origin.Direct)
-	return e.bot.responder.answerWith(ctx, []string{text}, buttons, func(message payload) error { return e.send(ctx, message) })
+	return e.bot.answerWith(ctx, []string{text}, buttons, func(message payload) error { return e.send(ctx, message) })
 }
 
 // send replies to the command's message if that is still possible, and otherwise pushes a message.

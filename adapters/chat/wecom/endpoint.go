@@ -81,8 +81,8 @@ func (e *endpoint) verifyAndDecrypt(r *http.Request, encrypted string) ([]byte, 
 }
 
 // echo decrypts the text with which WeCom verifies the URL. Its age does not matter, because it
-// changes nothing. A callback is signed in the same way, so echo must refuse one: otherwise anyone
-// withSession a copy of a callback could have it decrypted.
+// changes nothing. A callback is signed in the same way, so echo must refuse one. Otherwise anyone
+// with a copy of a callback could have it decrypted.
 func (e *endpoint) echo(encrypted string) ([]byte, error) {
 	text, err := e.crypter.decrypt(encrypted)
 	if bytes.Contains(bytes.ToLower(text), []byte("msgtype")) {

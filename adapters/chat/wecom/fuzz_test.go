@@ -22,8 +22,8 @@ func words(text string) string {
 	}), " ")
 }
 
-// FuzzTypedText holds that whatever a person types is read, though WeCom escapes no more
-// than quotes and backslashes in JSON, and nothing in XML.
+// FuzzTypedText checks that whatever a person types can be read, although WeCom escapes only quotes
+// and backslashes in JSON, and nothing in XML.
 func FuzzTypedText(f *testing.F) {
 	for _, seed := range []string{"@DQ Bot 状态", "a\r\n\x1b[0m \"b\" \\n \\", "]]> <b> &amp;", "\xff\xe4\xb8", "\uFFFF", "\\\n"} {
 		f.Add(seed)
@@ -47,8 +47,8 @@ func FuzzTypedText(f *testing.F) {
 	})
 }
 
-// FuzzFrame holds that mending changes no frame that was sound, that only errcode 0 is
-// success, and that a command always has someone and somewhere to answer.
+// FuzzFrame checks that repairing a frame does not change a valid one, that only errcode 0 is a
+// success, and that a command always has a sender and a chat.
 func FuzzFrame(f *testing.F) {
 	f.Add([]byte(`{"headers":{"req_id":"R"},"errcode":0,"errmsg":"ok","body":{"created_at":1380000000}}`))
 	f.Add([]byte("{\"headers\":{\"req_id\":\"R\"},\n\t\"errcode\":846607}"))
@@ -89,7 +89,7 @@ func FuzzDecrypt(f *testing.F) {
 			}
 		}
 		text := base64.StdEncoding.EncodeToString(data)
-		got, err := app.decryptByHand(text)
+		got, err := app.decryptWithoutReceiver(text)
 		_, want, wantErr := util.DecryptMsg(fake.CorpID, text, exampleKeys.AESKey.reveal())
 		if (err == nil) != (wantErr == nil) || err == nil && !bytes.Equal(got, want) {
 			t.Errorf("got %q, %v; want %q, %v", got, err, want, wantErr)

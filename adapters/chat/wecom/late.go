@@ -66,12 +66,8 @@ func (l *lateReplies) release(url string) {
 	}
 }
 
-func (b *callbackBot) repliesIn(chatID string) *lateReplies {
-	return b.late.get(chatID, func() *lateReplies { return &lateReplies{} })
-}
-
 func (b *callbackBot) sendLate(ctx context.Context, chatID, preferred, text string) error {
-	replies := b.repliesIn(chatID)
+	replies := b.late.get(chatID, &lateReplies{})
 	url, ok := replies.take(preferred, b.env.Clock.Now())
 	if !ok {
 		return chat.Permanent("a bot on URL callbacks gets one late reply for each command, within an hour, and none is left; " +

@@ -9,24 +9,13 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 )
 
-// lazyMap holds one value for each chat or webhook, created on first use.
-type lazyMap[V any] struct {
-	mu     sync.Mutex
-	values map[string]V
-}
+// lazyMap holds one value for each chat or webhook. It is safe for concurrent use.
+type lazyMap[V any] struct{ values sync.Map }
 
-func (t *lazyMap[V]) get(key string, create func() V) V {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	value, ok := t.values[key]
-	if !ok {
-		if t.values == nil {
-			t.values = map[string]V{}
-		}
-		value = create()
-		t.values[key] = value
-	}
-	return value
+// get returns the value of a key. The first call for a key stores the initial value.
+func (m *lazyMap[V]) get(key string, initial V) V {
+	value, _ := m.values.LoadOrStore(key, initial)
+	return value.(V)
 }
 
 // The percentage of a chat's rate limit that each kind of message may use.

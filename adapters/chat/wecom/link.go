@@ -25,20 +25,21 @@ var standardTiming = timing{
 	redial: 500 * time.Millisecond, maxRedial: 30 * time.Second, grace: 20 * time.Second,
 }
 
-// After an eviction or a refused secret, the link waits before it reconnects, longer each time. Two
-// services must not evict each other in a tight loop, but one must reconnect when the other stops.
+// After WeCom has replaced the connection with another program's, or refused the secret, the link
+// waits before it reconnects, longer each time. Two services must not disconnect each other in a
+// tight loop, but one must reconnect when the other stops.
 const (
 	firstCooldown = time.Minute
 	maxCooldown   = 30 * time.Minute
 )
 
 var (
-	errDown    = errors.New("the bot is not connected")
-	errStopped = errors.New("the bot has disconnected because the service is stopping or reloading")
-	errEvicted = errors.New("another program subscribed as this bot, and WeCom keeps only the newest; stop it, or give each its own bot")
+	errDown     = errors.New("the bot is not connected")
+	errStopped  = errors.New("the bot has disconnected because the service is stopping or reloading")
+	errReplaced = errors.New("another program subscribed as this bot, and WeCom keeps only the newest; stop it, or give each its own bot")
 )
 
-// link maintains a subscribed session, which all senders share.
+// link keeps the bot's long connection open. All senders share its current session.
 type link struct {
 	spec   botSpec
 	env    chat.Env
@@ -46,7 +47,7 @@ type link struct {
 	calls  chat.InFlight
 
 	mu        sync.Mutex
-	kept      bool // true only in the service, since no other command connects
+	started   bool // whether run was called, which happens only in the service
 	drained   bool
 	current   *session
 	downSince time.Time
@@ -99,7 +100,7 @@ func (l *link) run(ctx context.Context, onCallback func(*session, frame)) error 
 	}
 }
 
-func needsCooldown(err error) bool { return errors.Is(err, errEvicted) || isPermanent(err) }
+func needsCooldown(err error) bool { return errors.Is(err, errReplaced) || isPermanent(err) }
 
 func (l *link) sleep(ctx context.Context, now time.Time, wait time.Duration, cause error) {
 	l.env.Log.Error("the bot cannot receive commands until it reconnects", "error", cause, "retry_in", wait)
@@ -133,10 +134,7 @@ func (l *link) serve(ctx context.Context, onCallback func(*session, frame)) (wor
 }
 
 func (l *link) subscribe(ctx context.Context, s *session) error {
-	acked, err := s.start(newRequest("aibot_subscribe", struct {
-		ID     string `json:"bot_id"`
-		Secret string `json:"secret"`
-	}{l.spec.ID, l.spec.Secret.reveal()}))
+	acked, err := s.start(newRequest("aibot_subscribe", object{"bot_id": l.spec.ID, "secret": l.spec.Secret.reveal()}))
 	if err == nil {
 		_, err = s.await(ctx, acked, 2*l.timing.ack)
 	}
@@ -151,7 +149,7 @@ func (l *link) set(s *session, cause error) {
 	} else if l.downSince.IsZero() {
 		l.downSince = time.Now()
 	}
-	l.kept = true
+	l.started = true
 	l.current = s
 	l.cause = cause
 	l.broadcast()

@@ -233,7 +233,7 @@ func TestUploadOutlivesALostSubscription(t *testing.T) {
 	r.wantArrived(r.group, wholeByBot)
 }
 
-func TestAnswerAfterTheLinkWasRemade(t *testing.T) {
+func TestAnswerAfterAReconnect(t *testing.T) {
 	r := newRig(t, fake.LongConnection)
 	remade := make(chan struct{})
 	r.replyWith(func(chat.Request) chat.Reply { <-remade; return saying(chat.Answered, "all is well") })

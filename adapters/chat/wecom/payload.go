@@ -16,6 +16,9 @@ type payload struct {
 	Image    *attachment `json:"image,omitempty"`
 }
 
+// object is the JSON body of a request that is built in only one place and never read back.
+type object = map[string]any
+
 type content struct {
 	Content string   `json:"content"`
 	IDs     []string `json:"mentioned_list,omitempty"`

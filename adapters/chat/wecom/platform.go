@@ -39,13 +39,13 @@ func New(section configs.Node, env chat.Env) *Platform {
 	section.Decode(&spec)
 	if spec.Bot.Exists() {
 		if bot := readBot(spec.Bot); bot.hasCallbacks() {
-			p.callback = &callbackBot{env: env, responder: p.responder, crypter: crypter{CallbackSpec: bot.CallbackSpec}, respondWithin: responseDeadline}
+			p.callback = &callbackBot{responder: p.responder, crypter: crypter{CallbackSpec: bot.CallbackSpec}, respondWithin: responseDeadline}
 		} else {
-			p.bot = newSocketBot(bot, p.responder, env)
+			p.bot = newSocketBot(bot, p.responder)
 		}
 	}
 	if spec.App.Exists() {
-		p.app = newApp(readApp(spec.App), p.responder, env)
+		p.app = newApp(readApp(spec.App), p.responder)
 	}
 	return p
 }
@@ -71,7 +71,7 @@ func (p *Platform) Channel(n configs.Node, people chat.People) chat.Channel {
 	g := &group{env: p.env}
 	if spec.Webhook.Exists() {
 		address := readWebhook(spec.Webhook)
-		g.webhook = p.webhooks.get(address.String(), func() *webhook { return newWebhook(address, p.env) })
+		g.webhook = p.webhooks.get(address.String(), newWebhook(address, p.env))
 	}
 	if spec.Chat.Exists() {
 		g.to = address{ID: readChatID(spec.Chat)}

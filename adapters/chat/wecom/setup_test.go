@@ -53,7 +53,7 @@ func saying(result chat.Result, text string, buttons ...chat.Button) chat.Reply 
 	return chat.Reply{Result: result, Message: chat.Message{Lead: []string{text}, Buttons: buttons}}
 }
 
-// stillClock tells whether anything has waited for it.
+// stillClock is a clock that does not move, and records whether anything has waited for it.
 type stillClock struct {
 	*testclock.Clock
 	awaited atomic.Bool
@@ -80,8 +80,8 @@ type rig struct {
 	answer   func(chat.Request) (chat.Reply, error)
 }
 
-// newRig is listening. Its timeouts are long, so that a busy
-// machine trips none; a test of one shortens it.
+// newRig returns a rig that is listening. Its timeouts are long, so that a busy machine does not
+// trigger them. A test of a timeout shortens it.
 func newRig(t *testing.T, mode fake.Mode, tweaks ...func(*timing)) *rig {
 	r := idleRig(t, mode, func(config string) string { return config })
 	r.listen(tweaks...)
@@ -267,7 +267,7 @@ func (r *rig) wantNoRefusal() {
 	}
 }
 
-// outlet is a way that a post leaves by.
+// outlet is a way to send a post.
 type outlet struct {
 	*rig
 	via  fake.Via
@@ -292,7 +292,7 @@ func eachOutlet(t *testing.T, test func(*testing.T, outlet)) {
 	}
 }
 
-// inlet is a way that a command comes in by.
+// inlet is a way to receive a command.
 type inlet struct {
 	*rig
 	chat    *fake.Chat
