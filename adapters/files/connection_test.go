@@ -26,14 +26,14 @@ func wantPresent(t *testing.T, source *files.Source, path string) {
 
 func wantFailure(t *testing.T, entry, want string) string {
 	t.Helper()
-	out := lastLook(t, open(t, entry), "path: a.done")
+	out := lastPoll(t, open(t, entry), "path: a.done")
 	if out.State != jobs.Failed || out.Down != "partner" || !strings.Contains(out.Reason.String(), want) {
 		t.Errorf("got %s (%s), want a failure that says %q", out.State, out.Reason, want)
 	}
 	return out.Reason.String()
 }
 
-func TestSourcesOfOneServerShareFourConnectionsAndHoldNoneBetweenLooks(t *testing.T) {
+func TestSourcesOfOneServerShareFourConnectionsAndHoldNoneBetweenPolls(t *testing.T) {
 	t.Parallel()
 	server := servers.FTP(t)
 	proxy := servers.NewProxy(t, server.Addr, 10*time.Millisecond)
@@ -62,7 +62,7 @@ func TestSourcesOfOneServerShareFourConnectionsAndHoldNoneBetweenLooks(t *testin
 	}
 }
 
-func TestDroppedConnectionIsNoOutage(t *testing.T) {
+func TestDroppedConnectionIsNotAnOutage(t *testing.T) {
 	t.Parallel()
 	server := servers.FTP(t)
 	server.Put(t, "a.done", "")
@@ -95,8 +95,8 @@ func TestServerThatDeniesACommand(t *testing.T) {
 	for _, command := range []string{"SIZE", "LIST", "EPSV,PASV"} {
 		server := servers.FTP(t, "cmds_denied="+command)
 		source := open(t, server.Source())
-		checkCrowd(t, server, source)
-		if out := lastLook(t, source, "path: /crowd0/other.done"); out.State != jobs.NotPassed {
+		checkManyNames(t, server, source)
+		if out := lastPoll(t, source, "path: /crowd0/other.done"); out.State != jobs.NotPassed {
 			t.Errorf("without %s: %s (%s)", command, out.State, out.Reason)
 		}
 	}
@@ -106,13 +106,13 @@ func TestTruncatedListingIsNeverAbsence(t *testing.T) {
 	t.Parallel()
 	server := servers.PureFTPd(t, "ftp", "-L", "10:5")
 	source := open(t, server.Source())
-	checkCrowd(t, server, source)
-	if out := lastLook(t, source, `path: "/crowd0/*.other"`); out.State != jobs.Failed || !strings.Contains(out.Reason.String(), "cut short") {
+	checkManyNames(t, server, source)
+	if out := lastPoll(t, source, `path: "/crowd0/*.other"`); out.State != jobs.Failed || !strings.Contains(out.Reason.String(), "cut short") {
 		t.Errorf("got %s (%s)", out.State, out.Reason)
 	}
 }
 
-func TestFTPLoginTroubleNamesTheWayOut(t *testing.T) {
+func TestFTPLoginErrorsSayHowToFixThem(t *testing.T) {
 	t.Parallel()
 	explicit, other := servers.FTPS(t), servers.ImplicitFTPS(t)
 	url := explicit.Keys["url"]
@@ -141,25 +141,25 @@ func TestHostKeys(t *testing.T) {
 
 	fingerprint := regexp.MustCompile("host_key: (SHA256:[^`]+)").FindStringSubmatch(reason)[1]
 	wantPresent(t, open(t, server.Source("known_hosts", "", "host_key", fingerprint)), "a.done")
-	wantFailure(t, other.Source("known_hosts", "", "host_key", fingerprint), "impostor")
+	wantFailure(t, other.Source("known_hosts", "", "host_key", fingerprint), "impersonating")
 
 	line, _ := os.ReadFile(other.Keys["known_hosts"])
 	_, key, _ := strings.Cut(string(line), " ")
 	if err := os.WriteFile(knownHosts, []byte("["+strings.Replace(server.Addr, ":", "]:", 1)+" "+key), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	wantFailure(t, server.Source("known_hosts", knownHosts), "impostor")
+	wantFailure(t, server.Source("known_hosts", knownHosts), "impersonating")
 	wantFailure(t, server.Source("key_file", other.Keys["key_file"]), "login as dq refused")
 	wantFailure(t, server.Source("key_file", "/nowhere/id"), "read key_file")
-	wantFailure(t, server.Source("key_file", knownHosts), "no private key")
+	wantFailure(t, server.Source("key_file", knownHosts), "not a private key")
 }
 
 func TestConfig(t *testing.T) {
 	for entry, want := range map[string]string{
 		`{url: "ftp://dq:pa#ss@host"}`:                              "put the password under `password`",
 		`{url: "ftp://dq:12/ss@host"}`:                              "put the password under `password`",
-		`{url: "ftp://host", encoding: klingon}`:                    "no encoding",
-		`{url: "ftp://host", encoding: utf-16}`:                     "no encoding",
+		`{url: "ftp://host", encoding: klingon}`:                    "not an encoding",
+		`{url: "ftp://host", encoding: utf-16}`:                     "not an encoding",
 		`{url: "ftp://host", ca_file: ca.pem}`:                      "write ftps://",
 		`{url: "ftp://host", timeout: 0s}`:                          "more than zero",
 		`{url: "ftps://host", tls: yes}`:                            "explicit, implicit",
@@ -200,7 +200,7 @@ func TestForbiddenFolderIsNotAbsenceOnABusyServer(t *testing.T) {
 	})
 }
 
-func TestConnectionThatFallsSilentIsNoOutage(t *testing.T) {
+func TestConnectionThatStopsAnsweringIsNotAnOutage(t *testing.T) {
 	t.Parallel()
 	for name, server := range map[string]*servers.FileServer{"ftp": servers.FTP(t), "sftp": servers.SFTP(t)} {
 		t.Run(name, func(t *testing.T) {

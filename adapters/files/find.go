@@ -17,27 +17,28 @@ import (
 )
 
 const (
-	// maxLook bounds one look, its time in the queue included.
-	maxLook = 10 * time.Minute
-	// maxFolders bounds how many folders one pattern may lead through.
+	// findTimeout limits one call of Find, including its time in the queue.
+	findTimeout = 10 * time.Minute
+	// maxFolders limits how many folders the search for one pattern may visit.
 	maxFolders = 1000
 )
 
-var errSlow = fmt.Errorf("the look took over %s", maxLook)
+var errSlow = fmt.Errorf("the search took more than %s", findTimeout)
 
-// finder is one look. Its paths are as the job writes them: in UTF-8, without the base.
+// finder holds the state of one call of Find. Its paths are as the job writes them: in UTF-8, and
+// without the source's base folder.
 type finder struct {
 	*Source
 	wait.Search
-	found   wait.Found
-	folders int
-	partial error // why a match may have been missed
-	misread error // likewise, by a name that says nothing against those that did match
+	found       wait.Found
+	folders     int
+	partialErr  error // why a match may have been missed
+	encodingErr error // set if a name in another encoding may be a match
 }
 
 // Find implements wait.Folders.
 func (s *Source) Find(ctx context.Context, search wait.Search) (wait.Found, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, maxLook, errSlow)
+	ctx, cancel := context.WithTimeoutCause(ctx, findTimeout, errSlow)
 	defer cancel()
 	f := &finder{Source: s, Search: search}
 	if _, err := s.charset.NewEncoder().String(path.Join(s.base, search.Path)); err != nil {
@@ -46,25 +47,27 @@ func (s *Source) Find(ctx context.Context, search wait.Search) (wait.Found, erro
 	if err := f.walk(ctx, ".", path.Clean(search.Path)); err != nil {
 		return wait.Found{}, err
 	}
-	// A match from a partial view is still a match, but cannot show that all hold still.
-	if f.partial != nil && (len(f.found.Files) == 0 || search.Times) {
-		return wait.Found{}, f.partial
+	// A match in an incomplete listing is still a match. But such a listing cannot prove that there
+	// is none, or that all matches have stopped changing.
+	if f.partialErr != nil && (len(f.found.Files) == 0 || search.Times) {
+		return wait.Found{}, f.partialErr
 	}
-	if f.misread != nil && len(f.found.Files) == 0 {
-		return wait.Found{}, f.misread
+	if f.encodingErr != nil && len(f.found.Files) == 0 {
+		return wait.Found{}, f.encodingErr
 	}
 	slices.SortFunc(f.found.Files, func(a, b wait.Entry) int { return cmp.Compare(a.Path, b.Path) })
 	return f.found, nil
 }
 
-// walk follows a pattern from a folder, listing only where it has a wildcard.
+// walk searches for a pattern, starting at a folder. It lists a folder only for a part of the
+// pattern that has a wildcard.
 func (f *finder) walk(ctx context.Context, dir, pattern string) error {
 	if dir == "." && path.IsAbs(pattern) {
 		dir = "/"
 	}
 	wildcard := strings.IndexAny(pattern, "*?[")
 	if wildcard < 0 {
-		return f.exact(ctx, path.Join(dir, pattern))
+		return f.findExact(ctx, path.Join(dir, pattern))
 	}
 	start := strings.LastIndex(pattern[:wildcard], "/") + 1
 	dir = path.Join(dir, pattern[:start])
@@ -77,20 +80,21 @@ func (f *finder) walk(ctx context.Context, dir, pattern string) error {
 		name := path.Join(dir, e.name)
 		switch {
 		case rest == "" && e.kind == unresolved:
-			err = f.exact(ctx, name)
+			err = f.findExact(ctx, name)
 		case rest == "":
 			f.add(name, e)
 		case e.kind != regular:
-			if f.folders++; f.folders > maxFolders {
-				return fmt.Errorf("the pattern leads through more than %d folders; narrow it, with the date for one", maxFolders)
+			f.folders++
+			if f.folders > maxFolders {
+				return fmt.Errorf("the pattern matches more than %d folders; make it more specific, for example with the date", maxFolders)
 			}
 			err = f.walk(ctx, name, rest)
 		}
-		if _, down := errors.AsType[*jobs.Unreachable](err); down || f.folders > maxFolders || ctx.Err() != nil {
+		if is[*jobs.Unreachable](err) || f.folders > maxFolders || ctx.Err() != nil {
 			return cmp.Or(err, context.Cause(ctx))
 		}
-		// One closed folder, such as lost+found, must not hide a match in another.
-		f.partial = cmp.Or(f.partial, err)
+		// One unreadable folder, such as lost+found, must not hide a match in another.
+		f.partialErr = cmp.Or(f.partialErr, err)
 	}
 	return nil
 }
@@ -100,17 +104,18 @@ func (f *finder) glob(ctx context.Context, dir, pattern string) ([]entry, error)
 	listing := f.ask(ctx, request{op: opList, dir: f.raw(dir), hidden: strings.HasPrefix(pattern, ".")})
 	switch err := listing.err; {
 	case missing(err):
-		return nil, f.explain(ctx, dir, err)
+		return nil, f.confirmAbsent(ctx, dir, err)
 	case errors.Is(err, errPartial):
-		f.partial = fmt.Errorf("list %s: %w", dir, err)
+		f.partialErr = fmt.Errorf("list %s: %w", dir, err)
 	case err != nil:
 		return nil, fmt.Errorf("list %s: %w", dir, err)
 	}
-	return f.sift(dir, pattern, listing.entries), nil
+	return f.filter(dir, pattern, listing.entries), nil
 }
 
-// exact looks for one name, which as a rule costs one round trip or a share of a listing.
-func (f *finder) exact(ctx context.Context, name string) error {
+// findExact looks for a path without wildcards. That usually costs one round trip, or a listing
+// that it shares with other requests.
+func (f *finder) findExact(ctx context.Context, name string) error {
 	dir, base := path.Split(f.raw(name))
 	r := request{op: opStat, dir: path.Clean(dir), name: base, times: f.Times}
 	r.shared = f.origin != "" && !f.Final && !f.Times && !strings.HasPrefix(base, ".")
@@ -119,10 +124,10 @@ func (f *finder) exact(ctx context.Context, name string) error {
 		r.shared = false
 		a = f.ask(ctx, r)
 	}
-	_, odd := errors.AsType[unfamiliar](a.err)
-	if errors.Is(a.err, errNoStat) || odd && f.Final {
-		a = f.insteadOf(ctx, name, a.err)
-	} else if odd {
+	unknown := is[unknownReply](a.err)
+	if errors.Is(a.err, errNoStat) || unknown && f.Final {
+		a = f.statByListing(ctx, name, a.err)
+	} else if unknown {
 		f.found.Unsure = true
 	}
 	switch {
@@ -132,25 +137,26 @@ func (f *finder) exact(ctx context.Context, name string) error {
 		if f.Final {
 			f.checkEncoding(ctx, name)
 		}
-		return f.explain(ctx, path.Dir(name), a.err)
+		return f.confirmAbsent(ctx, path.Dir(name), a.err)
 	}
 	return a.err
 }
 
-// insteadOf has the folder's listing settle a name that asking for it did not.
-func (f *finder) insteadOf(ctx context.Context, name string, said error) answer {
-	switch a := f.listed(ctx, f.raw(name)); {
+// statByListing looks for a name in its folder's listing, after a direct request gave the unclear
+// error statErr.
+func (f *finder) statByListing(ctx context.Context, name string, statErr error) answer {
+	switch a := f.lookUp(ctx, f.raw(name)); {
 	case a.err == nil && a.entry.kind == unresolved:
-		return answer{err: fmt.Errorf("it is listed, but not as a plain file, and %s", said.Error())}
+		return answer{err: fmt.Errorf("it is listed, but not as a regular file, and %s", statErr.Error())}
 	case a.err != nil && !missing(a.err):
-		return answer{err: fmt.Errorf("%s, and no listing settles it: %w", said.Error(), a.err)}
+		return answer{err: fmt.Errorf("%s, and the folder could not be listed either: %w", statErr.Error(), a.err)}
 	default:
 		return a
 	}
 }
 
-// listed looks a raw path up in its folder's listing.
-func (s *Source) listed(ctx context.Context, raw string) answer {
+// lookUp looks for a path, in the server's encoding, in its folder's listing.
+func (s *Source) lookUp(ctx context.Context, raw string) answer {
 	dir, base := path.Split(raw)
 	listing := s.ask(ctx, request{op: opList, dir: path.Clean(dir), hidden: strings.HasPrefix(base, ".")})
 	if i := slices.IndexFunc(listing.entries, func(e entry) bool { return e.name == base }); i >= 0 {
@@ -167,18 +173,20 @@ func (f *finder) add(name string, e entry) {
 	f.found.Files = append(f.found.Files, wait.Entry{Path: strings.ToValidUTF8(name, "\ufffd"), Size: e.size, Modified: e.modified})
 }
 
-// explain makes sure that nothing was found because nothing is there. Short of the
-// verdict, that only words the reason for waiting, so a busy server is spared it.
-func (f *finder) explain(ctx context.Context, dir string, said error) error {
+// confirmAbsent checks that a file was not found because it is absent, and not because its folder
+// is unreadable. Before the last poll this affects only the reason for waiting, so it is skipped
+// while the server is busy.
+func (f *finder) confirmAbsent(ctx context.Context, dir string, statErr error) error {
 	if !f.Final && f.server.busy() {
-		f.found.Unsure = f.found.Unsure || errors.Is(said, errUnsure)
+		f.found.Unsure = f.found.Unsure || errors.Is(statErr, errAmbiguous)
 		return nil
 	}
 	err := f.checkFolder(ctx, dir)
 	if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	// A dated folder may be yet to come. The source's own is more likely not mounted.
+	// A folder named after a date may not have been created yet. If the source's own folder is
+	// missing, it is more likely not mounted, which is an error.
 	f.found.Note = locale.New("source:no_folder", "path", dir)
 	return f.checkBase(ctx)
 }
@@ -191,28 +199,29 @@ func (s *Source) checkBase(ctx context.Context) error {
 	return err
 }
 
-// checkFolder returns fs.ErrNotExist only for a folder that is known not to be there.
+// checkFolder returns fs.ErrNotExist only if the folder certainly does not exist.
 func (s *Source) checkFolder(ctx context.Context, dir string) error {
 	err := s.enter(ctx, s.raw(dir))
-	if _, refused := errors.AsType[refusal](err); refused {
+	if is[refusal](err) {
 		return fmt.Errorf("cannot enter %s: %w", s.Locate(dir), err)
 	}
 	return err
 }
 
-// enter tells a missing folder from a forbidden one by its parent, where the server does not.
+// enter checks that a folder can be opened. If the server does not say whether it is missing or
+// forbidden, the parent's listing decides.
 func (s *Source) enter(ctx context.Context, raw string) error {
 	err := s.ask(ctx, request{op: opEnter, dir: raw}).err
-	if !errors.Is(err, errUnsure) || raw == path.Dir(raw) {
+	if !errors.Is(err, errAmbiguous) || raw == path.Dir(raw) {
 		return err
 	}
-	switch a := s.listed(ctx, raw); {
+	switch a := s.lookUp(ctx, raw); {
 	case a.err == nil && a.entry.kind == regular:
 		return fs.ErrNotExist
 	case a.err == nil:
 		return refusal{fs.ErrPermission}
-	case errors.Is(a.err, errUnsure):
-		return cmp.Or[error](s.enter(ctx, path.Dir(raw)), errUnsure)
+	case errors.Is(a.err, errAmbiguous):
+		return cmp.Or[error](s.enter(ctx, path.Dir(raw)), errAmbiguous)
 	default:
 		return a.err
 	}

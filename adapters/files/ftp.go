@@ -23,7 +23,7 @@ import (
 type tlsMode string
 
 const (
-	explicitTLS tlsMode = "explicit" // AUTH TLS after a greeting in the clear
+	explicitTLS tlsMode = "explicit" // AUTH TLS after an unencrypted greeting
 	implicitTLS tlsMode = "implicit" // TLS from the first byte
 
 	implicitPort = "990"
@@ -33,10 +33,10 @@ func (m *tlsMode) UnmarshalText(text []byte) error {
 	return configs.OneOf(m, text, explicitTLS, implicitTLS)
 }
 
-// ftpLogin is how to reach an FTP server.
+// ftpLogin holds the settings for connecting to an FTP server.
 type ftpLogin struct {
 	account
-	mode   tlsMode // empty for none
+	mode   tlsMode // empty without TLS
 	caFile string
 	utf8   bool
 }
@@ -59,10 +59,13 @@ func (s *Source) openFTP(n configs.Node, env jobs.SourceEnv) {
 	if l.mode == implicitTLS {
 		l.port = cmp.Or(l.port, implicitPort)
 	}
-	if l.port = cmp.Or(l.port, "21"); l.User == "" || l.User == "anonymous" {
-		l.User, l.Password = "anonymous", cmp.Or(l.Password, "sluice@")
+	l.port = cmp.Or(l.port, "21")
+	if l.User == "" || l.User == "anonymous" {
+		l.User = "anonymous"
+		l.Password = cmp.Or(l.Password, "sluice@")
 	}
-	l.caFile, l.utf8 = localFile(spec.CAFile), s.charset == encoding.Nop
+	l.caFile = localFile(spec.CAFile)
+	l.utf8 = s.charset == encoding.Nop
 	s.attach(env.Scheme, l.account, l.connect)
 }
 
@@ -70,16 +73,16 @@ func (s *Source) openFTP(n configs.Node, env jobs.SourceEnv) {
 type ftpSession struct {
 	login  ftpLogin
 	tls    *tls.Config
-	life   context.Context // its end closes every socket
+	life   context.Context // every socket is closed when it ends
 	end    context.CancelFunc
 	conn   *ftp.ServerConn
 	dialed bool
 	home   string
 
-	// The library drops the lines of a listing that it cannot parse, and the words of
-	// the closing reply. Both tell whether the listing is whole, so they are overheard.
-	listing bytes.Buffer
-	heard   lastWords
+	// The library drops the lines of a listing that it cannot parse, and the text of the final
+	// reply. Both are needed to know whether a listing is complete, so they are recorded here.
+	listing    bytes.Buffer
+	transcript transcript
 }
 
 func (l ftpLogin) connect(ctx context.Context) (session, error) {
@@ -95,7 +98,7 @@ func (l ftpLogin) connect(ctx context.Context) (session, error) {
 
 func (s *ftpSession) logIn() (err error) {
 	options := []ftp.DialOption{
-		ftp.DialWithDialFunc(s.dial), ftp.DialWithDisabledUTF8(!s.login.utf8), ftp.DialWithDebugOutput(&s.heard),
+		ftp.DialWithDialFunc(s.dial), ftp.DialWithDisabledUTF8(!s.login.utf8), ftp.DialWithDebugOutput(&s.transcript),
 	}
 	if s.login.mode != "" {
 		if s.tls, err = tlsConfig(s.login.host, s.login.caFile); err != nil {
@@ -117,8 +120,8 @@ func (s *ftpSession) logIn() (err error) {
 	return err
 }
 
-// dial opens the control connection, and after that each data connection. Given a
-// dial function, the library leaves all TLS to it but that of AUTH TLS.
+// dial opens the control connection, and after that each data connection. When the library is given
+// a dial function, it handles only AUTH TLS and leaves all other TLS to that function.
 func (s *ftpSession) dial(_, address string) (net.Conn, error) {
 	control := !s.dialed
 	s.dialed = true
@@ -138,34 +141,34 @@ func (s *ftpSession) dial(_, address string) (net.Conn, error) {
 
 var wantsTLS = regexp.MustCompile(`(?i)encryption|\bTLS\b|\bSSL\b|cleartext`)
 
-// The code for too many connections is 421, but ProFTPD and others give 530, as for a wrong password.
-var saysCrowded = regexp.MustCompile(`(?i)(too many|maximum).*(connections|clients|users|sessions|hosts)`)
+// The code for too many connections is 421, but ProFTPD and others use 530, which also means a
+// wrong password. So the text of the reply has to decide.
+var saysTooMany = regexp.MustCompile(`(?i)(too many|maximum).*(connections|clients|users|sessions|hosts)`)
 
-// advise adds the way out to a failed login.
+// advise adds advice on how to fix it to the error of a failed login.
 func (l ftpLogin) advise(err error) error {
 	reply, _ := errors.AsType[*textproto.Error](err)
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
-	err = plain(err, l.Timeout)
-	_, silent := errors.AsType[silence](err)
+	original := err
+	err = simplify(err, l.Timeout)
 	switch {
-	case untrusted:
-		return fmt.Errorf("%w; if it is the right server, name its certificate or its issuer's under `ca_file`, and use the host name that it is made out to", err)
-	case notTLS && l.mode == implicitTLS:
+	case is[*tls.CertificateVerificationError](original):
+		return fmt.Errorf("%w; if it is the right server, set `ca_file` to its certificate or its issuer's, and use the host name that is in the certificate", err)
+	case is[tls.RecordHeaderError](original) && l.mode == implicitTLS:
 		return errors.New("the server does not begin with TLS; set `tls: explicit`")
-	case silent && l.mode == explicitTLS:
+	case is[timeoutError](err) && l.mode == explicitTLS:
 		return fmt.Errorf("%w; if the server begins with TLS, set `tls: implicit`", err)
 	case l.mode == "" && wantsTLS.MatchString(err.Error()):
-		return fmt.Errorf("%w; the server wants TLS, so write ftps://", err)
-	case reply != nil && (reply.Code == ftp.StatusNotAvailable || reply.Code == ftp.StatusNotLoggedIn && saysCrowded.MatchString(reply.Msg)):
-		return fmt.Errorf("%w: %w", errCrowded, err)
+		return fmt.Errorf("%w; the server requires TLS, so write ftps://", err)
+	case reply != nil && (reply.Code == ftp.StatusNotAvailable || reply.Code == ftp.StatusNotLoggedIn && saysTooMany.MatchString(reply.Msg)):
+		return fmt.Errorf("%w: %w", errTooManyConnections, err)
 	case reply != nil && reply.Code == ftp.StatusNotLoggedIn:
 		return &login.Refusal{Err: fmt.Errorf("login as %s refused: %w; check the user and `password`", l.User, err)}
 	}
 	return err
 }
 
-// absolute is needed because listing and entering move the working folder.
+// absolute resolves a path against the login's home, because list and enter change the working
+// folder.
 func (s *ftpSession) absolute(name string) string {
 	if path.IsAbs(name) {
 		return name
@@ -177,7 +180,7 @@ func (s *ftpSession) stat(name string, times bool) (entry, error) {
 	name = s.absolute(name)
 	size, err := s.conn.FileSize(name)
 	if err = s.classify(err, name); err != nil {
-		// SIZE is an extension, and servers that have it may be told to deny it.
+		// SIZE is an extension, and a server that supports it may be configured to deny it.
 		if !broken(err) && !missing(err) {
 			err = errNoStat
 		}
@@ -201,6 +204,6 @@ func (s *ftpSession) enter(dir string) error {
 func (s *ftpSession) abort() { s.end() }
 
 func (s *ftpSession) close() {
-	_ = s.conn.Quit() // a courtesy
+	_ = s.conn.Quit() // the connection is closed even if this fails
 	s.end()
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// index answers for single names from a folder's listing.
+// index answers requests for single names from a folder's listing.
 type index struct {
 	entries map[string]entry // by name in lower case
 	err     error
@@ -19,7 +19,8 @@ func newIndex(listing answer) *index {
 	return x
 }
 
-// lookUp leaves to the server whether a name in another case is the same name.
+// lookUp returns errAskAlone for a name that is listed in another case, because only the server
+// knows whether its names are case-sensitive.
 func (x *index) lookUp(name string) answer {
 	switch e, listed := x.entries[strings.ToLower(name)]; {
 	case listed && e.name == name && e.kind != unresolved:

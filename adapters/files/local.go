@@ -31,7 +31,8 @@ func (s *Source) openLocal(n configs.Node, env jobs.SourceEnv) {
 		c.URL.Errorf("the url names no folder; write file:inbox for one beside this file, or file:///srv/inbox")
 	}
 	s.base = filepath.Clean(n.Path(expandHome(dir)))
-	// A queue of its own keeps a hung mount from taking a thread for every look.
+	// A local folder gets a queue too, so that a mount that hangs does not block one thread for
+	// each poll.
 	s.server = &server{}
 	s.connect = func(context.Context) (session, error) { return disk{}, nil }
 }
@@ -59,7 +60,7 @@ func (disk) list(dir string, _ bool) ([]entry, error) {
 	}
 	entries := make([]entry, len(found))
 	for i, e := range found {
-		// Sizes cost a call each, so only the names that match are asked for theirs.
+		// Each size costs a system call, so it is read later, and only for the names that match.
 		entries[i] = entry{name: e.Name(), kind: unresolved}
 	}
 	return entries, nil

@@ -9,22 +9,23 @@ import (
 	"unicode/utf8"
 )
 
-// raw returns a path as the server knows it.
+// raw returns the full path of a name, in the server's encoding.
 func (s *Source) raw(name string) string {
-	encoded, _ := s.charset.NewEncoder().String(path.Join(s.base, name)) // Find has tried it
+	encoded, _ := s.charset.NewEncoder().String(path.Join(s.base, name)) // Find has checked that it can be encoded
 	return encoded
 }
 
 // readName decodes a listed name, and reports whether it was in the source's encoding.
 func (s *Source) readName(raw string) (name string, ok bool) {
-	name, _ = s.charset.NewDecoder().String(raw) // bad bytes become U+FFFD
+	name, _ = s.charset.NewDecoder().String(raw) // invalid bytes become U+FFFD
 	again, err := s.charset.NewEncoder().String(name)
 	return name, err == nil && again == raw && utf8.ValidString(name)
 }
 
-func beyondASCII(text string) bool { return utf8.RuneCountInString(text) != len(text) }
+func hasNonASCII(text string) bool { return utf8.RuneCountInString(text) != len(text) }
 
-// matches takes a name such as report[1].csv as it is written too, which is most likely what is meant.
+// matches also accepts a name that equals the pattern. Whoever writes report[1].csv most likely
+// means exactly that name.
 func matches(pattern, name string) bool {
 	ok, _ := path.Match(pattern, name)
 	return ok || name == pattern
@@ -34,31 +35,33 @@ func errEncoding(dir string) error {
 	return fmt.Errorf("%s has names that are not in the source's `encoding`; set it to the server's, such as gbk or utf-8", dir)
 }
 
-// checkEncoding looks for a sign that a name was asked for in another encoding than the
-// server's, which would hide it for good. A folder that cannot be listed gives none.
+// checkEncoding looks for signs that the server's names are in another encoding than the source's,
+// in which case the file would never be found. It ignores a folder that cannot be listed.
 func (f *finder) checkEncoding(ctx context.Context, name string) {
 	parts := strings.SplitAfter(name, "/")
-	i := slices.IndexFunc(parts, beyondASCII)
+	i := slices.IndexFunc(parts, hasNonASCII)
 	if i < 0 || f.server.busy() {
 		return
 	}
 	dir := path.Clean(strings.Join(parts[:i], ""))
-	f.sift(dir, strings.TrimSuffix(parts[i], "/"), f.ask(ctx, request{op: opList, dir: f.raw(dir)}).entries)
+	f.filter(dir, strings.TrimSuffix(parts[i], "/"), f.ask(ctx, request{op: opList, dir: f.raw(dir)}).entries)
 }
 
-// sift returns the entries that match, by their decoded names. As in a shell, a wildcard
-// skips names that start with a dot, which is how unfinished uploads are often hidden.
-func (f *finder) sift(dir, pattern string, entries []entry) (matched []entry) {
+// filter returns the entries whose decoded names match. As in a shell, a wildcard skips names that
+// start with a dot, which are often unfinished uploads.
+func (f *finder) filter(dir, pattern string, entries []entry) (matched []entry) {
 	for _, e := range entries {
-		raw, readable := e.name, false
-		if e.name, readable = f.readName(raw); strings.HasPrefix(e.name, ".") && !strings.HasPrefix(pattern, ".") {
+		raw := e.name
+		name, readable := f.readName(raw)
+		e.name = name
+		if strings.HasPrefix(e.name, ".") && !strings.HasPrefix(pattern, ".") {
 			continue
 		}
 		switch match := matches(pattern, e.name); {
-		case match && (readable || e.name == raw || e.kind == regular): // it can be asked about, or need not be
+		case match && (readable || e.name == raw || e.kind == regular): // its name can be sent back to the server, or no further request is needed
 			matched = append(matched, e)
-		case match, beyondASCII(pattern) && (!readable || matches(pattern, raw)):
-			f.misread = errEncoding(dir)
+		case match, hasNonASCII(pattern) && (!readable || matches(pattern, raw)):
+			f.encodingErr = errEncoding(dir)
 		}
 	}
 	return matched

@@ -15,8 +15,8 @@ import (
 	"github.com/sluicebot/sluice/jobs/kinds/wait"
 )
 
-// script is an FTP server's answers by command line, or else by command. That of a
-// listing is its lines, unless it starts with a reply's code.
+// script holds an FTP server's replies, by full command line or else by command. The reply to a
+// listing is its lines, unless it starts with a reply code.
 type script map[string]string
 
 const (
@@ -94,7 +94,7 @@ func transfer(control net.Conn, passive net.Listener, listing string) (reply str
 	return "226 done"
 }
 
-func TestOddServers(t *testing.T) {
+func TestUnusualServers(t *testing.T) {
 	t.Parallel()
 	const (
 		unix    = "-rw-r--r-- 1 ftp ftp 7 Jan 02 01:00 a.done\n"
@@ -137,7 +137,7 @@ func TestOddServers(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			if out := lastLook(t, open(t, c.server.serve(t)), c.keys); out.State != c.want || !strings.Contains(out.Reason.String(), c.reason) {
+			if out := lastPoll(t, open(t, c.server.serve(t)), c.keys); out.State != c.want || !strings.Contains(out.Reason.String(), c.reason) {
 				t.Errorf("got %s (%s), want %s (%s)", out.State, out.Reason, c.want, c.reason)
 			}
 		})
@@ -148,14 +148,14 @@ func TestOddServers(t *testing.T) {
 	}
 }
 
-func TestLinkOnAServerThatTellsNoSizesIsNotAbsent(t *testing.T) {
+func TestLinkOnAServerWithoutSizesIsNotAbsent(t *testing.T) {
 	t.Parallel()
 	server := servers.FTP(t, "cmds_denied=SIZE")
 	server.Put(t, "data", "")
 	if err := os.Symlink("data", filepath.Join(server.Dir, "a.done")); err != nil {
 		t.Fatal(err)
 	}
-	if out := lastLook(t, open(t, server.Source()), "path: a.done"); out.State != jobs.Failed || !strings.Contains(out.Reason.String(), "it is listed") {
+	if out := lastPoll(t, open(t, server.Source()), "path: a.done"); out.State != jobs.Failed || !strings.Contains(out.Reason.String(), "it is listed") {
 		t.Errorf("got %s (%s)", out.State, out.Reason)
 	}
 }

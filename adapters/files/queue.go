@@ -12,12 +12,13 @@ import (
 
 const (
 	maxConnections = 4
-	// crowd is how many names of one folder cost more to ask for than its listing.
-	crowd = 8
+	// minNamesToList is the number of names in one folder from which a listing is cheaper than a
+	// request for each.
+	minNamesToList = 8
 	// entriesPerTrip is how many entries of a listing take as long as one round trip.
 	entriesPerTrip = 100
-	// backlog is the length of queue from which looks do only what they must.
-	backlog = 64
+	// busyQueue is the queue length from which optional requests are skipped.
+	busyQueue = 64
 )
 
 type operation int
@@ -28,7 +29,7 @@ const (
 	opList
 )
 
-// request is one question to a server.
+// request is one operation that waits for a server.
 type request struct {
 	ctx    context.Context
 	source *Source
@@ -45,26 +46,27 @@ func (r *request) path() string { return path.Join(r.dir, r.name) }
 
 type answer struct {
 	entry   entry
-	entries []entry // shared between requests: not to be changed
+	entries []entry // shared between requests, so it must not be changed
 	err     error
-	// panicked is raised again in the step that asked, which then fails alone.
+	// panicked is raised again in the job that made the request, so that only that job fails.
 	panicked *panics.Recovered
 }
 
-// server is the queue of one host and port, served by a worker for each connection.
-// Requests that wait together are answered together, so a busy server is asked less
-// for each, and no answer is ever older than its question.
+// server is the queue for one host and port. It has one worker for each connection. Requests that
+// are queued at the same time can share one answer, which reduces the load on a busy server. An
+// answer is always fetched after its request was made.
 type server struct {
-	dialing sync.Mutex // logins go one at a time, so that a wrong password is tried once
+	dialing sync.Mutex // allows one login at a time, so that a wrong password is tried only once
 
-	mu          sync.Mutex
-	queue       []*request
-	workers     []*worker
-	narrowed    int // how many connections the server would take
-	narrowUntil time.Time
+	mu         sync.Mutex
+	queue      []*request
+	workers    []*worker
+	limit      int // how many connections the server accepted before it refused one
+	limitUntil time.Time
 }
 
-// servers outlives sources, so the limit holds across them and through a reload.
+// servers is shared by all sources, so that the limit on connections applies across them and across
+// reloads.
 var servers sync.Map // host:port → *server
 
 func sharedServer(address string) *server {
@@ -74,8 +76,10 @@ func sharedServer(address string) *server {
 
 // ask queues a request and waits for its answer.
 func (s *Source) ask(ctx context.Context, r request) answer {
-	r.ctx, r.source, r.reply = ctx, s, make(chan answer, 1)
-	s.logins.Heed(ctx) // here, since the worker that logs in serves many jobs
+	r.ctx = ctx
+	r.source = s
+	r.reply = make(chan answer, 1)
+	s.logins.Heed(ctx) // not in the worker, which logs in for many jobs at once
 	s.server.submit(&r)
 	select {
 	case a := <-r.reply:
@@ -92,18 +96,19 @@ func (s *server) submit(r *request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.queue = append(s.queue, r)
-	s.summon(r.source)
+	s.wakeWorker(r.source)
 }
 
-// summon wakes an idle worker, by choice one logged in for the source, or adds one.
-func (s *server) summon(source *Source) {
+// wakeWorker wakes an idle worker, preferably one that is logged in for the source. If none is
+// idle, it starts a new one.
+func (s *server) wakeWorker(source *Source) {
 	i := slices.IndexFunc(s.workers, func(w *worker) bool { return w.idle && w.source == source })
 	if i < 0 {
 		i = slices.IndexFunc(s.workers, func(w *worker) bool { return w.idle })
 	}
 	limit := maxConnections
-	if time.Now().Before(s.narrowUntil) {
-		limit = s.narrowed
+	if time.Now().Before(s.limitUntil) {
+		limit = s.limit
 	}
 	if i >= 0 {
 		s.workers[i].idle = false
@@ -118,11 +123,11 @@ func (s *server) summon(source *Source) {
 func (s *server) busy() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(s.queue) >= backlog
+	return len(s.queue) >= busyQueue
 }
 
-// take removes the oldest request, by choice one of the source, with all others that
-// the same call answers.
+// take removes the oldest request, preferably one of the given source, and all other requests that
+// the same call can answer.
 func (s *server) take(source *Source) []*request {
 	for len(s.queue) > 0 && s.queue[0].ctx.Err() != nil {
 		s.queue = s.queue[1:]
@@ -153,7 +158,7 @@ func (s *server) worthListing(first *request, together func(*request) bool) bool
 			names++
 		}
 	}
-	return names >= max(crowd, first.source.large[first.dir]/entriesPerTrip)
+	return names >= max(minNamesToList, first.source.large[first.dir]/entriesPerTrip)
 }
 
 func (s *server) remove(match func(*request) bool) (removed []*request) {

@@ -12,18 +12,18 @@ import (
 	"time"
 )
 
-// session is one logged-in connection, used by one goroutine at a time. Paths and
-// names are in the server's encoding. An error is fs.ErrNotExist or a refusal if the
-// server answered; any other means that the connection is of no more use.
+// session is one logged-in connection, used by one goroutine at a time. Paths and names are in the
+// server's encoding. If the server answered, an error is fs.ErrNotExist or a refusal. Any other
+// error means that the connection can no longer be used.
 type session interface {
-	// stat follows links. Without times it may leave the modification time out.
+	// stat follows links. It may omit the modification time unless times is set.
 	stat(path string, times bool) (entry, error)
-	// enter reports whether a folder is there and open to us.
+	// enter checks that a folder exists and can be opened.
 	enter(dir string) error
-	// list may leave out names that start with a dot unless hidden is set. With
-	// errPartial it also returns what it got.
+	// list may omit names that start with a dot unless hidden is set. With errPartial it also
+	// returns the entries that it could read.
 	list(dir string, hidden bool) ([]entry, error)
-	// abort may be called from any goroutine, and ends the call under way.
+	// abort interrupts the call in progress. It may be called from any goroutine.
 	abort()
 	close()
 }
@@ -33,7 +33,7 @@ type kind int
 const (
 	regular kind = iota
 	folder
-	unresolved // a link or the like: only stat can tell
+	unresolved // for example a link; stat is needed to find out what it is
 )
 
 type entry struct {
@@ -53,39 +53,45 @@ func entryOf(info fs.FileInfo) entry {
 	return e
 }
 
-// refusal is a "no" from a server whose connection is still good.
+// refusal is an error reply from a server whose connection still works.
 type refusal struct{ error }
 
 func (r refusal) Unwrap() error { return r.error }
 
 var (
-	// errUnsure is FTP's 550, which stands for both "missing" and "forbidden".
-	errUnsure  = refusal{errors.New("it is missing or forbidden")}
-	errNoStat  = refusal{errors.New("the server does not tell a file's size")}
-	errPartial = refusal{errors.New("the server's listing is cut short or partly unreadable; name the file exactly, or move old files away")}
-	// errAskAlone means that a shared listing did not settle a name.
-	errAskAlone = errors.New("not settled by the listing")
-	errCrowded  = errors.New("the server takes no more connections")
+	// errAmbiguous is FTP's 550, which can mean either "missing" or "forbidden".
+	errAmbiguous = refusal{errors.New("it is missing or forbidden")}
+	errNoStat    = refusal{errors.New("the server does not report a file's size")}
+	errPartial   = refusal{errors.New("the server's listing is cut short or partly unreadable; name the file exactly, or move old files away")}
+	// errAskAlone means that a shared listing does not show whether a name exists.
+	errAskAlone           = errors.New("the listing does not show whether the file exists")
+	errTooManyConnections = errors.New("the server accepts no more connections")
 )
+
+// is reports whether an error is, or wraps, one of type E.
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
 
 // broken reports whether an error leaves its session unusable.
 func broken(err error) bool {
-	_, refused := errors.AsType[refusal](err)
-	return err != nil && !refused && !errors.Is(err, fs.ErrNotExist)
+	return err != nil && !is[refusal](err) && !errors.Is(err, fs.ErrNotExist)
 }
 
-// missing reports whether the server said, however vaguely, that a path is not there.
-func missing(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, errUnsure) }
+// missing reports whether the server said that a path does not exist, or may not exist.
+func missing(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, errAmbiguous) }
 
-type silence time.Duration
+type timeoutError time.Duration
 
-func (s silence) Error() string { return fmt.Sprintf("no answer within %s", time.Duration(s)) }
+func (s timeoutError) Error() string { return fmt.Sprintf("no answer within %s", time.Duration(s)) }
 
-// plain rids a network error of the local port, which would make each look's reason a new one.
-func plain(err error, timeout time.Duration) error {
+// simplify shortens a network error. It removes the local port, which would make the reason for
+// waiting differ at every poll.
+func simplify(err error, timeout time.Duration) error {
 	switch op, ok := errors.AsType[*net.OpError](err); {
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return silence(timeout)
+		return timeoutError(timeout)
 	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
 		return errors.New("the server closed the connection")
 	case ok:
@@ -97,17 +103,18 @@ func plain(err error, timeout time.Duration) error {
 	return err
 }
 
-// maxAnswer bounds what a server may send for one request: a listing of some two million files.
+// maxAnswer limits what a server may send for one request. It allows a listing of about two million
+// files.
 const maxAnswer = 128 << 20
 
-var errEndless = fmt.Errorf("the answer is over %d MB; name the file exactly, or move old files away", maxAnswer>>20)
+var errTooLarge = fmt.Errorf("the answer is over %d MB; name the file exactly, or move old files away", maxAnswer>>20)
 
-// socket is a connection on which every call has a deadline, which neither the FTP
-// nor the SSH library sets.
+// socket is a connection on which every call has a deadline. Neither the FTP library nor the SSH
+// library sets one.
 type socket struct {
 	net.Conn
 	timeout  time.Duration
-	received atomic.Int64 // since the last write
+	received atomic.Int64 // bytes since the last write
 	release  func() bool
 }
 
@@ -122,9 +129,9 @@ func dial(ctx context.Context, address string, timeout time.Duration) (*socket, 
 
 func (s *socket) Read(p []byte) (int, error) {
 	if s.received.Load() > maxAnswer {
-		return 0, errEndless
+		return 0, errTooLarge
 	}
-	_ = s.SetReadDeadline(time.Now().Add(s.timeout)) // fails only where Read will
+	_ = s.SetReadDeadline(time.Now().Add(s.timeout)) // if this fails, Read fails too
 	n, err := s.Conn.Read(p)
 	s.received.Add(int64(n))
 	return n, err
@@ -132,7 +139,7 @@ func (s *socket) Read(p []byte) (int, error) {
 
 func (s *socket) Write(p []byte) (int, error) {
 	s.received.Store(0)
-	// SSH is always reading, so a request must also extend the read under way.
+	// SSH always has a read in progress, so a request must extend that read's deadline too.
 	_ = s.SetDeadline(time.Now().Add(s.timeout))
 	return s.Conn.Write(p)
 }

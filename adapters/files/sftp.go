@@ -21,7 +21,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/login"
 )
 
-// sshLogin is how to reach an SFTP server.
+// sshLogin holds the settings for connecting to an SFTP server.
 type sshLogin struct {
 	account
 	keyFile, knownHosts, hostKey string
@@ -37,7 +37,9 @@ func (s *Source) openSFTP(n configs.Node, env jobs.SourceEnv) {
 		HostKey    string         `yaml:"host_key"`
 	}
 	s.decode(n, env, &l.account, &spec)
-	l.port, l.keyFile, l.passphrase = cmp.Or(l.port, "22"), localFile(spec.KeyFile), spec.Passphrase
+	l.port = cmp.Or(l.port, "22")
+	l.keyFile = localFile(spec.KeyFile)
+	l.passphrase = spec.Passphrase
 	l.knownHosts = cmp.Or(localFile(spec.KnownHosts), expandHome("~/.ssh/known_hosts"))
 	l.hostKey = strings.TrimRight(strings.TrimSpace(spec.HostKey), "=")
 	switch {
@@ -65,22 +67,22 @@ func (l sshLogin) connect(ctx context.Context) (session, error) {
 	return l.open(ctx, config)
 }
 
-// hostKeyTypes are the kinds of key that a server may hold side by side.
+// hostKeyTypes lists the types of host key. A server may have one of each.
 var hostKeyTypes = [][]string{
 	{ssh.KeyAlgoED25519},
 	{ssh.KeyAlgoECDSA256, ssh.KeyAlgoECDSA384, ssh.KeyAlgoECDSA521},
 	{ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256, ssh.KeyAlgoRSA},
 }
 
-// openPinned asks for each kind of key in turn, since a fingerprint does not say
-// which it belongs to.
+// openPinned asks for each type of key in turn, because a fingerprint does not show the type of its
+// key.
 func (l sshLogin) openPinned(ctx context.Context, config *ssh.ClientConfig) (opened session, err error) {
 	var mismatch error
 	for _, config.HostKeyAlgorithms = range hostKeyTypes {
 		opened, err = l.open(ctx, config)
-		if errors.Is(err, errImpostor) {
+		if errors.Is(err, errWrongHostKey) {
 			mismatch = cmp.Or(mismatch, err)
-		} else if _, lacksKind := errors.AsType[*ssh.AlgorithmNegotiationError](err); !lacksKind {
+		} else if !is[*ssh.AlgorithmNegotiationError](err) {
 			return opened, err
 		}
 	}
@@ -90,21 +92,21 @@ func (l sshLogin) openPinned(ctx context.Context, config *ssh.ClientConfig) (ope
 func (l sshLogin) open(ctx context.Context, config *ssh.ClientConfig) (session, error) {
 	conn, err := dial(ctx, l.address(), l.Timeout)
 	if err != nil {
-		return nil, plain(cmp.Or(context.Cause(ctx), err), l.Timeout)
+		return nil, simplify(cmp.Or(context.Cause(ctx), err), l.Timeout)
 	}
 	client, err := l.logIn(conn, config)
 	if err != nil {
 		conn.Close()
-		return nil, plain(cmp.Or(context.Cause(ctx), err), l.Timeout)
+		return nil, simplify(cmp.Or(context.Cause(ctx), err), l.Timeout)
 	}
-	conn.release() // it outlives the login's deadline
+	conn.release() // keep the connection open after the login's deadline
 	return sftpSession{client, conn, l.Timeout}, nil
 }
 
 func (l sshLogin) logIn(conn net.Conn, config *ssh.ClientConfig) (*sftp.Client, error) {
 	secured, channels, requests, err := ssh.NewClientConn(conn, l.address(), config)
 	if err != nil {
-		// The SSH library has no type for this error of its own.
+		// The SSH library has no error type for this.
 		if strings.Contains(err.Error(), "unable to authenticate") {
 			return nil, &login.Refusal{Err: fmt.Errorf("login as %s refused; check the user and the `key_file` or `password`", l.User)}
 		}
@@ -137,13 +139,13 @@ func (l sshLogin) readKey() (ssh.Signer, error) {
 		return nil, fmt.Errorf("read key_file: %w", err)
 	}
 	key, err := ssh.ParsePrivateKey(pem)
-	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
+	if is[*ssh.PassphraseMissingError](err) {
 		if key, err = ssh.ParsePrivateKeyWithPassphrase(pem, []byte(l.passphrase)); err != nil {
-			return nil, fmt.Errorf("%s is locked; give its passphrase as `key_passphrase`", l.keyFile)
+			return nil, fmt.Errorf("%s is encrypted; give its passphrase as `key_passphrase`", l.keyFile)
 		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s is no private key in OpenSSH or PEM form (%w); name the file without .pub, or convert a .ppk with puttygen", l.keyFile, err)
+		return nil, fmt.Errorf("%s is not a private key in OpenSSH or PEM format (%w); name the file without .pub, or convert a .ppk with puttygen", l.keyFile, err)
 	}
 	return key, nil
 }
@@ -160,13 +162,13 @@ func (l sshLogin) setTrust(config *ssh.ClientConfig) error {
 	}
 	file := l.knownHosts
 	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
-		file = os.DevNull // the handshake still runs, to show the key that needs trusting
+		file = os.DevNull // connect anyway, so that the error can show the server's key
 	}
 	known, err := knownhosts.NewDB(file)
 	if err != nil {
 		return fmt.Errorf("read known_hosts: %w", err)
 	}
-	// A server with several keys must be asked for the one that we know.
+	// A server may have several keys, so ask for the type that is in the file.
 	config.HostKeyAlgorithms = known.HostKeyAlgorithms(l.address())
 	config.HostKeyCallback = func(host string, remote net.Addr, key ssh.PublicKey) error {
 		switch err := known.HostKeyCallback()(host, remote, key); {
@@ -182,10 +184,10 @@ func (l sshLogin) setTrust(config *ssh.ClientConfig) error {
 	return nil
 }
 
-var errImpostor = errors.New("it may be an impostor, so ask its owner before you replace that")
+var errWrongHostKey = errors.New("someone may be impersonating the server, so ask its owner before you replace the key")
 
 func changedKey(key ssh.PublicKey, where string) error {
-	return fmt.Errorf("the server's %s host key, %s, is not the one in %s; %w", key.Type(), ssh.FingerprintSHA256(key), where, errImpostor)
+	return fmt.Errorf("the server's %s host key, %s, is not the one in %s; %w", key.Type(), ssh.FingerprintSHA256(key), where, errWrongHostKey)
 }
 
 // sftpSession is a session over SFTP.
@@ -220,7 +222,7 @@ func (s sftpSession) list(dir string, _ bool) ([]entry, error) {
 	for i, info := range found {
 		entries[i] = entryOf(info)
 	}
-	// Of a folder that it may read but not search, OpenSSH lists nothing and reports no error.
+	// If OpenSSH may read a folder but not search it, it returns an empty listing and no error.
 	if len(entries) == 0 {
 		_, err = s.stat(dir+"/.", false)
 	}
@@ -228,16 +230,15 @@ func (s sftpSession) list(dir string, _ bool) ([]entry, error) {
 }
 
 func (s sftpSession) classify(err error) error {
-	_, answered := errors.AsType[*sftp.StatusError](err)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return fs.ErrNotExist
 	case errors.Is(err, fs.ErrPermission):
 		return refusal{fs.ErrPermission}
-	case answered:
+	case is[*sftp.StatusError](err):
 		return refusal{err}
 	}
-	return plain(err, s.timeout)
+	return simplify(err, s.timeout)
 }
 
 func (s sftpSession) abort() { s.conn.Close() }

@@ -81,7 +81,7 @@ func TestSFTPPassword(t *testing.T) {
 	}
 }
 
-func TestGarbledSFTPAnswerIsNoAbsence(t *testing.T) {
+func TestGarbledSFTPAnswerDoesNotMeanAbsent(t *testing.T) {
 	t.Parallel()
 	const version, status = 2, 101
 	server := sshServer(t, &ssh.ServerConfig{NoClientAuth: true}, func(channel ssh.Channel, _ string) {
@@ -94,7 +94,7 @@ func TestGarbledSFTPAnswerIsNoAbsence(t *testing.T) {
 			_, _ = channel.Write(append([]byte{0, 0, 0, 5, kind}, request[1:5]...))
 		}
 	})
-	if out := lastLook(t, open(t, server.Source()), "path: a.done"); out.State != jobs.Failed || !strings.Contains(out.Reason.String(), "could not check") {
+	if out := lastPoll(t, open(t, server.Source()), "path: a.done"); out.State != jobs.Failed || !strings.Contains(out.Reason.String(), "could not check") {
 		t.Errorf("got %s (%s)", out.State, out.Reason)
 	}
 }

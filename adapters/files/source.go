@@ -22,19 +22,18 @@ import (
 
 const defaultTimeout = 20 * time.Second
 
-// Source is a file server or a local folder. It keeps no answer: each one comes from
-// the server after it was asked for.
+// Source is a file server or a local folder. It caches nothing.
 type Source struct {
 	name    string
-	origin  string // scheme://host:port, or nothing for a local folder
-	base    string // the folder that paths start from; empty for the server's own root and home
+	origin  string // scheme://host:port, or empty for a local folder
+	base    string // the folder that paths start from; if empty, the server's root or the login's home
 	charset encoding.Encoding
 	connect func(context.Context) (session, error)
 	server  *server
 	logins  *login.Guard
 
 	// Guarded by server.mu.
-	listAfter time.Time      // until then names are asked for one by one
+	listAfter time.Time      // until this time, each name is requested separately
 	large     map[string]int // how many entries each large folder last had
 
 	// Guarded by server.dialing.
@@ -59,13 +58,13 @@ func Open(n configs.Node, env jobs.SourceEnv) jobs.Source {
 	return s
 }
 
-// common holds the keys of every scheme.
+// common holds the config keys that every scheme has.
 type common struct {
 	URL      configs.Node `yaml:"url"`
 	Encoding configs.Node `yaml:"encoding"`
 }
 
-// account holds the keys of every server.
+// account holds the config keys that every kind of server has.
 type account struct {
 	User     string         `yaml:"user"`
 	Password configs.Secret `yaml:"password"`
@@ -76,7 +75,7 @@ type account struct {
 
 func (a account) address() string { return net.JoinHostPort(a.host, a.port) }
 
-// decode reads a server's keys, and fills in from its URL what they leave open.
+// decode reads a server's config keys, and takes the values that they leave out from its URL.
 func (s *Source) decode(n configs.Node, env jobs.SourceEnv, a *account, own any) {
 	var c common
 	a.Timeout = defaultTimeout
@@ -85,7 +84,7 @@ func (s *Source) decode(n configs.Node, env jobs.SourceEnv, a *account, own any)
 	if a.Timeout <= 0 {
 		n.Key("timeout").Errorf("`timeout` must be more than zero, such as 20s")
 	}
-	// The parser's own error would quote the URL, password and all.
+	// The parser's own error would quote the URL, including the password.
 	u, err := url.Parse(strings.TrimSpace(env.URL))
 	if err != nil || u.Hostname() == "" || strings.ContainsAny(env.URL, "?#") || u.User == nil && strings.Contains(u.Path, "@") {
 		c.URL.Errorf("write the url as %s://user@host:port/folder, and put the password under `password`", env.Scheme)
@@ -93,7 +92,8 @@ func (s *Source) decode(n configs.Node, env jobs.SourceEnv, a *account, own any)
 	}
 	password, _ := u.User.Password()
 	n.Conceal(password)
-	a.User, a.Password = cmp.Or(a.User, u.User.Username()), cmp.Or(a.Password, configs.Secret(password))
+	a.User = cmp.Or(a.User, u.User.Username())
+	a.Password = cmp.Or(a.Password, configs.Secret(password))
 	a.host, a.port = strings.ToLower(u.Hostname()), u.Port()
 	// As with curl, /~ is the folder that the login starts in.
 	if base := path.Clean("/" + u.Path); base == "/~" || strings.HasPrefix(base, "/~/") {
@@ -103,11 +103,12 @@ func (s *Source) decode(n configs.Node, env jobs.SourceEnv, a *account, own any)
 	}
 }
 
-// attach joins the other sources that name the same server.
+// attach connects the source to its server's queue, which it shares with other sources.
 func (s *Source) attach(scheme string, a account, connect func(context.Context) (session, error)) {
-	s.origin, s.server = scheme+"://"+a.address(), sharedServer(a.address())
+	s.origin = scheme + "://" + a.address()
+	s.server = sharedServer(a.address())
 	s.connect = func(ctx context.Context) (session, error) {
-		ctx, cancel := context.WithTimeoutCause(ctx, a.Timeout, silence(a.Timeout))
+		ctx, cancel := context.WithTimeoutCause(ctx, a.Timeout, timeoutError(a.Timeout))
 		defer cancel()
 		return connect(ctx)
 	}
@@ -120,21 +121,21 @@ func (s *Source) setCharset(n configs.Node) {
 	charset, err := htmlindex.Get(n.Text())
 	switch name, _ := htmlindex.Name(charset); {
 	case err != nil || strings.HasPrefix(name, "utf-16") || name == "replacement":
-		n.Errorf("%q is no encoding of file names; use one such as utf-8, gbk, gb18030, big5, shift_jis or latin1", n.Text())
+		n.Errorf("%q is not an encoding for file names; use one such as utf-8, gbk, gb18030, big5, shift_jis or latin1", n.Text())
 	case name != "utf-8":
 		s.charset = charset
 	}
 }
 
-// localFile resolves a key that names a file. The file is read at each login, so that
-// mending it needs no reload.
+// localFile resolves a config key that names a file. The file is read at each login, so it can be
+// fixed without a reload.
 func localFile(n configs.Node) string {
 	if !n.Exists() {
 		return ""
 	}
 	file := n.Path(expandHome(n.Text()))
 	if _, err := os.Stat(file); err != nil {
-		n.Warnf("%v; the source cannot log in until that is mended", err)
+		n.Warnf("%v; the source cannot log in until that is fixed", err)
 	}
 	return file
 }
@@ -159,6 +160,5 @@ func (s *Source) Locate(name string) string {
 // Ping logs in and enters the source's folder.
 func (s *Source) Ping(ctx context.Context) error { return s.checkBase(ctx) }
 
-// Close implements jobs.Source. Connections belong to the server, and close by
-// themselves moments after their last use.
+// Close implements jobs.Source. It has nothing to do, because idle connections close by themselves.
 func (s *Source) Close() error { return nil }

@@ -55,8 +55,8 @@ var everyServer = map[string]func(testing.TB) *servers.FileServer{
 	"folder":          localFolder,
 }
 
-// lastLook runs wait_file's one and only look.
-func lastLook(t *testing.T, source jobs.Source, keys string) jobs.Outcome {
+// lastPoll runs a wait_file that polls only once.
+func lastPoll(t *testing.T, source jobs.Source, keys string) jobs.Outcome {
 	t.Helper()
 	loader := configs.NewLoader(&configs.Secrets{})
 	n := loader.Parse("sluice.yaml", []byte("{source: partner, attempts: 1, "+keys+"}"))
@@ -96,7 +96,7 @@ func TestWaitFileOnEveryServer(t *testing.T) {
 		name, keys string
 		want       jobs.State
 		reason     string
-		forbidden  bool // rests on a permission, which root's own looks pass
+		forbidden  bool // the case depends on a permission, which does not apply to root
 	}{
 		{"dated empty marker", `path: "/out/orders_${yyyymmdd}.done"`, jobs.Passed, "/out/orders_20270101.done is present", false},
 		{"relative path", `path: out/orders_20270101.done`, jobs.Passed, "", false},
@@ -143,36 +143,36 @@ func TestWaitFileOnEveryServer(t *testing.T) {
 				if c.forbidden && server.Addr == "" && os.Geteuid() == 0 {
 					continue
 				}
-				if out := lastLook(t, source, c.keys); out.State != c.want || !strings.Contains(out.Reason.String(), c.reason) {
+				if out := lastPoll(t, source, c.keys); out.State != c.want || !strings.Contains(out.Reason.String(), c.reason) {
 					t.Errorf("%s: got %s (%s), want %s (%s)", c.name, out.State, out.Reason, c.want, c.reason)
 				}
 			}
 			gbk := open(t, server.Source("encoding", "GBK"))
 			for _, path := range []string{"/gbk/完成/完成_1.ok", "/gbk/*/完成*.ok"} {
-				if out := lastLook(t, gbk, fmt.Sprintf("path: %q", path)); !strings.Contains(out.Reason.String(), "/gbk/完成/完成_1.ok is present") {
+				if out := lastPoll(t, gbk, fmt.Sprintf("path: %q", path)); !strings.Contains(out.Reason.String(), "/gbk/完成/完成_1.ok is present") {
 					t.Errorf("%s in GBK: %s (%s)", path, out.State, out.Reason)
 				}
 			}
-			// In the wrong encoding a name that is there cannot be found, which is no absence.
+			// A name cannot be found in the wrong encoding, and that must not count as absent.
 			for path, wrong := range map[string]jobs.Source{
 				"/gbk/完成/完成_1.ok": source, "/gbk/完*/*.ok": source, "/gbk/*/完成*.ok": source, "/out/完成.ok": gbk, "/out/完*": gbk,
 			} {
-				if out := lastLook(t, wrong, fmt.Sprintf("path: %q", path)); out.State != jobs.Failed || !strings.Contains(out.Reason.String(), "`encoding`") {
+				if out := lastPoll(t, wrong, fmt.Sprintf("path: %q", path)); out.State != jobs.Failed || !strings.Contains(out.Reason.String(), "`encoding`") {
 					t.Errorf("%s in the wrong encoding: %s (%s)", path, out.State, out.Reason)
 				}
 			}
 			lost := open(t, server.Source("url", server.Keys["url"]+"/unmounted"))
-			if out := lastLook(t, lost, "path: a.done"); out.State != jobs.Failed || out.Down != "partner" {
+			if out := lastPoll(t, lost, "path: a.done"); out.State != jobs.Failed || out.Down != "partner" {
 				t.Errorf("with the source's own folder missing: %s (%s)", out.State, out.Reason)
 			}
-			checkCrowd(t, server, source)
+			checkManyNames(t, server, source)
 		})
 	}
 }
 
-// checkCrowd looks for many names at once, so that they share listings, and again
-// right after each has come or gone.
-func checkCrowd(t *testing.T, server *servers.FileServer, source *files.Source) {
+// checkManyNames polls many names at once, so that they share listings. It polls them again right
+// after each was created or removed.
+func checkManyNames(t *testing.T, server *servers.FileServer, source *files.Source) {
 	const markers = 120
 	name := func(i int) string {
 		return fmt.Sprintf("/crowd%d/%s%d.done", i%3, []string{"m", "M", "m", ".m", "m"}[i%5], i)
@@ -200,7 +200,7 @@ func together(n int, f func(i int)) {
 	wg.Wait()
 }
 
-func TestSilentServerFailsEveryLookTogether(t *testing.T) {
+func TestSilentServerFailsAllPollsTogether(t *testing.T) {
 	for _, entry := range []string{
 		`{url: "ftp://%s", timeout: 300ms}`, `{url: "ftps://%s", timeout: 300ms}`,
 		`{url: "ftps://%s", tls: implicit, timeout: 300ms}`, `{url: "sftp://dq@%s", password: secret, timeout: 300ms}`,
@@ -223,7 +223,7 @@ func TestSilentServerFailsEveryLookTogether(t *testing.T) {
 	}
 }
 
-func TestCancelledLookHangsUp(t *testing.T) {
+func TestCancelledPollDisconnects(t *testing.T) {
 	silent := servers.NewProxy(t, "", 0)
 	source := open(t, fmt.Sprintf(`{url: "ftp://%s", timeout: 1h}`, silent.Addr))
 	ctx, cancel := context.WithCancel(t.Context())

@@ -9,7 +9,7 @@ import (
 
 // tlsConfig verifies a server against the system's authorities, or those in caFile.
 func tlsConfig(host, caFile string) (*tls.Config, error) {
-	// Servers insist that data connections resume the control connection's session.
+	// Servers require data connections to resume the TLS session of the control connection.
 	config := &tls.Config{ServerName: host, ClientSessionCache: tls.NewLRUClientSessionCache(1)}
 	if caFile == "" {
 		return config, nil
@@ -22,13 +22,13 @@ func tlsConfig(host, caFile string) (*tls.Config, error) {
 	if !roots.AppendCertsFromPEM(pem) {
 		return nil, fmt.Errorf("%s holds no PEM certificate; convert it with `openssl x509 -inform der`", caFile)
 	}
-	config.InsecureSkipVerify = true // verify takes the standard check's place
+	config.InsecureSkipVerify = true // VerifyConnection replaces the standard check
 	config.VerifyConnection = func(state tls.ConnectionState) error { return verify(state.PeerCertificates, roots, host) }
 	return config, nil
 }
 
-// verify is the standard check but for one case. FTP servers often make themselves a
-// certificate that names no host; one that is itself in ca_file needs no name.
+// verify is the standard check, with one exception. FTP servers often have a self-signed
+// certificate that names no host, which is accepted if it is itself in ca_file.
 func verify(chain []*x509.Certificate, roots *x509.CertPool, host string) error {
 	leaf := chain[0]
 	options := x509.VerifyOptions{Roots: roots, Intermediates: x509.NewCertPool()}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/sourcegraph/conc/panics"
@@ -14,14 +13,14 @@ import (
 )
 
 const (
-	// linger is how long an unused connection stays open.
-	linger = 2 * time.Second
-	// turn is how long a connection keeps to one source while others wait for it.
+	// idleTimeout is how long an unused connection stays open.
+	idleTimeout = 2 * time.Second
+	// turn is how long a connection serves only one source while others are waiting.
 	turn = 2 * time.Second
-	// retryListing is how long names are asked for one by one after a listing failed.
-	retryListing = 5 * time.Minute
-	// retryWider is how long a server that refused a connection is not asked for more.
-	retryWider = time.Minute
+	// listingPause is how long names are requested separately after a listing has failed.
+	listingPause = 5 * time.Minute
+	// limitPeriod is how long no more connections are opened after the server has refused one.
+	limitPeriod = time.Minute
 )
 
 // worker owns one connection.
@@ -29,18 +28,18 @@ type worker struct {
 	server  *server
 	wake    chan struct{}
 	session session
-	since   time.Time // when its source's turn began
+	since   time.Time // when the current source's turn began
 
 	// Written under server.mu.
 	idle   bool
-	source *Source // whom it is logged in for
+	source *Source // the source that it is logged in for
 }
 
 func (w *worker) run() {
 	for batch := w.next(); batch != nil; batch = w.next() {
 		stays := true
 		if caught := panics.Try(func() { stays = w.serve(batch) }); caught != nil {
-			w.passOn(caught, batch)
+			w.forwardPanic(caught, batch)
 		}
 		if !stays {
 			return
@@ -48,21 +47,23 @@ func (w *worker) run() {
 	}
 }
 
-// passOn hands a panic to the batch's requests, and drops the connection, whose state is unknown.
-func (w *worker) passOn(caught *panics.Recovered, batch []*request) {
+// forwardPanic sends a panic to the batch's requests, and drops the connection, whose state is
+// unknown.
+func (w *worker) forwardPanic(caught *panics.Recovered, batch []*request) {
 	if w.session != nil {
 		w.session.abort()
-		w.hold(nil, nil)
+		w.setSession(nil, nil)
 	}
 	for _, r := range batch {
 		select {
 		case r.reply <- answer{panicked: caught}:
-		default: // it has its answer already
+		default: // it has already been answered
 		}
 	}
 }
 
-// next waits a moment for work. With none it hangs up, leaves the server and returns nil.
+// next waits briefly for requests. If none comes, it disconnects, removes the worker from the
+// server and returns nil.
 func (w *worker) next() []*request {
 	s := w.server
 	for {
@@ -82,13 +83,13 @@ func (w *worker) next() []*request {
 		}
 		select {
 		case <-w.wake:
-		case <-time.After(linger):
-			w.hangUp()
+		case <-time.After(idleTimeout):
+			w.disconnect()
 		}
 		s.mu.Lock()
 		w.idle = false
 		select {
-		case <-w.wake: // it came as the time ran out
+		case <-w.wake: // a signal that arrived just as the timer fired
 		default:
 		}
 		s.mu.Unlock()
@@ -99,32 +100,35 @@ func (w *worker) leave() {
 	w.server.workers = slices.DeleteFunc(w.server.workers, func(other *worker) bool { return other == w })
 }
 
-func (w *worker) hangUp() {
+func (w *worker) disconnect() {
 	if w.session != nil {
 		w.session.close()
-		w.hold(nil, nil)
+		w.setSession(nil, nil)
 	}
 }
 
-func (w *worker) hold(source *Source, s session) {
+func (w *worker) setSession(source *Source, s session) {
 	w.server.mu.Lock()
 	defer w.server.mu.Unlock()
-	w.source, w.session, w.since = source, s, time.Now()
+	w.source = source
+	w.session = s
+	w.since = time.Now()
 }
 
-// serve answers a batch, or hands it back and reports that the worker has left.
+// serve answers a batch. It returns false if it has put the batch back in the queue and removed the
+// worker.
 func (w *worker) serve(batch []*request) bool {
-	ctx, stop := wanted(batch)
+	ctx, stop := batchContext(batch)
 	defer stop()
 	source := batch[0].source
 	if w.source == source {
-		// The server may have dropped the connection since, which is no outage.
+		// The server may have closed the idle connection. That is not an outage, so log in again.
 		if a := w.call(ctx, batch); !broken(a.err) || ctx.Err() != nil {
 			w.deliver(batch, a)
 			return true
 		}
 	}
-	w.hangUp()
+	w.disconnect()
 	if left, err := w.logIn(ctx, batch); left || err != nil {
 		return !left
 	}
@@ -132,36 +136,35 @@ func (w *worker) serve(batch []*request) bool {
 	return true
 }
 
-// wanted returns a context that ends once nobody waits for the batch.
-func wanted(batch []*request) (context.Context, func()) {
+// batchContext returns a context that ends when all of the batch's requests have been cancelled.
+func batchContext(batch []*request) (context.Context, func()) {
 	ctx, cancel := context.WithCancel(context.Background())
-	var gone atomic.Int64
-	stops := make([]func() bool, len(batch))
-	for i, r := range batch {
-		stops[i] = context.AfterFunc(r.ctx, func() {
-			if gone.Add(1) == int64(len(batch)) {
-				cancel()
+	go func() {
+		defer cancel()
+		for _, r := range batch {
+			select {
+			case <-r.ctx.Done():
+			case <-ctx.Done():
 			}
-		})
-	}
-	return ctx, func() {
-		for _, stop := range stops {
-			stop()
 		}
-		cancel()
-	}
+	}()
+	return ctx, cancel
 }
 
-// logIn connects for the batch's source. If it cannot, it has dealt with the batch.
+// logIn connects for the batch's source. If that fails, it either answers the batch with the error,
+// or puts it back in the queue and removes the worker.
 func (w *worker) logIn(ctx context.Context, batch []*request) (left bool, err error) {
-	s, source, began := w.server, batch[0].source, time.Now()
+	s := w.server
+	source := batch[0].source
+	began := time.Now()
 	s.dialing.Lock()
 	defer s.dialing.Unlock()
-	// A login that failed while this one waited for its turn speaks for both.
+	// If another worker's login failed while this one was waiting, use its error and do not try
+	// again.
 	if err = source.loginErr; !source.loginFailed.After(began) {
 		var opened session
 		if opened, err = w.connect(ctx, source); err == nil {
-			w.hold(source, opened)
+			w.setSession(source, opened)
 			return false, nil
 		}
 		if ctx.Err() != nil {
@@ -172,21 +175,26 @@ func (w *worker) logIn(ctx context.Context, batch []*request) (left bool, err er
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	canServe := func(o *worker) bool { return o.source == source || o.source != nil && errors.Is(err, errCrowded) }
+	canServe := func(o *worker) bool {
+		return o.source == source || o.source != nil && errors.Is(err, errTooManyConnections)
+	}
 	if slices.ContainsFunc(s.workers, canServe) {
-		// The server limits connections, and those that we have will do.
+		// The server limits connections, so use only those that are already open.
 		w.leave()
-		s.narrowed, s.narrowUntil = len(s.workers), time.Now().Add(retryWider)
+		s.limit = len(s.workers)
+		s.limitUntil = time.Now().Add(limitPeriod)
 		s.queue = slices.Concat(batch, s.queue)
-		s.summon(source)
+		s.wakeWorker(source)
 		return true, err
 	}
-	// Only the words are passed on: a key file that does not exist is no absent marker.
+	// Keep only the error's text. Otherwise a missing key file would look like a missing marker
+	// file.
 	down := &jobs.Unreachable{Source: source.name, Err: errors.New(err.Error())}
 	if login.Refused(err) {
 		down.Err = &login.Refusal{Err: down.Err}
 	}
-	// All its looks get the answer, or thousands would each wait out a silent server in turn.
+	// Answer all of the source's requests. Otherwise each of thousands would wait for its own
+	// timeout.
 	for _, r := range append(batch, s.remove(func(r *request) bool { return r.source == source })...) {
 		r.reply <- answer{err: down}
 	}
@@ -196,8 +204,9 @@ func (w *worker) logIn(ctx context.Context, batch []*request) (left bool, err er
 // connect logs in, unless the source's password has just been refused.
 func (w *worker) connect(ctx context.Context, source *Source) (opened session, err error) {
 	err = source.logins.Try(ctx, func() error {
-		opened, err = connectPatiently(ctx, source)
-		// Some servers refuse an account's second connection just as they would a wrong password.
+		opened, err = connectWithRetry(ctx, source)
+		// Some servers refuse an account's second connection with the same reply as a wrong
+		// password.
 		if refusal, ok := errors.AsType[*login.Refusal](err); ok && w.server.serves(source) {
 			return refusal.Err
 		}
@@ -213,10 +222,11 @@ func (s *server) serves(source *Source) bool {
 	return slices.ContainsFunc(s.workers, func(w *worker) bool { return w.source == source })
 }
 
-// connectPatiently allows for a server that still counts the connection just closed.
-func connectPatiently(ctx context.Context, source *Source) (session, error) {
+// connectWithRetry tries again after a second if the server has too many connections, because it
+// may still count one that was just closed.
+func connectWithRetry(ctx context.Context, source *Source) (session, error) {
 	opened, err := source.connect(ctx)
-	if errors.Is(err, errCrowded) {
+	if errors.Is(err, errTooManyConnections) {
 		select {
 		case <-time.After(time.Second):
 			return source.connect(ctx)
@@ -232,7 +242,7 @@ func (w *worker) call(ctx context.Context, batch []*request) (a answer) {
 	switch first := batch[0]; {
 	case first.op == opEnter:
 		a.err = w.session.enter(first.dir)
-	case alone(batch):
+	case isSingleStat(batch):
 		a.entry, a.err = w.session.stat(first.path(), first.times)
 	default:
 		hidden := slices.ContainsFunc(batch, func(r *request) bool { return r.hidden })
@@ -240,36 +250,37 @@ func (w *worker) call(ctx context.Context, batch []*request) (a answer) {
 	}
 	if !stop() || broken(a.err) {
 		w.session.abort()
-		w.hold(nil, nil)
+		w.setSession(nil, nil)
 	}
 	return a
 }
 
-func alone(batch []*request) bool { return len(batch) == 1 && batch[0].op == opStat }
+func isSingleStat(batch []*request) bool { return len(batch) == 1 && batch[0].op == opStat }
 
 func (w *worker) deliver(batch []*request, a answer) {
 	var names *index
 	for _, r := range batch {
-		if r.op != opStat || alone(batch) {
+		if r.op != opStat || isSingleStat(batch) {
 			r.reply <- a
 			continue
 		}
 		if names == nil {
 			names = newIndex(a)
-			w.learn(r.source, r.dir, a)
+			w.noteListingCost(r.source, r.dir, a)
 		}
 		r.reply <- names.lookUp(r.name)
 	}
 }
 
-// learn notes when listing a folder is not the cheaper way.
-func (w *worker) learn(source *Source, dir string, listing answer) {
+// noteListingCost records that a folder is large or that listings fail, in which cases separate
+// requests are cheaper.
+func (w *worker) noteListingCost(source *Source, dir string, listing answer) {
 	w.server.mu.Lock()
 	defer w.server.mu.Unlock()
-	if len(listing.entries) > crowd*entriesPerTrip {
+	if len(listing.entries) > minNamesToList*entriesPerTrip {
 		source.large[dir] = len(listing.entries)
 	}
 	if listing.err != nil && !missing(listing.err) {
-		source.listAfter = time.Now().Add(retryListing)
+		source.listAfter = time.Now().Add(listingPause)
 	}
 }

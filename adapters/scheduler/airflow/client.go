@@ -1,4 +1,4 @@
-// Package airflow drives Apache Airflow 2 and 3 through their REST APIs.
+// Package airflow starts and follows DAG runs in Apache Airflow 2 and 3, through their REST APIs.
 package airflow
 
 import (
@@ -37,7 +37,7 @@ type Source struct {
 	exit     mask.Exit
 
 	mu      sync.Mutex
-	session string // the token that Airflow 3 gave for the password
+	session string // the token that Airflow 3 issued for the password
 }
 
 // Schemes lists the URL schemes that Open serves.
@@ -48,7 +48,8 @@ func Open(n configs.Node, env jobs.SourceEnv) jobs.Source {
 	s := &Source{exit: mask.NewExit(n.Redact)}
 	s.Endpoint = trigger.OpenEndpoint(n, env, &s.settings)
 	password, _ := s.User.Password()
-	s.settings.User, s.settings.Password = cmp.Or(s.settings.User, s.User.Username()), cmp.Or(s.settings.Password, configs.Secret(password))
+	s.settings.User = cmp.Or(s.settings.User, s.User.Username())
+	s.settings.Password = cmp.Or(s.settings.Password, configs.Secret(password))
 	if n.Has("token") && s.settings.User != "" {
 		n.Key("token").Errorf("`token` and a user are two ways to log in; keep one of them")
 	} else if n.Has("password") && s.settings.User == "" {
@@ -57,10 +58,11 @@ func Open(n configs.Node, env jobs.SourceEnv) jobs.Source {
 	return s
 }
 
-// Product implements trigger.Scheduler. A start names its run, and a name is taken once.
+// Product implements trigger.Scheduler. Starts are idempotent, because Sluice chooses the run's id
+// and Airflow accepts each id only once.
 func (*Source) Product() trigger.Product { return trigger.Product{Name: product, Idempotent: true} }
 
-// Ping tries the login.
+// Ping tests the login.
 func (s *Source) Ping(ctx context.Context) error {
 	api, err := s.version(ctx)
 	if err != nil {
@@ -69,17 +71,18 @@ func (s *Source) Ping(ctx context.Context) error {
 	return s.call(ctx, api, http.MethodGet, "/dags?limit=1", nil, &struct{}{})
 }
 
-// version asks with the login that needs no session, since a gateway before Airflow 2
-// lets nothing through without it, not even a 404.
+// version finds out which API the server has. It sends the configured credentials, because a
+// gateway in front of Airflow 2 may reject every request without them, even one for an unknown
+// path.
 func (s *Source) version(ctx context.Context) (api string, err error) {
-	status, _, err := s.Call(ctx, http.MethodGet, airflow3+"/version", authorized(s.standingLogin()), nil)
+	status, _, err := s.Call(ctx, http.MethodGet, airflow3+"/version", authHeader(s.staticCredentials()), nil)
 	if status == http.StatusNotFound {
 		return airflow2, nil
 	}
 	return airflow3, err
 }
 
-// refusal is an answer of 4xx.
+// refusal is a response with a 4xx status.
 type refusal struct {
 	status int
 	detail string
@@ -97,8 +100,8 @@ func refused(err error, status int) bool {
 	return ok && r.status == status
 }
 
-// call logs in again once if its session has expired. A refused request did nothing,
-// so that is safe for a start too.
+// call logs in again, once, if the session has expired. A refused request has no effect, so this is
+// safe even for a start.
 func (s *Source) call(ctx context.Context, api, method, path string, body, result any) error {
 	credentials, cached, err := s.credentials(ctx, api, false)
 	if err != nil {
@@ -122,8 +125,8 @@ func (s *Source) call(ctx context.Context, api, method, path string, body, resul
 	return err
 }
 
-// standingLogin returns the Authorization header that the config alone gives.
-func (s *Source) standingLogin() string {
+// staticCredentials returns the Authorization header that needs no login request.
+func (s *Source) staticCredentials() string {
 	switch {
 	case s.settings.Token != "":
 		return "Bearer " + strings.TrimSpace(string(s.settings.Token))
@@ -133,18 +136,18 @@ func (s *Source) standingLogin() string {
 	return ""
 }
 
-func authorized(credentials string) http.Header {
+func authHeader(credentials string) http.Header {
 	if credentials == "" {
 		return http.Header{}
 	}
 	return http.Header{"Authorization": {credentials}}
 }
 
-// credentials returns the Authorization header, and whether it is an earlier session's.
+// credentials returns the Authorization header, and whether it comes from an earlier login.
 func (s *Source) credentials(ctx context.Context, api string, renew bool) (header string, cached bool, err error) {
 	user, password := s.settings.User, string(s.settings.Password)
 	if user == "" || api == airflow2 {
-		return s.standingLogin(), false, nil
+		return s.staticCredentials(), false, nil
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -156,7 +159,8 @@ func (s *Source) credentials(ctx context.Context, api string, renew bool) (heade
 	}
 	err = s.send(ctx, "", http.MethodPost, "/auth/token", map[string]string{"username": user, "password": password}, &session)
 	if down, ok := errors.AsType[*jobs.Unreachable](err); ok {
-		// In words only: a login that went unanswered leaves no doubt about a run.
+		// Keep only the error's text. A login without an answer must not make a run's outcome
+		// unknown.
 		return "", false, s.Down(errors.New("log in: " + down.Err.Error()))
 	} else if refused(err, http.StatusTooManyRequests) {
 		return "", false, s.Down(fmt.Errorf("log in: %w", err))
@@ -168,16 +172,16 @@ func (s *Source) credentials(ctx context.Context, api string, renew bool) (heade
 }
 
 func (s *Source) send(ctx context.Context, credentials, method, path string, body, result any) error {
-	header := authorized(credentials)
+	header := authHeader(credentials)
 	var content []byte
 	if body != nil {
 		header.Set("Content-Type", "application/json")
-		content, _ = json.Marshal(body) // plain fields cannot fail
+		content, _ = json.Marshal(body) // it holds only simple values
 	}
 	status, answer, err := s.Call(ctx, method, path, header, content)
 	var problem struct {
 		Title  string
-		Detail json.RawMessage // a text, or in version 3 also an object or a list
+		Detail json.RawMessage // a string or, in version 3, also an object or a list
 	}
 	switch {
 	case err != nil:
@@ -187,16 +191,17 @@ func (s *Source) send(ctx context.Context, credentials, method, path string, bod
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		return refusal{status, http.StatusText(status)}
 	case status/100 == 2 || json.Unmarshal(answer, &problem) != nil || problem.Title == "" && problem.Detail == nil:
-		// A gateway's 404, or that of an API since upgraded away, says nothing of the run.
+		// A 404 from a gateway, or for an API that an upgrade has removed, does not mean that the
+		// run is gone.
 		return s.Garbled(method, status, product)
 	}
 	text := string(problem.Detail)
-	_ = json.Unmarshal(problem.Detail, &text) // if it is no text, it stays as it came
+	_ = json.Unmarshal(problem.Detail, &text) // anything but a string is kept as JSON
 	if text == "" || text == "null" {
 		text = problem.Title
 	}
 	if _, token, _ := strings.Cut(credentials, " "); token != "" {
-		text = strings.ReplaceAll(text, token, configs.Redacted) // a session's is in no config, so nothing else knows it
+		text = strings.ReplaceAll(text, token, configs.Redacted) // a session token is not in the config, so nothing else redacts it
 	}
 	return refusal{status, fmt.Sprintf("%.300s", s.exit.Text(text))}
 }

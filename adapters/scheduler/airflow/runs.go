@@ -20,7 +20,7 @@ import (
 
 const (
 	runPrefix = "sluice__"
-	pageSize  = 100 // the most that Airflow gives by default
+	pageSize  = 100 // Airflow's default maximum
 	maxPages  = 100
 )
 
@@ -35,7 +35,7 @@ type dagRun struct {
 
 func (d dagRun) run() trigger.Run {
 	run := trigger.Run{ID: d.ID, State: jobs.Running, Status: d.State, Round: d.EndDate, Time: d.LogicalDate}
-	// A schedule's run is dated by the start of its interval, and happens at the end.
+	// A scheduled run's logical date is the start of its data interval, but it runs at the end.
 	if (d.Type == "scheduled" || d.Type == "backfill") && !d.IntervalEnd.IsZero() {
 		run.Time = d.IntervalEnd
 	}
@@ -54,7 +54,8 @@ func runPath(w trigger.Workflow, id string) string {
 	return dagPath(w) + "/dagRuns/" + strings.ReplaceAll(url.PathEscape(id), "+", "%2B")
 }
 
-// runID names an order's run. A job's name may hold what an id may not, so it is hashed.
+// runID returns the id of an order's run. The job's name is hashed, because it may contain
+// characters that an id may not.
 func runID(o trigger.Order) string {
 	job := sha256.Sum256([]byte(o.Job))
 	return fmt.Sprintf("%s%s__%x", runPrefix, o.Slot.UTC().Format("20060102T150405Z"), job[:4])
@@ -76,7 +77,7 @@ func (s *Source) Resolve(ctx context.Context, _, name string) (w trigger.Workflo
 	return w, err
 }
 
-// Mark implements trigger.Scheduler. None is needed, since a run is known by its id.
+// Mark implements trigger.Scheduler. No mark is needed, because a run is found by its id.
 func (*Source) Mark(context.Context, trigger.Workflow) (string, error) { return "", nil }
 
 // Start implements trigger.Scheduler.
@@ -86,15 +87,15 @@ func (s *Source) Start(ctx context.Context, w trigger.Workflow, o trigger.Order)
 		LogicalDate string                     `json:"logical_date"`
 		Conf        map[string]json.RawMessage `json:"conf"`
 	}{runID(o), o.Slot.Format(time.RFC3339), o.Params}
-	var made dagRun
-	err := s.call(ctx, w.API, http.MethodPost, dagPath(w)+"/dagRuns", body, &made)
+	var created dagRun
+	err := s.call(ctx, w.API, http.MethodPost, dagPath(w)+"/dagRuns", body, &created)
 	if !refused(err, http.StatusConflict) {
-		return made.ID, err
+		return created.ID, err
 	}
 	date := o.Slot.UTC().Format(time.RFC3339)
 	runs, listErr := s.list(ctx, w, url.Values{dateField(w) + "_gte": {date}, dateField(w) + "_lte": {date}}, o.Slot)
 	if listErr != nil {
-		// It may be our own, from before a restart.
+		// The run may be ours, from before a restart.
 		return "", fmt.Errorf("a run exists, but %w; %w", listErr, jobs.ErrUnknownOutcome)
 	}
 	i := slices.IndexFunc(runs, func(d dagRun) bool { return d.LogicalDate.Equal(o.Slot) })
@@ -121,7 +122,7 @@ func dateField(w trigger.Workflow) string {
 	return "logical_date"
 }
 
-// list returns runs, latest date first, as far as the page that reaches back before from.
+// list returns runs, newest first. It stops after the first page that has a run from before from.
 func (s *Source) list(ctx context.Context, w trigger.Workflow, query url.Values, from time.Time) ([]dagRun, error) {
 	query.Set("order_by", "-"+dateField(w))
 	query.Set("limit", strconv.Itoa(pageSize))
@@ -143,8 +144,8 @@ func (s *Source) list(ctx context.Context, w trigger.Workflow, query url.Values,
 	return runs, nil
 }
 
-// Scheduled implements trigger.Scheduler. A run started by hand or by another DAG is
-// dated by its logical date.
+// Scheduled implements trigger.Scheduler. For a run that a person or another DAG started, the
+// logical date counts as its time.
 func (s *Source) Scheduled(ctx context.Context, w trigger.Workflow, from, to time.Time) ([]trigger.Run, error) {
 	listed, err := s.list(ctx, w, url.Values{dateField(w) + "_lte": {to.UTC().Format(time.RFC3339)}}, from)
 	var runs []trigger.Run
@@ -168,7 +169,7 @@ func (s *Source) Run(ctx context.Context, w trigger.Workflow, id string) (trigge
 	return d.run(), err
 }
 
-// taskPage is the first of a run's task instances.
+// taskPage is the first page of a run's task instances.
 type taskPage struct {
 	Tasks []taskInstance `json:"task_instances"`
 	Total int            `json:"total_entries"`

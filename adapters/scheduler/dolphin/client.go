@@ -1,4 +1,5 @@
-// Package dolphin drives Apache DolphinScheduler 3.1 to 3.3 through its HTTP API.
+// Package dolphin starts and follows workflows in Apache DolphinScheduler 3.1 to 3.3, through its
+// HTTP API.
 package dolphin
 
 import (
@@ -6,11 +7,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"iter"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/sluicebot/sluice/configs"
@@ -23,7 +25,7 @@ const (
 	pageSize = 100
 	maxPages = 200
 
-	// Version 3.3 says "workflow" wherever the earlier ones say "process".
+	// The API of version 3.3 uses the word "workflow" wherever earlier versions use "process".
 	before33 = "process"
 	since33  = "workflow"
 )
@@ -40,8 +42,8 @@ type settings struct {
 type Source struct {
 	trigger.Endpoint
 	settings settings
-	zone     *time.Location // of the times in its answers, unless its clock says otherwise
-	answers  answerZone
+	zone     *time.Location // the zone of the times in its responses, unless its clock shows another
+	detected atomic.Pointer[cachedZone]
 }
 
 // Schemes lists the URL schemes that Open serves.
@@ -54,7 +56,7 @@ func Open(n configs.Node, env jobs.SourceEnv) jobs.Source {
 	if s.settings.Timezone != "" {
 		var err error
 		if s.zone, err = time.LoadLocation(s.settings.Timezone); err != nil {
-			n.Key("timezone").Errorf("%q is no time zone; use a name such as Asia/Shanghai or UTC", s.settings.Timezone)
+			n.Key("timezone").Errorf("%q is not a time zone; use a name such as Asia/Shanghai or UTC", s.settings.Timezone)
 		}
 	}
 	return s
@@ -63,7 +65,7 @@ func Open(n configs.Node, env jobs.SourceEnv) jobs.Source {
 // Product implements trigger.Scheduler.
 func (*Source) Product() trigger.Product { return trigger.Product{Name: product, HasProjects: true} }
 
-// Ping tries the token.
+// Ping tests the token.
 func (s *Source) Ping(ctx context.Context) error {
 	return s.call(ctx, http.MethodGet, "/projects", url.Values{"pageNo": {"1"}, "pageSize": {"1"}}, nil)
 }
@@ -81,8 +83,8 @@ func (r refusal) Error() string {
 // Fault implements the interface that jobs.FaultOf looks for.
 func (r refusal) Fault() jobs.Fault { return jobs.Faultf("code %d", r.code) }
 
-// Is sorts the codes. The catch-all ones stand for any exception, which may have come
-// after the work was handed to a master.
+// Is classifies the codes. The generic ones are used for any exception, which may have happened
+// after the work was passed to a master, so the outcome is unknown.
 func (r refusal) Is(target error) bool {
 	const internalError, noInstance, startError, executeError = 10000, 50001, 50014, 50015
 	switch r.code {
@@ -95,7 +97,8 @@ func (r refusal) Is(target error) bool {
 }
 
 func (s *Source) call(ctx context.Context, method, path string, form url.Values, data any) error {
-	header, body := http.Header{"Token": {strings.TrimSpace(string(s.settings.Token))}}, []byte(nil)
+	header := http.Header{"Token": {strings.TrimSpace(string(s.settings.Token))}}
+	var body []byte
 	if method == http.MethodPost {
 		header.Set("Content-Type", "application/x-www-form-urlencoded")
 		body = []byte(form.Encode())
@@ -113,11 +116,11 @@ func (s *Source) call(ctx context.Context, method, path string, form url.Values,
 	}
 	switch {
 	case status == http.StatusUnauthorized:
-		return s.Down(errors.New("the token is wrong or has expired; make one under Security, Token Manage"))
+		return s.Down(errors.New("the token is wrong or has expired; create one under Security, Token Manage"))
 	case json.Unmarshal(answer, &result) != nil || result.Code == nil:
 		return s.Garbled(method, status, product)
 	case *result.Code != 0 && method == http.MethodGet && !errors.Is(refusal{code: *result.Code}, trigger.ErrNoRun):
-		return errors.New(refusal{*result.Code, result.Msg}.Error()) // a read leaves no doubt
+		return errors.New(refusal{*result.Code, result.Msg}.Error()) // a read changes nothing, so its outcome is never unknown
 	case *result.Code != 0:
 		return refusal{*result.Code, result.Msg}
 	case data != nil && len(result.Data) > 0 && json.Unmarshal(result.Data, data) != nil:
@@ -126,22 +129,24 @@ func (s *Source) call(ctx context.Context, method, path string, form url.Values,
 	return nil
 }
 
-// pages yields a list page by page.
-func pages[T any](ctx context.Context, s *Source, path string, query url.Values) iter.Seq2[[]T, error] {
-	return func(yield func([]T, error) bool) {
-		query.Set("pageSize", strconv.Itoa(pageSize))
-		for number := 1; number <= maxPages; number++ {
-			var page struct {
-				TotalList []T
-				TotalPage int
-			}
-			query.Set("pageNo", strconv.Itoa(number))
-			if err := s.call(ctx, http.MethodGet, path, query, &page); !yield(page.TotalList, err) || err != nil || number >= page.TotalPage {
-				return
-			}
+// listPages reads a paged list. It stops after the first page on which no entry is wanted.
+func listPages[T any](ctx context.Context, s *Source, path string, query url.Values, wanted func(T) bool) (all []T, err error) {
+	query.Set("pageSize", strconv.Itoa(pageSize))
+	for number := 1; number <= maxPages; number++ {
+		var page struct {
+			TotalList []T
+			TotalPage int
 		}
-		yield(nil, fmt.Errorf("%s lists more than %d entries; delete old ones there", path, maxPages*pageSize))
+		query.Set("pageNo", strconv.Itoa(number))
+		if err := s.call(ctx, http.MethodGet, path, query, &page); err != nil {
+			return nil, err
+		}
+		all = append(all, page.TotalList...)
+		if number >= page.TotalPage || !slices.ContainsFunc(page.TotalList, wanted) {
+			return all, nil
+		}
 	}
+	return nil, fmt.Errorf("%s lists more than %d entries; delete old ones there", path, maxPages*pageSize)
 }
 
 // named is a project or a workflow.
@@ -150,8 +155,8 @@ type named struct {
 	Name string
 }
 
-// pick finds an entry by its name, or else its code.
-func pick(entries []named, what, name string) (string, error) {
+// findCode returns the code of the entry with this name or, if there is none, with this code.
+func findCode(entries []named, what, name string) (string, error) {
 	var names []string
 	var byCode string
 	for _, e := range entries {
@@ -159,7 +164,8 @@ func pick(entries []named, what, name string) (string, error) {
 		if e.Name == name {
 			return code, nil
 		}
-		if names = append(names, e.Name); code == name {
+		names = append(names, e.Name)
+		if code == name {
 			byCode = code
 		}
 	}
@@ -179,18 +185,19 @@ func (s *Source) Resolve(ctx context.Context, project, name string) (w trigger.W
 	if err != nil {
 		return w, err
 	}
-	code, err := pick(projects, "project", project)
+	code, err := findCode(projects, "project", project)
 	if err != nil {
 		return w, err
 	}
 	w, workflows, err := s.list(ctx, code)
 	if err == nil {
-		w.ID, err = pick(workflows, "workflow", name)
+		w.ID, err = findCode(workflows, "workflow", name)
 	}
 	return w, err
 }
 
-// route words a path under the project for the server's version.
+// route returns a path under the project. It replaces %s with the word that the server's version
+// uses.
 func route(w trigger.Workflow, path string) string {
 	return "/projects/" + w.Project + "/" + strings.ReplaceAll(path, "%s", w.API)
 }

@@ -21,7 +21,7 @@ type instance struct {
 	ID           int64
 	State        string
 	CommandType  string
-	CommandParam string // JSON; lists may leave it out
+	CommandParam string // JSON; it may be missing in a list of instances
 	ScheduleTime string
 	StartTime    string
 	RunTimes     int
@@ -41,12 +41,13 @@ func (i instance) run() trigger.Run {
 	return run
 }
 
-// dateOf is the slot as a person would type it there. It is put in no other zone, since a
-// workflow takes its business date from the day that is written.
+// dateOf formats the slot as a person would type it in DolphinScheduler. It is not converted to
+// another zone, because a workflow takes its business date from the day as it is written.
 func dateOf(o trigger.Order) string { return o.Slot.Format(time.DateTime) }
 
-// texts returns an order's parameters as DolphinScheduler takes them.
-func texts(o trigger.Order) map[string]string {
+// stringParams returns an order's parameters as strings, which is all that DolphinScheduler
+// accepts.
+func stringParams(o trigger.Order) map[string]string {
 	params := make(map[string]string, len(o.Params))
 	for name, value := range o.Params {
 		var text string
@@ -68,16 +69,16 @@ func (s *Source) Start(ctx context.Context, w trigger.Workflow, o trigger.Order)
 		"failureStrategy": {"CONTINUE"}, "taskDependType": {"TASK_POST"}, "warningType": {"NONE"}, "warningGroupId": {"0"},
 		"workerGroup": {s.settings.WorkerGroup}, "tenantCode": {s.settings.Tenant},
 		"environmentCode": {strconv.FormatInt(s.settings.Environment, 10)},
-		// It is optional and unused in a serial backfill, yet 3.3 throws without it.
+		// This is optional and unused in a serial backfill, but 3.3 fails without it.
 		"expectedParallelismNumber": {"1"},
 	}
 	if len(o.Params) > 0 {
-		params, _ := json.Marshal(texts(o)) // texts cannot fail
+		params, _ := json.Marshal(stringParams(o)) // a map of strings cannot fail
 		form.Set("startParams", string(params))
 	}
 	var data json.RawMessage
 	err := s.call(ctx, http.MethodPost, route(w, "executors/start-%s-instance"), form, &data)
-	// Only 3.3 answers with the instance. Before it, a master makes that later.
+	// Only 3.3 returns the instance's id. In earlier versions a master creates the instance later.
 	var ids []int64
 	if json.Unmarshal(data, &ids) == nil && len(ids) == 1 {
 		return strconv.FormatInt(ids[0], 10), nil
@@ -85,25 +86,17 @@ func (s *Source) Start(ctx context.Context, w trigger.Workflow, o trigger.Order)
 	return "", err
 }
 
-// instances returns a workflow's instances, latest start first, up to a page that has
-// nothing recent.
+// instances returns a workflow's instances, newest first. It stops after the first page on which no
+// instance is recent.
 func (s *Source) instances(ctx context.Context, w trigger.Workflow, recent func(instance) bool) ([]instance, error) {
 	filter := map[string]string{before33: "processDefineCode", since33: "workflowDefinitionCode"}[w.API]
-	var all []instance
-	for page, err := range pages[instance](ctx, s, route(w, "%s-instances"), url.Values{filter: {w.ID}}) {
-		if err != nil {
-			return nil, err
-		}
-		if all = append(all, page...); !slices.ContainsFunc(page, recent) {
-			break
-		}
-	}
+	all, err := listPages(ctx, s, route(w, "%s-instances"), url.Values{filter: {w.ID}}, recent)
 	slices.SortFunc(all, func(a, b instance) int { return int(b.ID - a.ID) })
-	// A new instance pushes an old one onto the next page.
-	return slices.CompactFunc(all, func(a, b instance) bool { return a.ID == b.ID }), nil
+	// An instance appears on two pages if a new one was created between the two requests.
+	return slices.CompactFunc(all, func(a, b instance) bool { return a.ID == b.ID }), err
 }
 
-// Mark implements trigger.Scheduler, by the highest id so far.
+// Mark implements trigger.Scheduler. The mark is the highest instance id so far.
 func (s *Source) Mark(ctx context.Context, w trigger.Workflow) (string, error) {
 	latest, err := s.instances(ctx, w, func(instance) bool { return false })
 	if err != nil || len(latest) == 0 {
@@ -129,7 +122,7 @@ func (s *Source) Started(ctx context.Context, w trigger.Workflow, o trigger.Orde
 	if len(listed) == 0 {
 		return nil, nil
 	}
-	asRead, err := s.asRead(ctx, dateOf(o))
+	converted, err := s.inResponseZone(ctx, dateOf(o))
 	if err != nil {
 		return nil, err
 	}
@@ -138,15 +131,15 @@ func (s *Source) Started(ctx context.Context, w trigger.Workflow, o trigger.Orde
 		if i, err = s.instance(ctx, w, i.run().ID); err != nil {
 			return nil, err
 		}
-		if i.madeBy(texts(o), dateOf(o), asRead) {
+		if i.matchesStart(stringParams(o), dateOf(o), converted) {
 			runs = append(runs, i.run())
 		}
 	}
 	return runs, nil
 }
 
-// mayBeBackfill spares asking for the details of most instances. Before 3.3 a backfill
-// has no schedule time until it runs, which in a serial workflow may be hours later.
+// mayBeBackfill rules out most instances without a request for their details. Before 3.3, a
+// backfill has no schedule time until it runs, which can be hours later in a serial workflow.
 func (i instance) mayBeBackfill(o trigger.Order) bool {
 	const zonesApart = 26 * time.Hour
 	if i.CommandType == "SCHEDULER" || i.CommandType == "START_PROCESS" {
@@ -155,9 +148,9 @@ func (i instance) mayBeBackfill(o trigger.Order) bool {
 	return i.ScheduleTime == "" || parse(i.ScheduleTime, o.Slot.Location()).Sub(o.Slot).Abs() <= zonesApart
 }
 
-// madeBy reports whether an instance fits a start whose date has one of these wordings.
-// There is no idempotency key to go by.
-func (i instance) madeBy(params map[string]string, dates ...string) bool {
+// matchesStart reports whether an instance has the parameters of a start, and one of the forms of
+// its date. This is needed because the API has no idempotency key.
+func (i instance) matchesStart(params map[string]string, dates ...string) bool {
 	var command struct {
 		ComplementScheduleDateList string
 		StartParams                string
@@ -165,7 +158,7 @@ func (i instance) madeBy(params map[string]string, dates ...string) bool {
 		CommandParams              []struct{ Prop, Value string }
 	}
 	given := map[string]string{}
-	told := json.Unmarshal([]byte(i.CommandParam), &command) == nil &&
+	readable := json.Unmarshal([]byte(i.CommandParam), &command) == nil &&
 		(command.StartParams == "" || json.Unmarshal([]byte(command.StartParams), &given) == nil)
 	for _, p := range command.CommandParams {
 		given[p.Prop] = p.Value
@@ -173,12 +166,12 @@ func (i instance) madeBy(params map[string]string, dates ...string) bool {
 	dated := slices.ContainsFunc(dates, func(date string) bool {
 		return i.ScheduleTime == date || command.ComplementScheduleDateList == date || slices.Equal(command.BackfillTimeList, []string{date})
 	})
-	return dated && (!told || maps.Equal(given, params)) // what it does not tell rules nothing out
+	return dated && (!readable || maps.Equal(given, params)) // unreadable parameters do not rule an instance out
 }
 
 // Scheduled implements trigger.Scheduler.
 func (s *Source) Scheduled(ctx context.Context, w trigger.Workflow, from, to time.Time) ([]trigger.Run, error) {
-	zone, err := s.zoneOfAnswers(ctx)
+	zone, err := s.responseZone(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -186,7 +179,8 @@ func (s *Source) Scheduled(ctx context.Context, w trigger.Workflow, from, to tim
 	var runs []trigger.Run
 	for _, i := range listed {
 		run := i.run()
-		if run.Time = parse(i.ScheduleTime, zone); !run.Time.Before(from) && run.Time.Before(to) {
+		run.Time = parse(i.ScheduleTime, zone)
+		if !run.Time.Before(from) && run.Time.Before(to) {
 			runs = append(runs, run)
 		}
 	}
@@ -214,8 +208,8 @@ func (s *Source) tasks(ctx context.Context, w trigger.Workflow, id string) ([]ta
 	return data.TaskList, err
 }
 
-// Idle implements trigger.Scheduler. The tasks of a dry run succeed without running, and a
-// task that is forbidden to run is passed over and gets no instance.
+// Idle implements trigger.Scheduler. The tasks of a dry run succeed without running, and a task
+// that is forbidden to run is skipped and has no instance.
 func (s *Source) Idle(ctx context.Context, w trigger.Workflow, id string) (locale.Text, error) {
 	i, err := s.instance(ctx, w, id)
 	if err != nil {
@@ -248,7 +242,8 @@ func (s *Source) Rerun(ctx context.Context, w trigger.Workflow, id string) error
 	return s.execute(ctx, w, id, "REPEAT_RUNNING")
 }
 
-// Stop implements trigger.Scheduler. The server refuses to stop what is already stopping.
+// Stop implements trigger.Scheduler. The server refuses to stop an instance that is already
+// stopping.
 func (s *Source) Stop(ctx context.Context, w trigger.Workflow, id string) error {
 	if i, err := s.instance(ctx, w, id); err != nil || i.State == "READY_STOP" {
 		return err

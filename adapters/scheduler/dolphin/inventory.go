@@ -15,7 +15,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/kinds/trigger"
 )
 
-// readers is how many workflows are asked for at once.
+// readers is how many workflows are fetched concurrently.
 const readers = 8
 
 // Project is a project that the token's user may see.
@@ -34,7 +34,7 @@ type Definition struct {
 type Timer struct {
 	Cron, Zone string
 	Online     bool
-	Start, End time.Time // zero if not told
+	Start, End time.Time // zero if the API does not give them
 }
 
 // Wait is one item of a Dependent task.
@@ -42,22 +42,16 @@ type Wait struct {
 	Workflow int64
 	Period   string // such as today or last1Days
 	OneTask  bool   // it waits for one task, and not the whole workflow
-	Either   bool   // another item may do instead
+	Either   bool   // it is an alternative to another item
 }
 
 // Projects lists the projects.
-func (s *Source) Projects(ctx context.Context) (all []Project, err error) {
-	for page, err := range pages[Project](ctx, s, "/projects", url.Values{}) {
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, page...)
-	}
-	return all, nil
+func (s *Source) Projects(ctx context.Context) ([]Project, error) {
+	return listPages(ctx, s, "/projects", url.Values{}, func(Project) bool { return true })
 }
 
-// list returns a project's workflows, and the wording that the server answered to. The
-// API has no version to ask for, so each is tried.
+// list returns a project's workflows, and finds out which version of the API the server has. The
+// API does not report its version, so each one is tried.
 func (s *Source) list(ctx context.Context, project string) (w trigger.Workflow, workflows []named, err error) {
 	var first error
 	w.Project = project
@@ -65,15 +59,16 @@ func (s *Source) list(ctx context.Context, project string) (w trigger.Workflow, 
 		if err = s.call(ctx, http.MethodGet, route(w, "%s-definition/simple-list"), nil, &workflows); err == nil {
 			return w, workflows, nil
 		}
-		if !unanswered(err) {
-			first = cmp.Or(first, err) // an answer from the wording that it knows
+		if !unreachable(err) {
+			first = cmp.Or(first, err) // the server knows this version's path, so its error is the useful one
 		}
 	}
 	return w, nil, cmp.Or(first, err)
 }
 
-// Definitions reads a project's workflows. It asks for each alone: the list of all holds
-// every task's script, and the lineage does not tell today's run from yesterday's.
+// Definitions reads a project's workflows, with one request for each. The API's list of all
+// workflows includes every task's script, and its lineage does not say which day's run is waited
+// for.
 func (s *Source) Definitions(ctx context.Context, p Project) ([]Definition, error) {
 	w, listed, err := s.list(ctx, strconv.FormatInt(p.Code, 10))
 	if err != nil {
@@ -98,11 +93,11 @@ func (s *Source) timers(ctx context.Context, w trigger.Workflow) (map[int64]*Tim
 		ProcessDefinitionCode, WorkflowDefinitionCode         int64
 		Crontab, TimezoneID, ReleaseState, StartTime, EndTime string
 	}
-	// A POST, though it only reads. The paged GET wants a workflow before 3.2.
+	// This is a POST although it only reads. Before 3.2, the paged GET requires a workflow.
 	if err := s.call(ctx, http.MethodPost, route(w, "schedules/list"), nil, &listed); err != nil {
 		return nil, fmt.Errorf("list the timers: %w", err)
 	}
-	zone, err := s.zoneOfAnswers(ctx)
+	zone, err := s.responseZone(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +121,8 @@ func (s *Source) describe(ctx context.Context, w trigger.Workflow, d *Definition
 		return fmt.Errorf("read the workflow %q: %w", d.Name, err)
 	}
 	found := cmp.Or(data.ProcessDefinition, data.WorkflowDefinition)
-	d.Description, d.Online = found.Description, found.ReleaseState == "ONLINE"
+	d.Description = found.Description
+	d.Online = found.ReleaseState == "ONLINE"
 	for _, task := range data.TaskDefinitionList {
 		if task.TaskType != "DEPENDENT" || task.Flag == "NO" {
 			continue
@@ -147,7 +143,7 @@ func waitsOf(params json.RawMessage) (waits []Wait, err error) {
 			DependTaskList []struct {
 				Relation       string
 				DependItemList []struct {
-					// The console stores these as numbers or as text.
+					// DolphinScheduler's UI stores these as numbers or as strings.
 					DefinitionCode, DepTaskCode json.Number
 					DateValue                   string
 				}
@@ -161,8 +157,8 @@ func waitsOf(params json.RawMessage) (waits []Wait, err error) {
 	for _, group := range groups {
 		either := task.Dependence.Relation == "OR" && len(groups) > 1 || group.Relation == "OR" && len(group.DependItemList) > 1
 		for _, item := range group.DependItemList {
-			workflow, _ := item.DefinitionCode.Int64() // 0 is no workflow's code
-			oneTask, _ := item.DepTaskCode.Int64()     // 0 is the workflow, and -1 all its tasks
+			workflow, _ := item.DefinitionCode.Int64() // 0 if it is invalid, which matches no workflow
+			oneTask, _ := item.DepTaskCode.Int64()     // 0 means the workflow, and -1 all its tasks
 			waits = append(waits, Wait{workflow, item.DateValue, oneTask > 0, either})
 		}
 	}
