@@ -35,20 +35,20 @@ type attentionItem struct {
 
 type link struct{ Label, Address string }
 
-func (n *attention) fill(v *visit, project string, keep func(*jobs.Job) bool) error {
-	err := errors.Join(n.addRuns(v, project, keep), n.addTables(v, project))
+func (list *attention) fill(v *visit, project string, keep func(*jobs.Job) bool) error {
+	err := errors.Join(list.addRuns(v, project, keep), list.addTables(v, project))
 	if v.query("q") != "" { // a search is only for jobs and tables
 		return err
 	}
-	return errors.Join(err, n.addAlerts(v, project), n.addDeadLetters(v))
+	return errors.Join(err, list.addAlerts(v, project), list.addDeadLetters(v))
 }
 
-func (n *attention) addRuns(v *visit, project string, keep func(*jobs.Job) bool) error {
+func (list *attention) addRuns(v *visit, project string, keep func(*jobs.Job) bool) error {
 	runs, err := v.Summary.Attention(keep)
 	if err != nil {
 		return err
 	}
-	n.Total = len(runs.Unresolved) + len(runs.Approvals) + len(runs.Late)
+	list.Total = len(runs.Unresolved) + len(runs.Approvals) + len(runs.Late)
 	shown := itemsShown
 	if v.query("all") != "" {
 		shown *= 10
@@ -60,24 +60,24 @@ func (n *attention) addRuns(v *visit, project string, keep func(*jobs.Job) bool)
 				return err
 			}
 		}
-		n.Items = append(n.Items, item)
+		list.Items = append(list.Items, item)
 	}
 	for _, run := range firstOf(runs.Late, shown) {
 		late := runItem(v, run)
 		late.Style = "warn"
 		late.Status = v.say("console:late")
 		late.Buttons = nil
-		n.Items = append(n.Items, late)
+		list.Items = append(list.Items, late)
 	}
-	if left := n.Total - len(n.Items); left > 0 && shown == itemsShown {
-		n.More = []link{{v.say("console:more_runs", "count", left), v.withQuery("all", "1")}}
+	if left := list.Total - len(list.Items); left > 0 && shown == itemsShown {
+		list.More = []link{{v.say("console:more_runs", "count", left), v.withQuery("all", "1")}}
 	} else if left > 0 {
-		n.More = []link{{Label: v.say("console:more_runs_filter", "count", left)}}
+		list.More = []link{{Label: v.say("console:more_runs_filter", "count", left)}}
 	}
 	if len(runs.Unresolved) > 1 && v.query("q") == "" {
-		n.RerunAll = "rerun --failed"
+		list.RerunAll = "rerun --failed"
 		if project != "" {
-			n.RerunAll += " --project " + project
+			list.RerunAll += " --project " + project
 		}
 	}
 	return nil
@@ -86,32 +86,32 @@ func (n *attention) addRuns(v *visit, project string, keep func(*jobs.Job) bool)
 func runItem(v *visit, run jobs.Run) attentionItem {
 	const lines = 3
 	job := v.Flow.Subject(run).Job
-	n := attentionItem{
+	item := attentionItem{
 		Style: runStyle(run), Name: run.Job, Address: here.Run(run.ID), Status: render.RunStatus(run, v.language), When: render.When(run.Slot, v.language),
 		Critical: job.Severity == jobs.Critical, Buttons: render.Buttons(job, run),
 	}
 	broken := render.Broken(run.Rules)
 	for _, rule := range firstOf(broken, lines) {
-		n.Lines = append(n.Lines, brokenRule(rule, v.language))
+		item.Lines = append(item.Lines, brokenRule(rule, v.language))
 	}
 	if len(broken) > lines {
-		n.Lines = append(n.Lines, v.say("console:more_rules", "count", len(broken)-lines))
+		item.Lines = append(item.Lines, v.say("console:more_rules", "count", len(broken)-lines))
 	}
 	if reason := render.Lines(run.Reason.In(v.language)); len(broken) == 0 && len(reason) > 0 {
-		n.Lines = []string{render.Capital(chat.Clip(reason[0], 200))}
+		item.Lines = []string{render.Capital(chat.Clip(reason[0], 200))}
 	}
-	return n
+	return item
 }
 
-func (n *attention) addTables(v *visit, project string) error {
+func (list *attention) addTables(v *visit, project string) error {
 	var tables []*watch.Table
 	for _, s := range v.Tables.Schemas() {
 		if project != "" && s.Project != project {
 			continue
 		}
 		if !s.Problem.IsZero() && contains(s.Name, v.query("q")) {
-			n.Total++
-			n.Items = append(n.Items, attentionItem{
+			list.Total++
+			list.Items = append(list.Items, attentionItem{
 				Style: "broken", Name: s.Name, Address: here.At("health", "schema", s.Name),
 				Status: v.say("console:unreadable"), Lines: []string{chat.Clip(s.Problem.In(v.language), 200)},
 			})
@@ -122,9 +122,9 @@ func (n *attention) addTables(v *visit, project string) error {
 			}
 		}
 	}
-	n.Total += len(tables)
+	list.Total += len(tables)
 	if left := len(tables) - itemsShown; left > 0 {
-		n.More = append(n.More, link{v.say("console:more_tables", "count", left), here.At("health", "state", string(watch.Unhealthy))})
+		list.More = append(list.More, link{v.say("console:more_tables", "count", left), here.At("health", "state", string(watch.Unhealthy))})
 	}
 	for _, t := range firstOf(tables, itemsShown) {
 		health, err := v.Tables.Describe(t)
@@ -138,33 +138,34 @@ func (n *attention) addTables(v *visit, project string) error {
 		for _, a := range t.Anomalies {
 			table.Lines = append(table.Lines, render.Capital(a.Text.In(v.language)))
 		}
-		n.Items = append(n.Items, table)
+		list.Items = append(list.Items, table)
 	}
 	return nil
 }
 
-func (n *attention) addAlerts(v *visit, project string) error {
+func (list *attention) addAlerts(v *visit, project string) error {
 	open, err := v.Alerts.External()
 	open = slices.DeleteFunc(open, func(e jobs.Event) bool { return project != "" && e.Subject.(jobs.Alert).Project != project })
-	n.Total += len(open)
+	list.Total += len(open)
 	if left := len(open) - itemsShown; left > 0 {
-		n.More = append(n.More, link{Label: v.say("console:more_alerts", "count", left)})
+		list.More = append(list.More, link{Label: v.say("console:more_alerts", "count", left)})
 	}
 	for _, e := range firstOf(open, itemsShown) {
-		n.Items = append(n.Items, attentionItem{
-			Style: "warn", Name: chat.Clip(e.Subject.Label(), 200), Status: v.say("console:outside_alert"), When: render.Moment(e.At.Truncate(time.Minute)),
-			Critical: e.Subject.(jobs.Alert).Severity == jobs.Critical, Lines: firstOf(render.Lines(e.Subject.(jobs.Alert).Text), 1),
-			Buttons: []chat.Button{chat.NewButton(chat.Ack, chat.OnAlert.Named(e.Subject.Name()))},
+		outside := e.Subject.(jobs.Alert)
+		list.Items = append(list.Items, attentionItem{
+			Style: "warn", Name: chat.Clip(outside.Label(), 200), Status: v.say("console:outside_alert"), When: render.Moment(e.At.Truncate(time.Minute)),
+			Critical: outside.Severity == jobs.Critical, Lines: firstOf(render.Lines(outside.Text), 1),
+			Buttons: []chat.Button{chat.NewButton(chat.Ack, chat.OnAlert.Named(outside.Name()))},
 		})
 	}
 	return err
 }
 
-func (n *attention) addDeadLetters(v *visit) error {
+func (list *attention) addDeadLetters(v *visit) error {
 	dead, err := v.Alerts.Undelivered()
-	n.Total += len(dead)
+	list.Total += len(dead)
 	for _, u := range firstOf(dead, itemsShown) {
-		n.Items = append(n.Items, attentionItem{
+		list.Items = append(list.Items, attentionItem{
 			Style: "broken", Name: u.To, Address: here.At("audit"), Status: v.say("console:dead_letters", "count", u.Count),
 			Lines: []string{chat.Clip(u.Error, 200)}, Buttons: []chat.Button{chat.NewButton(chat.Resend, chat.OnChannel.Named(u.To))},
 		})

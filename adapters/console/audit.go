@@ -2,22 +2,20 @@ package console
 
 import (
 	"github.com/sluicebot/sluice/bot/view"
-	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 const auditShown = 50
 
 type auditData struct {
-	Dead     []view.Undelivered
-	Allowed  bool
-	Job      string
-	Language locale.Language
-	Entries  []view.Action
-	Pager    pager
+	Dead    []view.Undelivered
+	Allowed bool
+	Job     string
+	Entries []view.Action
+	Pager   pager
 }
 
 func auditPage(v *visit) (err error) {
-	d := auditData{Job: v.query("job"), Language: v.language, Allowed: v.Admin || v.Grants.Anywhere(v.Person, "audit")}
+	d := auditData{Job: v.query("job"), Allowed: v.Admin || v.Grants.Anywhere(v.Person, "audit")}
 	if d.Dead, err = v.Alerts.Undelivered(); err != nil {
 		return err
 	}
@@ -31,5 +29,5 @@ func auditPage(v *visit) (err error) {
 		d.Entries = firstOf(entries, auditShown)
 		d.Pager = v.pager(skip, len(d.Entries), auditShown, len(entries) > auditShown)
 	}
-	return v.show(page{name: "audit", Tab: "audit", Title: v.say("console:audit_log"), Data: d})
+	return v.show("audit", d)
 }

@@ -33,7 +33,7 @@ func chatPage(v *visit) error {
 		}
 		lines, open, err := v.Rooms.Lines(d.Room, before, linesShown+1)
 		if !open || err != nil {
-			return cmp.Or(err, error(errNotFound))
+			return cmp.Or(err, errNotFound)
 		}
 		if len(lines) > linesShown {
 			lines = lines[1:]
@@ -44,7 +44,8 @@ func chatPage(v *visit) error {
 			d.Lines = append(d.Lines, line)
 		}
 	}
-	return v.show(page{name: "chat", Tab: "chat", Title: v.say("console:chat"), Room: d.Room, Data: d})
+	v.room = d.Room
+	return v.show("chat", d)
 }
 
 func chatFile(v *visit) error {
@@ -52,7 +53,7 @@ func chatFile(v *visit) error {
 	n, _ := strconv.ParseUint(v.query("file"), 10, 16)
 	lines, _, err := v.Rooms.Lines(v.query("room"), seq+1, 1)
 	if len(lines) == 0 || lines[0].Seq != seq || int(n) >= len(lines[0].Files) {
-		return cmp.Or(err, error(errNotFound))
+		return cmp.Or(err, errNotFound)
 	}
 	file := lines[0].Files[n]
 	return v.download(filepath.Join(v.console.DataDir, file.Path), file.Name, lines[0].At)

@@ -10,8 +10,6 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/session"
 	"github.com/sluicebot/sluice/bot/view"
@@ -41,14 +39,26 @@ type Options struct {
 type Console struct {
 	Options
 	// answers holds the reply to each session's last command, until its next page shows it.
-	answers *lru.Cache[string, chat.Reply]
+	answers *chat.Recent[chat.Reply]
 }
 
 // New returns the console.
-func New(o Options) *Console {
-	const maxAnswers = 1000
-	answers, _ := lru.New[string, chat.Reply](maxAnswers) // it fails only for a size below 1
-	return &Console{Options: o, answers: answers}
+func New(o Options) *Console { return &Console{Options: o, answers: chat.NewRecent[chat.Reply]()} }
+
+// privatePages lists the pages and downloads that need a session, by path.
+var privatePages = map[string]func(*visit) error{
+	"/":                     overviewPage,
+	"/job":                  jobPage,
+	"/runs/:id":             runPage,
+	"/runs/:id/log":         runLog,
+	"/runs/:id/rows/:name":  runRows,
+	"/runs/:id/files/:name": runFile,
+	"/lineage":              lineagePage,
+	"/health":               healthPage,
+	"/table":                tablePage,
+	"/chat":                 chatPage,
+	"/chat/file":            chatFile,
+	"/audit":                auditPage,
 }
 
 // Register adds the console's routes to the service's router. The router's own middleware
@@ -64,18 +74,9 @@ func (c *Console) Register(router gin.IRouter) {
 	public.POST("/language", handle(setLanguage))
 
 	private := public.Group("/", handle(requireSession))
-	private.Match(get, "/", handle(overviewPage))
-	private.Match(get, "/job", handle(jobPage))
-	private.Match(get, "/runs/:id", handle(runPage))
-	private.Match(get, "/runs/:id/log", handle(runLog))
-	private.Match(get, "/runs/:id/rows/:name", handle(runRows))
-	private.Match(get, "/runs/:id/files/:name", handle(runFile))
-	private.Match(get, "/lineage", handle(lineagePage))
-	private.Match(get, "/health", handle(healthPage))
-	private.Match(get, "/table", handle(tablePage))
-	private.Match(get, "/chat", handle(chatPage))
-	private.Match(get, "/chat/file", handle(chatFile))
-	private.Match(get, "/audit", handle(auditPage))
+	for path, serve := range privatePages {
+		private.Match(get, path, handle(serve))
+	}
 	private.POST("/do", handle(do))
 	private.POST("/logout", handle(logOut))
 }

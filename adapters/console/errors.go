@@ -4,22 +4,22 @@ import (
 	"errors"
 	"io/fs"
 	"net/http"
-	"strconv"
 
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // problem is an error whose text is safe to show on a page.
 type problem struct {
-	status int
-	text   locale.Text
+	Status int
+	Text   locale.Text
 }
 
-func (p *problem) Error() string { return p.text.String() }
+func (p *problem) Error() string { return p.Text.String() }
 
 var (
-	// errNotFound does not reveal whether a thing is hidden or does not exist.
-	errNotFound = &problem{http.StatusNotFound, locale.New("console:not_found")}
+	// errNotFound is used both for a thing that is hidden and for one that does not exist, so that
+	// the page does not reveal which it is.
+	errNotFound = fs.ErrNotExist
 	errForged   = &problem{http.StatusForbidden, locale.New("console:forged")}
 )
 
@@ -27,16 +27,15 @@ var (
 func (v *visit) fail(err error) {
 	v.Abort()
 	p, shown := errors.AsType[*problem](err)
-	if errors.Is(err, fs.ErrNotExist) {
-		p = errNotFound
+	if errors.Is(err, errNotFound) {
+		p = &problem{http.StatusNotFound, locale.New("console:not_found")}
 	} else if !shown {
 		if v.Request.Context().Err() == nil {
 			v.console.Log.Error("a page could not be served", "path", v.Request.URL.Path, "error", err)
 		}
 		p = &problem{http.StatusServiceUnavailable, locale.New("console:unavailable")}
 	}
-	text := p.text.In(v.language)
-	if v.render(p.status, page{name: "problem", Title: v.say("console:error_title", "status", strconv.Itoa(p.status)), Data: text}) != nil {
-		http.Error(v.Writer, text, p.status)
+	if v.render(p.Status, "problem", p) != nil {
+		http.Error(v.Writer, p.Text.In(v.language), p.Status)
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/export"
 )
 
-// sampleSize limits a preview. The zero value means no preview.
+// sampleSize limits the rows of a file that a page shows. The zero value shows none.
 type sampleSize struct{ rows, cells, bytes int }
 
 var (
@@ -36,7 +36,7 @@ func previewRows(v *visit, run jobs.Run, name string, size sampleSize) rows {
 		r.Sample, err = export.Preview(path, size.rows, size.cells)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return rows{Problem: v.say("console:file_expired")}
+		return rows{Name: name, Problem: v.say("console:file_expired")}
 	} else if err != nil {
 		v.console.Log.Error("a detail file cannot be read", "run", run.ID, "error", err)
 		r.Problem = v.say("console:file_unreadable")
@@ -75,7 +75,7 @@ func inOrder[T any](row []T, order []int) []T {
 	return moved
 }
 
-// fit shortens long cells, and drops the rows past a number of bytes.
+// fit shortens long cells, and drops the rows that would exceed a number of bytes.
 func (r *rows) fit(bytes int) {
 	const maxColumns, maxCell, markup = 100, 120, 20
 	r.Columns = firstOf(r.Columns, maxColumns)
@@ -99,15 +99,20 @@ type rowsData struct {
 	Rows rows
 }
 
+// findFile returns the attempt that the address names, and the path of its file on disk.
+func findFile(v *visit) (run jobs.Run, path string, err error) {
+	if run, err = findAttempt(v); err == nil {
+		path, err = view.FileOf(run, v.console.DataDir, v.Param("name"))
+	}
+	return run, path, err
+}
+
 func runRows(v *visit) error {
-	run, err := findAttempt(v)
+	run, _, err := findFile(v)
 	if err != nil {
 		return err
 	}
 	name := v.Param("name")
-	if _, err := view.FileOf(run, v.console.DataDir, name); err != nil {
-		return err
-	}
 	d := rowsData{Run: run, Rows: previewRows(v, run, name, pageSize)}
 	d.Rows.Page = ""
 	for _, rule := range run.Rules {
@@ -115,15 +120,11 @@ func runRows(v *visit) error {
 			d.Rule = ruleRow{RuleResult: rule, Name: rule.Name.In(v.language)}
 		}
 	}
-	return v.show(page{name: "rows", Tab: "overview", Title: name, Data: d})
+	return v.show("rows", d)
 }
 
 func runFile(v *visit) error {
-	run, err := findAttempt(v)
-	if err != nil {
-		return err
-	}
-	path, err := view.FileOf(run, v.console.DataDir, v.Param("name"))
+	run, path, err := findFile(v)
 	if err != nil {
 		return err
 	}

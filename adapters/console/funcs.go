@@ -23,7 +23,7 @@ import (
 func functions(l locale.Language) template.FuncMap {
 	return template.FuncMap{
 		"t":       l.Say,
-		"text":    func(t locale.Text) string { return t.In(l) },
+		"text":    inLanguage(l, locale.Text.In),
 		"capital": render.Capital,
 		"clip":    func(n int, text string) string { return chat.Clip(text, n) },
 		"count":   func(n any) string { return humanize.Comma(reflect.ValueOf(n).Int()) },
@@ -39,23 +39,28 @@ func functions(l locale.Language) template.FuncMap {
 		"minute":   func(t time.Time) string { return t.Format("01-02 15:04") },
 		"moment":   render.Moment,
 		"second":   func(t time.Time) string { return t.Format(time.DateTime) },
-		"when":     func(t time.Time) string { return render.When(t, l) },
+		"when":     inLanguage(l, render.When),
 		"zone":     func(t time.Time) string { return strings.TrimSuffix("UTC"+t.Format("-07:00"), "+00:00") },
 		"duration": duration,
 
 		"style":          runStyle,
 		"briefStyle":     briefStyle,
-		"briefStatus":    func(b jobs.Brief) string { return briefStatus(b, l) },
-		"status":         func(run jobs.Run) string { return render.RunStatus(run, l) },
+		"briefStatus":    inLanguage(l, briefStatus),
+		"status":         inLanguage(l, render.RunStatus),
 		"tableStyle":     func(s watch.State) string { return tableStyles[s] },
-		"tableStateName": func(s watch.State) string { return render.TableStateName(s, l) },
+		"tableStateName": inLanguage(l, render.TableStateName),
 		"tableStatus":    func(t watch.Table) string { return render.TableStatus(&t, l) },
-		"frequency":      func(d time.Duration) string { return render.Frequency(d, l) },
+		"frequency":      inLanguage(l, render.Frequency),
 		"rootCause":      func(t view.TableHealth) string { return render.RootCause(t.Name, t.Cause, t.CauseUnknown, l) },
-		"impact":         func(i watch.Impact) string { return render.Impact(i, l) },
-		"acked":          func(by *jobs.Decision) string { return render.Acked(by, l) },
+		"impact":         inLanguage(l, render.Impact),
+		"acked":          inLanguage(l, render.Acked),
 		"muteEnd":        func(e jobs.Event) string { return render.MuteEnd(e).In(l) },
 	}
+}
+
+// inLanguage fixes the language of a function that describes a value.
+func inLanguage[T any](l locale.Language, describe func(T, locale.Language) string) func(T) string {
+	return func(value T) string { return describe(value, l) }
 }
 
 // A style is a CSS class. It sets a colour and also a shape, for people who cannot tell colours apart.

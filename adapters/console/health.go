@@ -76,19 +76,20 @@ func healthPage(v *visit) error {
 		}
 		d.Tables = append(d.Tables, described)
 	}
-	return v.show(page{name: "health", Tab: "health", Title: v.say("console:health"), Data: d})
+	return v.show("health", d)
 }
 
 type tableData struct {
 	view.TableHealth
 	CauseAddress string
-	Judgements   []judgement
+	Metrics      []metric
 	Buttons      []chat.Button
 	Plot         *loadsPlot
 	Loads        []loadDot // newest first
 }
 
-type judgement struct {
+// metric is the state of a table's freshness or completeness.
+type metric struct {
 	Name   string
 	State  watch.State
 	Needed int
@@ -100,7 +101,7 @@ func tablePage(v *visit) (err error) {
 		return errNotFound
 	}
 	t := found[0]
-	d := tableData{Judgements: []judgement{
+	d := tableData{Metrics: []metric{
 		{v.say("console:freshness"), watch.State(t.Freshness), anomaly.FreshnessUpdates},
 		{v.say("console:completeness"), watch.State(t.Completeness), anomaly.CompletenessUpdates},
 	}}
@@ -125,7 +126,7 @@ func tablePage(v *visit) (err error) {
 	} else if cause.Name != "" && cause.Name != t.Name {
 		d.CauseAddress = here.Table(cause.Name)
 	}
-	return v.show(page{name: "table", Tab: "health", Title: t.Name, Data: d})
+	return v.show("table", d)
 }
 
 func anomalyButtons(t view.TableHealth) (buttons []chat.Button) {

@@ -14,7 +14,7 @@ const historyShown = 25
 
 type jobData struct {
 	Name    string
-	Job     *jobs.Job // nil once it has left the config
+	Job     *jobs.Job // nil if the job was removed from the config
 	Paused  *jobs.Decision
 	Next    time.Time
 	Buttons []chat.Button
@@ -30,7 +30,7 @@ type historyRow struct {
 func jobPage(v *visit) error {
 	d := jobData{Name: v.query("name"), Job: v.Graph.Job(v.query("name"))}
 	if !v.SeesName(d.Name) {
-		return cmp.Or(v.Flow.Err(), error(errNotFound))
+		return cmp.Or(v.Flow.Err(), errNotFound)
 	}
 	skip := v.skip(historyShown)
 	history, err := v.Runs.List(jobs.Query{Job: d.Name}, skip, historyShown)
@@ -55,5 +55,5 @@ func jobPage(v *visit) error {
 			d.Buttons[1] = chat.NewButton(chat.Resume, target)
 		}
 	}
-	return v.show(page{name: "job", Tab: "overview", Title: d.Name, Data: d})
+	return v.show("job", d)
 }

@@ -22,7 +22,7 @@ const (
 	graphSide    = 24 // the most nodes upstream, and the most downstream
 	graphEdges   = 200
 	matchesShown = 30
-	reachShown   = 12
+	previewShown = 12
 )
 
 type lineageData struct {
@@ -30,14 +30,14 @@ type lineageData struct {
 	Query   string
 	Matches []graphNode // used when the search does not match exactly one node
 
-	Picked *graphNode
-	Nodes  []graphNode
-	Edges  string // pairs of positions in Nodes, such as "0>1 1>2"
-	Hidden int
-	More   bool
+	Selected *graphNode
+	Nodes    []graphNode
+	Edges    string // pairs of positions in Nodes, such as "0>1 1>2"
+	Hidden   int
+	More     bool
 
-	Reach   *view.RerunPreview
-	Left    int // runs of Reach that are not listed
+	Preview *view.RerunPreview
+	Left    int // runs of the preview that are not listed
 	Buttons []chat.Button
 	Jobs    []graphNode // for a table: the jobs that write or read it, from which a rerun can start
 }
@@ -66,7 +66,7 @@ func lineagePage(v *visit) (err error) {
 	if err != nil {
 		return err
 	}
-	return v.show(page{name: "lineage", Tab: "lineage", Title: v.say("console:lineage"), Data: d})
+	return v.show("lineage", d)
 }
 
 // findNodes returns the nodes that match the search, or the node that the address names, or else
@@ -95,9 +95,9 @@ func mostUrgentNode(v *visit, from time.Time) ([]*lineage.Node, error) {
 	return firstOf(v.Lineage.Named(day.Jobs[0].Job.Name), 1), err
 }
 
-func (d *lineageData) fillGraph(v *visit, picked *lineage.Node) (err error) {
-	n := v.Lineage.Neighbourhood(picked, graphDepth, graphSide)
-	nodes := []*lineage.Node{picked}
+func (d *lineageData) fillGraph(v *visit, selected *lineage.Node) (err error) {
+	n := v.Lineage.Neighbourhood(selected, graphDepth, graphSide)
+	nodes := []*lineage.Node{selected}
 	for _, step := range slices.Concat(n.Up.Steps, n.Down.Steps) {
 		if !slices.Contains(nodes, step.Node) {
 			nodes = append(nodes, step.Node)
@@ -110,15 +110,15 @@ func (d *lineageData) fillGraph(v *visit, picked *lineage.Node) (err error) {
 	for _, edge := range firstOf(n.Edges, graphEdges) {
 		edges = append(edges, strconv.Itoa(slices.Index(nodes, edge[0]))+">"+strconv.Itoa(slices.Index(nodes, edge[1])))
 	}
-	d.Picked = &d.Nodes[0]
+	d.Selected = &d.Nodes[0]
 	d.Edges = strings.Join(edges, " ")
 	d.Hidden = n.Up.Hidden + n.Down.Hidden
 	d.More = n.Up.More || n.Down.More || len(n.Edges) > graphEdges
-	if picked.Job != nil {
-		return d.fillReach(v)
+	if selected.Job != nil {
+		return d.fillPreview(v)
 	}
 	for _, node := range d.Nodes {
-		if node.Job != nil && (slices.Contains(picked.Upstream, node.Node) || slices.Contains(picked.Downstream, node.Node)) {
+		if node.Job != nil && (slices.Contains(selected.Upstream, node.Node) || slices.Contains(selected.Downstream, node.Node)) {
 			d.Jobs = append(d.Jobs, node)
 		}
 	}
@@ -171,28 +171,28 @@ func tableStatusOn(v *visit, t *watch.Table, day time.Time) (style, status strin
 	return "none", v.say("console:no_load"), err
 }
 
-// fillReach previews a rerun of the selected job and everything downstream. The button carries
+// fillPreview previews a rerun of the selected job and everything downstream. The button carries
 // the preview's token, so it does exactly what is shown, or nothing.
-func (d *lineageData) fillReach(v *visit) error {
-	job := d.Picked.Job
-	run, found := v.Runs.Get(jobs.Ref{ID: d.Picked.Run})
+func (d *lineageData) fillPreview(v *visit) error {
+	job := d.Selected.Job
+	run, found := v.Runs.Get(jobs.Ref{ID: d.Selected.Run})
 	if !found {
 		if !d.Day.After(v.Now) {
 			d.Buttons = []chat.Button{chat.NewButton(chat.Run, chat.Target{Kind: chat.OnJob, Name: job.Name, Slot: d.Day.Format(time.DateOnly)})}
 		}
 		return nil
 	}
-	reach, known, err := v.Runs.PreviewRerun(run)
+	preview, known, err := v.Runs.PreviewRerun(run)
 	rerun := chat.NewButton(chat.Rerun, render.SlotTarget(job, run.Slot), chat.Downstream).Labelled(locale.New("console:rerun_downstream"))
 	if !known {
 		d.Buttons = []chat.Button{rerun} // without a token, the command answers with a preview
 		return err
 	}
-	if len(reach.Again) > 0 {
-		rerun.Options = append(rerun.Options, chat.Option("--confirm "+reach.Token))
+	if len(preview.Again) > 0 {
+		rerun.Options = append(rerun.Options, chat.Option("--confirm "+preview.Token))
 		d.Buttons = []chat.Button{rerun}
 	}
-	d.Left = cutTo(&reach.Again, reachShown) + cutTo(&reach.Pending, reachShown) + cutTo(&reach.Stale, reachShown)
-	d.Reach = &reach
+	d.Left = cutTo(&preview.Again, previewShown) + cutTo(&preview.Pending, previewShown) + cutTo(&preview.Stale, previewShown)
+	d.Preview = &preview
 	return err
 }

@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	gridDays     = 14
-	gridJobs     = 40
-	projectsRows = 6
+	gridDays      = 14
+	gridJobs      = 40
+	projectsShown = 6
 )
 
 type overviewData struct {
@@ -40,7 +40,7 @@ type share struct {
 	jobs.Brief
 	Count, Start int // Start is the number of runs in the segments before it
 	Address      string
-	Picked       bool
+	Selected     bool
 }
 
 type projectRow struct {
@@ -86,7 +86,7 @@ func overviewPage(v *visit) error {
 	if err := d.fillGrid(v, day.Jobs); err != nil {
 		return err
 	}
-	return v.show(page{name: "overview", Tab: "overview", Title: v.say("console:overview"), Data: d})
+	return v.show("overview", d)
 }
 
 func sharesOf(r request, t view.Tally) (shares []share) {
@@ -95,12 +95,12 @@ func sharesOf(r request, t view.Tally) (shares []share) {
 		{State: jobs.NotPassed}, {State: jobs.Failed}, {State: jobs.Interrupted}, {State: jobs.NotPassed, Decided: true},
 		{State: jobs.Passed, Stale: true}, {State: jobs.Passed}, {State: jobs.Running}, {State: jobs.Waiting},
 	} {
-		standing := view.Category(b)
-		s := share{Brief: b, Count: t.Categories[standing], Start: start, Address: r.withQuery("state", standing), Picked: r.query("state") == standing}
-		if s.Picked {
+		category := view.Category(b)
+		s := share{Brief: b, Count: t.Categories[category], Start: start, Address: r.withQuery("state", category), Selected: r.query("state") == category}
+		if s.Selected {
 			s.Address = r.withQuery("state", "")
 		}
-		if s.Count > 0 || s.Picked {
+		if s.Count > 0 || s.Selected {
 			shares = append(shares, s)
 			start += s.Count
 		}
@@ -113,7 +113,7 @@ func projectRows(r request, day view.Day) (rows []projectRow, more int) {
 	names := slices.SortedFunc(maps.Keys(day.Projects), func(a, b string) int {
 		return cmp.Or(day.Projects[b].Bad()-day.Projects[a].Bad(), cmp.Compare(a, b))
 	})
-	for _, name := range firstOf(names, projectsRows) {
+	for _, name := range firstOf(names, projectsShown) {
 		tally := *day.Projects[name]
 		rows = append(rows, projectRow{name, r.withQuery("project", name), sharesOf(r, tally), tally})
 	}

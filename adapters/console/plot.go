@@ -21,14 +21,14 @@ func newScale(values ...float64) scale {
 	return scale{slices.Min(values), slices.Max(values)}
 }
 
-// rounded raises the top to a number whose half is round too.
+// rounded raises the top to a round number whose half is also round, for the axis labels.
 func (s scale) rounded() scale {
 	unit := max(math.Pow(10, math.Floor(math.Log10(s.high)))/5, 2)
 	return scale{s.low, math.Ceil(s.high/unit) * unit}
 }
 
-// share is a value's height, from 0 to 100.
-func (s scale) share(value float64) float64 {
+// height returns a value's height, from 0 to 100.
+func (s scale) height(value float64) float64 {
 	if s.high == s.low {
 		return 0
 	}
@@ -73,7 +73,7 @@ func plotLoads(points []anomaly.Point, overdue time.Time) *loadsPlot {
 	}
 	s := newScale(values...).rounded()
 	step := 100 / float64(len(points))
-	y := func(value int64) float64 { return 100 - max(s.share(float64(value)), 0) }
+	y := func(value int64) float64 { return 100 - max(s.height(float64(value)), 0) }
 	plot := &loadsPlot{From: points[0], To: points[len(points)-1]}
 	if !overdue.IsZero() {
 		step = 100 / float64(len(points)+1)

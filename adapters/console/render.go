@@ -4,14 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/rand"
-	"crypto/sha256"
 	"embed"
-	"encoding/hex"
 	"html/template"
 	"io/fs"
 	"net/http"
-	"path"
-	"strings"
 	"sync"
 
 	"github.com/gin-gonic/gin"
@@ -23,50 +19,41 @@ import (
 //go:embed pages/*.html static
 var files embed.FS
 
-// templates holds each page in each language. They are parsed on first use, so that
-// the other commands of the binary do not pay for them.
-var templates = sync.OnceValue(func() map[locale.Language]map[string]*template.Template {
-	all := map[locale.Language]map[string]*template.Template{}
-	names, _ := fs.Glob(files, "pages/[^_]*.html") // the pattern is valid
+// templates holds each page in each language. They are parsed on first use, so that the other
+// commands of the binary do not pay for them.
+var templates = sync.OnceValue(func() map[templateKey]*template.Template {
+	all := map[templateKey]*template.Template{}
+	paths, _ := fs.Glob(files, "pages/[^_]*.html") // the pattern is valid
 	for _, l := range []locale.Language{locale.English, locale.Chinese} {
-		all[l] = map[string]*template.Template{}
-		for _, name := range names {
-			t := template.New("_layout.html").Funcs(functions(l))
-			all[l][strings.TrimSuffix(path.Base(name), ".html")] = template.Must(t.ParseFS(files, "pages/_*.html", name))
+		for _, path := range paths {
+			all[templateKey{l, path}] = template.Must(template.New("_layout.html").Funcs(functions(l)).ParseFS(files, "pages/_*.html", path))
 		}
 	}
 	return all
 })
 
-// version changes whenever a static file does, so that browsers can cache the files for ever.
-var version = sync.OnceValue(func() string {
-	hash := sha256.New()
-	names, _ := fs.Glob(files, "static/*")
-	for _, name := range names {
-		data, _ := files.ReadFile(name)
-		hash.Write(data)
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:4])
-})
+type templateKey struct {
+	language locale.Language
+	path     string
+}
+
+// version is part of each static file's address. It changes at every start, so browsers can cache
+// the files and still get the new ones after an upgrade.
+var version = rand.Text()[:8]
 
 func serveStatic(c *gin.Context) {
 	c.Header("Cache-Control", "public, max-age=31536000, immutable")
 	http.ServeFileFS(c.Writer, c.Request, files, "static/"+c.Param("name"))
 }
 
-// page is what a handler passes to the layout.
+// page is what a template receives. Each file in the folder pages defines a title and a main part,
+// and the layout adds the rest.
 type page struct {
-	name  string // its template
-	Tab   string // the entry of the menu that it belongs to
-	Title string
-	Back  string // the address that its buttons return to; by default, the page itself
-	Room  string // the room in which its commands are posted; empty if they are private
-	Data  any
-}
+	Name string
+	Data any
+	Back string // the address that its buttons return to
+	Room string // the room in which its commands are posted; empty if they are private
 
-// frame is the data of the layout template.
-type frame struct {
-	page
 	Language            locale.Language
 	Root, Version, User string
 	FormToken, Once     string
@@ -76,29 +63,26 @@ type frame struct {
 // refreshHeader marks the background requests that keep a page up to date.
 const refreshHeader = "Sluice-Refresh"
 
-func (v *visit) show(p page) error {
+func (v *visit) show(name string, data any) error {
 	if err := v.Flow.Err(); err != nil {
 		return err
 	}
-	return v.render(http.StatusOK, p)
+	return v.render(http.StatusOK, name, data)
 }
 
-func (v *visit) render(status int, p page) error {
-	if p.Back == "" && v.Request.Method != http.MethodPost {
-		p.Back = v.address()
-	}
-	f := frame{page: p, Language: cmp.Or(v.language, locale.English), Root: v.root(), Version: version()}
+func (v *visit) render(status int, name string, data any) error {
+	p := page{Name: name, Data: data, Back: v.back, Room: v.room, Language: cmp.Or(v.language, locale.English), Root: v.root(), Version: version}
 	if v.user != "" {
-		f.User = nameOf(v.user)
-		f.FormToken = v.csrfToken()
-		f.Once = rand.Text()
+		p.User = nameOf(v.user)
+		p.FormToken = v.csrfToken()
+		p.Once = rand.Text()
 		if answer, ok := v.console.answers.Get(v.secret); ok && v.GetHeader(refreshHeader) == "" {
 			v.console.answers.Remove(v.secret)
-			f.Answer = &answer
+			p.Answer = &answer
 		}
 	}
 	var html bytes.Buffer
-	if err := templates()[f.Language][p.name].Execute(&html, f); err != nil {
+	if err := templates()[templateKey{p.Language, "pages/" + name + ".html"}].Execute(&html, p); err != nil {
 		return err
 	}
 	v.Data(status, "text/html; charset=utf-8", html.Bytes())

@@ -16,7 +16,7 @@ import (
 
 const (
 	rulesShown = 30
-	previews   = 3 // files whose first rows a run's page shows
+	previews   = 3 // how many files a run's page previews
 	trendRuns  = 30
 	// trendResults limits the rule results that are read for the trends of one page.
 	trendResults = 5000
@@ -75,7 +75,7 @@ func finding(r jobs.RuleResult, l locale.Language) string {
 
 // trend is a rule's value, or else its count of bad rows, in its job's last runs.
 type trend struct {
-	Paths map[string]string // by style; in a box that is trendRuns wide and 100 high
+	Paths map[string]string // the SVG path for each style, in a box that is trendRuns wide and 100 high
 	From  time.Time
 	Runs  int
 	Most  string
@@ -101,7 +101,7 @@ func trendOf(rule jobs.RuleResult, history []jobs.Run) trend {
 	s := newScale(values...)
 	t.Most = humanize.CommafWithDigits(slices.Max(values), 2)
 	for i, value := range values {
-		t.Paths[styles[i]] += bar(trendRuns-len(values)+i, s.share(value))
+		t.Paths[styles[i]] += bar(trendRuns-len(values)+i, s.height(value))
 	}
 	return t
 }

@@ -18,18 +18,18 @@ import (
 const (
 	attemptsShown = 12
 	blockersShown = 10
-	logShown      = 100    // lines, from the end
-	planBytes     = 40_000 // of paths and SQL
+	logShown      = 100    // the last lines of the log
+	planBytes     = 40_000 // the limit for paths and SQL
 )
 
 type runData struct {
 	Run      jobs.Run
-	Job      *jobs.Job // nil once it has left the config
+	Job      *jobs.Job // nil if the job was removed from the config
 	Summary  chat.Message
 	Output   []string  // the output of a job that has no rules
 	Newer    *jobs.Run // the latest attempt, if this is not it
 	Buttons  []chat.Button
-	Note     bool // one of them takes a reason
+	Note     bool // whether one of the buttons accepts a reason
 	Acked    *jobs.Decision
 	Mute     *alert.Mute
 	Attempts []jobs.Run
@@ -39,7 +39,7 @@ type runData struct {
 
 	Rules []ruleRow
 	Pager pager
-	Files []rows // of the job's own post
+	Files []rows // the files that the job itself posted
 
 	Plan    jobs.Plan
 	PlanCut bool
@@ -59,7 +59,7 @@ func findAttempt(v *visit) (jobs.Run, error) {
 	attempt, _ := strconv.ParseUint(v.query("attempt"), 10, 31)
 	run, found := v.Runs.Get(jobs.Ref{ID: jobs.RunID(id), Attempt: int(attempt)})
 	if !found {
-		return run, cmp.Or(v.Flow.Err(), error(errNotFound))
+		return run, cmp.Or(v.Flow.Err(), errNotFound)
 	}
 	return run, nil
 }
@@ -82,6 +82,7 @@ func runPage(v *visit) error {
 		}
 		d.Buttons = runButtons(d.Job, run, d.Acked != nil)
 		d.Note = slices.ContainsFunc(d.Buttons, func(b chat.Button) bool { return takesNote(b.Verb) })
+		v.back = here.Run(run.ID) // so that a rerun leads to the new attempt
 		d.Blockers, d.MoreBlockers = blockersOf(v, run)
 	} else {
 		d.Newer = &latest
@@ -97,11 +98,7 @@ func runPage(v *visit) error {
 	d.Plan, d.PlanCut = planOf(v, run)
 	d.Log = run.Log[max(len(run.Log)-logShown, 0):]
 	d.FullLog = attemptAddress(run.Ref(), "log")
-	p := page{name: "run", Tab: "overview", Title: run.Job, Data: d}
-	if d.Newer == nil {
-		p.Back = here.Run(run.ID) // so that a rerun leads to the new attempt
-	}
-	return v.show(p)
+	return v.show("run", d)
 }
 
 // lastAttempts returns the last attempts of a run, newest first.

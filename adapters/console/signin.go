@@ -43,7 +43,8 @@ func loginPage(v *visit) error {
 }
 
 func (form loginForm) show(v *visit, status int) error {
-	return v.render(status, page{name: "login", Title: v.say("console:sign_in"), Data: form, Back: here.At("login", "code", form.Code, "next", form.Next)})
+	v.back = here.At("login", "code", form.Code, "next", form.Next)
+	return v.render(status, "login", form)
 }
 
 // authenticate returns the user whose code or token is in the form, and the message to show if it is wrong.

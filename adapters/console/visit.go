@@ -24,7 +24,9 @@ type visit struct {
 	console  *Console
 	language locale.Language
 	user     string // empty without a session
-	secret   string // of the session
+	secret   string // identifies the session
+	back     string // the address that the page's buttons return to
+	room     string // the room in which the page's commands are posted, if any
 }
 
 const visitKey = "visit"
@@ -32,6 +34,9 @@ const visitKey = "visit"
 // startVisit is the middleware that finds the session and the language.
 func (c *Console) startVisit(ctx *gin.Context) {
 	v := &visit{request: request{ctx}, console: c}
+	if ctx.Request.Method != http.MethodPost {
+		v.back = v.address()
+	}
 	var err error
 	v.secret = v.cookie(sessionCookie)
 	if v.secret != "" {

@@ -49,7 +49,7 @@ func TestAlertsAreReadInEachForm(t *testing.T) {
 	}
 }
 
-func TestABadAlertIsRefusedWithTheWayOut(t *testing.T) {
+func TestABadAlertIsRefusedWithAdvice(t *testing.T) {
 	for body, want := range map[string]string{
 		``: "must be a JSON alert", `{}`: "must be a JSON alert", `[]`: "must be a JSON alert", `title=x`: "must be a JSON alert",
 		`{"title": "x", "severity": "urgent"}`:                "info, warning, critical",
@@ -62,7 +62,7 @@ func TestABadAlertIsRefusedWithTheWayOut(t *testing.T) {
 	}
 }
 
-func TestAnAlertThatIsTakenIsWholeAndBounded(t *testing.T) {
+func TestAnAcceptedAlertIsCompleteAndWithinTheLimits(t *testing.T) {
 	values := rapid.SampledFrom([]string{`"x"`, `""`, `null`, `7`, `[]`, `[null]`, `[{}]`, `"[{}]"`, `"[null]"`, `{}`, `"` + strings.Repeat("长", 9000) + `"`})
 	rapid.Check(t, func(t *rapid.T) {
 		var fields []string

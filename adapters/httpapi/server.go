@@ -96,9 +96,7 @@ func (a *API) health(c *gin.Context) {
 		fail(c, http.StatusServiceUnavailable, "the store cannot be written; the log has the cause")
 		return
 	}
-	c.JSON(http.StatusOK, struct {
-		Status string `json:"status"`
-	}{"ok"})
+	c.JSON(http.StatusOK, gin.H{"status": "ok"})
 }
 
 const userKey = "user"
@@ -135,9 +133,7 @@ func (a *API) adminOnly(what string) gin.HandlerFunc {
 
 // request returns a chat request from the authenticated caller.
 func request(c *gin.Context) chat.Request {
-	req := chat.Request{User: c.GetString(userKey)}
-	req.Origin.Platform = chat.API
-	return req
+	return chat.Request{Origin: jobs.Origin{Platform: chat.API}, User: c.GetString(userKey)}
 }
 
 // Failure is the body of every response other than 200.

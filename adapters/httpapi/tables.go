@@ -80,17 +80,16 @@ func (a *API) listTables(c *gin.Context) {
 	schemas := v.Tables.Schemas()
 	l := v.Routes.Language(v.Origin)
 	if name := c.Query("schema"); name != "" {
-		if schemas = v.Tables.SchemasNamed(name); len(schemas) == 0 {
+		schemas = v.Tables.SchemasNamed(name)
+		if len(schemas) == 0 {
 			fail(c, http.StatusNotFound, "there is no watched schema "+strconv.Quote(name)+" that you may see")
 			return
 		}
 	}
-	var state watch.State
-	if text := c.Query("state"); text != "" {
-		if err := configs.OneOf(&state, []byte(text), watch.States...); err != nil {
-			fail(c, http.StatusBadRequest, "state: "+err.Error())
-			return
-		}
+	state := watch.State(c.Query("state"))
+	if err := configs.OneOf(&state, []byte(state), watch.States...); err != nil && c.Query("state") != "" {
+		fail(c, http.StatusBadRequest, "state: "+err.Error())
+		return
 	}
 	health := v.Tables.Health(schemas)
 	answer := Tables{Tables: []Table{}, Schemas: []WatchedSchema{}}

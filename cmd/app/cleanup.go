@@ -33,13 +33,14 @@ func (s *Service) prune(ctx context.Context) error {
 	const batchSize = 200
 	config := s.config()
 	now := s.env.Clock.Now()
+	cutoff := now.Add(-config.Retention.Details)
 	for more := true; more && ctx.Err() == nil; {
 		var err error
-		if more, err = s.store.PruneMessages(now.Add(-config.Retention.Details), batchSize); err != nil {
+		if more, err = s.store.PruneMessages(cutoff, batchSize); err != nil {
 			return err
 		}
 	}
-	if err := config.rooms().Prune(now.Add(-config.Retention.Details)); err != nil {
+	if err := config.rooms().Prune(cutoff); err != nil {
 		return err
 	}
 	files, err := s.store.FilesOwed()

@@ -90,16 +90,14 @@ func load(env Env, part Part, old *Config) (*Config, error) {
 	known := onlyKnownKeys(file, slices.Concat(configs.Keys[root](), sectionKeys()))
 	known.Without(sectionKeys()...).Decode(&r)
 	c := &Config{Settings: r.check(file)}
-	if part == Whole {
-		c.raw = rawConfig{root: known, jobs: map[string]configs.Node{}}
-	}
-	if part == WithSources {
+	switch part {
+	case WithSources:
 		c.loadSources(env, r.Sources, old)
-	}
-	if part >= WithJobs {
+	case WithJobs:
 		c.loadJobs(env, part, r, old)
-	}
-	if part == Whole {
+	case Whole:
+		c.raw = rawConfig{root: known, jobs: map[string]configs.Node{}}
+		c.loadJobs(env, part, r, old)
 		c.loadChat(env, file, r, old)
 	}
 	if err := l.Err(); err != nil {
@@ -167,10 +165,7 @@ func (c *Config) owners(list configs.Node) (names []string) {
 
 // channelNames returns a function that reads and checks a list of channel names.
 func channelNames(channels configs.Node) func(configs.Node) []string {
-	var known []string
-	for _, pair := range channels.Pairs() {
-		known = append(known, pair.Name)
-	}
+	known := keysOf(channels)
 	return func(list configs.Node) (names []string) {
 		for _, item := range list.Items() {
 			if !slices.Contains(known, item.Text()) {
@@ -180,6 +175,13 @@ func channelNames(channels configs.Node) func(configs.Node) []string {
 		}
 		return names
 	}
+}
+
+func keysOf(mapping configs.Node) (keys []string) {
+	for _, pair := range mapping.Pairs() {
+		keys = append(keys, pair.Name)
+	}
+	return keys
 }
 
 func (c *Config) loadChat(env Env, file configs.Node, r root, old *Config) {

@@ -2,7 +2,6 @@ package app
 
 import (
 	"github.com/sluicebot/sluice/adapters/chat/room"
-	"github.com/sluicebot/sluice/adapters/console"
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/command"
 	"github.com/sluicebot/sluice/bot/render"
@@ -31,11 +30,4 @@ func (s *Service) openConsole() error {
 	}
 	s.throttle = session.NewThrottle(s.identify)
 	return s.Commands.SignIn.Sessions.EndOutdated()
-}
-
-func (s *Service) console() *console.Console {
-	return console.New(console.Options{
-		Commands: s.Commands, Rooms: s.config().rooms(), Sessions: s.Commands.SignIn.Sessions, Throttle: s.throttle,
-		Redact: s.env.Secrets.Redact, DataDir: s.config().DataDir, Log: s.env.Log,
-	})
 }

@@ -37,6 +37,11 @@ type subject struct {
 	check func(context.Context) []doctor.Finding
 }
 
+// single returns a subject whose check has exactly one finding.
+func single(name string, check func(context.Context) doctor.Finding) subject {
+	return subject{name, func(ctx context.Context) []doctor.Finding { return []doctor.Finding{check(ctx)} }}
+}
+
 // Run reports each subject's findings in order, as soon as the subjects before it have finished.
 func (d Doctor) Run(ctx context.Context, report func(doctor.Finding)) {
 	subjects := d.subjects()
@@ -73,26 +78,26 @@ func (d Doctor) check(ctx context.Context, s subject) []doctor.Finding {
 
 func (d Doctor) subjects() []subject {
 	c := d.Config
-	wanted := doctor.Gather(c.Graph.Jobs(), d.Clock.Now().In(c.Zone.Location))
-	for _, need := range c.Watch.Requirements() {
-		wanted[need.Source] = append(wanted[need.Source], doctor.JobRequirement{Requirement: need, By: "watch"})
+	required := doctor.Gather(c.Graph.Jobs(), d.Clock.Now().In(c.Zone.Location))
+	for _, requirement := range c.Watch.Requirements() {
+		required[requirement.Source] = append(required[requirement.Source], doctor.JobRequirement{Requirement: requirement, By: "watch"})
 	}
 	all := []subject{
-		{"clock", d.clock}, {"disk", c.checkDisk}, {"listen", c.checkListen},
-		{"machine", func(ctx context.Context) []doctor.Finding { return doctor.Source(ctx, nil, wanted[""]) }},
+		single("clock", d.checkClock), single("disk", c.checkDisk), single("listen", c.checkListen),
+		{"machine", func(ctx context.Context) []doctor.Finding { return doctor.Source(ctx, nil, required[""]) }},
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.sources)) {
 		all = append(all, subject{"source " + name, func(ctx context.Context) []doctor.Finding {
-			return doctor.Source(ctx, c.sources[name].value, wanted[name])
+			return doctor.Source(ctx, c.sources[name].value, required[name])
 		}})
 	}
 	for _, o := range c.chatSubjects() {
 		all = append(all, subject{o.name, func(ctx context.Context) []doctor.Finding { return d.checkChat(ctx, o) }})
 	}
 	if len(c.Routes.Names()) == 0 {
-		all = append(all, subject{"channels", func(context.Context) []doctor.Finding {
-			return []doctor.Finding{doctor.Warning("there is no channel, so nobody would be notified of a failure", "add one under `channels`")}
-		}})
+		all = append(all, single("channels", func(context.Context) doctor.Finding {
+			return doctor.Warning("there is no channel, so nobody would be notified of a failure", "add one under `channels`")
+		}))
 	}
 	return all
 }

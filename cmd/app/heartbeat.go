@@ -52,11 +52,7 @@ func (s *Service) sendHeartbeat(ctx context.Context, url string) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
 	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return err
-	}
-	res, err := http.DefaultClient.Do(req)
+	res, err := httpGet(ctx, url)
 	if err != nil {
 		return chat.WithoutURL(err)
 	}
@@ -65,4 +61,12 @@ func (s *Service) sendHeartbeat(ctx context.Context, url string) error {
 		return errors.New(res.Status)
 	}
 	return nil
+}
+
+func httpGet(ctx context.Context, url string) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return nil, err
+	}
+	return http.DefaultClient.Do(req)
 }

@@ -13,22 +13,21 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs/doctor"
 	"github.com/sluicebot/sluice/storage"
 )
 
-// clock reports the time that schedules use.
-func (d Doctor) clock(context.Context) []doctor.Finding {
+// checkClock reports the time that schedules use.
+func (d Doctor) checkClock(context.Context) doctor.Finding {
 	now := d.Clock.Now().In(d.Config.Zone.Location)
 	text := "the time for schedules is now " + now.Format("2006-01-02 15:04 -07:00")
 	if _, offset := now.Zone(); offset == 0 && d.Config.Zone.String() == "Local" {
-		return []doctor.Finding{doctor.Warning(text+", because the machine uses UTC", "set `timezone` to the zone of your business dates")}
+		return doctor.Warning(text+", because the machine uses UTC", "set `timezone` to the zone of your business dates")
 	}
-	return []doctor.Finding{doctor.Good("%s", text)}
+	return doctor.Good("%s", text)
 }
 
-func (c *Config) checkDisk(context.Context) []doctor.Finding {
+func (c *Config) checkDisk(context.Context) doctor.Finding {
 	const remedy = "make this user the owner of the folder and its files, or set another data_dir"
 	dir := c.DataDir
 	for _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir); _, err = os.Stat(dir) {
@@ -36,60 +35,52 @@ func (c *Config) checkDisk(context.Context) []doctor.Finding {
 	}
 	file, err := os.CreateTemp(dir, ".sluice-doctor-*")
 	if err != nil {
-		return []doctor.Finding{doctor.Failure(fmt.Errorf("cannot write to %s: %w", dir, errors.Unwrap(err)), remedy)}
+		return doctor.Failure(fmt.Errorf("cannot write to %s: %w", dir, errors.Unwrap(err)), remedy)
 	}
 	file.Close()
 	os.Remove(file.Name())
 	if store, err := os.OpenFile(filepath.Join(c.DataDir, storage.FileName), os.O_RDWR, 0); err == nil {
 		store.Close()
 	} else if !errors.Is(err, fs.ErrNotExist) {
-		return []doctor.Finding{doctor.Failure(err, remedy)}
+		return doctor.Failure(err, remedy)
 	}
 	free, known := freeSpace(dir)
-	if !known {
-		return []doctor.Finding{doctor.Good("%s can be written", c.DataDir)}
-	}
-	return []doctor.Finding{judgeSpace(c.DataDir, free)}
-}
-
-func judgeSpace(dir string, free configs.Size) doctor.Finding {
-	f := doctor.Warning(fmt.Sprintf("%s has only %s free", dir, free), "free some space, shorten `retention`, or set another data_dir")
 	switch {
-	case free < 100<<20:
-		f.Level = doctor.Fail
+	case !known:
+		return doctor.Good("%s can be written", c.DataDir)
 	case free >= 1<<30:
-		return doctor.Good("%s can be written, and has %s free", dir, free)
+		return doctor.Good("%s can be written, and has %s free", c.DataDir, free)
 	}
-	return f
+	low := doctor.Warning(fmt.Sprintf("%s has only %s free", c.DataDir, free), "free some space, shorten `retention`, or set another data_dir")
+	if free < 100<<20 {
+		low.Level = doctor.Fail
+	}
+	return low
 }
 
-func (c *Config) checkListen(ctx context.Context) []doctor.Finding {
+func (c *Config) checkListen(ctx context.Context) doctor.Finding {
 	socket, err := net.Listen("tcp", c.Listen)
 	if err == nil {
 		socket.Close()
-		return []doctor.Finding{doctor.Good("%s is free; the service is not running", c.Listen)}
+		return doctor.Good("%s is free; the service is not running", c.Listen)
 	}
 	const remedy = "set another address under `listen`"
 	if !errors.Is(err, syscall.EADDRINUSE) {
-		return []doctor.Finding{doctor.Failure(err, remedy)}
+		return doctor.Failure(err, remedy)
 	}
 	switch status, ours := health(ctx, c.URL()); {
 	case !ours:
-		return []doctor.Finding{doctor.Failure(fmt.Errorf("another program is listening on %s", c.Listen), remedy)}
+		return doctor.Failure(fmt.Errorf("another program is listening on %s", c.Listen), remedy)
 	case status != http.StatusOK:
-		return []doctor.Finding{doctor.Failure(errors.New("the service is running, but cannot write its store"), "its log has the cause")}
+		return doctor.Failure(errors.New("the service is running, but cannot write its store"), "its log has the cause")
 	default:
-		return []doctor.Finding{doctor.Good("the service is running at %s", c.URL())}
+		return doctor.Good("the service is running at %s", c.URL())
 	}
 }
 
 // health returns the status of /healthz, and whether the response looks like Sluice's.
 func health(ctx context.Context, address string) (status int, ours bool) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address+"/healthz", nil)
-	if err != nil {
-		return 0, false
-	}
-	res, err := http.DefaultClient.Do(req)
+	res, err := httpGet(ctx, address+"/healthz")
 	if err != nil {
 		return 0, false
 	}

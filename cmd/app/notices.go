@@ -25,7 +25,7 @@ func (s *Service) notify(ctx context.Context, text locale.Text) {
 	}
 }
 
-// directNotice is a notice that bypasses the store and the outbox, for when those are what has
+// directNotice is a notice that bypasses the store and the outbox, for use when one of those has
 // failed. It holds the post for each channel that has not received it yet.
 type directNotice map[*route.Channel]chat.Post
 

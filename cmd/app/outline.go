@@ -7,14 +7,10 @@ type Outline struct{ Jobs, Sources []string }
 
 // ReadOutline returns as many names as it can and ignores errors, because shell completion may run
 // without the config's secrets.
-func ReadOutline(env Env) (o Outline) {
+func ReadOutline(env Env) Outline {
 	r := root{Settings: defaultSettings()}
 	configs.NewLoader(env.Secrets).File(env.Path).Decode(&r)
 	c := &Config{Settings: r.Settings}
 	c.loadJobs(env, WithJobs, r, &Config{})
-	for _, source := range r.Sources.Pairs() {
-		o.Sources = append(o.Sources, source.Name)
-	}
-	o.Jobs = c.Graph.Names()
-	return o
+	return Outline{Jobs: c.Graph.Names(), Sources: keysOf(r.Sources)}
 }

@@ -52,13 +52,9 @@ func (s *Service) reload(ctx context.Context, old *Config) error {
 	if err != nil {
 		return err
 	}
-	if old.Zone.String() != config.Zone.String() {
+	if why := needsRestart(old.Settings, config.Settings); !why.IsZero() {
 		config.closeSources(old)
-		return zoneChange{old.Zone.String()}
-	}
-	if key := needsRestart(old.Settings, config.Settings); key != "" {
-		config.closeSources(old)
-		return restartRequired(key)
+		return restartRequired{why}
 	}
 	// Switch inside the engine, so that no command sees the new rights with the old jobs.
 	err = s.engine.Apply(ctx, func(state *flow.State) {
@@ -84,45 +80,37 @@ func (s *Service) reload(ctx context.Context, old *Config) error {
 	return nil
 }
 
-// restartRequired names a changed key that cannot be reloaded.
-type restartRequired string
+// restartRequired is the error for a change that cannot be reloaded.
+type restartRequired struct{ why locale.Text }
 
-func (key restartRequired) Error() string { return string(key) + " changed, which takes a restart" }
-
-// zoneChange refuses a reload that changes `timezone`. A restart would most likely be refused too.
-type zoneChange struct{ was string }
-
-func (z zoneChange) Error() string { return z.text().String() }
-
-func (z zoneChange) text() locale.Text {
-	undo := locale.New("service:restore_zone", "zone", z.was)
-	if z.was == "Local" {
-		undo = locale.New("service:remove_zone")
-	}
-	return locale.New("service:reload_changes_zone", "undo", undo)
-}
+func (r restartRequired) Error() string { return r.why.String() }
 
 // refusedReload does not quote the config's errors, because they may name any project's jobs. The
 // log has them.
 func refusedReload(err error) locale.Text {
 	why := locale.New("service:reload_invalid")
-	if key, ok := errors.AsType[restartRequired](err); ok {
-		why = locale.New("service:reload_needs_restart", "key", string(key))
-	}
-	if zone, ok := errors.AsType[zoneChange](err); ok {
-		why = zone.text()
+	if restart, ok := errors.AsType[restartRequired](err); ok {
+		why = restart.why
 	}
 	return locale.New("service:reload_refused", "why", why)
 }
 
-func needsRestart(old, changed Settings) string {
+// needsRestart explains why the changed settings cannot be reloaded. It returns the zero text if
+// they can.
+func needsRestart(old, changed Settings) locale.Text {
 	switch {
+	case old.Zone.String() != changed.Zone.String():
+		undo := locale.New("service:restore_zone", "zone", old.Zone)
+		if old.Zone.String() == "Local" {
+			undo = locale.New("service:remove_zone")
+		}
+		return locale.New("service:reload_changes_zone", "undo", undo)
 	case old.DataDir != changed.DataDir:
-		return "data_dir"
+		return locale.New("service:reload_needs_restart", "key", "data_dir")
 	case old.Listen != changed.Listen:
-		return "listen"
+		return locale.New("service:reload_needs_restart", "key", "listen")
 	default:
-		return ""
+		return locale.Text{}
 	}
 }
 

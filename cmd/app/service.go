@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/sluicebot/sluice/adapters/console"
 	"github.com/sluicebot/sluice/adapters/httpapi"
 	"github.com/sluicebot/sluice/bot/alert"
 	"github.com/sluicebot/sluice/bot/chat"
@@ -164,7 +165,10 @@ func (s *Service) router(ctx context.Context) http.Handler {
 		Metrics: s.metrics(), Backup: s.store.Backup, Diagnose: s.diagnose,
 	}
 	router := api.Router()
-	s.console().Register(router)
+	console.New(console.Options{
+		Commands: s.Commands, Rooms: s.config().rooms(), Sessions: s.Commands.SignIn.Sessions, Throttle: s.throttle,
+		Redact: s.env.Secrets.Redact, DataDir: s.config().DataDir, Log: s.env.Log,
+	}).Register(router)
 	return router
 }
 

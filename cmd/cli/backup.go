@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/http"
 	"os"
 	"path/filepath"
 
@@ -66,7 +65,7 @@ func (p *backupCommand) save(ctx context.Context, path string) error {
 	defer os.Remove(file.Name())
 	defer file.Close()
 	if !neverServed {
-		err = c.exchange(ctx, http.MethodGet, "/api/v1/backup", "", nil, func(archive io.Reader) error {
+		err = c.exchange(ctx, "/api/v1/backup", "", nil, func(archive io.Reader) error {
 			_, err := io.Copy(file, archive)
 			return err
 		})
@@ -116,11 +115,7 @@ func newRestoreCommand(p *program) *cobra.Command {
 		Long: "Restore a backup into data_dir, while the service is stopped. The old data is moved to a folder inside it.\n" +
 			"A job with side effects that may have run since the backup is marked as interrupted, and is not run again.",
 		Example: "  sluice restore /backups/sluice.zip",
-		RunE: func(_ *cobra.Command, args []string) error {
-			config, err := p.load(app.SettingsOnly)
-			if err != nil {
-				return err
-			}
+		RunE: p.withConfig(app.SettingsOnly, func(_ context.Context, config *app.Config, args []string) error {
 			backup, err := storage.OpenBackup(args[0])
 			if err != nil {
 				return err
@@ -135,8 +130,8 @@ func newRestoreCommand(p *program) *cobra.Command {
 				fmt.Fprintf(p.out, "restored %s into %s\n", args[0], config.DataDir)
 			}
 			return failed(err)
-		},
+		}),
 	}
-	cmd.Flags().BoolVar(&moved, "moved", false, "the service has been stopped since before the backup, so no job can have run twice")
+	cmd.Flags().BoolVar(&moved, "moved", false, "state that the service has not run since the backup, so no job needs to be marked as interrupted")
 	return cmd
 }

@@ -3,6 +3,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -138,6 +139,19 @@ func (p *program) load(part app.Part) (*app.Config, error) {
 		fmt.Fprintln(p.errOut, config.Warnings)
 	}
 	return config, err
+}
+
+// withConfig returns a command's RunE. It loads a part of the config, passes it to run, and closes
+// it afterwards.
+func (p *program) withConfig(part app.Part, run func(context.Context, *app.Config, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		config, err := p.load(part)
+		if err != nil {
+			return err
+		}
+		defer config.Close()
+		return run(cmd.Context(), config, args)
+	}
 }
 
 func exists(path string) bool {

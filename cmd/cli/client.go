@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluicebot/sluice/adapters/httpapi"
+	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/cmd/app"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
@@ -84,16 +85,6 @@ type internalError string
 
 func (f internalError) Error() string { return string(f) }
 
-// command sends the same idempotency key with every try, so the command takes effect only once.
-func (c *client) command(ctx context.Context, text string) (answer httpapi.Answer, err error) {
-	body, err := json.Marshal(httpapi.Command{Text: text})
-	if err != nil {
-		return answer, err
-	}
-	err = c.call(ctx, http.MethodPost, "/api/v1/commands", body, &answer)
-	return answer, err
-}
-
 // await waits for the result of an attempt and its automatic retries. With "released", it waits
 // until the run passes or someone approves or rejects it.
 func (c *client) await(ctx context.Context, a httpapi.Attempt, until string) (jobs.RunJSON, error) {
@@ -102,7 +93,7 @@ func (c *client) await(ctx context.Context, a httpapi.Attempt, until string) (jo
 	}
 	for printed := ""; ; {
 		var run jobs.RunJSON
-		if err := c.call(ctx, http.MethodGet, fmt.Sprintf("/api/v1/runs/%s?attempt=%d&wait=%s", a.ID, a.Attempt, until), nil, &run); err != nil {
+		if err := c.call(ctx, fmt.Sprintf("/api/v1/runs/%s?attempt=%d&wait=%s", a.ID, a.Attempt, until), nil, &run); err != nil {
 			return run, err
 		}
 		settled := run.State == jobs.Passed || run.ApprovedBy != "" || run.RejectedBy != ""
@@ -119,11 +110,12 @@ func (c *client) await(ctx context.Context, a httpapi.Attempt, until string) (jo
 	}
 }
 
-func (c *client) call(ctx context.Context, method, path string, body []byte, into any) error {
+// call sends the same idempotency key with every try, so that a command takes effect only once.
+func (c *client) call(ctx context.Context, path string, request, into any) error {
 	key := rand.Text()
 	var giveUp time.Time
 	for {
-		err := c.try(ctx, method, path, key, body, into)
+		err := c.try(ctx, path, key, request, into)
 		_, refused := errors.AsType[*refusal](err)
 		_, internal := errors.AsType[internalError](err)
 		if err == nil || refused || internal || !c.retry || ctx.Err() != nil {
@@ -135,17 +127,14 @@ func (c *client) call(ctx context.Context, method, path string, body []byte, int
 		} else if time.Now().After(giveUp) {
 			return err
 		}
-		select {
-		case <-time.After(500 * time.Millisecond):
-		case <-ctx.Done():
-		}
+		chat.Sleep(ctx, 500*time.Millisecond)
 	}
 }
 
-func (c *client) try(ctx context.Context, method, path, key string, body []byte, into any) error {
+func (c *client) try(ctx context.Context, path, key string, request, into any) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	return c.exchange(ctx, method, path, key, body, func(answer io.Reader) error {
+	return c.exchange(ctx, path, key, request, func(answer io.Reader) error {
 		err := json.NewDecoder(answer).Decode(into)
 		if _, other := errors.AsType[*json.SyntaxError](err); other { // a truncated response gives another error
 			return &refusal{httpapi.Failure{Error: c.server + " answered, but it does not seem to be Sluice; check --server"}}
@@ -157,7 +146,14 @@ func (c *client) try(ctx context.Context, method, path, key string, body []byte,
 // errUnreachable means that no service answered.
 var errUnreachable = errors.New("the service does not answer; is `sluice serve` running?")
 
-func (c *client) exchange(ctx context.Context, method, path, key string, body []byte, read func(io.Reader) error) error {
+// exchange posts a request as JSON, or sends a GET if the request is nil.
+func (c *client) exchange(ctx context.Context, path, key string, request any, read func(io.Reader) error) error {
+	method := http.MethodGet
+	var body []byte
+	if request != nil {
+		method = http.MethodPost
+		body, _ = json.Marshal(request) // it holds only strings and booleans
+	}
 	req, err := http.NewRequestWithContext(ctx, method, c.server+path, bytes.NewReader(body))
 	if err != nil || req.URL.Scheme != "http" && req.URL.Scheme != "https" {
 		return &refusal{httpapi.Failure{Error: "--server is not a URL; write it as http://127.0.0.1:8080"}}

@@ -17,11 +17,11 @@ func (p *program) completeNames(most int, names func(app.Outline) []string) cobr
 		if most > 0 && len(given) >= most {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		return starting(names(app.ReadOutline(p.Env)), typed, given), cobra.ShellCompDirectiveNoFileComp
+		return withPrefix(names(app.ReadOutline(p.Env)), typed, given), cobra.ShellCompDirectiveNoFileComp
 	}
 }
 
-func starting(names []string, typed string, given []string) []string {
+func withPrefix(names []string, typed string, given []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.HasPrefix(name, typed) || slices.Contains(given, name) })
 }
 
@@ -32,7 +32,7 @@ func sourceNames(o app.Outline) []string { return o.Sources }
 func (p *program) completeChat(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	words, _ := takeFlags(cmd, args) // ignore errors, since a flag may be half typed
 	if len(words) == 0 {
-		return starting(command.Names(), typed, nil), cobra.ShellCompDirectiveNoFileComp
+		return withPrefix(command.Names(), typed, nil), cobra.ShellCompDirectiveNoFileComp
 	}
 	return p.completeNames(1, jobNames)(cmd, words[1:], typed)
 }

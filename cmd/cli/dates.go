@@ -19,23 +19,21 @@ import (
 // dateFlags holds --date and --bizdate.
 type dateFlags struct{ date, bizDate string }
 
-// dayFlag rejects an empty value. An unset variable in a script would otherwise mean today.
-type dayFlag string
-
-func (d *dayFlag) Set(text string) error {
-	*d = dayFlag(text)
-	if text == "" {
-		return errors.New("it is empty; write a day such as 2027-01-02, or leave the flag out")
-	}
-	return nil
+func (f *dateFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().Func("date", "the day or time `D` for which the job is scheduled: 2027-01-02, 20270102, 2027-01-02T13:00, today or yesterday", notEmpty(&f.date))
+	cmd.Flags().Func("bizdate", "the business date `D`, which is the day before the scheduled day", notEmpty(&f.bizDate))
 }
 
-func (d *dayFlag) String() string { return string(*d) }
-func (d *dayFlag) Type() string   { return "date" }
-
-func (f *dateFlags) addTo(cmd *cobra.Command) {
-	cmd.Flags().Var((*dayFlag)(&f.date), "date", "the day or time `D` for which the job is scheduled: 2027-01-02, 20270102, 2027-01-02T13:00, today or yesterday")
-	cmd.Flags().Var((*dayFlag)(&f.bizDate), "bizdate", "the business date `D`, which is the day before the scheduled day")
+// notEmpty sets a date flag. It rejects an empty value, because an unset variable in a script would
+// otherwise mean today.
+func notEmpty(value *string) func(string) error {
+	return func(text string) error {
+		*value = text
+		if text == "" {
+			return errors.New("it is empty; write a day such as 2027-01-02, or leave the flag out")
+		}
+		return nil
+	}
 }
 
 func (f *dateFlags) given() bool { return f.date != "" || f.bizDate != "" }

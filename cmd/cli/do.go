@@ -30,7 +30,7 @@ func newDoCommand(p *program) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "do COMMAND…", Short: "Send a chat command to the running service",
 		Long: "Send a chat command to the running service; `sluice do help` lists them.\n" +
-			"The token is SLUICE_TOKEN, or else admin.token in the config's data_dir.",
+			"It uses the token in SLUICE_TOKEN or, if that is not set, the file admin.token in the config's data_dir.",
 		Example: "  sluice do status\n  sluice do rerun orders_quality --wait\n  sluice do run orders_quality --bizdate 2027-01-01 --wait=released",
 		// The chat command has flags of its own, which must reach the service as typed.
 		DisableFlagParsing: true,
@@ -80,15 +80,15 @@ func takeFlags(cmd *cobra.Command, args []string) (words []string, err error) {
 // send sends a command. If the service is on this machine, it waits briefly for one that has just
 // been started. The client is nil if no service could be found.
 func (p *doCommand) send(ctx context.Context, text string) (c *client, answer httpapi.Answer, err error) {
-	const starting = 3 * time.Second
-	for giveUp := time.Now().Add(starting); ; time.Sleep(100 * time.Millisecond) {
+	const startupTime = 3 * time.Second
+	for giveUp := time.Now().Add(startupTime); ; time.Sleep(100 * time.Millisecond) {
 		if c, err = p.findService(p.server); err == nil {
 			c.retry = p.wait != ""
 			p.finishOnSignal()
-			answer, err = c.command(ctx, text)
+			err = c.call(ctx, "/api/v1/commands", httpapi.Command{Text: text}, &answer)
 		}
-		early := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED)
-		if !early || p.server != "" || time.Now().After(giveUp) {
+		notStartedYet := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED)
+		if !notStartedYet || p.server != "" || time.Now().After(giveUp) {
 			return c, answer, err
 		}
 	}

@@ -3,11 +3,9 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"strings"
 	"time"
@@ -35,9 +33,9 @@ func newDoctorCommand(p *program) *cobra.Command {
 			"and channel, the clock and the disk. It scans no table and, without --send, posts nothing.\n" +
 			"It lists the columns that are masked in each table's files, and reads 200 rows to find others that may need masking.\n" +
 			"A WeCom bot is tested through the running service, because a second connection would disconnect the service.\n\n" +
-			"It exits 2 if something failed, and 0 if there are only warnings.",
+			"The exit code is 2 if something failed, and 0 if there are only warnings.",
 		Example: "  sluice doctor\n  sluice doctor --send\n  sluice doctor --json --timeout 2m",
-		RunE:    func(cmd *cobra.Command, _ []string) error { return c.run(cmd.Context()) },
+		RunE:    p.withConfig(app.Whole, c.run),
 	}
 	cmd.Flags().BoolVar(&c.send, "send", false, "post a test message to every channel")
 	cmd.Flags().BoolVar(&c.json, "json", false, "print the findings as JSON")
@@ -46,12 +44,7 @@ func newDoctorCommand(p *program) *cobra.Command {
 	return cmd
 }
 
-func (p *doctorCommand) run(ctx context.Context) error {
-	config, err := p.load(app.Whole)
-	if err != nil {
-		return err
-	}
-	defer config.Close()
+func (p *doctorCommand) run(ctx context.Context, config *app.Config, _ []string) error {
 	p.finishOnSignal()
 	var all httpapi.Findings
 	count := map[doctor.Level]int{}
@@ -90,10 +83,7 @@ func (p *doctorCommand) askService(config *app.Config) func(context.Context, str
 	c := p.newClient(cmp.Or(p.server, config.URL()), cmp.Or(os.Getenv("SLUICE_TOKEN"), written))
 	return func(ctx context.Context, subject string) ([]doctor.Finding, error) {
 		var answer httpapi.Findings
-		body, err := json.Marshal(httpapi.DoctorRequest{Subject: subject, Send: p.send})
-		if err == nil {
-			err = c.call(ctx, http.MethodPost, "/api/v1/doctor", body, &answer)
-		}
+		err := c.call(ctx, "/api/v1/doctor", httpapi.DoctorRequest{Subject: subject, Send: p.send}, &answer)
 		if errors.Is(err, errUnreachable) && ctx.Err() == nil && p.server == "" {
 			err = app.ErrNoService
 		}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
@@ -123,12 +124,7 @@ func (p importCommand) importDolphin() *cobra.Command {
 		Use: "dolphinscheduler SOURCE", Aliases: []string{"dolphin"}, Args: argCount(1, 1),
 		Short:   "Import workflows, timers and Dependent tasks as jobs that follow them",
 		Example: "  sluice import dolphinscheduler ds > jobs/dolphin.yaml",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			config, err := p.load(app.WithSources)
-			if err != nil {
-				return err
-			}
-			defer config.Close()
+		RunE: p.withConfig(app.WithSources, func(ctx context.Context, config *app.Config, args []string) error {
 			from, ok := config.Source(args[0]).(importer.Scheduler)
 			if !ok {
 				return fmt.Errorf("the config has no DolphinScheduler named %q; add it to `sources` with a url that starts with dolphinscheduler+https://", args[0])
@@ -138,12 +134,12 @@ func (p importCommand) importDolphin() *cobra.Command {
 			o.Progress = func(project string, workflows int) {
 				fmt.Fprintf(p.errOut, "read %s: %d workflows\n", project, workflows)
 			}
-			result, err := importer.Dolphin(cmd.Context(), from, o)
+			result, err := importer.Dolphin(ctx, from, o)
 			if err != nil {
 				return failed(mask.NewExit(p.Secrets.Redact).Error(err))
 			}
 			return p.printImport(result)
-		},
+		}),
 	}
 	cmd.Flags().StringArrayVar(&o.Projects, "project", nil, "import only the project of this `NAME`; may be repeated")
 	return cmd

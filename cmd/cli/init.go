@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -29,15 +30,16 @@ func newInitCommand(p *program) *cobra.Command {
 	o := &c.options
 	cmd := &cobra.Command{
 		Use: "init URL [WEBHOOK]", Short: "Write a first config for a database and a group's webhook",
-		Long: "Write a short config for a database and a group's webhook: WeCom's, or DingTalk's, Feishu's or any other.\n" +
+		Long: "Write a short config for a database and a group's webhook, which may be from WeCom, DingTalk, Feishu or any other service.\n" +
 			"Passwords and the webhook go in secrets/, which only you can read. No file is ever replaced.\n" +
-			"Put both in single quotes, so that the shell leaves them as they are.",
+			"Put the URL and the webhook in single quotes, so that the shell does not change them.",
 		Example: "  sluice init 'postgres://dq:password@db:5432/dw' 'https://qyapi.weixin.qq.com/cgi-bin/webhook/send?key=KEY' --check ods.orders\n" +
 			"  sluice init 'jdbc:mysql://db:3306/dw?user=dq&password=password' --language zh\n  sluice init sqlite:warehouse.db",
 		Args:              argCount(1, 2),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			o.URL, o.Webhook = args[0], append(args, "")[1]
+			o.URL = args[0]
+			o.Webhook = strings.Join(args[1:], "")
 			p.finishOnSignal()
 			return c.run(cmd.Context())
 		},

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -44,10 +45,10 @@ type planCommand struct {
 func newPlanCommand(p *program) *cobra.Command {
 	c := &planCommand{program: p}
 	cmd := &cobra.Command{
-		Use: "plan [JOB…]", Short: "Show a day's slots, what each waits for, and its paths and SQL",
-		Long:    "Show a day's slots, what each waits for, and its rendered paths and SQL. It runs nothing.",
+		Use: "plan [JOB…]", Short: "Show the runs scheduled for a day, with their upstream jobs, paths and SQL",
+		Long:    "Show the runs scheduled for a day, what each one waits for, and its paths and SQL with the dates filled in.\nNothing is run.",
 		Example: "  sluice plan\n  sluice plan orders_quality --date 2027-01-02",
-		RunE:    func(_ *cobra.Command, names []string) error { return c.run(names) },
+		RunE:    p.withConfig(app.WithJobs, c.run),
 	}
 	cmd.ValidArgsFunction = p.completeNames(0, jobNames)
 	c.dates.addTo(cmd)
@@ -55,12 +56,7 @@ func newPlanCommand(p *program) *cobra.Command {
 	return cmd
 }
 
-func (p *planCommand) run(names []string) error {
-	config, err := p.load(app.WithJobs)
-	if err != nil {
-		return err
-	}
-	defer config.Close()
+func (p *planCommand) run(_ context.Context, config *app.Config, names []string) error {
 	g := config.Graph
 	now := p.Clock.Now().In(g.Zone)
 	if len(names) == 0 {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluicebot/sluice/bot/render"
+	"github.com/sluicebot/sluice/cmd/app"
 	"github.com/sluicebot/sluice/cmd/replay"
 	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/watch/anomaly"
@@ -33,7 +34,7 @@ func newReplayCommand(p *program) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&c.json, "json", false, `print one {"time", "kind"} line per alert`)
 	cmd.Flags().StringVar(&c.zone, "timezone", "", "the `ZONE` of the table's days, such as Asia/Shanghai (default: the file's offsets, else the machine's)")
-	cmd.Flags().StringVar(&c.language, "language", "en", "en or zh")
+	cmd.Flags().StringVar(&c.language, "language", "en", "the language of the output: en or zh")
 	return cmd
 }
 
@@ -42,14 +43,13 @@ func (p *replayCommand) run(path string) error {
 	if err := language.UnmarshalText([]byte(p.language)); err != nil {
 		return fmt.Errorf("--language: %w", err)
 	}
-	var zone *time.Location
+	var zone app.Zone
 	if p.zone != "" {
-		var err error
-		if zone, err = time.LoadLocation(p.zone); err != nil {
-			return fmt.Errorf("--timezone: %q is not a time zone; write a name such as Asia/Shanghai or UTC", p.zone)
+		if err := zone.UnmarshalText([]byte(p.zone)); err != nil {
+			return fmt.Errorf("--timezone: %w", err)
 		}
 	}
-	log, err := replay.Open(path, zone)
+	log, err := replay.Open(path, zone.Location)
 	if err != nil {
 		return err
 	}
@@ -108,16 +108,15 @@ func (p *replayCommand) printReplay(log replay.Log, model *anomaly.Model, steps 
 	if every := model.Rhythm().Every; every > 0 {
 		fmt.Fprintln(p.out, l.Say("cli:usual_interval", "interval", render.Duration(every)))
 	}
-	for _, k := range []struct {
-		kind  anomaly.Kind
-		needs int
-	}{{anomaly.Freshness, anomaly.FreshnessUpdates}, {anomaly.Completeness, anomaly.CompletenessUpdates}} {
+	summarize := func(kind anomaly.Kind, loadsNeeded int) {
 		status := l.Say("cli:ended_healthy")
-		if slices.ContainsFunc(v.Anomalies, func(a anomaly.Anomaly) bool { return a.Kind == k.kind }) {
+		if slices.ContainsFunc(v.Anomalies, func(a anomaly.Anomaly) bool { return a.Kind == kind }) {
 			status = l.Say("cli:ended_unhealthy")
-		} else if v.Updates < k.needs {
-			status = l.Say("cli:still_learning", "loads", k.needs)
+		} else if v.Updates < loadsNeeded {
+			status = l.Say("cli:still_learning", "loads", loadsNeeded)
 		}
-		fmt.Fprintln(p.out, l.Say("cli:alert_count", "kind", kinds[k.kind], "count", alerts[k.kind], "status", status))
+		fmt.Fprintln(p.out, l.Say("cli:alert_count", "kind", kinds[kind], "count", alerts[kind], "status", status))
 	}
+	summarize(anomaly.Freshness, anomaly.FreshnessUpdates)
+	summarize(anomaly.Completeness, anomaly.CompletenessUpdates)
 }

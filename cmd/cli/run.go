@@ -36,7 +36,7 @@ func newRunCommand(p *program) *cobra.Command {
 		Long:    "Run these jobs in this process, in the given order. It uses no service or store, ignores dependencies and sends no messages.",
 		Example: "  sluice run orders_quality\n  sluice run orders_quality --bizdate 2027-01-01 --out bad-rows\n  sluice run orders_quality --json",
 		Args:    argCount(1, math.MaxInt),
-		RunE:    func(cmd *cobra.Command, names []string) error { return c.run(cmd.Context(), names) },
+		RunE:    p.withConfig(app.WithJobs, c.run),
 	}
 	cmd.ValidArgsFunction = p.completeNames(0, jobNames)
 	c.dates.addTo(cmd)
@@ -45,12 +45,7 @@ func newRunCommand(p *program) *cobra.Command {
 	return cmd
 }
 
-func (p *runCommand) run(ctx context.Context, names []string) error {
-	config, err := p.load(app.WithJobs)
-	if err != nil {
-		return err
-	}
-	defer config.Close()
+func (p *runCommand) run(ctx context.Context, config *app.Config, names []string) error {
 	now := p.Clock.Now().In(config.Graph.Zone)
 	date, dateErr := p.dates.parse(now)
 	list, err := findJobs(config.Graph, names)

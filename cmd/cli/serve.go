@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/signal"
@@ -40,16 +41,11 @@ func newValidateCommand(p *program) *cobra.Command {
 	return &cobra.Command{
 		Use: "validate", Short: "Report every error in the config, without connecting to anything", Args: argCount(0, 0),
 		Example: "  sluice validate\n  sluice validate -c /etc/sluice/sluice.yaml",
-		RunE: func(*cobra.Command, []string) error {
-			config, err := p.load(app.Whole)
-			if err != nil {
-				return err
-			}
-			defer config.Close()
+		RunE: p.withConfig(app.Whole, func(_ context.Context, config *app.Config, _ []string) error {
 			fmt.Fprintf(p.out, "%s is valid: %s, %s\n", p.Path,
 				english.Plural(len(config.Graph.Jobs()), "job", ""), english.Plural(len(config.Routes.Names()), "channel", ""))
 			return nil
-		},
+		}),
 	}
 }
 
@@ -65,7 +61,7 @@ func newDemoCommand(p *program) *cobra.Command {
 			return failed(demo.Play(cmd.Context(), p.Env, options))
 		},
 	}
-	cmd.Flags().BoolVar(&options.Once, "once", false, "play the story to its end, and exit")
+	cmd.Flags().BoolVar(&options.Once, "once", false, "play the whole demo without waiting for your commands, and exit")
 	cmd.Flags().StringVar(&options.Dir, "dir", "", "keep the demo's files in the folder `D` (default: a temporary one)")
 	return cmd
 }

@@ -30,24 +30,21 @@ func newSuggestCommand(p *program) *cobra.Command {
 		Example:           "  sluice suggest dw ods.orders > jobs/orders.yaml\n  sluice suggest dw ods --weak > jobs/ods.yaml",
 		Args:              argCount(1, 2),
 		ValidArgsFunction: p.completeNames(1, sourceNames),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			config, err := p.load(app.WithSources) // not the jobs: the shell's redirection may just have emptied a file that other jobs depend on
-			if err != nil {
-				return err
-			}
-			defer config.Close()
+		// The jobs are not loaded, because the shell's redirection may have just emptied a file that
+		// other jobs depend on.
+		RunE: p.withConfig(app.WithSources, func(ctx context.Context, config *app.Config, args []string) error {
 			p.finishOnSignal()
-			yaml, names, err := suggestJobs(cmd.Context(), p, config, args[0], strings.Join(args[1:], ""), o)
+			yaml, names, err := suggestJobs(ctx, p, config, args[0], strings.Join(args[1:], ""), o)
 			if err != nil {
 				return err
 			}
 			fmt.Fprint(p.out, yaml)
 			fmt.Fprintf(p.errOut, "once this is in a file that the config includes, try: sluice run %s\n", names[0])
 			return nil
-		},
+		}),
 	}
-	cmd.Flags().BoolVar(&o.Weak, "weak", false, "print rules that a few rows break today as weak rules, instead of as comments")
-	cmd.Flags().StringVar(&o.Schedule, "schedule", o.Schedule, "the jobs' schedule, in `CRON`")
+	cmd.Flags().BoolVar(&o.Weak, "weak", false, "if only a few rows break a rule today, print it as a weak rule instead of as a comment")
+	cmd.Flags().StringVar(&o.Schedule, "schedule", o.Schedule, "the `CRON` schedule of the jobs")
 	cmd.Flags().Var((*timeoutFlag)(&o.Timeout), "timeout", "the time limit for sampling a table, and again for testing its rules")
 	return cmd
 }
@@ -55,7 +52,8 @@ func newSuggestCommand(p *program) *cobra.Command {
 // suggestJobs returns the YAML of at least one job, and the jobs' names.
 func suggestJobs(ctx context.Context, p *program, config *app.Config, source, target string, o suggest.Options) (yaml string, names []string, err error) {
 	var found bool
-	if o.Source, found = config.Database(source); !found {
+	o.Source, found = config.Database(source)
+	if !found {
 		return "", nil, fmt.Errorf("the config has no database %q under `sources`; it has: %s", source, cmp.Or(strings.Join(config.Databases(), ", "), "none"))
 	}
 	if _, err := schedule.ParseCron(o.Schedule, config.Zone.Location, nil); err != nil {

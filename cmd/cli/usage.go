@@ -106,18 +106,18 @@ func normalizeArgs(root *cobra.Command, typed []string) []string {
 	found := false
 	for i := 0; i < len(args) && args[i] != "--" && args[0] != cobra.ShellCompRequestCmd && args[0] != cobra.ShellCompNoDescRequestCmd; i++ {
 		// Web pages and chat apps turn two hyphens into a dash.
-		spelled := strings.TrimLeft(args[i], "-–—")
-		name, _, hasValue := strings.Cut(spelled, "=")
+		bare := strings.TrimLeft(args[i], "-–—")
+		name, _, hasValue := strings.Cut(bare, "=")
 		flag := flags.Lookup(name)
 		switch {
-		case spelled == args[i]:
+		case bare == args[i]:
 			if !found {
 				args = slices.Concat(args[i:i+1], args[:i], args[i+1:])
 				found = true
 			}
 			continue
 		case flag != nil:
-			args[i] = "--" + spelled
+			args[i] = "--" + bare
 		case len(name) == 1:
 			flag = flags.ShorthandLookup(name)
 		}

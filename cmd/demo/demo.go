@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/cmd/app"
 	"github.com/sluicebot/sluice/jobs"
 )
@@ -32,11 +33,10 @@ func Play(ctx context.Context, env app.Env, o Options) (err error) {
 		}
 		defer os.RemoveAll(dir)
 	}
-	today := jobs.DayStart(env.Clock.Now(), 0)
 	if err := setUp(ctx, dir, env.Clock.Now()); err != nil {
 		return fmt.Errorf("set up the demo: %w", err)
 	}
-	s := &story{terminal: newTerminal(o.Out), dir: dir, today: today}
+	s := &story{terminal: &terminal{out: o.Out, posts: make(chan chat.Post, 16)}, dir: dir, today: jobs.DayStart(env.Clock.Now(), 0)}
 	env.Path = filepath.Join(dir, configName)
 	env.ShowRoom = s.showPost
 	env.Log = app.NewLog(os.Stderr, slog.LevelWarn, env.Secrets)
@@ -56,15 +56,17 @@ func Play(ctx context.Context, env app.Env, o Options) (err error) {
 		served <- s.service.Run(playing, nil)
 	}()
 	if o.Once {
-		limited, cancel := context.WithTimeout(playing, 2*time.Minute)
+		var cancel func()
+		s.ctx, cancel = context.WithTimeout(playing, 2*time.Minute)
 		defer cancel()
-		err = s.playUnattended(limited)
+		s.playUnattended()
 	} else {
-		err = s.playInteractively(playing, o.In)
-	}
-	if !o.Once && ctx.Err() != nil {
-		err = nil // Ctrl-C is the normal way to end an interactive demo
+		s.ctx = playing
+		s.playInteractively(o.In)
+		if ctx.Err() != nil {
+			s.err = nil // Ctrl-C is the normal way to end an interactive demo
+		}
 	}
 	stop()
-	return errors.Join(<-served, err)
+	return errors.Join(<-served, s.err)
 }

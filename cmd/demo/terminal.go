@@ -19,16 +19,6 @@ type terminal struct {
 	posts   chan chat.Post
 }
 
-func newTerminal(out io.Writer) *terminal {
-	return &terminal{out: out, posts: make(chan chat.Post, 16)}
-}
-
-func (t *terminal) narrate(format string, args ...any) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	fmt.Fprintf(t.out, format+"\n\n", args...)
-}
-
 func (t *terminal) showPost(room string, post chat.Post) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

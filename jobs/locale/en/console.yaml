@@ -171,6 +171,7 @@ rerun_downstream: "Rerun downstream"
 # The health of tables.
 tables: "Tables"
 source: "Source"
+schema: "Schema"
 all_sources: "All sources"
 all_schemas: "All schemas"
 find_a_table: "Find a table"

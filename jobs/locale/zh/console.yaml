@@ -145,6 +145,7 @@ rerun_downstream: "重跑下游"
 # The health of tables.
 tables: "表健康度"
 source: "数据源"
+schema: "Schema"
 all_sources: "全部数据源"
 all_schemas: "全部 schema"
 find_a_table: "搜索表"

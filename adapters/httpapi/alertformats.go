@@ -128,6 +128,7 @@ func (e dolphinEntry) first(names ...string) string {
 // workflow returns the name of the workflow instance. After 3.2, "process" was renamed "workflow".
 func (e dolphinEntry) workflow() string { return e.first("workflowInstanceName", "processName") }
 
+// known reports whether the entry is about a workflow or a server.
 func (e dolphinEntry) known() bool { return e.workflow() != "" || e["event"] != "" && e["host"] != "" }
 
 func (e dolphinEntry) line() string {
@@ -159,12 +160,11 @@ func fromDolphin(entries []dolphinEntry, given jobs.Alert) []jobs.Alert {
 		Key: given.Key, Project: cmp.Or(given.Project, first.first("projectName")), Severity: cmp.Or(given.Severity, level),
 		Title: cmp.Or(given.Title, "DolphinScheduler"), Text: strings.Join(lines, "\n"),
 	}
-	if !first.known() {
-		return []jobs.Alert{a}
-	}
-	a.Title += ": " + strings.TrimSpace(what+" "+state)
-	if state == "SUCCESS" {
-		a.Severity = jobs.Info
+	if first.known() {
+		a.Title += ": " + strings.TrimSpace(what+" "+state)
+		if state == "SUCCESS" {
+			a.Severity = jobs.Info
+		}
 	}
 	return []jobs.Alert{a}
 }
