@@ -373,7 +373,7 @@ func TestConfig(t *testing.T) {
 		{af, "workflow: w, follow: true, params: {a: b}", "would go nowhere"},
 		{af, "params: {a: b}", "needs `workflow`"},
 		{`{url: "dolphinscheduler+https://h"}`, "project: p, workflow: w", "needs `token`"},
-		{`{url: "dolphinscheduler+https://h", token: t, timezone: CST8}`, "project: p, workflow: w", "no time zone"},
+		{`{url: "dolphinscheduler+https://h", token: t, timezone: CST8}`, "project: p, workflow: w", "not a time zone"},
 		{`{url: "airflow+https://u:12#x@h"}`, "workflow: w", "no password in it"},
 		{`{url: "airflow+https://u@h", token: t}`, "workflow: w", "keep one"},
 		{`{url: "airflow+https://h", ca_file: nowhere.pem}`, "workflow: w", "cannot read `ca_file`"},
