@@ -19,7 +19,7 @@ routes:
 people:
   lin: {slack: U024BE7LH, wecom: LinWei}
 grants:
-  - {who: [lin], can: [approve, reject, backfill], projects: [loans]}
+  - {who: [lin], can: [ack, approve, reject, backfill], projects: [loans]}
 
 defaults: {project: loans, owners: [lin]}
 

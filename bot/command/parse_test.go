@@ -30,6 +30,13 @@ func TestCommandsAsPeopleTypeThem(t *testing.T) {
 		"approve orders 上游已修复，见 a@b.com -5% --attempt 2": {"放行 orders 上游已修复，见 a@b.com -5% --attempt 2 @DQ Bot"},
 		"approve orders Lin said so":                     {"@Bot approve orders Lin said so"},
 		"unmute 订单_a":                                    {"取消静音订单_a", "@数据助手 取消静音“订单_a”"},
+		"rerun --failed":                                 {"Rerun all", "rerun failed", "全部重跑", "@DQ Bot 重跑失败项"},
+		"rerun orders --downstream":                      {"Rerun downstream orders", "重跑下游 orders"},
+		"approve orders --missed":                        {"Approve missed slots orders", "放行错过的调度 orders"},
+		"approve missed the deadline":                    {"approve missed the deadline"},
+		"mute orders 1d":                                 {"Mute for a day orders", "静音一天 orders"},
+		"run orders":                                     {"Run it orders", "立即运行 orders"},
+		"run now":                                        {"run now"}, // a job has this name
 		"status Orders":                                  {"@Bot status Orders"},
 		"help":                                           {"", "@DQ Bot", "@机器人", "?", "帮助", "/"},
 	} {
