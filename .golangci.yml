@@ -30,6 +30,12 @@ linters:
           allow: [github.com/sluicebot/sluice/adapters/database, github.com/sluicebot/sluice/jobs, github.com/sluicebot/sluice/configs]
           deny:
             - {pkg: github.com/sluicebot/sluice, desc: "an adapter imports no other adapter, nor storage"}
+        engines:
+          files: ["**/adapters/database/*/*.go"]
+          list-mode: lax
+          allow: [github.com/sluicebot/sluice/adapters/database/base]
+          deny:
+            - {pkg: github.com/sluicebot/sluice/adapters/database, desc: an engine imports no other engine; put shared code in base}
         edges:
           files: ["**/adapters/**", "**/storage/**", "!**/adapters/database/**", "!$test"]
           list-mode: lax

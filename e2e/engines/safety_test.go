@@ -49,7 +49,7 @@ func TestASessionOutlivesErrorsAndAbandonedResults(t *testing.T) {
 			if _, err := warehouse.One(s.Context(), session, s.endless); !errors.Is(err, warehouse.ErrManyRows) {
 				s.Errorf("an endless query gave %v", err)
 			}
-			names, err := session.Dialect().Tables(s.Context(), session, nil)
+			names, err := warehouse.ListTables(s.Context(), session, nil)
 			if !slices.Equal(names, []string{"t"}) {
 				s.Errorf("the tables are %q", names)
 			}

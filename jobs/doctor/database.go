@@ -27,7 +27,7 @@ const maxClockSkew = time.Minute
 func diagnoseDatabase(ctx context.Context, source warehouse.Source, required []JobRequirement) (found []Finding) {
 	err := source.Read(ctx, func(s warehouse.Session) error {
 		// Engines that use HTTP check the login only on the first query.
-		if _, err := s.Dialect().Tables(ctx, s, nil); err != nil {
+		if _, err := warehouse.ListTables(ctx, s, nil); err != nil {
 			if _, err := warehouse.One(ctx, s, "SELECT 1"); err != nil {
 				return err
 			}

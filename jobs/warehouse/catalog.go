@@ -3,7 +3,6 @@ package warehouse
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -12,14 +11,23 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
-// Catalog is the part of a Dialect that asks the server what it holds.
+// Catalog is the part of a Dialect that reads the server's catalog. An empty schema name stands
+// for the session's current schema.
 type Catalog interface {
-	// Describe finds a table or view by the name that a person wrote: as written if
-	// there is such a table, or else in the letter case that the engine folds names to.
+	// Describe finds a table or view by the name that a user wrote. It tries the name as it is
+	// written, and then in the letter case that the engine converts names to.
 	Describe(ctx context.Context, q Querier, name Name) (Table, error)
-	// Tables lists the tables and views of a schema, by name. An empty schema is the
-	// session's own.
-	Tables(ctx context.Context, q Querier, schema Name) ([]string, error)
+	// TablesQuery selects the names of a schema's tables and views.
+	TablesQuery(schema Name) string
+	// Views returns the parts of a query of a schema's views: the columns that hold a view's name
+	// and its SQL, and a FROM clause that ends in a WHERE condition. The SQL is the view's query
+	// or its CREATE statement. It is empty if the account may not see it.
+	Views(schema Name) (name, definition, from string)
+}
+
+// ListTables returns the names of a schema's tables and views.
+func ListTables(ctx context.Context, s Session, schema Name) ([]string, error) {
+	return Names(ctx, s, s.Dialect().TablesQuery(schema))
 }
 
 // Column is a column of a table or of a result.
@@ -40,6 +48,14 @@ type Column struct {
 // BuiltInType is the column's type or, for a domain, the type that it is made from.
 func (c Column) BuiltInType() string { return cmp.Or(c.Underlying, c.Type) }
 
+// TypeWord returns the first word of the column's type in lower case, such as "char" for CHAR(4).
+func (c Column) TypeWord() string {
+	if end := strings.IndexAny(c.Type, " (<"); end >= 0 {
+		c.Type = c.Type[:end]
+	}
+	return strings.ToLower(c.Type)
+}
+
 // Table is a table or view as the server describes it.
 type Table struct {
 	SQL     string // its quoted name
@@ -51,6 +67,7 @@ type Table struct {
 func (t Table) Column(name string) (Column, error) {
 	bare := sqltext.Unquote(name)
 	var alike []Column
+	var names []string
 	for _, c := range t.Columns {
 		if c.Name == name || c.Name == bare {
 			return c, nil
@@ -58,13 +75,10 @@ func (t Table) Column(name string) (Column, error) {
 		if strings.EqualFold(c.Name, bare) {
 			alike = append(alike, c)
 		}
+		names = append(names, c.Name)
 	}
 	if len(alike) == 1 {
 		return alike[0], nil
-	}
-	names := make([]string, len(t.Columns))
-	for i, c := range t.Columns {
-		names[i] = c.Name
 	}
 	err := fmt.Errorf("the table has no column %q", bare)
 	if near, ok := configs.Nearest(bare, names); ok {
@@ -96,29 +110,6 @@ func ParseName(text string) (Name, error) {
 		}
 		rest = strings.TrimSpace(next)
 	}
-}
-
-// Probe describes a table by selecting no rows from it, which needs no right to the
-// catalog. It tries each spelling in turn, and fails with the first one's error.
-func Probe(ctx context.Context, q Querier, d Dialect, spellings ...Name) (Table, error) {
-	var first error
-	for _, name := range spellings {
-		table := Table{SQL: name.SQL(d)}
-		err := q.Query(ctx, "SELECT * FROM "+table.SQL+" WHERE 1 = 0", func(rows Rows) error {
-			for _, c := range rows.Columns() {
-				c.SQL = d.Quote(c.Name)
-				table.Columns = append(table.Columns, c)
-			}
-			return nil
-		})
-		if err == nil || errors.Is(err, ErrDropped) {
-			return table, err
-		}
-		if first == nil {
-			first = err
-		}
-	}
-	return Table{}, first
 }
 
 // Names returns the first value of each row of a query.

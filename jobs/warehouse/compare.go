@@ -114,7 +114,7 @@ func (c Comparison) Numbers(own, other Value) (a, b decimal.Decimal, ok bool) {
 func (v Value) asNumber() (decimal.Decimal, bool) {
 	switch {
 	case v.Class == Bool:
-		return decimal.RequireFromString(v.digit()), true
+		return decimal.RequireFromString(v.Digit()), true
 	case v.Class.IsNumber() || plainNumber.MatchString(v.text):
 		return v.Number()
 	}
@@ -127,7 +127,7 @@ func (v Value) asNumber() (decimal.Decimal, bool) {
 func (c Comparison) Key(v Value) string {
 	switch {
 	case v.Class == Bool:
-		return v.digit()
+		return v.Digit()
 	case v.Class.IsNumber():
 		return c.numberKey(v)
 	case v.Class.IsTime():
@@ -151,8 +151,8 @@ func (c Comparison) KeepsText() bool {
 	return c.own.Class == UUID
 }
 
-// digit is 1 for true and 0 for false.
-func (v Value) digit() string {
+// Digit returns a Bool value as "1" or "0".
+func (v Value) Digit() string {
 	if v.text == "true" {
 		return "1"
 	}
@@ -165,7 +165,7 @@ func (c Comparison) numberKey(v Value) string {
 		return c.timeKey(v)
 	case v.Class == Integer:
 		return v.text
-	case v.Class == Float && c.bothFloatsAndOneSingle():
+	case v.Class == Float && min(c.own.FloatBits, c.other.FloatBits) == 32: // both hold floats, and one has 32 bits
 		if f, err := strconv.ParseFloat(v.text, 32); err == nil {
 			v = FloatValue(f, 32)
 		}
@@ -174,10 +174,6 @@ func (c Comparison) numberKey(v Value) string {
 		return n.String()
 	}
 	return v.text
-}
-
-func (c Comparison) bothFloatsAndOneSingle() bool {
-	return min(c.own.FloatBits, c.other.FloatBits) == 32
 }
 
 func (c Comparison) timeKey(v Value) string {
@@ -237,18 +233,12 @@ func bytesKey(data string) string {
 
 // jsonKey drops the spaces and the order of an object's members, which engines do not keep.
 func jsonKey(text string) string {
-	if !json.Valid([]byte(text)) {
-		return text
-	}
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
 	var document any
-	if decoder.Decode(&document) != nil {
+	if !json.Valid([]byte(text)) || decoder.Decode(&document) != nil {
 		return text
 	}
-	key, err := json.Marshal(document)
-	if err != nil {
-		return text
-	}
+	key, _ := json.Marshal(document) // what was decoded from JSON can always be encoded
 	return string(key)
 }

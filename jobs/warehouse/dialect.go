@@ -1,7 +1,6 @@
 package warehouse
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -76,108 +75,13 @@ const KeysAlias = "sluice_keys"
 // KeyName names the column of a subquery that holds its key's part i, from 0.
 func KeyName(i int) string { return "sluice_k" + strconv.Itoa(i) }
 
-// Standard is the part of a Dialect that most engines share.
-type Standard struct{}
-
-// Syntax implements Dialect.
-func (Standard) Syntax() sqltext.Syntax { return sqltext.Syntax{} }
-
-// Quote implements Dialect.
-func (Standard) Quote(name string) string { return Enclose(`"`, name, `"`) }
-
-// FloatBits implements Dialect.
-func (Standard) FloatBits(c Column) int {
-	if c.Class != Float {
-		return 0
-	}
-	switch BaseType(c.Type) {
-	case "real", "float32", "binary_float":
-		return 32
-	}
-	return 64
-}
-
-// As implements Dialect.
-func (Standard) As(c Column, family Class) (Column, bool) { return c, c.Class.Family() == family }
-
-// Exact implements Dialect for an engine that has no collations.
-func (Standard) Exact(c Column) string { return c.SQL }
-
-// Literal implements Dialect for an engine in whose strings \ is no escape.
-func (Standard) Literal(v Value, _ Column) string {
-	switch {
-	case v.Class.IsNumber() || v.Class == Bool:
-		return v.text
-	case v.Class == Date:
-		return "DATE " + Enclose("'", v.text, "'")
-	case v.Class.IsTime():
-		return "TIMESTAMP " + Enclose("'", v.text, "'")
-	}
-	return Enclose("'", v.text, "'")
-}
-
-// NaN implements Dialect for an engine that has no NaN.
-func (Standard) NaN(Column) string { return "" }
-
-// Length implements Dialect.
-func (Standard) Length(c Column) string { return "char_length(" + c.SQL + ")" }
-
-// CodeAt implements Dialect.
-func (Standard) CodeAt(c Column, position int) string {
-	return fmt.Sprintf("ascii(substr(%s, %d, 1))", c.SQL, position)
-}
-
-// Mod implements Dialect.
-func (Standard) Mod(a, b string) string { return "((" + a + ") % " + b + ")" }
-
-// Random implements Dialect.
-func (Standard) Random() string { return "random()" }
-
-// Count implements Dialect.
-func (Standard) Count() string { return "count(*)" }
-
-// HasCatalogs implements StatsReader.
-func (Standard) HasCatalogs() bool { return false }
-
-// CountIf implements Dialect.
-func (Standard) CountIf(condition string) string {
-	return "count(CASE WHEN " + condition + " THEN 1 END)"
-}
-
-// Limit implements Dialect.
-func (Standard) Limit(query string, n int64) string {
-	return query + " LIMIT " + strconv.FormatInt(n, 10)
-}
-
-// Among implements Dialect.
-func (Standard) Among(keys []string, query string) string {
-	equal := make([]string, len(keys))
-	for i, key := range keys {
-		equal[i] = KeysAlias + "." + KeyName(i) + " = " + key
-	}
-	return "EXISTS (SELECT 1 FROM (" + query + ") " + KeysAlias + " WHERE " + strings.Join(equal, " AND ") + ")"
-}
-
-// NotAmong implements Dialect.
-func (s Standard) NotAmong(keys []string, query string) string { return "NOT " + s.Among(keys, query) }
-
-// InSubquery is Standard for an engine that does IN (subquery) better than EXISTS.
-type InSubquery struct{ Standard }
-
-// Among implements Dialect.
-func (InSubquery) Among(keys []string, query string) string {
-	return "(" + strings.Join(keys, ", ") + ") IN (" + query + ")"
-}
-
-// NotAmong implements Dialect.
-func (InSubquery) NotAmong(keys []string, query string) string {
-	return "(" + strings.Join(keys, ", ") + ") NOT IN (" + query + ")"
-}
-
 // Enclose puts text between two marks, and doubles the closing one inside it.
 func Enclose(open, text, closer string) string {
 	return open + strings.ReplaceAll(text, closer, closer+closer) + closer
 }
+
+// StringLiteral writes a string in standard SQL, which has no backslash escapes.
+func StringLiteral(text string) string { return Enclose("'", text, "'") }
 
 // TextLiteral writes a string in a dialect.
 func TextLiteral(d Dialect, text string) string {

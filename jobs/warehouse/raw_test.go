@@ -15,7 +15,7 @@ import (
 // one, make sure that the text only goes into a comparison, into SQL, or to mask.Exit.
 var mayReadValues = strings.Fields(`
 	adapters/database/ jobs/warehouse/ jobs/mask/
-	jobs/kinds/monitor/result.go jobs/kinds/monitor/wording.go cmd/scaffold/suggest/sample.go jobs/kinds/wait/ready.go
+	jobs/kinds/monitor/result.go jobs/kinds/monitor/template.go cmd/scaffold/suggest/sample.go jobs/kinds/wait/ready.go
 	jobs/kinds/check/bounds.go jobs/kinds/check/cluster.go jobs/kinds/check/columns.go jobs/kinds/check/doctor.go
 	jobs/kinds/check/offenders.go jobs/kinds/check/change.go jobs/kinds/check/extremes.go jobs/kinds/check/formula.go
 	jobs/kinds/check/freshness.go jobs/kinds/check/groups.go jobs/kinds/check/measure.go jobs/kinds/check/newest.go
@@ -31,7 +31,7 @@ var maySkipMasking = strings.Fields(`
 `)
 
 func TestOnlyAFewFilesReadAValuesText(t *testing.T) {
-	confine(t, slices.Concat(mayReadValues, otherRaw), "Raw", "Native")
+	confine(t, slices.Concat(mayReadValues, otherRaw), "Raw", "RawTexts", "Native")
 }
 
 func TestOnlyAFewFilesMaySkipMasking(t *testing.T) {

@@ -10,8 +10,10 @@ type StatsReader interface {
 	// Stats lists a schema's tables, but not its views, in a constant number of queries.
 	// It also returns the schema's name as the server spells it.
 	Stats(ctx context.Context, q Querier, schema Name) (Name, []TableStats, error)
-	// ViewDependencies lists what the views in and around a schema are made from.
-	ViewDependencies(ctx context.Context, q Querier, schema Name) ([]ViewDependency, error)
+	// ViewDependenciesQuery selects the views in and around a schema. If selectsSQL is true, a row
+	// has the parts of a view's name and then its SQL. Otherwise it has the schema and name of a
+	// view, and those of one table that the view reads.
+	ViewDependenciesQuery(schema Name) (query string, selectsSQL bool)
 	// TruncateToMinute is an expression that is equal for the times of one minute.
 	TruncateToMinute(c Column) string
 	// HasCatalogs reports whether a source holds several catalogs, so that a schema is named catalog.schema.
@@ -59,9 +61,6 @@ type Counters struct {
 	Storage                    string // changes when it is truncated, compacted, or gains or loses a partition
 	Partitioned                bool
 }
-
-// ViewDependency says that a view reads a table or view. Both are named with their schemas.
-type ViewDependency struct{ View, Reads Name }
 
 // Commit is one load in a table's own record.
 type Commit struct {

@@ -54,7 +54,6 @@ func (c Class) Family() Class {
 
 // The layouts of the time classes.
 const (
-	DateLayout      = time.DateOnly
 	TimestampLayout = "2006-01-02 15:04:05.999999999"
 	InstantLayout   = TimestampLayout + "-07:00"
 )
@@ -71,6 +70,15 @@ func NewValue(class Class, text string) Value { return Value{class, text} }
 // Raw returns the exact text, unmasked. It is for comparing values and for writing SQL,
 // never for anything that a person or the store will see.
 func (v Value) Raw() string { return v.text }
+
+// RawTexts returns the Raw text of each value.
+func RawTexts(values []Value) []string {
+	texts := make([]string, len(values))
+	for i, v := range values {
+		texts[i] = v.text
+	}
+	return texts
+}
 
 // IsNull reports whether the value is NULL.
 func (v Value) IsNull() bool { return v.Class == Null }
@@ -103,7 +111,7 @@ func (v Value) Int() int64 {
 }
 
 var timeLayouts = []string{
-	TimestampLayout, DateLayout, TimestampLayout + "Z07:00", TimestampLayout + "Z07", TimestampLayout + "Z0700",
+	TimestampLayout, time.DateOnly, TimestampLayout + "Z07:00", TimestampLayout + "Z07", TimestampLayout + "Z0700",
 	TimestampLayout + " Z07:00", TimestampLayout + " -0700 MST", TimestampLayout + "Z07:00:00", "2006-01-02 15:04",
 	"2006-01-02 15:04Z07:00", "20060102", "2006/1/2 15:04:05", "2006/1/2", "2006-1-2 15:04:05", "2006-1-2",
 	TimestampLayout + " Z0700", "2006/1/2 15:04", "2006-1-2 15:04", "2006-01-02 15", "2006.1.2 15:04:05", "2006.1.2",
@@ -114,7 +122,7 @@ var timeLayouts = []string{
 // Time reads the value's text as a date or time. One without a zone is in the zone given.
 func (v Value) Time(zone *time.Location) (time.Time, bool) {
 	text := strings.TrimSpace(v.text)
-	if day := len(DateLayout); len(text) > day && text[day] == 'T' {
+	if day := len(time.DateOnly); len(text) > day && text[day] == 'T' {
 		text = text[:day] + " " + text[day+1:]
 	}
 	for _, layout := range timeLayouts {
@@ -134,7 +142,7 @@ func (v Value) Time(zone *time.Location) (time.Time, bool) {
 func TimeValue(t time.Time, class Class) Value {
 	switch class {
 	case Date:
-		return Value{Date, t.Format(DateLayout)}
+		return Value{Date, t.Format(time.DateOnly)}
 	case Instant:
 		return Value{Instant, t.Format(InstantLayout)}
 	}

@@ -185,7 +185,7 @@ func (p *poll) readViews(ctx context.Context) {
 	p.linksRead = p.now
 	var parts []warehouse.ViewDependency
 	err := p.read(ctx, func(ctx context.Context, s warehouse.Session) (err error) {
-		parts, err = statsReader(s).ViewDependencies(ctx, s, p.serverName)
+		parts, err = warehouse.ListViewDependencies(ctx, s, p.serverName)
 		return err
 	})
 	if err != nil {

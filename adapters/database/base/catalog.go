@@ -13,44 +13,27 @@ import (
 // ListStats runs a query whose rows start with a schema's name and a table's, and
 // has read fill in the rest of each signal from the values after those.
 func ListStats(ctx context.Context, q warehouse.Querier, schema warehouse.Name, query string, read func(*warehouse.TableStats, []warehouse.Value)) (warehouse.Name, []warehouse.TableStats, error) {
-	var signals []warehouse.TableStats
+	var tables []warehouse.TableStats
 	last := len(schema) - 1
 	err := warehouse.Each(ctx, q, query, func(row []warehouse.Value) error {
-		if signals == nil {
+		if tables == nil {
 			schema = append(schema[:last:last], row[0].Raw())
 		}
 		if row[0].Raw() == schema[last] { // not one that differs only in letter case
-			signal := warehouse.TableStats{Table: row[1].Raw(), Rows: warehouse.UnknownRows}
+			stats := warehouse.TableStats{Table: row[1].Raw(), Rows: warehouse.UnknownRows}
 			if read != nil {
-				read(&signal, row[2:])
+				read(&stats, row[2:])
 			}
-			signals = append(signals, signal)
+			tables = append(tables, stats)
 		}
 		return nil
 	})
-	return schema, signals, err
-}
-
-// ListViewDependencies runs a query whose rows are a view's schema and name, and those of something that it reads.
-func ListViewDependencies(ctx context.Context, q warehouse.Querier, query string) (parts []warehouse.ViewDependency, err error) {
-	err = warehouse.Each(ctx, q, query, func(row []warehouse.Value) error {
-		parts = append(parts, warehouse.ViewDependency{View: warehouse.Name{row[0].Raw(), row[1].Raw()}, Reads: warehouse.Name{row[2].Raw(), row[3].Raw()}})
-		return nil
-	})
-	return parts, err
+	return schema, tables, err
 }
 
 // Fingerprint joins values into a text that changes when one of them does.
 func Fingerprint(values ...warehouse.Value) string {
-	texts := make([]string, len(values))
-	for i, v := range values {
-		texts[i] = v.Raw()
-	}
-	return strings.TrimSpace(strings.Join(texts, " "))
-}
-
-func SchemaLiteral(d warehouse.Dialect, schema warehouse.Name) string {
-	return warehouse.TextLiteral(d, schema[len(schema)-1])
+	return strings.TrimSpace(strings.Join(warehouse.RawTexts(values), " "))
 }
 
 // DescribeWith describes a table by a statement, such as DESCRIBE, whose rows start with
@@ -80,21 +63,27 @@ func DescribeWith(ctx context.Context, q warehouse.Querier, d warehouse.Dialect,
 	return table, err
 }
 
-// ShowTables is Catalog's Tables for the engines that have SHOW TABLES.
-func ShowTables(ctx context.Context, q warehouse.Querier, d warehouse.Dialect, schema warehouse.Name) ([]string, error) {
+// ShowTables is TablesQuery for the engines that have SHOW TABLES.
+func ShowTables(d warehouse.Dialect, schema warehouse.Name) string {
 	if len(schema) == 0 {
-		return warehouse.Names(ctx, q, "SHOW TABLES")
+		return "SHOW TABLES"
 	}
-	return warehouse.Names(ctx, q, "SHOW TABLES FROM "+schema.SQL(d))
+	return "SHOW TABLES FROM " + schema.SQL(d)
 }
 
 // textOf reads a text of the catalog, which MySQL gives as bytes.
 func textOf(v warehouse.Value) string { return fmt.Sprintf("%s", v.Native()) }
 
-// SchemaOr writes a schema's name as a string, or else the expression for the session's own.
-func SchemaOr(d warehouse.Dialect, schema warehouse.Name, own string) string {
+// SchemaLiteral writes the name of a schema as a string, without its catalog.
+func SchemaLiteral(d warehouse.Dialect, schema warehouse.Name) string {
+	return warehouse.TextLiteral(d, schema[len(schema)-1])
+}
+
+// SchemaOr is SchemaLiteral for a name that may be empty. Then it returns current, which is the
+// engine's expression for the current schema.
+func SchemaOr(d warehouse.Dialect, schema warehouse.Name, current string) string {
 	if len(schema) == 0 {
-		return own
+		return current
 	}
 	return SchemaLiteral(d, schema)
 }

@@ -15,6 +15,7 @@ import (
 // ErrDropped: the work stops, and is called again from the start.
 type conflict string
 
+// The conflicts between a session and a load.
 const (
 	ErrLocked   conflict = "a load has locked a table that it reads"
 	errBlocking conflict = "a load was waiting for a table that it reads"
@@ -29,6 +30,7 @@ func (c conflict) Is(target error) bool {
 	return target == warehouse.ErrDropped || c == ErrNotRefilled && target == ErrLocked
 }
 
+// IsConflict reports whether an error means that a session gave way to a load.
 func IsConflict(err error) bool {
 	_, ok := errors.AsType[conflict](err)
 	return ok
@@ -46,23 +48,23 @@ const (
 
 // givingWay calls try until it meets no conflict. Its own errors do not wrap a conflict,
 // or a caller that works in another session would take them for its own.
-func givingWay(ctx context.Context, try func() error) error {
+func retryConflicts(ctx context.Context, try func() error) error {
 	var last conflict
 	restarts := 0
 	for pause := firstPause; ; pause = min(pause*3/2, longestPause) {
 		began := time.Now()
 		err := try()
-		met, ok := errors.AsType[conflict](err)
+		found, ok := errors.AsType[conflict](err)
 		if last != "" && !ok && err != nil && ctx.Err() != nil {
-			return cutShort(ctx, last)
+			return cancelledAfter(ctx, last)
 		}
 		if !ok {
 			return err
 		}
-		last = met
+		last = found
 		// The jitter keeps the tries out of step with a loader that runs at a fixed rate.
 		wait := pause/2 + rand.N(pause/2) //nolint:gosec // not a secret
-		if errors.Is(met, ErrLocked) {
+		if errors.Is(found, ErrLocked) {
 			// A lock may be met late in a try, so the server gets as long a rest as that took.
 			wait = max(wait, min(time.Since(began), time.Minute))
 		} else {
@@ -70,16 +72,14 @@ func givingWay(ctx context.Context, try func() error) error {
 		}
 		if restarts == maxRestarts {
 			return &jobs.Caused{Cause: warehouse.Reloading, Err: fmt.Errorf(
-				"it gave way to loads %d times, the last time because %s; run it after the load, or when the table is not being replaced", restarts, met.Error())}
+				"it gave way to loads %d times, the last time because %s; run it after the load, or when the table is not being replaced", restarts, found.Error())}
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return cutShort(ctx, met)
+		if !Sleep(ctx, wait) {
+			return cancelledAfter(ctx, found)
 		}
 	}
 }
 
-func cutShort(ctx context.Context, last conflict) error {
+func cancelledAfter(ctx context.Context, last conflict) error {
 	return fmt.Errorf("%w, after giving way because %s", context.Cause(ctx), last.Error())
 }

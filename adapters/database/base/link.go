@@ -4,58 +4,74 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// SQLLink is a link that needs no more than database/sql.
+// SQLLink is a Link that uses only database/sql.
 type SQLLink struct {
-	Conn          *sql.Conn
-	ServerDialect warehouse.Dialect
-	Zone          *time.Location
+	Conn     *sql.Conn
+	Dialect  warehouse.Dialect // Attach may replace it with the dialect of the server's version
+	Zone     *time.Location
+	Writable bool         // the link runs a script
+	Monitor  *LockMonitor // a script must not use it
 
-	// The rest is optional.
-	EndStatement string                                             // the statement that ends a session, such as ROLLBACK
-	Stop         func(context.Context)                              // stops the running statement, if the driver does not
-	Convert      func(cell any, c warehouse.Column) warehouse.Value // in place of warehouse.ValueOf
+	// The remaining fields are optional, and are set by Attach.
+
+	// BeginStatement begins a script's transaction. It is empty if the server has no transactions.
+	BeginStatement string
+	// TransactionalDDL is true if CREATE, ALTER, DROP and TRUNCATE can be part of a transaction.
+	TransactionalDDL bool
+	// InTransaction reports whether a script has left a transaction open.
+	InTransaction func(context.Context) bool
+	// EndStatement ends a read-only session, as ROLLBACK does.
+	EndStatement string
+	// NoSnapshot is true if each query sees the latest data, so any connection can share the work.
+	NoSnapshot bool
+	// PollInterval replaces MonitorInterval for a Blocker.
+	PollInterval time.Duration
+	// Stop stops the running statement, for a driver that does not do so itself.
+	Stop func(context.Context)
+	// Convert replaces warehouse.ValueOf.
+	Convert func(cell any, c warehouse.Column) warehouse.Value
 }
 
-func (l *SQLLink) Dialect() warehouse.Dialect { return l.ServerDialect }
+// ErrOpenTransaction is returned by End if a script did not commit its work.
+var ErrOpenTransaction = errors.New("the script began a transaction and left it open, so it was rolled back; end it with COMMIT")
 
+// Query implements Link.
 func (l *SQLLink) Query(ctx context.Context, query string, read func(warehouse.Rows) error) error {
-	defer l.watch(ctx)()
+	defer l.stopWhenDone(ctx)()
 	rows, err := l.Conn.QueryContext(ctx, query)
 	if err != nil {
 		return err
 	}
-	defer l.abandon(rows)
+	defer l.closeRows(rows)
 	types, err := rows.ColumnTypes()
 	if err != nil {
 		return err
 	}
-	r := &sqlRows{link: l, rows: rows, cells: make([]any, len(types)), values: make([]warehouse.Value, len(types))}
+	r := &sqlRows{link: l, rows: rows, cells: make([]any, len(types))}
 	for i, t := range types {
-		name := typeName(t, l.ServerDialect)
-		r.columns = append(r.columns, warehouse.Column{Name: t.Name(), Type: name, Class: l.ServerDialect.Class(name)})
+		r.AddColumn(t.Name(), typeName(t, l.Dialect), l.Dialect)
 		r.targets = append(r.targets, &r.cells[i])
 	}
 	if err := read(r); err != nil {
 		return err
 	}
-	if r.err != nil {
-		return r.err
-	}
-	return cmp.Or(rows.Err(), ctx.Err()) // a driver may take a cancelled result for a finished one
+	// A driver may mistake a cancelled result for a finished one, so the context is checked too.
+	return cmp.Or(r.err, rows.Err(), ctx.Err())
 }
 
-// abandon closes rows. Drivers first read those that are left, which is cheaper
-// than stopping the statement only if they are few.
-func (l *SQLLink) abandon(rows *sql.Rows) {
-	patience, cancel := context.WithTimeout(context.Background(), 50*time.Millisecond)
+// closeRows closes a result. A driver first reads the rows that are left, so the statement is
+// stopped if that takes long.
+func (l *SQLLink) closeRows(rows *sql.Rows) {
+	ctx, cancel := context.WithTimeout(context.Background(), DrainTimeout)
 	defer cancel()
-	defer l.watch(patience)()
+	defer l.stopWhenDone(ctx)()
 	rows.Close()
 }
 
@@ -68,8 +84,9 @@ func typeName(t *sql.ColumnType, d warehouse.Dialect) string {
 	return name
 }
 
+// Exec implements Link.
 func (l *SQLLink) Exec(ctx context.Context, statement string) (int64, error) {
-	defer l.watch(ctx)()
+	defer l.stopWhenDone(ctx)()
 	result, err := l.Conn.ExecContext(ctx, statement)
 	if err != nil {
 		return 0, err
@@ -78,24 +95,47 @@ func (l *SQLLink) Exec(ctx context.Context, statement string) (int64, error) {
 	return rows, nil
 }
 
-func (l *SQLLink) End(ctx context.Context) error {
-	if l.EndStatement == "" {
-		return nil
+// End implements Link.
+func (l *SQLLink) End(ctx context.Context) (err error) {
+	switch {
+	case l.Writable && l.InTransaction != nil && l.InTransaction(ctx):
+		err = ErrOpenTransaction
+	case !l.Writable && l.EndStatement != "":
+		err = l.Run(ctx, l.EndStatement)
 	}
-	_, err := l.Conn.ExecContext(ctx, l.EndStatement)
 	return err
+}
+
+// Run sends short statements that control the session, until one of them fails.
+func (l *SQLLink) Run(ctx context.Context, statements ...string) error {
+	for _, statement := range statements {
+		if _, err := l.Conn.ExecContext(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// DriverConn returns the driver's connection. A link has the connection to itself until it
+// ends, so it may keep the result for that long.
+func (l *SQLLink) DriverConn() (conn any) {
+	_ = l.Conn.Raw(func(c any) error { // it fails only on a closed connection
+		conn = c
+		return nil
+	})
+	return conn
 }
 
 // watch calls stop if the context ends before done is called. Done waits for it, so
 // that the place is not given up while the statement still runs.
-func (l *SQLLink) watch(ctx context.Context) (done func()) {
+func (l *SQLLink) stopWhenDone(ctx context.Context) (done func()) {
 	if l.Stop == nil {
 		return func() {}
 	}
 	stopped := make(chan struct{})
 	unwatch := context.AfterFunc(ctx, func() {
 		defer close(stopped)
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), CleanupTimeout)
+		ctx, cancel := CleanupContext(ctx)
 		defer cancel()
 		l.Stop(ctx)
 	})
@@ -104,34 +144,4 @@ func (l *SQLLink) watch(ctx context.Context) (done func()) {
 			<-stopped
 		}
 	}
-}
-
-type sqlRows struct {
-	link    *SQLLink
-	rows    *sql.Rows
-	columns []warehouse.Column
-	cells   []any
-	targets []any
-	values  []warehouse.Value
-	err     error
-}
-
-func (r *sqlRows) Columns() []warehouse.Column { return r.columns }
-func (r *sqlRows) Values() []warehouse.Value   { return r.values }
-
-func (r *sqlRows) Next() bool {
-	if !r.rows.Next() {
-		return false
-	}
-	if r.err = r.rows.Scan(r.targets...); r.err != nil {
-		return false
-	}
-	for i, cell := range r.cells {
-		if r.link.Convert != nil {
-			r.values[i] = r.link.Convert(cell, r.columns[i])
-		} else {
-			r.values[i] = warehouse.ValueOf(cell, r.columns[i].Class, r.link.Zone)
-		}
-	}
-	return true
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql/driver"
 
-	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/login"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
@@ -19,17 +18,6 @@ func (s *Source) asRefusal(err error) error {
 		return &login.Refusal{Err: err}
 	}
 	return err
-}
-
-// lateRefusal returns the error to report if a statement's error is a refused login, or
-// else nil. Trino sees the password only with a statement.
-func (s *Source) lateRefusal(err error) error {
-	authenticator, ok := s.engine.(StatementAuthenticator)
-	if !ok || !authenticator.LoginRefused(err) {
-		return nil
-	}
-	refusal := &login.Refusal{Err: &jobs.Caused{Cause: warehouse.BadLogin, Err: err}}
-	return &jobs.Unreachable{Source: s.name, Err: s.logins.Note(refusal)}
 }
 
 // guardedConnector logs in through its source's guard.

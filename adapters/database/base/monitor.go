@@ -1,6 +1,7 @@
 package base
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -25,28 +26,23 @@ var errMonitorPaused = errors.New("the server has no connection to spare")
 type LockMonitor struct {
 	connector driver.Connector
 
-	mu        sync.Mutex
-	db        *sql.DB
-	sessions  int
-	restUntil time.Time
+	mu          sync.Mutex
+	db          *sql.DB
+	sessions    int
+	pausedUntil time.Time
 }
 
-// join counts a session in, until leave is called.
-func (l *LockMonitor) join() (leave func()) {
+// addSessions changes the number of sessions that use the monitor. It disconnects when none is left.
+func (l *LockMonitor) addSessions(delta int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.sessions++
-	return func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.sessions--
-		if l.sessions == 0 {
-			l.hangUp()
-		}
+	l.sessions += delta
+	if l.sessions == 0 {
+		l.disconnect()
 	}
 }
 
-func (l *LockMonitor) hangUp() {
+func (l *LockMonitor) disconnect() {
 	if l.db != nil {
 		l.db.Close()
 		l.db = nil
@@ -54,12 +50,12 @@ func (l *LockMonitor) hangUp() {
 }
 
 // rest frees the lookout's connection for a while, and reports whether it had one.
-func (l *LockMonitor) rest() bool {
+func (l *LockMonitor) pause() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	connected := l.db != nil
-	l.hangUp()
-	l.restUntil = time.Now().Add(monitorPause)
+	l.disconnect()
+	l.pausedUntil = time.Now().Add(monitorPause)
 	return connected
 }
 
@@ -85,7 +81,7 @@ func (l *LockMonitor) Conn(ctx context.Context) (*sql.Conn, error) {
 	}
 	conn, err := db.Conn(ctx)
 	if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
-		l.rest()
+		l.pause()
 	}
 	return conn, err
 }
@@ -93,7 +89,7 @@ func (l *LockMonitor) Conn(ctx context.Context) (*sql.Conn, error) {
 func (l *LockMonitor) pool() (*sql.DB, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if time.Now().Before(l.restUntil) {
+	if time.Now().Before(l.pausedUntil) {
 		return nil, errMonitorPaused
 	}
 	if l.db == nil {
@@ -103,33 +99,24 @@ func (l *LockMonitor) pool() (*sql.DB, error) {
 	return l.db, nil
 }
 
-// watchForLoads makes the session give way once a loader waits for it. After stop has
-// returned, the link is not asked again.
+// watchForLoads makes the session give way as soon as a loader waits for it. The link is not
+// polled again after stop has returned.
 func (s *session) watchForLoads() (stop func()) {
-	b, ok := s.link.(Blocker)
+	blocker, ok := s.link.(Blocker)
 	if !ok {
 		return func() {}
 	}
-	leave := s.source.monitor.join()
-	every, blocking := b.WatchLocks(s.source.monitor)
-	ctx, cancel := context.WithCancel(context.Background())
-	var watching sync.WaitGroup
-	watching.Go(func() {
-		for {
-			select {
-			case <-time.After(every):
-			case <-ctx.Done():
-				return
-			}
-			if blocking(ctx) {
+	s.source.monitor.addSessions(1)
+	stopPolling := Background(context.Background(), func(ctx context.Context) {
+		for Sleep(ctx, cmp.Or(s.sql.PollInterval, MonitorInterval)) {
+			if blocker.BlocksLoader(ctx) {
 				s.giveWay(errBlocking)
 				return
 			}
 		}
 	})
 	return func() {
-		cancel()
-		watching.Wait()
-		leave()
+		stopPolling()
+		s.source.monitor.addSessions(-1)
 	}
 }

@@ -5,21 +5,21 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/login"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 // session implements warehouse.Session over an engine's link.
 type session struct {
-	source  *Source
-	conn    *sql.Conn
-	link    Link
-	dialect warehouse.Dialect
+	source *Source
+	sql    *SQLLink
+	link   Link // sql, or the engine's wrapper of it
 
 	// A session and its forks give way to a load together. The cause of yielding says why.
 	yielding     context.Context
@@ -31,7 +31,7 @@ type session struct {
 	closed bool
 }
 
-func (s *session) Dialect() warehouse.Dialect { return s.dialect }
+func (s *session) Dialect() warehouse.Dialect { return s.sql.Dialect }
 
 // run calls work with a session that reads, and then closes it. An error that is a
 // conflict means that nothing of what the work found may be used.
@@ -42,8 +42,8 @@ func (s *session) run(ctx context.Context, work func(warehouse.Session) error) e
 	defer context.AfterFunc(s.yielding, func() { s.close(ctx) })()
 	err := work(s)
 	s.stopWatching()
-	if doubt := s.verify(ctx); IsConflict(doubt) || err == nil {
-		return doubt
+	if verifyErr := s.verify(ctx); IsConflict(verifyErr) || err == nil {
+		return verifyErr
 	}
 	return err
 }
@@ -100,17 +100,16 @@ func (s *session) Query(ctx context.Context, query string, read func(warehouse.R
 
 // classify notes an error that leaves the connection in doubt.
 func (s *session) classify(ctx context.Context, err error) error {
-	switch refusal := s.source.lateRefusal(err); {
+	switch {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:
 		s.lost = context.Cause(ctx)
-	case refusal != nil:
-		s.lost = refusal
-	case errors.Is(err, warehouse.ErrDropped):
-		s.lost = err
-	case s.source.dropped(err):
-		s.lost = fmt.Errorf("%w: %w", warehouse.ErrDropped, err)
+	case s.source.engine.Diagnose(err).LoginRefusedLate:
+		refusal := &login.Refusal{Err: &jobs.Caused{Cause: warehouse.BadLogin, Err: err}}
+		s.lost = &jobs.Unreachable{Source: s.source.name, Err: s.source.logins.Note(refusal)}
+	case errors.Is(err, warehouse.ErrDropped) || s.source.dropped(err):
+		s.lost = Dropped(err)
 	default:
 		return s.source.withCause(err)
 	}
@@ -126,8 +125,8 @@ func (s *session) Hold(ctx context.Context, tables []string, sql ...string) erro
 		tables := slices.Clone(tables)
 		var calls []sqltext.Call
 		for _, text := range sql {
-			tables = append(tables, s.dialect.Syntax().Tables(text)...)
-			calls = append(calls, s.dialect.Syntax().Calls(text)...)
+			tables = append(tables, s.Dialect().Syntax().Tables(text)...)
+			calls = append(calls, s.Dialect().Syntax().Calls(text)...)
 		}
 		slices.Sort(tables)
 		return h.Hold(ctx, slices.Compact(tables), calls)
@@ -135,23 +134,25 @@ func (s *session) Hold(ctx context.Context, tables []string, sql ...string) erro
 }
 
 func (s *session) Share(ctx context.Context) warehouse.Fork {
-	shared, ok := s.link.(Sharer)
-	if !ok || s.source.maxQueries == 1 {
-		return nil
-	}
 	var attach AttachFunc
-	_ = s.use(ctx, func(ctx context.Context) error { // the next query reports what is wrong
-		attach = shared.Share(ctx)
-		return nil
-	})
+	switch sharer, canShare := s.link.(Sharer); {
+	case s.source.maxQueries == 1:
+	case canShare:
+		_ = s.use(ctx, func(ctx context.Context) error { // the next query reports any error
+			attach = sharer.Share(ctx)
+			return nil
+		})
+	case s.sql.NoSnapshot:
+		attach = s.source.engine.Attach
+	}
 	if attach == nil {
 		return nil
 	}
 	return func(ctx context.Context, work func(warehouse.Session)) bool {
-		if s.yielding.Err() != nil || !s.source.places.TryAcquire(1) {
+		if s.yielding.Err() != nil || !s.source.permits.TryAcquire(1) {
 			return false
 		}
-		defer s.source.places.Release(1)
+		defer s.source.permits.Release(1)
 		fork, err := s.source.connect(ctx, false, attach)
 		if err != nil {
 			return false
@@ -173,17 +174,13 @@ func (s *session) runFork(ctx context.Context, work func(warehouse.Session)) {
 		finished = s.lost == nil
 		return nil
 	})
-	if !finished || err == nil {
-		return
+	if finished && err != nil {
+		s.giveWay(Dropped(err))
 	}
-	if !errors.Is(err, warehouse.ErrDropped) {
-		err = fmt.Errorf("%w: %w", warehouse.ErrDropped, err)
-	}
-	s.giveWay(err)
 }
 
 func (s *session) end(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), CleanupTimeout)
+	ctx, cancel := CleanupContext(ctx)
 	defer cancel()
 	return s.link.End(ctx)
 }
@@ -198,15 +195,15 @@ func (s *session) close(ctx context.Context) {
 	s.closed = true
 	s.stopWatching()
 	// These two conflicts are answers of the server, so the connection is sound.
-	sound := s.lost == nil || errors.Is(s.lost, ErrLocked) || errors.Is(s.lost, ErrReplaced)
+	reusable := s.lost == nil || errors.Is(s.lost, ErrLocked) || errors.Is(s.lost, ErrReplaced)
 	if s.lost == nil {
 		s.lost = context.Cause(s.yielding)
 	}
-	if !sound || s.end(ctx) != nil {
-		Discard(s.conn)
+	if !reusable || s.end(ctx) != nil {
+		Discard(s.sql.Conn)
 		return
 	}
-	s.conn.Close()
+	s.sql.Conn.Close()
 }
 
 // Discard closes a connection for good; Close alone would put it back in the pool.

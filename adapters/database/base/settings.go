@@ -18,7 +18,7 @@ import (
 
 const (
 	defaultMaxQueries = 4
-	mostQueries       = 256
+	maxQueriesLimit   = 256
 )
 
 type spec struct {
@@ -44,8 +44,8 @@ type Settings struct {
 func Open(n configs.Node, env jobs.SourceEnv, newEngine Constructor) jobs.Source {
 	s := spec{MaxQueries: defaultMaxQueries}
 	ok := n.Decode(&s)
-	if s.MaxQueries < 1 || s.MaxQueries > mostQueries {
-		n.Key("max_queries").Errorf("max_queries must be from 1 to %d", mostQueries)
+	if s.MaxQueries < 1 || s.MaxQueries > maxQueriesLimit {
+		n.Key("max_queries").Errorf("max_queries must be from 1 to %d", maxQueriesLimit)
 		ok = false
 	}
 	zone := cmp.Or(env.Zone, time.UTC)
@@ -53,15 +53,19 @@ func Open(n configs.Node, env jobs.SourceEnv, newEngine Constructor) jobs.Source
 		named, err := time.LoadLocation(strings.TrimSpace(s.Timezone))
 		if err != nil {
 			n.Key("timezone").Errorf("unknown timezone %q; use a name such as Asia/Shanghai or UTC", s.Timezone)
+			ok = false
 		}
-		zone, ok = cmp.Or(named, zone), ok && err == nil
+		zone = cmp.Or(named, zone)
 	}
 	address := strings.TrimSpace(env.URL)
 	if prefix, after, _ := strings.Cut(address, ":"); strings.EqualFold(prefix, "jdbc") {
 		address = after
 	}
 	_, rest, _ := strings.Cut(address, ":")
-	e, err := newEngine(Settings{Node: s.URL, Scheme: env.Scheme, Rest: rest, user: strings.TrimSpace(s.User), password: string(s.Password), Zone: zone})
+	e, err := newEngine(Settings{
+		Node: s.URL, Scheme: env.Scheme, Rest: rest, Zone: zone,
+		user: strings.TrimSpace(s.User), password: string(s.Password),
+	})
 	if err != nil {
 		s.URL.Errorf("url: %v", err)
 	}
@@ -106,7 +110,8 @@ func (s Settings) URL() (*url.URL, error) {
 	}
 	u.RawQuery = strings.ReplaceAll(query.Encode(), "+", "%20")
 	user = cmp.Or(s.user, Unescaped(user))
-	if password = cmp.Or(s.password, Unescaped(password)); password != "" {
+	password = cmp.Or(s.password, Unescaped(password))
+	if password != "" {
 		u.User = url.UserPassword(user, password)
 	} else if user != "" {
 		u.User = url.User(user)
@@ -143,6 +148,11 @@ func ZoneName(zone *time.Location) string {
 	return name
 }
 
+// ZoneOrOffset returns a zone's IANA name or, if it has none, its present offset such as +08:00.
+func ZoneOrOffset(zone *time.Location) string {
+	return cmp.Or(ZoneName(zone), time.Now().In(zone).Format("-07:00"))
+}
+
 // HostPort returns a URL's host and port.
 func HostPort(u *url.URL, defaultPort string) (string, error) {
 	switch {
@@ -168,6 +178,7 @@ func TakeParameter(parameters url.Values, names ...string) (value string) {
 	return value
 }
 
+// IsTrue reports whether a parameter's value is "true", "1" or the like.
 func IsTrue(value string) bool {
 	yes, _ := strconv.ParseBool(value)
 	return yes

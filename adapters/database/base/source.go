@@ -1,6 +1,7 @@
 package base
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -19,24 +20,16 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-const (
-	ConnectTimeout = 15 * time.Second
-	// CleanupTimeout limits what is sent after the caller's context may have ended.
-	CleanupTimeout = 5 * time.Second
-	// IdleTimeout is short, since a job that waits is to hold no connection.
-	IdleTimeout = 5 * time.Second
-)
-
 // retryPauses are the waits before each new try after a dropped connection.
 var retryPauses = []time.Duration{0, 250 * time.Millisecond, time.Second}
 
 // source implements warehouse.Source for every engine.
 type Source struct {
 	name       string
-	engine     Engine
+	engine     *Engine
 	maxQueries int
 	zone       *time.Location
-	places     *semaphore.Weighted
+	permits    *semaphore.Weighted // one for each of maxQueries
 	monitor    *LockMonitor
 	logins     *login.Guard
 	exit       mask.Exit
@@ -46,21 +39,26 @@ type Source struct {
 	closed bool
 }
 
-func newSource(name string, e Engine, maxQueries int, zone *time.Location, clock jobs.Clock, exit mask.Exit) *Source {
+func newSource(name string, e *Engine, maxQueries int, zone *time.Location, clock jobs.Clock, exit mask.Exit) *Source {
 	s := &Source{
 		name: name, engine: e, maxQueries: maxQueries, zone: zone, exit: exit,
-		places: semaphore.NewWeighted(int64(maxQueries)), monitor: &LockMonitor{}, logins: login.NewGuard(clock),
+		permits: semaphore.NewWeighted(int64(maxQueries)), logins: login.NewGuard(clock),
 	}
-	if l, ok := e.(MonitoredEngine); ok {
-		s.monitor.connector = guardedConnector{l.MonitorConnector(), s}
-	}
+	s.monitor = &LockMonitor{connector: guardedConnector{e.MonitorConnector, s}}
 	return s
 }
 
-func (s *Source) Name() string               { return s.name }
-func (s *Source) MaxQueries() int            { return s.maxQueries }
-func (s *Source) Zone() *time.Location       { return s.zone }
-func (s *Source) Dialect() warehouse.Dialect { return s.engine.Dialect() }
+// Name implements warehouse.Source.
+func (s *Source) Name() string { return s.name }
+
+// MaxQueries implements warehouse.Source.
+func (s *Source) MaxQueries() int { return s.maxQueries }
+
+// Zone implements warehouse.Source.
+func (s *Source) Zone() *time.Location { return s.zone }
+
+// Dialect implements warehouse.Source.
+func (s *Source) Dialect() warehouse.Dialect { return s.engine.Dialect }
 
 // Close gives up the idle connections and keeps none from now on. A reload closes a
 // source that running attempts still use, so it goes on serving them.
@@ -68,7 +66,9 @@ func (s *Source) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	pool := s.pool
-	if s.pool, s.closed = nil, true; pool == nil {
+	s.pool = nil
+	s.closed = true
+	if pool == nil {
 		return nil
 	}
 	return pool.Close()
@@ -79,7 +79,7 @@ func (s *Source) readers() *sql.DB {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.pool == nil && !s.closed {
-		s.pool = sql.OpenDB(s.engine.Connector(false))
+		s.pool = sql.OpenDB(s.engine.Connector)
 		s.pool.SetConnMaxIdleTime(IdleTimeout)
 		s.pool.SetMaxIdleConns(s.maxQueries)
 	}
@@ -93,7 +93,11 @@ func (s *Source) take(ctx context.Context, writable bool) (*sql.Conn, error) {
 			return conn, err
 		}
 	}
-	once := sql.OpenDB(s.engine.Connector(writable))
+	connector := s.engine.Connector
+	if writable {
+		connector = cmp.Or(s.engine.ScriptConnector, connector)
+	}
+	once := sql.OpenDB(connector)
 	defer once.Close() // which leaves a connection that is in use open until it is given back
 	return once.Conn(ctx)
 }
@@ -127,9 +131,10 @@ func (s *Source) attachToLive(ctx context.Context, writable bool, attach AttachF
 		if err != nil {
 			return nil, err
 		}
-		l, err := attach(ctx, conn)
+		sqlLink := &SQLLink{Conn: conn, Dialect: s.engine.Dialect, Zone: s.zone, Writable: writable, Monitor: s.monitor}
+		link, err := attach(ctx, sqlLink)
 		if err == nil {
-			return &session{source: s, conn: conn, link: l, dialect: l.Dialect()}, nil
+			return &session{source: s, sql: sqlLink, link: link}, nil
 		}
 		Discard(conn)
 		if stale <= 0 || !s.dropped(err) {
@@ -139,12 +144,11 @@ func (s *Source) attachToLive(ctx context.Context, writable bool, attach AttachF
 }
 
 func (s *Source) open(ctx context.Context, writable bool) (*session, error) {
-	attach := func(ctx context.Context, conn *sql.Conn) (Link, error) { return s.engine.Attach(ctx, conn, writable) }
-	opened, err := s.connect(ctx, writable, attach)
+	opened, err := s.connect(ctx, writable, s.engine.Attach)
 	// An account that may have just max_queries connections has none for the lookout.
-	if caused, ok := errors.AsType[*jobs.Caused](err); ok && caused.Cause == warehouse.TooManyConnections && s.monitor.rest() {
+	if caused, ok := errors.AsType[*jobs.Caused](err); ok && caused.Cause == warehouse.TooManyConnections && s.monitor.pause() {
 		time.Sleep(MonitorInterval) // the server counts a connection until its process has ended
-		return s.connect(ctx, writable, attach)
+		return s.connect(ctx, writable, s.engine.Attach)
 	}
 	return opened, err
 }
@@ -162,28 +166,27 @@ func (s *Source) unreachable(ctx context.Context, err error) error {
 func (s *Source) dropped(err error) bool {
 	_, network := errors.AsType[*net.OpError](err)
 	return network || errors.Is(err, driver.ErrBadConn) || errors.Is(err, sql.ErrConnDone) ||
-		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || s.engine.Dropped(err)
+		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || s.engine.Diagnose(err).Dropped
 }
 
+// Read implements warehouse.Source.
 func (s *Source) Read(ctx context.Context, work func(warehouse.Session) error) error {
-	return givingWay(ctx, func() error { return s.readDespiteDrops(ctx, work) })
+	return retryConflicts(ctx, func() error { return s.readWithRetries(ctx, work) })
 }
 
 func isDrop(err error) bool { return errors.Is(err, warehouse.ErrDropped) && !IsConflict(err) }
 
-func (s *Source) readDespiteDrops(ctx context.Context, work func(warehouse.Session) error) error {
-	if s.places.Acquire(ctx, 1) != nil {
+func (s *Source) readWithRetries(ctx context.Context, work func(warehouse.Session) error) error {
+	if s.permits.Acquire(ctx, 1) != nil {
 		return context.Cause(ctx)
 	}
-	defer s.places.Release(1)
+	defer s.permits.Release(1)
 	err := s.readOnce(ctx, work)
 	if !isDrop(err) {
 		return err
 	}
 	for _, pause := range retryPauses {
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if !Sleep(ctx, pause) {
 			return context.Cause(ctx)
 		}
 		// A server that dropped us may be restarting, so now a refused connection is retried too.
@@ -209,20 +212,21 @@ func (s *Source) readOnce(ctx context.Context, work func(warehouse.Session) erro
 	return session.run(ctx, work)
 }
 
+// Script implements warehouse.Source.
 func (s *Source) Script(ctx context.Context, script string) ([]int64, error) {
 	statements, err := s.Dialect().Syntax().Split(script)
 	if err != nil {
 		return nil, err
 	}
-	if s.places.Acquire(ctx, 1) != nil {
+	if s.permits.Acquire(ctx, 1) != nil {
 		return nil, context.Cause(ctx)
 	}
-	defer s.places.Release(1)
+	defer s.permits.Release(1)
 	session, err := s.open(ctx, true)
 	if err != nil {
 		return nil, err
 	}
-	defer Discard(session.conn)
+	defer Discard(session.sql.Conn)
 	changed, err := session.script(ctx, statements)
 	if err != nil {
 		return changed, err

@@ -2,7 +2,6 @@ package base
 
 import (
 	"context"
-	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"sync"
@@ -14,32 +13,28 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// fakeEngine is a server that needs some time for each login. It is its own connector and connection.
-type fakeEngine struct {
-	Engine
-	driver.Conn
-	loginTime time.Duration
-}
+// fakeConnection is its own connector.
+type fakeConnection struct{ driver.Conn }
 
-func (e fakeEngine) Connector(bool) driver.Connector              { return e }
-func (e fakeEngine) Connect(context.Context) (driver.Conn, error) { return e, nil }
-func (fakeEngine) Driver() driver.Driver                          { return nil }
-func (fakeEngine) Close() error                                   { return nil }
-func (fakeEngine) Dropped(error) bool                             { return false }
-func (fakeEngine) Diagnose(error) Diagnosis                       { return Diagnosis{} }
+func (c fakeConnection) Connect(context.Context) (driver.Conn, error) { return c, nil }
+func (fakeConnection) Driver() driver.Driver                          { return nil }
+func (fakeConnection) Close() error                                   { return nil }
 
-func (e fakeEngine) Attach(ctx context.Context, conn *sql.Conn, _ bool) (Link, error) {
-	select {
-	case <-time.After(e.loginTime):
-		return &SQLLink{Conn: conn}, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
+// fakeEngine is a server that needs some time for each login.
+func fakeEngine(loginTime time.Duration) *Engine {
+	return &Engine{
+		Connector: fakeConnection{},
+		Diagnose:  func(error) Diagnosis { return Diagnosis{} },
+		Attach: func(ctx context.Context, link *SQLLink) (Link, error) {
+			Sleep(ctx, loginTime)
+			return link, ctx.Err()
+		},
 	}
 }
 
 func TestWaitingForTheFirstLoginDoesNotUseUpTheTimeOfTheOthers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := newSource("db", fakeEngine{loginTime: 10 * time.Second}, 4, time.UTC, nil, mask.Exit{})
+		s := newSource("db", fakeEngine(10*time.Second), 4, time.UTC, nil, mask.Exit{})
 		defer s.Close()
 		var readers sync.WaitGroup
 		for range s.maxQueries {
@@ -54,7 +49,7 @@ func TestWaitingForTheFirstLoginDoesNotUseUpTheTimeOfTheOthers(t *testing.T) {
 }
 
 func TestAClosedSourceStillServesRunningJobsAndKeepsNoPool(t *testing.T) {
-	s := newSource("db", fakeEngine{}, 4, time.UTC, nil, mask.Exit{})
+	s := newSource("db", fakeEngine(0), 4, time.UTC, nil, mask.Exit{})
 	worked := 0
 	work := func(warehouse.Session) error {
 		worked++

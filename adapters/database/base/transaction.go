@@ -4,47 +4,36 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
-// The first words of statements that a transaction can hold. Any other, such as
-// BEGIN, CALL or VACUUM, leaves the script to commit as it is written.
+// These keywords decide whether a statement can be part of a transaction. If a script has a
+// statement that cannot, such as BEGIN, CALL or VACUUM, it runs as it is written.
 var (
-	dataWords       = []string{"select", "with", "insert", "update", "delete", "merge", "replace", "set"}
-	definitionWords = []string{"create", "alter", "drop", "truncate", "comment", "grant", "revoke", "analyze", "refresh", "lock"}
-	// What follows the first word of one that it cannot hold after all.
-	serverWords = []string{"database", "tablespace", "system", "subscription", "type", "fulltext", "transaction"}
-	// What does the same anywhere in it.
-	loneWords = []string{"concurrently", "commit", "rollback", "autocommit"}
+	// A statement can if it starts with one of these.
+	dataWords = strings.Fields("select with insert update delete merge replace")
+	ddlWords  = strings.Fields("create alter drop truncate comment grant revoke analyze refresh lock")
+	// It cannot if its second word is one of these,
+	serverWords = strings.Fields("database tablespace system subscription type fulltext transaction")
+	// or if it has one of these anywhere.
+	standaloneWords = strings.Fields("concurrently commit rollback autocommit")
 )
-
-// beginning returns the statement that makes a script one transaction, or "".
-func (s *session) beginning(statements []string) string {
-	t, ok := s.link.(Transactor)
-	if !ok {
-		return ""
-	}
-	begin, definitions := t.Transaction()
-	if !FitsTransaction(s.Dialect().Syntax(), statements, definitions) {
-		return ""
-	}
-	return begin
-}
 
 // FitsTransaction reports whether a script can be run as one transaction. A single INSERT or
 // the like counts too: left to itself, it would commit even if Sluice had been killed
 // meanwhile, and a rerun would load its rows twice.
-func FitsTransaction(syntax sqltext.Syntax, statements []string, definitions bool) bool {
+func FitsTransaction(syntax sqltext.Syntax, statements []string, ddl bool) bool {
 	for _, statement := range statements {
 		words := append(syntax.Keywords(statement), "", "")
-		held := slices.Contains(dataWords, words[0]) || definitions && slices.Contains(definitionWords, words[0])
-		if len(statements) == 1 {
-			held = slices.Contains(dataWords, words[0]) && words[0] != "set"
+		fits := slices.Contains(dataWords, words[0])
+		if len(statements) > 1 {
+			fits = fits || words[0] == "set" || ddl && slices.Contains(ddlWords, words[0])
 		}
 		aboutServer := slices.Contains(serverWords, words[1]) && words[0] != "select" && words[0] != "update"
-		if !held || aboutServer || slices.ContainsFunc(words, func(w string) bool { return slices.Contains(loneWords, w) }) {
+		if !fits || aboutServer || slices.ContainsFunc(words, func(w string) bool { return slices.Contains(standaloneWords, w) }) {
 			return false
 		}
 	}
@@ -53,8 +42,8 @@ func FitsTransaction(syntax sqltext.Syntax, statements []string, definitions boo
 
 // script runs statements, and returns how many rows each one that took effect changed.
 func (s *session) script(ctx context.Context, statements []string) ([]int64, error) {
-	begin := s.beginning(statements)
-	if begin == "" {
+	begin := s.sql.BeginStatement
+	if begin == "" || !FitsTransaction(s.Dialect().Syntax(), statements, s.sql.TransactionalDDL) {
 		return s.execAll(ctx, statements)
 	}
 	if _, err := s.link.Exec(ctx, begin); err != nil {
@@ -97,6 +86,5 @@ func (s *session) exec(ctx context.Context, statement string) (int64, error) {
 // MayCommitAlone reports whether a script may still commit after its connection is gone. On most
 // engines even a transaction does not prevent that: a MyISAM table, for example, ignores it.
 func (s *Source) MayCommitAlone(statements []string) bool {
-	stopper, ok := s.engine.(ScriptStopper)
-	return !ok || !stopper.StopsWithClient(statements)
+	return s.engine.StopsWithClient == nil || !s.engine.StopsWithClient(statements)
 }

@@ -29,12 +29,12 @@ func (d dialect) Measure(sql string) string {
 	counts := countsRows(o)
 	var edits []sqltext.Edit
 	for _, call := range o.AggregateCalls(zeroOnEmpty) {
-		text := d.withoutOverflow(call)
+		call.Text = d.withoutOverflow(call)
 		// A group always has rows. In a count, NULL would hide the rows that it is looking for.
 		if !call.Grouped && (!counts || !call.Nested) {
-			text = fmt.Sprintf("if(%s = 0, NULL, %s)", rowsSeenBy(call), text)
+			call.Text = fmt.Sprintf("if(%s = 0, NULL, %s)", rowsSeenBy(call), call.Text)
 		}
-		edits = append(edits, sqltext.Edit{First: call.First, Last: call.Last, Text: text})
+		edits = append(edits, call.Edit)
 	}
 	return o.Apply(edits)
 }

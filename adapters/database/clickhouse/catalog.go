@@ -29,23 +29,14 @@ func (d dialect) Stats(ctx context.Context, q warehouse.Querier, schema warehous
 		func(s *warehouse.TableStats, _ []warehouse.Value) { s.Written = written[s.Table] })
 }
 
-func (d dialect) ViewDependencies(ctx context.Context, q warehouse.Querier, _ warehouse.Name) ([]warehouse.ViewDependency, error) {
-	return warehouse.ParseViewDependencies(ctx, q, d.Syntax(), `SELECT database, name, create_table_query FROM system.tables
-		WHERE engine IN ('View', 'MaterializedView') AND lower(database) NOT IN ('system', 'information_schema') ORDER BY database, name`)
+func (dialect) ViewDependenciesQuery(warehouse.Name) (string, bool) {
+	return `SELECT database, name, create_table_query FROM system.tables
+		WHERE engine IN ('View', 'MaterializedView') AND lower(database) NOT IN ('system', 'information_schema') ORDER BY database, name`, true
 }
 
-func (dialect) TruncateToMinute(c warehouse.Column) string { return "toStartOfMinute(" + c.SQL + ")" }
-
-func (d dialect) views(schema warehouse.Name) string {
-	return " FROM system.tables WHERE engine IN ('View', 'MaterializedView') AND database = " + base.SchemaOr(d, schema, "currentDatabase()")
-}
-
-func (d dialect) ViewsIn(schema warehouse.Name) string {
-	return "SELECT name" + d.views(schema)
-}
-
-func (d dialect) DefinitionOf(schema warehouse.Name, view string) string {
-	return "SELECT create_table_query" + d.views(schema) + " AND name = " + warehouse.TextLiteral(d, view)
+func (d dialect) Views(schema warehouse.Name) (name, definition, from string) {
+	from = "FROM system.tables WHERE engine IN ('View', 'MaterializedView') AND database = " + base.SchemaOr(d, schema, "currentDatabase()")
+	return "name", "create_table_query", from
 }
 
 // PrefersAliases implements warehouse.AliasPreferrer.

@@ -6,18 +6,17 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/tls"
-	"database/sql"
 	"database/sql/driver"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/sluicebot/sluice/adapters/database/base"
 	"github.com/sluicebot/sluice/jobs/warehouse"
@@ -30,11 +29,21 @@ type engine struct {
 	user     *url.Userinfo
 	settings url.Values
 	client   *http.Client
-	zone     *time.Location
 	unmerged bool // the URL says final=0, so tables are read as they are stored
 }
 
-func New(s base.Settings) (base.Engine, error) {
+// New takes clickhouse://user@host:8123/database. Its parameters are ClickHouse settings.
+func New(s base.Settings) (*base.Engine, error) {
+	e, err := newEngine(s)
+	return &base.Engine{
+		Dialect:   dialect{Standard: standard, zone: s.Zone},
+		Connector: noConnector{},
+		Attach:    e.attach,
+		Diagnose:  diagnose,
+	}, err
+}
+
+func newEngine(s base.Settings) (*engine, error) {
 	// JDBC writes clickhouse:https://host.
 	for _, protocol := range []string{"http", "https"} {
 		if rest, ok := strings.CutPrefix(s.Rest, protocol+":"); ok {
@@ -48,7 +57,7 @@ func New(s base.Settings) (base.Engine, error) {
 	if u.Port() == "9000" || u.Port() == "9440" {
 		return nil, fmt.Errorf("port %s is ClickHouse's native one; use its HTTP port, 8123, or 8443 with clickhouse+https://", u.Port())
 	}
-	e := &engine{endpoint: url.URL{Scheme: "http", Path: "/"}, user: u.User, settings: u.Query(), zone: s.Zone}
+	e := &engine{endpoint: url.URL{Scheme: "http", Path: "/"}, user: u.User, settings: u.Query()}
 	port := "8123"
 	if base.IsTrue(base.TakeParameter(e.settings, "secure", "ssl")) || s.Scheme == "clickhouse+https" || u.Port() == "8443" || u.Port() == "443" {
 		e.endpoint.Scheme, port = "https", "8443"
@@ -68,9 +77,6 @@ func New(s base.Settings) (base.Engine, error) {
 	return e, err
 }
 
-func (e *engine) Dialect() warehouse.Dialect    { return dialect{zone: e.zone} }
-func (*engine) Connector(bool) driver.Connector { return noConnector{} }
-
 // noConnector stands in for a driver where requests need no connection of their own.
 type noConnector struct{}
 
@@ -80,11 +86,11 @@ func (noConnector) Prepare(string) (driver.Stmt, error)            { return nil,
 func (noConnector) Begin() (driver.Tx, error)                      { return nil, errors.ErrUnsupported }
 func (noConnector) Close() error                                   { return nil }
 
-func (e *engine) Attach(ctx context.Context, _ *sql.Conn, writable bool) (base.Link, error) {
-	l := &link{engine: e, settings: url.Values{"default_format": {"TabSeparatedWithNamesAndTypes"}}, serverZone: time.UTC}
+func (e *engine) attach(ctx context.Context, sqlLink *base.SQLLink) (base.Link, error) {
+	l := &link{SQLLink: sqlLink, engine: e, settings: url.Values{"default_format": {"TabSeparatedWithNamesAndTypes"}}, serverZone: time.UTC}
 	maps.Copy(l.settings, e.settings)
 	account, err := l.learnServer(ctx)
-	if writable {
+	if l.Writable {
 		l.settings.Set("session_id", rand.Text())
 		l.settings.Set("wait_end_of_query", "1") // so that the status tells how it ended
 	} else {
@@ -93,23 +99,22 @@ func (e *engine) Attach(ctx context.Context, _ *sql.Conn, writable bool) (base.L
 	return l, err
 }
 
+// link replaces the Query and Exec of SQLLink with HTTP requests.
 type link struct {
+	*base.SQLLink
 	engine       *engine
 	settings     url.Values
 	serverZone   *time.Location
-	old          bool         // the server is from before firstModernVersion
 	joinsAsGiven bool         // the URL or the account has chosen join_use_nulls
 	finals       *finalWriter // nil unless FINAL must be written into each query
 }
 
-func (l *link) Dialect() warehouse.Dialect {
-	return dialect{zone: l.engine.zone, old: l.old}
-}
-
-func (*link) End(context.Context) error { return nil }
-
+// Share lets a fork use this link, so that it need not read the server's settings again.
 func (l *link) Share(context.Context) base.AttachFunc {
-	return func(context.Context, *sql.Conn) (base.Link, error) { return l, nil }
+	return func(_ context.Context, fork *base.SQLLink) (base.Link, error) {
+		fork.Dialect = l.Dialect
+		return l, nil
+	}
 }
 
 func (e *engine) post(ctx context.Context, statement string, settings url.Values) (*http.Response, error) {
@@ -146,7 +151,7 @@ func (l *link) run(ctx context.Context, statement string, extra url.Values, use 
 		response.Body.Close()
 	}
 	if !ended {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), base.CleanupTimeout)
+		ctx, cancel := base.CleanupContext(ctx)
 		defer cancel()
 		if response, err := l.engine.post(ctx, "KILL QUERY WHERE query_id = '"+id+"' ASYNC", nil); err == nil {
 			response.Body.Close()
@@ -158,7 +163,7 @@ func (l *link) run(ctx context.Context, statement string, extra url.Values, use 
 func (l *link) Query(ctx context.Context, query string, read func(warehouse.Rows) error) error {
 	extra := url.Values{}
 	if !l.joinsAsGiven {
-		nulls, err := expectsNullsFromJoins(l.Dialect().Syntax().Outline(query))
+		nulls, err := expectsNullsFromJoins(standard.Lexer.Outline(query))
 		if err != nil {
 			return err
 		}
@@ -184,7 +189,7 @@ func (v verbatimQuerier) Query(ctx context.Context, query string, read func(ware
 
 func (l *link) stream(ctx context.Context, query string, extra url.Values, read func(warehouse.Rows) error) error {
 	return l.run(ctx, query, extra, func(response *http.Response) (bool, error) {
-		rows, err := newResultRows(response, l.serverZone, l.engine.zone)
+		rows, err := newResultRows(response, l.serverZone, l.Zone)
 		if err != nil {
 			return false, err
 		}
@@ -195,12 +200,7 @@ func (l *link) stream(ctx context.Context, query string, extra url.Values, read 
 
 func (l *link) Exec(ctx context.Context, statement string) (rows int64, err error) {
 	err = l.run(ctx, statement, nil, func(response *http.Response) (bool, error) {
-		var summary struct {
-			Written string `json:"written_rows"`
-		}
-		if json.Unmarshal([]byte(response.Header.Get("X-ClickHouse-Summary")), &summary) == nil {
-			rows, _ = strconv.ParseInt(summary.Written, 10, 64) // not every statement has a count
-		}
+		rows = gjson.Get(response.Header.Get("X-ClickHouse-Summary"), "written_rows").Int() // not every statement has a count
 		_, err := io.Copy(io.Discard, response.Body)
 		return err == nil, err
 	})

@@ -22,12 +22,12 @@ func (q *withoutParts) Query(_ context.Context, query string, _ func(warehouse.R
 		return nil
 	}
 	err := &serverError{http.StatusForbidden, "Code: 497. DB::Exception: dq: Not enough privileges. (ACCESS_DENIED)"}
-	return &jobs.Caused{Cause: new(engine).Diagnose(err).Cause, Err: err}
+	return &jobs.Caused{Cause: diagnose(err).Cause, Err: err}
 }
 
 func TestClickHouseListsTablesWithoutAGrantOnParts(t *testing.T) {
 	q := &withoutParts{}
-	if _, _, err := (dialect{}).Stats(t.Context(), q, warehouse.Name{"ods"}); err != nil || !strings.Contains(fmt.Sprint(q.asked), "system.tables") {
+	if _, _, err := (dialect{Standard: standard}).Stats(t.Context(), q, warehouse.Name{"ods"}); err != nil || !strings.Contains(fmt.Sprint(q.asked), "system.tables") {
 		t.Errorf("got %v after %q", err, q.asked)
 	}
 }
@@ -56,11 +56,10 @@ func TestURLsAsPeopleWriteThem(t *testing.T) {
 		{"clickhouse:https://ch?user=dq", "dq https://ch:8443/"},
 	} {
 		settings := basetest.Settings(test.url)
-		e, err := New(settings)
+		c, err := newEngine(settings)
 		if err != nil {
 			t.Fatalf("%s: %v", test.url, err)
 		}
-		c := e.(*engine)
 		if got := strings.TrimSpace(fmt.Sprintln(c.user, c.endpoint.String(), c.settings.Encode())); got != test.want {
 			t.Errorf("%s\n got %q\nwant %q", test.url, got, test.want)
 		}

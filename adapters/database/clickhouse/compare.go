@@ -46,11 +46,11 @@ func exactNumberOf(c warehouse.Column) (exactNumber, bool) {
 	n := exactNumber{sql: c.SQL, typeName: c.Type}
 	if size := integerType.FindStringSubmatch(c.Type); size != nil {
 		bits, _ := strconv.Atoi(size[2])
-		if size[1] == "" {
-			bits--
-			n.least = powerOfTwo(bits).Neg()
+		count := new(big.Int).Lsh(big.NewInt(1), uint(bits))
+		if size[1] == "" { // a signed type has half of its values below zero
+			n.least = decimal.NewFromBigInt(count.Rsh(count, 1), 0).Neg()
 		}
-		n.greatest = powerOfTwo(bits).Sub(decimal.NewFromInt(1))
+		n.greatest = decimal.NewFromBigInt(count, 0).Sub(decimal.NewFromInt(1))
 		return n, true
 	}
 	size := decimalType.FindStringSubmatch(c.Type)
@@ -71,10 +71,6 @@ func exactNumberOf(c warehouse.Column) (exactNumber, bool) {
 	n.greatest = decimal.RequireFromString(strings.Repeat("9", precision)).Shift(-n.scale)
 	n.least = n.greatest.Neg()
 	return n, true
-}
-
-func powerOfTwo(exponent int) decimal.Decimal {
-	return decimal.NewFromBigInt(new(big.Int).Lsh(big.NewInt(1), uint(exponent)), 0)
 }
 
 // holds reports whether the column could have exactly this value.

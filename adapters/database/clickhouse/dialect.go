@@ -14,21 +14,31 @@ import (
 
 // dialect uses no join, since ClickHouse fills a missing side with 0 instead of NULL.
 type dialect struct {
-	warehouse.Standard
+	*warehouse.Standard
 	zone *time.Location
 	old  bool // the server is from before firstModernVersion
 }
 
-var classes = base.ClassesByName(map[warehouse.Class]string{
-	warehouse.Text:    "string fixedstring enum8 enum16 ipv4 ipv6",
-	warehouse.UUID:    "uuid",
-	warehouse.Integer: "int8 int16 int32 int64 int128 int256 uint8 uint16 uint32 uint64 uint128 uint256",
-	warehouse.Decimal: "decimal",
-	warehouse.Float:   "float32 float64",
-	warehouse.Bool:    "bool",
-	warehouse.Date:    "date date32",
-	warehouse.Instant: "datetime datetime64",
-})
+var standard = &warehouse.Standard{
+	Engine: "ClickHouse",
+	Lexer:  sqltext.Syntax{Backslash: true, Backticks: true, EscapedTicks: true, DollarQuotes: true, HashComments: true, NestedComments: true},
+	Types: warehouse.TypeClasses(map[warehouse.Class]string{
+		warehouse.Text:    "string, fixedstring, enum8, enum16, ipv4, ipv6",
+		warehouse.UUID:    "uuid",
+		warehouse.Integer: "int8, int16, int32, int64, int128, int256, uint8, uint16, uint32, uint64, uint128, uint256",
+		warehouse.Decimal: "decimal",
+		warehouse.Float:   "float32, float64",
+		warehouse.Bool:    "bool",
+		warehouse.Date:    "date, date32",
+		warehouse.Instant: "datetime, datetime64",
+	}),
+	LengthSQL:           "lengthUTF8(%s)",
+	CodeAtSQL:           "reinterpretAsUInt8(substringUTF8(%s, %d, 1))",
+	NaNSQL:              "isNaN(%s)",
+	TruncateToMinuteSQL: "toStartOfMinute(%s)",
+	RandomSQL:           "(rand() / 4294967296)",
+	CountIfSQL:          "countIf(%s)",
+}
 
 // bareType returns String for LowCardinality(Nullable(String)).
 func bareType(typeName string) string {
@@ -42,19 +52,11 @@ func bareType(typeName string) string {
 	return typeName
 }
 
-func (dialect) Name() string { return "ClickHouse" }
-
-func (dialect) Syntax() sqltext.Syntax {
-	return sqltext.Syntax{Backslash: true, Backticks: true, EscapedTicks: true, DollarQuotes: true, HashComments: true, NestedComments: true}
-}
-
 func (dialect) Quote(name string) string {
 	return "`" + strings.NewReplacer(`\`, `\\`, "`", "\\`").Replace(name) + "`"
 }
 
-func (dialect) Class(typeName string) warehouse.Class {
-	return base.ClassOf(classes, bareType(typeName))
-}
+func (d dialect) Class(typeName string) warehouse.Class { return d.Standard.Class(bareType(typeName)) }
 
 func (d dialect) As(c warehouse.Column, family warehouse.Class) (warehouse.Column, bool) {
 	if c.Class.IsText() {
@@ -80,7 +82,7 @@ func (d dialect) Literal(v warehouse.Value, c warehouse.Column) string {
 	case v.Class.IsNumber():
 		return numberLiteral(v.Raw(), c)
 	case v.Class == warehouse.Bool:
-		return map[string]string{"true": "1", "false": "0"}[v.Raw()]
+		return v.Digit()
 	case v.Class.IsTime() && isTime:
 		return timeLiteral(t, c)
 	}
@@ -106,23 +108,14 @@ func timeLiteral(t time.Time, c warehouse.Column) string {
 	narrow := t.Year() > 1970 && t.Year() < 2100
 	switch midnight := t.Format("150405.999999") == "000000"; {
 	case c.Class == warehouse.Date && midnight && narrow:
-		return "toDate('" + t.Format(time.DateOnly) + "')"
+		return t.Format("toDate('2006-01-02')")
 	case c.Class == warehouse.Date && midnight:
 		return "toDate32('" + t.Format(time.DateOnly) + "')"
 	case narrow && t.Nanosecond() == 0:
-		return "toDateTime('" + t.UTC().Format(time.DateTime) + "', 'UTC')"
+		return t.UTC().Format("toDateTime('2006-01-02 15:04:05', 'UTC')")
 	}
 	return "toDateTime64('" + t.UTC().Format("2006-01-02 15:04:05.000000") + "', 6, 'UTC')"
 }
-
-func (dialect) NaN(c warehouse.Column) string {
-	if c.Class == warehouse.Float {
-		return "isNaN(" + c.SQL + ")"
-	}
-	return ""
-}
-
-func (dialect) Length(c warehouse.Column) string { return "lengthUTF8(" + c.SQL + ")" }
 
 func (dialect) Blank(c warehouse.Column) string {
 	return "NOT match(" + c.SQL + ", " + base.BackslashLiteral("[^"+warehouse.Spaces+"]") + ")"
@@ -135,21 +128,13 @@ func (dialect) Match(c warehouse.Column, re *regex.Regex) (string, error) {
 	return "match(" + c.SQL + ", " + base.BackslashLiteral("(?-is)"+re.String()) + ")", nil
 }
 
-func (dialect) CodeAt(c warehouse.Column, position int) string {
-	return fmt.Sprintf("reinterpretAsUInt8(substringUTF8(%s, %d, 1))", c.SQL, position)
-}
-
-func (dialect) Random() string { return "(rand() / 4294967296)" }
-
-func (dialect) CountIf(condition string) string { return "countIf(" + condition + ")" }
-
 // Among says GLOBAL, or each shard of a distributed table would look only at its own rows.
 func (dialect) Among(keys []string, query string) string {
-	return "(" + strings.Join(keys, ", ") + ") GLOBAL IN (" + query + ")"
+	return base.InSubquery(keys, "GLOBAL IN", query)
 }
 
 func (dialect) NotAmong(keys []string, query string) string {
-	return "(" + strings.Join(keys, ", ") + ") GLOBAL NOT IN (" + query + ")"
+	return base.InSubquery(keys, "GLOBAL NOT IN", query)
 }
 
 func (d dialect) Describe(ctx context.Context, q warehouse.Querier, name warehouse.Name) (warehouse.Table, error) {
@@ -160,6 +145,4 @@ func (d dialect) Describe(ctx context.Context, q warehouse.Querier, name warehou
 	return table, err
 }
 
-func (d dialect) Tables(ctx context.Context, q warehouse.Querier, schema warehouse.Name) ([]string, error) {
-	return base.ShowTables(ctx, q, d, schema)
-}
+func (d dialect) TablesQuery(schema warehouse.Name) string { return base.ShowTables(d, schema) }

@@ -9,38 +9,33 @@ import (
 	"strings"
 
 	"github.com/sluicebot/sluice/adapters/database/base"
-	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// causes maps the server's error codes to their causes.
-var causes = map[string]locale.Code{
-	"60":  warehouse.NoTable,
-	"47":  warehouse.NoColumn,
-	"81":  warehouse.NoDatabase,
-	"192": warehouse.BadLogin,
-	"193": warehouse.BadLogin,
-	"194": warehouse.BadLogin,
-	"516": warehouse.BadLogin,
-	"497": warehouse.Denied,
-	"62":  warehouse.BadSQL,
-	"159": warehouse.TimedOut,
+var errorCodes = base.ErrorCodes[string]{
+	Causes: base.Causes[string]{
+		warehouse.NoTable:    {"60"},
+		warehouse.NoColumn:   {"47"},
+		warehouse.NoDatabase: {"81"},
+		warehouse.BadLogin:   {"192", "193", "194", "516"},
+		warehouse.Denied:     {"497"},
+		warehouse.BadSQL:     {"62"},
+		warehouse.TimedOut:   {"159"},
+	},
 }
 
-func (*engine) Diagnose(err error) base.Diagnosis {
+// errorCode finds the code in the server's message. A proxy's message has none.
+var errorCode = regexp.MustCompile(`^Code: (\d+)|$`)
+
+func diagnose(err error) base.Diagnosis {
 	failure, ok := errors.AsType[*serverError](err)
 	if !ok {
-		return base.Diagnosis{}
+		return base.Diagnosis{Dropped: errors.Is(err, errNoAnswer)}
 	}
-	return base.Diagnosis{
-		Code:  failure.code(),
-		Cause: causes[failure.code()],
-	}
-}
-
-func (*engine) Dropped(err error) bool {
-	failure, ok := errors.AsType[*serverError](err)
-	return errors.Is(err, errNoAnswer) || ok && failure.status >= http.StatusBadGateway && !strings.Contains(failure.text, "DB::")
+	d := errorCodes.Diagnose(errorCode.FindStringSubmatch(failure.text)[1])
+	// Such an answer comes from a proxy that could not reach the server.
+	d.Dropped = failure.status >= http.StatusBadGateway && !strings.Contains(failure.text, "DB::")
+	return d
 }
 
 // serverError is what the server, or a proxy before it, answered.
@@ -69,8 +64,3 @@ func exceptionText(body io.Reader) string {
 	}
 	return strings.TrimSpace(message)
 }
-
-var errorCode = regexp.MustCompile(`^Code: (\d+)|$`)
-
-// code returns the server's error code, or "" if the answer came from a proxy.
-func (e *serverError) code() string { return errorCode.FindStringSubmatch(e.text)[1] }

@@ -2,7 +2,6 @@ package clickhouse
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -39,9 +38,8 @@ func (w *finalWriter) add(ctx context.Context, query string) (string, error) {
 
 // addWithin takes the views whose definitions led to this query.
 func (w *finalWriter) addWithin(ctx context.Context, query string, views []string) (string, error) {
-	syntax := dialect{}.Syntax()
-	o := syntax.Outline(query)
-	tables := syntax.Reads(query)
+	o := standard.Lexer.Outline(query)
+	tables := standard.Lexer.Reads(query)
 	var edits []sqltext.Edit
 	for i := range o.Len() {
 		if clause := o.Place(i).Clause; clause != "from" && clause != "join" || !o.Is(i-1, "from", "join", ",") {
@@ -86,15 +84,12 @@ func aliasEnd(o sqltext.Outline, last int) int {
 }
 
 func (w *finalWriter) needsFinal(ctx context.Context, table warehouse.Name, views []string) (bool, error) {
-	d := dialect{}
+	d := dialect{Standard: standard}
 	quoted := table.SQL(d)
 	if needed, ok := w.known[quoted]; ok || table[0] == "system" && len(table) > 1 || slices.Contains(views, quoted) {
 		return needed, nil
 	}
-	database := "currentDatabase()"
-	if len(table) > 1 {
-		database = base.BackslashLiteral(table[0])
-	}
+	database := base.SchemaOr(d, table[:len(table)-1], "currentDatabase()")
 	row, err := warehouse.One(ctx, w.querier, "SELECT engine, create_table_query FROM system.tables WHERE database = "+database+
 		" AND name = "+base.BackslashLiteral(table[len(table)-1]))
 	if err != nil || row == nil { // the query itself reports a missing table
@@ -128,7 +123,7 @@ func (w *finalWriter) checkView(ctx context.Context, view warehouse.Name, defini
 func (w *finalWriter) takesFinal(ctx context.Context, table string) (bool, error) {
 	const illegalFinal = "181"
 	_, err := warehouse.One(ctx, w.querier, "SELECT 1 FROM "+table+" FINAL LIMIT 1")
-	if failure, ok := errors.AsType[*serverError](err); ok && failure.code() == illegalFinal {
+	if diagnose(err).Code == illegalFinal {
 		return false, nil
 	}
 	return true, err

@@ -10,19 +10,19 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluicebot/sluice/adapters/database/base"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
 // resultRows reads the format TabSeparatedWithNamesAndTypes.
 type resultRows struct {
-	body    *bufio.Reader
-	framed  bool // the server sets an error apart from the rows before it
-	zone    *time.Location
-	zones   []*time.Location // in which each column's times are printed
-	columns []warehouse.Column
-	values  []warehouse.Value
-	ended   bool
-	err     error
+	base.Row
+	body   *bufio.Reader
+	framed bool // the server sets an error apart from the rows before it
+	zone   *time.Location
+	zones  []*time.Location // in which each column's times are printed
+	ended  bool
+	err    error
 }
 
 var (
@@ -41,17 +41,16 @@ func newResultRows(response *http.Response, serverZone, zone *time.Location) (*r
 	}
 	for i, name := range names {
 		typeName := unescaper.Replace(types[i])
-		c := warehouse.Column{Name: unescaper.Replace(name), Type: bareType(typeName), Class: dialect{}.Class(typeName)}
+		r.AddColumn(unescaper.Replace(name), bareType(typeName), dialect{Standard: standard})
 		printed := serverZone
-		if quoted := strings.Split(typeName, "'"); c.Class == warehouse.Instant && len(quoted) == 3 {
+		if quoted := strings.Split(typeName, "'"); r.Header[i].Class == warehouse.Instant && len(quoted) == 3 {
 			var err error
 			if printed, err = time.LoadLocation(quoted[1]); err != nil {
 				return nil, err
 			}
 		}
-		r.columns, r.zones = append(r.columns, c), append(r.zones, printed)
+		r.zones = append(r.zones, printed)
 	}
-	r.values = make([]warehouse.Value, len(names))
 	return r, nil
 }
 
@@ -78,20 +77,17 @@ func (r *resultRows) line() []string {
 	return nil
 }
 
-func (r *resultRows) Columns() []warehouse.Column { return r.columns }
-func (r *resultRows) Values() []warehouse.Value   { return r.values }
-
 func (r *resultRows) Next() bool {
 	fields := r.line()
 	if fields == nil {
 		return false
 	}
-	if len(fields) != len(r.columns) {
+	if len(fields) != len(r.Header) {
 		r.err = errors.New("the answer has a line that is not a row; if the query has WITH TOTALS, remove it")
 		return false
 	}
 	for i, field := range fields {
-		r.values[i] = r.value(field, i)
+		r.Cells[i] = r.value(field, i)
 	}
 	return true
 }
@@ -100,35 +96,29 @@ func (r *resultRows) value(field string, column int) warehouse.Value {
 	if field == `\N` {
 		return warehouse.Value{}
 	}
-	v := warehouse.NewValue(r.columns[column].Class, field)
-	switch v.Class {
+	c := r.Header[column]
+	switch c.Class {
 	case warehouse.Text:
-		v = warehouse.NewValue(v.Class, unescaper.Replace(field))
-		if strings.HasPrefix(r.columns[column].Type, "FixedString") {
-			v = warehouse.NewValue(v.Class, strings.TrimRight(v.Raw(), "\x00"))
+		field = unescaper.Replace(field)
+		if strings.HasPrefix(c.Type, "FixedString") {
+			field = strings.TrimRight(field, "\x00")
 		}
 	case warehouse.Other:
-		return warehouse.NewValue(v.Class, otherValue(field, r.columns[column].Type))
+		// An array, tuple or map has escapes only inside its own quotes, so it stays as it is.
+		switch c.TypeWord() {
+		case "json", "variant", "dynamic":
+			field = unescaper.Replace(field)
+		case "time64":
+			field = base.TrimFraction(field)
+		}
 	case warehouse.Float:
 		if f, err := strconv.ParseFloat(strings.Replace(field, "-nan", "nan", 1), 64); err == nil {
 			return warehouse.FloatValue(f, 64)
 		}
 	case warehouse.Instant:
-		if t, ok := v.Time(r.zones[column]); ok {
+		if t, ok := warehouse.NewValue(c.Class, field).Time(r.zones[column]); ok {
 			return warehouse.TimeValue(t.In(r.zone), warehouse.Instant)
 		}
 	}
-	return v
-}
-
-// otherValue reads a value of a type that has no class of its own. An array, tuple or
-// map has no escapes but those within its own quotes, and stays as it is.
-func otherValue(field, typeName string) string {
-	switch name, _, _ := strings.Cut(typeName, "("); {
-	case name == "JSON" || name == "Variant" || name == "Dynamic":
-		return unescaper.Replace(field)
-	case name == "Time64" && strings.Contains(field, "."): // other engines print no trailing zeros
-		return strings.TrimSuffix(strings.TrimRight(field, "0"), ".")
-	}
-	return field
+	return warehouse.NewValue(c.Class, field)
 }

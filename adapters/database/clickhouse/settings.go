@@ -23,7 +23,7 @@ const firstModernVersion = 22
 // learnServer asks for the server's zone and release, and returns the settings that concern us as
 // the account has them. A setting that the server lacks is not among them.
 func (l *link) learnServer(ctx context.Context) (account url.Values, err error) {
-	names := slices.Concat(unsafeSettings, []string{"readonly", "limit", "offset", "final", "join_use_nulls", "date_time_output_format"})
+	names := slices.Concat(unsafeSettings, strings.Fields("readonly limit offset final join_use_nulls date_time_output_format"))
 	// It is one row, since the account may have a limit on rows.
 	query := `SELECT timezone(), version(), arrayStringConcat(groupArray(concat(name, '=', value)), '&') FROM system.settings
 		WHERE name IN ('` + strings.Join(names, "', '") + `') OR name LIKE '%overflow_mode%'`
@@ -39,7 +39,7 @@ func (l *link) learnServer(ctx context.Context) (account url.Values, err error) 
 	}
 	major, _, _ := strings.Cut(row[1].Raw(), ".")
 	year, _ := strconv.Atoi(major) // an unknown version counts as old, which is safe
-	l.old = year < firstModernVersion
+	l.Dialect = dialect{Standard: standard, zone: l.Zone, old: year < firstModernVersion}
 	return url.ParseQuery(row[2].Raw())
 }
 

@@ -16,28 +16,18 @@ func (d dialect) Stats(ctx context.Context, q warehouse.Querier, schema warehous
 			if !row[0].IsNull() {
 				s.Rows = row[0].Int()
 			}
-			s.Written, s.Identity, s.Hint = row[1].Raw(), row[2].Raw(), row[3].Raw()
+			s.Written = row[1].Raw()
+			s.Identity = row[2].Raw()
+			s.Hint = row[3].Raw()
 		})
 }
 
 // Views finds nothing of a view for which the account lacks SHOW VIEW.
-func (d dialect) ViewDependencies(ctx context.Context, q warehouse.Querier, _ warehouse.Name) ([]warehouse.ViewDependency, error) {
-	return warehouse.ParseViewDependencies(ctx, q, d.Syntax(), `SELECT table_schema, table_name, view_definition FROM information_schema.views
-		WHERE table_schema NOT IN ('sys', 'mysql', 'information_schema') ORDER BY 1, 2`)
+func (dialect) ViewDependenciesQuery(warehouse.Name) (string, bool) {
+	return `SELECT table_schema, table_name, view_definition FROM information_schema.views
+		WHERE table_schema NOT IN ('sys', 'mysql', 'information_schema') ORDER BY 1, 2`, true
 }
 
-func (dialect) TruncateToMinute(c warehouse.Column) string {
-	return "date_format(" + c.SQL + ", '%Y%m%d%H%i')"
-}
-
-func (d dialect) views(schema warehouse.Name) string {
-	return " FROM information_schema.views WHERE table_schema = " + base.SchemaOr(d, schema, "database()")
-}
-
-func (d dialect) ViewsIn(schema warehouse.Name) string {
-	return "SELECT table_name" + d.views(schema)
-}
-
-func (d dialect) DefinitionOf(schema warehouse.Name, view string) string {
-	return "SELECT view_definition" + d.views(schema) + " AND table_name = " + warehouse.TextLiteral(d, view)
+func (d dialect) Views(schema warehouse.Name) (name, definition, from string) {
+	return "table_name", "view_definition", "FROM information_schema.views WHERE table_schema = " + base.SchemaOr(d, schema, "database()")
 }

@@ -50,24 +50,23 @@ func (l *link) setUp(ctx context.Context) error {
 	if time.Since(l.setUpAt) < setUpLifetime && !l.server.product.analytic() {
 		return nil
 	}
-	l.server = l.engine.Dialect().(dialect)
+	l.server = l.Dialect.(dialect)
 	if err := l.identify(ctx); err != nil {
 		return err
 	}
-	if err := l.setZone(ctx); err != nil || l.writable {
+	if err := l.setZone(ctx); err != nil || l.Writable {
 		return err
 	}
 	// A proxy or a look-alike may refuse these.
 	for _, setting := range l.server.readingSettings() {
-		_, _ = l.Conn.ExecContext(ctx, "SET "+setting)
+		_ = l.Run(ctx, "SET "+setting)
 	}
 	if l.server.product.analytic() {
 		return nil
 	}
 	l.setUpAt = time.Now()
 	// The session's mode, unlike a transaction's, also stops CREATE and DROP.
-	_, err := l.Conn.ExecContext(ctx, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-	return err
+	return l.Run(ctx, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
 }
 
 func (d dialect) readingSettings() []string {
@@ -78,7 +77,7 @@ func (d dialect) readingSettings() []string {
 	}
 	// With the default of 16 MB, the keys of a modest table are matched on disk.
 	settings = append(settings, "tmp_table_size = greatest(@@tmp_table_size, 64 << 20), max_heap_table_size = greatest(@@max_heap_table_size, 64 << 20)")
-	settings = append(settings, noLockWait)
+	settings = append(settings, "lock_wait_timeout = "+shortestLockWait)
 	if d.product == mySQL && !d.before(80003) {
 		// Or the catalog's times and rows would be up to a day old.
 		settings = append(settings, "SESSION information_schema_stats_expiry = 0")
@@ -94,13 +93,14 @@ func (l *link) identify(ctx context.Context) error {
 	}
 	var major, minor, patch int
 	_, _ = fmt.Sscanf(version, "%d.%d.%d", &major, &minor, &patch) // 0 is taken for a recent one
-	l.server.version, l.server.plainStrings = major*10000+minor*100+patch, strings.Contains(mode, "NO_BACKSLASH_ESCAPES")
+	l.server.version = major*10000 + minor*100 + patch
+	l.server.plainStrings = strings.Contains(mode, "NO_BACKSLASH_ESCAPES")
 	switch about := strings.ToLower(version + comment); {
 	case strings.Contains(about, "mariadb"):
 		l.server.product = mariaDB
-	case strings.Contains(about, "doris") || l.engine.product == doris:
+	case strings.Contains(about, "doris") || l.server.product == doris:
 		l.server.product = doris
-	case l.engine.product == starRocks || l.Conn.QueryRowContext(ctx, "SELECT current_version()").Scan(&version) == nil:
+	case l.server.product == starRocks || l.Conn.QueryRowContext(ctx, "SELECT current_version()").Scan(&version) == nil:
 		l.server.product = starRocks
 	default:
 		l.server.product = mySQL
@@ -119,7 +119,8 @@ func (l *link) setZone(ctx context.Context) (err error) {
 	_, seconds := now.Zone()
 	for _, zone := range []*time.Location{l.Zone, time.FixedZone(now.Format("-07:00"), seconds), time.FixedZone("+00:00", 0)} {
 		l.server.sessionZone = zone
-		if _, err = l.Conn.ExecContext(ctx, "SET time_zone = "+warehouse.TextLiteral(l.server, base.ZoneName(zone))); !isServerError(err) {
+		err = l.Run(ctx, "SET time_zone = "+warehouse.TextLiteral(l.server, base.ZoneName(zone)))
+		if !isServerError(err) {
 			break
 		}
 	}

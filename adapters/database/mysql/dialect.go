@@ -27,7 +27,7 @@ const (
 func (p product) analytic() bool { return p == starRocks || p == doris }
 
 type dialect struct {
-	warehouse.Standard
+	*warehouse.Standard
 	product      product
 	version      int  // 80017 for 8.0.17, or 0 before there is a connection
 	plainStrings bool // the server has NO_BACKSLASH_ESCAPES
@@ -35,18 +35,24 @@ type dialect struct {
 	sessionZone  *time.Location
 }
 
-var classes = base.ClassesByName(map[warehouse.Class]string{
-	warehouse.Text:      "char varchar tinytext text mediumtext longtext enum set inet4 inet6 string",
-	warehouse.UUID:      "uuid",
-	warehouse.Integer:   "tinyint smallint mediumint int integer bigint largeint year bit unsigned boolean",
-	warehouse.Decimal:   "decimal decimalv2 decimalv3 decimal32 decimal64 decimal128",
-	warehouse.Float:     "float double",
-	warehouse.Date:      "date datev2",
-	warehouse.Timestamp: "datetime datetimev2",
-	warehouse.Instant:   "timestamp",
-	warehouse.Binary: "binary varbinary tinyblob blob mediumblob longblob vector geometry point linestring polygon " +
-		"multipoint multilinestring multipolygon geometrycollection geomcollection",
-})
+var standard = &warehouse.Standard{
+	Types: warehouse.TypeClasses(map[warehouse.Class]string{
+		warehouse.Text:      "char, varchar, tinytext, text, mediumtext, longtext, enum, set, inet4, inet6, string",
+		warehouse.UUID:      "uuid",
+		warehouse.Integer:   "tinyint, smallint, mediumint, int, integer, bigint, largeint, year, bit, unsigned, boolean",
+		warehouse.Decimal:   "decimal, decimalv2, decimalv3, decimal32, decimal64, decimal128",
+		warehouse.Float:     "float, double",
+		warehouse.Date:      "date, datev2",
+		warehouse.Timestamp: "datetime, datetimev2",
+		warehouse.Instant:   "timestamp",
+		warehouse.Binary: "binary, varbinary, tinyblob, blob, mediumblob, longblob, vector, geometry, point, linestring, polygon, " +
+			"multipoint, multilinestring, multipolygon, geometrycollection, geomcollection",
+	}),
+	OpenQuote:           "`",
+	CloseQuote:          "`",
+	TruncateToMinuteSQL: "date_format(%s, '%%Y%%m%%d%%H%%i')",
+	RandomSQL:           "rand()",
+}
 
 func (d dialect) Name() string { return string(d.product) }
 
@@ -61,10 +67,6 @@ func (d dialect) Syntax() sqltext.Syntax {
 	return sqltext.Syntax{Backslash: !d.plainStrings, Backticks: true, HashComments: true, DashNeedsSpace: true, CodeComments: true, Writes: writes}
 }
 
-func (dialect) Quote(name string) string { return warehouse.Enclose("`", name, "`") }
-
-func (dialect) Class(typeName string) warehouse.Class { return base.ClassOf(classes, typeName) }
-
 func (d dialect) As(c warehouse.Column, family warehouse.Class) (warehouse.Column, bool) {
 	if c.Class.IsText() && !d.product.analytic() && c.Collation != utf8mb4 {
 		c.SQL, c.Collation = inUTF8(c), utf8mb4
@@ -78,7 +80,7 @@ func (d dialect) As(c warehouse.Column, family warehouse.Class) (warehouse.Colum
 // isCodedNumber reports the integer types that do not compare as numbers do. Beside a year
 // 50 means 2050, and bits may be taken for the characters that they spell.
 func isCodedNumber(c warehouse.Column) bool {
-	return c.Class == warehouse.Integer && (base.FirstWord(c.Type) == "year" || base.FirstWord(c.Type) == "bit")
+	return c.Class == warehouse.Integer && (c.TypeWord() == "year" || c.TypeWord() == "bit")
 }
 
 func (d dialect) FloatBits(c warehouse.Column) int {
@@ -119,12 +121,10 @@ func (d dialect) Literal(v warehouse.Value, c warehouse.Column) string {
 	switch {
 	case v.Class.IsNumber() && isFloat32(c):
 		return nearestSingle(v.Raw())
-	case v.Class.IsNumber() || v.Class == warehouse.Bool:
-		return v.Raw()
 	case v.Class.IsTime():
 		return d.timeLiteral(v, c)
-	case d.plainStrings:
-		return warehouse.Enclose("'", v.Raw(), "'")
+	case v.Class.IsNumber() || v.Class == warehouse.Bool || d.plainStrings:
+		return d.Standard.Literal(v, c)
 	}
 	return base.BackslashLiteral(v.Raw())
 }
@@ -158,7 +158,8 @@ func (d dialect) NaN(c warehouse.Column) string {
 }
 
 func (d dialect) Blank(c warehouse.Column) string {
-	return "length(" + base.WithoutSpaces(c.SQL, func(s string) string { return warehouse.TextLiteral(d, s) }) + ") = 0"
+	literal := func(space rune) string { return warehouse.TextLiteral(d, string(space)) }
+	return "length(" + base.WithoutSpaces(c.SQL, literal) + ") = 0"
 }
 
 // pcreOptions undoes a case-insensitive collation, and the server's default_regex_flags.
@@ -178,8 +179,6 @@ func (d dialect) Match(c warehouse.Column, re *regex.Regex) (string, error) {
 	}
 	return "REGEXP_LIKE(" + inUTF8(c) + ", " + warehouse.TextLiteral(d, pattern) + ", 'c')", err
 }
-
-func (dialect) Random() string { return "rand()" }
 
 // Among makes the query a table of distinct keys, which the server indexes. IN would
 // run it again for each row when the two sides differ in type.
@@ -212,9 +211,7 @@ func (d dialect) Describe(ctx context.Context, q warehouse.Querier, name warehou
 	return base.DescribeWith(ctx, q, d, "SHOW FULL COLUMNS FROM", name)
 }
 
-func (d dialect) Tables(ctx context.Context, q warehouse.Querier, schema warehouse.Name) ([]string, error) {
-	return base.ShowTables(ctx, q, d, schema)
-}
+func (d dialect) TablesQuery(schema warehouse.Name) string { return base.ShowTables(d, schema) }
 
 // nearestSingle writes the 32-bit float nearest to a number as a 64-bit one. Such a
 // column is widened before it is compared, and its 0.1 is then greater than 0.1.

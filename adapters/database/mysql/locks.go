@@ -2,16 +2,12 @@ package mysql
 
 import (
 	"context"
-	"database/sql/driver"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/sluicebot/sluice/adapters/database/base"
 	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
-
-const beginReadOnly = "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"
 
 // The codes of the errors by which the server says that a load is in the way.
 const (
@@ -21,25 +17,10 @@ const (
 	codeTableSkipped = 1684
 )
 
-// noLockWait keeps a session from waiting for one lock while it holds another. MySQL's least
-// is a second, but in a deadlock it aborts the reader rather than the loader.
-const noLockWait = "lock_wait_timeout = if(version() LIKE '%MariaDB%', 0, 1)"
-
-// impatientConnector makes connections that wait for no lock.
-type impatientConnector struct{ driver.Connector }
-
-func (c impatientConnector) Connect(ctx context.Context) (driver.Conn, error) {
-	conn, err := c.Connector.Connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	// Without autocommit, the connection would keep each lock that it gets.
-	if _, err := conn.(driver.ExecerContext).ExecContext(ctx, "SET autocommit = 1, "+noLockWait, nil); err != nil {
-		conn.Close()
-		return nil, err
-	}
-	return conn, nil
-}
+// shortestLockWait is the lock_wait_timeout that keeps a session from waiting for one lock while
+// it holds another. MySQL's minimum is a second, but in a deadlock it aborts the reader and not
+// the loader.
+const shortestLockWait = "if(version() LIKE '%MariaDB%', 0, 1)"
 
 // asConflict returns the conflict that an error stands for, and notes it. Any other error is returned as it is.
 func (l *link) asConflict(err error) error {
@@ -74,7 +55,7 @@ func (l *link) lockTables(ctx context.Context, tables []string, calls []sqltext.
 	// Leave out what is no table or no function. If that is a fault, the query will say so.
 	var valid []string
 	for _, read := range reads {
-		_, err := l.Conn.ExecContext(ctx, locking(read))
+		err := l.Run(ctx, locking(read))
 		if err == nil {
 			valid = append(valid, read)
 		} else if !l.isMistake(err) {
@@ -88,14 +69,15 @@ func (l *link) lockTables(ctx context.Context, tables []string, calls []sqltext.
 	return err
 }
 
+// isMistake reports whether the server refused the SQL itself, and not because of a load.
 func (l *link) isMistake(err error) bool {
-	return isServerError(l.asConflict(err)) && !l.engine.Dropped(err)
+	return isServerError(l.asConflict(err)) && !diagnose(err).Dropped
 }
 
 func (l *link) beginLocked(ctx context.Context, reads []string) error {
 	l.probe.Store(nil)
 	// Its snapshot is taken by the first statement that reads rows, so after the locks.
-	if _, err := l.Conn.ExecContext(ctx, "START TRANSACTION READ ONLY"); err != nil || len(reads) == 0 {
+	if err := l.Run(ctx, "START TRANSACTION READ ONLY"); err != nil || len(reads) == 0 {
 		return err
 	}
 	statement := locking(reads...)
@@ -111,16 +93,13 @@ func locking(reads ...string) string {
 	return "SELECT 1 FROM DUAL WHERE 0 AND EXISTS (SELECT " + strings.Join(reads, ") AND EXISTS (SELECT ") + ") UNION ALL SELECT 1"
 }
 
-// WatchLocks has the lookout ask for the locks that the session holds, since an account that
-// only reads cannot see who waits. They are refused only if a loader has queued for them.
-func (l *link) WatchLocks(monitor *base.LockMonitor) (time.Duration, func(context.Context) bool) {
-	l.monitor = monitor
-	return base.MonitorInterval, func(ctx context.Context) bool {
-		probe := l.probe.Load()
-		if probe == nil {
-			return false
-		}
-		_, err := monitor.QueryValue(ctx, *probe)
-		return base.IsConflict(l.asConflict(err))
+// BlocksLoader has the monitor request the locks that the session holds, because a read-only
+// account cannot see who is waiting. The request fails only if a loader is queued for them.
+func (l *link) BlocksLoader(ctx context.Context) bool {
+	probe := l.probe.Load()
+	if probe == nil {
+		return false
 	}
+	_, err := l.Monitor.QueryValue(ctx, *probe)
+	return base.IsConflict(l.asConflict(err))
 }

@@ -25,7 +25,7 @@ func limitedMariaDB(t *testing.T, more string) (servers.Database, basetest.Sourc
 	return db, s, ctx
 }
 
-// startLongQuery returns once a query on the table t waits for a row lock, and the lookout has
+// startLongQuery returns once a query on the table t waits for a row lock, and the lock monitor has
 // the account's other connection. Unlike SLEEP, such a wait goes on after its client has gone.
 func startLongQuery(ctx context.Context, t *testing.T, db servers.Database, s basetest.Source) {
 	t.Helper()

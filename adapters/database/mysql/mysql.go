@@ -21,16 +21,15 @@ import (
 
 // engine serves MySQL and MariaDB, and StarRocks and Doris, which speak their protocol.
 type engine struct {
-	driver  driver.Connector
-	product product // as the scheme says; a session asks the server
-	zone    *time.Location
+	driver driver.Connector
 
 	// emptySince has the tables of sessions that gave way to a load, each with the time at which
 	// it was first found empty afterwards. That time is zero until then.
 	emptySince sync.Map
 }
 
-func New(s base.Settings) (base.Engine, error) {
+// New takes mysql://user@host:3306/database. The scheme may also name another product.
+func New(s base.Settings) (*base.Engine, error) {
 	u, err := s.URL()
 	if err != nil {
 		return nil, err
@@ -40,8 +39,21 @@ func New(s base.Settings) (base.Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	inner, err := mysql.NewConnector(config)
-	return &engine{driver: connector{inner}, product: product, zone: s.Zone}, err
+	sessions, err := mysql.NewConnector(config)
+	if err != nil {
+		return nil, err
+	}
+	// The monitor waits for no lock. Without autocommit, it would keep every lock that it gets.
+	config.Params = map[string]string{"autocommit": "1", "lock_wait_timeout": shortestLockWait}
+	monitor, err := mysql.NewConnector(config)
+	e := &engine{driver: sessions}
+	return &base.Engine{
+		Dialect:          dialect{Standard: standard, product: product, zone: s.Zone, sessionZone: s.Zone},
+		Connector:        connector{sessions},
+		MonitorConnector: monitor,
+		Attach:           e.attach,
+		Diagnose:         diagnose,
+	}, err
 }
 
 // driverConfig takes from the URL's parameters what is about reaching the server, in
@@ -49,7 +61,9 @@ func New(s base.Settings) (base.Engine, error) {
 // are read, or lift a guard, so they are left out.
 func driverConfig(u *url.URL, product product) (config *mysql.Config, err error) {
 	config, parameters := mysql.NewConfig(), u.Query()
-	config.User, config.DBName, config.Logger = u.User.Username(), strings.Trim(u.Path, "/"), &mysql.NopLogger{}
+	config.Logger = &mysql.NopLogger{}
+	config.DBName = strings.Trim(u.Path, "/")
+	config.User = u.User.Username()
 	config.Passwd, _ = u.User.Password()
 	config.AllowCleartextPasswords = base.IsTrue(base.TakeParameter(parameters, "allowCleartextPasswords"))
 	if socket := base.TakeParameter(parameters, "socket", "unix_socket"); socket != "" {
@@ -57,7 +71,8 @@ func driverConfig(u *url.URL, product product) (config *mysql.Config, err error)
 		return config, nil
 	}
 	mode := cmp.Or(base.TakeParameter(parameters, "tls", "sslMode", "ssl-mode", "ssl"), base.TakeParameter(parameters, "useSSL"))
-	if config.TLSConfig = tlsModes[strings.ReplaceAll(strings.ToLower(mode), "_", "-")]; config.TLSConfig == "" {
+	config.TLSConfig = tlsModes[strings.ReplaceAll(strings.ToLower(mode), "_", "-")]
+	if config.TLSConfig == "" {
 		return nil, fmt.Errorf("tls is %q; use true, skip-verify, preferred or false", mode)
 	}
 	port := "3306"
@@ -75,56 +90,41 @@ var tlsModes = map[string]string{
 	"true": "true", "verify-ca": "true", "verify-identity": "true", "verify-full": "true",
 }
 
-func (e *engine) Dialect() warehouse.Dialect {
-	return dialect{product: e.product, zone: e.zone, sessionZone: e.zone}
-}
-
-func (e *engine) Connector(bool) driver.Connector { return e.driver }
-
-func (e *engine) MonitorConnector() driver.Connector { return impatientConnector{e.driver} }
-
 type link struct {
-	base.SQLLink
+	*base.SQLLink
 	*connection
-	engine   *engine
-	writable bool
-	monitor  *base.LockMonitor        // nil in a script
-	probe    atomic.Pointer[string]   // the statement that took the session's locks
-	tables   atomic.Pointer[[]string] // those that it was asked to hold
+	engine *engine
+	probe  atomic.Pointer[string]   // the statement that took the session's locks
+	tables atomic.Pointer[[]string] // those that it was asked to hold
 }
 
-func (e *engine) Attach(ctx context.Context, conn *sql.Conn, writable bool) (base.Link, error) {
-	l := &link{SQLLink: base.SQLLink{Conn: conn, Zone: e.zone}, engine: e, writable: writable}
-	_ = conn.Raw(func(c any) error {
-		l.connection = c.(*connection)
-		return nil
-	})
+// attach returns no base.Sharer, because InnoDB cannot share a snapshot between connections.
+func (e *engine) attach(ctx context.Context, sqlLink *base.SQLLink) (base.Link, error) {
+	l := &link{SQLLink: sqlLink, connection: sqlLink.DriverConn().(*connection), engine: e}
 	if err := l.setUp(ctx); err != nil {
 		return nil, err
 	}
-	l.ServerDialect, l.Stop, l.Convert = l.server, l.kill, l.value
-	if writable || l.server.product.analytic() {
+	l.Dialect = l.server
+	l.Stop = l.kill
+	l.Convert = l.value
+	if l.server.product.analytic() {
+		l.NoSnapshot = true
+		return l, nil
+	}
+	if l.Writable {
+		l.BeginStatement = "START TRANSACTION"
+		l.InTransaction = l.inTransaction
 		return l, nil
 	}
 	l.EndStatement = "ROLLBACK"
-	_, err := conn.ExecContext(ctx, beginReadOnly)
-	return l, err
+	return l, l.Run(ctx, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY")
 }
 
-func (l *link) value(cell any, c warehouse.Column) warehouse.Value {
-	v := warehouse.ValueOf(cell, c.Class, l.Zone)
-	if !v.Class.IsTime() {
-		return v
-	}
-	if strings.Contains(v.Raw(), ".") {
-		v = warehouse.NewValue(v.Class, strings.TrimSuffix(strings.TrimRight(v.Raw(), "0"), "."))
-	}
-	if v.Class == warehouse.Instant {
-		if t, ok := v.Time(l.server.sessionZone); ok {
-			return warehouse.TimeValue(t.In(l.Zone), warehouse.Instant)
-		}
-	}
-	return v
+// inTransaction tries a statement that is refused inside a transaction, because MySQL has no
+// variable that shows one.
+func (l *link) inTransaction(ctx context.Context) bool {
+	const insideTransaction = 1568
+	return isServerError(l.Run(ctx, "SET TRANSACTION READ WRITE"), insideTransaction)
 }
 
 // kill stops the running statement from another connection, since closing its own does not.
@@ -134,8 +134,8 @@ func (l *link) kill(ctx context.Context) {
 	// A balancer may lead to another server, where the same number is someone else's connection.
 	for range 4 {
 		conn, err := db.Conn(ctx)
-		if err != nil && l.monitor != nil {
-			conn, err = l.monitor.Conn(ctx) // it may have the last connection that the account is allowed
+		if err != nil && !l.Writable {
+			conn, err = l.Monitor.Conn(ctx) // it may have the last connection that the account is allowed
 		}
 		if err != nil {
 			return
@@ -192,32 +192,7 @@ func (l *link) Exec(ctx context.Context, statement string) (int64, error) {
 func (l *link) unlessKilled(ctx context.Context, err error) error {
 	const interrupted = 1317
 	if isServerError(err, interrupted) && l.Conn.PingContext(ctx) != nil {
-		return fmt.Errorf("%w: %w", warehouse.ErrDropped, err)
+		return base.Dropped(err)
 	}
 	return err
-}
-
-func (l *link) Share(context.Context) base.AttachFunc {
-	if !l.server.product.analytic() {
-		return nil // InnoDB cannot lend a snapshot
-	}
-	return func(ctx context.Context, conn *sql.Conn) (base.Link, error) { return l.engine.Attach(ctx, conn, false) }
-}
-
-func (l *link) Transaction() (string, bool) { //nolint:unparam // the interface's signature
-	if l.server.product.analytic() {
-		return "", false
-	}
-	return "START TRANSACTION", false
-}
-
-func (l *link) End(ctx context.Context) error {
-	if !l.writable || l.server.product.analytic() {
-		return l.SQLLink.End(ctx)
-	}
-	// MySQL has no variable that tells, but refuses this inside a transaction.
-	if _, err := l.Conn.ExecContext(ctx, "SET TRANSACTION READ WRITE"); isServerError(err, 1568) {
-		return base.ErrOpenTransaction
-	}
-	return nil
 }

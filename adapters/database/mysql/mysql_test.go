@@ -22,7 +22,7 @@ func TestURLsAsPeopleWriteThem(t *testing.T) {
 			t.Fatalf("%s: %v", test.url, err)
 		}
 		u, _ := settings.URL()
-		c, _ := driverConfig(u, e.(*engine).product)
+		c, _ := driverConfig(u, e.Dialect.(dialect).product)
 		if got := strings.TrimSpace(fmt.Sprintln(c.User, c.Passwd, c.Addr, c.DBName, c.TLSConfig, c.MultiStatements || c.AllowAllFiles)); got != test.want {
 			t.Errorf("%s\n got %q\nwant %q", test.url, got, test.want)
 		}
@@ -31,7 +31,7 @@ func TestURLsAsPeopleWriteThem(t *testing.T) {
 
 func TestAnOldServerRefusesARegex(t *testing.T) {
 	re, _ := regex.Parse("^.$")
-	_, err := dialect{product: mySQL, version: 50744}.Match(warehouse.Column{SQL: "c"}, re)
+	_, err := dialect{Standard: standard, product: mySQL, version: 50744}.Match(warehouse.Column{SQL: "c"}, re)
 	if err == nil || !strings.Contains(err.Error(), "`expect`") {
 		t.Errorf("got %v", err)
 	}

@@ -91,10 +91,8 @@ func (l *link) emptyAfterLoad(ctx context.Context, tables []string) ([]string, e
 // ends the session's transaction.
 func (l *link) awaitUncommittedRows(ctx context.Context, tables []string) error {
 	l.probe.Store(nil)
-	for _, statement := range []string{"ROLLBACK", "SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED", "START TRANSACTION READ ONLY"} {
-		if _, err := l.Conn.ExecContext(ctx, statement); err != nil {
-			return err
-		}
+	if err := l.Run(ctx, "ROLLBACK", "SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED", "START TRANSACTION READ ONLY"); err != nil {
+		return err
 	}
 	for _, table := range tables {
 		empty, err := l.isEmpty(ctx, table)
@@ -105,8 +103,7 @@ func (l *link) awaitUncommittedRows(ctx context.Context, tables []string) error 
 			return base.ErrNotRefilled
 		}
 	}
-	_, err := l.Conn.ExecContext(ctx, "ROLLBACK") // which also restores the isolation level
-	return err
+	return l.Run(ctx, "ROLLBACK") // this also restores the isolation level
 }
 
 // isEmpty is false for a name that cannot be read: its query will say what is wrong.

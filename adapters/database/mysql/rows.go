@@ -44,7 +44,7 @@ func (l *link) queryUnrounded(ctx context.Context, query string, read func(wareh
 	return l.SQLLink.Query(ctx, query, read)
 }
 
-func isFloat32(c warehouse.Column) bool { return base.FirstWord(c.Type) == "float" }
+func isFloat32(c warehouse.Column) bool { return c.TypeWord() == "float" }
 
 // QueryContext implements driver.QueryerContext.
 func (c *connection) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
@@ -72,24 +72,18 @@ type driverRows interface {
 	driver.RowsColumnTypePrecisionScale
 }
 
-// resultRows rewrites the values that the server does not send in the form of their class.
+// resultRows converts BIT values to numbers, and closes the statement of a prepared query.
 type resultRows struct {
 	driverRows
-	statement driver.Stmt                      // nil unless the query was prepared
-	rewrites  []func(cell []byte) driver.Value // for each column; nil if it needs none
+	statement  driver.Stmt                       // nil unless the query was prepared
+	bitReaders map[int]func([]byte) driver.Value // by column
 }
 
 func newResultRows(rows driver.Rows, statement driver.Stmt) *resultRows {
-	r := &resultRows{driverRows: rows.(driverRows), statement: statement}
-	r.rewrites = make([]func([]byte) driver.Value, len(rows.Columns()))
-	for i := range r.rewrites {
-		switch r.ColumnTypeDatabaseTypeName(i) {
-		case "BIT":
-			r.rewrites[i] = bitReader(rows, i)
-		case "DECIMAL":
-			r.rewrites[i] = withoutZeroFill
-		case "TIME":
-			r.rewrites[i] = withoutTrailingZeros
+	r := &resultRows{rows.(driverRows), statement, map[int]func([]byte) driver.Value{}}
+	for i := range rows.Columns() {
+		if r.ColumnTypeDatabaseTypeName(i) == "BIT" {
+			r.bitReaders[i] = bitReader(rows, i)
 		}
 	}
 	return r
@@ -100,9 +94,9 @@ func (r *resultRows) Next(cells []driver.Value) error {
 	if err := r.driverRows.Next(cells); err != nil {
 		return err
 	}
-	for i, rewrite := range r.rewrites {
-		if cell, ok := cells[i].([]byte); ok && rewrite != nil {
-			cells[i] = rewrite(cell)
+	for i, read := range r.bitReaders {
+		if cell, ok := cells[i].([]byte); ok {
+			cells[i] = read(cell)
 		}
 	}
 	return nil
@@ -136,16 +130,22 @@ func bitReader(rows driver.Rows, column int) func([]byte) driver.Value {
 	}
 }
 
-func withoutZeroFill(number []byte) driver.Value {
-	for len(number) > 1 && number[0] == '0' && number[1] != '.' {
-		number = number[1:]
+// value converts a cell that the driver returned, and removes the zeros that the server pads with.
+func (l *link) value(cell any, c warehouse.Column) warehouse.Value {
+	v := warehouse.ValueOf(cell, c.Class, l.Zone)
+	text := v.Raw()
+	switch {
+	case v.Class == warehouse.Decimal: // a ZEROFILL column has leading zeros
+		for len(text) > 1 && text[0] == '0' && text[1] != '.' {
+			text = text[1:]
+		}
+	case v.Class.IsTime() || c.Type == "TIME":
+		text = base.TrimFraction(text)
 	}
-	return number
-}
-
-func withoutTrailingZeros(time []byte) driver.Value {
-	if bytes.IndexByte(time, '.') < 0 {
-		return time
+	if v.Class == warehouse.Instant {
+		if t, ok := v.Time(l.server.sessionZone); ok {
+			return warehouse.TimeValue(t.In(l.Zone), warehouse.Instant)
+		}
 	}
-	return bytes.TrimSuffix(bytes.TrimRight(time, "0"), []byte("."))
+	return warehouse.NewValue(v.Class, text)
 }

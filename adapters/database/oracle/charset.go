@@ -1,8 +1,6 @@
 package oracle
 
 import (
-	"context"
-	"database/sql"
 	"errors"
 	"regexp"
 	"strings"
@@ -21,15 +19,6 @@ func newCharset(id int) charset {
 		return charset{}
 	}
 	return charset{converters.NewStringConverter(id)}
-}
-
-// charset is the one that the URL names, or else the database's.
-func (e *engine) charset(ctx context.Context, conn *sql.Conn) (_ charset, err error) {
-	id := e.charsetID
-	if id == 0 {
-		err = conn.QueryRowContext(ctx, "SELECT nls_charset_id('CHAR_CS') FROM dual").Scan(&id)
-	}
-	return newCharset(id), err
 }
 
 // keep drops the characters that the set lacks. For each the driver would send one

@@ -2,14 +2,11 @@ package oracle
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
-
-	"github.com/sijms/go-ora/v2/network"
 
 	"github.com/sluicebot/sluice/adapters/database/base"
 	"github.com/sluicebot/sluice/jobs/warehouse"
@@ -18,7 +15,7 @@ import (
 )
 
 type dialect struct {
-	warehouse.Standard
+	*warehouse.Standard
 	zone    *time.Location
 	charset charset
 }
@@ -31,14 +28,23 @@ var typeNames = map[string]string{
 	"TimeStampeLTZ": "TIMESTAMP WITH LOCAL TIME ZONE", "TimeStampLTZ_DTY": "TIMESTAMP WITH LOCAL TIME ZONE",
 }
 
-var classes = base.ClassesByName(map[warehouse.Class]string{
-	warehouse.Text:      "char nchar varchar varchar2 nvarchar2 clob nclob",
-	warehouse.Decimal:   "number",
-	warehouse.Float:     "binary_float binary_double",
-	warehouse.Bool:      "boolean",
-	warehouse.Timestamp: "date timestamp", // a DATE has a time of day
-	warehouse.Binary:    "raw blob",
-})
+var standard = &warehouse.Standard{
+	Engine: "Oracle",
+	Lexer:  sqltext.Syntax{QQuotes: true, BatchLine: "/", PLSQL: true},
+	Types: warehouse.TypeClasses(map[warehouse.Class]string{
+		warehouse.Text:      "char, nchar, varchar, varchar2, nvarchar2, clob, nclob",
+		warehouse.Decimal:   "number",
+		warehouse.Float:     "binary_float, binary_double",
+		warehouse.Bool:      "boolean",
+		warehouse.Timestamp: "date, timestamp", // a DATE has a time of day
+		warehouse.Binary:    "raw, blob",
+	}),
+	NaNSQL:              "%s IS NAN",
+	TruncateToMinuteSQL: "to_char(%s, 'YYYYMMDDHH24MI')",
+	ModSQL:              "mod(%s, %s)",
+	RandomSQL:           "dbms_random.value",
+	LimitSQL:            "%s FETCH FIRST %d ROWS ONLY",
+}
 
 // regexFlavor is POSIX, where a backslash inside a class is itself.
 var regexFlavor = regex.Flavor{
@@ -56,12 +62,6 @@ var regexFlavor = regex.Flavor{
 	},
 }
 
-func (dialect) Name() string { return "Oracle" }
-
-func (dialect) Syntax() sqltext.Syntax {
-	return sqltext.Syntax{QQuotes: true, BatchLine: "/", PLSQL: true}
-}
-
 func sqlTypeName(typeName string) string {
 	if name, ok := typeNames[typeName]; ok {
 		return name
@@ -72,16 +72,19 @@ func sqlTypeName(typeName string) string {
 	return typeName
 }
 
-func (dialect) Class(typeName string) warehouse.Class {
-	if typeName = sqlTypeName(typeName); strings.HasSuffix(strings.ToUpper(typeName), "TIME ZONE") {
+func (d dialect) Class(typeName string) warehouse.Class {
+	typeName = sqlTypeName(typeName)
+	if strings.HasSuffix(strings.ToUpper(typeName), "TIME ZONE") {
 		return warehouse.Instant
 	}
-	return base.ClassOf(classes, typeName)
+	return d.Standard.Class(typeName)
 }
 
 func (d dialect) As(c warehouse.Column, family warehouse.Class) (warehouse.Column, bool) {
-	if base.FirstWord(c.Type) == "char" || c.Collation != "" {
-		c.SQL, c.Type, c.Collation = d.Exact(c), "VARCHAR2", ""
+	if c.TypeWord() == "char" || c.Collation != "" {
+		c.SQL = d.Exact(c)
+		c.Type = "VARCHAR2"
+		c.Collation = ""
 	}
 	return c, c.Class.Family() == family
 }
@@ -90,7 +93,7 @@ func (dialect) Exact(c warehouse.Column) string {
 	if c.Collation != "" {
 		c.SQL = "(" + c.SQL + " COLLATE BINARY)"
 	}
-	switch base.FirstWord(c.Type) {
+	switch c.TypeWord() {
 	case "char": // its padding is no part of the value; of all spaces one stays, or it would be NULL
 		return "nvl(rtrim(" + c.SQL + "), substr(" + c.SQL + ", 1, 1))"
 	case "clob": // which fails on a text too long to compare
@@ -104,21 +107,14 @@ func (d dialect) Literal(v warehouse.Value, c warehouse.Column) string {
 	case v.Class.IsNumber() && c.Type == "BINARY_FLOAT":
 		return v.Raw() + "f"
 	case v.Class.IsTime() && isTime && c.Class == warehouse.Instant:
-		return "TIMESTAMP '" + t.Format(warehouse.TimestampLayout+" -07:00") + "'"
+		return t.Format("TIMESTAMP '2006-01-02 15:04:05.999999999 -07:00'")
 	case v.Class.IsTime() && isTime:
-		return "TIMESTAMP '" + t.Format(warehouse.TimestampLayout) + "'"
+		return t.Format("TIMESTAMP '2006-01-02 15:04:05.999999999'")
 	case v.Raw() == "":
 		// '' is NULL, and NOT IN a list that has one is never true.
 		return "chr(0)"
 	}
 	return d.Standard.Literal(v, c)
-}
-
-func (dialect) NaN(c warehouse.Column) string {
-	if c.Class == warehouse.Float {
-		return c.SQL + " IS NAN"
-	}
-	return ""
 }
 
 func (dialect) Length(c warehouse.Column) string {
@@ -141,22 +137,15 @@ func (d dialect) Match(c warehouse.Column, re *regex.Regex) (string, error) {
 	return "REGEXP_LIKE(" + c.SQL + ", " + warehouse.TextLiteral(d, pattern) + ", 'cn')", err
 }
 
-func (dialect) Mod(a, b string) string { return "mod(" + a + ", " + b + ")" }
-
-func (dialect) Random() string { return "dbms_random.value" }
-
-func (dialect) Limit(query string, n int64) string {
-	return fmt.Sprintf("%s FETCH FIRST %d ROWS ONLY", query, n)
-}
-
 func (d dialect) Describe(ctx context.Context, q warehouse.Querier, name warehouse.Name) (warehouse.Table, error) {
-	table, err := warehouse.Probe(ctx, q, d, name, name.Map(strings.ToUpper))
+	table, err := d.Probe(ctx, q, name, name.Map(strings.ToUpper))
 	if err != nil {
 		return table, err
 	}
 	collated, err := d.collatedColumns(ctx, q, table.SQL)
 	for i, c := range table.Columns {
-		if table.Columns[i].Type = sqlTypeName(c.Type); slices.Contains(collated, c.Name) {
+		table.Columns[i].Type = sqlTypeName(c.Type)
+		if slices.Contains(collated, c.Name) {
 			table.Columns[i].Collation = "its own"
 		}
 	}
@@ -172,21 +161,17 @@ func (d dialect) collatedColumns(ctx context.Context, q warehouse.Querier, table
 	last := len(name) - 1
 	names, err := warehouse.Names(ctx, q, "SELECT column_name FROM all_tab_cols WHERE collation NOT IN ('USING_NLS_COMP', 'BINARY') AND owner = "+
 		d.owner(name[:last])+" AND table_name = "+warehouse.TextLiteral(d, name[last]))
-	if failure, ok := errors.AsType[*network.OracleError](err); ok && failure.ErrCode == 904 {
+	if diagnose(err).Cause == warehouse.NoColumn {
 		return nil, nil // before 12.2 there are none, and the catalog has no such column
 	}
 	return names, err
 }
 
 func (d dialect) owner(schema warehouse.Name) string {
-	if len(schema) == 0 {
-		return "sys_context('USERENV', 'CURRENT_SCHEMA')"
-	}
-	return warehouse.TextLiteral(d, schema[len(schema)-1])
+	return base.SchemaOr(d, schema, "sys_context('USERENV', 'CURRENT_SCHEMA')")
 }
 
-func (d dialect) Tables(ctx context.Context, q warehouse.Querier, schema warehouse.Name) ([]string, error) {
-	owner := d.owner(schema)
-	return warehouse.Names(ctx, q, "SELECT DISTINCT object_name FROM all_objects WHERE object_type IN ('TABLE', 'VIEW') AND owner IN ("+
-		owner+", upper("+owner+")) AND object_name NOT LIKE 'BIN$%' ORDER BY 1")
+func (d dialect) TablesQuery(schema warehouse.Name) string {
+	return fmt.Sprintf(`SELECT DISTINCT object_name FROM all_objects WHERE object_type IN ('TABLE', 'VIEW')
+		AND owner IN (%s, upper(%[1]s)) AND object_name NOT LIKE 'BIN$%%' ORDER BY 1`, d.owner(schema))
 }

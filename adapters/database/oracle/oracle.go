@@ -4,11 +4,9 @@ package oracle
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"strings"
-	"time"
 
 	goora "github.com/sijms/go-ora/v2"
 
@@ -17,14 +15,29 @@ import (
 )
 
 type engine struct {
-	dsn       string
-	charsetID int // of the URL's `charset`, or 0
-	zone      *time.Location
+	charsetID int // from the URL's `charset` parameter, or 0
 }
 
 // New takes oracle://user@host:1521/service with the parameters of the Go
 // driver, and JDBC's oracle:thin:@//host:1521/service and oracle:thin:@host:1521:SID.
-func New(s base.Settings) (base.Engine, error) {
+func New(s base.Settings) (*base.Engine, error) {
+	dsn, err := driverDSN(s)
+	if err != nil {
+		return nil, err
+	}
+	config, err := goora.ParseConfig(dsn)
+	if err != nil {
+		return nil, errors.New(strings.ReplaceAll(err.Error(), dsn, "the URL") + "; write it as oracle://user@host:1521/service")
+	}
+	return &base.Engine{
+		Dialect:   dialect{Standard: standard, zone: s.Zone},
+		Connector: goora.NewConnector(dsn),
+		Attach:    engine{config.CharsetID}.attach,
+		Diagnose:  diagnose,
+	}, nil
+}
+
+func driverDSN(s base.Settings) (string, error) {
 	sid := ""
 	if thin, jdbc := strings.CutPrefix(s.Rest, "thin:"); jdbc && strings.Contains(thin, "@") {
 		at := base.CredentialsEnd(thin)
@@ -36,10 +49,10 @@ func New(s base.Settings) (base.Engine, error) {
 	}
 	u, err := s.URL()
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	if u.Host, err = base.HostPort(u, "1521"); err != nil {
-		return nil, err
+		return "", err
 	}
 	parameters := u.Query()
 	if sid != "" {
@@ -47,45 +60,38 @@ func New(s base.Settings) (base.Engine, error) {
 	}
 	parameters.Set("PREFETCH_ROWS", cmp.Or(base.TakeParameter(parameters, "PREFETCH_ROWS"), "500"))
 	u.RawQuery = parameters.Encode()
-	config, err := goora.ParseConfig(u.String())
-	if err != nil {
-		return nil, errors.New(strings.ReplaceAll(err.Error(), u.String(), "the URL") + "; write it as oracle://user@host:1521/service")
-	}
-	return &engine{u.String(), config.CharsetID, s.Zone}, nil
+	return u.String(), nil
 }
 
-func (e *engine) Dialect() warehouse.Dialect      { return dialect{zone: e.zone} }
-func (e *engine) Connector(bool) driver.Connector { return goora.NewConnector(e.dsn) }
-
-// link needs no stop: the driver sends the protocol's break.
+// link sets no Stop, because the driver itself sends the protocol's break message.
 type link struct {
-	base.SQLLink
-	writable bool
-	tx       driver.Tx // nil while the driver commits each statement
+	*base.SQLLink
+	tx driver.Tx // nil while the driver commits after each statement
 }
 
-func (e *engine) Attach(ctx context.Context, conn *sql.Conn, writable bool) (base.Link, error) {
-	l := &link{SQLLink: base.SQLLink{Conn: conn, ServerDialect: e.Dialect(), Zone: e.zone}, writable: writable}
-	zone := cmp.Or(base.ZoneName(e.zone), time.Now().In(e.zone).Format("-07:00"))
-	settings := "ALTER SESSION SET TIME_ZONE = " + warehouse.Enclose("'", zone, "'")
-	if writable {
-		_, err := conn.ExecContext(ctx, settings)
-		return l, err
+func (e engine) attach(ctx context.Context, sqlLink *base.SQLLink) (base.Link, error) {
+	l := &link{SQLLink: sqlLink}
+	l.BeginStatement = "SET TRANSACTION READ WRITE"
+	settings := "ALTER SESSION SET TIME_ZONE = " + warehouse.StringLiteral(base.ZoneOrOffset(l.Zone))
+	if l.Writable {
+		return l, l.Run(ctx, settings)
 	}
-	charset, err := e.charset(ctx, conn)
-	if err != nil {
-		return nil, err
+	// The driver sends SQL in the character set that the URL names, or else in the database's.
+	id := e.charsetID
+	if id == 0 {
+		if err := l.Conn.QueryRowContext(ctx, "SELECT nls_charset_id('CHAR_CS') FROM dual").Scan(&id); err != nil {
+			return nil, err
+		}
 	}
-	l.ServerDialect = dialect{zone: e.zone, charset: charset}
-	// A linguistic sort would put Q inside a regex's [a-z].
-	if _, err := conn.ExecContext(ctx, settings+" NLS_COMP = BINARY NLS_SORT = BINARY"); err != nil {
+	l.Dialect = dialect{standard, l.Zone, newCharset(id)}
+	// With a linguistic sort order, the regex [a-z] would match Q.
+	if err := l.Run(ctx, settings+" NLS_COMP = BINARY NLS_SORT = BINARY"); err != nil {
 		return nil, err
 	}
 	if err := l.begin(ctx); err != nil {
 		return nil, err
 	}
-	_, err = conn.ExecContext(ctx, "SET TRANSACTION READ ONLY")
-	return l, err
+	return l, l.Run(ctx, "SET TRANSACTION READ ONLY")
 }
 
 // begin tells the driver to stop committing each statement. The server needs no telling.
@@ -96,12 +102,8 @@ func (l *link) begin(ctx context.Context) error {
 	})
 }
 
-const beginReadWrite = "SET TRANSACTION READ WRITE"
-
-func (*link) Transaction() (string, bool) { return beginReadWrite, false }
-
 func (l *link) Exec(ctx context.Context, statement string) (int64, error) {
-	words := l.ServerDialect.Syntax().Keywords(statement)
+	words := l.Dialect.Syntax().Keywords(statement)
 	if len(words) > 1 && words[0] == "set" && words[1] == "transaction" {
 		if err := l.begin(ctx); err != nil {
 			return 0, err
@@ -124,7 +126,7 @@ func (l *link) End(context.Context) error {
 	if l.tx == nil {
 		return nil
 	}
-	if err := l.rollBack(); err != nil || !l.writable {
+	if err := l.rollBack(); err != nil || !l.Writable {
 		return err
 	}
 	return base.ErrOpenTransaction

@@ -11,7 +11,7 @@ import (
 
 func TestOracleIsSentOnlyWhatItsCharacterSetHas(t *testing.T) {
 	const zhs16gbk, al32utf8 = 852, 873
-	gbk, utf8 := dialect{charset: newCharset(zhs16gbk)}, dialect{charset: newCharset(al32utf8)}
+	gbk, utf8 := dialect{Standard: standard, charset: newCharset(zhs16gbk)}, dialect{Standard: standard, charset: newCharset(al32utf8)}
 	c := warehouse.Column{SQL: "c", Class: warehouse.Text}
 	if got := gbk.Blank(c); !strings.Contains(got, "' \t\n\v\f\r\u3000'") {
 		t.Errorf("GBK: got %q", got)
@@ -40,12 +40,10 @@ func TestURLsAsPeopleWriteThem(t *testing.T) {
 		{"oracle:thin:@db:1521:XE?user=dq", "oracle://dq@db:1521?PREFETCH_ROWS=500&SID=XE"},
 	} {
 		settings := basetest.Settings(test.url)
-		e, err := New(settings)
-		if err != nil {
+		if _, err := New(settings); err != nil {
 			t.Fatalf("%s: %v", test.url, err)
 		}
-		c := e.(*engine)
-		if got := strings.TrimSpace(c.dsn); got != test.want {
+		if got, _ := driverDSN(settings); got != test.want {
 			t.Errorf("%s\n got %q\nwant %q", test.url, got, test.want)
 		}
 	}

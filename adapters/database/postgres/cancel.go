@@ -29,7 +29,7 @@ func newCanceller(conn *pgconn.PgConn) ctxwatch.Handler {
 // HandleCancel implements ctxwatch.Handler. pgx waits for it before the connection is used again.
 func (c *canceller) HandleCancel(ctx context.Context) {
 	c.DeadlineContextWatcherHandler.HandleCancel(ctx)
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), base.CleanupTimeout)
+	ctx, cancel := base.CleanupContext(ctx)
 	defer cancel()
 	_ = c.conn.CancelRequest(ctx) // if it fails, the deadline ends the connection
 	time.Sleep(cancelDelivery)

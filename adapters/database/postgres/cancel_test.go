@@ -30,17 +30,23 @@ func (c lateAnswer) Read(p []byte) (int, error) {
 
 func TestACancelRequestWaitsForTheServerToHangUp(t *testing.T) {
 	t.Parallel()
-	s, ctx := basetest.MustOpen(t, newWithQueuedMonitor, servers.Postgres(t).URL+"?sslmode=disable", "")
+	url := servers.Postgres(t).URL + "?sslmode=disable"
+	s, ctx := basetest.MustOpen(t, newWithQueuedMonitor, url, "")
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	outcome := make(chan error, 1)
-	s.Engine.(queuedMonitor).config.DialFunc = func(dialing context.Context, network, address string) (net.Conn, error) {
+	config, err := driverConfig(basetest.Settings(url))
+	if err != nil {
+		t.Fatal(err)
+	}
+	config.DialFunc = func(dialing context.Context, network, address string) (net.Conn, error) {
 		conn, err := new(net.Dialer).DialContext(dialing, network, address)
 		if err == nil && ctx.Err() != nil {
 			conn = lateAnswer{conn, outcome}
 		}
 		return conn, err
 	}
+	s.Engine.Connector = newConnector(config)
 	const endless = "select generate_series(1, 1e12)"
 	_ = warehouse.Query(ctx, s, endless, func(rows warehouse.Rows) error {
 		cancel()
@@ -66,22 +72,19 @@ func TestAResultThatIsReadInPartDoesNotWaitForAQueuedMonitor(t *testing.T) {
 	t.Parallel()
 	s, ctx := basetest.MustOpen(t, newWithQueuedMonitor, servers.Postgres(t).URL, "")
 	const slowEnd = "select repeat('x', 100000), pg_sleep(case when n = 3 then 0.3 else 0 end) from generate_series(1, 3) n"
-	ctx, cancel := context.WithTimeout(ctx, base.ConnectTimeout-time.Second) // which would end the lookout's wait
+	ctx, cancel := context.WithTimeout(ctx, base.ConnectTimeout-time.Second) // which would end the monitor's wait
 	defer cancel()
 	if err := warehouse.Query(ctx, s, slowEnd, basetest.IgnoreRows); err != nil {
 		t.Error(err)
 	}
 }
 
-// queuedMonitor is an engine whose lock monitor never gets a connection.
-type queuedMonitor struct{ *engine }
-
-func (queuedMonitor) MonitorConnector() driver.Connector { return queuedConnector{} }
-
-func newWithQueuedMonitor(s base.Settings) (base.Engine, error) {
+// newWithQueuedMonitor returns an engine whose lock monitor never gets a connection.
+func newWithQueuedMonitor(s base.Settings) (*base.Engine, error) {
 	e, err := New(s)
 	if err != nil {
 		return nil, err
 	}
-	return queuedMonitor{e.(*engine)}, nil
+	e.MonitorConnector = queuedConnector{}
+	return e, nil
 }

@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/sluicebot/sluice/adapters/database/base"
@@ -36,43 +35,37 @@ FROM family GROUP BY root, relname`
 func (d dialect) Stats(ctx context.Context, q warehouse.Querier, schema warehouse.Name) (warehouse.Name, []warehouse.TableStats, error) {
 	query := strings.ReplaceAll(statsQuery, ":schema", base.SchemaLiteral(d, schema))
 	return base.ListStats(ctx, q, schema, query, func(s *warehouse.TableStats, row []warehouse.Value) {
-		oid, readable, partitioned, files, counts, reset, size := row[0], row[1], row[2], row[3], row[4:9], row[9], row[10]
-		if s.Identity, s.Denied = oid.Raw(), readable.Raw() == "false"; !size.IsNull() {
-			s.Written, s.Hint = files.Raw(), size.Raw()
+		s.Identity = row[0].Raw()
+		s.Denied = row[1].Raw() == "false"
+		files := row[3].Raw()
+		if size := row[10]; !size.IsNull() {
+			s.Written, s.Hint = files, size.Raw()
 			return
 		}
-		s.Rows, s.Counters = counts[0].Int(), &warehouse.Counters{
-			Inserted: counts[1].Int(), Updated: counts[2].Int(), Deleted: counts[3].Int(), Upkeep: counts[4].Int(),
-			Reset: reset.Raw(), Storage: files.Raw(), Partitioned: partitioned.Raw() == "true",
+		s.Rows = row[4].Int()
+		s.Counters = &warehouse.Counters{
+			Inserted: row[5].Int(), Updated: row[6].Int(), Deleted: row[7].Int(), Upkeep: row[8].Int(),
+			Reset: row[9].Raw(), Storage: files, Partitioned: row[2].Raw() == "true",
 		}
 	})
 }
 
 // Views asks the server what it recorded, which needs no parsing and no right to the views.
-func (dialect) ViewDependencies(ctx context.Context, q warehouse.Querier, _ warehouse.Name) ([]warehouse.ViewDependency, error) {
+func (dialect) ViewDependenciesQuery(warehouse.Name) (string, bool) {
 	// Objects from 16384 up are not the system's.
-	return base.ListViewDependencies(ctx, q, `SELECT DISTINCT vn.nspname, v.relname, tn.nspname, t.relname
+	return `SELECT DISTINCT vn.nspname, v.relname, tn.nspname, t.relname
 		FROM pg_catalog.pg_rewrite r
 		JOIN pg_catalog.pg_depend d ON d.classid = 'pg_catalog.pg_rewrite'::regclass AND d.objid = r.oid AND d.refclassid = 'pg_catalog.pg_class'::regclass
 		JOIN pg_catalog.pg_class v ON v.oid = r.ev_class JOIN pg_catalog.pg_namespace vn ON vn.oid = v.relnamespace
 		JOIN pg_catalog.pg_class t ON t.oid = d.refobjid JOIN pg_catalog.pg_namespace tn ON tn.oid = t.relnamespace
-		WHERE r.ev_type = '1' AND v.oid >= 16384 AND t.oid >= 16384 AND t.oid <> v.oid AND t.relkind IN ('r', 'p', 'v', 'm', 'f') ORDER BY 1, 2, 3, 4`)
+		WHERE r.ev_type = '1' AND v.oid >= 16384 AND t.oid >= 16384 AND t.oid <> v.oid AND t.relkind IN ('r', 'p', 'v', 'm', 'f') ORDER BY 1, 2, 3, 4`, false
 }
 
-func (dialect) TruncateToMinute(c warehouse.Column) string {
-	return "date_trunc('minute', " + c.SQL + ")"
-}
-
-func (d dialect) ViewsIn(schema warehouse.Name) string {
-	// Objects from 16384 up are not the system's.
-	const views = "SELECT relname FROM pg_catalog.pg_class WHERE relkind IN ('v', 'm') AND oid >= 16384 AND "
-	if len(schema) == 0 {
-		return views + "pg_catalog.pg_table_is_visible(oid)"
+func (d dialect) Views(schema warehouse.Name) (name, definition, from string) {
+	inSchema := "pg_catalog.pg_table_is_visible(oid)"
+	if len(schema) > 0 {
+		inSchema = "relnamespace = (SELECT oid FROM pg_catalog.pg_namespace WHERE nspname = " + base.SchemaLiteral(d, schema) + ")"
 	}
-	return views + "relnamespace = (SELECT oid FROM pg_catalog.pg_namespace WHERE nspname = " + base.SchemaLiteral(d, schema) + ")"
-}
-
-func (d dialect) DefinitionOf(schema warehouse.Name, view string) string {
-	name := slices.Concat(schema, warehouse.Name{view}).SQL(d)
-	return "SELECT pg_catalog.pg_get_viewdef(to_regclass(" + warehouse.TextLiteral(d, name) + "))"
+	// The system's own objects have ids below 16384.
+	return "relname", "pg_catalog.pg_get_viewdef(oid)", "FROM pg_catalog.pg_class WHERE relkind IN ('v', 'm') AND oid >= 16384 AND " + inSchema
 }

@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/sluicebot/sluice/adapters/database/base"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 	"github.com/sluicebot/sluice/jobs/warehouse/regex"
 	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
 type dialect struct {
-	warehouse.Standard
+	*warehouse.Standard
 	version  int    // the server's major version, or 0 before there is a connection
 	encoding string // the database's, if its characters are not numbered as Unicode's are
 }
@@ -26,10 +27,22 @@ var regexFlavor = regex.Flavor{
 	},
 }
 
-func (dialect) Name() string { return "PostgreSQL" }
-
-func (dialect) Syntax() sqltext.Syntax {
-	return sqltext.Syntax{DollarQuotes: true, NestedComments: true}
+var standard = &warehouse.Standard{
+	Engine: "PostgreSQL",
+	Lexer:  sqltext.Syntax{DollarQuotes: true, NestedComments: true},
+	// These are whole names, because some differ only after their first word. See Class.
+	Types: warehouse.TypeClasses(map[warehouse.Class]string{
+		warehouse.Text:      `text, character varying, character, bpchar, name, citext, "char", bit varying`,
+		warehouse.UUID:      "uuid",
+		warehouse.Integer:   "smallint, integer, bigint, oid, bit",
+		warehouse.Decimal:   "numeric, money",
+		warehouse.Float:     "real, double precision",
+		warehouse.Bool:      "boolean",
+		warehouse.Date:      "date",
+		warehouse.Timestamp: "timestamp without time zone",
+		warehouse.Instant:   "timestamp with time zone",
+		warehouse.Binary:    "bytea",
+	}),
 }
 
 func (d dialect) As(c warehouse.Column, family warehouse.Class) (warehouse.Column, bool) {
@@ -59,7 +72,7 @@ func (dialect) Exact(c warehouse.Column) string {
 func (d dialect) Literal(v warehouse.Value, c warehouse.Column) string {
 	switch {
 	case v.Class == warehouse.Instant:
-		return "TIMESTAMPTZ " + warehouse.Enclose("'", v.Raw(), "'")
+		return "TIMESTAMPTZ " + warehouse.StringLiteral(v.Raw())
 	case v.Class.IsNumber() && d.FloatBits(c) == 32:
 		// The real nearest to 0.1 is greater than the number 0.1.
 		return "(" + v.Raw() + ")::real"
@@ -83,16 +96,12 @@ func (d dialect) Length(c warehouse.Column) string {
 	return d.Standard.Length(c)
 }
 
-func (d dialect) Blank(c warehouse.Column) string {
-	return "ltrim(" + c.SQL + ", " + warehouse.TextLiteral(d, warehouse.Spaces) + ") = ''"
-}
-
 func (d dialect) Match(c warehouse.Column, re *regex.Regex) (string, error) {
 	if d.encoding != "" && !re.IsASCII() {
 		return "", fmt.Errorf("the database's encoding is %s, in which a regex can tell only ASCII characters apart; list those that are allowed, or use `expect`", d.encoding)
 	}
 	pattern, err := re.Translate(regexFlavor)
-	return c.SQL + " ~ " + warehouse.TextLiteral(d, pattern), err
+	return c.SQL + " ~ " + warehouse.StringLiteral(pattern), err
 }
 
 func (d dialect) CountIf(condition string) string {
@@ -104,15 +113,14 @@ func (d dialect) CountIf(condition string) string {
 
 func (d dialect) Describe(ctx context.Context, q warehouse.Querier, name warehouse.Name) (warehouse.Table, error) {
 	written, folded := name.SQL(d), name.Map(strings.ToLower).SQL(d)
-	exact := "to_regclass(" + warehouse.TextLiteral(d, written) + ")"
 	// Collation 100 is the database's default, and types from 10000 up are not built in.
-	rows, err := warehouse.All(ctx, q, `SELECT attname, format_type(atttypid, atttypmod), attcollation NOT IN (0, 100), `+exact+` IS NULL,
+	rows, err := warehouse.All(ctx, q, fmt.Sprintf(`SELECT attname, format_type(atttypid, atttypmod), attcollation NOT IN (0, 100), %[1]s IS NULL,
 		CASE WHEN atttypid >= 10000 THEN atttypid END, pg_catalog.col_description(attrelid, attnum)
-		FROM pg_catalog.pg_attribute WHERE attrelid = coalesce(`+exact+`, to_regclass(`+warehouse.TextLiteral(d, folded)+`))
-		AND attnum > 0 AND NOT attisdropped ORDER BY attnum`)
+		FROM pg_catalog.pg_attribute WHERE attrelid = coalesce(%[1]s, %s)
+		AND attnum > 0 AND NOT attisdropped ORDER BY attnum`, relationID(written), relationID(folded)))
 	if len(rows) == 0 || err != nil {
 		// The server says best what is wrong, and one that only speaks the protocol may lack the catalog.
-		return warehouse.Probe(ctx, q, d, name, name.Map(strings.ToLower))
+		return d.Probe(ctx, q, name, name.Map(strings.ToLower))
 	}
 	table := warehouse.Table{SQL: written}
 	if rows[0][3].Raw() == "true" {
@@ -125,7 +133,7 @@ func (d dialect) Describe(ctx context.Context, q warehouse.Querier, name warehou
 			c.Collation = "its own"
 		}
 		if !row[4].IsNull() {
-			if err := d.resolveOwnType(ctx, q, &c, row[4].Raw()); err != nil {
+			if err := d.resolveCustomType(ctx, q, &c, row[4].Raw()); err != nil {
 				return table, err
 			}
 		}
@@ -134,12 +142,11 @@ func (d dialect) Describe(ctx context.Context, q warehouse.Querier, name warehou
 	return table, nil
 }
 
-func (d dialect) Tables(ctx context.Context, q warehouse.Querier, schema warehouse.Name) ([]string, error) {
-	name := "current_schema()"
-	if len(schema) > 0 {
-		name = warehouse.TextLiteral(d, schema[len(schema)-1])
-	}
-	return warehouse.Names(ctx, q, `SELECT relname FROM pg_catalog.pg_class WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT relispartition
-		AND relnamespace = (SELECT oid FROM pg_catalog.pg_namespace WHERE nspname IN (`+name+`, lower(`+name+`))
-			ORDER BY nspname = `+name+` DESC LIMIT 1) ORDER BY 1`)
+func (d dialect) TablesQuery(schema warehouse.Name) string {
+	return fmt.Sprintf(`SELECT relname FROM pg_catalog.pg_class WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT relispartition
+		AND relnamespace = (SELECT oid FROM pg_catalog.pg_namespace WHERE nspname IN (%[1]s, lower(%[1]s))
+			ORDER BY nspname = %[1]s DESC LIMIT 1) ORDER BY 1`, base.SchemaOr(d, schema, "current_schema()"))
 }
+
+// relationID returns the expression for the id of a table, which is NULL if there is no such table.
+func relationID(table string) string { return "to_regclass(" + warehouse.StringLiteral(table) + ")" }

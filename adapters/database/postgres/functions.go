@@ -28,7 +28,7 @@ func (l *link) tablesBehindHandlers(ctx context.Context, calls []sqltext.Call) (
 	}
 	var tables []string
 	for _, body := range bodies {
-		tables = append(tables, l.Dialect().Syntax().Tables(performKeyword.ReplaceAllString(body, "select"))...)
+		tables = append(tables, standard.Lexer.Tables(performKeyword.ReplaceAllString(body, "select"))...)
 	}
 	slices.Sort(tables)
 	return slices.Compact(tables), nil
@@ -44,7 +44,7 @@ func (l *link) functionBodies(ctx context.Context, calls []sqltext.Call) ([]stri
 		for _, call := range calls {
 			if name := call.Name(); !asked[name] {
 				asked[name] = true
-				names = append(names, warehouse.TextLiteral(l.Dialect(), name), warehouse.TextLiteral(l.Dialect(), strings.ToLower(name)))
+				names = append(names, warehouse.StringLiteral(name), warehouse.StringLiteral(strings.ToLower(name)))
 			}
 		}
 		if len(names) == 0 {
@@ -52,16 +52,13 @@ func (l *link) functionBodies(ctx context.Context, calls []sqltext.Call) ([]stri
 		}
 		calls = nil
 		query := "SELECT prosrc FROM pg_catalog.pg_proc WHERE oid >= 16384 AND proname IN (" + strings.Join(names, ", ") + ")"
-		err := l.Query(ctx, query, func(rows warehouse.Rows) error {
-			for rows.Next() {
-				body := rows.Values()[0].Raw()
-				bodies = append(bodies, body)
-				calls = append(calls, l.Dialect().Syntax().Calls(body)...)
-			}
-			return nil
-		})
+		found, err := warehouse.Names(ctx, l, query)
 		if err != nil {
 			return nil, err
+		}
+		bodies = append(bodies, found...)
+		for _, body := range found {
+			calls = append(calls, standard.Lexer.Calls(body)...)
 		}
 	}
 }

@@ -3,12 +3,10 @@ package postgres
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"fmt"
 	"strconv"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -18,51 +16,41 @@ import (
 
 // link talks to the server directly, since text is what it wants of every type.
 type link struct {
-	engine   *engine
-	conn     *pgconn.PgConn
-	writable bool
-	held     []string
-	locked   []string // those of them that the server let it lock
-	queried  bool     // since the transaction began
-	failed   error    // why the transaction could not be begun anew, for the next query to report
+	*base.SQLLink
+	engine  engine
+	conn    *pgconn.PgConn
+	version int // the server's major version
 
-	monitor  *base.LockMonitor
+	held    []string // the tables that Hold was asked to lock
+	locked  []string // those of them that the server let it lock
+	queried bool     // since the transaction began
+	failed  error    // why the transaction could not be begun anew, for the next query to report
+
 	pid      atomic.Int64 // of the transaction's process, which behind a pooler is not the connection's; 0 before version 12
 	alsoRead string       // the relations of cancelled statements, each after a comma
 }
 
-func (l *link) Dialect() warehouse.Dialect {
-	d := dialect{version: l.version()}
-	if encoding := l.conn.ParameterStatus("server_encoding"); encoding != "UTF8" && encoding != "UNICODE" && encoding != "LATIN1" {
-		d.encoding = encoding
-	}
-	return d
-}
-
-func (l *link) version() int {
-	version := l.conn.ParameterStatus("server_version")
-	major, _ := strconv.Atoi(strings.TrimSuffix(version, strings.TrimLeft(version, "0123456789"))) // 0 asks for nothing new
-	return major
-}
-
 const beginReadOnly = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; "
 
-// begin writes a session's start, with what must come before its snapshot.
-func (l *link) begin(first string) string { return beginReadOnly + first + l.settings() }
+// beginAgain replaces the session's transaction. It runs the statements in first before the
+// snapshot is taken.
+func (l *link) beginAgain(ctx context.Context, first string) error {
+	return l.start(ctx, "ROLLBACK; "+beginReadOnly+first)
+}
 
 // settings are LOCAL, which a pooler in transaction mode lets through. The savepoint
 // is where a SQL error returns to.
 func (l *link) settings() string {
 	sql := "SET LOCAL " + l.engine.zone +
 		"; SET LOCAL DateStyle = ISO; SET LOCAL standard_conforming_strings = on; "
-	if l.version() >= 12 {
+	if l.version >= 12 {
 		// Compiling a scan of many rules takes longer than it saves.
 		sql += "SET LOCAL jit = off; SET LOCAL extra_float_digits = 1; "
 		// A session is idle while it waits for its forks, and they need its snapshot.
 		sql += "SET LOCAL idle_in_transaction_session_timeout = 0; "
 		// The stock 4 MB sends a join with a modest table to disk.
 		sql += "SELECT pg_backend_pid(), CASE WHEN pg_size_bytes(current_setting('work_mem')) < 32 << 20 THEN set_config('work_mem', '32MB', true) END, " +
-			l.endWithClient(true) + "; "
+			l.endWithClient() + "; "
 		// To wait for a lock while holding another could deadlock with a loader. 0 would mean no limit.
 		sql += "SET LOCAL lock_timeout = 1; "
 	}
@@ -71,11 +59,11 @@ func (l *link) settings() string {
 
 // endWithClient is an expression that has the server end a statement whose client is gone, as after a kill.
 // A server on Windows cannot do that, and would refuse the setting.
-func (l *link) endWithClient(local bool) string {
-	if l.version() < 14 {
+func (l *link) endWithClient() string {
+	if l.version < 14 {
 		return "1"
 	}
-	return fmt.Sprintf("CASE WHEN version() LIKE '%%linux%%' THEN set_config('client_connection_check_interval', '250', %t) END", local)
+	return fmt.Sprintf("CASE WHEN version() LIKE '%%linux%%' THEN set_config('client_connection_check_interval', '250', %t) END", !l.Writable)
 }
 
 func (l *link) run(ctx context.Context, sql string) error {
@@ -95,7 +83,7 @@ func (l *link) firstValue(ctx context.Context, sql string) (string, error) {
 
 // start runs statements that end with the settings.
 func (l *link) start(ctx context.Context, sql string) error {
-	selected, err := l.firstValue(ctx, sql)
+	selected, err := l.firstValue(ctx, sql+l.settings())
 	pid, _ := strconv.ParseInt(selected, 10, 64) // an old server is not asked for it
 	l.pid.Store(pid)
 	l.queried = false
@@ -107,11 +95,11 @@ func (l *link) restart(ctx context.Context) error {
 	if len(l.held) > 0 {
 		return l.Hold(ctx, l.held, nil)
 	}
-	return l.start(ctx, "ROLLBACK; "+l.begin(""))
+	return l.beginAgain(ctx, "")
 }
 
 func (l *link) Share(ctx context.Context) base.AttachFunc {
-	if l.version() < 12 { // also Redshift and the like, which have no such function
+	if l.version < 12 { // also Redshift and the like, which have no such function
 		return nil
 	}
 	// A snapshot cannot be exported from under a savepoint, and a failure out there ends the transaction.
@@ -120,15 +108,15 @@ func (l *link) Share(ctx context.Context) base.AttachFunc {
 		l.failed = l.restart(ctx)
 		return nil
 	}
-	snapshot := warehouse.Enclose("'", string(results[1].Rows[0][0]), "'")
+	snapshot := warehouse.StringLiteral(string(results[1].Rows[0][0]))
 	locked := l.locked
-	return func(ctx context.Context, conn *sql.Conn) (base.Link, error) {
+	return func(ctx context.Context, sqlLink *base.SQLLink) (base.Link, error) {
 		// This takes a moment, and cancelling it would take longer.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), base.CleanupTimeout)
+		ctx, cancel := base.CleanupContext(ctx)
 		defer cancel()
-		fork := l.engine.link(conn)
+		fork := l.engine.newLink(sqlLink)
 		fork.locked = locked
-		return fork, fork.start(ctx, fork.begin("SET TRANSACTION SNAPSHOT "+snapshot+"; "))
+		return fork, fork.start(ctx, beginReadOnly+"SET TRANSACTION SNAPSHOT "+snapshot+"; ")
 	}
 }
 
@@ -162,8 +150,8 @@ func (l *link) Query(ctx context.Context, query string, read func(warehouse.Rows
 }
 
 func (l *link) stream(ctx context.Context, query string, read func(warehouse.Rows) error) error {
-	running, abandon := context.WithCancel(ctx)
-	defer abandon()
+	running, cancel := context.WithCancel(ctx)
+	defer cancel()
 	batch := &pgconn.Batch{}
 	if l.queried {
 		// The savepoint moves up, so that an error gives up the locks of no earlier query.
@@ -174,51 +162,37 @@ func (l *link) stream(ctx context.Context, query string, read func(warehouse.Row
 	batch.ExecParams(query, nil, nil, nil, nil) // the extended protocol takes one statement only
 	results := l.conn.ExecBatch(running, batch)
 	var readErr error
-	stopAbandoning := func() {}
+	stopCancelling := func() {}
 	for results.NextResult() {
 		if results.ResultReader().FieldDescriptions() == nil {
 			continue
 		}
-		rows := newResultRows(results.ResultReader())
+		rows := newResultRows(results.ResultReader(), l.Dialect)
 		readErr = read(rows)
 		if !rows.done {
-			stopAbandoning = l.abandonSoon(running, abandon)
+			// Behind a pooler, the monitor may be waiting for this session's own connection, so
+			// stopCancelling must be able to interrupt noteLocks.
+			stopCancelling = base.Background(running, func(ctx context.Context) {
+				if base.Sleep(ctx, base.DrainTimeout) && l.noteLocks(ctx) {
+					cancel()
+				}
+			})
 		}
 		break
 	}
 	err := results.Close()
-	stopAbandoning()
+	stopCancelling()
 	switch {
 	case err == nil:
 		return readErr
 	case lockRefused(err) && l.pid.Load() != 0:
 		return base.ErrLocked
 	case l.conn.IsClosed() || l.run(ctx, "ROLLBACK TO sluice") != nil:
-		return fmt.Errorf("%w: %w", warehouse.ErrDropped, err)
+		return base.Dropped(err)
 	case running.Err() != nil:
 		return readErr
 	}
 	return err
-}
-
-// abandonSoon cancels a statement whose rows are not all wanted. It waits a moment first:
-// the rest is usually on its way, and cheaper to drain than to cancel.
-func (l *link) abandonSoon(ctx context.Context, abandon func()) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	done := make(chan struct{})
-	timer := time.AfterFunc(50*time.Millisecond, func() {
-		defer close(done)
-		if l.noteLocks(ctx) {
-			abandon()
-		}
-	})
-	return func() {
-		// Behind a pooler, the lookout may be queued for this session's own connection.
-		cancel()
-		if !timer.Stop() {
-			<-done
-		}
-	}
 }
 
 func (l *link) Exec(ctx context.Context, statement string) (int64, error) {
@@ -227,7 +201,7 @@ func (l *link) Exec(ctx context.Context, statement string) (int64, error) {
 }
 
 func (l *link) End(ctx context.Context) error {
-	if !l.writable {
+	if !l.Writable {
 		return l.run(ctx, "ROLLBACK")
 	}
 	if l.conn.TxStatus() != 'I' {
@@ -235,5 +209,3 @@ func (l *link) End(ctx context.Context) error {
 	}
 	return nil
 }
-
-func (*link) Transaction() (string, bool) { return "BEGIN", true }

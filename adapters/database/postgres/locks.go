@@ -2,17 +2,13 @@ package postgres
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/sluicebot/sluice/adapters/database/base"
-	"github.com/sluicebot/sluice/jobs/warehouse"
 	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
@@ -37,14 +33,14 @@ func (l *link) Hold(ctx context.Context, tables []string, calls []sqltext.Call) 
 		l.locked = nil
 	}
 	// After a wait that timed out, the session may still be of use for other tables.
-	if err != nil && !base.IsConflict(err) && l.start(ctx, "ROLLBACK; "+l.begin("")) != nil {
-		return fmt.Errorf("%w: %w", warehouse.ErrDropped, err)
+	if err != nil && !base.IsConflict(err) && l.beginAgain(ctx, "") != nil {
+		return base.Dropped(err)
 	}
 	return err
 }
 
 func (l *link) beginLocked(ctx context.Context, tables []string) error {
-	if err := l.start(ctx, "ROLLBACK; "+l.begin(lockAtOnce(tables...))); !takesNoLock(err) {
+	if err := l.beginAgain(ctx, lockAtOnce(tables...)); !cannotBeLocked(err) {
 		return err
 	}
 	if err := l.run(ctx, "ROLLBACK; "+beginReadOnly+"SAVEPOINT locks"); err != nil {
@@ -55,14 +51,14 @@ func (l *link) beginLocked(ctx context.Context, tables []string) error {
 		err := l.run(ctx, lockAtOnce(table)+"RELEASE locks; SAVEPOINT locks")
 		if err == nil {
 			l.locked = append(l.locked, table)
-		} else if takesNoLock(err) {
+		} else if cannotBeLocked(err) {
 			err = l.run(ctx, "ROLLBACK TO locks")
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return l.start(ctx, "RELEASE locks; "+l.settings())
+	return l.start(ctx, "RELEASE locks; ")
 }
 
 // awaitLoad queues for one table that a load has locked, while it holds no other lock, and
@@ -70,15 +66,16 @@ func (l *link) beginLocked(ctx context.Context, tables []string) error {
 // server would hold the view or the parent meanwhile. Those are tried again after a pause.
 func (l *link) awaitLoad(ctx context.Context, tables []string) error {
 	locked, err := l.firstValue(ctx, `ROLLBACK; SELECT relation::regclass FROM pg_catalog.pg_locks JOIN pg_catalog.pg_class c ON c.oid = relation
-		WHERE mode = 'AccessExclusiveLock' AND relkind IN ('r', 'p') AND relation IN (`+relationIDs(tables)+`) AND `+inThisDatabase+` LIMIT 1`)
+		WHERE mode = 'AccessExclusiveLock' AND relkind IN ('r', 'p') AND relation IN (`+relationIDs(tables)+`)
+		AND database = (SELECT oid FROM pg_catalog.pg_database WHERE datname = current_database()) LIMIT 1`)
 	if err != nil || locked == "" {
 		return base.ErrLocked
 	}
 	err = l.run(ctx, beginReadOnly+"LOCK TABLE ONLY "+locked+" IN ACCESS SHARE MODE")
-	if err != nil && !takesNoLock(err) {
+	if err != nil && !cannotBeLocked(err) {
 		return err // such as the lock_timeout of the account or the URL
 	}
-	if err != nil || l.start(ctx, lockAtOnce(tables...)+l.settings()) != nil {
+	if err != nil || l.start(ctx, lockAtOnce(tables...)) != nil {
 		return base.ErrLocked
 	}
 	return nil
@@ -88,51 +85,22 @@ func (l *link) awaitLoad(ctx context.Context, tables []string) error {
 func relationIDs(tables []string) string {
 	ids := "0"
 	for _, table := range tables {
-		ids += ", to_regclass(" + warehouse.TextLiteral(dialect{}, table) + ")"
+		ids += ", " + relationID(table)
 	}
 	return ids
 }
-
-const inThisDatabase = "database = (SELECT oid FROM pg_catalog.pg_database WHERE datname = current_database())"
 
 func lockAtOnce(tables ...string) string {
 	return "LOCK TABLE " + strings.Join(tables, ", ") + " IN ACCESS SHARE MODE NOWAIT; "
 }
 
-func lockRefused(err error) bool {
-	failure, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && failure.Code == "55P03"
-}
-
-// takesNoLock reports the refusal to lock a materialized view, a foreign table, or a name
-// whose query will say what is wrong with it. A lock that is not to be had is none of them.
-func takesNoLock(err error) bool {
-	class := errorClass(err)
-	return class != "" && !slices.Contains([]string{"40", "53", "55", "57"}, class)
-}
-
-// lacksFeature reports a server that only speaks PostgreSQL's protocol, or hides its catalog.
-func lacksFeature(err error) bool { return errorClass(err) == "42" || errorClass(err) == "0A" }
-
-// errorClass returns the first two characters of the code of an error that the connection outlives.
-func errorClass(err error) string {
-	failure, ok := errors.AsType[*pgconn.PgError](err)
-	if !ok || failure.SeverityUnlocalized == "FATAL" || len(failure.Code) < 2 {
-		return ""
+// BlocksLoader needs no privilege, because every account may read pg_locks.
+func (l *link) BlocksLoader(ctx context.Context) bool {
+	pid := l.pid.Load()
+	if pid == 0 {
+		return false
 	}
-	return failure.Code[:2]
-}
-
-// WatchLocks needs no privilege, since every account may read pg_locks.
-func (l *link) WatchLocks(monitor *base.LockMonitor) (time.Duration, func(context.Context) bool) {
-	l.monitor = monitor
-	return base.MonitorInterval, func(ctx context.Context) bool {
-		pid := l.pid.Load()
-		if pid == 0 {
-			return false
-		}
-		_, err := monitor.QueryValue(ctx, fmt.Sprintf(`SELECT 1 FROM pg_catalog.pg_locks WHERE locktype = 'relation' GROUP BY database, relation
-			HAVING bool_or(granted AND pid = %d) AND bool_or(NOT granted AND mode = 'AccessExclusiveLock')`, pid), pgx.QueryExecModeExec)
-		return err == nil
-	}
+	_, err := l.Monitor.QueryValue(ctx, fmt.Sprintf(`SELECT 1 FROM pg_catalog.pg_locks WHERE locktype = 'relation' GROUP BY database, relation
+		HAVING bool_or(granted AND pid = %d) AND bool_or(NOT granted AND mode = 'AccessExclusiveLock')`, pid), pgx.QueryExecModeExec)
+	return err == nil
 }

@@ -2,10 +2,11 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"net/url"
 	"strings"
 	"time"
@@ -17,12 +18,32 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-type engine struct {
-	config *pgx.ConnConfig
-	zone   string // the statement that sets the session's zone, after SET
+// New takes postgres://user@host:5432/database with the parameters of libpq or of JDBC.
+func New(s base.Settings) (*base.Engine, error) {
+	config, err := driverConfig(s)
+	if err != nil {
+		return nil, err
+	}
+	monitorConfig := config.Copy()
+	monitorConfig.RuntimeParams["application_name"] += " lock monitor"
+	name := base.ZoneName(s.Zone)
+	e := engine{zone: "TIME ZONE " + warehouse.StringLiteral(name)}
+	if _, err := time.LoadLocation(name); err != nil || name == "" {
+		e.zone = time.Now().In(s.Zone).Format("TIME ZONE INTERVAL '-07:00' HOUR TO MINUTE")
+	}
+	return &base.Engine{
+		Dialect:          dialect{Standard: standard},
+		Connector:        newConnector(config),
+		MonitorConnector: newConnector(monitorConfig),
+		Attach:           e.attach,
+		Diagnose:         diagnose,
+		// Only a transaction is certain not to commit. The server stops another statement whose
+		// client is gone only from version 14, and only if it notices in time.
+		StopsWithClient: func(statements []string) bool { return base.FitsTransaction(standard.Lexer, statements, true) },
+	}, nil
 }
 
-func New(s base.Settings) (base.Engine, error) {
+func driverConfig(s base.Settings) (*pgx.ConnConfig, error) {
 	u, err := s.URL()
 	if err != nil {
 		return nil, err
@@ -35,16 +56,10 @@ func New(s base.Settings) (base.Engine, error) {
 		return nil, errors.New(cause)
 	}
 	config.RuntimeParams["client_encoding"] = "UTF8"
-	if config.RuntimeParams["application_name"] == "" {
-		config.RuntimeParams["application_name"] = "sluice"
-	}
+	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "sluice")
 	// By default a cancelled query only loses its connection, and runs on.
 	config.BuildContextWatcherHandler = newCanceller
-	zone := "TIME ZONE " + warehouse.Enclose("'", base.ZoneName(s.Zone), "'")
-	if _, err := time.LoadLocation(base.ZoneName(s.Zone)); err != nil || base.ZoneName(s.Zone) == "" {
-		zone = "TIME ZONE INTERVAL '" + time.Now().In(s.Zone).Format("-07:00") + "' HOUR TO MINUTE"
-	}
-	return &engine{config, zone}, nil
+	return config, nil
 }
 
 // libpqParameters renames JDBC's parameters, and drops those that only tune its driver.
@@ -66,42 +81,35 @@ func libpqParameters(given url.Values) url.Values {
 	return parameters
 }
 
-func (*engine) Dialect() warehouse.Dialect { return dialect{} }
-
-func (p *engine) Connector(bool) driver.Connector { return newConnector(p.config) }
-
-func (p *engine) MonitorConnector() driver.Connector {
-	config := p.config.Copy()
-	config.RuntimeParams["application_name"] += " lookout"
-	return newConnector(config)
-}
-
 func newConnector(config *pgx.ConnConfig) driver.Connector {
 	// A session's first statement finds a dead connection as well as a ping would.
 	never := func(context.Context, stdlib.ShouldPingParams) bool { return false }
 	return stdlib.GetConnector(*config, stdlib.OptionShouldPing(never))
 }
 
-func (p *engine) Attach(ctx context.Context, conn *sql.Conn, writable bool) (base.Link, error) {
-	l := p.link(conn)
-	if l.writable = writable; writable {
-		return l, l.run(ctx, "SET "+p.zone+"; SELECT "+l.endWithClient(false))
+type engine struct {
+	zone string // what follows SET in the statement that sets a session's time zone
+}
+
+func (e engine) attach(ctx context.Context, sqlLink *base.SQLLink) (base.Link, error) {
+	l := e.newLink(sqlLink)
+	if !l.Writable {
+		return l, l.start(ctx, beginReadOnly)
 	}
-	return l, l.start(ctx, l.begin(""))
+	l.BeginStatement = "BEGIN"
+	l.TransactionalDDL = true
+	return l, l.run(ctx, "SET "+e.zone+"; SELECT "+l.endWithClient())
 }
 
-func (p *engine) link(conn *sql.Conn) *link {
-	l := &link{engine: p}
-	// The link has the connection to itself until end, so it may keep what Raw lends.
-	_ = conn.Raw(func(c any) error {
-		l.conn = c.(*stdlib.Conn).Conn().PgConn()
-		return nil
-	})
+func (e engine) newLink(sqlLink *base.SQLLink) *link {
+	conn := sqlLink.DriverConn().(*stdlib.Conn).Conn().PgConn()
+	l := &link{SQLLink: sqlLink, engine: e, conn: conn}
+	// An unknown version stays 0, so that no recent feature is used.
+	_, _ = fmt.Sscanf(conn.ParameterStatus("server_version"), "%d", &l.version)
+	d := dialect{Standard: standard, version: l.version}
+	if encoding := conn.ParameterStatus("server_encoding"); encoding != "UTF8" && encoding != "UNICODE" && encoding != "LATIN1" {
+		d.encoding = encoding
+	}
+	l.Dialect = d
 	return l
-}
-
-// StopsWithClient is true only for a script that runs as a transaction. The server stops another
-// statement whose client is gone only from version 14, and only if it notices in time.
-func (*engine) StopsWithClient(statements []string) bool {
-	return base.FitsTransaction(dialect{}.Syntax(), statements, true)
 }

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+
+	"github.com/sluicebot/sluice/adapters/database/base"
 	"github.com/sluicebot/sluice/adapters/database/base/basetest"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/e2e/servers"
@@ -20,12 +23,16 @@ func TestPostgresURLs(t *testing.T) {
 		{"postgres://dq:older@db/dw", "password: 'n#w @1'", "dq n#w @1 db 5432 dw "},
 		{"JDBC:postgresql://db:5432/dw?user=dq&password=p@ss+1&currentSchema=ods&useUnicode=true", "", "dq p@ss+1 db 5432 dw ods"},
 	} {
-		s, err := basetest.Open(t, New, t.TempDir(), c.url, c.more)
+		var config *pgx.ConnConfig
+		keepConfig := func(settings base.Settings) (*base.Engine, error) {
+			config, _ = driverConfig(settings) // New reports the error
+			return New(settings)
+		}
+		s, err := basetest.Open(t, keepConfig, t.TempDir(), c.url, c.more)
 		if err != nil {
 			t.Errorf("%s: %v", c.url, err)
 			continue
 		}
-		config := s.Engine.(*engine).config
 		got := fmt.Sprint(config.User, " ", config.Password, " ", config.Host, " ", config.Port, " ", config.Database, " ", config.RuntimeParams["search_path"])
 		if got != c.want || s.Secrets.Redact(config.Password) != configs.Redacted || config.RuntimeParams["useUnicode"] != "" {
 			t.Errorf("%s: got %q", c.url, got)

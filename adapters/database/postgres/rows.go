@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/sluicebot/sluice/adapters/database/base"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -23,28 +24,23 @@ var typeNames = map[uint32]string{
 const moneyOID = 790
 
 type resultRows struct {
-	reader  *pgconn.ResultReader
-	columns []warehouse.Column
-	values  []warehouse.Value
-	line    []byte
-	done    bool
+	base.Row
+	reader *pgconn.ResultReader
+	line   []byte
+	done   bool
 }
 
-func newResultRows(reader *pgconn.ResultReader) *resultRows {
-	fields := reader.FieldDescriptions()
-	r := &resultRows{reader: reader, columns: make([]warehouse.Column, len(fields)), values: make([]warehouse.Value, len(fields))}
-	for i, field := range fields {
-		name := typeNames[field.DataTypeOID]
-		r.columns[i] = warehouse.Column{Name: field.Name, Type: name, Class: dialect{}.Class(name)}
+func newResultRows(reader *pgconn.ResultReader, d warehouse.Dialect) *resultRows {
+	r := &resultRows{reader: reader}
+	for _, field := range reader.FieldDescriptions() {
+		r.AddColumn(field.Name, typeNames[field.DataTypeOID], d)
 	}
 	return r
 }
 
-func (r *resultRows) Columns() []warehouse.Column { return r.columns }
-func (r *resultRows) Values() []warehouse.Value   { return r.values }
-
 func (r *resultRows) Next() bool {
-	if r.done = r.done || !r.reader.NextRow(); r.done {
+	r.done = r.done || !r.reader.NextRow()
+	if r.done {
 		return false
 	}
 	// One string holds the whole row, so that a row costs one allocation.
@@ -55,9 +51,10 @@ func (r *resultRows) Next() bool {
 	}
 	line := string(r.line)
 	for i, cell := range cells {
-		r.values[i] = warehouse.Value{}
+		r.Cells[i] = warehouse.Value{}
 		if cell != nil {
-			r.values[i], line = parseValue(line[:len(cell)], r.columns[i]), line[len(cell):]
+			r.Cells[i] = parseValue(line[:len(cell)], r.Header[i])
+			line = line[len(cell):]
 		}
 	}
 	return true

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -9,39 +10,22 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-var classes = map[string]warehouse.Class{
-	"text": warehouse.Text, "character varying": warehouse.Text, "character": warehouse.Text, "bpchar": warehouse.Text,
-	"name": warehouse.Text, "citext": warehouse.Text, `"char"`: warehouse.Text, "bit varying": warehouse.Text, "uuid": warehouse.UUID,
-	"smallint": warehouse.Integer, "integer": warehouse.Integer, "bigint": warehouse.Integer, "oid": warehouse.Integer, "bit": warehouse.Integer,
-	"numeric": warehouse.Decimal, "money": warehouse.Decimal, "real": warehouse.Float, "double precision": warehouse.Float,
-	"boolean": warehouse.Bool, "bytea": warehouse.Binary, "date": warehouse.Date,
-	"timestamp without time zone": warehouse.Timestamp, "timestamp with time zone": warehouse.Instant,
-}
-
 // typesComparedAsText are the types that have no =, or one that compares only areas or numbers of points.
-var typesComparedAsText = []string{"json", "jsonpath", "xml", "point", "line", "lseg", "box", "path", "polygon", "circle"}
+var typesComparedAsText = strings.Fields("json jsonpath xml point line lseg box path polygon circle")
 
 // maxNumberBits is the size of the longest bit(n) that a bigint holds as a positive number.
 const maxNumberBits = 63
 
-func (dialect) Class(typeName string) warehouse.Class {
-	if class, ok := classes[typeName]; ok {
+func (d dialect) Class(typeName string) warehouse.Class {
+	if class, ok := d.Types[typeName]; ok {
 		return class
 	}
-	if size, ok := strings.CutPrefix(typeName, "bit("); ok && strings.HasSuffix(size, ")") {
+	if size, ok := strings.CutPrefix(typeName, "bit("); ok {
 		if bits, _ := strconv.Atoi(strings.TrimSuffix(size, ")")); bits > maxNumberBits {
 			return warehouse.Other
 		}
 	}
-	if class, ok := classes[warehouse.BaseType(typeName)]; ok {
-		return class
-	}
-	return warehouse.Other
-}
-
-func (d dialect) FloatBits(c warehouse.Column) int {
-	c.Type = c.BuiltInType()
-	return d.Standard.FloatBits(c)
+	return cmp.Or(d.Types[warehouse.BaseType(typeName)], warehouse.Other)
 }
 
 func comparedAsText(c warehouse.Column) bool {
@@ -59,21 +43,19 @@ func asPlainNumber(c warehouse.Column) warehouse.Column {
 	return c
 }
 
-// resolveOwnType classifies a column of an enum, a domain or an extension's type.
-func (d dialect) resolveOwnType(ctx context.Context, q warehouse.Querier, c *warehouse.Column, oid string) error {
+// resolveCustomType classifies a column of an enum, a domain or an extension's type.
+func (d dialect) resolveCustomType(ctx context.Context, q warehouse.Querier, c *warehouse.Column, oid string) error {
 	row, err := warehouse.One(ctx, q, "SELECT typcategory, typbasetype, format_type(typbasetype, typtypmod) FROM pg_catalog.pg_type WHERE oid = "+oid)
+	c.Class = warehouse.Other
 	switch {
 	case row == nil:
-		c.Class = warehouse.Other
 	case row[0].Raw() == "E" || row[0].Raw() == "S":
 		c.Class = warehouse.Text
 	case row[1].Int() >= 10000:
-		return d.resolveOwnType(ctx, q, c, row[1].Raw())
+		return d.resolveCustomType(ctx, q, c, row[1].Raw())
 	case row[1].Int() != 0:
 		c.Underlying = row[2].Raw()
 		c.Class = d.Class(c.Underlying)
-	default:
-		c.Class = warehouse.Other
 	}
 	return err
 }
@@ -90,8 +72,7 @@ func bitsValue(bits string) warehouse.Value {
 // moneyValue reads an amount as the server's lc_monetary prints it, such as -$1,234.50 or 1.234,50 €.
 func moneyValue(text string) warehouse.Value {
 	const groupSize = 3
-	isDigit := func(r rune) bool { return '0' <= r && r <= '9' }
-	isNoDigit := func(r rune) bool { return !isDigit(r) }
+	isNoDigit := func(r rune) bool { return r < '0' || r > '9' }
 	amount := strings.TrimFunc(text, isNoDigit)
 	runs := strings.FieldsFunc(amount, isNoDigit)
 	number := strings.Join(runs, "")

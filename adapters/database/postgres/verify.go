@@ -19,7 +19,7 @@ func (l *link) noteLocks(ctx context.Context) bool {
 	if pid == 0 {
 		return true
 	}
-	relations, err := l.monitor.QueryValue(ctx,
+	relations, err := l.Monitor.QueryValue(ctx,
 		fmt.Sprintf("SELECT coalesce(string_agg(',' || relation, ''), '') FROM pg_catalog.pg_locks WHERE pid = %d", pid), pgx.QueryExecModeExec)
 	l.alsoRead += relations
 	return err == nil || lacksFeature(err)

@@ -1,11 +1,11 @@
 package sqlite
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"time"
 
+	"github.com/sluicebot/sluice/adapters/database/base"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 	"github.com/sluicebot/sluice/jobs/warehouse/regex"
 	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
@@ -13,18 +13,23 @@ import (
 
 // dialect minds that a cell may hold anything, whatever its column declares.
 type dialect struct {
-	warehouse.InSubquery
+	*warehouse.Standard
 	zone *time.Location
 }
 
-func (dialect) Name() string { return "SQLite" }
-
-func (dialect) Syntax() sqltext.Syntax {
-	return sqltext.Syntax{Backticks: true, Brackets: true}
+var standard = &warehouse.Standard{
+	Engine: "SQLite",
+	Lexer:  sqltext.Syntax{Backticks: true, Brackets: true},
+	// If no column has a name in double quotes, SQLite takes it for a string. Backticks avoid that.
+	OpenQuote:           "`",
+	CloseQuote:          "`",
+	LengthSQL:           "length(%s)",
+	BlankSQL:            "length(ltrim(%s, '%s')) = 0",
+	CodeAtSQL:           "unicode(substr(%s, %d, 1))",
+	TruncateToMinuteSQL: "substr(%s, 1, 16)",
+	RandomSQL:           "((random() & 4294967295) / 4294967296.0)",
+	CountIfSQL:          "count(*) FILTER (WHERE %s)",
 }
-
-// Quote uses backticks, which never turn into a string when there is no such column.
-func (dialect) Quote(name string) string { return warehouse.Enclose("`", name, "`") }
 
 // classes finds a word in a declared type, much as SQLite chooses an affinity.
 var classes = []struct {
@@ -78,10 +83,10 @@ func (dialect) Exact(c warehouse.Column) string { return c.SQL + " COLLATE BINAR
 
 func (d dialect) Literal(v warehouse.Value, c warehouse.Column) string {
 	if t, ok := v.Time(d.zone); v.Class.IsTime() && ok {
-		return warehouse.Enclose("'", t.UTC().Format(timeLayout), "'")
+		return warehouse.StringLiteral(t.UTC().Format(timeLayout))
 	}
 	if v.Class == warehouse.Bool {
-		return map[string]string{"true": "1", "false": "0"}[v.Raw()]
+		return v.Digit()
 	}
 	return d.Standard.Literal(v, c)
 }
@@ -95,32 +100,13 @@ func (dialect) NaN(c warehouse.Column) string {
 	return c.SQL + " >= ''" // any text or blob sorts after every number
 }
 
-func (dialect) Length(c warehouse.Column) string { return "length(" + c.SQL + ")" }
-
-func (d dialect) Blank(c warehouse.Column) string {
-	return "length(ltrim(" + c.SQL + ", " + warehouse.TextLiteral(d, warehouse.Spaces) + ")) = 0"
-}
-
 func (d dialect) Match(c warehouse.Column, re *regex.Regex) (string, error) {
 	return c.SQL + " REGEXP " + warehouse.TextLiteral(d, re.String()), nil
 }
 
-func (dialect) CodeAt(c warehouse.Column, position int) string {
-	return fmt.Sprintf("unicode(substr(%s, %d, 1))", c.SQL, position)
-}
+// Among uses IN, which SQLite runs faster than EXISTS.
+func (dialect) Among(keys []string, query string) string { return base.InSubquery(keys, "IN", query) }
 
-func (dialect) Random() string { return "((random() & 4294967295) / 4294967296.0)" }
-
-func (dialect) CountIf(condition string) string {
-	return "count(*) FILTER (WHERE " + condition + ")"
-}
-
-func (d dialect) Describe(ctx context.Context, q warehouse.Querier, name warehouse.Name) (warehouse.Table, error) {
-	return warehouse.Probe(ctx, q, d, name)
-}
-
-func (d dialect) Tables(ctx context.Context, q warehouse.Querier, schema warehouse.Name) ([]string, error) {
-	catalog := append(schema[:len(schema):len(schema)], "sqlite_master")
-	return warehouse.Names(ctx, q, "SELECT name FROM "+catalog.SQL(d)+
-		` WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY 1`)
+func (dialect) NotAmong(keys []string, query string) string {
+	return base.InSubquery(keys, "NOT IN", query)
 }

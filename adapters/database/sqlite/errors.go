@@ -6,32 +6,33 @@ import (
 	"strings"
 
 	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/sluicebot/sluice/adapters/database/base"
-	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-func (*engine) Dropped(error) bool { return false }
-
-// causes maps parts of SQLite's messages to their causes. Its error codes are of no use for
-// this, because every mistake in SQL has the same one.
-var causes = map[string]locale.Code{
-	"no such table":      warehouse.NoTable,
-	"no such column":     warehouse.NoColumn,
-	"syntax error":       warehouse.BadSQL,
-	"database is locked": warehouse.Locked,
+// diagnose has to read the message, because every mistake in SQL has the same error code.
+// SQLite never translates its messages.
+func diagnose(err error) (d base.Diagnosis) {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		d.Code = strconv.Itoa(failure.Code())
+	}
+	switch message := err.Error(); {
+	case isBusy(err):
+		d.Cause = warehouse.Locked
+	case strings.Contains(message, "no such table"):
+		d.Cause = warehouse.NoTable
+	case strings.Contains(message, "no such column"):
+		d.Cause = warehouse.NoColumn
+	case strings.Contains(message, "syntax error"):
+		d.Cause = warehouse.BadSQL
+	}
+	return d
 }
 
-func (*engine) Diagnose(err error) base.Diagnosis {
-	var diagnosis base.Diagnosis
-	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
-		diagnosis.Code = strconv.Itoa(failure.Code())
-	}
-	for message, cause := range causes {
-		if strings.Contains(err.Error(), message) {
-			diagnosis.Cause = cause
-		}
-	}
-	return diagnosis
+// isBusy reports whether a statement failed because another connection has locked the file.
+func isBusy(err error) bool {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	return ok && failure.Code()&0xff == sqlite3.SQLITE_BUSY
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"modernc.org/sqlite"
@@ -84,8 +85,7 @@ func numberedTime(n float64, class warehouse.Class) time.Time {
 type memo[T any] struct {
 	make func(string) (T, error)
 	made sync.Map
-	mu   sync.Mutex
-	size int
+	size atomic.Int64
 }
 
 func (m *memo[T]) get(key string) (T, error) {
@@ -98,11 +98,8 @@ func (m *memo[T]) get(key string) (T, error) {
 	if err != nil {
 		return value, err
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.size++; m.size > capacity {
+	if m.size.Add(1)%capacity == 0 {
 		m.made.Clear()
-		m.size = 1
 	}
 	m.made.Store(key, value)
 	return value, nil

@@ -2,12 +2,10 @@ package sqlite
 
 import (
 	"context"
-	"errors"
 	"time"
 	"unsafe"
 
 	"modernc.org/libc"
-	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/sluicebot/sluice/adapters/database/base"
@@ -23,8 +21,8 @@ func (l *link) trySnapshot(ctx context.Context) error {
 	if l.hasWriter() {
 		return nil
 	}
-	_, err := l.Conn.ExecContext(ctx, "PRAGMA schema_version")
-	if failure, ok := errors.AsType[*sqlite.Error](err); ok && failure.Code()&0xff == sqlite3.SQLITE_BUSY {
+	err := l.Run(ctx, "PRAGMA schema_version")
+	if isBusy(err) {
 		return nil
 	}
 	l.blocked.Store(false)
@@ -34,9 +32,7 @@ func (l *link) trySnapshot(ctx context.Context) error {
 // awaitSnapshot waits for a load in short turns, since nothing interrupts SQLite's own wait.
 func (l *link) awaitSnapshot(ctx context.Context) error {
 	for l.blocked.Load() {
-		select {
-		case <-time.After(time.Millisecond):
-		case <-ctx.Done():
+		if !base.Sleep(ctx, time.Millisecond) {
 			return ctx.Err()
 		}
 		if err := l.trySnapshot(ctx); err != nil {
@@ -46,13 +42,12 @@ func (l *link) awaitSnapshot(ctx context.Context) error {
 	return nil
 }
 
-func (l *link) WatchLocks(*base.LockMonitor) (time.Duration, func(context.Context) bool) {
-	return pollInterval, func(context.Context) bool { return !l.blocked.Load() && l.hasWriter() }
-}
+// BlocksLoader implements base.Blocker.
+func (l *link) BlocksLoader(context.Context) bool { return !l.blocked.Load() && l.hasWriter() }
 
 // findFile notes SQLite's object for the open file, which lasts as long as the connection.
 func (l *link) findFile() {
-	l.call(func(tls *libc.TLS) {
+	withTLS(func(tls *libc.TLS) {
 		out := tls.Alloc(8)
 		defer tls.Free(8)
 		sqlite3.Xsqlite3_file_control(tls, l.handle, 0, sqlite3.SQLITE_FCNTL_FILE_POINTER, out)
@@ -72,7 +67,7 @@ func (l *link) hasWriter() (found bool) {
 	}
 	method := libc.AtomicLoadPUintptr(methods + unsafe.Offsetof(sqlite3.Tsqlite3_io_methods{}.FxCheckReservedLock))
 	check := *(*func(tls *libc.TLS, file, out uintptr) int32)(unsafe.Pointer(&method)) //nolint:gosec // how the library calls its own
-	l.call(func(tls *libc.TLS) {
+	withTLS(func(tls *libc.TLS) {
 		out := tls.Alloc(4)
 		defer tls.Free(4)
 		found = check(tls, l.file, out) == sqlite3.SQLITE_OK && libc.AtomicLoadPInt32(out) != 0

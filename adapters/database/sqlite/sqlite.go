@@ -3,7 +3,6 @@ package sqlite
 
 import (
 	"context"
-	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"fmt"
@@ -23,55 +22,50 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-type engine struct {
-	path string
-	zone *time.Location
-}
-
 // New takes sqlite:relative.db, sqlite:/absolute.db and sqlite:///absolute.db.
-func New(s base.Settings) (base.Engine, error) {
+func New(s base.Settings) (*base.Engine, error) {
 	path := strings.TrimPrefix(strings.TrimPrefix(s.Rest, "file:"), "//")
 	if path == "" || path == ":memory:" {
 		return nil, errors.New("name the database's file, as in sqlite:warehouse.db")
 	}
 	path, err := filepath.Abs(s.Node.Path(path))
-	return &engine{path, s.Zone}, err
-}
-
-func (e *engine) Dialect() warehouse.Dialect { return dialect{zone: e.zone} }
-func (e *engine) Connector(writable bool) driver.Connector {
-	// Neither mode creates a file. Without _dqs a mistyped "column" is read as a string.
-	options := url.Values{"mode": {"ro"}, "_dqs": {"false"}, "_pragma": {"busy_timeout(100)", "query_only(1)"}}
-	if writable {
-		options = url.Values{"mode": {"rw"}, "_pragma": {"busy_timeout(60000)"}}
+	// Neither mode creates a missing file. Without _dqs, a mistyped "column" is read as a string.
+	const (
+		readOptions  = "mode=ro&_dqs=false&_pragma=busy_timeout(100)&_pragma=query_only(1)"
+		writeOptions = "mode=rw&_pragma=busy_timeout(60000)"
+	)
+	zoneOption := ""
+	if _, err := time.LoadLocation(s.Zone.String()); err == nil {
+		zoneOption = "&_timezone=" + url.QueryEscape(s.Zone.String())
 	}
-	if _, err := time.LoadLocation(e.zone.String()); err == nil {
-		options.Set("_timezone", e.zone.String())
-	}
-	dsn := url.URL{Scheme: "file", Path: filepath.ToSlash(e.path), RawQuery: options.Encode()}
-	return &connector{e, dsn.String()}
+	return &base.Engine{
+		Dialect:         dialect{standard, s.Zone},
+		Connector:       connector{path, readOptions + zoneOption},
+		ScriptConnector: connector{path, writeOptions + zoneOption},
+		Attach:          attach,
+		Diagnose:        diagnose,
+		StopsWithClient: func([]string) bool { return true }, // SQLite runs inside this process
+	}, err
 }
 
-type connector struct {
-	engine *engine
-	dsn    string
-}
+type connector struct{ path, options string }
 
-func (c *connector) Driver() driver.Driver { return sharedDriver() }
+func (c connector) Driver() driver.Driver { return sharedDriver() }
 
-func (c *connector) Connect(context.Context) (driver.Conn, error) {
-	file, err := os.Stat(c.engine.path)
+func (c connector) Connect(context.Context) (driver.Conn, error) {
+	file, err := os.Stat(c.path)
 	if errors.Is(err, os.ErrNotExist) {
-		return nil, &jobs.Caused{Cause: warehouse.NoDatabase, Err: fmt.Errorf("there is no file %s; correct the source's url", c.engine.path)}
+		return nil, &jobs.Caused{Cause: warehouse.NoDatabase, Err: fmt.Errorf("there is no file %s; correct the source's url", c.path)}
 	}
 	if err != nil {
 		return nil, err
 	}
-	conn, err := c.Driver().Open(c.dsn)
+	dsn := url.URL{Scheme: "file", Path: filepath.ToSlash(c.path), RawQuery: c.options}
+	conn, err := c.Driver().Open(dsn.String())
 	if err != nil {
 		return nil, err
 	}
-	return &connection{conn.(driverConn), c.engine.path, file}, nil
+	return &connection{conn.(driverConn), c.path, file}, nil
 }
 
 type driverConn interface {
@@ -94,22 +88,28 @@ func (c *connection) ResetSession(context.Context) error {
 	return nil
 }
 
-func (e *engine) Attach(ctx context.Context, conn *sql.Conn, writable bool) (base.Link, error) {
-	l := &link{SQLLink: base.SQLLink{Conn: conn, ServerDialect: e.Dialect(), Zone: e.zone, Convert: e.value}, engine: e}
-	// The driver interrupts a query only until its first row, and has no way to ask for more.
-	_ = conn.Raw(func(c any) error {
-		l.handle = uintptr(reflect.ValueOf(c.(*connection).driverConn).Elem().FieldByName("db").Uint())
-		return nil
-	})
+func attach(ctx context.Context, sqlLink *base.SQLLink) (base.Link, error) {
+	// The driver can interrupt a query only until its first row, and does not export the handle
+	// that is needed to do so later.
+	conn := sqlLink.DriverConn().(*connection).driverConn
+	l := &link{SQLLink: sqlLink, handle: uintptr(reflect.ValueOf(conn).Elem().FieldByName("db").Uint())}
 	l.Stop = func(context.Context) {
-		l.call(func(tls *libc.TLS) { sqlite3.Xsqlite3_interrupt(tls, l.handle) })
+		withTLS(func(tls *libc.TLS) { sqlite3.Xsqlite3_interrupt(tls, l.handle) })
 	}
-	if writable {
+	l.InTransaction = func(context.Context) (open bool) {
+		withTLS(func(tls *libc.TLS) { open = sqlite3.Xsqlite3_get_autocommit(tls, l.handle) == 0 })
+		return open
+	}
+	l.Convert = l.value
+	l.BeginStatement = "BEGIN IMMEDIATE"
+	l.TransactionalDDL = true
+	if l.Writable {
 		return l, nil
 	}
 	l.EndStatement = "ROLLBACK"
+	l.PollInterval = pollInterval
 	l.findFile()
-	if _, err := conn.ExecContext(ctx, "BEGIN"); err != nil {
+	if err := l.Run(ctx, "BEGIN"); err != nil {
 		return nil, err
 	}
 	return l, l.trySnapshot(ctx)
@@ -123,41 +123,32 @@ func (l *link) Query(ctx context.Context, query string, read func(warehouse.Rows
 }
 
 // value goes by what a cell holds, which need not be what its column declares.
-func (e *engine) value(cell any, c warehouse.Column) warehouse.Value {
+func (l *link) value(cell any, c warehouse.Column) warehouse.Value {
 	switch v := cell.(type) {
 	case string:
 		return warehouse.NewValue(warehouse.Text, v)
 	case []byte:
-		return warehouse.ValueOf(v, warehouse.Binary, e.zone)
+		return warehouse.ValueOf(v, warehouse.Binary, l.Zone)
 	case time.Time:
 		if hour, minute, second := v.Clock(); hour+minute+second+v.Nanosecond() > 0 {
 			return warehouse.TimeValue(v, warehouse.Timestamp)
 		}
 	}
-	return warehouse.ValueOf(cell, c.Class, e.zone)
+	return warehouse.ValueOf(cell, c.Class, l.Zone)
 }
 
 type link struct {
-	base.SQLLink
-	engine  *engine
-	handle  uintptr
-	file    uintptr
+	*base.SQLLink
+	handle  uintptr     // the sqlite3 object of the connection
+	file    uintptr     // its sqlite3_file object
 	blocked atomic.Bool // it has no snapshot yet
 }
 
-func (*link) call(f func(*libc.TLS)) {
+// withTLS provides the thread-local storage that every function of the C library takes.
+func withTLS(f func(*libc.TLS)) {
 	tls := libc.NewTLS()
 	defer tls.Close()
 	f(tls)
-}
-
-func (l *link) End(ctx context.Context) error {
-	open := false
-	l.call(func(tls *libc.TLS) { open = sqlite3.Xsqlite3_get_autocommit(tls, l.handle) == 0 })
-	if open && l.EndStatement == "" {
-		return base.ErrOpenTransaction
-	}
-	return l.SQLLink.End(ctx)
 }
 
 // Share relies on this session's lock, which keeps writers out. With a write-ahead log it does not.
@@ -166,8 +157,8 @@ func (l *link) Share(ctx context.Context) base.AttachFunc {
 	if l.blocked.Load() || l.Conn.QueryRowContext(ctx, "PRAGMA journal_mode").Scan(&mode) != nil || mode == "wal" {
 		return nil
 	}
-	return func(ctx context.Context, conn *sql.Conn) (base.Link, error) {
-		fork, err := l.engine.Attach(ctx, conn, false)
+	return func(ctx context.Context, sqlLink *base.SQLLink) (base.Link, error) {
+		fork, err := attach(ctx, sqlLink)
 		if err == nil && fork.(*link).blocked.Load() {
 			// That writer waits for this session, which would wait for the fork.
 			return nil, errors.New("a writer is waiting for the file")
@@ -175,8 +166,3 @@ func (l *link) Share(ctx context.Context) base.AttachFunc {
 		return fork, err
 	}
 }
-
-func (*link) Transaction() (string, bool) { return "BEGIN IMMEDIATE", true }
-
-// StopsWithClient is always true, because SQLite runs inside this process.
-func (*engine) StopsWithClient([]string) bool { return true }

@@ -92,7 +92,7 @@ func TestOnlyADroppedConnectionIsRetried(t *testing.T) {
 // writer keeps a connection to a source's file, on which it has run a statement.
 func writer(t *testing.T, s basetest.Source, statement string) *sql.Conn {
 	t.Helper()
-	db := sql.OpenDB(s.Engine.Connector(true))
+	db := sql.OpenDB(s.Engine.ScriptConnector)
 	t.Cleanup(func() { db.Close() })
 	conn, err := db.Conn(t.Context())
 	if err == nil {

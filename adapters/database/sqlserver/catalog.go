@@ -3,6 +3,7 @@ package sqlserver
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/sluicebot/sluice/adapters/database/base"
 	"github.com/sluicebot/sluice/jobs/warehouse"
@@ -16,34 +17,26 @@ func (d dialect) Stats(ctx context.Context, q warehouse.Querier, schema warehous
 			(SELECT sum(p.rows) FROM sys.partitions p WHERE p.object_id = t.object_id AND p.index_id IN (0, 1))
 			FROM sys.tables t JOIN sys.schemas s ON s.schema_id = t.schema_id WHERE t.is_ms_shipped = 0 AND s.name = `+base.SchemaLiteral(d, schema),
 			func(s *warehouse.TableStats, row []warehouse.Value) {
-				s.Identity, s.Written, s.Rows = row[0].Raw(), row[1].Raw(), row[2].Int()
+				s.Identity = row[0].Raw()
+				s.Written = row[1].Raw()
+				s.Rows = row[2].Int()
 			})
 	}
-	name, signals, err := list("(SELECT max(u.last_user_update) FROM sys.dm_db_index_usage_stats u WHERE u.database_id = db_id() AND u.object_id = t.object_id)")
+	name, tables, err := list("(SELECT max(u.last_user_update) FROM sys.dm_db_index_usage_stats u WHERE u.database_id = db_id() AND u.object_id = t.object_id)")
 	if err != nil && !errors.Is(err, warehouse.ErrDropped) {
 		return list("NULL")
 	}
-	return name, signals, err
+	return name, tables, err
 }
 
-func (d dialect) ViewDependencies(ctx context.Context, q warehouse.Querier, _ warehouse.Name) ([]warehouse.ViewDependency, error) {
-	return warehouse.ParseViewDependencies(ctx, q, d.Syntax(), `SELECT schema_name(v.schema_id), v.name, m.definition
-		FROM sys.views v JOIN sys.sql_modules m ON m.object_id = v.object_id WHERE v.is_ms_shipped = 0 ORDER BY 1, 2`)
+func (dialect) ViewDependenciesQuery(warehouse.Name) (string, bool) {
+	return `SELECT schema_name(v.schema_id), v.name, m.definition
+		FROM sys.views v JOIN sys.sql_modules m ON m.object_id = v.object_id WHERE v.is_ms_shipped = 0 ORDER BY 1, 2`, true
 }
 
-func (dialect) TruncateToMinute(c warehouse.Column) string {
-	return "convert(char(16), " + c.SQL + ", 120)"
-}
-
-func (d dialect) views(schema warehouse.Name) string {
-	return " FROM " + base.InCatalog(d, schema, "sys.views") + " v JOIN " + base.InCatalog(d, schema, "sys.schemas") + " s ON s.schema_id = v.schema_id JOIN " +
-		base.InCatalog(d, schema, "sys.sql_modules") + " m ON m.object_id = v.object_id WHERE s.name = " + base.SchemaOr(d, schema, "schema_name()")
-}
-
-func (d dialect) ViewsIn(schema warehouse.Name) string {
-	return "SELECT v.name" + d.views(schema)
-}
-
-func (d dialect) DefinitionOf(schema warehouse.Name, view string) string {
-	return "SELECT m.definition" + d.views(schema) + " AND v.name = " + warehouse.TextLiteral(d, view)
+func (d dialect) Views(schema warehouse.Name) (name, definition, from string) {
+	from = fmt.Sprintf(`FROM %[1]s.views v JOIN %[1]s.schemas s ON s.schema_id = v.schema_id
+		JOIN %[1]s.sql_modules m ON m.object_id = v.object_id WHERE s.name = %s`,
+		base.InCatalog(d, schema, "sys"), base.SchemaOr(d, schema, "schema_name()"))
+	return "v.name", "m.definition", from
 }

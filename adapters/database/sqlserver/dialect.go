@@ -1,7 +1,6 @@
 package sqlserver
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -14,40 +13,43 @@ import (
 )
 
 type dialect struct {
-	warehouse.Standard
+	*warehouse.Standard
 	level int // the database's compatibility level, or 0 before there is a connection
 	zone  *time.Location
 }
 
-var classes = base.ClassesByName(map[warehouse.Class]string{
-	warehouse.Text:      "char varchar text nchar nvarchar ntext",
-	warehouse.UUID:      "uniqueidentifier",
-	warehouse.Integer:   "tinyint smallint int bigint",
-	warehouse.Decimal:   "decimal numeric money smallmoney",
-	warehouse.Float:     "real float",
-	warehouse.Bool:      "bit",
-	warehouse.Date:      "date",
-	warehouse.Timestamp: "datetime datetime2 smalldatetime",
-	warehouse.Instant:   "datetimeoffset",
-	warehouse.Binary:    "binary varbinary image geography geometry hierarchyid",
-})
-
-// syntax lists many Writes, since one statement may follow another without a
-// semicolon. All are reserved words, so none is a bare name.
-var syntax = sqltext.Syntax{
-	Brackets: true, NestedComments: true, BatchLine: "go",
-	Blocks: []string{"declare", "begin", "while", "merge", "procedure", "proc", "trigger", "function"},
-	Writes: strings.Fields("insert update delete merge into truncate create alter drop trigger exec execute grant revoke deny " +
-		"begin commit rollback save declare set setuser use backup restore dbcc kill shutdown reconfigure checkpoint waitfor " +
-		"bulk writetext updatetext openquery openrowset opendatasource"),
-}
-
-func (dialect) Name() string             { return "SQL Server" }
-func (dialect) Syntax() sqltext.Syntax   { return syntax }
-func (dialect) Quote(name string) string { return warehouse.Enclose("[", name, "]") }
-
-func (dialect) Class(typeName string) warehouse.Class {
-	return base.ClassOf(classes, typeName)
+var standard = &warehouse.Standard{
+	Engine: "SQL Server",
+	Lexer: sqltext.Syntax{
+		Brackets: true, NestedComments: true, BatchLine: "go",
+		Blocks: strings.Fields("declare begin while merge procedure proc trigger function"),
+		// The list is long because one statement may follow another without a semicolon. All of these
+		// are reserved words, so none can be a name without quotes.
+		Writes: strings.Fields(`insert update delete merge into truncate create alter drop trigger exec execute grant revoke deny
+			begin commit rollback save declare set setuser use backup restore dbcc kill shutdown reconfigure checkpoint waitfor
+			bulk writetext updatetext openquery openrowset opendatasource`),
+	},
+	Types: warehouse.TypeClasses(map[warehouse.Class]string{
+		warehouse.Text:      "char, varchar, text, nchar, nvarchar, ntext",
+		warehouse.UUID:      "uniqueidentifier",
+		warehouse.Integer:   "tinyint, smallint, int, bigint",
+		warehouse.Decimal:   "decimal, numeric, money, smallmoney",
+		warehouse.Float:     "real, float",
+		warehouse.Bool:      "bit",
+		warehouse.Date:      "date",
+		warehouse.Timestamp: "datetime, datetime2, smalldatetime",
+		warehouse.Instant:   "datetimeoffset",
+		warehouse.Binary:    "binary, varbinary, image, geography, geometry, hierarchyid",
+	}),
+	OpenQuote:  "[",
+	CloseQuote: "]",
+	// LEN ignores trailing spaces, and counts an emoji twice unless the collation ends in _SC.
+	LengthSQL:           "(len(%s COLLATE Latin1_General_100_CI_AS_SC + N'.') - 1)",
+	CodeAtSQL:           "unicode(substring(%s, %d, 1))",
+	TruncateToMinuteSQL: "convert(char(16), %s, 120)",
+	RandomSQL:           "rand(checksum(newid()))", // without a seed, all rows get the same number
+	CountSQL:            "count_big(*)",
+	CountIfSQL:          "count_big(CASE WHEN %s THEN 1 END)",
 }
 
 const unicodeText = "nvarchar(max)"
@@ -57,7 +59,7 @@ func (dialect) As(c warehouse.Column, family warehouse.Class) (warehouse.Column,
 		return c, c.Class.Family() == family
 	}
 	c.SQL = "CAST(" + c.SQL + " AS " + unicodeText + ")"
-	switch base.FirstWord(c.Type) {
+	switch c.TypeWord() {
 	case "char", "nchar": // their padding is no part of the value
 		c.SQL = "rtrim(" + c.SQL + ")"
 	case "uniqueidentifier":
@@ -84,14 +86,14 @@ func (d dialect) Exact(c warehouse.Column) string {
 
 func (d dialect) Literal(v warehouse.Value, c warehouse.Column) string {
 	switch t, isTime := v.Time(d.zone); {
-	case v.Class.IsNumber() && base.FirstWord(c.Type) == "real":
+	case v.Class.IsNumber() && c.TypeWord() == "real":
 		return "CAST(" + v.Raw() + " AS real)"
 	case v.Class.IsNumber():
 		return v.Raw()
 	case v.Class == warehouse.Bool:
-		return map[string]string{"true": "1", "false": "0"}[v.Raw()]
+		return v.Digit()
 	case v.Class.IsTime() && isTime && c.Class == warehouse.Instant:
-		return "CAST('" + t.Format("2006-01-02T15:04:05.9999999-07:00") + "' AS datetimeoffset)"
+		return t.Format("CAST('2006-01-02T15:04:05.9999999-07:00' AS datetimeoffset)")
 	case v.Class.IsTime() && isTime:
 		return "CAST('" + t.Format("2006-01-02T15:04:05.9999999") + "' AS datetime2)"
 	case c.SQL != "" && strings.HasSuffix(v.Raw(), " "):
@@ -107,13 +109,9 @@ func textLiteral(text string) string {
 	return lineContinuations.Replace(warehouse.Enclose("N'", text, "'"))
 }
 
-// Length minds that LEN skips trailing spaces, and counts an emoji twice outside an _SC collation.
-func (dialect) Length(c warehouse.Column) string {
-	return "(len(" + c.SQL + " COLLATE Latin1_General_100_CI_AS_SC + N'.') - 1)"
-}
-
 func (d dialect) Blank(c warehouse.Column) string {
-	return "datalength(" + base.WithoutSpaces(d.binaryText(c), func(s string) string { return fmt.Sprintf("nchar(%d)", []rune(s)[0]) }) + ") = 0"
+	literal := func(space rune) string { return fmt.Sprintf("nchar(%d)", space) }
+	return "datalength(" + base.WithoutSpaces(d.binaryText(c), literal) + ") = 0"
 }
 
 // Match needs no translation, since SQL Server's regexes are RE2's.
@@ -125,19 +123,6 @@ func (d dialect) Match(c warehouse.Column, re *regex.Regex) (string, error) {
 	return "REGEXP_LIKE(" + c.SQL + ", " + warehouse.TextLiteral(d, re.String()) + ", 'c')", nil
 }
 
-func (dialect) CodeAt(c warehouse.Column, position int) string {
-	return fmt.Sprintf("unicode(substring(%s, %d, 1))", c.SQL, position)
-}
-
-// Random needs the seed, or it is drawn once for the whole query.
-func (dialect) Random() string { return "rand(checksum(newid()))" }
-
-func (dialect) Count() string { return "count_big(*)" }
-
-func (dialect) CountIf(condition string) string {
-	return "count_big(CASE WHEN " + condition + " THEN 1 END)"
-}
-
 func (dialect) Limit(query string, n int64) string {
 	start := "SELECT "
 	if strings.HasPrefix(query, "SELECT DISTINCT ") {
@@ -146,14 +131,7 @@ func (dialect) Limit(query string, n int64) string {
 	return fmt.Sprintf("%sTOP (%d) %s", start, n, strings.TrimPrefix(query, start))
 }
 
-func (d dialect) Describe(ctx context.Context, q warehouse.Querier, name warehouse.Name) (warehouse.Table, error) {
-	return warehouse.Probe(ctx, q, d, name)
-}
-
-func (d dialect) Tables(ctx context.Context, q warehouse.Querier, schema warehouse.Name) ([]string, error) {
-	catalog, name := warehouse.Name{"INFORMATION_SCHEMA", "TABLES"}, "schema_name()"
-	if last := len(schema) - 1; last >= 0 {
-		catalog, name = append(schema[:last:last], catalog...), warehouse.TextLiteral(d, schema[last])
-	}
-	return warehouse.Names(ctx, q, "SELECT TABLE_NAME FROM "+catalog.SQL(d)+" WHERE TABLE_SCHEMA = "+name+" ORDER BY 1")
+func (d dialect) TablesQuery(schema warehouse.Name) string {
+	return "SELECT TABLE_NAME FROM " + base.InCatalog(d, schema, "INFORMATION_SCHEMA.TABLES") +
+		" WHERE TABLE_SCHEMA = " + base.SchemaOr(d, schema, "schema_name()") + " ORDER BY 1"
 }

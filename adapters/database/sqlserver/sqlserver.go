@@ -4,8 +4,6 @@ package sqlserver
 import (
 	"cmp"
 	"context"
-	"database/sql"
-	"database/sql/driver"
 	"net/url"
 	"regexp"
 	"strings"
@@ -18,26 +16,36 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-type engine struct {
-	config msdsn.Config
-	zone   *time.Location
-}
-
 // JDBCAddress finds host, instance, port and properties.
 var JDBCAddress = regexp.MustCompile(`^(//[\w.-]+)(?:\\([\w$]+))?(:\d+)?(?:;(.*))?$`)
 
 // New takes sqlserver://user@host:1433/database?instance=name with the
 // parameters of the Go driver, and JDBC's sqlserver://host\name;databaseName=database.
-func New(s base.Settings) (base.Engine, error) {
+func New(s base.Settings) (*base.Engine, error) {
+	dsn, err := driverDSN(s)
+	if err != nil {
+		return nil, err
+	}
+	config, err := msdsn.Parse(dsn)
+	config.DisableRetry = true // Source.Read retries by itself, and a script must not be sent twice
+	return &base.Engine{
+		Dialect:   dialect{Standard: standard, zone: s.Zone},
+		Connector: mssql.NewConnectorConfig(config),
+		Attach:    attach,
+		Diagnose:  diagnose,
+	}, err
+}
+
+func driverDSN(s base.Settings) (string, error) {
 	if m := JDBCAddress.FindStringSubmatch(s.Rest); m != nil {
 		s.Rest = m[1] + m[3] + "?instance=" + m[2] + "&" + strings.NewReplacer("&", "%26", ";", "&").Replace(m[4])
 	}
 	u, err := s.URL()
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	if _, err := base.HostPort(u, "1433"); err != nil {
-		return nil, err
+		return "", err
 	}
 	parameters := u.Query()
 	// To the driver the path is an instance, unless a parameter names the database.
@@ -47,69 +55,43 @@ func New(s base.Settings) (base.Engine, error) {
 	}
 	parameters.Set("database", database)
 	parameters.Set("app name", cmp.Or(base.TakeParameter(parameters, "app name", "applicationName"), "sluice"))
-	dsn := url.URL{Scheme: "sqlserver", User: u.User, Host: u.Host, Path: cmp.Or(base.TakeParameter(parameters, "instance"), base.TakeParameter(parameters, "instanceName"), path)}
-	dsn.RawQuery = parameters.Encode()
-	config, err := msdsn.Parse(dsn.String())
-	config.DisableRetry = true // Read does that, and a script must not be sent twice
-	return &engine{config, s.Zone}, err
+	instance := cmp.Or(base.TakeParameter(parameters, "instance"), base.TakeParameter(parameters, "instanceName"), path)
+	dsn := url.URL{Scheme: "sqlserver", User: u.User, Host: u.Host, Path: instance, RawQuery: parameters.Encode()}
+	return dsn.String(), nil
 }
 
-func (e *engine) Dialect() warehouse.Dialect { return dialect{zone: e.zone} }
-
-func (e *engine) Connector(bool) driver.Connector {
-	return mssql.NewConnectorConfig(e.config)
-}
-
-// link needs no stop: the driver sends the protocol's attention signal.
-type link struct {
-	base.SQLLink
-	engine   *engine
-	writable bool
-}
-
-func (e *engine) Attach(ctx context.Context, conn *sql.Conn, writable bool) (base.Link, error) {
-	d := dialect{zone: e.zone}
-	err := conn.QueryRowContext(ctx, "SELECT compatibility_level FROM sys.databases WHERE name = db_name()").Scan(&d.level)
-	l := &link{base.SQLLink{Conn: conn, ServerDialect: d, Zone: e.zone, Convert: e.value}, e, writable}
-	if err != nil || writable {
+// attach sets no Stop, because the driver itself sends the protocol's attention signal.
+func attach(ctx context.Context, l *base.SQLLink) (base.Link, error) {
+	d := l.Dialect.(dialect)
+	err := l.Conn.QueryRowContext(ctx, "SELECT compatibility_level FROM sys.databases WHERE name = db_name()").Scan(&d.level)
+	l.Dialect = d
+	l.Convert = d.value
+	l.NoSnapshot = true
+	l.BeginStatement = "SET XACT_ABORT ON; BEGIN TRANSACTION"
+	l.TransactionalDDL = true
+	l.InTransaction = func(ctx context.Context) bool {
+		var open int
+		return l.Conn.QueryRowContext(ctx, "SELECT @@TRANCOUNT").Scan(&open) == nil && open > 0
+	}
+	if err != nil || l.Writable {
 		return l, err
 	}
-	// There is no read-only mode. What gets past the Syntax is at least never committed.
+	// SQL Server has no read-only mode. If a write gets past Syntax.Writes, it is never committed.
 	l.EndStatement = "IF @@TRANCOUNT > 0 ROLLBACK"
-	_, err = conn.ExecContext(ctx, "BEGIN TRANSACTION")
-	return l, err
+	return l, l.Run(ctx, "BEGIN TRANSACTION")
 }
 
-func (e *engine) value(cell any, c warehouse.Column) warehouse.Value {
+// value converts a cell that the driver returned.
+func (d dialect) value(cell any, c warehouse.Column) warehouse.Value {
 	var id mssql.UniqueIdentifier
-	if cell != nil && base.FirstWord(c.Type) == "uniqueidentifier" && id.Scan(cell) == nil {
+	if cell != nil && c.Class == warehouse.UUID && id.Scan(cell) == nil {
 		return warehouse.NewValue(warehouse.UUID, strings.ToLower(id.String()))
 	}
-	switch v := cell.(type) {
-	case float64:
-		if base.FirstWord(c.Type) == "real" {
-			return warehouse.FloatValue(v, 32)
-		}
-	case time.Time:
-		if base.FirstWord(c.Type) == "time" {
-			return warehouse.NewValue(warehouse.Other, v.Format("15:04:05.9999999"))
-		}
+	if number, ok := cell.(float64); ok && c.TypeWord() == "real" {
+		return warehouse.FloatValue(number, 32)
 	}
-	return warehouse.ValueOf(cell, c.Class, e.zone)
-}
-
-func (l *link) Share(context.Context) base.AttachFunc {
-	return func(ctx context.Context, conn *sql.Conn) (base.Link, error) { return l.engine.Attach(ctx, conn, false) }
-}
-
-func (*link) Transaction() (string, bool) {
-	return "SET XACT_ABORT ON; BEGIN TRANSACTION", true
-}
-
-func (l *link) End(ctx context.Context) error {
-	open := 0
-	if l.writable && l.Conn.QueryRowContext(ctx, "SELECT @@TRANCOUNT").Scan(&open) == nil && open > 0 {
-		return base.ErrOpenTransaction
+	if t, ok := cell.(time.Time); ok && c.TypeWord() == "time" {
+		return warehouse.NewValue(warehouse.Other, t.Format("15:04:05.9999999"))
 	}
-	return l.SQLLink.End(ctx)
+	return warehouse.ValueOf(cell, c.Class, d.zone)
 }

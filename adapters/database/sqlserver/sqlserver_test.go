@@ -5,13 +5,15 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/microsoft/go-mssqldb/msdsn"
+
 	"github.com/sluicebot/sluice/adapters/database/base/basetest"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 	"github.com/sluicebot/sluice/jobs/warehouse/regex"
 )
 
 func TestSQLServerKeepsABackslashAtTheEndOfALine(t *testing.T) {
-	got := warehouse.TextLiteral(dialect{}, "a\\\nb\\\r\nc\\d")
+	got := warehouse.TextLiteral(dialect{Standard: standard}, "a\\\nb\\\r\nc\\d")
 	if want := "N'a\\' + N'\nb\\' + N'\r\nc\\d'"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -24,11 +26,14 @@ func TestURLsAsPeopleWriteThem(t *testing.T) {
 		{`sqlserver://db\sales:1500;databaseName=dw;user=dq;password=p@ss&1`, "dq p@ss&1 db 1500 sales dw"},
 	} {
 		settings := basetest.Settings(test.url)
-		e, err := New(settings)
+		dsn, err := driverDSN(settings)
 		if err != nil {
 			t.Fatalf("%s: %v", test.url, err)
 		}
-		c := e.(*engine).config
+		c, err := msdsn.Parse(dsn)
+		if err != nil {
+			t.Fatalf("%s: %v", test.url, err)
+		}
 		if got := strings.TrimSpace(fmt.Sprintln(c.User, c.Password, c.Host, c.Port, c.Instance, c.Database)); got != test.want {
 			t.Errorf("%s\n got %q\nwant %q", test.url, got, test.want)
 		}
@@ -37,7 +42,7 @@ func TestURLsAsPeopleWriteThem(t *testing.T) {
 
 func TestAnOldServerRefusesARegex(t *testing.T) {
 	re, _ := regex.Parse("^.$")
-	_, err := dialect{level: 160}.Match(warehouse.Column{SQL: "c"}, re)
+	_, err := dialect{Standard: standard, level: 160}.Match(warehouse.Column{SQL: "c"}, re)
 	if err == nil || !strings.Contains(err.Error(), "`expect`") {
 		t.Errorf("got %v", err)
 	}

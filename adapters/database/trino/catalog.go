@@ -34,17 +34,13 @@ func (d dialect) Stats(ctx context.Context, q warehouse.Querier, schema warehous
 		})
 }
 
-func (d dialect) ViewDependencies(ctx context.Context, q warehouse.Querier, schema warehouse.Name) ([]warehouse.ViewDependency, error) {
-	return warehouse.ParseViewDependencies(ctx, q, d.Syntax(), "SELECT table_catalog, table_schema, table_name, view_definition FROM "+d.Quote(schema[0])+
-		".information_schema.views WHERE table_schema = "+base.SchemaLiteral(d, schema)+" ORDER BY table_name")
-}
-
-func (dialect) TruncateToMinute(c warehouse.Column) string {
-	return "date_trunc('minute', " + c.SQL + ")"
+func (d dialect) ViewDependenciesQuery(schema warehouse.Name) (string, bool) {
+	return "SELECT table_catalog, table_schema, table_name, view_definition FROM " + d.Quote(schema[0]) +
+		".information_schema.views WHERE table_schema = " + base.SchemaLiteral(d, schema) + " ORDER BY table_name", true
 }
 
 // beside names one of a table's metadata tables, such as "t$history".
-func (d dialect) beside(table warehouse.Name, suffix string) string {
+func (d dialect) metadataTable(table warehouse.Name, suffix string) string {
 	table = slices.Clone(table)
 	table[len(table)-1] += "$" + suffix
 	return table.SQL(d)
@@ -53,9 +49,9 @@ func (d dialect) beside(table warehouse.Name, suffix string) string {
 // Latest leaves the signal empty, so that the table is counted, if it has no such
 // record: a Hive table without partitions, or one that is redirected to another format.
 func (d dialect) LatestStats(ctx context.Context, q warehouse.Querier, table warehouse.Name, s warehouse.TableStats) (warehouse.TableStats, error) {
-	query := "SELECT count(*), NULL, NULL FROM " + d.beside(table, "partitions")
+	query := "SELECT count(*), NULL, NULL FROM " + d.metadataTable(table, "partitions")
 	if s.Journal != hive {
-		query = d.commits(table, s.Journal) + " LIMIT 1"
+		query = d.commitsQuery(table, s.Journal) + " LIMIT 1"
 	}
 	row, err := warehouse.One(ctx, q, query)
 	if errors.Is(err, warehouse.ErrDropped) || ctx.Err() != nil {
@@ -63,7 +59,9 @@ func (d dialect) LatestStats(ctx context.Context, q warehouse.Querier, table war
 	}
 	if err == nil && row != nil {
 		// With its time, since a Delta table that is made anew has the same version again.
-		if s.Written, s.Exact = base.Fingerprint(row[0], row[2]), !row[1].IsNull(); s.Exact {
+		s.Written = base.Fingerprint(row[0], row[2])
+		s.Exact = !row[1].IsNull()
+		if s.Exact {
 			s.Rows = row[1].Int()
 		}
 	}
@@ -73,17 +71,17 @@ func (d dialect) LatestStats(ctx context.Context, q warehouse.Querier, table war
 // commits words the query of a table's loads, newest first: each one's id, the rows
 // after it, its time, and the rows that it added and deleted. Compactions are no
 // loads, nor is what was rolled back. Iceberg's total does not count delete files.
-func (d dialect) commits(table warehouse.Name, format string) string {
+func (d dialect) commitsQuery(table warehouse.Name, format string) string {
 	if format == delta {
-		return `SELECT version, NULL, to_unixtime("timestamp"), NULL, NULL FROM ` + d.beside(table, "history") + `
+		return `SELECT version, NULL, to_unixtime("timestamp"), NULL, NULL FROM ` + d.metadataTable(table, "history") + `
 			WHERE operation IN ('WRITE', 'MERGE', 'UPDATE', 'DELETE', 'TRUNCATE', 'STREAMING UPDATE', 'COPY INTO') OR operation LIKE '%AS SELECT'
 			ORDER BY version DESC`
 	}
 	return `SELECT snapshot_id,
 			CASE WHEN coalesce(element_at(summary, 'total-delete-files'), '0') = '0' THEN element_at(summary, 'total-records') END,
 			to_unixtime(committed_at), element_at(summary, 'added-records'), element_at(summary, 'deleted-records')
-		FROM ` + d.beside(table, "snapshots") + ` WHERE operation <> 'replace'
-			AND snapshot_id IN (SELECT snapshot_id FROM ` + d.beside(table, "history") + ` WHERE is_current_ancestor)
+		FROM ` + d.metadataTable(table, "snapshots") + ` WHERE operation <> 'replace'
+			AND snapshot_id IN (SELECT snapshot_id FROM ` + d.metadataTable(table, "history") + ` WHERE is_current_ancestor)
 		ORDER BY committed_at DESC`
 }
 
@@ -91,16 +89,16 @@ func (d dialect) Commits(ctx context.Context, q warehouse.Querier, table warehou
 	if s.Journal == hive || s.Written == "" {
 		return nil, nil
 	}
-	err = warehouse.Each(ctx, q, d.commits(table, s.Journal)+" LIMIT 5000", func(row []warehouse.Value) error {
-		total, added, deleted := row[1], row[3], row[4]
-		c := warehouse.Commit{Time: time.Unix(row[2].Int(), 0), Rows: added.Int() - deleted.Int()}
+	err = warehouse.Each(ctx, q, d.commitsQuery(table, s.Journal)+" LIMIT 5000", func(row []warehouse.Value) error {
+		total, added := row[1], row[3].Int()
+		c := warehouse.Commit{Time: time.Unix(row[2].Int(), 0), Rows: added - row[4].Int()}
 		switch {
 		case total.IsNull():
 			c.Rows = warehouse.UnknownRows
 		case total.Int() == 0: // made, or emptied for the load that follows
 			return nil
-		case total.Int() == added.Int():
-			c.Rows, c.Rewritten = total.Int(), true
+		case total.Int() == added:
+			c.Rows, c.Rewritten = added, true
 		}
 		commits = append(commits, c)
 		return nil
@@ -109,16 +107,9 @@ func (d dialect) Commits(ctx context.Context, q warehouse.Querier, table warehou
 	return commits, err
 }
 
-func (d dialect) views(schema warehouse.Name) string {
-	return " FROM " + base.InCatalog(d, schema, "information_schema.views") + " WHERE table_schema = " + base.SchemaOr(d, schema, "current_schema")
-}
-
-func (d dialect) ViewsIn(schema warehouse.Name) string {
-	return "SELECT table_name" + d.views(schema)
-}
-
-func (d dialect) DefinitionOf(schema warehouse.Name, view string) string {
-	return "SELECT view_definition" + d.views(schema) + " AND table_name = " + warehouse.TextLiteral(d, view)
+func (d dialect) Views(schema warehouse.Name) (name, definition, from string) {
+	from = "FROM " + base.InCatalog(d, schema, "information_schema.views") + " WHERE table_schema = " + base.SchemaOr(d, schema, "current_schema")
+	return "table_name", "view_definition", from
 }
 
 // HasCatalogs implements warehouse.StatsReader.

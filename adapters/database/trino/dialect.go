@@ -13,19 +13,28 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
-type dialect struct{ warehouse.Standard }
+type dialect struct{ *warehouse.Standard }
 
-var classes = base.ClassesByName(map[warehouse.Class]string{
-	warehouse.Text:      "varchar char ipaddress",
-	warehouse.UUID:      "uuid",
-	warehouse.Integer:   "tinyint smallint integer bigint",
-	warehouse.Decimal:   "decimal number",
-	warehouse.Float:     "real double",
-	warehouse.Bool:      "boolean",
-	warehouse.Date:      "date",
-	warehouse.Timestamp: "timestamp",
-	warehouse.Binary:    "varbinary",
-})
+var standard = &warehouse.Standard{
+	Engine: "Trino",
+	// EXPLAIN ANALYZE is refused, because it runs the INSERT that it explains.
+	Lexer: sqltext.Syntax{Writes: []string{"analyze"}},
+	Types: warehouse.TypeClasses(map[warehouse.Class]string{
+		warehouse.Text:      "varchar, char, ipaddress",
+		warehouse.UUID:      "uuid",
+		warehouse.Integer:   "tinyint, smallint, integer, bigint",
+		warehouse.Decimal:   "decimal, number",
+		warehouse.Float:     "real, double",
+		warehouse.Bool:      "boolean",
+		warehouse.Date:      "date",
+		warehouse.Timestamp: "timestamp",
+		warehouse.Binary:    "varbinary",
+	}),
+	LengthSQL:  "length(%s)",
+	CodeAtSQL:  "codepoint(CAST(substr(%s, %d, 1) || ' ' AS varchar(1)))",
+	NaNSQL:     "is_nan(%s)",
+	CountIfSQL: "count_if(%s)",
+}
 
 // regexFlavor suits both libraries that a cluster may use, Joni and RE2J.
 var regexFlavor = regex.Flavor{
@@ -43,13 +52,8 @@ var regexFlavor = regex.Flavor{
 	},
 }
 
-func (dialect) Name() string { return "Trino" }
-
-// Syntax refuses EXPLAIN ANALYZE, which runs the INSERT that it explains.
-func (dialect) Syntax() sqltext.Syntax { return sqltext.Syntax{Writes: []string{"analyze"}} }
-
-func (dialect) Class(typeName string) warehouse.Class {
-	class := base.ClassOf(classes, typeName)
+func (d dialect) Class(typeName string) warehouse.Class {
+	class := d.Standard.Class(typeName)
 	if class == warehouse.Timestamp && strings.HasSuffix(strings.ToLower(typeName), "with time zone") {
 		return warehouse.Instant
 	}
@@ -67,7 +71,7 @@ func (d dialect) As(c warehouse.Column, family warehouse.Class) (warehouse.Colum
 }
 
 func (dialect) Exact(c warehouse.Column) string {
-	switch base.FirstWord(c.Type) {
+	switch c.TypeWord() {
 	case "uuid", "ipaddress":
 		return "CAST(" + c.SQL + " AS varchar)"
 	case "char": // its padding is no part of the value
@@ -79,7 +83,7 @@ func (dialect) Exact(c warehouse.Column) string {
 func (d dialect) Literal(v warehouse.Value, c warehouse.Column) string {
 	const bigintDigits = 18
 	switch {
-	case v.Class.IsNumber() && base.FirstWord(c.Type) == "real":
+	case v.Class.IsNumber() && c.TypeWord() == "real":
 		return "REAL '" + v.Raw() + "'"
 	case v.Class.IsNumber() && c.Class == warehouse.Float:
 		return "DOUBLE '" + v.Raw() + "'"
@@ -97,22 +101,10 @@ func (d dialect) Measure(sql string) string {
 	o := d.Syntax().Outline(sql)
 	var edits []sqltext.Edit
 	for _, call := range o.AggregateCalls(averageFunction) {
-		edits = append(edits, sqltext.Edit{First: call.First, Last: call.Last, Text: call.On("(" + call.Arguments[0] + ") / DECIMAL '1.000000000000'")})
+		call.Text = call.On("(" + call.Arguments[0] + ") / DECIMAL '1.000000000000'")
+		edits = append(edits, call.Edit)
 	}
 	return o.Apply(edits)
-}
-
-func (dialect) NaN(c warehouse.Column) string {
-	if c.Class == warehouse.Float {
-		return "is_nan(" + c.SQL + ")"
-	}
-	return ""
-}
-
-func (dialect) Length(c warehouse.Column) string { return "length(" + c.SQL + ")" }
-
-func (d dialect) Blank(c warehouse.Column) string {
-	return "ltrim(" + c.SQL + ", " + warehouse.TextLiteral(d, warehouse.Spaces) + ") = ''"
 }
 
 func (d dialect) Match(c warehouse.Column, re *regex.Regex) (string, error) {
@@ -120,16 +112,8 @@ func (d dialect) Match(c warehouse.Column, re *regex.Regex) (string, error) {
 	return "regexp_like(" + c.SQL + ", " + warehouse.TextLiteral(d, pattern) + ")", err
 }
 
-func (dialect) CodeAt(c warehouse.Column, position int) string {
-	return fmt.Sprintf("codepoint(CAST(substr(%s, %d, 1) || ' ' AS varchar(1)))", c.SQL, position)
-}
-
-func (dialect) CountIf(condition string) string { return "count_if(" + condition + ")" }
-
 func (d dialect) Describe(ctx context.Context, q warehouse.Querier, name warehouse.Name) (warehouse.Table, error) {
 	return base.DescribeWith(ctx, q, d, "DESCRIBE", name.Map(strings.ToLower))
 }
 
-func (d dialect) Tables(ctx context.Context, q warehouse.Querier, schema warehouse.Name) ([]string, error) {
-	return base.ShowTables(ctx, q, d, schema)
-}
+func (d dialect) TablesQuery(schema warehouse.Name) string { return base.ShowTables(d, schema) }

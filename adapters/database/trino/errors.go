@@ -3,58 +3,40 @@ package trino
 import (
 	"errors"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/trinodb/trino-go-client/trino"
 
 	"github.com/sluicebot/sluice/adapters/database/base"
-	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// causes maps the server's error codes to their causes.
-var causes = map[string]locale.Code{
-	"TABLE_NOT_FOUND":     warehouse.NoTable,
-	"COLUMN_NOT_FOUND":    warehouse.NoColumn,
-	"SCHEMA_NOT_FOUND":    warehouse.NoDatabase,
-	"CATALOG_NOT_FOUND":   warehouse.NoDatabase,
-	"PERMISSION_DENIED":   warehouse.Denied,
-	"SYNTAX_ERROR":        warehouse.BadSQL,
-	"EXCEEDED_TIME_LIMIT": warehouse.TimedOut,
+var errorCodes = base.ErrorCodes[string]{
+	Causes: base.Causes[string]{
+		warehouse.NoTable:    {"TABLE_NOT_FOUND"},
+		warehouse.NoColumn:   {"COLUMN_NOT_FOUND"},
+		warehouse.NoDatabase: {"SCHEMA_NOT_FOUND", "CATALOG_NOT_FOUND"},
+		warehouse.Denied:     {"PERMISSION_DENIED"},
+		warehouse.BadSQL:     {"SYNTAX_ERROR"},
+		warehouse.TimedOut:   {"EXCEEDED_TIME_LIMIT"},
+	},
+	// The cluster has lost a node, or is restarting.
+	Dropped: strings.Fields(`SERVER_STARTING_UP SERVER_SHUTTING_DOWN REMOTE_HOST_GONE REMOTE_TASK_ERROR REMOTE_TASK_MISMATCH
+		TOO_MANY_REQUESTS_FAILED PAGE_TRANSPORT_ERROR PAGE_TRANSPORT_TIMEOUT NO_NODES_AVAILABLE`),
 }
 
-func (*engine) Diagnose(err error) base.Diagnosis {
-	failure, ok := errors.AsType[*trino.ErrTrino](err)
-	if !ok {
-		return base.Diagnosis{}
-	}
-	return base.Diagnosis{
-		Code:  failure.ErrorName,
-		Cause: causes[failure.ErrorName],
-	}
-}
-
-func (*engine) Dropped(err error) bool {
+func diagnose(err error) (d base.Diagnosis) {
 	if failure, ok := errors.AsType[*trino.ErrTrino](err); ok {
-		return slices.Contains(nodeFailures, failure.ErrorName)
+		return errorCodes.Diagnose(failure.ErrorName)
 	}
-	// A coordinator that restarted no longer knows the query.
-	failure, ok := errors.AsType[*trino.ErrQueryFailed](err)
-	return ok && (failure.StatusCode == http.StatusNotFound || failure.StatusCode == http.StatusGone || failure.StatusCode >= http.StatusBadGateway)
-}
-
-// nodeFailures are the errors of a cluster that lost a node, or is restarting.
-var nodeFailures = []string{
-	"SERVER_STARTING_UP", "SERVER_SHUTTING_DOWN", "REMOTE_HOST_GONE", "REMOTE_TASK_ERROR", "REMOTE_TASK_MISMATCH",
-	"TOO_MANY_REQUESTS_FAILED", "PAGE_TRANSPORT_ERROR", "PAGE_TRANSPORT_TIMEOUT", "NO_NODES_AVAILABLE",
-}
-
-// LoginRefused implements base.StatementAuthenticator.
-func (*engine) LoginRefused(err error) bool {
-	failure, ok := errors.AsType[*trino.ErrQueryFailed](err)
-	return ok && failure.StatusCode == http.StatusUnauthorized
+	if failure, ok := errors.AsType[*trino.ErrQueryFailed](err); ok {
+		status := failure.StatusCode
+		d.LoginRefusedLate = status == http.StatusUnauthorized
+		// A coordinator that has restarted no longer knows the query.
+		d.Dropped = status == http.StatusNotFound || status == http.StatusGone || status >= http.StatusBadGateway
+	}
+	return d
 }
 
 // simplifyError removes what the driver adds to the server's message: the prefix

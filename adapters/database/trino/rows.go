@@ -7,15 +7,14 @@ import (
 
 	"github.com/trinodb/trino-go-client/trino"
 
-	"github.com/sluicebot/sluice/adapters/database/base"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
 // value converts what the driver gave for a cell.
-func (e *engine) value(cell any, c warehouse.Column) warehouse.Value {
+func (l *link) value(cell any, c warehouse.Column) warehouse.Value {
 	switch v := cell.(type) {
 	case string:
-		if base.FirstWord(c.Type) == "char" { // its padding is no part of the value
+		if c.TypeWord() == "char" { // its padding is no part of the value
 			cell = strings.TrimRight(v, " ")
 		}
 	case []byte: // also a sketch such as a HyperLogLog
@@ -29,7 +28,7 @@ func (e *engine) value(cell any, c warehouse.Column) warehouse.Value {
 			return warehouse.NewValue(warehouse.Other, timeOfDay(v, c.Type))
 		}
 	}
-	return warehouse.ValueOf(cell, c.Class, e.zone)
+	return warehouse.ValueOf(cell, c.Class, l.Zone)
 }
 
 // timeOfDay writes a time as PostgreSQL does, with its UTC offset if the type has one.

@@ -4,14 +4,11 @@ package trino
 import (
 	"cmp"
 	"context"
-	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"net/http"
 	"net/url"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/trinodb/trino-go-client/trino"
 
@@ -19,13 +16,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-type engine struct {
-	driver    driver.Connector
-	transport http.RoundTripper
-	zone      *time.Location
-}
-
-func New(s base.Settings) (base.Engine, error) {
+func New(s base.Settings) (*base.Engine, error) {
 	config, err := driverConfig(s)
 	if err != nil {
 		return nil, err
@@ -36,11 +27,20 @@ func New(s base.Settings) (base.Engine, error) {
 		return nil, err
 	}
 	// The transport has them now, and the driver refuses to have both.
-	config.SSLCertPath, config.SSLCert, config.SSLVerification = "", "", ""
-	config.SSLClientCertPath, config.SSLClientCert, config.SSLClientKeyPath, config.SSLClientKey = "", "", "", ""
+	config.SSLVerification = ""
+	config.SSLCertPath, config.SSLCert = "", ""
+	config.SSLClientCertPath, config.SSLClientCert = "", ""
+	config.SSLClientKeyPath, config.SSLClientKey = "", ""
 	config.HTTPClient = &http.Client{Transport: pollRecorder{transport}}
 	connector, err := trino.NewConnector(config)
-	return &engine{connector, transport, s.Zone}, err
+	attach := func(ctx context.Context, sqlLink *base.SQLLink) (base.Link, error) {
+		l := &link{SQLLink: sqlLink, transport: transport}
+		l.Convert = l.value
+		l.Stop = l.cancel
+		l.NoSnapshot = true
+		return l, l.Conn.PingContext(ctx)
+	}
+	return &base.Engine{Dialect: dialect{standard}, Connector: connector, Attach: attach, Diagnose: diagnose}, err
 }
 
 // driverConfig reads trino://user@host:port/catalog/schema, with the parameters of the Go driver.
@@ -53,14 +53,17 @@ func driverConfig(s base.Settings) (*trino.Config, error) {
 	s.Node.Conceal(parameters.Get("accessToken"))
 	// Trino takes a password or token only over TLS.
 	_, password := u.User.Password()
+	hasSecret := password || parameters.Has("accessToken")
 	scheme, port := "http", "8080"
-	if base.IsTrue(base.TakeParameter(parameters, "ssl")) || password || parameters.Has("accessToken") || s.Scheme == "trino+https" || u.Port() == "443" {
+	if base.IsTrue(base.TakeParameter(parameters, "ssl")) || hasSecret || s.Scheme == "trino+https" || u.Port() == "443" {
 		scheme, port = "https", "443"
 	}
 	if u.Host, err = base.HostPort(u, port); err != nil {
 		return nil, err
 	}
-	u.Scheme, u.User, u.RawQuery = scheme, cmp.Or(u.User, url.User("sluice")), parameters.Encode()
+	u.Scheme = scheme
+	u.User = cmp.Or(u.User, url.User("sluice"))
+	u.RawQuery = parameters.Encode()
 	config, err := trino.ParseDSN(u.String())
 	if err != nil {
 		return nil, errors.New(strings.ReplaceAll(err.Error(), u.String(), "the URL"))
@@ -69,25 +72,16 @@ func driverConfig(s base.Settings) (*trino.Config, error) {
 		config.SSLCertPath = s.Node.Path(config.SSLCertPath)
 	}
 	config.Source = "sluice"
-	config.TimeZone = cmp.Or(base.ZoneName(s.Zone), time.Now().In(s.Zone).Format("-07:00"))
+	config.TimeZone = base.ZoneOrOffset(s.Zone)
 	// The driver would try a server that is down for minutes.
 	config.RequestRetryMaxAttempts = cmp.Or(config.RequestRetryMaxAttempts, new(4))
 	return config, nil
 }
 
-func (e *engine) Dialect() warehouse.Dialect      { return dialect{} }
-func (e *engine) Connector(bool) driver.Connector { return e.driver }
-
-func (e *engine) Attach(ctx context.Context, conn *sql.Conn, _ bool) (base.Link, error) {
-	l := &link{SQLLink: base.SQLLink{Conn: conn, ServerDialect: e.Dialect(), Zone: e.zone, Convert: e.value}, engine: e}
-	l.Stop = l.cancel
-	return l, conn.PingContext(ctx)
-}
-
 type link struct {
-	base.SQLLink
-	engine   *engine
-	lastPoll atomic.Pointer[http.Request]
+	*base.SQLLink
+	transport http.RoundTripper
+	lastPoll  atomic.Pointer[http.Request]
 }
 
 type linkKey struct{}
@@ -110,7 +104,7 @@ func (l *link) cancel(ctx context.Context) {
 	}
 	request := poll.Clone(ctx)
 	request.Method = http.MethodDelete
-	if response, err := l.engine.transport.RoundTrip(request); err == nil {
+	if response, err := l.transport.RoundTrip(request); err == nil {
 		response.Body.Close()
 	}
 }
@@ -122,8 +116,4 @@ func (l *link) Query(ctx context.Context, query string, read func(warehouse.Rows
 func (l *link) Exec(ctx context.Context, statement string) (int64, error) {
 	rows, err := l.SQLLink.Exec(context.WithValue(ctx, linkKey{}, l), statement)
 	return rows, cmp.Or(simplifyError(err), ctx.Err())
-}
-
-func (l *link) Share(context.Context) base.AttachFunc {
-	return func(ctx context.Context, conn *sql.Conn) (base.Link, error) { return l.engine.Attach(ctx, conn, false) }
 }

@@ -110,13 +110,13 @@ func list(ctx context.Context, name warehouse.Name, o Options) (c catalog, err e
 		if last := len(name) - 1; last >= 0 {
 			if _, notTable = s.Dialect().Describe(ctx, s, name); notTable == nil {
 				c = catalog{schema: name[:last], chosen: name[last:]}
-				c.all, _ = s.Dialect().Tables(ctx, s, c.schema) // only to find parents in
+				c.all, _ = warehouse.ListTables(ctx, s, c.schema) // only to find parents in
 				return nil
 			}
 			notTable = fmt.Errorf("%s is neither a table nor a schema with tables: %w", name, notTable)
 		}
 		c.schema = name
-		c.all, _ = s.Dialect().Tables(ctx, s, name)
+		c.all, _ = warehouse.ListTables(ctx, s, name)
 		if c.chosen = c.all; len(c.all) == 0 {
 			return notTable
 		}

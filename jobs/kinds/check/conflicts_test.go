@@ -352,7 +352,7 @@ func TestAnAccountWithJustMaxQueriesConnectionsServesEveryJob(t *testing.T) {
 	db.Do(t, "create table t(v int); insert into t values (1); alter role reader_"+databaseName(db.Database)+" connection limit 2")
 	w := newWorld(t, db.reader, "max_queries: 2")
 	wait := w.start(t.Context(), "{source: db, rules: ["+gatedSQL+"]}")
-	eventually(t, db.Database, "select count(*) = 1 from pg_stat_activity where datname = current_database() and application_name = 'sluice lookout'")
+	eventually(t, db.Database, "select count(*) = 1 from pg_stat_activity where datname = current_database() and application_name = 'sluice lock monitor'")
 	w.expect("t", `{not_null: v}`, "PASS")
 	db.open()
 	if outcome := wait(); outcome.State != jobs.Passed {

@@ -3,6 +3,7 @@ package origin
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -104,15 +105,17 @@ func (c *catalog) describe(name warehouse.Name) (warehouse.Table, error) {
 // definition returns a view's query, or "" for a table. One question covers a whole
 // schema, so that a check of many tables does not ask about each.
 func (c *catalog) definition(table warehouse.Table) (string, error) {
-	viewer, ok := c.session.Dialect().(warehouse.ViewReader)
 	name, err := warehouse.ParseName(table.SQL)
-	if !ok || err != nil {
+	if err != nil {
 		return "", err
 	}
 	schema, last := name[:len(name)-1], name[len(name)-1]
+	d := c.session.Dialect()
+	nameColumn, sqlColumn, from := d.Views(schema)
 	views, ok := c.views.Load(keyOf(schema))
 	if !ok {
-		if views, err = warehouse.Names(c.ctx, c.session, viewer.ViewsIn(schema)); c.failed(err) {
+		views, err = warehouse.Names(c.ctx, c.session, "SELECT "+nameColumn+" "+from)
+		if c.failed(err) {
 			return "", err
 		}
 		c.views.Store(keyOf(schema), views)
@@ -128,9 +131,11 @@ func (c *catalog) definition(table warehouse.Table) (string, error) {
 	if known, ok := c.definitions.Load(table.SQL); ok {
 		return known.(string), nil
 	}
-	texts, err := warehouse.Names(c.ctx, c.session, viewer.DefinitionOf(schema, names[at]))
+	query := fmt.Sprintf("SELECT %s %s AND %s = %s", sqlColumn, from, nameColumn, warehouse.TextLiteral(d, names[at]))
+	texts, err := warehouse.Names(c.ctx, c.session, query)
+	definition := strings.Join(texts, "")
 	if !c.failed(err) {
-		c.definitions.Store(table.SQL, strings.Join(texts, ""))
+		c.definitions.Store(table.SQL, definition)
 	}
-	return strings.Join(texts, ""), err
+	return definition, err
 }

@@ -162,7 +162,9 @@ func (t *translation) class(ranges []rune) string {
 	var text strings.Builder
 	text.WriteString("[")
 	if ranges[0] == 0 && ranges[len(ranges)-1] == unicode.MaxRune {
-		if ranges = slices.Clone(ranges[1 : len(ranges)-1]); len(ranges) == 0 {
+		// A class that has the first and the last character is written as the negation of its gaps.
+		ranges = slices.Clone(ranges[1 : len(ranges)-1])
+		if len(ranges) == 0 {
 			return t.Any
 		}
 		for i := 0; i < len(ranges); i += 2 {

@@ -117,24 +117,13 @@ func (l *accessLog) script(script string) {
 
 // definesRoutine reports whether a statement only stores code to be run later.
 func definesRoutine(tokens []token) bool {
-	if len(tokens) == 0 || !tokens[0].is("create") {
-		return false
-	}
-	for _, t := range tokens {
-		if t.is("table", "view", "(") {
-			break
-		}
-		if t.is("function", "procedure", "trigger", "event", "rule", "policy") {
-			return true
-		}
-	}
-	return false
+	return tokenAt(tokens, 0).is("create") && defined(tokens).is("function", "procedure", "trigger", "event", "package", "type", "rule", "policy")
 }
 
 // block reads one statement, or the several of a BEGIN … END.
 func (l *accessLog) block(tokens []token) {
 	for len(tokens) > 0 {
-		end := slices.IndexFunc(tokens, func(t token) bool { return t.text == ";" })
+		end := indexOf(tokens, ";")
 		if end < 0 {
 			end = len(tokens)
 		}
@@ -151,14 +140,10 @@ type cursor struct {
 	at     int
 }
 
-func (c *cursor) tokenAt(i int) token {
-	if i < 0 || i >= len(c.tokens) {
-		return token{kind: markToken}
-	}
-	return c.tokens[i]
-}
+// ahead returns the token at a distance from the next one. The previous token is at -1.
+func (c *cursor) ahead(distance int) token { return tokenAt(c.tokens, c.at+distance) }
 
-func (c *cursor) peek() token { return c.tokenAt(c.at) }
+func (c *cursor) peek() token { return c.ahead(0) }
 
 // take moves past the next token if it is one of these.
 func (c *cursor) take(words ...string) bool {
@@ -178,7 +163,7 @@ func (c *cursor) skip(words ...string) {
 
 // seek moves past the next of these words, if there is one.
 func (c *cursor) seek(words ...string) bool {
-	i := slices.IndexFunc(c.tokens[c.at:], func(t token) bool { return t.is(words...) })
+	i := indexOf(c.tokens[c.at:], words...)
 	if i >= 0 {
 		c.at += i + 1
 	}

@@ -37,7 +37,7 @@ func (r *statementReader) setSchema(name Name) {
 // findWrites looks for a verb wherever a statement can start: also in a WITH, or in a block.
 func (r *statementReader) findWrites() {
 	for r.at < len(r.tokens) {
-		before, verb := r.tokenAt(r.at-1), r.peek()
+		before, verb := r.ahead(-1), r.peek()
 		r.at++
 		if verb.kind != wordToken || before.is(".", ",", "select", "for", "on", "do", "key", "by", "as") {
 			continue // a column, or a clause such as FOR UPDATE
@@ -77,7 +77,7 @@ func (r *statementReader) findReads() {
 	texts := make([]string, len(r.tokens))
 	for i, t := range r.tokens {
 		texts[i] = t.text
-		if t.is("update", "returning") && r.tokenAt(i-1).text != "." {
+		if t.is("update", "returning") && tokenAt(r.tokens, i-1).text != "." {
 			texts[i] = "where" // it ends a FROM clause, and the commas after it separate columns
 		}
 	}
@@ -136,7 +136,7 @@ func (r *statementReader) delete() {
 }
 
 func (r *statementReader) merge() {
-	if !r.peek().is("into") && !r.tokenAt(r.at+1).is("using", "as", ".") {
+	if !r.peek().is("into") && !r.ahead(1).is("using", "as", ".") {
 		return
 	}
 	r.rewritePrevious("select from")
@@ -153,7 +153,7 @@ func (r *statementReader) merge() {
 // joinUsing rewrites a USING that follows the target and its alias.
 func (r *statementReader) joinUsing() {
 	r.take("as")
-	if r.tokenAt(r.at + 1).is("using") {
+	if r.ahead(1).is("using") {
 		r.at++
 	}
 	if r.take("using") {
@@ -218,7 +218,7 @@ func (r *statementReader) copy() {
 	if name == nil || !r.seek("from", "to") {
 		return
 	}
-	if r.tokenAt(r.at - 1).is("from") {
+	if r.ahead(-1).is("from") {
 		r.fill(name)
 	} else {
 		r.read(name)
@@ -238,12 +238,12 @@ func (r *statementReader) alter() {
 	case table == nil:
 	case r.take("rename"):
 		r.renameTo(table)
-	case r.peek().is("exchange", "replace", "attach") && r.tokenAt(r.at+1).is("partition"):
+	case r.peek().is("exchange", "replace", "attach") && r.ahead(1).is("partition"):
 		r.fill(table)
 		if r.seek("table", "from") {
 			r.read(r.name())
 		}
-	case r.tokenAt(r.at+1).is("partition") || r.peek().is("delete", "update"):
+	case r.ahead(1).is("partition") || r.peek().is("delete", "update"):
 		r.write(table)
 	}
 	r.at = len(r.tokens) // the rest names columns and partitions

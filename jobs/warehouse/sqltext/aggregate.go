@@ -77,9 +77,7 @@ func (s Syntax) HasNames(expression string) bool {
 
 // selectsOneAggregate spares the common (SELECT count(*) FROM …) a second run.
 func selectsOneAggregate(subquery []token) bool {
-	first := subquery[2:]
-	mayHaveRows := slices.ContainsFunc(subquery, func(t token) bool { return t.is("group", "union", "over") })
-	return len(first) > 2 && isUsualAggregate(first) && !mayHaveRows
+	return len(subquery) > 4 && isUsualAggregate(subquery[2:]) && indexOf(subquery, "group", "union", "over") < 0
 }
 
 // findAggregates returns the aggregate calls outside subqueries, in order. It works from the
@@ -130,7 +128,8 @@ func isUsualAggregate(call []token) bool {
 // checkFunctions refuses, outside subqueries, the functions that no engine would object to.
 func checkFunctions(tokens []token) error {
 	for i := 1; i+1 < len(tokens); i++ {
-		previous, t, isCall := tokens[i-1], tokens[i], tokens[i+1].text == "("
+		previous, t := tokens[i-1], tokens[i]
+		isCall := tokens[i+1].is("(")
 		switch {
 		case startsSubquery(tokens, i-1):
 			i = closingParenthesis(tokens, i-1)
@@ -146,7 +145,7 @@ func checkFunctions(tokens []token) error {
 }
 
 func startsSubquery(tokens []token, at int) bool {
-	return tokens[at].text == "(" && at+1 < len(tokens) && tokens[at+1].is("select", "with")
+	return tokens[at].is("(") && tokenAt(tokens, at+1).is("select", "with")
 }
 
 // closingParenthesis finds the one that matches an opening one. The tokens must be balanced.
@@ -165,7 +164,7 @@ func closingParenthesis(tokens []token, open int) int {
 
 // filterEnd returns where a call ends, given its closing parenthesis: after its FILTER, if it has one.
 func filterEnd(tokens []token, closing int) int {
-	if closing+2 < len(tokens) && tokens[closing+1].is("filter") && tokens[closing+2].text == "(" {
+	if tokenAt(tokens, closing+1).is("filter") && tokenAt(tokens, closing+2).is("(") {
 		return closingParenthesis(tokens, closing+2)
 	}
 	return closing

@@ -22,16 +22,15 @@ var notCalls = strings.Fields(`all and any as between by case distinct else exce
 
 // Calls returns what may be calls of the user's own functions. Built-in ones are among them.
 func (s Syntax) Calls(sql string) []Call {
-	tokens, _ := s.tokens(sql) // the query itself reports what is wrong with it
+	o := s.Outline(sql)
 	var calls []Call
-	for i := 1; i < len(tokens); i++ {
-		name := tokens[i-1]
-		if tokens[i].text != "(" || name.kind == markToken {
+	for i, name := range o.tokens {
+		if name.kind == markToken || !o.Is(i+1, "(") {
 			continue
 		}
-		call := Call{Function: name.text, Arguments: countArguments(tokens[i+1:])}
-		if i >= 3 && tokens[i-2].text == "." {
-			call.Function = tokens[i-3].text + "." + name.text
+		call := Call{Function: name.text, Arguments: len(o.Arguments(i + 1))}
+		if i >= 2 && o.Is(i-1, ".") {
+			call.Function = o.tokens[i-2].text + "." + name.text
 		} else if name.is(notCalls...) {
 			continue
 		}
@@ -40,23 +39,4 @@ func (s Syntax) Calls(sql string) []Call {
 		}
 	}
 	return calls
-}
-
-// countArguments takes the tokens that follow an opening parenthesis.
-func countArguments(tokens []token) int {
-	count, depth := 0, 0
-	for _, t := range tokens {
-		switch {
-		case t.text == ")" && depth == 0:
-			return count
-		case t.text == ")":
-			depth--
-		case t.text == "(":
-			depth++
-		case t.text == "," && depth == 0:
-			count++
-		}
-		count = max(count, 1)
-	}
-	return count
 }

@@ -18,16 +18,14 @@ func (s Syntax) Canonical(sql string) string {
 	if err != nil {
 		return sql // the statement fails when it runs, and says why
 	}
-	for len(tokens) > 0 && tokens[len(tokens)-1].is(";") {
-		tokens = tokens[:len(tokens)-1]
-	}
+	tokens = withoutLastSemicolons(tokens)
 	parts := make([]string, len(tokens))
 	for i, t := range tokens {
 		parts[i] = t.text
 		if t.kind != wordToken {
 			continue
 		}
-		isFunction := i+1 < len(tokens) && tokens[i+1].is("(")
+		isFunction := tokenAt(tokens, i+1).is("(")
 		if lower := strings.ToLower(t.text); isFunction || slices.Contains(caselessWords, lower) {
 			parts[i] = lower
 		}

@@ -2,7 +2,6 @@ package sqltext
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -113,7 +112,7 @@ func (p formulaParser) call(tokens []token) (Formula, bool) {
 		return Formula{}, false
 	}
 	operation := aggregates[name]
-	hasModifier := slices.ContainsFunc(inside, func(t token) bool { return t.is("distinct", "all") })
+	hasModifier := indexOf(inside, "distinct", "all") >= 0
 	if hasModifier && (operation == Sum || operation == Average) {
 		return Formula{}, false
 	}

@@ -6,6 +6,7 @@ package sqltext
 import (
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -57,6 +58,27 @@ func (t token) is(words ...string) bool {
 	return false
 }
 
+// tokenAt returns an empty mark if the index is out of range.
+func tokenAt(tokens []token, i int) token {
+	if i < 0 || i >= len(tokens) {
+		return token{kind: markToken}
+	}
+	return tokens[i]
+}
+
+// indexOf returns the index of the first token that is one of these words or marks, or -1.
+func indexOf(tokens []token, words ...string) int {
+	return slices.IndexFunc(tokens, func(t token) bool { return t.is(words...) })
+}
+
+// withoutLastSemicolons removes the semicolons at the end of a statement.
+func withoutLastSemicolons(tokens []token) []token {
+	for tokenAt(tokens, len(tokens)-1).is(";") {
+		tokens = tokens[:len(tokens)-1]
+	}
+	return tokens
+}
+
 // tokens returns all but the spaces and comments.
 func (s Syntax) tokens(sql string) ([]token, error) {
 	tokens := make([]token, 0, min(len(sql)/4, 256))
@@ -97,7 +119,7 @@ func (s Syntax) next(rest string) (tokenKind, int) {
 		return quotedToken, quoteEnd(rest, ']', false)
 	case c == '$' && s.DollarQuotes && dollarTag.MatchString(rest):
 		tag := dollarTag.FindString(rest)
-		return quotedToken, past(rest, len(tag), tag)
+		return quotedToken, endOf(rest, len(tag), tag)
 	}
 	r, size := utf8.DecodeRuneInString(rest)
 	switch {
@@ -125,7 +147,7 @@ func (s Syntax) word(rest string) (tokenKind, int) {
 		return quotedToken, -1
 	case s.QQuotes && prefix.is("q", "nq") && len(rest) > size+1:
 		_, width := utf8.DecodeRuneInString(rest[size+1:])
-		return quotedToken, past(rest, size+1+width, closingBrackets.Replace(rest[size+1:size+1+width])+"'")
+		return quotedToken, endOf(rest, size+1+width, closingBrackets.Replace(rest[size+1:size+1+width])+"'")
 	}
 	return wordToken, size
 }
@@ -145,24 +167,27 @@ func (s Syntax) startsLineComment(rest string) bool {
 
 func (s Syntax) commentEnd(rest string) int {
 	if !s.NestedComments {
-		return past(rest, 2, "*/")
+		return endOf(rest, 2, "*/")
 	}
 	depth := 0
 	for i := 0; i+1 < len(rest); i++ {
 		switch rest[i : i+2] {
 		case "/*":
-			depth, i = depth+1, i+1
+			depth++
+			i++
 		case "*/":
-			if depth, i = depth-1, i+1; depth == 0 {
-				return i + 1
-			}
+			depth--
+			i++
+		}
+		if depth == 0 {
+			return i + 1
 		}
 	}
 	return -1
 }
 
 // past returns the offset just after the first closer at or after from, or -1.
-func past(text string, from int, closer string) int {
+func endOf(text string, from int, closer string) int {
 	if i := strings.Index(text[from:], closer); i >= 0 {
 		return from + i + len(closer)
 	}

@@ -10,10 +10,10 @@ func (s Syntax) Operands(expression string) []string {
 		switch t := tokens[i]; {
 		case startsSubquery(tokens, i) || t.text == "(" && tokens[i+1].is("where"):
 			i = closingParenthesis(tokens, i)
-		case t.is("count") && i+1 < len(tokens) && tokens[i+1].text == "(":
+		case t.is("count") && tokenAt(tokens, i+1).is("("):
 			words = append(words, t.text)
 			i = closingParenthesis(tokens, i+1)
-		case t.is("if", "iif") && i+1 < len(tokens) && tokens[i+1].text == "(":
+		case t.is("if", "iif") && tokenAt(tokens, i+1).is("("):
 			condition := splitAt(tokens[i+2:closingParenthesis(tokens, i+1)], ",")[0]
 			words = append(words, t.text)
 			i += 1 + len(condition)
@@ -29,10 +29,5 @@ func (s Syntax) Operands(expression string) []string {
 // Divides reports whether an expression has a division.
 func (s Syntax) Divides(expression string) bool {
 	tokens, _ := s.tokens(expression)
-	for _, t := range tokens {
-		if t.text == "/" {
-			return true
-		}
-	}
-	return false
+	return indexOf(tokens, "/") >= 0
 }

@@ -73,17 +73,16 @@ func (o Outline) Len() int { return len(o.tokens) }
 // Place says where a token, which must exist, stands.
 func (o Outline) Place(i int) Place { return o.places[i] }
 
-func (o Outline) has(i int) bool { return 0 <= i && i < len(o.tokens) }
-
 // Is reports whether a token is one of these keywords or marks, in any letter case.
-func (o Outline) Is(i int, texts ...string) bool { return o.has(i) && o.tokens[i].is(texts...) }
+func (o Outline) Is(i int, texts ...string) bool { return tokenAt(o.tokens, i).is(texts...) }
 
 // Name returns a word, or a quoted name without its quotes. It is empty for any other token.
 func (o Outline) Name(i int) string {
-	if !o.has(i) || o.tokens[i].kind != wordToken && closers[o.tokens[i].text[0]] == 0 || o.Is(i, "[") {
+	t := tokenAt(o.tokens, i)
+	if t.kind == markToken || t.kind == quotedToken && closers[t.text[0]] == 0 {
 		return ""
 	}
-	return Unquote(o.tokens[i].text)
+	return Unquote(t.text)
 }
 
 // DottedName returns the name such as a.b that starts at a token, and its last token.

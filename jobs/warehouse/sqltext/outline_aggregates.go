@@ -8,11 +8,11 @@ import (
 
 // AggregateCall is a call of an aggregate function in SQL of the user's.
 type AggregateCall struct {
-	First, Last int    // its tokens
-	Name        string // in lower case
-	opening     string // what stands before the first argument, such as "sum(DISTINCT " or "quantile(0.5)("
-	Arguments   []string
-	Filter      string // its FILTER clause with a space before it, if it has one
+	Edit             // its tokens; a dialect fills in Text to replace the call
+	Name      string // in lower case
+	opening   string // what stands before the first argument, such as "sum(DISTINCT " or "quantile(0.5)("
+	Arguments []string
+	Filter    string // its FILTER clause with a space before it, if it has one
 
 	Grouped bool // its SELECT has GROUP BY
 	Nested  bool // it is in a subquery
@@ -62,7 +62,7 @@ func readAggregateCall(o Outline, first int) AggregateCall {
 		opener = next
 	}
 	call := AggregateCall{
-		First: first, Last: o.Place(opener).Closer, Name: strings.ToLower(o.Name(first)),
+		Edit: Edit{First: first, Last: o.Place(opener).Closer}, Name: strings.ToLower(o.Name(first)),
 		opening: o.Text(first, opener), Arguments: o.Arguments(opener),
 	}
 	if o.Is(opener+1, "distinct", "all") {

@@ -36,19 +36,22 @@ func (s Syntax) quotedReads(sql string) (names []Name) {
 	own := commonTables(tokens)
 	scopes, expected := []scope{{}}, false
 	for i := 0; i < len(tokens)-1; i++ {
-		t, here, table := tokens[i], &scopes[len(scopes)-1], expected
-		switch expected = false; {
+		t := tokens[i]
+		here := &scopes[len(scopes)-1]
+		table := expected // this token stands where a table's name can
+		expected = false
+		switch {
 		case t.text == "(":
-			scopes, expected = append(scopes, scope{table, table}), table
+			scopes = append(scopes, scope{query: table, from: table})
+			expected = table
 		case t.text == ")":
 			scopes = scopes[:max(len(scopes)-1, 1)]
 		case i > 0 && tokens[i-1].text == ".": // a column, whatever it is called
 		case t.is("select", "with", "values"):
 			*here = scope{query: true}
 		case t.is("from"):
-			if expected = here.query && !tokens[i-1].is("distinct"); expected {
-				here.from = true
-			}
+			expected = here.query && !tokens[i-1].is("distinct")
+			here.from = here.from || expected
 		case t.is("join", "straight_join", ","):
 			expected = here.from
 		case t.is("where", "group", "having", "order", "limit", "window", "union", "except", "intersect", "qualify", "settings"):

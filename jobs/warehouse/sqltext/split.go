@@ -2,7 +2,6 @@ package sqltext
 
 import (
 	"errors"
-	"slices"
 	"strings"
 )
 
@@ -14,7 +13,7 @@ func (s Syntax) Split(script string) ([]string, error) {
 		return nil, err
 	}
 	batches := cutAt(tokens, s.batchLines(script, tokens))
-	whole := len(s.Blocks) > 0 && (len(batches) > 1 || slices.ContainsFunc(tokens, func(t token) bool { return t.is(s.Blocks...) }))
+	whole := len(s.Blocks) > 0 && (len(batches) > 1 || indexOf(tokens, s.Blocks...) >= 0)
 	var statements []string
 	for _, batch := range batches {
 		var ends []int
@@ -35,22 +34,23 @@ func (s Syntax) Split(script string) ([]string, error) {
 }
 
 // cutAt returns the runs of tokens between those at the given places.
-func cutAt(tokens []token, places []int) (runs [][]token) {
+func cutAt(tokens []token, indexes []int) (runs [][]token) {
 	start := 0
-	for _, end := range places {
-		runs, start = append(runs, tokens[start:end]), end+1
+	for _, end := range indexes {
+		runs = append(runs, tokens[start:end])
+		start = end + 1
 	}
 	return append(runs, tokens[start:])
 }
 
-func (s Syntax) batchLines(script string, tokens []token) (places []int) {
+func (s Syntax) batchLines(script string, tokens []token) (indexes []int) {
 	for i, t := range tokens {
 		if t.is(s.BatchLine) && (i == 0 || strings.Contains(script[tokens[i-1].end():t.start], "\n")) &&
 			(i == len(tokens)-1 || strings.Contains(script[t.end():tokens[i+1].start], "\n")) {
-			places = append(places, i)
+			indexes = append(indexes, i)
 		}
 	}
-	return places
+	return indexes
 }
 
 // statementEnds returns the places of the semicolons that end a statement.
@@ -69,7 +69,8 @@ func (s Syntax) statementEnds(tokens []token) (ends []int) {
 		case len(ends) > 0 && rest[0].is("else"): // of T-SQL's IF
 			ends = ends[:len(ends)-1]
 		}
-		if start += statementLength(rest, routine == len(ends)); start < len(tokens) {
+		start += statementLength(rest, routine == len(ends))
+		if start < len(tokens) {
 			ends = append(ends, start)
 		}
 		start++
@@ -124,16 +125,9 @@ func isPLSQL(tokens []token) bool {
 // defined returns the word for what a CREATE or ALTER is about, past such as OR REPLACE and DEFINER.
 func defined(tokens []token) token {
 	for i := 1; i < len(tokens) && tokens[0].is("create", "alter") && !tokens[i].is(";"); i++ {
-		if t := tokens[i]; !tokens[i-1].is("=", "@") && (t.is(routineWords...) || t.is("package", "type", "table", "view", "index", "schema", "as")) {
+		if t := tokens[i]; !tokens[i-1].is("=", "@") && (t.is(routineWords...) || t.is("package", "type", "table", "view", "index", "schema", "rule", "policy", "as")) {
 			return t
 		}
 	}
 	return token{}
-}
-
-func tokenAt(tokens []token, i int) token {
-	if i < 0 || i >= len(tokens) {
-		return token{kind: markToken}
-	}
-	return tokens[i]
 }

@@ -3,7 +3,6 @@ package sqltext
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -54,17 +53,19 @@ func (s Syntax) single(sql string) ([]token, error) {
 	if err != nil {
 		return nil, err
 	}
-	for len(tokens) > 0 && tokens[len(tokens)-1].text == ";" {
-		tokens = tokens[:len(tokens)-1]
-	}
+	tokens = withoutLastSemicolons(tokens)
 	switch {
 	case len(tokens) == 0:
 		return nil, errors.New("the SQL is empty")
-	case slices.ContainsFunc(tokens, func(t token) bool { return t.text == ";" }):
+	case indexOf(tokens, ";") >= 0:
 		return nil, errors.New("the SQL holds more than one statement; keep one")
 	}
-	if word := s.writingWord(tokens); word != "" {
-		return nil, fmt.Errorf("only reading is allowed here, and the SQL has %s; if that is a name, put it in quotes", strings.ToUpper(word))
+	for i, t := range tokens {
+		// MySQL has a string function named INSERT.
+		isFunction := t.is("insert") && tokenAt(tokens, i+1).is("(")
+		if t.is(s.Writes...) && !isFunction {
+			return nil, fmt.Errorf("only reading is allowed here, and the SQL has %s; if that is a name, put it in quotes", strings.ToUpper(t.text))
+		}
 	}
 	depth := 0
 	for _, t := range tokens {
@@ -72,25 +73,16 @@ func (s Syntax) single(sql string) ([]token, error) {
 		case "(":
 			depth++
 		case ")":
-			if depth--; depth < 0 {
-				return nil, errors.New("the SQL has a ) that closes nothing")
-			}
+			depth--
+		}
+		if depth < 0 {
+			return nil, errors.New("the SQL has a ) that closes nothing")
 		}
 	}
 	if depth > 0 {
 		return nil, errors.New("the SQL has a ( that is not closed")
 	}
 	return tokens, nil
-}
-
-func (s Syntax) writingWord(tokens []token) string {
-	for i, t := range tokens {
-		// MySQL has a string function named INSERT.
-		if t.is(s.Writes...) && (!t.is("insert") || i+1 == len(tokens) || tokens[i+1].text != "(") {
-			return t.text
-		}
-	}
-	return ""
 }
 
 // Keywords returns the words of some SQL that are not in quotes, in lower case.

@@ -19,7 +19,7 @@ import (
 // Source is an open source together with its engine.
 type Source struct {
 	*base.Source
-	Engine  base.Engine
+	Engine  *base.Engine
 	Secrets *configs.Secrets
 }
 
@@ -31,7 +31,7 @@ func Open(t *testing.T, newEngine base.Constructor, dir, url, more string) (Sour
 		t.Fatal(err)
 	}
 	s := Source{Secrets: &configs.Secrets{}}
-	keepEngine := func(settings base.Settings) (_ base.Engine, err error) {
+	keepEngine := func(settings base.Settings) (_ *base.Engine, err error) {
 		s.Engine, err = newEngine(settings)
 		return s.Engine, err
 	}
