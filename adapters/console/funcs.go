@@ -44,6 +44,7 @@ func functions(l locale.Language) template.FuncMap {
 		"duration": duration,
 
 		"style":          runStyle,
+		"loadStyle":      loadStyle,
 		"briefStyle":     briefStyle,
 		"briefStatus":    inLanguage(l, briefStatus),
 		"status":         inLanguage(l, render.RunStatus),

@@ -57,12 +57,8 @@ func healthPage(v *visit) error {
 	d.Share, d.Judged = h.Share()
 	d.Share = math.Floor(d.Share*1000) / 10
 	for _, state := range watch.States {
-		c := stateCount{state, h.Counts[state], v.withQuery("state", string(state))}
-		if string(state) == d.State {
-			c.Address = v.withQuery("state", "")
-		}
-		if c.Count > 0 || state != watch.Unknown {
-			d.States = append(d.States, c)
+		if count := h.Counts[state]; count > 0 || state != watch.Unknown {
+			d.States = append(d.States, stateCount{state, count, v.toggleState(string(state))})
 		}
 	}
 	tables := slices.DeleteFunc(h.Tables, func(t *watch.Table) bool {
@@ -85,7 +81,7 @@ type tableData struct {
 	Metrics      []metric
 	Buttons      []chat.Button
 	Plot         *loadsPlot
-	Loads        []loadDot // newest first
+	Loads        []anomaly.Point // newest first
 }
 
 // metric is the state of a table's freshness or completeness.
@@ -118,9 +114,8 @@ func tablePage(v *visit) (err error) {
 	}
 	d.Plot = plotLoads(loads.Recent, overdue)
 	d.Buttons = append(anomalyButtons(d.TableHealth), muteButton(d.TableHealth))
-	for _, p := range slices.Backward(loads.Recent[max(len(loads.Recent)-loadsListed, 0):]) {
-		d.Loads = append(d.Loads, loadDot{Point: p, Style: loadStyle(p)})
-	}
+	d.Loads = slices.Clone(loads.Recent[max(len(loads.Recent)-loadsListed, 0):])
+	slices.Reverse(d.Loads)
 	if cause := d.Cause; cause.Job {
 		d.CauseAddress = here.Job(cause.Name)
 	} else if cause.Name != "" && cause.Name != t.Name {

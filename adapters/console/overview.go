@@ -24,7 +24,7 @@ type overviewData struct {
 	Earlier, Later     string // the addresses of the days around it
 	Project, Query     string
 	State              string
-	ProjectNames       []string
+	ProjectNames       []string // empty if the viewer may not see any job
 	Shares             []share
 	Projects           []projectRow
 	MoreProjects, Runs int
@@ -32,7 +32,6 @@ type overviewData struct {
 	Days  []time.Time
 	Grid  []gridRow
 	Pager pager
-	Empty bool // the viewer may not see any job
 }
 
 // share is the number of runs in one state, as a segment of a bar.
@@ -76,7 +75,6 @@ func overviewPage(v *visit) error {
 		return err
 	}
 	d.ProjectNames = slices.Sorted(maps.Keys(projects))
-	d.Empty = len(projects) == 0
 	d.Runs = day.Total
 	d.Shares = sharesOf(v.request, day.Tally)
 	d.Projects, d.MoreProjects = projectRows(v.request, day)
@@ -96,10 +94,7 @@ func sharesOf(r request, t view.Tally) (shares []share) {
 		{State: jobs.Passed, Stale: true}, {State: jobs.Passed}, {State: jobs.Running}, {State: jobs.Waiting},
 	} {
 		category := view.Category(b)
-		s := share{Brief: b, Count: t.Categories[category], Start: start, Address: r.withQuery("state", category), Selected: r.query("state") == category}
-		if s.Selected {
-			s.Address = r.withQuery("state", "")
-		}
+		s := share{Brief: b, Count: t.Categories[category], Start: start, Address: r.toggleState(category), Selected: r.query("state") == category}
 		if s.Count > 0 || s.Selected {
 			shares = append(shares, s)
 			start += s.Count

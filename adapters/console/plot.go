@@ -52,8 +52,7 @@ type loadsPlot struct {
 
 type loadDot struct {
 	anomaly.Point
-	X, Y  string
-	Style string
+	X, Y string
 }
 
 type tick struct {
@@ -87,7 +86,7 @@ func plotLoads(points []anomaly.Point, overdue time.Time) *loadsPlot {
 			fmt.Fprintf(&bands, "M%.2f %.1fh%.2fV%.1fH%.2fz", left, y(p.High), step, y(p.Low), left)
 		}
 		fmt.Fprintf(&line, "%.2f,%.1f ", left+step/2, y(p.Rows))
-		plot.Dots = append(plot.Dots, loadDot{p, fmt.Sprintf("%.2f%%", left+step/2), fmt.Sprintf("%.1f%%", y(p.Rows)), loadStyle(p)})
+		plot.Dots = append(plot.Dots, loadDot{p, fmt.Sprintf("%.2f%%", left+step/2), fmt.Sprintf("%.1f%%", y(p.Rows))})
 	}
 	plot.Bands, plot.Line = bands.String(), line.String()
 	for _, value := range slices.Compact([]int64{int64(s.low), int64(s.low+s.high) / 2, int64(s.high)}) {

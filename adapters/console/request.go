@@ -31,18 +31,25 @@ func (r request) root() string {
 // address returns this page's address, relative to the console's root.
 func (r request) address() string { return "." + r.Request.URL.RequestURI() }
 
-// withQuery returns this page's address with the given names and values in its query. An empty
-// value removes the name. The page number is dropped, because the list is now a different one.
-func (r request) withQuery(pairs ...string) string {
+// withQuery returns this page's address with a value set in its query. An empty value removes the
+// name. The page number is dropped, because the list is now a different one.
+func (r request) withQuery(name, value string) string {
 	query := r.Request.URL.Query()
 	query.Del("page")
-	for i := 0; i+1 < len(pairs); i += 2 {
-		query.Set(pairs[i], pairs[i+1])
-		if pairs[i+1] == "" {
-			query.Del(pairs[i])
-		}
+	query.Set(name, value)
+	if value == "" {
+		query.Del(name)
 	}
 	return strings.TrimSuffix("."+r.Request.URL.EscapedPath()+"?"+query.Encode(), "?")
+}
+
+// toggleState returns the address that filters this page by a state, or that removes the filter if
+// it is already set.
+func (r request) toggleState(state string) string {
+	if r.query("state") == state {
+		state = ""
+	}
+	return r.withQuery("state", state)
 }
 
 // redirect ends the request by sending the browser to a page of the console. An address outside

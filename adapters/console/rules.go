@@ -40,15 +40,15 @@ func ruleRows(v *visit, run jobs.Run) ([]ruleRow, pager, error) {
 	history := append(earlier.Runs, run)
 	var all []ruleRow
 	previewed := 0
+	size := previewSize
 	for _, rule := range rules {
 		row := ruleRow{RuleResult: rule, Name: rule.Name.In(v.language), Style: ruleStyles[rule.State], Finding: finding(rule, v.language), Trend: trendOf(rule, history)}
 		if rule.File != "" {
-			size := previewSize
 			previewed++
-			if previewed > previews {
+			row.Rows = new(previewRows(v, run, rule.File, size))
+			if previewed == previews {
 				size = sampleSize{}
 			}
-			row.Rows = new(previewRows(v, run, rule.File, size))
 		}
 		all = append(all, row)
 	}

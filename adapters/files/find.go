@@ -188,10 +188,11 @@ func (f *finder) confirmAbsent(ctx context.Context, dir string, statErr error) e
 	// A folder named after a date may not have been created yet. If the source's own folder is
 	// missing, it is more likely not mounted, which is an error.
 	f.found.Note = locale.New("source:no_folder", "path", dir)
-	return f.checkBase(ctx)
+	return f.Ping(ctx)
 }
 
-func (s *Source) checkBase(ctx context.Context) error {
+// Ping logs in and enters the source's folder.
+func (s *Source) Ping(ctx context.Context) error {
 	err := s.checkFolder(ctx, ".")
 	if errors.Is(err, fs.ErrNotExist) {
 		return &jobs.Unreachable{Source: s.name, Err: fmt.Errorf("its folder %s does not exist; create or mount it, or correct the url", s.Locate("."))}

@@ -42,10 +42,11 @@ func (s *ftpSession) list(dir string, hidden bool) ([]entry, error) {
 		return nil, listErr
 	}
 	rest := unlisted(entries, names)
+	entries = append(entries, rest...)
 	if listErr != nil || len(rest) < unparsed {
-		return append(entries, rest...), errPartial
+		return entries, errPartial
 	}
-	return append(entries, rest...), nil
+	return entries, nil
 }
 
 // listingError returns the error, if any, with which a listing ended.

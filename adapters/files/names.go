@@ -31,10 +31,6 @@ func matches(pattern, name string) bool {
 	return ok || name == pattern
 }
 
-func errEncoding(dir string) error {
-	return fmt.Errorf("%s has names that are not in the source's `encoding`; set it to the server's, such as gbk or utf-8", dir)
-}
-
 // checkEncoding looks for signs that the server's names are in another encoding than the source's,
 // in which case the file would never be found. It ignores a folder that cannot be listed.
 func (f *finder) checkEncoding(ctx context.Context, name string) {
@@ -61,7 +57,7 @@ func (f *finder) filter(dir, pattern string, entries []entry) (matched []entry) 
 		case match && (readable || e.name == raw || e.kind == regular): // its name can be sent back to the server, or no further request is needed
 			matched = append(matched, e)
 		case match, hasNonASCII(pattern) && (!readable || matches(pattern, raw)):
-			f.encodingErr = errEncoding(dir)
+			f.encodingErr = fmt.Errorf("%s has names that are not in the source's `encoding`; set it to the server's, such as gbk or utf-8", dir)
 		}
 	}
 	return matched

@@ -2,7 +2,6 @@ package files
 
 import (
 	"context"
-	"path"
 	"slices"
 	"sync"
 	"time"
@@ -42,8 +41,6 @@ type request struct {
 	reply  chan answer
 }
 
-func (r *request) path() string { return path.Join(r.dir, r.name) }
-
 type answer struct {
 	entry   entry
 	entries []entry // shared between requests, so it must not be changed
@@ -68,11 +65,6 @@ type server struct {
 // servers is shared by all sources, so that the limit on connections applies across them and across
 // reloads.
 var servers sync.Map // host:port → *server
-
-func sharedServer(address string) *server {
-	s, _ := servers.LoadOrStore(address, &server{})
-	return s.(*server)
-}
 
 // ask queues a request and waits for its answer.
 func (s *Source) ask(ctx context.Context, r request) answer {

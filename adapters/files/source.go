@@ -106,7 +106,8 @@ func (s *Source) decode(n configs.Node, env jobs.SourceEnv, a *account, own any)
 // attach connects the source to its server's queue, which it shares with other sources.
 func (s *Source) attach(scheme string, a account, connect func(context.Context) (session, error)) {
 	s.origin = scheme + "://" + a.address()
-	s.server = sharedServer(a.address())
+	shared, _ := servers.LoadOrStore(a.address(), &server{})
+	s.server = shared.(*server)
 	s.connect = func(ctx context.Context) (session, error) {
 		ctx, cancel := context.WithTimeoutCause(ctx, a.Timeout, timeoutError(a.Timeout))
 		defer cancel()
@@ -156,9 +157,6 @@ func (s *Source) Locate(name string) string {
 	}
 	return s.origin + full
 }
-
-// Ping logs in and enters the source's folder.
-func (s *Source) Ping(ctx context.Context) error { return s.checkBase(ctx) }
 
 // Close implements jobs.Source. It has nothing to do, because idle connections close by themselves.
 func (s *Source) Close() error { return nil }

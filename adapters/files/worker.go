@@ -3,6 +3,7 @@ package files
 import (
 	"context"
 	"errors"
+	"path"
 	"slices"
 	"time"
 
@@ -243,7 +244,7 @@ func (w *worker) call(ctx context.Context, batch []*request) (a answer) {
 	case first.op == opEnter:
 		a.err = w.session.enter(first.dir)
 	case isSingleStat(batch):
-		a.entry, a.err = w.session.stat(first.path(), first.times)
+		a.entry, a.err = w.session.stat(path.Join(first.dir, first.name), first.times)
 	default:
 		hidden := slices.ContainsFunc(batch, func(r *request) bool { return r.hidden })
 		a.entries, a.err = w.session.list(first.dir, hidden)

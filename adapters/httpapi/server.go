@@ -22,7 +22,7 @@ import (
 )
 
 type commands interface {
-	Handle(context.Context, chat.Request) (chat.Reply, error)
+	chat.Handler
 	View(chat.Request) *view.View
 	Raise(context.Context, chat.Request, []jobs.Alert) (chat.Reply, error)
 }

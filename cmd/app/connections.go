@@ -2,6 +2,7 @@ package app
 
 import (
 	"crypto/sha256"
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
 // built is a source or platform with the fingerprint of its settings. If the settings have not
@@ -116,4 +118,18 @@ func (c *Config) listeners() (all []chat.Listener) {
 		}
 	}
 	return all
+}
+
+// Database returns the source of this name, if it is a database.
+func (c *Config) Database(name string) (warehouse.Source, bool) {
+	database, ok := c.sources[name].value.(warehouse.Source)
+	return database, ok
+}
+
+// Databases lists the names of the sources that are databases.
+func (c *Config) Databases() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.sources)), func(name string) bool {
+		_, ok := c.Database(name)
+		return !ok
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -25,8 +26,7 @@ type listeners struct {
 
 type listening struct {
 	routes map[string]http.Handler
-	stop   context.CancelFunc
-	ended  chan struct{}
+	stop   func() // returns when the listener has ended
 }
 
 // update stops the old listeners before it starts the new ones, because WeCom allows a bot only one
@@ -39,7 +39,6 @@ func (ls *listeners) update(ctx context.Context, wanted []chat.Listener) {
 			running[platform] = l
 		} else {
 			l.stop()
-			<-l.ended
 		}
 	}
 	for _, platform := range wanted {
@@ -53,16 +52,19 @@ func (ls *listeners) update(ctx context.Context, wanted []chat.Listener) {
 }
 
 func (ls *listeners) start(ctx context.Context, platform chat.Listener) *listening {
-	ctx, stop := context.WithCancel(ctx)
-	l := &listening{routes: platform.Routes(ls.handler), stop: stop, ended: make(chan struct{})}
-	go func() {
-		defer close(l.ended)
+	routes := platform.Routes(ls.handler)
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() {
 		_ = ls.supervise(ctx, "chat listener", func(ctx context.Context) error {
 			ls.listen(ctx, platform)
 			return nil
 		})
-	}()
-	return l
+	})
+	return &listening{routes, func() {
+		cancel()
+		running.Wait()
+	}}
 }
 
 // listen keeps retrying a platform that refuses the service, because the platform's admins may fix
@@ -87,12 +89,6 @@ func (ls *listeners) listen(ctx context.Context, platform chat.Listener) {
 }
 
 func (ls *listeners) route(path string) http.Handler { return (*ls.routes.Load())[path] }
-
-func (ls *listeners) wait() {
-	for _, l := range ls.running {
-		<-l.ended
-	}
-}
 
 // listenerFailed also notifies the channels, because posts may still arrive with buttons that do
 // nothing.

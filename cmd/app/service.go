@@ -138,7 +138,7 @@ func (s *Service) Run(ctx context.Context, reload <-chan os.Signal) error {
 	defer s.close()
 	group, ctx := errgroup.WithContext(ctx)
 	s.listeners.update(ctx, s.config().listeners())
-	defer s.listeners.wait()
+	defer s.listeners.update(ctx, nil)
 	for name, run := range map[string]loop{"engine": s.engine.Run, "schema watcher": s.watcher.Run, "HTTP server": s.serveHTTP} {
 		group.Go(func() error { return s.stopOnPanic(ctx, name, run) })
 	}

@@ -16,13 +16,8 @@ import (
 	"github.com/sluicebot/sluice/storage"
 )
 
-type backupCommand struct {
-	*program
-	server string
-}
-
 func newBackupCommand(p *program) *cobra.Command {
-	b := &backupCommand{program: p}
+	var server string
 	cmd := &cobra.Command{
 		Use: "backup [FILE|FOLDER]", Short: "Save the store and the detail files, whether or not the service is running", Args: argCount(0, 1),
 		Example: "  sluice backup /backups/sluice.zip",
@@ -38,10 +33,10 @@ func newBackupCommand(p *program) *cobra.Command {
 			} else if !errors.Is(err, fs.ErrNotExist) {
 				return fmt.Errorf("%w; name a new file, or an earlier backup to replace", err)
 			}
-			return b.save(cmd.Context(), path)
+			return p.saveBackup(cmd.Context(), server, path)
 		},
 	}
-	serverFlag(cmd, &b.server)
+	serverFlag(cmd, &server)
 	return cmd
 }
 
@@ -50,10 +45,10 @@ func isDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// save replaces an earlier backup only when the new one is complete.
-func (p *backupCommand) save(ctx context.Context, path string) error {
-	c, err := p.findService(p.server)
-	neverServed := errors.Is(err, fs.ErrNotExist) && p.server == "" // for example, after a restore
+// saveBackup replaces an earlier backup only when the new one is complete.
+func (p *program) saveBackup(ctx context.Context, server, path string) error {
+	c, err := p.findService(server)
+	neverServed := errors.Is(err, fs.ErrNotExist) && server == "" // for example, after a restore
 	if err != nil && !neverServed {
 		return err
 	}
@@ -70,7 +65,7 @@ func (p *backupCommand) save(ctx context.Context, path string) error {
 			return err
 		})
 	}
-	if neverServed || errors.Is(err, errUnreachable) && p.server == "" {
+	if neverServed || errors.Is(err, errUnreachable) && server == "" {
 		err = p.saveWithoutService(file)
 	}
 	if err != nil {
@@ -91,7 +86,7 @@ func (p *backupCommand) save(ctx context.Context, path string) error {
 	return nil
 }
 
-func (p *backupCommand) saveWithoutService(w io.Writer) error {
+func (p *program) saveWithoutService(w io.Writer) error {
 	config, err := p.load(app.SettingsOnly)
 	if err != nil {
 		return err

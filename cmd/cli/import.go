@@ -17,10 +17,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
-type importCommand struct{ *program }
-
-func newImportCommand(shared *program) *cobra.Command {
-	p := importCommand{shared}
+func newImportCommand(p *program) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "import", Short: "Convert dbt tests, Soda checks or DolphinScheduler workflows into jobs",
 		Example: "  sluice import dbt target/manifest.json > jobs/dbt.yaml\n  sluice import dolphinscheduler ds > jobs/ds.yaml",
@@ -37,7 +34,7 @@ func newImportCommand(shared *program) *cobra.Command {
 	return group(cmd)
 }
 
-func (p importCommand) importChecks(read func(string, importer.Options) (*importer.Result, error), cmd *cobra.Command) *cobra.Command {
+func (p *program) importChecks(read func(string, importer.Options) (*importer.Result, error), cmd *cobra.Command) *cobra.Command {
 	var o importer.Options
 	var vars []string
 	cmd.Args = argCount(1, 1)
@@ -93,7 +90,7 @@ func parseVars(texts []string) (map[string]string, error) {
 }
 
 // chooseDatabase takes the source's name and dialect from the config, if there is a config yet.
-func (p importCommand) chooseDatabase(o *importer.Options) (err error) {
+func (p *program) chooseDatabase(o *importer.Options) (err error) {
 	config := &app.Config{}
 	if exists(p.Path) {
 		if config, err = p.load(app.WithSources); err != nil {
@@ -118,7 +115,7 @@ func (p importCommand) chooseDatabase(o *importer.Options) (err error) {
 	return nil
 }
 
-func (p importCommand) importDolphin() *cobra.Command {
+func (p *program) importDolphin() *cobra.Command {
 	var o importer.DolphinOptions
 	cmd := &cobra.Command{
 		Use: "dolphinscheduler SOURCE", Aliases: []string{"dolphin"}, Args: argCount(1, 1),
@@ -145,7 +142,7 @@ func (p importCommand) importDolphin() *cobra.Command {
 	return cmd
 }
 
-func (p importCommand) printImport(result *importer.Result) error {
+func (p *program) printImport(result *importer.Result) error {
 	result.Report(p.errOut)
 	if len(result.Jobs) == 0 {
 		return errors.New("there is nothing to import: no test, check or scheduled workflow that Sluice can run was found")

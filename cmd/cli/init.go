@@ -128,7 +128,10 @@ func (n *newFiles) write(f starter.File) error {
 	if f.Secret {
 		mode, dirMode = 0o600, 0o700
 	}
-	if err := n.makeDir(filepath.Dir(f.Path), dirMode); err != nil {
+	for dir := filepath.Dir(f.Path); !exists(dir); dir = filepath.Dir(dir) {
+		n.dirs = append(n.dirs, dir)
+	}
+	if err := os.MkdirAll(filepath.Dir(f.Path), dirMode); err != nil {
 		return err
 	}
 	file, err := os.OpenFile(f.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
@@ -144,22 +147,9 @@ func (n *newFiles) write(f starter.File) error {
 	return errors.Join(err, file.Close())
 }
 
-func (n *newFiles) makeDir(dir string, mode fs.FileMode) error {
-	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if err := n.makeDir(filepath.Dir(dir), mode); err != nil {
-		return err
-	}
-	if err := os.Mkdir(dir, mode); err != nil {
-		return err
-	}
-	n.dirs = append(n.dirs, dir)
-	return nil
-}
-
 func (n *newFiles) undo() {
-	slices.Reverse(n.dirs)
+	slices.Sort(n.dirs)
+	slices.Reverse(n.dirs) // so that a folder is removed before its parent
 	for _, path := range slices.Concat(n.files, n.dirs) {
 		os.Remove(path)
 	}

@@ -144,3 +144,7 @@ func (p *Platform) Chat(origin jobs.Origin) (chat.Channel, bool) {
 		return nil, false
 	}
 }
+
+// Accounts are the kinds of id that WeCom has for a person. The smart bot receives encrypted ids,
+// unless a super admin created it.
+var Accounts = []chat.Account{{Key: chat.WeComApp, AnyCase: true}, {Key: chat.WeComBot, Or: chat.WeComApp}}
