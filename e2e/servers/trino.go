@@ -98,13 +98,16 @@ func startTrino(t testing.TB, more map[string]string) int {
 	cmd.Env = append(os.Environ(), "PATH="+filepath.Dir(launcher)+":"+os.Getenv("PATH")) // for the Java beside it
 	admin := openTrino(t, port, "default")
 	defer admin.Close()
+	tries := 0
 	AtExit(Start(t, cmd, syscall.SIGKILL, func() error {
 		time.Sleep(250 * time.Millisecond) // each try is a query, and slows the start
 		if err := Listening(port)(); err != nil {
 			return err
 		}
-		// It answers before it has a worker for its catalogs.
-		_, err := admin.Exec("create table if not exists ready as select name from tpch.tiny.region")
+		// Trino answers before it has a worker to run queries on. A try that fails for that reason
+		// leaves its table behind, so each one uses a new name.
+		tries++
+		_, err := admin.Exec(fmt.Sprintf("create table ready%d as select name from tpch.tiny.region", tries))
 		return err
 	}))
 	return port
