@@ -25,7 +25,7 @@ func onClickHouses(t *testing.T, test func(admin, s scene)) {
 	})
 }
 
-// at is the scene as it looks through another URL.
+// at returns the same scene, reached through another URL.
 func (s scene) at(url string) scene {
 	s.url = url
 	s.source = open(s, url)

@@ -66,7 +66,8 @@ func (tt typeTables) fill(s scene, name string, c columnType, picks ...int) {
 	s.do(tt.create(name, strings.Join(rows, " union all ")))
 }
 
-// checkType holds every kind of rule to the right verdict on a column of the type, or to FAILED.
+// checkType expects every kind of rule to give the right verdict on a column of the type, or to end
+// FAILED.
 func (tt typeTables) checkType(s scene, c columnType) {
 	tt.fill(s, "t", c, 0, 1, 2, 1, -1)
 	tt.fill(s, "p", c, 1, -1)
@@ -206,7 +207,7 @@ type keyPair struct {
 	parent        string // the parent's only value, which equals the first
 }
 
-// checkKeyPairs wants the orphan of each pair found, and nothing else.
+// checkKeyPairs expects each pair's orphan to be found, and nothing else.
 func (tt typeTables) checkKeyPairs(s scene, pairs []keyPair) {
 	s.Helper()
 	var found, orphans, parents []string

@@ -21,7 +21,7 @@ import (
 
 func TestMain(m *testing.M) { servers.Main(m) }
 
-// engine is what the suite must know to set a scene on one kind of server.
+// engine is what the suite must know to set up a test on one kind of server.
 type engine struct {
 	name  string
 	start func(testing.TB) (url string) // of a new, empty database
@@ -115,7 +115,7 @@ func openAs(t testing.TB, name, url string) warehouse.Source {
 	return source.(warehouse.Source)
 }
 
-// scene is one test's database.
+// scene is the database of one test, with helpers to fill and check it.
 type scene struct {
 	*testing.T
 	engine

@@ -15,7 +15,7 @@ import (
 
 var oracleSeeds = flag.Uint64("seeds", 6, "how many pairs of tables the oracle test makes for each pair of engines")
 
-// prediction is a rule, and what the oracle says of it.
+// prediction is a rule, and the verdict that the test works out for it in Go (the test oracle).
 type prediction struct {
 	rule   string
 	broken bool

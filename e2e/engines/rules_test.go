@@ -99,7 +99,7 @@ func TestLongKeysDifferInTheirLastCharacter(t *testing.T) {
 	})
 }
 
-func TestPaddingIsNoPartOfAChar(t *testing.T) {
+func TestPaddingIsNotPartOfAChar(t *testing.T) {
 	onEach(t, func(s scene) {
 		s.column("char(4)", "ab", "AB", "abcd")
 		s.expect(bad(`{accepted: v, values: [ab]}`, 1, 2), bad(`{length: v, max: 2}`, 2), bad(`{pattern: v, regex: "b$"}`, 1, 2))
@@ -243,7 +243,7 @@ func TestValuesAndFailures(t *testing.T) {
 	})
 }
 
-func TestEmptyAndMissingTablesAreNotGreen(t *testing.T) {
+func TestEmptyAndMissingTablesDoNotPass(t *testing.T) {
 	onEach(t, func(s scene) {
 		s.column("int")
 		if got, _ := s.check("t", `{not_null: v}`, `{unique: v}`); len(got) != 3 || got[1].State != jobs.RulePass || got[2].State != jobs.RuleNotPass {

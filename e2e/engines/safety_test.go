@@ -197,7 +197,7 @@ func TestMySQLFamilySessionIsOneReadOnlySnapshot(t *testing.T) {
 	}, "mysql")
 }
 
-func TestMySQLFamilyOddities(t *testing.T) {
+func TestMySQLFamilyQuirks(t *testing.T) {
 	onEach(t, func(s scene) {
 		s.do(`set sql_mode = ''; create table t (id int, gbk varchar(9) character set gbk, e enum('on', 'off'), d date, u bigint unsigned);
 		insert into t values (0, '中文', 'on', '0000-00-00', 18446744073709551615), (1, '中', 'off', '2027-01-01', 1)`)
@@ -224,7 +224,7 @@ func TestClickHouseAccounts(t *testing.T) {
 	}
 }
 
-func TestClickHouseErrorAfterTheFirstRowsIsNoResult(t *testing.T) {
+func TestClickHouseErrorAfterTheFirstRowsFailsTheQuery(t *testing.T) {
 	s := engineNamed(t, oldClickHouse)
 	err := warehouse.Query(t.Context(), s.source, "select toString(number + throwIf(number = 500000)) from system.numbers", readAll)
 	if err == nil || !strings.Contains(err.Error(), "throwIf") {

@@ -32,7 +32,8 @@ var mySQL = &product{
 	},
 }
 
-// mysqld goes by a program that only MySQL has, since MariaDB installs a mysqld too.
+// mysqld finds MySQL's server next to a program that only MySQL has, because MariaDB installs a
+// mysqld too.
 func mysqld(t testing.TB) string {
 	return filepath.Join(filepath.Dir(Find(t, "mysql_migrate_keyring")), "mysqld")
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Proxy stands before a test's server, to slow, count and cut its connections.
+// Proxy sits in front of a test's server, to slow down, count and cut its connections.
 type Proxy struct {
 	Addr string
 
@@ -67,7 +67,7 @@ func (p *Proxy) serve(client net.Conn, target string) {
 	relay(server, client, p.delay, gone)
 }
 
-// relay delays each piece without holding up the next, as a long line does.
+// relay delays each piece without holding up the next, as a network with high latency does.
 func relay(to io.Writer, from io.Reader, delay func() time.Duration, ended func()) {
 	type piece struct {
 		data []byte
@@ -101,15 +101,15 @@ func (p *Proxy) SetRoundTrip(d time.Duration) {
 	p.roundTrip = d
 }
 
-// Hang has new connections start out stalled, or no longer.
+// Hang sets whether new connections start out stalled.
 func (p *Proxy) Hang(hanging bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.hanging = hanging
 }
 
-// CutAt shows a function each piece that the server answers. If it says so, the
-// connection is dropped in that piece's place.
+// CutAt calls a function with each piece that the server sends. If it returns true, the piece is
+// not delivered and the connection is dropped.
 func (p *Proxy) CutAt(cuts func(answer []byte) bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -128,7 +128,7 @@ func (p *Proxy) Stalled() (clients []string) {
 	return clients
 }
 
-// Stall has the open connections fall silent, as when a firewall forgets them.
+// Stall stops all traffic on the open connections, as a firewall does when it forgets them.
 func (p *Proxy) Stall() {
 	p.mu.Lock()
 	defer p.mu.Unlock()

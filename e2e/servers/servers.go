@@ -17,7 +17,8 @@ import (
 	"time"
 )
 
-// Missing skips the test for want of something, or fails it where skips are forbidden.
+// Missing skips a test that needs something that is not installed, or fails it where skips are
+// forbidden.
 func Missing(t testing.TB, what string) {
 	t.Helper()
 	if os.Getenv("SLUICE_NO_SKIP") != "" {
@@ -50,8 +51,8 @@ func ToolsDir() string {
 	return "/opt/sluice-tools"
 }
 
-// FreePort returns a loopback port that no other test will be given. It lies below
-// those that the system hands to clients, so it stays free through a restart too.
+// FreePort returns a loopback port that no other test will be given. It is below the range that the
+// system gives to clients, so it also stays free while a server restarts.
 func FreePort(t testing.TB) int {
 	t.Helper()
 	for range 1000 {
@@ -92,8 +93,8 @@ func Main(m *testing.M) {
 	os.Exit(code)
 }
 
-// Account is whom a server runs as. Root is traded for an ordinary user, since some
-// servers refuse root and no permission can fail for it.
+// Account is the user that a server runs as. Root is replaced with an ordinary user, because some
+// servers refuse to run as root, and root is never denied a permission.
 type Account struct{ credential *syscall.Credential }
 
 // Unprivileged returns the present user, or nobody in place of root.

@@ -33,14 +33,14 @@ func ListTables(ctx context.Context, s Session, schema Name) ([]string, error) {
 // Column is a column of a table or of a result.
 type Column struct {
 	Name  string
-	Type  string // in the engine's words, with its size if known, such as numeric(12,2)
+	Type  string // as the engine names it, with its size if known, such as numeric(12,2)
 	Class Class
 
 	// Set for a table's columns only.
 	SQL        string // its quoted name, or an expression made of it
 	Collation  string // empty if the engine's default, or not known
 	Underlying string // the type that a domain is made from; empty for other types
-	Comment    string // what the catalog says that it holds; empty if nothing, or not read
+	Comment    string // the column's comment in the catalog; empty if it has none, or if it was not read
 
 	Table *Table // the table or view that has it; set only in the sources of a traced origin
 }

@@ -15,7 +15,7 @@ import (
 // Operand is what a comparison must know about the values on one of its sides.
 type Operand struct {
 	Class     Class  // Null if only the values can tell
-	Type      string // in the engine's words; may be empty
+	Type      string // as the engine names it; may be empty
 	FloatBits int    // as Dialect.FloatBits gives them
 	Zone      *time.Location
 }
@@ -29,16 +29,16 @@ func (o Operand) isJSON() bool {
 	return strings.EqualFold(o.Type, "json") || strings.EqualFold(o.Type, "jsonb")
 }
 
-// Comparison says when values of two types, from any engines, are the same. Two texts
-// are the same only if every character is. A text is read as a number, truth value, time,
-// UUID or JSON only where the other side is one.
+// Comparison decides whether values of two types, from any engines, are the same. Two texts are the
+// same only if every character is. A text is read as a number, boolean, time, UUID or JSON only if
+// the other side is one.
 type Comparison struct {
 	own, other Operand
 	json       bool
 	wallClocks bool // times are compared as they are written, whatever their zones
 }
 
-// NewComparison fails for two types of which no values could be the same.
+// NewComparison fails if no values of the two types could be the same.
 func NewComparison(own, other Operand) (Comparison, error) {
 	if !canCompare(own.Class, other.Class) {
 		return Comparison{}, fmt.Errorf("%s cannot be compared with %s", own.description(), other.description())
@@ -78,8 +78,8 @@ func (c Comparison) Reversed() Comparison {
 	return c
 }
 
-// Equal reports whether a value of the own side is the same as one of the other. Two NULLs
-// are. Where a side holds floats, numbers are compared at the precision of the narrower one.
+// Equal reports whether a value from this side is the same as one from the other side. Two NULLs
+// are the same. If a side holds floats, numbers are compared at the lower of the two precisions.
 func (c Comparison) Equal(own, other Value) bool {
 	if own.IsNull() || other.IsNull() {
 		return own.IsNull() && other.IsNull()
@@ -121,9 +121,9 @@ func (v Value) asNumber() (decimal.Decimal, bool) {
 	return decimal.Zero, false
 }
 
-// Key returns a text by which a value of the own side, never NULL, can be sorted and matched
-// with the keys that the reversed comparison gives. It is unmasked, and not meant to be read.
-// Unlike Equal it never rounds an exact number, since two ids may be nearest to one float.
+// Key returns a text for sorting a value from this side, and for matching it with the keys of the
+// reversed comparison. The value is never NULL. The key is not masked, and must not be shown.
+// Unlike Equal, Key never rounds an exact number, because two ids may round to the same float.
 func (c Comparison) Key(v Value) string {
 	switch {
 	case v.Class == Bool:
@@ -140,7 +140,7 @@ func (c Comparison) Key(v Value) string {
 	return c.textKey(v)
 }
 
-// KeepsText reports whether the key of each value of the own side is that value's text.
+// KeepsText reports whether the key of every value from this side is the value's own text.
 func (c Comparison) KeepsText() bool {
 	switch c.own.Class {
 	case Integer:
@@ -179,7 +179,7 @@ func (c Comparison) numberKey(v Value) string {
 func (c Comparison) timeKey(v Value) string {
 	zone := c.own.Zone
 	if c.wallClocks && (v.Class == Date || v.Class == Timestamp) {
-		zone = time.UTC // which skips no hour in spring
+		zone = time.UTC // UTC has no daylight saving time, so every local time exists in it
 	}
 	times := v.Times(zone)
 	if len(times) == 0 {
@@ -231,7 +231,8 @@ func bytesKey(data string) string {
 	return CanonicalUUID(data)
 }
 
-// jsonKey drops the spaces and the order of an object's members, which engines do not keep.
+// jsonKey normalises the spaces and the order of an object's members, because engines do not
+// preserve them.
 func jsonKey(text string) string {
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()

@@ -8,41 +8,42 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
-// Dialect words SQL for one engine, so that a built-in rule means the same on all.
-// Methods that take a Column use its SQL. A "condition" is fit for WHERE and for
-// CASE WHEN, and is never selected as a value; what it says of NULL does not matter.
+// Dialect writes SQL for one engine, so that a built-in rule means the same on every engine. An
+// engine embeds Standard, and replaces what it does differently.
 //
-// An engine embeds Standard and replaces what it does differently.
+// Methods that take a Column use its SQL field. A "condition" can be used in WHERE and in
+// CASE WHEN, but is never selected as a value. Its result for NULL does not matter.
 type Dialect interface {
 	Catalog
-	// Name is the engine's, for messages.
+	// Name is the engine's name, for messages.
 	Name() string
 	Syntax() sqltext.Syntax
-	// Quote makes an identifier of any text.
+	// Quote turns any text into a quoted identifier.
 	Quote(name string) string
 	// Class classifies a type, as the driver or the catalog names it.
 	Class(typeName string) Class
 	// FloatBits is 32 or 64 if the column keeps its numbers as floats of that size, or else 0.
 	FloatBits(c Column) int
 
-	// As returns the column ready to be used as one of a Family: Text, Decimal or
-	// Timestamp. It reports false if the column is of the wrong type.
+	// As converts a column for use as Text, Decimal or Timestamp (see Class.Family). It reports
+	// false if the column's type does not allow that.
 	As(c Column, family Class) (Column, bool)
-	// Exact returns an expression for which =, IN and GROUP BY tell all different
-	// values of the column apart: letter case, accents and trailing spaces count.
+	// Exact returns an expression for which =, IN and GROUP BY distinguish all different values of
+	// the column. Letter case, accents and trailing spaces count.
 	Exact(c Column) string
-	// Literal writes a value, never NULL, to be compared with Exact(c) or, if it is a
-	// number or time, with the column itself. Numbers are finite and have no exponent.
+	// Literal writes a value to be compared with Exact(c) or, if it is a number or time, with the
+	// column itself. The value is never NULL. Numbers are finite and have no exponent.
 	Literal(v Value, c Column) string
-	// NaN is the condition that a number or time is not one, or "" if it always is.
+	// NaN is the condition that a number or time is invalid, or "" if the column cannot hold such
+	// values.
 	NaN(c Column) string
 	// Length counts a text's characters, trailing spaces too.
 	Length(c Column) string
 	// Blank is the condition that a text is empty or has only characters of Spaces.
 	Blank(c Column) string
-	// Match is the condition that the regex matches somewhere in a text, or an error
-	// if the engine cannot give it RE2's meaning. The config's check calls it too,
-	// with a made-up column.
+	// Match is the condition that the regex matches somewhere in a text. It fails if the engine
+	// cannot give the regex RE2's meaning. Config validation also calls it, with a placeholder
+	// column.
 	Match(c Column, re *regex.Regex) (string, error)
 	// CodeAt is the ASCII code of a text's character, counted from 1. It must not
 	// fail on any text; its value matters only where that character is ASCII.
@@ -56,12 +57,12 @@ type Dialect interface {
 	// counts those that meet a condition, which may be NULL over no rows.
 	Count() string
 	CountIf(condition string) string
-	// Limit cuts a query, which starts with "SELECT " and has no ORDER BY, to n rows.
+	// Limit limits a query to n rows. The query starts with "SELECT " and has no ORDER BY.
 	Limit(query string, n int64) string
-	// Among is the condition that the keys equal a row of a query, and NotAmong that
-	// they equal none. The query's columns are named by KeyName. No NULL is on either
-	// side. They are used only as the last term of a WHERE's AND, and must not take
-	// quadratic time when there is no index.
+	// Among is the condition that the keys equal some row of a query, and NotAmong that they equal
+	// none. The query's columns are named by KeyName, and neither side has NULLs. The condition is
+	// used only as the last term of a WHERE clause, after AND. It must not take quadratic time when
+	// there is no index.
 	Among(keys []string, query string) string
 	NotAmong(keys []string, query string) string
 }
@@ -69,10 +70,10 @@ type Dialect interface {
 // Spaces are the characters that blank text is made of.
 const Spaces = " \t\n\v\f\r\u00a0\u3000"
 
-// KeysAlias is what Standard's Among calls its query.
+// KeysAlias is the alias that Standard.Among gives to its query.
 const KeysAlias = "sluice_keys"
 
-// KeyName names the column of a subquery that holds its key's part i, from 0.
+// KeyName names the column of a subquery that holds part i of a key, counted from 0.
 func KeyName(i int) string { return "sluice_k" + strconv.Itoa(i) }
 
 // Enclose puts text between two marks, and doubles the closing one inside it.

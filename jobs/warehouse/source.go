@@ -1,5 +1,5 @@
-// Package warehouse is what job kinds know of a database: sources and their
-// sessions, exact values, and the dialect that words SQL for each engine.
+// Package warehouse is the interface between job kinds and databases. It defines sources and their
+// sessions, exact values, and the Dialect that writes SQL for each engine.
 package warehouse
 
 import (
@@ -11,28 +11,27 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// Source is a database of the config. Its errors may quote data, so mask them
-// before they are shown. One that blames the whole source is a *jobs.Unreachable.
+// Source is a database in the config. Its errors may quote data, so mask them before they are
+// shown. An error that concerns the whole source is a *jobs.Unreachable.
 //
-// Read and Script each hold one of the source's MaxQueries places until they
-// return, and wait for one if need be. Never call them from inside another such
-// call, of this source or any other: two jobs doing so could wait for each other.
+// Read and Script each take one of the source's MaxQueries connections until they return, and
+// wait if none is free. Never call them from inside another such call, on any source, because
+// two jobs that did so could deadlock.
 type Source interface {
 	jobs.Source
 	Name() string
 	MaxQueries() int
 	// Zone is the zone of the times that the database stores without one.
 	Zone() *time.Location
-	// Dialect needs no connection, and so takes the server for a recent one.
+	// Dialect needs no connection, so it assumes a recent server.
 	Dialect() Dialect
-	// Read calls work with a read-only session. If work returns an error that wraps
-	// ErrDropped, it is called again, from the start, with a new session. So it is if the
-	// session gave way to a load, even after it has returned nil. What it found may be
-	// used only if Read returns nil.
+	// Read calls work with a read-only session. It calls work again, with a new session, if work
+	// returns an error that wraps ErrDropped or if the session gave way to a load. That can happen
+	// even after work has returned nil, so use its results only if Read returns nil.
 	Read(ctx context.Context, work func(Session) error) error
-	// Script runs statements that may write, in order, on one connection, and
-	// returns how many rows each finished one changed. Nothing is retried. An error
-	// wraps jobs.ErrUnknownOutcome if a statement was cut short.
+	// Script runs statements that may write, in order, on one connection. It returns the number of
+	// rows that each finished statement changed. Nothing is retried. If a statement was
+	// interrupted, the error wraps jobs.ErrUnknownOutcome.
 	Script(ctx context.Context, script string) ([]int64, error)
 }
 
@@ -47,24 +46,25 @@ type Querier interface {
 // snapshot where the engine has them, and it stays usable after a SQL error.
 type Session interface {
 	Querier
-	// Dialect is that of the server at hand.
+	// Dialect is the dialect of the connected server's version.
 	Dialect() Dialect
-	// Hold takes the snapshot anew, once no load is replacing these tables (named in SQL)
-	// or any that the queries and expressions in sql read. If a load needs one of them
-	// later, the session gives way. It does nothing on an engine that needs no such help.
+	// Hold waits until no load is replacing the tables, and then takes a new snapshot. The tables
+	// are given as SQL names, and Hold adds those that the queries and expressions in sql read. If
+	// a load needs one of them later, the session gives way. On an engine without such locks, Hold
+	// does nothing.
 	Hold(ctx context.Context, tables []string, sql ...string) error
-	// Share returns a way to run more sessions beside this one, or nil if they could
-	// not see the same data as it does. It is good until this session ends.
+	// Share returns a way to run more sessions in parallel with this one, or nil if they could not
+	// see the same data. The result is valid until this session ends.
 	Share(ctx context.Context) Fork
 }
 
-// Fork calls work with another session, if the source has a place free right now,
-// and reports whether it did. The context limits only the connecting. Nothing is
-// retried. It is safe for concurrent use.
+// Fork calls work with another session if the source has a free connection right now, and reports
+// whether it did. The context limits only the connecting. Nothing is retried. It is safe for
+// concurrent use.
 type Fork func(ctx context.Context, work func(Session)) bool
 
-// Rows is a result being streamed. If it breaks off, Next returns false and Query
-// returns the cause.
+// Rows is a result that is being streamed. After an error, Next returns false and Query returns the
+// error.
 type Rows interface {
 	Columns() []Column
 	Next() bool
@@ -72,11 +72,11 @@ type Rows interface {
 	Values() []Value
 }
 
-// ErrDropped says that a session is lost, through no fault of the statement.
+// ErrDropped means that a session was lost, and that the statement itself was not at fault.
 var ErrDropped = errors.New("the connection was lost")
 
-// Query runs one statement in a session of its own. After a dropped connection, or
-// after giving way to a load, read is called again and must start afresh.
+// Query runs one statement in a session of its own. After a dropped connection, or after giving way
+// to a load, read is called again and must start from the beginning.
 func Query(ctx context.Context, source Source, query string, read func(Rows) error) error {
 	return source.Read(ctx, func(s Session) error {
 		if err := s.Hold(ctx, nil, query); err != nil {

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// StatsReader is a Dialect that can tell cheaply which tables were loaded.
+// StatsReader is a Dialect that can find out cheaply which tables were loaded.
 type StatsReader interface {
 	// Stats lists a schema's tables, but not its views, in a constant number of queries.
 	// It also returns the schema's name as the server spells it.
@@ -22,49 +22,49 @@ type StatsReader interface {
 	Count() string
 }
 
-// HistoryReader is a Watchable some of whose tables keep their own record of loads.
+// HistoryReader is a StatsReader for an engine in which some tables keep a history of their loads.
 type HistoryReader interface {
-	// LatestStats fills in the signal of a table that has a Journal.
+	// LatestStats completes the stats of a table that has a Journal.
 	LatestStats(ctx context.Context, q Querier, table Name, s TableStats) (TableStats, error)
-	// Commits returns the loads that the table still remembers, oldest first.
+	// Commits returns the loads in the table's history, oldest first.
 	Commits(ctx context.Context, q Querier, table Name, s TableStats) ([]Commit, error)
 }
 
 // UnknownRows stands for a number of rows that is not known.
 const UnknownRows = -1
 
-// TableStats is what a catalog says of one table. Its texts are only ever compared with
-// earlier ones: the server's clock is not ours.
+// TableStats is what the catalog says about one table. Its texts are only compared with earlier
+// ones, and never read as times, because the server's clock may differ from Sluice's.
 type TableStats struct {
 	Table   string
 	Denied  bool   // the account may not read it
-	Journal string // its format, if it must be asked by itself through Journaled
+	Journal string // the table's format, if its stats must be read through a HistoryReader
 
 	Rows  int64 // an estimate, or UnknownRows
 	Exact bool  // Rows is a true count
-	// Written takes a new value when a write is committed. It may be lost, and then is empty.
+	// Written changes when a write is committed. It is empty if the server has lost it.
 	Written string
-	// Hint takes a new value when there may have been a write.
+	// Hint changes when there may have been a write.
 	Hint string
-	// Identity changes when the table is made anew.
+	// Identity changes when the table is dropped and created again.
 	Identity string
 
 	Counters *Counters
 }
 
-// Counters is an engine's running totals of writes, which Signal's Rows follows.
-// They may include what was rolled back, and may be reset.
+// Counters holds an engine's running totals of writes, from which TableStats.Rows is derived. They
+// may include writes that were rolled back, and they may be reset.
 type Counters struct {
 	Inserted, Updated, Deleted int64
-	Upkeep                     int64  // how often Rows was replaced by a new estimate
+	Upkeep                     int64  // how often ANALYZE or VACUUM has replaced Rows with a new estimate
 	Reset                      string // changes when some table's counters are reset
 	Storage                    string // changes when it is truncated, compacted, or gains or loses a partition
 	Partitioned                bool
 }
 
-// Commit is one load in a table's own record.
+// Commit is one load in a table's history.
 type Commit struct {
 	Time      time.Time
-	Rows      int64 // added or, if Rewritten, in the table then; or UnknownRows
+	Rows      int64 // the rows added, or all rows of the table if Rewritten; may be UnknownRows
 	Rewritten bool
 }

@@ -8,18 +8,19 @@ import (
 	"github.com/shopspring/decimal"
 )
 
-// digitLayouts are the times that are written as digits alone, by how many they have.
+// digitLayouts are the layouts that have only digits, by their length.
 var digitLayouts = map[int]string{8: "20060102", 10: "2006010215", 12: "200601021504", 14: "20060102150405"}
 
-// epochShifts turn a Unix time into nanoseconds. From 2001 to 2286 it has 10 digits in
-// seconds, 13 in milliseconds, 16 in microseconds and 19 in nanoseconds.
+// epochShifts maps the number of digits of a Unix time to the power of ten that converts it to
+// nanoseconds. From 2001 to 2286 it has 10 digits in seconds, 13 in milliseconds, 16 in
+// microseconds and 19 in nanoseconds.
 var epochShifts = map[int]int32{9: 9, 10: 9, 13: 6, 16: 3, 19: 0}
 
 var unsignedNumber = regexp.MustCompile(`^[1-9]\d*(\.\d+)?$`)
 
-// Times returns every time that a text or number may stand for: none if it is no time,
-// and two if, like 2027010203, it is both yyyymmddhh and a Unix time. A time without a
-// zone is in the zone given.
+// Times returns every time that a text or number may stand for. That is none if it is not a time,
+// and two for a value such as 2027010203, which is both yyyymmddhh and a Unix time. A time without
+// a zone is read in the given zone.
 func (v Value) Times(zone *time.Location) []time.Time {
 	text := strings.TrimSpace(v.text)
 	if !unsignedNumber.MatchString(text) {
@@ -46,7 +47,7 @@ func (v Value) Times(zone *time.Location) []time.Time {
 	return times
 }
 
-// calendarDigits reads yyyymmdd and its longer relatives, up to yyyymmddhhmmssSSS.
+// calendarDigits reads yyyymmdd and the longer forms, up to yyyymmddhhmmssSSS.
 func calendarDigits(whole, fraction string, zone *time.Location) (time.Time, bool) {
 	const secondDigits, millisecondDigits = 14, 17
 	fraction = strings.TrimRight(fraction, "0")
@@ -61,7 +62,7 @@ func calendarDigits(whole, fraction string, zone *time.Location) (time.Time, boo
 		whole += "." + fraction // which parses only after seconds
 	}
 	t, err := time.ParseInLocation(layout, whole, zone)
-	// Today's Unix times would be hours of the 18th and 19th centuries.
+	// Read as yyyymmddhh, a recent Unix time would be in the 18th or 19th century.
 	return t, err == nil && (t.Year() >= 1970 || layout == digitLayouts[8])
 }
 

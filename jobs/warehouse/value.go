@@ -16,11 +16,11 @@ type Class uint8
 
 // The classes, each with the form of its Value's text.
 const (
-	Null      Class = iota // of a column: not known until its values are seen
+	Null      Class = iota // for a column, it means that only its values show their class
 	Text                   // also enums; without the padding of a char(n)
 	Integer                // -12
 	Decimal                // 12.50, or NaN, Infinity, -Infinity
-	Float                  // the shortest text that reads back the same, or as Decimal's three
+	Float                  // the shortest text that parses to the same float, or NaN, Infinity, -Infinity
 	Bool                   // true, false
 	Date                   // 2027-01-02
 	Timestamp              // 2027-01-02 15:04:05.123, without a zone
@@ -67,8 +67,8 @@ type Value struct {
 // NewValue makes a value from text in its class's form.
 func NewValue(class Class, text string) Value { return Value{class, text} }
 
-// Raw returns the exact text, unmasked. It is for comparing values and for writing SQL,
-// never for anything that a person or the store will see.
+// Raw returns the exact text, without masking. Use it to compare values and to write SQL, and never
+// for anything that is shown or stored.
 func (v Value) Raw() string { return v.text }
 
 // RawTexts returns the Raw text of each value.
@@ -83,8 +83,8 @@ func RawTexts(values []Value) []string {
 // IsNull reports whether the value is NULL.
 func (v Value) IsNull() bool { return v.Class == Null }
 
-// Format implements fmt.Formatter. It prints no data, whatever the verb, so that a value
-// which strays into an error or a log leaks nothing. See mask.Exit for showing one.
+// Format implements fmt.Formatter. It prints no data for any verb, so that a value that ends up in
+// an error or a log leaks nothing. Use mask.Exit to show a value.
 func (v Value) Format(f fmt.State, _ rune) {
 	if v.IsNull() {
 		fmt.Fprint(f, "NULL")
@@ -101,7 +101,7 @@ func (v Value) Number() (decimal.Decimal, bool) {
 	return d, err == nil && d.Exponent() < maxExponent && d.Exponent() > -maxExponent
 }
 
-// Int returns a count, which is 0 for NULL.
+// Int reads the value as a count. NULL is 0.
 func (v Value) Int() int64 {
 	if n, err := strconv.ParseInt(v.text, 10, 64); err == nil {
 		return n
@@ -130,7 +130,7 @@ func (v Value) Time(zone *time.Location) (time.Time, bool) {
 			return t.In(zone), true
 		}
 	}
-	// A layout with a zone's name would take any name that it does not know for UTC.
+	// A layout with a zone's name would treat every unknown name as UTC.
 	if clock, inUTC := strings.CutSuffix(text, " UTC"); inUTC {
 		t, ok := Value{Text, clock}.Time(time.UTC)
 		return t.In(zone), ok
@@ -138,7 +138,7 @@ func (v Value) Time(zone *time.Location) (time.Time, bool) {
 	return time.Time{}, false
 }
 
-// TimeValue writes t's wall clock as a value of a time class.
+// TimeValue writes the local time of t as a value of a time class.
 func TimeValue(t time.Time, class Class) Value {
 	switch class {
 	case Date:
@@ -162,7 +162,7 @@ func FloatValue(f float64, bits int) Value {
 	return Value{Float, strconv.FormatFloat(f, 'f', -1, bits)}
 }
 
-// ValueOf converts what a database/sql driver gave for a column of this class.
+// ValueOf converts a cell that a database/sql driver returned for a column of this class.
 func ValueOf(cell any, class Class, zone *time.Location) Value {
 	switch v := cell.(type) {
 	case nil:

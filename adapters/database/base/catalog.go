@@ -10,8 +10,9 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// ListStats runs a query whose rows start with a schema's name and a table's, and
-// has read fill in the rest of each signal from the values after those.
+// ListStats runs a query whose rows start with the names of a schema and a table. For each table it
+// calls read, which may be nil, with the remaining values. It also returns the schema's name as the
+// server spells it.
 func ListStats(ctx context.Context, q warehouse.Querier, schema warehouse.Name, query string, read func(*warehouse.TableStats, []warehouse.Value)) (warehouse.Name, []warehouse.TableStats, error) {
 	var tables []warehouse.TableStats
 	last := len(schema) - 1
@@ -19,7 +20,7 @@ func ListStats(ctx context.Context, q warehouse.Querier, schema warehouse.Name, 
 		if tables == nil {
 			schema = append(schema[:last:last], row[0].Raw())
 		}
-		if row[0].Raw() == schema[last] { // not one that differs only in letter case
+		if row[0].Raw() == schema[last] { // skip a schema whose name differs only in letter case
 			stats := warehouse.TableStats{Table: row[1].Raw(), Rows: warehouse.UnknownRows}
 			if read != nil {
 				read(&stats, row[2:])
@@ -36,8 +37,9 @@ func Fingerprint(values ...warehouse.Value) string {
 	return strings.TrimSpace(strings.Join(warehouse.RawTexts(values), " "))
 }
 
-// DescribeWith describes a table by a statement, such as DESCRIBE, whose rows start with
-// a column's name and full type, and may have its comment. It tries the name as written, then in lower case.
+// DescribeWith describes a table with a statement such as DESCRIBE. Its rows start with a column's
+// name and full type, and may include its comment. The name is tried as written, and then in lower
+// case.
 func DescribeWith(ctx context.Context, q warehouse.Querier, d warehouse.Dialect, statement string, name warehouse.Name) (warehouse.Table, error) {
 	table := warehouse.Table{SQL: name.SQL(d)}
 	err := q.Query(ctx, statement+" "+table.SQL, func(rows warehouse.Rows) error {
@@ -71,7 +73,7 @@ func ShowTables(d warehouse.Dialect, schema warehouse.Name) string {
 	return "SHOW TABLES FROM " + schema.SQL(d)
 }
 
-// textOf reads a text of the catalog, which MySQL gives as bytes.
+// textOf reads a text from the catalog. MySQL sends some of them as bytes.
 func textOf(v warehouse.Value) string { return fmt.Sprintf("%s", v.Native()) }
 
 // SchemaLiteral writes the name of a schema as a string, without its catalog.
@@ -88,7 +90,7 @@ func SchemaOr(d warehouse.Dialect, schema warehouse.Name, current string) string
 	return SchemaLiteral(d, schema)
 }
 
-// InCatalog names a system table in the catalog, or database, that holds a schema.
+// InCatalog puts the schema's catalog (or database), if it names one, in front of a system table.
 func InCatalog(d warehouse.Dialect, schema warehouse.Name, table string) string {
 	if len(schema) < 2 {
 		return table

@@ -11,8 +11,8 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// conflict is why a session gave way to a load. To the session's work it is an
-// ErrDropped: the work stops, and is called again from the start.
+// conflict is the reason why a session gave way to a load. It matches warehouse.ErrDropped, so the
+// session's work stops and is called again from the start.
 type conflict string
 
 // The conflicts between a session and a load.
@@ -20,7 +20,7 @@ const (
 	ErrLocked   conflict = "a load has locked a table that it reads"
 	errBlocking conflict = "a load was waiting for a table that it reads"
 	ErrReplaced conflict = "a load replaced a table that it had read"
-	// ErrNotRefilled is waited out as ErrLocked is.
+	// ErrNotRefilled also matches ErrLocked, because a reader waits for both in the same way.
 	ErrNotRefilled conflict = "a load has emptied a table that it reads, and has yet to fill it"
 )
 
@@ -37,17 +37,18 @@ func IsConflict(err error) bool {
 }
 
 const (
-	// maxRestarts limits the tries whose work a load undid. Finding a table locked is
-	// not one of them: that is waiting, which only the caller's context limits.
+	// maxRestarts limits how often a load may undo a session's work. Finding a table locked does
+	// not count: that is waiting, which only the caller's context limits.
 	maxRestarts = 20
 
 	firstPause = 5 * time.Millisecond
-	// longestPause is how long a reader may take to notice the end of a load, unless its tries are slower.
+	// longestPause is how long a reader may take to notice that a load has ended, unless each try
+	// takes longer.
 	longestPause = time.Second
 )
 
-// givingWay calls try until it meets no conflict. Its own errors do not wrap a conflict,
-// or a caller that works in another session would take them for its own.
+// retryConflicts calls try until it returns no conflict. Its own errors do not wrap a conflict,
+// because a caller that works in another session would mistake it for a conflict of that session.
 func retryConflicts(ctx context.Context, try func() error) error {
 	var last conflict
 	restarts := 0
@@ -65,7 +66,8 @@ func retryConflicts(ctx context.Context, try func() error) error {
 		// The jitter keeps the tries out of step with a loader that runs at a fixed rate.
 		wait := pause/2 + rand.N(pause/2) //nolint:gosec // not a secret
 		if errors.Is(found, ErrLocked) {
-			// A lock may be met late in a try, so the server gets as long a rest as that took.
+			// A try may run for a long time before it finds a lock. Waiting equally long limits the
+			// load on the server.
 			wait = max(wait, min(time.Since(began), time.Minute))
 		} else {
 			restarts++

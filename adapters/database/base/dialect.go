@@ -6,7 +6,8 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// WithoutSpaces removes warehouse.Spaces from a text, for an engine that can trim only one character.
+// WithoutSpaces returns an expression that removes warehouse.Spaces from a text. It is for engines
+// that can trim only one character at a time.
 func WithoutSpaces(text string, literal func(rune) string) string {
 	for _, space := range warehouse.Spaces {
 		text = "replace(" + text + ", " + literal(space) + ", '')"

@@ -14,7 +14,7 @@ func IsPositive(ctx context.Context, q warehouse.Querier, query string) (bool, e
 	return len(row) > 0 && row[0].Int() > 0, err
 }
 
-// writingGrant finds a right to write before the ON of a grant, or among Doris's columns.
+// writingGrant matches a privilege to write, either before the ON of a grant or in Doris's columns.
 var writingGrant = regexp.MustCompile("^GRANT [^`]*\\b(ALL|INSERT|UPDATE|DELETE|DROP|ALTER|CREATE|TRUNCATE)( PRIVILEGES| TABLE)?(,| ON| \\()|(?i:\\b(admin|load|drop)_priv\\b)")
 
 // HasWriteGrant reports whether SHOW GRANTS lists a privilege to write.

@@ -84,7 +84,8 @@ func (s *Source) withCause(err error) error {
 	return &jobs.Caused{Cause: cause, Code: diagnosis.Code, Err: err}
 }
 
-// masked makes the error of a statement safe to print. Every statement's error passes through it.
+// masked makes the error of a statement safe to print. The error of every statement passes through
+// it.
 func (s *Source) masked(ctx context.Context, statement string, err error) error {
 	if err == nil || ctx.Err() != nil || errors.Is(err, warehouse.ErrDropped) {
 		return err // This is not the server's answer to the statement, so it quotes no data.

@@ -75,7 +75,7 @@ func (l *SQLLink) closeRows(rows *sql.Rows) {
 	rows.Close()
 }
 
-// typeName adds a decimal's size, which drivers report apart.
+// typeName adds the precision and scale of a decimal, which drivers report separately.
 func typeName(t *sql.ColumnType, d warehouse.Dialect) string {
 	name := t.DatabaseTypeName()
 	if precision, scale, ok := t.DecimalSize(); ok && d.Class(name) == warehouse.Decimal && len(warehouse.BaseType(name)) == len(name) {
@@ -126,8 +126,8 @@ func (l *SQLLink) DriverConn() (conn any) {
 	return conn
 }
 
-// watch calls stop if the context ends before done is called. Done waits for it, so
-// that the place is not given up while the statement still runs.
+// stopWhenDone calls Stop if the context ends before done is called. Done waits for Stop to return,
+// so that the session's permit is not released while the statement still runs.
 func (l *SQLLink) stopWhenDone(ctx context.Context) (done func()) {
 	if l.Stop == nil {
 		return func() {}

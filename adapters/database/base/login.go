@@ -8,7 +8,8 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// asRefusal marks the error of a login that the server refused, and returns any other as it is.
+// asRefusal wraps the error in a *login.Refusal if the server refused the login. It returns any
+// other error unchanged.
 func (s *Source) asRefusal(err error) error {
 	if err == nil {
 		return nil
@@ -20,7 +21,7 @@ func (s *Source) asRefusal(err error) error {
 	return err
 }
 
-// guardedConnector logs in through its source's guard.
+// guardedConnector connects through the source's login.Guard, so that it cannot lock the account.
 type guardedConnector struct {
 	driver.Connector
 	source *Source

@@ -11,18 +11,19 @@ import (
 )
 
 const (
-	// MonitorInterval is well under a second, which is PostgreSQL's deadlock_timeout and a
-	// common lock_timeout of loaders. A session that ends sooner costs the lookout nothing.
+	// MonitorInterval is well under a second, which is PostgreSQL's deadlock_timeout and a common
+	// lock_timeout of loaders. A session that ends sooner never uses the monitor.
 	MonitorInterval = 200 * time.Millisecond
-	// monitorPause is how long the lookout stays away from a server that has no room for it.
+	// monitorPause is how long the monitor stays disconnected after the server ran out of
+	// connections.
 	monitorPause = 10 * time.Second
 )
 
 var errMonitorPaused = errors.New("the server has no connection to spare")
 
-// monitor is a source's one connection beyond max_queries. A session that is busy with a
-// query cannot ask whether a loader waits for it, so the lookout asks for all of them.
-// It connects when it is first asked, and hangs up when the last session ends.
+// LockMonitor is a source's one connection beyond max_queries. A session that is busy with a query
+// cannot ask whether a loader is waiting for it, so all sessions ask through the monitor. It
+// connects on first use, and disconnects when the last session ends.
 type LockMonitor struct {
 	connector driver.Connector
 
@@ -49,7 +50,7 @@ func (l *LockMonitor) disconnect() {
 	}
 }
 
-// rest frees the lookout's connection for a while, and reports whether it had one.
+// pause disconnects the monitor for a while, and reports whether it was connected.
 func (l *LockMonitor) pause() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -59,7 +60,8 @@ func (l *LockMonitor) pause() bool {
 	return connected
 }
 
-// ask returns the one value that a query selects. Only a session that has joined may ask.
+// QueryValue returns the one value that a query selects. Only the link of a running read-only
+// session may call it.
 func (l *LockMonitor) QueryValue(ctx context.Context, query string, options ...any) (answer string, err error) {
 	// A login that hangs would keep the source's other logins waiting for their turn.
 	ctx, cancel := context.WithTimeout(ctx, ConnectTimeout)
@@ -73,7 +75,7 @@ func (l *LockMonitor) QueryValue(ctx context.Context, query string, options ...a
 	return answer, err
 }
 
-// conn lends the lookout's connection until it is closed.
+// Conn returns the monitor's connection. Close it to give it back.
 func (l *LockMonitor) Conn(ctx context.Context) (*sql.Conn, error) {
 	db, err := l.pool()
 	if err != nil {

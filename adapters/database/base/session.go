@@ -21,24 +21,25 @@ type session struct {
 	sql    *SQLLink
 	link   Link // sql, or the engine's wrapper of it
 
-	// A session and its forks give way to a load together. The cause of yielding says why.
+	// A session and its forks give way to a load together. Calling giveWay cancels yielding, with
+	// the conflict as its cause.
 	yielding     context.Context
 	giveWay      context.CancelCauseFunc
 	stopWatching func()
 
-	mu     sync.Mutex // held while the link is in use, since giving way closes it from another goroutine
-	lost   error      // why the connection is of no more use
+	mu     sync.Mutex // held while the link is in use, because giving way closes it from another goroutine
+	lost   error      // why the connection can no longer be used
 	closed bool
 }
 
 func (s *session) Dialect() warehouse.Dialect { return s.sql.Dialect }
 
-// run calls work with a session that reads, and then closes it. An error that is a
-// conflict means that nothing of what the work found may be used.
+// run calls work with a read-only session, and then closes the session. If the error is a conflict,
+// the results of the work must be discarded.
 func (s *session) run(ctx context.Context, work func(warehouse.Session) error) error {
 	s.stopWatching = sync.OnceFunc(s.watchForLoads())
 	defer s.close(ctx)
-	// The locks go at once, even if the work is busy with something other than a query.
+	// Release the locks at once, even if the work is busy with something other than a query.
 	defer context.AfterFunc(s.yielding, func() { s.close(ctx) })()
 	err := work(s)
 	s.stopWatching()
@@ -48,7 +49,7 @@ func (s *session) run(ctx context.Context, work func(warehouse.Session) error) e
 	return err
 }
 
-// verify returns an error unless all that the session read was of one state of the data.
+// verify returns an error unless everything that the session read came from one state of the data.
 func (s *session) verify(ctx context.Context) error {
 	if s.yielding.Err() != nil {
 		return context.Cause(s.yielding)
@@ -98,7 +99,8 @@ func (s *session) Query(ctx context.Context, query string, read func(warehouse.R
 	return readErr
 }
 
-// classify notes an error that leaves the connection in doubt.
+// classify adds the cause to a statement's error. If the connection can no longer be trusted, it
+// also marks the session as lost.
 func (s *session) classify(ctx context.Context, err error) error {
 	switch {
 	case err == nil:
@@ -163,8 +165,8 @@ func (s *session) Share(ctx context.Context) warehouse.Fork {
 	}
 }
 
-// runFork makes the first session start again if what a fork found cannot be relied on.
-// A fork that is lost during its work has said so to the work, and has found nothing.
+// runFork makes the first session start again if a fork's results cannot be trusted. That is not
+// needed if the fork was lost during its work, because the work has then seen the error.
 func (s *session) runFork(ctx context.Context, work func(warehouse.Session)) {
 	finished := false
 	err := s.run(ctx, func(warehouse.Session) error {
@@ -194,7 +196,7 @@ func (s *session) close(ctx context.Context) {
 	}
 	s.closed = true
 	s.stopWatching()
-	// These two conflicts are answers of the server, so the connection is sound.
+	// These two conflicts are answers from the server, so the connection still works.
 	reusable := s.lost == nil || errors.Is(s.lost, ErrLocked) || errors.Is(s.lost, ErrReplaced)
 	if s.lost == nil {
 		s.lost = context.Cause(s.yielding)
@@ -206,7 +208,7 @@ func (s *session) close(ctx context.Context) {
 	s.sql.Conn.Close()
 }
 
-// Discard closes a connection for good; Close alone would put it back in the pool.
+// Discard closes a connection permanently. Close alone would return it to the pool.
 func Discard(conn *sql.Conn) {
 	_ = conn.Raw(func(any) error { return driver.ErrBadConn })
 	conn.Close()

@@ -29,9 +29,9 @@ type spec struct {
 	Timezone   string         `yaml:"timezone"`
 }
 
-// settings is what an engine is told of its source.
+// Settings is a source's config, as an engine receives it.
 type Settings struct {
-	Node     configs.Node // the url's, for paths and for Conceal
+	Node     configs.Node // the `url` key, which resolves relative paths and conceals secrets
 	Scheme   string
 	Rest     string // the URL after "scheme:"
 	user     string // the `user` key
@@ -39,8 +39,8 @@ type Settings struct {
 	Zone     *time.Location
 }
 
-// Open reads a database's entry of `sources`. It returns a warehouse.Source, or nil
-// after reporting a problem, and does not connect.
+// Open reads a database's entry under `sources`, and does not connect. It returns a
+// warehouse.Source, or nil after reporting a problem.
 func Open(n configs.Node, env jobs.SourceEnv, newEngine Constructor) jobs.Source {
 	s := spec{MaxQueries: defaultMaxQueries}
 	ok := n.Decode(&s)
@@ -75,9 +75,9 @@ func Open(n configs.Node, env jobs.SourceEnv, newEngine Constructor) jobs.Source
 	return newSource(env.Name, e, s.MaxQueries, zone, env.Clock, mask.NewExit(n.Redact))
 }
 
-// url reads scheme://user:password@host/path?query. The password may be written as it
-// is, with @, # or /. JDBC's user and password parameters and the `password` key end
-// up in the result's User. An error never quotes the URL.
+// URL parses scheme://user:password@host/path?query. The password needs no escaping, even if it has
+// @, # or /. The `user` and `password` keys, and JDBC's parameters of those names, end up in the
+// result's User. An error never quotes the URL.
 func (s Settings) URL() (*url.URL, error) {
 	malformed := errors.New("write it as " + s.Scheme + "://user@host:port/database, and the password under `password`")
 	rest, ok := strings.CutPrefix(s.Rest, "//")
@@ -119,7 +119,8 @@ func (s Settings) URL() (*url.URL, error) {
 	return u, nil
 }
 
-// CredentialsEnd finds the @ before the host: the last one that is not in a parameter's value.
+// CredentialsEnd returns the index of the @ before the host, or -1. It is the last @ that is not in
+// a parameter's value.
 func CredentialsEnd(rest string) int {
 	for at := strings.LastIndexByte(rest, '@'); at >= 0; at = strings.LastIndexByte(rest[:at], '@') {
 		before, parameters, _ := strings.Cut(rest[:at], "?")
@@ -130,7 +131,8 @@ func CredentialsEnd(rest string) int {
 	return -1
 }
 
-// Unescaped decodes %40 and the like, unless the text has a % that is plainly its own.
+// Unescaped decodes escapes such as %40. If the text has a % that starts no escape, it is returned
+// unchanged.
 func Unescaped(text string) string {
 	if decoded, err := url.PathUnescape(text); err == nil {
 		return decoded
@@ -138,7 +140,7 @@ func Unescaped(text string) string {
 	return text
 }
 
-// ZoneName returns a zone's IANA name, or "" for a machine's zone that has none.
+// ZoneName returns a zone's IANA name, or "" if it is the machine's zone and has no name.
 func ZoneName(zone *time.Location) string {
 	if name := zone.String(); name != "Local" && !strings.HasPrefix(name, "/") {
 		return name

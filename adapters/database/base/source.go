@@ -20,10 +20,10 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// retryPauses are the waits before each new try after a dropped connection.
+// retryPauses are the waits before each retry after a dropped connection.
 var retryPauses = []time.Duration{0, 250 * time.Millisecond, time.Second}
 
-// source implements warehouse.Source for every engine.
+// Source implements warehouse.Source for every engine.
 type Source struct {
 	name       string
 	engine     *Engine
@@ -35,7 +35,7 @@ type Source struct {
 	exit       mask.Exit
 
 	mu     sync.Mutex
-	pool   *sql.DB // of connections that read; nil before the first, and once closed
+	pool   *sql.DB // the read-only connections; nil before the first one, and after Close
 	closed bool
 }
 
@@ -60,8 +60,8 @@ func (s *Source) Zone() *time.Location { return s.zone }
 // Dialect implements warehouse.Source.
 func (s *Source) Dialect() warehouse.Dialect { return s.engine.Dialect }
 
-// Close gives up the idle connections and keeps none from now on. A reload closes a
-// source that running attempts still use, so it goes on serving them.
+// Close closes the idle connections, and stops pooling. The source still works afterwards, because
+// a config reload closes a source that running jobs may still use.
 func (s *Source) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -86,7 +86,8 @@ func (s *Source) readers() *sql.DB {
 	return s.pool
 }
 
-// take returns a connection. A script's is used once, since it may leave any setting behind.
+// take returns a connection. A script's connection is not pooled, because the script may change any
+// of its settings.
 func (s *Source) take(ctx context.Context, writable bool) (*sql.Conn, error) {
 	if pool := s.readers(); pool != nil && !writable {
 		if conn, err := pool.Conn(ctx); err == nil || s.readers() != nil {
@@ -98,13 +99,14 @@ func (s *Source) take(ctx context.Context, writable bool) (*sql.Conn, error) {
 		connector = cmp.Or(s.engine.ScriptConnector, connector)
 	}
 	once := sql.OpenDB(connector)
-	defer once.Close() // which leaves a connection that is in use open until it is given back
+	defer once.Close() // a connection that is in use stays open until it is released
 	return once.Conn(ctx)
 }
 
-// connect starts a session. The caller holds a place.
+// connect starts a session. The caller must hold a permit.
 func (s *Source) connect(ctx context.Context, writable bool, attach AttachFunc) (*session, error) {
-	// The wait for another login's outcome has a limit of its own, since that login may be slow.
+	// Waiting for the outcome of another login has its own timeout, so that a slow login does not
+	// use up the time of this one.
 	waiting, cancel := context.WithTimeout(ctx, ConnectTimeout)
 	defer cancel()
 	var opened *session
@@ -125,7 +127,8 @@ func (s *Source) attachToLive(ctx context.Context, writable bool, attach AttachF
 	if pool := s.readers(); pool != nil && !writable {
 		stale = pool.Stats().Idle
 	}
-	// After a restart of the server every pooled connection is dead, and shows it only now.
+	// After a restart of the server, every pooled connection is dead, and that shows only when it
+	// is used.
 	for ; ; stale-- {
 		conn, err := s.take(ctx, writable)
 		if err != nil {
@@ -145,7 +148,8 @@ func (s *Source) attachToLive(ctx context.Context, writable bool, attach AttachF
 
 func (s *Source) open(ctx context.Context, writable bool) (*session, error) {
 	opened, err := s.connect(ctx, writable, s.engine.Attach)
-	// An account that may have just max_queries connections has none for the lookout.
+	// If the account is limited to max_queries connections, the lock monitor may have taken the
+	// last one.
 	if caused, ok := errors.AsType[*jobs.Caused](err); ok && caused.Cause == warehouse.TooManyConnections && s.monitor.pause() {
 		time.Sleep(MonitorInterval) // the server counts a connection until its process has ended
 		return s.connect(ctx, writable, s.engine.Attach)
@@ -189,7 +193,8 @@ func (s *Source) readWithRetries(ctx context.Context, work func(warehouse.Sessio
 		if !Sleep(ctx, pause) {
 			return context.Cause(ctx)
 		}
-		// A server that dropped us may be restarting, so now a refused connection is retried too.
+		// A server that dropped the connection may be restarting, so a refused connection is
+		// retried too.
 		err = s.readOnce(ctx, work)
 		_, down := errors.AsType[*jobs.Unreachable](err)
 		if login.Refused(err) || !down && !isDrop(err) {

@@ -22,9 +22,9 @@ var (
 	standaloneWords = strings.Fields("concurrently commit rollback autocommit")
 )
 
-// FitsTransaction reports whether a script can be run as one transaction. A single INSERT or
-// the like counts too: left to itself, it would commit even if Sluice had been killed
-// meanwhile, and a rerun would load its rows twice.
+// FitsTransaction reports whether a script can run as one transaction. That includes a single
+// statement such as INSERT. Without a transaction it would commit even after Sluice was killed, and
+// a rerun would load its rows twice.
 func FitsTransaction(syntax sqltext.Syntax, statements []string, ddl bool) bool {
 	for _, statement := range statements {
 		words := append(syntax.Keywords(statement), "", "")
@@ -40,7 +40,7 @@ func FitsTransaction(syntax sqltext.Syntax, statements []string, ddl bool) bool 
 	return len(statements) > 0
 }
 
-// script runs statements, and returns how many rows each one that took effect changed.
+// script runs statements, and returns the number of rows changed by each one that took effect.
 func (s *session) script(ctx context.Context, statements []string) ([]int64, error) {
 	begin := s.sql.BeginStatement
 	if begin == "" || !FitsTransaction(s.Dialect().Syntax(), statements, s.sql.TransactionalDDL) {

@@ -49,8 +49,8 @@ func countsRows(o sqltext.Outline) bool {
 	return false
 }
 
-// rowsSeenBy counts the rows that an aggregate is made of. Where there are rows and none meets
-// the condition of sumIf, 0 is its true value, as it is of sum(CASE … ELSE 0 END).
+// rowsSeenBy counts the rows that an aggregate reads. For sumIf that is all rows: if none meets its
+// condition, 0 is the right answer, as it is for sum(CASE … ELSE 0 END).
 func rowsSeenBy(call sqltext.AggregateCall) string {
 	if strings.HasSuffix(call.Name, "if") && !strings.HasPrefix(call.Name, "sum") {
 		return "countIf(" + call.Arguments[len(call.Arguments)-1] + ")" + call.Filter
@@ -61,12 +61,12 @@ func rowsSeenBy(call sqltext.AggregateCall) string {
 	return "count()"
 }
 
-// withoutOverflow adds up in a wider type where it can, and otherwise makes an overflow an error.
-// ClickHouse adds integers in 64 bits and decimals in 128, and wraps around in silence.
+// withoutOverflow adds up in a wider type where it can, and otherwise turns an overflow into an
+// error. ClickHouse adds integers in 64 bits and decimals in 128, and silently wraps around.
 func (d dialect) withoutOverflow(call sqltext.AggregateCall) string {
 	argument := call.Arguments[0]
 	isSum, isAverage := sumFunctions.MatchString(call.Name), averageFunctions.MatchString(call.Name)
-	// Elsewhere this factor makes a number an exact decimal. Here it would make it a float.
+	// On other engines this factor makes a number an exact decimal. Here it would make it a float.
 	if isSum && call.Whole {
 		argument = strings.TrimSuffix(argument, " * 1.0")
 	}
@@ -89,9 +89,9 @@ func (d dialect) withoutOverflow(call sqltext.AggregateCall) string {
 	return "(" + value + " + throwIf(" + overflows + "))"
 }
 
-// widened adds a zero of the next wider type to a large number. The server picks that type before
-// it reads a row, so we need not know the type of the user's expression. Without materialize it would
-// move the addition out of the sum.
+// widened adds a zero of the next wider type to a large number. The server chooses that type before
+// it reads a row, so the type of the user's expression need not be known here. Without materialize,
+// the server would move the addition out of the sum.
 func widened(number string) string {
 	const widerType = `multiIf(%[1]s LIKE '%%Int64%%', 'Int128', %[1]s LIKE '%%Int128%%', 'Int256', match(%[1]s, 'Decimal.(19|[23][0-9])'), 'Decimal256(0)', 'UInt8')`
 	return "(" + number + ") + materialize(CAST(0, " + fmt.Sprintf(widerType, "toTypeName("+number+")") + "))"

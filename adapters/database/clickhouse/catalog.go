@@ -8,9 +8,9 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// Stats follows block numbers, which only writes raise: a merge moves a part's time
-// and its rows with no new data. Only engines that store rows are listed, since reading
-// a queue such as Kafka would take its messages.
+// Stats uses block numbers, which only writes increase. A merge changes a part's time and row count
+// without any new data. Only table engines that store rows are listed, because reading a queue such
+// as Kafka would consume its messages.
 func (d dialect) Stats(ctx context.Context, q warehouse.Querier, schema warehouse.Name) (warehouse.Name, []warehouse.TableStats, error) {
 	database := base.SchemaLiteral(d, schema)
 	written := map[string]string{}
@@ -20,7 +20,8 @@ func (d dialect) Stats(ctx context.Context, q warehouse.Querier, schema warehous
 		written[row[0].Raw()] = base.Fingerprint(row[1:]...)
 		return nil
 	})
-	// Today's servers want a grant on system.parts. Without it, each look counts the table.
+	// Recent servers require a grant on system.parts. Without it, a watch counts the table at each
+	// poll.
 	if err != nil && jobs.CauseOf(err).Code() != warehouse.Denied {
 		return nil, nil, err
 	}

@@ -22,8 +22,9 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// engine uses the HTTP interface, which gives every type as exact text and is
-// the same on every release.
+// engine uses the HTTP interface, which returns every type as exact text and is the same on every
+// release. The library clickhouse-go supports only recent servers, and does not kill a query that
+// is cancelled over HTTP.
 type engine struct {
 	endpoint url.URL // without credentials or parameters, since errors print it
 	user     *url.Userinfo
@@ -65,7 +66,7 @@ func newEngine(s base.Settings) (*engine, error) {
 	if database := strings.Trim(u.Path, "/"); database != "" {
 		e.settings.Set("database", database)
 	}
-	// It is taken out of the settings, since a server may lack it.
+	// This is not sent as a setting, because old servers do not have it.
 	if final := base.TakeParameter(e.settings, "final"); final != "" {
 		e.unmerged = !base.IsTrue(final)
 	}
@@ -77,7 +78,7 @@ func newEngine(s base.Settings) (*engine, error) {
 	return e, err
 }
 
-// noConnector stands in for a driver where requests need no connection of their own.
+// noConnector takes the place of a driver, because HTTP requests need no connection of their own.
 type noConnector struct{}
 
 func (c noConnector) Connect(context.Context) (driver.Conn, error) { return c, nil }
@@ -92,7 +93,7 @@ func (e *engine) attach(ctx context.Context, sqlLink *base.SQLLink) (base.Link, 
 	account, err := l.learnServer(ctx)
 	if l.Writable {
 		l.settings.Set("session_id", rand.Text())
-		l.settings.Set("wait_end_of_query", "1") // so that the status tells how it ended
+		l.settings.Set("wait_end_of_query", "1") // so that the HTTP status shows whether the statement failed
 	} else {
 		l.prepareToRead(account)
 	}
@@ -129,7 +130,7 @@ func (e *engine) post(ctx context.Context, statement string, settings url.Values
 	}
 	response, err := e.client.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
-		// However the request was lost, the statement is not to blame.
+		// The request was lost on the way, so the statement itself is not at fault.
 		return nil, fmt.Errorf("%w: %w", errNoAnswer, failure.Err)
 	}
 	if response.StatusCode != http.StatusOK || response.Header.Get("X-ClickHouse-Exception-Code") != "" {
@@ -180,7 +181,7 @@ func (l *link) Query(ctx context.Context, query string, read func(warehouse.Rows
 	return l.stream(ctx, query, extra, read)
 }
 
-// verbatimQuerier sends the link's own queries, which need none of the care that query takes.
+// verbatimQuerier sends the link's own queries, without the changes that Query makes to a user's.
 type verbatimQuerier struct{ link *link }
 
 func (v verbatimQuerier) Query(ctx context.Context, query string, read func(warehouse.Rows) error) error {

@@ -33,7 +33,7 @@ func TestClickHouseListsTablesWithoutAGrantOnParts(t *testing.T) {
 }
 
 // The ClickHouse that the conformance suite starts is too old for these answers.
-func TestAnswersOfTodaysClickHouse(t *testing.T) {
+func TestAnswersOfARecentClickHouse(t *testing.T) {
 	const lookalike = "Code: 60. DB::Exception: no table"
 	body := "at\tnote\nDateTime64(3, \\'Asia/Tokyo\\')\tLowCardinality(Nullable(String))\n2027-01-02 09:00:00.500\t" + lookalike + "\n" +
 		"\r\n__exception__\r\ntag\r\nCode: 241. DB::Exception: Memory limit exceeded\n48 tag\r\n__exception__\r\n"

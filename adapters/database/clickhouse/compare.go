@@ -13,8 +13,8 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// ClickHouse casts one side of a comparison to the type of the other, and how it rounds or wraps
-// a value that does not fit differs between releases. So it is only ever given sides of one type.
+// ClickHouse casts one side of a comparison to the type of the other. Releases differ in how they
+// round or wrap a value that does not fit, so this file always gives both sides the same type.
 
 // exactNumber is an integer, decimal or time column as a number with a fixed count of decimals.
 type exactNumber struct {
@@ -104,7 +104,7 @@ func (d dialect) numberFor(c warehouse.Column, v warehouse.Value) decimal.Decima
 	return days
 }
 
-// Beyond moves the bound to the nearest value that the column can hold on the inner side.
+// Beyond rounds the bound inwards, to the nearest value that the column can hold.
 func (d dialect) Beyond(c warehouse.Column, bound warehouse.Value, upper bool) string {
 	n, exact := exactNumberOf(c)
 	if !exact && upper {

@@ -12,7 +12,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
-// dialect uses no join, since ClickHouse fills a missing side with 0 instead of NULL.
+// dialect writes no joins, because ClickHouse fills the missing side with 0 instead of NULL.
 type dialect struct {
 	*warehouse.Standard
 	zone *time.Location
@@ -69,9 +69,9 @@ func (dialect) Exact(c warehouse.Column) string {
 	switch {
 	case c.Class.IsText() && c.Type != "String": // which also drops the padding of a FixedString
 		return "toString(" + c.SQL + ")"
-	case warehouse.BaseType(c.Type) == "json": // IN does not take it, and its members are printed in order
+	case warehouse.BaseType(c.Type) == "json": // IN does not accept JSON, and its text has the members in a fixed order
 		return "toString(" + c.SQL + ")"
-	case c.Class == warehouse.Float: // IN and GROUP BY go by the bits, which differ for 0 and -0
+	case c.Class == warehouse.Float: // IN and GROUP BY compare the bits, which differ for 0 and -0
 		return "(" + c.SQL + " + 0)"
 	}
 	return c.SQL
@@ -103,7 +103,8 @@ func numberLiteral(number string, c warehouse.Column) string {
 	return fmt.Sprintf("toDecimal256('%s', %d)", number, len(fraction))
 }
 
-// timeLiteral uses the wide types only where it must: the narrow ones wrap around.
+// timeLiteral uses Date32 and DateTime64 only for a time that Date and DateTime cannot hold,
+// because old servers lack them.
 func timeLiteral(t time.Time, c warehouse.Column) string {
 	narrow := t.Year() > 1970 && t.Year() < 2100
 	switch midnight := t.Format("150405.999999") == "000000"; {
@@ -121,14 +122,14 @@ func (dialect) Blank(c warehouse.Column) string {
 	return "NOT match(" + c.SQL + ", " + base.BackslashLiteral("[^"+warehouse.Spaces+"]") + ")"
 }
 
-// Match needs no translation, since ClickHouse has RE2, though its . matches a newline by
-// default. Naming the flag i stops a search for a fixed substring that it makes first, which
-// misreads (?-s), \x41 and more, and then drops texts that match.
+// Match needs no translation, because ClickHouse uses RE2. The flag -s is needed because its .
+// matches a newline by default. Mentioning the flag i turns off a search for a fixed substring,
+// which misreads (?-s), \x41 and more, and then drops texts that do match.
 func (dialect) Match(c warehouse.Column, re *regex.Regex) (string, error) {
 	return "match(" + c.SQL + ", " + base.BackslashLiteral("(?-is)"+re.String()) + ")", nil
 }
 
-// Among says GLOBAL, or each shard of a distributed table would look only at its own rows.
+// Among uses GLOBAL. Without it, each shard of a distributed table would search only its own rows.
 func (dialect) Among(keys []string, query string) string {
 	return base.InSubquery(keys, "GLOBAL IN", query)
 }

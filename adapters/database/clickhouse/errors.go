@@ -38,7 +38,7 @@ func diagnose(err error) base.Diagnosis {
 	return d
 }
 
-// serverError is what the server, or a proxy before it, answered.
+// serverError is an error from the server, or from a proxy in front of it.
 type serverError struct {
 	status int
 	text   string

@@ -13,8 +13,8 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
-// mergingEngine matches the table engines that keep replaced, cancelled or partial rows until
-// their parts happen to be merged. Only FINAL shows the rows that such a table stands for.
+// mergingEngine matches the table engines that keep replaced, cancelled or partial rows until their
+// parts are merged. Only FINAL shows the merged rows.
 var mergingEngine = regexp.MustCompile(`(Replacing|Collapsing|Summing|Aggregating|Coalescing|Graphite)MergeTree$`)
 
 // forwardingEngines read other tables, and pass FINAL on to them.
@@ -36,7 +36,8 @@ func (w *finalWriter) add(ctx context.Context, query string) (string, error) {
 	return w.addWithin(ctx, query, nil)
 }
 
-// addWithin takes the views whose definitions led to this query.
+// addWithin is add for the definition of a view. The list has the views that are being read
+// already, which stops a cycle.
 func (w *finalWriter) addWithin(ctx context.Context, query string, views []string) (string, error) {
 	o := standard.Lexer.Outline(query)
 	tables := standard.Lexer.Reads(query)
@@ -119,7 +120,7 @@ func (w *finalWriter) checkView(ctx context.Context, view warehouse.Name, defini
 	return err
 }
 
-// takesFinal asks the server, since the tables behind this one may be on other servers.
+// takesFinal tries FINAL on the server, because the tables behind this one may be on other servers.
 func (w *finalWriter) takesFinal(ctx context.Context, table string) (bool, error) {
 	const illegalFinal = "181"
 	_, err := warehouse.One(ctx, w.querier, "SELECT 1 FROM "+table+" FINAL LIMIT 1")

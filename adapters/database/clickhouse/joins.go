@@ -16,7 +16,8 @@ var errAmbiguousJoin = errors.New("the query tests the columns of an outer join 
 // expectsNullsFromJoins reports whether a query tests the missing side of an outer join for NULL.
 func expectsNullsFromJoins(o sqltext.Outline) (bool, error) {
 	joins := findOuterJoins(o)
-	// A column that is named with the joined table says more than one that may be of any table.
+	// A column that is qualified with the joined table is stronger evidence than one that could
+	// belong to any table.
 	var certain, possible joinTests
 	for i := joins.first; i <= joins.last; i++ {
 		if o.Is(i, "join_use_nulls") {
@@ -42,7 +43,7 @@ func expectsNullsFromJoins(o sqltext.Outline) (bool, error) {
 	return tests.forNull, nil
 }
 
-// joinTests is what a query asks of some columns.
+// joinTests records how a query tests some columns.
 type joinTests struct {
 	forNull, forZero bool
 	nullSuffices     bool // as in "b.id IS NULL OR …", which finds the row whatever the rest asks
@@ -66,7 +67,7 @@ func (t *joinTests) note(o sqltext.Outline, first, last int) {
 // outerJoins describes the outer joins of a query.
 type outerJoins struct {
 	first, last  int             // the tokens that can see their rows; none if there is no such join
-	padded, kept map[string]bool // the names and aliases of the tables that may lack a row, and that never do
+	padded, kept map[string]bool // the names and aliases of the tables whose side may be missing, and of those whose side never is
 }
 
 func findOuterJoins(o sqltext.Outline) outerJoins {

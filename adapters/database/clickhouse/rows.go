@@ -18,7 +18,7 @@ import (
 type resultRows struct {
 	base.Row
 	body   *bufio.Reader
-	framed bool // the server sets an error apart from the rows before it
+	framed bool // the server marks where an error starts in the result
 	zone   *time.Location
 	zones  []*time.Location // in which each column's times are printed
 	ended  bool
@@ -54,15 +54,15 @@ func newResultRows(response *http.Response, serverZone, zone *time.Location) (*r
 	return r, nil
 }
 
-// line returns the next line's fields, or nil at the end. A query that fails after
-// its first rows has already been answered with 200, so its error stands among them.
+// line returns the fields of the next line, or nil at the end. If a query fails after its first
+// rows, the status 200 has already been sent, so the error follows the rows in the body.
 func (r *resultRows) line() []string {
 	if r.ended || r.err != nil {
 		return nil
 	}
 	line, err := r.body.ReadString('\n')
 	switch {
-	// A carriage return in a value is escaped.
+	// Only an error has a bare carriage return, because one in a value is escaped.
 	case strings.HasSuffix(line, "\r\n") || !r.framed && (line == "__exception__\n" || strings.HasPrefix(line, "Code: ") && exceptionLine.MatchString(line)):
 		r.err = &serverError{http.StatusOK, exceptionText(io.MultiReader(strings.NewReader(line), r.body))}
 	case err == nil:

@@ -20,11 +20,11 @@ var unsafeSettings = []string{"skip_unavailable_shards", "use_query_cache", "emp
 // firstModernVersion is the first year whose releases all have 128-bit and 256-bit numbers.
 const firstModernVersion = 22
 
-// learnServer asks for the server's zone and release, and returns the settings that concern us as
-// the account has them. A setting that the server lacks is not among them.
+// learnServer reads the server's time zone and version. It returns the account's values of the
+// settings that matter to Sluice, except those that the server does not have.
 func (l *link) learnServer(ctx context.Context) (account url.Values, err error) {
 	names := slices.Concat(unsafeSettings, strings.Fields("readonly limit offset final join_use_nulls date_time_output_format"))
-	// It is one row, since the account may have a limit on rows.
+	// The result is one row, because the account may have a limit on rows.
 	query := `SELECT timezone(), version(), arrayStringConcat(groupArray(concat(name, '=', value)), '&') FROM system.settings
 		WHERE name IN ('` + strings.Join(names, "', '") + `') OR name LIKE '%overflow_mode%'`
 	row, err := warehouse.One(ctx, verbatimQuerier{l}, query)
@@ -43,10 +43,11 @@ func (l *link) learnServer(ctx context.Context) (account url.Values, err error) 
 	return url.ParseQuery(row[2].Raw())
 }
 
-// prepareToRead chooses the settings of a session that reads. The server refuses one that the
-// account may not change, so a session that could give wrong answers gives none.
+// prepareToRead chooses the settings of a read-only session. If the account may not change one of
+// them, the server refuses every query. That is better than a wrong answer.
 func (l *link) prepareToRead(account url.Values) {
-	// An account that is read-only already may not say so again. 2, unlike 1, lets a query have SETTINGS.
+	// An account that is already read-only may not set this. The value 2, unlike 1, allows a query
+	// to have SETTINGS.
 	if account.Get("readonly") == "0" {
 		l.settings.Set("readonly", "2")
 	}
@@ -67,7 +68,7 @@ func (l *link) prepareToRead(account url.Values) {
 	}
 	l.joinsAsGiven = account.Get("join_use_nulls") == "1" || l.settings.Has("join_use_nulls")
 	canSet := func(name string) bool { return account.Has(name) && account.Get("readonly") != "1" }
-	// A wall clock shows one hour twice in autumn, and this format is in UTC.
+	// A local time is ambiguous when the clocks go back, and this format is in UTC.
 	if canSet("date_time_output_format") {
 		l.settings.Set("date_time_output_format", "iso")
 	}

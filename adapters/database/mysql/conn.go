@@ -11,8 +11,8 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// setUpLifetime is how long a connection's settings are trusted. Its zone may be a
-// fixed offset, which summer time outdates.
+// setUpLifetime is how long a connection's settings are reused. Its time zone may be a fixed
+// offset, which becomes wrong when daylight saving time starts or ends.
 const setUpLifetime = time.Minute
 
 type connector struct{ driver.Connector }
@@ -34,7 +34,7 @@ type driverConn interface {
 	driver.Validator
 }
 
-// connection remembers its set-up, which takes more statements than a small table's rules.
+// connection remembers its set-up, which takes more statements than checking a small table does.
 type connection struct {
 	driverConn
 	setUpAt time.Time
@@ -46,7 +46,8 @@ type connection struct {
 }
 
 func (l *link) setUp(ctx context.Context) error {
-	// An analytic session starts with no statement that would show a dead connection.
+	// StarRocks and Doris are always set up again, because their sessions start with no other
+	// statement that would reveal a dead connection.
 	if time.Since(l.setUpAt) < setUpLifetime && !l.server.product.analytic() {
 		return nil
 	}
@@ -57,7 +58,7 @@ func (l *link) setUp(ctx context.Context) error {
 	if err := l.setZone(ctx); err != nil || l.Writable {
 		return err
 	}
-	// A proxy or a look-alike may refuse these.
+	// A proxy, or another server with the same protocol, may refuse these.
 	for _, setting := range l.server.readingSettings() {
 		_ = l.Run(ctx, "SET "+setting)
 	}
@@ -79,7 +80,7 @@ func (d dialect) readingSettings() []string {
 	settings = append(settings, "tmp_table_size = greatest(@@tmp_table_size, 64 << 20), max_heap_table_size = greatest(@@max_heap_table_size, 64 << 20)")
 	settings = append(settings, "lock_wait_timeout = "+shortestLockWait)
 	if d.product == mySQL && !d.before(80003) {
-		// Or the catalog's times and rows would be up to a day old.
+		// Otherwise the times and row counts in the catalog could be up to a day old.
 		settings = append(settings, "SESSION information_schema_stats_expiry = 0")
 	}
 	return settings
@@ -92,7 +93,7 @@ func (l *link) identify(ctx context.Context) error {
 		return err
 	}
 	var major, minor, patch int
-	_, _ = fmt.Sscanf(version, "%d.%d.%d", &major, &minor, &patch) // 0 is taken for a recent one
+	_, _ = fmt.Sscanf(version, "%d.%d.%d", &major, &minor, &patch) // version 0 counts as a recent one
 	l.server.version = major*10000 + minor*100 + patch
 	l.server.plainStrings = strings.Contains(mode, "NO_BACKSLASH_ESCAPES")
 	switch about := strings.ToLower(version + comment); {
@@ -111,9 +112,9 @@ func (l *link) identify(ctx context.Context) error {
 	return l.Conn.QueryRowContext(ctx, "SELECT @@hostname").Scan(&l.host)
 }
 
-// setZone gives the session the source's zone. A server knows zones by name only once
-// its tables of them are loaded, so next best is today's offset; values are read by
-// whichever was set, and stay exact.
+// setZone sets the session's time zone to that of the source. A server knows zones by name only if
+// its zone tables are loaded, so the fallbacks are today's offset and then UTC. Values are
+// converted from whichever zone was set, so they stay exact.
 func (l *link) setZone(ctx context.Context) (err error) {
 	now := time.Now().In(l.Zone)
 	_, seconds := now.Zone()

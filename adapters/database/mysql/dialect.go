@@ -23,7 +23,8 @@ const (
 	doris     product = "Doris"
 )
 
-// analytic reports a product that has no collations, snapshots or read-only mode.
+// analytic reports whether the product is StarRocks or Doris, which have no collations, snapshots
+// or read-only mode.
 func (p product) analytic() bool { return p == starRocks || p == doris }
 
 type dialect struct {
@@ -77,8 +78,8 @@ func (d dialect) As(c warehouse.Column, family warehouse.Class) (warehouse.Colum
 	return c, c.Class.Family() == family
 }
 
-// isCodedNumber reports the integer types that do not compare as numbers do. Beside a year
-// 50 means 2050, and bits may be taken for the characters that they spell.
+// isCodedNumber reports whether an integer type is not compared as a plain number. Compared with a
+// YEAR, 50 means 2050, and a BIT may be compared as the characters that its bytes spell.
 func isCodedNumber(c warehouse.Column) bool {
 	return c.Class == warehouse.Integer && (c.TypeWord() == "year" || c.TypeWord() == "bit")
 }
@@ -131,7 +132,7 @@ func (d dialect) Literal(v warehouse.Value, c warehouse.Column) string {
 
 func (dialect) BytesLiteral(data []byte) string { return fmt.Sprintf("X'%x'", data) }
 
-// timeLiteral writes a wall clock, since only recent servers take an offset.
+// timeLiteral writes a local time, because only recent servers accept an offset.
 func (d dialect) timeLiteral(v warehouse.Value, c warehouse.Column) string {
 	t, ok := v.Time(d.zone)
 	if !ok {
@@ -180,8 +181,8 @@ func (d dialect) Match(c warehouse.Column, re *regex.Regex) (string, error) {
 	return "REGEXP_LIKE(" + inUTF8(c) + ", " + warehouse.TextLiteral(d, pattern) + ", 'c')", err
 }
 
-// Among makes the query a table of distinct keys, which the server indexes. IN would
-// run it again for each row when the two sides differ in type.
+// Among turns the query into a derived table of distinct keys, which the server indexes. IN would
+// run the query again for each row if the two sides differ in type.
 func (d dialect) Among(keys []string, query string) string {
 	if d.product.analytic() {
 		return d.Standard.Among(keys, query)
@@ -190,7 +191,7 @@ func (d dialect) Among(keys []string, query string) string {
 	for i, key := range keys {
 		outer[i], inner[i] = key, warehouse.KeyName(i)
 		if isExactText(key) {
-			// It indexes no long text, and how long the other side may be is not known.
+			// The server does not index long text, and the length of the other side is unknown.
 			outer[i], inner[i] = digest(outer[i]), digest(inner[i])+" AS "+inner[i]
 		}
 	}
@@ -213,12 +214,13 @@ func (d dialect) Describe(ctx context.Context, q warehouse.Querier, name warehou
 
 func (d dialect) TablesQuery(schema warehouse.Name) string { return base.ShowTables(d, schema) }
 
-// nearestSingle writes the 32-bit float nearest to a number as a 64-bit one. Such a
-// column is widened before it is compared, and its 0.1 is then greater than 0.1.
+// nearestSingle rounds a number to a 32-bit float, and writes that with 64-bit precision. The
+// server widens a FLOAT column before it compares it, so a stored 0.1 is greater than the literal
+// 0.1.
 func nearestSingle(number string) string {
 	f, err := strconv.ParseFloat(number, 32)
 	if err != nil {
-		return number // beyond the type, where rounding decides nothing
+		return number // it is out of the type's range, so rounding does not matter
 	}
 	return strconv.FormatFloat(f, 'e', -1, 64)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
-// The codes of the errors by which the server says that a load is in the way.
+// These error codes mean that a load is in the way.
 const (
 	codeLockTimeout  = 1205
 	codeDeadlock     = 1213
@@ -22,7 +22,8 @@ const (
 // the loader.
 const shortestLockWait = "if(version() LIKE '%MariaDB%', 0, 1)"
 
-// asConflict returns the conflict that an error stands for, and notes it. Any other error is returned as it is.
+// asConflict converts an error that a load caused to a conflict, and records the load. It returns
+// any other error unchanged.
 func (l *link) asConflict(err error) error {
 	switch {
 	case l.server.product.analytic():
@@ -37,9 +38,9 @@ func (l *link) asConflict(err error) error {
 	return err
 }
 
-// lockTables takes the metadata lock of every table before the snapshot. The server locks all
-// that a statement might read before it runs any of it, the tables of views and of stored
-// functions too, and keeps those locks to the end of the transaction.
+// lockTables takes the metadata lock of every table before the snapshot. Before the server runs a
+// statement, it locks everything that the statement might read, including the tables of views and
+// stored functions. It keeps those locks until the transaction ends.
 func (l *link) lockTables(ctx context.Context, tables []string, calls []sqltext.Call) error {
 	var reads []string
 	for _, table := range tables {
@@ -52,7 +53,8 @@ func (l *link) lockTables(ctx context.Context, tables []string, calls []sqltext.
 	if !l.isMistake(err) {
 		return err
 	}
-	// Leave out what is no table or no function. If that is a fault, the query will say so.
+	// Leave out the names that are not tables or functions. If one is a mistake, the query will
+	// report it.
 	var valid []string
 	for _, read := range reads {
 		err := l.Run(ctx, locking(read))
@@ -76,7 +78,7 @@ func (l *link) isMistake(err error) bool {
 
 func (l *link) beginLocked(ctx context.Context, reads []string) error {
 	l.probe.Store(nil)
-	// Its snapshot is taken by the first statement that reads rows, so after the locks.
+	// The snapshot is taken by the first statement that reads rows, which comes after the locks.
 	if err := l.Run(ctx, "START TRANSACTION READ ONLY"); err != nil || len(reads) == 0 {
 		return err
 	}
@@ -88,7 +90,8 @@ func (l *link) beginLocked(ctx context.Context, reads []string) error {
 	return nil
 }
 
-// locking writes a statement that names what it is given, and evaluates none of it.
+// locking returns a statement that mentions the tables and functions, but reads and calls none of
+// them.
 func locking(reads ...string) string {
 	return "SELECT 1 FROM DUAL WHERE 0 AND EXISTS (SELECT " + strings.Join(reads, ") AND EXISTS (SELECT ") + ") UNION ALL SELECT 1"
 }

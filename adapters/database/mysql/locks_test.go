@@ -46,7 +46,7 @@ func startLongQuery(ctx context.Context, t *testing.T, db servers.Database, s ba
 	}
 }
 
-func TestTheLookoutYieldsTheLastConnectionOfAMariaDBAccount(t *testing.T) {
+func TestTheLockMonitorGivesUpTheLastConnectionOfAMariaDBAccount(t *testing.T) {
 	t.Parallel()
 	db, s, ctx := limitedMariaDB(t, "max_queries: 2")
 	startLongQuery(ctx, t, db, s)

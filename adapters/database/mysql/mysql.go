@@ -19,12 +19,12 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// engine serves MySQL and MariaDB, and StarRocks and Doris, which speak their protocol.
+// engine holds what the sessions of one source share.
 type engine struct {
 	driver driver.Connector
 
-	// emptySince has the tables of sessions that gave way to a load, each with the time at which
-	// it was first found empty afterwards. That time is zero until then.
+	// emptySince maps the tables of sessions that gave way to a load to the time at which each was
+	// first found empty afterwards. Until then the time is zero.
 	emptySince sync.Map
 }
 
@@ -56,9 +56,9 @@ func New(s base.Settings) (*base.Engine, error) {
 	}, err
 }
 
-// driverConfig takes from the URL's parameters what is about reaching the server, in
-// the spellings of Go, JDBC and the mysql client. The others would change how values
-// are read, or lift a guard, so they are left out.
+// driverConfig accepts the URL parameters that say how to reach the server, as Go, JDBC and the
+// mysql client spell them. It ignores the others, because they could change how values are read or
+// turn off a safeguard.
 func driverConfig(u *url.URL, product product) (config *mysql.Config, err error) {
 	config, parameters := mysql.NewConfig(), u.Query()
 	config.Logger = &mysql.NopLogger{}
@@ -95,7 +95,7 @@ type link struct {
 	*connection
 	engine *engine
 	probe  atomic.Pointer[string]   // the statement that took the session's locks
-	tables atomic.Pointer[[]string] // those that it was asked to hold
+	tables atomic.Pointer[[]string] // the tables that Hold was asked to lock
 }
 
 // attach returns no base.Sharer, because InnoDB cannot share a snapshot between connections.
@@ -127,15 +127,17 @@ func (l *link) inTransaction(ctx context.Context) bool {
 	return isServerError(l.Run(ctx, "SET TRANSACTION READ WRITE"), insideTransaction)
 }
 
-// kill stops the running statement from another connection, since closing its own does not.
+// kill stops the running statement from another connection, because closing the statement's own
+// connection does not stop it.
 func (l *link) kill(ctx context.Context) {
 	db := sql.OpenDB(l.engine.driver)
 	defer db.Close()
-	// A balancer may lead to another server, where the same number is someone else's connection.
+	// A load balancer may connect to another server, where the same id belongs to someone else's
+	// connection.
 	for range 4 {
 		conn, err := db.Conn(ctx)
 		if err != nil && !l.Writable {
-			conn, err = l.Monitor.Conn(ctx) // it may have the last connection that the account is allowed
+			conn, err = l.Monitor.Conn(ctx) // the monitor may hold the account's last allowed connection
 		}
 		if err != nil {
 			return
@@ -150,13 +152,13 @@ func (l *link) kill(ctx context.Context) {
 	}
 }
 
-// killThrough tries again while the server refuses. A statement that is inside a stored function
-// belongs to the function's definer, so its own account can stop it only between two calls.
+// killThrough retries while the server refuses. Inside a stored function, a statement belongs to
+// the function's definer, so its own account can stop it only between two calls.
 func (l *link) killThrough(ctx context.Context, conn *sql.Conn) {
 	const notOwner = 1095
 	for {
 		_, err := conn.ExecContext(ctx, fmt.Sprintf("KILL QUERY %d", l.id))
-		if !isServerError(err, notOwner) { // it is stopped, it had ended, or the context has
+		if !isServerError(err, notOwner) { // the statement is stopped or has ended, or the context has ended
 			return
 		}
 		time.Sleep(time.Millisecond)

@@ -9,12 +9,12 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
-// refillGrace is how long a table that a load has emptied is given to get its first row.
+// refillGrace is how long a reader waits for the first row of a table that a load has emptied.
 var refillGrace = 30 * time.Second
 
-// noteLoad remembers that a load was met at one of the session's tables. The server does not
-// say which. A grace that has begun is not extended, or a table that is meant to be empty
-// would be waited for as long as another one is loaded often.
+// noteLoad records that a load was using one of the session's tables. The server does not say
+// which. A grace period that has begun is not extended. Otherwise a reader could wait for ever for
+// a table that is meant to be empty, while another table is loaded often.
 func (l *link) noteLoad() {
 	tables := l.tables.Load()
 	if tables == nil {
@@ -29,8 +29,8 @@ func (l *link) noteLoad() {
 	}
 }
 
-// Hold also keeps a reader that gave way to a TRUNCATE, which commits by itself, from
-// judging the empty table a moment later.
+// Hold locks the tables. If a reader has given way to a TRUNCATE, which commits at once, Hold also
+// keeps it from checking the empty table a moment later.
 func (l *link) Hold(ctx context.Context, tables []string, calls []sqltext.Call) error {
 	if l.server.product.analytic() {
 		return nil
@@ -55,8 +55,8 @@ func (l *link) Hold(ctx context.Context, tables []string, calls []sqltext.Call) 
 	return nil
 }
 
-// emptyAfterLoad returns the tables that a load may have emptied and that have no rows. It
-// returns base.ErrNotRefilled while the grace of any of them lasts.
+// emptyAfterLoad returns the tables that have no rows and that a load may have emptied. It returns
+// base.ErrNotRefilled while any of them is in its grace period.
 func (l *link) emptyAfterLoad(ctx context.Context, tables []string) ([]string, error) {
 	var found []string
 	inGrace := false
@@ -87,8 +87,8 @@ func (l *link) emptyAfterLoad(ctx context.Context, tables []string) ([]string, e
 	return found, nil
 }
 
-// awaitUncommittedRows returns base.ErrNotRefilled if an empty table has rows on their way. It
-// ends the session's transaction.
+// awaitUncommittedRows returns base.ErrNotRefilled if an empty table has uncommitted rows. It ends
+// the session's transaction.
 func (l *link) awaitUncommittedRows(ctx context.Context, tables []string) error {
 	l.probe.Store(nil)
 	if err := l.Run(ctx, "ROLLBACK", "SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED", "START TRANSACTION READ ONLY"); err != nil {
@@ -106,7 +106,7 @@ func (l *link) awaitUncommittedRows(ctx context.Context, tables []string) error 
 	return l.Run(ctx, "ROLLBACK") // this also restores the isolation level
 }
 
-// isEmpty is false for a name that cannot be read: its query will say what is wrong.
+// isEmpty returns false for a table that cannot be read, because its query will report the error.
 func (l *link) isEmpty(ctx context.Context, table string) (empty bool, err error) {
 	err = l.SQLLink.Query(ctx, "SELECT 1 FROM "+table+" LIMIT 1", func(rows warehouse.Rows) error {
 		empty = !rows.Next()

@@ -111,10 +111,10 @@ func (r *resultRows) Close() error {
 	return err
 }
 
-// bitReader returns what makes a number of a BIT. A column's arrives as bytes, but one that was
-// computed, as by max or coalesce, may arrive as digits, and the digit 5 is also the byte 53.
-// MariaDB then sets the column's BINARY flag, and on MySQL the digits overflow its size.
-// The driver offers neither the flags nor the size, so they are read from its fields.
+// bitReader returns a function that converts a BIT to a number. A stored BIT arrives as bytes, but
+// a computed one, such as the result of max, may arrive as digits. That is ambiguous, because the
+// digit 5 is also the byte 53. For digits, MariaDB sets the column's BINARY flag, and on MySQL they
+// exceed the column's size. The driver exports neither, so they are read by reflection.
 func bitReader(rows driver.Rows, column int) func([]byte) driver.Value {
 	const binaryFlag = 128
 	field := reflect.ValueOf(rows).Elem().FieldByName("rs").FieldByName("columns").Index(column)

@@ -8,8 +8,8 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// Stats only says which tables to count. ALL_TAB_MODIFICATIONS is approximate and
-// flushed late, and gathering statistics clears it, so that is a reason to count too.
+// Stats only tells a watch which tables to count. ALL_TAB_MODIFICATIONS is approximate and is
+// updated late. Gathering statistics clears it, so that also causes a count.
 func (d dialect) Stats(ctx context.Context, q warehouse.Querier, schema warehouse.Name) (warehouse.Name, []warehouse.TableStats, error) {
 	query := fmt.Sprintf(`SELECT t.owner, t.table_name, o.object_id, m.written, m.writes, o.data_object_id, t.last_analyzed
 		FROM all_tables t JOIN all_objects o ON o.owner = t.owner AND o.object_name = t.table_name AND o.object_type = 'TABLE'

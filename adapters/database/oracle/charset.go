@@ -21,8 +21,8 @@ func newCharset(id int) charset {
 	return charset{converters.NewStringConverter(id)}
 }
 
-// keep drops the characters that the set lacks. For each the driver would send one
-// stray byte, which in GBK swallows the next, such as a closing quote.
+// keep removes the characters that the set lacks. The driver would send one stray byte for each,
+// and in GBK that byte swallows the next one, which may be a closing quote.
 func (s charset) keep(text string) string {
 	return strings.Map(func(r rune) rune {
 		if s.converter != nil && s.converter.Decode(s.converter.Encode(string(r))) != string(r) {
@@ -34,7 +34,8 @@ func (s charset) keep(text string) string {
 
 var rangeBeyondASCII = regexp.MustCompile(`-[[:^ascii:]]`)
 
-// translate minds that Oracle orders a range by the set's own bytes.
+// translate refuses a range beyond ASCII, because Oracle orders a range by the bytes of the
+// character set.
 func (s charset) translate(re *regex.Regex) (string, error) {
 	if s.converter == nil {
 		return re.Translate(regexFlavor)
@@ -43,7 +44,7 @@ func (s charset) translate(re *regex.Regex) (string, error) {
 	flavor.Engine = "Oracle, in a character set that is not Unicode,"
 	flavor.Rune = func(r rune, inClass bool) string {
 		if r == '-' && !inClass {
-			return "[-]" // so that only a range has a character right after its dash
+			return "[-]" // so that rangeBeyondASCII matches only real ranges
 		}
 		return s.keep(regexFlavor.Rune(r, inClass))
 	}

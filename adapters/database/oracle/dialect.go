@@ -20,7 +20,7 @@ type dialect struct {
 	charset charset
 }
 
-// typeNames gives the SQL names of types that the driver names as the protocol does.
+// typeNames maps the protocol's type names, which the driver reports, to SQL type names.
 var typeNames = map[string]string{
 	"NCHAR": "VARCHAR2", "LongVarChar": "CLOB", "OCIClobLocator": "CLOB", "OCIBlobLocator": "BLOB", "LongRaw": "BLOB",
 	"IBFloat": "BINARY_FLOAT", "IBDouble": "BINARY_DOUBLE", "TimeStampDTY": "TIMESTAMP",
@@ -46,7 +46,7 @@ var standard = &warehouse.Standard{
 	LimitSQL:            "%s FETCH FIRST %d ROWS ONLY",
 }
 
-// regexFlavor is POSIX, where a backslash inside a class is itself.
+// regexFlavor is POSIX, in which a backslash inside a class is an ordinary character.
 var regexFlavor = regex.Flavor{
 	Engine: "Oracle", Begin: `\A`, End: `\z`, Group: "(", Any: ".",
 	Rune: func(r rune, inClass bool) string {
@@ -94,9 +94,9 @@ func (dialect) Exact(c warehouse.Column) string {
 		c.SQL = "(" + c.SQL + " COLLATE BINARY)"
 	}
 	switch c.TypeWord() {
-	case "char": // its padding is no part of the value; of all spaces one stays, or it would be NULL
+	case "char": // The padding is not part of the value. A text of only spaces keeps one, or it would be NULL.
 		return "nvl(rtrim(" + c.SQL + "), substr(" + c.SQL + ", 1, 1))"
-	case "clob": // which fails on a text too long to compare
+	case "clob": // this fails on a text that is too long to compare
 		return "to_char(" + c.SQL + ")"
 	}
 	return c.SQL
@@ -111,7 +111,7 @@ func (d dialect) Literal(v warehouse.Value, c warehouse.Column) string {
 	case v.Class.IsTime() && isTime:
 		return t.Format("TIMESTAMP '2006-01-02 15:04:05.999999999'")
 	case v.Raw() == "":
-		// '' is NULL, and NOT IN a list that has one is never true.
+		// In Oracle '' is NULL, and NOT IN is never true for a list that contains NULL.
 		return "chr(0)"
 	}
 	return d.Standard.Literal(v, c)
@@ -152,7 +152,8 @@ func (d dialect) Describe(ctx context.Context, q warehouse.Querier, name warehou
 	return table, err
 }
 
-// collatedColumns lists the columns that declare a collation, which the session's NLS_COMP does not reach.
+// collatedColumns lists the columns that declare a collation. The session's NLS_COMP does not apply
+// to them.
 func (d dialect) collatedColumns(ctx context.Context, q warehouse.Querier, table string) ([]string, error) {
 	name, err := warehouse.ParseName(table)
 	if err != nil {
@@ -162,7 +163,7 @@ func (d dialect) collatedColumns(ctx context.Context, q warehouse.Querier, table
 	names, err := warehouse.Names(ctx, q, "SELECT column_name FROM all_tab_cols WHERE collation NOT IN ('USING_NLS_COMP', 'BINARY') AND owner = "+
 		d.owner(name[:last])+" AND table_name = "+warehouse.TextLiteral(d, name[last]))
 	if diagnose(err).Cause == warehouse.NoColumn {
-		return nil, nil // before 12.2 there are none, and the catalog has no such column
+		return nil, nil // before 12.2, columns have no collations
 	}
 	return names, err
 }

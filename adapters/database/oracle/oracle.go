@@ -94,7 +94,7 @@ func (e engine) attach(ctx context.Context, sqlLink *base.SQLLink) (base.Link, e
 	return l, l.Run(ctx, "SET TRANSACTION READ ONLY")
 }
 
-// begin tells the driver to stop committing each statement. The server needs no telling.
+// begin stops the driver from committing after each statement. It sends nothing to the server.
 func (l *link) begin(ctx context.Context) error {
 	return l.Conn.Raw(func(c any) (err error) {
 		l.tx, err = c.(driver.ConnBeginTx).BeginTx(context.WithoutCancel(ctx), driver.TxOptions{})
@@ -111,7 +111,7 @@ func (l *link) Exec(ctx context.Context, statement string) (int64, error) {
 	}
 	rows, err := l.SQLLink.Exec(ctx, statement)
 	if err == nil && l.tx != nil && len(words) == 1 && (words[0] == "commit" || words[0] == "rollback") {
-		err = l.rollBack() // nothing is left to undo, and the driver commits each statement again
+		err = l.rollBack() // there is nothing to undo, but this makes the driver commit each statement again
 	}
 	return rows, err
 }

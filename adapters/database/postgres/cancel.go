@@ -10,13 +10,13 @@ import (
 	"github.com/sluicebot/sluice/adapters/database/base"
 )
 
-// cancelDelivery is the time that a cancel request is given to reach its statement once the
-// server has taken it. One that came later would cancel the next statement.
+// cancelDelivery is how long a cancel request may take to reach its statement after the server has
+// received it. A request that arrived later would cancel the next statement.
 const cancelDelivery = 100 * time.Millisecond
 
-// canceller stops a statement on the server when its context ends. pgx's own handler
-// hangs up on the cancel request as soon as the statement has ended, and that crashes
-// PgBouncer 1.18. This one waits for the server to hang up, as libpq does.
+// canceller stops a statement on the server when its context ends. The handler of pgx closes the
+// cancel request's connection as soon as the statement has ended, which crashes PgBouncer 1.18.
+// This one waits for the server to close it, as libpq does.
 type canceller struct {
 	pgconn.DeadlineContextWatcherHandler
 	conn *pgconn.PgConn

@@ -8,10 +8,9 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// statsQuery sums each table with its partitions and children, since a parent's
-// own counters stay at zero. It calls the functions behind pg_stat_user_tables, whose
-// joins cost more than all the rest. A standby's counters never move, so there the
-// size of the files stands in for them.
+// statsQuery adds up each table with its partitions and children, because a parent's own counters
+// stay at zero. It calls the functions behind pg_stat_user_tables directly, because that view's
+// joins are slow. The counters never change on a standby, so the size of the files is used there.
 const statsQuery = `WITH RECURSIVE space AS (
 	SELECT oid, nspname FROM pg_catalog.pg_namespace WHERE nspname IN (:schema, lower(:schema)) ORDER BY nspname = :schema DESC LIMIT 1
 ), family AS (
@@ -50,9 +49,10 @@ func (d dialect) Stats(ctx context.Context, q warehouse.Querier, schema warehous
 	})
 }
 
-// Views asks the server what it recorded, which needs no parsing and no right to the views.
+// ViewDependenciesQuery reads the dependencies that the server recorded. That needs no parsing, and
+// no privilege on the views.
 func (dialect) ViewDependenciesQuery(warehouse.Name) (string, bool) {
-	// Objects from 16384 up are not the system's.
+	// The system's own objects have ids below 16384.
 	return `SELECT DISTINCT vn.nspname, v.relname, tn.nspname, t.relname
 		FROM pg_catalog.pg_rewrite r
 		JOIN pg_catalog.pg_depend d ON d.classid = 'pg_catalog.pg_rewrite'::regclass AND d.objid = r.oid AND d.refclassid = 'pg_catalog.pg_class'::regclass

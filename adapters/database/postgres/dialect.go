@@ -14,7 +14,7 @@ import (
 type dialect struct {
 	*warehouse.Standard
 	version  int    // the server's major version, or 0 before there is a connection
-	encoding string // the database's, if its characters are not numbered as Unicode's are
+	encoding string // the database's encoding, if its character codes differ from Unicode's
 }
 
 var regexFlavor = regex.Flavor{
@@ -54,7 +54,8 @@ func (d dialect) As(c warehouse.Column, family warehouse.Class) (warehouse.Colum
 	return c, c.Class.Family() == family
 }
 
-// plainText reports whether = compares a column's bytes. A database's default collation always does.
+// plainText reports whether = compares a column's values byte by byte. It always does under the
+// database's default collation.
 func plainText(c warehouse.Column) bool {
 	return c.Collation == "" && (c.Type == "text" || strings.HasPrefix(c.Type, "character varying"))
 }
@@ -119,7 +120,8 @@ func (d dialect) Describe(ctx context.Context, q warehouse.Querier, name warehou
 		FROM pg_catalog.pg_attribute WHERE attrelid = coalesce(%[1]s, %s)
 		AND attnum > 0 AND NOT attisdropped ORDER BY attnum`, relationID(written), relationID(folded)))
 	if len(rows) == 0 || err != nil {
-		// The server says best what is wrong, and one that only speaks the protocol may lack the catalog.
+		// The server's own error explains best what is wrong. A server that only uses PostgreSQL's
+		// protocol may also lack the catalog.
 		return d.Probe(ctx, q, name, name.Map(strings.ToLower))
 	}
 	table := warehouse.Table{SQL: written}

@@ -15,9 +15,9 @@ var (
 	performKeyword   = regexp.MustCompile(`(?i)\bperform\b`) // PL/pgSQL's SELECT without a result
 )
 
-// tablesBehindHandlers returns the tables that the user's functions name, if one of them has
-// an exception handler. A handler can catch the lock timeout by which a session gives way, and
-// it releases the locks that verify goes by. So these tables must be locked beforehand.
+// tablesBehindHandlers returns the tables that the user's functions name, if any of the functions
+// has an exception handler. A handler can catch the lock timeout that makes a session give way, and
+// it releases the locks that Verify relies on. So these tables must be locked in advance.
 func (l *link) tablesBehindHandlers(ctx context.Context, calls []sqltext.Call) ([]string, error) {
 	bodies, err := l.functionBodies(ctx, calls)
 	if lacksFeature(err) {

@@ -14,7 +14,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// link talks to the server directly, since text is what it wants of every type.
+// link bypasses database/sql, so that it gets every value as the server's own text.
 type link struct {
 	*base.SQLLink
 	engine  engine
@@ -22,12 +22,12 @@ type link struct {
 	version int // the server's major version
 
 	held    []string // the tables that Hold was asked to lock
-	locked  []string // those of them that the server let it lock
-	queried bool     // since the transaction began
-	failed  error    // why the transaction could not be begun anew, for the next query to report
+	locked  []string // those that the server allowed it to lock
+	queried bool     // a query has run since the transaction began
+	failed  error    // why the transaction could not be restarted; the next query reports it
 
-	pid      atomic.Int64 // of the transaction's process, which behind a pooler is not the connection's; 0 before version 12
-	alsoRead string       // the relations of cancelled statements, each after a comma
+	pid      atomic.Int64 // the transaction's server process, which a pooler may change; 0 before version 12
+	alsoRead string       // the ids of the relations that cancelled statements read, each after a comma
 }
 
 const beginReadOnly = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; "
@@ -38,8 +38,8 @@ func (l *link) beginAgain(ctx context.Context, first string) error {
 	return l.start(ctx, "ROLLBACK; "+beginReadOnly+first)
 }
 
-// settings are LOCAL, which a pooler in transaction mode lets through. The savepoint
-// is where a SQL error returns to.
+// settings returns the statements that set up a transaction. They use SET LOCAL, which works
+// through a pooler in transaction mode. After a SQL error, the session rolls back to the savepoint.
 func (l *link) settings() string {
 	sql := "SET LOCAL " + l.engine.zone +
 		"; SET LOCAL DateStyle = ISO; SET LOCAL standard_conforming_strings = on; "
@@ -48,17 +48,18 @@ func (l *link) settings() string {
 		sql += "SET LOCAL jit = off; SET LOCAL extra_float_digits = 1; "
 		// A session is idle while it waits for its forks, and they need its snapshot.
 		sql += "SET LOCAL idle_in_transaction_session_timeout = 0; "
-		// The stock 4 MB sends a join with a modest table to disk.
+		// With the default of 4 MB, a join with a table of modest size spills to disk.
 		sql += "SELECT pg_backend_pid(), CASE WHEN pg_size_bytes(current_setting('work_mem')) < 32 << 20 THEN set_config('work_mem', '32MB', true) END, " +
 			l.endWithClient() + "; "
-		// To wait for a lock while holding another could deadlock with a loader. 0 would mean no limit.
+		// Waiting for one lock while holding another could deadlock with a loader. A timeout of 0
+		// would mean no limit.
 		sql += "SET LOCAL lock_timeout = 1; "
 	}
 	return sql + "SAVEPOINT sluice"
 }
 
-// endWithClient is an expression that has the server end a statement whose client is gone, as after a kill.
-// A server on Windows cannot do that, and would refuse the setting.
+// endWithClient returns an expression that makes the server stop a statement whose client is gone,
+// for example because Sluice was killed. A server on Windows would refuse the setting.
 func (l *link) endWithClient() string {
 	if l.version < 14 {
 		return "1"
@@ -81,7 +82,7 @@ func (l *link) firstValue(ctx context.Context, sql string) (string, error) {
 	return "", err
 }
 
-// start runs statements that end with the settings.
+// start runs statements that begin a transaction, and then applies the settings.
 func (l *link) start(ctx context.Context, sql string) error {
 	selected, err := l.firstValue(ctx, sql+l.settings())
 	pid, _ := strconv.ParseInt(selected, 10, 64) // an old server is not asked for it
@@ -90,7 +91,7 @@ func (l *link) start(ctx context.Context, sql string) error {
 	return err
 }
 
-// restart begins anew after an error that ended the transaction.
+// restart begins a new transaction after an error has ended the last one.
 func (l *link) restart(ctx context.Context) error {
 	if len(l.held) > 0 {
 		return l.Hold(ctx, l.held, nil)
@@ -99,10 +100,10 @@ func (l *link) restart(ctx context.Context) error {
 }
 
 func (l *link) Share(ctx context.Context) base.AttachFunc {
-	if l.version < 12 { // also Redshift and the like, which have no such function
+	if l.version < 12 { // this includes Redshift and similar servers, which cannot export a snapshot
 		return nil
 	}
-	// A snapshot cannot be exported from under a savepoint, and a failure out there ends the transaction.
+	// A snapshot cannot be exported inside a savepoint. Outside one, an error ends the transaction.
 	results, err := l.conn.Exec(ctx, "RELEASE sluice; SELECT pg_export_snapshot(); SAVEPOINT sluice").ReadAll()
 	if err != nil {
 		l.failed = l.restart(ctx)
@@ -111,7 +112,7 @@ func (l *link) Share(ctx context.Context) base.AttachFunc {
 	snapshot := warehouse.StringLiteral(string(results[1].Rows[0][0]))
 	locked := l.locked
 	return func(ctx context.Context, sqlLink *base.SQLLink) (base.Link, error) {
-		// This takes a moment, and cancelling it would take longer.
+		// This is quick, and cancelling it would take longer than letting it finish.
 		ctx, cancel := base.CleanupContext(ctx)
 		defer cancel()
 		fork := l.engine.newLink(sqlLink)
@@ -120,8 +121,8 @@ func (l *link) Share(ctx context.Context) base.AttachFunc {
 	}
 }
 
-// Query keeps Among and NotAmong from comparing every pair of rows. The planner chooses
-// that for a filter that it takes to leave one row, as it does for any newly loaded day.
+// Query keeps Among and NotAmong from comparing every pair of rows. The planner chooses such a
+// nested loop when it expects a filter to leave one row, as it does for any newly loaded day.
 func (l *link) Query(ctx context.Context, query string, read func(warehouse.Rows) error) error {
 	if l.failed != nil {
 		return l.failed
@@ -154,7 +155,7 @@ func (l *link) stream(ctx context.Context, query string, read func(warehouse.Row
 	defer cancel()
 	batch := &pgconn.Batch{}
 	if l.queried {
-		// The savepoint moves up, so that an error gives up the locks of no earlier query.
+		// Move the savepoint, so that an error does not release the locks of earlier queries.
 		batch.ExecParams("RELEASE sluice", nil, nil, nil, nil)
 		batch.ExecParams("SAVEPOINT sluice", nil, nil, nil, nil)
 	}

@@ -12,9 +12,9 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
-// Hold locks before the snapshot is taken: a table that is truncated and loaded
-// afterwards would look empty in it. LOCK reaches the tables of views and partitions.
-// Those of functions are left to verify, unless a function could hide them from it.
+// Hold locks the tables before it takes the snapshot, because a table that is truncated and loaded
+// later would look empty in the snapshot. LOCK also covers the tables behind views, and partitions.
+// The tables that functions read are left to Verify, unless an exception handler could hide them.
 func (l *link) Hold(ctx context.Context, tables []string, calls []sqltext.Call) error {
 	hidden, err := l.tablesBehindHandlers(ctx, calls)
 	if err != nil {
@@ -32,7 +32,7 @@ func (l *link) Hold(ctx context.Context, tables []string, calls []sqltext.Call) 
 	if err != nil {
 		l.locked = nil
 	}
-	// After a wait that timed out, the session may still be of use for other tables.
+	// After a wait that timed out, the session can still be used for other tables.
 	if err != nil && !base.IsConflict(err) && l.beginAgain(ctx, "") != nil {
 		return base.Dropped(err)
 	}
@@ -61,9 +61,10 @@ func (l *link) beginLocked(ctx context.Context, tables []string) error {
 	return l.start(ctx, "RELEASE locks; ")
 }
 
-// awaitLoad queues for one table that a load has locked, while it holds no other lock, and
-// then tries the rest again. It cannot do so through a view or for a partition, since the
-// server would hold the view or the parent meanwhile. Those are tried again after a pause.
+// awaitLoad waits for one table that a load has locked, while it holds no other lock, and then
+// tries the others again. It cannot wait through a view or for a partition, because the server
+// would lock the view or the parent meanwhile. In those cases it returns base.ErrLocked, and the
+// session is retried after a pause.
 func (l *link) awaitLoad(ctx context.Context, tables []string) error {
 	locked, err := l.firstValue(ctx, `ROLLBACK; SELECT relation::regclass FROM pg_catalog.pg_locks JOIN pg_catalog.pg_class c ON c.oid = relation
 		WHERE mode = 'AccessExclusiveLock' AND relkind IN ('r', 'p') AND relation IN (`+relationIDs(tables)+`)
@@ -81,7 +82,8 @@ func (l *link) awaitLoad(ctx context.Context, tables []string) error {
 	return nil
 }
 
-// relationIDs lists the ids that these names have at present, and a 0 so that it is never empty.
+// relationIDs lists the present ids of the tables. It starts with 0, so that the list is never
+// empty.
 func relationIDs(tables []string) string {
 	ids := "0"
 	for _, table := range tables {

@@ -20,7 +20,7 @@ var typeNames = map[uint32]string{
 	pgtype.QCharOID: `"char"`, pgtype.OIDOID: "oid", pgtype.BitOID: "bit", pgtype.VarbitOID: "bit varying", moneyOID: "money",
 }
 
-// moneyOID is one that pgx has no name for.
+// moneyOID has no constant in pgx.
 const moneyOID = 790
 
 type resultRows struct {
@@ -66,7 +66,7 @@ func parseValue(text string, c warehouse.Column) warehouse.Value {
 		return bitsValue(text)
 	case "money":
 		return moneyValue(text)
-	case "character": // its padding is no part of the value
+	case "character": // the padding is not part of the value
 		text = strings.TrimRight(text, " ")
 	}
 	switch c.Class {

@@ -60,7 +60,7 @@ func (d dialect) resolveCustomType(ctx context.Context, q warehouse.Querier, c *
 	return err
 }
 
-// bitsValue reads a bit(n) as a number, unless it is too long for one.
+// bitsValue reads a bit(n) as a number, unless it is too long for a bigint.
 func bitsValue(bits string) warehouse.Value {
 	n, err := strconv.ParseInt(bits, 2, 64)
 	if err != nil || len(bits) > maxNumberBits {
@@ -81,7 +81,8 @@ func moneyValue(text string) warehouse.Value {
 	case len(runs[last]) != groupSize:
 		number = strings.Join(runs[:last], "") + "." + runs[last]
 	case strings.HasSuffix(amount, "."+runs[last]):
-		// Dinars have three decimals, and some currencies with none group digits by points.
+		// This is ambiguous: dinars have three decimals, and some currencies without decimals put
+		// points between thousands.
 		return warehouse.NewValue(warehouse.Other, text)
 	}
 	if strings.ContainsAny(text, "-(−") {

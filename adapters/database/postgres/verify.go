@@ -12,8 +12,8 @@ import (
 
 // This file finds out afterwards whether a load has replaced something that a session read.
 
-// noteLocks remembers the tables of the running statement before it is cancelled, which
-// gives up their locks. It reports false if the statement must run to its end instead.
+// noteLocks records the tables of the running statement, because cancelling the statement releases
+// their locks. It reports false if that failed, and the statement must then run to its end.
 func (l *link) noteLocks(ctx context.Context) bool {
 	pid := l.pid.Load()
 	if pid == 0 {
@@ -25,10 +25,10 @@ func (l *link) noteLocks(ctx context.Context) bool {
 	return err == nil || lacksFeature(err)
 }
 
-// A session holds a lock on each relation that it has read, by whatever way. The catalog's
-// tables show such a relation as it was at the snapshot, while the catalog's functions show
-// it as it is. Where they differ, the rows that were read belong to no state of the database.
-// Objects from 16384 up are not the system's.
+// A session holds a lock on every relation that it has read, directly or not. The catalog's tables
+// show such a relation as it was at the snapshot, and the catalog's functions show it as it is now.
+// If the two differ, the rows that were read do not match any state of the database. The system's
+// own objects have ids below 16384.
 const (
 	readRelationsQuery = `SELECT relation FROM pg_catalog.pg_lock_status()
 		WHERE pid = pg_backend_pid() AND relation >= 16384::oid AND pg_index_has_property(relation, 'clusterable') IS NULL`

@@ -11,7 +11,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
-// dialect minds that a cell may hold anything, whatever its column declares.
+// dialect allows for cells that hold any type, whatever their column declares.
 type dialect struct {
 	*warehouse.Standard
 	zone *time.Location
@@ -31,7 +31,8 @@ var standard = &warehouse.Standard{
 	CountIfSQL:          "count(*) FILTER (WHERE %s)",
 }
 
-// classes finds a word in a declared type, much as SQLite chooses an affinity.
+// classes lists the words to look for in a declared type, in order. SQLite chooses a column's
+// affinity in a similar way.
 var classes = []struct {
 	word  string
 	class warehouse.Class
@@ -67,7 +68,7 @@ func (d dialect) As(c warehouse.Column, family warehouse.Class) (warehouse.Colum
 	untyped := c.Class == warehouse.Null || c.Type == "NUM"
 	switch {
 	case family == warehouse.Timestamp && (untyped || c.Class.IsTime() || c.Class == warehouse.Text):
-		// Text is where SQLite keeps times, but other text is a column of the wrong type.
+		// SQLite stores times as text. If a text column holds anything else, the query fails.
 		c.SQL = fmt.Sprintf("sluice_time(%s, %s, %t)", c.SQL, warehouse.TextLiteral(d, d.zone.String()), !c.Class.IsTime())
 		c.Class = warehouse.Instant
 	case c.Class != warehouse.Null:

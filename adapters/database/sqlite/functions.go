@@ -18,7 +18,7 @@ import (
 // timeLayout has a fixed width, so that times sort as their texts do.
 const timeLayout = "2006-01-02 15:04:05.000000000Z"
 
-// sharedDriver has the functions that SQLite lacks.
+// sharedDriver adds the functions that SQLite lacks.
 var sharedDriver = sync.OnceValue(func() *sqlite.Driver {
 	d := &sqlite.Driver{}
 	d.MustRegisterFunction("regexp", &sqlite.FunctionImpl{NArgs: 2, Deterministic: true, VolatileArgs: true, Scalar: regexpFunction})
@@ -31,7 +31,7 @@ var (
 	zones   = memo[*time.Location]{make: time.LoadLocation}
 )
 
-// regexpFunction is `text REGEXP pattern`.
+// regexpFunction implements `text REGEXP pattern`.
 func regexpFunction(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
 	pattern, ok := args[0].(string)
 	if !ok || args[1] == nil {
@@ -44,8 +44,9 @@ func regexpFunction(_ *sqlite.FunctionContext, args []driver.Value) (driver.Valu
 	return re.MatchString(warehouse.ValueOf(args[1], warehouse.Text, time.UTC).Raw()), nil
 }
 
-// timeFunction is sluice_time(value, zone, strict): a time in any of the forms that
-// SQLite files hold, as UTC text. What is no time is NULL or, if strict, an error.
+// timeFunction implements sluice_time(value, zone, strict). It converts a time, in any of the forms
+// that SQLite files use, to text in UTC. A value that is not a time gives NULL, or an error if
+// strict is true.
 func timeFunction(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
 	name, _ := args[1].(string)
 	zone, err := zones.get(name)
@@ -81,7 +82,8 @@ func numberedTime(n float64, class warehouse.Class) time.Time {
 	return time.UnixMilli(int64(math.Round(n)))
 }
 
-// memo keeps what is costly to make for every row. It forgets all when it is full.
+// memo caches values that are too costly to make for every row. It is cleared when it is full.
+// Unlike an LRU cache it needs no lock to read, which matters in parallel scans.
 type memo[T any] struct {
 	make func(string) (T, error)
 	made sync.Map

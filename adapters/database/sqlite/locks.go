@@ -11,11 +11,11 @@ import (
 	"github.com/sluicebot/sluice/adapters/database/base"
 )
 
-// pollInterval is short, since a poll costs one system call, and a writer that has set
-// no busy timeout fails if it finds a reader when it commits.
+// pollInterval is short because a poll costs only one system call, and because a writer without a
+// busy timeout fails if a reader is still there when it commits.
 const pollInterval = 10 * time.Millisecond
 
-// trySnapshot reads, which takes the snapshot, unless a writer has the file.
+// trySnapshot takes the snapshot by reading from the file, unless a writer is using it.
 func (l *link) trySnapshot(ctx context.Context) error {
 	l.blocked.Store(true)
 	if l.hasWriter() {
@@ -29,7 +29,7 @@ func (l *link) trySnapshot(ctx context.Context) error {
 	return err
 }
 
-// awaitSnapshot waits for a load in short turns, since nothing interrupts SQLite's own wait.
+// awaitSnapshot polls until a load has ended, because SQLite's own wait cannot be interrupted.
 func (l *link) awaitSnapshot(ctx context.Context) error {
 	for l.blocked.Load() {
 		if !base.Sleep(ctx, time.Millisecond) {
@@ -45,7 +45,7 @@ func (l *link) awaitSnapshot(ctx context.Context) error {
 // BlocksLoader implements base.Blocker.
 func (l *link) BlocksLoader(context.Context) bool { return !l.blocked.Load() && l.hasWriter() }
 
-// findFile notes SQLite's object for the open file, which lasts as long as the connection.
+// findFile stores SQLite's object for the open file, which lives as long as the connection.
 func (l *link) findFile() {
 	withTLS(func(tls *libc.TLS) {
 		out := tls.Alloc(8)
@@ -66,7 +66,7 @@ func (l *link) hasWriter() (found bool) {
 		return false
 	}
 	method := libc.AtomicLoadPUintptr(methods + unsafe.Offsetof(sqlite3.Tsqlite3_io_methods{}.FxCheckReservedLock))
-	check := *(*func(tls *libc.TLS, file, out uintptr) int32)(unsafe.Pointer(&method)) //nolint:gosec // how the library calls its own
+	check := *(*func(tls *libc.TLS, file, out uintptr) int32)(unsafe.Pointer(&method)) //nolint:gosec // the library calls its function pointers in the same way
 	withTLS(func(tls *libc.TLS) {
 		out := tls.Alloc(4)
 		defer tls.Free(4)

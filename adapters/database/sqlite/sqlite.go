@@ -80,7 +80,8 @@ type connection struct {
 	file os.FileInfo
 }
 
-// ResetSession retires a pooled connection whose file was replaced, since it would go on reading the old one.
+// ResetSession discards a pooled connection whose file was replaced, because it would keep reading
+// the old file.
 func (c *connection) ResetSession(context.Context) error {
 	if now, err := os.Stat(c.path); err != nil || !os.SameFile(now, c.file) {
 		return driver.ErrBadConn
@@ -122,7 +123,7 @@ func (l *link) Query(ctx context.Context, query string, read func(warehouse.Rows
 	return l.SQLLink.Query(ctx, query, read)
 }
 
-// value goes by what a cell holds, which need not be what its column declares.
+// value converts a cell by what it holds, which may differ from its column's declared type.
 func (l *link) value(cell any, c warehouse.Column) warehouse.Value {
 	switch v := cell.(type) {
 	case string:
@@ -141,7 +142,7 @@ type link struct {
 	*base.SQLLink
 	handle  uintptr     // the sqlite3 object of the connection
 	file    uintptr     // its sqlite3_file object
-	blocked atomic.Bool // it has no snapshot yet
+	blocked atomic.Bool // a writer has kept the session from taking its snapshot
 }
 
 // withTLS provides the thread-local storage that every function of the C library takes.
@@ -151,7 +152,8 @@ func withTLS(f func(*libc.TLS)) {
 	f(tls)
 }
 
-// Share relies on this session's lock, which keeps writers out. With a write-ahead log it does not.
+// Share relies on this session's lock to keep writers out. With a write-ahead log the lock does not
+// do that, so nothing is shared.
 func (l *link) Share(ctx context.Context) base.AttachFunc {
 	var mode string
 	if l.blocked.Load() || l.Conn.QueryRowContext(ctx, "PRAGMA journal_mode").Scan(&mode) != nil || mode == "wal" {
@@ -160,7 +162,8 @@ func (l *link) Share(ctx context.Context) base.AttachFunc {
 	return func(ctx context.Context, sqlLink *base.SQLLink) (base.Link, error) {
 		fork, err := attach(ctx, sqlLink)
 		if err == nil && fork.(*link).blocked.Load() {
-			// That writer waits for this session, which would wait for the fork.
+			// This would deadlock: the writer waits for this session, and this session for the
+			// fork.
 			return nil, errors.New("a writer is waiting for the file")
 		}
 		return fork, err

@@ -9,8 +9,8 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// Stats takes the partitions' rows, which include uncommitted ones, as a reason to
-// count. The time of the last write needs VIEW SERVER STATE, and a restart clears it.
+// Stats returns the row counts of the partitions as estimates, because they include uncommitted
+// rows. The time of the last write needs VIEW SERVER STATE, and a restart clears it.
 func (d dialect) Stats(ctx context.Context, q warehouse.Querier, schema warehouse.Name) (warehouse.Name, []warehouse.TableStats, error) {
 	list := func(written string) (warehouse.Name, []warehouse.TableStats, error) {
 		return base.ListStats(ctx, q, schema, `SELECT s.name, t.name, t.object_id, `+written+`,

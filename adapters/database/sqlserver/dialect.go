@@ -60,7 +60,7 @@ func (dialect) As(c warehouse.Column, family warehouse.Class) (warehouse.Column,
 	}
 	c.SQL = "CAST(" + c.SQL + " AS " + unicodeText + ")"
 	switch c.TypeWord() {
-	case "char", "nchar": // their padding is no part of the value
+	case "char", "nchar": // the padding is not part of the value
 		c.SQL = "rtrim(" + c.SQL + ")"
 	case "uniqueidentifier":
 		c.SQL = "lower(" + c.SQL + ")"
@@ -74,8 +74,8 @@ func (d dialect) binaryText(c warehouse.Column) string {
 	return c.SQL + " COLLATE Latin1_General_100_BIN2"
 }
 
-// Exact puts a mark after a text that ends in a space, as Literal does, because =
-// ignores trailing spaces in every collation. U+FFFF is no character, so no text has it.
+// Exact appends U+FFFF to a text that ends in a space, because = ignores trailing spaces in every
+// collation. Literal does the same. U+FFFF is not a character, so no real text has it.
 func (d dialect) Exact(c warehouse.Column) string {
 	if !c.Class.IsText() {
 		return c.SQL
@@ -102,7 +102,8 @@ func (d dialect) Literal(v warehouse.Value, c warehouse.Column) string {
 	return textLiteral(v.Raw())
 }
 
-// lineContinuations parts a backslash from a line break, since SQL Server drops such a pair.
+// lineContinuations separates a backslash from a following line break, because SQL Server drops
+// such a pair.
 var lineContinuations = strings.NewReplacer("\\\n", "\\' + N'\n", "\\\r\n", "\\' + N'\r\n")
 
 func textLiteral(text string) string {
@@ -114,7 +115,7 @@ func (d dialect) Blank(c warehouse.Column) string {
 	return "datalength(" + base.WithoutSpaces(d.binaryText(c), literal) + ") = 0"
 }
 
-// Match needs no translation, since SQL Server's regexes are RE2's.
+// Match needs no translation, because SQL Server uses RE2.
 func (d dialect) Match(c warehouse.Column, re *regex.Regex) (string, error) {
 	const firstWithRegexes = 170
 	if 0 < d.level && d.level < firstWithRegexes {

@@ -16,7 +16,8 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// JDBCAddress finds host, instance, port and properties.
+// JDBCAddress matches a JDBC URL after its scheme. Its groups are the host, instance, port and
+// properties.
 var JDBCAddress = regexp.MustCompile(`^(//[\w.-]+)(?:\\([\w$]+))?(:\d+)?(?:;(.*))?$`)
 
 // New takes sqlserver://user@host:1433/database?instance=name with the
@@ -48,7 +49,8 @@ func driverDSN(s base.Settings) (string, error) {
 		return "", err
 	}
 	parameters := u.Query()
-	// To the driver the path is an instance, unless a parameter names the database.
+	// The driver reads the path as an instance. Here it is the database, unless a parameter names
+	// the database.
 	database, path := base.TakeParameter(parameters, "database", "databaseName"), strings.Trim(u.Path, "/")
 	if database == "" {
 		database, path = path, ""

@@ -11,14 +11,14 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// The connectors whose tables keep a record of their own.
+// The connectors whose tables have metadata about their loads.
 const (
 	iceberg = "iceberg"
 	delta   = "delta_lake"
 	hive    = "hive"
 )
 
-// Stats has only names and formats: Trino's catalog says nothing of writes.
+// Stats returns only names and table formats, because Trino's catalog has nothing about writes.
 func (d dialect) Stats(ctx context.Context, q warehouse.Querier, schema warehouse.Name) (warehouse.Name, []warehouse.TableStats, error) {
 	schema = schema.Map(strings.ToLower)
 	connector, err := warehouse.One(ctx, q, "SELECT connector_name FROM system.metadata.catalogs WHERE catalog_name = "+warehouse.TextLiteral(d, schema[0]))
@@ -39,15 +39,16 @@ func (d dialect) ViewDependenciesQuery(schema warehouse.Name) (string, bool) {
 		".information_schema.views WHERE table_schema = " + base.SchemaLiteral(d, schema) + " ORDER BY table_name", true
 }
 
-// beside names one of a table's metadata tables, such as "t$history".
+// metadataTable names one of a table's metadata tables, such as "t$history".
 func (d dialect) metadataTable(table warehouse.Name, suffix string) string {
 	table = slices.Clone(table)
 	table[len(table)-1] += "$" + suffix
 	return table.SQL(d)
 }
 
-// Latest leaves the signal empty, so that the table is counted, if it has no such
-// record: a Hive table without partitions, or one that is redirected to another format.
+// LatestStats returns the stats unchanged if the table has no such metadata, and a watch then
+// counts the table. That happens for a Hive table without partitions, and for one that is
+// redirected to another format.
 func (d dialect) LatestStats(ctx context.Context, q warehouse.Querier, table warehouse.Name, s warehouse.TableStats) (warehouse.TableStats, error) {
 	query := "SELECT count(*), NULL, NULL FROM " + d.metadataTable(table, "partitions")
 	if s.Journal != hive {
@@ -58,7 +59,8 @@ func (d dialect) LatestStats(ctx context.Context, q warehouse.Querier, table war
 		return s, err
 	}
 	if err == nil && row != nil {
-		// With its time, since a Delta table that is made anew has the same version again.
+		// The time is included because a Delta table that is created again reuses its version
+		// numbers.
 		s.Written = base.Fingerprint(row[0], row[2])
 		s.Exact = !row[1].IsNull()
 		if s.Exact {
@@ -68,9 +70,10 @@ func (d dialect) LatestStats(ctx context.Context, q warehouse.Querier, table war
 	return s, nil
 }
 
-// commits words the query of a table's loads, newest first: each one's id, the rows
-// after it, its time, and the rows that it added and deleted. Compactions are no
-// loads, nor is what was rolled back. Iceberg's total does not count delete files.
+// commitsQuery selects a table's loads, newest first. The columns are the load's id, the table's
+// rows after it, its time, and the rows that it added and deleted. Compactions and loads that were
+// rolled back are left out. Iceberg's total ignores delete files, so it is used only if there are
+// none.
 func (d dialect) commitsQuery(table warehouse.Name, format string) string {
 	if format == delta {
 		return `SELECT version, NULL, to_unixtime("timestamp"), NULL, NULL FROM ` + d.metadataTable(table, "history") + `
@@ -95,7 +98,7 @@ func (d dialect) Commits(ctx context.Context, q warehouse.Querier, table warehou
 		switch {
 		case total.IsNull():
 			c.Rows = warehouse.UnknownRows
-		case total.Int() == 0: // made, or emptied for the load that follows
+		case total.Int() == 0: // the table was created, or emptied for the next load
 			return nil
 		case total.Int() == added:
 			c.Rows, c.Rewritten = added, true

@@ -64,7 +64,7 @@ func (d dialect) As(c warehouse.Column, family warehouse.Class) (warehouse.Colum
 	switch {
 	case c.Class.IsText():
 		c.SQL, c.Type = d.Exact(c), "varchar"
-	case c.Class == warehouse.Instant: // Trino sends a wall clock and a zone's name, and in autumn that may be two moments
+	case c.Class == warehouse.Instant: // Trino sends a local time and a zone's name, which is ambiguous when the clocks go back
 		c.SQL = "(" + c.SQL + " AT TIME ZONE 'UTC')"
 	}
 	return c, c.Class.Family() == family
@@ -74,7 +74,7 @@ func (dialect) Exact(c warehouse.Column) string {
 	switch c.TypeWord() {
 	case "uuid", "ipaddress":
 		return "CAST(" + c.SQL + " AS varchar)"
-	case "char": // its padding is no part of the value
+	case "char": // the padding is not part of the value
 		return "rtrim(CAST(" + c.SQL + " AS varchar), ' ')"
 	}
 	return c.SQL

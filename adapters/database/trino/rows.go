@@ -14,10 +14,10 @@ import (
 func (l *link) value(cell any, c warehouse.Column) warehouse.Value {
 	switch v := cell.(type) {
 	case string:
-		if c.TypeWord() == "char" { // its padding is no part of the value
+		if c.TypeWord() == "char" { // the padding is not part of the value
 			cell = strings.TrimRight(v, " ")
 		}
-	case []byte: // also a sketch such as a HyperLogLog
+	case []byte: // this includes sketches such as HyperLogLog
 		c.Class = warehouse.Binary
 	case []any, map[string]any, trino.Row:
 		if text, err := json.Marshal(rowsToLists(v)); err == nil {
@@ -40,8 +40,8 @@ func timeOfDay(t time.Time, typeName string) string {
 	return clock + strings.TrimSuffix(t.Format("-07:00"), ":00")
 }
 
-// rowsToLists replaces each row, at any depth, with a list of its fields. The driver's
-// type for a row has only private fields, so as JSON all rows would be the same.
+// rowsToLists replaces each row, at any depth, with a list of its fields. The driver's type for a
+// row has only private fields, so every row would be encoded as the same JSON.
 func rowsToLists(cell any) any {
 	switch v := cell.(type) {
 	case trino.Row:

@@ -26,7 +26,7 @@ func New(s base.Settings) (*base.Engine, error) {
 	if transport.TLSClientConfig, err = config.TLSConfig(); err != nil {
 		return nil, err
 	}
-	// The transport has them now, and the driver refuses to have both.
+	// The transport now has the TLS settings, and the driver refuses to be given both.
 	config.SSLVerification = ""
 	config.SSLCertPath, config.SSLCert = "", ""
 	config.SSLClientCertPath, config.SSLClientCert = "", ""
@@ -73,7 +73,7 @@ func driverConfig(s base.Settings) (*trino.Config, error) {
 	}
 	config.Source = "sluice"
 	config.TimeZone = base.ZoneOrOffset(s.Zone)
-	// The driver would try a server that is down for minutes.
+	// By default the driver retries for minutes when the server is down.
 	config.RequestRetryMaxAttempts = cmp.Or(config.RequestRetryMaxAttempts, new(4))
 	return config, nil
 }
@@ -86,8 +86,9 @@ type link struct {
 
 type linkKey struct{}
 
-// pollRecorder notes each link's latest poll of its query. The driver cancels a
-// query only if the context ends while it waits for an answer, and this is how we can always.
+// pollRecorder remembers the latest request with which each link polled its query. The driver
+// cancels a query only if the context ends during a request. With this record, the link can cancel
+// it at any time.
 type pollRecorder struct{ http.RoundTripper }
 
 func (t pollRecorder) RoundTrip(r *http.Request) (*http.Response, error) {

@@ -11,16 +11,16 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// catalog asks one session what the tracer does not know yet.
+// catalog uses one session to look up what the tracer does not know yet.
 type catalog struct {
 	*Tracer
 	ctx     context.Context
 	session warehouse.Session
-	err     error // why the session is of no more use
+	err     error // why the session can no longer be used
 }
 
-// failed reports whether an error leaves a question unanswered, as a timeout does. A missing
-// table or right is an answer. It also notes an error that ends the session.
+// failed reports whether an error leaves a lookup without an answer, as a timeout does. A missing
+// table or privilege is an answer. It also records an error that ends the session.
 func (c *catalog) failed(err error) bool {
 	if err != nil && (c.ctx.Err() != nil || errors.Is(err, warehouse.ErrDropped)) {
 		c.err = err
@@ -29,7 +29,8 @@ func (c *catalog) failed(err error) bool {
 	return c.err != nil || cause.Code() == warehouse.Locked || cause.Code() == warehouse.TimedOut
 }
 
-// read traces a query. It also touches whatever its views touch, since they run as part of it.
+// read traces a query. The query also touches whatever its views touch, because they run as part of
+// it.
 func (c *catalog) read(query string, table func(warehouse.Name) Trace) Trace {
 	var inViews []Origin
 	trace := read(c.session.Dialect(), query, func(name warehouse.Name) relation {
@@ -102,8 +103,8 @@ func (c *catalog) describe(name warehouse.Name) (warehouse.Table, error) {
 	return table, err
 }
 
-// definition returns a view's query, or "" for a table. One question covers a whole
-// schema, so that a check of many tables does not ask about each.
+// definition returns a view's query, or "" for a table. It lists the views of a whole schema at
+// once, so that a check of many tables does not need a query for each.
 func (c *catalog) definition(table warehouse.Table) (string, error) {
 	name, err := warehouse.ParseName(table.SQL)
 	if err != nil {

@@ -29,7 +29,8 @@ var (
 // expression returns the origin of an expression's value.
 func (s *scope) expression(nodes []node) Origin { return s.walk(nodes, false) }
 
-// touch reads SQL that only picks or orders rows. Its columns count as touched, and no more.
+// touch reads SQL that only filters or orders rows. Its columns are recorded as touched, but are
+// not sources of the result.
 func (s *scope) touch(nodes []node) { s.walk(nodes, false) }
 
 // walk merges the origins of all that an expression names. Within a total, conditions are left out.
@@ -99,7 +100,8 @@ func (s *scope) term(nodes []node, i int, inTotal bool) (Origin, int) {
 	return unlessNullTest(s.record(s.column(name, n.Is(keywords...))), rest), size
 }
 
-// unlessNullTest drops the origin of a value that is only tested for NULL. Masking does not hide that either.
+// unlessNullTest drops the origin of a value that is only tested for NULL, because masking does not
+// hide whether a value is NULL.
 func unlessNullTest(o Origin, after []node) Origin {
 	if at(after, 0).Is("is") && (at(after, 1).Is("null") || at(after, 1).Is("not") && at(after, 2).Is("null")) {
 		return Origin{Counted: true}
@@ -155,7 +157,7 @@ func stringOrigin(literal, before node) Origin {
 	return Origin{}
 }
 
-// keysIn takes the strings among some arguments for keys, or paths of keys such as $.user.phone.
+// keysIn treats the strings among some arguments as keys, or as paths of keys such as $.user.phone.
 func keysIn(arguments []node) Origin {
 	var keys []Origin
 	for i, n := range arguments {

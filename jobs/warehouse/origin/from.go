@@ -77,8 +77,9 @@ func (s *scope) join(entry []node) {
 	}
 }
 
-// withOwnNames makes each column's name one of its sources, as that of a stored column is. A
-// subquery's column is masked by its name, and so then is what the query around it makes from it.
+// withOwnNames adds each column's own name to its sources, as a stored column has. A subquery's
+// column can be masked by its name, and then the values that the outer query computes from it must
+// be masked too.
 func withOwnNames(columns relation) relation {
 	columns = slices.Clone(columns)
 	for i, c := range columns {

@@ -14,7 +14,7 @@ import (
 
 // Origin says what a value is made from. The zero value is that of a constant.
 type Origin struct {
-	// Sources are columns of tables and views. One that no catalog described, or a key
+	// Sources are columns of tables and views. A column that the catalog did not describe, or a key
 	// inside a JSON value, has only its name.
 	Sources []warehouse.Column
 	// Computed means that the value is not simply a copy of one of its sources.
@@ -104,7 +104,8 @@ func (t Trace) Of(columns []warehouse.Column) []Origin {
 	if t.outputs.isOrdered() && len(t.outputs) == len(columns) {
 		return t.outputs.origins()
 	}
-	// The outputs before the first * and after the last have their places. Those between go by name.
+	// The outputs before the first * and after the last one are matched by position. Those between
+	// them are matched by name.
 	first := slices.IndexFunc(t.outputs, func(o output) bool { return o.starred })
 	last := len(t.outputs) - 1
 	for last >= 0 && !t.outputs[last].starred {

@@ -57,7 +57,8 @@ func isFrom(nodes []node, i int) bool {
 	return isKeyword(nodes, i, "from") && !at(nodes, i-1).Is("distinct")
 }
 
-// endsFrom knows only words that no column can be called: cutting too early would lose a table.
+// endsFrom matches only words that cannot be column names, because ending the clause too early
+// would lose a table.
 func endsFrom(nodes []node, i int) bool {
 	return isKeyword(nodes, i, "where", "prewhere", "having", "limit", "qualify") ||
 		isKeyword(nodes, i, "group", "order", "connect") && at(nodes, i+1).Is("by") ||
@@ -319,7 +320,7 @@ func (s *scope) starItem(item []node) (relation, bool) {
 	}
 }
 
-// isStar tells the * that stands for columns from the one that multiplies.
+// isStar distinguishes the * that stands for all columns from multiplication.
 func isStar(nodes []node, i int) bool {
 	if !nodes[i].Is("*") {
 		return false

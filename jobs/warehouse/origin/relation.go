@@ -128,7 +128,8 @@ func (r relation) union(right relation) relation {
 	return r
 }
 
-// size grows whenever a relation gains a source, which shows when a recursive query has settled.
+// size grows whenever a relation gains a source. When it stops growing, a recursive query has been
+// traced completely.
 func (r relation) size() int {
 	size := 0
 	for _, o := range r {

@@ -13,7 +13,7 @@ import (
 const (
 	// maxViewDepth is how many views are followed, one inside another.
 	maxViewDepth = 32
-	// maxSteps bounds the work on one query. Past it the origin is unknown.
+	// maxSteps limits the work on one query. Beyond it, the origin is unknown.
 	maxSteps = 300_000
 )
 
@@ -39,15 +39,16 @@ func (t *Tracer) Know(table warehouse.Table) {
 	}
 }
 
-// Trace finds the origins of a query's columns, with the help of the catalog. What the
-// account may not read there is judged by its name. It fails only if the session is lost.
+// Trace finds the origins of a query's columns, with the help of the catalog. If the account may
+// not read a table's definition, its columns are known only by name. Trace fails only if the
+// session is lost.
 func (t *Tracer) Trace(ctx context.Context, s warehouse.Session, query string) (Trace, error) {
 	c := &catalog{Tracer: t, ctx: ctx, session: s}
 	trace := c.read(query, func(name warehouse.Name) Trace { return c.table(name, 0) })
 	return trace, c.err
 }
 
-// Value finds the origin of a query's one value. A count needs no question to the catalog.
+// Value finds the origin of a query's one value. For a count, it does not query the catalog.
 func (t *Tracer) Value(ctx context.Context, s warehouse.Session, query string) (Origin, error) {
 	if o := byNames(s.Dialect(), query).Any(); o.isConstant() {
 		return o, nil
@@ -82,7 +83,7 @@ type reading struct {
 func read(d warehouse.Dialect, sql string, stored func(warehouse.Name) relation) Trace {
 	_, aliasesWin := d.(warehouse.AliasPreferrer)
 	r := &reading{syntax: d.Syntax(), sql: sql, stored: stored, aliasesWin: aliasesWin}
-	nodes, _ := r.syntax.Tree(sql) // without nodes it is unreadable
+	nodes, _ := r.syntax.Tree(sql) // SQL that cannot be parsed has no nodes, and is treated as unreadable
 	nodes = slices.DeleteFunc(nodes, func(n node) bool { return n.Is(";") })
 	if at(nodes, 0).Is("create") {
 		nodes = bodyOfView(nodes)

@@ -5,10 +5,9 @@ import (
 	"slices"
 )
 
-// shortLead returns a regex that is found in the same texts, without the repeats that
-// it starts with: x*y is found just where y is, and x+y where xy is. An engine that
-// backtracks would run through such a repeat from every character, and MySQL gives up
-// on that at a thousand of them.
+// shortLead removes the repeats at the start of a regex, which do not change whether it is found in
+// a text: x*y is found exactly where y is, and x+y where xy is. A backtracking engine would run
+// through such a repeat from every character, and MySQL gives up at about a thousand characters.
 func shortLead(n *syntax.Regexp) *syntax.Regexp {
 	switch n.Op {
 	case syntax.OpStar, syntax.OpQuest:

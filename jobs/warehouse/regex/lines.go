@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-// EveryLine returns a regex that matches a text of lines, each with its newline,
-// just when re matches each line alone. It reports false if re has \b, (?m), or a ^
-// or $ that is not at its very start or end.
+// EveryLine returns a regex for a text of lines that each end in a newline. It matches if and only
+// if re matches every line. It reports false if re has \b, (?m), or a ^ or $ that is not at its
+// very start or end.
 func (re *Regex) EveryLine() (*Regex, bool) {
 	parts := []*syntax.Regexp{re.tree}
 	if re.tree.Op == syntax.OpConcat {

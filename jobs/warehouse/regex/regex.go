@@ -27,7 +27,7 @@ func Parse(source string) (*Regex, error) {
 // String returns the regex as written.
 func (re *Regex) String() string {
 	if re.source == "" {
-		return re.tree.String() // which is slow, and so not done for every regex that is made of another
+		return re.tree.String() // this is slow, so it is not done in advance for a derived regex
 	}
 	return re.source
 }

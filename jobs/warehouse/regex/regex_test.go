@@ -50,7 +50,7 @@ func TestATranslationMeansTheSame(t *testing.T) {
 	})
 }
 
-func TestEveryLineMatchesJustWhenEachLineDoes(t *testing.T) {
+func TestEveryLineMatchesOnlyIfEachLineDoes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		source := regexes().Draw(t, "regex")
 		re, _ := Parse(source)

@@ -8,16 +8,15 @@ import (
 	"unicode"
 )
 
-// Flavor describes an engine's regexes. A translation spells out every class and
-// letter case, so that no locale, collation or flag has a say; the engine must only
-// be told to match case-sensitively.
+// Flavor describes an engine's regex syntax. A translation spells out every class and letter case,
+// so that no locale, collation or flag affects it. The engine only has to match case-sensitively.
 type Flavor struct {
 	Engine     string
 	Begin, End string // match only at the very start and the very end
 	Group      string // opens a group: "(?:" or "("
 	Any        string // matches any one character, a newline too
-	// Rune writes a character that is no ASCII letter or digit, in or outside a
-	// class. It returns "" for one that the engine cannot take there.
+	// Rune writes a character that is not an ASCII letter or digit, inside or outside a class. It
+	// returns "" if the engine does not accept the character there.
 	Rune       func(r rune, inClass bool) string
 	Lookaround bool // it has (?=, (?!, (?<= and (?<!, which \b and (?m) need
 	MaxRepeat  int  // the greatest n of {n}; 0 for at least 1000

@@ -75,7 +75,8 @@ func (s Syntax) HasNames(expression string) bool {
 	return false
 }
 
-// selectsOneAggregate spares the common (SELECT count(*) FROM …) a second run.
+// selectsOneAggregate recognises the common (SELECT count(*) FROM …), which need not be run to know
+// that it has one row.
 func selectsOneAggregate(subquery []token) bool {
 	return len(subquery) > 4 && isUsualAggregate(subquery[2:]) && indexOf(subquery, "group", "union", "over") < 0
 }
@@ -125,7 +126,8 @@ func isUsualAggregate(call []token) bool {
 	return call[0].is("count") || len(splitAt(call[2:closingParenthesis(call, 1)], ",")) == 1
 }
 
-// checkFunctions refuses, outside subqueries, the functions that no engine would object to.
+// checkFunctions refuses window functions and functions that pick an arbitrary row, except in
+// subqueries. No engine would report them as a mistake.
 func checkFunctions(tokens []token) error {
 	for i := 1; i+1 < len(tokens); i++ {
 		previous, t := tokens[i-1], tokens[i]
@@ -148,7 +150,8 @@ func startsSubquery(tokens []token, at int) bool {
 	return tokens[at].is("(") && tokenAt(tokens, at+1).is("select", "with")
 }
 
-// closingParenthesis finds the one that matches an opening one. The tokens must be balanced.
+// closingParenthesis returns the index of the parenthesis that closes the one at open. The tokens
+// must be balanced.
 func closingParenthesis(tokens []token, open int) int {
 	depth := 0
 	return open + slices.IndexFunc(tokens[open:], func(t token) bool {

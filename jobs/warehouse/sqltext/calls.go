@@ -20,7 +20,8 @@ func (c Call) Name() string {
 var notCalls = strings.Fields(`all and any as between by case distinct else except exists filter from having in intersect join like
 	not on or over select then union using values when where avg cast coalesce convert count extract max min sum`)
 
-// Calls returns what may be calls of the user's own functions. Built-in ones are among them.
+// Calls returns the calls that may be of user-defined functions. It also includes most built-in
+// functions.
 func (s Syntax) Calls(sql string) []Call {
 	o := s.Outline(sql)
 	var calls []Call

@@ -60,7 +60,7 @@ func (p formulaParser) parse(tokens []token) (Formula, bool) {
 	if len(tokens) == 0 {
 		return Formula{}, false
 	}
-	// The operator that binds least, and stands last, is applied last.
+	// Of the operators with the lowest precedence, the rightmost is applied last.
 	for _, marks := range [][]string{{"+", "-"}, {"*", "/"}} {
 		if terms := splitAt(tokens, marks...); len(terms) > 1 {
 			at := len(tokens) - len(terms[len(terms)-1])

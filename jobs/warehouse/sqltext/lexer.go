@@ -28,8 +28,8 @@ type Syntax struct {
 	PLSQL          bool   // a block or routine runs to the next BatchLine, and the rest to a semicolon
 
 	// Lists of words, in lower case.
-	Blocks []string // if there are any, a script that has one, such as DECLARE, or a BatchLine is split only there
-	Writes []string // refused in a query, where no read-only mode would stop what they do
+	Blocks []string // a script that has one of these, such as DECLARE, or a BatchLine is split only at its BatchLines
+	Writes []string // refused in a query, because the engine has no read-only mode that stops them
 }
 
 type tokenKind uint8
@@ -186,7 +186,7 @@ func (s Syntax) commentEnd(rest string) int {
 	return -1
 }
 
-// past returns the offset just after the first closer at or after from, or -1.
+// endOf returns the offset just after the first closer at or after from, or -1.
 func endOf(text string, from int, closer string) int {
 	if i := strings.Index(text[from:], closer); i >= 0 {
 		return from + i + len(closer)

@@ -1,7 +1,7 @@
 package sqltext
 
-// Operands is Words for the parts of an expression that its value is computed from. It leaves
-// out what is only counted, conditions, which only choose among rows, and subqueries.
+// Operands is like Words, but returns only the parts of an expression that its value is computed
+// from. It leaves out the arguments of count, conditions and subqueries.
 func (s Syntax) Operands(expression string) []string {
 	tokens, _ := s.single(expression)
 	var words []string

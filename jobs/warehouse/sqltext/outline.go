@@ -26,7 +26,7 @@ var clauseKeywords = []string{
 	"with", "select", "from", "join", "on", "using", "prewhere", "where", "group", "having", "qualify", "order", "limit", "settings",
 }
 
-// Outline reads some SQL. SQL that no server would take gives an outline without tokens.
+// Outline reads some SQL. If its quotes or parentheses are not balanced, the outline has no tokens.
 func (s Syntax) Outline(sql string) Outline {
 	tokens, _ := s.tokens(sql) // the server reports the mistake
 	o := Outline{sql: sql, tokens: tokens, places: make([]Place, len(tokens))}

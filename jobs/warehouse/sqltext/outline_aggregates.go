@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// AggregateCall is a call of an aggregate function in SQL of the user's.
+// AggregateCall is a call of an aggregate function in a user's SQL.
 type AggregateCall struct {
 	Edit             // its tokens; a dialect fills in Text to replace the call
 	Name      string // in lower case
@@ -19,7 +19,7 @@ type AggregateCall struct {
 	Whole   bool // its value is the result, and no part of a larger expression
 }
 
-// on writes the call with another first argument.
+// On returns the call with another first argument.
 func (c AggregateCall) On(argument string) string {
 	return c.opening + strings.Join(slices.Concat([]string{argument}, c.Arguments[1:]), ", ") + ")" + c.Filter
 }
@@ -51,7 +51,7 @@ func (o Outline) AggregateCalls(names *regexp.Regexp) []AggregateCall {
 	return calls
 }
 
-// isQuantifier tells the ANY of x = ANY (SELECT …) or of ANY JOIN from the aggregate of that name.
+// isQuantifier distinguishes the ANY of x = ANY (SELECT …) from the aggregate of that name.
 func isQuantifier(o Outline, i int) bool {
 	return o.Is(i, "any") && (o.Is(i+2, "select", "with") || o.Is(i-1, "=", "<", ">"))
 }

@@ -20,7 +20,7 @@ func (s Syntax) Reads(sql string) []Name {
 	return names
 }
 
-// Tables is Reads for Session.Hold: each name is SQL, as it was written.
+// Tables is like Reads, but returns each name as SQL, exactly as it was written.
 func (s Syntax) Tables(sql string) (tables []string) {
 	for _, name := range s.quotedReads(sql) {
 		if !slices.ContainsFunc(name, func(part string) bool { return strings.HasSuffix(part, "'") }) {
@@ -31,7 +31,7 @@ func (s Syntax) Tables(sql string) (tables []string) {
 }
 
 func (s Syntax) quotedReads(sql string) (names []Name) {
-	tokens, _ := s.tokens(sql) // what the server took, and we cannot, has no lineage
+	tokens, _ := s.tokens(sql) // SQL that cannot be read has no known tables
 	tokens = append(tokens, token{kind: markToken})
 	own := commonTables(tokens)
 	scopes, expected := []scope{{}}, false
@@ -71,7 +71,7 @@ func (s Syntax) quotedReads(sql string) (names []Name) {
 	return names
 }
 
-// commonTables finds the names that WITH gives: name [(columns)] AS (.
+// commonTables returns the names that WITH defines. They have the form: name [(columns)] AS (.
 func commonTables(tokens []token) map[string]bool {
 	own := map[string]bool{}
 	for i := 2; i+1 < len(tokens); i++ {

@@ -33,7 +33,7 @@ func (s Syntax) Split(script string) ([]string, error) {
 	return statements, nil
 }
 
-// cutAt returns the runs of tokens between those at the given places.
+// cutAt splits tokens at the given indexes, and leaves out the tokens at those indexes.
 func cutAt(tokens []token, indexes []int) (runs [][]token) {
 	start := 0
 	for _, end := range indexes {
@@ -53,7 +53,7 @@ func (s Syntax) batchLines(script string, tokens []token) (indexes []int) {
 	return indexes
 }
 
-// statementEnds returns the places of the semicolons that end a statement.
+// statementEnds returns the indexes of the semicolons that end a statement.
 func (s Syntax) statementEnds(tokens []token) (ends []int) {
 	routine := -1 // how many statements came before the latest routine
 	for start := 0; start < len(tokens); {
@@ -64,7 +64,8 @@ func (s Syntax) statementEnds(tokens []token) (ends []int) {
 		case isRoutine(rest):
 			routine = len(ends)
 		case routine >= 0 && closesCompound(rest):
-			// A body may be one IF or loop without BEGIN, which shows only at its end.
+			// A routine's body may be a single IF or loop without BEGIN. That becomes clear only at
+			// its END.
 			ends = ends[:routine]
 		case len(ends) > 0 && rest[0].is("else"): // of T-SQL's IF
 			ends = ends[:len(ends)-1]
@@ -102,7 +103,8 @@ func statementLength(tokens []token, routine bool) int {
 	return len(tokens)
 }
 
-// opensBlock tells the keyword BEGIN, by its neighbours, from a column of that name.
+// opensBlock uses the neighbouring tokens to distinguish the keyword BEGIN from a column of that
+// name.
 func opensBlock(before, after token) bool {
 	return !before.is(".", ",", "=", "@", "select", "set", "of", "by", "where", "and", "or") && (after.kind != markToken || after.is("(")) && !after.is("from", "is")
 }
@@ -122,7 +124,8 @@ func isPLSQL(tokens []token) bool {
 	return tokens[0].is("begin", "declare", "<") || tokens[0].is("create") && (what.is(routineWords...) || what.is("package", "type"))
 }
 
-// defined returns the word for what a CREATE or ALTER is about, past such as OR REPLACE and DEFINER.
+// defined returns the kind of object that a CREATE or ALTER names. It skips modifiers such as OR
+// REPLACE and DEFINER.
 func defined(tokens []token) token {
 	for i := 1; i < len(tokens) && tokens[0].is("create", "alter") && !tokens[i].is(";"); i++ {
 		if t := tokens[i]; !tokens[i-1].is("=", "@") && (t.is(routineWords...) || t.is("package", "type", "table", "view", "index", "schema", "rule", "policy", "as")) {

@@ -8,22 +8,23 @@ import (
 
 func span(sql string, tokens []token) string { return sql[tokens[0].start:tokens[len(tokens)-1].end()] }
 
-// Query returns the one reading statement that the text holds, without the comments
-// and semicolon around it, so that it can stand inside another.
+// Query checks that the text is one statement that only reads. It returns the statement without the
+// comments and semicolon around it, so that it can be used as a subquery.
 func (s Syntax) Query(sql string) (string, error) {
 	tokens, err := s.single(sql)
 	if err != nil {
 		return "", err
 	}
-	// The session's read-only mode is the guard. This keeps out what would lift it.
+	// The session's read-only mode prevents writes. This check refuses statements that could turn
+	// that mode off.
 	if first := tokens[0]; !first.is("select", "with", "values", "table", "show", "explain", "describe", "desc", "(") {
 		return "", fmt.Errorf("only a query may run here, and this starts with %q; start it with SELECT or WITH", first.text)
 	}
 	return span(sql, tokens), nil
 }
 
-// Expression returns a condition or other expression in parentheses, having made
-// sure that no part of it can reach outside them. A leading WHERE is dropped.
+// Expression puts a condition or other expression in parentheses, after checking that no part of it
+// can end up outside them. A leading WHERE is removed.
 func (s Syntax) Expression(sql string) (string, error) {
 	tokens, err := s.single(sql)
 	if err != nil {
@@ -35,8 +36,8 @@ func (s Syntax) Expression(sql string) (string, error) {
 	return "(" + span(sql, tokens) + ")", nil
 }
 
-// Words returns the words and quoted texts of some SQL, without their quotes: all
-// that could name a column.
+// Words returns everything in some SQL that could name a column: its words and quoted texts,
+// without their quotes.
 func (s Syntax) Words(sql string) []string {
 	tokens, _ := s.tokens(sql)
 	var words []string

@@ -33,7 +33,7 @@ func TestSplit(t *testing.T) {
 	}
 }
 
-func TestSQLThatStandsInsideOurs(t *testing.T) {
+func TestAUsersSQLCanBeEmbeddedSafely(t *testing.T) {
 	var s Syntax
 	for sql, want := range map[string]string{
 		"a = 1 or b = 2 -- why": "(a = 1 or b = 2)",
