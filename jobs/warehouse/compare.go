@@ -14,7 +14,7 @@ import (
 
 // Operand is what a comparison must know about the values on one of its sides.
 type Operand struct {
-	Class     Class  // Null if only the values can tell
+	Class     Class  // Null if the column has no declared type
 	Type      string // as the engine names it; may be empty
 	FloatBits int    // as Dialect.FloatBits gives them
 	Zone      *time.Location

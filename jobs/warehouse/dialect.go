@@ -50,7 +50,7 @@ type Dialect interface {
 	CodeAt(c Column, position int) string
 	// Mod is the remainder of two whole numbers.
 	Mod(a, b string) string
-	// Random is a number from 0 up to 1, drawn anew for each row.
+	// Random is a number from 0 up to 1, different for each row.
 	Random() string
 
 	// Count is the aggregate that counts rows in 64 bits, and CountIf the one that

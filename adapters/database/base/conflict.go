@@ -21,7 +21,7 @@ const (
 	errBlocking conflict = "a load was waiting for a table that it reads"
 	ErrReplaced conflict = "a load replaced a table that it had read"
 	// ErrNotRefilled also matches ErrLocked, because a reader waits for both in the same way.
-	ErrNotRefilled conflict = "a load has emptied a table that it reads, and has yet to fill it"
+	ErrNotRefilled conflict = "a load has emptied a table that it reads, and has not filled it yet"
 )
 
 func (c conflict) Error() string { return string(c) }

@@ -50,7 +50,7 @@ func (s charset) translate(re *regex.Regex) (string, error) {
 	}
 	pattern, err := re.Translate(flavor)
 	if err == nil && rangeBeyondASCII.MatchString(pattern) {
-		err = errors.New("the database's character set is not in Unicode's order, so a range beyond ASCII would hold other characters; use `expect` with Oracle's own SQL")
+		err = errors.New("the database's character set sorts differently from Unicode, so a range beyond ASCII would match the wrong characters; use `expect` with Oracle's own SQL")
 	}
 	return pattern, err
 }

@@ -132,7 +132,7 @@ func (d dialect) Match(c warehouse.Column, re *regex.Regex) (string, error) {
 	const maxPattern = 512
 	pattern, err := d.charset.translate(re)
 	if err == nil && len(pattern) > maxPattern {
-		err = fmt.Errorf("spelled out for Oracle, the regex is longer than the %d bytes it takes; shorten it, or use `expect` with Oracle's own SQL", maxPattern)
+		err = fmt.Errorf("with its character classes expanded, the regex is longer than Oracle's limit of %d bytes; shorten it, or use `expect` with Oracle's own SQL", maxPattern)
 	}
 	return "REGEXP_LIKE(" + c.SQL + ", " + warehouse.TextLiteral(d, pattern) + ", 'cn')", err
 }

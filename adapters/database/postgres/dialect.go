@@ -99,7 +99,7 @@ func (d dialect) Length(c warehouse.Column) string {
 
 func (d dialect) Match(c warehouse.Column, re *regex.Regex) (string, error) {
 	if d.encoding != "" && !re.IsASCII() {
-		return "", fmt.Errorf("the database's encoding is %s, in which a regex can tell only ASCII characters apart; list those that are allowed, or use `expect`", d.encoding)
+		return "", fmt.Errorf("the database's encoding is %s, in which a regex works only for ASCII characters; list the ASCII characters that are allowed, or use `expect`", d.encoding)
 	}
 	pattern, err := re.Translate(regexFlavor)
 	return c.SQL + " ~ " + warehouse.StringLiteral(pattern), err

@@ -16,6 +16,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
+// New takes trino://user@host:8080/catalog/schema.
 func New(s base.Settings) (*base.Engine, error) {
 	config, err := driverConfig(s)
 	if err != nil {

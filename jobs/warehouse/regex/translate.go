@@ -72,13 +72,13 @@ func (t *translation) node(n *syntax.Regexp) string {
 	case syntax.OpEndText:
 		return t.End
 	case syntax.OpBeginLine:
-		return t.look("(?m)^", "(?<!"+t.notNewline()+")")
+		return t.lookaround("(?m)^", "(?<!"+t.notNewline()+")")
 	case syntax.OpEndLine:
-		return t.look("(?m)$", "(?!"+t.notNewline()+")")
+		return t.lookaround("(?m)$", "(?!"+t.notNewline()+")")
 	case syntax.OpWordBoundary:
-		return t.look(`\b`, "(?:(?<="+word+")(?!"+word+")|(?<!"+word+")(?="+word+"))")
+		return t.lookaround(`\b`, "(?:(?<="+word+")(?!"+word+")|(?<!"+word+")(?="+word+"))")
 	case syntax.OpNoWordBoundary:
-		return t.look(`\B`, "(?:(?<="+word+")(?="+word+")|(?<!"+word+")(?!"+word+"))")
+		return t.lookaround(`\B`, "(?:(?<="+word+")(?="+word+")|(?<!"+word+")(?!"+word+"))")
 	case syntax.OpCapture:
 		return t.node(n.Sub[0])
 	// Whether a repeat is greedy changes where a match ends, not whether there is one.
@@ -128,7 +128,7 @@ func (t *translation) repeat(atom string, least, most int) string {
 	return fmt.Sprintf("%s{%d,%d}", atom, least, most)
 }
 
-func (t *translation) look(what, text string) string {
+func (t *translation) lookaround(what, text string) string {
 	if !t.Lookaround {
 		return t.refuse(what)
 	}

@@ -16,7 +16,7 @@ type AggregateCall struct {
 
 	Grouped bool // its SELECT has GROUP BY
 	Nested  bool // it is in a subquery
-	Whole   bool // its value is the result, and no part of a larger expression
+	Whole   bool // its value is the result, and not part of a larger expression
 }
 
 // On returns the call with another first argument.
