@@ -68,22 +68,20 @@ func suggestJobs(ctx context.Context, p *program, config *app.Config, source, ta
 	o.Secrets = p.Secrets
 	o.Now = p.Clock.Now().In(config.Zone.Location)
 	o.Taken = app.ReadOutline(p.Env).Jobs
-	o.Progress = func(done, total int, t suggest.Table) {
-		fmt.Fprintf(p.errOut, "[%d/%d] %s\n", done, total, chat.OneLine(p.Secrets.Redact(t.Name.String()+": "+t.Summary())))
+	o.Progress = func(done, total int, summary string) {
+		fmt.Fprintf(p.errOut, "[%d/%d] %s\n", done, total, chat.OneLine(p.Secrets.Redact(summary)))
 	}
 	fmt.Fprintf(p.errOut, "profiling %s\n", strings.TrimSuffix(source+"."+target, "."))
-	tables, err := suggest.Tables(ctx, name, o)
+	file, err := suggest.Jobs(ctx, name, o)
 	if err != nil {
 		return "", nil, failed(err)
 	}
-	for _, t := range tables {
-		if t.Skipped == nil {
-			names = append(names, t.Job)
-		}
+	for _, job := range file.Jobs {
+		names = append(names, job.Name)
 	}
 	if len(names) == 0 {
 		return "", nil, failed(errors.New("every table was skipped, so there is nothing to suggest"))
 	}
-	yaml, err = suggest.File(tables, o).Text()
+	yaml, err = file.Text()
 	return yaml, names, failed(err)
 }

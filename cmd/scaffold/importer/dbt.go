@@ -2,11 +2,11 @@ package importer
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -21,220 +21,215 @@ const compileFirst = "run `dbt compile` and import target/manifest.json"
 type dbtImport struct {
 	*Result
 	engine
-	manifest *dbt.Manifest
-	jobs     map[*dbt.Table]*draft.Job
-	above    map[*dbt.Table][]string
-	home     string // the database of the models
+	*dbt.Manifest
+	mainDatabase string // the one that holds the most models, which the connection is assumed to name
+
+	checks   map[*dbt.Table]*draft.Job
+	inputs   map[*draft.Job][]*dbt.Table // the tables whose checks a job waits for
+	upstream map[*dbt.Table][]string     // a cache for nearestChecks
 }
 
 // DBT imports a manifest.json, a schema.yml or a project's folder. Each table with tests
-// becomes a check, which waits for those of the tables that it is made from.
+// becomes a check, which waits for the checks of the tables that it is made from.
 func DBT(path string, o Options) (*Result, error) {
-	r := newResult("tests", "Imported from dbt. A table may be empty, as it may there; remove allow_empty to hold an empty one back.")
-	r.reserve(o)
+	r := &Result{File: draft.New("Imported from dbt."+emptyTablesPass, o.After), unit: "tests"}
 	m, err := r.readDBT(path, o.Schema)
 	if err != nil {
 		return nil, err
 	}
-	d := &dbtImport{Result: r, engine: engineOf(o.Dialect, m.Adapter), manifest: m, jobs: map[*dbt.Table]*draft.Job{}, above: map[*dbt.Table][]string{}}
-	d.home = homeOf(m.Tables)
+	d := &dbtImport{
+		Result: r, engine: engineOf(o.Dialect, m.Adapter), Manifest: m, mainDatabase: mainDatabase(m.Tables),
+		checks: map[*dbt.Table]*draft.Job{}, inputs: map[*draft.Job][]*dbt.Table{}, upstream: map[*dbt.Table][]string{},
+	}
 	for _, table := range m.Tables {
-		if table.Freshness != nil {
-			d.freshness(table)
-		}
+		d.addFreshness(table)
 	}
-	across := map[*draft.Job][]*dbt.Table{}
 	for _, test := range m.Tests {
-		switch rules := d.test(test); {
-		case rules == nil:
-		case test.Table != nil:
-			d.add(test.Table, rules)
-		case len(test.Reads) == 1 && d.usable(test.Reads[0]) == nil:
-			d.add(test.Reads[0], rules)
-		default:
-			job := d.job(test.Name)
-			job.Rules, across[job] = rules, test.Reads
-		}
+		d.addTest(test)
 	}
-	for table, job := range d.jobs {
-		across[job] = table.Parents
+	for _, job := range r.Jobs {
+		job.After = mapped(d.nearestChecks(d.inputs[job]), after)
 	}
-	d.link(across)
+	r.sortJobs()
 	for _, name := range m.UnitTests {
-		r.note(LeftOut, name, "a unit test runs a model on made-up rows, and says nothing about the warehouse")
+		r.note(LeftOut, name, "a unit test runs a model on made-up rows, so it says nothing about the warehouse")
 	}
 	for _, doubt := range m.Doubts {
-		r.note(Different, doubt, "only dbt can tell these; to be sure, "+compileFirst)
+		r.note(Different, doubt, "only dbt can answer these questions; to be sure, "+compileFirst)
 	}
-	r.start(o)
+	r.applyOptions(o)
 	return r, nil
 }
 
-// homeOf takes the database that most models are in for the one that the connection names.
-func homeOf(tables []*dbt.Table) (home string) {
+func mainDatabase(tables []*dbt.Table) (database string) {
 	models := map[string]int{}
 	for _, t := range tables {
-		if t.Kind != dbt.Model {
-			continue
+		if t.Kind == dbt.Model {
+			models[t.Database]++
 		}
-		if models[t.Database]++; models[t.Database] > models[home] {
-			home = t.Database
+		if models[t.Database] > models[database] {
+			database = t.Database
 		}
 	}
-	return home
+	return database
 }
 
 func (r *Result) readDBT(path, schema string) (*dbt.Manifest, error) {
 	if filepath.Base(path) == dbt.ProjectFile {
 		path = filepath.Dir(path)
 	}
+	for _, name := range []string{"target/manifest.json", "manifest.json"} {
+		manifest := filepath.Join(path, name)
+		if info, err := os.Stat(manifest); err == nil {
+			r.noteNewerFile(path, info.ModTime())
+			path = manifest
+		}
+	}
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, fmt.Errorf("%w; name a manifest.json, a schema.yml or a project's folder", err)
 	}
-	if info.IsDir() {
-		for _, name := range []string{"target/manifest.json", "manifest.json"} {
-			if compiled, err := os.Stat(filepath.Join(path, name)); err == nil {
-				r.noteStale(path, compiled.ModTime())
-				path, info = filepath.Join(path, name), compiled
-				break
-			}
-		}
-	}
-	if ext := strings.ToLower(filepath.Ext(path)); info.IsDir() || ext == ".yml" || ext == ".yaml" {
+	if info.IsDir() || isYAML(path) {
 		return dbt.ReadSources(path, schema)
 	}
-	r.note(Advice, "", "for the lineage of every table, add `dbt: {manifest: "+path+", source: NAME}` to the config")
+	r.note(Advice, "", "to get the lineage of every table, add `dbt: {manifest: "+path+", source: NAME}` to the config")
 	return dbt.ReadFile(path)
 }
 
-// noteStale names the first file that was edited after the manifest was written.
-func (r *Result) noteStale(dir string, compiled time.Time) {
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error { // a hint only
-		if err != nil || path != dir && entry.IsDir() && (entry.Name()[0] == '.' || slices.Contains([]string{"target", "dbt_packages", "venv"}, entry.Name())) {
+var (
+	isYAML       = regexp.MustCompile(`(?i)\.ya?ml$`).MatchString
+	isSourceFile = regexp.MustCompile(`\.(yml|sql)$`).MatchString
+	isGenerated  = regexp.MustCompile(`^(\..*|target|dbt_packages|venv)$`).MatchString
+)
+
+// noteNewerFile names the first file that was edited after the manifest was written.
+func (r *Result) noteNewerFile(dir string, compiled time.Time) {
+	// The note is only a hint, so errors are ignored.
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || path != dir && entry.IsDir() && isGenerated(entry.Name()) {
 			return fs.SkipDir
 		}
-		if ext := filepath.Ext(path); ext == ".yml" || ext == ".sql" {
-			if info, err := entry.Info(); err == nil && info.ModTime().After(compiled.Add(time.Minute)) {
-				r.note(Different, path, "the manifest was read, and is older than the project's files; "+compileFirst)
-				return fs.SkipAll
-			}
+		if info, err := entry.Info(); err == nil && isSourceFile(path) && info.ModTime().Sub(compiled) > time.Minute {
+			r.note(Different, path, "the manifest was imported, but it is older than the project's files; "+compileFirst)
+			return fs.SkipAll
 		}
 		return nil
 	})
 }
 
-func (d *dbtImport) usable(t *dbt.Table) error {
+// whyUnusable says why a rule cannot name a table. It returns an empty string if a rule can.
+func whyUnusable(t *dbt.Table) string {
 	switch {
 	case t == nil:
-		return errors.New("it is about an ephemeral model or another thing that is no table here; " + compileFirst)
+		return "it tests an ephemeral model, or something else that is not a table; " + compileFirst
 	case strings.TrimSpace(t.Identifier) == "" || dbt.HasJinja(t.Schema) || dbt.HasJinja(t.Identifier):
-		return errors.New("its table's name is made by Jinja; " + compileFirst)
+		return "its table's name is made by Jinja; " + compileFirst
 	}
-	return nil
+	return ""
 }
 
-// relation leaves the database out where the connection names it, so that a manifest
-// made for one database also serves another.
-func (d *dbtImport) relation(t *dbt.Table) relation {
+var bareName = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
+
+// scopeOf leaves the database out of a table's name if the connection already names it. A manifest
+// that was compiled for one database then also works for another.
+func (d *dbtImport) scopeOf(t *dbt.Table) scope {
 	name := warehouse.Name{t.Database, t.Schema, t.Identifier}
-	elsewhere := (d.home != "" || d.isTSQL()) && t.Database != d.home && !d.is("postgres", "postgresql", "sqlite", "mysql", "mariadb", "clickhouse")
+	elsewhere := (d.mainDatabase != "" || d.isTSQL()) && t.Database != d.mainDatabase &&
+		!d.is("postgres", "postgresql", "sqlite", "mysql", "mariadb", "clickhouse")
 	if !d.is("trino", "athena") && !elsewhere || dbt.HasJinja(t.Database) {
 		name[0] = ""
 	}
 	name = slices.DeleteFunc(name, func(part string) bool { return part == "" })
 	if t.Schema == "" {
-		d.note(Advice, "", "the models' schema is in dbt's profile, so they have none here; import with --schema NAME, or "+compileFirst)
+		d.note(Advice, "", "the models have no schema, because it is set in dbt's profile; import with --schema NAME, or "+compileFirst)
 	}
-	// As dbt does, except where it leaves names to be folded.
+	// dbt quotes names, except on the engines where it lets the server change them to upper case.
 	quotes := !d.is("oracle", "snowflake") && (d.dialect != nil || strings.Contains(t.Relation, `"`))
-	return relation{
-		name: draft.TableName(name),
-		sql: name.Map(func(part string) string {
-			if !bareName.MatchString(part) || quotes && (part != strings.ToLower(part) || len(name) == 1) {
-				return d.quote(part)
-			}
-			return part
-		}).String(),
-	}
+	quoted := name.Map(func(part string) string {
+		if !bareName.MatchString(part) || quotes && (part != strings.ToLower(part) || len(name) == 1) {
+			return d.quote(part)
+		}
+		return part
+	})
+	return scope{name: draft.TableName(name), sqlName: quoted.String()}
 }
 
-func (d *dbtImport) job(name string) *draft.Job {
-	job := &draft.Job{Name: d.jobName(name)}
-	if d.manifest.Project != "" {
-		job.Project = validName(d.manifest.Project)
+func (d *dbtImport) addJob(name string, inputs []*dbt.Table) *draft.Job {
+	job := d.Add(validName(name))
+	if d.Project != "" {
+		job.Project = validName(d.Project)
 	}
-	d.Jobs = append(d.Jobs, job)
+	d.inputs[job] = inputs
 	return job
 }
 
-func dbtName(t *dbt.Table) string { return strings.TrimPrefix(t.SourceName+"."+t.Name, ".") }
-
-func (d *dbtImport) add(t *dbt.Table, rules []draft.Rule) {
-	if d.jobs[t] == nil {
-		job := d.job(dbtName(t))
-		if job.Tables = []*draft.Table{{Name: d.relation(t).name, AllowEmpty: true}}; !dbt.HasJinja(t.Description) {
+// addRules adds rules to a table's check, and creates the check if it is the first.
+func (d *dbtImport) addRules(t *dbt.Table, rules []draft.Rule) {
+	job := d.checks[t]
+	if job == nil {
+		job = d.addJob(t.FullName(), t.Parents)
+		job.Tables = []*draft.Table{{Name: d.scopeOf(t).name, AllowEmpty: true}}
+		if !dbt.HasJinja(t.Description) {
 			job.Description = oneLine(t.Description)
 		}
-		d.jobs[t] = job
+		d.checks[t] = job
 	}
-	table := d.jobs[t].Tables[0]
-	table.Rules = append(table.Rules, rules...)
+	job.Tables[0].Rules = append(job.Tables[0].Rules, rules...)
 }
 
-// link makes each job wait for the nearest checks above it, and lists it after them.
-func (d *dbtImport) link(parents map[*draft.Job][]*dbt.Table) {
-	byName := map[string]*draft.Job{}
-	for _, job := range d.Jobs {
-		byName[job.Name] = job
-		job.After = mapped(d.nearest(parents[job]), func(name string) draft.After { return draft.After{Job: name} })
+func (d *dbtImport) addTest(test *dbt.Test) {
+	t := &dbtTest{conversion: d.convert(d.engine, test.Name), Test: test, project: d}
+	switch rules := t.finish(t.rules(), test.Name); {
+	case rules == nil:
+	case test.Table != nil:
+		d.addRules(test.Table, rules)
+	case len(test.Reads) == 1 && whyUnusable(test.Reads[0]) == "":
+		d.addRules(test.Reads[0], rules)
+	default:
+		d.addJob(test.Name, test.Reads).Rules = rules
 	}
-	d.order(byName)
 }
 
-func (d *dbtImport) nearest(tables []*dbt.Table) (names []string) {
+// nearestChecks returns the names of the tables' checks. For a table that has no check, it looks further upstream.
+func (d *dbtImport) nearestChecks(tables []*dbt.Table) (names []string) {
 	for _, t := range tables {
-		if job := d.jobs[t]; job != nil {
+		if job := d.checks[t]; job != nil {
 			names = append(names, job.Name)
 			continue
 		}
-		if _, known := d.above[t]; !known {
-			d.above[t] = nil // ends a circle
-			d.above[t] = d.nearest(t.Parents)
+		if _, known := d.upstream[t]; !known {
+			d.upstream[t] = nil // this ends the recursion if there is a cycle
+			d.upstream[t] = d.nearestChecks(t.Parents)
 		}
-		names = append(names, d.above[t]...)
+		names = append(names, d.upstream[t]...)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
-func (d *dbtImport) freshness(t *dbt.Table) {
-	f, item := t.Freshness, "the freshness of "+dbtName(t)
-	err := d.usable(t)
-	switch {
-	case strings.TrimSpace(f.Column) == "":
-		err = errors.New("it has no loaded_at_field; name one, or have `watch` learn when the table is loaded")
-	case dbt.HasJinja(f.Column) || dbt.HasJinja(f.Filter):
-		err = errJinja
-	case !areColumns(f.Column) && !d.hasIntervals():
-		err = errAgeOfExpression
-	}
-	if err != nil {
-		d.note(LeftOut, item, err.Error())
+func (d *dbtImport) addFreshness(t *dbt.Table) {
+	failAfter, warnAfter := t.Freshness.ErrorAfter.Duration(), t.Freshness.WarnAfter.Duration()
+	if cmp.Or(failAfter, warnAfter) == 0 {
 		return
 	}
-	s := scope{relation: d.relation(t), where: f.Filter}
-	var rules []draft.Rule
-	if f.ErrorAfter > 0 {
-		rules = append(rules, fresh(s, f.Column, f.ErrorAfter))
+	if failAfter > 0 && warnAfter >= failAfter {
+		warnAfter = 0
 	}
-	if f.WarnAfter > 0 && f.WarnAfter < cmp.Or(f.ErrorAfter, f.WarnAfter+1) {
-		rules = append(rules, weakened([]draft.Rule{fresh(s, f.Column, f.WarnAfter)})...)
+	name := "freshness of " + t.FullName()
+	c := d.convert(d.engine, "the "+name)
+	c.where = t.Freshness.Filter
+	if strings.TrimSpace(t.LoadedAt) == "" {
+		c.refuse("it has no loaded_at_field; add one, or use `watch` to learn when the table is loaded")
 	}
-	present := hasValue(s, f.Column)
-	present.Weak, present.Name = f.ErrorAfter == 0, ": it has a value"
-	if !areColumns(f.Column) {
-		d.note(Different, item, "loaded_at_field is an expression, so its age is taken in SQL, by the database's clock and zone")
+	c.refuseJinja(t.LoadedAt, c.where)
+	c.refuse(whyUnusable(t))
+	rules := c.maxAges(t.LoadedAt, failAfter, warnAfter)
+	rules[len(rules)-1].Weak = failAfter == 0 // the rule that requires a value
+	if c.finish(rules, name) == nil {
+		return
 	}
-	d.add(t, d.label(append(rules, present), item, "freshness of "+dbtName(t)))
+	if !areColumns(t.LoadedAt) {
+		c.differs("loaded_at_field is an expression, so its age is computed in SQL, with the database's clock and time zone")
+	}
+	d.addRules(t, rules)
 }

@@ -2,231 +2,235 @@ package importer
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/sluicebot/sluice/cmd/scaffold/draft"
+	"github.com/sluicebot/sluice/configs"
 )
 
 const expectations = "dbt_expectations.expect_"
 
-// generics holds the tests whose verdict rules can give without dbt's compiled SQL.
-var generics = map[string]func(*dbtTest) judge{
+// generics holds the tests that can be converted without the SQL that dbt compiles.
+var generics = map[string]func(*dbtTest) ruleMaker{
 	"not_null":        dbtNotNull,
 	"unique":          dbtUnique,
 	"accepted_values": dbtAccepted,
 	"relationships":   dbtRelationships,
 
-	"dbt_utils.accepted_range":      func(t *dbtTest) judge { return t.between("range", t.column(), t.flag("inclusive", true)) },
-	"dbt_utils.at_least_one":        func(t *dbtTest) judge { return once(hasValue(t.scope, t.column())) },
+	"dbt_utils.accepted_range":      func(t *dbtTest) ruleMaker { return t.between("range", t.flag("inclusive", true)) },
+	"dbt_utils.at_least_one":        func(t *dbtTest) ruleMaker { return t.passOrFail(t.hasValue(t.column())) },
 	"dbt_utils.equal_rowcount":      dbtEqualRowCount,
 	"dbt_utils.expression_is_true":  dbtExpression,
-	"dbt_utils.not_accepted_values": func(t *dbtTest) judge { return t.notAmong("values", "quote", "DISTINCT ") },
-	"dbt_utils.not_constant":        func(t *dbtTest) judge { return t.count("count(DISTINCT "+t.column()+")", "!= 1") },
+	"dbt_utils.not_accepted_values": dbtNotAccepted,
+	"dbt_utils.not_constant":        func(t *dbtTest) ruleMaker { return t.countIs(t.distinctCount(), "!= 1") },
 	"dbt_utils.not_empty_string":    dbtNotEmpty,
 	"dbt_utils.not_null_proportion": dbtNotNullProportion,
 	"dbt_utils.recency":             dbtRecency,
 	"dbt_utils.relationships_where": dbtRelationships,
-	"dbt_utils.unique_combination_of_columns": func(t *dbtTest) judge {
-		return t.counts(duplicates(t.scope, t.keys("combination_of_columns"), "")) // NULLs repeat too
+	"dbt_utils.unique_combination_of_columns": func(t *dbtTest) ruleMaker {
+		return t.counts(t.duplicates(t.keys("combination_of_columns"), "")) // keys with NULLs can be duplicates too
 	},
 
-	expectations + "column_values_to_not_be_null":   dbtNotNull,
-	expectations + "column_values_to_be_null":       func(t *dbtTest) judge { return t.holds(t.column(), "IS NULL") },
-	expectations + "column_values_to_be_unique":     dbtUnique,
-	expectations + "compound_columns_to_be_unique":  dbtCompoundUnique,
-	expectations + "column_values_to_be_in_set":     dbtInSet,
-	expectations + "column_values_to_not_be_in_set": func(t *dbtTest) judge { return t.notAmong("value_set", "quote_values", "") },
-	expectations + "column_values_to_be_between":    func(t *dbtTest) judge { return t.between("range", t.column(), !t.flag("strictly", false)) },
-	expectations + "column_value_lengths_to_be_between": func(t *dbtTest) judge {
-		return t.between("length", t.in.length(t.column()), !t.flag("strictly", false))
+	expectations + "column_values_to_not_be_null":       dbtNotNull,
+	expectations + "column_values_to_be_null":           func(t *dbtTest) ruleMaker { return t.holds(t.column() + " IS NULL") },
+	expectations + "column_values_to_be_unique":         dbtUnique,
+	expectations + "compound_columns_to_be_unique":      dbtCompoundUnique,
+	expectations + "column_values_to_be_in_set":         dbtInSet,
+	expectations + "column_values_to_not_be_in_set":     dbtNotInSet,
+	expectations + "column_values_to_be_between":        dbtBetween("range"),
+	expectations + "column_value_lengths_to_be_between": dbtBetween("length"),
+	expectations + "column_value_lengths_to_equal": func(t *dbtTest) ruleMaker {
+		size := t.required("value")
+		return t.counts(t.outOfRange("length", t.column(), size, size, true))
 	},
-	expectations + "column_value_lengths_to_equal": func(t *dbtTest) judge {
-		size := t.needed(t.text("value"))
-		return t.counts(inRange(t.scope, "length", t.column(), t.in.length(t.column()), size, size, true))
-	},
-	expectations + "column_values_to_match_regex":            dbtRegex,
-	expectations + "column_values_to_match_like_pattern":     func(t *dbtTest) judge { return t.like("LIKE") },
-	expectations + "column_values_to_not_match_like_pattern": func(t *dbtTest) judge { return t.like("NOT LIKE") },
-	expectations + "column_pair_values_to_be_equal":          func(t *dbtTest) judge { return t.pair("=") },
-	expectations + "column_pair_values_A_to_be_greater_than_B": func(t *dbtTest) judge {
-		return t.pair(orEqual(">", t.flag("or_equal", false)))
-	},
-	expectations + "column_min_to_be_between":      aggregateBetween("min"),
-	expectations + "column_max_to_be_between":      aggregateBetween("max"),
-	expectations + "column_mean_to_be_between":     aggregateBetween("avg"),
-	expectations + "column_sum_to_be_between":      aggregateBetween("sum"),
-	expectations + "table_row_count_to_be_between": func(t *dbtTest) judge { return once(metric(t.scope, "count(*)", t.ends().counted(0))...) },
-	expectations + "table_row_count_to_equal":      func(t *dbtTest) judge { return t.count("count(*)", "= "+t.text("value")) },
-	expectations + "column_distinct_count_to_equal": func(t *dbtTest) judge {
-		return t.count("count(DISTINCT "+t.column()+")", "= "+t.text("value"))
-	},
-	expectations + "column_to_exist":              func(t *dbtTest) judge { return once(hasColumns([]string{t.column()}, false)) },
-	expectations + "table_columns_to_contain_set": func(t *dbtTest) judge { return once(hasColumns(t.texts("column_list"), false)) },
-	expectations + "table_columns_to_match_set":   func(t *dbtTest) judge { return once(hasColumns(t.texts("column_list"), true)) },
+	expectations + "column_values_to_match_regex":              dbtRegex,
+	expectations + "column_values_to_match_like_pattern":       dbtLike("LIKE"),
+	expectations + "column_values_to_not_match_like_pattern":   dbtLike("NOT LIKE"),
+	expectations + "column_pair_values_to_be_equal":            func(t *dbtTest) ruleMaker { return t.pair("=", false) },
+	expectations + "column_pair_values_A_to_be_greater_than_B": func(t *dbtTest) ruleMaker { return t.pair(">", t.flag("or_equal", false)) },
+	expectations + "column_min_to_be_between":                  dbtAggregate("min"),
+	expectations + "column_max_to_be_between":                  dbtAggregate("max"),
+	expectations + "column_mean_to_be_between":                 dbtAggregate("avg"),
+	expectations + "column_sum_to_be_between":                  dbtAggregate("sum"),
+	expectations + "table_row_count_to_be_between":             func(t *dbtTest) ruleMaker { return t.measuredBetween(t.countMetric("count(*)")) },
+	expectations + "table_row_count_to_equal":                  func(t *dbtTest) ruleMaker { return t.countIs("count(*)", "= "+t.text("value")) },
+	expectations + "column_distinct_count_to_equal":            func(t *dbtTest) ruleMaker { return t.countIs(t.distinctCount(), "= "+t.text("value")) },
+	expectations + "column_to_exist":                           func(t *dbtTest) ruleMaker { return t.passOrFail(hasColumns([]string{t.column()}, false)) },
+	expectations + "table_columns_to_contain_set":              func(t *dbtTest) ruleMaker { return t.passOrFail(hasColumns(t.texts("column_list"), false)) },
+	expectations + "table_columns_to_match_set":                func(t *dbtTest) ruleMaker { return t.passOrFail(hasColumns(t.texts("column_list"), true)) },
 }
 
-func dbtNotNull(t *dbtTest) judge {
-	return t.counts(rowsWhere(t.scope, isNotNull(t.column()), onColumns("not_null", t.column())))
+func dbtNotNull(t *dbtTest) ruleMaker { return t.counts(nulls(t.column())) }
+
+func dbtUnique(t *dbtTest) ruleMaker {
+	return t.counts(t.duplicates([]string{t.column()}, isNotNull(t.column())))
 }
 
-func dbtUnique(t *dbtTest) judge {
-	return t.counts(duplicates(t.scope, []string{t.column()}, isNotNull(t.column())))
-}
-
-func dbtCompoundUnique(t *dbtTest) judge {
-	keys, join := t.keys("column_list"), or
+func dbtCompoundUnique(t *dbtTest) ruleMaker {
+	keys := t.keys("column_list")
+	checked := anyPresent(keys)
 	if t.text("ignore_row_if") == "any_value_is_missing" {
-		join = and
+		checked = allPresent(keys)
 	}
-	return t.counts(duplicates(t.scope, keys, join(mapped(keys, isNotNull)...)))
+	return t.counts(t.duplicates(keys, checked))
 }
 
-// dbtAccepted counts the different values that are not listed, not their rows.
-func dbtAccepted(t *dbtTest) judge {
-	values, kinds := t.values("values", "quote")
-	return t.counts(tally{scope: t.scope, kinds: kinds, query: "SELECT DISTINCT " + t.column() + " " + t.from(t.column()+" NOT IN "+values)})
+// distinctValues is for a test that counts the different values that meet a condition, and not their rows.
+func (t *dbtTest) distinctValues(condition string, builtIn ...draft.Rule) ruleMaker {
+	return t.counts(count{builtIn: builtIn, query: "SELECT DISTINCT " + t.column() + " " + t.from(t.column()+condition)})
 }
 
-// dbtInSet counts rows, and those with NULL too.
-func dbtInSet(t *dbtTest) judge {
-	values, kinds := t.values("value_set", "quote_values")
-	for i := range kinds {
-		kinds[i].NullsBad = true
+func dbtAccepted(t *dbtTest) ruleMaker {
+	values, accepted := t.values("values", "quote")
+	return t.distinctValues(" NOT IN "+values, accepted...)
+}
+
+func dbtNotAccepted(t *dbtTest) ruleMaker {
+	values, _ := t.values("values", "quote")
+	return t.distinctValues(" IN "+values, draft.Rule{Kind: "expect", SQL: t.column() + " NOT IN " + values})
+}
+
+// dbtInSet counts rows, including those with a NULL.
+func dbtInSet(t *dbtTest) ruleMaker {
+	values, accepted := t.values("value_set", "quote_values")
+	for i := range accepted {
+		accepted[i].NullsBad = true
 	}
-	return t.counts(rowsWhere(t.scope, "CASE WHEN "+t.column()+" IN "+values+" THEN 1 ELSE 0 END = 1", kinds...))
+	return t.counts(rowsBreaking("CASE WHEN "+t.column()+" IN "+values+" THEN 1 ELSE 0 END = 1", accepted...))
 }
 
-func (t *dbtTest) notAmong(name, quoteName, distinct string) judge {
-	values, _ := t.values(name, quoteName)
-	if distinct == "" {
-		return t.holds(t.column(), "NOT IN "+values)
-	}
-	return t.counts(tally{scope: t.scope, kinds: []draft.Rule{{Kind: "expect", SQL: t.column() + " NOT IN " + values}},
-		query: "SELECT " + distinct + t.column() + " " + t.from(t.column()+" IN "+values)})
+func dbtNotInSet(t *dbtTest) ruleMaker {
+	values, _ := t.values("value_set", "quote_values")
+	return t.holds(t.column() + " NOT IN " + values)
 }
 
-func dbtRelationships(t *dbtTest) judge {
-	parent := scope{relation: t.other("to", t.To), where: t.text("to_condition")}
+func dbtRelationships(t *dbtTest) ruleMaker {
+	parent := t.table("to", t.To)
+	parent.where = t.text("to_condition")
 	t.where = and(t.where, t.text("from_condition"))
-	keys, parentKeys := []string{t.column()}, []string{t.needed(t.text("field"))}
-	rule := draft.Rule{Kind: "references", Columns: keys, To: &draft.Other{Table: parent.name, Columns: parentKeys, Where: parent.where}}
-	return t.counts(tally{scope: t.scope, kinds: []draft.Rule{rule}, same: true, query: orphans(t.scope, parent, keys, parentKeys, "NOT")})
+	return t.counts(t.orphans([]string{t.column()}, parent, []string{t.required("field")}))
 }
 
-func (t *dbtTest) holds(words ...string) judge {
-	return t.counts(rowsWhere(t.scope, strings.TrimSpace(strings.Join(words, " "))))
+// holds is for a test that counts the rows for which a condition is false.
+func (t *dbtTest) holds(condition string) ruleMaker {
+	return t.counts(rowsBreaking(strings.TrimSpace(condition)))
 }
 
-func (t *dbtTest) like(operator string) judge {
-	return t.holds(t.column(), operator, "'"+t.needed(t.text("like_pattern"))+"'")
+func dbtLike(operator string) func(*dbtTest) ruleMaker {
+	return func(t *dbtTest) ruleMaker {
+		return t.holds(t.column() + " " + operator + " '" + t.required("like_pattern") + "'")
+	}
 }
 
-func (t *dbtTest) pair(operator string) judge {
-	return t.holds(t.needed(t.text("column_A")), strings.TrimSpace(operator), t.needed(t.text("column_B")))
+func (t *dbtTest) pair(operator string, orEqual bool) ruleMaker {
+	return t.holds(compare(t.required("column_A"), operator, orEqual, t.required("column_B")))
 }
 
-func (t *dbtTest) between(kind, value string, closed bool) judge {
+func dbtBetween(kind string) func(*dbtTest) ruleMaker {
+	return func(t *dbtTest) ruleMaker { return t.between(kind, !t.flag("strictly", false)) }
+}
+
+func (t *dbtTest) between(kind string, inclusive bool) ruleMaker {
 	least, most := t.text("min_value"), t.text("max_value")
-	t.needed(least + most)
-	return t.counts(inRange(t.scope, kind, t.column(), value, least, most, closed))
+	t.notBlank(least + most)
+	return t.counts(t.outOfRange(kind, t.column(), least, most, inclusive))
 }
 
-func dbtExpression(t *dbtTest) judge {
+func dbtExpression(t *dbtTest) ruleMaker {
 	if t.Column == "" {
-		return t.holds(t.needed(t.text("expression")))
+		return t.holds(t.required("expression"))
 	}
-	return t.holds(t.column(), t.needed(t.text("expression")))
+	return t.holds(t.column() + " " + t.required("expression"))
 }
 
-func dbtNotEmpty(t *dbtTest) judge {
+func dbtNotEmpty(t *dbtTest) ruleMaker {
 	if t.flag("trim_whitespace", true) {
-		return t.holds("trim("+t.column()+")", "<> ''")
+		return t.holds("trim(" + t.column() + ") <> ''")
 	}
-	return t.holds(t.column(), "<> ''")
+	return t.holds(t.column() + " <> ''")
 }
 
-// dbtRegex knows that on PostgreSQL the package takes NULL for no match.
-func dbtRegex(t *dbtTest) judge {
-	t.flag("is_raw", false) // for engines that are not Sluice's
-	regex := strings.ReplaceAll(t.needed(t.text("regex")), "''", "'")
-	if t.in.readsBackslashes() { // dbt puts it between quotes as it is
+func dbtRegex(t *dbtTest) ruleMaker {
+	t.flag("is_raw", false) // it only matters on engines that Sluice does not support
+	regex := unescapeQuotes(t.required("regex"))
+	if t.escapesBackslashes() { // dbt puts the regex between quotes without escaping it
 		if strings.Contains(strings.ReplaceAll(regex, `\\`, ""), `\`) {
-			t.fail(errNoRule)
+			t.refuse(noRule)
 		}
 		regex = strings.ReplaceAll(regex, `\\`, `\`)
 	}
-	rule, holds, err := t.in.matches(t.column(), regex)
-	if err != nil || !areColumns(t.Column) {
-		t.fail(cmp.Or(err, errNoRule))
-	}
-	if rule.NullsBad = t.in.is("postgres", "postgresql"); rule.NullsBad && holds != "" {
-		holds = and(isNotNull(t.Column), holds)
-	}
-	if t.in.note(Different, t.Name, ownRegex); t.in.is("") {
-		t.in.note(Different, t.Name, "NULL passes, but fails in dbt on PostgreSQL; there, add `nulls: bad`")
-	}
-	return t.counts(rowsWhere(t.scope, holds, rule))
-}
-
-// ends reads min_value and max_value, which must be numbers.
-func (t *dbtTest) ends() (l limit) {
-	open := t.flag("strictly", false)
-	for name, e := range map[string]**end{"min_value": &l.low, "max_value": &l.high} {
-		if n, ok := parseNumber(t.text(name)); ok {
-			*e = &end{n, open}
-		} else if t.text(name) != "" {
-			t.fail(errNoRule)
+	n := t.mismatches(t.column(), regex)
+	switch {
+	case !areColumns(t.Column):
+		t.refuse(noRule)
+	case t.product == "":
+		t.differs("NULL passes, but it fails in dbt on PostgreSQL; on that engine, add `nulls: bad`")
+	case t.is("postgres", "postgresql"): // there, the package treats NULL as a mismatch
+		n.builtIn[0].NullsBad = true
+		if n.holds != "" {
+			n.holds = and(isNotNull(t.Column), n.holds)
 		}
 	}
-	t.needed(t.text("min_value") + t.text("max_value"))
-	return l
+	return t.counts(n)
 }
 
-func aggregateBetween(function string) func(*dbtTest) judge {
-	return func(t *dbtTest) judge {
-		return once(metricOf(t.scope, t.column(), function+"("+t.column()+")", t.ends())...)
+// measuredBetween is for a test that one number is between min_value and max_value.
+func (t *dbtTest) measuredBetween(rulesFor ruleMaker) ruleMaker {
+	l := limit{low: t.end("min_value"), high: t.end("max_value")}
+	if l.low == nil && l.high == nil {
+		t.refuse(missingArgument)
+		return nil
+	}
+	return t.passOrFail(rulesFor(l)...)
+}
+
+func (t *dbtTest) end(name string) *end {
+	if n, ok := parseNumber(t.text(name)); ok {
+		return &end{n, t.flag("strictly", false)}
+	}
+	if t.text(name) != "" {
+		t.refuse(noRule)
+	}
+	return nil
+}
+
+func dbtAggregate(function string) func(*dbtTest) ruleMaker {
+	return func(t *dbtTest) ruleMaker {
+		return t.measuredBetween(t.columnMetric(t.column(), function+"("+t.column()+")"))
 	}
 }
 
-func (t *dbtTest) count(aggregate, condition string) judge {
-	l, ok := parseLimit(condition)
-	if !ok {
-		t.fail(errNoRule)
-	}
-	return once(metric(t.scope, aggregate, l.counted(0))...)
+func (t *dbtTest) distinctCount() string { return "count(DISTINCT " + t.column() + ")" }
+
+// countIs is for a test that a count meets a condition.
+func (t *dbtTest) countIs(aggregate, condition string) ruleMaker {
+	return t.passOrFail(t.withLimits(t.countMetric(aggregate), t.passesIf(condition), nil)...)
 }
 
-func dbtNotNullProportion(t *dbtTest) judge {
+func dbtNotNullProportion(t *dbtTest) ruleMaker {
 	least, ok := parseNumber(t.text("at_least"))
-	if most, _ := parseNumber(cmp.Or(t.text("at_most"), "1")); !ok || least.IsNegative() || least.GreaterThan(one) || most.LessThan(one) {
-		t.fail(errNoRule)
+	most, _ := parseNumber(cmp.Or(t.text("at_most"), "1"))
+	if !ok || least.IsNegative() || least.GreaterThan(one) || most.LessThan(one) {
+		t.refuse(noRule)
 	}
-	nulls := rowsWhere(t.scope, isNotNull(t.column()), onColumns("not_null", t.column()))
-	return once(nulls.on(t.in.engine).allowing(one.Sub(least).Shift(2).String() + "%")...)
+	return t.passOrFail(t.allowing(nulls(t.column()), one.Sub(least).Shift(2).String()+"%")...)
 }
 
-func dbtRecency(t *dbtTest) judge {
-	unit := map[string]time.Duration{"minute": time.Minute, "hour": time.Hour, "day": 24 * time.Hour, "week": 7 * 24 * time.Hour}[strings.ToLower(t.text("datepart"))]
-	count, err := strconv.ParseUint(t.text("interval"), 10, 14)
-	if unit == 0 || count == 0 || err != nil || !areColumns(t.text("field")) {
-		t.fail(errNoRule)
+var dateParts = map[string]time.Duration{"minute": time.Minute, "hour": time.Hour, "day": configs.Day, "week": 7 * configs.Day}
+
+func dbtRecency(t *dbtTest) ruleMaker {
+	interval, err := strconv.ParseUint(t.text("interval"), 10, 14) // with more bits, the age could overflow
+	age := time.Duration(interval) * dateParts[strings.ToLower(t.text("datepart"))]
+	if age == 0 || err != nil || !areColumns(t.text("field")) {
+		t.refuse(noRule)
 	}
-	present := hasValue(t.scope, t.text("field"))
-	present.Name = ": it has a value"
-	return once(fresh(t.scope, t.text("field"), time.Duration(count)*unit), present)
+	return t.passOrFail(t.maxAges(t.text("field"), age, 0)...)
 }
 
-// dbtEqualRowCount's number is the difference between the two counts.
-func dbtEqualRowCount(t *dbtTest) judge {
-	other := t.other("compare_model", t.Compared)
-	t.in.note(Different, t.Name, "it fails if just one of the tables is empty, which dbt_utils lets pass")
-	return once(draft.Rule{Kind: "reconcile", SQL: "count(*)", With: &draft.Other{Table: other.name}, Where: t.where})
-}
-
-func hasColumns(names []string, exact bool) draft.Rule {
-	names = slices.Compact(slices.Sorted(slices.Values(names)))
-	return draft.Rule{Kind: "columns", Types: mapped(names, func(name string) draft.Column { return draft.Column{Name: name} }), Exact: exact}
+func dbtEqualRowCount(t *dbtTest) ruleMaker {
+	other := t.table("compare_model", t.Compared)
+	t.differs("the rule is broken if only one of the tables is empty, while dbt_utils passes that")
+	return t.passOrFail(draft.Rule{Kind: "reconcile", SQL: "count(*)", With: &draft.Other{Table: other.name}, Where: t.where})
 }

@@ -1,10 +1,8 @@
 package importer
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
-	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,233 +10,226 @@ import (
 	"github.com/sluicebot/sluice/jobs/watch/lineage/dbt"
 )
 
-var (
-	errJinja     = errors.New("it has Jinja that only dbt can fill in; " + compileFirst)
-	errNoRule    = errors.New("no rule is the same as this test; " + compileFirst + ", which holds its SQL")
-	errArguments = errors.New("it lacks an argument that it needs")
+const (
+	hasJinja        = "it has Jinja that only dbt can fill in; " + compileFirst
+	noRule          = "no rule is the same as this test; " + compileFirst + ", which has the test's SQL"
+	missingArgument = "a required argument is missing"
 )
 
-// dbtTest is a generic test on its way to being rules.
+// dbtTest is a dbt test that is being converted.
 type dbtTest struct {
+	conversion
 	*dbt.Test
-	scope
-	in   *dbtImport
-	used map[string]bool // the arguments that were looked at
-	err  error
+	project *dbtImport
 }
 
-// test returns a test's rules, or nil after noting why there are none.
-func (d *dbtImport) test(test *dbt.Test) []draft.Rule {
-	rules, err := d.rulesOf(test)
-	if err != nil {
-		d.note(LeftOut, test.Name, err.Error())
+// rules prefers built-in rules, and falls back on the SQL that dbt compiled.
+func (t *dbtTest) rules() []draft.Rule {
+	t.refuseJinja(t.Severity, t.WarnIf, t.ErrorIf, t.FailCalc, t.Limit)
+	strong, weak := t.limits()
+	if t.refusal != "" {
 		return nil
 	}
-	return d.label(rules, test.Name, test.Name)
+	rules := t.withLimits(t.generic(), strong, weak)
+	query := strings.TrimSpace(t.SQL)
+	if t.refusal == "" || query == "" || t.Table != nil && whyUnusable(t.Table) != "" {
+		return rules
+	}
+	t.refusal = ""
+	t.differs("it runs the SQL that dbt compiled, so variables, dates from Jinja and database names keep the values that they had then")
+	switch {
+	case t.countsRows():
+		return t.withLimits(t.counts(count{query: query}), strong, weak)
+	case t.Limit != "":
+		return t.refuse("it has both fail_calc and limit, so its verdict depends on the order of the rows")
+	}
+	return t.withLimits(scalar("SELECT coalesce("+t.FailCalc+", 0) FROM "+subquery(query)+" dbt_internal_test"), strong, weak)
 }
 
-func (d *dbtImport) rulesOf(test *dbt.Test) ([]draft.Rule, error) {
-	if slices.ContainsFunc([]string{string(test.Severity), test.WarnIf, test.ErrorIf, test.FailCalc, test.Limit}, dbt.HasJinja) {
-		return nil, errJinja
-	}
-	strong, weak, err := dbtLimits(test)
-	if err != nil {
-		return nil, err
-	}
-	rulesFor, err := d.translate(test)
-	if err == nil {
-		var rules []draft.Rule
-		if rules, err = twoLevels(rulesFor, strong, weak); err == nil {
-			return rules, nil
-		}
-	}
-	if strings.TrimSpace(test.SQL) == "" || test.Table != nil && d.usable(test.Table) != nil {
-		return nil, err
-	}
-	d.note(Different, test.Name, "it runs the SQL that dbt compiled, in which variables, dates from Jinja and the names of databases stay as they were then")
-	if countsRows(test) {
-		return twoLevels(tally{query: strings.TrimSpace(test.SQL)}.within, strong, weak)
-	}
-	if test.Limit != "" {
-		return nil, errors.New("it has both fail_calc and limit, so its verdict depends on which rows come first")
-	}
-	return twoLevels(func(l limit) ([]draft.Rule, error) {
-		return scalar("SELECT coalesce("+test.FailCalc+", 0) FROM "+subquery(test.SQL)+" dbt_internal_test", l), nil
-	}, strong, weak)
+func (t *dbtTest) countsRows() bool {
+	return t.FailCalc == "" || strings.EqualFold(strings.ReplaceAll(t.FailCalc, " ", ""), "count(*)")
 }
 
-func countsRows(test *dbt.Test) bool {
-	return test.FailCalc == "" || strings.EqualFold(strings.ReplaceAll(test.FailCalc, " ", ""), "count(*)")
-}
-
-// dbtLimits returns what passes without an error, and without a warning. One that can
-// never decide a verdict is nil.
-func dbtLimits(test *dbt.Test) (strong, weak *limit, err error) {
-	errorIf, warnIf := cmp.Or(test.ErrorIf, "!= 0"), cmp.Or(test.WarnIf, "!= 0")
-	fails, errorOK := parseLimit(errorIf)
-	warns, warnOK := parseLimit(warnIf)
-	if !warnOK || !errorOK && test.Severity != dbt.Warn {
-		return nil, nil, errors.New("its error_if or warn_if is no comparison with a number")
+// limits returns what passes without an error, and what passes without a warning. A limit that
+// can never decide the verdict is nil.
+func (t *dbtTest) limits() (strong, weak *limit) {
+	errorIf, warnIf := cmp.Or(t.ErrorIf, "!= 0"), cmp.Or(t.WarnIf, "!= 0")
+	weak = t.failsIf(warnIf)
+	if !strings.EqualFold(t.Severity, "warn") {
+		strong = t.failsIf(errorIf)
 	}
-	if weak = new(warns.not()); test.Severity != dbt.Warn {
-		strong = new(fails.not())
-		most, capped := strong.counted(0).atMost()
-		warnAbove, warnCapped := weak.counted(0).atMost()
-		if errorIf == warnIf || countsRows(test) && capped && warnCapped && warnAbove.GreaterThanOrEqual(most) {
+	if strong != nil && weak != nil {
+		failAbove, failCapped := strong.rounded(0).atMost()
+		warnAbove, warnCapped := weak.rounded(0).atMost()
+		if errorIf == warnIf || t.countsRows() && failCapped && warnCapped && warnAbove.GreaterThanOrEqual(failAbove) {
 			weak = nil
 		}
 	}
-	// dbt counts no further than the limit, so a threshold must lie below it.
-	rows, limited := parseNumber(test.Limit)
-	for _, l := range []**limit{&strong, &weak} {
-		if !limited || *l == nil {
-			continue
-		}
-		if most, capped := (*l).counted(0).atMost(); !capped {
-			return nil, nil, errors.New("its limit cuts the count that error_if or warn_if looks at")
-		} else if most.GreaterThanOrEqual(rows) {
-			*l = nil
-		}
-	}
+	strong, weak = t.reachable(strong), t.reachable(weak)
 	if strong == nil && weak == nil {
-		return nil, nil, errors.New("its limit is below its threshold, so it never fails in dbt")
+		t.refuse("its limit is below its threshold, so it never fails in dbt")
 	}
-	return strong, weak, nil
+	return strong, weak
 }
 
-// translate finds the built-in rules for a generic test.
-func (d *dbtImport) translate(test *dbt.Test) (judge, error) {
-	if test.Generic == "" {
-		return nil, errJinja
+// reachable returns nil for a threshold that the count cannot exceed, because dbt stops counting at `limit`.
+func (t *dbtTest) reachable(l *limit) *limit {
+	rows, limited := parseNumber(t.Limit)
+	if !limited || l == nil {
+		return l
 	}
-	generic := generics[strings.TrimPrefix(strings.TrimPrefix(test.Namespace+"."+test.Generic, "dbt."), ".")]
-	if generic == nil || !countsRows(test) && test.Generic != "equal_rowcount" {
-		return nil, errNoRule
+	most, capped := l.rounded(0).atMost()
+	if !capped {
+		t.refuse("its limit caps the count that error_if or warn_if compares")
 	}
-	if err := d.usable(test.Table); err != nil {
-		return nil, err
+	if most.GreaterThanOrEqual(rows) {
+		return nil
 	}
-	t := &dbtTest{Test: test, scope: scope{relation: d.relation(test.Table), where: test.Where}, in: d, used: map[string]bool{"model": true, "column_name": true}}
-	if t.plain(test.Where); test.Namespace == "dbt_expectations" {
+	return l
+}
+
+// generic looks the test up in generics. It returns nil only if it refuses the test.
+func (t *dbtTest) generic() ruleMaker {
+	convert := generics[strings.TrimPrefix(cmp.Or(t.Namespace, "dbt")+"."+t.Generic, "dbt.")]
+	if t.Generic == "" {
+		t.refuse(hasJinja) // a singular test has SQL, unless its file has Jinja
+	} else if convert == nil || !t.countsRows() && t.Generic != "equal_rowcount" {
+		t.refuse(noRule)
+	}
+	t.scope = t.table("model", t.Table)
+	if t.refusal != "" {
+		return nil
+	}
+	t.used["column_name"] = true
+	t.refuseJinja(t.Where)
+	t.where = t.Where
+	if t.Namespace == "dbt_expectations" {
 		t.where = and(t.where, t.text("row_condition"))
 	}
-	rulesFor := generic(t)
-	for name, value := range test.Arguments {
-		// Such as group_by, which makes another test of it.
-		if !t.used[name] && !slices.Contains([]string{"null", "[]", "false", `""`}, string(value)) {
-			return nil, errNoRule
+	rulesFor := convert(t)
+	for name, value := range t.Arguments {
+		// An argument that was not read, such as group_by, may make this a different test.
+		if !t.used[name] && !isUnset(value) {
+			t.refusal = noRule
 		}
 	}
-	return rulesFor, t.err
+	return rulesFor
 }
 
-func (t *dbtTest) fail(err error) { t.err = cmp.Or(t.err, err) }
-
-func (t *dbtTest) plain(text string) string {
-	if dbt.HasJinja(text) {
-		t.fail(errJinja)
+func (c *conversion) refuseJinja(texts ...string) {
+	if slices.ContainsFunc(texts, dbt.HasJinja) {
+		c.refuse(hasJinja)
 	}
-	return text
 }
 
-func (t *dbtTest) needed(text string) string {
-	if strings.TrimSpace(text) == "" {
-		t.fail(errArguments)
+// isUnset reports whether Jinja would treat an argument as if it were not given.
+func isUnset(value any) bool {
+	if items, isList := value.([]any); isList {
+		return len(items) == 0
 	}
-	return t.plain(text)
+	return value == nil || value == false || value == ""
 }
 
-// column has the engine's own quotes, since on MySQL the standard's would make a text of it.
-func (t *dbtTest) column() string {
-	if name := t.needed(t.Column); name != "" && name[0] == '"' && areColumns(name) {
-		return t.in.quote(strings.Trim(name, `"`))
+// print returns a single value as Jinja prints it.
+func (t *dbtTest) print(value any) string {
+	switch value := value.(type) {
+	case nil:
+		return "None"
+	case bool:
+		return map[bool]string{true: "True", false: "False"}[value]
+	case string:
+		t.refuseJinja(value)
+	case []any, map[string]any:
+		t.refuse(noRule)
 	}
-	return t.Column
+	return fmt.Sprint(value)
 }
 
-// rendered returns a value as Jinja prints it.
-func rendered(value json.RawMessage) (text string) {
-	if python := map[string]string{"true": "True", "false": "False", "null": "None"}[string(value)]; python != "" {
-		return python
-	}
-	if json.Unmarshal(value, &text) != nil {
-		return string(value)
-	}
-	return text
-}
-
-// text returns an argument, or nothing if it is absent or null.
+// text returns an argument, or an empty string if it is absent or null.
 func (t *dbtTest) text(name string) string {
 	t.used[name] = true
-	value := t.Arguments[name]
-	if len(value) == 0 || string(value) == "null" {
+	if t.Arguments[name] == nil {
 		return ""
 	}
-	if bytes.ContainsAny(value[:1], "[{") {
-		t.fail(errNoRule)
+	return t.print(t.Arguments[name])
+}
+
+func (t *dbtTest) required(name string) string { return t.notBlank(t.text(name)) }
+
+func (t *dbtTest) notBlank(text string) string {
+	if strings.TrimSpace(text) == "" {
+		t.refuse(missingArgument)
 	}
-	return t.plain(rendered(value))
+	return text
 }
 
 func (t *dbtTest) flag(name string, otherwise bool) bool {
 	text := t.text(name)
-	if text != "" && text != "True" && text != "False" { // to Jinja, even "false" is true
-		t.fail(errNoRule)
+	if text != "" && text != "True" && text != "False" { // in Jinja, even the string "false" is true
+		t.refuse(noRule)
 	}
 	return text == "True" || text == "" && otherwise
 }
 
 func (t *dbtTest) texts(name string) []string {
 	t.used[name] = true
-	var values []json.RawMessage
-	if json.Unmarshal(t.Arguments[name], &values) != nil || len(values) == 0 {
-		t.text(name)
-		t.fail(errArguments)
+	values, _ := t.Arguments[name].([]any)
+	if len(values) == 0 {
+		t.text(name) // this gives a better reason if the list is made by Jinja
+		t.refuse(missingArgument)
 	}
-	return mapped(values, func(v json.RawMessage) string { return t.plain(rendered(v)) })
+	return mapped(values, t.print)
+}
+
+// column uses the engine's own quotes, because MySQL reads a name in double quotes as a string.
+func (t *dbtTest) column() string {
+	t.refuseJinja(t.notBlank(t.Column))
+	if strings.HasPrefix(t.Column, `"`) && areColumns(t.Column) {
+		return t.quote(strings.Trim(t.Column, `"`))
+	}
+	return t.Column
 }
 
 func (t *dbtTest) keys(name string) []string {
-	if keys := t.texts(name); !t.flag("quote_columns", false) {
-		return keys
+	keys := t.texts(name)
+	if t.flag("quote_columns", false) {
+		return mapped(keys, t.quote)
 	}
-	return mapped(t.texts(name), t.in.quote)
+	return keys
 }
 
-// values returns a list as SQL and, if `accepted` can take it, as that rule. dbt puts
-// quotes around a value and escapes nothing, so people double a quote themselves.
-func (t *dbtTest) values(name, quoteName string) (sql string, accepted []draft.Rule) {
+// values returns a list as SQL. It also returns an `accepted` rule, if that can hold the values.
+// dbt puts quotes around a value without escaping it, so people double the quotes inside it.
+func (t *dbtTest) values(name, quoteFlag string) (sql string, accepted []draft.Rule) {
 	values := t.texts(name)
-	rule := draft.Rule{Kind: "accepted", Columns: []string{t.column()}, Values: values}
-	if !t.flag(quoteName, true) {
-		if slices.ContainsFunc(values, func(v string) bool { return !plainNumber.MatchString(v) }) {
-			return enclosed(list(values)), nil
-		}
-		return enclosed(list(values)), []draft.Rule{rule}
+	sql = enclosed(list(values))
+	if t.flag(quoteFlag, true) {
+		values = mapped(values, unescapeQuotes)
+		sql = "(" + list(mapped(values, engine{}.literal)) + ")"
+	} else if slices.ContainsFunc(values, func(v string) bool { return !plainNumber.MatchString(v) }) {
+		return sql, nil
 	}
-	rule.Values = mapped(values, func(v string) string { return strings.ReplaceAll(v, "''", "'") })
-	return "(" + list(mapped(rule.Values, engine{}.literal)) + ")", []draft.Rule{rule}
+	return sql, []draft.Rule{{Kind: "accepted", Columns: []string{t.column()}, Values: values}}
 }
 
-// other returns the table that an argument names.
-func (t *dbtTest) other(name string, table *dbt.Table) relation {
-	t.used[name] = true
-	if err := t.in.usable(table); err != nil {
-		t.fail(err)
-		return relation{}
+var unescapeQuotes = strings.NewReplacer("''", "'").Replace
+
+// table returns the rows of the table that an argument names.
+func (t *dbtTest) table(argument string, table *dbt.Table) scope {
+	t.used[argument] = true
+	t.refuse(whyUnusable(table))
+	if t.refusal != "" {
+		return scope{}
 	}
-	return t.in.relation(table)
+	return t.project.scopeOf(table)
 }
 
-// counts is for a test that returns what a tally counts.
-func (t *dbtTest) counts(c tally) judge { return c.on(t.in.engine).within }
-
-// once is for a test that returns one row or none.
-func once(rules ...draft.Rule) judge {
-	return func(l limit) ([]draft.Rule, error) {
-		if most, capped := l.counted(0).atMost(); !capped || !most.IsZero() {
-			return nil, errNoRule
+// passOrFail is for a test that returns one row or none. It accepts no threshold other than 0.
+func (t *dbtTest) passOrFail(rules ...draft.Rule) ruleMaker {
+	return func(l limit) []draft.Rule {
+		if most, capped := l.rounded(0).atMost(); !capped || !most.IsZero() {
+			t.refuse(noRule)
 		}
-		return slices.Clone(rules), nil
+		return rules
 	}
 }

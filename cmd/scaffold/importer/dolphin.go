@@ -3,20 +3,20 @@ package importer
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/sluicebot/sluice/adapters/scheduler/dolphin"
 	"github.com/sluicebot/sluice/cmd/scaffold/draft"
-	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
-// Scheduler is what is read of a DolphinScheduler.
+// Scheduler is the part of DolphinScheduler's API that an import reads.
 type Scheduler interface {
 	Projects(context.Context) ([]dolphin.Project, error)
 	Definitions(context.Context, dolphin.Project) ([]dolphin.Definition, error)
@@ -25,12 +25,12 @@ type Scheduler interface {
 // DolphinOptions says what to import from a DolphinScheduler.
 type DolphinOptions struct {
 	Source   string
-	Projects []string  // all, if there are none
+	Projects []string  // if it is empty, all projects are imported
 	Now      time.Time // in the config's zone
 	Progress func(project string, workflows int)
 }
 
-// workflow is a definition with the job that follows it, if there is one.
+// workflow is a definition, with the job that follows it if it was imported.
 type workflow struct {
 	dolphin.Definition
 	project string
@@ -40,55 +40,58 @@ type workflow struct {
 
 func (w *workflow) String() string { return w.project + "/" + w.Name }
 
-// Dolphin imports each workflow that a timer starts as a job that follows it, and its
-// Dependent tasks as `after`.
+// Dolphin imports each workflow that has a timer as a job that follows it. Its Dependent tasks become `after`.
 func Dolphin(ctx context.Context, from Scheduler, o DolphinOptions) (*Result, error) {
-	r := newResult("workflows", "Imported from DolphinScheduler, which still starts every workflow. Sluice follows the runs, alerts and offers Rerun.")
-	all, err := r.readWorkflows(ctx, from, o)
+	all, err := readWorkflows(ctx, from, o)
 	if err != nil {
 		return nil, err
 	}
-	byCode, namesakes := map[int64]*workflow{}, map[string]int{}
+	const comment = "Imported from DolphinScheduler, which still starts every workflow.\nSluice follows the runs, sends alerts and offers Rerun."
+	r := &Result{File: draft.New(comment, nil), unit: "workflows"}
+	byCode := map[int64]*workflow{}
+	withName := map[string]int{}
 	for _, w := range all {
 		byCode[w.Code] = w
-		namesakes[validName(w.Name)]++
+		withName[validName(w.Name)]++
 	}
-	byName := map[string]*draft.Job{}
 	for _, w := range all {
-		if err := r.readTimer(w, o.Now); err != nil {
-			r.note(LeftOut, w.String(), err.Error())
+		if why := w.readTimer(o.Now); why != "" {
+			r.note(LeftOut, w.String(), why)
 			continue
 		}
+		r.noteTimer(w, o.Now)
 		name := w.Name
-		if namesakes[validName(name)] > 1 {
+		if withName[validName(name)] > 1 {
 			name = w.project + "." + name
 		}
-		w.job = &draft.Job{
-			Name: r.jobName(name), Project: validName(w.project), Description: oneLine(w.Description), Schedule: w.cron.Text(),
-			Source: o.Source, Follow: &draft.Workflow{Project: w.project, Name: w.Name},
-		}
-		r.Jobs, byName[w.job.Name] = append(r.Jobs, w.job), w.job
+		job := r.Add(validName(name))
+		job.Project = validName(w.project)
+		job.Description = oneLine(w.Description)
+		job.Schedule = w.cron.Text()
+		job.Source = o.Source
+		job.Follow = &draft.Workflow{Project: w.project, Name: w.Name}
+		w.job = job
 	}
 	for _, w := range all {
 		for _, wait := range w.Waits {
 			if w.job != nil {
-				r.link(w, byCode[wait.Workflow], wait)
+				r.addDependency(w, byCode[wait.Workflow], wait)
 			}
 		}
 	}
-	r.order(byName)
-	r.carried = len(r.Jobs)
+	r.sortJobs()
+	r.imported = len(r.Jobs)
 	return r, nil
 }
 
-func (r *Result) readWorkflows(ctx context.Context, from Scheduler, o DolphinOptions) (all []*workflow, err error) {
+func readWorkflows(ctx context.Context, from Scheduler, o DolphinOptions) (all []*workflow, err error) {
 	projects, err := from.Projects(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, name := range o.Projects {
 		if !slices.ContainsFunc(projects, func(p dolphin.Project) bool { return p.Name == name }) {
-			return nil, fmt.Errorf("DolphinScheduler has no project %q; check the name, and that the token's user is granted it", name)
+			return nil, fmt.Errorf("DolphinScheduler has no project %q; check the name, and that the token's user has access to it", name)
 		}
 	}
 	for _, p := range projects {
@@ -97,7 +100,7 @@ func (r *Result) readWorkflows(ctx context.Context, from Scheduler, o DolphinOpt
 		}
 		definitions, err := from.Definitions(ctx, p)
 		if err != nil {
-			return nil, fmt.Errorf("in the project %q: %w; --project names those to import", p.Name, err)
+			return nil, fmt.Errorf("in the project %q: %w; use --project to import only some projects", p.Name, err)
 		}
 		for _, d := range definitions {
 			all = append(all, &workflow{Definition: d, project: p.Name})
@@ -110,107 +113,110 @@ func (r *Result) readWorkflows(ctx context.Context, from Scheduler, o DolphinOpt
 	return all, nil
 }
 
-// readTimer refuses a workflow that would have no run to follow, and so alert every day.
-func (r *Result) readTimer(w *workflow, now time.Time) (err error) {
+// readTimer sets the workflow's schedule, or says why it has none. A job that follows a workflow
+// that never runs would send an alert every day.
+func (w *workflow) readTimer(now time.Time) (why string) {
 	switch t := w.Timer; {
 	case !w.Online:
-		return errors.New("the workflow is offline")
+		return "the workflow is offline"
 	case t == nil:
-		return errors.New("it has no timer, so it runs by hand or inside another workflow; a `trigger` job can start it")
+		return "it has no timer, so it is started by hand or by another workflow; a `trigger` job can start it"
 	case !t.Online:
-		return errors.New("its timer is offline")
-	case t.Start.After(now) || !t.End.IsZero() && t.End.Before(now):
-		return errors.New("its timer has ended, or not yet begun")
+		return "its timer is offline"
+	case t.Start.After(now) || w.endsBefore(now):
+		return "its timer has ended, or has not yet begun"
 	}
-	if w.cron, err = schedule.ParseCron(w.Timer.Cron, now.Location(), nil); err != nil {
-		return fmt.Errorf("its timer is no schedule here: %w", err)
+	cron, err := schedule.ParseCron(w.Timer.Cron, now.Location(), nil)
+	if err != nil {
+		return "Sluice cannot use its timer as a schedule: " + err.Error()
 	}
-	if !w.Timer.End.IsZero() && w.Timer.End.Before(now.AddDate(1, 0, 0)) {
-		r.note(Different, w.String(), "its timer ends within a year, and the job's schedule does not; remove the job then")
-	}
-	if zone, err := time.LoadLocation(w.Timer.Zone); w.Timer.Zone != "" && (err != nil || !sameClock(zone, now)) {
-		r.note(Different, w.String(), fmt.Sprintf("its timer is in %s and the config in %s, so slots and runs are hours apart; set `timezone: %[1]s`, or shift the schedule",
-			w.Timer.Zone, now.Location()))
-	}
-	return nil
+	w.cron = cron
+	return ""
 }
 
+func (w *workflow) endsBefore(t time.Time) bool {
+	return !w.Timer.End.IsZero() && w.Timer.End.Before(t)
+}
+
+// noteTimer notes how the job's schedule differs from the workflow's timer.
+func (r *Result) noteTimer(w *workflow, now time.Time) {
+	if w.endsBefore(now.AddDate(1, 0, 0)) {
+		r.note(Different, w.String(), "its timer ends within a year, but the job's schedule does not; remove the job when the timer ends")
+	}
+	if zone, err := time.LoadLocation(w.Timer.Zone); w.Timer.Zone != "" && (err != nil || !sameClock(zone, now)) {
+		r.note(Different, w.String(), fmt.Sprintf("its timer is in %s and the config is in %s, so the job and the workflow run hours apart; set `timezone: %[1]s`, or change the schedule",
+			w.Timer.Zone, now.Location()))
+	}
+}
+
+// sameClock reports whether a zone has the same offset as now's zone all year.
 func sameClock(zone *time.Location, now time.Time) bool {
 	for month := range 12 {
-		at := now.AddDate(0, month, 0)
-		_, own := at.Zone()
-		if _, other := at.In(zone).Zone(); own != other {
+		if at := now.AddDate(0, month, 0); at.Format("-0700") != at.In(zone).Format("-0700") {
 			return false
 		}
 	}
 	return true
 }
 
-var lastPeriods = regexp.MustCompile(`^last(\d{1,2})(Day|Hour)s?$`)
+var lastPeriods = regexp.MustCompile(`^last(\d{1,2})(?:(D)ay|(H)our)s?$`)
 
-// offsets returns the slots that a Dependent task's period stands for, and their length.
-func offsets(period string) ([]string, time.Duration) {
-	m := lastPeriods.FindStringSubmatch(period)
-	switch {
-	case period == "today":
-		return []string{""}, 24 * time.Hour
-	case period == "currentHour":
-		return []string{""}, time.Hour
-	case m == nil:
-		return nil, 0
+// offsetsOf returns the offsets of the slots in a Dependent task's period, or none if `after` cannot express it.
+func offsetsOf(period string) (offsets []string) {
+	if period == "today" || period == "currentHour" {
+		return []string{""}
 	}
-	count, _ := strconv.Atoi(m[1])
-	unit, length := "d", 24*time.Hour
-	if m[2] == "Hour" {
-		unit, length = "h", time.Hour
+	if m := lastPeriods.FindStringSubmatch(period); m != nil {
+		count, _ := strconv.Atoi(m[1])
+		for i := range count {
+			offsets = append(offsets, fmt.Sprint(-i-1, strings.ToLower(m[2]+m[3])))
+		}
 	}
-	var all []string
-	for i := range count {
-		all = append(all, fmt.Sprint(-i-1, unit))
-	}
-	return all, length
+	return offsets
 }
 
-func (r *Result) link(w, up *workflow, wait dolphin.Wait) {
-	if up == nil || up.job == nil {
-		name := fmt.Sprint("the workflow ", wait.Workflow)
-		if up != nil {
-			name = up.String()
-		}
-		r.note(LeftOut, w.String()+" after "+name, "the upstream workflow is not imported")
-		return
+func (r *Result) addDependency(w, upstream *workflow, wait dolphin.Wait) {
+	item := fmt.Sprint(w, " after the workflow ", wait.Workflow)
+	if upstream != nil {
+		item = fmt.Sprintf("%s after %s (%s)", w, upstream, wait.Period)
 	}
-	item := fmt.Sprintf("%s after %s (%s)", w, up, wait.Period)
-	shifts, length := offsets(wait.Period)
+	offsets := offsetsOf(wait.Period)
 	switch {
-	case wait.Either:
-		r.note(LeftOut, item, "the Dependent task waits for any one of several, and `after` would wait for all")
+	case upstream == nil || upstream.job == nil:
+		r.note(LeftOut, item, "the upstream workflow is not imported")
 		return
-	case len(shifts) == 0:
-		r.note(LeftOut, item, "`after` has no such period; add it with an `offset`")
+	case wait.Either:
+		r.note(LeftOut, item, "the Dependent task waits for any one of several workflows, but `after` would wait for all")
+		return
+	case len(offsets) == 0:
+		r.note(LeftOut, item, "`after` has no such period; add the dependency yourself, with an `offset`")
 		return
 	case wait.OneTask:
-		r.note(Different, item, "the job waits for the whole upstream workflow, and the Dependent task for one task of it")
+		r.note(Different, item, "the job waits for the whole upstream workflow, while the Dependent task waits for one task of it")
 	}
-	if !onceEvery(w.cron, length) || !onceEvery(up.cron, length) || length == time.Hour && minuteOf(up.cron) > minuteOf(w.cron) {
-		r.note(Different, item, "the job waits for the upstream slots since its own last one, which here may not be the runs of that period")
+	period := configs.Day
+	if strings.Contains(wait.Period, "Hour") {
+		period = time.Hour
 	}
-	for _, offset := range shifts {
-		if after := (draft.After{Job: up.job.Name, Offset: offset}); !slices.Contains(w.job.After, after) {
+	if !w.runsEvery(period) || !upstream.runsEvery(period) || period == time.Hour && upstream.sampleSlot().Minute() > w.sampleSlot().Minute() {
+		r.note(Different, item, "the job waits for the upstream runs since its own previous run, which may not be the runs of the Dependent task's period")
+	}
+	for _, offset := range offsets {
+		if after := (draft.After{Job: upstream.job.Name, Offset: offset}); !slices.Contains(w.job.After, after) {
 			w.job.After = append(w.job.After, after)
 		}
 	}
 }
 
-// sampleStart begins a stretch of days in which no zone changes its clocks.
-var sampleStart = time.Date(2024, time.July, 1, 0, 0, 0, 0, time.UTC)
+// sampleSlot returns the first slot in a month in which no zone changes its clocks.
+func (w *workflow) sampleSlot() time.Time {
+	return w.cron.Next(time.Date(2024, time.July, 1, 0, 0, 0, 0, time.UTC))
+}
 
-func minuteOf(s jobs.Schedule) int { return s.Next(sampleStart).Minute() }
-
-func onceEvery(s jobs.Schedule, period time.Duration) bool {
-	slot := s.Next(sampleStart)
+func (w *workflow) runsEvery(period time.Duration) bool {
+	slot := w.sampleSlot()
 	for range 25 {
-		next := s.Next(slot)
+		next := w.cron.Next(slot)
 		if next.Sub(slot) != period {
 			return false
 		}

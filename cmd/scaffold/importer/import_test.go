@@ -48,7 +48,7 @@ func write(t rapid.TB, path, text string) {
 	}
 }
 
-// run returns the file and the report, once the file is found to be valid. The result is nil if the input was refused.
+// run checks that the imported file is valid, and returns it with the report. The result is nil if the input was refused.
 func (i importing) run(t rapid.TB) (*Result, string) {
 	t.Helper()
 	input := filepath.Join(i.dir, "input")
@@ -70,11 +70,11 @@ func (i importing) run(t rapid.TB) (*Result, string) {
 	return result, text + report.String()
 }
 
-// accountsFor holds that the input's one check became rules, or was reported.
+// accountsFor checks that the input's only check either became rules or was reported.
 func (i importing) accountsFor(t rapid.TB) {
 	result, out := i.run(t)
 	if result != nil && len(result.Jobs) == 0 && !slices.ContainsFunc(result.Notes, func(n Note) bool { return n.Level == LeftOut }) {
-		t.Fatalf("%s was dropped without a word:\n%s", i.files, out)
+		t.Fatalf("%s was dropped without a note:\n%s", i.files, out)
 	}
 }
 
@@ -167,7 +167,7 @@ func FuzzImport(f *testing.F) {
 
 var fuzzedFiles = []string{"checks.yml", "schema.yml", "manifest.json"}
 
-// wantIn takes a text that starts with ! for one that must be absent.
+// wantIn checks that got contains each text. A text that starts with ! must be absent.
 func wantIn(t *testing.T, got string, texts ...string) {
 	t.Helper()
 	for _, text := range texts {
@@ -180,16 +180,16 @@ func wantIn(t *testing.T, got string, texts ...string) {
 // Each case follows the source of Soda Core 3.
 func TestSodaChecksKeepTheirMeaning(t *testing.T) {
 	for name, c := range map[string][]string{
-		"an open limit shows the value":          {"checks for t: [avg(a) > 5]", "metric: avg(a)\n", "min: 5.000000000000000001"},
-		"the line's threshold is the only one":   {"checks for t: [{row_count > 0: {warn: when < 9}}]", "min: 1", "!weak", "do nothing in Soda"},
-		"include null, set for the column":       {"configurations for t: {include null for a: true, valid min for a: 0}\nchecks for t: [invalid_count(a) = 0]", "range: a", "not_null: a"},
-		"valid_count minds what is valid only":   {"checks for t: [{valid_count(a) > 0: {valid min: 0, invalid values: [7]}}]", "a >= 0", "!7"},
-		"Jinja is not left in the SQL":           {"checks for t:\n- row_count > 0:\n    filter: a = '${ env_var(\"A\") }'", "Not carried over: it has Jinja", "!env_var"},
-		"a listed value may be a variable":       {"variables: {v: x}\nchecks for t: [{invalid_count(a) = 0: {valid values: ['${v}', '${day}']}}]", "values: [x, '${day}']"},
-		"for each names a data source first":     {"for each dataset T: {datasets: [prod.t], checks: [row_count > 0]}", "table: t\n"},
-		"a quoted name may hold a comma":         {"checks for t:\n- duplicate_count(\"a,b\") = 0", `unique: '"a,b"'`},
-		"a filter without a condition is no all": {"filter t [f]: {wher: a > 0}\nchecks for t [f]: [row_count > 0]", "with a `where`", "!metric"},
-		"a metric needs a dataset":               {"checks: [duplicate_count(a) < 3]", "it needs a dataset"},
+		"an open limit keeps the metric's value":  {"checks for t: [avg(a) > 5]", "metric: avg(a)\n", "min: 5.000000000000000001"},
+		"the line's threshold is the only one":    {"checks for t: [{row_count > 0: {warn: when < 9}}]", "min: 1", "!weak", "do nothing in Soda"},
+		"include null, set for the column":        {"configurations for t: {include null for a: true, valid min for a: 0}\nchecks for t: [invalid_count(a) = 0]", "range: a", "not_null: a"},
+		"valid_count ignores invalid values":      {"checks for t: [{valid_count(a) > 0: {valid min: 0, invalid values: [7]}}]", "a >= 0", "!7"},
+		"Jinja is not left in the SQL":            {"checks for t:\n- row_count > 0:\n    filter: a = '${ env_var(\"A\") }'", "Not carried over: it has Jinja", "!env_var"},
+		"a listed value may be a variable":        {"variables: {v: x}\nchecks for t: [{invalid_count(a) = 0: {valid values: ['${v}', '${day}']}}]", "values: [x, '${day}']"},
+		"for each names a data source first":      {"for each dataset T: {datasets: [prod.t], checks: [row_count > 0]}", "table: t\n"},
+		"a quoted name may hold a comma":          {"checks for t:\n- duplicate_count(\"a,b\") = 0", `unique: '"a,b"'`},
+		"a filter without a condition is refused": {"filter t [f]: {wher: a > 0}\nchecks for t [f]: [row_count > 0]", "with a `where`", "!metric"},
+		"a metric needs a dataset":                {"checks: [duplicate_count(a) < 3]", "it needs a dataset"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, got := importing{t.TempDir(), engines[0], Soda, map[string]string{"checks.yml": c[0]}}.run(t)
@@ -229,7 +229,9 @@ func TestDBTTestsKeepTheirMeaning(t *testing.T) {
 			[]string{"bad_rows: select 1", "weak: true"}},
 		"freshness set for one source": {postgres, map[string]string{"dbt_project.yml": project + "sources: {p: {s: {+freshness: {error_after: {count: 3, period: hour}}}}}", "models/s.yml": source},
 			[]string{"max_age: 3h"}},
-		"a quoted column is no text": {mysql, map[string]string{"s.yml": "models: [{name: t, columns: [{name: Id, quote: true, tests: [unique]}]}]"}, []string{"GROUP BY `Id`"}},
+		"a quoted column is not read as a string": {mysql, map[string]string{"s.yml": "models: [{name: t, columns: [{name: Id, quote: true, tests: [unique]}]}]"}, []string{"GROUP BY `Id`"}},
+		"a list inside a list is not a value": {postgres, map[string]string{"s.yml": "models: [{name: t, columns: [{name: a, tests: [{accepted_values: {values: [[a]]}}]}]}]"},
+			[]string{"Not carried over: no rule is the same", "!accepted:"}},
 		"the engine halves backslashes": {mysql, map[string]string{"s.yml": `models: [{name: t, columns: [{name: a, tests: [{dbt_expectations.expect_column_values_to_match_regex: {regex: '^\\d+$'}}]}]}]`},
 			[]string{`regex: ^\d+$`}},
 	} {

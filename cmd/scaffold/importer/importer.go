@@ -1,5 +1,5 @@
-// Package importer turns the config of dbt, Soda and DolphinScheduler into jobs. A rule
-// gives the verdict that the other tool would, or the Result says how it may not.
+// Package importer converts dbt tests, Soda checks and DolphinScheduler workflows into jobs. Each
+// rule gives the verdict that the other tool would give, or the Result says how it may differ.
 package importer
 
 import (
@@ -17,60 +17,57 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// Options is what the other tool's files do not say.
+// Options holds the facts that the other tool's files do not give.
 type Options struct {
 	Source  string            // the name of the source that the jobs use
 	Dialect warehouse.Dialect // of that source; nil if it is not known
-	Schema  string            // of tables whose own is not known; may be empty
-	// Schedule and After start the jobs that wait for no other imported one.
+	Schema  string            // for the tables whose schema is not known; may be empty
+	// Schedule and After start the jobs that wait for no other imported job.
 	Schedule string
 	After    []string
 	Vars     map[string]string // Soda's variables
 }
 
-// Result is a config, and what must be said about it.
+// Result is a file of jobs, with notes for the person who imports it.
 type Result struct {
-	draft.File
+	*draft.File
 	Notes []Note
 
-	what    string // what is counted, such as "tests"
-	carried int
-	taken   map[string]bool
+	unit     string // what imported counts, such as "tests"
+	imported int
 }
 
-// Level is how much a Note matters.
+// Level says how much a Note matters.
 type Level int
 
-// The levels, worst first.
+// The levels, the most important first.
 const (
 	LeftOut Level = iota
 	Different
 	Advice
 )
 
-// Note says why something was left out or counts differently. Without an Item it is about all.
+var headings = []string{LeftOut: "Not carried over", Different: "Counts differently", Advice: "To do"}
+
+// Note says why an item was left out or counts differently. Without an Item, it is about the whole import.
 type Note struct {
 	Level     Level
 	Item, Why string
 }
 
-func newResult(what, comment string) *Result {
-	return &Result{File: draft.File{Comment: comment}, what: what, taken: map[string]bool{}}
-}
+const emptyTablesPass = "\nAn empty table passes, as it did there. Remove allow_empty from a table that must have rows."
 
 func (r *Result) note(level Level, item, why string) {
 	r.Notes = append(r.Notes, Note{level, item, why})
 }
 
-// Report prints the notes, each reason once with all that it is about.
+// Report prints the notes. It prints each reason once, followed by all the items that it applies to.
 func (r *Result) Report(w io.Writer) {
-	notes := slices.Clone(r.Notes)
-	slices.SortStableFunc(notes, func(a, b Note) int { return cmp.Or(cmp.Compare(a.Level, b.Level), cmp.Compare(a.Why, b.Why)) })
-	notes = slices.Compact(notes)
-	headings := map[Level]string{LeftOut: "Not carried over", Different: "Counts differently", Advice: "To do"}
+	slices.SortStableFunc(r.Notes, func(a, b Note) int { return cmp.Or(cmp.Compare(a.Level, b.Level), cmp.Compare(a.Why, b.Why)) })
+	r.Notes = slices.Compact(r.Notes)
 	leftOut := 0
-	for i, n := range notes {
-		if i == 0 || notes[i-1].Why != n.Why {
+	for i, n := range r.Notes {
+		if i == 0 || r.Notes[i-1].Why != n.Why {
 			fmt.Fprintf(w, "%s: %s\n", headings[n.Level], n.Why)
 		}
 		if n.Item != "" {
@@ -80,7 +77,7 @@ func (r *Result) Report(w io.Writer) {
 			leftOut++
 		}
 	}
-	fmt.Fprintf(w, "Imported %s: %d. Jobs: %d. Not carried over: %d.\n", r.what, r.carried, len(r.Jobs), leftOut)
+	fmt.Fprintf(w, "Imported %s: %d. Jobs: %d. Not carried over: %d.\n", r.unit, r.imported, len(r.Jobs), leftOut)
 }
 
 func oneLine(text string) string {
@@ -94,68 +91,53 @@ func oneLine(text string) string {
 
 var notForName = regexp.MustCompile(`[^\pL\pN_.\-]+`)
 
-// validName makes a name for a job or project of any text, with room for a suffix.
+// validName turns any text into a name for a job or a project, and leaves room for a suffix.
 func validName(text string) string {
-	runes := []rune(strings.TrimLeft(strings.Trim(notForName.ReplaceAllString(norm.NFC.String(text), "_"), "_"), ".-"))
-	return cmp.Or(string(runes[:min(len(runes), graph.MaxName-8)]), "unnamed")
+	name := strings.Trim(notForName.ReplaceAllString(norm.NFC.String(text), "_"), "_")
+	return cmp.Or(fmt.Sprintf("%.*s", graph.MaxName-8, strings.TrimLeft(name, ".-")), "unnamed")
 }
 
-// jobName returns a valid name that no other job has.
-func (r *Result) jobName(text string) string {
-	base := validName(text)
-	name := base
-	for i := 2; r.taken[name]; i++ {
-		name = fmt.Sprintf("%s_%d", base, i)
-	}
-	r.taken[name] = true
-	return name
-}
-
-func (r *Result) reserve(o Options) {
-	for _, name := range o.After {
-		r.taken[name] = true
-	}
-}
-
-// start gives the jobs that wait for no other what the options say.
-func (r *Result) start(o Options) {
+// applyOptions gives every job its source. The jobs that wait for no other job also get
+// Schedule and After.
+func (r *Result) applyOptions(o Options) {
 	for _, job := range r.Jobs {
-		if job.Source = o.Source; len(job.After) > 0 {
-			continue
-		}
-		job.Schedule = o.Schedule
-		for _, name := range o.After {
-			job.After = append(job.After, draft.After{Job: name})
+		job.Source = o.Source
+		if len(job.After) == 0 {
+			job.Schedule = o.Schedule
+			job.After = mapped(o.After, after)
 		}
 	}
 	if o.Schedule == "" && len(o.After) == 0 && len(r.Jobs) > 0 {
-		r.note(Advice, "", "the jobs run only when asked; import with --schedule CRON, or --after the job that loads the tables")
+		r.note(Advice, "", "the jobs run only when someone starts them; import with --schedule CRON, or with --after and the job that loads the tables")
 	}
 }
 
-// order lists each job after those that it waits for, and cuts what closes a circle.
-func (r *Result) order(byName map[string]*draft.Job) {
-	var ordered []*draft.Job
-	open := map[*draft.Job]bool{}
-	var visit func(*draft.Job)
-	visit = func(job *draft.Job) {
-		if _, seen := open[job]; seen {
-			return
+func after(job string) draft.After { return draft.After{Job: job} }
+
+// sortJobs puts each job after the jobs that it waits for. It removes the dependencies that would close a cycle.
+func (r *Result) sortJobs() {
+	var sorted []*draft.Job
+	visiting := map[*draft.Job]bool{} // false for a job that is finished
+	// visit reports whether the job is already being visited, which means that there is a cycle.
+	var visit func(*draft.Job) bool
+	visit = func(job *draft.Job) bool {
+		if cycle, seen := visiting[job]; seen {
+			return cycle
 		}
-		open[job] = true
+		visiting[job] = true
 		job.After = slices.DeleteFunc(job.After, func(a draft.After) bool {
-			if a.Offset != "" {
-				return false
-			}
-			if visit(byName[a.Job]); open[byName[a.Job]] {
+			cycle := a.Offset == "" && visit(r.Job(a.Job))
+			if cycle {
 				r.note(LeftOut, job.Name+" after "+a.Job, "the jobs would wait for each other")
 			}
-			return open[byName[a.Job]]
+			return cycle
 		})
-		open[job], ordered = false, append(ordered, job)
+		visiting[job] = false
+		sorted = append(sorted, job)
+		return false
 	}
 	for _, job := range r.Jobs {
 		visit(job)
 	}
-	r.Jobs = ordered
+	r.Jobs = sorted
 }

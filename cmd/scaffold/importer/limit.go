@@ -9,33 +9,37 @@ import (
 	"github.com/sluicebot/sluice/cmd/scaffold/draft"
 )
 
-// limit is the values that pass: those between its ends or, if outside, all others.
-// The tools say now what passes and now what fails, and this is where both meet.
+// limit is the set of values that pass: those between its ends or, if outside is set, all the
+// others. Some thresholds say what passes and some say what fails, and both become a limit.
 type limit struct {
-	low, high *end
+	low, high *end // nil if there is no such end
 	outside   bool
 }
 
 type end struct {
 	at   decimal.Decimal
-	open bool // the value itself is not between the ends
+	open bool // the value at the end does not count as between the ends
 }
 
 var (
 	one = decimal.NewFromInt(1)
 
-	// Without an exponent, which could stand for any number of digits.
+	// Exponents are not accepted, because they could stand for any number of digits.
 	plainNumber = regexp.MustCompile(`^[-+]?(\d{1,40}\.?\d{0,40}|\.\d{1,40})$`)
 	comparison  = regexp.MustCompile(`^(<=|>=|<>|!=|==?|<|>)\s*([^\s%]+)\s*%?$`)
 	between     = regexp.MustCompile(`(?i)^(not\s+)?between\s+([(\[]?)\s*([^\s%]+)\s*%?\s+and\s+([^\s%)\]]+)\s*%?\s*([)\]]?)$`)
 )
 
 func parseNumber(text string) (decimal.Decimal, bool) {
-	if text = strings.TrimSpace(text); !plainNumber.MatchString(text) {
-		return decimal.Zero, false
-	}
-	n, err := decimal.NewFromString(text)
+	n, err := decimal.NewFromString(plainNumber.FindString(strings.TrimSpace(text)))
 	return n, err == nil
+}
+
+// isRange reports whether two texts can be a rule's min and max. Either may be empty.
+func isRange(least, most string) bool {
+	low, hasLow := parseNumber(least)
+	high, hasHigh := parseNumber(most)
+	return (hasLow || least == "") && (hasHigh || most == "") && (!hasLow || !hasHigh || low.LessThanOrEqual(high))
 }
 
 // parseLimit returns the values that meet a condition such as "> 5" or "not between 1 and 2".
@@ -60,91 +64,94 @@ func parseLimit(text string) (limit, bool) {
 	return limit{&end{at: n}, &end{at: n}, m[1][0] != '='}, ok
 }
 
-// not returns all other values.
+// not returns the limit that passes all the other values.
 func (l limit) not() limit {
 	switch {
-	case !l.outside && l.low == nil && l.high != nil:
+	case l.outside:
+	case l.low == nil:
 		return limit{low: &end{l.high.at, !l.high.open}}
-	case !l.outside && l.high == nil && l.low != nil:
+	case l.high == nil:
 		return limit{high: &end{l.low.at, !l.low.open}}
 	}
 	l.outside = !l.outside
 	return l
 }
 
-// counted is the limit for a value that is never negative and has at most so many
-// decimals. Its ends are closed, and one that shuts nothing out is gone.
-func (l limit) counted(decimals int32) limit {
+// rounded returns the same limit for a value that is never negative, and has at most this
+// many decimals. Its ends are closed, and a low end that excludes nothing is removed.
+func (l limit) rounded(decimals int32) limit {
 	step := one.Shift(-decimals)
-	if e := l.low; e != nil {
-		if l.low = (&end{at: e.at.RoundCeil(decimals)}); e.open && l.low.at.Equal(e.at) {
-			l.low.at = e.at.Add(step)
+	if l.low != nil {
+		at := l.low.at.RoundCeil(decimals)
+		if l.low.open && at.Equal(l.low.at) {
+			at = at.Add(step)
 		}
-		if !l.low.at.IsPositive() && l.high != nil {
+		l.low = &end{at: at}
+		if !at.IsPositive() && l.high != nil {
 			l.low = nil
 		}
 	}
-	if e := l.high; e != nil {
-		if l.high = (&end{at: e.at.RoundFloor(decimals)}); e.open && l.high.at.Equal(e.at) {
-			l.high.at = e.at.Sub(step)
+	if l.high != nil {
+		at := l.high.at.RoundFloor(decimals)
+		if l.high.open && at.Equal(l.high.at) {
+			at = at.Sub(step)
 		}
+		l.high = &end{at: at}
 	}
-	if l.outside && (l.low == nil || l.high == nil) {
-		return limit{low: l.low, high: l.high}.not().counted(decimals)
+	if l.outside && l.low == nil {
+		return limit{low: &end{at: l.high.at.Add(step)}}
 	}
 	return l
 }
 
-// atMost reports whether the limit only caps a count, and where.
+// atMost returns the largest value that passes, if all smaller values pass too. The limit must be rounded.
 func (l limit) atMost() (decimal.Decimal, bool) {
-	if l.outside || l.low != nil || l.high == nil || l.high.open || l.high.at.IsNegative() {
+	if l.low != nil || l.high.at.IsNegative() {
 		return decimal.Zero, false
 	}
 	return l.high.at, true
 }
 
-// hair is finer than the floats in which the other tools compare, but for those next to 0.
-var hair = one.Shift(-18)
+// epsilon is smaller than the precision of the floats that the other tools compare, except next to 0.
+var epsilon = one.Shift(-18)
 
-// rule returns a rule whose min and max hold a value to the limit. Those include their own
-// ends, so one that is open moves inwards by a hair.
-func (l limit) rule(kind, sql string) (r draft.Rule, ok bool) {
-	r = draft.Rule{Kind: kind, SQL: sql}
-	closed := func(e *end, inwards decimal.Decimal) decimal.Decimal {
-		if !e.open {
-			return e.at
-		}
-		r.Comment = "The last digit keeps out the limit itself."
-		return e.at.Add(inwards)
+// rule returns a rule whose min and max keep the value of some SQL within the limit. min and max
+// are inclusive, so an open end moves inwards by epsilon. If they cannot express the limit, the
+// rule uses the SQL in breach instead.
+func (l limit) rule(kind, sql, breach string) draft.Rule {
+	rule := draft.Rule{Kind: kind, SQL: sql, Min: l.low.inclusive(epsilon), Max: l.high.inclusive(epsilon.Neg())}
+	if l.outside || !isRange(rule.Min, rule.Max) {
+		return oneIfBroken(kind, breach)
 	}
-	if l.low != nil {
-		r.Min = closed(l.low, hair).String()
+	if l.low.isOpen() || l.high.isOpen() {
+		rule.Comment = "The last digit is there so that a value exactly at the limit breaks the rule."
 	}
-	if l.high != nil {
-		r.Max = closed(l.high, hair.Neg()).String()
-	}
-	return r, !l.outside && (l.low == nil || l.high == nil || closed(l.low, hair).LessThanOrEqual(closed(l.high, hair.Neg())))
+	return rule
 }
 
-// breach is SQL for 1 if a value does not pass, and for 0 if it does or is NULL.
+func oneIfBroken(kind, sql string) draft.Rule {
+	return draft.Rule{Kind: kind, SQL: sql, Max: "0", Comment: "The value is 1 if the rule is broken, because min and max cannot express this limit."}
+}
+
+func (e *end) isOpen() bool { return e != nil && e.open }
+
+// inclusive returns the end as text, after it has moved an open end by a step. It is empty for no end.
+func (e *end) inclusive(step decimal.Decimal) string {
+	switch {
+	case e == nil:
+		return ""
+	case e.open:
+		return e.at.Add(step).String()
+	default:
+		return e.at.String()
+	}
+}
+
+// breach returns SQL that gives 1 if a value does not pass, and 0 if it passes or is NULL.
 func (l limit) breach(value string) string {
-	var terms []string
-	if l.low != nil {
-		terms = append(terms, value+orEqual(" >", !l.low.open)+l.low.at.String())
-	}
-	if l.high != nil {
-		terms = append(terms, value+orEqual(" <", !l.high.open)+l.high.at.String())
-	}
-	condition := strings.Join(terms, " AND ")
+	condition := betweenSQL(value, l.low.inclusive(decimal.Zero), !l.low.isOpen(), l.high.inclusive(decimal.Zero), !l.high.isOpen())
 	if !l.outside {
 		condition = not(condition)
 	}
 	return "CASE WHEN " + condition + " THEN 1 ELSE 0 END"
-}
-
-func orEqual(operator string, equal bool) string {
-	if equal {
-		return operator + "= "
-	}
-	return operator + " "
 }

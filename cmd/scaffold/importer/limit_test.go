@@ -26,7 +26,7 @@ func TestALimitKeepsItsMeaningForCounts(t *testing.T) {
 			text := fmt.Sprintf(form, at)
 			l, ok := parseLimit(text)
 			for n := range 7 {
-				if want := holds(float64(n)); !ok || passes(l.counted(0), n) != want || passes(l.not().counted(0), n) == want {
+				if want := holds(float64(n)); !ok || passes(l.rounded(0), n) != want || passes(l.not().rounded(0), n) == want {
 					t.Errorf("%d %s should be %v", n, text, want)
 				}
 			}

@@ -2,7 +2,6 @@ package importer
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -13,32 +12,23 @@ import (
 
 	"github.com/sluicebot/sluice/cmd/scaffold/draft"
 	"github.com/sluicebot/sluice/configs"
-	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// Limits on what is read of Soda's.
 const (
-	MaxSodaFiles  = 100_000
-	MaxSodaChecks = 200_000 // after `for each` has multiplied them
+	maxSodaFiles  = 100_000
+	maxSodaChecks = 200_000 // after `for each` has multiplied them
 )
 
 type sodaImport struct {
 	*Result
-	engine
-	Options
+	options   Options
+	engine    engine
 	variables map[string]string
-	columns   map[[2]string][]configs.Pair // `configurations for`, by table and column
-	filters   map[[2]string]string         // of the file being read, by table and name
-	jobs      map[string]*draft.Job
+	settings  map[[3]string][]configs.Node // from `configurations for`, by table, column and key
+	filters   map[sodaHeader]string        // of the file that is being read
+	jobs      map[string]*draft.Job        // by table
 	checks    int
 }
-
-var (
-	// A dataset's name, and perhaps that of its filter.
-	sodaHeader   = regexp.MustCompile(`^(checks for|filter|configurations for|for each dataset|for each table)\s+(.+?)(?:\s+\[(.+)\])?$`)
-	sodaVariable = regexp.MustCompile(`\$\{\s*([A-Za-z_]\w*)\s*\}`)
-	sodaJinja    = regexp.MustCompile(`\$\{|\{%`)
-)
 
 // Soda imports a file of SodaCL, or a folder of them. Each dataset becomes a check.
 func Soda(path string, o Options) (*Result, error) {
@@ -47,20 +37,15 @@ func Soda(path string, o Options) (*Result, error) {
 		return nil, err
 	}
 	s := &sodaImport{
-		Result: newResult("checks", "Imported from Soda. A table may be empty, as it may there; remove allow_empty to hold an empty one back."),
-		engine: engineOf(o.Dialect, ""), Options: o,
-		variables: map[string]string{}, columns: map[[2]string][]configs.Pair{}, jobs: map[string]*draft.Job{},
+		Result:  &Result{File: draft.New("Imported from Soda."+emptyTablesPass, o.After), unit: "checks"},
+		options: o, engine: engineOf(o.Dialect, ""),
+		variables: map[string]string{}, settings: map[[3]string][]configs.Node{}, jobs: map[string]*draft.Job{},
 	}
-	s.reserve(o)
-	s.File.Vars = o.Vars
+	s.Vars = o.Vars
 	loader := configs.NewLoader(&configs.Secrets{})
 	files := mapped(paths, loader.File)
-	for i, file := range files {
-		if file.Exists() && !file.IsMap() {
-			file.Errorf("this is no SodaCL, which has sections such as `checks for orders:`")
-			files[i] = file.Key("")
-		}
-		s.readShared(files[i])
+	for _, file := range files {
+		s.readShared(file)
 	}
 	for _, file := range files {
 		s.readFile(file)
@@ -71,10 +56,10 @@ func Soda(path string, o Options) (*Result, error) {
 	for _, warning := range loader.Warnings() {
 		s.note(Advice, fmt.Sprintf("%s:%d", warning.File, warning.Line), warning.Message)
 	}
-	if s.checks > MaxSodaChecks {
-		return nil, fmt.Errorf("there are over %d checks, the limit; import the files in parts", MaxSodaChecks)
+	if s.checks > maxSodaChecks {
+		return nil, fmt.Errorf("there are more than %d checks, which is the limit; import the files in parts", maxSodaChecks)
 	}
-	s.start(o)
+	s.applyOptions(o)
 	return s.Result, nil
 }
 
@@ -86,14 +71,15 @@ func yamlFiles(root string) (paths []string, err error) {
 	}
 	seen := 0
 	err = fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
-		switch seen++; {
+		seen++
+		switch {
 		case err != nil:
 			return err
-		case seen > MaxSodaFiles:
-			return fmt.Errorf("%s holds over %d files, the limit; name the folder of the checks", root, MaxSodaFiles)
+		case seen > maxSodaFiles:
+			return fmt.Errorf("%s has more than %d files, which is the limit; name the folder that holds the checks", root, maxSodaFiles)
 		case entry.IsDir() && path != "." && entry.Name()[0] == '.':
 			return fs.SkipDir
-		case !entry.IsDir() && slices.Contains([]string{".yml", ".yaml"}, strings.ToLower(filepath.Ext(path))):
+		case !entry.IsDir() && isYAML(path):
 			paths = append(paths, filepath.Join(root, path))
 		}
 		return nil
@@ -101,173 +87,138 @@ func yamlFiles(root string) (paths []string, err error) {
 	return paths, err
 }
 
-func header(name string) (kind, table, filter string) {
-	if m := sodaHeader.FindStringSubmatch(strings.TrimSpace(name)); m != nil {
-		return m[1], m[2], m[3]
+// sodaHeader is the name of a section, such as `checks for orders [daily]`.
+type sodaHeader struct{ kind, table, filter string }
+
+var headerPattern = regexp.MustCompile(`^(checks for|filter|configurations for|for each dataset|for each table)\s+(.+?)(?:\s+\[(.+)\])?$`)
+
+func headerOf(section configs.Pair) sodaHeader {
+	name := strings.TrimSpace(section.Name)
+	if m := headerPattern.FindStringSubmatch(name); m != nil {
+		return sodaHeader{m[1], m[2], m[3]}
 	}
-	return strings.TrimSpace(name), "", ""
+	return sodaHeader{kind: name}
 }
 
-// readShared reads what holds in every file of a scan.
+// readShared reads the sections that apply to all the files.
 func (s *sodaImport) readShared(file configs.Node) {
+	if file.Exists() && !file.IsMap() {
+		file.Errorf("this is not SodaCL, which has sections such as `checks for orders:`")
+		return
+	}
 	for _, section := range file.Pairs() {
-		switch kind, table, _ := header(section.Name); kind {
+		switch header := headerOf(section); header.kind {
 		case "variables":
 			for _, pair := range section.Value.Pairs() {
 				s.variables[pair.Name] = pair.Value.Raw()
 			}
 		case "configurations for":
 			for _, pair := range section.Value.Pairs() {
-				key, column, _ := strings.Cut(pair.Name, " for ")
-				pair.Name, column = strings.TrimSpace(key), strings.TrimSpace(column)
-				s.columns[[2]string{table, column}] = append(s.columns[[2]string{table, column}], pair)
+				name, column, _ := strings.Cut(pair.Name, " for ")
+				key := [3]string{header.table, strings.TrimSpace(column), strings.TrimSpace(name)}
+				s.settings[key] = append(s.settings[key], pair.Value)
 			}
 		}
 	}
 }
 
 func (s *sodaImport) readFile(file configs.Node) {
-	s.filters = map[[2]string]string{}
-	for _, section := range file.Pairs() {
-		if kind, table, name := header(section.Name); kind == "filter" {
-			s.filters[[2]string{table, name}] = strings.TrimSpace(section.Value.Key("where").Raw())
-		}
-	}
 	if file.Has("dataset") {
-		s.note(LeftOut, file.Position(), "it is a data contract, and only SodaCL is read")
+		s.note(LeftOut, file.Position(), "it is a data contract, and only SodaCL can be imported")
 		return
 	}
+	if !file.IsMap() {
+		return
+	}
+	s.filters = map[sodaHeader]string{}
 	for _, section := range file.Pairs() {
-		switch kind, table, filter := header(section.Name); kind {
+		s.filters[headerOf(section)] = strings.TrimSpace(section.Value.Key("where").Raw())
+	}
+	for _, section := range file.Pairs() {
+		switch header := headerOf(section); header.kind {
 		case "variables", "configurations for", "filter":
 		case "checks for", "checks":
-			s.readChecks(section.Value, table, filter, "")
+			s.readChecks(section.Value, header.table, header.filter, "")
 		case "for each dataset", "for each table":
-			s.readForEach(section, table)
+			s.readForEach(section.Value, header.table)
 		default:
-			s.note(LeftOut, section.Key.Position()+": "+section.Name, "the section holds no checks that have a rule here")
+			s.note(LeftOut, section.Key.Position()+": "+section.Name, "the section has no checks that Sluice can convert")
 		}
 	}
 }
 
-func (s *sodaImport) readForEach(section configs.Pair, alias string) {
+func (s *sodaImport) readForEach(section configs.Node, alias string) {
 	var tables []string
 	excluded := map[string]bool{}
-	for _, item := range slices.Concat(section.Value.Key("datasets").Items(), section.Value.Key("tables").Items()) {
+	for _, item := range slices.Concat(section.Key("datasets").Items(), section.Key("tables").Items()) {
 		name, exclude := strings.CutPrefix(strings.TrimPrefix(item.Raw(), "include "), "exclude ")
-		if _, table, found := strings.Cut(name, "."); found { // here Soda reads the first part as the data source
-			name = table
-		}
-		switch wild := strings.ContainsAny(name, "%*"); {
-		case wild && exclude:
-			s.note(Different, item.Position()+": "+item.Raw(), "a pattern excludes nothing here; remove the jobs that it would")
-		case wild:
-			s.note(LeftOut, item.Position()+": "+item.Raw(), "a pattern of datasets needs the database; list them, or have `watch` cover the schema")
+		name = name[strings.Index(name, ".")+1:] // here, Soda reads the part before a dot as the data source
+		place := item.Position() + ": " + item.Raw()
+		switch pattern := strings.ContainsAny(name, "%*"); {
+		case pattern && exclude:
+			s.note(Different, place, "a pattern cannot exclude datasets in an import; remove the jobs that it matches")
+		case pattern:
+			s.note(LeftOut, place, "only the database knows which datasets match a pattern; list them, or use `watch` for the schema")
 		case exclude:
 			excluded[strings.ToLower(name)] = true
 		case strings.TrimSpace(name) == "":
-			item.Errorf("a dataset is a table's name")
+			item.Errorf("a dataset must be the name of a table")
 		default:
 			tables = append(tables, name)
 		}
 	}
 	for _, table := range tables {
-		if !excluded[strings.ToLower(table)] && s.checks <= MaxSodaChecks {
-			s.readChecks(section.Value.Key("checks"), table, "", alias)
+		if !excluded[strings.ToLower(table)] && s.checks <= maxSodaChecks {
+			s.readChecks(section.Key("checks"), table, "", alias)
 		}
 	}
 }
 
-// resolve fills in variables. In SQL, one of --var stays a variable, so it can be a date.
-func (s *sodaImport) resolve(text string, inSQL bool, own map[string]string) (string, error) {
-	var err error
-	if sodaJinja.MatchString(sodaVariable.ReplaceAllString(text, "")) {
-		err = errors.New("it has Jinja other than a plain ${NAME}, which only Soda can fill in")
-	}
-	text = sodaVariable.ReplaceAllStringFunc(text, func(found string) string {
-		name := sodaVariable.FindStringSubmatch(found)[1]
-		if _, given := s.Vars[name]; given && inSQL {
-			return "${" + name + "}"
-		}
-		for _, values := range []map[string]string{own, s.Vars, s.variables} {
-			if value, ok := values[name]; ok && !sodaJinja.MatchString(value) {
-				return value
-			}
-		}
-		err = fmt.Errorf("it needs the variable %s; import with --var %[1]s=VALUE, where a date such as '${yyyy-mm-dd}' may stand", name)
-		return found
-	})
-	return text, err
-}
-
-// dataset returns the rows of a table that one of its filters keeps.
-func (s *sodaImport) dataset(table, filter string) (scope, error) {
-	where := s.filters[[2]string{table, filter}]
-	if filter == "" {
-		where = ""
-	} else if where == "" {
-		return scope{}, fmt.Errorf("its file has no `filter %s [%s]` with a `where`", table, filter)
-	}
-	where, whereErr := s.resolve(where, true, nil)
-	if table == "" {
-		return scope{}, nil
-	}
-	table, err := s.resolve(table, true, nil)
-	if err = cmp.Or(err, whereErr); err != nil {
-		return scope{}, err
-	}
-	name, err := warehouse.ParseName(table)
-	if len(name) == 1 && s.Schema != "" {
-		table = s.Schema + "." + table
-	}
-	return scope{relation: relation{table, table}, filter: strings.TrimSpace(where)}, err
-}
-
+// readChecks converts a list of checks. Under `for each`, alias is the variable that names the table.
 func (s *sodaImport) readChecks(checks configs.Node, table, filter, alias string) {
 	if checks.Exists() && !checks.IsList() {
-		checks.Errorf("checks are a list; start each with `- `")
+		checks.Errorf("checks must be a list; start each one with `- `")
 		return
 	}
 	for _, item := range checks.Items() {
-		if s.checks++; s.checks > MaxSodaChecks {
-			return
-		}
-		c := &sodaCheck{in: s, table: table, line: item.Raw(), body: item.Key(""), own: map[string]string{alias: table}, used: map[string]bool{}}
+		s.checks++
+		line, body := item.Raw(), item.Key("")
 		if item.IsMap() && len(item.Pairs()) == 1 {
-			c.line, c.body = item.Pairs()[0].Name, item.Pairs()[0].Value
+			line, body = item.Pairs()[0].Name, item.Pairs()[0].Value
 		}
-		if c.line == "" || c.body.Exists() && !c.body.IsMap() {
-			item.Errorf("a check is one line, or a line that ends in a colon with its keys indented below it")
+		if line == "" || body.Exists() && !body.IsMap() {
+			item.Errorf("a check must be one line, or a line that ends in a colon with its keys indented below it")
 			continue
 		}
-		if c.line == "attributes" {
+		if line == "attributes" || s.checks > maxSodaChecks {
 			continue
 		}
-		c.item = item.Position() + ": " + c.line
-		if c.scope, c.err = s.dataset(table, filter); alias != "" {
+		c := &sodaCheck{conversion: s.convert(s.engine, item.Position()+": "+line), scan: s, table: table, alias: alias, body: body}
+		if alias != "" {
 			c.item += " (" + table + ")"
 		}
-		if rules := c.rules(); c.err != nil {
-			s.note(LeftOut, c.item, c.err.Error())
-		} else {
-			s.add(c, s.label(rules, c.item, c.title()))
+		c.scope = c.dataset(table, filter)
+		if rules := c.finish(c.rules(line), cmp.Or(c.givenName(), line)); rules != nil {
+			s.addRules(c, rules)
 		}
 	}
 }
 
-func (s *sodaImport) add(c *sodaCheck, rules []draft.Rule) {
-	job := s.jobs[c.table]
-	if job == nil {
-		job = &draft.Job{Name: s.jobName(cmp.Or(c.table, "checks"))}
-		s.jobs[c.table], s.Jobs = job, append(s.Jobs, job)
+// addRules adds rules to the job of a check's table, which has one entry in `tables` for each filter.
+func (s *sodaImport) addRules(c *sodaCheck, rules []draft.Rule) {
+	if s.jobs[c.table] == nil {
+		s.jobs[c.table] = s.Add(validName(cmp.Or(c.table, "checks")))
 	}
+	job := s.jobs[c.table]
 	if c.table == "" {
 		job.Rules = append(job.Rules, rules...)
 		return
 	}
-	i := slices.IndexFunc(job.Tables, func(t *draft.Table) bool { return t.Where == c.filter })
-	if i < 0 {
-		i, job.Tables = len(job.Tables), append(job.Tables, &draft.Table{Name: c.name, Where: c.filter, AllowEmpty: true})
+	for _, table := range job.Tables {
+		if table.Where == c.filter {
+			table.Rules = append(table.Rules, rules...)
+			return
+		}
 	}
-	job.Tables[i].Rules = append(job.Tables[i].Rules, rules...)
+	job.Tables = append(job.Tables, &draft.Table{Name: c.name, Where: c.filter, AllowEmpty: true, Rules: rules})
 }

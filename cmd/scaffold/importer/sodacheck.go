@@ -2,7 +2,6 @@ package importer
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -11,25 +10,23 @@ import (
 
 	"github.com/sluicebot/sluice/cmd/scaffold/draft"
 	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// sodaCheck is a check on its way to being rules.
+// sodaCheck is a Soda check that is being converted.
 type sodaCheck struct {
-	scope
-	in          *sodaImport
-	table, line string // as written
-	item        string // for notes
-	body        configs.Node
-	own         map[string]string // variables
-	used        map[string]bool   // the keys that were looked at
-	ownQuery    bool              // it reads no table but those that its SQL names
-	err         error
+	conversion
+	scan     *sodaImport
+	table    string // as it was written; empty under `checks`
+	alias    string // the variable of `for each` that stands for table, if there is one
+	body     configs.Node
+	ownQuery bool // it has a whole query, so it needs no dataset
 }
 
-// sodaForms holds every form of check, by the pattern of its line. The first that fits is it.
+// sodaForms holds every form of check, with the pattern of its line. The first that matches is used.
 var sodaForms = []struct {
 	line  *regexp.Regexp
-	rules func(*sodaCheck, []string) []draft.Rule
+	rules func(c *sodaCheck, match []string) []draft.Rule
 }{
 	{regexp.MustCompile(`^failed rows$`), (*sodaCheck).failedRows},
 	{regexp.MustCompile(`^schema$`), (*sodaCheck).schema},
@@ -37,39 +34,14 @@ var sodaForms = []struct {
 	{regexp.MustCompile(`^values in \(?(.+?)\)? must (not )?exist in (\S+) \(?(.+?)\)?$`), (*sodaCheck).reference},
 	{regexp.MustCompile(`^row_count same as (\S+)(?: \[(.+)\])?(?: in (\S+))?$`), (*sodaCheck).sameRowCount},
 	{regexp.MustCompile(`^(?:change|anomaly|distribution_difference|group)\b`), (*sodaCheck).needsHistory},
-	{regexp.MustCompile(`^([\pL\w]+)\s*(?:\((.*?)\))?\s*((?:[<>=!]|between |not between ).*)?$`), (*sodaCheck).metric},
+	{regexp.MustCompile(`^([\pL\w]+)\s*(?:\((.*?)\))?\s*((?:[<>=!]|between |not between ).*)?$`), (*sodaCheck).metricCheck},
 }
 
-// harmless are the keys that have no part in a verdict.
-var harmless = []string{"name", "identity", "attributes", "samples limit", "samples columns", "collect failed rows", "failed rows query"}
+// ignoredKeys have no effect on a verdict.
+var ignoredKeys = []string{"name", "identity", "attributes", "samples limit", "samples columns", "collect failed rows", "failed rows query"}
 
-func (c *sodaCheck) fail(err error) { c.err = cmp.Or(c.err, err) }
-
-func (c *sodaCheck) refuse(format string, args ...any) []draft.Rule {
-	c.fail(fmt.Errorf(format, args...))
-	return nil
-}
-
-func (c *sodaCheck) resolved(text string, inSQL bool) string {
-	text, err := c.in.resolve(text, inSQL, c.own)
-	c.fail(err)
-	return strings.TrimSpace(text)
-}
-
-func (c *sodaCheck) key(name string) configs.Node {
-	c.used[name] = true
-	return c.body.Key(name)
-}
-
-func (c *sodaCheck) sql(name string) string { return c.resolved(c.key(name).Raw(), true) }
-
-func (c *sodaCheck) title() string {
-	name, _ := c.in.resolve(c.body.Key("name").Raw(), false, c.own) // what is unknown stays text
-	return cmp.Or(strings.TrimSpace(name), c.line)
-}
-
-func (c *sodaCheck) rules() (rules []draft.Rule) {
-	line := strings.Join(strings.Fields(c.resolved(c.line, false)), " ")
+func (c *sodaCheck) rules(line string) (rules []draft.Rule) {
+	line = strings.Join(strings.Fields(c.resolve(line, false)), " ")
 	for _, form := range sodaForms {
 		if m := form.line.FindStringSubmatch(line); m != nil {
 			rules = form.rules(c, m)
@@ -77,11 +49,11 @@ func (c *sodaCheck) rules() (rules []draft.Rule) {
 		}
 	}
 	if len(rules) == 0 {
-		c.refuse("the check is of a form that has no rule here")
+		c.refuse("Sluice has no rule for this form of check")
 	}
 	for _, pair := range c.body.Pairs() {
-		if !c.used[pair.Name] && !slices.Contains(harmless, pair.Name) {
-			c.refuse("its key `%s` has no equivalent here", pair.Name)
+		if !c.used[pair.Name] && !slices.Contains(ignoredKeys, pair.Name) {
+			c.refuse("Sluice has no equivalent of its key `" + pair.Name + "`")
 		}
 	}
 	if c.table == "" && !c.ownQuery {
@@ -90,88 +62,129 @@ func (c *sodaCheck) rules() (rules []draft.Rule) {
 	return rules
 }
 
-var errThreshold = errors.New("its threshold is not one comparison with a number, or `between` two")
+var (
+	sodaVariable = regexp.MustCompile(`\$\{\s*([A-Za-z_]\w*)\s*\}`)
+	sodaJinja    = regexp.MustCompile(`\$\{|\{%`)
+)
 
-// alert returns what follows "when" under warn or fail.
+// resolve fills in the variables of a text. In SQL, a variable from --var stays a variable, so
+// that its value can be a date parameter.
+func (c *sodaCheck) resolve(text string, inSQL bool) string {
+	resolved := sodaVariable.ReplaceAllStringFunc(text, func(found string) string {
+		name := sodaVariable.FindStringSubmatch(found)[1]
+		if _, given := c.scan.Vars[name]; given && inSQL {
+			return "${" + name + "}"
+		}
+		for _, values := range []map[string]string{{c.alias: c.table}, c.scan.Vars, c.scan.variables} {
+			if value, ok := values[name]; ok && !sodaJinja.MatchString(value) {
+				return value
+			}
+		}
+		c.refuse(fmt.Sprintf("it needs the variable %s; import with --var %[1]s=VALUE, where VALUE may be a date such as '${yyyy-mm-dd}'", name))
+		return found
+	})
+	if sodaJinja.MatchString(sodaVariable.ReplaceAllString(text, "")) {
+		c.refuse("it has Jinja other than a plain ${NAME}, which only Soda can fill in")
+	}
+	return resolved
+}
+
+// givenName returns the check's `name`. It works on a copy of the check, because an unknown
+// variable in a name is no reason to refuse the check.
+func (c *sodaCheck) givenName() string {
+	return strings.TrimSpace(new(*c).resolve(c.body.Key("name").Raw(), false))
+}
+
+func (c *sodaCheck) key(name string) configs.Node {
+	c.used[name] = true
+	return c.body.Key(name)
+}
+
+func (c *sodaCheck) resolveSQL(text string) string { return strings.TrimSpace(c.resolve(text, true)) }
+
+func (c *sodaCheck) sql(key string) string { return c.resolveSQL(c.key(key).Raw()) }
+
+// dataset returns the rows of a table that one of its filters selects. Both names may be empty.
+func (c *sodaCheck) dataset(table, filter string) (s scope) {
+	if filter != "" {
+		s.filter = c.scan.filters[sodaHeader{"filter", table, filter}]
+		if s.filter == "" {
+			c.refuse("its file has no `filter " + table + " [" + filter + "]` with a `where`")
+		}
+	}
+	s.name = c.resolve(table, true)
+	s.filter = c.resolveSQL(s.filter)
+	parts, err := warehouse.ParseName(s.name)
+	if err != nil && table != "" {
+		c.refuse(err.Error())
+	}
+	if schema := c.scan.options.Schema; len(parts) == 1 && schema != "" {
+		s.name = schema + "." + s.name
+	}
+	s.sqlName = s.name
+	return s
+}
+
+// alert returns the condition after "when" under `warn` or `fail`.
 func (c *sodaCheck) alert(level string) string {
 	n := c.key(level)
 	if n.Exists() && !n.IsScalar() {
-		c.fail(errThreshold)
+		c.refuse(badThreshold)
 	}
-	return strings.TrimSpace(strings.TrimPrefix(c.resolved(n.Raw(), false), "when"))
+	return strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(c.resolve(n.Raw(), false)), "when"))
 }
 
-// alerts returns `fail` and `warn`, at which Soda does not look if the line has a threshold.
+// alerts returns the conditions under `fail` and `warn`. inline is the threshold in the check's
+// line. If there is one, Soda ignores the others.
 func (c *sodaCheck) alerts(inline string) (fail, warn string) {
 	fail, warn = c.alert("fail"), c.alert("warn")
+	if inline+fail+warn == "" {
+		c.refuse("it has no threshold, so it only measures")
+	}
 	if inline != "" && fail+warn != "" {
-		c.in.note(Advice, c.item, "beside a threshold in the check's line, `warn` and `fail` do nothing in Soda, nor here")
+		c.result.note(Advice, c.item, "if the check's line has a threshold, `warn` and `fail` do nothing in Soda, so they are ignored")
 		return "", ""
 	}
 	return fail, warn
 }
 
-// judged applies the thresholds. One in the line says what passes; `warn` and `fail` say
-// what does not.
-func (c *sodaCheck) judged(inline string, rulesFor judge) []draft.Rule {
-	read := func(text string, passes bool) *limit {
-		l, ok := parseLimit(text)
-		if text == "" {
-			return nil
-		} else if !ok {
-			c.fail(errThreshold)
-		} else if !passes {
-			l = l.not()
-		}
-		return &l
-	}
-	fails, warns := c.alerts(inline)
-	fail, warn := cmp.Or(read(inline, true), read(fails, false)), read(warns, false)
-	if fail == nil && warn == nil {
-		return c.refuse("it has no threshold, so it only measures")
-	}
-	if c.err != nil {
-		return nil
-	}
-	rules, err := twoLevels(rulesFor, fail, warn)
-	c.fail(err)
-	return rules
+// withThresholds makes the rules for the check's thresholds. The one in its line says what passes,
+// while `warn` and `fail` say what does not.
+func (c *sodaCheck) withThresholds(inline string, rulesFor ruleMaker) []draft.Rule {
+	fail, warn := c.alerts(inline)
+	return c.withLimits(rulesFor, cmp.Or(c.passesIf(inline), c.failsIf(fail)), c.failsIf(warn))
 }
 
 func (c *sodaCheck) failedRows([]string) []draft.Rule {
-	count := tally{query: c.sql("fail query")}
+	n := count{query: c.sql("fail query")}
 	if condition := c.sql("fail condition"); condition != "" {
-		count = rowsWhere(c.scope, not(condition))
-	} else if count.query == "" {
+		n = rowsBreaking(not(condition))
+	} else if n.query == "" {
 		return c.refuse("it has neither `fail condition` nor `fail query`")
 	}
-	c.ownQuery = count.query != ""
+	c.ownQuery = n.query != ""
 	if c.body.Has("warn") || c.body.Has("fail") {
-		return c.judged("", count.within)
+		return c.withThresholds("", c.counts(n))
 	}
-	return count.allowing("0")
+	return c.allowing(n, "0")
 }
 
 func (c *sodaCheck) schema([]string) (rules []draft.Rule) {
 	for _, level := range []string{"fail", "warn"} {
 		for _, pair := range c.key(level).Pairs() {
-			var rule draft.Rule
+			rule := draft.Rule{Kind: "columns"}
 			switch pair.Name {
 			case "when required column missing":
 				rule = hasColumns(mapped(pair.Value.Items(), configs.Node.Raw), false)
 			case "when wrong column type":
-				rule = draft.Rule{Kind: "columns", Types: mapped(pair.Value.Pairs(), func(p configs.Pair) draft.Column {
-					return draft.Column{Name: p.Name, Type: p.Value.Raw()}
-				})}
-			}
-			if slices.ContainsFunc(rule.Types, func(t draft.Column) bool { return strings.Count(t.Type, "(") != strings.Count(t.Type, ")") }) {
-				c.refuse("a type is cut off at its comma; put quotes around it")
+				rule.Types = mapped(pair.Value.Pairs(), c.columnType)
 			}
 			if len(rule.Types) == 0 {
-				c.in.note(LeftOut, c.item+", "+pair.Name, "`columns` knows required columns and their types; `exact: true` forbids all others, and `watch` sees changes")
+				c.result.note(LeftOut, c.item+", "+pair.Name,
+					"`columns` checks only required columns and their types; `exact: true` forbids all other columns, and `watch` notices changes")
 				continue
 			}
-			c.in.note(Different, c.item, "`columns` ignores the letter case of names, and has its own list of names for one type")
+			c.differs("`columns` ignores the letter case of names, and has its own list of synonyms for types")
 			rule.Weak = level == "warn"
 			rules = append(rules, rule)
 		}
@@ -179,44 +192,45 @@ func (c *sodaCheck) schema([]string) (rules []draft.Rule) {
 	return rules
 }
 
-var sodaAge = regexp.MustCompile(`^[<>]=?\s*((?:\d{1,5}[dhm])+)$`)
-
-func (c *sodaCheck) freshness(m []string) (rules []draft.Rule) {
-	column := strings.TrimSpace(m[1] + m[2])
-	c.where = c.sql("filter")
-	if column == "" || !areColumns(column) && !c.in.hasIntervals() {
-		return c.refuse("%w", errAgeOfExpression)
+func (c *sodaCheck) columnType(pair configs.Pair) draft.Column {
+	name := pair.Value.Raw()
+	if strings.Count(name, "(") != strings.Count(name, ")") {
+		c.refuse("a type is cut off at its comma; put quotes around it")
 	}
-	fail, warn := c.alerts(m[3])
-	for i, threshold := range []string{m[3], fail, warn} {
-		if threshold == "" {
-			continue
-		}
-		found := sodaAge.FindStringSubmatch(threshold)
-		if found == nil || (i == 0) != (threshold[0] == '<') {
-			return c.refuse("its threshold is no greatest age, such as < 1d or `when > 12h`")
-		}
-		age, err := configs.ParseDuration(found[1])
-		if err != nil || age < time.Minute {
-			return c.refuse("its threshold is no greatest age, such as < 1d or `when > 12h`")
-		}
-		rules = append(rules, fresh(c.scope, column, age))
-		rules[len(rules)-1].Weak = i == 2
-	}
-	if len(rules) == 0 {
-		return c.refuse("it has no threshold, so it only measures")
-	}
-	c.in.note(Different, c.item, "if the column is a date, Soda takes its age from the end of the day and Sluice from the start; then add 1d to max_age")
-	present := hasValue(c.scope, column) // Soda fails without one, even a check that only warns
-	present.Name = ": it has a value"
-	return append(rules, present)
+	return draft.Column{Name: pair.Name, Type: name}
 }
 
-var listed = regexp.MustCompile("(?:\"[^\"]*\"|`[^`]*`|[^,])*")
+// freshness always has a strong rule that requires a value, because Soda fails without one, even if the check only warns.
+func (c *sodaCheck) freshness(m []string) []draft.Rule {
+	c.where = c.sql("filter")
+	fail, warn := c.alerts(m[3])
+	rules := c.maxAges(strings.TrimSpace(m[1]+m[2]), cmp.Or(c.age(m[3], "<"), c.age(fail, ">")), c.age(warn, ">"))
+	if c.refusal == "" {
+		c.differs("if the column is a date, Soda measures its age from the end of the day and Sluice from the start; in that case, add 1d to max_age")
+	}
+	return rules
+}
 
-// commaList splits at the commas that are in no quoted name.
+var sodaAge = regexp.MustCompile(`^([<>])=?\s*((?:\d{1,5}[dhm])+)$`)
+
+// age reads a threshold that must start with an operator. It returns 0 if the threshold is empty.
+func (c *sodaCheck) age(threshold, operator string) time.Duration {
+	if m := sodaAge.FindStringSubmatch(threshold); m != nil && m[1] == operator {
+		if age, _ := configs.ParseDuration(m[2]); age > 0 {
+			return age
+		}
+	}
+	if threshold != "" {
+		c.refuse("its threshold is not a maximum age, such as `< 1d` or `when > 12h`")
+	}
+	return 0
+}
+
+var listItem = regexp.MustCompile("(?:\"[^\"]*\"|`[^`]*`|[^,])*")
+
+// commaList splits a text at the commas that are not inside a quoted name.
 func (c *sodaCheck) commaList(text string) []string {
-	items := mapped(listed.FindAllString(text, -1), strings.TrimSpace)
+	items := mapped(listItem.FindAllString(text, -1), strings.TrimSpace)
 	if slices.Contains(items, "") {
 		c.refuse("its list has an empty item")
 	}
@@ -225,37 +239,34 @@ func (c *sodaCheck) commaList(text string) []string {
 
 func (c *sodaCheck) reference(m []string) []draft.Rule {
 	keys, parentKeys := c.commaList(m[1]), c.commaList(m[4])
-	parent, err := c.in.dataset(m[3], "")
-	if c.fail(err); len(keys) != len(parentKeys) {
-		return c.refuse("its two lists of columns differ in length")
+	parent := c.dataset(m[3], "")
+	if len(keys) != len(parentKeys) {
+		return c.refuse("its two lists of columns have different lengths")
 	}
-	if c.noteOr(c.filter); m[2] != "" {
-		return tally{query: orphans(c.scope, parent, keys, parentKeys, "")}.allowing("0")
+	c.noteOr(c.filter)
+	if m[2] != "" { // must not exist
+		return c.allowing(count{query: c.matchKeys(keys, "EXISTS", parent, parentKeys)}, "0")
 	}
-	rule := draft.Rule{Kind: "references", Columns: keys, To: &draft.Other{Table: parent.name, Columns: parentKeys}}
-	if len(keys) > 1 { // Soda skips a key only if all of it is NULL
-		rule.NullsBad, rule.Where = true, or(mapped(keys, isNotNull)...)
-	}
-	return tally{scope: c.scope, kinds: []draft.Rule{rule}, query: orphans(c.scope, parent, keys, parentKeys, "NOT")}.on(c.in.engine).allowing("0")
+	return c.allowing(c.orphans(keys, parent, parentKeys), "0")
 }
 
 var orWord = regexp.MustCompile(`(?i)\bor\b`)
 
-// noteOr is for the places where Soda joins conditions without parentheses.
+// noteOr is called wherever Soda joins a filter to other conditions without parentheses.
 func (c *sodaCheck) noteOr(filter string) {
 	if orWord.MatchString(filter) {
-		c.in.note(Different, c.item, "its filter has OR and is taken as a whole here; Soda joins it to its own conditions without parentheses")
+		c.differs("its filter has an OR; Sluice puts the filter in parentheses, while Soda joins it to its own conditions without them")
 	}
 }
 
 func (c *sodaCheck) sameRowCount(m []string) []draft.Rule {
-	other, err := c.in.dataset(m[1], m[2])
-	if c.fail(err); m[3] != "" {
-		return c.refuse("it compares with another data source; add that to `sources`, and write `reconcile: count(*)` with {source, table}")
+	other := c.dataset(m[1], m[2])
+	if m[3] != "" {
+		c.refuse("it compares with another data source; add that to `sources`, and write `reconcile: count(*)` with {source, table}")
 	}
 	return []draft.Rule{{Kind: "reconcile", SQL: "count(*)", With: &draft.Other{Table: other.name, Where: other.filter}}}
 }
 
 func (c *sodaCheck) needsHistory([]string) []draft.Rule {
-	return c.refuse("change, anomaly, distribution and group checks have no rule with the same verdict; see `metric` with `change`, `watch` and `bad_rows`")
+	return c.refuse("no rule gives the same verdict as a change, anomaly, distribution or group check; see `metric` with `change`, `watch` and `bad_rows`")
 }

@@ -1,46 +1,44 @@
 package importer
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/sluicebot/sluice/cmd/scaffold/draft"
 	"github.com/sluicebot/sluice/jobs/warehouse"
-	"github.com/sluicebot/sluice/jobs/warehouse/regex"
 )
 
-// engine is what is known of the database that the rules will run on.
+// engine is what is known about the database that the rules will run on.
 type engine struct {
-	name    string            // in lower case and without spaces; may be empty
+	product string            // in lower case and without spaces; may be empty
 	dialect warehouse.Dialect // may be nil
 }
 
-func engineOf(dialect warehouse.Dialect, name string) engine {
+// engineOf uses the product's name if there is no dialect.
+func engineOf(dialect warehouse.Dialect, product string) engine {
 	if dialect != nil {
-		name = dialect.Name()
+		product = dialect.Name()
 	}
-	return engine{strings.ToLower(strings.ReplaceAll(name, " ", "")), dialect}
+	return engine{strings.ToLower(strings.ReplaceAll(product, " ", "")), dialect}
 }
 
-func (e engine) is(names ...string) bool { return slices.Contains(names, e.name) }
+func (e engine) is(products ...string) bool { return slices.Contains(products, e.product) }
 
 func (e engine) isTSQL() bool { return e.is("sqlserver", "fabric", "synapse") }
 
-// foldsCase reports whether 'a' = 'A' there by default. The other tools compare as the
-// engine does, and built-in kinds exactly, so only SQL gives their verdict.
+// foldsCase reports whether 'a' = 'A' by default. The other tools compare text as the engine does,
+// while built-in rules compare it exactly. On such an engine, only SQL gives the same verdict.
 func (e engine) foldsCase() bool { return e.isTSQL() || e.is("mysql", "mariadb") }
 
-// hasOwnLength reports whether its length counts bytes, or leaves out trailing spaces.
+// hasOwnLength reports whether the engine's length function counts bytes, or ignores trailing spaces.
 func (e engine) hasOwnLength() bool { return e.foldsCase() || e.is("clickhouse", "starrocks", "doris") }
 
-// hasIntervals reports whether it takes the standard's INTERVAL, for any number of minutes.
+// hasIntervals reports whether the engine accepts a standard INTERVAL of any number of minutes.
 func (e engine) hasIntervals() bool { return !e.isTSQL() && !e.is("sqlite", "oracle") }
 
-// readsBackslashes reports whether \\ in a string stands for one.
-func (e engine) readsBackslashes() bool {
+// escapesBackslashes reports whether \\ in a string literal means one backslash.
+func (e engine) escapesBackslashes() bool {
 	if e.dialect != nil {
 		return e.dialect.Syntax().Backslash
 	}
@@ -55,16 +53,11 @@ func (e engine) length(value string) string {
 }
 
 func (e engine) literal(text string) string {
-	if e.readsBackslashes() {
+	if e.escapesBackslashes() {
 		text = strings.ReplaceAll(text, `\`, `\\`)
 	}
 	return warehouse.Enclose("'", text, "'")
 }
-
-var (
-	bareName   = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
-	columnName = regexp.MustCompile("^([\\pL_][\\pL\\pN_$]*|\"[^\"]+\"|`[^`]+`|\\[[^\\]]+\\])$")
-)
 
 func (e engine) quote(name string) string {
 	if e.dialect != nil {
@@ -73,51 +66,47 @@ func (e engine) quote(name string) string {
 	return warehouse.Standard{}.Quote(name)
 }
 
-// areColumns reports whether each text names a column, and is no other expression.
+var columnName = regexp.MustCompile("^([\\pL_][\\pL\\pN_$]*|\"[^\"]+\"|`[^`]+`|\\[[^\\]]+\\])$")
+
+// areColumns reports whether each text is the name of a column, and not another expression.
 func areColumns(texts ...string) bool {
 	return !slices.ContainsFunc(texts, func(text string) bool { return !columnName.MatchString(text) })
 }
 
-var errNeedsEngine = errors.New("here its regex or format must be SQL, which a regex can be if the config has the source")
-
-// matches returns a regex as a rule and, if the engine is known, as a condition.
-func (e engine) matches(column, pattern string) (draft.Rule, string, error) {
-	rule := draft.Rule{Kind: "pattern", Columns: []string{column}, Regex: pattern}
-	parsed, err := regex.Parse(pattern)
-	if err != nil || pattern == "" {
-		return rule, "", errors.New("its regex is not RE2, which has no lookaround or backreferences; write it as `expect` in the engine's own SQL")
-	}
-	if e.dialect == nil {
-		return rule, "", nil
-	}
-	condition, err := e.dialect.Match(warehouse.Column{SQL: column, Type: "text", Class: warehouse.Text}, parsed)
-	return rule, condition, err
-}
-
-// relation is a table, as a rule names it and as SQL does.
-type relation struct{ name, sql string }
-
-// scope is the rows that a test is about.
+// scope is the rows that a test checks.
 type scope struct {
-	relation
-	filter string // the table's own `where`
-	where  string // the rule's
+	name, sqlName string // the table, as a rule names it and as SQL names it
+	filter        string // the table's `where`
+	where         string // the rule's `where`
 }
 
-// from is the FROM clause of those rows that also meet the conditions.
-func (s scope) from(conditions ...string) string {
-	if where := and(slices.Concat([]string{s.filter, s.where}, conditions)...); where != "" {
-		return "FROM " + s.sql + " WHERE " + where
+// from returns the FROM and WHERE clauses for the rows that also meet a condition, which may be empty.
+func (s scope) from(condition string) string {
+	if where := and(s.filter, s.where, condition); where != "" {
+		return "FROM " + s.sqlName + " WHERE " + where
 	}
-	return "FROM " + s.sql
+	return "FROM " + s.sqlName
 }
 
-var simple = regexp.MustCompile(`^[^\s()]+ IS (NOT )?NULL$`)
+// matchKeys selects the rows whose key is in a parent table, or is not. operator is EXISTS or NOT EXISTS.
+func (s scope) matchKeys(keys []string, operator string, parent scope, parentKeys []string) string {
+	var own, theirs, equal []string
+	for i := range keys {
+		name := fmt.Sprint("sluice_key", i+1)
+		own = append(own, keys[i]+" AS "+name)
+		theirs = append(theirs, parentKeys[i]+" AS "+name)
+		equal = append(equal, "parent."+name+" = child."+name)
+	}
+	return fmt.Sprintf("SELECT * FROM (SELECT %s %s) child\nWHERE %s (SELECT 1 FROM (SELECT %s %s) parent WHERE %s)",
+		list(own), s.from(anyPresent(keys)), operator, list(theirs), parent.from(""), strings.Join(equal, " AND "))
+}
 
-// enclosed puts SQL in parentheses that a comment at its end cannot swallow.
+var endsInComment = regexp.MustCompile(`(--|#).*$`)
+
+// enclosed puts SQL in parentheses. If the SQL may end in a comment, the closing one goes on a new line.
 func enclosed(sql string) string {
 	sql = strings.TrimSpace(sql)
-	if last := sql[strings.LastIndexByte(sql, '\n')+1:]; strings.Contains(last, "--") || strings.Contains(last, "#") {
+	if endsInComment.MatchString(sql) {
 		sql += "\n"
 	}
 	return "(" + sql + ")"
@@ -125,10 +114,13 @@ func enclosed(sql string) string {
 
 func subquery(sql string) string { return enclosed(strings.TrimRight(sql, "; \t\r\n")) }
 
+var nullTest = regexp.MustCompile(`^[^\s()]+ IS (NOT )?NULL$`)
+
+// joined combines the conditions that are not empty.
 func joined(operator string, conditions []string) string {
-	conditions = slices.DeleteFunc(slices.Clone(conditions), func(c string) bool { return strings.TrimSpace(c) == "" })
+	conditions = slices.DeleteFunc(mapped(conditions, strings.TrimSpace), func(c string) bool { return c == "" })
 	for i, c := range conditions {
-		if conditions[i] = strings.TrimSpace(c); len(conditions) > 1 && !simple.MatchString(conditions[i]) {
+		if len(conditions) > 1 && !nullTest.MatchString(c) {
 			conditions[i] = enclosed(c)
 		}
 	}
@@ -139,29 +131,32 @@ func and(conditions ...string) string { return joined(" AND ", conditions) }
 func or(conditions ...string) string  { return joined(" OR ", conditions) }
 func not(condition string) string     { return "NOT " + enclosed(condition) }
 func list(items []string) string      { return strings.Join(items, ", ") }
+func isNotNull(value string) string   { return value + " IS NOT NULL" }
+func allPresent(keys []string) string { return and(mapped(keys, isNotNull)...) }
+func anyPresent(keys []string) string { return or(mapped(keys, isNotNull)...) }
 
-func mapped[T, U any](items []T, f func(T) U) []U {
-	out := make([]U, len(items))
-	for i, item := range items {
-		out[i] = f(item)
+// betweenSQL returns the condition that a value is between two ends. Either end may be empty.
+func betweenSQL(value, least string, withLeast bool, most string, withMost bool) string {
+	var terms []string
+	if least != "" {
+		terms = append(terms, compare(value, ">", withLeast, least))
+	}
+	if most != "" {
+		terms = append(terms, compare(value, "<", withMost, most))
+	}
+	return strings.Join(terms, " AND ")
+}
+
+func compare(left, operator string, orEqual bool, right string) string {
+	if orEqual {
+		operator += "="
+	}
+	return left + " " + operator + " " + right
+}
+
+func mapped[T, U any](items []T, f func(T) U) (out []U) {
+	for _, item := range items {
+		out = append(out, f(item))
 	}
 	return out
-}
-
-func isNotNull(value string) string { return value + " IS NOT NULL" }
-
-func countIf(condition string) string {
-	return "count(CASE WHEN " + enclosed(condition) + " THEN 1 END)"
-}
-
-// orphans selects the rows whose key is or, with NOT as the word, is not among a parent's.
-func orphans(child, parent scope, keys, parentKeys []string, word string) string {
-	var own, theirs, equal []string
-	for i := range keys {
-		name := fmt.Sprint("sluice_key", i+1)
-		own, theirs = append(own, keys[i]+" AS "+name), append(theirs, parentKeys[i]+" AS "+name)
-		equal = append(equal, "parent."+name+" = child."+name)
-	}
-	return fmt.Sprintf("SELECT * FROM (SELECT %s %s) child\nWHERE %s (SELECT 1 FROM (SELECT %s %s) parent WHERE %s)",
-		list(own), child.from(or(mapped(keys, isNotNull)...)), strings.TrimSpace(word+" EXISTS"), list(theirs), parent.from(), strings.Join(equal, " AND "))
 }

@@ -1,4 +1,4 @@
-// Package starter words the files of `sluice init`.
+// Package starter holds the contents of the files that `sluice init` writes.
 package starter
 
 import (
@@ -17,76 +17,78 @@ import (
 	"github.com/sluicebot/sluice/configs"
 )
 
-// Source is the name that the database gets.
+// Source is the database's name in the new config.
 const Source = "dw"
 
-// Options is what the user gave.
+// Options holds the arguments of `sluice init`.
 type Options struct {
 	Path           string // of the config
 	URL, Webhook   string
 	Language, Zone string
 }
 
-// File is one to be written.
+// File is a file to write.
 type File struct {
 	Path, Content string
 	Secret        bool
-	Optional      bool // one that is already there will do
+	Optional      bool // if the file already exists, it is kept
 }
 
 //go:embed sluice.yaml.tmpl
 var configText string
 
-// fields are the template's, each as YAML.
+// fields holds the values for the template, each formatted as YAML.
 type fields struct{ Zone, Language, URL, Password, ChannelKey, Webhook string }
 
-// Files returns the config, which holds no secret, and then the files that do.
+// Files returns the config, followed by the files that hold its secrets. The config itself holds none.
 func Files(o Options) ([]File, error) {
 	address, err := databaseURL(o)
 	if err != nil {
 		return nil, err
 	}
 	var secrets []File
-	keep := func(name, secret string) string {
-		secrets = append(secrets, File{Path: o.beside("secrets", name), Content: secret + "\n", Secret: true})
+	inFile := func(name, secret string) string {
+		secrets = append(secrets, File{Path: o.beside("secrets/" + name), Content: secret + "\n", Secret: true})
 		return `"${file:secrets/` + name + `}"`
 	}
 	f := fields{Language: configs.Quote(o.Language)}
 	if zone := cmp.Or(o.Zone, machineZone()); zone != "" {
 		f.Zone = configs.Quote(zone)
 	}
-	if rest, password, clean := database.CutPassword(address); !clean {
-		f.URL = keep(Source+".url", address)
-	} else if f.URL = configs.Quote(rest); password != "" {
-		f.Password = keep(Source+".password", password)
+	rest, password, separated := database.CutPassword(address)
+	f.URL = configs.Quote(rest)
+	if !separated {
+		f.URL = inFile(Source+".url", address)
+	} else if password != "" {
+		f.Password = inFile(Source+".password", password)
 	}
 	if webhook := strings.TrimSpace(o.Webhook); webhook != "" {
-		// A key alone, or a private deployment's address, is WeCom's too.
-		if f.ChannelKey = "webhook"; strings.Contains(webhook, "/cgi-bin/webhook/") || !strings.Contains(webhook, "://") {
+		f.ChannelKey = "webhook"
+		// A WeCom webhook may also be only its key, or have the host of a private deployment.
+		if strings.Contains(webhook, "/cgi-bin/webhook/") || !strings.Contains(webhook, "://") {
 			f.ChannelKey = "wecom_webhook"
 		}
-		f.Webhook = keep("team.webhook", webhook)
+		f.Webhook = inFile("team.webhook", webhook)
 	}
 	if len(secrets) > 0 {
-		secrets = append(secrets, File{Path: o.beside("secrets", ".gitignore"), Content: "*\n", Secret: true, Optional: true})
+		secrets = append(secrets, File{Path: o.beside("secrets/.gitignore"), Content: "*\n", Secret: true, Optional: true})
 	}
 	var config strings.Builder
 	err = template.Must(template.New("").Parse(configText)).Execute(&config, f)
 	return append([]File{{Path: o.Path, Content: config.String()}}, secrets...), err
 }
 
-func (o Options) beside(path ...string) string {
-	return filepath.Join(append([]string{filepath.Dir(o.Path)}, path...)...)
-}
+// beside resolves a path from the config's folder.
+func (o Options) beside(path string) string { return filepath.Join(filepath.Dir(o.Path), path) }
 
-// databaseURL never quotes what it refuses, which may be a password.
+// databaseURL checks the URL. Its error does not repeat the URL, which may hold a password.
 func databaseURL(o Options) (string, error) {
 	address := strings.TrimSpace(o.URL)
 	scheme, _, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(address), "jdbc:"), ":")
 	if !slices.Contains(database.Schemes(), scheme) {
-		return "", fmt.Errorf("the database's URL comes first, and starts with one of: %s", strings.Join(database.Schemes(), ":, ")+":")
+		return "", fmt.Errorf("the first argument must be the database's URL, which starts with one of: %s:", strings.Join(database.Schemes(), ":, "))
 	}
-	// The path was typed for this folder, and is read from the config's.
+	// The user typed the path from the current folder, but Sluice resolves it from the config's folder.
 	if path, ok := strings.CutPrefix(address, "sqlite:"); ok && filepath.Dir(o.Path) != "." && !filepath.IsAbs(path) {
 		path, err := filepath.Abs(path)
 		return "sqlite:" + path, err
@@ -94,7 +96,8 @@ func databaseURL(o Options) (string, error) {
 	return address, nil
 }
 
-// machineZone pins the schedules, which would move with the config to a server in UTC.
+// machineZone returns the name of this machine's time zone, or an empty string. It is written into
+// the config, so that the schedules keep their times if the config moves to a server that uses UTC.
 func machineZone() string {
 	link, _ := os.Readlink("/etc/localtime")
 	_, linked, _ := strings.Cut(link, "zoneinfo/")
@@ -107,14 +110,14 @@ func machineZone() string {
 
 var notInFileName = regexp.MustCompile(`[^\pL\pN_.-]+|^\.`)
 
-// JobsFile is where the jobs for a table or schema go.
+// JobsFile returns the path of the file for a table's or schema's jobs.
 func JobsFile(o Options, table string) string {
-	return o.beside("jobs", notInFileName.ReplaceAllString(table, "_")+".yaml")
+	return o.beside("jobs/" + notInFileName.ReplaceAllString(table, "_") + ".yaml")
 }
 
-// Example is a file that shows a job in comments, and makes the folder for real ones.
+// Example returns a file that shows a job in comments. Writing it also creates the folder for real jobs.
 func Example(o Options) File {
-	return File{Path: JobsFile(o, "example"), Optional: true, Content: `# Every file in this folder holds jobs. ` + "`sluice suggest dw TABLE`" + ` prints one like this:
+	return File{Path: JobsFile(o, "example"), Optional: true, Content: `# Each YAML file in this folder holds jobs. "sluice suggest dw TABLE" prints a file like this one:
 #
 # jobs:
 #   orders_quality:

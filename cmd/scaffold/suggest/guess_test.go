@@ -18,7 +18,7 @@ func TestNamesOfPeopleAreNotListedAsAcceptedValues(t *testing.T) {
 			c.add(warehouse.NewValue(warehouse.Text, strings.Split(values, ",")[i%3]), true)
 		}
 		listed := false
-		c.guessFromValues(func(r draft.Rule, _ string) { listed = listed || r.Kind == "accepted" })
+		c.guessFromValues(func(r draft.Rule) { listed = listed || r.Kind == "accepted" })
 		if listed != want {
 			t.Errorf("%s: listed is %v", values, listed)
 		}

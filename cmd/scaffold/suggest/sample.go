@@ -18,44 +18,43 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse/origin"
 )
 
-// SampleRows is how many rows of a table are read at most.
+// SampleRows is the most rows that are read from a table.
 const SampleRows = 20_000
 
 const (
-	mostValues  = 40 // counted for one column
-	longestWord = 32
-	shapedRows  = 300 // how many values of a column are held against the formats
+	mostValues   = 40  // how many different values of a column are counted
+	longestValue = 32  // in characters; a column with a longer value is not a category
+	formatRows   = 300 // how many values of a column are matched against the formats
 )
 
-// profile is what a sample shows.
-type profile struct {
-	where   string // selects the business date's rows, in a table that is loaded by day
-	day     string // the column that it names
-	columns []*column
-	rows    int
-	current int // the rows that `where` selects
+// sample is the statistics of some of a table's rows.
+type sample struct {
+	where      string // selects the business date's rows, if the table is partitioned by date
+	dateColumn string // the column that where names
+	columns    []*column
+	rows       int
 }
 
-// column is what a sample shows of one column. It holds no value of a masked one.
+// column is the statistics of one column. It holds no value of a masked column.
 type column struct {
 	warehouse.Column
 	masker export.Masker
-	masked bool // as a whole, or for one of its values
+	masked bool // the whole column is masked, or one of its values is
 
-	present, negative int
-	values            map[string]int // nil once they are too many, too long or masked
+	present, negative int            // how many values are not NULL, and how many are below 0
+	values            map[string]int // nil once the values are too many, too long or masked
 	lengths           map[int]int
-	shapes            map[string]int
-	shaped            int
-	keys              map[uint64]bool // of the current rows; nil unless it is named like a key
-	keyed             int
+	formats           map[string]int  // how many values have each format
+	formatsTried      int             // how many values were matched against the formats
+	keys              map[uint64]bool // the hashes of the business date's values; nil unless the column is named like a key
+	keyRows           int             // how many values went into keys
 }
 
 var seed = maphash.MakeSeed()
 
-func takeSample(ctx context.Context, s warehouse.Session, name warehouse.Name, o Options) (*profile, error) {
+func (p *profiler) takeSample(ctx context.Context, s warehouse.Session, name string) (*sample, error) {
 	d := s.Dialect()
-	table, err := d.Describe(ctx, s, name)
+	table, err := d.Describe(ctx, s, p.nameOf(name))
 	if err == nil {
 		err = s.Hold(ctx, []string{table.SQL})
 	}
@@ -68,40 +67,44 @@ func takeSample(ctx context.Context, s warehouse.Session, name warehouse.Name, o
 	if err != nil {
 		return nil, err
 	}
-	p := &profile{}
+	found := &sample{}
 	var selected []string
 	for _, c := range table.Columns {
 		if c.Class != warehouse.Binary && c.Class != warehouse.Other {
-			p.columns, selected = append(p.columns, newColumn(c, trace.Named(c.Name), o.exit())), append(selected, c.SQL)
+			found.columns = append(found.columns, newColumn(c, trace.Named(c.Name), p.exit))
+			selected = append(selected, c.SQL)
 		}
 	}
 	read := func(where string, current bool) error {
-		query := d.Limit("SELECT "+strings.Join(append(selected, "1"), ", ")+" FROM "+table.SQL+where, int64(SampleRows-p.rows))
+		query := d.Limit("SELECT "+strings.Join(append(selected, "1"), ", ")+" FROM "+table.SQL+where, int64(SampleRows-found.rows))
 		return warehouse.Each(ctx, s, query, func(row []warehouse.Value) error {
-			p.add(row, current)
+			found.rows++
+			for i, c := range found.columns {
+				c.add(row[i], current)
+			}
 			return nil
 		})
 	}
-	if today := p.findDay(ctx, s, table, o.Now); today == "" {
+	if today := found.findDateColumn(ctx, s, table, p.Now); today == "" {
 		err = read("", true)
-	} else if err = read(" WHERE "+today, true); err == nil && p.rows < SampleRows {
-		// Other days tell what else a column may hold, if the engine lets them be read.
+	} else if err = read(" WHERE "+today, true); err == nil && found.rows < SampleRows {
+		// Other days show what else a column may hold. Some engines refuse to read all partitions, which is harmless.
 		_ = read(" WHERE NOT ("+today+")", false)
 	}
-	if err == nil && p.rows == 0 {
+	if err == nil && found.rows == 0 {
 		err = errors.New("it has no rows to learn from")
 	}
-	return p, err
+	return found, err
 }
 
-var dayName = regexp.MustCompile(`(?i)^(dt|ds|pt|p_?date|(biz|business|stat|data|etl|load|part|partition|snapshot)_?(date|day|dt))$`)
+var dateName = regexp.MustCompile(`(?i)^(dt|ds|pt|p_?date|(biz|business|stat|data|etl|load|part|partition|snapshot)_?(date|day|dt))$`)
 
-// findDay looks for a column that parts the table by business date, and has yesterday's
-// rows. It returns the condition that selects them.
-func (p *profile) findDay(ctx context.Context, s warehouse.Session, table warehouse.Table, now time.Time) string {
+// findDateColumn searches for a column that partitions the table by business date, and has rows
+// for yesterday. It returns the condition that selects those rows, or an empty string.
+func (p *sample) findDateColumn(ctx context.Context, s warehouse.Session, table warehouse.Table, now time.Time) string {
 	d := s.Dialect()
 	for _, c := range table.Columns {
-		if !dayName.MatchString(c.Name) {
+		if !dateName.MatchString(c.Name) {
 			continue
 		}
 		var literals []string
@@ -115,10 +118,10 @@ func (p *profile) findDay(ctx context.Context, s warehouse.Session, table wareho
 		}
 		for _, literal := range literals {
 			where := c.SQL + " = " + strings.NewReplacer("20010203", "${yyyymmdd}", "2001-02-03", "${yyyy-mm-dd}").Replace(literal)
-			template, _ := schedule.ParseTemplate(where) // the name has no $
+			template, _ := schedule.ParseTemplate(where) // it cannot fail, because the column's name has no $
 			today := template.Render(now)
 			if row, err := warehouse.One(ctx, s, d.Limit("SELECT 1 FROM "+table.SQL+" WHERE "+today, 1)); err == nil && row != nil {
-				p.where, p.day = where, c.Name
+				p.where, p.dateColumn = where, c.Name
 				return today
 			}
 		}
@@ -130,7 +133,7 @@ func newColumn(c warehouse.Column, madeFrom origin.Origin, exit mask.Exit) *colu
 	described := export.ColumnOf(c, madeFrom)
 	col := &column{
 		Column: c, masker: export.Spec{}.Masker(exit, described), masked: export.Spec{}.Classify(described).Masked(),
-		values: map[string]int{}, lengths: map[int]int{}, shapes: map[string]int{},
+		values: map[string]int{}, lengths: map[int]int{}, formats: map[string]int{},
 	}
 	if col.named(keyWords) {
 		col.keys = map[uint64]bool{}
@@ -138,22 +141,15 @@ func newColumn(c warehouse.Column, madeFrom origin.Origin, exit mask.Exit) *colu
 	return col
 }
 
-func (p *profile) add(row []warehouse.Value, current bool) {
-	if p.rows++; current {
-		p.current++
-	}
-	for i, c := range p.columns {
-		if !row[i].IsNull() {
-			c.add(row[i], current)
-		}
-	}
-}
-
+// add counts a value. current says that its row belongs to the business date.
 func (c *column) add(v warehouse.Value, current bool) {
+	if v.IsNull() {
+		return
+	}
 	c.present++
 	if c.keys != nil && current {
 		c.keys[maphash.String(seed, v.Raw())] = true
-		c.keyed++
+		c.keyRows++
 	}
 	if v.Class.IsNumber() && strings.HasPrefix(v.Raw(), "-") {
 		c.negative++
@@ -161,11 +157,12 @@ func (c *column) add(v warehouse.Value, current bool) {
 	length := utf8.RuneCountInString(v.Raw())
 	if v.Class == warehouse.Text {
 		c.lengths[length]++
-		c.noteShape(v.Raw())
+		c.countFormats(v.Raw())
 	}
 	if c.values != nil && c.values[v.Raw()] == 0 {
 		_, masked := c.masker.Text(v.Native())
-		if c.masked = c.masked || masked; c.masked || length > longestWord || len(c.values) == mostValues {
+		c.masked = c.masked || masked
+		if c.masked || length > longestValue || len(c.values) == mostValues {
 			c.values = nil
 		}
 	}
@@ -174,21 +171,21 @@ func (c *column) add(v warehouse.Value, current bool) {
 	}
 }
 
-func (c *column) noteShape(text string) {
-	if c.shaped == shapedRows {
+func (c *column) countFormats(text string) {
+	if c.formatsTried == formatRows {
 		return
 	}
-	c.shaped++
-	for name, shape := range check.Forms() {
-		if shape.MatchString(text) {
-			c.shapes[name]++
+	c.formatsTried++
+	for name, format := range check.Forms() {
+		if format.MatchString(text) {
+			c.formats[name]++
 		}
 	}
 }
 
 var wordBreak = regexp.MustCompile(`([a-z\d])([A-Z])`)
 
-// named reports whether the column's name has one of the words, or in Chinese holds one.
+// named reports whether the column's name has one of the words. A Chinese word may be anywhere in the name.
 func (c *column) named(words string) bool {
 	own := strings.FieldsFunc(strings.ToLower(wordBreak.ReplaceAllString(c.Name, "${1}_$2")), func(r rune) bool { return r == '_' || r == ' ' })
 	return slices.ContainsFunc(strings.Fields(words), func(word string) bool {

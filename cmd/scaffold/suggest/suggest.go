@@ -1,18 +1,18 @@
-// Package suggest proposes quality rules for a table. It profiles a bounded sample,
-// guesses rules from that and the columns' names, and keeps those that the real
-// check finds to hold.
+// Package suggest proposes quality rules for a table. It reads a sample of limited size, guesses
+// rules from the sample and the columns' names, and keeps the rules that the whole table passes.
 package suggest
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/sourcegraph/conc/iter"
 
 	"github.com/sluicebot/sluice/cmd/scaffold/draft"
 	"github.com/sluicebot/sluice/configs"
@@ -20,146 +20,142 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// Options says what to look at, and how to write the result.
+// Options says which database to read, and how to write the result.
 type Options struct {
 	Source  warehouse.Source
 	Secrets *configs.Secrets
 	Now     time.Time     // in the service's zone
-	Timeout time.Duration // for one table's sample, and again for trying its rules
-	// Weak keeps the rules that a few rows break, as weak ones. Otherwise they are comments.
+	Timeout time.Duration // for one table's sample, and again for testing its rules
+	// Weak keeps the rules that a few rows break as weak rules. Otherwise, they become comments.
 	Weak     bool
 	Schedule string
-	Taken    []string // the names of the config's jobs
-	Progress func(done, total int, t Table)
+	Taken    []string                              // the names of the config's jobs
+	Progress func(done, total int, summary string) // called for one table at a time
 }
 
-func (o Options) exit() mask.Exit { return mask.NewExit(o.Secrets.Redact) }
-
-// Table is what was found out about one table.
-type Table struct {
-	Name    warehouse.Name
-	Job     string
-	Skipped error // why it gets no job
-
-	where string
-	rules []rule
+// profiler suggests rules for the tables of one schema.
+type profiler struct {
+	Options
+	exit   mask.Exit
+	schema warehouse.Name
+	all    []string // the schema's tables
+	chosen []string // the tables to suggest rules for
 }
 
-// Summary says in a few words what came of the table.
-func (t Table) Summary() string {
-	if t.Skipped != nil {
-		return "skipped: " + t.Skipped.Error()
-	}
-	count := map[standing]int{}
-	for _, r := range t.rules {
-		count[r.standing]++
-	}
-	text := fmt.Sprintf("rules that hold: %d", count[holds])
-	if count[nearly] > 0 {
-		text += fmt.Sprintf("; that a few rows break: %d", count[nearly])
-	}
-	if count[untried] > 0 {
-		text += fmt.Sprintf("; tried only on a sample: %d", count[untried])
-	}
-	return text
+// suggestion is the result for one table.
+type suggestion struct {
+	draft.Table
+	summary string
+	skipped bool
 }
 
-// Tables looks at a table, or else at the schema of that name. The empty name is the
-// session's own schema.
-func Tables(ctx context.Context, name warehouse.Name, o Options) ([]Table, error) {
-	c, err := list(ctx, name, o)
-	if err != nil {
-		return nil, o.exit().Error(err)
+var notInName = regexp.MustCompile(`[^\pL\pN_]+`)
+
+// Jobs returns one job for the table of this name, or else for each table in the schema of this
+// name. An empty name means the account's default schema. The file's comment lists the tables that were skipped.
+func Jobs(ctx context.Context, name warehouse.Name, o Options) (*draft.File, error) {
+	p := &profiler{Options: o, exit: mask.NewExit(o.Secrets.Redact)}
+	if err := p.listTables(ctx, name); err != nil {
+		return nil, p.exit.Error(err)
 	}
-	tables := make([]Table, len(c.chosen))
 	var mu sync.Mutex
-	var group errgroup.Group
-	group.SetLimit(o.Source.MaxQueries())
 	done := 0
-	for i, table := range c.chosen {
-		group.Go(func() error {
-			t := Table{Name: slices.Concat(c.schema, []string{table})}
-			t.Skipped = o.exit().Error(t.study(ctx, c, o))
-			mu.Lock()
-			defer mu.Unlock()
-			tables[i], done = t, done+1
-			if ctx.Err() == nil {
-				o.Progress(done, len(tables), t)
-			}
-			return context.Cause(ctx)
-		})
+	suggestions := iter.Mapper[string, suggestion]{MaxGoroutines: o.Source.MaxQueries()}.Map(p.chosen, func(table *string) (s suggestion) {
+		summary, err := p.suggest(ctx, *table, &s.Table)
+		if err != nil {
+			s.skipped = true
+			summary = "skipped: " + p.exit.Error(err).Error()
+		}
+		s.summary = p.nameOf(*table).String() + ": " + summary
+		mu.Lock()
+		defer mu.Unlock()
+		done++
+		if ctx.Err() == nil {
+			o.Progress(done, len(p.chosen), s.summary)
+		}
+		return s
+	})
+	f := draft.New("Suggested from the data as it was on "+o.Now.Format(time.DateOnly)+". Delete the rules that do not always have to hold.", o.Taken)
+	for i, s := range suggestions {
+		if s.skipped {
+			f.Comment += "\n" + strings.Join(strings.Fields(s.summary), " ")
+		} else {
+			p.addJob(f, fmt.Sprintf("%.100s_quality", notInName.ReplaceAllString(p.chosen[i], "_")), s.Table)
+		}
 	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	nameJobs(tables, o.Taken)
-	return tables, nil
+	return f, context.Cause(ctx)
 }
 
-// catalog is the tables of one schema, and those of them that were asked for.
-type catalog struct {
-	schema      warehouse.Name
-	all, chosen []string
+func (p *profiler) addJob(f *draft.File, name string, table draft.Table) {
+	job := f.Add(name)
+	job.Schedule = p.Schedule
+	job.Source = p.Source.Name()
+	job.Tables = []*draft.Table{&table}
 }
 
-func list(ctx context.Context, name warehouse.Name, o Options) (c catalog, err error) {
-	ctx, cancel := context.WithTimeout(ctx, o.Timeout)
+func (p *profiler) nameOf(table string) warehouse.Name { return append(slices.Clip(p.schema), table) }
+
+func (p *profiler) listTables(ctx context.Context, name warehouse.Name) error {
+	ctx, cancel := context.WithTimeout(ctx, p.Timeout)
 	defer cancel()
-	err = o.Source.Read(ctx, func(s warehouse.Session) error {
-		notTable := errors.New("the account's own schema has no tables; name a schema")
+	return p.Source.Read(ctx, func(s warehouse.Session) error {
+		notFound := errors.New("the account's default schema has no tables; name a schema")
 		if last := len(name) - 1; last >= 0 {
-			if _, notTable = s.Dialect().Describe(ctx, s, name); notTable == nil {
-				c = catalog{schema: name[:last], chosen: name[last:]}
-				c.all, _ = warehouse.ListTables(ctx, s, c.schema) // only to find parents in
+			_, err := s.Dialect().Describe(ctx, s, name)
+			if err == nil {
+				p.schema, p.chosen = name[:last], name[last:]
+				p.all, _ = warehouse.ListTables(ctx, s, p.schema) // without these, only `references` is not suggested
 				return nil
 			}
-			notTable = fmt.Errorf("%s is neither a table nor a schema with tables: %w", name, notTable)
+			notFound = fmt.Errorf("%s is neither a table nor a schema with tables: %w", name, err)
 		}
-		c.schema = name
-		c.all, _ = warehouse.ListTables(ctx, s, name)
-		if c.chosen = c.all; len(c.all) == 0 {
-			return notTable
+		p.schema = name
+		p.all, _ = warehouse.ListTables(ctx, s, name)
+		p.chosen = p.all
+		if len(p.all) == 0 {
+			return notFound
 		}
 		return nil
 	})
-	return c, err
 }
 
-func (t *Table) study(ctx context.Context, c catalog, o Options) error {
-	sampling, cancel := context.WithTimeoutCause(ctx, o.Timeout, fmt.Errorf("no sample came within %s; raise --timeout", o.Timeout))
+// suggest fills in a table's entry, and returns a summary of its rules.
+func (p *profiler) suggest(ctx context.Context, table string, entry *draft.Table) (string, error) {
+	sampling, cancel := context.WithTimeoutCause(ctx, p.Timeout, fmt.Errorf("the sample was not read within %s; raise --timeout", p.Timeout))
 	defer cancel()
-	var guesses []rule
-	err := o.Source.Read(sampling, func(s warehouse.Session) error {
-		p, err := takeSample(sampling, s, t.Name, o)
-		if err == nil {
-			t.where, guesses = p.where, p.guess(t.Name, func(column string) *draft.Other { return c.parent(sampling, s, t.Name, column) })
+	err := p.Source.Read(sampling, func(s warehouse.Session) error {
+		sample, err := p.takeSample(sampling, s, table)
+		if err != nil {
+			return err
 		}
-		return err
+		rules := sample.guess(table, func(column string) *draft.Other { return p.findParent(sampling, s, table, column) })
+		*entry = draft.Table{Name: draft.TableName(p.nameOf(table)), Where: sample.where, Dated: sample.where != "", Rules: rules}
+		return nil
 	})
 	if err != nil {
-		return err
+		return "", err
 	}
-	return t.try(ctx, guesses, o)
+	return p.testRules(ctx, entry)
 }
 
-// parent returns the `to` of the table that a column such as customer_id is named after, or nil.
-func (c catalog) parent(ctx context.Context, s warehouse.Session, own warehouse.Name, column string) *draft.Other {
+// findParent returns the table that a column such as customer_id is named after, or nil.
+func (p *profiler) findParent(ctx context.Context, s warehouse.Session, child, column string) *draft.Other {
 	stem, isKey := strings.CutSuffix(strings.ToLower(column), "_id")
-	for _, table := range c.all {
-		if !isKey || table == own[len(own)-1] || !namedAfter(table, stem) {
+	for _, table := range p.all {
+		if !isKey || table == child || !namedAfter(table, stem) {
 			continue
 		}
-		name := slices.Concat(c.schema, []string{table})
-		described, _ := s.Dialect().Describe(ctx, s, name) // one that cannot be read has no columns
+		described, _ := s.Dialect().Describe(ctx, s, p.nameOf(table)) // a table that cannot be read has no columns
 		for _, key := range []string{column, "id"} {
 			if found, err := described.Column(key); err == nil {
-				return &draft.Other{Table: draft.TableName(name), Columns: []string{found.Name}}
+				return &draft.Other{Table: draft.TableName(p.nameOf(table)), Columns: []string{found.Name}}
 			}
 		}
 	}
 	return nil
 }
 
+// namedAfter reports whether a table has the name of a thing or its plural, such as dim_customers for customer.
 func namedAfter(table, stem string) bool {
 	table = strings.ToLower(table)
 	for _, prefix := range []string{"dim_", "ods_", "dwd_", "stg_", "t_"} {

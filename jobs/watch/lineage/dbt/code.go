@@ -3,7 +3,6 @@ package dbt
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -21,34 +20,25 @@ var (
 	wholeCall    = regexp.MustCompile(`\{\{-?\s*` + call.String() + `\s*\)\s*-?\}\}`)
 )
 
-func (s *projectReader) readMacros(file projectPath) error {
-	code, err := readText(file.path)
-	for _, m := range testMacro.FindAllStringSubmatch(jinjaComment.ReplaceAllString(code, ""), -1) {
-		s.ownTests[m[1]] = true
-	}
-	return err
-}
-
-func (s *projectReader) readCode(kind, name string, file projectPath) error {
+// readCode reads a file of SQL or Python. For kindMacro, it only notes which generic tests the file defines.
+func (s *projectReader) readCode(kind Kind, name string, file projectPath) error {
 	code, err := readText(file.path)
 	if err != nil {
 		return err
 	}
 	code = jinjaComment.ReplaceAllString(code, "")
+	if kind == kindMacro {
+		for _, m := range testMacro.FindAllStringSubmatch(code, -1) {
+			s.ownTests[m[1]] = true
+		}
+		return nil
+	}
 	if m := snapshotTag.FindStringSubmatch(code); m != nil {
 		name = m[1]
 	}
-	var node *rawNode
-	var set settings
-	if kind == "test" {
-		node = &rawNode{Type: kind, Name: name, file: file.path}
-		set = s.inherited(slices.Concat(file.folders, []string{name}), "tests", "data_tests")
-		s.nodes["test."+name] = node
-		s.singular[name] = set
-		s.pending = append(s.pending, func() { s.finishSingular(node, set, code) })
-	} else {
-		node = s.table(kind, name, file)
-		set = s.made["made."+name]
+	node := s.node(kind, name, file)
+	if kind == kindTest {
+		node.Code = configCall.ReplaceAllString(code, "")
 	}
 	for _, config := range configCall.FindAllStringSubmatch(code, -1) {
 		keys := configKey
@@ -57,8 +47,8 @@ func (s *projectReader) readCode(kind, name string, file projectPath) error {
 		}
 		for _, m := range keys.FindAllStringSubmatch(config[1], -1) {
 			// The key is also set with a + in front, so that a schema.yml cannot override it.
-			set[m[1]] = cmp.Or(m[2], m[3], m[4], "{{ "+m[0]+" }}")
-			set["+"+m[1]] = set[m[1]]
+			node.settings[m[1]] = cmp.Or(m[2], m[3], m[4], "{{ "+m[0]+" }}")
+			node.settings["+"+m[1]] = node.settings[m[1]]
 		}
 	}
 	for _, m := range call.FindAllStringSubmatch(code, -1) {
@@ -68,23 +58,19 @@ func (s *projectReader) readCode(kind, name string, file projectPath) error {
 }
 
 // idOf returns the id of the node that is named in a match of the pattern call.
-func idOf(m []string) string {
-	if m[1] == "source" {
-		return "source." + m[2] + "." + m[3]
-	}
-	return "made." + cmp.Or(m[3], m[2])
-}
+func idOf(m []string) string { return m[1] + "." + calledName(m) }
 
-func (s *projectReader) finishSingular(test *rawNode, set settings, code string) {
-	s.configureTest(test, set)
-	code = wholeCall.ReplaceAllStringFunc(configCall.ReplaceAllString(code, ""), func(text string) string {
-		id := idOf(call.FindStringSubmatch(text))
-		if s.nodes[id] == nil || tableOf(s.nodes[id]) == nil {
+// compile fills in the tables that a singular test names. It returns an empty string if other Jinja is left.
+func (s *projectReader) compile(code string) string {
+	code = wholeCall.ReplaceAllStringFunc(code, func(text string) string {
+		n := s.nodes[idOf(call.FindStringSubmatch(text))]
+		if n.table() == nil {
 			return text
 		}
-		return tableOf(s.nodes[id]).Dotted()
+		return strings.TrimPrefix(n.Schema+"."+n.identifier(), ".")
 	})
-	if !HasJinja(code) {
-		test.Code = code
+	if HasJinja(code) {
+		return ""
 	}
+	return code
 }

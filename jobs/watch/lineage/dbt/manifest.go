@@ -4,6 +4,7 @@ package dbt
 
 import (
 	"encoding/json"
+	"math"
 	"strings"
 	"time"
 )
@@ -29,40 +30,61 @@ const (
 	Source   Kind = "source"
 )
 
+// kindTest is the resource type of a test.
+const kindTest Kind = "test"
+
 // Table is a model, seed, snapshot or source table. An ephemeral model is not a Table: its parents
 // are listed as the Parents of its children.
 type Table struct {
-	Kind        Kind
+	Kind        Kind   `json:"resource_type"`
 	Name        string // as ref() or source() names it
-	SourceName  string // source()'s first argument
+	SourceName  string `json:"source_name"` // source()'s first argument
 	Description string
 
 	Database, Schema, Identifier string // in the warehouse, without quotes; Database may be empty
-	Relation                     string // the same name, as dbt quotes it
+	Relation                     string `json:"relation_name"` // the same name, as dbt quotes it
 
-	Parents   []*Table
-	Freshness *Freshness // nil if it has no freshness limit
+	Parents   []*Table `json:"-"`
+	LoadedAt  string   `json:"loaded_at_field"` // may be an expression, or empty if dbt asks the catalog
+	Freshness Freshness
 }
 
-// Dotted returns schema.table, or the table alone if its schema is not known.
-func (t *Table) Dotted() string { return strings.TrimPrefix(t.Schema+"."+t.Identifier, ".") }
+// FullName returns a model's name, or source.table.
+func (t *Table) FullName() string { return strings.TrimPrefix(t.SourceName+"."+t.Name, ".") }
 
 // Freshness is how old a source's newest row may be.
 type Freshness struct {
-	Column     string        // loaded_at_field: may be an expression, or empty if dbt asks the catalog
-	WarnAfter  time.Duration // zero for no such limit
-	ErrorAfter time.Duration
+	WarnAfter  Age `json:"warn_after"`
+	ErrorAfter Age `json:"error_after"`
 	Filter     string
 }
 
-// Severity is what a failed test does to dbt's run.
-type Severity string
+// Age is a freshness limit, as dbt writes it.
+type Age struct {
+	Count  json.Number
+	Period string
+}
 
-// The severities, in lower case however they were written.
-const (
-	Error Severity = "error"
-	Warn  Severity = "warn"
-)
+var periods = map[string]float64{"minute": 1, "hour": 60, "day": 24 * 60}
+
+// Duration returns zero for no limit. Otherwise, it returns whole minutes, from one minute to a century.
+func (a Age) Duration() time.Duration {
+	const century = 100 * 365 * 24 * 60
+	count, err := a.Count.Float64()
+	if err != nil || periods[a.Period] == 0 || math.IsNaN(count) {
+		return 0
+	}
+	return time.Duration(min(max(count*periods[a.Period], 1), century)) * time.Minute
+}
+
+// TestConfig holds the settings that decide a test's verdict. Those that are not set are empty.
+type TestConfig struct {
+	Severity string // "error" or "warn", in any letter case
+	Where    string
+	WarnIf   string `json:"warn_if"` // such as != 0
+	ErrorIf  string `json:"error_if"`
+	FailCalc string `json:"fail_calc"` // such as count(*)
+}
 
 // Test is a generic test, or a singular test if Generic is empty.
 type Test struct {
@@ -77,14 +99,11 @@ type Test struct {
 	To *Table
 	// Compared is the table that a package's test names in compare_model, or nil.
 	Compared *Table
-	// Arguments holds all the arguments of a generic test.
-	Arguments map[string]json.RawMessage
+	// Arguments holds all the arguments of a generic test, as encoding/json decodes them. Printing
+	// a number gives all its digits.
+	Arguments map[string]any
 
-	Severity Severity
-	Where    string
-	WarnIf   string // such as != 0
-	ErrorIf  string
-	FailCalc string // such as count(*)
-	Limit    string // the most rows that dbt reads; may be empty
-	SQL      string // empty until the project is compiled
+	TestConfig
+	Limit string // the most rows that dbt reads; may be empty
+	SQL   string // empty until the project is compiled
 }

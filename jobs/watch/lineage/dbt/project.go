@@ -19,21 +19,21 @@ const ProjectFile = "dbt_project.yml"
 // MaxFiles is the most files that a project's folders may hold.
 const MaxFiles = 100_000
 
+// kindMacro stands for the folders of macros.
+const kindMacro Kind = "macro"
+
 // projectReader reads a project from its source files.
 type projectReader struct {
+	Manifest
 	loader  *configs.Loader
 	project configs.Node // dbt_project.yml, which may not exist
-	name    string
-	schema  string // the schema of the dbt target
-	nodes   map[string]*rawNode
-	made    map[string]settings // the settings of each model, seed and snapshot
+	schema  string       // the schema of the dbt target
+	nodes   nodes
 
-	singular  map[string]settings // the settings of each singular test
-	pending   []func()            // adds the tests, after all tables have been read
-	ownTests  map[string]bool     // the generic tests that the project defines, which may replace those of dbt
-	doubts    []string
-	unitTests []string
-	files     int
+	properties []projectPath   // the YAML files, which are read after the code
+	pending    []func()        // adds the generic tests, after all tables have been read
+	ownTests   map[string]bool // the generic tests that the project defines, which may replace those of dbt
+	files      int
 }
 
 // settings is a node's config, each value from the most specific place that sets it.
@@ -47,48 +47,37 @@ func ReadSources(path, schema string) (*Manifest, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &projectReader{
-		loader: configs.NewLoader(&configs.Secrets{}), schema: schema,
-		nodes: map[string]*rawNode{}, made: map[string]settings{}, singular: map[string]settings{}, ownTests: map[string]bool{},
-	}
-	root, inProject := projectRoot(path)
-	var properties []projectPath
-	if inProject {
-		s.project = s.loader.File(filepath.Join(root, ProjectFile))
-		s.name = s.project.Key("name").Raw()
-		properties, err = s.readFolders(root)
+	s := &projectReader{loader: configs.NewLoader(&configs.Secrets{}), schema: schema, nodes: nodes{}, ownTests: map[string]bool{}}
+	if root, inProject := projectRoot(path); inProject {
+		err = s.readProject(root)
 	} else if info.IsDir() {
-		properties, err = s.walk(path, "", nil)
+		err = s.walk(path, "")
 	}
 	if err != nil {
 		return nil, err
 	}
-	if !info.IsDir() && !slices.ContainsFunc(properties, func(f projectPath) bool { return f.under(path) }) {
-		properties = append(properties, projectPath{path: path})
+	if !info.IsDir() && !slices.ContainsFunc(s.properties, func(f projectPath) bool { return f.under(path) }) {
+		s.properties = append(s.properties, projectPath{path: path})
 	}
-	for _, file := range properties {
+	for _, file := range s.properties {
 		s.readProperties(file, file.under(path))
-	}
-	for id, set := range s.made {
-		s.configure(s.nodes[id], set)
 	}
 	for _, add := range s.pending {
 		add()
 	}
-	if err := s.loader.Err(); err != nil {
-		return nil, err
+	for _, n := range s.nodes {
+		s.configure(n)
 	}
-	for id, node := range s.nodes {
-		if node.Type == "test" && !(projectPath{path: node.file}).under(path) {
+	for id, n := range s.nodes {
+		n.Code = s.compile(n.Code)
+		if n.Kind == kindTest && !n.file.under(path) {
 			delete(s.nodes, id)
 		}
 	}
-	m := assemble(s.nodes)
-	slices.Sort(s.doubts)
-	m.Project = s.name
-	m.Doubts = slices.Compact(s.doubts)
-	m.UnitTests = s.unitTests
-	return m, nil
+	s.nodes.addTo(&s.Manifest)
+	slices.Sort(s.Doubts)
+	s.Doubts = slices.Compact(s.Doubts)
+	return &s.Manifest, s.loader.Err()
 }
 
 func projectRoot(path string) (string, bool) {
@@ -114,34 +103,40 @@ func (f projectPath) under(path string) bool {
 	return own == other || strings.HasPrefix(own, other+string(filepath.Separator))
 }
 
-// readFolders reads the SQL, and returns the YAML files.
-func (s *projectReader) readFolders(root string) (properties []projectPath, err error) {
-	for _, kind := range []string{"model", "seed", "snapshot", "test", "macro"} {
-		dirs := rawTexts(s.project.Key(kind + "-paths"))
+// readProject reads dbt_project.yml and the code, and finds the YAML files.
+func (s *projectReader) readProject(root string) error {
+	s.project = s.loader.File(filepath.Join(root, ProjectFile))
+	s.Project = s.project.Key("name").Raw()
+	for _, kind := range []Kind{Model, Seed, Snapshot, kindTest, kindMacro} {
+		dirs := s.project.Key(string(kind) + "-paths").Items()
 		if len(dirs) == 0 {
-			dirs = []string{kind + "s"}
+			dirs = append(dirs, configs.Node{})
 		}
 		for _, dir := range dirs {
-			if properties, err = s.walk(filepath.Join(root, dir), kind, properties); err != nil {
-				return nil, err
+			if err := s.walk(filepath.Join(root, cmp.Or(dir.Raw(), kind.plural())), kind); err != nil {
+				return err
 			}
 		}
 	}
-	return properties, nil
+	return nil
 }
 
-func (s *projectReader) walk(dir, kind string, properties []projectPath) ([]projectPath, error) {
-	err := fs.WalkDir(os.DirFS(dir), ".", func(rel string, entry fs.DirEntry, err error) error {
+// plural returns the name of a kind's default folder, and of its section in YAML files.
+func (k Kind) plural() string { return string(k) + "s" }
+
+// walk reads a folder of resources of one kind. If kind is empty, it only finds the YAML files.
+func (s *projectReader) walk(dir string, kind Kind) error {
+	return fs.WalkDir(os.DirFS(dir), ".", func(rel string, entry fs.DirEntry, err error) error {
 		s.files++
 		if s.files > MaxFiles {
-			return fmt.Errorf("the project has over %d files, the limit; name its manifest.json instead", MaxFiles)
+			return fmt.Errorf("the project has more than %d files, which is the limit; name its manifest.json instead", MaxFiles)
 		}
 		switch {
 		case rel == "." && errors.Is(err, fs.ErrNotExist):
 			return nil
 		case err != nil:
 			return fmt.Errorf("in %s: %w", dir, err)
-		case entry.IsDir() && (rel != "." && entry.Name()[0] == '.' || kind == "test" && rel == "fixtures"):
+		case entry.IsDir() && (rel != "." && entry.Name()[0] == '.' || kind == kindTest && rel == "fixtures"):
 			return fs.SkipDir
 		case entry.IsDir() || entry.Name()[0] == '.':
 			return nil
@@ -150,52 +145,58 @@ func (s *projectReader) walk(dir, kind string, properties []projectPath) ([]proj
 		ext := strings.ToLower(filepath.Ext(rel))
 		file := projectPath{filepath.Join(dir, rel), parts[:len(parts)-1]}
 		name := entry.Name()[:len(entry.Name())-len(ext)]
-		switch macros := kind == "macro" || kind == "test" && parts[0] == "generic"; {
+		switch macros := kind == kindMacro || kind == kindTest && parts[0] == "generic"; {
 		case macros && ext == ".sql":
-			return s.readMacros(file)
+			return s.readCode(kindMacro, name, file)
 		case macros:
 		case ext == ".yml" || ext == ".yaml":
-			properties = append(properties, file)
-		case ext == ".csv" && kind == "seed":
-			s.table(kind, name, file)
-		case (ext == ".sql" || ext == ".py") && kind != "" && kind != "seed":
+			s.properties = append(s.properties, file)
+		case ext == ".csv" && kind == Seed:
+			s.node(kind, name, file)
+		case (ext == ".sql" || ext == ".py") && kind != "" && kind != Seed:
 			return s.readCode(kind, name, file)
 		}
 		return nil
 	})
-	return properties, err
 }
 
-// table returns a model, seed or snapshot, and adds it if it is new.
-func (s *projectReader) table(kind, name string, file projectPath) *rawNode {
-	id := "made." + name // ref() does not say which of the three it means
+// node returns a model, seed, snapshot or singular test, and adds it if it is new.
+func (s *projectReader) node(kind Kind, name string, file projectPath) *rawNode {
+	id := "ref." + name // ref() does not say whether it means a model, a seed or a snapshot
+	if kind == kindTest {
+		id = "test." + name
+	}
 	if s.nodes[id] == nil {
-		s.nodes[id] = &rawNode{Type: kind, Name: name}
-		s.made[id] = s.inherited(slices.Concat(file.folders, []string{name}), kind+"s")
+		s.add(id, &rawNode{Table: Table{Kind: kind, Name: name}, file: file})
 	}
 	return s.nodes[id]
 }
 
-// inherited returns what dbt_project.yml sets for a path under the project's name.
-func (s *projectReader) inherited(path []string, sections ...string) settings {
-	set := settings{}
-	for _, section := range sections {
-		for _, level := range s.levels(path, section) {
-			set.read(level)
-		}
+// add adds a node, with the settings that dbt_project.yml has for it.
+func (s *projectReader) add(id string, n *rawNode) {
+	s.nodes[id] = n
+	n.settings = settings{}
+	for _, level := range s.levels(n) {
+		n.settings.read(level)
 	}
-	return set
 }
 
-// levels returns the levels of a section of dbt_project.yml that lead to a path, outermost first.
-func (s *projectReader) levels(path []string, section string) []configs.Node {
-	levels := []configs.Node{s.project.Key(section)}
-	for _, part := range slices.Concat([]string{s.name}, path) {
-		levels = append(levels, levels[len(levels)-1].Key(part))
+// levels returns the levels of dbt_project.yml that apply to a node, outermost first.
+func (s *projectReader) levels(n *rawNode) (levels []configs.Node) {
+	path := append([]string{s.Project}, n.file.folders...)
+	if n.Kind == Source {
+		path = append(path, n.SourceName)
+	}
+	for _, prefix := range []string{"", "data_"} { // dbt 1.8 renamed `tests` to `data_tests`
+		levels = append(levels, s.project.Key(prefix+n.Kind.plural()))
+		for _, part := range append(path, n.Name) {
+			levels = append(levels, levels[len(levels)-1].Key(part))
+		}
 	}
 	return levels
 }
 
+// read copies a mapping's single values, except for those that were set in the code.
 func (set settings) read(n configs.Node) {
 	if !n.IsMap() {
 		return
@@ -207,37 +208,24 @@ func (set settings) read(n configs.Node) {
 	}
 }
 
-// enabled returns false only if the node is certainly disabled.
-func (s *projectReader) enabled(set settings, what string) *bool {
+// configure applies a node's settings. A node counts as enabled unless it is certainly disabled.
+func (s *projectReader) configure(n *rawNode) {
+	set := n.settings
 	if HasJinja(set["enabled"]) {
-		s.doubts = append(s.doubts, "whether "+what+" is enabled")
+		s.Doubts = append(s.Doubts, "whether "+n.FullName()+" is enabled")
 	}
-	return new(!slices.Contains([]string{"false", "no", "off"}, strings.ToLower(set["enabled"])))
-}
-
-func (s *projectReader) configure(n *rawNode, set settings) {
-	n.Config.Enabled = s.enabled(set, n.Name)
-	n.Config.Materialized = set["materialized"]
+	n.Config = rawConfig{
+		TestConfig: TestConfig{set["severity"], set["where"], set["warn_if"], set["error_if"], set["fail_calc"]},
+		Enabled:    new(!yamlFalse.MatchString(set["enabled"])), Materialized: set["materialized"], Limit: set["limit"],
+	}
+	if n.Kind == Source || n.Kind == kindTest {
+		return
+	}
 	n.Alias = set["alias"]
-	n.Schema = s.schema
+	n.Schema = cmp.Or(set["target_schema"], s.schema)
 	n.Database = cmp.Or(set["target_database"], set["database"])
-	if set["target_schema"] != "" {
-		n.Schema = set["target_schema"]
-	} else if custom := set["schema"]; custom != "" && s.schema != "" {
-		n.Schema += "_" + custom
-		s.doubts = append(s.doubts, "whether the schema is "+n.Schema+", as dbt's own generate_schema_name has it")
-	}
-}
-
-func (s *projectReader) configureTest(test *rawNode, set settings) {
-	c := &test.Config
-	c.Enabled = s.enabled(set, test.Name)
-	c.Severity = set["severity"]
-	c.Where = set["where"]
-	c.WarnIf = set["warn_if"]
-	c.ErrorIf = set["error_if"]
-	c.FailCalc = set["fail_calc"]
-	if set["limit"] != "" {
-		c.Limit = quoted(set["limit"])
+	if set["target_schema"] == "" && set["schema"] != "" && s.schema != "" {
+		n.Schema += "_" + set["schema"]
+		s.Doubts = append(s.Doubts, "whether the schema is "+n.Schema+", which is the name that dbt's default generate_schema_name gives")
 	}
 }

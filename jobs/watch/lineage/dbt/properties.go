@@ -36,13 +36,6 @@ func readText(path string) (string, error) {
 	return strings.ReplaceAll(string(data), "\r\n", "\n"), err
 }
 
-func rawTexts(list configs.Node) (texts []string) {
-	for _, item := range list.Items() {
-		texts = append(texts, item.Raw())
-	}
-	return texts
-}
-
 // setting finds a key under `config`, where newer versions of dbt want it, or else beside it. It
 // reports whether the key is present, even with a null value.
 func setting(n configs.Node, key string) (configs.Node, bool) {
@@ -68,20 +61,20 @@ func (s *projectReader) readProperties(file projectPath, wanted bool) {
 	if doc.Exists() && !doc.IsMap() && wanted {
 		doc.Errorf("this is not a dbt schema.yml, which has `models:` or `sources:` at its top")
 	}
-	for _, kind := range []string{"model", "seed", "snapshot"} {
-		for _, entry := range doc.Key(kind + "s").Items() {
-			name := nameOf(entry)
-			s.table(kind, name, file).Description = entry.Key("description").Raw()
-			s.made["made."+name].read(entry.Key("config"))
+	for _, kind := range []Kind{Model, Seed, Snapshot} {
+		for _, entry := range doc.Key(kind.plural()).Items() {
+			n := s.node(kind, nameOf(entry), file)
+			n.Description = entry.Key("description").Raw()
+			n.settings.read(entry.Key("config"))
 			if entry.Has("versions") {
-				s.doubts = append(s.doubts, "which tables and tests the versions of "+name+" have")
+				s.Doubts = append(s.Doubts, "which tables and tests the versions of "+n.Name+" have")
 			}
-			s.readTests("made."+name, entry, file)
+			s.readTests("ref."+n.Name, entry, file)
 		}
 	}
 	for _, entry := range doc.Key("data_tests").Items() {
-		if set := s.singular[entry.Key("name").Raw()]; set != nil {
-			set.read(entry.Key("config"))
+		if n := s.nodes["test."+entry.Key("name").Raw()]; n != nil {
+			n.settings.read(entry.Key("config"))
 		}
 	}
 	for _, source := range doc.Key("sources").Items() {
@@ -91,63 +84,60 @@ func (s *projectReader) readProperties(file projectPath, wanted bool) {
 	}
 	for _, entry := range doc.Key("unit_tests").Items() {
 		if wanted {
-			s.unitTests = append(s.unitTests, entry.Key("name").Raw())
+			s.UnitTests = append(s.UnitTests, entry.Key("name").Raw())
 		}
 	}
 }
 
 func (s *projectReader) readSource(source, entry configs.Node, file projectPath, wanted bool) {
-	n := &rawNode{
-		Type: string(Source), Name: nameOf(entry), SourceName: nameOf(source), Description: entry.Key("description").Raw(),
+	n := &rawNode{file: file, Table: Table{
+		Kind: Source, Name: nameOf(entry), SourceName: nameOf(source), Description: entry.Key("description").Raw(),
 		Database: source.Key("database").Raw(), Identifier: entry.Key("identifier").Raw(),
-	}
+	}}
 	n.Schema = cmp.Or(source.Key("schema").Raw(), n.SourceName)
-	path := slices.Concat(file.folders, []string{n.SourceName, n.Name})
-	set := s.inherited(path, "sources")
-	for _, level := range s.levels(path, "sources") {
-		n.readFreshness(setting(level, "+freshness"))
+	id := "source." + n.FullName()
+	s.add(id, n)
+	for _, level := range s.levels(n) {
+		n.Freshness.read(setting(level, "+freshness"))
 	}
-	n.LoadedAt = set["loaded_at_field"]
+	n.LoadedAt = n.settings["loaded_at_field"]
 	for _, level := range []configs.Node{source, entry} {
-		set.read(level.Key("config"))
+		n.settings.read(level.Key("config"))
 		if column, written := setting(level, "loaded_at_field"); written {
 			n.LoadedAt = column.Raw()
 		}
 		if query, _ := setting(level, "loaded_at_query"); query.Exists() {
 			n.LoadedAt = ""
 		}
-		n.readFreshness(setting(level, "freshness"))
+		n.Freshness.read(setting(level, "freshness"))
 	}
 	if !wanted {
-		n.Freshness = rawNode{}.Freshness
+		n.Freshness = Freshness{}
 	}
-	id := "source." + n.SourceName + "." + n.Name
-	n.Config.Enabled = s.enabled(set, n.SourceName+"."+n.Name)
-	s.nodes[id] = n
 	s.readTests(id, entry, file)
 }
 
-// readFreshness applies one level's limits on top of those of the outer levels. A null removes
+// read applies one level's limits on top of those of the outer levels. A null removes
 // them.
-func (n *rawNode) readFreshness(limits configs.Node, written bool) {
+func (f *Freshness) read(limits configs.Node, written bool) {
 	if written && !limits.Exists() {
-		n.Freshness = rawNode{}.Freshness
+		*f = Freshness{}
 	}
 	for _, pair := range limits.Pairs() {
 		switch pair.Name {
 		case "warn_after":
-			n.Freshness.WarnAfter = ageOf(pair.Value)
+			f.WarnAfter = ageOf(pair.Value)
 		case "error_after":
-			n.Freshness.ErrorAfter = ageOf(pair.Value)
+			f.ErrorAfter = ageOf(pair.Value)
 		case "filter":
-			n.Freshness.Filter = pair.Value.Raw()
+			f.Filter = pair.Value.Raw()
 		}
 	}
 }
 
-func ageOf(n configs.Node) rawAge {
-	age := rawAge{json.Number(n.Key("count").Raw()), n.Key("period").Raw()}
-	if n.IsScalar() || n.Has("count") && age.duration() == 0 {
+func ageOf(n configs.Node) Age {
+	age := Age{json.Number(n.Key("count").Raw()), n.Key("period").Raw()}
+	if n.IsScalar() || n.Has("count") && age.Duration() == 0 {
 		n.Errorf("an age is a number and minute, hour or day, as in {count: 12, period: hour}; if it is Jinja, import the manifest.json that `dbt compile` writes")
 	}
 	return age
@@ -164,11 +154,10 @@ func (s *projectReader) readTests(table string, entry configs.Node, file project
 			continue
 		}
 		name := nameOf(column)
-		if string(asJSON(column.Key("quote"), new(0))) == "true" {
-			add(column, `"`+name+`"`)
-		} else {
-			add(column, name)
+		if quote, _ := valueOf(column.Key("quote"), new(0)).(bool); quote {
+			name = `"` + name + `"`
 		}
+		add(column, name)
 	}
 	add(entry, "")
 }
@@ -185,80 +174,72 @@ func (s *projectReader) addTest(table, column string, n configs.Node, file proje
 		n.Errorf("a test is a name, or a name with its arguments indented below it")
 		return
 	}
-	test := &rawNode{Type: "test", Attached: table, Column: column, file: file.path}
+	test := &rawNode{Table: Table{Kind: kindTest}, Attached: table, Column: column, file: file}
 	test.Test.Name = generic
-	test.Test.Arguments = map[string]json.RawMessage{}
+	test.Test.Arguments = map[string]any{}
 	test.DependsOn.Nodes = []string{table}
 	if namespace, name, ok := strings.Cut(generic, "."); ok {
 		test.Test.Namespace, test.Test.Name = namespace, name
 	} else if s.ownTests[generic] {
-		test.Test.Namespace = cmp.Or(s.name, "project")
+		test.Test.Namespace = cmp.Or(s.Project, "project")
 	}
 	values := 0
 	for _, pair := range slices.Concat(body.Without(testSettings...).Pairs(), body.Key("arguments").Pairs()) {
-		test.Test.Arguments[pair.Name] = asJSON(pair.Value, &values)
+		test.Test.Arguments[pair.Name] = valueOf(pair.Value, &values)
 		if m := call.FindStringSubmatch(pair.Value.Raw()); m != nil {
 			if m[1] == "ref" {
-				s.table("model", cmp.Or(m[3], m[2]), file) // one schema.yml may name the models of another
-				s.configure(s.nodes[idOf(m)], s.made[idOf(m)])
+				s.node(Model, calledName(m), file) // it may be declared in a schema.yml that is not read
 			}
 			test.DependsOn.Nodes = append(test.DependsOn.Nodes, idOf(m))
 		}
 	}
-	on := s.nodes[table]
-	column = strings.Trim(cmp.Or(column, scalar(test.Test.Arguments["column_name"])), `"`)
-	test.Name = cmp.Or(body.Key("name").Raw(), strings.TrimSuffix(test.Test.Name+"_"+on.Name+"_"+column, "_"))
-	set := s.inherited(slices.Concat(file.folders, []string{test.Name}), "tests", "data_tests")
-	set.read(body)
-	set.read(body.Key("config"))
-	s.configureTest(test, set)
+	generated := test.Test.Name + "_" + s.nodes[table].Name + "_" + strings.Trim(test.column(), `"`)
+	test.Name = cmp.Or(body.Key("name").Raw(), strings.TrimSuffix(generated, "_"))
 	// The id is a number, because names may repeat and the tests are sorted by id.
-	s.nodes[fmt.Sprintf("test.%08d", len(s.nodes))] = test
+	s.add(fmt.Sprintf("test.%08d", len(s.nodes)), test)
+	test.settings.read(body)
+	test.settings.read(body.Key("config"))
 }
 
 var (
-	yamlBools = map[string]string{"true": "true", "yes": "true", "on": "true", "false": "false", "no": "false", "off": "false"}
+	yamlTrue  = regexp.MustCompile(`(?i)^(true|yes|on)$`)
+	yamlFalse = regexp.MustCompile(`(?i)^(false|no|off)$`)
 	yamlFloat = regexp.MustCompile(`^[-+]?\d*\.\d*$`)
 )
 
-func quoted(text string) json.RawMessage {
-	data, _ := json.Marshal(text) // a string cannot fail
-	return data
-}
-
-// asJSON returns a value as a manifest would hold it. dbt reads YAML 1.1, in which a bare
+// valueOf returns a value as a manifest would hold it. dbt reads YAML 1.1, in which a bare
 // no is false and 010 is 8.
-func asJSON(n configs.Node, count *int) json.RawMessage {
+func valueOf(n configs.Node, count *int) any {
 	*count++
 	if *count == maxArguments {
-		n.Errorf("the test has over %d values, the limit", maxArguments)
+		n.Errorf("the test has more than %d values, which is the limit", maxArguments)
 	}
 	text := n.Raw()
 	whole, notWhole := strconv.ParseInt(text, 0, 64)
 	fraction, notFraction := strconv.ParseFloat(text, 64)
 	switch {
 	case !n.Exists() || *count >= maxArguments:
-		return json.RawMessage("null")
+		return nil
 	case n.IsList():
-		items := []json.RawMessage{}
+		var items []any
 		for _, item := range n.Items() {
-			items = append(items, asJSON(item, count))
+			items = append(items, valueOf(item, count))
 		}
-		data, _ := json.Marshal(items) // each is JSON
-		return data
+		return items
 	case n.IsMap():
-		return json.RawMessage("{}") // none of the supported tests takes a map
+		return map[string]any{} // none of the supported tests takes a map
 	case n.IsQuoted():
-	case yamlBools[strings.ToLower(text)] != "":
-		return json.RawMessage(yamlBools[strings.ToLower(text)])
+	case yamlTrue.MatchString(text):
+		return true
+	case yamlFalse.MatchString(text):
+		return false
 	case notWhole == nil:
-		return strconv.AppendInt(nil, whole, 10)
+		return whole
 	case notFraction == nil && yamlFloat.MatchString(text):
-		digits := strconv.FormatFloat(fraction, 'f', -1, 64)
-		if !strings.Contains(digits, ".") {
-			digits += ".0"
+		text = strconv.FormatFloat(fraction, 'f', -1, 64)
+		if !strings.Contains(text, ".") {
+			text += ".0"
 		}
-		return json.RawMessage(digits)
 	}
-	return quoted(text)
+	return text
 }

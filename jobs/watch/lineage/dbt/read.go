@@ -7,12 +7,10 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"math"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -26,73 +24,47 @@ type rawManifest struct {
 		Version string `json:"dbt_schema_version"`
 		Project string `json:"project_name"`
 		Adapter string `json:"adapter_type"`
-	} `json:"metadata"`
-	Nodes     map[string]*rawNode `json:"nodes"`
-	Sources   map[string]*rawNode `json:"sources"`
-	UnitTests map[string]struct{} `json:"unit_tests"`
+	}
+	Nodes, Sources nodes
+	UnitTests      map[string]struct{} `json:"unit_tests"`
 }
 
+// rawNode is a model, source, test or other resource, as the manifest has it.
 type rawNode struct {
-	Type        string `json:"resource_type"`
-	Name        string `json:"name"`
-	SourceName  string `json:"source_name"`
-	Description string `json:"description"`
-	Database    string `json:"database"`
-	Schema      string `json:"schema"`
-	Alias       string `json:"alias"`
-	Identifier  string `json:"identifier"`
-	Relation    string `json:"relation_name"`
-	DependsOn   struct {
-		Nodes  []string `json:"nodes"`
-		Macros []string `json:"macros"`
-	} `json:"depends_on"`
-	Config struct {
-		Enabled      *bool           `json:"enabled"`
-		Materialized string          `json:"materialized"`
-		Severity     string          `json:"severity"`
-		Where        string          `json:"where"`
-		WarnIf       string          `json:"warn_if"`
-		ErrorIf      string          `json:"error_if"`
-		FailCalc     string          `json:"fail_calc"`
-		Limit        json.RawMessage `json:"limit"`
-	} `json:"config"`
-
-	LoadedAt  string `json:"loaded_at_field"`
-	Freshness struct {
-		WarnAfter  rawAge `json:"warn_after"`
-		ErrorAfter rawAge `json:"error_after"`
-		Filter     string `json:"filter"`
-	} `json:"freshness"`
+	Table
+	Alias     string
+	DependsOn struct{ Nodes, Macros []string } `json:"depends_on"`
+	Config    rawConfig
 
 	Column   string `json:"column_name"`
 	Attached string `json:"attached_node"`
 	Code     string `json:"compiled_code"`
 	OldCode  string `json:"compiled_sql"` // before dbt 1.3
 	Test     struct {
-		Name      string                     `json:"name"`
-		Namespace string                     `json:"namespace"`
-		Arguments map[string]json.RawMessage `json:"kwargs"`
+		Name, Namespace string
+		Arguments       map[string]any `json:"kwargs"`
 	} `json:"test_metadata"`
 
-	file string // of a test that was read from a project's own files
+	// These are set for a node that was read from a project's source files.
+	file     projectPath
+	settings settings
 }
 
-type rawAge struct {
-	Count  json.Number `json:"count"`
-	Period string      `json:"period"`
+type rawConfig struct {
+	TestConfig
+	Enabled      *bool
+	Materialized string
+	Limit        any // a number or null in a manifest
 }
 
-var periods = map[string]time.Duration{"minute": time.Minute, "hour": time.Hour, "day": 24 * time.Hour}
+func (n *rawNode) identifier() string { return cmp.Or(n.Alias, n.Identifier, n.Name) }
 
-// duration returns zero for no limit. Otherwise it returns whole minutes, from one minute to a
-// century.
-func (a rawAge) duration() time.Duration {
-	const century = 100 * 365 * 24 * 60
-	count, err := a.Count.Float64()
-	if err != nil || periods[a.Period] == 0 || math.IsNaN(count) {
-		return 0
+// table returns nil if the node is nil, or is not a table or view in the warehouse.
+func (n *rawNode) table() *Table {
+	if n == nil || !slices.Contains([]Kind{Model, Seed, Snapshot, Source}, n.Kind) || n.Config.Materialized == "ephemeral" {
+		return nil
 	}
-	return time.Duration(min(max(count*periods[a.Period].Minutes(), 1), century)) * time.Minute
+	return &n.Table
 }
 
 // ReadFile reads the manifest at a path.
@@ -119,98 +91,71 @@ func asUTF8(r io.Reader) io.Reader {
 // Read reads a manifest.
 func Read(r io.Reader) (*Manifest, error) {
 	var raw rawManifest
-	if err := json.NewDecoder(asUTF8(io.LimitReader(r, MaxSize))).Decode(&raw); err != nil {
+	decoder := json.NewDecoder(asUTF8(io.LimitReader(r, MaxSize)))
+	decoder.UseNumber()
+	if err := decoder.Decode(&raw); err != nil {
 		return nil, fmt.Errorf("it is not a complete dbt manifest (%w); `dbt compile` writes one", err)
 	}
 	if !strings.Contains(raw.Metadata.Version, "manifest") {
 		return nil, errors.New("it is not a dbt manifest; name target/manifest.json, which `dbt compile` writes")
 	}
-	m := assemble(raw.Nodes, raw.Sources)
-	m.Project, m.Adapter = raw.Metadata.Project, raw.Metadata.Adapter
-	m.UnitTests = slices.Sorted(maps.Keys(raw.UnitTests))
+	m := &Manifest{Project: raw.Metadata.Project, Adapter: raw.Metadata.Adapter, UnitTests: slices.Sorted(maps.Keys(raw.UnitTests))}
+	all := nodes{}
+	maps.Copy(all, raw.Nodes)
+	maps.Copy(all, raw.Sources)
+	all.addTo(m)
 	return m, nil
 }
 
-func assemble(all ...map[string]*rawNode) *Manifest {
-	p := project{nodes: map[string]*rawNode{}, tables: map[string]*Table{}}
-	for _, nodes := range all {
-		for id, node := range nodes {
-			if node != nil && (node.Config.Enabled == nil || *node.Config.Enabled) {
-				p.nodes[id] = node
-			}
-		}
-	}
-	m := &Manifest{}
-	ids := slices.Sorted(maps.Keys(p.nodes))
-	for _, id := range ids {
-		if table := tableOf(p.nodes[id]); table != nil {
-			p.tables[id] = table
+// nodes holds a project's nodes by their ids.
+type nodes map[string]*rawNode
+
+// addTo removes the nodes that are disabled, and adds the other tables and tests to a manifest.
+func (all nodes) addTo(m *Manifest) {
+	maps.DeleteFunc(all, func(_ string, n *rawNode) bool { return n == nil || n.Config.Enabled != nil && !*n.Config.Enabled })
+	for _, id := range slices.Sorted(maps.Keys(all)) {
+		n := all[id]
+		n.Identifier = n.identifier()
+		if table := n.table(); table != nil {
+			table.Parents = all.parents(n, map[string]bool{id: true})
 			m.Tables = append(m.Tables, table)
+		} else if n.Kind == kindTest {
+			m.Tests = append(m.Tests, all.test(n))
 		}
 	}
-	for _, id := range ids {
-		if table := p.tables[id]; table != nil {
-			table.Parents = p.parents(id, map[string]bool{id: true})
-		} else if p.nodes[id].Type == "test" {
-			m.Tests = append(m.Tests, p.test(id))
-		}
-	}
-	return m
-}
-
-func tableOf(n *rawNode) *Table {
-	if !slices.Contains([]Kind{Model, Seed, Snapshot, Source}, Kind(n.Type)) || n.Config.Materialized == "ephemeral" {
-		return nil
-	}
-	t := &Table{
-		Kind: Kind(n.Type), Name: n.Name, SourceName: n.SourceName, Description: n.Description,
-		Database: n.Database, Schema: n.Schema, Identifier: cmp.Or(n.Alias, n.Identifier, n.Name), Relation: n.Relation,
-	}
-	f := Freshness{n.LoadedAt, n.Freshness.WarnAfter.duration(), n.Freshness.ErrorAfter.duration(), n.Freshness.Filter}
-	if f.WarnAfter > 0 || f.ErrorAfter > 0 {
-		t.Freshness = &f
-	}
-	return t
-}
-
-type project struct {
-	nodes  map[string]*rawNode
-	tables map[string]*Table
 }
 
 // parents returns the tables that a node is made from. It replaces an ephemeral model with its own
 // parents.
-func (p project) parents(id string, seen map[string]bool) (tables []*Table) {
-	for _, parent := range p.nodes[id].DependsOn.Nodes {
-		if seen[parent] || p.nodes[parent] == nil {
+func (all nodes) parents(n *rawNode, seen map[string]bool) (tables []*Table) {
+	for _, id := range n.DependsOn.Nodes {
+		if seen[id] || all[id] == nil {
 			continue
 		}
-		seen[parent] = true
-		if p.tables[parent] != nil {
-			tables = append(tables, p.tables[parent])
+		seen[id] = true
+		if table := all[id].table(); table != nil {
+			tables = append(tables, table)
 		} else {
-			tables = append(tables, p.parents(parent, seen)...)
+			tables = append(tables, all.parents(all[id], seen)...)
 		}
 	}
 	return tables
 }
 
-func (p project) test(id string) *Test {
-	n := p.nodes[id]
-	argument := func(name string) string { return scalar(n.Test.Arguments[name]) }
+func (all nodes) test(n *rawNode) *Test {
 	t := &Test{
 		Name: n.Name, Generic: n.Test.Name, Namespace: cmp.Or(n.Test.Namespace, n.overrider()), Arguments: n.Test.Arguments,
-		Table: p.tables[n.Attached], Column: cmp.Or(n.Column, argument("column_name")), Reads: p.parents(id, map[string]bool{}),
-		To:       p.called(argument("to"), n),
-		Severity: cmp.Or(Severity(strings.ToLower(n.Config.Severity)), Error), Where: n.Config.Where,
-		WarnIf: n.Config.WarnIf, ErrorIf: n.Config.ErrorIf, FailCalc: n.Config.FailCalc, SQL: cmp.Or(n.Code, n.OldCode),
-		Limit: scalar(n.Config.Limit), Compared: p.called(argument("compare_model"), n),
+		Table: all[n.Attached].table(), Column: n.column(), Reads: all.parents(n, map[string]bool{}),
+		To: all.called(n, "to"), Compared: all.called(n, "compare_model"),
+		TestConfig: n.Config.TestConfig, Limit: textOf(n.Config.Limit), SQL: cmp.Or(n.Code, n.OldCode),
 	}
-	if n.Attached == "" { // as on a source
-		t.Table = p.called(argument("model"), n)
+	if n.Attached == "" { // as for a test of a source
+		t.Table = all.called(n, "model")
 	}
 	return t
 }
+
+func (n *rawNode) column() string { return cmp.Or(n.Column, textOf(n.Test.Arguments["column_name"])) }
 
 // overrider returns the package whose macro a test uses, unless that is dbt itself. A project may
 // define its own `unique`, with a different meaning.
@@ -223,30 +168,33 @@ func (n *rawNode) overrider() string {
 	return ""
 }
 
-// scalar returns a string's text, or any other JSON value as it was written.
-func scalar(value json.RawMessage) (text string) {
-	if json.Unmarshal(value, &text) != nil {
-		return string(value)
+func textOf(value any) string {
+	if value == nil {
+		return ""
 	}
-	return text
+	return fmt.Sprint(value)
 }
 
 var call = regexp.MustCompile(`\b(ref|source)\(\s*['"]([^'"]+)['"](?:\s*,\s*['"]([^'"]+)['"])?`)
 
-// called returns the table that a ref() or source() names, among the dependencies of a test.
-func (p project) called(template string, test *rawNode) *Table {
-	m := call.FindStringSubmatch(template)
+// called returns the table that a ref() or source() in a test's argument names, or nil.
+func (all nodes) called(test *rawNode, argument string) *Table {
+	m := call.FindStringSubmatch(textOf(test.Test.Arguments[argument]))
 	if m == nil {
 		return nil
 	}
-	source, name := "", cmp.Or(m[3], m[2])
-	if m[1] == "source" {
-		source = m[2]
-	}
 	for _, id := range test.DependsOn.Nodes {
-		if t := p.tables[id]; t != nil && t.Name == name && t.SourceName == source {
+		if t := all[id].table(); t != nil && t.FullName() == calledName(m) {
 			return t
 		}
 	}
 	return nil
+}
+
+// calledName returns the FullName of the table in a match of the pattern call.
+func calledName(m []string) string {
+	if m[1] == "source" {
+		return m[2] + "." + m[3]
+	}
+	return cmp.Or(m[3], m[2]) // ref() may name a package first
 }

@@ -2,6 +2,7 @@ package dbt
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -25,13 +26,16 @@ func TestRead(t *testing.T) {
 	if model.Identifier != "fct_orders" || !slices.Equal(model.Parents, []*Table{raw, customers}) {
 		t.Errorf("the model is %+v; want its alias, and both sources as parents", model)
 	}
-	if want := (Freshness{Column: "loaded_at", WarnAfter: 12 * time.Hour}); *raw.Freshness != want || customers.Freshness != nil {
+	limits := func(t *Table) [2]time.Duration {
+		return [2]time.Duration{t.Freshness.WarnAfter.Duration(), t.Freshness.ErrorAfter.Duration()}
+	}
+	if raw.LoadedAt != "loaded_at" || raw.Freshness.Filter != "" || limits(raw) != [2]time.Duration{12 * time.Hour, 0} || limits(customers) != [2]time.Duration{} {
 		t.Errorf("freshness is %+v and %+v", raw.Freshness, customers.Freshness)
 	}
-	if v := m.Tests[0]; v.Table != model || v.Severity != Warn || v.ErrorIf != "> 10" || string(v.Arguments["values"]) != `["new", 12345678901234567890, 1.50]` {
+	if v := m.Tests[0]; v.Table != model || !strings.EqualFold(v.Severity, "warn") || v.ErrorIf != "> 10" || fmt.Sprint(v.Arguments["values"]) != "[new 12345678901234567890 1.50]" {
 		t.Errorf("accepted_values is %+v", v)
 	}
-	if r := m.Tests[1]; r.Table != raw || r.To != model || r.Severity != Error {
+	if r := m.Tests[1]; r.Table != raw || r.To != model || !strings.EqualFold(r.Severity, "error") {
 		t.Errorf("a source's relationships test to a model of the same name is %+v", r)
 	}
 	if s := m.Tests[2]; s.Generic != "" || s.Table != nil || s.SQL == "" || !slices.Equal(s.Reads, []*Table{model}) {
