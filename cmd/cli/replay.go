@@ -57,7 +57,7 @@ func (p *replayCommand) run(path string) error {
 		fmt.Fprintln(p.errOut, "warning:", note)
 	}
 	model := anomaly.New(log.Zone)
-	steps := model.Replay(log.Looks)
+	steps := model.Replay(log.Polls)
 	if p.json {
 		return failed(p.printAlertLines(steps))
 	}
@@ -102,9 +102,9 @@ func (p *replayCommand) printReplay(log replay.Log, model *anomaly.Model, steps 
 		fmt.Fprintln(p.out)
 	}
 	v := model.Verdict()
-	first, last := log.Looks[0].Time, log.Looks[len(log.Looks)-1].Time
+	first, last := log.Polls[0].Time, log.Polls[len(log.Polls)-1].Time
 	fmt.Fprintln(p.out, l.Say("cli:replay_summary",
-		"from", when(first), "to", when(last), "offset", last.In(log.Zone).Format("-07:00"), "polls", len(log.Looks), "loads", v.Updates))
+		"from", when(first), "to", when(last), "offset", last.In(log.Zone).Format("-07:00"), "polls", len(log.Polls), "loads", v.Updates))
 	if every := model.Rhythm().Every; every > 0 {
 		fmt.Fprintln(p.out, l.Say("cli:usual_interval", "interval", render.Duration(every)))
 	}

@@ -23,7 +23,7 @@ const MaxBytes = 64 << 20
 
 // Log is one table's row counts, oldest first. There is at least one.
 type Log struct {
-	Looks []anomaly.Observation
+	Polls []anomaly.Observation
 	Zone  *time.Location
 	Notes []string // about the lines that were skipped
 }
@@ -111,7 +111,7 @@ func parse(rows []row, zone *time.Location) (Log, error) {
 		return Log{}, err
 	}
 	if log.Zone == nil {
-		log.Zone, err = zoneOf(log.Looks)
+		log.Zone, err = zoneOf(log.Polls)
 	}
 	return log, err
 }
@@ -137,13 +137,13 @@ func (log *Log) trim(rows []row) []row {
 
 func (log *Log) add(samples []sample) error {
 	slices.SortStableFunc(samples, func(a, b sample) int { return a.time.Compare(b.time) })
-	log.Looks = make([]anomaly.Observation, 0, len(samples))
-	for i, l := range samples {
-		if i == 0 || !l.time.Equal(samples[i-1].time) {
-			log.Looks = append(log.Looks, anomaly.Observation{Time: l.time, Rows: l.rows})
-		} else if before := samples[i-1]; l.rows != before.rows {
+	log.Polls = make([]anomaly.Observation, 0, len(samples))
+	for i, s := range samples {
+		if i == 0 || !s.time.Equal(samples[i-1].time) {
+			log.Polls = append(log.Polls, anomaly.Observation{Time: s.time, Rows: s.rows})
+		} else if before := samples[i-1]; s.rows != before.rows {
 			return fmt.Errorf("lines %d and %d have the same time and different counts; "+
-				"use the log of one table, and give each time with its offset, as in 2027-01-02T06:30:00+08:00", before.line, l.line)
+				"use the log of one table, and give each time with its offset, as in 2027-01-02T06:30:00+08:00", before.line, s.line)
 		}
 	}
 	return nil
@@ -152,8 +152,6 @@ func (log *Log) add(samples []sample) error {
 // quote shows a cell in an error, cut short if it is long.
 func quote(cell string) string { return fmt.Sprintf("%.60q", cell) }
 
-func isDigit(r rune) bool { return r >= '0' && r <= '9' }
+func hasDigit(s string) bool { return strings.ContainsAny(s, "0123456789") }
 
-func hasDigit(s string) bool { return strings.ContainsFunc(s, isDigit) }
-
-func startsWithDigit(s string) bool { return strings.IndexFunc(s, isDigit) == 0 }
+func startsWithDigit(s string) bool { return s != "" && hasDigit(s[:1]) }

@@ -18,7 +18,7 @@ const clean = "time,row_count\n2027-01-13T06:30:00+08:00,12000\n2027-01-13T19:00
 
 func describe(log Log) string {
 	var parts []string
-	for _, o := range log.Looks {
+	for _, o := range log.Polls {
 		parts = append(parts, fmt.Sprint(o.Time.In(shanghai).Format("2006-01-02 15:04:05="), o.Rows))
 	}
 	return strings.Join(parts, " ")
@@ -83,7 +83,7 @@ func TestBadInputNamesTheCause(t *testing.T) {
 
 func TestAMissingCountIsAFailedPoll(t *testing.T) {
 	log, err := Read(strings.NewReader(clean+"2027-01-14,NULL\n"), shanghai)
-	if err != nil || log.Looks[2].Rows != -1 || len(log.Notes) != 1 || !strings.HasPrefix(log.Notes[0], "line 4 has no count") {
+	if err != nil || log.Polls[2].Rows != -1 || len(log.Notes) != 1 || !strings.HasPrefix(log.Notes[0], "line 4 has no count") {
 		t.Errorf("got %+v, %v", log, err)
 	}
 }
@@ -108,10 +108,10 @@ func TestTheZoneFollowsTheOffsets(t *testing.T) {
 		text += time.Date(2027, 1, 1+day, 12, 0, 0, 0, zone).Format(time.RFC3339) + ",1\n"
 	}
 	log, err := Read(strings.NewReader(text), nil)
-	if err != nil || len(log.Looks) != 365 {
-		t.Fatal(len(log.Looks), err)
+	if err != nil || len(log.Polls) != 365 {
+		t.Fatal(len(log.Polls), err)
 	}
-	for _, o := range log.Looks {
+	for _, o := range log.Polls {
 		if got := o.Time.In(log.Zone).Format("15:04"); got != "12:00" {
 			t.Fatalf("%s is at %s", o.Time, got)
 		}
@@ -127,7 +127,7 @@ func TestDamagedFilesGiveAnErrorOrAnOrderedLog(t *testing.T) {
 			text[random.IntN(len(text))] = alphabet[random.IntN(len(alphabet))]
 		}
 		log, err := Read(strings.NewReader(string(text)), nil)
-		if err == nil && (log.Zone == nil || len(log.Looks) == 0 || log.Looks[0].Time.After(log.Looks[len(log.Looks)-1].Time)) {
+		if err == nil && (log.Zone == nil || len(log.Polls) == 0 || log.Polls[0].Time.After(log.Polls[len(log.Polls)-1].Time)) {
 			t.Fatalf("%q gave %+v", text, log)
 		}
 	}

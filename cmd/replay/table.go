@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -106,18 +106,12 @@ func findLayout(text string) (layout, string, error) {
 	return headerless, headerlessData, nil
 }
 
+var punctuation = regexp.MustCompile(`[^\pL\d]`)
+
+// column returns the index of the cell that has the best of the names, or -1.
 func column(cells, names []string) int {
-	folded := make([]string, len(cells))
-	for i, c := range cells {
-		folded[i] = strings.Map(func(r rune) rune {
-			if unicode.IsLetter(r) || isDigit(r) {
-				return unicode.ToLower(r)
-			}
-			return -1
-		}, c)
-	}
 	for _, name := range names {
-		if i := slices.Index(folded, name); i >= 0 {
+		if i := slices.IndexFunc(cells, func(c string) bool { return strings.EqualFold(punctuation.ReplaceAllString(c, ""), name) }); i >= 0 {
 			return i
 		}
 	}

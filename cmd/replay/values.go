@@ -37,7 +37,7 @@ func readCount(text string, padded bool) (int64, error) {
 		return anomaly.UnknownRows, nil
 	}
 	if groups := thousands.FindStringSubmatch(digits); groups != nil {
-		digits = strings.Join(strings.FieldsFunc(strings.Join(groups[1:], ""), func(r rune) bool { return !isDigit(r) }), "")
+		digits = punctuation.ReplaceAllString(strings.Join(groups[1:], ""), "")
 	}
 	n, err := strconv.ParseFloat(strings.Replace(digits, ",", ".", 1), 64)
 	if err != nil || !decimal.MatchString(digits) || n != math.Trunc(n) || n > 1<<53 {
@@ -62,8 +62,9 @@ type timeReader struct {
 	layouts []string // the one that worked last comes first
 }
 
+// layoutsFor returns the layouts for plainDates and for some other dates, with and without a time of day.
 func layoutsFor(dates ...string) (layouts []string) {
-	for _, date := range dates {
+	for _, date := range slices.Concat(plainDates, dates) {
 		for _, clock := range []string{" 15:04:05", " 15:04", " 3:04:05 PM", " 3:04 PM", " 150405"} {
 			for _, offset := range []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " Z07"} {
 				layouts = append(layouts, date+clock+offset)
@@ -77,7 +78,7 @@ func layoutsFor(dates ...string) (layouts []string) {
 // newTimeReader decides whether 01/02/2027 has the day or the month first. It uses the dates in the
 // file that can be read in only one way.
 func newTimeReader(rows []row, zone *time.Location) (*timeReader, error) {
-	dates := slices.Clone(plainDates)
+	var dates []string
 	if yearLast.MatchString(rows[0].time) {
 		over12 := func(part int) bool {
 			return slices.ContainsFunc(rows, func(r row) bool {
@@ -90,16 +91,16 @@ func newTimeReader(rows []row, zone *time.Location) (*timeReader, error) {
 			return nil, fmt.Errorf("line %d: %s may have the day or the month first, and the other dates do not show which; "+
 				"write them as 2027-01-02", rows[0].line, quote(rows[0].time))
 		case dayFirst:
-			dates = append(dates, "2-1-2006")
+			dates = []string{"2-1-2006"}
 		default:
-			dates = append(dates, "1-2-2006", "1-2-06")
+			dates = []string{"1-2-2006", "1-2-06"}
 		}
 	}
 	return &timeReader{zone, layoutsFor(dates...)}, nil
 }
 
 func isTime(text string) bool {
-	_, err := (&timeReader{time.UTC, layoutsFor(slices.Concat(plainDates, []string{"1-2-2006", "2-1-2006"})...)}).read(text)
+	_, err := (&timeReader{time.UTC, layoutsFor("1-2-2006", "2-1-2006")}).read(text)
 	return err == nil
 }
 

@@ -35,31 +35,34 @@ const UnknownRows = -1
 
 // TableStats is what the catalog says about one table. Its texts are only compared with earlier
 // ones, and never read as times, because the server's clock may differ from Sluice's.
+// The watcher stores it as JSON, so the keys must not change.
 type TableStats struct {
-	Table   string
-	Denied  bool   // the account may not read it
-	Journal string // the table's format, if its stats must be read through a HistoryReader
+	Table   string `json:"-"`
+	Denied  bool   `json:"-"`                 // the account may not read it
+	Journal string `json:"journal,omitempty"` // the table's format, if its stats must be read through a HistoryReader
 
-	Rows  int64 // an estimate, or UnknownRows
-	Exact bool  // Rows is a true count
+	Rows  int64 `json:"rows"`            // an estimate, or UnknownRows
+	Exact bool  `json:"exact,omitempty"` // Rows is a true count
 	// Written changes when a write is committed. It is empty if the server has lost it.
-	Written string
+	Written string `json:"written,omitempty"`
 	// Hint changes when there may have been a write.
-	Hint string
+	Hint string `json:"hint,omitempty"`
 	// Identity changes when the table is dropped and created again.
-	Identity string
+	Identity string `json:"identity,omitempty"`
 
-	Counters *Counters
+	Counters *Counters `json:"counters,omitempty"`
 }
 
 // Counters holds an engine's running totals of writes, from which TableStats.Rows is derived. They
 // may include writes that were rolled back, and they may be reset.
 type Counters struct {
-	Inserted, Updated, Deleted int64
-	Upkeep                     int64  // how often ANALYZE or VACUUM has replaced Rows with a new estimate
-	Reset                      string // changes when some table's counters are reset
-	Storage                    string // changes when it is truncated, compacted, or gains or loses a partition
-	Partitioned                bool
+	Inserted    int64  `json:"inserted,omitempty"`
+	Updated     int64  `json:"updated,omitempty"`
+	Deleted     int64  `json:"deleted,omitempty"`
+	Upkeep      int64  `json:"upkeep,omitempty"`  // how often ANALYZE or VACUUM has replaced Rows with a new estimate
+	Reset       string `json:"reset,omitempty"`   // changes when some table's counters are reset
+	Storage     string `json:"storage,omitempty"` // changes when it is truncated, compacted, or gains or loses a partition
+	Partitioned bool   `json:"partitioned,omitempty"`
 }
 
 // Commit is one load in a table's history.

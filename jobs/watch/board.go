@@ -69,8 +69,13 @@ type Schema struct {
 	Problem  locale.Text         // why it cannot be read
 	Tables   []Table             // sorted by name; empty while it is off
 
-	links   []lineage.Link
-	version int // increases when the links or the tables' names change
+	links []lineage.Link // from its views
+}
+
+// sameLineage reports whether two states of a schema add the same nodes and edges to the lineage.
+func (s *Schema) sameLineage(other *Schema) bool {
+	return s.Spec == other.Spec && slices.Equal(s.links, other.links) &&
+		slices.EqualFunc(s.Tables, other.Tables, func(a, b Table) bool { return a.Name == b.Name })
 }
 
 // withProblem returns the schema as it is shown while it cannot be read, unless problem is empty.
@@ -106,9 +111,7 @@ func newBoard(c *Config, schemas []*Schema, store Store, earlier *Board) *Board 
 	b := &Board{Config: c, Schemas: schemas, store: store}
 	b.byCause = sync.OnceValue(b.groupByCause)
 	b.Lineage = sync.OnceValue(b.buildLineage)
-	if earlier != nil && earlier.Config == c && slices.EqualFunc(earlier.Schemas, schemas, func(x, y *Schema) bool {
-		return x.Spec == y.Spec && x.version == y.version && x.On == y.On
-	}) {
+	if earlier != nil && earlier.Config == c && slices.EqualFunc(earlier.Schemas, schemas, (*Schema).sameLineage) {
 		b.Lineage = earlier.Lineage
 	}
 	return b

@@ -12,6 +12,8 @@ import (
 
 // boards builds the Board that the service shares with its readers.
 type boards struct {
+	store Store
+
 	mu        sync.Mutex
 	config    *Config
 	overrides []jobs.WatchOverride
@@ -39,7 +41,7 @@ func (s *Service) Board() *Board {
 		b.current = nil
 	}
 	if b.current == nil {
-		b.current = b.build(s.Store, b.snapshots)
+		b.current = b.build(b.snapshots)
 	}
 	return b.current
 }
@@ -64,7 +66,7 @@ func wantedSchemas(c *Config, overrides []jobs.WatchOverride) (schemas []Schema)
 }
 
 // build must be called with the lock held.
-func (b *boards) build(store Store, snapshots map[string]Schema) *Board {
+func (b *boards) build(snapshots map[string]Schema) *Board {
 	schemas := make([]*Schema, len(b.wanted))
 	for i, wanted := range b.wanted {
 		schema := snapshots[wanted.Name]
@@ -77,17 +79,17 @@ func (b *boards) build(store Store, snapshots map[string]Schema) *Board {
 		}
 		schemas[i] = &schema
 	}
-	b.last = newBoard(b.config, schemas, store, b.last)
+	b.last = newBoard(b.config, schemas, b.store, b.last)
 	return b.last
 }
 
 // preview returns the board as it will be when these snapshots are published.
-func (b *boards) preview(store Store, snapshots map[string]Schema) *Board {
+func (b *boards) preview(snapshots map[string]Schema) *Board {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	all := maps.Clone(b.snapshots)
 	maps.Copy(all, snapshots)
-	return b.build(store, all)
+	return b.build(all)
 }
 
 func (b *boards) publish(snapshots map[string]Schema) {

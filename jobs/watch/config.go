@@ -35,12 +35,6 @@ type Spec struct {
 	Exclude []string // patterns, in lower case
 }
 
-func newSpec(source string, schema warehouse.Name, p jobs.Profile) *Spec {
-	s := &Spec{Source: source, Schema: schema, Project: p.Project, Owners: p.Owners, Severity: p.Severity, Notify: p.Notify}
-	s.Name = s.table("").String()
-	return s
-}
-
 // Profile implements jobs.Owned.
 func (s *Spec) Profile() jobs.Profile {
 	return jobs.Profile{Type: jobs.SchemaProfile, Name: s.Name, Project: s.Project, Owners: s.Owners, Severity: s.Severity, Notify: s.Notify}
@@ -99,32 +93,31 @@ func loadSpec(n configs.Node, o Env) *Spec {
 	e := entry{Project: "default", Severity: jobs.Warning}
 	valid := n.Decode(&e)
 	source, found := jobs.SourceAs[warehouse.Source](o.Env, e.Source, "a database")
-	profile := jobs.Profile{Project: e.Project, Severity: e.Severity, Owners: o.Owners(e.Owners), Notify: o.Notify(e.Notify)}
+	spec := &Spec{Source: e.Source.Text(), Project: e.Project, Severity: e.Severity, Owners: o.Owners(e.Owners), Notify: o.Notify(e.Notify)}
 	if !valid || !found {
 		return nil
 	}
-	schema, err := warehouse.ParseName(e.Schema)
-	if err == nil {
-		err = checkSchema(source, schema)
-	}
-	if err != nil {
+	if err := spec.setSchema(source, e.Schema); err != nil {
 		n.Key("schema").Errorf("schema: %v", err)
 		return nil
 	}
-	spec := newSpec(e.Source.Text(), schema, profile)
 	for _, pattern := range e.Exclude {
 		if _, err := path.Match(pattern, ""); err != nil {
 			n.Key("exclude").Errorf("%q is not a pattern; use * for any text and ? for one character", pattern)
 		}
 		// People often write a table with its schema.
-		spec.Exclude = append(spec.Exclude, strings.TrimPrefix(strings.ToLower(pattern), strings.ToLower(schema.String())+"."))
+		spec.Exclude = append(spec.Exclude, strings.TrimPrefix(strings.ToLower(pattern), strings.ToLower(spec.Schema.String())+"."))
 	}
 	return spec
 }
 
-func checkSchema(source warehouse.Source, schema warehouse.Name) error {
+// setSchema sets Schema and Name, if the source can watch a schema of this name.
+func (s *Spec) setSchema(source warehouse.Source, text string) error {
+	schema, err := warehouse.ParseName(text)
 	dialect, watchable := source.Dialect().(warehouse.StatsReader)
 	switch {
+	case err != nil:
+		return err
 	case !watchable:
 		return errors.New(source.Dialect().Name() + " cannot be watched; use `check` jobs for its tables")
 	case dialect.HasCatalogs() && len(schema) != 2:
@@ -132,21 +125,20 @@ func checkSchema(source warehouse.Source, schema warehouse.Name) error {
 	case !dialect.HasCatalogs() && len(schema) != 1:
 		return errors.New("write only the schema's own name; put it in quotes if it contains a dot")
 	}
+	s.Schema = schema
+	s.Name = s.table("").String()
 	return nil
 }
 
 // Propose returns the Spec that an override gives to a schema that is not in the config.
-func (c *Config) Propose(s jobs.WatchOverride) (*Spec, error) {
-	schema, err := warehouse.ParseName(s.Schema)
-	if source := c.Sources[s.Source]; source == nil {
-		err = errors.New("the config has no database with this name under `sources`")
-	} else if err == nil {
-		err = checkSchema(source, schema)
+func (c *Config) Propose(o jobs.WatchOverride) (*Spec, error) {
+	source := c.Sources[o.Source]
+	if source == nil {
+		return nil, errors.New("the config has no database with this name under `sources`")
 	}
-	if err != nil {
+	spec := &Spec{Source: o.Source, Project: o.Project, Severity: jobs.Warning, Owners: strings.Fields(o.Owner), Notify: strings.Fields(o.Notify)}
+	if err := spec.setSchema(source, o.Schema); err != nil {
 		return nil, err
 	}
-	return newSpec(s.Source, schema, jobs.Profile{
-		Project: s.Project, Severity: jobs.Warning, Owners: strings.Fields(s.Owner), Notify: strings.Fields(s.Notify),
-	}), nil
+	return spec, nil
 }

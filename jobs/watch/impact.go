@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/sluicebot/sluice/jobs"
@@ -25,7 +24,6 @@ func (b *Board) Impact(from *lineage.Node, sees func(jobs.Owned) bool) Impact {
 	}
 	downstream, cut := lineage.Walk(from, lineage.Downstream, MaxImpact, MaxImpact)
 	impact := Impact{Cut: cut}
-	owners := map[string]bool{}
 	for _, node := range downstream {
 		switch {
 		case !node.VisibleTo(sees):
@@ -38,11 +36,10 @@ func (b *Board) Impact(from *lineage.Node, sees func(jobs.Owned) bool) Impact {
 		}
 		// The owners of a schema own its tables, but the owners of a job do not own the tables that it names.
 		if profile := node.Scopes[0].Profile(); node.Job != nil || profile.Type == jobs.SchemaProfile {
-			for _, owner := range profile.Owners {
-				owners[owner] = true
-			}
+			impact.Owners = append(impact.Owners, profile.Owners...)
 		}
 	}
-	impact.Owners = slices.Sorted(maps.Keys(owners))
+	slices.Sort(impact.Owners)
+	impact.Owners = slices.Compact(impact.Owners)
 	return impact
 }

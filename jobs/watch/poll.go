@@ -183,21 +183,17 @@ func (p *poll) readViews(ctx context.Context) {
 		return
 	}
 	p.linksRead = p.now
-	var parts []warehouse.ViewDependency
+	var dependencies []warehouse.ViewDependency
 	err := p.read(ctx, func(ctx context.Context, s warehouse.Session) (err error) {
-		parts, err = warehouse.ListViewDependencies(ctx, s, p.serverName)
+		dependencies, err = warehouse.ListViewDependencies(ctx, s, p.serverName)
 		return err
 	})
 	if err != nil {
 		p.Log.Warn("views could not be read, so their lineage may be missing", "schema", p.Name, "error", p.describe(err).String())
 		return
 	}
-	links := make([]lineage.Link, len(parts))
-	for i, part := range parts {
-		links[i] = lineage.Link{From: lineage.In(p.spec.Source, part.Reads), To: lineage.In(p.spec.Source, part.View)}
-	}
-	if !slices.Equal(links, p.links) {
-		p.links = links
-		p.version++
+	p.links = nil // boards share the old slice
+	for _, d := range dependencies {
+		p.links = append(p.links, lineage.Link{From: lineage.In(p.spec.Source, d.Reads), To: lineage.In(p.spec.Source, d.View)})
 	}
 }

@@ -38,8 +38,6 @@ type schema struct {
 
 	links     []lineage.Link // from its views
 	linksRead time.Time
-	listed    []string // the names of the tables in the last snapshot
-	version   int      // increases when links or listed change
 
 	saved       jobs.SchemaState
 	unsaved     jobs.Change // the incidents, events and dropped tables that have yet to be stored
@@ -184,12 +182,5 @@ func (s *schema) snapshot(now time.Time) Schema {
 			tables = append(tables, t.row())
 		}
 	}
-	if !slices.EqualFunc(s.listed, tables, func(name string, t Table) bool { return name == t.Name }) {
-		s.version++
-		s.listed = nil
-		for i := range tables {
-			s.listed = append(s.listed, tables[i].Name)
-		}
-	}
-	return Schema{Checked: s.Checked, Tables: tables, links: s.links, version: s.version}.withProblem(s.problem)
+	return Schema{Checked: s.Checked, Tables: tables, links: s.links}.withProblem(s.problem)
 }

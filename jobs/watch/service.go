@@ -57,7 +57,7 @@ type Service struct {
 // New loads the stored state of the tables. It connects to no source until Run.
 func New(o Options) (*Service, error) {
 	s := &Service{
-		Options: o, boards: boards{snapshots: map[string]Schema{}}, wake: make(chan struct{}, 1),
+		Options: o, boards: boards{store: o.Store, snapshots: map[string]Schema{}}, wake: make(chan struct{}, 1),
 		schemas: map[string]*schema{}, polling: map[*schema]context.CancelFunc{}, finished: make(chan *poll),
 	}
 	if err := s.load(); err != nil {

@@ -29,33 +29,13 @@ type TableState struct {
 
 // stateRecord is the stored form of a TableState. A line break and the encoded model follow it.
 type stateRecord struct {
-	Stats        *statsRecord `json:"signal,omitempty"`
-	Tally        Tally        `json:"tally"`
-	Seeded       bool         `json:"surveyed,omitempty"`
-	DateLag      int          `json:"date_lag,omitempty"`
-	UnreadSince  int64        `json:"blind,omitempty"`
-	MissingSince int64        `json:"missing,omitempty"`
-	GoneSince    int64        `json:"gone,omitempty"`
-}
-
-type statsRecord struct {
-	Journal  string          `json:"journal,omitempty"`
-	Rows     int64           `json:"rows"`
-	Exact    bool            `json:"exact,omitempty"`
-	Written  string          `json:"written,omitempty"`
-	Hint     string          `json:"hint,omitempty"`
-	Identity string          `json:"identity,omitempty"`
-	Counters *countersRecord `json:"counters,omitempty"`
-}
-
-type countersRecord struct {
-	Inserted    int64  `json:"inserted,omitempty"`
-	Updated     int64  `json:"updated,omitempty"`
-	Deleted     int64  `json:"deleted,omitempty"`
-	Upkeep      int64  `json:"upkeep,omitempty"`
-	Reset       string `json:"reset,omitempty"`
-	Storage     string `json:"storage,omitempty"`
-	Partitioned bool   `json:"partitioned,omitempty"`
+	Stats        *warehouse.TableStats `json:"signal,omitempty"`
+	Tally        Tally                 `json:"tally"`
+	Seeded       bool                  `json:"surveyed,omitempty"`
+	DateLag      int                   `json:"date_lag,omitempty"`
+	UnreadSince  int64                 `json:"blind,omitempty"`
+	MissingSince int64                 `json:"missing,omitempty"`
+	GoneSince    int64                 `json:"gone,omitempty"`
 }
 
 // Encode returns the state in its stored form.
@@ -64,8 +44,8 @@ func (t TableState) Encode(key jobs.TableKey) jobs.TableState {
 		Tally: t.Tally, Seeded: t.Seeded, DateLag: t.DateLag,
 		UnreadSince: encodeTime(t.UnreadSince), MissingSince: encodeTime(t.MissingSince), GoneSince: encodeTime(t.GoneSince),
 	}
-	if s := t.Stats; s.Table != "" {
-		record.Stats = &statsRecord{s.Journal, s.Rows, s.Exact, s.Written, s.Hint, s.Identity, (*countersRecord)(s.Counters)}
+	if t.Stats.Table != "" {
+		record.Stats = &t.Stats
 	}
 	head, _ := json.Marshal(record) // numbers and strings cannot fail
 	return jobs.TableState{TableKey: key, Data: slices.Concat(head, []byte("\n"), t.Model.Encode())}
@@ -83,11 +63,9 @@ func DecodeState(stored jobs.TableState, zone *time.Location) (TableState, error
 		Tally: r.Tally, Seeded: r.Seeded, DateLag: r.DateLag,
 		UnreadSince: decodeTime(r.UnreadSince, zone), MissingSince: decodeTime(r.MissingSince, zone), GoneSince: decodeTime(r.GoneSince, zone),
 	}
-	if s := r.Stats; s != nil {
-		t.Stats = warehouse.TableStats{
-			Table: stored.Table, Journal: s.Journal, Rows: s.Rows, Exact: s.Exact, Written: s.Written, Hint: s.Hint, Identity: s.Identity,
-			Counters: (*warehouse.Counters)(s.Counters),
-		}
+	if r.Stats != nil {
+		t.Stats = *r.Stats
+		t.Stats.Table = stored.Table
 	}
 	t.Model, err = anomaly.Decode(model, zone)
 	return t, err

@@ -18,7 +18,6 @@ type update struct {
 	*Service
 	now       time.Time
 	changed   map[*schema]bool
-	feedback  map[*schema][]jobs.Feedback
 	snapshots map[string]Schema
 	states    []jobs.TableState // these may be saved before change
 	change    jobs.Change
@@ -27,13 +26,13 @@ type update struct {
 // update applies the config, the feedback and the results of polls. It stores them, and only
 // then shows them on the board.
 func (s *Service) update(ctx context.Context, polled []*schema) error {
-	u := &update{Service: s, now: s.now(), changed: map[*schema]bool{}, feedback: map[*schema][]jobs.Feedback{}, snapshots: map[string]Schema{}}
+	u := &update{Service: s, now: s.now(), changed: map[*schema]bool{}, snapshots: map[string]Schema{}}
 	for _, schema := range polled {
 		u.changed[schema] = true
 	}
 	caught := panics.Try(func() {
 		u.applyConfig()
-		u.readFeedback()
+		u.applyFeedback()
 	})
 	if caught != nil {
 		s.Log.Error("updating the list of watched schemas panicked", "panic", caught.Value, "stack", string(caught.Stack))
@@ -83,7 +82,7 @@ func (u *update) applyConfig() {
 	}
 }
 
-func (u *update) readFeedback() {
+func (u *update) applyFeedback() {
 	all, err := u.Store.Feedback()
 	if err != nil {
 		u.Log.Error("the anomalies that were marked as expected could not be read", "error", err)
@@ -96,7 +95,7 @@ func (u *update) readFeedback() {
 		u.change.DropFeedback = append(u.change.DropFeedback, feedback)
 		if schema != nil {
 			u.changed[schema] = true
-			u.feedback[schema] = append(u.feedback[schema], feedback)
+			schema.guard(u.Log, u.now, func() { schema.applyFeedback(feedback, u.now) })
 		}
 	}
 }
@@ -108,19 +107,14 @@ func (u *update) collect() {
 	// A root cause may be in another schema, so every snapshot is needed before any incident is updated.
 	ok := map[*schema]bool{}
 	for _, schema := range schemas {
-		ok[schema] = schema.guard(u.Log, u.now, func() {
-			for _, feedback := range u.feedback[schema] {
-				schema.applyFeedback(feedback, u.now)
-			}
-			u.takeSnapshot(schema)
-		})
+		ok[schema] = schema.guard(u.Log, u.now, func() { u.takeSnapshot(schema) })
 	}
 	causes := sync.OnceValue(func() *causeFinder {
 		stuck, err := stuckJobs(u.Store, u.now)
 		if err != nil {
 			u.Log.Error("runs could not be read, so no job is named as a root cause", "error", err)
 		}
-		return newCauseFinder(u.boards.preview(u.Store, u.snapshots), stuck)
+		return newCauseFinder(u.boards.preview(u.snapshots), stuck)
 	})
 	for _, schema := range schemas {
 		if !ok[schema] || !schema.guard(u.Log, u.now, func() { u.collectTables(schema, causes) }) {

@@ -65,8 +65,8 @@ func (f *freshness) usuallyFilled(slot int64) bool {
 	}
 	for _, lag := range []int64{week, day} {
 		var filled, known int
-		for then := range h.earlier(slot, lag, weeksCompared) {
-			if h.loads.near(then, h.timetable.tolerance()) != nil {
+		for then, l := range h.earlier(h.loads, slot, lag, weeksCompared) {
+			if l != nil {
 				if lag == day || !isMakeUpDay(h.date(then)) {
 					filled++
 					known++
@@ -120,8 +120,8 @@ func (f *freshness) slackAt(slot int64) int64 {
 		lag = day
 	}
 	var delays []float64
-	for then := range h.earlier(slot, max(lag, t.cycle), 3) {
-		if l := h.loads.near(then, t.tolerance()); l != nil && !l.is(inGap|dateOnly) {
+	for then, l := range h.earlier(h.loads, slot, max(lag, t.cycle), 3) {
+		if l != nil && !l.is(inGap|dateOnly) {
 			delays = append(delays, float64(int64(l.at)-then))
 		}
 	}
@@ -184,7 +184,7 @@ func (f *freshness) setSilenceDeadline(after int64) {
 func (f *freshness) timeForSilentLoads(t int64) (int64, bool) {
 	h := f.history
 	var waits []int64
-	for then := range h.earlier(t, week, 3) {
+	for then := range h.earlier(nil, t, week, 3) {
 		if i := h.loads.from(then) + silentLoads - 1; i < len(h.loads) {
 			waits = append(waits, int64(h.loads[i].at)-then)
 		}
@@ -202,7 +202,7 @@ func (f *freshness) streamedAt(t int64) bool {
 	if t-int64(h.loads[0].due) < week {
 		lag = day
 	}
-	for then := range h.earlier(t, lag, 2) {
+	for then := range h.earlier(nil, t, lag, 2) {
 		nearby := h.loads[h.loads.from(then-2*hour):h.loads.from(then+hour)]
 		covers := func(l load) bool { return int64(l.at)-h.pace <= then && then <= l.end()+h.pace }
 		if !slices.ContainsFunc(nearby, covers) && !f.ignored.contain(then) {

@@ -65,8 +65,8 @@ func (f *forecast) guessPattern(pattern int, past loads, recent []*load, due, la
 	tolerance := f.history.timetable.tolerance()
 	var ages [mostPeers]int64
 	peers := make([]float64, 0, mostPeers)
-	for then := range f.history.earlier(due, lag, mostPeers) {
-		if l := past.near(then, tolerance); l != nil && l.value != none {
+	for then, l := range f.history.earlier(past, due, lag, mostPeers) {
+		if l != nil && l.value != none {
 			ages[len(peers)] = due - then
 			peers = append(peers, l.value.float())
 		}
@@ -172,8 +172,8 @@ func (f *forecast) precedent(past loads, due int64, centre float64) (float64, bo
 		return g.float(), true
 	}
 	var newest *load
-	for then := range h.earlier(due, week, 3) {
-		switch l := past.near(then, h.timetable.tolerance()); {
+	for _, l := range h.earlier(past, due, week, 3) {
+		switch {
 		case l == nil || l.is(exceptional|unknownSize|inGap):
 		case l.value != none || h.size(l) == 0 || h.rare():
 			return 0, false
@@ -210,8 +210,8 @@ func (f *forecast) deviation(past loads, due int64, like flags) float64 {
 		lag = day
 	}
 	sameSlot := make([]float64, 0, 2*mostPeers)
-	for then := range h.earlier(due, max(lag, h.timetable.every), 12) {
-		if l := past.near(then, h.timetable.tolerance()); l != nil && l.testsForecast() && !l.is(anomalous) {
+	for _, l := range h.earlier(past, due, max(lag, h.timetable.every), 12) {
+		if l != nil && l.testsForecast() && !l.is(anomalous) {
 			sameSlot = append(sameSlot, h.forecastError(l))
 		}
 	}

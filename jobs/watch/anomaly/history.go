@@ -72,12 +72,14 @@ func (h *history) isStream() bool {
 	return h.pace > 0 && h.timetable.every < 90*minute && long > 0 && 2*long >= len(recent)-1
 }
 
-// earlier yields the same time of up to n earlier days or weeks, as far as the loads go back.
-func (h *history) earlier(t, lag, n int64) iter.Seq[int64] {
-	return func(yield func(int64) bool) {
+// earlier yields the same time of up to n earlier days or weeks, as far as the loads go back. With
+// each time, it yields the load of past that fills that slot, or nil.
+func (h *history) earlier(past loads, t, lag, n int64) iter.Seq2[int64, *load] {
+	tolerance := h.timetable.tolerance()
+	return func(yield func(int64, *load) bool) {
 		for k := int64(1); k <= n; k++ {
 			then := h.add(t, -k*lag)
-			if then <= int64(h.loads[0].due)-h.timetable.tolerance() || !yield(then) {
+			if then <= int64(h.loads[0].due)-tolerance || !yield(then, past.near(then, tolerance)) {
 				return
 			}
 		}

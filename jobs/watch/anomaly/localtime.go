@@ -39,6 +39,10 @@ func (z localTime) wall(t int64) int64 {
 
 func (z localTime) date(t int64) date { return date(z.wall(t) / day) }
 
+func (z localTime) noon(d date) time.Time {
+	return time.Date(1970, time.January, 1+int(d), 12, 0, 0, 0, z.zone)
+}
+
 // add adds to t by the wall clock, on which a day can have 23 or 25 hours.
 func (z localTime) add(t, by int64) int64 {
 	if abs(by) <= 2*hour {

@@ -88,9 +88,8 @@ func (v *volume) calendarEffect(past loads, due int64, centre, sigma float64) ef
 
 // weekRange returns how far the quietest and the busiest recent day were from centre, at the same time of day.
 func (v *volume) weekRange(past loads, due int64, centre float64) (low, high float64) {
-	h := v.history
-	for then := range h.earlier(due, day, 14) {
-		if l := past.near(then, h.timetable.tolerance()); l != nil && l.value != none {
+	for _, l := range v.history.earlier(past, due, day, 14) {
+		if l != nil && l.value != none {
 			low = min(low, l.value.float()-centre)
 			high = max(high, l.value.float()-centre)
 		}

@@ -18,14 +18,12 @@ type Load struct {
 // Seed replaces the model's history with past loads, which may be in any order. It raises no
 // anomaly. The next observation gives the row count, and may find that a load is late.
 func (m *Model) Seed(past []Load) {
-	zone := m.history.zone
-	m.reset(zone)
+	m.reset(m.history.zone)
 	f, c := &m.freshness, &m.completeness
 	var total int64
 	for _, p := range slices.SortedStableFunc(slices.Values(past), func(a, b Load) int { return a.Time.Compare(b.Time) }) {
 		if p.DateOnly {
-			year, month, d := p.Time.In(zone).Date()
-			p.Time = time.Date(year, month, d, 12, 0, 0, 0, zone)
+			p.Time = m.history.noon(m.history.date(p.Time.Unix()))
 		}
 		now := m.clock(p.Time)
 		l := load{added: max(p.Rows, 0), at: uint32(now)}

@@ -136,8 +136,7 @@ func (m *Model) Days() []Day {
 	}
 	list := make([]Day, len(records))
 	for i, r := range records {
-		year, month, d := date(r.date).utc().Date()
-		list[i] = Day{jobs.DayStart(time.Date(year, month, d, 12, 0, 0, 0, h.zone), 0), int(r.loads), r.rows, int(r.anomalies)}
+		list[i] = Day{jobs.DayStart(h.noon(date(r.date)), 0), int(r.loads), r.rows, int(r.anomalies)}
 	}
 	return list
 }

@@ -102,8 +102,7 @@ func (v *volume) compare(l *load, now int64) Anomaly {
 // asLargeBefore reports whether a load's slot had a normal load of about its size in a recent week.
 func (v *volume) asLargeBefore(l *load) bool {
 	h := v.history
-	for then := range h.earlier(int64(l.due), week, loadsAge/week) {
-		peer := h.loads.near(then, h.timetable.tolerance())
+	for _, peer := range h.earlier(h.loads, int64(l.due), week, loadsAge/week) {
 		if peer != nil && peer.value != none && !l.is(offSchedule) && peer.value.float() > logOf(h.size(l))-leastDrop {
 			return true
 		}

@@ -75,7 +75,7 @@ func Build(in Inputs) *Graph {
 		b.readJob(job)
 	}
 	for _, link := range in.Links {
-		b.edges = append(b.edges, [2]*mention{b.mention("", link.From), b.mention("", link.To)})
+		b.link(b.mention("", link.From), b.mention("", link.To))
 	}
 	// The most complete names come first. They create the nodes that the shorter names then match.
 	slices.SortStableFunc(b.mentions, func(x, y *mention) int { return y.readings[0].detail() - x.readings[0].detail() })
@@ -108,6 +108,8 @@ func (b *builder) mention(prefer string, readings ...Name) *mention {
 	return m
 }
 
+func (b *builder) link(from, to *mention) { b.edges = append(b.edges, [2]*mention{from, to}) }
+
 func (b *builder) jobMention(name string) *mention {
 	if node := b.jobs[name]; node != nil {
 		return &mention{nodes: []*Node{node}}
@@ -122,13 +124,13 @@ func (b *builder) readJob(job *jobs.Job) {
 		source = job.Kind.Traits().Pool
 	}
 	for _, dep := range job.After {
-		b.edges = append(b.edges, [2]*mention{b.jobMention(dep.Job), self})
+		b.link(b.jobMention(dep.Job), self)
 	}
 	for _, text := range job.Reads {
-		b.edges = append(b.edges, [2]*mention{b.mention(source, readings(text, b.sources)...), self})
+		b.link(b.mention(source, readings(text, b.sources)...), self)
 	}
 	for _, text := range job.Writes {
-		b.edges = append(b.edges, [2]*mention{self, b.mention(source, readings(text, b.sources)...)})
+		b.link(self, b.mention(source, readings(text, b.sources)...))
 	}
 	if accessor, ok := job.Kind.(Accessor); ok {
 		access := accessor.Accessed()
@@ -136,16 +138,16 @@ func (b *builder) readJob(job *jobs.Job) {
 			b.fills[self.nodes[0]] = append(b.fills[self.nodes[0]], b.mention("", name))
 		}
 		for _, name := range access.Reads {
-			b.edges = append(b.edges, [2]*mention{b.mention("", name), self})
+			b.link(b.mention("", name), self)
 		}
 		for _, name := range access.Writes {
-			b.edges = append(b.edges, [2]*mention{self, b.mention("", name)})
+			b.link(self, b.mention("", name))
 		}
 	}
 	if checker, ok := job.Kind.(Checker); ok {
 		for _, table := range checker.Checked() {
 			if parts, err := warehouse.ParseName(table.Table); err == nil {
-				b.edges = append(b.edges, [2]*mention{b.mention("", In(table.Source, parts)), self})
+				b.link(b.mention("", In(table.Source, parts)), self)
 			}
 		}
 	}
