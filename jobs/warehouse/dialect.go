@@ -50,6 +50,8 @@ type Dialect interface {
 	CodeAt(c Column, position int) string
 	// Mod is the remainder of two whole numbers.
 	Mod(a, b string) string
+	// Widen returns an exact number in a type in which a sum of many cannot overflow.
+	Widen(number string) string
 	// Random is a number from 0 up to 1, different for each row.
 	Random() string
 

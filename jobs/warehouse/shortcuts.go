@@ -6,18 +6,35 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse/regex"
 )
 
-// Sweeper is a Dialect that can count a table a few pages at a time. That lets it
-// match a regex once against many values, note where the bad rows lie, and spread
-// the work over sessions. Its counts are always those of the plain query.
-type Sweeper interface {
-	// Sweep cuts the rows of a table that meet a condition, which may be empty, into
-	// parts. It returns none unless that is both exact and worth while.
-	Sweep(ctx context.Context, q Querier, table Table, where string) ([]Part, error)
-	// Locate counts the rows that a query selects from a table that can be swept, and
-	// notes where the first so many lie. The query is worded for a list of columns.
-	Locate(ctx context.Context, q Querier, query func(columns string) string, most int64) (Found, error)
-	// At is the condition that a row lies at one of the places that were found.
-	At(places []string) string
+// Shortcuts are an engine's faster ways to a count. Each gives the same answer as the plain query.
+// A field is nil if the engine has no such shortcut. A zero result means that the shortcut does
+// not apply, and so does a SQL error: the caller then runs the plain query.
+type Shortcuts struct {
+	// ParallelScan splits the rows of a table that meet a condition, which may be empty.
+	ParallelScan func(ctx context.Context, q Querier, table Table, where string) (ParallelScan, error)
+	// Duplicates looks for repeated keys among the rows of "FROM … WHERE …", whose keys hold no NULL.
+	Duplicates func(ctx context.Context, q Querier, from string, key []Column) (Duplicates, error)
+	// Orphans chooses a way to find the rows whose key a parent table lacks.
+	Orphans func(ctx context.Context, q Querier, r Reference) (Orphans, error)
+}
+
+// ShortcutsOf returns the shortcuts of a dialect, which offers them through a method named Shortcuts.
+func ShortcutsOf(d Dialect) Shortcuts {
+	if engine, ok := d.(interface{ Shortcuts() Shortcuts }); ok {
+		return engine.Shortcuts()
+	}
+	return Shortcuts{}
+}
+
+// ParallelScan is a table that has been split into parts, which several sessions can count at once.
+// Its rows have addresses, such as PostgreSQL's ctid, by which they can be fetched without another scan.
+type ParallelScan struct {
+	Parts []Part
+	// Locate counts the rows that a query selects from the table, and returns the addresses of the
+	// first so many. The query is written for the columns that it is given.
+	Locate func(ctx context.Context, q Querier, query func(columns string) string, most int64) (Found, error)
+	// At is the condition that a row has one of these addresses.
+	At func(addresses []string) string
 }
 
 // Part counts some of a table's rows, and returns one Found for each Count.
@@ -27,11 +44,11 @@ type Part func(ctx context.Context, q Querier, counts []Count) ([]Found, error)
 type Count struct {
 	Condition string // empty for all rows
 	Lines     *Lines // may be nil
-	Locate    bool
+	Locate    bool   // the rows' addresses are wanted too
 }
 
-// Lines promises that no row meets a Count's condition so long as every value of
-// a column matches a regex.
+// Lines promises that no row meets a Count's condition if every value of a column matches a regex.
+// An engine can then match the regex once against many values that it has joined into lines.
 type Lines struct {
 	Column   Column
 	Regex    *regex.Regex // from EveryLine
@@ -41,36 +58,29 @@ type Lines struct {
 
 // Found is the answer to a Count.
 type Found struct {
-	Rows   int64
-	Places []string // if it asked to Locate
+	Rows      int64
+	Addresses []string
 }
 
-// Narrower is a Dialect that has a quicker way than GROUP BY to rule out repeated keys.
-type Narrower interface {
-	// Repeats looks at the rows of "FROM … WHERE …", whose keys hold no NULL.
-	Repeats(ctx context.Context, q Querier, from string, keys []Column) (Repeats, error)
+// Duplicates is what a shortcut found out about repeated keys.
+type Duplicates struct {
+	Candidates string // a condition that few rows meet, including all those whose key repeats
+	Counted    bool
+	Rows       int64 // if Counted, how many rows have a key that repeats
 }
 
-// Repeats is what a Narrower found out. The zero value is nothing.
-type Repeats struct {
-	Suspects string // a condition that few rows meet, but all whose key repeats
-	Counted  bool
-	Rows     int64 // if Counted, how many rows have a key that repeats
+// Reference is a key and the parent's key that it refers to. Both FROM clauses leave out NULL keys.
+type Reference struct {
+	Key, ParentKey   []Column
+	From, ParentFrom string
+	// Lookup counts the orphans with one correlated subquery, which is fast only with an index.
+	Lookup string
 }
 
-// Seeker is a Dialect whose NotAmong reads all of its query's rows, which is a waste
-// when a few keys could be looked up in an index instead.
-type Seeker interface {
-	// Seeks reports whether a query with one correlated subquery would find that
-	// subquery's row by an index on all of these columns.
-	Seeks(ctx context.Context, q Querier, query string, keys []Column) (bool, error)
-}
-
-// Spanner is a Dialect that can do without a join where a parent's integer key is
-// serial: a value is then among the keys if it lies between their ends and in no gap.
-type Spanner interface {
-	// Outside returns the condition that key is none of parentKey's values, or "" where
-	// a join is better. Both FROM clauses leave out NULL keys. The condition holds only
-	// in the querier's snapshot.
-	Outside(ctx context.Context, q Querier, key Column, from string, parentKey Column, parentFrom string) (string, error)
+// Orphans is a faster way than Dialect.NotAmong to find the rows that have no parent.
+type Orphans struct {
+	UseLookup bool // the Reference's Lookup would use an index on the whole of the parent's key
+	// Condition is true of the orphans, and needs no join. It is only for a key of one column,
+	// and holds only in the querier's snapshot.
+	Condition string
 }

@@ -120,6 +120,9 @@ func (s Standard) Limit(query string, n int64) string {
 	return fmt.Sprintf(cmp.Or(s.LimitSQL, "%s LIMIT %d"), query, n)
 }
 
+// Widen implements Dialect. The factor turns an integer into a decimal.
+func (Standard) Widen(number string) string { return "(" + number + ") * 1.0" }
+
 // Among implements Dialect.
 func (Standard) Among(keys []string, query string) string {
 	equal := make([]string, len(keys))

@@ -39,6 +39,9 @@ func (d dialect) Measure(sql string) string {
 	return o.Apply(edits)
 }
 
+// Widen leaves the number as it is. A factor of 1.0 would make it a float here, and Measure widens a sum anyway.
+func (dialect) Widen(number string) string { return "(" + number + ")" }
+
 // countsRows reports whether the SQL is a query whose result starts with a count.
 func countsRows(o sqltext.Outline) bool {
 	for i := range o.Len() {
@@ -66,10 +69,6 @@ func rowsSeenBy(call sqltext.AggregateCall) string {
 func (d dialect) withoutOverflow(call sqltext.AggregateCall) string {
 	argument := call.Arguments[0]
 	isSum, isAverage := sumFunctions.MatchString(call.Name), averageFunctions.MatchString(call.Name)
-	// On other engines this factor makes a number an exact decimal. Here it would make it a float.
-	if isSum && call.Whole {
-		argument = strings.TrimSuffix(argument, " * 1.0")
-	}
 	value, estimate := call.On(argument), call.On("toFloat64("+argument+")")
 	switch {
 	case !isSum && !isAverage:

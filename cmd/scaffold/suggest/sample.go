@@ -11,9 +11,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/sluicebot/sluice/jobs/export"
-	"github.com/sluicebot/sluice/jobs/kinds/check"
 	"github.com/sluicebot/sluice/jobs/mask"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
+	"github.com/sluicebot/sluice/jobs/rules"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 	"github.com/sluicebot/sluice/jobs/warehouse/origin"
 )
@@ -176,7 +176,7 @@ func (c *column) countFormats(text string) {
 		return
 	}
 	c.formatsTried++
-	for name, format := range check.Forms() {
+	for name, format := range rules.Forms() {
 		if format.MatchString(text) {
 			c.formats[name]++
 		}

@@ -3,13 +3,14 @@ package check
 import (
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/mask"
+	"github.com/sluicebot/sluice/jobs/rules"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
@@ -18,7 +19,7 @@ const (
 	minClustered = 10   // fewer bad rows are a coincidence, whatever they share
 	profiledRows = 1000 // this many bad rows are fetched even if the file takes fewer
 	sampledRows  = 4000
-	maxDistinct  = 100 // a column with more values in a sample is no category
+	maxDistinct  = 100 // a column with more values in a sample is not a category
 	maxValueSize = 80
 	minShare     = 0.6
 	minLift      = 2.5
@@ -26,7 +27,7 @@ const (
 	minEvidence = 12
 )
 
-// profile counts the values of the columns that have few.
+// profile counts the values of each column that has few different ones.
 type profile struct {
 	columns []warehouse.Column
 	counts  []map[warehouse.Value]int // nil for a column that is ruled out
@@ -58,17 +59,17 @@ func (p *profile) add(row []warehouse.Value) {
 	}
 }
 
-// share is the part of the rows that have a lead's value, or false if its column is ruled out.
-func (p *profile) share(l lead) (float64, bool) {
-	i := slices.IndexFunc(p.columns, func(c warehouse.Column) bool { return c.Name == l.column })
+// share is the part of the rows that have a cluster's value, or false if its column is ruled out.
+func (p *profile) share(of cluster) (float64, bool) {
+	i := slices.IndexFunc(p.columns, func(c warehouse.Column) bool { return c.Name == of.column })
 	if i < 0 || p.counts[i] == nil || p.rows == 0 {
 		return 0, false
 	}
-	return float64(p.counts[i][l.value]) / float64(p.rows), true
+	return float64(p.counts[i][of.value]) / float64(p.rows), true
 }
 
-// lead is a value that most of a rule's bad rows have.
-type lead struct {
+// cluster is a value that most of a rule's bad rows have.
+type cluster struct {
 	column     string
 	value      warehouse.Value
 	shown      string
@@ -76,118 +77,121 @@ type lead struct {
 }
 
 // evidence is the log of the odds against so many of n rows having the value by chance.
-func (l lead) evidence(n int) float64 {
-	among := max(l.among, 1.0/sampledRows)
-	if l.bad < minShare || l.bad < minLift*among {
+func (c cluster) evidence(n int) float64 {
+	among := max(c.among, 1.0/sampledRows)
+	if c.bad < minShare || c.bad < minLift*among {
 		return 0
 	}
-	divergence := l.bad * math.Log(l.bad/among)
-	if l.bad < 1 {
-		divergence += (1 - l.bad) * math.Log((1-l.bad)/(1-among))
+	divergence := c.bad * math.Log(c.bad/among)
+	if c.bad < 1 {
+		divergence += (1 - c.bad) * math.Log((1-c.bad)/(1-among))
 	}
 	return float64(n) * divergence
 }
 
-// mayCluster leaves out the rule's own columns, which would only restate it.
-func (e *evaluation) mayCluster(c warehouse.Column) bool {
-	masked := e.group.details.Classify(e.detailColumn(c, e.columnOrigin(c.Name))).Masked()
-	masked = masked || c.Class.IsText() && mask.HoldsFieldValue(c.Name) // only its row says whether a value may be shown
-	return !slices.Contains(e.marked, c.Name) && !masked && c.Class != warehouse.Binary && c.Class != warehouse.Float
+// mayCluster reports whether the rule has enough bad rows for a cluster, and they are rows of its table.
+func (e *evaluation) mayCluster() bool {
+	return e.result.Bad >= minClustered && !e.plan.Report && !e.rule.Tableless
 }
 
-func (e *evaluation) leads() []lead {
-	var leads []lead
-	for i, counts := range e.sample.counts {
-		c := e.sample.columns[i]
-		for value, n := range counts {
-			share := float64(n) / float64(e.sample.rows)
+// mayClusterBy leaves out masked columns, and the rule's own, which would only restate the rule.
+func (e *evaluation) mayClusterBy(c warehouse.Column) bool {
+	column := e.fileColumn(c, e.columnOrigin(c.Name))
+	masked := e.details.Classify(column).Masked()
+	masked = masked || c.Class.IsText() && mask.HoldsFieldValue(c.Name) // only its row says whether such a value may be shown
+	return !column.Offending && !masked && c.Class != warehouse.Binary && c.Class != warehouse.Float
+}
+
+// candidates returns the values that most of the sampled bad rows have, and that may be shown.
+func (e *evaluation) candidates() (found []cluster) {
+	sample := e.rows.sample
+	for i, c := range sample.columns {
+		for value, n := range sample.counts[i] {
+			share := float64(n) / float64(sample.rows)
 			if share < minShare {
 				continue
 			}
-			masker := e.group.details.Masker(e.run.exit(), e.detailColumn(c, e.columnOrigin(c.Name)))
+			masker := e.details.Masker(e.exit, e.fileColumn(c, e.columnOrigin(c.Name)))
 			if shown, masked := masker.Text(value.Native()); !masked {
-				leads = append(leads, lead{column: c.Name, value: value, shown: shown, bad: share})
+				found = append(found, cluster{column: c.Name, value: value, shown: shown, bad: share})
 			}
 		}
 	}
-	return leads
+	return found
 }
 
-// clusterTasks has one task for the rules of each `where`, since they share their rows.
-func (t *table) clusterTasks() []task {
+// clusterTasks returns one task for the rules of each `where`, since those share a sample of all rows.
+func clusterTasks(evaluations []*evaluation) (tasks []task) {
 	byWhere := map[string][]*evaluation{}
-	for _, e := range t.evaluations {
-		// Where most rows are bad, nothing that they share can be rare.
-		if e.sample != nil && float64(e.result.Bad)*minLift <= float64(e.result.Checked) && len(e.leads()) > 0 {
-			byWhere[e.where] = append(byWhere[e.where], e)
+	for _, e := range evaluations {
+		// If most rows are bad, nothing that they share can be rare.
+		if e.rows.sample != nil && float64(e.result.Bad)*minLift <= float64(e.result.Checked) && len(e.candidates()) > 0 {
+			byWhere[e.plan.Where] = append(byWhere[e.plan.Where], e)
 		}
 	}
-	return mapped(slices.Collect(maps.Values(byWhere)), func(rules []*evaluation) task {
-		return func(ctx context.Context, s warehouse.Session) error {
-			if err := findClusters(ctx, s, rules); fatal(ctx, err) {
-				return err
-			}
-			return nil // a hint that cannot be had is left out
-		}
-	})
+	for _, batch := range byWhere {
+		tasks = append(tasks, func(ctx context.Context, s warehouse.Session) error {
+			return rules.OnlyFatal(ctx, findClusters(ctx, s, batch)) // a cluster is only a hint, so it may be missing
+		})
+	}
+	return tasks
 }
 
-func findClusters(ctx context.Context, s warehouse.Session, rules []*evaluation) error {
-	first := rules[0]
-	var names []string
-	for _, e := range rules {
-		names = append(names, mapped(e.leads(), func(l lead) string { return l.column })...)
-	}
-	slices.Sort(names)
-	columns := list(mapped(slices.Compact(names), first.dialect.Quote))
-	all, err := first.profileOf(ctx, s, "SELECT "+columns+" "+first.from(first.chance(first.result.Checked)))
-	if err != nil {
-		return err
-	}
-	for _, e := range rules {
-		if err := e.findCluster(ctx, s, all); err != nil {
-			return err
+func findClusters(ctx context.Context, s warehouse.Session, batch []*evaluation) error {
+	first := batch[0]
+	var columns []string
+	for _, e := range batch {
+		for _, c := range e.candidates() {
+			columns = append(columns, s.Dialect().Quote(c.column))
 		}
 	}
-	return nil
+	slices.Sort(columns)
+	all, err := profileOf(ctx, s, "SELECT "+list(slices.Compact(columns))+" "+first.scan.From(first.plan.Where, sampling(s, first.result.Checked)))
+	for _, e := range batch {
+		if err == nil {
+			err = e.findCluster(ctx, s, all)
+		}
+	}
+	return err
 }
 
 func (e *evaluation) findCluster(ctx context.Context, s warehouse.Session, all *profile) error {
-	var best lead
-	n := e.sample.rows
-	for _, l := range e.leads() {
+	var best cluster
+	n := e.rows.sample.rows
+	for _, c := range e.candidates() {
 		var ok bool
-		if l.among, ok = all.share(l); ok && l.evidence(n) > best.evidence(n) {
-			best = l
+		if c.among, ok = all.share(c); ok && c.evidence(n) > best.evidence(n) {
+			best = c
 		}
 	}
 	if best.evidence(n) >= minEvidence && int64(n) < e.result.Bad {
-		// Those were only the first bad rows, and a table's first rows have much in common.
-		if !e.fromTable() {
+		// The sample has only the first bad rows, and a table's first rows have much in common.
+		// A random sample must confirm the cluster.
+		if !e.selectsFromTable() {
 			return nil
 		}
-		column := e.dialect.Quote(best.column)
-		fair, err := e.profileOf(ctx, s, "SELECT "+column+" FROM ("+e.badRowsSQL(e.selected(e))+") sluice_bad WHERE "+and("1 = 1", e.chance(e.result.Bad)))
+		column := s.Dialect().Quote(best.column)
+		random, err := profileOf(ctx, s, "SELECT "+column+" FROM ("+e.badRowsSQL()+") sluice_bad WHERE "+rules.And("1 = 1", sampling(s, e.result.Bad)))
 		if err != nil {
 			return err
 		}
-		best.bad, _ = fair.share(best)
+		best.bad, _ = random.share(best)
 	}
 	if best.evidence(n) >= minEvidence {
-		e.result.Cluster = best.words()
+		e.result.Cluster = best.describe()
 	}
 	return nil
 }
 
-// chance is the condition that picks a sample out of so many rows. It is empty if they are few.
-func (t *table) chance(rows int64) string {
+// sampling is the condition that picks a random sample out of so many rows. It is empty if they are few.
+func sampling(s warehouse.Session, rows int64) string {
 	if rows <= sampledRows {
 		return ""
 	}
-	return fmt.Sprintf("%s < %.15f", t.dialect.Random(), sampledRows/float64(rows))
+	return fmt.Sprintf("%s < %.15f", s.Dialect().Random(), sampledRows/float64(rows))
 }
 
-func (t *table) profileOf(ctx context.Context, s warehouse.Session, query string) (p *profile, err error) {
+func profileOf(ctx context.Context, s warehouse.Session, query string) (p *profile, err error) {
 	err = s.Query(ctx, query, func(rows warehouse.Rows) error {
 		for p = newProfile(rows.Columns(), nil); p.rows < 2*sampledRows && rows.Next(); {
 			p.add(rows.Values())
@@ -197,17 +201,17 @@ func (t *table) profileOf(ctx context.Context, s warehouse.Session, query string
 	return p, err
 }
 
-func (l lead) words() locale.Text {
-	value := l.shown
-	if l.value.IsNull() {
+func (c cluster) describe() locale.Text {
+	value := c.shown
+	if c.value.IsNull() {
 		value = "NULL"
 	} else if strings.TrimSpace(value) == "" {
-		value = fmt.Sprintf("%q", value)
+		value = strconv.Quote(value)
 	}
-	return locale.New("check:cluster", "bad_share", percent(l.bad), "column", l.column, "value", abridged(value), "share", percent(l.among))
+	return locale.New("check:cluster", "bad_share", percent(c.bad), "column", c.column, "value", rules.Abridged(value), "share", percent(c.among))
 }
 
-// percent rounds a share, but never to none or all.
+// percent rounds a share, but never to 0% or 100%.
 func percent(share float64) string {
 	switch {
 	case share < 0.01:

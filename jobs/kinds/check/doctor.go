@@ -2,108 +2,74 @@ package check
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
+	"time"
 
+	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/doctor"
-	"github.com/sluicebot/sluice/jobs/mask"
+	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
+	"github.com/sluicebot/sluice/jobs/rules"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// suspectRows is how many rows `doctor` reads to see whether a column holds names or addresses.
-const suspectRows = 200
-
-// reportMasking lists the columns that are masked in the table's files, and warns of
-// others that may hold personal data. It shows no values.
-func (t *table) reportMasking(ctx context.Context, b *doctor.Prober) ([]doctor.Finding, error) {
-	t.reset(b)
-	t.sides = t.unreadSides()
-	if err := t.bind(ctx); err != nil {
-		return nil, err
-	}
-	trace, err := t.ownTracer().Trace(ctx, b.Session, "SELECT * FROM "+t.SQL)
-	if err != nil {
-		return nil, err
-	}
-	var masked, exempt []string
-	var open []warehouse.Column
-	for _, c := range t.Columns {
-		shown := false
-		var strictest mask.Classification
-		for _, e := range t.evaluations {
-			column := e.detailColumn(c, trace.Named(c.Name))
-			shown = shown || t.group.details.Shows(column)
-			if found := t.group.details.Classify(column); found.Kind > strictest.Kind {
-				strictest = found
+// Requirements implements doctor.Requirer. It returns each table, with what its rules ask of it.
+func (c *check) Requirements(a jobs.Attempt) (all []doctor.Requirement) {
+	r := c.newRun(a)
+	for _, g := range c.groups {
+		own := tableRequirement(c.source, g.Table, a.Slot, func(ctx context.Context, p *doctor.Prober) error { return r.newTable(g).try(ctx, p) })
+		if !g.Table.IsZero() && !g.details.None {
+			own.Report = func(ctx context.Context, p *doctor.Prober) ([]doctor.Finding, error) {
+				return r.newTable(g).reportMasking(ctx, p)
 			}
 		}
-		switch {
-		case !shown:
-		case strictest.Masked():
-			masked = append(masked, c.Name+" ("+whyMasked(strictest)+")")
-		case strictest.Kind == mask.Exempt:
-			exempt = append(exempt, c.Name)
-		case c.Class.IsText() || c.Class == warehouse.Null:
-			open = append(open, c)
+		all = append(all, own)
+		for _, rule := range g.Rules {
+			if rule.ReadsOtherSource() {
+				try := func(ctx context.Context, p *doctor.Prober) error { return rule.Other.Try(ctx, r.env, p) }
+				all = append(all, tableRequirement(rule.Other.Source, rule.Other.Name, a.Slot, try))
+			}
 		}
 	}
-	summary := "files mask " + list(masked)
-	if len(masked) == 0 {
-		summary = "files mask no whole column, only values that look personal or secret"
-	}
-	if len(exempt) > 0 {
-		summary += "; `unmask` leaves " + list(exempt) + " in clear"
-	}
-	suspects, err := t.suspects(ctx, b, open)
-	return append([]doctor.Finding{doctor.Good("table %s: %s", t.name, summary)}, suspects...), err
+	return all
 }
 
-func whyMasked(c mask.Classification) string {
-	switch c.Reason {
-	case mask.ByComment:
-		return "by its comment"
-	case mask.ByTable:
-		return "by its name and the table's"
-	case mask.ByNeighbour:
-		return "a name beside " + c.Source
-	case mask.ByRule:
-		return "by its `format` rule, in that rule's file"
-	case mask.ByMaskList:
-		return "listed in `mask`"
-	case mask.ByOrigin:
-		if c.Source == "" {
-			return "its origin is unknown"
-		}
-		return "made from " + c.Source
+func tableRequirement(source warehouse.Source, table schedule.Template, slot time.Time, try func(context.Context, *doctor.Prober) error) doctor.Requirement {
+	const remedy = "correct the name or the rule, or grant the account SELECT on the table"
+	name := table.Render(slot)
+	what := "table " + name
+	if name == "" {
+		what = "a rule"
 	}
-	return "by its name"
+	return doctor.Requirement{Source: source.Name(), What: what, Remedy: remedy, Later: name != table.String(), Try: try}
 }
 
-var suspicions = map[mask.Suspicion]string{
-	mask.NameSuggestsPeople:      "its name or comment suggests a person",
-	mask.ValuesLookLikeNames:     "its values look like people's names",
-	mask.ValuesLookLikeAddresses: "its values look like addresses",
-}
-
-func (t *table) suspects(ctx context.Context, s warehouse.Session, columns []warehouse.Column) ([]doctor.Finding, error) {
-	var rows [][]warehouse.Value
-	// Even a view's first rows can take a scan.
-	if len(columns) > 0 && !t.ownTracer().IsView(t.Table) {
-		var err error
-		rows, err = warehouse.All(ctx, s, t.dialect.Limit("SELECT "+list(mapped(columns, sqlOf))+" FROM "+t.SQL, suspectRows))
-		if fatal(ctx, err) { // after any other error the names are still worth judging
-			return nil, err
+// try binds the rules to the real table, and has the server check their SQL without reading any rows.
+func (t *table) try(ctx context.Context, p *doctor.Prober) error {
+	t.reset(p)
+	if err := t.bind(ctx); err != nil {
+		return err
+	}
+	var errs []error
+	note := func(err error) {
+		if err != nil && !slices.ContainsFunc(errs, func(known error) bool { return known.Error() == err.Error() }) {
+			errs = append(errs, err)
 		}
 	}
-	var found []string
-	for i, c := range columns {
-		samples := mapped(rows, func(row []warehouse.Value) string { return row[i].Raw() })
-		if why, ok := suspicions[mask.Suspect(mask.Column{Name: c.Name, Comment: c.Comment, Class: c.Class}, samples)]; ok {
-			found = append(found, c.Name+" ("+why+")")
+	for _, e := range t.evaluations {
+		note(e.err)
+		if e.err == nil && e.rule.Tableless {
+			// Some engines run a query that they refuse as a subquery, and the rule copes with that.
+			if err := p.Explain(ctx, e.plan.SQL[0]); err != nil && !strings.Contains(err.Error(), "Duplicate column") {
+				note(fmt.Errorf("%s: %w", e.rule.Name, err))
+			}
 		}
 	}
-	if len(found) == 0 {
-		return nil, nil
+	t.scan.Filter = rules.And(rules.NoRows, t.scan.Filter)
+	for _, batch := range t.scan.batches(t.scan.tallies) {
+		note(p.Ask(ctx, t.scan.statement(batch)))
 	}
-	text := fmt.Sprintf("table %s: files do not mask %s", t.name, list(found))
-	return []doctor.Finding{doctor.Warning(text, "list personal columns in `details.mask`, or leave them out with `details.columns`")}, nil
+	return errors.Join(errs...)
 }

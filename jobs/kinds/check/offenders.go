@@ -2,20 +2,20 @@ package check
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/sluicebot/sluice/jobs/export"
 	"github.com/sluicebot/sluice/jobs/locale"
+	"github.com/sluicebot/sluice/jobs/rules"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
 const (
 	maxNamedValues   = 3
 	maxCountedValues = 1000
-	maxCountedBytes  = 1000 // a longer value is no use in a message
+	maxCountedBytes  = 1000 // a longer value is of no use in a message
 	maxNamedLength   = 40   // characters
 )
 
@@ -23,96 +23,91 @@ const (
 type offenders struct {
 	columns []int // where the rule's columns are in a row
 	maskers []export.Masker
-	counted map[string]*offender
-	rows    int64 // all that were added, including those whose value is not counted
+	byValue map[string]*offender
+	seen    []*offender // in the order of their first rows
+	rows    int64       // all that were added, including those whose value is not counted
 }
 
-// offender is a value, or the values of a key, and the number of bad rows that have it.
+// offender is a value or a key, as a message shows it, and the number of bad rows that have it.
 type offender struct {
-	values []warehouse.Value
-	rows   int64
-	order  int // of its first row, which decides between equal counts
+	shown string
+	rows  int64
+}
+
+// newOffenders returns nil if the values of any of the named columns must not be shown.
+func newOffenders(out *output, names []string, columns []export.Column) *offenders {
+	o := &offenders{byValue: map[string]*offender{}}
+	for _, name := range names {
+		i := slices.IndexFunc(columns, func(c export.Column) bool { return c.Name == name })
+		if i < 0 {
+			return nil
+		}
+		masker, ok := out.valueMasker(columns[i])
+		if !ok {
+			return nil
+		}
+		o.columns = append(o.columns, i)
+		o.maskers = append(o.maskers, masker)
+	}
+	return o
 }
 
 func (o *offenders) add(row []warehouse.Value) {
 	o.rows++
-	var key strings.Builder
+	var key []byte
 	for _, i := range o.columns {
-		key.WriteByte(byte(row[i].Class))
-		key.WriteString(row[i].Raw())
+		key = append(append(key, byte(row[i].Class)), row[i].Raw()...)
 	}
-	if known := o.counted[key.String()]; known != nil {
+	if known := o.byValue[string(key)]; known != nil {
 		known.rows++
-		return
+	} else if len(o.seen) < maxCountedValues && len(key) <= maxCountedBytes {
+		first := &offender{o.show(row), 1}
+		o.byValue[string(key)] = first
+		o.seen = append(o.seen, first)
 	}
-	if len(o.counted) == maxCountedValues || key.Len() > maxCountedBytes {
-		return
-	}
-	first := &offender{rows: 1, order: len(o.counted)}
-	for _, i := range o.columns {
-		// A copy, because a value can share its memory with the whole row.
-		first.values = append(first.values, warehouse.NewValue(row[i].Class, strings.Clone(row[i].Raw())))
-	}
-	o.counted[key.String()] = first
 }
 
-// commonest returns a few of the values, masked, with the most common one first.
-func (o *offenders) commonest() []*offender {
-	sorted := slices.SortedFunc(maps.Values(o.counted), func(a, b *offender) int {
-		return cmp.Or(cmp.Compare(b.rows, a.rows), cmp.Compare(a.order, b.order))
-	})
-	return sorted[:min(len(sorted), maxNamedValues)]
-}
-
-// show writes a value for a message. Text is in quotes, so that spaces and empty text can be seen.
-func (o *offenders) show(each *offender) string {
-	parts := make([]string, len(each.values))
-	for i, value := range each.values {
-		text, _ := o.maskers[i].Text(value.Native())
-		switch {
-		case value.IsNull():
+// show masks a row's value for a message. Text is in quotes, so that spaces and empty text can be seen.
+func (o *offenders) show(row []warehouse.Value) string {
+	parts := make([]string, len(o.columns))
+	for i, column := range o.columns {
+		text, _ := o.maskers[i].Text(row[column].Native())
+		parts[i] = strings.Clone(rules.Clip(text, maxNamedLength)) // a value can share its memory with the whole row
+		if row[column].IsNull() {
 			parts[i] = "NULL"
-		case value.Class.IsText():
-			parts[i] = strconv.Quote(clip(text, maxNamedLength))
-		default:
-			parts[i] = clip(text, maxNamedLength)
+		} else if row[column].Class.IsText() {
+			parts[i] = strconv.Quote(parts[i])
 		}
 	}
 	if len(parts) == 1 {
 		return parts[0]
 	}
-	return "(" + strings.Join(parts, ", ") + ")"
+	return "(" + list(parts) + ")"
 }
 
-// describe says what is wrong with so many bad rows. The receiver is nil if no value may be named.
-func (o *offenders) describe(problem locale.Text, bad, checked int64, codes bool) locale.Text {
-	inRows := locale.New("rules:in_rows", "problem", problem, "bad", bad, "count", checked)
-	if o == nil || len(o.counted) == 0 {
-		return inRows
+// describe says what is wrong in how many rows, and names the most common values. The receiver is
+// nil if no value may be named.
+func (o *offenders) describe(p rules.Plan, bad, checked int64) locale.Text {
+	problem := locale.New("rules:in_rows", "problem", p.Problem, "bad", bad, "count", checked)
+	if o == nil || len(o.seen) == 0 {
+		return problem
 	}
-	var examples []string
-	var counts []locale.Text
+	slices.SortStableFunc(o.seen, func(a, b *offender) int { return cmp.Compare(b.rows, a.rows) })
+	var values []locale.Text
 	var namedRows int64
-	for _, each := range o.commonest() {
-		examples = append(examples, o.show(each))
-		counts = append(counts, locale.New("rules:value_count", "value", o.show(each), "count", each.rows))
+	for _, each := range o.seen[:min(len(o.seen), maxNamedValues)] {
+		value := locale.Verbatim(each.shown)
+		if o.rows >= bad { // otherwise only some of the rows were read, and the counts are too low
+			value = locale.New("rules:value_count", "value", value, "count", each.rows)
+		}
+		values = append(values, value)
 		namedRows += each.rows
 	}
-	switch {
-	case o.rows < bad: // only some of the rows were read, so the counts would be too low
-		return locale.New("rules:with_examples", "problem", inRows, "values", locale.Names(examples...))
-	case namedRows < bad:
-		return locale.New("rules:with_examples", "problem", inRows, "values", locale.Join(locale.Comma, counts...))
-	case codes && len(counts) == 1:
-		return locale.New("rules:with_values", "problem", problem, "values", counts[0])
+	if namedRows < bad {
+		return locale.New("rules:with_examples", "problem", problem, "values", locale.Join(locale.Comma, values...))
 	}
-	return locale.New("rules:with_values", "problem", inRows, "values", locale.Join(locale.Comma, counts...))
-}
-
-func clip(text string, most int) string {
-	runes := []rune(text)
-	if len(runes) <= most {
-		return text
+	if p.HoldsCodes && len(values) == 1 {
+		problem = p.Problem // the value's own count says it all
 	}
-	return string(runes[:most-1]) + "…"
+	return locale.New("rules:with_values", "problem", problem, "values", locale.Join(locale.Comma, values...))
 }

@@ -3,196 +3,158 @@ package check
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/rules"
+	"github.com/sluicebot/sluice/jobs/rules/spool"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// table is the work on one group of rules.
+// table takes one group of rules through an attempt: it binds them, counts, judges, and fetches the bad rows.
 type table struct {
+	*output
 	run   *run
 	group *group
-	name  string          // empty for the check's own rules
-	sides map[*rule]*side // what was read from other sources
+	name  string // empty for the check's own rules
+	sides rules.Sides
 
 	// These start afresh with each session.
-	view
-	session     warehouse.Session // nil for a plan
-	sweeper     warehouse.Sweeper // nil unless the table can be swept
-	held        []string          // the tables that the session must see whole
-	heldSQL     []string          // SQL of the user's, whose tables it must see whole too
-	evaluations []*evaluation
-	hasRows     *evaluation // nil if the table may be empty
-	tallies     []*tally
-	byKey       map[tallyKey]*tally
-	spools      []*spool
-	settled     bool
+	snapshot    *rules.Snapshot
+	scan        *scan
+	evaluations []*evaluation // the group's rules, and then has_rows
+	judged      bool
 
-	mu       sync.Mutex // guards what tasks write to evaluations and tallies
-	reported int        // how many rules have been reported as done
+	interrupted bool
+	mu          sync.Mutex // guards what tasks write to evaluations and tallies
+	reported    int        // how many rules have been reported as done
 }
 
-func newTable(r *run, g *group) *table {
-	t := &table{run: r, group: g, name: g.table.Render(r.attempt.Slot)}
+func (r *run) newTable(g *group) *table {
+	t := &table{output: &output{r.env, g.details, r.exit}, run: r, group: g, name: g.Table.Render(r.env.Slot)}
 	t.reset(nil)
 	return t
 }
 
-// reset forgets what a lost session found, since the next one may see other data.
+// reset forgets what an earlier session found, since the next one may see other data.
 func (t *table) reset(s warehouse.Session) {
-	t.removeFiles()
-	t.view, t.session = newView(t.run.source, s, t.run.attempt.Slot), s
-	t.held, t.heldSQL = nil, nil
-	t.tallies, t.byKey = nil, map[tallyKey]*tally{}
-	t.sweeper, t.settled = nil, false
-	t.evaluations = mapped(t.group.rules, t.newEvaluation)
-	if t.group.mustHaveRows() {
-		t.hasRows = t.newEvaluation(t.group.hasRowsRule(t.name, t.run.language))
-		t.evaluations = append(t.evaluations, t.hasRows)
-	}
-}
-
-func (t *table) newEvaluation(r *rule) *evaluation {
-	// Until it is bound it waits for a count that never comes, and so cannot pass.
-	return &evaluation{table: t, rule: r, badBy: &tally{},
-		result: jobs.RuleResult{ID: r.id, Name: r.name, Named: r.named, Kind: r.kind, Table: t.name, Target: r.target, Weak: r.weak}}
-}
-
-func (t *table) removeFiles() {
 	for _, e := range t.evaluations {
-		if e.result.File != "" {
-			os.Remove(filepath.Join(t.run.attempt.Dir, e.result.File))
-			e.result.File, e.result.FileRows = "", 0
-		}
+		e.removeFile()
+	}
+	t.snapshot = &rules.Snapshot{View: rules.NewView(t.env.Source, s, t.env.Slot), Env: t.env, Group: &t.group.Group, Sides: t.sides}
+	t.scan = &scan{View: &t.snapshot.View, update: t.update, byKey: map[tallyKey]*tally{}}
+	t.evaluations = mapped(t.group.All(t.name), t.newEvaluation)
+	t.judged = false
+}
+
+func (t *table) newEvaluation(r *rules.Rule) *evaluation {
+	return &evaluation{
+		masker: masker{output: t.output}, rule: r, scan: t.scan,
+		result: jobs.RuleResult{ID: r.ID, Name: r.Name, Named: r.Named, Kind: r.Kind, Table: t.name, Target: r.Target, Weak: r.Weak},
 	}
 }
 
-// evaluate returns an error only if the session could not be had, or kept.
+// evaluate returns an error only if it could not get a session, or could not keep it.
 func (t *table) evaluate(ctx context.Context) error {
-	defer t.closeSpools(0)
-	t.readOtherSources(ctx)
-	farSpools := len(t.spools)
-	interrupted := false
-	err := t.run.read(ctx, t.run.source, func(s warehouse.Session) error {
-		t.closeSpools(farSpools)
+	var spools spool.Set
+	defer spools.Close()
+	t.sides = t.env.ReadSides(ctx, &t.group.Group, &spools)
+	keepFindings := false
+	err := t.env.Read(ctx, t.env.Source, func(s warehouse.Session) error {
 		t.reset(s)
+		defer t.snapshot.Close()
 		err := t.evaluateInSession(ctx)
-		interrupted = err != nil && ctx.Err() != nil
+		keepFindings = err != nil && ctx.Err() != nil
 		return err
 	})
 	// A session that gave way or was lost may have seen a table that was being replaced,
 	// so none of its verdicts stand. An interrupted run keeps what it had found so far.
-	if err != nil && !interrupted {
+	if err != nil && !keepFindings {
 		t.reset(nil)
 	}
 	return err
 }
 
 func (t *table) evaluateInSession(ctx context.Context) error {
+	s := t.snapshot.Session
 	if err := t.bind(ctx); err != nil {
 		return err
 	}
-	if err := t.session.Hold(ctx, t.held, t.heldSQL...); err != nil {
+	if err := t.snapshot.Hold(ctx); err != nil {
 		return err
 	}
-	if err := t.traceValues(ctx); err != nil {
+	if err := t.trace(ctx, (*evaluation).traceValue); err != nil {
 		return err
 	}
-	c := &crew{leader: t.session, size: t.run.source.MaxQueries()}
-	if err := t.countAll(ctx, c); err != nil {
+	pool := &workerPool{main: s, size: t.env.Source.MaxQueries()}
+	if err := t.count(ctx, pool); err != nil {
 		return err
 	}
-	if err := t.traceErrors(ctx); err != nil {
+	if err := t.trace(ctx, (*evaluation).traceError); err != nil {
 		return err
 	}
-	t.settle(ctx)
-	if err := t.traceRows(ctx); err != nil {
+	t.judge(ctx)
+	if err := t.trace(ctx, (*evaluation).traceRows); err != nil {
 		return err
 	}
-	return t.fetchRows(ctx, c)
+	return fetchRows(ctx, pool, t.evaluations)
 }
 
-// closeSpools closes all but the first so many.
-func (t *table) closeSpools(keep int) {
-	for _, s := range t.spools[keep:] {
-		s.close()
-	}
-	t.spools = t.spools[:keep]
-}
-
-// bind words every rule. A rule that cannot be worded fails alone.
+// bind gets the plan of every rule. A rule that has none fails alone.
 func (t *table) bind(ctx context.Context) error {
-	var missing error
-	if t.name != "" {
-		if t.view, missing = t.open(ctx, t.session, t.group.table, t.group.where); fatal(ctx, missing) {
-			return missing
-		}
-		if missing == nil {
-			t.hold(t.view)
-		}
+	if err := t.snapshot.Open(ctx); err != nil {
+		return err
 	}
 	for _, e := range t.evaluations {
-		err := missing
-		if missing == nil || e.rule.tableless && !e.rule.allow.percent {
-			err = e.bind(ctx, t.name != "" && missing == nil)
+		switch plan, err := t.snapshot.Bind(ctx, e.rule, e); {
+		case rules.IsFatal(ctx, err):
+			return err
+		case err != nil:
+			e.err = err
+		default:
+			e.adopt(plan)
 		}
-		if fatal(ctx, err) {
+	}
+	return nil
+}
+
+// count runs every statement that the verdicts need.
+func (t *table) count(ctx context.Context, pool *workerPool) error {
+	var lookups, joins, queries []task
+	locates := false
+	for _, e := range t.evaluations {
+		if err := e.takeShortcut(ctx, pool); err != nil {
 			return err
 		}
-		e.err = err
+		locates = locates || e.plan.Query != nil && t.WantedRows() > 0
+		countAlone := func(ctx context.Context, s warehouse.Session) error { return e.count(ctx, s, t.update) }
+		switch {
+		case e.plan.Count == nil:
+		case e.rule.Tableless:
+			queries = append(queries, countAlone)
+		case e.plan.UsesIndex:
+			lookups = append(lookups, countAlone)
+		default:
+			joins = append(joins, countAlone)
+		}
 	}
-	return nil
-}
-
-func (e *evaluation) bind(ctx context.Context, hasTable bool) (err error) {
-	if e.where, err = e.expression(e.rule.where); err != nil {
-		return fmt.Errorf("the rule's `where`: %w", err)
-	}
-	if e.probe, err = e.rule.test.bind(ctx, e); err != nil {
+	parallel, rest, err := t.scan.planParallel(ctx, locates)
+	if err != nil {
 		return err
 	}
-	e.holdRead(e.where, e.rule.sql.Render(e.slot))
-	e.badBy = nil
-	switch {
-	case !hasTable || e.unscanned:
-	case e.rule.tableless: // its `where` is about its own query's rows
-		e.checkedBy = e.tally(tallyKey{})
-	default:
-		e.checkedBy = e.tally(tallyKey{condition: e.where})
+	// Lookups run first and alone. SQLite's connections share one cache, and a scan would push their pages out of it.
+	for _, lookup := range lookups {
+		if err := lookup(ctx, pool.main); err != nil {
+			return err
+		}
 	}
-	if e.bad != "" {
-		e.tallyBad()
+	// The small parts of a parallel scan fill the gaps that long statements leave. The user's own
+	// queries come last, so that one which never ends costs no other rule its verdict.
+	if err := pool.do(ctx, slices.Concat(t.scan.tasks(rest), joins, parallel.tasks(), queries)); err != nil || !parallel.failed {
+		return err
 	}
-	if e.aggregate != "" {
-		e.valueBy = e.tally(tallyKey{aggregate: e.aggregate, over: e.where})
-	}
-	return nil
-}
-
-func (e *evaluation) tallyBad() {
-	e.badBy = e.tally(tallyKey{condition: e.badRow()})
-	e.badBy.lines, e.badBy.locate = e.lines, max(e.badBy.locate, e.wanted())
-}
-
-// hold notes a table, and those that its filter reads, as ones to be seen whole.
-func (t *table) hold(v view) {
-	t.held = append(t.held, v.SQL)
-	t.holdRead(v.filter)
-}
-
-// holdRead does so for the tables that SQL of the user's reads.
-func (t *table) holdRead(sql ...string) {
-	t.heldSQL = append(t.heldSQL, sql...)
-}
-
-// fatal reports whether an error ends the session rather than one rule.
-func fatal(ctx context.Context, err error) bool {
-	// A session's own errors are never Unreachable: those come from another source.
-	return err != nil && (ctx.Err() != nil || errors.Is(err, warehouse.ErrDropped) && !isUnreachable(err))
+	return pool.do(ctx, t.scan.tasks(parallel.tallies))
 }
 
 // update applies a task's findings, and reports the rules that they complete.
@@ -200,11 +162,11 @@ func (t *table) update(apply func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	apply()
-	if t.run.attempt.Progress == nil {
+	if t.env.Progress == nil {
 		return
 	}
 	ready := 0
-	for _, e := range t.evaluations[:len(t.group.rules)] {
+	for _, e := range t.evaluations[:len(t.group.Rules)] {
 		if e.ready() {
 			ready++
 		}
@@ -219,45 +181,49 @@ func (t *table) report(ready int) {
 	}
 }
 
-func (t *table) settle(ctx context.Context) {
+func (t *table) judge(ctx context.Context) {
 	for _, e := range t.evaluations {
-		e.settle(ctx)
+		e.result.Finished = t.run.clock.Now().In(t.env.Slot.Location())
+		e.judge(ctx)
 	}
-	t.settled = true
+	t.judged = true
 }
 
-// results returns the group's results, given what evaluate returned.
-func (t *table) results(ctx context.Context, err error) []jobs.RuleResult {
-	cut := err != nil && ctx.Err() != nil
-	if !t.settled {
+// finish gives every rule its result, given what evaluate returned.
+func (t *table) finish(ctx context.Context, err error) {
+	t.interrupted = err != nil && ctx.Err() != nil
+	if !t.judged {
 		for _, e := range t.evaluations {
-			if !cut && !e.ready() {
+			if !t.interrupted && !e.ready() {
 				e.err = err
 			}
 		}
-		t.settle(ctx)
+		t.judge(ctx)
 	}
-	t.report(len(t.group.rules))
-	t.run.mu.Lock()
-	defer t.run.mu.Unlock()
-	t.run.cut = t.run.cut || cut
-	var results []jobs.RuleResult
+	t.report(len(t.group.Rules))
 	for _, e := range t.evaluations {
-		if e == t.hasRows && !worthListing(e.result, results) {
-			continue
-		}
-		if down, ok := errors.AsType[*jobs.Unreachable](e.err); ok && !e.rule.weak {
-			t.run.blamed, t.run.blame = down.Source, jobs.WithCause(e.result.Note, e.result.Error)
-		}
-		if cut && e.result.State == jobs.RuleInterrupt && errors.Is(err, context.Cause(ctx)) {
-			e.result.Error = e.masked(err) // it also says whether a load was in the way
+		if t.interrupted && e.result.State == jobs.RuleInterrupt && errors.Is(err, context.Cause(ctx)) {
+			e.result.Error = e.maskError(err) // this also says whether a load was in the way
 		}
 		if err != nil && e.wantsRows() && e.result.File == "" {
 			e.noteNoFile(err)
 		}
-		result := e.result
-		result.Problem = e.describeProblem(true)
-		results = append(results, result)
 	}
-	return results
+}
+
+// listed returns the rules that get a result. It includes has_rows only if that says something
+// that the others do not: the table is empty, or it could not be read and no strong rule failed.
+func (t *table) listed() []*evaluation {
+	own := t.evaluations[:len(t.group.Rules)]
+	if len(own) == len(t.evaluations) {
+		return own
+	}
+	state := t.evaluations[len(own)].result.State
+	repeats := slices.ContainsFunc(own, func(e *evaluation) bool {
+		return e.result.State == state && (!e.rule.Weak || state == jobs.RuleInterrupt)
+	})
+	if state == jobs.RulePass || state != jobs.RuleNotPass && repeats {
+		return own
+	}
+	return t.evaluations
 }
