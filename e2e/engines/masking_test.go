@@ -59,12 +59,12 @@ func TestMaskingFollowsTheValue(t *testing.T) {
 		}
 		for rule, readable := range map[string]string{
 			"{metric: max(birthday), max: 1980-01-01}":                                      "NOT_PASS ***",
-			"{freshness: birthday, max_age: 1d}":                                            "older than the 1d allowed",
+			"{freshness: birthday, max_age: 1d}":                                            "is more than 1d old",
 			"{scalar: select max(b) from (select birthday as b from t) x, max: 1980-01-01}": "NOT_PASS ***",
 			"{metric: count(distinct password) + 4240}":                                     "4241",
 			"{metric: \"sum(case when password <> '' then 4241 else 0 end)\"}":              "4241",
 			"{metric: max(sku), where: password <> ''}":                                     "K-204",
-			"{reconcile: max(password), with: {table: u}}":                                  "the other side has ***",
+			"{reconcile: max(password), with: {table: u}}":                                  "is *** here and *** in u",
 			"{reconcile: max(password), by: [sku], with: {table: u}}":                       "K-204",
 			"{reconcile: max(sku), by: [password], with: {table: u}}":                       "K-204",
 		} {
