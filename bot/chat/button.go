@@ -112,7 +112,7 @@ type Button struct {
 	Typed string
 
 	Caption locale.Text // replaces the verb's usual label
-	Effect  locale.Text // replaces the verb's usual description
+	Effect  locale.Text // what a tap will do, and to what
 	Primary bool
 	Danger  bool
 }
@@ -120,7 +120,18 @@ type Button struct {
 // NewButton returns the button for a command, in its verb's usual style.
 func NewButton(verb Verb, target Target, options ...Option) Button {
 	primary := verb == Rerun || verb == Run || verb == Resume || verb == Resend
-	return Button{Verb: verb, Target: target, Options: options, Primary: primary, Danger: verb == Cancel}
+	b := Button{Verb: verb, Target: target, Options: options, Primary: primary, Danger: verb == Cancel}
+	// The usual description is about one thing. It would mislead for a command on many runs.
+	if verb == Ack || target.Name != "" && !b.Has(Downstream) && !b.Has(AllFailed) && !b.Has(AllMissed) {
+		b.Effect = usualEffect(verb, target.Name)
+	}
+	return b
+}
+
+// Described returns the button with another description than its verb's.
+func (b Button) Described(effect locale.Text) Button {
+	b.Effect = effect
+	return b
 }
 
 // Labelled returns the button with another label than its verb's.

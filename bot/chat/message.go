@@ -80,9 +80,6 @@ func (m Message) OwnersLine(write func(Person) string) string {
 	return m.Language.Say("chat:owners", "names", strings.Join(names, ", "))
 }
 
-// OwnersLabel stands before the names of the Mentions.
-func (m Message) OwnersLabel() string { return m.Language.Say("chat:owners", "names", "") }
-
 // Plain is the message as text, without its buttons.
 func (m Message) Plain() string {
 	lines := m.Lines()

@@ -65,23 +65,26 @@ func (b Button) Label() locale.Text {
 
 // Description says what a tap will do, and to what. It is empty if the label says enough.
 func (b Button) Description() locale.Text {
-	effect := b.Effect
-	if effect.IsZero() {
-		effect = b.usualEffect()
+	if b.Preview && !b.Effect.IsZero() {
+		return locale.New("button:does_preview", "effect", b.Effect)
 	}
-	if b.Preview {
-		return locale.New("button:does_preview", "effect", effect)
-	}
-	return effect
+	return b.Effect
 }
 
-func (b Button) usualEffect() locale.Text {
-	name := b.Target.Name
-	switch b.Verb {
+func usualEffect(verb Verb, name string) locale.Text {
+	switch verb {
 	case Ack:
 		return locale.New("button:does_ack")
+	case Approve:
+		return locale.New("button:does_approve", "name", name)
 	case Cancel:
 		return locale.New("button:does_cancel", "name", name)
+	case Expected:
+		return locale.New("button:does_expected", "name", name)
+	case Reject:
+		return locale.New("button:does_reject", "name", name)
+	case Rerun:
+		return locale.New("button:does_rerun", "name", name)
 	case Resend:
 		return locale.New("button:does_resend")
 	case Resume:

@@ -6,23 +6,23 @@ import (
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// Attachment words a file of these rules' rows, for a platform that sends it as a
-// message of its own. A monitor's file has one rule, with no name.
+// Attachment returns the subject and the text for a file of these rules' rows, for a platform that
+// sends it as a message of its own. A monitor's file has one rule, which has no name.
 func Attachment(run jobs.Run, rules []jobs.RuleResult, l locale.Language) (subject string, about []string) {
-	about = []string{l.Sprintf("Job: %s", "任务：%s", Title(run.Job, run.Slot, l))}
+	about = []string{l.Say("msg_run:file_job", "run", RunTitle(run.Job, run.Slot))}
 	switch {
 	case rules[0].Name.IsZero():
-		return l.Sprintf("[All rows] %s", "【完整结果附件】%s", run.Job), about
+		return l.Say("msg_run:file_of_monitor", "job", run.Job), about
 	case len(rules) == 1:
-		subject = l.Sprintf("[Bad rows] %s did not pass", "【异常明细附件】%s检测不通过", rules[0].Name.In(l))
+		subject = l.Say("msg_run:file_of_rule", "rule", rules[0].Name.In(l))
 	default:
-		subject = l.Sprintf("[Bad rows] %d rules of %s did not pass", "【异常明细附件】%[2]s的%[1]d条规则检测不通过", len(rules), run.Job)
+		subject = l.Say("msg_run:file_of_rules", "rules", len(rules), "job", run.Job)
 	}
 	for _, rule := range rules {
 		if rule.Table != "" {
-			about = append(about, chat.OneLine(l.Sprintf("Table: %s", "表：%s", rule.Table)))
+			about = append(about, l.Say("msg_run:file_table", "table", rule.Table))
 		}
-		about = append(about, chat.OneLine(l.Sprintf("Rule: %s", "规则：%s", rule.Name.In(l))), chat.OneLine(l.Sprintf("Result: %s", "结果：%s", Finding(rule, l))))
+		about = append(about, l.Say("msg_run:file_rule", "rule", rule.Name), l.Say("msg_run:file_result", "finding", Finding(rule, l)))
 	}
-	return chat.OneLine(subject), about
+	return chat.OneLine(subject), chat.Message{Lead: about}.Cleaned().Lead
 }

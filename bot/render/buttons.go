@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
@@ -30,36 +31,50 @@ func Buttons(job *jobs.Job, run jobs.Run) []chat.Button {
 	if job == nil {
 		job = jobs.RemovedJob(run.Job, run.Project)
 	}
-	var buttons []chat.Button
-	add := func(verb chat.Verb, options ...chat.Option) {
-		buttons = append(buttons, chat.NewButton(verb, AttemptTarget(job, run), options...))
+	target := AttemptTarget(job, run)
+	approve := chat.NewButton(chat.Approve, target)
+	isWait := job.Kind != nil && job.Kind.Traits().Signal
+	if isWait {
+		approve.Effect = locale.New("button:does_approve_wait", "name", job.Name)
 	}
+	var buttons []chat.Button
 	switch {
 	case job.Removed && run.State.Done():
 		if !run.Released() {
-			add(chat.Approve)
+			buttons = append(buttons, approve)
 		}
 		if run.Unresolved() {
-			add(chat.Reject)
+			buttons = append(buttons, chat.NewButton(chat.Reject, target))
 		}
+		return buttons
 	case run.State.Done():
 		if job.Rerun.Allows(run) && ToneOf(run) != chat.Good {
-			add(chat.Rerun)
+			buttons = append(buttons, chat.NewButton(chat.Rerun, target))
 		}
 		if run.Unresolved() {
-			add(chat.Approve)
+			buttons = append(buttons, approve)
 		}
+		return buttons
 	case run.Wait == jobs.ForApproval:
-		// Without the option, a late tap would decide about the run's result.
-		add(chat.Approve, chat.ToStart)
-		add(chat.Reject, chat.ToStart)
+		// Without ToStart, a late tap would decide about the run's result.
+		return []chat.Button{
+			chat.NewButton(chat.Approve, target, chat.ToStart).Described(locale.New("button:does_approve_start", "name", job.Name)),
+			chat.NewButton(chat.Reject, target, chat.ToStart).Described(locale.New("button:does_reject_start", "name", job.Name)),
+		}
 	case run.Wait == jobs.ForResume:
-		buttons = append(buttons, chat.NewButton(chat.Resume, chat.OnJob.Named(job.Name)))
-	case run.Wait == jobs.ForSignal && job.Kind.Traits().Signal:
-		add(chat.Approve)
-		add(chat.Cancel)
+		return []chat.Button{chat.NewButton(chat.Resume, chat.OnJob.Named(job.Name))}
+	case run.Wait == jobs.ForSignal && isWait:
+		return []chat.Button{approve, chat.NewButton(chat.Cancel, target)}
 	default:
-		add(chat.Cancel)
+		return []chat.Button{chat.NewButton(chat.Cancel, target)}
+	}
+}
+
+// Previewed returns buttons for a message about another job than theirs. A tap then shows what it
+// would do, because the person may not have noticed which job it is for.
+func Previewed(buttons []chat.Button) []chat.Button {
+	for i := range buttons {
+		buttons[i].Preview = true
 	}
 	return buttons
 }
@@ -79,20 +94,20 @@ func BlockerButtons(job *jobs.Job, slot time.Time, run *jobs.Run) []chat.Button 
 
 // OutageButton reruns every run that failed because a source could not be reached.
 func OutageButton(source string) chat.Button {
-	return chat.NewButton(chat.Rerun, chat.OnSource.Named(source), chat.Yes)
+	return chat.NewButton(chat.Rerun, chat.OnSource.Named(source), chat.Yes).Described(locale.New("button:does_rerun_source", "name", source))
 }
 
 // RerunListedButton reruns the failed attempts that a merged message lists, at once or after
 // a preview. If the message has no name, the button previews a rerun of every failed run.
 func RerunListedButton(name string, preview bool) chat.Button {
-	switch {
-	case name == "":
-		return chat.NewButton(chat.Rerun, chat.Target{}, chat.AllFailed)
-	case preview:
-		return chat.NewButton(chat.Rerun, chat.OnMessage.Named(name))
-	default:
-		return chat.NewButton(chat.Rerun, chat.OnMessage.Named(name), chat.Yes)
+	if name == "" {
+		return chat.NewButton(chat.Rerun, chat.Target{}, chat.AllFailed).Described(locale.New("button:does_rerun_failed"))
 	}
+	b := chat.NewButton(chat.Rerun, chat.OnMessage.Named(name)).Described(locale.New("button:does_rerun_listed"))
+	if !preview {
+		b.Options = []chat.Option{chat.Yes}
+	}
+	return b
 }
 
 // ExpectedButton adds a table's current anomalies to its baseline. With sameCause, it does

@@ -52,7 +52,9 @@ func RunFields(job *jobs.Job, run jobs.Run, m chat.Message) Fields {
 		Rules: ruleFields(run.Rules, l), Broken: ruleFields(Broken(run.Rules), l),
 	}
 	if job != nil {
-		f.Description, f.Severity, f.Owners = chat.OneLine(job.Description), string(job.Severity), job.Owners
+		f.Description = chat.OneLine(job.Description)
+		f.Severity = string(job.Severity)
+		f.Owners = job.Owners
 	}
 	return f
 }
@@ -97,11 +99,12 @@ func sample() Fields {
 func AlertFields(a *jobs.Alert, at time.Time, m chat.Message) Fields {
 	f := Fields{
 		Title: m.Title, Lines: m.Lines(), Project: chat.OneLine(a.Project), Severity: string(a.Severity),
-		State: "firing", Standing: m.Language.Sprintf("firing", "告警中"), Reason: chat.OneLine(a.Text),
+		State: "firing", Standing: m.Language.Say("msg_notice:firing"), Reason: chat.OneLine(a.Text),
 		Slot: minute(at), Date: at.Format(time.DateOnly), Finished: stamp(at),
 	}
 	if a.Resolved {
-		f.State, f.Standing = "resolved", m.Language.Sprintf("resolved", "已恢复")
+		f.State = "resolved"
+		f.Standing = m.Language.Say("msg_notice:resolved")
 	}
 	return f
 }

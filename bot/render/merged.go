@@ -10,7 +10,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// Entry is a message that goes as one line of a merged one.
+// Entry is a message that becomes one line of a merged message.
 type Entry struct {
 	chat.Message
 	Severity    jobs.Severity
@@ -19,47 +19,57 @@ type Entry struct {
 	Interrupted bool   // it was cut short, and may have done its work
 }
 
-func (p Entry) over() bool { return p.Tone == chat.Good || p.Decided }
+func (e Entry) resolved() bool { return e.Tone == chat.Good || e.Decided }
 
-func (p Entry) gist() string {
+func (e Entry) isFailure() bool { return e.Tone == chat.Bad || e.Tone == chat.Broken }
+
+func (e Entry) row() row {
 	const longest = 120
-	if p.Decided {
-		return p.Label
+	gist := e.Label
+	if !e.Decided {
+		firstLines := slices.Concat(e.Lead[:min(len(e.Lead), 1)], e.Items[:min(len(e.Items), 1)])
+		gist = chat.Clip(cmp.Or(e.Summary, joined(" · ", firstLines...)), longest)
 	}
-	return chat.Clip(joined(" · ", slices.Concat(p.Lead[:min(len(p.Lead), 1)], p.Items[:min(len(p.Items), 1)])...), longest)
+	return row{text: withColon(e.Language, e.Heading(), gist), severity: e.Severity, resolved: e.resolved()}
 }
 
-func (p Entry) trouble() bool { return p.Tone == chat.Bad || p.Tone == chat.Broken }
-
-// Merged sums up many messages in one, critical first. It also returns all of them in full.
-// name is what commands call the message, or empty if they cannot know it.
-func Merged(pieces []Entry, name string, l locale.Language) (m chat.Message, full string) {
-	pieces = slices.Clone(pieces)
-	slices.SortStableFunc(pieces, func(a, b Entry) int {
-		return cmp.Compare(urgency(b.Severity, b.over()), urgency(a.Severity, a.over()))
+// Merged sums up many messages in one, with the critical ones first. It also returns the full text of
+// them all. name is how commands refer to the merged message, and is empty if they cannot.
+func Merged(entries []Entry, name string, l locale.Language) (m chat.Message, full string) {
+	entries = slices.Clone(entries)
+	slices.SortStableFunc(entries, func(a, b Entry) int {
+		return cmp.Compare(urgency(b.Severity, b.resolved()), urgency(a.Severity, a.resolved()))
 	})
-	m = chat.Message{Language: l, Tone: worst(pieces), Title: l.Sprintf("%d alerts in one message", "%d 条告警已合并", len(pieces)), Lead: []string{totals(pieces, l)}}
+	m = chat.Message{Language: l, Tone: worstTone(entries), Title: l.Say("msg_group:merged_alerts", "alerts", len(entries))}
 	if m.Tone == chat.Good || m.Tone == chat.Neutral {
-		m.Title = l.Sprintf("%d updates in one message", "%d 条消息已合并", len(pieces))
+		m.Title = l.Say("msg_group:merged_updates", "updates", len(entries))
 	}
 	var all strings.Builder
-	for i, p := range pieces {
-		p.Mentions = nil
-		all.WriteString(p.WithTypedButtons("").Cleaned().Plain() + "\n\n")
-		if i < maxListed {
-			m.Items = append(m.Items, joined(Colon(l), criticalMark(p.Severity, l)+p.Heading(), p.gist()))
+	var rows []row
+	critical := 0
+	for _, e := range entries {
+		e.Mentions = nil
+		all.WriteString(e.WithTypedButtons("").Cleaned().Plain() + "\n\n")
+		rows = append(rows, e.row())
+		if e.Severity == jobs.Critical && !e.resolved() {
+			critical++
 		}
 	}
-	m.Omitted = len(pieces) - len(m.Items)
-	m.Buttons = mergedButtons(pieces, name)
+	counts := tally(entries, func(e Entry) string { return e.Label }, l)
+	if critical > 0 {
+		counts = l.Say("msg_group:with_critical", "counts", counts, "critical", critical)
+	}
+	m.Lead = []string{counts}
+	listRows(&m, rows)
+	m.Buttons = mergedButtons(entries, name)
 	return m, all.String()
 }
 
 // mergedButtons returns at most six buttons, which is as many as a WeCom card can have.
-func mergedButtons(pieces []Entry, name string) []chat.Button {
+func mergedButtons(entries []Entry, name string) []chat.Button {
 	offered := map[chat.Verb]bool{}
-	for _, p := range pieces {
-		for _, b := range p.Buttons {
+	for _, e := range entries {
+		for _, b := range e.Buttons {
 			offered[b.Verb] = true
 		}
 	}
@@ -67,20 +77,20 @@ func mergedButtons(pieces []Entry, name string) []chat.Button {
 		return nil
 	}
 	var buttons []chat.Button
-	if offered[chat.Rerun] && slices.ContainsFunc(pieces, Entry.trouble) {
-		preview := slices.ContainsFunc(pieces, func(p Entry) bool { return p.Interrupted && !p.Decided })
+	if offered[chat.Rerun] && slices.ContainsFunc(entries, Entry.isFailure) {
+		preview := slices.ContainsFunc(entries, func(e Entry) bool { return e.Interrupted && !e.Decided })
 		buttons = append(buttons, RerunListedButton(name, preview))
 	}
 	if offered[chat.Ack] && name != "" {
 		buttons = append(buttons, chat.NewButton(chat.Ack, chat.OnMessage.Named(name)))
 	}
-	buttons = append(buttons, ownButtons(pieces)...)
+	buttons = append(buttons, ownButtons(entries)...)
 	return append(buttons, statusButton)
 }
 
 // ownButtons returns each entry's first button, labelled with its target. If there are
 // too many, it keeps those that are critical or wait for an approval.
-func ownButtons(pieces []Entry) []chat.Button {
+func ownButtons(entries []Entry) []chat.Button {
 	const room = 3
 	type action struct {
 		verb chat.Verb
@@ -88,11 +98,11 @@ func ownButtons(pieces []Entry) []chat.Button {
 	}
 	var all, urgent []chat.Button
 	seen := map[action]bool{}
-	for _, p := range pieces {
-		if len(p.Buttons) == 0 || p.Buttons[0].Danger {
+	for _, e := range entries {
+		if len(e.Buttons) == 0 || e.Buttons[0].Danger {
 			continue
 		}
-		b := p.Buttons[0]
+		b := e.Buttons[0]
 		if seen[action{b.Verb, b.Target.Name}] {
 			continue
 		}
@@ -102,7 +112,7 @@ func ownButtons(pieces []Entry) []chat.Button {
 			b.Caption = locale.New("button:with_target", "label", b.Label(), "target", b.Target.Name)
 		}
 		all = append(all, b)
-		if p.Severity == jobs.Critical || b.Verb == chat.Approve {
+		if e.Severity == jobs.Critical || b.Verb == chat.Approve {
 			urgent = append(urgent, b)
 		}
 	}
@@ -112,40 +122,7 @@ func ownButtons(pieces []Entry) []chat.Button {
 	return urgent[:min(len(urgent), room)]
 }
 
-func worst(pieces []Entry) chat.Tone {
+func worstTone(entries []Entry) chat.Tone {
 	order := []chat.Tone{chat.Good, chat.Neutral, chat.Warn, chat.Broken, chat.Bad}
-	return slices.MaxFunc(pieces, func(a, b Entry) int { return cmp.Compare(slices.Index(order, a.Tone), slices.Index(order, b.Tone)) }).Tone
-}
-
-func totals(pieces []Entry, l locale.Language) string {
-	line, critical := tally(pieces, func(p Entry) string { return p.Label }, l), 0
-	for _, p := range pieces {
-		if p.Severity == jobs.Critical && !p.over() {
-			critical++
-		}
-	}
-	if critical > 0 {
-		line += l.Sprintf(" (critical: %d)", "（其中严重 %d）", critical)
-	}
-	return line
-}
-
-// tally counts things by their labels: "3 failed | 1 passed".
-func tally[T any](things []T, labelOf func(T) string, l locale.Language) string {
-	var labels []string
-	counts := map[string]int{}
-	for _, thing := range things {
-		label := labelOf(thing)
-		if counts[label]++; counts[label] == 1 {
-			labels = append(labels, label)
-		}
-	}
-	for i, label := range labels {
-		labels[i] = counted(counts[label], label, l)
-	}
-	return strings.Join(labels, " | ")
-}
-
-func counted(n int, label string, l locale.Language) string {
-	return l.Sprintf("%[1]d %[2]s", "%[2]s %[1]d", n, label)
+	return slices.MaxFunc(entries, func(a, b Entry) int { return cmp.Compare(slices.Index(order, a.Tone), slices.Index(order, b.Tone)) }).Tone
 }

@@ -18,40 +18,42 @@ const (
 	maxReasonLines = 15
 )
 
-// Summary says how an attempt stands, with the buttons that fit. The job is nil once
-// it has left the config. Mentions are the caller's to add.
+// Summary describes an attempt, with the buttons that apply to it. The job is nil once it has been
+// removed from the config. The caller adds the mentions.
 func Summary(job *jobs.Job, run jobs.Run, l locale.Language) chat.Message {
 	m := chat.Message{Language: l, Tone: ToneOf(run), Title: Title(run.Job, run.Slot, l), Buttons: Buttons(job, run)}
 	cause, output := splitReason(run.Reason.In(l))
-	m.Lead = []string{joined(Colon(l), verdict(job, run, l), cause)}
-	if run.State == jobs.Waiting && strings.HasPrefix(run.Reason.String(), "waiting ") {
-		m.Lead[0] = Capital(cause)
+	m.Lead = []string{withColon(l, verdict(job, run, l), cause)}
+	if run.State == jobs.Waiting && run.Wait != jobs.ForSignal && cause != "" {
+		m.Lead[0] = Capital(cause) // the pipeline's own reasons already say that the run waits
 	}
-	if run.Stale != nil {
-		m.Lead = append(m.Lead, staleLine(*run.Stale, l))
+	switch {
+	case run.Stale == nil:
+	case run.Stale.Job == "":
+		m.Lead = append(m.Lead, l.Say("msg_run:stale_hidden"))
+	default:
+		m.Lead = append(m.Lead, l.Say("msg_run:stale", "run", RunTitle(run.Stale.Job, run.Stale.Slot)))
 	}
 	if len(run.Rules) > 0 {
 		m.Lead = append(m.Lead, Count(run.Rules).In(l))
 	}
-	for _, rule := range Broken(run.Rules) {
-		m.Items = append(m.Items, ruleLine(rule, run.Reason.String(), l))
+	for i, rule := range Broken(run.Rules) {
+		line := ruleLine(rule, run.Reason.String(), l)
+		m.Items = append(m.Items, fmt.Sprintf("%d. %s", i+1, line))
+		if i == 0 && cause == "" {
+			m.Summary = withColon(l, m.Lead[0], line)
+		}
+		m.Numbered = true
 	}
 	m.Items = append(m.Items, output...)
 	if run.Post != nil {
 		m.Items = append(m.Items, JobPost(run, l).Items...)
 	}
-	m.Foot = decisions(run, l)
+	m.Foot = Decisions(run, l)
 	return m
 }
 
-func staleLine(stale jobs.Staleness, l locale.Language) string {
-	if stale.Job == "" {
-		return l.Sprintf("Stale: an upstream run was run again afterwards, and is not released.", "已过时：某个上游运行此后被重跑，且尚未放行。")
-	}
-	return l.Sprintf("Stale: %s was run again afterwards, and is not released.", "已过时：上游 %s 此后被重跑，且尚未放行。", Title(stale.Job, stale.Slot, l))
-}
-
-// JobPost is the message that a job made itself, such as a monitor's rows.
+// JobPost returns the message that a job made itself, such as a monitor's rows.
 func JobPost(run jobs.Run, l locale.Language) chat.Message {
 	m := chat.Message{Language: l, Title: cmp.Or(chat.OneLine(run.Post.Title.In(l)), Title(run.Job, run.Slot, l))}
 	for _, line := range run.Post.Lines {
@@ -60,29 +62,30 @@ func JobPost(run jobs.Run, l locale.Language) chat.Message {
 	return m
 }
 
-// verdict keeps bad data apart from a job that could not tell.
+// verdict distinguishes bad data from a check that could not run.
 func verdict(job *jobs.Job, run jobs.Run, l locale.Language) string {
 	checks := len(run.Rules) > 0 || job != nil && job.KindName == "check"
 	switch {
 	case run.State == jobs.Failed && checks:
-		return l.Sprintf("Failed, could not check", "执行失败，未能完成检测")
+		return l.Say("msg_run:could_not_check_failed")
 	case run.State == jobs.Interrupted && checks:
-		return l.Sprintf("Interrupted, could not check", "已中断，未能完成检测")
+		return l.Say("msg_run:could_not_check_interrupted")
 	case run.State == jobs.Passed && len(Broken(run.Rules)) > 0:
-		return l.Sprintf("Passed with warnings, nothing is held back", "通过，但有警告，不阻塞下游")
+		return l.Say("msg_run:passed_with_warnings")
 	default:
 		return Capital(StateName(run.State, l))
 	}
 }
 
-// splitReason returns a reason's first line, and the last of its others: a
+// splitReason returns a reason's first line, and its last few lines, because a
 // program says what went wrong at the end of its output.
 func splitReason(reason string) (cause string, output []string) {
 	lines := Lines(reason)
 	if len(lines) == 0 {
 		return "", nil
 	}
-	if output = lines[1:]; len(output) > maxReasonLines {
+	output = lines[1:]
+	if len(output) > maxReasonLines {
 		output = slices.Concat([]string{"…"}, output[len(output)-maxReasonLines:])
 	}
 	return lines[0], output
@@ -121,17 +124,17 @@ func Count(rules []jobs.RuleResult) Totals {
 	return t
 }
 
-// In words the totals.
+// In returns the totals as one line.
 func (t Totals) In(l locale.Language) string {
-	line := l.Sprintf("%d passed | %d not passed | %d failed", "通过 %d | 不通过 %d | 失败 %d", t.Passed, t.NotPassed, t.Failed)
+	line := l.Say("msg_run:totals", "passed", t.Passed, "not_passed", t.NotPassed, "failed", t.Failed)
 	if t.Weak > 0 {
-		line += l.Sprintf(" (weak: %d)", "（其中弱规则 %d）", t.Weak)
+		return l.Say("msg_run:totals_with_weak", "totals", line, "weak", t.Weak)
 	}
 	return line
 }
 
-// Broken returns the rules that did not pass, those that hold the data back first,
-// since a long list is cut from its end.
+// Broken returns the rules that did not pass, with those that hold downstream jobs first,
+// because a long list is cut from its end.
 func Broken(rules []jobs.RuleResult) []jobs.RuleResult {
 	rank := func(r jobs.RuleResult) int {
 		switch {
@@ -153,36 +156,41 @@ func Broken(rules []jobs.RuleResult) []jobs.RuleResult {
 	return broken
 }
 
-// decisions says who did what to the attempt.
-func decisions(run jobs.Run, l locale.Language) []string {
+// Decisions lists who did what to the attempt.
+func Decisions(run jobs.Run, l locale.Language) []string {
 	var lines []string
 	switch {
 	case run.Asked != nil:
-		lines = append(lines, chat.OneLine(l.Sprintf("Attempt %d, asked for by %s", "第 %d 次尝试，由 %s 发起", run.Attempt, run.Asked.By)))
+		lines = append(lines, chat.OneLine(l.Say("msg_run:attempt_asked", "attempt", run.Attempt, "who", run.Asked.By)))
 	case run.Attempt > 1:
-		lines = append(lines, l.Sprintf("Attempt %d", "第 %d 次尝试", run.Attempt))
+		lines = append(lines, l.Say("msg_run:attempt", "attempt", run.Attempt))
 	}
-	if run.Cleared != nil {
-		lines = append(lines, decided(l.Sprintf("Allowed to start by %s", "已由 %s 批准执行", run.Cleared.By), run.Cleared, l))
+	if d := run.Cleared; d != nil {
+		lines = append(lines, withReason(l.Say("msg_run:cleared_by", "who", d.By), d, l))
 	}
-	if run.Approved != nil {
-		lines = append(lines, decided(l.Sprintf("Approved by %s", "已由 %s 放行", run.Approved.By), run.Approved, l))
+	if d := run.Approved; d != nil {
+		lines = append(lines, withReason(l.Say("msg_run:approved_by", "who", d.By), d, l))
 	}
-	if run.Rejected != nil {
-		lines = append(lines, decided(l.Sprintf("Rejected by %s", "已由 %s 驳回", run.Rejected.By), run.Rejected, l))
+	if d := run.Rejected; d != nil {
+		lines = append(lines, withReason(l.Say("msg_run:rejected_by", "who", d.By), d, l))
 	}
 	return lines
 }
 
-// decided adds a decision's reason to the words that say what it was.
-func decided(what string, d *jobs.Decision, l locale.Language) string {
-	return chat.OneLine(joined(Colon(l), what, chat.Clip(d.Reason, maxLine)))
+// withReason adds the reason that a person gave to the line about their decision.
+func withReason(line string, d *jobs.Decision, l locale.Language) string {
+	return chat.OneLine(withColon(l, line, chat.Clip(d.Reason, maxLine)))
 }
 
-// Colon stands between a thing and what is said of it.
-func Colon(l locale.Language) string { return l.Sprintf(": ", "：") }
+// withColon joins a subject and what is said about it. Either may be empty.
+func withColon(l locale.Language, subject, detail string) string {
+	return joined(l.Say(locale.Colon), subject, detail)
+}
 
-// Capital makes words fit to start a line.
+// Colon stands between a subject and what is said about it.
+func Colon(l locale.Language) string { return l.Say(locale.Colon) }
+
+// Capital returns the words with their first letter in upper case.
 func Capital(words string) string {
 	first, size := utf8.DecodeRuneInString(words)
 	if size == 0 {
@@ -201,7 +209,7 @@ func Plural(n int, noun, zh string) locale.Text {
 
 // joined is strings.Join without the empty parts.
 func joined(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), separator)
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
 
 func squeezed(text string) string { return strings.Join(strings.Fields(text), " ") }

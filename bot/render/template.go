@@ -54,8 +54,8 @@ func (t *Template) UnmarshalConfig(n configs.Node) {
 // CheckTemplate reports what is wrong with a job's `template`.
 func CheckTemplate(n configs.Node) { n.Decode(new(Template)) }
 
-// Apply words a message by the template, keeping its tone, mentions and buttons.
-// With an error, or a template that writes nothing, it returns the message as it was.
+// Apply replaces a message's text with what the template writes. If the template fails or writes
+// nothing, it returns the message unchanged.
 func (t Template) Apply(m chat.Message, fields Fields) (chat.Message, error) {
 	parsed, err := t.compiled()
 	if err != nil {
@@ -66,12 +66,12 @@ func (t Template) Apply(m chat.Message, fields Fields) (chat.Message, error) {
 		return m, err
 	}
 	if lines := Lines(out.text.String()); len(lines) > 0 {
-		m.Title, m.Lead, m.Items, m.Foot, m.Omitted = lines[0], nil, lines[1:], nil, 0
+		m = chat.Message{Language: m.Language, Tone: m.Tone, Title: lines[0], Items: lines[1:], Mentions: m.Mentions, Buttons: m.Buttons, Link: m.Link}
 	}
 	return m, nil
 }
 
-// compilations holds each text's template, since thousands of jobs may share one.
+// compilations caches the compiled templates, because thousands of jobs may share one.
 var compilations sync.Map // Template → func() (*template.Template, error)
 
 func (t Template) compiled() (*template.Template, error) {
@@ -85,8 +85,8 @@ var templateFuncs = template.FuncMap{
 	"upper": strings.ToUpper,
 }
 
-// ownName is how text/template starts its errors.
-var ownName = regexp.MustCompile(`^template: t:(\d+)(?::\d+)?: (?:executing "t" )?`)
+// errorPrefix matches how text/template starts its errors, which means nothing to a user.
+var errorPrefix = regexp.MustCompile(`^template: t:(\d+)(?::\d+)?: (?:executing "t" )?`)
 
 func (t Template) compile() (*template.Template, error) {
 	parsed, err := ParseTemplate("t", string(t), nil, reflect.TypeFor[Fields](), reflect.TypeFor[RuleFields]())
@@ -94,13 +94,13 @@ func (t Template) compile() (*template.Template, error) {
 		err = parsed.Execute(&boundedText{}, sample())
 	}
 	if err != nil {
-		return nil, errors.New(ownName.ReplaceAllString(err.Error(), "in its line $1: "))
+		return nil, errors.New(errorPrefix.ReplaceAllString(err.Error(), "in its line $1: "))
 	}
 	return parsed, nil
 }
 
-// ParseTemplate reads a user's template over the fields of some structs. It has the
-// functions that all such templates share, and more.
+// ParseTemplate reads a user's template, which may use the fields of the given structs, the
+// functions that all templates share, and the functions in more.
 func ParseTemplate(name, text string, more template.FuncMap, structs ...reflect.Type) (*template.Template, error) {
 	parsed, err := template.New(name).Funcs(templateFuncs).Funcs(more).Parse(text)
 	if err != nil {
@@ -109,7 +109,7 @@ func ParseTemplate(name, text string, more template.FuncMap, structs ...reflect.
 	return parsed, checkFields(parsed, structs)
 }
 
-// checkFields finds a mistyped field in any branch, which running it once would not.
+// checkFields finds a mistyped field in any branch. Running the template once would miss some.
 func checkFields(parsed *template.Template, structs []reflect.Type) error {
 	var known []string
 	for _, of := range structs {

@@ -8,6 +8,7 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
+	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
 // Slot shows a slot with its business date, because people think in either.
@@ -19,6 +20,37 @@ func bizDate(slot time.Time) string { return jobs.BizDate(slot).Format(time.Date
 
 // Moment shows a time to the minute, or to the second if the seconds are not zero.
 func Moment(t time.Time) string { return strings.TrimSuffix(t.Format(time.DateTime), ":00") }
+
+func minute(t time.Time) string { return Moment(t.Truncate(time.Minute)) }
+
+// Duration writes a length of time as the config does, such as 1h30m.
+func Duration(d time.Duration) string {
+	text := d.Round(time.Second).String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if strings.HasSuffix(text, "h0m") {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return text
+}
+
+// FirstNames lists the first few names, and counts the rest.
+func FirstNames(names []string) locale.Text {
+	const shown = 5
+	if len(names) > shown {
+		return locale.New("msg_run:and_more", "names", locale.Names(names[:shown]...), "count", len(names)-shown)
+	}
+	return locale.Names(names...)
+}
+
+// ShortList is FirstNames in one language.
+func ShortList(names []string, l locale.Language) string { return FirstNames(names).In(l) }
+
+// RunName names a run in a list. The job is nil once it has been removed from the config.
+func RunName(job *jobs.Job, name string, slot time.Time) string {
+	return name + " " + schedule.FormatSlot(slot, job != nil && job.Daily())
+}
 
 // RunTitle names a run by its job and slot.
 func RunTitle(job string, slot time.Time) locale.Text {
@@ -88,11 +120,9 @@ func ToneOf(run jobs.Run) chat.Tone {
 		return chat.Broken
 	case run.State != jobs.Passed:
 		return chat.Neutral
+	case len(Broken(run.Rules)) > 0:
+		return chat.Warn
+	default:
+		return chat.Good
 	}
-	for _, rule := range run.Rules {
-		if rule.State != jobs.RulePass {
-			return chat.Warn
-		}
-	}
-	return chat.Good
 }

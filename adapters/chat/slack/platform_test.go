@@ -49,7 +49,7 @@ func TestChannelIDAsPeopleCopyIt(t *testing.T) {
 func TestWithoutAWayInButtonsAreTyped(t *testing.T) {
 	r := newRig(t)
 	r.start("{bot_token: " + fakeslack.BotToken + ", api_url: " + strconv.Quote(strings.TrimSuffix(r.slack.APIURL(), "/")) + "}")
-	if m := r.post(chat.Post{Key: "k", Message: summary()}); len(m.Buttons) > 0 || !m.Has("Rerun: sluice do rerun orders_quality") {
+	if m := r.post(chat.Post{Key: "k", Message: summary()}); len(m.Buttons) > 0 || !m.Has("Rerun → sluice do rerun orders_quality") {
 		t.Errorf("got %q with %q", m.Text, m.Labels())
 	}
 	if routes := r.platform.Routes(&handler{}); len(routes) > 0 {

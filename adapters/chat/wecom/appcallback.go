@@ -72,8 +72,7 @@ func (a *app) answer(ctx context.Context, r chat.Request, responseCode string, r
 			a.env.Log.Warn("a card could not be closed", "error", err)
 		}
 	}
-	pieces := layout{bytes: appBytes, typing: typeHere}.pieces(m, appAnswerPieces)
-	return a.answerWith(ctx, pieces, buttonCard(m, digest(r.ID)), func(message payload) error {
+	return a.answerWith(ctx, m, layout{bytes: appBytes, typing: typeHere}, appAnswerPieces, digest(r.ID), func(message payload) error {
 		return a.send(ctx, []string{r.Origin.Chat}, answerShare, appMessage{payload: message})
 	})
 }

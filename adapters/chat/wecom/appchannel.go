@@ -20,7 +20,7 @@ type appChannel struct {
 
 // Abilities implements chat.Channel. Only a channel of exactly one person counts as a chat.
 func (c *appChannel) Abilities() chat.Abilities {
-	abilities := chat.Abilities{Images: true, MaxFile: maxFile}
+	abilities := chat.Abilities{Images: true, MaxFile: maxFile, OneFile: true}
 	if named, _ := c.users(chat.Post{}); len(named) == 1 && c.app.spec.hasCallbacks() {
 		abilities.Platform, abilities.Chat = chat.WeComApp, named[0]
 	}
@@ -45,26 +45,26 @@ func (c *appChannel) Parts(post chat.Post) []chat.Part {
 	id := digest(append([]string{post.Key}, users...)...)
 	// Without the stamp, WeCom would drop a second post with the same text as a duplicate.
 	l := layout{bytes: appBytes, typing: typeElsewhere, stamp: `<font color="comment">#` + id[:6] + `</font>`}
+	m := post.Message
 	var buttons *card
 	if c.app.spec.hasCallbacks() {
-		l.typing, buttons = typeHere, buttonCard(post.Message, id)
+		l.typing = typeHere
+		buttons = buttonCard(m, id)
+		m = beforeCard(m)
 	}
 	parts := []chat.Part{part("summary", func(ctx context.Context) error {
-		return c.app.post(ctx, users, markdownPayload(l.one(post.Message)))
+		return c.app.post(ctx, users, markdownPayload(l.one(m)))
 	})}
 	if buttons != nil {
-		parts = append(parts, part("card", func(ctx context.Context) error { return c.card(ctx, users, buttons) }))
+		parts = append(parts, part("card", func(ctx context.Context) error {
+			err := c.app.post(ctx, users, cardPayload(buttons))
+			if cardIsHopeless(err) {
+				return c.app.post(ctx, users, markdownPayload(l.one(insteadOfCard(c.app.env, post.Message, err))))
+			}
+			return err
+		}))
 	}
 	return append(parts, fileParts(post, func(ctx context.Context, key string, f chat.File) error {
 		return c.app.files.send(ctx, key, f, func(message payload) error { return c.app.post(ctx, users, message) })
 	})...)
-}
-
-func (c *appChannel) card(ctx context.Context, users []string, buttons *card) error {
-	err := c.app.post(ctx, users, cardPayload(buttons))
-	if cardIsHopeless(err) {
-		leaveCardOut(c.app.env, err)
-		return nil
-	}
-	return err
 }

@@ -51,7 +51,6 @@ type exchange struct {
 
 func (e exchange) answer(ctx context.Context, reply chat.Reply) error {
 	m := reply.Message
-	buttons := buttonCard(m, digest(e.request.ID))
 	if e.request.Button && reply.Result == chat.Changed {
 		closed, whole := closedCard(e.request.Text, m, e.taskID)
 		_, err := e.session.call(ctx, request{"aibot_respond_update_msg", e.headers, updateTo(closed)})
@@ -61,11 +60,10 @@ func (e exchange) answer(ctx context.Context, reply chat.Reply) error {
 		case whole:
 			return nil
 		default:
-			buttons = nil // the closed card has them
+			m.Buttons = nil // the closed card has them
 		}
 	}
-	text := botText(m, e.request.Origin.Direct)
-	return e.bot.answerWith(ctx, []string{text}, buttons, func(message payload) error { return e.send(ctx, message) })
+	return e.bot.answerWith(ctx, m, botLayout(e.request.Origin.Direct), 1, digest(e.request.ID), func(message payload) error { return e.send(ctx, message) })
 }
 
 // send replies to the command's message if that is still possible, and otherwise pushes a message.

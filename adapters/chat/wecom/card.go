@@ -60,8 +60,26 @@ func buttonCard(m chat.Message, taskID string) *card {
 	}
 	title, desc, _ := strings.Cut(headline(m), " · ")
 	return &card{
-		Type: "button_interaction", TaskID: taskID, Buttons: buttons,
+		Type: "button_interaction", TaskID: taskID, Buttons: buttons, Body: describeButtons(m),
 		Title: cardTitle{clipColumns(title, titleColumns), clipColumns(desc, descColumns)},
+	}
+}
+
+// describeButtons says what each button on a card will do, one to a line. If that is too long for
+// the card, the longest lines are shortened first.
+func describeButtons(m chat.Message) string {
+	onCard, _ := splitButtons(m)
+	for limit := bodyColumns; ; limit -= 4 {
+		var lines []string
+		for _, b := range onCard {
+			if effect := b.Description(); !effect.IsZero() {
+				line := m.Language.Say("wecom:button_effect", "label", b.Label(), "effect", effect)
+				lines = append(lines, clipColumns(plain(line), limit))
+			}
+		}
+		if body := strings.Join(lines, "\n"); clipColumns(body, bodyColumns) == body {
+			return body
+		}
 	}
 }
 
@@ -85,26 +103,50 @@ func closedCard(command string, answer chat.Message, taskID string) (c *card, wh
 	return c, c.Body == text && answer.Link == ""
 }
 
-// cardIsHopeless reports whether to continue without a card. The summary already lists the
-// commands, and the files must still be sent. WeCom has dozens of codes for a rejected card, so
+// cardIsHopeless reports whether to continue without a card, because the files must still
+// be sent. WeCom has dozens of codes for a rejected card, so
 // only the codes that are known to be temporary are retried.
 func cardIsHopeless(err error) bool {
 	return isPermanent(err) || refused(err) && !refused(err, temporaryCodes...)
 }
 
-func leaveCardOut(env chat.Env, cause error) {
-	env.Log.Warn("the buttons were left out; the message has their typed commands", "error", cause)
+// insteadOfCard returns the message that lists the commands of a card that could not be sent.
+func insteadOfCard(env chat.Env, m chat.Message, cause error) chat.Message {
+	env.Log.Warn("a card could not be sent, so its buttons are sent as commands to type", "error", cause)
+	onCard, _ := splitButtons(m)
+	return chat.Message{Language: m.Language, Buttons: onCard}
+}
+
+// beforeCard returns the message without the buttons that its card will have, so that they are not
+// also listed as commands.
+func beforeCard(m chat.Message) chat.Message {
+	_, m.Buttons = splitButtons(m)
+	return m
+}
+
+// splitButtons returns the buttons that a card has room for, and the rest. It drops repeated commands.
+func splitButtons(m chat.Message) (onCard, rest []chat.Button) {
+	seen := map[string]bool{"": true}
+	for _, b := range m.Buttons {
+		command := b.Command()
+		switch {
+		case seen[command]:
+		case len(command) > maxKeyBytes || len(onCard) == maxButtons:
+			rest = append(rest, b)
+		default:
+			onCard = append(onCard, b)
+		}
+		seen[command] = true
+	}
+	return onCard, rest
 }
 
 func spentLabel(l locale.Language) string { return l.Say("wecom:card_done") }
 
 func cardButtons(m chat.Message) []cardButton {
 	var shown []cardButton
-	for _, b := range m.Buttons {
-		repeated := slices.ContainsFunc(shown, func(other cardButton) bool { return other.Key == b.Command() })
-		if repeated || b.Command() == "" || len(b.Command()) > maxKeyBytes || len(shown) == maxButtons {
-			continue
-		}
+	onCard, _ := splitButtons(m)
+	for _, b := range onCard {
 		style := ordinaryStyle
 		if b.Danger {
 			style = dangerStyle

@@ -247,7 +247,10 @@ func TestResultReachesTheChatThatAsked(t *testing.T) {
 			t.Fatalf("no channel for %+v", origin)
 		}
 		in.post(c, summary())
-		complete.WaitText("customer_id", rerun)
+		complete.WaitText("customer_id")
+		if all := in.wecom.Transcript(); !strings.Contains(all, rerun) {
+			t.Errorf("there is neither a Rerun button nor its command in:\n%s", all)
+		}
 		if _, ok := in.Chat(jobs.Origin{Platform: chat.Slack, Chat: "C1"}); ok {
 			t.Error("it claims a chat of Slack's")
 		}

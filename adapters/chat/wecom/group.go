@@ -27,7 +27,7 @@ type group struct {
 
 // Abilities implements chat.Channel.
 func (g *group) Abilities() chat.Abilities {
-	abilities := chat.Abilities{Images: true, MaxFile: maxFile}
+	abilities := chat.Abilities{Images: true, MaxFile: maxFile, OneFile: true}
 	if g.to.ID != "" {
 		abilities.Platform, abilities.Chat = chat.WeComBot, g.to.ID
 	}
@@ -49,11 +49,11 @@ func (g *group) Parts(post chat.Post) []chat.Part {
 	var parts []chat.Part
 	if m.Plain() != "" || len(m.Buttons) > 0 || len(post.Files) == 0 {
 		parts = append(parts, chat.Part{Name: "summary", Send: func(ctx context.Context, _ string) (string, error) {
-			return g.summary(ctx, post, post.Terse && pings && !byPhone)
+			return g.summary(ctx, post, !omitCard, post.Terse && pings && !byPhone)
 		}})
 	}
 	if card := buttonCard(m, digest(post.Key, g.to.ID)); card != nil && g.bot != nil && !omitCard {
-		parts = append(parts, part("card", func(ctx context.Context) error { return g.card(ctx, card) }))
+		parts = append(parts, chat.Part{Name: "card", Send: func(ctx context.Context, ref string) (string, error) { return "", g.card(ctx, m, card, ref) }})
 	}
 	if pings {
 		parts = append(parts, chat.Part{Name: "ping", Send: func(ctx context.Context, ref string) (string, error) { return "", g.ping(ctx, m, ref) }})
@@ -71,9 +71,9 @@ func (g *group) webhookText(m chat.Message) string {
 
 // summary tries the webhook first if that saves a separate ping. Otherwise it prefers the bot,
 // which accepts longer text.
-func (g *group) summary(ctx context.Context, post chat.Post, webhookFirst bool) (ref string, err error) {
+func (g *group) summary(ctx context.Context, post chat.Post, cardFollows, webhookFirst bool) (ref string, err error) {
 	hook := func() error {
-		err := g.webhook.send(ctx, markdownPayload(g.webhookText(post.Message)))
+		err := g.textByWebhook(ctx, post.Message)
 		if err == nil {
 			ref = byWebhook
 		}
@@ -82,19 +82,40 @@ func (g *group) summary(ctx context.Context, post chat.Post, webhookFirst bool) 
 	if webhookFirst && g.bot != nil && hook() == nil {
 		return ref, nil
 	}
-	err = g.withFallback(ctx, func() error {
-		return g.bot.post(ctx, digest(post.Key), g.to, markdownPayload(botText(post.Message, g.to.Type == directChat)))
-	}, hook)
+	m := post.Message
+	if cardFollows {
+		m = beforeCard(m)
+	}
+	err = g.withFallback(ctx, func() error { return g.textByBot(ctx, digest(post.Key), m) }, hook)
 	return ref, err
 }
 
-func (g *group) card(ctx context.Context, c *card) error {
+func (g *group) textByBot(ctx context.Context, key string, m chat.Message) error {
+	return g.bot.post(ctx, key, g.to, markdownPayload(botText(m, g.to.Type == directChat)))
+}
+
+func (g *group) textByWebhook(ctx context.Context, m chat.Message) error {
+	return g.webhook.send(ctx, markdownPayload(g.webhookText(m)))
+}
+
+// card sends a message's buttons. If the card cannot be sent, their commands are sent as text,
+// unless the summary went by the webhook, which always lists them.
+func (g *group) card(ctx context.Context, m chat.Message, c *card, ref string) error {
 	err := g.bot.post(ctx, c.TaskID, g.to, cardPayload(c))
-	if cardIsHopeless(err) || g.webhook != nil && g.botUnavailable(ctx, err) {
-		leaveCardOut(g.env, err)
-		return nil
+	botIsDown := !cardIsHopeless(err) && g.webhook != nil && g.botUnavailable(ctx, err)
+	if !cardIsHopeless(err) && !botIsDown {
+		return err
 	}
-	return err
+	commands := insteadOfCard(g.env, m, err)
+	byWebhookInstead := func() error { return g.textByWebhook(ctx, commands) }
+	switch {
+	case ref == byWebhook:
+		return nil
+	case botIsDown:
+		return byWebhookInstead()
+	default:
+		return g.withFallback(ctx, func() error { return g.textByBot(ctx, digest(c.TaskID), commands) }, byWebhookInstead)
+	}
 }
 
 func (g *group) ping(ctx context.Context, m chat.Message, ref string) error {

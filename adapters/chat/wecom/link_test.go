@@ -24,10 +24,11 @@ func TestRefusedCardLeavesTheTypedCommands(t *testing.T) {
 	r := newRig(t, fake.LongConnection)
 	r.wecom.RefuseCards()
 	r.finish(r.alert("{wecom: wrData}"))
-	r.wantArrived(r.group, "markdown/socket, file/socket")
-	typed := r.group.Messages()[0].Commands()[1]
+	r.wantArrived(r.group, "markdown/socket, markdown/socket, file/socket")
+	typed := r.group.Messages()[1].Commands()[1]
 	r.replyWith(func(chat.Request) chat.Reply { return chat.Reply{Message: summary()} })
-	if got := r.group.Say("woLin", typed).Answer().Commands(); r.handled()[0].Text != "@DQ Bot "+approve || len(got) != 2 {
+	r.group.Say("woLin", typed)
+	if got := r.group.WaitCount(fake.Markdown, 4)[3].Commands(); r.handled()[0].Text != "@DQ Bot "+approve || len(got) != 2 {
 		t.Errorf("handled %+v, and answered with the commands %q", r.handled(), got)
 	}
 }

@@ -23,11 +23,13 @@ var (
 )
 
 // botText formats a message for the smart bot, in a group or a direct chat.
-func botText(m chat.Message, direct bool) string {
+func botText(m chat.Message, direct bool) string { return botLayout(direct).one(m) }
+
+func botLayout(direct bool) layout {
 	if direct {
-		return layout{bytes: botBytes, typing: typeHere}.one(m)
+		return layout{bytes: botBytes, typing: typeHere}
 	}
-	return layout{bytes: botBytes, typing: typeInGroup}.one(m)
+	return layout{bytes: botBytes, typing: typeInGroup}
 }
 
 // layout says how the bot, a webhook or the app formats a message.
@@ -82,18 +84,26 @@ func (l layout) lines(m chat.Message) []string {
 		if line == "" {
 			continue
 		}
-		if i >= len(m.Lead) && i < len(m.Lead)+len(m.Items) {
+		if !m.Numbered && i >= len(m.Lead) && i < len(m.Lead)+len(m.Items) {
 			line = "• " + line
 		}
 		lines = append(lines, line)
 	}
 	if len(m.Mentions) > 0 {
-		lines = append(lines, m.OwnersLabel()+l.owners(m.Mentions))
+		lines = append(lines, m.OwnersLine(l.owner))
 	}
 	if m.Link != "" {
 		lines = append(lines, plain(m.Link))
 	}
-	lines = append(lines, l.commands(m)...)
+	if len(m.Buttons) > 0 {
+		if len(lines) > 0 {
+			lines = append(lines, "")
+		}
+		lines = append(lines, l.typing.In(m.Language))
+	}
+	for _, b := range m.Buttons {
+		lines = append(lines, typed(b, m.Language))
+	}
 	if len(lines) == 0 {
 		lines = []string{"…"} // WeCom rejects empty content
 	}
@@ -103,29 +113,13 @@ func (l layout) lines(m chat.Message) []string {
 	return lines
 }
 
-func (l layout) owners(people []chat.Person) string {
-	names := make([]string, len(people))
-	for i, p := range people {
-		names[i] = inline(p.Name)
-		if l.pings && p.IDs[chat.WeComApp] != "" {
-			names[i] += " <@" + p.IDs[chat.WeComApp] + ">"
-		}
+func (l layout) owner(p chat.Person) string {
+	if id := p.IDs[chat.WeComApp]; l.pings && id != "" {
+		return inline(p.Name) + " <@" + id + ">"
 	}
-	return strings.Join(names, ", ")
-}
-
-// commands lists each button's command, because a card may be rejected or closed.
-func (l layout) commands(m chat.Message) []string {
-	if len(m.Buttons) == 0 {
-		return nil
-	}
-	lines := []string{"\n" + l.typing.In(m.Language)}
-	for _, b := range m.Buttons {
-		lines = append(lines, typed(b, m.Language))
-	}
-	return lines
+	return inline(p.Name)
 }
 
 func typed(b chat.Button, l locale.Language) string {
-	return inline(b.Label().In(l)) + " → " + code(b.Command())
+	return inline(b.TypedCaption().In(l)) + " → " + code(b.CommandIn(l))
 }

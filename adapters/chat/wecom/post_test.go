@@ -59,8 +59,8 @@ func TestGroupGetsOneSummaryThenCardPingAndFiles(t *testing.T) {
 	r.post(r.channel(r.group.Channel()), summary(), r.file("a.xlsx", []byte("first rows")), r.file("b.xlsx", []byte("other rows")))
 	r.wantArrived(r.group, "markdown/socket, template_card/socket, text/webhook, file/socket, file/socket")
 	got := r.group.Messages()
-	if !strings.Contains(got[0].Text, "Owners: lin, zhao") || !slices.Equal(got[0].Commands(), []string{rerun, approve}) {
-		t.Errorf("summary: %v", got[0])
+	if !strings.Contains(got[0].Text, "Owners: lin, zhao") || len(got[0].Commands()) > 0 {
+		t.Errorf("the summary lacks the owners, or repeats the buttons as commands: %v", got[0])
 	}
 	if strings.Contains(got[1].Text+got[2].Text, "customer_id") {
 		t.Errorf("the card or the ping repeats the summary: %v\n%v", got[1], got[2])
@@ -109,6 +109,20 @@ func TestCardRefusedWithAnUnknownCodeHoldsNoFileBack(t *testing.T) {
 	})
 }
 
+func TestCardSaysWhatEachButtonDoes(t *testing.T) {
+	target := chat.Target{Kind: chat.OnAttempt, Name: "orders", Slot: "2027-01-02", Attempt: 1}
+	wordy := chat.NewButton(chat.Approve, target).Described(locale.Verbatim("Release " + strings.Repeat("dwd_orders, ", 40)))
+	m := chat.Message{Title: "orders", Buttons: []chat.Button{chat.NewButton(chat.Rerun, target), wordy, chat.NewButton(chat.Ack, target)}}
+	body := buttonCard(m, "task").Body
+	lines := strings.Split(body, "\n")
+	if len(lines) != 3 || lines[0] != "[Rerun] Run orders again" || lines[2] != "[Ack] Take this alert and stop its escalation" {
+		t.Fatalf("a long description cut the others short:\n%s", body)
+	}
+	if !strings.HasPrefix(lines[1], "[Approve] Release dwd_orders") || len([]rune(body)) > 224 {
+		t.Errorf("the long description is wrong, or too long for a card:\n%s", body)
+	}
+}
+
 func TestWebhookPingsEachOwnerOnce(t *testing.T) {
 	r := newRig(t, fake.URLCallbacks)
 	c := r.channel(r.group.Channel())
@@ -137,8 +151,8 @@ func manyRules() chat.Message {
 func wantTrueTotals(t *testing.T, text string) {
 	t.Helper()
 	shown := strings.Count(text, "• ")
-	if shown < 5 || !strings.Contains(text, "不通过 200") || !strings.Contains(text, fmt.Sprintf("另有 %d 条未显示", 200-shown)) || !strings.Contains(text, rerun) {
-		t.Errorf("%d rules are shown, and the totals or commands are wrong in\n%s", shown, text)
+	if shown < 5 || !strings.Contains(text, "不通过 200") || !strings.Contains(text, fmt.Sprintf("另有 %d 条未显示", 200-shown)) {
+		t.Errorf("%d rules are shown, and the totals are wrong in\n%s", shown, text)
 	}
 }
 
@@ -161,9 +175,12 @@ func TestOversizedAndEmptyMessagesArrive(t *testing.T) {
 		}
 		wantTrueTotals(t, got[0].Text)
 		for _, m := range got[1:4] {
-			if !strings.Contains(m.Text, "orders_quality") || !strings.Contains(m.Text, "Not passed") || !strings.Contains(m.Text, rerun) {
+			if !strings.Contains(m.Text, "orders_quality") || !strings.Contains(m.Text, "Not passed") {
 				t.Errorf("the news is missing from %v", m)
 			}
+		}
+		if all := o.wecom.Transcript(); strings.Count(all, rerun) < 4 {
+			t.Errorf("a message lost its Rerun button:\n%s", all)
 		}
 	})
 }

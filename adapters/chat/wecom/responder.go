@@ -23,18 +23,20 @@ func (s responder) handle(h chat.Handler, r chat.Request) (reply chat.Reply, sto
 	return s.Handle(h, r)
 }
 
-// answerWith sends an answer's text and then its card. A card that cannot be sent is left out.
-func (s responder) answerWith(ctx context.Context, pieces []string, buttons *card, send func(payload) error) error {
-	for _, piece := range pieces {
+// answerWith sends an answer's text, in at most maxPieces messages, and then its card.
+func (s responder) answerWith(ctx context.Context, m chat.Message, l layout, maxPieces int, taskID string, send func(payload) error) error {
+	for _, piece := range l.pieces(beforeCard(m), maxPieces) {
 		if err := s.Retry(ctx, func() error { return send(markdownPayload(piece)) }); err != nil {
 			return err
 		}
 	}
+	buttons := buttonCard(m, taskID)
 	if buttons == nil {
 		return nil
 	}
 	if err := s.Retry(ctx, func() error { return ignoreDuplicate(send(cardPayload(buttons))) }); err != nil {
-		leaveCardOut(s.env, err)
+		commands := l.one(insteadOfCard(s.env, m, err))
+		return s.Retry(ctx, func() error { return send(markdownPayload(commands)) })
 	}
 	return nil
 }

@@ -1,0 +1,28 @@
+title: "Digest · {{.from}} to {{.to}}"
+covers:
+  one: "Covers {{.covered}} of 1 job"
+  other: "Covers {{.covered}} of {{.count}} jobs"
+covers_visible:
+  one: "Covers {{.covered}} of 1 job that you may look at"
+  other: "Covers {{.covered}} of {{.count}} jobs that you may look at"
+no_runs: "No run ended in this period"
+pass_rate: "Pass rate {{.rate}} at the first attempt"
+pass_rate_before: "the period before, {{.rate}}"
+rate: "{{.percent}}% ({{.passed}} of {{.ended}})"
+outcomes: "{{.passed}} passed first time | {{.fixed}} fixed by a rerun | {{.approved}} approved | {{.rejected}} rejected | {{.open}} still open"
+with_stale: "{{.outcomes}} ({{.stale}} of them stale)"
+with_unfinished: "{{.outcomes}} | {{.unfinished}} not finished"
+open_and_late: "Open: {{.open}} | Late: {{.late}} | Passed late: {{.passed_late}}"
+open: "Open"
+late: "Late"
+unhealthy: "Unhealthy"
+owners: "with {{.names}}"
+no_owner: "no owner"
+watched: "Watched tables: {{.counts}}"
+worst_table: "Worst table: {{.table}} · {{.rules}} ({{.before}} before) · {{.rows}}"
+broken_rules:
+  one: "1 broken rule"
+  other: "{{.count}} broken rules"
+bad_rows:
+  one: "1 bad row"
+  other: "{{.count}} bad rows"

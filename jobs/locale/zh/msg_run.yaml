@@ -1,0 +1,53 @@
+# The summary of a run.
+could_not_check_failed: "执行失败，未能完成检测"
+could_not_check_interrupted: "已中断，未能完成检测"
+passed_with_warnings: "通过，但有警告，不阻塞下游"
+holding: "阻塞 {{.count}} 个下游任务：{{.jobs}}"
+hidden_jobs: "{{.count}} 个无法在此显示的任务"
+and_more: "{{.names}} 及另外 {{.count}} 个"
+totals: "通过 {{.passed}} | 不通过 {{.not_passed}} | 失败 {{.failed}}"
+totals_with_weak: "{{.totals}}（其中弱规则 {{.weak}}）"
+stale: "已过时：上游 {{.run}} 此后被重跑，且尚未放行。"
+stale_hidden: "已过时：某个上游运行此后被重跑，且尚未放行。"
+about: "任务说明：{{.text}}"
+attempt: "第 {{.attempt}} 次尝试"
+attempt_asked: "第 {{.attempt}} 次尝试，由 {{.who}} 发起"
+
+# The summary of an attempt that is no longer the latest.
+now: "当前（第 {{.attempt}} 次尝试）：{{.status}}"
+rerun_by: "已由 {{.who}} 重跑。{{.now}}"
+before: "此前：{{.verdict}}"
+
+# Decisions.
+cleared_by: "已由 {{.who}} 批准执行"
+approved_by: "已由 {{.who}} 放行"
+rejected_by: "已由 {{.who}} 驳回"
+nothing_released: "下游任务不会放行。"
+wait_over: "等待结束，下游任务可以继续。"
+verdict_stays: "结论不变（{{.state}}），下游任务可以继续。"
+acked_by: "已由 {{.who}} 认领"
+muted_by: "已由 {{.who}} 静音至 {{.end}}"
+until_unmuted: "手动取消"
+unmuted_by: "已由 {{.who}} 取消静音，期间共拦下 {{.messages}}。"
+mute_ended: "静音已结束，期间共拦下 {{.messages}}。"
+messages: "{{.count}} 条消息"
+
+# Notes that are added to a summary.
+streak: "自 {{.since}} 起已发生 {{.times}} 次。"
+mixed_streak: "自 {{.since}} 起共出现 {{.times}} 次异常，原因不止一种。"
+fixed: "已恢复。"
+fixed_with_downstream: "已恢复，下游任务可以继续。"
+recovered: "已恢复正常，自 {{.since}} 起共告警 {{.count}} 次。"
+still_open: "该任务仍有 {{.runs}}待处理，如需重跑请发送：重跑 {{.job}} --失败"
+runs: "{{.count}} 个运行"
+at_least: "至少 {{.runs}}"
+escalated: "告警升级：{{.after}} 后仍未解决，且无人认领。"
+
+# A file that is sent as a message of its own.
+file_of_monitor: "【完整结果附件】{{.job}}"
+file_of_rule: "【异常明细附件】{{.rule}}检测不通过"
+file_of_rules: "【异常明细附件】{{.job}}的{{.rules}}条规则检测不通过"
+file_job: "任务：{{.run}}"
+file_table: "表：{{.table}}"
+file_rule: "规则：{{.rule}}"
+file_result: "结果：{{.finding}}"
