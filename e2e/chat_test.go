@@ -62,6 +62,7 @@ var everyCommand = []chatStep{
 		e.tap("Confirm").answer("wei started backfill")
 		c.Await("orders 2026-12-30", "not_passed")
 	}},
+	{theOwner, "confirm", "no recent preview", nil},
 	{theOwner, "digest", "Digest", nil},
 	{theOwner, "run paged", "lin started paged", func(c *chatTeam, _ exchange) {
 		harness.Eventually(c.t, "a dead letter", func() bool { return strings.Contains(c.MustDo("status").Text, "Not delivered to pager") })

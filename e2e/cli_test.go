@@ -115,7 +115,7 @@ func TestDo(t *testing.T) {
 		t.Errorf("admin.token: %v, %v", info, err)
 	}
 	p.Env = []string{"SLUICE_TOKEN=lin-token"}
-	wantExit(t, p.CLI("do", "-c", "none.yaml", "--server", p.URL, "approve", "gate"), 3, "{who: [lin], can: [approve], projects: [default]}")
+	wantExit(t, p.CLI("do", "-c", "none.yaml", "--server", p.URL, "approve", "gate"), 3, "You lack the approve right in the project default")
 }
 
 func TestTheAPI(t *testing.T) {

@@ -58,7 +58,7 @@ jobs:
 		r.as("guest", inChat, tap, chat.Forbidden)
 		r.holds(r.as("lin", inChat, tap, chat.Changed), "acknowledged 20 alerts & lack the right: 1 & Rerun all")
 		r.holds(r.as("mei", inChat, tap, chat.Changed), "acknowledged 1 alert")
-		r.holds(r.ask("audit"), "lin acknowledged alerts about these & (20 in all) & mei acknowledged alerts about these & (1 in all)")
+		r.holds(r.ask("audit"), "lin (slack): ack --message & (20 in all) & mei (slack): ack --message & (1 in all)")
 		r.as("mei", inChat, tap, chat.Conflict)
 		r.holds(r.in("chat")[0].String(), "!Ack all & Rerun all")
 

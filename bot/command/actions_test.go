@@ -28,7 +28,7 @@ func TestApproveNamesTheJobsThatItReleases(t *testing.T) {
 `, func(r *botrig.Rig) {
 		lin := r.As("lin")
 		lin.Send("approve quality known gap", chat.Changed, "lin approved quality",
-			"Can start now: model, 1 job that you may not view here\n", "own approval: evening, signed", "!payroll", "!both", "!report", "!marker file")
+			"lets these jobs start: model, 1 job that you may not view here\n", "own approval: evening, signed", "!payroll", "!both", "!report", "!marker file")
 		lin.Send("status report", chat.Answered, "✅")
 		lin.Send("history quality --date today", chat.Answered, "approved by lin", "known gap")
 		lin.Send("audit quality", chat.Answered, "approve quality known gap → done", "!model")
@@ -51,7 +51,7 @@ func TestApproveSaysWhenItStandsInForAFileOrStartsNothing(t *testing.T) {
 `, func(r *botrig.Rig) {
 		lin := r.As("lin")
 		lin.Send("approve flag", chat.Changed, "stands in for the marker file or query", "No job starts yet")
-		lin.Send("approve other", chat.Changed, "Can start now: load")
+		lin.Send("approve other", chat.Changed, "lets these jobs start: load")
 		lin.Send("approve alone", chat.Changed, "No other job depends on it")
 	})
 }
@@ -61,7 +61,7 @@ func TestAButtonForAnotherJobShowsAPreviewFirst(t *testing.T) {
 		lin := r.As("lin")
 		why := lin.Send("why report", chat.Answered, "quality", "↳ model")
 		rerun := lin.Tap(why, "Rerun", chat.Answered, "Rerun quality", "starts attempt 2 of quality", "Nothing happens until you confirm")
-		approve := lin.Tap(why, "Approve", chat.Answered, "Approve quality", "This lets these jobs start: model", "!payroll")
+		approve := lin.Tap(why, "Approve", chat.Answered, "Approve quality", "lets these jobs start: model", "!payroll")
 		lin.Send("status quality", chat.Answered, "!approved", "--attempt 1")
 		lin.Send("audit", chat.Answered, "nothing to show")
 
@@ -70,7 +70,7 @@ func TestAButtonForAnotherJobShowsAPreviewFirst(t *testing.T) {
 		lin.Tap(approve, "Confirm", chat.Conflict, "stale")
 
 		why = lin.Send("why report", chat.Answered)
-		lin.Tap(lin.Tap(why, "Approve", chat.Answered), "Confirm", chat.Changed, "Can start now: model")
+		lin.Tap(lin.Tap(why, "Approve", chat.Answered), "Confirm", chat.Changed, "lets these jobs start: model")
 		lin.Tap(why, "Approve", chat.Conflict, "already approved", "!Confirm")
 	})
 }
@@ -139,7 +139,7 @@ func TestRerunDownstreamSaysWhatItSkips(t *testing.T) {
 		lin.Tap(preview, "Confirm", chat.Changed, "rerunning 2 runs")
 		lin.Tap(preview, "Confirm", chat.Conflict, "Nothing was done")
 		lin.Send("rerun b", chat.Conflict, "rerun: never")
-		lin.Send("audit", chat.Answered, "rerunning runs of these jobs: a, d (2 in all)")
+		lin.Send("audit", chat.Answered, "Applied to: a, d (2 in all)")
 	})
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/command/reply"
 	"github.com/sluicebot/sluice/bot/command/syntax"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
@@ -13,29 +12,23 @@ import (
 )
 
 var (
-	bizRangeFlag       = newFlag("bizdate", "业务日期", "", "with `backfill`: FROM and TO are business dates")
-	ignoreUpstreamFlag = newFlag("ignore-upstream", "忽略上游", "", "do not wait for upstream runs that do not exist; needs the `approve` right")
+	bizRangeFlag       = syntax.NewFlag("bizdate", "业务日期", "")
+	ignoreUpstreamFlag = syntax.NewFlag("ignore-upstream", "忽略上游", "")
 )
 
 var backfillCommand = &spec{
-	Command: syntax.Command{
-		Name: "backfill", Aliases: []string{"补数", "补数据"}, Usage: "JOB FROM TO [--downstream] [--bizdate]", MaxArgs: 3,
-		Flags: flags{downstreamFlag, bizRangeFlag, ignoreUpstreamFlag, yesFlag, confirmFlag, pageFlag},
-	},
+	Command: syntax.New("backfill JOB FROM TO [--downstream] [--bizdate]", 3, "补数 补数据",
+		downstreamFlag, bizRangeFlag, ignoreUpstreamFlag, yesFlag, confirmFlag, pageFlag),
 	help: "cmd_help:backfill",
 	act:  backfill,
 }
 
 func backfill(a *action) error {
-	job, err := a.find.jobToActOn()
+	roots, err := slotsToFill(a)
 	if err != nil {
 		return err
 	}
-	roots, err := slotsToFill(a.query, job)
-	if err != nil {
-		return err
-	}
-	plan, err := planReruns(a.query, roots, true)
+	plan, err := planReruns(a, roots, true)
 	if err != nil {
 		return err
 	}
@@ -45,77 +38,67 @@ func backfill(a *action) error {
 			return err
 		}
 	}
+	r := a.reply
 	missing := a.view.Flow.Missing(plan)
-	noteMissing(a.reply, len(missing), ignoreUpstream)
-	runs := runCount(len(plan.Again))
-	code := flow.Token(plan.Again)
-	return a.carryOut(change{
-		code: code,
-		preview: func() error {
-			a.reply.Title = a.reply.Say("cmd_action:backfill_question", "job", job.Name, "runs", runs)
-			if len(missing) > 0 && !ignoreUpstream {
-				command := a.confirmation(code)
-				if len(plan.Pending) > 0 {
-					command = a.reply.Command(pageFlag, yesFlag) // it may restart those runs, so it needs a preview of its own
-				}
-				a.reply.OfferFollowUp(locale.New("cmd_action:ignore_upstream"), command+" --"+ignoreUpstreamFlag.Name)
+	waits := len(missing) > 0 && !ignoreUpstream
+	if waits {
+		r.addLead("cmd_action:upstream_missing", "count", len(missing))
+	} else if len(missing) > 0 {
+		r.addLead("cmd_action:upstream_ignored", "count", len(missing))
+	}
+
+	job := roots[0].Job.Name
+	if code := flow.Token(plan.Again); a.previews(code, unlessYes) {
+		r.setTitle("cmd_action:backfill_question", "job", job, "count", len(plan.Again))
+		if waits {
+			command := a.confirmation(code)
+			if len(plan.Pending) > 0 {
+				command = r.command(pageFlag, yesFlag) // it may restart those runs, so it needs a preview of its own
 			}
-			return previewPlan(a.query, plan, missing)
-		},
-		apply: func() error {
-			b := jobs.Backfill{Job: job.Name, From: roots[0].Time, To: roots[len(roots)-1].Time, Asked: a.decision()}
-			b, a.reply.Runs = a.state.StartBackfill(b, plan, ignoreUpstream)
-			a.done("cmd_action:backfill_done", "who", a.sender(), "backfill", b.ID, "job", job.Name, "runs", runs)
-			noteStale(a.reply, plan)
-			a.reply.Offer(chat.NewButton(chat.Cancel, chat.OnBackfill.Named(b.ID.String())))
-			countRuns(a.audit, plan.Again)
-			a.audit.bulkResult("cmd_action:audit_backfill", "who", a.sender(), "backfill", b.ID)
-			return nil
-		},
-	})
+			r.offerFollowUp(locale.New("cmd_action:ignore_upstream"), command+" --ignore-upstream")
+		}
+		return previewPlan(a, plan, missing)
+	}
+	b := jobs.Backfill{Job: job, From: roots[0].Time, To: roots[len(roots)-1].Time, Asked: a.decision()}
+	b, r.Runs = a.state.StartBackfill(b, plan, ignoreUpstream)
+	a.done("cmd_action:backfill_done", "who", a.sender, "backfill", b.ID, "job", job, "count", len(plan.Again))
+	noteStale(r, plan)
+	r.offer(chat.Cancel, chat.OnBackfill.Named(b.ID.String()))
+	a.audit.countRuns(plan.Again)
+	a.audit.bulkResult = locale.New("cmd_action:audit_backfill", "backfill", b.ID)
+	return nil
 }
 
-func noteMissing(r *reply.Builder, count int, ignored bool) {
-	switch {
-	case count == 0:
-	case ignored:
-		r.AddLead("cmd_action:upstream_ignored", "count", count)
-	default:
-		r.AddLead("cmd_action:upstream_missing", "count", count)
+// slotsToFill returns the job's slots from FROM to TO that are not in the future. It refuses if there are none.
+func slotsToFill(a *action) (targets []flow.Target, err error) {
+	job, err := a.jobToActOn()
+	firstDay, lastDay := a.line.Arg(1), a.line.Arg(2)
+	if err != nil || lastDay == "" {
+		return nil, cmp.Or(err, a.line.Misuse("cmd_action:backfill_needs_range"))
 	}
-}
-
-// slotsToFill returns the job's slots from FROM to TO that are not in the future.
-func slotsToFill(q *query, job *jobs.Job) ([]flow.Target, error) {
-	if q.line.NumArgs() < 3 {
-		return nil, q.line.Misuse("cmd_action:backfill_needs_range")
-	}
-	now := q.view.Now
-	first, firstErr := parseDate(q.line.Arg(1), q.line.Has(bizRangeFlag), now)
-	last, lastErr := parseDate(q.line.Arg(2), q.line.Has(bizRangeFlag), now)
-	if err := cmp.Or(firstErr, lastErr); err != nil {
+	start, startErr := a.parseDate(firstDay, a.line.Has(bizRangeFlag))
+	end, endErr := a.parseDate(lastDay, a.line.Has(bizRangeFlag))
+	if err := cmp.Or(startErr, endErr); err != nil {
 		return nil, err
 	}
-	from, _ := first.Span()
-	_, to := last.Span()
+	_, to := end.Span()
 	switch {
-	case !from.Before(to):
-		return nil, reply.Invalid("cmd_action:range_reversed", "from", q.line.Arg(1), "to", q.line.Arg(2))
-	case to.After(jobs.DayStart(now, 1)):
-		return nil, reply.Invalid("cmd_action:range_in_future", "to", q.line.Arg(2))
+	case !start.Time.Before(to):
+		return nil, invalid("cmd_action:range_reversed", "from", firstDay, "to", lastDay)
+	case to.After(jobs.DayStart(a.view.Now, 1)):
+		return nil, invalid("cmd_action:range_in_future", "to", lastDay)
 	}
-	slots := graph.SlotsIn(job, from, to, flow.MaxSweep+1)
+	slots := graph.SlotsIn(job, start.Time, to, flow.MaxSweep+1)
 	if len(slots) > flow.MaxSweep {
-		return nil, reply.Invalid("cmd_action:range_too_long", "limit", flow.MaxSweep)
+		return nil, invalid("cmd_action:range_too_long", "limit", flow.MaxSweep)
 	}
-	var targets []flow.Target
 	for _, slot := range slots {
-		if !slot.Time.After(now) {
-			targets = append(targets, q.view.Flow.Target(slot))
+		if !slot.Time.After(a.view.Now) {
+			targets = append(targets, a.view.Flow.Target(slot))
 		}
 	}
-	if len(targets) == 0 {
-		return nil, reply.Conflict("cmd_action:range_empty", "job", job.Name)
+	if targets == nil {
+		return nil, conflict("cmd_action:range_empty", "job", job.Name)
 	}
 	return targets, nil
 }

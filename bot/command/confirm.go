@@ -1,11 +1,9 @@
 package command
 
 import (
-	"slices"
 	"strconv"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/command/reply"
 	"github.com/sluicebot/sluice/bot/command/syntax"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
@@ -13,89 +11,66 @@ import (
 	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 )
 
-// change is something that a command does either at once, or after a preview and a confirmation.
-// Such a command lists confirmFlag, and also yesFlag or, if the change is direct, previewFlag.
-type change struct {
-	// code is a short hash of everything that the preview shows. The Confirm button carries it and is
-	// refused if the code is different by then. It must also differ once the change has been made.
-	code string
-	// direct changes need no confirmation, unless the command has --preview.
-	direct bool
-	danger bool // the Confirm button is red
+// previewMode says when a command shows a preview.
+type previewMode bool
 
-	preview func() error // writes what would happen into the reply, and changes nothing
-	apply   func() error
-}
+const (
+	// ifAsked is for a change to one thing. A button on another job's message asks
+	// for a preview, because the person may not have noticed which job it is for.
+	ifAsked previewMode = false
+	// unlessYes is for a change to many things.
+	unlessYes previewMode = true
+)
 
-// carryOut applies a change if the sender has confirmed it or need not, and otherwise previews it.
-func (a *action) carryOut(c change) error {
-	confirming := a.line.Has(confirmFlag)
-	needsPreview := a.line.Has(previewFlag) || !c.direct && !a.line.Has(yesFlag)
-	if confirming && a.line.Value(confirmFlag) == c.code || !confirming && !needsPreview {
-		return c.apply()
+// previews reports whether the command must describe its change instead of making it. If so, it adds
+// the Confirm button, and the caller adds a question as the title and says what would happen.
+//
+// The code is a short hash of everything that the preview shows. The Confirm button carries it, and gets
+// a new preview if the code is different by then. It must also differ once the change has been made.
+func (a *action) previews(code string, mode previewMode) bool {
+	if given, confirming := a.line.Given[confirmFlag]; confirming {
+		if given == code {
+			return false
+		}
+		a.refuse(&refusal{result: chat.Conflict, text: locale.New("cmd_reply:preview_outdated")})
+		delete(a.line.Given, confirmFlag)
+	} else if !a.line.Has(previewFlag) && (mode == ifAsked || a.line.Has(yesFlag)) {
+		return false
 	}
-	a.line.Unset(confirmFlag)
-	if err := c.preview(); err != nil {
-		return err
-	}
-	a.reply.AddLead("cmd_reply:needs_confirmation")
-	confirm := chat.Button{Caption: locale.New("cmd_reply:confirm"), Typed: a.confirmation(c.code), Primary: !c.danger, Danger: c.danger}
-	a.reply.Buttons = slices.Insert(a.reply.Buttons, 0, confirm)
-	if confirming {
-		return reply.Conflict("cmd_reply:preview_outdated")
-	}
-	return nil
+	stops := a.rights.spec.stops
+	a.reply.addButtons(chat.Button{Caption: locale.New("cmd_reply:confirm"), Typed: a.confirmation(code), Primary: !stops, Danger: stops})
+	a.reply.addFoot("cmd_reply:needs_confirmation")
+	return true
 }
 
 // confirmation returns the command that confirms the change with a code.
 func (a *action) confirmation(code string) string {
-	return a.reply.Command(previewFlag, yesFlag, pageFlag) + " --confirm " + code
+	return a.reply.command(previewFlag, yesFlag, pageFlag) + " --confirm " + code
 }
 
-// runChange is a change to one run. It is made at once, except from a button on another job's
-// message. That button has --preview, because the person may not have noticed which job it is for.
-type runChange struct {
-	target flow.Target
-	// possible is false if the run's state does not allow the change. There is
-	// then nothing to preview, and apply returns the refusal that says why.
-	possible bool
-	question locale.Text // the title of the preview
-	effects  func()      // adds to the preview what the change will do
-	apply    func() error
-}
-
-// changeRun is carryOut for a change to one run.
-func (a *action) changeRun(c runChange) error {
-	if !c.possible {
-		return c.apply()
+// previewsRun is previews for a change to one run. It also shows the run's current state.
+func (a *action) previewsRun(t flow.Target) bool {
+	if !a.line.Has(previewFlag) && !a.line.Has(confirmFlag) {
+		return false
 	}
-	t := c.target
-	return a.carryOut(change{code: stateCode(t), direct: true, apply: c.apply, preview: func() error {
-		a.pinSlot(t)
-		a.reply.Title = c.question.In(a.reply.Language)
-		if t.Run != nil {
-			a.line.Set(attemptFlag, strconv.Itoa(t.Run.Attempt))
-			a.reply.Lead = append(a.reply.Lead, runLine(a.view.Runs.Filtered(*t.Run), locale.Verbatim(t.Job.Name), a.reply.Language).In(a.reply.Language))
-		}
-		c.effects()
-		return nil
-	}})
-}
-
-// stateCode returns the code for a change to one run. One attempt can wait for approval to start,
-// wait for its file, and then fail. Approving means something else in each case, so the codes differ.
-func stateCode(t flow.Target) string {
+	a.pinSlot(t)
 	code := flow.Token([]flow.Target{t})
-	switch {
-	case t.Run == nil:
-		return code
-	case t.Run.State.Done():
-		return code + "d"
-	case t.Run.Wait == jobs.ForApproval:
-		return code + "a"
-	default:
-		return code
+	if t.Run == nil {
+		return a.previews(code, ifAsked)
 	}
+	// One attempt can wait for approval to start, wait for its file, and then
+	// fail. Approving means something else in each case, so the codes differ.
+	if t.Run.State.Done() {
+		code += "d"
+	} else if waitsToStart(t) {
+		code += "a"
+	}
+	a.line.Given[attemptFlag] = strconv.Itoa(t.Run.Attempt)
+	if !a.previews(code, ifAsked) {
+		return false
+	}
+	a.reply.addLeadText(a.reply.runLine(a.view.Runs.Filtered(*t.Run), t.Job.Name))
+	return true
 }
 
 // decisionCode returns the code for a change that undoes a person's decision, such as a pause.
@@ -103,20 +78,20 @@ func decisionCode(d *jobs.Decision) string { return d.At.UTC().Format("200601021
 
 // pinSlot writes a slot into the command, so that its Confirm button means the same run when it is tapped later.
 func (a *action) pinSlot(t flow.Target) {
-	a.line.Unset(bizDateFlag)
-	a.line.Set(dateFlag, render.SlotText(t.Job, t.Time))
+	delete(a.line.Given, bizDateFlag)
+	a.line.Given[dateFlag] = render.SlotText(t.Job, t.Time)
 }
 
 // confirmCommand runs only if the sender has no preview to confirm. Otherwise the
 // Handler has replaced it with the command of that preview's Confirm button.
 var confirmCommand = &spec{
-	Command: syntax.Command{Name: "confirm", Aliases: []string{"确认"}, MaxArgs: syntax.NameAndText},
+	Command: syntax.New("confirm", syntax.NameAndText, "确认"),
 	help:    "cmd_help:confirm",
 	who:     viewers,
 	act: func(a *action) error {
-		if a.line.NumArgs() > 0 {
-			return reply.Invalid("cmd_reply:confirm_takes_no_name", "typed", chat.Clip(a.line.Arg(0), maxName))
+		if name := a.line.Arg(0); name != "" {
+			return invalid("cmd_reply:confirm_takes_no_name", "typed", name)
 		}
-		return reply.Conflict("cmd_reply:nothing_to_confirm")
+		return conflict("cmd_reply:nothing_to_confirm")
 	},
 }

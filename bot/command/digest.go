@@ -3,7 +3,6 @@ package command
 import (
 	"time"
 
-	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/command/syntax"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
@@ -11,35 +10,27 @@ import (
 )
 
 var digestCommand = &spec{
-	Command: syntax.Command{
-		Name: "digest", Aliases: []string{"汇总", "日报"}, Usage: "[PROJECT] [PERIOD]", MaxArgs: 2,
-		Flags: flags{dateFlag, bizDateFlag, projectFlag},
-	},
-	help: "cmd_help:digest",
-	who:  viewers,
-	read: showDigest,
-	link: dayLink,
+	Command: syntax.New("digest [PROJECT] [PERIOD]", 2, "汇总 日报", dateFlag, bizDateFlag, projectFlag),
+	help:    "cmd_help:digest",
+	who:     viewers,
+	read:    showDigest,
 }
 
 func showDigest(q *query) error {
-	project, period, err := digestScope(q)
+	period, err := digestScope(q)
 	if err != nil {
 		return err
 	}
 	v := q.view
-	_, to, err := q.find.span(nil)
-	if err != nil {
-		return err
-	}
-	if to.IsZero() {
-		to = v.Now.Add(time.Second)
+	to := v.Now.Add(time.Second)
+	if q.date != nil {
+		_, to = q.date.Span()
 	}
 	// The text may be shown to the sender alone, but the whole chat sees the chart.
-	origin := q.req.Origin
-	sendChart := origin.Direct || v.Routes.Configured(origin)
+	sendChart := v.Origin.Direct || v.Routes.Configured(v.Origin)
 	keep := func(subject jobs.Owned) bool {
-		included := (project == "" || subject.Profile().Project == project) && v.Sees(subject)
-		if included && !origin.Direct && !v.Routes.ReportsTo(origin, subject) {
+		included := v.SeesIn(q.project, subject)
+		if included && !v.Origin.Direct && !v.Routes.ReportsTo(v.Origin, subject) {
 			sendChart = false
 		}
 		return included
@@ -48,34 +39,33 @@ func showDigest(q *query) error {
 	if err != nil {
 		return err
 	}
-	q.reply.Message = render.Digest(d, v.Graph, render.CoverageOfVisible(d), q.reply.Language)
-	if project != "" {
-		q.reply.Title = project + " · " + q.reply.Title
+	r := q.reply
+	r.Message = render.Digest(d, v.Graph, render.CoverageOfVisible(d), r.Language)
+	if q.project != "" {
+		r.Title = q.project + " · " + r.Title
 	}
 	if sendChart {
-		q.events = []jobs.Event{{Kind: jobs.EventChart, Subject: jobs.ServiceSubject{}, By: new(q.decision()), Payload: jobs.Trend(d.Trend)}}
+		q.emit(jobs.EventChart, jobs.ServiceSubject{}, jobs.Trend(d.Trend))
 	}
 	return nil
 }
 
 // digestScope reads the project and the period, in either order.
-func digestScope(q *query) (project string, period digest.Period, err error) {
-	if _, isProject := q.view.Project(q.line.Arg(0)); !isProject {
-		if err := q.line.SplitTarget(); err != nil {
-			return "", 0, err
-		}
+func digestScope(q *query) (period digest.Period, err error) {
+	if q.view.Project(q.line.Arg(0)) == "" {
+		err = q.line.SplitTarget()
 	}
-	project, err = q.find.project()
 	period = digest.Daily
-	for i := range q.line.NumArgs() {
-		arg := q.line.Arg(i)
-		if named, ok := q.view.Project(arg); ok {
-			project = named
-		} else if syntax.IsDate(arg) {
-			return "", 0, syntax.DateNeedsFlag(arg)
-		} else if period.UnmarshalText([]byte(syntax.ShortDuration(arg))) != nil && period.UnmarshalText([]byte(arg)) != nil {
-			return "", 0, q.line.Misuse("cmd_status:bad_digest_scope", "typed", chat.Clip(arg, maxName))
+	for _, arg := range []string{q.line.Arg(0), q.line.Arg(1)} {
+		switch project := q.view.Project(arg); {
+		case arg == "":
+		case project != "":
+			q.project = project
+		case syntax.IsDate(arg):
+			return 0, syntax.DateNeedsFlag(arg)
+		case period.UnmarshalText([]byte(syntax.ShortDuration(arg))) != nil && period.UnmarshalText([]byte(arg)) != nil:
+			return 0, q.line.Misuse("cmd_status:bad_digest_scope", "typed", arg)
 		}
 	}
-	return project, period, err
+	return period, err
 }

@@ -1,73 +1,86 @@
 package command
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/command/reply"
 	"github.com/sluicebot/sluice/bot/command/syntax"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
 // finder resolves a command's words to the job, run, table or alert that they mean. It finds only
-// what the sender may view. If the words could mean several, it offers the choices in the reply.
+// what the sender may view. If the words could mean several, it offers the choices in the answer.
 type finder struct {
 	line   *syntax.Line
 	view   *view.View
 	store  Store
 	rights rights
-	reply  *reply.Builder
+	reply  *answer
 	audit  *trail
 
-	inThread  bool      // the command was typed in a thread
-	threadRun *jobs.Run // set once the thread has supplied the job and the date
-	shown     jobs.Ref  // the attempt that latestRun found, which the answer links to
+	inThread bool           // the command was typed in a thread
+	date     *schedule.Date // from --date, --bizdate or the thread; nil without one
+	project  string         // from --project; empty without it
+	page     string         // the console's page about what was found, which the answer links to
 }
 
-// jobToRead returns the name of the job in the first argument, which may be any unique part of the
-// name. The job may have been removed from the config.
-func (f *finder) jobToRead() (string, error) {
-	if err := f.readTarget(); err != nil {
-		return "", err
+// readFlags reads the date and the project.
+func (f *finder) readFlags() (err error) {
+	if typed, given := f.line.Given[projectFlag]; given {
+		f.project = f.view.Project(typed)
+		if f.project == "" {
+			return notFound("cmd_target:no_project", "typed", typed)
+		}
 	}
-	return f.jobName(true)
+	date, business := f.line.Given[dateFlag], f.line.Given[bizDateFlag]
+	if date != "" && business != "" {
+		return invalid("cmd_target:two_dates")
+	}
+	if typed := cmp.Or(date, business); typed != "" {
+		f.date, err = f.parseDate(typed, business != "")
+	}
+	return err
 }
 
-// jobToActOn returns the job in the first argument, if the sender may use the command on it. It needs the whole name.
-func (f *finder) jobToActOn() (*jobs.Job, error) {
-	if err := f.readTarget(); err != nil {
-		return nil, err
+func (f *finder) parseDate(text string, business bool) (*schedule.Date, error) {
+	if !syntax.IsDate(text) {
+		return nil, invalid("cmd_target:bad_date", "typed", text)
 	}
-	if job := f.view.Graph.Job(f.line.Arg(0)); job != nil {
-		f.audit.about(job) // an attempt on a hidden job belongs in its project's audit log too
+	parse := schedule.ParseDate
+	if business {
+		parse = schedule.ParseBizDate
 	}
-	name, err := f.jobName(false)
+	d, err := parse(text, f.view.Now)
 	if err != nil {
+		return nil, invalid("cmd_target:bizdate_with_time", "typed", text)
+	}
+	return &d, nil
+}
+
+// jobToActOn returns the job in the first argument, if the sender may use the command on it.
+func (f *finder) jobToActOn() (*jobs.Job, error) {
+	name, err := f.jobName(wholeName)
+	if err != nil {
+		if job := f.view.Graph.Job(f.line.Arg(0)); job != nil {
+			f.audit.about(job) // an attempt on a hidden job belongs in its project's audit log too
+		}
 		return nil, err
 	}
 	job := f.view.Flow.JobOrRemoved(name)
 	if job.Removed && !f.rights.spec.onRemovedJobs {
-		return nil, reply.Conflict("cmd_target:job_removed", "job", name)
+		return nil, conflict("cmd_target:job_removed", "job", name)
 	}
 	f.audit.named = name
-	f.line.SetArg(0, name)
 	return job, f.rights.require(job)
 }
 
-// readTarget makes the first argument the name of the command's target, and nothing more. In a
-// run's thread the name may be left out, and the thread then supplies the job and the date.
-func (f *finder) readTarget() error {
-	if err := f.useThread(); err != nil {
-		return err
-	}
-	return f.line.SplitTarget()
-}
-
+// useThread lets the thread under a run's message supply the job and the date.
 func (f *finder) useThread() error {
 	if !f.inThread {
 		return nil
@@ -77,14 +90,16 @@ func (f *finder) useThread() error {
 		return err
 	}
 	run, found := f.view.Runs.Get(jobs.Ref{ID: id})
-	switch first := f.line.LeadingName(); {
+	switch name := f.line.LeadingName(); {
 	case !found:
-	case strings.EqualFold(first, run.Job):
-		f.threadRun = &run
-	case first == "" || f.line.TakesText() && f.beginsWithReason():
+		return nil
+	case strings.EqualFold(name, run.Job):
+	case name == "" || f.line.TakesText() && f.beginsWithReason():
 		f.line.InsertTarget(run.Job)
-		f.threadRun = &run
+	default:
+		return nil
 	}
+	f.date = cmp.Or(f.date, &schedule.Date{Time: run.Slot, Exact: true})
 	return nil
 }
 
@@ -99,11 +114,31 @@ func (f *finder) beginsWithReason() bool {
 	return !ok || len(near) <= 4 && !strings.EqualFold(near, text)
 }
 
-// jobName looks up the first argument in any letter case. If partial is set, a unique part of a name is enough.
+// A command that only reads accepts any unique part of a job's name. One that acts needs the whole name.
+const (
+	wholeName  = false
+	partOfName = true
+)
+
+// jobName returns the name of the job that the first argument or the thread means, and writes it
+// into the command. The job may have been removed from the config.
 func (f *finder) jobName(partial bool) (string, error) {
+	if err := cmp.Or(f.useThread(), f.line.SplitTarget()); err != nil {
+		return "", err
+	}
 	if f.line.Arg(0) == "" {
 		return "", f.line.Misuse("cmd_target:which_job")
 	}
+	name, err := f.matchJob(partial)
+	if err == nil {
+		f.line.SetArg(0, name)
+		f.page = f.view.Pages.Job(name)
+	}
+	return name, err
+}
+
+// matchJob looks up the first argument in any letter case.
+func (f *finder) matchJob(partial bool) (string, error) {
 	typed := f.line.Target()
 	for _, name := range []string{f.line.Arg(0), typed} {
 		if f.view.SeesName(name) {
@@ -126,40 +161,26 @@ func (f *finder) jobName(partial bool) (string, error) {
 	}
 
 	// The refusal is the same whether the job is hidden or does not exist.
-	typed = chat.Clip(typed, maxName)
 	if near, ok := configs.Nearest(typed, visible); ok && len(matches) == 0 {
 		matches = []string{near}
 	}
 	switch {
 	case len(matches) > 1 && partial:
-		return "", reply.Invalid("cmd_target:several_jobs", "typed", typed, "count", len(matches), "jobs", someNames(matches))
+		return "", invalid("cmd_target:several_jobs", "typed", typed, "count", len(matches), "jobs", someNames(matches))
 	case len(matches) > 0:
-		return "", reply.NotFound("cmd_target:no_job_near", "typed", typed, "jobs", someNames(matches))
+		return "", notFound("cmd_target:no_job_near", "typed", typed, "jobs", someNames(matches))
 	case f.view.Public:
-		return "", reply.NotFound("cmd_target:no_job_in_chat", "typed", typed)
+		return "", notFound("cmd_target:no_job_in_chat", "typed", typed)
 	default:
-		return "", reply.NotFound("cmd_target:no_job", "typed", typed)
+		return "", notFound("cmd_target:no_job", "typed", typed)
 	}
 }
 
-func jobNames(list []*jobs.Job) []string {
-	names := make([]string, len(list))
-	for i, job := range list {
-		names[i] = job.Name
+func jobNames(list []*jobs.Job) (names []string) {
+	for _, job := range list {
+		names = append(names, job.Name)
 	}
 	return names
-}
-
-// project returns the project that --project names, or "" without that flag.
-func (f *finder) project() (string, error) {
-	if !f.line.Has(projectFlag) {
-		return "", nil
-	}
-	project, found := f.view.Project(f.line.Value(projectFlag))
-	if !found {
-		return "", reply.NotFound("cmd_target:no_project", "typed", chat.Clip(f.line.Value(projectFlag), maxName))
-	}
-	return project, nil
 }
 
 var backfillName = regexp.MustCompile(`^[Bb]\d{1,18}$`)

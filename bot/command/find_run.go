@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/command/reply"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
@@ -15,158 +13,137 @@ import (
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
-// date returns the date that --date, --bizdate or the thread gives, or nil.
-func (f *finder) date() (*schedule.Date, error) {
-	switch {
-	case f.line.Has(dateFlag) && f.line.Has(bizDateFlag):
-		return nil, reply.Invalid("cmd_target:two_dates")
-	case f.line.Has(dateFlag):
-		return parseDate(f.line.Value(dateFlag), false, f.view.Now)
-	case f.line.Has(bizDateFlag):
-		return parseDate(f.line.Value(bizDateFlag), true, f.view.Now)
-	case f.threadRun != nil:
-		return &schedule.Date{Time: f.threadRun.Slot, Exact: true}, nil
-	default:
-		return nil, nil
-	}
-}
-
-func parseDate(text string, business bool, now time.Time) (*schedule.Date, error) {
-	parse := schedule.ParseDate
-	if business {
-		parse = schedule.ParseBizDate
-	}
-	text = chat.Clip(text, 40)
-	d, err := parse(text, now)
-	if err != nil {
-		return nil, reply.Invalid("cmd_target:bad_date", "error", err, "typed", text)
-	}
-	return &d, nil
-}
-
 // span returns the range of slots that the command's date covers. Both ends are zero without a date. The job may be nil.
-func (f *finder) span(job *jobs.Job) (from, to time.Time, err error) {
-	d, err := f.date()
-	if d == nil {
-		return from, to, err
+func (f *finder) span(job *jobs.Job) (from, to time.Time) {
+	if f.date == nil {
+		return from, to
 	}
-	from, to = d.Span()
-	if job == nil || !job.Daily() {
-		return from, to, nil
-	}
+	from, to = f.date.Span()
 	// For a daily job, any time of the day means that day's run. An exact match comes
 	// first, because an earlier schedule may have left several runs on that day.
-	if _, found := f.view.Flow.Last(job.Name, from, to); !found {
-		from, to = jobs.DayStart(d.Time, 0), jobs.DayStart(d.Time, 1)
+	if job != nil && job.Daily() {
+		if _, found := f.view.Flow.Last(job.Name, from, to); !found {
+			return jobs.DayStart(from, 0), jobs.DayStart(from, 1)
+		}
 	}
-	return from, to, nil
+	return from, to
 }
 
-// latestRun returns a job's latest run within the command's date. With --attempt it returns that attempt of the run.
-func (f *finder) latestRun(job string) (jobs.Run, bool, error) {
-	from, to, err := f.span(f.view.Graph.Job(job))
-	if err != nil {
-		return jobs.Run{}, false, err
-	}
-	attempt, err := f.line.Number(attemptFlag, 1, 0)
-	run, found := f.view.Flow.Last(job, from, to)
-	if !found || err != nil {
-		return run, false, err
-	}
-	if attempt > run.Attempt {
-		return run, false, reply.NotFound("cmd_target:no_attempt", "attempt", attempt, "latest", run.Attempt)
+// runsOf returns the query for a job's runs within the command's date.
+func (f *finder) runsOf(job string) jobs.Query {
+	from, to := f.span(f.view.Graph.Job(job))
+	return jobs.Query{Job: job, From: from, To: to}
+}
+
+// latestRun returns a job's latest run within the command's date. It is not filtered by rights.
+func (f *finder) latestRun(job string) (jobs.Run, bool) {
+	q := f.runsOf(job)
+	return f.view.Flow.Last(job, q.From, q.To)
+}
+
+// attemptToShow returns the attempt of latestRun that --attempt names, or else its latest one.
+func (f *finder) attemptToShow(job string) (jobs.Run, error) {
+	run, found := f.latestRun(job)
+	attempt := f.line.Int(attemptFlag)
+	if found && attempt > run.Attempt {
+		return run, notFound("cmd_target:no_attempt", "attempt", attempt, "latest", run.Attempt)
 	}
 	run, found = f.view.Runs.Get(jobs.Ref{ID: run.ID, Attempt: attempt})
-	f.shown = run.Ref()
-	return run, found, nil
+	if !found {
+		return run, f.noRun(job)
+	}
+	f.page = f.view.Pages.Attempt(run.Ref())
+	return run, nil
 }
 
 // noRun returns the refusal for a job that has no run within the command's date.
 func (f *finder) noRun(job string) error {
-	if d, _ := f.date(); d != nil {
-		return reply.NotFound("cmd_target:no_run_on_date", "job", job, "date", schedule.FormatSlot(d.Time, !d.Exact))
+	if f.date != nil {
+		return notFound("cmd_target:no_run_on_date", "job", job, "date", dateText(f.date))
 	}
-	return reply.NotFound("cmd_target:never_run", "job", job)
+	return notFound("cmd_target:never_run", "job", job)
 }
+
+func dateText(d *schedule.Date) string { return schedule.FormatSlot(d.Time, !d.Exact) }
 
 // runToActOn returns the job's one undecided run that is in one of the states and that the command
 // applies to. If there are several it asks which one. If there is none it returns the latest run,
 // so that the command can say why it does not apply.
-func (f *finder) runToActOn(job *jobs.Job, states []jobs.State, applies func(flow.Target) bool) (flow.Target, error) {
-	from, to, err := f.span(job)
-	if err != nil {
-		return flow.Target{}, err
-	}
-	query := jobs.Query{Job: job.Name, From: from, To: to, States: states, Undecided: true}
-	briefs, err := f.view.Runs.Briefs(query, view.MaxListed, f.view.SeesJob)
-	if err != nil {
-		return flow.Target{}, err
-	}
+func (f *finder) runToActOn(job *jobs.Job, states []jobs.State, applies func(flow.Target) bool) (t flow.Target, err error) {
+	q := f.runsOf(job.Name)
+	q.States = states
+	q.Undecided = true
+	briefs, err := f.view.Runs.Briefs(q, view.MaxListed, f.view.SeesJob)
 	var candidates []jobs.Run
 	for _, b := range briefs {
 		if run, ok := f.view.Flow.Run(b.Ref.ID); ok && applies(f.view.Flow.Subject(run)) {
 			candidates = append(candidates, run)
 		}
 	}
-	if len(candidates) > 1 {
-		return flow.Target{}, f.askWhichRun(job, candidates)
-	}
-	run, found := f.view.Flow.Last(job.Name, from, to)
-	if len(candidates) == 1 {
+	run, found := f.latestRun(job.Name)
+	switch {
+	case err != nil:
+		return t, err
+	case len(candidates) > 1:
+		return t, f.askWhichRun(job, candidates)
+	case len(candidates) == 1:
 		run = candidates[0]
-	} else if !found {
-		return flow.Target{}, f.noRun(job.Name)
+	case !found:
+		return t, f.noRun(job.Name)
 	}
-	t := f.view.Flow.Subject(run)
-	if t.Job.Project != job.Project { // the run of a removed job belongs to the project that the job had then
-		if err := f.rights.check(t.Job); err != nil {
-			return t, err
-		}
+	t = f.view.Flow.Subject(run)
+	// The run of a removed job belongs to the project that the job had then.
+	if err := f.rights.check(t.Job); err != nil {
+		return t, err
 	}
 	return t, f.requireCurrentAttempt(t)
 }
 
 func (f *finder) askWhichRun(job *jobs.Job, runs []jobs.Run) error {
-	offered := runs[:min(len(runs), maxChoices)]
-	for _, run := range offered {
+	for _, run := range first(runs, maxChoices) {
 		// A daily job can have several runs on a day when it had a more frequent schedule.
 		sharesDay := slices.ContainsFunc(runs, func(other jobs.Run) bool {
 			return other.ID != run.ID && jobs.DayStart(other.Slot, 0).Equal(jobs.DayStart(run.Slot, 0))
 		})
 		slot := schedule.FormatSlot(run.Slot, job.Daily() && !sharesDay)
-		command := fmt.Sprintf("%s --date %s --attempt %d", f.reply.Command(dateFlag, bizDateFlag, attemptFlag, startFlag), slot, run.Attempt)
+		command := fmt.Sprintf("%s --date %s --attempt %d", f.reply.command(dateFlag, bizDateFlag, attemptFlag, startFlag), slot, run.Attempt)
 		if run.Wait == jobs.ForApproval && f.line.Takes(startFlag) {
-			command += " --" + startFlag.Name
+			command += " --start"
 		}
-		f.reply.AddItem(locale.Join(locale.Colon, render.Slot(run.Slot), render.Status(run)))
-		f.reply.OfferFollowUp(locale.Verbatim(slot), command)
+		f.reply.addItem(labelled(render.Slot(run.Slot), render.Status(run)))
+		f.reply.offerFollowUp(locale.Verbatim(slot), command)
 	}
-	f.reply.Omitted = len(runs) - len(offered)
-	return reply.Conflict("cmd_target:several_runs", "count", len(runs), "job", job.Name)
+	f.reply.Omitted = max(len(runs)-maxChoices, 0)
+	return conflict("cmd_target:several_runs", "count", len(runs), "job", job.Name)
 }
 
 // requireCurrentAttempt refuses a command whose --attempt is not the run's latest, which is what a
-// stale button sends. It also gives the reply the run's title, for any refusal that follows.
+// stale button sends. It also gives the answer the run's title, for any refusal that follows.
 func (f *finder) requireCurrentAttempt(t flow.Target) error {
-	attempt, err := f.line.Number(attemptFlag, 0, -1)
+	attempt := f.line.Int(attemptFlag)
 	if t.Run == nil {
 		if attempt > 0 {
 			return f.noRun(t.Job.Name)
 		}
-		return err
+		return nil
 	}
 	run := *t.Run
-	f.reply.Title = render.RunTitle(t.Job.Name, t.Time).In(f.reply.Language)
+	f.reply.setRunTitle(run.Job, run.Slot)
 	switch {
-	case err != nil || attempt < 0 || attempt == run.Attempt:
-		return err
+	case !f.line.Has(attemptFlag) || attempt == run.Attempt:
+		return nil
 	case attempt > run.Attempt:
-		return reply.Conflict("cmd_target:no_attempt", "attempt", attempt, "latest", run.Attempt)
+		return conflict("cmd_target:no_attempt", "attempt", attempt, "latest", run.Attempt)
 	case run.State.Done():
-		f.reply.Offer(render.Buttons(t.Job, run)...)
+		f.reply.addButtons(render.Buttons(t.Job, run)...)
 	}
+	return conflict("cmd_target:stale_attempt", "attempt", run.Attempt, "who", askedBy(run), "state", render.Status(run))
+}
+
+// askedBy returns the person who asked for an attempt, or "" if Sluice started it.
+func askedBy(run jobs.Run) string {
 	if run.Asked == nil {
-		return reply.Conflict("cmd_target:stale_attempt", "attempt", run.Attempt, "state", render.Status(run))
+		return ""
 	}
-	return reply.Conflict("cmd_target:stale_attempt_by", "attempt", run.Attempt, "who", run.Asked.By, "state", render.Status(run))
+	return run.Asked.By
 }

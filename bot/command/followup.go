@@ -1,7 +1,6 @@
 package command
 
 import (
-	"slices"
 	"sync"
 	"time"
 
@@ -18,39 +17,29 @@ const followUpLife = 10 * time.Minute
 // needs this context. They are kept only in memory; the buttons themselves work after a restart too.
 type followUps struct{ byConversation sync.Map }
 
-type conversation struct{ platform, chat, user string }
-
 type offer struct {
 	buttons []chat.Button
 	at      time.Time
 }
 
-func conversationOf(req chat.Request) conversation {
-	return conversation{req.Origin.Platform, req.Origin.Chat, req.User}
+func conversationOf(req chat.Request) [3]string {
+	return [3]string{req.Origin.Platform, req.Origin.Chat, req.User}
 }
 
-// remember replaces a sender's follow-ups with those among an answer's buttons.
+// remember keeps the buttons of the latest answer to a sender.
 func (f *followUps) remember(req chat.Request, buttons []chat.Button, now time.Time) {
-	if !req.FromChat() {
-		return // scripts may share an API token, and must not confirm each other's previews
-	}
-	buttons = slices.DeleteFunc(slices.Clone(buttons), func(b chat.Button) bool { return b.Typed == "" })
-	if len(buttons) == 0 {
-		f.byConversation.Delete(conversationOf(req))
-	} else {
-		f.byConversation.Store(conversationOf(req), offer{buttons, now})
-	}
+	f.byConversation.Store(conversationOf(req), offer{buttons, now})
 }
 
-// labelled returns the follow-up whose label, in either language, is the text of a request.
-func (f *followUps) labelled(req chat.Request, now time.Time) (chat.Button, bool) {
+// commandFor returns the command of the follow-up whose label, in either language, is the text of a request. It is empty if there is none.
+func (f *followUps) commandFor(req chat.Request, now time.Time) string {
 	value, _ := f.byConversation.Load(conversationOf(req))
 	last, _ := value.(offer)
 	for _, b := range last.buttons {
-		typed := syntax.Says(req.Text, b.Label().In(locale.English)) || syntax.Says(req.Text, b.Label().In(locale.Chinese))
+		typed := syntax.Says(req.Text, b.Caption.In(locale.English)) || syntax.Says(req.Text, b.Caption.In(locale.Chinese))
 		if typed && now.Sub(last.at) <= followUpLife {
-			return b, true
+			return b.Typed
 		}
 	}
-	return chat.Button{}, false
+	return ""
 }

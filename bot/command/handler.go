@@ -1,11 +1,13 @@
 package command
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"runtime/debug"
+	"sync"
+
+	"golang.org/x/time/rate"
 
 	"github.com/sluicebot/sluice/bot/alert"
 	"github.com/sluicebot/sluice/bot/chat"
@@ -28,12 +30,6 @@ type Store interface {
 	ThreadRun(jobs.Origin) (jobs.RunID, bool, error)
 }
 
-// Engine runs a command on the goroutine that owns all runs, and stores its result. If it has
-// stored a command with this id before, it returns that command's answer instead.
-type Engine interface {
-	Do(ctx context.Context, id string, command func(*flow.State) engine.Result) (answer []byte, repeat bool, err error)
-}
-
 // Handler implements chat.Handler.
 type Handler struct {
 	Store  Store
@@ -44,17 +40,19 @@ type Handler struct {
 	SignIn SignIn
 	Log    *slog.Logger
 
-	limits    rateLimits
+	limiters  sync.Map // a *rate.Limiter for each sender
 	followUps followUps
+}
+
+// Engine runs a command on the goroutine that owns all runs, and stores its result. If it has
+// stored a command with this id before, it returns that command's answer instead.
+type Engine interface {
+	Do(ctx context.Context, id string, command func(*flow.State) engine.Result) (answer []byte, repeat bool, err error)
 }
 
 // View returns what the sender of a request may view.
 func (h *Handler) View(req chat.Request) *view.View {
 	setup := h.Setup()
-	return view.New(h.Store, setup, viewerOf(req, setup), h.Clock.Now())
-}
-
-func viewerOf(req chat.Request, setup *view.Setup) view.Viewer {
 	who := view.Viewer{Origin: req.Origin, Public: req.Public}
 	switch {
 	case !req.SignedIn():
@@ -64,80 +62,74 @@ func viewerOf(req chat.Request, setup *view.Setup) view.Viewer {
 	default:
 		who.Person = req.User
 	}
-	return who
+	return view.New(h.Store, setup, who, h.Clock.Now())
 }
 
 // Handle implements chat.Handler.
-func (h *Handler) Handle(ctx context.Context, req chat.Request) (chat.Reply, error) {
-	answer, err := h.recovering(req, func() (chat.Reply, error) { return h.handle(ctx, req) })
-	if err == nil && !answer.Repeat {
-		h.followUps.remember(req, answer.Message.Buttons, h.Clock.Now())
-	}
-	return answer, err
-}
-
-// recovering runs a command, and answers for it if it panics here or inside the engine.
-func (h *Handler) recovering(req chat.Request, command func() (chat.Reply, error)) (answer chat.Reply, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			h.Log.Error("a command panicked", "panic", cause, "stack", string(debug.Stack()))
-			err = engine.ErrPanicked
-		}
-		if errors.Is(err, engine.ErrPanicked) {
-			l := cmp.Or(req.Language, h.Setup().Routes.Language(req.Origin))
-			answer = chat.Reply{Result: chat.Failed, Message: chat.Message{Language: l, Tone: chat.Broken, Lead: []string{l.Say("cmd_reply:internal_error")}}}
-			err = nil
-		}
-	}()
-	return command()
-}
-
-func (h *Handler) handle(ctx context.Context, req chat.Request) (chat.Reply, error) {
-	setup := h.Setup()
-	isJob := func(name string) bool { return setup.Graph.Job(name) != nil }
+func (h *Handler) Handle(ctx context.Context, req chat.Request) (reply chat.Reply, err error) {
+	defer h.answerPanic(req, &reply, &err)
+	isJob := func(name string) bool { return h.Setup().Graph.Job(name) != nil }
 	line, err := grammar.Parse(req.Text, isJob)
-	if err != nil || line.Name == confirmCommand.Name {
-		if button, found := h.followUps.labelled(req, h.Clock.Now()); found {
+	if err != nil || line.Command == confirmCommand.Command {
+		if command := h.followUps.commandFor(req, h.Clock.Now()); command != "" {
 			req.Button = true
-			line, err = grammar.Parse(button.Command(), isJob)
+			line, err = grammar.Parse(command, isJob)
 		}
 	}
-	if err = cmp.Or(h.limits.admit(viewerOf(req, setup)), err); err != nil {
-		return h.refuse(req, err)
+	if err != nil {
+		return h.newQuery(req, nil, nil).finish(err)
 	}
 	line.AddReason(req.Reason)
-	s := commands.specOf(line.Command)
-	if s.act != nil {
-		return h.act(ctx, req, s, line)
+	reply, err = h.execute(ctx, req, specOf(line.Command), line)
+	// Scripts may share an API token, and must not confirm each other's previews.
+	if req.FromChat() && !reply.Repeat {
+		h.followUps.remember(req, reply.Message.Buttons, h.Clock.Now())
 	}
+	return reply, err
+}
+
+// answerPanic answers for a command that has panicked, here or inside the engine. It must be deferred.
+func (h *Handler) answerPanic(req chat.Request, reply *chat.Reply, err *error) {
+	if cause := recover(); cause != nil {
+		h.Log.Error("a command panicked", "panic", cause, "stack", string(debug.Stack()))
+	} else if !errors.Is(*err, engine.ErrPanicked) {
+		return
+	}
+	*reply, *err = h.newQuery(req, nil, nil).finish(internalError("cmd_reply:internal_error"))
+	reply.Message.Tone = chat.Broken
+}
+
+// execute runs a command. One that acts runs inside the engine, so that what it reads is still true
+// when it acts, and the taps of two people are handled one after the other. One that reads goes
+// to the engine afterwards, and only if it has events or a refusal to store.
+func (h *Handler) execute(ctx context.Context, req chat.Request, s *spec, line *syntax.Line) (reply chat.Reply, err error) {
 	q := h.newQuery(req, s, line)
-	if err := q.finish(s.read(q)); err != nil || q.reply.Result != chat.Forbidden && q.events == nil {
-		return q.reply.Reply(), err
+	if !h.withinRate(q.view.Viewer) {
+		return q.finish(tooFast("cmd_reply:too_fast", "limit", perSecond))
 	}
-	return h.record(ctx, q)
-}
+	if s.read != nil {
+		reply, err = q.run(s.read)
+		if err != nil || reply.Result != chat.Forbidden && q.events == nil {
+			return reply, err
+		}
+	}
 
-// refuse answers a request that was turned down before its command could run. It stores nothing.
-func (h *Handler) refuse(req chat.Request, refusal error) (chat.Reply, error) {
-	q := h.newQuery(req, nil, nil)
-	err := q.finish(refusal)
-	return q.reply.Reply(), err
-}
-
-// act runs a command inside the engine. What the command reads is then still true when it
-// acts, and the taps of two people are handled one after the other.
-func (h *Handler) act(ctx context.Context, req chat.Request, s *spec, line *syntax.Line) (chat.Reply, error) {
-	var q *query
 	var failure error
 	receipt, repeat, err := h.Engine.Do(ctx, receiptID(req), func(state *flow.State) engine.Result {
-		// The engine may call this function twice, and a command changes its line.
-		q = h.newQuery(req, s, line.Clone())
-		q.view.Flow = &state.View
-		q.view.Now = state.Now()
-		if failure = q.finish(s.act(&action{q, state})); failure != nil {
+		if s.act != nil {
+			// The engine may call this function twice, and a command changes its query and its line.
+			q = h.newQuery(req, s, line.Clone())
+			q.view.Flow = &state.View
+			q.view.Now = state.Now()
+			reply, failure = q.run(func(q *query) error { return s.act(&action{q, state}) })
+		}
+		if failure != nil {
 			return engine.Result{}
 		}
-		return resultOf(q)
+		for _, e := range q.events {
+			state.Emit(e)
+		}
+		return engine.Result{Answer: encodeReceipt(reply), Audit: auditEntries(q)}
 	})
 	switch {
 	case err != nil:
@@ -145,22 +137,19 @@ func (h *Handler) act(ctx context.Context, req chat.Request, s *spec, line *synt
 	case repeat:
 		return decodeReceipt(receipt)
 	default:
-		return q.reply.Reply(), failure
+		return reply, failure
 	}
 }
 
-// record stores the audit entry and the events of a command that ran outside the engine.
-func (h *Handler) record(ctx context.Context, q *query) (answer chat.Reply, err error) {
-	answer = q.reply.Reply()
-	_, answer.Repeat, err = h.Engine.Do(ctx, receiptID(q.req), func(state *flow.State) engine.Result {
-		for _, e := range q.events {
-			state.Emit(e)
-		}
-		return resultOf(q)
-	})
-	return answer, err
-}
+// Each command may write to the store, so a faulty script could fill the disk. These
+// limits are far higher than what a team sends, or a scheduler that starts a night's work.
+const (
+	perSecond = 1000
+	burst     = 20_000
+)
 
-func resultOf(q *query) engine.Result {
-	return engine.Result{Answer: encodeReceipt(q.reply.Reply()), Audit: auditEntries(q)}
+// withinRate counts one command of a sender. All senders who are not in `people` share one limit.
+func (h *Handler) withinRate(who view.Viewer) bool {
+	limiter, _ := h.limiters.LoadOrStore(view.Viewer{Person: who.Person, Admin: who.Admin}, rate.NewLimiter(perSecond, burst))
+	return limiter.(*rate.Limiter).Allow()
 }

@@ -2,10 +2,8 @@ package command
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
@@ -19,58 +17,57 @@ import (
 )
 
 var healthCommand = &spec{
-	Command: syntax.Command{Name: "health", Aliases: []string{"健康", "健康度", "健康状况"}, Usage: "[SCHEMA|TABLE]", MaxArgs: 1, Flags: flags{pageFlag}},
+	Command: syntax.New("health [SCHEMA|TABLE]", 1, "健康 健康度 健康状况", pageFlag),
 	help:    "cmd_help:health",
 	who:     viewers,
 	read:    health,
-	link:    func(q *query) string { return cmp.Or(tableLink(q), q.view.Pages.At("health")) },
 }
 
 var tableTones = map[watch.State]chat.Tone{watch.Unhealthy: chat.Bad, watch.Unknown: chat.Broken, watch.Healthy: chat.Good}
 
 func health(q *query) error {
+	q.page = q.view.Pages.At("health")
 	if q.line.Arg(0) == "" {
 		return schemaHealth(q, q.view.Tables.Schemas())
 	}
 	if schemas := q.view.Tables.SchemasNamed(chat.UnescapeName(q.line.Target())); len(schemas) > 0 {
 		return schemaHealth(q, schemas)
 	}
-	table, err := q.find.requireTable()
-	if err != nil {
-		return err
-	}
-	return tableHealth(q, table)
+	return tableHealth(q)
 }
 
 func schemaHealth(q *query, schemas []*watch.Schema) error {
 	r := q.reply
 	if len(schemas) == 0 {
-		r.AddLead("cmd_health:nothing_watched")
+		r.addLead("cmd_health:nothing_watched")
 		return nil
 	}
 	h := q.view.Tables.Health(schemas)
-	r.Title = r.Say("cmd_health:all_learning")
+	r.setTitle("cmd_health:all_learning")
 	if share, judged := h.Share(); judged {
 		// It is rounded down, so that 100% means every table.
-		r.Title = r.Say("cmd_health:share_healthy", "percent", math.Floor(share*1000)/10)
+		r.setTitle("cmd_health:share_healthy", "percent", math.Floor(share*1000)/10)
 	}
-	var counts []string
+	var counts []locale.Text
 	for _, state := range watch.States { // the worst comes first
 		if h.Counts[state] > 0 {
-			counts = append(counts, r.Say("cmd_status:count_of_state", "count", h.Counts[state], "state", render.TableStateName(state, r.Language)))
+			counts = append(counts, countOfState(h.Counts[state], render.TableStateName(state, r.Language)))
 			r.Tone = cmp.Or(r.Tone, tableTones[state])
 		}
 	}
-	if counts != nil {
-		r.Lead = []string{strings.Join(counts, " | ")}
-	}
+	r.addSentence(locale.Join(bar, counts...))
 	for _, s := range schemas {
-		if problem := schemaProblem(s); !problem.IsZero() {
-			r.Lead = append(r.Lead, locale.Join(locale.Colon, locale.Verbatim(s.Name), problem).In(r.Language))
+		switch {
+		case !s.On:
+			r.addLead("cmd_health:switched_off", "schema", s.Name, "who", s.Override.By.By, "time", minute(s.Override.By.At))
+		case !s.Problem.IsZero():
+			r.addLeadText(labelled(s.Name, s.Problem))
+		case s.Checked.IsZero():
+			r.addLead("cmd_health:not_read", "schema", s.Name)
 		}
 	}
 	var failure error
-	err := r.ListPage(len(h.Tables), func(i int) locale.Text {
+	err := r.listPage(len(h.Tables), func(i int) locale.Text {
 		t, err := q.view.Tables.Describe(h.Tables[i])
 		failure = cmp.Or(failure, err)
 		return tableLine(t, r.Language)
@@ -78,122 +75,90 @@ func schemaHealth(q *query, schemas []*watch.Schema) error {
 	return cmp.Or(failure, err)
 }
 
-// schemaProblem says why a schema's tables are not up to date, if they are not.
-func schemaProblem(s *watch.Schema) locale.Text {
-	switch {
-	case !s.On:
-		return locale.New("cmd_health:switched_off", "who", s.Override.By.By, "time", minute(s.Override.By.At))
-	case s.Problem.IsZero() && s.Checked.IsZero():
-		return locale.New("cmd_health:not_read")
-	default:
-		return s.Problem
-	}
-}
-
 func tableLine(t view.TableHealth, l locale.Language) locale.Text {
-	state := render.TableStatus(&t.Table, l)
-	var cause string
+	line := labelled(t.Name, render.TableStatus(&t.Table, l))
+	var cause locale.Text
 	switch {
 	case t.State == watch.Learning:
-		state += fmt.Sprintf(" %d/%d", t.Updates, anomaly.CompletenessUpdates)
+		line = locale.New("cmd_health:progress", "state", line, "updates", t.Updates, "needed", anomaly.CompletenessUpdates)
 	case t.State != watch.Unhealthy:
-	case t.Cause != (jobs.RootCause{Name: t.Name}):
-		cause = render.RootCause(t.Name, t.Cause, t.CauseUnknown, l)
+	case t.Cause != jobs.RootCause{Name: t.Name}:
+		cause = locale.Verbatim(render.RootCause(t.Name, t.Cause, t.CauseUnknown, l))
 	case t.CauseUnknown:
-		state = l.Say("cmd_health:cause_unknown", "state", state)
+		line = locale.New("cmd_health:cause_unknown", "state", line)
 	default:
-		state = l.Say("cmd_health:is_root_cause", "state", state)
+		line = locale.New("cmd_health:is_root_cause", "state", line)
 	}
-	parts := []locale.Text{locale.Join(locale.Colon, locale.Verbatim(t.Name), locale.Verbatim(state))}
-	if t.Mute != nil {
-		parts = append(parts, locale.New("cmd_health:muted"))
-	}
-	parts = append(parts, locale.Verbatim(cause))
-	if len(t.Impact.Tables)+len(t.Impact.Jobs) > 0 {
-		parts = append(parts, locale.New("cmd_health:impact", "tables", tableCount(len(t.Impact.Tables)), "jobs", jobCount(len(t.Impact.Jobs))))
-	}
-	if t.Rhythm.Every > 0 {
-		parts = append(parts, locale.Verbatim(render.Frequency(t.Rhythm.Every, l)))
-	}
-	if !t.Checked.IsZero() {
-		parts = append(parts, locale.New("cmd_health:checked_at", "time", t.Checked.Format("01-02 15:04")))
-	}
-	return locale.Join(locale.Dot, parts...)
+	tables, downstream := len(t.Impact.Tables), len(t.Impact.Jobs)
+	return locale.Join(locale.Dot, line, onlyIf(t.Mute != nil, "cmd_health:muted"), cause,
+		onlyIf(tables+downstream > 0, "cmd_health:impact", "tables", tableCount(tables), "jobs", jobCount(downstream)),
+		onlyIf(t.Rhythm.Every > 0, "cmd_health:frequency", "frequency", render.Frequency(t.Rhythm.Every, l)),
+		onlyIf(!t.Checked.IsZero(), "cmd_health:checked_at", "time", t.Checked.Format("01-02 15:04")),
+	)
 }
 
-func tableHealth(q *query, table *watch.Table) error {
+func tableHealth(q *query) error {
 	const loadsShown = 7
+	table, err := q.requireTable()
+	if err != nil {
+		return err
+	}
 	t, err := q.view.Tables.Describe(table)
 	loads, loadsErr := q.view.Tables.Loads(table, loadsShown)
 	r := q.reply
 	l := r.Language
-	r.Tone = tableTones[t.State]
-	r.Title = locale.Join(locale.Colon, locale.Verbatim(t.Name), locale.Verbatim(render.TableStatus(table, l))).In(l)
-	if !t.Problem.IsZero() {
-		r.Lead = render.Lines(render.Capital(t.Problem.In(l)))
-	}
-	for _, a := range t.Anomalies {
-		r.Lead = append(r.Lead, render.Capital(a.Text.In(l)))
-	}
+	r.Title = labelled(t.Name, render.TableStatus(table, l)).In(l)
+	describeAnomalies(r, table)
 	if len(t.Anomalies) > 0 {
 		r.Lead = append(r.Lead, render.RootCause(t.Name, t.Cause, t.CauseUnknown, l), render.Impact(t.Impact, l))
-		r.Offer(render.ExpectedButton(t.Name, t.Incident, false))
+		r.addButtons(render.ExpectedButton(t.Name, t.Incident, false))
 	}
-	r.AddLead("cmd_health:freshness", "state", freshness(t, l))
-	r.AddLead("cmd_health:completeness", "state", completeness(t, l))
+	detectorState := func(state anomaly.State, needed int) any {
+		if state == anomaly.Learning {
+			return locale.New("cmd_health:learning", "updates", t.Updates, "needed", needed)
+		}
+		return render.TableStateName(watch.State(state), l)
+	}
+	r.addLead("cmd_health:freshness", "state", detectorState(t.Freshness, anomaly.FreshnessUpdates), "times",
+		onlyIf(t.Rhythm.Every > 0 && !t.Rhythm.Next.IsZero(), "cmd_health:load_times",
+			"frequency", render.Frequency(t.Rhythm.Every, l), "due", t.Rhythm.Due(time.DateOnly), "deadline", minute(t.Rhythm.Deadline)))
+	r.addLead("cmd_health:completeness", "state", detectorState(t.Completeness, anomaly.CompletenessUpdates), "rows",
+		onlyIf(t.Rows != anomaly.UnknownRows, "cmd_health:rows", "rows", t.Rows))
 	for _, load := range slices.Backward(loads.Recent) {
-		r.Items = append(r.Items, loadLine(load, l))
+		r.addItem(loadLine(load))
 	}
 	if !t.Checked.IsZero() {
-		r.AddFoot("cmd_health:check_times", "time", minute(t.Checked), "frequency", render.Frequency(t.PollEvery, l))
+		r.addFoot("cmd_health:check_times", "time", minute(t.Checked), "frequency", render.Frequency(t.PollEvery, l))
 	}
 	noteAckAndMute(r, t.Acked, t.Mute)
-	r.Offer(chat.NewButton(chat.Lineage, chat.OnTable.Named(t.Name)))
+	r.offer(chat.Lineage, chat.OnTable.Named(t.Name))
 	return cmp.Or(err, loadsErr)
 }
 
-func freshness(t view.TableHealth, l locale.Language) locale.Text {
-	state := detectorState(t.Freshness, t.Updates, anomaly.FreshnessUpdates, l)
-	if t.Rhythm.Every == 0 || t.Rhythm.Next.IsZero() {
-		return state
+// describeAnomalies says what is wrong with a table, if anything is.
+func describeAnomalies(r *answer, table *watch.Table) {
+	r.Tone = tableTones[table.State]
+	r.addSentence(table.Problem)
+	for _, a := range table.Anomalies {
+		r.addSentence(a.Text)
 	}
-	return locale.New("cmd_health:load_times", "state", state,
-		"frequency", render.Frequency(t.Rhythm.Every, l), "due", t.Rhythm.Due(time.DateOnly), "deadline", minute(t.Rhythm.Deadline))
 }
 
-func completeness(t view.TableHealth, l locale.Language) locale.Text {
-	state := detectorState(t.Completeness, t.Updates, anomaly.CompletenessUpdates, l)
-	if t.Rows == anomaly.UnknownRows {
-		return state
-	}
-	return locale.New("cmd_health:row_count", "state", state, "rows", t.Rows)
-}
-
-func detectorState(state anomaly.State, updates, needed int, l locale.Language) locale.Text {
-	if state == anomaly.Learning {
-		return locale.New("cmd_health:learning", "updates", updates, "needed", needed)
-	}
-	return locale.Verbatim(render.TableStateName(watch.State(state), l))
-}
-
-func loadLine(p anomaly.Point, l locale.Language) string {
-	var load locale.Text
+func loadLine(p anomaly.Point) locale.Text {
+	load := locale.New("cmd_health:rows_added", "rows", p.Rows)
 	switch {
 	case p.Total:
 		load = locale.New("cmd_health:reloaded", "rows", p.Rows)
 	case p.Rows == anomaly.UnknownRows:
 		load = locale.New("cmd_health:updated")
 	case p.Rows < 0:
-		load = locale.New("cmd_health:rows_removed", "rows", p.Rows)
-	default:
-		load = locale.New("cmd_health:rows_added", "rows", p.Rows)
+		load = locale.New("cmd_health:rows", "rows", p.Rows)
 	}
 	if p.Judged {
 		load = locale.New("cmd_health:expected_range", "load", load, "low", p.Low, "high", p.High)
 	}
-	line := locale.Join(locale.Colon, locale.Verbatim(p.When(time.DateOnly)), load).In(l)
 	if p.Anomalous || p.Late {
-		line += " " + chat.Warn.Icon()
+		load = locale.New("cmd_health:unusual_load", "load", load)
 	}
-	return line
+	return labelled(p.When(time.DateOnly), load)
 }

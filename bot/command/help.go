@@ -8,12 +8,13 @@ import (
 )
 
 var helpCommand = &spec{
-	Command: syntax.Command{Name: "help", Aliases: []string{"帮助", "?"}, Usage: "[COMMAND]", MaxArgs: 1},
+	Command: syntax.New("help [COMMAND]", 1, "帮助 ?"),
 	help:    "cmd_help:help",
 	who:     viewers,
-	read:    help,
-	link:    func(*query) string { return "" },
 }
+
+// help reads the list of commands, which includes helpCommand. Go would reject this as an initialization cycle in the literal above.
+func init() { helpCommand.read = help }
 
 var audiences = map[audience]locale.Code{
 	viewers:   "cmd_help:for_viewers",
@@ -24,34 +25,34 @@ var audiences = map[audience]locale.Code{
 func help(q *query) error {
 	r := q.reply
 	if q.line.Arg(0) == "" {
-		r.Title = r.Say("cmd_help:title")
-		for _, s := range q.commands {
-			r.AddItem(s.helpLine())
+		r.setTitle("cmd_help:title")
+		for _, s := range commands {
+			r.addItem(s.helpLine())
 		}
-		r.AddFoot("cmd_help:footer")
+		r.addFoot("cmd_help:footer")
 		return nil
 	}
-	command, err := q.commands.grammar().Find(q.line.Arg(0))
+	command, err := grammar.Find(q.line.Arg(0))
 	if err != nil {
 		return err
 	}
-	s := q.commands.specOf(command)
-	r.Lead = []string{s.helpLine().In(r.Language)}
-	r.AddLead("cmd_help:who_may", "audience", locale.New(audiences[s.who]))
+	s := specOf(command)
+	r.addLeadText(s.helpLine())
+	r.addLead("cmd_help:who_may", "audience", locale.New(audiences[s.who]))
 	if len(s.Flags) > 0 {
-		r.AddLead("cmd_help:options", "options", s.options())
+		r.addLead("cmd_help:options", "options", s.options())
 	}
 	return nil
 }
 
 func (s *spec) helpLine() locale.Text {
-	return locale.New("cmd_help:line", "usage", s.Synopsis(), "alias", s.Aliases[0], "help", locale.New(s.help))
+	return locale.New("cmd_help:line", "usage", s.Usage, "alias", s.Aliases[0], "help", locale.New(s.help))
 }
 
 func (s *spec) options() string {
 	var options []string
 	for _, f := range s.Flags {
-		options = append(options, f.Usage())
+		options = append(options, f.With(f.Value))
 	}
 	return strings.Join(options, " ")
 }

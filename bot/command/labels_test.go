@@ -67,7 +67,7 @@ func TestTypingALabelWithItsTargetDoesWhatTheButtonDoes(t *testing.T) {
 				continue
 			}
 			if got.Has(sourceFlag) || got.Has(messageFlag) {
-				got.Unset(failedFlag) // these two flags select the runs by themselves
+				delete(got.Given, failedFlag) // these two flags select the runs by themselves
 			}
 			if got.Name != want.Name || got.Arg(0) != want.Arg(0) || !maps.Equal(flagsOf(got), flagsOf(want)) {
 				t.Errorf("%q means %q, and the button sends %q", typed, got.Text(), b.Command())
@@ -76,7 +76,7 @@ func TestTypingALabelWithItsTargetDoesWhatTheButtonDoes(t *testing.T) {
 	}
 }
 
-// A button can replace its verb's label with another. Such a label needs an alias or a phrase in its command's spec.
+// A button can replace its verb's label with another. Such a label needs an alias, or an entry in labels.
 func TestEveryOtherLabelIsACommand(t *testing.T) {
 	for _, code := range sourceMatches(t, `(?:Labelled\(|Caption(?::| =) )locale\.New\("([a-z_:]+)"\)`) {
 		var commands []string

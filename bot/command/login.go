@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/command/reply"
 	"github.com/sluicebot/sluice/bot/command/syntax"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/session"
@@ -12,7 +11,7 @@ import (
 
 // loginCommand must never act or add an event. Its answer would then be stored as a receipt, with the link in it.
 var loginCommand = &spec{
-	Command: syntax.Command{Name: "login", Aliases: []string{"登录"}},
+	Command: syntax.New("login", 0, "登录"),
 	help:    "cmd_help:login",
 	who:     viewers,
 	read:    login,
@@ -29,19 +28,18 @@ func login(q *query) error {
 	user := v.Person
 	switch {
 	case v.Public && v.Origin.Platform == chat.Slack:
-		return reply.Conflict("cmd_help:login_in_slack_channel")
+		return conflict("cmd_help:login_in_slack_channel")
 	case v.Public:
-		return reply.Conflict("cmd_help:login_in_group")
+		return conflict("cmd_help:login_in_group")
 	case v.Admin:
 		user = AdminUser
 	case user == "":
-		return reply.Forbidden("cmd_help:login_unknown_sender")
+		return forbidden("cmd_help:login_unknown_sender")
 	}
-	r := q.reply
-	r.AddLead("cmd_help:login_link", "who", q.sender(), "minutes", int(session.CodeLife.Minutes()))
+	q.reply.addLead("cmd_help:login_link", "who", q.sender, "minutes", int(session.CodeLife.Minutes()))
 	if v.Pages == "" && v.Origin.Platform != chat.API {
-		r.AddFoot("cmd_help:login_link_is_local")
+		q.reply.addFoot("cmd_help:login_link_is_local")
 	}
-	r.Link = cmp.Or(v.Pages, q.signIn.Local).At("login", "code", q.signIn.Sessions.Invite(user))
+	q.reply.Link = cmp.Or(v.Pages, q.signIn.Local).At("login", "code", q.signIn.Sessions.Invite(user))
 	return nil
 }

@@ -62,6 +62,7 @@ func TestWhatCannotBeReadSaysWhyAndDoesNothing(t *testing.T) {
 		"rerun orders --date":                 "needs a value",
 		"rerun orders --downstream=no":        "takes no value",
 		"rerun orders 2027-01-02":             "--date 2027-01-02 or --bizdate 2027-01-02",
+		"status --page two":                   "needs a whole number",
 		"rerun a b":                           "one word too many",
 		"run a --date today --date yesterday": "given twice",
 		"run " + strings.Repeat("长", 4000):    "the limit is 4,000",
@@ -107,7 +108,7 @@ func FuzzParse(f *testing.F) {
 		if err != nil && utf8.RuneCountInString(p.Text()) > syntax.MaxLength {
 			return
 		}
-		if p.TakesText() || p.NumArgs() < 2 {
+		if p.TakesText() || p.MaxArgs < 2 {
 			if err != nil || again.Name != p.Name || again.Arg(0) != p.Arg(0) || !maps.Equal(flagsOf(again), flagsOf(p)) {
 				t.Fatalf("%q was written as %q, and read back as %+v, %v", message, p.Text(), again, err)
 			}
@@ -125,7 +126,7 @@ func flagsOf(line *syntax.Line) map[string]string {
 	values := map[string]string{}
 	for _, f := range line.Flags {
 		if line.Has(f) {
-			values[f.Name] = line.Value(f)
+			values[f.Name] = line.Given[f]
 		}
 	}
 	return values

@@ -49,7 +49,7 @@ func TestStatusOfATableListsItsJobsAndItsHealth(t *testing.T) {
 		for _, name := range []string{"dw.ods.orders", "ods.orders", "orders"} {
 			lin.Send("status "+name, chat.Answered, "Table dw.ods.orders", "Watched: ", "No load since yesterday",
 				"❌ quality (checks it) · 2000-01-01: not passed", "✅ loader (writes it)", "⏳ model (reads it)",
-				"1 job that you may not view here", "!payroll", "!report", "[Health: health dw.ods.orders]")
+				"1 job or table that you may not view here", "!payroll", "!report", "[Health: health dw.ods.orders]")
 		}
 		lin.Send("status ods.orders --date yesterday", chat.Answered, "quality (checks it): no run")
 		lin.Send("status ads.daily", chat.Answered, "not watched", "export (writes it)")

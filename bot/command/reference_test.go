@@ -4,18 +4,17 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/sluicebot/sluice/bot/command/syntax"
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// reference is the tables of commands and options in the docs, as Markdown.
+const path = "../../docs/commands.md"
+
+// reference is the table of commands in the docs, as Markdown.
 func reference() string {
 	var text strings.Builder
-	var flags []*syntax.Flag
 	cell := strings.NewReplacer("|", `\|`).Replace
 	text.WriteString("| Command | Also | Does | Options | Who may |\n|---|---|---|---|---|\n")
 	for _, s := range commands {
@@ -24,24 +23,29 @@ func reference() string {
 			options = "`" + options + "`"
 		}
 		fmt.Fprintf(&text, "| `%s` | %s | %s | %s | %s |\n",
-			cell(s.Synopsis()), strings.Join(s.Aliases, " "), cell(locale.New(s.help).String()), options, locale.New(audiences[s.who]))
+			cell(s.Usage), strings.Join(s.Aliases, " "), cell(locale.New(s.help).String()), options, locale.New(audiences[s.who]))
+	}
+	return text.String()
+}
+
+func TestTheDocsExplainEveryOption(t *testing.T) {
+	docs, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, s := range commands {
 		for _, f := range s.Flags {
-			if !slices.Contains(flags, f) {
-				flags = append(flags, f)
+			if row := fmt.Sprintf("\n| `%s` | `--%s` | ", f.With(f.Value), f.Alias); !strings.Contains(string(docs), row) {
+				t.Errorf("%s has no row that begins with %q", path, row)
 			}
 		}
 	}
-	text.WriteString("\n| Option | Also | Means |\n|---|---|---|\n")
-	for _, f := range flags {
-		fmt.Fprintf(&text, "| `%s` | `--%s` | %s |\n", f.Usage(), f.Alias, cell(f.Help))
-	}
-	return text.String()
 }
 
 var update = flag.Bool("update", false, "rewrite the command reference in the docs")
 
 func TestTheReferenceInTheDocsIsTheTable(t *testing.T) {
-	const path, begin, end = "../../docs/commands.md", "<!-- generated: go test ./bot/command -update -->\n", "<!-- end -->"
+	const begin, end = "<!-- generated: go test ./bot/command -update -->\n", "<!-- end -->"
 	data, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)

@@ -1,36 +1,27 @@
 package command
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
 	"github.com/sluicebot/sluice/bot/alert"
-	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/command/reply"
 	"github.com/sluicebot/sluice/bot/command/syntax"
 	"github.com/sluicebot/sluice/bot/outbox"
 	"github.com/sluicebot/sluice/jobs"
-	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 var resendCommand = &spec{
-	Command: syntax.Command{
-		Name: "resend", Aliases: []string{"重发", "重新发送"}, Usage: "[CHANNEL]", MaxArgs: 1,
-		Phrases: map[string]string{"send again": ""},
-	},
-	help: "cmd_help:resend",
-	act:  resend,
-	link: auditLink,
+	Command: syntax.New("resend [CHANNEL]", 1, "重发 重新发送"),
+	help:    "cmd_help:resend",
+	act:     resend,
 }
 
 // resend sends the dead letters of the projects in which the sender has the right, and skips the others.
 func resend(a *action) error {
-	if err := a.rights.requireAnywhere(); err != nil {
-		return err
-	}
 	channel := a.line.Arg(0)
 	dead, err := a.store.DeadLetters()
-	if err != nil {
+	if err = cmp.Or(err, a.rights.requireAnywhere()); err != nil {
 		return err
 	}
 	letters := 0
@@ -53,12 +44,11 @@ func resend(a *action) error {
 		}
 	}
 	if letters == 0 {
-		return nothingToResend(a.query, channel)
+		return nothingToResend(a, channel)
 	}
-	request := jobs.Resend{Channel: channel, Scope: slices.Sorted(maps.Keys(scope))}
-	a.state.Emit(jobs.Event{Kind: jobs.EventResend, Subject: jobs.ServiceSubject{}, By: new(a.decision()), Payload: request})
-	a.done("cmd_action:resend_done", "who", a.sender(), "letters", deadLetterCount(letters))
-	a.audit.bulkResult("cmd_action:audit_resend", "who", a.sender())
+	a.emit(jobs.EventResend, jobs.ServiceSubject{}, jobs.Resend{Channel: channel, Scope: slices.Sorted(maps.Keys(scope))})
+	a.done("cmd_action:resend_done", "who", a.sender, "count", letters)
+	a.page = a.view.Pages.At("audit")
 	return nil
 }
 
@@ -68,19 +58,17 @@ func addressedTo(channel string, dead []outbox.Delivery) []outbox.Delivery {
 }
 
 // nothingToResend says why nothing was sent. It considers only the letters and channels that the sender may view.
-func nothingToResend(q *query, channel string) error {
-	visible, err := q.view.Alerts.DeadLetters()
+func nothingToResend(a *action, channel string) error {
+	visible, err := a.view.Alerts.DeadLetters()
 	visible = addressedTo(channel, visible)
 	switch {
 	case err != nil:
 		return err
 	case len(visible) > 0:
-		return q.rights.refuse(q.view.Owner(visible[0].Items[0].Event.Subject))
-	case channel != "" && !q.view.Alerts.SeesChannel(channel):
-		return reply.NotFound("cmd_target:no_channel", "typed", chat.Clip(channel, maxName))
+		return a.rights.refuse(a.view.Owner(visible[0].Items[0].Event.Subject))
+	case channel != "" && !a.view.Alerts.SeesChannel(channel):
+		return notFound("cmd_target:no_channel", "typed", channel)
 	default:
-		return reply.Conflict("cmd_action:no_dead_letters")
+		return conflict("cmd_action:no_dead_letters")
 	}
 }
-
-func deadLetterCount(n int) locale.Text { return locale.New("cmd_reply:dead_letters", "count", n) }

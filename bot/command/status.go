@@ -13,47 +13,36 @@ import (
 )
 
 var statusCommand = &spec{
-	Command: syntax.Command{
-		Name: "status", Aliases: []string{"状态"}, Usage: "[JOB|PROJECT|TABLE]", MaxArgs: 1,
-		Flags: flags{dateFlag, bizDateFlag, attemptFlag, projectFlag, pageFlag},
-	},
-	help: "cmd_help:status",
-	who:  viewers,
-	read: status,
-	link: func(q *query) string { return cmp.Or(jobLink(q), tableLink(q), dayLink(q)) },
+	Command: syntax.New("status [JOB|PROJECT|TABLE]", 1, "状态", dateFlag, bizDateFlag, attemptFlag, projectFlag, pageFlag),
+	help:    "cmd_help:status",
+	who:     viewers,
+	read:    status,
 }
 
 func status(q *query) error {
-	if !q.line.Has(projectFlag) {
-		if err := q.find.useThread(); err != nil {
-			return err
-		}
+	q.inThread = q.inThread && q.project == ""
+	if err := q.useThread(); err != nil {
+		return err
 	}
-	name := q.line.Arg(0)
-	if name == "" {
-		project, err := q.find.project()
-		if err != nil {
-			return err
-		}
-		return overview(q, project)
-	}
-	if b, ok := q.find.backfill(); ok {
+	if b, ok := q.backfill(); ok {
 		backfillStatus(q, b)
 		return nil
 	}
-	if !q.view.SeesName(name) {
-		if project, ok := q.view.Project(name); ok {
-			return overview(q, project)
-		}
-		if syntax.IsDate(name) {
-			return syntax.DateNeedsFlag(name)
-		}
+	switch name := q.line.Arg(0); {
+	case name == "":
+		return overview(q)
+	case q.view.SeesName(name):
+	case q.view.Project(name) != "":
+		q.project = q.view.Project(name)
+		return overview(q)
+	case syntax.IsDate(name):
+		return syntax.DateNeedsFlag(name)
 	}
-	job, noJob := q.find.jobName(true)
+	job, noJob := q.matchJob(partOfName)
 	if noJob == nil {
 		return jobStatus(q, job)
 	}
-	table, err := q.find.node()
+	table, err := q.node()
 	if table == nil {
 		return cmp.Or(err, q.line.SplitTarget(), noJob)
 	}
@@ -71,42 +60,40 @@ func backfillStatus(q *query, b jobs.Backfill) {
 
 func jobStatus(q *query, name string) error {
 	job := q.view.Graph.Job(name)
-	run, found, err := q.find.latestRun(name)
-	if err != nil {
-		return err
-	}
 	r := q.reply
-	if found {
+	if latest, found := q.latestRun(name); found || q.date != nil {
+		run, err := q.attemptToShow(name)
+		if err != nil {
+			return err
+		}
 		r.Message = render.Summary(job, run, r.Language)
-		if latest, _ := q.view.Flow.Run(run.ID); latest.Attempt != run.Attempt {
+		if latest.Attempt != run.Attempt {
 			r.Buttons = nil
 		} else if run.Wait == jobs.ForUpstream || run.Stale != nil {
 			r.Buttons = slices.Insert(r.Buttons, 0, chat.NewButton(chat.Why, render.SlotTarget(job, run.Slot)))
 		}
 	} else {
-		if date, _ := q.find.date(); date != nil {
-			return q.find.noRun(name)
-		}
+		q.page = q.view.Pages.Job(name)
 		r.Title = name
-		r.AddLead("cmd_status:never_run")
-		r.Offer(chat.NewButton(chat.Run, chat.OnJob.Named(name)))
+		r.addLead("cmd_status:never_run")
+		r.offer(chat.Run, chat.OnJob.Named(name))
 	}
 	if job == nil {
-		r.AddFoot("cmd_status:job_removed")
+		r.addFoot("cmd_status:job_removed")
 		return nil
 	}
 
-	r.Foot = append(r.Foot, render.Capital(nextRun(q, job).In(r.Language)))
+	r.addFootText(nextRun(q, job))
 	unstored := 0
 	for _, slots := range q.view.Flow.Unstored(job, time.Time{}, time.Time{}) {
 		unstored += slots.Count
 	}
 	if unstored > 0 {
-		r.AddFoot("cmd_status:missed_without_runs", "count", unstored, "job", name)
+		r.addFoot("cmd_status:missed_without_runs", "count", unstored, "job", name)
 	}
-	alerts, err := q.find.incidentOf(jobs.JobSubject{Job: name})
+	alerts, err := q.incidentOf(jobs.JobSubject{Job: name})
 	if alerts.Streak.Count > 1 {
-		r.Foot = append(r.Foot, alerts.Streak.Text().In(r.Language))
+		r.addFootText(alerts.Streak.Text())
 	}
 	noteAckAndMute(r, alerts.Acked, alerts.Mute)
 	return err

@@ -2,7 +2,7 @@
 //
 // A Handler parses a request with package syntax, and calls the command's function with a query if
 // the command only reads, or with an action if it changes something. These give it a finder for its
-// target, the sender's rights, the reply that it builds, and its audit trail.
+// target, the sender's rights, the answer that it builds, and its audit trail.
 package command
 
 import (
@@ -13,7 +13,7 @@ import (
 )
 
 // commands lists every command. Help, the reference in the docs and the names that a grant may use all come from it.
-var commands = table{
+var commands = []*spec{
 	helpCommand, statusCommand, historyCommand, whyCommand, detailsCommand, lineageCommand, healthCommand,
 	runCommand, rerunCommand, backfillCommand, cancelCommand,
 	approveCommand, rejectCommand, pauseCommand, resumeCommand,
@@ -21,11 +21,28 @@ var commands = table{
 	confirmCommand, auditCommand, whoamiCommand, loginCommand,
 }
 
-var grammar = commands.grammar()
+// labels has the button labels that are not simply a command's name or alias, and the command that each one means.
+var labels = map[string]string{
+	"ack all":              "ack",
+	"approve missed slots": "approve --missed",
+	"mute for a day":       "mute 1d",
+	"rerun all":            "rerun --failed",
+	"rerun downstream":     "rerun --downstream",
+	"rerun failed":         "rerun --failed",
+	"run it":               "run",
+	"run now":              "run",
+	"send again":           "resend",
+	"this is expected":     "expected",
+	"放行错过的调度":              "approve --missed",
+	"静音一天":                 "mute 1d",
+	"全部重跑":                 "rerun --failed",
+	"重跑下游":                 "rerun --downstream",
+	"重跑失败项":                "rerun --failed",
+}
 
 // spec describes a command. Exactly one of read and act is set.
 type spec struct {
-	syntax.Command
+	*syntax.Command
 	help locale.Code
 	who  audience
 
@@ -36,9 +53,8 @@ type spec struct {
 
 	// onRemovedJobs is set if the command also acts on the runs of a job that is no longer in the config.
 	onRemovedJobs bool
-	// link returns the console's page for an answer that is not about one run. If it is nil,
-	// the answer links to the job, table or day that the command names.
-	link func(*query) string
+	// stops is set if the command stops something. Its Confirm button is then red.
+	stops bool
 }
 
 // audience says who may use a command without a grant.
@@ -50,24 +66,39 @@ const (
 	viewers // anyone who may view the job
 )
 
-type table []*spec
+var grammar = newGrammar()
 
-func (t table) grammar() syntax.Grammar {
-	var g syntax.Grammar
-	for _, s := range t {
-		command := s.Command
-		command.ReadOnly = s.read != nil
-		g = append(g, &command)
+func newGrammar() syntax.Grammar {
+	g := syntax.Grammar{Phrases: labels}
+	for _, s := range commands {
+		s.ReadOnly = s.act == nil
+		g.Commands = append(g.Commands, s.Command)
 	}
 	return g
 }
 
-func (t table) specOf(c *syntax.Command) *spec {
-	return t[slices.IndexFunc(t, func(s *spec) bool { return s.Name == c.Name })]
-}
+func specOf(c *syntax.Command) *spec { return commands[slices.Index(grammar.Commands, c)] }
 
 // Names lists the commands.
 func Names() []string { return grammar.Names() }
 
 // Rights lists what a grant's `can` may name.
 func Rights() []string { return append(Names(), alertRight.Name) }
+
+// The flags that several commands share. A flag that one command has is in that command's file.
+// docs/commands.md says what each one means.
+var (
+	dateFlag       = syntax.Date
+	bizDateFlag    = syntax.NewFlag("bizdate", "业务日期", "D")
+	attemptFlag    = syntax.NewFlag("attempt", "尝试", syntax.Number)
+	pageFlag       = syntax.NewFlag("page", "页", syntax.Number)
+	projectFlag    = syntax.NewFlag("project", "项目", "P")
+	startFlag      = syntax.NewFlag("start", "启动", "")
+	downstreamFlag = syntax.NewFlag("downstream", "下游", "")
+	missedFlag     = syntax.NewFlag("missed", "错过", "")
+	messageFlag    = syntax.NewFlag("message", "消息", "NAME")
+	sourceFlag     = syntax.NewFlag("source", "数据源", "NAME")
+	previewFlag    = syntax.NewFlag("preview", "预览", "")
+	yesFlag        = syntax.NewFlag("yes", "确认", "")
+	confirmFlag    = syntax.NewFlag("confirm", "确认码", "CODE")
+)

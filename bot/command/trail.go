@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/command/syntax"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
+	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 )
 
 // trail collects what a command adds to the audit log.
@@ -17,6 +17,9 @@ type trail struct {
 	// A bulk action gets one entry for each job that it changed.
 	changed []jobs.Profile
 	counts  map[string]int // of the runs, alerts or messages that it changed, by the job's name
+	// bulkResult replaces result in those entries. Each reader sees it followed by the jobs
+	// and the total that they may view, so the text itself must not name or count any.
+	bulkResult locale.Text
 	// named is the job or schema that the command's words identify. Readers who may not view it get the command without them.
 	named string
 }
@@ -29,63 +32,57 @@ func (t *trail) about(subject jobs.Owned) {
 	}
 }
 
-// count notes that a bulk action changes n runs, alerts or messages of a subject.
+// count notes that a bulk action has changed n runs, alerts or messages of a subject.
 func (t *trail) count(subject jobs.Owned, n int) {
 	p := subject.Profile()
-	if t.counts == nil {
-		t.counts = map[string]int{}
-	}
 	if t.counts[p.Name] == 0 {
 		t.changed = append(t.changed, p)
 	}
 	t.counts[p.Name] += n
 }
 
-// bulkResult sets the result of a bulk action, in place of its answer. Each reader sees it followed
-// by the jobs and the total that they may view, so the text itself must not name or count any.
-func (t *trail) bulkResult(code locale.Code, args ...any) { t.result = locale.New(code, args...) }
+func (t *trail) countRuns(targets []flow.Target) {
+	for _, target := range targets {
+		t.count(target.Job, 1)
+	}
+}
 
 // auditEntries returns the audit log's entries for a command that has finished.
-func auditEntries(q *query) []jobs.AuditEntry {
+func auditEntries(q *query) (entries []jobs.AuditEntry) {
 	t := q.audit
 	if t.result.IsZero() {
 		return nil
 	}
-	text := func(line *syntax.Line) string { return chat.Clip(chat.OneLine(q.redact(line.Text())), 2*maxReason) }
+	clean := func(command string) string { return chat.Clip(chat.OneLine(q.reply.redact(command)), 2*maxReason) }
 	base := jobs.AuditEntry{
-		At: q.view.Now, Who: q.sender(), Platform: q.req.Origin.Platform, Command: text(q.line),
+		At: q.view.Now, Who: q.sender, Platform: q.req.Origin.Platform, Command: clean(q.line.Text()),
 		Refused: q.reply.Result.Refused(), Result: t.result,
 	}
-	subjects := t.subjects
-	isBulk := !base.Refused && len(t.changed) > 0
-	if isBulk {
-		subjects = t.changed
-	} else if base.Refused {
-		base.Result = refusalForAuditors(q)
-	}
-	if len(subjects) == 0 {
-		return []jobs.AuditEntry{base}
-	}
-
-	anonymous := q.line.Anonymous()
-	anonymous.Unset(projectFlag, sourceFlag)
-	mention := &jobs.Mention{Jobs: []string{t.named}, Without: locale.Verbatim(text(anonymous))}
-	var entries []jobs.AuditEntry
-	for _, subject := range subjects {
-		entry := base
-		entry.Job, entry.Project = subject.Name, subject.Project
-		if isBulk {
+	mention := &jobs.Mention{Jobs: []string{t.named}, Without: locale.Verbatim(clean(q.line.Anonymous().Text(projectFlag, sourceFlag)))}
+	add := func(result locale.Text, subjects ...jobs.Profile) {
+		for _, subject := range subjects {
+			entry := base
+			entry.Job, entry.Project = subject.Name, subject.Project
+			entry.Result = result
 			entry.Count = t.counts[subject.Name]
+			if t.named != "" && t.named != subject.Name {
+				entry.Mention = mention
+			}
+			entries = append(entries, entry)
 		}
-		if t.named != "" && t.named != subject.Name {
-			entry.Mention = mention
-		}
-		entries = append(entries, entry)
 	}
-	if isBulk && len(t.subjects) > 0 && t.counts[t.subjects[0].Name] == 0 {
-		base.Job, base.Project = t.subjects[0].Name, t.subjects[0].Project
-		base.Result = locale.New("cmd_action:audit_only_downstream", "job", base.Job)
-		entries = append(entries, base)
+	switch {
+	case t.changed != nil:
+		add(t.bulkResult, t.changed...)
+		if t.subjects != nil && t.counts[t.subjects[0].Name] == 0 {
+			add(locale.New("cmd_action:audit_only_downstream", "job", t.subjects[0].Name), t.subjects[0])
+		}
+	case t.subjects == nil:
+		return []jobs.AuditEntry{base}
+	case base.Refused:
+		add(refusalForAuditors(q), t.subjects...)
+	default:
+		add(t.result, t.subjects...)
 	}
 	return entries
 }
@@ -93,15 +90,16 @@ func auditEntries(q *query) []jobs.AuditEntry {
 // refusalForAuditors returns a refusal as the auditors of its projects may read it. The
 // sender's own answer may name another project, or suggest one of the sender's jobs.
 func refusalForAuditors(q *query) locale.Text {
-	subjects := q.audit.subjects
-	forbidden := q.reply.Result == chat.Forbidden
+	several := len(q.audit.subjects) > 1
+	name := q.audit.subjects[0].Name
+	lacksRight := q.reply.Result == chat.Forbidden
 	switch {
-	case len(subjects) > 1 && forbidden:
+	case several && lacksRight:
 		return locale.New("cmd_target:no_right_in_one_project")
-	case len(subjects) > 1:
+	case several:
 		return locale.New("cmd_target:not_allowed_in_one_project")
-	case len(subjects) == 1 && !forbidden && q.view.Graph.Job(subjects[0].Name) != nil && !q.view.SeesName(subjects[0].Name):
-		return locale.New("cmd_target:no_job", "typed", subjects[0].Name)
+	case !lacksRight && q.view.Graph.Job(name) != nil && !q.view.SeesName(name):
+		return locale.New("cmd_target:no_job", "typed", name)
 	default:
 		return q.audit.result
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/sluicebot/sluice/bot/chat"
-	"github.com/sluicebot/sluice/bot/command/reply"
 	"github.com/sluicebot/sluice/bot/command/syntax"
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
@@ -14,31 +13,32 @@ import (
 )
 
 var whyCommand = &spec{
-	Command: syntax.Command{Name: "why", Aliases: []string{"原因", "为什么"}, Usage: "JOB", MaxArgs: 1, Flags: flags{dateFlag, bizDateFlag}},
+	Command: syntax.New("why JOB", 1, "原因 为什么", dateFlag, bizDateFlag),
 	help:    "cmd_help:why",
 	who:     viewers,
 	read:    why,
 }
 
 func why(q *query) error {
-	name, err := q.find.jobToRead()
+	name, err := q.jobName(partOfName)
 	if err != nil {
 		return err
 	}
-	run, found, err := q.find.latestRun(name)
-	if err != nil {
-		return err
-	}
+	run, err := q.attemptToShow(name)
 	t := q.view.Flow.TargetOf(run)
-	if !found || t.Job == nil {
+	if err != nil || t.Job == nil {
 		return jobStatus(q, name)
 	}
 	r := q.reply
-	r.Title = render.RunTitle(name, run.Slot).In(r.Language)
+	r.setRunTitle(name, run.Slot)
 	if cause := q.view.Runs.StaleCause(run); cause != nil {
-		explainStale(q, *cause)
+		r.addLead("cmd_status:why_stale")
+		explainBlocker(q, *cause)
+		r.Tone = chat.Warn
 	} else if chain := q.view.Flow.Why(t); chain.Up != nil {
-		explainWait(q, chain)
+		r.addLead("cmd_status:why_waiting")
+		explainBlocker(q, chain.Root())
+		listRunsBetween(q, chain)
 	} else {
 		return jobStatus(q, name) // no other run keeps it waiting
 	}
@@ -49,27 +49,36 @@ func why(q *query) error {
 	return nil
 }
 
-// explainStale shows the upstream run that makes a run stale.
-func explainStale(q *query, cause flow.Target) {
+// explainBlocker describes the upstream slot that keeps a run waiting or makes it stale, and offers buttons for it.
+func explainBlocker(q *query, t flow.Target) {
 	r := q.reply
-	r.Tone = chat.Warn
-	r.AddLead("cmd_status:why_stale")
-	r.Lead = append(r.Lead, describeBlocker(q.view, cause, r.Language).In(r.Language))
-	if q.view.Sees(cause.Job) {
-		r.Offer(render.Buttons(cause.Job, *cause.Run)...)
+	title := titleIfVisible(q.view, t)
+	switch mark := q.view.Flow.Mark(t.Job.Name); {
+	case !q.view.Sees(t.Job):
+		r.addLeadText(title)
+		return
+	case t.Run != nil:
+		r.Tone = render.ToneOf(*t.Run)
+		r.addLeadText(r.runLine(q.view.Runs.Filtered(*t.Run), title))
+	case flow.Coming(mark, t.Time):
+		r.addLead("cmd_status:slot_not_due", "run", title)
+	case mark.InOpenGap(t.Time):
+		r.addLead("cmd_status:slot_missed", "run", title)
+		r.addButtons(chat.NewButton(chat.Approve, chat.OnJob.Named(t.Job.Name), chat.AllMissed).Labelled(locale.New("cmd_status:approve_missed")))
+	default:
+		r.addLead("cmd_status:slot_without_run", "run", title)
+	}
+	if t.Run != nil || t.Time.Before(jobs.DayStart(q.view.Now, 1)) {
+		r.Buttons = append(render.BlockerButtons(t.Job, t.Time, t.Run), r.Buttons...)
+	}
+	if t.Job.Removed {
+		r.addLeadText(render.RemovedBlocker(t.Job.Name))
 	}
 }
 
-// explainWait shows the root of a chain of waiting runs, and then the runs in between.
-func explainWait(q *query, chain *flow.Chain) {
+// listRunsBetween lists the runs that wait between the root of a chain and its end.
+func listRunsBetween(q *query, chain *flow.Chain) {
 	r := q.reply
-	root := chain.Root()
-	r.AddLead("cmd_status:why_waiting")
-	r.Lead = append(r.Lead, describeBlocker(q.view, root, r.Language).In(r.Language))
-	if q.view.Sees(root.Job) {
-		offerToUnblock(q, root)
-	}
-
 	var between []flow.Target
 	others := chain.Others
 	for link := chain.Up; link.Up != nil; link = link.Up {
@@ -78,30 +87,14 @@ func explainWait(q *query, chain *flow.Chain) {
 	}
 	slices.Reverse(between)
 	if len(between) > 0 {
-		r.AddLead("cmd_status:why_between")
+		r.addLead("cmd_status:why_between")
 	}
-	for _, t := range between[:min(len(between), reply.PageSize)] {
-		r.Items = append(r.Items, "↳ "+titleIfVisible(q.view, t).In(r.Language))
+	for _, t := range first(between, pageSize) {
+		r.addItem(locale.New("cmd_status:run_between", "run", titleIfVisible(q.view, t)))
 	}
 	r.Omitted = len(between) - len(r.Items)
 	if others > 0 {
-		r.AddFoot("cmd_status:why_others", "count", others)
-	}
-}
-
-func offerToUnblock(q *query, root flow.Target) {
-	r := q.reply
-	if root.Run != nil {
-		r.Tone = render.ToneOf(*root.Run)
-	}
-	if root.Run != nil || root.Time.Before(jobs.DayStart(q.view.Now, 1)) {
-		r.Offer(render.BlockerButtons(root.Job, root.Time, root.Run)...)
-	}
-	if root.Run == nil && q.view.Flow.Mark(root.Job.Name).InOpenGap(root.Time) {
-		r.Offer(chat.NewButton(chat.Approve, chat.OnJob.Named(root.Job.Name), chat.AllMissed).Labelled(locale.New("cmd_status:approve_missed")))
-	}
-	if root.Job.Removed {
-		r.Lead = append(r.Lead, render.RemovedBlocker(root.Job.Name).In(r.Language))
+		r.addFoot("cmd_status:why_others", "count", others)
 	}
 }
 
@@ -109,21 +102,5 @@ func titleIfVisible(v *view.View, t flow.Target) locale.Text {
 	if !v.Sees(t.Job) {
 		return locale.New("cmd_status:hidden_job")
 	}
-	return render.RunTitle(t.Job.Name, t.Time)
-}
-
-func describeBlocker(v *view.View, t flow.Target, l locale.Language) locale.Text {
-	title := titleIfVisible(v, t)
-	switch {
-	case !v.Sees(t.Job):
-		return title
-	case t.Run != nil:
-		return runLine(v.Runs.Filtered(*t.Run), title, l)
-	case flow.Coming(v.Flow.Mark(t.Job.Name), t.Time):
-		return locale.New("cmd_status:slot_not_due", "run", title)
-	case v.Flow.Mark(t.Job.Name).InOpenGap(t.Time):
-		return locale.New("cmd_status:slot_missed", "run", title)
-	default:
-		return locale.New("cmd_status:slot_without_run", "run", title)
-	}
+	return runTitle(t)
 }

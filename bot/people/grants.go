@@ -92,6 +92,17 @@ func (g Grants) Anywhere(person, command string) bool {
 	return slices.ContainsFunc(g[person], func(grant Grant) bool { return grant.includes(command) })
 }
 
+// Projects returns the sorted projects that a person's grants of a command name.
+func (g Grants) Projects(person, command string) (projects []string) {
+	for _, grant := range g[person] {
+		if grant.includes(command) {
+			projects = append(projects, grant.Projects...)
+		}
+	}
+	slices.Sort(projects)
+	return slices.Compact(projects)
+}
+
 // In reports whether a person has any grant in a project.
 func (g Grants) In(person, project string) bool {
 	return slices.ContainsFunc(g[person], func(grant Grant) bool { return grant.covers(project) })

@@ -20,10 +20,9 @@ type Access struct {
 	// Flow is not filtered. Check what it returns with Sees and Runs.Filtered.
 	Flow *flow.View
 
-	store    Store
-	projects map[string]bool     // cached results of seesProject
-	seen     map[jobs.Owned]bool // cached results of Sees, for the subjects that no grant covers
-	board    *watch.Board
+	store Store
+	seen  map[jobs.Owned]bool // cached results of Sees, for the subjects that no grant covers
+	board *watch.Board
 }
 
 // Sees reports whether the viewer may view a job, a schema or an alert. If a whole group reads the
@@ -45,14 +44,14 @@ func (v *Access) Sees(subject jobs.Owned) bool {
 // SeesJob is Sees in the form that a filter of jobs takes.
 func (v *Access) SeesJob(job *jobs.Job) bool { return v.Sees(job) }
 
+// SeesIn reports whether the viewer may view a subject, and it is in a project. The empty name means any project.
+func (v *Access) SeesIn(project string, subject jobs.Owned) bool {
+	return (project == "" || subject.Profile().Project == project) && v.Sees(subject)
+}
+
 // seesProject reports whether a grant lets the viewer see a whole project here. The empty name means every project.
 func (v *Access) seesProject(project string) bool {
-	granted, known := v.projects[project]
-	if !known {
-		granted = v.Admin || !v.Public && v.Grants.In(v.Person, project)
-		v.projects[project] = granted
-	}
-	return granted
+	return v.Admin || !v.Public && v.Grants.In(v.Person, project)
 }
 
 // Owns reports whether the viewer is one of the owners of a job or schema.
@@ -76,8 +75,13 @@ func (v *Access) SeesName(name string) bool {
 	if name == "" {
 		return false
 	}
-	run, found := v.Flow.Last(name, time.Time{}, time.Time{})
+	run, found := v.LastRun(name)
 	return found && v.SeesRun(run)
+}
+
+// LastRun returns a job's latest run. It is not filtered.
+func (v *Access) LastRun(job string) (jobs.Run, bool) {
+	return v.Flow.Last(job, time.Time{}, time.Time{})
 }
 
 // Jobs returns the jobs that the viewer may view, in the config's order. The caller must not change the slice.
@@ -88,8 +92,8 @@ func (v *Access) Jobs() []*jobs.Job {
 	return slices.DeleteFunc(slices.Clone(v.Graph.Jobs()), func(job *jobs.Job) bool { return !v.Sees(job) })
 }
 
-// Project returns the project with this name in any letter case, if the viewer may view one of its jobs.
-func (v *Access) Project(name string) (project string, found bool) {
+// Project returns the project with this name in any letter case, if the viewer may view one of its jobs. Otherwise it returns "".
+func (v *Access) Project(name string) (project string) {
 	for _, job := range v.Graph.Jobs() {
 		if strings.EqualFold(job.Project, name) && v.Sees(job) {
 			project = job.Project
@@ -98,7 +102,7 @@ func (v *Access) Project(name string) (project string, found bool) {
 			}
 		}
 	}
-	return project, project != ""
+	return project
 }
 
 // Owner returns what decides the rights to an event's subject. A removed job has the project of its last run.
@@ -111,7 +115,7 @@ func (v *Access) Owner(subject jobs.Subject) jobs.Owned {
 	if job.Job == "" {
 		return jobs.ServiceSubject{}
 	}
-	last, _ := v.Flow.Last(job.Job, time.Time{}, time.Time{})
+	last, _ := v.LastRun(job.Job)
 	return jobs.RemovedJob(job.Job, last.Project)
 }
 

@@ -74,7 +74,7 @@ func (v *Runs) Paused(job *jobs.Job) (by *jobs.Decision, next time.Time) {
 	return v.Flow.Mark(job.Name).Paused, v.Flow.NextSlot(job)
 }
 
-// PreviewRerun is what `rerun --downstream` would do, as far as the viewer may know.
+// RerunPreview is what `rerun --downstream` would do, as far as the viewer may know.
 type RerunPreview struct {
 	flow.Sweep
 	Hidden int    // how many more runs it affects

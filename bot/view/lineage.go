@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -29,6 +28,16 @@ type Side struct {
 	Steps  []lineage.Step
 	Hidden int  // how many more the viewer may not view
 	More   bool // the depth or the limit cut it short
+}
+
+// Jobs returns the jobs among the steps.
+func (s Side) Jobs() (found []*jobs.Job) {
+	for _, step := range s.Steps {
+		if step.Job != nil {
+			found = append(found, step.Job)
+		}
+	}
+	return found
 }
 
 // Neighbourhood is the nodes around a node that the viewer may view. A Node's
@@ -79,10 +88,8 @@ func (v Lineage) TableAt(node *lineage.Node) *watch.Table {
 // Search returns up to limit of the nodes that the viewer may view: those that a
 // text names, or else those whose names contain it, in any letter case.
 func (v Lineage) Search(text string, limit int) (found []*lineage.Node) {
-	if text != "" {
-		if found = v.Named(text); len(found) > 0 {
-			return found[:min(len(found), limit)]
-		}
+	if named := v.Named(text); text != "" && len(named) > 0 {
+		return named[:min(len(named), limit)]
 	}
 	text = strings.ToLower(text)
 	for _, node := range v.Board().Lineage().Nodes() {
@@ -91,43 +98,4 @@ func (v Lineage) Search(text string, limit int) (found []*lineage.Node) {
 		}
 	}
 	return found
-}
-
-// Role is what a job does with a table.
-type Role int
-
-// The roles, in the order in which JobsUsing lists them.
-const (
-	Checks Role = iota
-	Writes
-	Reads
-)
-
-// TableUser is a job that checks, writes or reads a table.
-type TableUser struct {
-	Job  *jobs.Job
-	Role Role
-}
-
-// JobsUsing returns the jobs that use a table directly, and counts those that the viewer may not view.
-func (v Lineage) JobsUsing(table *lineage.Node) (users []TableUser, hidden int) {
-	seen := map[*jobs.Job]bool{nil: true} // a neighbour that is a table has no job
-	for i, node := range slices.Concat(table.Upstream, table.Downstream) {
-		if seen[node.Job] {
-			continue
-		}
-		seen[node.Job] = true
-		switch _, isCheck := node.Job.Kind.(lineage.Checker); {
-		case !v.Sees(node.Job):
-			hidden++
-		case i < len(table.Upstream):
-			users = append(users, TableUser{node.Job, Writes})
-		case isCheck:
-			users = append(users, TableUser{node.Job, Checks})
-		default:
-			users = append(users, TableUser{node.Job, Reads})
-		}
-	}
-	slices.SortStableFunc(users, func(a, b TableUser) int { return cmp.Compare(a.Role, b.Role) })
-	return users, hidden
 }

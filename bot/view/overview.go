@@ -31,7 +31,7 @@ type Overview struct {
 // carryOver it also lists what earlier days left unresolved or open.
 func (v Summary) Overview(project string, from, to time.Time, carryOver bool) (Overview, error) {
 	o := Overview{Counts: map[jobs.State]int{}}
-	keep := func(job *jobs.Job) bool { return (project == "" || job.Project == project) && v.Sees(job) }
+	keep := func(job *jobs.Job) bool { return v.SeesIn(project, job) }
 	q := jobs.Query{From: from, To: to}
 	if carryOver {
 		q.From = time.Time{}

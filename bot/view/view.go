@@ -62,7 +62,7 @@ type View struct {
 func New(store Store, setup *Setup, who Viewer, now time.Time) *View {
 	access := &Access{
 		Setup: setup, Viewer: who, Now: now.In(setup.Graph.Zone), Flow: flow.NewView(setup.Graph, store),
-		store: store, projects: map[string]bool{}, seen: map[jobs.Owned]bool{},
+		store: store, seen: map[jobs.Owned]bool{},
 	}
 	runs := &Runs{Access: access}
 	return &View{

@@ -122,9 +122,9 @@ func TestLineageCountsHiddenJobsAndContinuesPastThem(t *testing.T) {
 		if down.Hidden != 1 || len(down.Steps) != 1 || down.Steps[0].Name != "report" {
 			t.Errorf("downstream of quality: %+v", down)
 		}
-		users, hidden := v.Lineage.JobsUsing(v.Lineage.Named("ods.orders")[0])
-		if hidden != 1 || len(users) != 2 || users[0].Role != view.Checks || users[1].Role != view.Writes {
-			t.Errorf("the table has the users %+v, and %d hidden ones", users, hidden)
+		around := v.Lineage.Neighbourhood(v.Lineage.Named("ods.orders")[0], 1, 10)
+		if readers := around.Down.Jobs(); around.Down.Hidden != 1 || len(readers) != 1 || readers[0].Name != "quality" {
+			t.Errorf("downstream of the table: %+v", around.Down)
 		}
 		table := must(v.Tables.Describe(v.Tables.Named("orders")[0]))
 		if table.Impact.Hidden != 1 || slices.Contains(table.Impact.Jobs, "payroll") {

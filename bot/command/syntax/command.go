@@ -13,11 +13,8 @@ import (
 type Command struct {
 	Name    string
 	Aliases []string // other single words for it, with the main Chinese one first
-	// Phrases are the button labels that are not aliases, in lower case. Each maps to the words
-	// that it adds to the end of the command, such as "--failed" for "rerun all".
-	Phrases map[string]string
-	Usage   string // what follows the name
-	MaxArgs int    // the most arguments that it takes, or NameAndText
+	Usage   string   // starts with the name
+	MaxArgs int      // the most arguments that it takes, or NameAndText
 	Flags   []*Flag
 	// ReadOnly commands change nothing, so the parser may guess where a mention before them ends.
 	ReadOnly bool
@@ -26,8 +23,10 @@ type Command struct {
 // NameAndText is the MaxArgs of a command that takes a name and then free text, such as a reason.
 const NameAndText = -1
 
-// Synopsis returns the command's name with its usage.
-func (c *Command) Synopsis() string { return strings.TrimSpace(c.Name + " " + c.Usage) }
+// New returns a command. Its name is the first word of its usage, and spaces separate its aliases.
+func New(usage string, maxArgs int, aliases string, flags ...*Flag) *Command {
+	return &Command{Name: strings.Fields(usage)[0], Aliases: strings.Fields(aliases), Usage: usage, MaxArgs: maxArgs, Flags: flags}
+}
 
 // TakesText reports whether the words after the first argument are free text.
 func (c *Command) TakesText() bool { return c.MaxArgs == NameAndText }
@@ -40,17 +39,19 @@ type Flag struct {
 	Name  string
 	Alias string // in Chinese
 	Value string // what the usage calls its value; empty if it takes none
-	Help  string // for the reference in the docs
 }
 
-// Usage returns the flag as help shows it.
-func (f *Flag) Usage() string { return strings.TrimSpace("--" + f.Name + " " + f.Value) }
+// Number is the Value of a flag that takes a whole number.
+const Number = "N"
 
-// Date and Page are defined here because parsing and paging depend on them.
-var (
-	Date = &Flag{"date", "日期", "D", "the day or time of the slot: `2027-01-02`, `20270102`, `2027-01-02T13:00`, `today`, `yesterday`"}
-	Page = &Flag{"page", "页", "N", "page N of a long answer"}
-)
+// NewFlag returns a flag.
+func NewFlag(name, alias, value string) *Flag { return &Flag{name, alias, value} }
+
+// With writes the flag with a value, which may be empty.
+func (f *Flag) With(value string) string { return strings.TrimSpace("--" + f.Name + " " + value) }
+
+// Date is defined here because its value may be two words: a day and a time.
+var Date = NewFlag("date", "日期", "D")
 
 // Error says why a message is not a valid command.
 type Error struct{ Text locale.Text }

@@ -5,18 +5,21 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/configs"
 )
 
 // Grammar is all the commands that can be typed. It must include one named "help".
-type Grammar []*Command
+type Grammar struct {
+	Commands []*Command
+	// Phrases are other ways to begin a command, in lower case. Each maps to a command's name and
+	// any words to add at its end, such as "rerun --failed" for "rerun all".
+	Phrases map[string]string
+}
 
 // Names lists the names of the commands.
-func (g Grammar) Names() []string {
-	names := make([]string, len(g))
-	for i, c := range g {
-		names[i] = c.Name
+func (g Grammar) Names() (names []string) {
+	for _, c := range g.Commands {
+		names = append(names, c.Name)
 	}
 	return names
 }
@@ -30,16 +33,13 @@ func (g Grammar) Find(text string) (*Command, error) {
 }
 
 func (g Grammar) unknown(typed string) error {
-	typed = chat.Clip(typed, maxQuoted)
-	if near, ok := configs.Nearest(typed, g.Names()); ok {
-		return invalid("cmd_syntax:unknown_command_near", "typed", typed, "near", near)
-	}
-	return invalid("cmd_syntax:unknown_command", "typed", typed)
+	near, _ := configs.Nearest(typed, g.Names())
+	return invalid("cmd_syntax:unknown_command", "typed", typed, "near", near)
 }
 
 // named returns the command with this name or alias, or nil.
 func (g Grammar) named(name string) *Command {
-	for _, c := range g {
+	for _, c := range g.Commands {
 		if c.Name == name || slices.Contains(c.Aliases, name) {
 			return c
 		}
@@ -81,31 +81,21 @@ func (g Grammar) findCommand(words []word, isJob func(string) bool) (*Command, [
 
 // commandAt returns the command that the words begin with, or nil, and the words after it.
 func (g Grammar) commandAt(words []word, isJob func(string) bool) (*Command, []word) {
-	for _, c := range g {
-		for phrase, added := range c.Phrases {
-			// "rerun all" keeps its plain meaning if there is a job named "all".
-			if n := matchPhrase(words, phrase); n == 1 || n > 1 && !isJob(words[1].bare()) {
-				return c, slices.Concat(words[n:], split(added))
-			}
+	for phrase, meaning := range g.Phrases {
+		parts := split(phrase)
+		n := min(len(parts), len(words))
+		// "rerun all" keeps its plain meaning if there is a job named "all".
+		if slices.EqualFunc(words[:n], parts, sameWord) && (n == 1 || !isJob(words[1].bare())) {
+			name, added, _ := strings.Cut(meaning, " ")
+			return g.named(name), slices.Concat(words[n:], split(added))
 		}
 	}
 	c, attached := g.commandIn(words[0])
 	return c, slices.Concat(attached, words[1:])
 }
 
-// matchPhrase returns the number of words in a phrase if the words begin with it, or else 0.
-func matchPhrase(words []word, phrase string) (n int) {
-	for part := range strings.FieldsSeq(phrase) {
-		if n == len(words) || words[n].bare() != part {
-			return 0
-		}
-		n++
-	}
-	return n
-}
-
 // commandIn reads a word as a command. The word may also hold the start of the first
-// argument, after punctuation as in "cmd_status:orders", or after Chinese as in "状态orders".
+// argument, after punctuation as in "status:orders", or after Chinese as in "状态orders".
 func (g Grammar) commandIn(w word) (*Command, []word) {
 	text := strings.TrimLeft(w.text, "/")
 	head, tail := text, ""

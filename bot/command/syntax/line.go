@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
@@ -16,62 +15,33 @@ import (
 // abbreviated, so that buttons and the audit log can repeat the command in full.
 type Line struct {
 	*Command
+	Given map[*Flag]string // the flags that were given, with their values
 	args  []word
-	flags map[*Flag]string
 }
-
-// NewLine returns a command with no arguments or flags.
-func NewLine(c *Command) *Line { return &Line{Command: c, flags: map[*Flag]string{}} }
 
 // Clone returns a copy that can be changed separately.
 func (l *Line) Clone() *Line {
-	return &Line{Command: l.Command, args: slices.Clone(l.args), flags: maps.Clone(l.flags)}
+	return &Line{l.Command, maps.Clone(l.Given), slices.Clone(l.args)}
 }
 
 // Has reports whether a flag was given.
 func (l *Line) Has(f *Flag) bool {
-	_, given := l.flags[f]
+	_, given := l.Given[f]
 	return given
 }
 
-// Value returns a flag's value, or "".
-func (l *Line) Value(f *Flag) string { return l.flags[f] }
-
-// Set adds a flag, or replaces its value.
-func (l *Line) Set(f *Flag, value string) { l.flags[f] = value }
-
-// Unset removes flags.
-func (l *Line) Unset(flags ...*Flag) {
-	for _, f := range flags {
-		delete(l.flags, f)
-	}
+// Int returns the value of a flag that takes a Number, or 0 without the flag.
+func (l *Line) Int(f *Flag) int {
+	n, _ := strconv.Atoi(l.Given[f]) // Parse has checked it
+	return n
 }
-
-// Number returns a flag's value, which must be at least minimum. Without the flag it returns the fallback.
-func (l *Line) Number(f *Flag, minimum, fallback int) (int, error) {
-	if !l.Has(f) {
-		return fallback, nil
-	}
-	n, err := strconv.ParseInt(l.Value(f), 10, 24)
-	if err != nil || int(n) < minimum {
-		return 0, invalid("cmd_syntax:bad_number", "flag", f.Name, "minimum", minimum, "typed", chat.Clip(l.Value(f), maxQuoted))
-	}
-	return int(n), nil
-}
-
-// NumArgs returns the number of arguments.
-func (l *Line) NumArgs() int { return len(l.args) }
 
 // Arg returns the nth argument without quotes or closing punctuation, or "".
 func (l *Line) Arg(n int) string {
 	if n >= len(l.args) {
 		return ""
 	}
-	return l.args[n].argument()
-}
-
-func (w word) argument() string {
-	text := strings.TrimRight(w.text, ",;:!?")
+	text := strings.TrimRight(l.args[n].text, ",;:!?")
 	// A name may end in a full stop, but one after the closing quote ends the sentence.
 	if quoted := strings.TrimRight(text, "."); strings.TrimRight(quoted, quotes) != quoted {
 		text = quoted
@@ -173,13 +143,13 @@ func (l *Line) Text(without ...*Flag) string {
 	for i, w := range l.args {
 		if l.TakesText() && i > 0 {
 			words = append(words, w.raw)
-		} else if arg := w.argument(); arg != "" {
+		} else if arg := l.Arg(i); arg != "" {
 			words = append(words, arg)
 		}
 	}
 	for _, f := range l.Flags {
 		if l.Has(f) && !slices.Contains(without, f) {
-			words = append(words, strings.TrimSpace("--"+f.Name+" "+l.Value(f)))
+			words = append(words, f.With(l.Given[f]))
 		}
 	}
 	return strings.Join(words, " ")
@@ -187,7 +157,7 @@ func (l *Line) Text(without ...*Flag) string {
 
 // Misuse returns an error that states a problem and then the command's usage.
 func (l *Line) Misuse(code locale.Code, args ...any) error {
-	return invalid("cmd_syntax:misuse", "problem", locale.New(code, args...), "usage", l.Synopsis())
+	return invalid("cmd_syntax:misuse", "problem", locale.New(code, args...), "usage", l.Usage)
 }
 
 var (

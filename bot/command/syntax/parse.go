@@ -2,26 +2,21 @@ package syntax
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
-	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
-const (
-	// MaxLength is the longest command, in characters.
-	MaxLength = 4000
-	// maxQuoted is how many characters of a wrong word an error repeats.
-	maxQuoted = 40
-)
+// MaxLength is the longest command, in characters.
+const MaxLength = 4000
 
 var (
-	flagWord  = regexp.MustCompile(`^-{1,3}(\pL[\pL_-]*)(?:([=:])(.*))?$`)
-	timeOfDay = regexp.MustCompile(`^\d{1,2}:\d\d(:\d\d)?$`)
+	flagWord    = regexp.MustCompile(`^-{1,3}(\pL[\pL_-]*)(?:([=:])(.*))?$`)
+	wholeNumber = regexp.MustCompile(`^\d{1,7}$`)
+	timeOfDay   = regexp.MustCompile(`^\d{1,2}:\d\d(:\d\d)?$`)
 )
 
 // Parse reads a message. An empty message asks for help. isJob reports whether a job has a
@@ -37,7 +32,7 @@ func (g Grammar) Parse(message string, isJob func(name string) bool) (*Line, err
 	case c == nil:
 		return nil, g.unknown(strings.TrimLeft(words[0].text, "/"))
 	}
-	line := NewLine(c)
+	line := &Line{Command: c, Given: map[*Flag]string{}}
 	for len(words) > 0 {
 		w := words[0]
 		words = words[1:]
@@ -51,11 +46,12 @@ func (g Grammar) Parse(message string, isJob func(name string) bool) (*Line, err
 			// It is the rest of a mention.
 		case strings.Trim(w.text, punctuation) == "" && (!c.TakesText() || len(line.args) == 0):
 			// It is punctuation that is not part of a reason.
+		case !c.TakesText() && timeOfDay.MatchString(w.text) && len(line.args) > 0 && IsDate(line.args[len(line.args)-1].text):
+			line.args[len(line.args)-1].text += "T" + w.text // "2027-01-02 13:00" is one argument
 		default:
 			line.args = append(line.args, w)
 		}
 	}
-	line.joinDatesAndTimes()
 	return line, line.checkArgCount()
 }
 
@@ -67,7 +63,7 @@ func (l *Line) checkArgCount() error {
 	if l.Takes(Date) && IsDate(extra) {
 		return DateNeedsFlag(extra)
 	}
-	return l.Misuse("cmd_syntax:extra_word", "typed", chat.Clip(extra, maxQuoted))
+	return l.Misuse("cmd_syntax:extra_word", "typed", extra)
 }
 
 // readFlag stores the flag that flagWord matched. It returns the words that remain after the flag's value.
@@ -90,10 +86,12 @@ func (l *Line) readFlag(match []string, rest []word) ([]word, error) {
 		return nil, l.Misuse("cmd_syntax:flag_takes_no_value", "flag", f.Name)
 	case f.Value != "" && value == "":
 		return nil, l.Misuse("cmd_syntax:flag_needs_value", "flag", f.Name)
-	case l.Has(f) && l.Value(f) != value:
+	case f.Value == Number && !wholeNumber.MatchString(value):
+		return nil, invalid("cmd_syntax:bad_number", "flag", f.Name, "typed", value)
+	case l.Has(f) && l.Given[f] != value:
 		return nil, l.Misuse("cmd_syntax:flag_repeated", "flag", f.Name)
 	}
-	l.Set(f, value)
+	l.Given[f] = value
 	return rest, nil
 }
 
@@ -108,17 +106,7 @@ func (l *Line) flagNamed(name string) (*Flag, error) {
 	if near, ok := configs.Nearest(name, names); ok {
 		return nil, l.Misuse("cmd_syntax:unknown_flag_near", "typed", name, "near", near)
 	}
-	return nil, l.Misuse("cmd_syntax:unknown_flag", "command", l.Name, "typed", chat.Clip(name, maxQuoted))
-}
-
-// joinDatesAndTimes makes one argument of "2027-01-02 13:00".
-func (l *Line) joinDatesAndTimes() {
-	for i := 1; i < len(l.args) && !l.TakesText(); i++ {
-		if timeOfDay.MatchString(l.args[i].text) && IsDate(l.args[i-1].text) {
-			l.args[i-1].text += "T" + l.args[i].text
-			l.args = slices.Delete(l.args, i, i+1)
-		}
-	}
+	return nil, l.Misuse("cmd_syntax:unknown_flag", "command", l.Name, "typed", name)
 }
 
 // IsDate reports whether --date would accept a text.

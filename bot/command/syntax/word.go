@@ -107,17 +107,13 @@ func (w word) endsInBot() bool { return strings.HasSuffix(strings.ToLower(w.text
 
 // Says reports whether a message consists of a label, apart from mentions, letter case and punctuation.
 func Says(message, label string) bool {
-	words := split(message)
 	want := split(label)
-	isExtra := func(w word) bool { return w.inDisplayName() || w.bare() == "" }
-	for i := 0; len(want) > 0 && i+len(want) <= len(words); i++ {
-		if slices.EqualFunc(words[i:i+len(want)], want, func(a, b word) bool { return a.bare() == b.bare() }) {
-			// A question mark is not ignored here: "confirm?" asks, and does not confirm.
-			return !strings.HasSuffix(words[i+len(want)-1].text, "?") && len(slices.DeleteFunc(words[i+len(want):], isExtra)) == 0
-		}
-		if !isExtra(words[i]) {
-			break
-		}
-	}
-	return false
+	said := slices.DeleteFunc(split(message), func(w word) bool {
+		inLabel := slices.ContainsFunc(want, func(part word) bool { return sameWord(w, part) })
+		return !inLabel && (w.inDisplayName() || w.bare() == "")
+	})
+	// A question mark is not ignored here: "confirm?" asks, and does not confirm.
+	return len(want) > 0 && slices.EqualFunc(said, want, sameWord) && !strings.ContainsAny(message, "?？")
 }
+
+func sameWord(a, b word) bool { return a.bare() == b.bare() }

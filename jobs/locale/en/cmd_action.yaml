@@ -2,13 +2,13 @@
 nothing_to_ack: "{{.target}} has no open alert, so there is nothing to acknowledge."
 already_acked: "{{.who}} has already acknowledged it."
 ack_done: "{{.who}} acknowledged {{.target}}; it will not escalate."
-ack_many_done: "{{.who}} acknowledged {{.targets}}; they will not escalate."
-audit_ack_runs: "{{.who}} acknowledged runs of these jobs"
+ack_alerts_done:
+  one: "{{.who}} acknowledged 1 alert; it will not escalate."
+  other: "{{.who}} acknowledged {{.count}} alerts; they will not escalate."
+ack_runs_done:
+  one: "{{.who}} acknowledged 1 run; it will not escalate."
+  other: "{{.who}} acknowledged {{.count}} runs; they will not escalate."
 message_already_acked: "Nothing was done: every alert in that message has been acknowledged or has ended."
-alerts:
-  one: "1 alert"
-  other: "{{.count}} alerts"
-audit_ack_alerts: "{{.who}} acknowledged alerts about these"
 
 # bot/command/approve.go
 approve_question: "Approve {{.run}}?"
@@ -19,27 +19,30 @@ hidden_jobs:
   one: "1 job that you may not view here"
   other: "{{.count}} jobs that you may not view here"
 approve_replaces_wait: "The approval stands in for the marker file or query that {{.job}} waits for: Sluice has not seen that the data is ready."
-released_now: "Can start now: {{.jobs}}"
-would_release_now: "This lets these jobs start: {{.jobs}}"
+released_now: "Approving it lets these jobs start: {{.jobs}}"
 released_none: "No job starts yet: its downstream jobs are not waiting, or also wait for other runs."
 no_downstream: "No other job depends on it."
-released_later: "Released, but still waiting for their scheduled time, a resume or their own approval: {{.jobs}}"
+released_later: "These no longer wait for it, but still wait for their scheduled time, a resume or their own approval: {{.jobs}}"
 start_already_approved: "That button is stale, and changed nothing: {{.who}} already approved its start at {{.time}}. Now: {{.state}}."
 not_waiting_to_start: "That button is stale, and changed nothing: this run does not wait for approval to start. Now: {{.state}}."
 one_job_at_a_time: "It takes one job at a time."
-missed_slots:
-  one: "1 missed slot"
-  other: "{{.count}} missed slots"
-approve_missed_question: "Approve {{.slots}} without running them?"
+approve_missed_question:
+  one: "Approve 1 missed slot without running it?"
+  other: "Approve {{.count}} missed slots without running them?"
 missed_unlisted: "Only the first slot of a long gap is listed; {{.count}} are not."
-approve_missed_done: "{{.who}} approved {{.slots}}."
-audit_approve_missed: "{{.who}} approved missed slots of these jobs"
+approve_missed_done:
+  one: "{{.who}} approved 1 missed slot."
+  other: "{{.who}} approved {{.count}} missed slots."
 
 # bot/command/backfill.go
-backfill_question: "Backfill {{.job}}: {{.runs}}?"
+backfill_question:
+  one: "Backfill {{.job}}: 1 run?"
+  other: "Backfill {{.job}}: {{.count}} runs?"
 ignore_upstream: "Ignore upstream"
-backfill_done: "{{.who}} started backfill {{.backfill}} of {{.job}}: {{.runs}}."
-audit_backfill: "{{.who}} started backfill {{.backfill}} with runs of these jobs"
+backfill_done:
+  one: "{{.who}} started backfill {{.backfill}} of {{.job}}: 1 run."
+  other: "{{.who}} started backfill {{.backfill}} of {{.job}}: {{.count}} runs."
+audit_backfill: "Backfill {{.backfill}}"
 upstream_ignored: "Upstream runs that do not exist, and are not waited for: {{.count}}."
 upstream_missing: "Upstream runs that do not exist: {{.count}}. The backfill waits for them; backfill those too, or add --ignore-upstream."
 backfill_needs_range: "It needs the first and the last day."
@@ -66,18 +69,22 @@ cancel_question: "Cancel {{.run}}?"
 cancel_effect: "This stops {{.job}}. The jobs that wait for it will wait until it is rerun or approved."
 cancel_done: "{{.who}} cancelled {{.run}}."
 nothing_running: "{{.job}} has no run under way for that date."
-cancel_removed_done: "{{.who}} cancelled {{.runs}} of {{.job}}, which is no longer in the config."
+cancel_removed_done:
+  one: "{{.who}} cancelled 1 run of {{.job}}, which is no longer in the config."
+  other: "{{.who}} cancelled {{.count}} runs of {{.job}}, which is no longer in the config."
 cancel_backfill_forbidden: "Backfill {{.backfill}} includes jobs for which you lack the cancel right. Ask {{.who}}, who started it; `pause {{.job}}` holds it meanwhile."
-cancel_backfill_done: "{{.who}} cancelled backfill {{.backfill}} of {{.job}}: {{.runs}} stopped."
-audit_cancel_backfill: "{{.who}} cancelled backfill {{.backfill}}, which stopped runs of these jobs"
-cancel_many_question: "Cancel {{.runs}} of {{.target}}?"
+cancel_backfill_done:
+  one: "{{.who}} cancelled backfill {{.backfill}} of {{.job}}: 1 run stopped."
+  other: "{{.who}} cancelled backfill {{.backfill}} of {{.job}}: {{.count}} runs stopped."
+cancel_many_question:
+  one: "Cancel 1 run of {{.target}}?"
+  other: "Cancel {{.count}} runs of {{.target}}?"
 
 # bot/command/expected.go
 expected_done: "{{.who}} said that the anomaly of {{.table}} is expected; its baseline learns from it."
 expected_same_cause:
   one: "The same goes for 1 more table with the same root cause."
   other: "The same goes for {{.count}} more tables with the same root cause."
-audit_expected: "{{.who}} said that anomalies of tables in these schemas are expected"
 already_expected: "{{.who}} has already said that this is expected."
 no_anomaly: "{{.table}} has no anomaly now, so there is nothing to mark as expected."
 stale_incident: "That button is stale, and changed nothing: {{.table}} has had another anomaly since."
@@ -93,7 +100,9 @@ several_muted: "{{.count}} are muted. Which one?"
 
 # bot/command/pause.go
 pause_done: "{{.who}} paused {{.job}}. Its slots wait until it is resumed; an attempt that has started goes on."
-resume_done: "{{.who}} resumed {{.job}}; {{.runs}} had been waiting."
+resume_done:
+  one: "{{.who}} resumed {{.job}}; 1 run had been waiting."
+  other: "{{.who}} resumed {{.job}}; {{.count}} runs had been waiting."
 resume_question: "Resume {{.job}}?"
 resume_effect: "{{.who}} paused it at {{.time}}. This starts every slot of it that has been waiting, in order."
 
@@ -107,13 +116,17 @@ rerun_question: "Rerun {{.run}}?"
 rerun_effect: "This starts attempt {{.attempt}} of {{.job}}. The jobs that wait for it start if it passes."
 rerun_done: "{{.who}} is rerunning {{.run}}, attempt {{.attempt}}."
 downstream_not_rerun: "Downstream runs that have finished are not rerun; add --downstream to rerun them too."
-rerun_many_question: "Rerun {{.runs}}?"
-rerun_many_done: "{{.who}} is rerunning {{.runs}}, in dependency order."
-audit_rerun: "{{.who}} is rerunning runs of these jobs"
+rerun_many_question:
+  one: "Rerun 1 run?"
+  other: "Rerun {{.count}} runs?"
+rerun_many_done:
+  one: "{{.who}} is rerunning 1 run."
+  other: "{{.who}} is rerunning {{.count}} runs, in dependency order."
 
 # bot/command/resend.go
-resend_done: "{{.who}} is sending {{.letters}} again."
-audit_resend: "{{.who}} is sending dead letters about these again"
+resend_done:
+  one: "{{.who}} is sending 1 dead letter again."
+  other: "{{.who}} is sending {{.count}} dead letters again."
 no_dead_letters: "There are no dead letters to send."
 
 # bot/command/run.go
@@ -122,8 +135,7 @@ run_question: "Run {{.run}}?"
 run_effect: "This runs {{.job}} for that slot. The jobs that wait for it start if it passes."
 run_joined: "{{.run}} is already under way; its result will be posted."
 run_done: "{{.who}} started {{.run}}, attempt {{.attempt}}."
-no_slot_but_earlier: "{{.job}} has no slot for {{.date}}. The one before is {{.earlier}}, which the button runs."
-no_slot: "{{.job}} has no slot for {{.date}}."
+no_slot: "{{.job}} has no slot for {{.date}}.{{if .earlier}} The one before is {{.earlier}}, which the button runs.{{end}}"
 
 # bot/command/selection.go
 nothing_selected: "Nothing was done: no such run needs a person now, among those that you may view here. Any earlier ones have been rerun, approved or rejected."
@@ -135,6 +147,7 @@ next_ones: "Next ones"
 
 # bot/command/trail.go
 audit_only_downstream: "It changed only runs downstream of {{.job}}."
+audit_bulk: "Applied to"
 
 # bot/command/watch.go
 watch_needs_schema: "On or off, and which schema?"

@@ -82,7 +82,7 @@ watch: "start or stop watching every table of a schema; this stays in force afte
 # bot/command/whoami.go
 whoami: "show your id, this chat's id and your rights"
 you_are_admin: "You are {{.who}}: the service's own token, with every right."
-you_are_unknown: "You are not in `people` yet. Ask your Sluice administrator to add this there: {{.entry}}"
+you_are_unknown: "You are not in `people` yet. Ask your Sluice administrator to add this there: NAME: { {{- .platform}}: {{.user}}}"
 you_are: "You are {{.who}}."
 you_are_with_id: "You are {{.who}} ({{.platform}}: {{.user}})."
 chat_is_channel: "This chat is the channel {{.channel}}; its id is {{.chat}}"

@@ -19,15 +19,7 @@ next_page: "Next page"
 no_such_page: "There is no page {{.page}}; the last is {{.pages}}."
 page: "Page {{.page}} of {{.pages}} ({{.total}} in all)."
 
-# bot/command/resend.go
-dead_letters:
-  one: "1 dead letter"
-  other: "{{.count}} dead letters"
-
 # bot/command/wording.go
-runs:
-  one: "1 run"
-  other: "{{.count}} runs"
 jobs:
   one: "1 job"
   other: "{{.count}} jobs"
@@ -35,3 +27,5 @@ tables:
   one: "1 table"
   other: "{{.count}} tables"
 names_and_more: "{{.names}} and {{.count}} more"
+bar: " | "
+labelled: "{{.label}}{{if .value}}: {{.value}}{{end}}"

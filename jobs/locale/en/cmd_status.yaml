@@ -19,25 +19,25 @@ bad_digest_scope: "\"{{.typed}}\" is neither a project that you may view nor a p
 # bot/command/history.go
 history_title: "History of {{.job}}"
 history_empty: "There are no runs to show."
-attempt: "attempt {{.attempt}}, {{.time}}"
-attempt_by: "{{.attempt}}, asked by {{.who}}"
+attempt: "attempt {{.attempt}}, {{.time}}{{if .who}}, asked by {{.who}}{{end}}"
 
 # bot/command/mute.go
 muted_until: "muted by {{.who}} until {{.time}}"
 
 # bot/command/overview.go
-day_title: "{{.scope}} · {{.date}} (bizdate {{.bizdate}})"
-all_projects: "Status"
+day_title: "{{or .project \"Status\"}} · {{.date}} (bizdate {{.bizdate}})"
 no_jobs: "There is no job that you may view here. `whoami` shows your id and this chat's."
 count_of_state: "{{.count}} {{.state}}"
 stale: "stale"
 no_runs_on_day: "No runs on this day so far."
-unresolved_at_least: "Needing a person: {{.count}}+"
-unresolved: "Needing a person: {{.count}}"
+unresolved: "Needing a person: {{.count}}{{.or_more}}"
+or_more: "+"
 rerun_failed: "Rerun failed"
 external_alert: "Alert {{.alert}}: {{.title}}"
 external_alerts: "Alerts from other systems in the last day: {{.count}}"
-undelivered: "Not delivered to {{.channel}}: {{.letters}} ({{.error}})"
+undelivered:
+  one: "Not delivered to {{.channel}}: 1 dead letter ({{.error}})"
+  other: "Not delivered to {{.channel}}: {{.count}} dead letters ({{.error}})"
 
 # bot/command/status.go
 never_run: "It has not run yet."
@@ -53,19 +53,19 @@ table_watched: "Watched: {{.state}}"
 table_not_watched: "It is not watched."
 table_unused: "No job is known to check, write or read it."
 table_users_hidden:
-  one: "1 job that you may not view here also uses it."
-  other: "{{.count}} jobs that you may not view here also use it."
-table_user: "{{.job}} ({{.role}})"
+  one: "It is also linked to 1 job or table that you may not view here."
+  other: "It is also linked to {{.count}} jobs or tables that you may not view here."
+table_reader: "{{.job}} (reads it)"
+table_writer: "{{.job}} (writes it)"
+table_checker: "{{.job}} (checks it)"
 idle_job: "▫️ {{.job}}: {{.state}}"
-no_run: "no run"
-role_checks: "checks it"
-role_writes: "writes it"
-role_reads: "reads it"
+job_without_run: "▫️ {{.job}}: no run"
 
 # bot/command/why.go
 why_stale: "It is stale, because this upstream run was rerun afterwards and has not passed or been approved:"
 why_waiting: "It waits because of this:"
 why_between: "Waiting in between:"
+run_between: "↳ {{.run}}"
 why_others: "Other upstream runs that it also waits for: {{.count}}"
 approve_missed: "Approve missed slots"
 hidden_job: "a job that you may not view"
@@ -75,7 +75,7 @@ slot_without_run: "{{.run}}: it has no run for that slot"
 
 # bot/command/wording.go
 state_of_attempt: "{{.state}} (attempt {{.attempt}})"
-run_line: "{{.icon}} {{.label}}: {{.state}}"
+run_line: "{{.icon}} {{.label}}: {{.state}}{{if .reason}} · {{.reason}}{{end}}"
 
 # bot/view/audit.go
 audit_service: "the service itself"

@@ -1,9 +1,8 @@
 # bot/command/syntax/grammar.go
-unknown_command_near: "There is no command \"{{.typed}}\"; did you mean {{.near}}? `help` lists them."
-unknown_command: "There is no command \"{{.typed}}\". `help` lists them."
+unknown_command: "There is no command \"{{.typed}}\"{{if .near}}; did you mean {{.near}}?{{else}}.{{end}} `help` lists them."
 
 # bot/command/syntax/line.go
-bad_number: "--{{.flag}} needs a whole number from {{.minimum}}, not \"{{.typed}}\"."
+bad_number: "--{{.flag}} needs a whole number, not \"{{.typed}}\"."
 misuse: "{{.problem}} Use: {{.usage}}"
 
 # bot/command/syntax/parse.go

@@ -14,13 +14,13 @@ several_alerts: "Alerts of several projects have that key. Name one, such as {{.
 
 # bot/command/find_run.go
 two_dates: "Give --date or --bizdate, not both."
-bad_date: "{{.error}}."
+bad_date: "\"{{.typed}}\" is not a date; write 2027-01-02, 20270102, 2027-01-02T13:00, today or yesterday."
+bizdate_with_time: "\"{{.typed}}\" has a time of day, but a business date is a whole day. Use --date for one slot."
 no_attempt: "That run has no attempt {{.attempt}}; its latest is {{.latest}}."
 no_run_on_date: "{{.job}} has no run for {{.date}}."
 never_run: "{{.job}} has not run yet. `run {{.job}}` starts it."
 several_runs: "{{.count}} runs of {{.job}} need that. Which one? Add --date, or tap it."
-stale_attempt: "That button is stale, and changed nothing: attempt {{.attempt}} was already started. Now: {{.state}}."
-stale_attempt_by: "That button is stale, and changed nothing: attempt {{.attempt}} was already started by {{.who}}. Now: {{.state}}."
+stale_attempt: "That button is stale, and changed nothing: attempt {{.attempt}} was already started{{if .who}} by {{.who}}{{end}}. Now: {{.state}}."
 
 # bot/command/find_table.go
 several_tables: "\"{{.typed}}\" matches {{.count}} tables: {{.tables}}. Which one?"
@@ -36,12 +36,8 @@ no_channel: "There is no channel \"{{.typed}}\" that you may view; `status` show
 
 # bot/command/rights.go
 no_right_in_hidden_project: "You lack the {{.command}} right in a project that this affects, and that you may not view here."
-no_right: "You lack the {{.command}} right."
-no_right_in_project: "You lack the {{.command}} right in the project {{.project}}."
-ask_admin: "Ask your Sluice administrator for it."
-ask_holders: "Ask someone who can do it: {{.people}}."
-unknown_sender: "Sluice does not know you yet; `whoami` shows the id that your administrator needs."
-missing_grant: "{{.refusal}} It needs this under `grants`: {{.grant}}"
+no_right: "You lack the {{.command}} right{{if .project}} in the project {{.project}}{{end}}. {{if .holders}}Ask someone who can do it: {{.holders}}.{{else}}Ask your Sluice administrator for it.{{end}}{{if not .person}} Sluice does not know you yet; `whoami` shows the id that your administrator needs.{{end}}"
+missing_grant: "You lack the {{.command}} right{{if .project}} in the project {{.project}}{{end}}. It needs this under `grants`: {who: [{{or .person \"NAME\"}}], can: [{{.command}}]{{if .project}}, projects: [{{.project}}]{{end}}}"
 
 # bot/command/trail.go
 no_right_in_one_project: "You lack the right in one of the projects that it reaches."

@@ -82,7 +82,7 @@ watch: "开启或关闭对整个 schema 的监控，重新加载配置后仍然�
 # bot/command/whoami.go
 whoami: "查看你的 ID、本会话的 ID 和你的权限"
 you_are_admin: "你是 {{.who}}：服务自带的令牌，拥有全部权限。"
-you_are_unknown: "你还不在 people 中，请让 Sluice 管理员添加：{{.entry}}"
+you_are_unknown: "你还不在 people 中，请让 Sluice 管理员添加：NAME: { {{- .platform}}: {{.user}}}"
 you_are: "你是 {{.who}}。"
 you_are_with_id: "你是 {{.who}}（{{.platform}}: {{.user}}）。"
 chat_is_channel: "本会话是频道 {{.channel}}，ID 为 {{.chat}}"

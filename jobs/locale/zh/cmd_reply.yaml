@@ -19,11 +19,9 @@ next_page: "下一页"
 no_such_page: "没有第 {{.page}} 页，共 {{.pages}} 页。"
 page: "第 {{.page}}/{{.pages}} 页（共 {{.total}} 条）。"
 
-# bot/command/resend.go
-dead_letters: "{{.count}} 条死信"
-
 # bot/command/wording.go
-runs: "{{.count}} 个运行"
 jobs: "{{.count}} 个任务"
 tables: "{{.count}} 张表"
 names_and_more: "{{.names}}，另有 {{.count}} 个"
+bar: " | "
+labelled: "{{.label}}{{if .value}}：{{.value}}{{end}}"

@@ -19,25 +19,23 @@ bad_digest_scope: "\"{{.typed}}\" 既不是你可查看的项目，也不是 1h 
 # bot/command/history.go
 history_title: "{{.job}} 的运行历史"
 history_empty: "没有可显示的运行记录。"
-attempt: "第 {{.attempt}} 次，{{.time}}"
-attempt_by: "{{.attempt}}，由 {{.who}} 发起"
+attempt: "第 {{.attempt}} 次，{{.time}}{{if .who}}，由 {{.who}} 发起{{end}}"
 
 # bot/command/mute.go
 muted_until: "已由 {{.who}} 静音至 {{.time}}"
 
 # bot/command/overview.go
-day_title: "{{.scope}} · {{.date}}（业务日期 {{.bizdate}}）"
-all_projects: "状态"
+day_title: "{{or .project \"状态\"}} · {{.date}}（业务日期 {{.bizdate}}）"
 no_jobs: "这里没有你可查看的任务。输入 whoami 查看你和本会话的 ID。"
 count_of_state: "{{.state}} {{.count}}"
 stale: "已过时"
 no_runs_on_day: "当天暂无运行。"
-unresolved_at_least: "待处理：{{.count}}+"
-unresolved: "待处理：{{.count}}"
+unresolved: "待处理：{{.count}}{{.or_more}}"
+or_more: "+"
 rerun_failed: "重跑失败项"
 external_alert: "告警 {{.alert}}：{{.title}}"
 external_alerts: "最近一天共有 {{.count}} 条外部告警"
-undelivered: "发往 {{.channel}} 未送达：{{.letters}}（{{.error}}）"
+undelivered: "发往 {{.channel}} 未送达：{{.count}} 条死信（{{.error}}）"
 
 # bot/command/status.go
 never_run: "还没有运行过。"
@@ -52,18 +50,18 @@ table_title: "表 {{.table}}"
 table_watched: "表监控：{{.state}}"
 table_not_watched: "未开启表监控。"
 table_unused: "未发现检查、写入或读取该表的任务。"
-table_users_hidden: "另有 {{.count}} 个你在此无权查看的任务使用该表。"
-table_user: "{{.job}}（{{.role}}）"
+table_users_hidden: "另有 {{.count}} 个你在此无权查看的任务或表与该表相连。"
+table_reader: "{{.job}}（读取）"
+table_writer: "{{.job}}（写入）"
+table_checker: "{{.job}}（质量检查）"
 idle_job: "▫️ {{.job}}：{{.state}}"
-no_run: "无运行记录"
-role_checks: "质量检查"
-role_writes: "写入"
-role_reads: "读取"
+job_without_run: "▫️ {{.job}}：无运行记录"
 
 # bot/command/why.go
 why_stale: "结果已过时：以下上游运行此后被重跑，且尚未通过或放行："
 why_waiting: "它在等待，根源是："
 why_between: "中间等待的运行："
+run_between: "↳ {{.run}}"
 why_others: "另有 {{.count}} 个上游运行也在阻塞它"
 approve_missed: "放行错过的调度"
 hidden_job: "你无权查看的任务"
@@ -73,7 +71,7 @@ slot_without_run: "{{.run}}：该调度时间没有运行记录"
 
 # bot/command/wording.go
 state_of_attempt: "{{.state}}（第 {{.attempt}} 次尝试）"
-run_line: "{{.icon}} {{.label}}：{{.state}}"
+run_line: "{{.icon}} {{.label}}：{{.state}}{{if .reason}} · {{.reason}}{{end}}"
 
 # bot/view/audit.go
 audit_service: "服务自身"

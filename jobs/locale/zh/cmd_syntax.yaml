@@ -1,9 +1,8 @@
 # bot/command/syntax/grammar.go
-unknown_command_near: "没有命令 \"{{.typed}}\"，是不是 {{.near}}？输入 帮助 查看全部命令。"
-unknown_command: "没有命令 \"{{.typed}}\"。输入 帮助 查看全部命令。"
+unknown_command: "没有命令 \"{{.typed}}\"{{if .near}}，是不是 {{.near}}？{{else}}。{{end}}输入 帮助 查看全部命令。"
 
 # bot/command/syntax/line.go
-bad_number: "--{{.flag}} 需要不小于 {{.minimum}} 的整数，而不是 \"{{.typed}}\"。"
+bad_number: "--{{.flag}} 需要整数，而不是 \"{{.typed}}\"。"
 misuse: "{{.problem}}用法：{{.usage}}"
 
 # bot/command/syntax/parse.go
