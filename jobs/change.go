@@ -76,6 +76,4 @@ type AuditEntry struct {
 	Count int
 	// Mention is set when Command names a job other than Job.
 	Mention *Mention
-	// ResultMention is set when Result does.
-	ResultMention *Mention
 }

@@ -29,8 +29,6 @@ type auditRecord struct {
 	Result   locale.Text    `json:"result,omitzero"`
 	Count    int            `json:"count,omitempty"`
 	Mention  *mentionRecord `json:"mention,omitempty"`
-
-	ResultMention *mentionRecord `json:"result_mention,omitempty"`
 }
 
 func putReceipt(tx *bolt.Tx, r jobs.Receipt) error {
@@ -49,7 +47,7 @@ func putAudit(tx *bolt.Tx, a jobs.AuditEntry) error {
 	return add(tx.Bucket(bucketAudit), auditRecord{
 		At: instantOf(a.At), Who: a.Who, Platform: a.Platform, Command: a.Command,
 		Job: a.Job, Project: a.Project, Refused: a.Refused, Result: a.Result,
-		Count: a.Count, Mention: recordMention(a.Mention), ResultMention: recordMention(a.ResultMention),
+		Count: a.Count, Mention: recordMention(a.Mention),
 	})
 }
 
@@ -67,7 +65,7 @@ func (s *Store) Audit(keep func(job, project string) bool, visit func(jobs.Audit
 			if err != nil || !visit(jobs.AuditEntry{
 				At: a.At.in(s.zone), Who: a.Who, Platform: a.Platform, Command: a.Command,
 				Job: a.Job, Project: a.Project, Refused: a.Refused, Result: a.Result,
-				Count: a.Count, Mention: a.Mention.load(), ResultMention: a.ResultMention.load(),
+				Count: a.Count, Mention: a.Mention.load(),
 			}) {
 				return err
 			}

@@ -73,9 +73,7 @@ func (v *View) Audit(job string, skip, limit int) ([]Action, error) {
 		if hides(a.Mention) {
 			actions[i].Command = a.Mention.Without.String()
 		}
-		if hides(a.ResultMention) {
-			actions[i].Result = a.ResultMention.Without
-		}
+		actions[i].Result = jobs.HideUpstreams(a.Result, v.hidesName)
 	}
 	return actions, err
 }

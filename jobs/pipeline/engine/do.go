@@ -10,82 +10,109 @@ import (
 	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 )
 
-// ErrStopping is the answer to a command that came too late.
+// ErrStopping is the error of a command that arrives during a shutdown.
 var ErrStopping = errors.New("the service is shutting down")
 
-// Result is what a command did, beside changing the state.
+// Result is what a command produced, apart from its changes to the state.
 type Result struct {
 	Answer []byte // nil if the command failed, so that it may be sent again
 	Audit  []jobs.AuditEntry
 }
 
-// Do runs a command on the state, alone, and returns its answer once all that it
-// changed is stored. A command whose id was seen before is not run: it gets the
-// first answer again, with repeat set. An empty id is never a repeat.
+// Do runs a command with exclusive access to the state, and returns its answer once its changes are
+// stored. A command whose id was seen before is not run: it gets the first answer again, with repeat
+// set. An empty id is never a repeat.
 //
-// A command that panics changes nothing, and gets ErrPanicked. The others of its transaction
-// are then called a second time, so a command must have no effect but on the state and its own result.
-func (e *Engine) Do(ctx context.Context, id string, command func(*flow.State) Result) (answer []byte, repeat bool, err error) {
-	healthy := e.spell.Load()
-	if err := context.Cause(healthy); err != nil {
+// A command that panics changes nothing, and gets ErrPanicked. The other commands of its transaction
+// are then called a second time, so a command must affect only the state and its own result.
+func (e *Engine) Do(ctx context.Context, id string, command func(*flow.State) Result) (_ []byte, repeat bool, _ error) {
+	var answer []byte
+	var seen bool
+	err := e.submit(ctx, e.health.Load(), func() (err error) {
+		answer, err = e.receipt(id)
+		seen = answer != nil
+		if seen || err != nil {
+			return err
+		}
+		return e.guard(func() { answer = e.run(id, command) })
+	})
+	if err != nil {
 		return nil, false, err
 	}
+	return answer, seen, nil
+}
+
+// Apply is like Do, for the service's own changes, which have no id and no answer. A change is
+// called only once, so it may affect more than the state.
+func (e *Engine) Apply(ctx context.Context, change func(*flow.State)) error {
+	return e.submit(ctx, e.health.Load(), func() error {
+		return e.guard(func() {
+			change(e.state)
+			e.batch.closed = true
+		})
+	})
+}
+
+// Save commits a change that involves no run, such as the result of a poll of watched tables.
+// Unlike Do, it keeps waiting while the store cannot be written, so it fails only when the
+// service is stopping. It does not call OnEvents, which lets the caller update its readers first.
+//
+// Commands wait while a change is written, so a large one should be saved in parts.
+func (e *Engine) Save(ctx context.Context, change jobs.Change) error {
+	return e.submit(ctx, context.Background(), func() error {
+		e.batch.add(change)
+		return nil
+	})
+}
+
+// submit has the engine's goroutine call an input, and waits for the commit that follows. It gives
+// up when either context ends. An input that is still queued at that time is never called.
+func (e *Engine) submit(ctx, health context.Context, input func() error) error {
 	var once sync.Once
 	ack := make(chan error, 1)
-	var input func()
-	input = func() {
-		var err error
-		if answer, err = e.receipt(id); err != nil {
+	var apply func()
+	apply = func() {
+		if err := input(); err != nil {
 			ack <- err
 			return
 		}
-		repeat = answer != nil
-		if !repeat && !e.guard(func() { answer = e.run(id, command) }) {
-			e.undo()
-			ack <- ErrPanicked
-			return
-		}
-		e.batch = append(e.batch, input)
-		e.acks = append(e.acks, ack)
+		e.batch.inputs = append(e.batch.inputs, apply)
+		e.batch.acks = append(e.batch.acks, ack)
 	}
+	err := context.Cause(health)
 	for inputs := e.inputs; err == nil; {
 		select {
-		case inputs <- func() { once.Do(input) }:
+		case inputs <- func() { once.Do(apply) }:
 			inputs = nil
-		case failure := <-ack:
-			return answer, repeat, failure
+		case result := <-ack:
+			return result
 		case <-ctx.Done():
 			err = context.Cause(ctx)
-		case <-healthy.Done():
-			err = context.Cause(healthy)
+		case <-health.Done():
+			err = context.Cause(health)
 		case <-e.ended:
 			if len(ack) == 0 {
 				err = ErrStopping
 			}
 		}
 	}
-	// A command that is still in line when its sender gives up is never run.
-	ran := true
-	if once.Do(func() { ran = false }); ran {
-		err = fmt.Errorf("%w; the command may yet take effect", err)
+	called := true
+	once.Do(func() { called = false })
+	if called {
+		return fmt.Errorf("%w; the command may yet take effect", err)
 	}
-	return nil, false, err
-}
-
-// Apply is Do for the service's own changes, which have no id and no answer. A change
-// is called only once, so it may have effects beside those on the state.
-func (e *Engine) Apply(ctx context.Context, change func(*flow.State)) error {
-	_, _, err := e.Do(ctx, "", func(s *flow.State) Result {
-		change(s)
-		e.alone = true
-		return Result{}
-	})
 	return err
 }
 
+// receipt returns the answer that a command with this id got before, or nil.
 func (e *Engine) receipt(id string) ([]byte, error) {
-	if answer, pending := e.receipts[id]; pending || id == "" {
-		return answer, nil
+	if id == "" {
+		return nil, nil
+	}
+	for _, change := range e.batch.changes {
+		if change.Receipt != nil && change.Receipt.ID == id {
+			return change.Receipt.Answer, nil
+		}
 	}
 	return e.Store.Receipt(id)
 }
@@ -95,10 +122,7 @@ func (e *Engine) run(id string, command func(*flow.State) Result) []byte {
 	change := jobs.Change{Audit: result.Audit}
 	if id != "" && result.Answer != nil {
 		change.Receipt = &jobs.Receipt{ID: id, At: e.state.Now(), Answer: result.Answer}
-		e.receipts[id] = result.Answer
 	}
-	if !change.IsZero() {
-		e.pending = append(e.pending, change)
-	}
+	e.batch.add(change)
 	return result.Answer
 }

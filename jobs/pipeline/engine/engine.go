@@ -1,6 +1,6 @@
-// Package engine is the one goroutine that owns the open runs. It feeds time, step
-// results and commands to package flow, commits all that is pending in one
-// transaction, and only then starts steps and acknowledges commands.
+// Package engine runs the one goroutine that owns the open runs. It passes the time, step outcomes
+// and commands to package flow, and commits the resulting changes in one transaction. Only then
+// does it start steps and acknowledge commands.
 package engine
 
 import (
@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	// maxBatch bounds the inputs of one transaction, so that a flood cannot starve the commit.
+	// maxBatch limits the inputs of one transaction, so that a flood of inputs cannot delay the commit.
 	maxBatch = 1024
-	// drainFor is how long a shutdown waits for side effects under way.
+	// drainFor is how long a shutdown waits for side effects that are in progress.
 	drainFor = 25 * time.Second
 )
 
@@ -34,13 +34,13 @@ type Store interface {
 // Options is what an Engine is made from.
 type Options struct {
 	Store    Store
-	Graph    *graph.Graph // in an Engine, the one of its last commit
+	Graph    *graph.Graph // the Engine updates this at each commit
 	Runner   runner.Runner
 	DataDir  string
-	OnEvents func() // called after each commit that holds events, switches or lessons
+	OnEvents func() // called after each commit that has events, watch overrides or feedback
 }
 
-// Engine runs jobs at their slots and when told to.
+// Engine runs jobs on their schedules and on request.
 type Engine struct {
 	Options
 	state  *flow.State
@@ -49,55 +49,64 @@ type Engine struct {
 
 	// These belong to the goroutine of Run.
 	steps    map[*flow.Work]context.CancelFunc
-	owed     []*flow.Work // remote work that recovery wants stopped, until Run starts that
-	pending  []jobs.Change
-	acks     []chan<- error
-	receipts map[string][]byte
+	cancels  []*flow.Work // cancellations of remote work that New found, for Run to start
+	batch    batch
 	draining bool
-
-	// These hold what has happened since the last commit, for undo.
-	batch    []func()            // the inputs, each of which can be repeated
-	returned map[*flow.Work]bool // the steps that came back
-	alone    bool                // the last input cannot be repeated, so no other may join its transaction
-	broken   error               // why the state could not be restored
+	broken   error // why the state could not be restored after a panic
 
 	running   sync.WaitGroup
-	spell     atomic.Pointer[spell]
+	health    atomic.Pointer[health]
 	committed atomic.Pointer[chan struct{}]
 }
 
-// New loads the open runs and stores what recovery made of them.
+// batch holds what has happened since the last commit.
+type batch struct {
+	changes []jobs.Change
+	acks    []chan<- error
+
+	// These are for undo.
+	inputs   []func()     // each of them can be repeated
+	returned []*flow.Work // the steps that have returned
+	closed   bool         // the last input cannot be repeated, so no other input may follow it
+}
+
+func (b *batch) add(change jobs.Change) {
+	if !change.IsZero() {
+		b.changes = append(b.changes, change)
+	}
+}
+
+// New loads the open runs, recovers them and stores the result.
 func New(o Options) (*Engine, error) {
 	state, err := flow.Open(o.Store, o.Graph, o.Runner.Clock.Now())
 	if err != nil {
 		return nil, fmt.Errorf("load the open runs: %w", err)
 	}
-	// Marks are stored before anything reads them.
+	// The state of each job is stored now, because other packages read it from the store.
 	change, effects := state.Flush(false)
 	if err := o.Store.Commit([]jobs.Change{change}); err != nil {
 		return nil, err
 	}
 	e := &Engine{
 		Options: o, state: state, inputs: make(chan func(), maxBatch), ended: make(chan struct{}),
-		steps: map[*flow.Work]context.CancelFunc{}, receipts: map[string][]byte{}, owed: effects.Start,
-		returned: map[*flow.Work]bool{},
+		steps: map[*flow.Work]context.CancelFunc{}, cancels: effects.Start,
 	}
 	e.committed.Store(new(make(chan struct{})))
-	e.spell.Store(newSpell())
+	e.health.Store(newHealth())
 	return e, nil
 }
 
 // Run works until the context ends. It then stops the steps that can safely start
-// again, and gives those with side effects a while to finish.
+// again, and gives the steps with side effects some time to finish.
 func (e *Engine) Run(ctx context.Context) error {
 	defer close(e.ended)
 	defer e.abandonSteps()
-	for _, w := range e.owed {
+	for _, w := range e.cancels {
 		e.start(w)
 	}
-	e.owed = nil
+	e.cancels = nil
 	var giveUp <-chan time.Time
-	glances := time.Tick(jobs.ClockCheckInterval) // a clock that is set back rings no alarm
+	clockChecks := time.Tick(jobs.ClockCheckInterval) // no alarm fires when the clock is set back
 	for stop := ctx.Done(); ; {
 		e.state.SetTime(e.Runner.Clock.Now())
 		if err := e.commit(ctx); err != nil {
@@ -106,24 +115,25 @@ func (e *Engine) Run(ctx context.Context) error {
 		if e.draining && len(e.steps) == 0 {
 			return nil
 		}
-		alarm, forget := e.alarm()
+		alarm, stopAlarm := e.alarm()
 		select {
 		case <-alarm:
-		case <-glances:
+		case <-clockChecks:
 		case input := <-e.inputs:
 			e.state.SetTime(e.Runner.Clock.Now())
 			input()
-			for n := 1; n < maxBatch && len(e.inputs) > 0 && !e.alone && e.broken == nil; n++ {
+			for n := 1; n < maxBatch && len(e.inputs) > 0 && !e.batch.closed && e.broken == nil; n++ {
 				(<-e.inputs)()
 			}
 		case <-stop:
-			stop, giveUp = nil, time.After(drainFor)
+			stop = nil
+			giveUp = time.After(drainFor)
 			e.drain()
 		case <-giveUp:
-			forget()
+			stopAlarm()
 			return nil
 		}
-		forget()
+		stopAlarm()
 	}
 }
 
@@ -142,23 +152,18 @@ func (e *Engine) commit(ctx context.Context) error {
 	if err := e.state.Err(); err != nil {
 		return fmt.Errorf("read the store: %w", err)
 	}
-	if !change.IsZero() {
-		e.pending = append(e.pending, change)
-	}
-	if len(e.pending) > 0 {
+	e.batch.add(change)
+	if len(e.batch.changes) > 0 {
 		if err := e.store(ctx); err != nil {
 			return err
 		}
 		close(*e.committed.Swap(new(make(chan struct{}))))
 	}
-	for _, ack := range e.acks {
+	for _, ack := range e.batch.acks {
 		ack <- nil
 	}
-	e.pending, e.acks = nil, nil
-	clear(e.receipts)
-	e.batch, e.alone = nil, false
+	e.batch = batch{}
 	e.Graph = e.state.View.Graph
-	clear(e.returned)
 	for _, w := range effects.Start {
 		e.start(w)
 	}
@@ -173,21 +178,21 @@ func (e *Engine) commit(ctx context.Context) error {
 	return nil
 }
 
-// store tries until the write succeeds, as when a full disk is given room. Memory is
+// store retries until the write succeeds, for example when a full disk has space again. Memory is
 // already ahead of the file, so nothing else may happen meanwhile.
 func (e *Engine) store(ctx context.Context) error {
 	for {
-		err := e.Store.Commit(e.pending)
+		err := e.Store.Commit(e.batch.changes)
 		switch wasHealthy := e.Healthy() == nil; {
 		case err == nil && wasHealthy:
 			return nil
 		case err == nil:
 			e.Runner.Log.Info("the store can be written again")
-			e.spell.Store(newSpell())
+			e.health.Store(newHealth())
 			return nil
 		case wasHealthy:
 			e.Runner.Log.Error("the store cannot be written; all work waits until it can", "error", err)
-			e.spell.Load().end(err)
+			e.health.Load().end(err)
 		}
 		select {
 		case <-ctx.Done():
@@ -197,22 +202,22 @@ func (e *Engine) store(ctx context.Context) error {
 	}
 }
 
-// spell lasts while the store can be written. Its cause says why it no longer can.
-type spell struct {
+// health is a context that ends when the store cannot be written. Its cause is the write's error.
+type health struct {
 	context.Context
 	end context.CancelCauseFunc
 }
 
-func newSpell() *spell {
+func newHealth() *health {
 	ctx, end := context.WithCancelCause(context.Background())
-	return &spell{ctx, end}
+	return &health{ctx, end}
 }
 
-// Healthy returns what keeps the engine from working, or nil.
-func (e *Engine) Healthy() error { return context.Cause(e.spell.Load()) }
+// Healthy returns the error that keeps the engine from working, or nil.
+func (e *Engine) Healthy() error { return context.Cause(e.health.Load()) }
 
 // Changed returns a channel that is closed at the next commit.
 func (e *Engine) Changed() <-chan struct{} { return *e.committed.Load() }
 
 // Stalled returns a channel that is closed once the store cannot be written.
-func (e *Engine) Stalled() <-chan struct{} { return e.spell.Load().Done() }
+func (e *Engine) Stalled() <-chan struct{} { return e.health.Load().Done() }

@@ -10,7 +10,7 @@ import (
 )
 
 func (e *Engine) start(w *flow.Work) {
-	// Not the service's context: at shutdown, side effects are given time to finish.
+	// This is not the service's context, because side effects get time to finish at a shutdown.
 	ctx, cancel := context.WithCancel(context.Background())
 	e.steps[w] = cancel
 	e.running.Add(1)
@@ -27,7 +27,8 @@ func (e *Engine) start(w *flow.Work) {
 
 func (e *Engine) step(ctx context.Context, w *flow.Work) jobs.Outcome {
 	a := w.Attempt
-	a.Dir, a.History = w.Ref().FilesDir(e.DataDir), e.Store
+	a.Dir = w.Ref().FilesDir(e.DataDir)
+	a.History = e.Store
 	if w.Cancel {
 		return e.Runner.Cancel(ctx, w.Job, a)
 	}
@@ -46,9 +47,9 @@ func (e *Engine) step(ctx context.Context, w *flow.Work) jobs.Outcome {
 
 func (e *Engine) done(w *flow.Work, out jobs.Outcome) {
 	delete(e.steps, w)
-	e.returned[w] = true
-	e.batch = append(e.batch, func() { e.done(w, out) })
-	// A step that the shutdown cut short has no verdict: the next start takes it up.
+	e.batch.returned = append(e.batch.returned, w)
+	e.batch.inputs = append(e.batch.inputs, func() { e.done(w, out) })
+	// A step that the shutdown cancelled has no verdict. It runs again after the next start.
 	if e.draining && repeatable(w) && out.State == jobs.Interrupted {
 		return
 	}
@@ -69,7 +70,7 @@ func (e *Engine) drain() {
 }
 
 // abandonSteps stops what is still running, so that no query or child process
-// outlives the service. The next start finds those attempts running, and recovers.
+// outlives the service. The next start finds those attempts in the state Running, and recovers them.
 func (e *Engine) abandonSteps() {
 	for _, cancel := range e.steps {
 		cancel()

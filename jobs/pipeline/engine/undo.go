@@ -4,40 +4,39 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"runtime/debug"
 	"slices"
+
+	"github.com/sourcegraph/conc/panics"
 )
 
-// ErrPanicked is the error of a command that panicked. All that it had changed was undone.
+// ErrPanicked is the error of a command that panicked. Its changes were undone.
 var ErrPanicked = errors.New("an internal error stopped the command, and it changed nothing")
 
-// guard runs a command, and reports whether it returned rather than panicked.
-func (e *Engine) guard(command func()) (returned bool) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			e.Runner.Log.Error("a command panicked", "panic", cause, "stack", string(debug.Stack()))
-		}
-	}()
-	command()
-	return true
+// guard runs a command. If the command panics, guard undoes it and returns ErrPanicked.
+func (e *Engine) guard(command func()) error {
+	p := panics.Try(command)
+	if p == nil {
+		return nil
+	}
+	e.Runner.Log.Error("a command panicked", "panic", p.Value, "stack", string(p.Stack))
+	e.undo()
+	return ErrPanicked
 }
 
-// undo removes what a command that panicked left in memory. Its changes cannot be told
-// from those of the other inputs since the last commit. So the state is read from the store
-// again, and those inputs, none of which has been acknowledged, are repeated.
+// undo removes what a command that panicked has changed in memory. Those changes cannot be separated
+// from the changes of the other inputs since the last commit. So undo reads the state from the
+// store again and repeats the other inputs, none of which has been acknowledged yet.
 func (e *Engine) undo() {
-	underWay := slices.Concat(slices.Collect(maps.Keys(e.steps)), slices.Collect(maps.Keys(e.returned)))
-	state, err := e.state.Reopen( e.Graph, underWay)
+	old := e.batch
+	state, err := e.state.Reopen(e.Graph, slices.AppendSeq(old.returned, maps.Keys(e.steps)))
 	if err != nil {
 		e.broken = fmt.Errorf("undo a command that panicked: %w", err)
 		return
 	}
-	earlier := e.batch
 	e.state = state
-	e.batch, e.pending, e.acks = nil, nil, nil
-	clear(e.receipts)
-	e.state.SetTime(state.Now())
-	for _, input := range earlier {
+	e.batch = batch{}
+	state.SetTime(state.Now())
+	for _, input := range old.inputs {
 		input()
 	}
 }

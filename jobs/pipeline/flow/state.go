@@ -183,7 +183,7 @@ func (s *State) settleRun(r *liveRun) {
 			s.queue.add(r)
 		}
 	case s.memory.reached(r.deadline()):
-		reason := runner.TimedOut(r.definition.Timeout, r.definition.Kind.Traits())
+		reason := runner.TimedOut(r.definition, r.definition.Timeout)
 		s.steps.stop(r)
 		s.attempts.finish(r, jobs.Interrupted, reason)
 	case !r.Timers.Wake.After(s.Now()):

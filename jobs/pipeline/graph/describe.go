@@ -2,7 +2,8 @@ package graph
 
 import "github.com/sluicebot/sluice/configs"
 
-// Describe reads a File of configs.Describe's stand-ins as Load reads a real one.
+// Describe reads a File of placeholder nodes in the same way that Load reads a real one, so that
+// configs.Describe can record which keys exist.
 func Describe(f File, o Options) {
 	f.Jobs.WithVars(f.Vars)
 	for _, job := range append(f.Jobs.Pairs(), configs.Pair{Value: f.Defaults}) {

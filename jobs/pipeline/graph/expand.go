@@ -32,12 +32,12 @@ var (
 // entry is one job as written, with its file's defaults and its variables.
 type entry struct {
 	name   string
-	family string // the name as written, when for_each made this job of it
+	family string // the name as written, if for_each made this job from it
 	key    configs.Node
 	node   configs.Node
 }
 
-// entries lists the jobs of all files. The first file's vars hold in all of them.
+// entries lists the jobs of all files. The first file's vars apply to all of them.
 func (l *loader) entries(files []File) []entry {
 	var all []entry
 	for _, f := range files {
@@ -51,7 +51,7 @@ func (l *loader) entries(files []File) []entry {
 			}
 			node := pair.Value
 			if defaults.Exists() {
-				// A kind's defaults are for the jobs of that kind, and give no job its kind.
+				// A kind's defaults apply only to the jobs that already have that kind.
 				node = node.Over(defaults.Without(slices.DeleteFunc(slices.Clone(l.kindNames), func(kind string) bool {
 					return slices.ContainsFunc(pair.Value.Pairs(), func(p configs.Pair) bool { return p.Name == kind })
 				})...))
@@ -71,8 +71,8 @@ func (l *loader) entries(files []File) []entry {
 	return all
 }
 
-// expand makes one job per set of variables. A name that uses none of them gets
-// their values appended, but for secrets: a name is shown and stored.
+// expand makes one job for each set of variables. If the name uses none of them, their values are
+// appended to it. Secrets are left out, because a name is shown and stored.
 func expand(pair configs.Pair, node, each configs.Node) []entry {
 	sets := each.Items()
 	if len(sets) > MaxForEach {
@@ -89,7 +89,8 @@ func expand(pair configs.Pair, node, each configs.Node) []entry {
 			continue
 		}
 		e := entry{family: pair.Name, key: set, node: node.WithVars(set)}
-		if e.name = pair.Key.Inheriting(e.node).Text(); e.name == pair.Name {
+		e.name = pair.Key.Inheriting(e.node).Text()
+		if e.name == pair.Name {
 			for _, v := range set.Pairs() {
 				if !v.Value.HoldsSecret() {
 					e.name += "_" + notForName.ReplaceAllString(v.Value.Source(), "_")

@@ -1,8 +1,9 @@
 // Package graph loads the config's jobs and answers which slots of one job wait for
-// which slots of another. It knows schedules, not runs.
+// which slots of another. It uses only schedules, and never looks at runs.
 package graph
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
@@ -45,16 +46,13 @@ func (g *Graph) Names() []string { return g.names }
 // Below returns the jobs that name this one in `after`.
 func (g *Graph) Below(name string) []Edge { return g.below[name] }
 
-// Gaps says which calendars in use lack the holidays of now, or of the next weeks.
+// Gaps warns if a calendar in use lacks the holidays of today or of the next weeks.
 func (g *Graph) Gaps(now time.Time) []locale.Text {
 	const notice = 21 // days
 	c := g.calendars[schedule.ChineseWorkdays]
 	for _, year := range []int{now.Year(), now.AddDate(0, 0, notice).Year()} {
 		if c != nil && !c.Knows(year) {
-			return []locale.Text{locale.Textf(
-				"the calendar %[1]s does not know the holidays of %[2]d, and counts Monday to Friday; list them under calendars: {%[1]s: {holidays, workdays}}, or upgrade Sluice",
-				"日历 %[1]s 没有 %[2]d 年的节假日，暂按周一至周五计；请在 calendars: {%[1]s: {holidays, workdays}} 中补充，或升级 Sluice",
-				schedule.ChineseWorkdays, year)}
+			return []locale.Text{locale.New("calendar:unknown_year", "name", schedule.ChineseWorkdays, "year", strconv.Itoa(year))}
 		}
 	}
 	return nil

@@ -7,8 +7,8 @@ import (
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
-// Holds returns the slots that Needs lists as one range for each entry of `after`, with
-// the last slot of each range required. Since is left to the caller.
+// Holds returns the range of upstream slots that a slot waits for, for each entry of `after`. The
+// last slot of each range is required. The caller must fill in Since.
 func (g *Graph) Holds(s Slot) []jobs.Hold {
 	holds := make([]jobs.Hold, 0, len(s.Job.After))
 	for _, dep := range s.Job.After {
@@ -16,17 +16,15 @@ func (g *Graph) Holds(s Slot) []jobs.Hold {
 		hold := s.Covers(dep, up.Cadence())
 		if up.Schedule == nil {
 			hold.Required = schedule.Shift(s.Time, dep.Offset)
-			holds = append(holds, hold)
-			continue
-		}
-		hold.Required = up.Schedule.Latest(hold.To.Add(-time.Second))
-		if hold.Required.IsZero() {
-			continue
+		} else {
+			hold.Required = up.Schedule.Latest(hold.To.Add(-time.Second))
 		}
 		if latest := (Slot{up, hold.Required}).position(); latest.Before(hold.From) {
 			hold.From = latest // the window has no slot, so the latest earlier one is needed
 		}
-		holds = append(holds, hold)
+		if !hold.Required.IsZero() {
+			holds = append(holds, hold)
+		}
 	}
 	return holds
 }

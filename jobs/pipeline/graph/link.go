@@ -30,7 +30,7 @@ func (l *loader) link(d *draft) {
 	}
 }
 
-// named returns the job that a node names, or all that for_each made of that name.
+// named returns the job that a node names, or all the jobs that for_each made from that name.
 func (l *loader) named(n configs.Node) []string {
 	const suggestUpTo = 100 // each suggestion compares with every name
 	if !n.Exists() {
@@ -52,7 +52,7 @@ func (l *loader) named(n configs.Node) []string {
 }
 
 // refuseCycles reports jobs that would wait for each other, or start each other,
-// for ever. A dependency on an earlier slot closes no cycle.
+// forever. A dependency on an earlier slot does not make a cycle.
 func (l *loader) refuseCycles() {
 	upstream := func(keep func(direction int) bool) func(*jobs.Job) []string {
 		return func(job *jobs.Job) (names []string) {
@@ -71,7 +71,7 @@ func (l *loader) refuseCycles() {
 	l.eachCycle(func(job *jobs.Job) []string { return slices.Concat(job.IfNotPassed, job.IfFailed) }, func(cycle []string) {
 		l.drafts[cycle[0]].key.Errorf("these jobs start each other when they fail: %s; remove one, or use `retries`", strings.Join(cycle, " → "))
 	})
-	// One on a later slot can undo one on an earlier slot, so it may be on no cycle at all.
+	// An offset into the future can cancel out an offset into the past, so it must not be part of any cycle.
 	for _, job := range l.graph.list {
 		for _, later := range upstream(func(d int) bool { return d > 0 })(job) {
 			if l.reaches(later, job.Name, map[string]bool{}) {
@@ -103,7 +103,9 @@ func (l *loader) eachCycle(next func(*jobs.Job) []string, report func(cycle []st
 		if done[name] {
 			return
 		}
-		done[name], onPath[name], path = true, len(path), append(path, name)
+		done[name] = true
+		onPath[name] = len(path)
+		path = append(path, name)
 		for _, other := range next(l.graph.byName[name]) {
 			visit(other)
 		}
@@ -116,7 +118,7 @@ func (l *loader) eachCycle(next func(*jobs.Job) []string, report func(cycle []st
 }
 
 // inherit gives a job with `after` and no schedule the slots of its least frequent
-// upstream job, the latest among equals.
+// upstream job. Of equally frequent ones, it picks the one that runs latest.
 func (l *loader) inherit(d *draft) {
 	if d.inherited || d.spec.Schedule.Exists() {
 		return
@@ -129,23 +131,17 @@ func (l *loader) inherit(d *draft) {
 			continue
 		}
 		l.inherit(up)
-		if job.Follows == "" || l.isRarer(up.job.Schedule, job.Schedule) {
+		if job.Follows == "" || isRarer(up.job.Schedule, job.Schedule) {
 			job.Follows, job.Schedule = dep.Job, up.job.Schedule
 		}
 	}
-	if job.Schedule != nil && d.spec.Calendar.Exists() {
-		l.narrow(d)
-	}
-}
-
-// narrow keeps, of the slots that a job inherited, those on its own calendar's days.
-func (l *loader) narrow(d *draft) {
-	if inherited := d.job.Schedule.(*schedule.Cron); inherited.Calendar() != d.spec.Calendar.Text() {
+	// A job with a calendar of its own keeps only the inherited slots that are on that calendar's days.
+	if inherited, ok := job.Schedule.(*schedule.Cron); ok && d.spec.Calendar.Exists() && inherited.Calendar() != d.spec.Calendar.Text() {
 		l.setSchedule(d, inherited.Text(), d.spec.Calendar)
 	}
 }
 
-func (l *loader) isRarer(a, b jobs.Schedule) bool {
+func isRarer(a, b jobs.Schedule) bool {
 	if a == nil || b == nil {
 		return a != nil
 	}

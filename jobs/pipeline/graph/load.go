@@ -32,22 +32,22 @@ type loader struct {
 	keys      []string
 	drafts    map[string]*draft
 	families  map[string][]string
-	broken    map[string]bool // jobs whose fault is already reported
+	broken    map[string]bool // jobs whose error is already reported
 	crons     map[[2]string]*schedule.Cron
 	unknown   int // job names that were not found
 }
 
-// draft is a job between being read and being linked.
+// draft is a job that has been read, but not yet linked to other jobs.
 type draft struct {
 	entry
 	spec      spec
-	kind      configs.Node
+	kind      configs.Pair
 	job       *jobs.Job
 	inherited bool
 }
 
 // Load reads the jobs of a config's files, the root file first. It reports problems
-// on their nodes; the Graph is of use only if there were none.
+// on their nodes; the Graph is valid only if there were none.
 func Load(files []File, o Options) *Graph {
 	g := &Graph{Zone: o.Env.Zone, byName: map[string]*jobs.Job{}, below: map[string][]Edge{}, calendars: map[string]*schedule.Calendar{}}
 	l := &loader{
@@ -85,15 +85,17 @@ func (l *loader) read(e entry) {
 		e.key.Errorf("the job %q is already defined at %s; rename one", e.name, first.key.Position())
 		return
 	}
-	d := &draft{entry: e, spec: defaultSpec(), job: &jobs.Job{Name: e.name}}
+	d := &draft{entry: e, spec: defaultSpec()}
 	l.readKind(d)
-	l.knownKeys(e.node).Without(l.kindNames...).Decode(&d.spec)
-
-	s, job := d.spec, d.job
-	job.Project, job.Description, job.Severity, job.Due = s.Project, s.Description, s.Severity, (*jobs.Due)(s.Due)
-	job.Priority, job.Timeout, job.Retries, job.RetryDelay = int(s.Priority), s.Timeout, s.Retries, s.RetryDelay
-	job.Rerun, job.Approval, job.Reads, job.Writes = s.Rerun, s.Approval, s.Reads, s.Writes
-	job.Owners, job.Notify, job.Template = l.Owners(s.Owners), l.Notify(s.Notify), l.Template(s.Template)
+	s := &d.spec
+	l.knownKeys(e.node).Without(l.kindNames...).Decode(s)
+	d.job = &jobs.Job{
+		Name: e.name, KindName: d.kind.Name, Project: s.Project, Description: s.Description,
+		Owners: l.Owners(s.Owners), Notify: l.Notify(s.Notify), Template: l.Template(s.Template),
+		Severity: s.Severity, Due: (*jobs.Due)(s.Due), Approval: s.Approval, Rerun: s.Rerun,
+		Priority: int(s.Priority), Timeout: s.Timeout, Retries: s.Retries, RetryDelay: s.RetryDelay,
+		Reads: s.Reads, Writes: s.Writes,
+	}
 	if s.Project != "default" {
 		checkName(e.node.Key("project"), "project", s.Project)
 	}
@@ -104,8 +106,10 @@ func (l *loader) read(e entry) {
 		l.setSchedule(d, s.Schedule.Text(), s.Schedule)
 	}
 
-	l.drafts[e.name], l.graph.byName[e.name] = d, job
-	l.graph.list, l.graph.names = append(l.graph.list, job), append(l.graph.names, e.name)
+	l.drafts[e.name] = d
+	l.graph.byName[e.name] = d.job
+	l.graph.list = append(l.graph.list, d.job)
+	l.graph.names = append(l.graph.names, e.name)
 	if l.Nodes != nil {
 		l.Nodes[e.name] = e.node
 	}
@@ -120,13 +124,13 @@ func (l *loader) readKind(d *draft) {
 		switch _, isKind := l.Kinds[pair.Name]; {
 		case !slices.Contains(l.keys, pair.Name):
 			mistyped = true
-		case isKind && d.job.KindName != "":
-			pair.Key.Errorf("a job has one kind, and %q is both %s and %s; make two jobs, one `after` the other", d.name, d.job.KindName, pair.Name)
+		case isKind && d.kind.Name != "":
+			pair.Key.Errorf("a job has one kind, and %q is both %s and %s; make two jobs, one `after` the other", d.name, d.kind.Name, pair.Name)
 		case isKind:
-			d.job.KindName, d.kind = pair.Name, pair.Value
+			d.kind = pair
 		}
 	}
-	if d.job.KindName == "" && !mistyped {
+	if d.kind.Name == "" && !mistyped {
 		d.key.Errorf("the job %q has no kind; add one of: %s", d.name, strings.Join(l.kindNames, ", "))
 	}
 }
@@ -151,7 +155,7 @@ func (l *loader) setSchedule(d *draft, text string, blame configs.Node) {
 	d.job.Schedule = l.crons[key]
 }
 
-// finish does what needs the job's final schedule.
+// finish makes the checks that need the job's final schedule, and builds its kind.
 func (l *loader) finish(d *draft) {
 	l.inherit(d)
 	job := d.job
@@ -164,6 +168,6 @@ func (l *loader) finish(d *draft) {
 	if build := l.Kinds[job.KindName]; build != nil {
 		env := l.Env
 		env.Job, env.Schedule = job.Name, job.Schedule
-		job.Kind = build(d.kind, env)
+		job.Kind = build(d.kind.Value, env)
 	}
 }

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"math"
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
@@ -13,7 +14,7 @@ func (s Slot) Span() (from, to time.Time) {
 	return schedule.Date{Time: s.position(), Exact: !s.Job.Daily()}.Span()
 }
 
-// position is where the slot stands for dependencies.
+// position returns the time that dependencies use for the slot. For a daily job, that is the start of its day.
 func (s Slot) position() time.Time {
 	if s.Job.Daily() {
 		return jobs.DayStart(s.Time, 0)
@@ -46,22 +47,12 @@ func (s Slot) window(offset jobs.Offset) (after, upTo time.Time) {
 // slot's own time.
 func (g *Graph) Needs(s Slot) []Slot {
 	var needs []Slot
-	for _, dep := range s.Job.After {
-		up := g.byName[dep.Job]
-		if up.Schedule == nil {
-			needs = append(needs, Slot{up, schedule.Shift(s.Time, dep.Offset)})
-			continue
+	for _, hold := range g.Holds(s) {
+		up := g.byName[hold.Job]
+		if up.Schedule != nil {
+			needs = append(needs, SlotsIn(up, hold.From, hold.Required, math.MaxInt)...)
 		}
-		after, upTo := s.window(dep.Offset)
-		_, end := Slot{up, upTo}.Span()
-		latest := up.Schedule.Latest(end.Add(-time.Second))
-		if latest.IsZero() {
-			continue
-		}
-		for need := (Slot{up, after}).Next(); !need.Time.IsZero() && need.Time.Before(latest); need = need.Next() {
-			needs = append(needs, need)
-		}
-		needs = append(needs, Slot{up, latest})
+		needs = append(needs, Slot{up, hold.Required})
 	}
 	return needs
 }
@@ -71,7 +62,7 @@ func (g *Graph) Needs(s Slot) []Slot {
 func Dependents(up Slot, edge Edge, before time.Time) []Slot {
 	at, next := up.position(), up.Next()
 	back := edge.Offset.Reversed()
-	// Shifting there and back is not exact: months differ in length, and days too.
+	// Shifting there and back is not exact: months differ in length, and so do days with daylight saving.
 	start := schedule.Shift(at, back).Add(-time.Second)
 	if back.Months != 0 {
 		start = start.AddDate(0, 0, -4)

@@ -11,7 +11,7 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// spec is the keys that every job takes beside its kind.
+// spec holds the keys that every job takes, apart from its kind.
 type spec struct {
 	Project     string           `yaml:"project"`
 	Description string           `yaml:"description"`

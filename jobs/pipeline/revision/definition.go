@@ -20,8 +20,8 @@ type Check interface {
 	Describe() ([]configs.Setting, []Rule)
 	// WithoutBaseline lists the strong rules that would find no stored baseline at a slot.
 	WithoutBaseline(history jobs.History, job string, slot time.Time) ([]MissingBaseline, error)
-	// MigrateResults returns the recent runs of a format 1 store, with the ids and exact
-	// measurements of the results that belong to one of its rules beyond doubt.
+	// MigrateResults returns the recent runs of a format 1 store, after adding an id and an exact
+	// measurement to each result that certainly belongs to one of its rules.
 	MigrateResults(history jobs.History, job string, now time.Time) ([]jobs.Run, error)
 }
 
@@ -94,14 +94,15 @@ func OfJob(job *jobs.Job, n configs.Node, channels []string) Subject {
 	d.Settings = append(d.Settings, configs.Setting{Key: "kind", Values: []string{job.KindName}})
 	if check, ok := job.Kind.(Check); ok {
 		settings, rules := check.Describe()
-		d.Settings, d.Rules = append(d.Settings, settings...), rules
+		d.Settings = append(d.Settings, settings...)
+		d.Rules = rules
 	} else {
 		d.Opaque = append(d.Opaque, n.Only(job.KindName).Settings()...)
 	}
 	return Subject{d, job}
 }
 
-// removeSecrets makes the definition fit to be stored.
+// removeSecrets makes the definition safe to store.
 func (d *Definition) removeSecrets(redact func(string) string) {
 	convertValues(d.Settings, redact)
 	convertValues(d.Opaque, func(value string) string {
@@ -124,7 +125,8 @@ func convertValues(settings []configs.Setting, convert func(string) string) {
 				continue
 			}
 			if !copied {
-				settings[i].Values, copied = slices.Clone(settings[i].Values), true
+				settings[i].Values = slices.Clone(settings[i].Values)
+				copied = true
 			}
 			settings[i].Values[j] = converted
 		}

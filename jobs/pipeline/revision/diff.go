@@ -21,18 +21,21 @@ func diffSettings(before, after []configs.Setting, opaque bool) []edit {
 	byKey := map[string]edit{}
 	for _, setting := range before {
 		e := byKey[setting.Key]
-		e.before, e.wasSet = append(e.before, setting.Values...), true
+		e.before = append(e.before, setting.Values...)
+		e.wasSet = true
 		byKey[setting.Key] = e
 	}
 	for _, setting := range after {
 		e := byKey[setting.Key]
-		e.after, e.isSet = append(e.after, setting.Values...), true
+		e.after = append(e.after, setting.Values...)
+		e.isSet = true
 		byKey[setting.Key] = e
 	}
 	var edits []edit
 	for _, key := range slices.Sorted(maps.Keys(byKey)) {
 		e := byKey[key]
-		e.key, e.opaque = key, opaque
+		e.key = key
+		e.opaque = opaque
 		// These are paired with the rule's own columns by position. No other list has an order that matters.
 		reordered := key == "to.columns" && !slices.Equal(e.before, e.after)
 		if e.wasSet != e.isSet || len(e.gained())+len(e.lost()) > 0 || reordered {
@@ -64,9 +67,9 @@ func without(values, others []string) []string {
 // rulePair is a rule before and after. One of the two is nil if it was added or removed.
 type rulePair struct{ before, after *Rule }
 
-// likenesses are the ways to recognise a rule after an edit, the surest first. They only
+// matchKeys are the ways to recognise a rule after an edit, the most reliable first. They only
 // choose the wording of a change: a rule's history never depends on them.
-var likenesses = []func(*Rule) string{
+var matchKeys = []func(*Rule) string{
 	(*Rule).meaning,
 	func(r *Rule) string { return r.ID },
 	func(r *Rule) string { return r.Measures },
@@ -78,19 +81,19 @@ var likenesses = []func(*Rule) string{
 // pairRules returns the new rules in their order, and then the removed ones.
 func pairRules(before, after []Rule) []rulePair {
 	partner := map[*Rule]*Rule{}
-	unpaired := func(rules []Rule, likeness func(*Rule) string) map[string][]*Rule {
+	unpaired := func(rules []Rule, matchKey func(*Rule) string) map[string][]*Rule {
 		groups := map[string][]*Rule{}
 		for i := range rules {
 			if r := &rules[i]; partner[r] == nil {
-				key := likeness(r)
+				key := matchKey(r)
 				groups[key] = append(groups[key], r)
 			}
 		}
 		return groups
 	}
-	for _, likeness := range likenesses {
-		earlier := unpaired(before, likeness)
-		for key, later := range unpaired(after, likeness) {
+	for _, matchKey := range matchKeys {
+		earlier := unpaired(before, matchKey)
+		for key, later := range unpaired(after, matchKey) {
 			if len(later) == 1 && len(earlier[key]) == 1 {
 				partner[later[0]] = earlier[key][0]
 				partner[earlier[key][0]] = later[0]

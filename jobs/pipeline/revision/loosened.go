@@ -11,7 +11,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// loosensJob reports whether an edit to a job lets it start, or pass, on other terms than before.
+// loosensJob reports whether an edit to a job may let it start or pass when it would not have before.
 func loosensJob(e edit) bool {
 	if e.upstream() != "" {
 		return len(e.lost()) > 0
@@ -53,14 +53,14 @@ func loosensRule(e edit, pair rulePair) bool {
 		if reordered || widened && pair.after.stricterOnMoreRows() {
 			return false
 		}
-		// SQL that was only laid out anew measures the same.
+		// SQL that was only reformatted measures the same thing.
 		return pair.before.Measures != pair.after.Measures
 	}
 	return e.wasSet || pair.before.Measures != pair.after.Measures
 }
 
-// stricterOnMoreRows reports whether rows that break the rule still do among any others. That
-// is not so of an aggregate or a share: without its filter, an old partition can stand in for today's.
+// stricterOnMoreRows reports whether a broken rule stays broken when it reads more rows. That is not
+// true of an aggregate or a percentage: without a filter, old partitions can hide a problem in today's.
 func (r Rule) stricterOnMoreRows() bool {
 	aggregates := []string{"has_rows", "freshness", "metric", "scalar", "reconcile"}
 	return !slices.Contains(aggregates, r.Kind) && !strings.HasSuffix(r.setting("allow"), "%")

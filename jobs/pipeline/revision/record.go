@@ -22,7 +22,7 @@ type Store interface {
 	SaveRevision(Revision) error
 }
 
-// Revision is what one start or reload changed. It is stored whole or not at all.
+// Revision is what one start or reload changed. It is stored in one transaction.
 type Revision struct {
 	Saved   []Definition
 	Removed []Key
@@ -46,7 +46,7 @@ type Recorder struct {
 	Now    time.Time // in the service's zone
 }
 
-// Migrate ties the results in a format 1 store to the rules of the first config that
+// Migrate links the results in a format 1 store to the rules of the first config that
 // opens it. Once a config is recorded it does nothing, so later edits inherit no history.
 func (r Recorder) Migrate(all []*jobs.Job) error {
 	if digests, err := r.Store.DefinitionDigests(); err != nil || len(digests) > 0 {
@@ -95,16 +95,12 @@ func (r Recorder) Record(trigger Trigger, subjects iter.Seq[Subject]) error {
 	}
 	// Removals come first, so that a renamed job is known to have had baselines.
 	for _, key := range slices.SortedFunc(maps.Keys(digests), compareKeys) {
-		if err := c.removed(key); err != nil {
-			return err
-		}
+		c.removed(key)
 	}
 	for _, subject := range changed {
-		if err := c.changed(subject); err != nil {
-			return err
-		}
+		c.changed(subject)
 	}
-	return r.Store.SaveRevision(c.finish())
+	return c.save()
 }
 
 func compareKeys(a, b Key) int {

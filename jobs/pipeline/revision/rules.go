@@ -2,13 +2,14 @@ package revision
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// diffRules words what happened to a check's rules. An edit of a table reaches all of its
-// rules, and is reported once.
+// diffRules describes what happened to a check's rules. An edit of a table affects all of its
+// rules, but is reported only once.
 func diffRules(pairs []rulePair) []finding {
 	remaining := map[string]bool{}
 	for _, pair := range pairs {
@@ -17,48 +18,44 @@ func diffRules(pairs []rulePair) []finding {
 		}
 	}
 	var findings []finding
-	places := map[string]int{}
 	for _, pair := range pairs {
 		switch {
 		case pair.before == nil:
-			findings = append(findings, finding{text: locale.Textf("%s was added", "新增了%s", pair.after.label())})
+			findings = append(findings, finding{text: locale.New("revision:rule_added", "rule", pair.after.label())})
 		case pair.after == nil:
-			text := locale.Textf("%s was removed", "删除了%s", pair.before.label())
-			findings = append(findings, finding{text: text, loosens: !remaining[pair.before.meaning()]})
+			text := locale.New("revision:rule_removed", "rule", pair.before.label())
+			findings = append(findings, finding{text, !remaining[pair.before.meaning()]})
 		default:
 			for _, e := range diffSettings(pair.before.Settings, pair.after.Settings, false) {
-				text := pair.before.editText(e)
-				i, reported := places[text.String()]
-				if !reported {
-					i = len(findings)
-					places[text.String()] = i
-					findings = append(findings, finding{text: text})
+				f := finding{pair.before.editText(e), loosensRule(e, pair)}
+				if i := slices.IndexFunc(findings, func(other finding) bool { return other.text.Equal(f.text) }); i < 0 {
+					findings = append(findings, f)
+				} else if f.loosens {
+					findings[i] = f
 				}
-				findings[i].loosens = findings[i].loosens || loosensRule(e, pair)
 			}
 		}
 	}
 	return findings
 }
 
-// meaning is equal for rules that demand the same of the same data.
+// meaning is equal for rules that make the same check on the same data.
 func (r Rule) meaning() string { return fmt.Sprint(r.Measures, r.Settings) }
 
-// editText words an edit with the keys that the config has.
+// editText describes an edit of a rule, using the keys as they are written in the config.
 func (r Rule) editText(e edit) locale.Text {
-	place := r.label()
 	switch e.key {
 	case KeyTableWhere:
 		e.key = "where"
-		place = locale.Textf("the table %s", "表 %s ", r.setting(KeyTable))
+		return locale.New("revision:table_edited", "table", r.setting(KeyTable), "edit", e.text())
 	case KeyTarget:
 		e.key = r.Kind
 	}
-	return locale.Textf("in %s, %s", "%s中，%s", place, e.text())
+	return locale.New("revision:rule_edited", "rule", r.label(), "edit", e.text())
 }
 
-// fromDifference cuts the start that two long values share, down to a few words, so that
-// what is shown of them includes where they differ.
+// fromDifference shortens the common start of two long values to a few words, so that the part
+// that is shown includes their first difference.
 func fromDifference(before, after []string) ([]string, []string) {
 	const context = 4 // words
 	if len(before) != 1 || len(after) != 1 || max(len(before[0]), len(after[0])) <= shortRunes {

@@ -2,20 +2,21 @@ package runner
 
 import (
 	"context"
+	"time"
 
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// Run takes a job from its first step to its verdict, here and now, sleeping through
-// waits and retries. a gives the slot; onWait is told each new reason for waiting.
+// Run runs one slot of a job to its verdict in the calling goroutine, and sleeps during waits and
+// between retries. It calls onWait with each new reason for waiting.
 func (r Runner) Run(ctx context.Context, job *jobs.Job, a jobs.Attempt, onWait func(locale.Text)) jobs.Run {
 	for a.Number = 1; ; a.Number++ {
 		run := r.attempt(ctx, job, a, onWait)
 		if ctx.Err() != nil || !ShouldRetry(job, run.State, a.Number-1) {
 			return run
 		}
-		onWait(locale.Textf("%s; trying again in %s", "%s；%s 后重试", run.Reason, job.RetryDelay))
+		onWait(locale.New("runner:retrying", "reason", run.Reason, "delay", job.RetryDelay))
 		if jobs.Sleep(ctx, r.Clock, r.Clock.Now(), job.RetryDelay) != nil {
 			return run
 		}
@@ -39,28 +40,34 @@ func (r Runner) attempt(ctx context.Context, job *jobs.Job, a jobs.Attempt, onWa
 		for _, line := range out.Log {
 			run.Log = append(run.Log, jobs.LogLine{At: a.Now, Text: line})
 		}
-		run.State, run.Reason, run.Rules, run.Post, run.Checkpoints.Current = out.State, out.Reason, out.Rules, out.Post, a.Checkpoint
+		run.State = out.State
+		run.Reason = out.Reason
+		run.Rules = out.Rules
+		run.Post = out.Post
 		if run.State == jobs.Waiting {
-			r.sleep(ctx, job, &run, out)
+			r.sleep(ctx, job, &run, out.WakeAt)
 		}
 	}
 	if _, remote := job.Kind.(jobs.Canceller); remote && run.State == jobs.Interrupted && a.Checkpoint != nil {
 		r.Cancel(context.WithoutCancel(ctx), job, a)
 	}
+	run.Checkpoints.Current = a.Checkpoint
 	run.Finished = r.Clock.Now().In(zone)
 	return run
 }
 
-// sleep waits for the next step, and interrupts the run if that never comes.
-func (r Runner) sleep(ctx context.Context, job *jobs.Job, run *jobs.Run, out jobs.Outcome) {
-	wake, deadline := out.WakeAt, run.Started.Add(job.Timeout)
+// sleep waits for the next step. It interrupts the run if it is cancelled or times out first.
+func (r Runner) sleep(ctx context.Context, job *jobs.Job, run *jobs.Run, wake time.Time) {
+	deadline := run.Started.Add(job.Timeout)
 	timesOut := job.Timeout > 0 && !wake.Before(deadline)
 	if timesOut {
 		wake = deadline
 	}
 	if now := r.Clock.Now(); jobs.Sleep(ctx, r.Clock, now, wake.Sub(now)) != nil {
-		run.State, run.Reason = jobs.Interrupted, locale.Textf("cancelled", "已取消")
+		run.State = jobs.Interrupted
+		run.Reason = locale.New("runner:cancelled")
 	} else if timesOut && !r.Clock.Now().Before(deadline) {
-		run.State, run.Reason = jobs.Interrupted, TimedOut(job.Timeout, job.Kind.Traits())
+		run.State = jobs.Interrupted
+		run.Reason = TimedOut(job, job.Timeout)
 	}
 }

@@ -12,7 +12,7 @@ import (
 // ChineseWorkdays names the built-in calendar.
 const ChineseWorkdays = "cn_workdays"
 
-// Calendar tells working days: Monday to Friday, but for its exceptions.
+// Calendar says which days are working days: Monday to Friday, with some exceptions.
 type Calendar struct {
 	name     string
 	official bool               // China's holidays and make-up working days apply
@@ -50,7 +50,7 @@ func (c *Calendar) add(days []configs.Node, works bool) {
 }
 
 // Knows reports whether the calendar has the year's holidays. The State Council
-// announces them late in the year before.
+// announces them near the end of the previous year.
 func (c *Calendar) Knows(year int) bool {
 	if !c.official || HasOfficialDays(year) {
 		return true

@@ -5,12 +5,11 @@ import (
 	"time"
 )
 
-// Count returns how many slots lie in [from, to). It takes one step a day, not one a slot.
+// Count returns how many slots lie in [from, to). Its cost depends on the number of days, not of slots.
 func (c *Cron) Count(from, to time.Time) int {
 	total := 0
-	first := from.In(c.zone)
 	end := wall(to.In(c.zone))
-	for day := time.Date(first.Year(), first.Month(), first.Day(), 0, 0, 0, 0, time.UTC); !day.After(end); day = day.Add(24 * time.Hour) {
+	for day := wall(from.In(c.zone)).Truncate(24 * time.Hour); !day.After(end); day = day.Add(24 * time.Hour) {
 		if !c.runsOn(day) {
 			continue
 		}

@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"math/bits"
 	"slices"
 	"sort"
 	"strings"
@@ -10,8 +9,8 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// Cron is a parsed schedule. It walks days itself, because the cron library cannot
-// look backwards, skips a time that daylight saving skips and doubles one it repeats.
+// Cron is a parsed schedule. It searches for slots itself, because the cron library cannot search
+// backwards. The library also drops a time that daylight saving skips, and fires twice in a repeated hour.
 type Cron struct {
 	text     string
 	zone     *time.Location
@@ -22,7 +21,7 @@ type Cron struct {
 	profile  func() (slots int, firstDayEnds time.Time)
 }
 
-// searchDays reaches the next 29 February that is a given weekday.
+// searchDays is long enough to find the next 29 February that falls on a given weekday.
 const searchDays = 29 * 366
 
 // Next implements jobs.Schedule.
@@ -51,7 +50,7 @@ func (c *Cron) Calendar() string {
 
 func (c *Cron) search(t time.Time, direction int) time.Time {
 	t = t.In(c.zone)
-	day := time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC)
+	day := wall(t).Truncate(24 * time.Hour)
 	for range searchDays {
 		if c.runsOn(day) {
 			count, slot := c.slotsOn(day)
@@ -72,7 +71,7 @@ func (c *Cron) runsOn(day time.Time) bool {
 	return c.onDay(day) && (c.calendar == nil || c.calendar.works(day))
 }
 
-// slotsOn returns how many slots a day has, and each by its index.
+// slotsOn returns how many slots a day has, and a function that returns a slot by its index.
 func (c *Cron) slotsOn(day time.Time) (int, func(int) time.Time) {
 	start := instants(day, c.zone)[0]
 	if jobs.DayStart(start, 1).Sub(start) == 24*time.Hour && start.Hour() == 0 {
@@ -113,23 +112,23 @@ func instants(want time.Time, zone *time.Location) []time.Time {
 	return found
 }
 
-// Rarer orders schedules by how seldom they fire, and equals by how late. It is
-// positive when c is the one that a job after both should take its slots from.
+// Rarer is positive if c fires less often than the other schedule, or equally often but later. A job
+// that waits for both then takes its slots from c.
 func (c *Cron) Rarer(other *Cron) int {
 	if c == other {
 		return 0
 	}
 	slots, last := c.profile()
 	otherSlots, otherLast := other.profile()
-	// Schedules of one period differ by a slot or two over a fixed stretch.
+	// Two schedules of the same frequency can differ by a slot or two over the measured days.
 	if gap := otherSlots - slots; 20*max(gap, -gap) > slots {
 		return gap
 	}
 	return last.Compare(otherLast)
 }
 
-// measure counts the slots of a fixed stretch that starts on a Monday the 1st, and
-// finds the last of its first day with any.
+// measure counts the slots in two fixed years, which start on a Monday. It also returns the last
+// slot of the first day that has slots.
 func (c *Cron) measure() (slots int, firstDayEnds time.Time) {
 	day := time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
 	for range 731 {
@@ -144,10 +143,12 @@ func (c *Cron) measure() (slots int, firstDayEnds time.Time) {
 	return slots, firstDayEnds
 }
 
-func members(mask uint64, limit int) []int32 {
+func members(mask uint64, limit int32) []int32 {
 	var set []int32
-	for mask &= 1<<limit - 1; mask != 0; mask &= mask - 1 {
-		set = append(set, int32(bits.TrailingZeros64(mask)))
+	for i := range limit {
+		if mask&(1<<i) != 0 {
+			set = append(set, i)
+		}
 	}
 	return set
 }

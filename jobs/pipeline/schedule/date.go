@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,7 +36,7 @@ func ParseDate(text string, now time.Time) (Date, error) {
 		}
 	}
 	spelled := dateSpelling.Replace(strings.ToUpper(text))
-	for i, layout := range append(dayLayouts[:len(dayLayouts):len(dayLayouts)], timeLayouts...) {
+	for i, layout := range slices.Concat(dayLayouts, timeLayouts) {
 		if t, err := time.Parse(layout, spelled); err == nil && plausible(t) {
 			return Date{Time: instants(t, now.Location())[0], Exact: i >= len(dayLayouts)}, nil
 		}
@@ -49,7 +50,7 @@ func plausible(t time.Time) bool { return t.Year() > 1970 && t.Year() < 2200 }
 func ParseBizDate(text string, now time.Time) (Date, error) {
 	d, err := ParseDate(text, now)
 	if err == nil && d.Exact {
-		err = fmt.Errorf("%q has a time of day, which a business date has not; use --date for one slot", text)
+		err = fmt.Errorf("%q has a time of day, but a business date has none; use --date for one slot", text)
 	}
 	return Date{Time: jobs.DayStart(d.Time, 1)}, err
 }
@@ -63,16 +64,16 @@ func (d Date) Span() (from, to time.Time) {
 }
 
 // Slot returns the slot that the date means for a schedule, which may be nil, and
-// whether the schedule has one then. Of a day with several slots it is the latest
-// that has come. For a job with no schedule, today means now.
+// whether the schedule has one then. If the day has several slots, it is the latest
+// one whose time has come. For a job with no schedule, today means now.
 func (d Date) Slot(s jobs.Schedule, now time.Time) (time.Time, bool) {
+	from, to := d.Span()
 	if s == nil {
-		if from, to := d.Span(); !d.Exact && !now.Before(from) && now.Before(to) {
+		if !d.Exact && !now.Before(from) && now.Before(to) {
 			return now.Truncate(time.Second), true
 		}
 		return d.Time, true
 	}
-	from, to := d.Span()
 	first := s.Next(from.Add(-time.Second))
 	if first.IsZero() || !first.Before(to) {
 		return d.Time, false

@@ -35,13 +35,13 @@ var dateFunctions = map[string]func(t time.Time, n int) time.Time{
 
 func sinceMonday(t time.Time) int { return (int(t.Weekday()) + 6) % 7 }
 
-// addMonths stays inside the month it lands in, where AddDate would spill into the next.
+// addMonths is like AddDate, except that 31 January plus one month is the last day of February.
 func addMonths(t time.Time, n int) time.Time {
-	last := time.Date(t.Year(), t.Month()+time.Month(n)+1, 0, 0, 0, 0, 0, time.UTC).Day()
+	last := lastOfMonth(wall(t).AddDate(0, n, 1-t.Day()))
 	return t.AddDate(0, n, min(t.Day(), last)-t.Day())
 }
 
-// wall returns t's date and time of day in UTC, where no day lacks an hour.
+// wall returns t's date and time of day in UTC, where every day has 24 hours.
 func wall(t time.Time) time.Time {
 	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, time.UTC)
 }
@@ -54,8 +54,11 @@ func Shift(t time.Time, o jobs.Offset) time.Time {
 	return t.Add(o.Time)
 }
 
-// parseParameter reads one ${…} or $[…].
+// parseParameter reads one ${…} or $[…], or an escape that starts with $$.
 func parseParameter(text string) (func(slot time.Time) string, error) {
+	if strings.HasPrefix(text, "$$") {
+		return literal(text[1:]), nil
+	}
 	text = cmp.Or(namedParameters[text], text)
 	business := text[1] == '{'
 	body, closed := strings.CutSuffix(text[2:], map[bool]string{true: "}", false: "]"}[business])
@@ -72,21 +75,24 @@ func parseParameter(text string) (func(slot time.Time) string, error) {
 			return nil, fmt.Errorf("there is no date function %s", m[1])
 		}
 		n := int(product(m[3]).Num().Int64())
-		body, move = m[2], func(t time.Time) time.Time { return function(wall(t), n) }
+		body = m[2]
+		move = func(t time.Time) time.Time { return function(wall(t), n) }
 	} else if m := withOffset.FindStringSubmatch(body); m != nil {
-		if body, offset = m[1], product(m[2]+m[3]); offset == nil {
+		body = m[1]
+		offset = product(m[2] + m[3])
+		if offset == nil {
 			return nil, errors.New("its offset divides by zero")
 		}
 	}
-	f, err := parseFormat(body)
+	format, unit, err := parseFormat(body)
 	if err != nil {
 		return nil, err
 	}
-	if business && (f.smallest == 't' || offset != nil && !offset.IsInt()) {
+	if business && (unit == 't' || offset != nil && !offset.IsInt()) {
 		return nil, errors.New("the business date has no time of day: use $[…] for hours and minutes")
 	}
 	if offset != nil {
-		if move, err = offsetBy(offset, business, f.smallest); err != nil {
+		if move, err = offsetBy(offset, business, unit); err != nil {
 			return nil, err
 		}
 	}
@@ -94,12 +100,12 @@ func parseParameter(text string) (func(slot time.Time) string, error) {
 		if business {
 			slot = wall(slot).AddDate(0, 0, -1)
 		}
-		return f.render(move(slot))
+		return format.Render(move(slot))
 	}, nil
 }
 
 // offsetBy counts in days, or for the business date in its format's smallest unit.
-func offsetBy(offset *big.Rat, business bool, unit byte) (func(time.Time) time.Time, error) {
+func offsetBy(offset *big.Rat, business bool, unit rune) (func(time.Time) time.Time, error) {
 	count, _ := offset.Float64()
 	switch {
 	case count > 40000 || count < -40000:
@@ -137,73 +143,44 @@ func product(text string) *big.Rat {
 	return result
 }
 
-type format struct {
-	pieces   []piece
-	smallest byte // y, m, d, or t for any part of the time of day
+// dateFields maps each field of a format, in lower case, to its Go layout and its unit. The units
+// are y, m, d, and t for any part of the time of day.
+var dateFields = map[string]struct{ layout, unit string }{
+	"yyyy": {"2006", "y"}, "yy": {"06", "y"}, "mm": {"01", "m"}, "dd": {"02", "d"},
+	"hh": {"15", "t"}, "hh24": {"15", "t"}, "mi": {"04", "t"}, "ss": {"05", "t"},
 }
 
-// piece is a Go layout or, since a layout cannot quote its digits, literal text.
-type piece struct{ layout, text string }
-
-func parseFormat(text string) (format, error) {
+// parseFormat reads a format such as yyyy-MM-dd, and also returns its smallest unit. It cannot be
+// turned into one Go layout, because a layout has no way to quote digits.
+func parseFormat(text string) (format Template, smallest rune, err error) {
 	tokens := formatToken.FindAllString(text, -1)
 	if strings.Join(tokens, "") != text {
 		if strings.Contains(strings.ReplaceAll(text, "hh24", ""), "hh") {
-			return format{}, errors.New("hh is a 12-hour clock: write HH or hh24")
+			return format, 0, errors.New("hh is a 12-hour clock: write HH or hh24")
 		}
-		return format{}, errNotADate
+		return format, 0, errNotADate
 	}
-	var f format
 	var units string
 	afterHour := false
 	for _, token := range tokens {
-		layout, unit := fieldOf(token, afterHour)
-		if layout == "" {
-			f.pieces = append(f.pieces, piece{text: strings.Trim(token, "'")})
-			continue
+		if token == "mm" && afterHour {
+			token = "mi"
 		}
-		f.pieces = append(f.pieces, piece{layout: layout})
-		units, afterHour = units+string(unit), layout == "15"
+		part := literal(strings.Trim(token, "'"))
+		if field, ok := dateFields[strings.ToLower(token)]; ok {
+			part = func(t time.Time) string { return t.Format(field.layout) }
+			units += field.unit
+			afterHour = field.layout == "15"
+		}
+		format.parts = append(format.parts, part)
 	}
 	if strings.Contains(text, "mm") && strings.Contains(units, "m") && !strings.ContainsAny(units, "yd") {
-		return format{}, errLoneMonth
+		return format, 0, errLoneMonth
 	}
-	for _, unit := range []byte("tdmy") {
-		if strings.IndexByte(units, unit) >= 0 {
-			f.smallest = unit
-			return f, nil
+	for _, unit := range "tdmy" {
+		if strings.ContainsRune(units, unit) {
+			return format, unit, nil
 		}
 	}
-	return format{}, errNotADate
-}
-
-func fieldOf(token string, afterHour bool) (layout string, unit byte) {
-	if token == "mm" && afterHour {
-		token = "mi"
-	}
-	switch strings.ToLower(token) {
-	case "yyyy":
-		return "2006", 'y'
-	case "yy":
-		return "06", 'y'
-	case "mm":
-		return "01", 'm'
-	case "dd":
-		return "02", 'd'
-	case "hh", "hh24":
-		return "15", 't'
-	case "mi":
-		return "04", 't'
-	case "ss":
-		return "05", 't'
-	}
-	return "", 0
-}
-
-func (f format) render(t time.Time) string {
-	var text []byte
-	for _, p := range f.pieces {
-		text = t.AppendFormat(append(text, p.text...), p.layout)
-	}
-	return string(text)
+	return format, 0, errNotADate
 }

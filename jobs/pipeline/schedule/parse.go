@@ -154,7 +154,7 @@ func specialMonthDay(field string) (func(time.Time) bool, error) {
 	}, nil
 }
 
-// nearestWeekday never leaves the month.
+// nearestWeekday returns the Monday to Friday that is nearest to a day, within the same month.
 func nearestWeekday(day time.Time, last int) int {
 	switch d := day.Day(); {
 	case day.Weekday() == time.Saturday && d == 1:

@@ -33,6 +33,21 @@ var namedParameters = map[string]string{
 
 // ParseTemplate reads a text whose variables are already filled in.
 func ParseTemplate(source string) (Template, error) {
+	t, errs := parseTemplate(source, configs.Node{})
+	return t, errors.Join(errs...)
+}
+
+// UnmarshalConfig implements configs.Unmarshaler.
+func (t *Template) UnmarshalConfig(n configs.Node) {
+	parsed, errs := parseTemplate(n.Source(), n)
+	*t = parsed
+	for _, err := range errs {
+		n.Errorf("%v", err)
+	}
+}
+
+// parseTemplate suggests one of the node's variables for a parameter that it does not understand.
+func parseTemplate(source string, n configs.Node) (Template, []error) {
 	t := Template{source: source}
 	if !strings.Contains(source, "$") {
 		return t, nil
@@ -43,50 +58,23 @@ func ParseTemplate(source string) (Template, error) {
 		found := source[at[0]:at[1]]
 		t.parts = append(t.parts, literal(source[end:at[0]]))
 		end = at[1]
-		if strings.HasPrefix(found, "$$") {
-			t.parts = append(t.parts, literal(found[1:]))
-			continue
-		}
 		render, err := parseParameter(found)
 		if err != nil {
-			errs = append(errs, &parameterError{found, err})
+			if near, ok := configs.Nearest(strings.Trim(found, "${}"), n.VarNames()); ok {
+				err = fmt.Errorf("no such variable (did you mean ${%s}?)", near)
+			}
+			errs = append(errs, fmt.Errorf("%s: %w; to keep it as text, write $%[1]s", found, err))
 		}
 		t.parts = append(t.parts, render)
 	}
-	if len(errs) > 0 {
-		return Template{}, errors.Join(errs...)
+	if errs != nil {
+		return Template{}, errs
 	}
 	t.parts = append(t.parts, literal(source[end:]))
 	return t, nil
 }
 
 func literal(text string) func(time.Time) string { return func(time.Time) string { return text } }
-
-type parameterError struct {
-	text string
-	err  error
-}
-
-func (e *parameterError) Error() string {
-	return fmt.Sprintf("%s: %v; to keep it as text, write $%s", e.text, e.err, e.text)
-}
-
-// UnmarshalConfig implements configs.Unmarshaler.
-func (t *Template) UnmarshalConfig(n configs.Node) {
-	parsed, err := ParseTemplate(n.Source())
-	*t = parsed
-	joined, _ := err.(interface{ Unwrap() []error })
-	if joined == nil {
-		return
-	}
-	for _, err := range joined.Unwrap() {
-		bad, _ := errors.AsType[*parameterError](err)
-		if near, ok := configs.Nearest(strings.Trim(bad.text, "${}"), n.VarNames()); ok {
-			bad.err = fmt.Errorf("no such variable (did you mean ${%s}?)", near)
-		}
-		n.Errorf("%v", bad)
-	}
-}
 
 // Render fills in the dates of a slot.
 func (t Template) Render(slot time.Time) string {
@@ -98,6 +86,17 @@ func (t Template) Render(slot time.Time) string {
 		text.WriteString(part(slot))
 	}
 	return text.String()
+}
+
+// ReplaceParameters returns the text with each date parameter replaced by the result of replace,
+// which gets the parameter as it is written, such as ${yyyymmdd}.
+func (t Template) ReplaceParameters(replace func(parameter string) string) string {
+	return parameter.ReplaceAllStringFunc(t.source, func(found string) string {
+		if strings.HasPrefix(found, "$$") {
+			return found[1:]
+		}
+		return replace(found)
+	})
 }
 
 // HasDates reports whether the text may differ from slot to slot.

@@ -32,7 +32,7 @@ func (c careless) Step(context.Context, jobs.Attempt) (jobs.Outcome, error) {
 	slog.New(slog.NewTextHandler(&logged, nil)).Info("read", "value", value)
 	slog.New(slog.NewJSONHandler(&logged, nil)).Info("read", "value", value)
 	said := fmt.Sprintf("%s and %v %+v %#v %q %s %s", c.read, value, []warehouse.Value{value}, value, value, encoded, &logged)
-	text := locale.Pair(said, said)
+	text := locale.New("runner:cancel_failed", "error", said)
 	out := jobs.Outcome{
 		State: jobs.Passed, Reason: text, Fault: jobs.Fault(said), Log: []locale.Text{text}, Post: &jobs.Post{Title: text, Lines: []locale.Text{text}},
 		Rules: []jobs.RuleResult{{Name: text, Problem: text, Table: said, Target: said, Value: said, Error: said, Fault: jobs.Fault(said), Note: text, Cluster: text}},

@@ -1,0 +1,6 @@
+cancelled: "已取消"
+timed_out: "运行 {{.limit}} 后超时"
+timed_out_unknown: "运行 {{.limit}} 后超时，是否已生效未知；请核实后再重跑"
+no_verdict: "内部错误：该步骤没有返回结果"
+cancel_failed: "远端任务未能停止：{{.error}}"
+retrying: "{{.reason}}；{{.delay}} 后重试"
