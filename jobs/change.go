@@ -7,12 +7,12 @@ import (
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// Change is what one input did. It is stored whole or not at all.
+// Change is what one input did. It is stored in one transaction.
 type Change struct {
 	Runs      []Run
 	Drop      []RunID // runs past their retention
 	Marks     []Mark
-	Unmark    []string // jobs that left the config, and of which nothing is left
+	Unmark    []string // removed jobs that have no runs any more
 	Backfills []Backfill
 	Events    []Event
 	Receipt   *Receipt

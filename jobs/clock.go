@@ -8,19 +8,19 @@ import (
 // Clock is the time of schedules, waits, mutes and backoff. I/O deadlines use real time.
 type Clock interface {
 	Now() time.Time
-	// At returns a channel that is closed once Now has reached t, and a function
-	// that gives the timer up.
+	// At returns a channel that is closed once Now has reached t, and a function that cancels the
+	// timer.
 	At(t time.Time) (reached <-chan struct{}, stop func())
 }
 
-// ClockCheckInterval is how often whoever waits reads the clock again. Timers count elapsed time,
-// and the wall clock can be set meanwhile.
+// ClockCheckInterval is how often a waiting goroutine reads the clock again. Timers count elapsed
+// time, so they do not notice when the wall clock is set.
 const ClockCheckInterval = 5 * time.Second
 
 // SystemClock is the machine's wall clock.
 type SystemClock struct{}
 
-// Now implements Clock. The monotonic reading is dropped so that comparisons follow the wall.
+// Now implements Clock. It drops the monotonic reading, so that comparisons use the wall clock.
 func (SystemClock) Now() time.Time { return time.Now().Round(0) }
 
 // At implements Clock.
@@ -40,8 +40,8 @@ func (c SystemClock) At(t time.Time) (<-chan struct{}, func()) {
 	return reached, stop
 }
 
-// Sleep pauses until d has passed since a time, or the context ends. A clock that is set
-// back to before that time ends the pause too, or it would last as much longer.
+// Sleep pauses until d has passed since a time, or until the context ends. It also returns if the
+// clock is set back to before that time, because the pause would otherwise get longer.
 func Sleep(ctx context.Context, clock Clock, since time.Time, d time.Duration) error {
 	reached, stop := clock.At(since.Add(d))
 	defer stop()

@@ -10,9 +10,9 @@ import (
 	"unicode"
 )
 
-// Fault identifies a way of failing by its facts, such as an exit status or a server's
-// error code. It holds no date, count or data, so it is equal from slot to slot while the
-// same thing is wrong. It is only ever compared, and never shown.
+// Fault identifies a kind of failure by facts such as an exit status or a server's error code. It
+// holds no date, count or data, so it stays equal from slot to slot while the same thing is wrong.
+// It is only compared, and never shown.
 type Fault string
 
 // Faultf formats a fault from its facts.
@@ -24,8 +24,8 @@ type codedError interface {
 	Fault() Fault
 }
 
-// FaultOf identifies an error by its code. One that has none is identified by a checksum of its
-// innermost text, without the digits, in which dates and counts differ from slot to slot.
+// FaultOf identifies an error by its code. An error without a code is identified by a checksum of
+// its innermost text. Digits are left out, because dates and counts differ from slot to slot.
 func FaultOf(err error) Fault {
 	if coded, ok := errors.AsType[codedError](err); ok {
 		return coded.Fault()

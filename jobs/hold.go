@@ -37,7 +37,7 @@ type Hold struct {
 }
 
 // Staleness names the upstream run that was run again after a run had used its result,
-// and is not released. Job is empty for a reader who may not look at that job.
+// and is not released. Job is empty for a reader who has no right to see that job.
 type Staleness struct {
 	Job  string
 	Slot time.Time

@@ -15,9 +15,9 @@ type Job struct {
 	Description string
 	KindName    string // its kind's key in the config, such as "check"
 	Kind        Kind
-	Removed     bool // it only stands for a job that has left the config; see RemovedJob
+	Removed     bool // it is a placeholder for a job that was removed from the config; see RemovedJob
 
-	// Schedule is its own, or that of the job it Follows. Nil means it runs only when asked.
+	// Schedule is the job's own, or that of the job it Follows. Nil means that it runs only on request.
 	Schedule Schedule
 	Follows  string // the upstream job whose slots it takes
 	After    []Dependency
@@ -26,8 +26,8 @@ type Job struct {
 	Owners   []string // people, with groups expanded
 	Severity Severity
 	Notify   []string
-	// RoutedTo is the channels of the routes that pick it by name. Those routes go when it
-	// does, and the channels must still be able to decide about its runs.
+	// RoutedTo is the channels of the routes that name this job. Such a route is removed together
+	// with the job, but its channels must still be able to approve or reject the job's runs.
 	RoutedTo []string
 	Template string // overrides the wording of its messages
 	Due      *Due
@@ -62,7 +62,7 @@ type Offset struct {
 // Reversed returns the offset in the opposite direction.
 func (o Offset) Reversed() Offset { return Offset{Months: -o.Months, Days: -o.Days, Time: -o.Time} }
 
-// Due is when a run should have passed: at a time of day, or a while after its slot.
+// Due is when a run should have passed: at a time of day, or some time after its slot.
 type Due struct {
 	At    configs.TimeOfDay
 	After time.Duration // used when not zero
@@ -91,22 +91,22 @@ type Schedule interface {
 // BizDate returns the start of a slot's business date, which is the day before.
 func BizDate(slot time.Time) time.Time { return DayStart(slot, -1) }
 
-// DayStart returns the first instant of the day that lies so many days from t's.
+// DayStart returns the first instant of the day that is the given number of days after t's day.
 func DayStart(t time.Time, days int) time.Time {
 	year, month, day := t.Date()
 	noon := time.Date(year, month, day+days, 12, 0, 0, 0, t.Location())
 	start := time.Date(year, month, day+days, 0, 0, 0, 0, t.Location())
 	if start.Day() != noon.Day() {
-		// Daylight saving skipped midnight, and Go answered with the evening before.
+		// Daylight saving skipped midnight, so time.Date returned the evening before.
 		start, _ = noon.ZoneBounds()
 	}
 	return start
 }
 
-// Severity says how much a job's trouble matters.
+// Severity says how serious a failure of a job is.
 type Severity string
 
-// The severities, least first.
+// The severities, from lowest to highest.
 const (
 	Info     Severity = "info"
 	Warning  Severity = "warning"
@@ -133,8 +133,8 @@ func (p *RerunPolicy) UnmarshalText(text []byte) error {
 	return configs.OneOf(p, text, RerunAlways, RerunOnFailure, RerunNever)
 }
 
-// Allows reports whether the run may be given a new attempt. One that never
-// started did nothing, so it always may.
+// Allows reports whether the run may be given a new attempt. That is always so for
+// a run that never started, because it did nothing.
 func (p RerunPolicy) Allows(run Run) bool {
 	switch {
 	case run.Started.IsZero() && !run.StartedBefore:

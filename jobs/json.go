@@ -6,8 +6,8 @@ import (
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// RunJSON is a run as the API and `sluice run --json` show it, and as shell and http
-// jobs are given their cause.
+// RunJSON is a run as the API and `sluice run --json` show it. A shell or http job also gets
+// the run that started it in this form.
 type RunJSON struct {
 	ID         string     `json:"id"`
 	Job        string     `json:"job"`
@@ -35,7 +35,7 @@ type LogJSON struct {
 	Text string `json:"text"`
 }
 
-// JSON converts a run. locate turns a detail file's name into where it can be had.
+// JSON converts a run. locate turns a detail file's name into its path or URL.
 func (r Run) JSON(l locale.Language, locate func(file string) string) RunJSON {
 	j := RunJSON{
 		ID: r.ID.String(), Job: r.Job, Slot: stamp(r.Slot), BizDate: BizDate(r.Slot).Format(time.DateOnly),
@@ -69,7 +69,7 @@ func (r Run) JSON(l locale.Language, locate func(file string) string) RunJSON {
 	return j
 }
 
-// stamp is RFC 3339, to the millisecond where a time has any.
+// stamp formats a time as RFC 3339, with milliseconds if it has a fraction of a second.
 func stamp(t time.Time) string {
 	if t.IsZero() {
 		return ""

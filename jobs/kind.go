@@ -13,18 +13,18 @@ import (
 )
 
 // Kind is the work of one job. It is safe for concurrent use and keeps nothing
-// between steps: what must last goes in the checkpoint.
+// between steps. Anything that a later step needs goes in the checkpoint.
 type Kind interface {
-	// Plan renders the paths and SQL of an attempt. It touches nothing.
+	// Plan renders the paths and SQL of an attempt. It does no I/O.
 	Plan(Attempt) (Plan, error)
-	// Step does one piece of work and never sleeps. An error means "could not", and
-	// fails the attempt. When the context ends it stops its work, remote work too,
-	// and returns; any Rules and Log that it returns then are kept.
+	// Step does one piece of work and never sleeps. An error means that the work could
+	// not be done, and fails the attempt. When the context ends, Step stops its local and remote
+	// work and returns. Any Rules and Log that it returns then are kept.
 	Step(context.Context, Attempt) (Outcome, error)
 	Traits() Traits
 }
 
-// Canceller is a Kind whose work goes on elsewhere while the attempt waits.
+// Canceller is a Kind whose work continues on another system while the attempt waits.
 type Canceller interface {
 	// Cancel stops the work that the attempt's checkpoint names.
 	Cancel(context.Context, Attempt) error
@@ -35,17 +35,17 @@ type Traits struct {
 	Pool  string // steps of one pool share its Limit; usually the source's name
 	Limit int    // at least 1
 
-	// Effects means that it changes something outside: one slot at a time, and no
-	// retry of an attempt whose outcome is unknown.
+	// Effects means that it has side effects. Such a job runs one slot at a time, and an
+	// attempt whose outcome is unknown is not retried.
 	Effects bool
 	// Lingers means that a statement which was running when Sluice died may still commit.
 	Lingers bool
 	// Resumable means that Step may be called again after a crash cut one short.
 	// Kinds without Effects always are.
 	Resumable bool
-	// Signal means that it waits for a file or query, which `approve` may stand in for.
+	// Signal means that it waits for a file or query, and that `approve` can end the wait.
 	Signal bool
-	// NewestOnly means that old slots are of no use: after downtime only the newest runs.
+	// NewestOnly means that old slots are useless, so only the newest one runs after a downtime.
 	NewestOnly bool
 	// StepTimeout limits one step when the job sets no `timeout`.
 	StepTimeout time.Duration
@@ -53,7 +53,7 @@ type Traits struct {
 	BaselineDays int
 }
 
-// Attempt is what a step is told.
+// Attempt is the input of a step.
 type Attempt struct {
 	Job      string
 	Run      RunID     // zero under `sluice run`
@@ -82,7 +82,7 @@ type History interface {
 	LastReleased(job string, before time.Time) (Run, bool, error)
 }
 
-// Outcome is what a step found.
+// Outcome is the result of a step.
 type Outcome struct {
 	State  State // Waiting frees the worker until WakeAt; never Running
 	Reason locale.Text
@@ -114,8 +114,8 @@ type PlanItem struct {
 // not have happened. The attempt is interrupted rather than failed, and not retried.
 var ErrUnknownOutcome = errors.New("the outcome is unknown")
 
-// Unreachable is an error that blames a whole source, so that the runs it fails
-// make one alert.
+// Unreachable is an error that affects a whole source. All the runs that fail with it
+// share one alert.
 type Unreachable struct {
 	Source string
 	Err    error
@@ -130,7 +130,7 @@ type Source interface {
 	io.Closer
 }
 
-// SourceEnv is what a source's constructor is told beside its own node.
+// SourceEnv is what a source's constructor gets in addition to its config node.
 type SourceEnv struct {
 	Name   string
 	URL    string         // its `url`, filled in
@@ -139,15 +139,15 @@ type SourceEnv struct {
 	Clock  Clock
 }
 
-// Env is what a kind's constructor is told beside its own node. A constructor
-// reports problems on the node; what it returns then is not used.
+// Env is what a kind's constructor gets in addition to its config node. A constructor
+// reports problems on the node, and its result is then not used.
 type Env struct {
 	Job      string
 	Schedule Schedule // nil for a job that runs only when asked
 	Zone     *time.Location
 	Language locale.Language
 	Clock    Clock
-	Sources  map[string]Source // nil for an entry that is itself in error
+	Sources  map[string]Source // nil for an entry that has an error of its own
 	Secrets  *configs.Secrets
 }
 
@@ -157,7 +157,7 @@ func SourceAs[T any](env Env, name configs.Node, needs string) (T, bool) {
 	source, known := env.Sources[name.Text()]
 	typed, ok := source.(T)
 	switch {
-	case !name.Exists() || known && source == nil: // reported where it stands
+	case !name.Exists() || known && source == nil: // the error was reported at the key or the source itself
 	case !known:
 		name.Unknown("source", name.Text(), slices.Collect(maps.Keys(env.Sources)))
 	case !ok:

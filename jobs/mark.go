@@ -2,8 +2,8 @@ package jobs
 
 import "time"
 
-// Mark is what is remembered about a job apart from its runs. It outlasts the job's
-// removal from the config.
+// Mark is what is stored about a job apart from its runs. It is kept after the job is
+// removed from the config.
 type Mark struct {
 	Job      string
 	Schedule string    // the schedule that Since and Next belong to
@@ -14,8 +14,8 @@ type Mark struct {
 	DoubtfulUntil time.Time
 	Gaps          []Gap // oldest first
 
-	// These are as the last config that had the job gave them. Kind is empty in a mark
-	// from format 1, which has none of them.
+	// These are copied from the last config that had the job. Store format 1 has none of them,
+	// so an empty Kind means that the record is from that format.
 	Kind     string
 	Project  string
 	Severity Severity
@@ -24,9 +24,9 @@ type Mark struct {
 
 	Former      []FormerUpstream
 	OldName     string    // the removed job that this one seems to be under a new name
-	SkippedDay  time.Time // the start of a day that its schedule leaves out, as it may have done it under another name
+	SkippedDay  time.Time // the start of a day on which it does not run, because it may have run under another name
 	Left        time.Time // when it was removed; zero while it is in the config
-	Replaced    bool      // a job like it was added while it was away, and may have done its work
+	Replaced    bool      // a similar job was added while it was removed, and may have done its work
 	Interrupted []Ref     // the attempts that were waiting to start when it was removed
 }
 
@@ -38,7 +38,7 @@ type Upstream struct {
 }
 
 // FormerUpstream is an entry of `after` that was edited or dropped, or whose job got
-// another schedule. The runs made until then still hold the slots that they would have held.
+// another schedule. The upstream runs from before that edit still hold their downstream slots.
 type FormerUpstream struct {
 	Dependency
 	Cadence Cadence

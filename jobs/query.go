@@ -2,7 +2,7 @@ package jobs
 
 import "time"
 
-// Brief is what the indexes know of a run's latest attempt: enough to count and
+// Brief is what the store's indexes hold about a run's latest attempt. It is enough to count and
 // list many runs without reading them.
 type Brief struct {
 	Ref     Ref
@@ -12,20 +12,20 @@ type Brief struct {
 	Decided bool // it ended badly, and was then approved or rejected
 	// WaitApproved means that it passed because a person ended its wait.
 	WaitApproved bool
-	// Stale is not stored. A view sets it on a run that passed and rests on a withdrawn result.
+	// Stale is not stored. A view sets it on a run that passed and used a withdrawn result.
 	Stale bool
 }
 
 // SlotRange is the oldest and the newest of some slots.
 type SlotRange struct{ First, Last time.Time }
 
-// Query picks runs by their latest attempts. Its zero value picks all.
+// Query selects runs by their latest attempts. Its zero value selects all runs.
 type Query struct {
 	Job       string
 	From, To  time.Time // slots in [From, To)
 	States    []State
 	Undecided bool // leave out those that were approved or rejected
-	// AsksToStart picks only the runs that wait for approval to start.
+	// AsksToStart selects only the runs that wait for approval to start.
 	AsksToStart bool
-	After       *Brief // continue behind this one
+	After       *Brief // continue after this run
 }

@@ -5,8 +5,8 @@ import (
 	"errors"
 )
 
-// RemovedJob stands for a job that has left the config. Its runs can be shown, approved
-// and rejected, but it cannot run.
+// RemovedJob returns a placeholder for a job that was removed from the config. Its runs can be
+// shown, approved and rejected, but it cannot run.
 func RemovedJob(name, project string) *Job {
 	return &Job{Name: name, Project: project, Severity: Warning, Rerun: RerunNever, Kind: removedKind{}, Removed: true}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// State is where an attempt stands.
+// State is the status of an attempt.
 type State string
 
 // The states of a run.
@@ -141,7 +141,7 @@ type Ref struct {
 
 // FilesDir is the folder that holds the attempt's files.
 func (r Ref) FilesDir(dataDir string) string {
-	// Grouped by the thousand, so that no folder grows past what tools can list.
+	// Runs are grouped by the thousand, so that no folder gets too large to list.
 	return filepath.Join(dataDir, "files", (r.ID / 1000).String(), r.ID.String()+"."+strconv.Itoa(r.Attempt))
 }
 

@@ -47,12 +47,12 @@ func (s *Service) prune(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	sweep := retention.Sweep{
+	cleanup := retention.Cleanup{
 		Store: s.store, Engine: s.engine, Graph: config.Graph, DataDir: config.DataDir, Now: now,
-		Runs: config.Retention.Runs, Details: config.Retention.Details, Owed: map[jobs.RunID]bool{},
+		Runs: config.Retention.Runs, Details: config.Retention.Details, Undelivered: map[jobs.RunID]bool{},
 	}
 	for ref := range files {
-		sweep.Owed[ref.ID] = true
+		cleanup.Undelivered[ref.ID] = true
 	}
-	return sweep.Run(ctx)
+	return cleanup.Run(ctx)
 }

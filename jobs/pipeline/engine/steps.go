@@ -27,7 +27,7 @@ func (e *Engine) start(w *flow.Work) {
 
 func (e *Engine) step(ctx context.Context, w *flow.Work) jobs.Outcome {
 	a := w.Attempt
-	a.Dir = w.Ref().FilesDir(e.DataDir)
+	a.Dir = w.Ref.FilesDir(e.DataDir)
 	a.History = e.Store
 	if w.Cancel {
 		return e.Runner.Cancel(ctx, w.Job, a)

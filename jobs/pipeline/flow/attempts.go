@@ -16,7 +16,6 @@ const stuckAfter = 24 * time.Hour
 // attempts creates and ends the attempts of runs.
 type attempts struct {
 	*memory
-	waiters waiters
 
 	lastID    jobs.RunID
 	ended     map[jobs.State]int // counted since the service started
@@ -36,10 +35,7 @@ func (a *attempts) create(slot graph.Slot) *liveRun {
 		r.Withdrawn = true
 		a.withdrawn = append(a.withdrawn, r.Job)
 	}
-	if gaps, changed := shrinkGap(r.owner.state.Gaps, slot); changed {
-		r.owner.state.Gaps = gaps
-		a.saveJob(r.owner)
-	}
+	a.shrinkGap(r.owner, slot)
 	return r
 }
 

@@ -14,21 +14,14 @@ func (v *View) Unmet(t Target) []Target { return newBlockers(v).all(t, v.needs()
 // blockers finds the upstream slots that keep a slot from starting. It caches what it reads,
 // because many runs share a hold. It must not be used after a run has changed.
 type blockers struct {
-	view  *View
-	cache map[holdQuery][]Target
+	*View
+	cache map[jobs.Hold][]Target
 }
 
-// holdQuery is equal for holds that wait for the same runs.
-type holdQuery struct {
-	job                              string
-	from, to, requiredFrom, required int64
-	cadence                          jobs.Cadence
-}
-
-func newBlockers(v *View) blockers { return blockers{v, map[holdQuery][]Target{}} }
+func newBlockers(v *View) blockers { return blockers{v, map[jobs.Hold][]Target{}} }
 
 func (b blockers) all(t Target, resolve func(graph.Slot) Target) []Target {
-	current := b.view.needs().unmet(t, resolve)
+	current := b.needs().unmet(t, resolve)
 	return append(current, b.earlier(t, current)...)
 }
 
@@ -36,14 +29,14 @@ func (b blockers) all(t Target, resolve func(graph.Slot) Target) []Target {
 func (b blockers) earlier(t Target, current []Target) []Target {
 	var old []jobs.Hold
 	if t.Run != nil && len(t.Run.Gate.Holds) > 0 {
-		old = without(t.Run.Gate.Holds, b.view.holds().current(t.Slot))
+		old = without(t.Run.Gate.Holds, b.holds().current(t.Slot))
 	} else {
-		old = b.view.holds().former(t.Slot)
+		old = b.holds().former(t.Slot)
 	}
 	if len(old) == 0 {
 		return nil
 	}
-	listed := map[slotKey]bool{}
+	listed := slotSet{}
 	for _, up := range current {
 		listed[exactKey(up)] = true
 	}
@@ -52,9 +45,8 @@ func (b blockers) earlier(t Target, current []Target) []Target {
 		for _, up := range b.unreleased(hold) {
 			up = b.underNewName(up, t.Job)
 			released := up.Run != nil && up.Run.Released()
-			ignored := ignoresMissing(t) && b.view.absent(up)
-			if !released && !ignored && !listed[exactKey(up)] {
-				listed[exactKey(up)] = true
+			ignored := ignoresMissing(t) && b.absent(up)
+			if !released && !ignored && listed.add(exactKey(up)) {
 				unmet = append(unmet, up)
 			}
 		}
@@ -63,12 +55,10 @@ func (b blockers) earlier(t Target, current []Target) []Target {
 }
 
 func (b blockers) unreleased(h jobs.Hold) []Target {
-	requiredFrom, _ := requiredSpan(h)
-	query := holdQuery{h.Job, h.From.Unix(), h.To.Unix(), requiredFrom.Unix(), h.Required.Unix(), h.Cadence}
-	unmet, cached := b.cache[query]
+	unmet, cached := b.cache[h]
 	if !cached {
-		unmet = b.view.holds().unreleased(h)
-		b.cache[query] = unmet
+		unmet = b.holds().unreleased(h)
+		b.cache[h] = unmet
 	}
 	return unmet
 }
@@ -79,15 +69,15 @@ func (b blockers) underNewName(up Target, waiting *jobs.Job) Target {
 	if !up.Job.Removed {
 		return up
 	}
-	notStarted := up.Run == nil && !b.view.Mark(up.Job.Name).InOpenGap(up.Time) || up.Run != nil && missedAndUndecided(*up.Run)
+	notStarted := up.Run == nil && !b.Mark(up.Job.Name).InOpenGap(up.Time) || up.Run != nil && missedAndUndecided(*up.Run)
 	if !notStarted {
 		return up
 	}
 	for _, dep := range waiting.After {
-		if b.view.Mark(dep.Job).OldName != up.Job.Name {
+		if b.Mark(dep.Job).OldName != up.Job.Name {
 			continue
 		}
-		if t := b.view.Target(matchingSlot(b.view.Graph.Job(dep.Job), up.Time)); !b.view.absent(t) {
+		if t := b.Target(matchingSlot(b.Graph.Job(dep.Job), up.Time)); !b.absent(t) {
 			return t
 		}
 	}
@@ -97,7 +87,7 @@ func (b blockers) underNewName(up Target, waiting *jobs.Job) Target {
 // withoutCycles removes the upstream slots that themselves wait for the run. A config has no
 // cycles, but an edit that reverses a dependency makes one together with the stored holds.
 func (b blockers) withoutCycles(upstream []Target, run Target) []Target {
-	seen := map[slotKey]bool{}
+	seen := slotSet{}
 	return slices.DeleteFunc(upstream, func(up Target) bool {
 		cycle := b.waitsFor(up, run, seen)
 		if cycle {
@@ -109,7 +99,7 @@ func (b blockers) withoutCycles(upstream []Target, run Target) []Target {
 
 // waitsFor reports whether a slot waits for a run, directly or through other runs. It skips the
 // slots in seen, and adds the ones that it visits.
-func (b blockers) waitsFor(slot, run Target, seen map[slotKey]bool) bool {
+func (b blockers) waitsFor(slot, run Target, seen slotSet) bool {
 	// A job that waits for its own previous slot has a very long chain of earlier days. They are
 	// skipped, because they could lead back to the run only through an offset into the future.
 	day := jobs.DayStart(run.Time, 0)
@@ -118,11 +108,9 @@ func (b blockers) waitsFor(slot, run Target, seen map[slotKey]bool) bool {
 		if exactKey(t) == exactKey(run) {
 			return true
 		}
-		if seen[exactKey(t)] || t.Run != nil && !waitsToStart(*t.Run) || t.Job.Removed || t.Time.Before(day) {
-			continue
+		if (t.Run == nil || waitsToStart(*t.Run)) && !t.Job.Removed && !t.Time.Before(day) && seen.add(exactKey(t)) {
+			queue = append(queue, b.all(t, b.needs().resolve)...)
 		}
-		seen[exactKey(t)] = true
-		queue = append(queue, b.all(t, b.view.needs().resolve)...)
 	}
 	return false
 }

@@ -95,8 +95,7 @@ func (v *View) Missing(plan Sweep) []Target {
 	var missing []Target
 	for _, t := range slices.Concat(plan.Again, plan.Pending) {
 		for _, up := range v.Unmet(Target{Slot: t.Slot}) {
-			if !seen[runKey(up)] && v.absent(up) {
-				seen[runKey(up)] = true
+			if v.absent(up) && seen.add(runKey(up)) {
 				missing = append(missing, up)
 			}
 		}
@@ -104,8 +103,8 @@ func (v *View) Missing(plan Sweep) []Target {
 	return missing
 }
 
-func keysOf(targets []Target) map[slotKey]bool {
-	keys := make(map[slotKey]bool, len(targets))
+func keysOf(targets []Target) slotSet {
+	keys := make(slotSet, len(targets))
 	for _, t := range targets {
 		keys[runKey(t)] = true
 	}
@@ -114,13 +113,13 @@ func keysOf(targets []Target) map[slotKey]bool {
 
 // planner walks downstream for a bulk action.
 type planner struct {
-	view    *View
+	*View
 	options Reach
 }
 
 // createsRun reports whether the action gives a first run to a slot that has none.
 func (p planner) createsRun(t Target) bool {
-	state := p.view.Mark(t.Job.Name)
+	state := p.Mark(t.Job.Name)
 	return p.options.Create && !Coming(state, t.Time) || p.options.Missed && state.InOpenGap(t.Time)
 }
 
@@ -135,7 +134,7 @@ func (p planner) leavesOpen(t Target, isRoot bool) bool {
 		return p.options.May(t.Job) // letting it start may run it a second time
 	default:
 		mayTakeOver := p.options.IgnoreUpstream && (isRoot || run.Backfill != 0)
-		return !mayTakeOver || !slices.ContainsFunc(p.view.Unmet(t), p.view.absent)
+		return !mayTakeOver || !slices.ContainsFunc(p.Unmet(t), p.absent)
 	}
 }
 
@@ -149,9 +148,8 @@ func (p planner) walk(roots []Target, visit func(Target) bool) bool {
 			continue
 		}
 		for _, slot := range p.downstream(queue[i]) {
-			if key := runKey(Target{Slot: slot}); !seen[key] {
-				seen[key] = true
-				queue = append(queue, p.view.Target(slot))
+			if seen.add(runKey(Target{Slot: slot})) {
+				queue = append(queue, p.Target(slot))
 			}
 		}
 	}
@@ -161,16 +159,16 @@ func (p planner) walk(roots []Target, visit func(Target) bool) bool {
 // downstream returns the slots, up to the end of today, that depend directly on a slot.
 func (p planner) downstream(up Target) []graph.Slot {
 	var slots []graph.Slot
-	for _, edge := range p.view.Graph.Below(up.Job.Name) {
+	for _, edge := range p.Graph.Below(up.Job.Name) {
 		if up.Job.Schedule != nil && edge.Job.Schedule != nil {
 			slots = append(slots, graph.Dependents(up.Slot, edge, jobs.DayStart(p.options.Now, 1))...)
 			continue
 		}
 		// There are no schedules to match, so look among the runs of that day.
 		at := schedule.Shift(up.Time, edge.Offset.Reversed())
-		for _, run := range p.view.Between(edge.Job.Name, jobs.DayStart(at, 0), jobs.DayStart(at, 1)) {
+		for _, run := range p.Between(edge.Job.Name, jobs.DayStart(at, 0), jobs.DayStart(at, 1)) {
 			need := graph.Slot{Job: up.Job, Time: schedule.Shift(run.Slot, edge.Offset)}
-			if p.view.needs().resolve(need).Time.Equal(up.Time) {
+			if p.needs().resolve(need).Time.Equal(up.Time) {
 				slots = append(slots, graph.Slot{Job: edge.Job, Time: run.Slot})
 			}
 		}

@@ -49,7 +49,7 @@ func (s *scheduler) catchUp(due []*liveJob, limit int, why missCause) {
 		s.openBacklog(j, backlogs[i], toStore, why)
 		j.state.Next = backlogs[i].job.Schedule.Next(s.now)
 		s.saveJob(j)
-		s.track(j)
+		s.upcoming.update(j)
 	}
 }
 

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -20,6 +21,7 @@ type edit struct {
 
 	before  map[string]jobs.Mark    // the state of each job before the edit
 	guesses map[string]rename.Guess // for each job that the edit adds
+	removed []string                // the jobs that have a stored state and are not in the new config, sorted
 	gates   func() []*jobs.Job      // findRemovedGates, called at most once
 }
 
@@ -30,17 +32,22 @@ func (s *State) applyConfig(g *graph.Graph) {
 	e := &edit{memory: m, attempts: s.attempts, scheduler: s.scheduler, store: s.store, before: map[string]jobs.Mark{}}
 	e.gates = sync.OnceValue(e.findRemovedGates)
 	for name, j := range m.jobs {
-		if j.state.Job != "" {
-			e.before[name] = j.state
+		if j.state.Job == "" {
+			continue
+		}
+		e.before[name] = j.state
+		if g.Job(name) == nil {
+			e.removed = append(e.removed, name)
 		}
 	}
+	slices.Sort(e.removed)
 	e.apply()
 }
 
 func (e *edit) apply() {
 	g := e.view.Graph
 	e.scheduler.rescheduleAll()
-	for _, name := range e.removedJobs() {
+	for _, name := range e.removed {
 		e.remove(e.jobs[name])
 	}
 	e.guesses = rename.Find(e.before, g, e.now, e.hasRunToday)
@@ -55,18 +62,6 @@ func (e *edit) apply() {
 	e.restoreReturned()
 	e.skipDoneDays()
 	e.recheckRuns()
-}
-
-// removedJobs returns the names of the jobs that have a stored state and are not in the new config.
-func (e *edit) removedJobs() []string {
-	var names []string
-	for name := range e.before {
-		if e.configured(name) == nil {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names
 }
 
 // remove records that a job is not in the config. Its state is deleted only after the job has been
@@ -89,23 +84,22 @@ func (e *edit) remove(j *liveJob) {
 // this edit removed.
 func (e *edit) updateState(job *jobs.Job) {
 	j := e.jobs[job.Name]
-	old := e.before[job.Name]
+	previous := j.state
 	state := &j.state
 	state.Kind = job.KindName
 	state.Project = job.Project
 	state.Severity = job.Severity
 	state.Notify = slices.Concat(job.Notify, job.RoutedTo)
-	state.After = make([]jobs.Upstream, len(job.After))
-	for i, dep := range job.After {
-		state.After[i] = jobs.Upstream{Dependency: dep, Schedule: e.view.Mark(dep.Job).Schedule, Cadence: e.configured(dep.Job).Cadence()}
+	state.After = nil
+	for _, dep := range job.After {
+		up := jobs.Upstream{Dependency: dep, Schedule: e.view.Mark(dep.Job).Schedule, Cadence: e.configured(dep.Job).Cadence()}
+		state.After = append(state.After, up)
 	}
-	state.Former = e.formerUpstreams(old, job, state.After)
+	state.Former = e.formerUpstreams(e.before[job.Name], job, state.After)
 	if e.configured(state.OldName) != nil {
 		state.OldName = "" // both names are in the config, so they are different jobs
 	}
-	same := old.OldName == state.OldName && old.Kind == state.Kind && old.Project == state.Project && old.Severity == state.Severity &&
-		slices.Equal(old.Notify, state.Notify) && slices.Equal(old.After, state.After) && slices.Equal(old.Former, state.Former)
-	if !same {
+	if !reflect.DeepEqual(previous, j.state) {
 		e.saveJob(j)
 	}
 }

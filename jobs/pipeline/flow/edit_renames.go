@@ -26,7 +26,7 @@ func (e *edit) markReplaced() {
 		job := e.configured(name)
 		added[rename.Role{Kind: job.KindName, Project: job.Project}] = true
 	}
-	for _, name := range e.removedJobs() {
+	for _, name := range e.removed {
 		j := e.jobs[name]
 		mayBeReplaced := added[rename.Role{Kind: j.state.Kind, Project: j.state.Project}] || j.state.Kind == "" && len(added) > 0
 		if mayBeReplaced && !j.state.Left.IsZero() && !j.state.Replaced {

@@ -84,7 +84,7 @@ func (e *edit) findRemovedGates() []*jobs.Job {
 		}
 	}
 	var gates []*jobs.Job
-	for _, name := range e.removedJobs() {
+	for _, name := range e.removed {
 		if (waitedFor[name] || e.before[name].Kind == "") && e.hasUnreleasedRuns(name) {
 			gates = append(gates, e.view.JobOrRemoved(name))
 		}

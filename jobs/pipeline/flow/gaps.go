@@ -53,7 +53,7 @@ func (v *View) Oldest(missed Unstored, limit int) []Target {
 	return targets
 }
 
-// The functions below return a new slice, because a pending Change may share the old one.
+// The functions below make a new slice of gaps, because a pending Change may share the old one.
 
 // approveGaps splits the gaps so that exactly the missed range is approved.
 func approveGaps(gaps []jobs.Gap, missed Unstored, by *jobs.Decision) []jobs.Gap {
@@ -70,28 +70,25 @@ func approveGaps(gaps []jobs.Gap, missed Unstored, by *jobs.Decision) []jobs.Gap
 }
 
 // shrinkGap removes a slot that has got a run from its gap, if it is the first slot of that gap.
-func shrinkGap(gaps []jobs.Gap, slot graph.Slot) (_ []jobs.Gap, changed bool) {
-	i := slices.IndexFunc(gaps, func(gap jobs.Gap) bool {
+func (m *memory) shrinkGap(j *liveJob, slot graph.Slot) {
+	i := slices.IndexFunc(j.state.Gaps, func(gap jobs.Gap) bool {
 		return gap.Approved == nil && slot.Job.Schedule != nil && firstSlotFrom(slot.Job, gap.From).Equal(slot.Time)
 	})
-	if i < 0 {
-		return gaps, false
+	if i >= 0 {
+		gaps := slices.Clone(j.state.Gaps)
+		gaps[i].From = earliest(slot.Next().Time, gaps[i].To)
+		j.state.Gaps = slices.DeleteFunc(gaps, isEmptyGap)
+		m.saveJob(j)
 	}
-	gaps = slices.Clone(gaps)
-	gaps[i].From = earliest(slot.Next().Time, gaps[i].To)
-	return slices.DeleteFunc(gaps, isEmptyGap), true
 }
 
 // clipGaps ends the gaps before a job's next slot, which falls inside one after the clock is set back.
-func clipGaps(gaps []jobs.Gap, next time.Time) (_ []jobs.Gap, changed bool) {
-	if next.IsZero() || !slices.ContainsFunc(gaps, func(gap jobs.Gap) bool { return gap.To.After(next) }) {
-		return gaps, false
-	}
+func clipGaps(gaps []jobs.Gap, next time.Time) []jobs.Gap {
 	gaps = slices.Clone(gaps)
 	for i := range gaps {
 		gaps[i].To = earliest(gaps[i].To, next)
 	}
-	return slices.DeleteFunc(gaps, isEmptyGap), true
+	return slices.DeleteFunc(gaps, isEmptyGap)
 }
 
 func isEmptyGap(gap jobs.Gap) bool { return !gap.From.Before(gap.To) }

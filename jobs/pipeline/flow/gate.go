@@ -12,7 +12,6 @@ import (
 type gate struct {
 	*memory
 	attempts *attempts
-	waiters  waiters
 }
 
 // resetGate forgets what the gate has worked out about a run, after a new attempt or a new config.

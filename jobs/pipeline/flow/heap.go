@@ -3,6 +3,7 @@ package flow
 import (
 	"container/heap"
 	"slices"
+	"time"
 )
 
 // priorityQueue is a heap whose items can be moved or removed.
@@ -31,15 +32,6 @@ func (q *priorityQueue[T]) remove(item T) {
 	}
 }
 
-// popWhile removes and returns the first items, for as long as they satisfy a condition.
-func (q *priorityQueue[T]) popWhile(condition func(T) bool) []T {
-	var items []T
-	for len(q.items) > 0 && condition(q.items[0]) {
-		items = append(items, heap.Pop(q).(T))
-	}
-	return items
-}
-
 func (q *priorityQueue[T]) Len() int           { return len(q.items) }
 func (q *priorityQueue[T]) Less(i, j int) bool { return q.less(q.items[i], q.items[j]) }
 
@@ -60,4 +52,40 @@ func (q *priorityQueue[T]) Pop() any {
 	q.items = slices.Delete(q.items, n-1, n)
 	delete(q.index, last)
 	return last
+}
+
+// timeQueue orders items by the time at which they are due.
+type timeQueue[T comparable] struct {
+	*priorityQueue[T]
+	due func(T) time.Time
+}
+
+func newTimeQueue[T comparable](due func(T) time.Time) timeQueue[T] {
+	return timeQueue[T]{newPriorityQueue(func(a, b T) bool { return due(a).Before(due(b)) }), due}
+}
+
+// update must be called after an item's time has changed. A zero time removes the item.
+func (q timeQueue[T]) update(item T) {
+	if q.due(item).IsZero() {
+		q.remove(item)
+	} else {
+		q.put(item)
+	}
+}
+
+// next returns the earliest time, or the zero time if the queue is empty.
+func (q timeQueue[T]) next() time.Time {
+	if q.Len() == 0 {
+		return time.Time{}
+	}
+	return q.due(q.items[0])
+}
+
+// popDue removes and returns the items whose time has come.
+func (q timeQueue[T]) popDue(now time.Time) []T {
+	var items []T
+	for q.Len() > 0 && !q.next().After(now) {
+		items = append(items, heap.Pop(q).(T))
+	}
+	return items
 }

@@ -11,15 +11,15 @@ import (
 
 // holds computes the ranges of upstream slots that a slot waits for, and reads the runs in them.
 // A waiting run stores its holds, so they still apply after the config has changed.
-type holds struct{ view *View }
+type holds struct{ *View }
 
 func (v *View) holds() holds { return holds{v} }
 
 // current returns the holds that today's config gives a slot.
 func (h holds) current(slot graph.Slot) []jobs.Hold {
-	all := h.view.Graph.Holds(slot)
+	all := h.Graph.Holds(slot)
 	for i, hold := range all {
-		state := h.view.Mark(hold.Job)
+		state := h.Mark(hold.Job)
 		all[i].Since = state.Since
 		if predatesSchedule(state, hold.Required, slot.Time) {
 			all[i].Required = time.Time{}
@@ -31,11 +31,11 @@ func (h holds) current(slot graph.Slot) []jobs.Hold {
 // former returns the holds that a slot has on the runs of its job's former upstream jobs.
 func (h holds) former(slot graph.Slot) []jobs.Hold {
 	var all []jobs.Hold
-	for _, former := range h.view.Mark(slot.Job.Name).Former {
+	for _, former := range h.Mark(slot.Job.Name).Former {
 		hold := slot.Covers(former.Dependency, former.Cadence)
 		if former.Cadence != jobs.OnRequest && !hold.To.After(former.Next) {
 			// If the former schedule had no slot in the window, its latest earlier slot is needed.
-			if latest, found := h.view.Last(former.Job, time.Time{}, earliest(hold.To, former.Until)); found {
+			if latest, found := h.Last(former.Job, time.Time{}, earliest(hold.To, former.Until)); found {
 				hold.From = earliest(hold.From, latest.Slot)
 			}
 		}
@@ -53,8 +53,8 @@ func (h holds) of(slot graph.Slot) []jobs.Hold {
 	if !slot.Job.Removed {
 		return slices.Concat(h.current(slot), h.former(slot))
 	}
-	state := h.view.Mark(slot.Job.Name)
-	if cron, _, ok := schedule.ParseIdentity(state.Schedule, h.view.Graph.Zone); ok {
+	state := h.Mark(slot.Job.Name)
+	if cron, _, ok := schedule.ParseIdentity(state.Schedule, h.Graph.Zone); ok {
 		slot.Job.Schedule = cron
 	}
 	all := h.former(slot)
@@ -67,18 +67,18 @@ func (h holds) of(slot graph.Slot) []jobs.Hold {
 // runsIn returns the runs that a hold waits for.
 func (h holds) runsIn(hold jobs.Hold) []jobs.Run {
 	if hold.Cadence != jobs.OnRequest {
-		if runs := h.view.Between(hold.Job, hold.From, hold.To); len(runs) > 0 || hold.Required.IsZero() {
+		if runs := h.Between(hold.Job, hold.From, hold.To); len(runs) > 0 || hold.Required.IsZero() {
 			return runs
 		}
 	}
 	from, to := hold.From, hold.To
 	if !hold.Required.IsZero() {
-		if exact, found := h.view.Last(hold.Job, hold.Required, hold.Required.Add(time.Second)); found {
+		if exact, found := h.Last(hold.Job, hold.Required, hold.Required.Add(time.Second)); found {
 			return []jobs.Run{exact}
 		}
 		from, to = requiredSpan(hold)
 	}
-	if substitute, found := h.view.Last(hold.Job, from, to); found {
+	if substitute, found := h.Last(hold.Job, from, to); found {
 		return []jobs.Run{substitute}
 	}
 	return nil
@@ -87,7 +87,7 @@ func (h holds) runsIn(hold jobs.Hold) []jobs.Run {
 // unreleased returns the runs in a hold that are not released, and the slots in it that must have
 // a run but have none.
 func (h holds) unreleased(hold jobs.Hold) []Target {
-	job := h.view.JobOrRemoved(hold.Job)
+	job := h.JobOrRemoved(hold.Job)
 	var unmet []Target
 	for _, run := range h.runsIn(hold) {
 		if !run.Released() {
@@ -95,11 +95,11 @@ func (h holds) unreleased(hold jobs.Hold) []Target {
 		}
 	}
 	require := func(slot, from, to time.Time) {
-		if !h.view.hasRun(hold.Job, from, to) {
+		if !h.hasRun(hold.Job, from, to) {
 			unmet = append(unmet, Target{Slot: slotIn(job, from, to, slot)})
 		}
 	}
-	state := h.view.Mark(hold.Job)
+	state := h.Mark(hold.Job)
 	if _, inGap := state.GapAt(hold.Required); !hold.Required.IsZero() && !inGap {
 		from, to := requiredSpan(hold)
 		require(hold.Required, from, to)

@@ -21,6 +21,8 @@ type memory struct {
 	runs map[jobs.RunID]*liveRun // the runs that are open, or that changed since the last Flush
 	jobs map[string]*liveJob
 
+	waiters waiters
+
 	unsettled   []*liveRun // runs whose reason for waiting must be checked again
 	changedRuns map[*liveRun]bool
 	changedJobs map[*liveJob]bool
@@ -68,7 +70,7 @@ func (j *liveJob) countBefore(t time.Time) int {
 	return sort.Search(len(j.runs), func(i int) bool { return !j.runs[i].Slot.Before(t) })
 }
 
-func (r *liveRun) inStep() bool { return r.owner.step != nil && r.owner.step.ref == r.Ref() }
+func (r *liveRun) inStep() bool { return r.owner.step != nil && r.owner.step.Ref == r.Ref() }
 
 // continueWith records the definition that a started attempt uses for its remaining steps.
 func (r *liveRun) continueWith(job *jobs.Job) {

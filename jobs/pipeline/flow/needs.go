@@ -9,17 +9,17 @@ import (
 )
 
 // needs checks the upstream slots that today's config makes a slot wait for.
-type needs struct{ view *View }
+type needs struct{ *View }
 
 func (v *View) needs() needs { return needs{v} }
 
 // resolve returns a needed slot with its own run, or else with another run that counts for it.
 func (n needs) resolve(need graph.Slot) Target {
-	if t := n.view.Target(need); t.Run != nil || need.Job.Daily() {
+	if t := n.Target(need); t.Run != nil || need.Job.Daily() {
 		return t
 	}
 	day := jobs.DayStart(need.Time, 0)
-	state := n.view.Mark(need.Job.Name)
+	state := n.Mark(need.Job.Name)
 	_, inGap := state.GapAt(need.Time)
 	var until time.Time
 	switch {
@@ -32,7 +32,7 @@ func (n needs) resolve(need graph.Slot) Target {
 	default:
 		return Target{Slot: need}
 	}
-	if run, found := n.view.Last(need.Job.Name, day, until); found {
+	if run, found := n.Last(need.Job.Name, day, until); found {
 		return withRun(need.Job, run)
 	}
 	return Target{Slot: need}
@@ -43,7 +43,7 @@ func (n needs) met(up Target, waiting graph.Slot, ignoreMissing bool) bool {
 	if up.Run != nil {
 		return up.Run.Released()
 	}
-	state := n.view.Mark(up.Job.Name)
+	state := n.Mark(up.Job.Name)
 	gap, _ := state.GapAt(up.Time)
 	if gap.Approved != nil || predatesSchedule(state, up.Time, waiting.Time) || n.coveredByOldName(up.Slot, state, waiting) {
 		return true
@@ -59,8 +59,8 @@ func (n needs) coveredByOldName(up graph.Slot, state jobs.Mark, waiting graph.Sl
 		return false
 	}
 	from, to := up.Span()
-	run, found := n.view.Last(state.OldName, from, to)
-	return found && slices.ContainsFunc(n.view.holds().former(waiting), func(h jobs.Hold) bool {
+	run, found := n.Last(state.OldName, from, to)
+	return found && slices.ContainsFunc(n.holds().former(waiting), func(h jobs.Hold) bool {
 		return h.Job == run.Job && !run.Slot.Before(h.From) && run.Slot.Before(h.To)
 	})
 }
@@ -68,7 +68,7 @@ func (n needs) coveredByOldName(up graph.Slot, state jobs.Mark, waiting graph.Sl
 // unmet returns the needed slots that do not let a slot start. It looks each one up with resolve.
 func (n needs) unmet(t Target, resolve func(graph.Slot) Target) []Target {
 	var unmet []Target
-	for _, need := range n.view.Graph.Needs(t.Slot) {
+	for _, need := range n.Graph.Needs(t.Slot) {
 		if up := resolve(need); !n.met(up, t.Slot, ignoresMissing(t)) {
 			unmet = append(unmet, up)
 		}

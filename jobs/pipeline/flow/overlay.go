@@ -7,9 +7,10 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// overlay is a History that prefers the runs in memory to the stored ones.
+// overlay is a History that prefers the runs in memory to the stored ones. Withdrawn and
+// EditedMarks read only the store, because no decision depends on their answers.
 type overlay struct {
-	stored History
+	History
 	memory *memory
 }
 
@@ -17,7 +18,7 @@ func (o overlay) Run(id jobs.RunID) (jobs.Run, bool, error) {
 	if r := o.memory.runs[id]; r != nil {
 		return r.Run, true, nil
 	}
-	return o.unlessDropped(o.stored.Run(id))
+	return o.unlessDropped(o.History.Run(id))
 }
 
 func (o overlay) unlessDropped(run jobs.Run, found bool, err error) (jobs.Run, bool, error) {
@@ -33,7 +34,7 @@ func (o overlay) Attempt(ref jobs.Ref) (jobs.Run, bool, error) {
 			return replaced, true, nil
 		}
 	}
-	return o.stored.Attempt(ref)
+	return o.History.Attempt(ref)
 }
 
 func (o overlay) inMemory(job string, from, to time.Time) []*liveRun {
@@ -51,10 +52,10 @@ func (o overlay) inMemory(job string, from, to time.Time) []*liveRun {
 func (o overlay) Last(job string, from, to time.Time) (jobs.Run, bool, error) {
 	inMemory := o.inMemory(job, from, to)
 	if len(inMemory) == 0 {
-		return o.unlessDropped(o.stored.Last(job, from, to))
+		return o.unlessDropped(o.History.Last(job, from, to))
 	}
 	newest := inMemory[len(inMemory)-1].Run
-	run, found, err := o.unlessDropped(o.stored.Last(job, newest.Slot.Add(time.Second), to))
+	run, found, err := o.unlessDropped(o.History.Last(job, newest.Slot.Add(time.Second), to))
 	if !found || o.memory.runs[run.ID] != nil {
 		return newest, true, err
 	}
@@ -62,7 +63,7 @@ func (o overlay) Last(job string, from, to time.Time) (jobs.Run, bool, error) {
 }
 
 func (o overlay) Between(job string, from, to time.Time) ([]jobs.Run, error) {
-	runs, err := o.stored.Between(job, from, to)
+	runs, err := o.History.Between(job, from, to)
 	runs = slices.DeleteFunc(runs, func(run jobs.Run) bool {
 		return o.memory.runs[run.ID] != nil || slices.Contains(o.memory.change.Drop, run.ID)
 	})
@@ -86,11 +87,5 @@ func (o overlay) Backfill(id jobs.BackfillID) (jobs.Backfill, bool, error) {
 			return b, true, nil
 		}
 	}
-	return o.stored.Backfill(id)
+	return o.History.Backfill(id)
 }
-
-// Withdrawn ignores changes that are not stored yet. It is only shown, and no decision depends on it.
-func (o overlay) Withdrawn() (map[string]jobs.SlotRange, error) { return o.stored.Withdrawn() }
-
-// EditedMarks also ignores changes that are not stored yet.
-func (o overlay) EditedMarks() ([]jobs.Mark, error) { return o.stored.EditedMarks() }

@@ -12,12 +12,11 @@ import (
 // order in which they will run. The caller must filter the result by the reader's rights.
 func (v *View) HeldBy(run Target, now time.Time) []Target {
 	var held []Target
-	seen := map[slotKey]bool{exactKey(run): true}
+	seen := slotSet{exactKey(run): true}
 	former := formerDependents(v)
 	for queue := []Target{run}; len(queue) > 0 && len(held) < MaxSweep; queue = queue[1:] {
 		for _, t := range v.waitingFor(queue[0], former[queue[0].Job.Name], now) {
-			if !seen[exactKey(t)] {
-				seen[exactKey(t)] = true
+			if seen.add(exactKey(t)) {
 				held = append(held, t)
 				queue = append(queue, t)
 			}
@@ -38,17 +37,12 @@ func (v *View) ReleasedBy(run Target, now time.Time) []Target {
 // waitingFor returns the slots that depend directly on an upstream slot and have yet to start.
 func (v *View) waitingFor(up Target, former []dependent, now time.Time) []Target {
 	var waiting []Target
-	seen := map[slotKey]bool{}
-	add := func(t Target) {
-		if !seen[exactKey(t)] {
-			seen[exactKey(t)] = true
-			waiting = append(waiting, t)
-		}
-	}
+	seen := slotSet{}
 	for _, slot := range (planner{v, Reach{Now: now}}).downstream(up) {
 		t := v.Target(slot)
-		if t.Run == nil && !v.absent(t) || t.Run != nil && waitsToStart(*t.Run) {
-			add(t)
+		toStart := t.Run == nil && !v.absent(t) || t.Run != nil && waitsToStart(*t.Run)
+		if toStart && seen.add(exactKey(t)) {
+			waiting = append(waiting, t)
 		}
 	}
 	// Today's config does not name these dependencies, so only the runs themselves know of them.
@@ -56,8 +50,8 @@ func (v *View) waitingFor(up Target, former []dependent, now time.Time) []Target
 	for _, down := range former {
 		for _, run := range v.Between(down.job, jobs.DayStart(up.Time, 0), time.Time{}) {
 			t := v.TargetOf(run)
-			if t.Job != nil && waitsToStart(run) && slices.ContainsFunc(v.Unmet(t), isUp) {
-				add(t)
+			if t.Job != nil && waitsToStart(run) && slices.ContainsFunc(v.Unmet(t), isUp) && seen.add(exactKey(t)) {
+				waiting = append(waiting, t)
 			}
 		}
 	}

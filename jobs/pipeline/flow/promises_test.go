@@ -19,14 +19,14 @@ type start struct {
 }
 
 func (s *simulation) checkStart(w *flow.Work) {
-	run, _, _ := s.store.Run(w.Ref().ID)
-	if run.Ref() != w.Ref() || run.State != jobs.Running {
-		s.Fatalf("%v started before that was stored: %+v", w.Ref(), run)
+	run, _, _ := s.store.Run(w.Ref.ID)
+	if run.Ref() != w.Ref || run.State != jobs.Running {
+		s.Fatalf("%v started before that was stored: %+v", w.Ref, run)
 	}
-	if first, again := s.started[w.Ref()]; again && (first.restarts == s.restarts || first.effects && w.Job.Kind.Traits().Effects) {
+	if first, again := s.started[w.Ref]; again && (first.restarts == s.restarts || first.effects && w.Job.Kind.Traits().Effects) {
 		s.Fatalf("%s ran twice as attempt %d", run.Job, run.Attempt)
 	}
-	s.started[w.Ref()] = start{s.restarts, w.Job.Kind.Traits().Effects}
+	s.started[w.Ref] = start{s.restarts, w.Job.Kind.Traits().Effects}
 	s.checkNotReleasedByAnEdit(run)
 	if run.Attempt > 1 && run.Asked == nil && run.Retry == 0 && run.Backfill == 0 && run.Causes == nil && !s.resumesAfterRemoval(run) {
 		s.Fatalf("nobody asked for %+v", run)
@@ -142,7 +142,7 @@ func (s *simulation) stuck(run jobs.Run, open []jobs.Run) string {
 		})
 	mark, _, _ := s.store.Mark(run.Job)
 	switch next := s.state.NextTime(); {
-	case run.State == jobs.Running && !slices.ContainsFunc(s.steps, func(w *flow.Work) bool { return w.Ref() == run.Ref() }):
+	case run.State == jobs.Running && !slices.ContainsFunc(s.steps, func(w *flow.Work) bool { return w.Ref == run.Ref() }):
 		return "it is running with no step"
 	case run.State != jobs.Waiting:
 	case run.Wait == "":

@@ -42,7 +42,7 @@ func (s *State) Reopen(g *graph.Graph, inProgress []*Work) (*State, error) {
 	}
 	for _, r := range open {
 		step := r.owner.step
-		if step == nil || step.ref.ID != r.ID {
+		if step == nil || step.Ref.ID != r.ID {
 			fresh.steps.resumeCancel(r)
 		}
 		switch before := s.memory.runs[r.ID]; {

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"slices"
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
@@ -11,29 +12,12 @@ import (
 type scheduler struct {
 	*memory
 	attempts *attempts
-	upcoming *priorityQueue[*liveJob] // by next slot
-}
-
-// next returns the earliest next slot of all jobs, or the zero time.
-func (s *scheduler) next() time.Time {
-	if s.upcoming.Len() == 0 {
-		return time.Time{}
-	}
-	return s.upcoming.items[0].state.Next
-}
-
-func (s *scheduler) track(j *liveJob) {
-	if j.state.Next.IsZero() {
-		s.upcoming.remove(j)
-	} else {
-		s.upcoming.put(j)
-	}
+	upcoming timeQueue[*liveJob] // by next slot
 }
 
 // openDue creates a run for every slot whose time has come.
 func (s *scheduler) openDue() {
-	due := s.upcoming.popWhile(func(j *liveJob) bool { return s.reached(j.state.Next) })
-	s.catchUp(due, maxCatchUpPerJob, whileDown)
+	s.catchUp(s.upcoming.popDue(s.now), maxCatchUpPerJob, whileDown)
 }
 
 func (s *scheduler) rescheduleAll() {
@@ -54,12 +38,11 @@ func (s *scheduler) reschedule(job *jobs.Job) {
 		j.state.Since = earliest(s.now, j.state.Next)
 		s.moveDailyRuns(j, job)
 	}
-	gaps, clipped := clipGaps(old.Gaps, j.state.Next)
-	j.state.Gaps = gaps
-	if newSchedule || clipped || !old.Next.Equal(j.state.Next) {
+	j.state.Gaps = clipGaps(old.Gaps, j.state.Next)
+	if newSchedule || !old.Next.Equal(j.state.Next) || !slices.Equal(old.Gaps, j.state.Gaps) {
 		s.saveJob(j)
 	}
-	s.track(j)
+	s.upcoming.update(j)
 }
 
 // nextSlot returns the first slot of a job's schedule that its state does not show as opened.

@@ -13,6 +13,16 @@ type slotKey struct {
 	unix int64
 }
 
+// slotSet records which slots a search has seen.
+type slotSet map[slotKey]bool
+
+// add adds a key, and reports whether it is new.
+func (s slotSet) add(key slotKey) bool {
+	isNew := !s[key]
+	s[key] = true
+	return isNew
+}
+
 func exactKey(t Target) slotKey { return slotKey{t.Job.Name, t.Time.Unix()} }
 
 func dayKey(job string, slot time.Time) slotKey { return slotKey{job, jobs.DayStart(slot, 0).Unix()} }

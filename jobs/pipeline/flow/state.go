@@ -49,20 +49,20 @@ type Effects struct {
 
 func newState(store Store, g *graph.Graph, now time.Time) *State {
 	m := &memory{
-		now: now, runs: map[jobs.RunID]*liveRun{}, jobs: map[string]*liveJob{},
+		now: now, runs: map[jobs.RunID]*liveRun{}, jobs: map[string]*liveJob{}, waiters: waiters{},
 		changedRuns: map[*liveRun]bool{}, changedJobs: map[*liveJob]bool{},
 	}
-	a := &attempts{memory: m, waiters: waiters{}, ended: map[jobs.State]int{}}
+	a := &attempts{memory: m, ended: map[jobs.State]int{}}
 	s := &State{
 		View:      View{Graph: g, history: overlay{store, m}},
 		store:     store,
 		memory:    m,
 		queue:     &queue{m, map[string]*pool{}},
-		timers:    &timers{m, newPriorityQueue(func(a, b *liveRun) bool { return a.alarmAt.Before(b.alarmAt) })},
+		timers:    &timers{m, newTimeQueue(func(r *liveRun) time.Time { return r.alarmAt })},
 		attempts:  a,
-		gate:      &gate{m, a, a.waiters},
+		gate:      &gate{m, a},
 		steps:     &steps{m, a},
-		scheduler: &scheduler{m, a, newPriorityQueue(func(a, b *liveJob) bool { return a.state.Next.Before(b.state.Next) })},
+		scheduler: &scheduler{m, a, newTimeQueue(func(j *liveJob) time.Time { return j.state.Next })},
 	}
 	m.view = &s.View
 	return s
@@ -75,7 +75,9 @@ func (s *State) Err() error { return s.View.Err() }
 func (s *State) Now() time.Time { return s.memory.now }
 
 // NextTime returns when SetTime next has something to do, or the zero time.
-func (s *State) NextTime() time.Time { return earliest(s.scheduler.next(), s.timers.next()) }
+func (s *State) NextTime() time.Time {
+	return earliest(s.scheduler.upcoming.next(), s.timers.alarms.next())
+}
 
 // SetTime sets the time of the inputs that follow, and does everything that has come due.
 func (s *State) SetTime(now time.Time) {

@@ -14,15 +14,12 @@ import (
 // Work is one step to run. Every step that is started must be passed to State.Done.
 type Work struct {
 	Job     *jobs.Job
+	Ref     jobs.Ref     // the attempt that the step belongs to
 	Attempt jobs.Attempt // without its Dir, History and Progress
 	Cancel  bool         // call the kind's Cancel instead of Step
 
-	ref  jobs.Ref
 	pool *pool
 }
-
-// Ref names the attempt that the step belongs to.
-func (w *Work) Ref() jobs.Ref { return w.ref }
 
 // steps starts and stops the steps of attempts, and records their outcomes.
 type steps struct {
@@ -43,7 +40,7 @@ func (s *steps) start(r *liveRun, p *pool) {
 		r.Gate.Holds = nil
 		s.save(r)
 	}
-	r.owner.step = &Work{Job: r.definition, Attempt: s.attemptOf(r), ref: r.Ref(), pool: p}
+	r.owner.step = &Work{Job: r.definition, Attempt: s.attemptOf(r), Ref: r.Ref(), pool: p}
 	r.resumed = false
 	p.busy++
 	s.effects.Start = append(s.effects.Start, r.owner.step)
@@ -71,7 +68,7 @@ func (s *steps) done(w *Work, out jobs.Outcome) {
 	if w.pool != nil {
 		w.pool.busy--
 	}
-	if r := s.runs[w.ref.ID]; r != nil && r.Ref() == w.ref && !r.State.Done() {
+	if r := s.runs[w.Ref.ID]; r != nil && r.Ref() == w.Ref && !r.State.Done() {
 		s.advance(r, out)
 	} else {
 		s.recordLateOutcome(w, out)
@@ -130,7 +127,7 @@ func (s *steps) recordLateOutcome(w *Work, out jobs.Outcome) {
 	}
 	out.Post = nil
 	out.Down = ""
-	run, found := s.view.Attempt(w.ref)
+	run, found := s.view.Attempt(w.Ref)
 	if !found || !s.recordDetails(&run, out) {
 		return
 	}

@@ -29,7 +29,7 @@ func isRemote(job *jobs.Job) bool {
 func (s *steps) cancelRemote(r *liveRun, job *jobs.Job, a jobs.Attempt) {
 	if isRemote(job) && a.Checkpoint != nil {
 		r.Checkpoints.ToCancel = a.Checkpoint
-		r.owner.cancels = append(r.owner.cancels, &Work{Job: job, Attempt: a, Cancel: true, ref: jobs.Ref{ID: a.Run, Attempt: a.Number}})
+		r.owner.cancels = append(r.owner.cancels, &Work{Job: job, Attempt: a, Cancel: true, Ref: jobs.Ref{ID: a.Run, Attempt: a.Number}})
 		s.touch(r)
 	}
 }
@@ -52,7 +52,7 @@ func (s *steps) resumeCancel(r *liveRun) {
 // continueCancel handles the outcome of a cancellation, or of the step that a cancellation had to
 // wait for.
 func (s *steps) continueCancel(w *Work, out jobs.Outcome) {
-	latest, found := s.view.Run(w.ref.ID)
+	latest, found := s.view.Run(w.Ref.ID)
 	if !found {
 		return
 	}

@@ -10,7 +10,7 @@ import (
 // timers wakes each run at the earliest of its timers, and reports the runs that are late or stuck.
 type timers struct {
 	*memory
-	alarms *priorityQueue[*liveRun]
+	alarms timeQueue[*liveRun]
 }
 
 // update sets a run's alarm from its timers and its deadline.
@@ -22,24 +22,12 @@ func (t *timers) update(r *liveRun) {
 			r.alarmAt = earliest(r.alarmAt, r.Timers.Wake)
 		}
 	}
-	if r.alarmAt.IsZero() {
-		t.alarms.remove(r)
-	} else {
-		t.alarms.put(r)
-	}
-}
-
-// next returns the time of the first alarm, or the zero time.
-func (t *timers) next() time.Time {
-	if t.alarms.Len() == 0 {
-		return time.Time{}
-	}
-	return t.alarms.items[0].alarmAt
+	t.alarms.update(r)
 }
 
 // fire handles the alarms whose time has come.
 func (t *timers) fire() {
-	due := t.alarms.popWhile(func(r *liveRun) bool { return t.reached(r.alarmAt) })
+	due := t.alarms.popDue(t.now)
 	slices.SortFunc(due, byID)
 	tracer := newTracer(t.view)
 	report := func(kind jobs.EventKind, r *liveRun) {

@@ -24,12 +24,11 @@ func (v *View) Why(t Target) *Chain { return newTracer(v).trace(t) }
 
 // tracer caches the chains that it finds, because late runs often share them.
 type tracer struct {
-	view     *View
-	blockers blockers
-	seen     map[slotKey]*Chain
+	blockers
+	seen map[slotKey]*Chain
 }
 
-func newTracer(v *View) tracer { return tracer{v, newBlockers(v), map[slotKey]*Chain{}} }
+func newTracer(v *View) tracer { return tracer{newBlockers(v), map[slotKey]*Chain{}} }
 
 func (tr tracer) trace(t Target) *Chain {
 	if chain := tr.seen[exactKey(t)]; chain != nil {
@@ -42,7 +41,7 @@ func (tr tracer) trace(t Target) *Chain {
 	if t.Run == nil || !waitsToStart(*t.Run) || t.Run.Wait == jobs.ForApproval {
 		return chain
 	}
-	unmet := tr.blockers.all(t, tr.resolve)
+	unmet := tr.all(t, tr.resolve)
 	for _, up := range unmet {
 		upstream := tr.trace(up)
 		if !upstream.traced {
@@ -74,7 +73,7 @@ func (tr tracer) resolve(need graph.Slot) Target {
 	if chain := tr.seen[exactKey(Target{Slot: need})]; chain != nil && chain.Run != nil {
 		return chain.Target
 	}
-	return tr.view.needs().resolve(need)
+	return tr.needs().resolve(need)
 }
 
 // aheadInQueue returns the chain to the earlier slot of the same job that a queued run is waiting
@@ -83,11 +82,11 @@ func (tr tracer) aheadInQueue(t Target) *Chain {
 	if t.Run.Wait != jobs.ForTurn || t.Run.Backfill != 0 {
 		return nil
 	}
-	before, found := tr.view.Last(t.Job.Name, time.Time{}, t.Time)
+	before, found := tr.Last(t.Job.Name, time.Time{}, t.Time)
 	if !found || before.State.Done() {
 		return nil
 	}
-	chain := tr.trace(tr.view.Subject(before))
+	chain := tr.trace(tr.Subject(before))
 	if root := chain.Root(); !chain.traced || root.Job != t.Job || root.Run == nil || !occupiesJob(root) {
 		return nil
 	}
@@ -114,7 +113,7 @@ const (
 
 func (tr tracer) urgency(root Target) urgency {
 	switch run := root.Run; {
-	case tr.view.absent(root):
+	case tr.absent(root):
 		return needsPerson
 	case run == nil:
 		return notDueYet
@@ -130,7 +129,7 @@ func (tr tracer) urgency(root Target) urgency {
 }
 
 func (tr tracer) blockerOf(run jobs.Run) jobs.Blocker {
-	t := tr.view.Subject(run)
+	t := tr.Subject(run)
 	if t.Job.Removed {
 		return asBlocker(t)
 	}

@@ -1,5 +1,5 @@
-// Package retention removes old runs and files in small steps, sparing what an open
-// run needs.
+// Package retention deletes old runs and their files in small batches. It keeps what open runs,
+// undelivered messages and `change` rules still need.
 package retention
 
 import (
@@ -17,18 +17,19 @@ import (
 	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 )
 
-// step is how many records go in one transaction, so that no command waits long behind it.
-const step = 200
+const (
+	// batchSize is how many records go in one transaction, so that no command waits long behind it.
+	batchSize = 200
+	// receiptsFor is longer than any chat platform keeps redelivering a command.
+	receiptsFor = 72 * time.Hour
+)
 
-// receiptsFor outlasts any platform's redelivery.
-const receiptsFor = 72 * time.Hour
-
-// Store is what a sweep reads and prunes.
+// Store is what a cleanup reads and prunes.
 type Store interface {
 	flow.History
+	flow.Scanner
 	LastReleased(job string, before time.Time) (jobs.Run, bool, error)
 	OpenRuns() ([]jobs.Run, error)
-	Scan(jobs.Query, func(jobs.Brief) bool) error
 	PruneCommands(receipts, records time.Time, limit int) (more bool, err error)
 }
 
@@ -36,8 +37,8 @@ type applier interface {
 	Apply(context.Context, func(*flow.State)) error
 }
 
-// Sweep is one pass over the store and the data folder.
-type Sweep struct {
+// Cleanup is one pass over the store and the data folder.
+type Cleanup struct {
 	Store   Store
 	Engine  applier
 	Graph   *graph.Graph
@@ -45,8 +46,8 @@ type Sweep struct {
 	Now     time.Time
 	Runs    time.Duration // how long runs are kept
 	Details time.Duration // how long their files are
-	// Owed holds the runs that an undelivered message is about.
-	Owed map[jobs.RunID]bool
+	// Undelivered holds the runs that an undelivered message is about.
+	Undelivered map[jobs.RunID]bool
 
 	view   *flow.View
 	needed map[string]time.Time
@@ -54,121 +55,123 @@ type Sweep struct {
 	baselines map[string]time.Time
 }
 
-// Run does the sweep.
-func (s *Sweep) Run(ctx context.Context) error {
-	open, err := s.Store.OpenRuns()
+// Run deletes everything that is past its retention.
+func (c *Cleanup) Run(ctx context.Context) error {
+	open, err := c.Store.OpenRuns()
 	if err != nil {
 		return err
 	}
-	s.view = flow.NewView(s.Graph, s.Store)
-	s.needed = s.view.Needed(open)
-	if err := s.findBaselines(); err != nil {
+	c.view = flow.NewView(c.Graph, c.Store)
+	c.needed = c.view.Needed(open)
+	if err := c.findBaselines(); err != nil {
 		return fmt.Errorf("find the runs that are baselines: %w", err)
 	}
-	if err := s.dropRuns(ctx); err != nil {
+	if err := c.dropRuns(ctx); err != nil {
 		return fmt.Errorf("prune runs: %w", err)
 	}
 	for more := true; more && ctx.Err() == nil; {
-		if more, err = s.Store.PruneCommands(s.Now.Add(-receiptsFor), s.Now.Add(-s.Runs), step); err != nil {
+		if more, err = c.Store.PruneCommands(c.Now.Add(-receiptsFor), c.Now.Add(-c.Runs), batchSize); err != nil {
 			return fmt.Errorf("prune the audit log: %w", err)
 		}
 	}
-	if err := s.removeFiles(ctx); err != nil {
+	if err := c.removeFiles(ctx); err != nil {
 		return fmt.Errorf("prune detail files: %w", err)
 	}
 	return nil
 }
 
-// spared reports whether an open run or a message still needs a run.
-func (s *Sweep) spared(run jobs.Run) bool {
-	from, needed := s.needed[run.Job]
-	return run.Open() || s.Owed[run.ID] || needed && !run.Slot.Before(from)
+// stillNeeded reports whether an open run or a message still needs a run.
+func (c *Cleanup) stillNeeded(run jobs.Run) bool {
+	from, needed := c.needed[run.Job]
+	return run.Open() || c.Undelivered[run.ID] || needed && !run.Slot.Before(from)
 }
 
-func (s *Sweep) dropRuns(ctx context.Context) error {
-	cutoff := s.Now.Add(-s.Runs)
+func (c *Cleanup) dropRuns(ctx context.Context) error {
+	cutoff := c.Now.Add(-c.Runs)
 	for q := (jobs.Query{To: cutoff}); ; {
 		var briefs []jobs.Brief
-		err := s.Store.Scan(q, func(b jobs.Brief) bool {
+		err := c.Store.Scan(q, func(b jobs.Brief) bool {
 			briefs = append(briefs, b)
-			return len(briefs) < step
+			return len(briefs) < batchSize
 		})
 		if err != nil || len(briefs) == 0 {
 			return err
 		}
 		var old []jobs.Ref
 		for _, b := range briefs {
-			// An old slot that was backfilled yesterday is a day old.
-			if run, ok := s.view.Run(b.Ref.ID); ok && run.Finished.Before(cutoff) && !s.spared(run) && !s.newest(run) && !s.isBaseline(run) {
+			// Age counts from when the run finished, so an old slot that was backfilled yesterday is kept.
+			if run, ok := c.view.Run(b.Ref.ID); ok && run.Finished.Before(cutoff) && !c.stillNeeded(run) && !c.isNewestUpstream(run) && !c.isBaseline(run) {
 				old = append(old, run.Ref())
 			}
 		}
-		if err := cmp.Or(s.view.Err(), s.Engine.Apply(ctx, func(state *flow.State) { state.Drop(old) })); err != nil {
+		if err := cmp.Or(c.view.Err(), c.Engine.Apply(ctx, func(state *flow.State) { state.Drop(old) })); err != nil {
 			return err
 		}
 		q.After = &briefs[len(briefs)-1]
 	}
 }
 
-// newest reports whether a run is the last of a job that others wait for: however
-// old, it is the one that their next slot may need.
-func (s *Sweep) newest(run jobs.Run) bool {
-	if len(s.Graph.Below(run.Job)) == 0 {
+// isNewestUpstream reports whether a run is the newest of a job that other jobs wait for. However
+// old it is, their next slot may need it.
+func (c *Cleanup) isNewestUpstream(run jobs.Run) bool {
+	if len(c.Graph.Below(run.Job)) == 0 {
 		return false
 	}
-	last, _ := s.view.Last(run.Job, time.Time{}, time.Time{})
+	last, _ := c.view.Last(run.Job, time.Time{}, time.Time{})
 	return last.ID == run.ID
 }
 
-// findBaselines allows for a period without a good run, after which a rule falls back on the
-// period that ends with the last good one.
-func (s *Sweep) findBaselines() error {
-	s.baselines = map[string]time.Time{}
-	for _, job := range s.Graph.Jobs() {
+// findBaselines works out how far back each job's `change` rules may look. If a whole period has no
+// released run, a rule falls back on the period that ends with the last released run.
+func (c *Cleanup) findBaselines() error {
+	c.baselines = map[string]time.Time{}
+	for _, job := range c.Graph.Jobs() {
 		days := job.Kind.Traits().BaselineDays
 		if days == 0 {
 			continue
 		}
-		from := s.periodStart(days)
-		last, found, err := s.Store.LastReleased(job.Name, from)
+		from := c.periodStart(days)
+		last, found, err := c.Store.LastReleased(job.Name, from)
 		if err != nil {
 			return err
 		}
 		if found {
-			from = jobs.DayStart(last.Slot.In(s.Graph.Zone), 1-days)
+			from = jobs.DayStart(last.Slot.In(c.Graph.Zone), 1-days)
 		}
-		s.baselines[job.Name] = from
+		c.baselines[job.Name] = from
 	}
 	return nil
 }
 
-func (s *Sweep) periodStart(days int) time.Time { return jobs.DayStart(s.Now.In(s.Graph.Zone), -days) }
+func (c *Cleanup) periodStart(days int) time.Time {
+	return jobs.DayStart(c.Now.In(c.Graph.Zone), -days)
+}
 
-// isBaseline reports whether a later run of the job may compare its values with this one's.
-// A bad run of the current period counts, since it may yet be approved.
-func (s *Sweep) isBaseline(run jobs.Run) bool {
-	from, compares := s.baselines[run.Job]
+// isBaseline reports whether a later run of the job may compare its values with this one'c.
+// A run of the current period counts even if it did not pass, because it may still be approved.
+func (c *Cleanup) isBaseline(run jobs.Run) bool {
+	from, compares := c.baselines[run.Job]
 	if compares && !run.Released() {
-		from = s.periodStart(s.Graph.Job(run.Job).Kind.Traits().BaselineDays)
+		from = c.periodStart(c.Graph.Job(run.Job).Kind.Traits().BaselineDays)
 	}
 	return compares && !run.Slot.Before(from)
 }
 
-func (s *Sweep) removeFiles(ctx context.Context) error {
-	dirs, err := fs.Glob(os.DirFS(s.DataDir), "files/*/*")
+func (c *Cleanup) removeFiles(ctx context.Context) error {
+	dirs, err := fs.Glob(os.DirFS(c.DataDir), "files/*/*")
 	for _, dir := range dirs {
 		var ref jobs.Ref
 		if _, err := fmt.Sscanf(filepath.Base(dir), "%d.%d", &ref.ID, &ref.Attempt); err != nil {
-			continue // not ours
+			continue // Sluice did not make this folder
 		}
-		attempt, found := s.view.Attempt(ref)
-		latest, _ := s.view.Run(ref.ID)
-		if err := cmp.Or(s.view.Err(), ctx.Err()); err != nil {
+		attempt, found := c.view.Attempt(ref)
+		latest, _ := c.view.Run(ref.ID)
+		if err := cmp.Or(c.view.Err(), ctx.Err()); err != nil {
 			return err
 		}
-		inUse := s.Owed[ref.ID] || latest.Attempt == ref.Attempt && !latest.Released() && s.spared(latest)
-		if !found || attempt.State.Done() && attempt.Finished.Before(s.Now.Add(-s.Details)) && !inUse {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(s.DataDir, dir)))
+		inUse := c.Undelivered[ref.ID] || latest.Attempt == ref.Attempt && !latest.Released() && c.stillNeeded(latest)
+		if !found || attempt.State.Done() && attempt.Finished.Before(c.Now.Add(-c.Details)) && !inUse {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(c.DataDir, dir)))
 		}
 	}
 	return err
