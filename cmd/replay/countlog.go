@@ -69,13 +69,6 @@ func Read(r io.Reader, zone *time.Location) (Log, error) {
 	return parse(rows, zone)
 }
 
-// sample is a row count with the line that it came from.
-type sample struct {
-	line int
-	time time.Time
-	rows int64
-}
-
 func parse(rows []row, zone *time.Location) (Log, error) {
 	log := Log{Zone: zone}
 	rows = log.trim(rows)
@@ -87,27 +80,26 @@ func parse(rows []row, zone *time.Location) (Log, error) {
 		return Log{}, err
 	}
 	padded := !slices.ContainsFunc(rows, func(r row) bool { return hasDigit(r.count) && !hasThreeZeroDecimals(r.count) })
-	samples := make([]sample, len(rows))
 	var blank []int
-	for i, r := range rows {
-		samples[i].line = r.line
-		samples[i].time, err = clock.read(r.time)
+	for i := range rows {
+		r := &rows[i]
+		r.at, err = clock.read(r.time)
 		if err == nil {
-			samples[i].rows, err = readCount(r.count, padded)
+			r.rows, err = readCount(r.count, padded)
 		}
 		if err != nil {
 			return Log{}, fmt.Errorf("line %d: %w", r.line, err)
 		}
-		if samples[i].rows == anomaly.UnknownRows {
+		if r.rows == anomaly.UnknownRows {
 			blank = append(blank, r.line)
 		}
 	}
-	if len(blank) == len(samples) {
+	if len(blank) == len(rows) {
 		return Log{}, errors.New("the column row_count has no numbers; each line needs the number of rows in the whole table")
 	} else if len(blank) > 0 {
 		log.Notes = append(log.Notes, fmt.Sprintf("line %d has no count, so it is treated as a failed poll (lines like this: %d)", blank[0], len(blank)))
 	}
-	if err := log.add(samples); err != nil {
+	if err := log.add(rows); err != nil {
 		return Log{}, err
 	}
 	if log.Zone == nil {
@@ -135,15 +127,16 @@ func (log *Log) trim(rows []row) []row {
 	return rows[first:end]
 }
 
-func (log *Log) add(samples []sample) error {
-	slices.SortStableFunc(samples, func(a, b sample) int { return a.time.Compare(b.time) })
-	log.Polls = make([]anomaly.Observation, 0, len(samples))
-	for i, s := range samples {
-		if i == 0 || !s.time.Equal(samples[i-1].time) {
-			log.Polls = append(log.Polls, anomaly.Observation{Time: s.time, Rows: s.rows})
-		} else if before := samples[i-1]; s.rows != before.rows {
+// add sorts the rows by time and adds them, without those that are repeated.
+func (log *Log) add(rows []row) error {
+	slices.SortStableFunc(rows, func(a, b row) int { return a.at.Compare(b.at) })
+	log.Polls = make([]anomaly.Observation, 0, len(rows))
+	for i, r := range rows {
+		if i == 0 || !r.at.Equal(rows[i-1].at) {
+			log.Polls = append(log.Polls, anomaly.Observation{Time: r.at, Rows: r.rows})
+		} else if before := rows[i-1]; r.rows != before.rows {
 			return fmt.Errorf("lines %d and %d have the same time and different counts; "+
-				"use the log of one table, and give each time with its offset, as in 2027-01-02T06:30:00+08:00", before.line, s.line)
+				"use the log of one table, and give each time with its offset, as in 2027-01-02T06:30:00+08:00", before.line, r.line)
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -21,10 +22,14 @@ var (
 	countNames = []string{"rowcount", "rows", "count", "totalrows", "numrows", "tablerows", "cnt", "行数", "记录数"}
 )
 
-// row is the time and the count of one line, as text.
+// row is one line of the file.
 type row struct {
 	line        int
-	time, count string
+	time, count string // as they were written
+
+	// parse sets these from the texts.
+	at   time.Time
+	rows int64
 }
 
 // layout says which columns hold the time and the count.
@@ -48,7 +53,7 @@ func readRows(text string) ([]row, error) {
 			return nil, fmt.Errorf("line %d: %w", l.skip+bad.StartLine, bad.Err)
 		}
 		line, _ := reader.FieldPos(0)
-		r := row{l.skip + line, cell(cells, l.time), cell(cells, l.count)}
+		r := row{line: l.skip + line, time: cell(cells, l.time), count: cell(cells, l.count)}
 		if startsWithDigit(r.time) && hasDigit(strings.Join(cells[min(l.width, len(cells)):], "")) {
 			return nil, fmt.Errorf("line %d has more cells than the table has columns; write numbers without %q, or put them in quotes", r.line, l.separator)
 		}

@@ -139,15 +139,15 @@ func (r *timeReader) readOtherFormats(text string) (t time.Time, err error) {
 	return t, err
 }
 
-// zoneOf returns a time zone that has the offsets of the samples, including daylight saving. Go can
+// zoneOf returns a time zone that has the offsets of the polls, including daylight saving. Go can
 // only make one from the bytes of a zone file (RFC 8536), so this builds such a file.
-func zoneOf(samples []anomaly.Observation) (*time.Location, error) {
-	if !slices.ContainsFunc(samples, func(o anomaly.Observation) bool { return o.Time.Location() != time.Local }) {
+func zoneOf(polls []anomaly.Observation) (*time.Location, error) {
+	if !slices.ContainsFunc(polls, func(o anomaly.Observation) bool { return o.Time.Location() != time.Local }) {
 		return time.Local, nil
 	}
 	var offsets []int
 	var starts, kinds, records []byte
-	for _, o := range samples {
+	for _, o := range polls {
 		_, offset := o.Time.Zone()
 		kind := slices.Index(offsets, offset)
 		if kind < 0 {
@@ -161,7 +161,7 @@ func zoneOf(samples []anomaly.Observation) (*time.Location, error) {
 		}
 	}
 	// Offsets that change this often come from several writers, and not from one time zone.
-	if years := samples[len(samples)-1].Time.Year() - samples[0].Time.Year() + 1; len(offsets) == 1 || len(kinds) > 1+2*years {
+	if years := polls[len(polls)-1].Time.Year() - polls[0].Time.Year() + 1; len(offsets) == 1 || len(kinds) > 1+2*years {
 		return time.FixedZone("", offsets[0]), nil
 	}
 	file := append([]byte("TZif"), make([]byte, 28)...)

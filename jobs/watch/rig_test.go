@@ -194,7 +194,7 @@ func (r *rig) wantAlerts(texts ...string) {
 	}
 }
 
-// asked returns how many queries since the last call held a text.
+// asked returns how many queries since the last call contained a text.
 func (r *rig) asked(text string) (n int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -28,6 +28,7 @@ type TableState struct {
 }
 
 // stateRecord is the stored form of a TableState. A line break and the encoded model follow it.
+// Its keys are those of format 1, so they must not change.
 type stateRecord struct {
 	Stats        *warehouse.TableStats `json:"signal,omitempty"`
 	Tally        Tally                 `json:"tally"`

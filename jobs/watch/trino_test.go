@@ -50,8 +50,8 @@ func TestTrinoTablesAreAskedForTheirOwnRecord(t *testing.T) {
 				t.Errorf("downstream of t: %+v", downstream)
 			}
 			err := r.Read(t.Context(), func(s warehouse.Session) error {
-				signal := warehouse.TableStats{Journal: catalog, Written: "some"}
-				commits, err := s.Dialect().(warehouse.HistoryReader).Commits(t.Context(), s, warehouse.Name{catalog, "s", "t"}, signal)
+				stats := warehouse.TableStats{Journal: catalog, Written: "some"}
+				commits, err := s.Dialect().(warehouse.HistoryReader).Commits(t.Context(), s, warehouse.Name{catalog, "s", "t"}, stats)
 				if len(commits) != want.commits || len(commits) > 0 && time.Since(commits[0].Time).Abs() > time.Hour || catalog == "iceberg" && commits[2].Rows != 5 {
 					t.Errorf("its history is %+v", commits)
 				}

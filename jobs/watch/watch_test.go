@@ -21,7 +21,7 @@ func sqlite(t *testing.T) *rig {
 	return newRig(t, "sqlite:"+path, "main")
 }
 
-// values inserts so many rows of one value.
+// values inserts a number of rows of one value.
 func values(table, value string, rows int) string {
 	return "insert into " + table + " values " + strings.TrimSuffix(strings.Repeat("("+value+"),", rows), ",")
 }
@@ -65,7 +65,7 @@ func TestEachEngineSeedsFollowsAndKnowsItsViews(t *testing.T) {
 }
 
 func TestDatePartitionsJudgeOnTheFirstDay(t *testing.T) {
-	// Each partition is of the day before its load, and weekends are small.
+	// Each partition holds the day before its load, and weekends are small.
 	partition := func(days int) string {
 		date, rows := monday.AddDate(0, 0, days-1), 100
 		if date.Weekday()%6 == 0 {

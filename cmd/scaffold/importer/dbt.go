@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -168,13 +167,12 @@ func (d *dbtImport) addRules(t *dbt.Table, rules []draft.Rule) {
 	job := d.checks[t]
 	if job == nil {
 		job = d.addJob(t.FullName(), t.Parents)
-		job.Tables = []*draft.Table{{Name: d.scopeOf(t).name, AllowEmpty: true}}
 		if !dbt.HasJinja(t.Description) {
 			job.Description = oneLine(t.Description)
 		}
 		d.checks[t] = job
 	}
-	job.Tables[0].Rules = append(job.Tables[0].Rules, rules...)
+	d.scopeOf(t).addRules(job, rules)
 }
 
 func (d *dbtImport) addTest(test *dbt.Test) {
@@ -209,7 +207,7 @@ func (d *dbtImport) nearestChecks(tables []*dbt.Table) (names []string) {
 
 func (d *dbtImport) addFreshness(t *dbt.Table) {
 	failAfter, warnAfter := t.Freshness.ErrorAfter.Duration(), t.Freshness.WarnAfter.Duration()
-	if cmp.Or(failAfter, warnAfter) == 0 {
+	if failAfter == 0 && warnAfter == 0 {
 		return
 	}
 	if failAfter > 0 && warnAfter >= failAfter {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sluicebot/sluice/cmd/scaffold/draft"
+	"github.com/sluicebot/sluice/jobs/warehouse"
 	"github.com/sluicebot/sluice/jobs/watch/lineage/dbt"
 )
 
@@ -205,7 +206,7 @@ func (t *dbtTest) values(name, quoteFlag string) (sql string, accepted []draft.R
 	sql = enclosed(list(values))
 	if t.flag(quoteFlag, true) {
 		values = mapped(values, unescapeQuotes)
-		sql = "(" + list(mapped(values, engine{}.literal)) + ")"
+		sql = "(" + list(mapped(values, warehouse.StringLiteral)) + ")"
 	} else if slices.ContainsFunc(values, func(v string) bool { return !plainNumber.MatchString(v) }) {
 		return sql, nil
 	}

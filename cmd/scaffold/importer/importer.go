@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/cmd/scaffold/draft"
 	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 	"github.com/sluicebot/sluice/jobs/warehouse"
@@ -80,14 +81,7 @@ func (r *Result) Report(w io.Writer) {
 	fmt.Fprintf(w, "Imported %s: %d. Jobs: %d. Not carried over: %d.\n", r.unit, r.imported, len(r.Jobs), leftOut)
 }
 
-func oneLine(text string) string {
-	const most = 200
-	runes := []rune(strings.Join(strings.Fields(text), " "))
-	if len(runes) > most {
-		return string(runes[:most-1]) + "…"
-	}
-	return string(runes)
-}
+func oneLine(text string) string { return chat.Clip(strings.Join(strings.Fields(text), " "), 200) }
 
 var notForName = regexp.MustCompile(`[^\pL\pN_.\-]+`)
 
@@ -110,6 +104,22 @@ func (r *Result) applyOptions(o Options) {
 	if o.Schedule == "" && len(o.After) == 0 && len(r.Jobs) > 0 {
 		r.note(Advice, "", "the jobs run only when someone starts them; import with --schedule CRON, or with --after and the job that loads the tables")
 	}
+}
+
+// addRules adds rules to a job, which has one entry in `tables` for each filter. If the scope names
+// no table, the rules belong to the job itself.
+func (s scope) addRules(job *draft.Job, rules []draft.Rule) {
+	if s.name == "" {
+		job.Rules = append(job.Rules, rules...)
+		return
+	}
+	for _, table := range job.Tables {
+		if table.Where == s.filter {
+			table.Rules = append(table.Rules, rules...)
+			return
+		}
+	}
+	job.Tables = append(job.Tables, &draft.Table{Name: s.name, Where: s.filter, AllowEmpty: true, Rules: rules})
 }
 
 func after(job string) draft.After { return draft.After{Job: job} }

@@ -80,26 +80,19 @@ func (l limit) not() limit {
 // rounded returns the same limit for a value that is never negative, and has at most this
 // many decimals. Its ends are closed, and a low end that excludes nothing is removed.
 func (l limit) rounded(decimals int32) limit {
-	step := one.Shift(-decimals)
+	tiny := one.Shift(-41) // smaller than the last digit of any plainNumber
 	if l.low != nil {
-		at := l.low.at.RoundCeil(decimals)
-		if l.low.open && at.Equal(l.low.at) {
-			at = at.Add(step)
-		}
-		l.low = &end{at: at}
-		if !at.IsPositive() && l.high != nil {
-			l.low = nil
-		}
+		l.low = &end{at: l.low.moved(tiny).RoundCeil(decimals)}
 	}
-	if l.high != nil {
-		at := l.high.at.RoundFloor(decimals)
-		if l.high.open && at.Equal(l.high.at) {
-			at = at.Sub(step)
-		}
-		l.high = &end{at: at}
+	if l.high == nil {
+		return l
+	}
+	l.high = &end{at: l.high.moved(tiny.Neg()).RoundFloor(decimals)}
+	if l.low != nil && !l.low.at.IsPositive() {
+		l.low = nil
 	}
 	if l.outside && l.low == nil {
-		return limit{low: &end{at: l.high.at.Add(step)}}
+		return limit{high: l.high}.not().rounded(decimals)
 	}
 	return l
 }
@@ -119,7 +112,7 @@ var epsilon = one.Shift(-18)
 // are inclusive, so an open end moves inwards by epsilon. If they cannot express the limit, the
 // rule uses the SQL in breach instead.
 func (l limit) rule(kind, sql, breach string) draft.Rule {
-	rule := draft.Rule{Kind: kind, SQL: sql, Min: l.low.inclusive(epsilon), Max: l.high.inclusive(epsilon.Neg())}
+	rule := draft.Rule{Kind: kind, SQL: sql, Min: l.low.text(epsilon), Max: l.high.text(epsilon.Neg())}
 	if l.outside || !isRange(rule.Min, rule.Max) {
 		return oneIfBroken(kind, breach)
 	}
@@ -135,21 +128,25 @@ func oneIfBroken(kind, sql string) draft.Rule {
 
 func (e *end) isOpen() bool { return e != nil && e.open }
 
-// inclusive returns the end as text, after it has moved an open end by a step. It is empty for no end.
-func (e *end) inclusive(step decimal.Decimal) string {
-	switch {
-	case e == nil:
-		return ""
-	case e.open:
-		return e.at.Add(step).String()
-	default:
-		return e.at.String()
+// moved returns the value of a closed end, or that of an open end plus a step.
+func (e *end) moved(step decimal.Decimal) decimal.Decimal {
+	if e.open {
+		return e.at.Add(step)
 	}
+	return e.at
+}
+
+// text is like moved, but returns a text. It is empty if there is no end.
+func (e *end) text(step decimal.Decimal) string {
+	if e == nil {
+		return ""
+	}
+	return e.moved(step).String()
 }
 
 // breach returns SQL that gives 1 if a value does not pass, and 0 if it passes or is NULL.
 func (l limit) breach(value string) string {
-	condition := betweenSQL(value, l.low.inclusive(decimal.Zero), !l.low.isOpen(), l.high.inclusive(decimal.Zero), !l.high.isOpen())
+	condition := betweenSQL(value, l.low.text(decimal.Zero), !l.low.isOpen(), l.high.text(decimal.Zero), !l.high.isOpen())
 	if !l.outside {
 		condition = not(condition)
 	}

@@ -198,27 +198,13 @@ func (s *sodaImport) readChecks(checks configs.Node, table, filter, alias string
 			c.item += " (" + table + ")"
 		}
 		c.scope = c.dataset(table, filter)
-		if rules := c.finish(c.rules(line), cmp.Or(c.givenName(), line)); rules != nil {
-			s.addRules(c, rules)
+		rules := c.finish(c.rules(line), cmp.Or(c.givenName(), line))
+		if rules == nil {
+			continue
 		}
-	}
-}
-
-// addRules adds rules to the job of a check's table, which has one entry in `tables` for each filter.
-func (s *sodaImport) addRules(c *sodaCheck, rules []draft.Rule) {
-	if s.jobs[c.table] == nil {
-		s.jobs[c.table] = s.Add(validName(cmp.Or(c.table, "checks")))
-	}
-	job := s.jobs[c.table]
-	if c.table == "" {
-		job.Rules = append(job.Rules, rules...)
-		return
-	}
-	for _, table := range job.Tables {
-		if table.Where == c.filter {
-			table.Rules = append(table.Rules, rules...)
-			return
+		if s.jobs[table] == nil {
+			s.jobs[table] = s.Add(validName(cmp.Or(table, "checks")))
 		}
+		c.addRules(s.jobs[table], rules)
 	}
-	job.Tables = append(job.Tables, &draft.Table{Name: c.name, Where: c.filter, AllowEmpty: true, Rules: rules})
 }

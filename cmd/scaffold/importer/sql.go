@@ -56,7 +56,7 @@ func (e engine) literal(text string) string {
 	if e.escapesBackslashes() {
 		text = strings.ReplaceAll(text, `\`, `\\`)
 	}
-	return warehouse.Enclose("'", text, "'")
+	return warehouse.StringLiteral(text)
 }
 
 func (e engine) quote(name string) string {

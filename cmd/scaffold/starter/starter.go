@@ -86,7 +86,7 @@ func databaseURL(o Options) (string, error) {
 	address := strings.TrimSpace(o.URL)
 	scheme, _, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(address), "jdbc:"), ":")
 	if !slices.Contains(database.Schemes(), scheme) {
-		return "", fmt.Errorf("the first argument must be the database's URL, which starts with one of: %s:", strings.Join(database.Schemes(), ":, "))
+		return "", fmt.Errorf("the first argument must be the database's URL, which starts with one of: %s", strings.Join(database.Schemes(), ":, ")+":")
 	}
 	// The user typed the path from the current folder, but Sluice resolves it from the config's folder.
 	if path, ok := strings.CutPrefix(address, "sqlite:"); ok && filepath.Dir(o.Path) != "." && !filepath.IsAbs(path) {

@@ -183,11 +183,11 @@ func (c *column) countFormats(text string) {
 	}
 }
 
-var wordBreak = regexp.MustCompile(`([a-z\d])([A-Z])`)
+var wordBreak = regexp.MustCompile(`([a-z\d])([A-Z])|_`)
 
 // named reports whether the column's name has one of the words. A Chinese word may be anywhere in the name.
 func (c *column) named(words string) bool {
-	own := strings.FieldsFunc(strings.ToLower(wordBreak.ReplaceAllString(c.Name, "${1}_$2")), func(r rune) bool { return r == '_' || r == ' ' })
+	own := strings.Fields(strings.ToLower(wordBreak.ReplaceAllString(c.Name, "$1 $2")))
 	return slices.ContainsFunc(strings.Fields(words), func(word string) bool {
 		return slices.Contains(own, word) || word[0] >= utf8.RuneSelf && strings.Contains(c.Name, word)
 	})

@@ -78,7 +78,7 @@ func (p *profiler) loadCheck(table draft.Table, rules ...draft.Rule) (jobs.Kind,
 
 // claims says what a passing rule of each kind shows about a column.
 var claims = map[string]string{
-	"not_null": "never NULL", "unique": "never repeated", "references": "always found in the parent table", "format": "always in this format",
+	"not_null": "never NULL", "unique": "never repeated", "references": "always has a parent row", "format": "always in this format",
 	"accepted": "always one of these", "range": "never negative", "length": "always this length",
 }
 

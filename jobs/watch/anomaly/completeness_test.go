@@ -16,7 +16,7 @@ func TestCompleteness(t *testing.T) {
 	inParts := daily("02:00", 3000).and(daily("02:10", 3000)).and(daily("02:20", 4000))
 	slowParts := daily("02:00", 3000).and(daily("02:40", 3000)).and(daily("03:20", 4000))
 	runScenarios(t, []scenario{
-		{"a thin load", "2024-07-01", "2024-08-01", nightly.on(.7, "2024-07-25"), []string{"07-25 02:00 thin", "07-26 02:00 ok"}},
+		{"a small load", "2024-07-01", "2024-08-01", nightly.on(.7, "2024-07-25"), []string{"07-25 02:00 thin", "07-26 02:00 ok"}},
 		{"the 13th load is not judged", "2024-07-01", "2024-08-10", nightly.on(.1, "2024-07-13"), nil},
 		{"the 14th is", "2024-07-01", "2024-07-15", nightly.on(.1, "2024-07-14"), []string{"07-14 02:00 thin"}},
 		{"a fault while learning hides no later one", "2024-07-01", "2024-07-18", nightly.on(.1, "2024-07-10").on(.5, "2024-07-17"), []string{"07-17 02:00 thin"}},
@@ -42,7 +42,7 @@ func TestCompleteness(t *testing.T) {
 		{"or does so a day later", "2024-07-01", "2024-08-01", nightly.on(0, "2024-07-22").on(2, "2024-07-24"), []string{"07-22 03:20 late", "07-23 02:00 ok"}},
 		{"but only once", "2024-07-01", "2024-08-01", nightly.on(0, "2024-07-22").on(2, "2024-07-23", "2024-07-24"),
 			[]string{"07-22 03:20 late", "07-23 02:00 ok", "07-24 02:00 surplus", "07-25 02:00 ok"}},
-		{"a top-up mends a thin load", "2024-07-01", "2024-08-01", nightly.on(.3, "2024-07-23").and(once("2024-07-23 11:00", 7000)), []string{"07-23 02:00 thin", "07-23 11:00 ok"}},
+		{"a later part completes a load that was too small", "2024-07-01", "2024-08-01", nightly.on(.3, "2024-07-23").and(once("2024-07-23 11:00", 7000)), []string{"07-23 02:00 thin", "07-23 11:00 ok"}},
 		{"a small fix is not a load", "2024-07-01", "2024-08-01", nightly.and(once("2024-07-23 11:00", 5)).and(once("2024-07-25 22:00", 5)), nil},
 		{"a load in parts is judged whole", "2024-07-01", "2024-08-01", inParts.on(0, "2024-07-25 02:20"), []string{"07-25 02:30 thin", "07-26 02:20 ok"}},
 		{"however slow the parts", "2024-07-01", "2024-08-01", slowParts.on(0, "2024-07-25 03:20"), []string{"07-25 04:00 thin", "07-26 03:20 ok"}},
@@ -114,7 +114,7 @@ func TestCalendar(t *testing.T) {
 		{"quiet holidays alert once", "2024-03-01", "2024-11-01", nightly.when(.3, off).on(.5, "2024-10-16"),
 			[]string{"04-04 02:00 thin", "04-05 02:00 ok", "10-16 02:00 thin", "10-17 02:00 ok"}},
 		{"so they do when loaded the day after", "2024-03-01", "2024-11-01", nightly.when(.3, dayAfterOff), []string{"04-05 02:00 thin", "04-06 02:00 ok"}},
-		{"a holiday can still be thin", "2024-03-01", "2024-10-05", nightly.when(.5, off).on(.2, "2024-10-02"),
+		{"a holiday can still be too small", "2024-03-01", "2024-10-05", nightly.when(.5, off).on(.2, "2024-10-02"),
 			[]string{"04-04 02:00 thin", "04-05 02:00 ok", "10-02 02:00 thin", "10-03 02:00 ok"}},
 		{"no loads on holidays, and loads on make-up days", "2024-03-01", "2024-11-01", nightly.when(0, off).on(0, "2024-10-12"),
 			[]string{"04-04 03:20 late", "04-07 02:00 ok", "10-12 03:20 late", "10-14 02:00 ok"}},
@@ -143,7 +143,7 @@ func TestExpectedSize(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			tb := newTable(t, at("2024-07-01"))
 			if tb.Expect(anomaly.Completeness, tb.now) {
-				t.Error("taught with no anomaly")
+				t.Error("feedback was accepted with no anomaly")
 			}
 			tb.run(c.plan, "2024-07-23 09:00")
 			if !tb.Expect(anomaly.Completeness, tb.now) || tb.Verdict().State() != anomaly.Healthy {
@@ -159,13 +159,13 @@ func TestFeedbackAppliesOnlyToTheLatestAnomaly(t *testing.T) {
 	tb, p := newTable(t, at("2024-07-01")), nightly.on(.5, "2024-07-21", "2024-07-29").on(0, "2024-07-23")
 	tb.run(p, "2024-07-23 09:00")
 	if !tb.Expect(anomaly.Freshness, tb.now) || tb.Expect(anomaly.Completeness, tb.now) {
-		t.Error("the thin load before the late one was taught too")
+		t.Error("the small load before the late one was marked as expected too")
 	}
 	tb.run(p, "2024-07-30")
 	tb.want("07-21 02:00 thin", "07-22 02:00 ok", "07-23 03:20 late", "07-29 02:00 thin")
 }
 
-func TestADateThatIsLoadedAllDayIsNotThin(t *testing.T) {
+func TestADateThatIsLoadedAllDayIsNotTooSmall(t *testing.T) {
 	for _, every := range []time.Duration{5 * time.Minute, time.Hour, 6 * time.Hour} {
 		for _, begins := range []time.Duration{time.Hour, 10 * time.Hour, 17 * time.Hour} {
 			today, size, rows := at("2024-08-01"), int64(every/time.Second), int64(1_000_000)
@@ -201,7 +201,7 @@ func TestSeed(t *testing.T) {
 		tb.observe(anomaly.Observation{})
 		return tb
 	}
-	t.Run("a thin load on the first day", func(t *testing.T) {
+	t.Run("a small load on the first day", func(t *testing.T) {
 		for _, dateOnly := range []bool{false, true} {
 			tb := seeded(t, dateOnly)
 			tb.run(nightly.on(.5, "2024-08-01"), "2024-08-03")
@@ -235,7 +235,7 @@ func TestSeed(t *testing.T) {
 	})
 }
 
-func TestRebaseIsNoLoad(t *testing.T) {
+func TestRebaseIsNotALoad(t *testing.T) {
 	tb := newTable(t, at("2024-07-01"))
 	tb.run(nightly, "2024-07-21")
 	updates := tb.Verdict().Updates

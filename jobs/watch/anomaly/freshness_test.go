@@ -92,7 +92,7 @@ func count(reported []string, cause anomaly.Cause) (n int) {
 	return n
 }
 
-func TestDaylightSavingIsNoLateness(t *testing.T) {
+func TestDaylightSavingIsNotLateness(t *testing.T) {
 	zone, err := time.LoadLocation("America/New_York")
 	if err != nil {
 		t.Fatal(err)

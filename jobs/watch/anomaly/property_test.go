@@ -48,7 +48,7 @@ func randomLog(random *rand.Rand) []anomaly.Observation {
 	return log
 }
 
-func TestAnyLogKeepsThePromises(t *testing.T) {
+func TestAnyLogKeepsTheInvariants(t *testing.T) {
 	raised := 0
 	for seed := range uint64(80) {
 		random := rand.New(rand.NewPCG(seed, 0))
@@ -108,7 +108,7 @@ func TestAnyLogKeepsThePromises(t *testing.T) {
 	}
 }
 
-func TestALoadIsNoPartOfItsOwnBaseline(t *testing.T) {
+func TestALoadIsNotPartOfItsOwnBaseline(t *testing.T) {
 	for loads := anomaly.CompletenessUpdates; loads < 40; loads++ {
 		var expected []int64
 		for _, factor := range []float64{.1, 1, 5} {

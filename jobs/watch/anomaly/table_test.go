@@ -92,7 +92,7 @@ func once(moment string, rows float64) plan {
 
 func weekend(t time.Time) bool { return t.Weekday() == time.Saturday || t.Weekday() == time.Sunday }
 
-// table is a simulated table, looked at every ten minutes unless told otherwise.
+// table is a simulated table, which is polled every ten minutes by default.
 type table struct {
 	*anomaly.Model
 	t        *testing.T
@@ -142,7 +142,7 @@ func (tb *table) run(p plan, until string) {
 	}
 }
 
-// unwatched lets the table go on with nobody looking, and then polls.
+// unwatched loads the table without polling it, and then polls it once.
 func (tb *table) unwatched(p plan, until string) {
 	from := tb.now
 	for end := at(until); tb.now.Before(end); {

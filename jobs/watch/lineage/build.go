@@ -174,8 +174,8 @@ func (b *builder) join() {
 	for _, edge := range b.edges {
 		for _, from := range edge[0].nodes {
 			for _, to := range edge[1].nodes {
-				if from != to && !joined[[2]*Node{from, to}] {
-					joined[[2]*Node{from, to}] = true
+				if pair := [2]*Node{from, to}; from != to && !joined[pair] {
+					joined[pair] = true
 					from.Downstream = append(from.Downstream, to)
 					to.Upstream = append(to.Upstream, from)
 				}
