@@ -47,8 +47,9 @@ func (p past) baselineRuns(a against, usable func(jobs.Run) bool) ([]jobs.Run, e
 			return runs, err
 		}
 	}
-	// The period moves back to the last good day, however long ago that was. Otherwise bad
-	// data would only have to last in order to pass, and would then be the baseline.
+	// The period moves back to the last good day, however long ago that was. Otherwise bad data
+	// that lasted long enough would pass for lack of a baseline, and would then become the
+	// baseline.
 	last, found, err := p.history.LastReleased(p.job, from)
 	if err != nil || !found {
 		return nil, err

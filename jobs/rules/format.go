@@ -61,7 +61,8 @@ func calendarDay(century, leapCentury, dash string) string {
 	return `(?:` + century + `\d\d` + dash + days + `|` + leapYear + dash + `02` + dash + `29)`
 }
 
-// idCardChecksum is GB 11643's: the weighted digits, with X as 10, leave 1 when divided by 11.
+// idCardChecksum follows GB 11643: the weighted sum of the digits, with X as 10, leaves 1 when
+// divided by 11.
 func idCardChecksum(d warehouse.Dialect, c warehouse.Column) string {
 	var terms []string
 	for i, weight := range []int{7, 9, 10, 5, 8, 4, 2, 1, 6, 3, 7, 9, 10, 5, 8, 4, 2} {
@@ -100,7 +101,8 @@ func (f form) bind(ctx context.Context, t *table) (Plan, error) {
 	return p, err
 }
 
-// Forms returns the shape of each value of a format rule's `is`, check digits aside.
+// Forms returns a regex for each value of a format rule's `is`. The regexes do not test check
+// digits.
 var Forms = sync.OnceValue(func() map[string]*regexp.Regexp {
 	shapes := map[string]*regexp.Regexp{}
 	for name, f := range forms {

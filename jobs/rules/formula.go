@@ -9,13 +9,13 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
-// formula is arithmetic on aggregates, which is worked out here from parts that the engine
-// gives without rounding them.
+// formula is arithmetic on aggregates. Sluice computes its value from parts that the engine returns
+// without rounding them.
 type formula struct {
 	sqltext.Formula
 	operands []formula
 
-	// Of an aggregate's argument.
+	// These describe an aggregate's argument.
 	floatBits int
 	computed  bool // it is more than a column
 	isTime    bool
@@ -73,12 +73,14 @@ func (f formula) parts() []string {
 	return slices.Concat(append(mapped(f.operands, formula.parts), f.ownParts())...)
 }
 
-// keepsRemainder is 0 on an engine that divides whole numbers without a remainder, and else 1.
+// keepsRemainder is 0 on an engine that divides whole numbers without a remainder, and 1 on any
+// other.
 const keepsRemainder = "CASE WHEN 1 / 2 > 0 THEN 1 ELSE 0 END"
 
-// ownParts of an exact average are its count and sum. Those of a sum or average of floats are their
-// count, the sum of their nearest whole numbers, the sum of what is left, and the sum of their sizes.
-// Whole numbers add up exactly in any order, and the rest is small. The factors widen narrow types.
+// ownParts returns the SQL that the node itself needs. An exact average needs its count and its
+// sum. A sum or average of floats needs their count, the sum of their nearest whole numbers, the
+// sum of what is left over, and the sum of their absolute values. Whole numbers add up exactly in
+// any order, and what is left over is small. The factor 1e0 turns a 32-bit float into a 64-bit one.
 func (f formula) ownParts() []string {
 	sum := func(argument string) string { return "sum(" + argument + ")" + f.Filter }
 	count := "count(" + f.Argument + ")" + f.Filter
@@ -111,8 +113,8 @@ type nodeValue struct {
 	integer bool // the engine gives it a type of whole numbers
 }
 
-// evaluate takes the values of the parts over so many rows. It reports false if one is no
-// finite number, or if a divisor may be 0.
+// evaluate computes the formula from the values of its parts, which were taken over this many rows.
+// It reports false if a part is not a finite number, or if a divisor may be 0.
 func (f formula) evaluate(rows int64, parts []warehouse.Value) (nodeValue, bool) {
 	var operands []nodeValue
 	for _, operand := range f.operands {

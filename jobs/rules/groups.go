@@ -36,7 +36,8 @@ func (v View) groupBy(keys []warehouse.Column, values []string, conditions ...st
 	selected := mapped(ready, sqlOf)
 	values = mapped(values, func(value string) string { return warehouse.Measured(v.Dialect, value) })
 	query := "SELECT " + list(slices.Concat(selected, values)) + " " + v.From(conditions...)
-	// The exact form keeps keys apart, but need not be readable.
+	// The exact form keeps different keys apart. It may not be readable, so it is grouped by but
+	// not selected.
 	for _, exact := range v.exact(ready) {
 		if !slices.Contains(selected, exact) {
 			selected = append(selected, exact)
@@ -81,8 +82,8 @@ func newKeying(own, other []groupKey) (keying, error) {
 
 const partEnd, escapedZero = "\x00\x00", "\x00\x01"
 
-// of writes the key at the start of a row, so that it is equal for equal values of either
-// side. Each part is a 0 for NULL, or a 1 and its text, and ends in a mark that no text can hold.
+// of encodes the key at the start of a row, so that equal values of either side give the same text.
+// Each part is a 0 for NULL, or a 1 and its text, and ends in a mark that no text can contain.
 func (k keying) of(row []warehouse.Value) string {
 	var key strings.Builder
 	for i, comparison := range k {

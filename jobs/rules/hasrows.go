@@ -29,7 +29,7 @@ func bindHasRows(_ context.Context, t *table) (Plan, error) {
 		case f.Checked > 0:
 			return Verdict{}, nil
 		case t.Filter != "":
-			return broken(locale.New("rules:no_rows_where", "where", Abridged(t.Filter[1:len(t.Filter)-1])))
+			return broken(locale.New("rules:no_rows_where", "where", t.Shown(textValue(t.Filter[1:len(t.Filter)-1]))))
 		}
 		return broken(locale.New("rules:table_empty"))
 	}}, nil

@@ -42,8 +42,8 @@ func (p *parser) readID(oneOfSeveral bool) {
 	p.set.chosenIDs[p.ID] = n.Position()
 }
 
-// measuredOptions are the options that say what a rule looks at, rather than what it
-// demands. Those that are true hold SQL.
+// measuredOptions are the options that say what a rule looks at, as opposed to its limits. The
+// value is true for an option that holds SQL.
 var measuredOptions = map[string]bool{
 	"where": true, "by": false,
 	"to.source": false, "to.table": false, "to.columns": false, "to.where": true,

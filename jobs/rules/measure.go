@@ -104,7 +104,7 @@ type measurement struct {
 	fromParts bool // the value was worked out here
 }
 
-// read interprets an aggregate's value over so many rows. The parts may be nil.
+// read interprets the value that an aggregate had over this many rows. The parts may be nil.
 func (m measureSQL) read(value warehouse.Value, rows int64, parts []warehouse.Value) measurement {
 	found := measurement{value: value, operand: warehouse.Operand{Class: value.Class, Zone: m.zone}}
 	switch {
@@ -133,7 +133,7 @@ func (m measureSQL) read(value warehouse.Value, rows int64, parts []warehouse.Va
 
 func (m measureSQL) fromParts(value warehouse.Value, rows int64, parts []warehouse.Value) (estimate, bool) {
 	isFloat := func(v warehouse.Value) bool { return v.Class == warehouse.Float }
-	if len(parts) == 0 || !isFloat(value) && slices.ContainsFunc(parts, isFloat) { // the value is the more exact
+	if len(parts) == 0 || !isFloat(value) && slices.ContainsFunc(parts, isFloat) { // the engine's value is more exact than its parts
 		return estimate{}, false
 	}
 	found, ok := m.formula.evaluate(rows, parts)
@@ -142,7 +142,7 @@ func (m measureSQL) fromParts(value warehouse.Value, rows int64, parts []warehou
 
 // margin is how far the engine's own arithmetic may have moved a value.
 func (m measureSQL) margin(class warehouse.Class, number decimal.Decimal, rows int64) decimal.Decimal {
-	// MySQL rounds a quotient to four places. One with fewer may just have come out even.
+	// MySQL rounds a quotient to four places. A quotient with fewer places is probably exact.
 	const fewestPlaces = 4
 	switch {
 	case class == warehouse.Float && m.adds:

@@ -14,9 +14,9 @@ import (
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
 
-// newestSearch finds the newest time in a column of texts or numbers. Their order is that of
-// time only among values of one form, so the database gives the greatest value of each form,
-// and those are read here.
+// newestSearch finds the newest time in a column of texts or numbers. Such values sort by time only
+// within one form, so the database returns the greatest value of each form, and Sluice compares
+// those.
 type newestSearch struct {
 	*table
 	column warehouse.Column // ready for use as text or as a number
@@ -51,7 +51,7 @@ func (n *newestSearch) form() string {
 func (n *newestSearch) query(groups ...string) string {
 	present := isNotNull(n.column)
 	if n.column.Class.IsNumber() {
-		present = n.column.SQL + " > 0" // 0 and -1 are what loaders write for no time
+		present = n.column.SQL + " > 0" // loaders write 0 or -1 for a missing time
 	}
 	return "SELECT max(" + n.column.SQL + ") " + n.from(present) + " GROUP BY " + list(append(groups, n.form()))
 }
@@ -70,7 +70,8 @@ func (n *newestSearch) find(ctx context.Context, s warehouse.Session, f *Finding
 	return warehouse.Each(ctx, s, n.query(byOffset+" ELSE 0 END"), n.consider)
 }
 
-// noTime matches the texts that loaders write for no time: a blank, a negative number, or only zeros.
+// noTime matches the texts that loaders write for a missing time: a blank, a negative number, or
+// only zeros.
 var noTime = regexp.MustCompile(`^(-\d+|(0[-0/:. ]*)?)$`)
 
 func (n *newestSearch) consider(row []warehouse.Value) error {
@@ -109,8 +110,8 @@ func (n *newestSearch) noteOffset(text string) {
 	n.offsets[anyDigit.ReplaceAllString(text, "0")] = code
 }
 
-// likelyTime chooses among the times that a value may stand for. One that lies in the future
-// is not meant if another does not, nor is one that is many times older than another.
+// likelyTime chooses among the times that a value may stand for. It rules out a time in the future
+// if there is another, and a time that is many times older than another.
 func likelyTime(times []time.Time, now time.Time) (time.Time, error) {
 	const timesOlder = 10
 	if len(times) == 0 {

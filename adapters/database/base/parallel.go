@@ -16,8 +16,8 @@ const (
 	MaxPartRows     = 100_000
 )
 
-// CountPart runs a part's query, which gives for each Count a number or, to locate, the
-// addresses of its rows with spaces between.
+// CountPart runs a part's query. For each Count, the query gives a number or, if Locate is set, the
+// addresses of its rows with spaces between them.
 func CountPart(ctx context.Context, q warehouse.Querier, query string, counts []warehouse.Count) ([]warehouse.Found, error) {
 	row, err := warehouse.One(ctx, q, query)
 	if err != nil {

@@ -11,7 +11,8 @@ import (
 const (
 	// maxCandidates is how many repeated numbers are worth sending back to the server.
 	maxCandidates = 20_000
-	// A serial key's first rows fill runs of 64 numbers at least this well.
+	// A key counts as serial if its first probedRows rows have at least minRunFill values in each
+	// run of 64 numbers, on average.
 	probedRows, minRunFill = 2048, 8
 )
 
@@ -33,15 +34,16 @@ func (d dialect) duplicates(ctx context.Context, q warehouse.Querier, from strin
 	return found, err
 }
 
-// serialDuplicates is for a key whose values lie close together. It keeps a bit for each
-// number of a run of 64, and a run with more rows than bits set holds a repeat.
+// serialDuplicates is for a key whose values lie close together. For each run of 64 numbers it sets
+// one bit for each value. A run that has more rows than bits set contains a duplicate.
 func serialDuplicates(ctx context.Context, q warehouse.Querier, from, key string) (warehouse.Duplicates, error) {
 	run := "(" + key + " >> 6)"
 	first, err := warehouse.One(ctx, q, fmt.Sprintf("SELECT count(*), count(DISTINCT k), count(DISTINCT k >> 6) FROM (SELECT %s AS k %s LIMIT %d) probed", key, from, probedRows))
 	if err != nil {
 		return warehouse.Duplicates{}, err
 	}
-	rows, values, runs := first[0].Int(), first[1].Int(), first[2].Int()
+	rows := first[0].Int()
+	values, runs := first[1].Int(), first[2].Int()
 	if rows < probedRows || runs*minRunFill > values || values < rows/2 {
 		return warehouse.Duplicates{Counted: rows < probedRows && values == rows}, nil
 	}

@@ -15,9 +15,9 @@ import (
 // Most of a regex's cost in PostgreSQL is per call, so a parallel scan joins the values of a
 // batch of pages and matches them at once. Only a batch that fails is matched by row.
 const (
-	minParallelCost = 60 // the planner's, for about base.MinParallelRows narrow rows
+	minParallelCost = 60 // in the planner's units, for about base.MinParallelRows narrow rows
 	sampledPages    = 48
-	minRowsPerPage  = 4 // below this the reading outweighs the matching
+	minRowsPerPage  = 4 // with fewer, reading costs more than matching
 	batchRows       = 48
 	maxPartPages    = 4096
 	maxJoinedBytes  = 1024 // a longer value is matched by row, so that a batch stays small
@@ -146,7 +146,8 @@ func (p pageRange) query(counts []warehouse.Count) (string, error) {
 		inner = append(inner, joined)
 		outer = append(outer, fmt.Sprintf(total, "CASE WHEN NOT ("+clean+") THEN (SELECT "+each+" "+batch+") END"))
 	}
-	// The last batch has no end, so that no row is missed whatever the size was said to be.
+	// The last batch has no end, so that no row is missed even if the table is larger than it was
+	// said to be.
 	return fmt.Sprintf(`SELECT %s FROM (
 		SELECT ('(' || n || ',0)')::tid AS sluice_first, ('(' || CASE WHEN n + %d < %d THEN n + %[2]d ELSE %[4]d END || ',0)')::tid AS sluice_end
 		FROM generate_series(%d::bigint, %d, %[2]d) n OFFSET 0) sluice_pages, LATERAL (SELECT %[7]s %s) sluice_batch`,

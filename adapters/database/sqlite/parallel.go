@@ -15,8 +15,8 @@ import (
 // maxRowidParts rules out a table whose rowids lie far apart, where most parts would be empty.
 const maxRowidParts = 2000
 
-// parallelScan cuts a table by rowid, since one SQLite statement uses one core. The filter
-// must need the whole table and no other, and _rowid_ must be the real one.
+// parallelScan splits a table by rowid, since one SQLite statement uses only one core. The filter
+// must scan the whole table and no other, and no column may hide the real _rowid_.
 func (d dialect) parallelScan(ctx context.Context, q warehouse.Querier, table warehouse.Table, where string) (scan warehouse.ParallelScan, err error) {
 	if slices.ContainsFunc(table.Columns, func(c warehouse.Column) bool { return strings.EqualFold(c.Name, "_rowid_") }) {
 		return scan, nil

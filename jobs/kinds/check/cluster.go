@@ -59,7 +59,8 @@ func (p *profile) add(row []warehouse.Value) {
 	}
 }
 
-// share is the part of the rows that have a cluster's value, or false if its column is ruled out.
+// share returns the fraction of the rows that have a cluster's value. It reports false if the
+// column is ruled out.
 func (p *profile) share(of cluster) (float64, bool) {
 	i := slices.IndexFunc(p.columns, func(c warehouse.Column) bool { return c.Name == of.column })
 	if i < 0 || p.counts[i] == nil || p.rows == 0 {
@@ -76,7 +77,7 @@ type cluster struct {
 	bad, among float64 // its share of the bad rows, and of all
 }
 
-// evidence is the log of the odds against so many of n rows having the value by chance.
+// evidence is the log of the odds against a coincidence, given that n bad rows were sampled.
 func (c cluster) evidence(n int) float64 {
 	among := max(c.among, 1.0/sampledRows)
 	if c.bad < minShare || c.bad < minLift*among {

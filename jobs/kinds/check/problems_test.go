@@ -101,3 +101,12 @@ func TestADefaultNameIncludesTheWhere(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestTheFilterOfAnEmptyTableIsMasked(t *testing.T) {
+	db := sqlite(t)
+	db.Do(t, "create table t(dt text, phone text)")
+	result := newWorld(t, db).run(`t, where: "dt = '${yyyymmdd}' and phone = '13800138000'"`).Rules[0]
+	if got, want := result.Problem.String(), "the table has no rows where dt = '20270101' and phone = '138****8000'"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
