@@ -103,14 +103,13 @@ func (p *parser) redact(text string) string { return p.set.env.Secrets.Redact(te
 // short returns the target for the rule's default name.
 func (p *parser) short() string { return Abridged(p.redact(p.Target)) }
 
-// column reads a target that is one column.
-func (p *parser) column() string {
+// column reads a target that is one column into the rule's Target.
+func (p *parser) column() {
 	if p.subject.IsList() {
 		p.subject.Errorf("%s takes one column; write a rule for each", p.Kind)
-		return ""
+		return
 	}
 	p.columns()
-	return p.Target
 }
 
 // columns reads a target that is a column or a list of them.
