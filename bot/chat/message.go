@@ -3,6 +3,7 @@
 package chat
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -60,12 +61,8 @@ func (m Message) Lines() []string {
 
 // OneLineSummary returns the Summary, or else the first line below the heading.
 func (m Message) OneLineSummary() string {
-	for _, line := range slices.Concat([]string{m.Summary}, m.Lines()) {
-		if line = strings.TrimSpace(OneLine(line)); line != "" {
-			return line
-		}
-	}
-	return ""
+	lines := slices.Concat([]string{m.Summary}, m.Lines())
+	return strings.TrimSpace(OneLine(cmp.Or(lines...)))
 }
 
 // OwnersLine lists the Mentions, each as a platform writes it. It is empty if there are none.

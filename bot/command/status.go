@@ -71,6 +71,8 @@ func jobStatus(q *query, name string) error {
 			r.Buttons = nil
 		} else if run.Wait == jobs.ForUpstream || run.Stale != nil {
 			r.Buttons = slices.Insert(r.Buttons, 0, chat.NewButton(chat.Why, render.SlotTarget(job, run.Slot)))
+		} else {
+			render.Downstream{Flow: q.view.Flow, Now: q.view.Now, Sees: func(job *jobs.Job) bool { return q.view.Sees(job) }}.AddTo(&r.Message, run)
 		}
 	} else {
 		q.page = q.view.Pages.Job(name)

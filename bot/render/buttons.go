@@ -19,8 +19,8 @@ func SlotTarget(job *jobs.Job, slot time.Time) chat.Target {
 	return chat.Target{Kind: chat.OnJob, Name: job.Name, Slot: SlotText(job, slot)}
 }
 
-// SlotText writes a slot for --date. A daily job's slot is written as its day, unless it is
-// from an earlier schedule, which may have given that day several.
+// SlotText writes a slot for --date. A daily job's slot is written as its day, unless it is from an
+// earlier schedule, which may have had several slots on that day.
 func SlotText(job *jobs.Job, slot time.Time) string {
 	return schedule.FormatSlot(slot, job.Daily() && job.Schedule.Latest(slot).Equal(slot))
 }
@@ -116,6 +116,7 @@ func ExpectedButton(table string, incident int, sameCause bool) chat.Button {
 	b := chat.NewButton(chat.Expected, chat.Target{Kind: chat.OnTable, Name: table, Incident: incident})
 	if sameCause {
 		b.Options = []chat.Option{chat.SameCause}
+		b.Effect = locale.New("button:does_expected_all", "name", table)
 	}
 	return b
 }

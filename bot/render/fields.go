@@ -78,8 +78,8 @@ func stamp(t time.Time) string {
 	return t.Format(time.DateTime)
 }
 
-// sample is the attempt on which a template is tried at load. Its lists are long,
-// so that only a template that can never work is refused.
+// sample is the attempt that a template is tried on when the config is loaded. Its lists are long,
+// so that a template that indexes them is not refused.
 func sample() Fields {
 	const length = 10
 	at := time.Date(2027, time.January, 2, 1, 0, 0, 0, time.UTC)

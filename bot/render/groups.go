@@ -2,6 +2,8 @@ package render
 
 import (
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/jobs"
@@ -106,9 +108,10 @@ func lateness(e jobs.Event, job *jobs.Job, l locale.Language) string {
 		return l.Say("msg_group:stuck")
 	case job == nil || job.Due == nil:
 		return l.Say("msg_group:late", "due", Moment(e.At))
-	default:
-		return l.Say("msg_group:late", "due", Moment(job.Due.For(e.Slot())))
 	}
+	// The title has the slot's date, so a due time on that day does not repeat it.
+	due := strings.TrimPrefix(Moment(job.Due.For(e.Slot())), e.Slot().Format(time.DateOnly+" "))
+	return l.Say("msg_group:late", "due", due)
 }
 
 // Missed lists the slots that came while Sluice was down or their job was not in the config. There

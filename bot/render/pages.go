@@ -8,8 +8,8 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// Pages is the address of the console. Its methods return the addresses of its pages,
-// or nothing while it is empty.
+// Pages is the address of the console. Its methods return the addresses of its pages. They return
+// an empty string if `public_url` is not set.
 type Pages string
 
 // At returns the address of a path, with pairs of query names and values. Empty values are left out.

@@ -22,7 +22,12 @@ const (
 // removed from the config. The caller adds the mentions.
 func Summary(job *jobs.Job, run jobs.Run, l locale.Language) chat.Message {
 	m := chat.Message{Language: l, Tone: ToneOf(run), Title: Title(run.Job, run.Slot, l), Buttons: Buttons(job, run)}
-	cause, output := splitReason(run.Reason.In(l))
+	broken, reason := Broken(run.Rules), run.Reason
+	if len(broken) > 0 && !broken[0].Problem.IsZero() && (run.State == jobs.NotPassed || run.State == jobs.Passed) {
+		reason = locale.Text{} // it only counts the broken rules, as the totals do
+		m.Summary = withColon(l, verdict(job, run, l), chat.OneLine(RuleProblem(broken[0]).In(l)))
+	}
+	cause, output := splitReason(reason.In(l))
 	m.Lead = []string{withColon(l, verdict(job, run, l), cause)}
 	if run.State == jobs.Waiting && run.Wait != jobs.ForSignal && cause != "" {
 		m.Lead[0] = Capital(cause) // the pipeline's own reasons already say that the run waits
@@ -37,12 +42,8 @@ func Summary(job *jobs.Job, run jobs.Run, l locale.Language) chat.Message {
 	if len(run.Rules) > 0 {
 		m.Lead = append(m.Lead, Count(run.Rules).In(l))
 	}
-	for i, rule := range Broken(run.Rules) {
-		line := ruleLine(rule, run.Reason.String(), l)
-		m.Items = append(m.Items, fmt.Sprintf("%d. %s", i+1, line))
-		if i == 0 && cause == "" {
-			m.Summary = withColon(l, m.Lead[0], line)
-		}
+	for i, rule := range broken {
+		m.Items = append(m.Items, fmt.Sprintf("%d. %s", i+1, ruleLine(rule, reason.String(), l)))
 		m.Numbered = true
 	}
 	m.Items = append(m.Items, output...)
@@ -95,14 +96,15 @@ func splitReason(reason string) (cause string, output []string) {
 func Lines(text string) []string {
 	var lines []string
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(chat.OneLine(line)); line != "" {
-			lines = append(lines, chat.Clip(line, maxLine))
+		if clean := strings.TrimSpace(chat.OneLine(line)); clean != "" {
+			lines = append(lines, chat.Clip(clean, maxLine))
 		}
 	}
 	return lines
 }
 
-// Totals counts an attempt's rules. NotPassed includes the Weak, and Failed the interrupted.
+// Totals counts an attempt's rules. NotPassed includes the weak rules, and Failed includes the
+// interrupted ones.
 type Totals struct{ Passed, NotPassed, Failed, Weak int }
 
 // Count totals the rules.

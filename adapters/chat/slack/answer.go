@@ -1,11 +1,9 @@
 package slack
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -86,23 +84,15 @@ func (p *Platform) respond(ctx context.Context, a *privateAnswer) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, a.responseURL, bytes.NewReader(body))
+	res, answer, err := chat.PostHTTP(ctx, p.http, a.responseURL, http.Header{"Content-Type": {"application/json"}}, body) //nolint:bodyclose // PostHTTP closes it
 	if err != nil {
 		return classify(doing, err)
 	}
-	req.Header.Set("Content-Type", "application/json")
-	res, err := p.http.Do(req)
-	if err != nil {
-		return classify(doing, err)
-	}
-	defer res.Body.Close()
 	if res.StatusCode != http.StatusOK {
 		return classify(doing, slackgo.StatusCodeError{Code: res.StatusCode, Status: res.Status})
 	}
 	var response slackgo.SlackResponse
-	_ = json.NewDecoder(io.LimitReader(res.Body, maxBody)).Decode(&response) // the body may be a bare "ok", which is not JSON
+	_ = json.Unmarshal(answer, &response) // the body may be a bare "ok", which is not JSON
 	return classify(doing, response.Err())
 }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// Slack's limits in characters, which count after escaping. One breach loses the whole message.
+// Slack's limits, in characters after escaping. Slack refuses the whole message if one is exceeded.
 const (
 	maxHeader      = 150
 	maxSection     = 3000
@@ -37,7 +37,8 @@ const (
 // blank stands for an empty text, which Slack refuses.
 const blank = "…"
 
-// rendered is a message in Slack's terms. Beside blocks, text is only the notification.
+// rendered is a message in Slack's format. If there are blocks, text is used only for the
+// notification.
 type rendered struct {
 	text   string
 	blocks []slackgo.Block
@@ -46,14 +47,14 @@ type rendered struct {
 func (r rendered) options() slackgo.MsgOption {
 	return slackgo.MsgOptionCompose(
 		slackgo.MsgOptionText(r.text, false),
-		slackgo.MsgOptionBlocks(r.blocks...), // even none: an edit would keep the old ones
+		slackgo.MsgOptionBlocks(r.blocks...), // pass them even if there are none, or an edit would keep the old ones
 		slackgo.MsgOptionParse(false), slackgo.MsgOptionDisableMarkdown(),
 		slackgo.MsgOptionDisableLinkUnfurl(), slackgo.MsgOptionDisableMediaUnfurl(),
 	)
 }
 
-// card renders as much of a message as fits. Data goes only into plain_text, where *
-// and _ mean nothing; the first block gets the id, which may be empty.
+// card renders as much of a message as fits. Data goes only into plain_text, where * and _ have no
+// meaning. firstID is the id of the first block, and may be empty.
 func card(m chat.Message, firstID string) rendered {
 	m = m.WithButtonsWithin(maxBlocksJSON/2, func(b chat.Button) int { return buttonBytes(b, m.Language) })
 	m = m.Cleaned().Fit(func(m chat.Message) bool {
@@ -66,8 +67,8 @@ func card(m chat.Message, firstID string) rendered {
 	return rendered{notification(m), blocks(m, firstID)}
 }
 
-// buttonBytes is a button's share of the blocks' JSON. A command too long for one is one
-// that a person typed, and can type again.
+// buttonBytes returns how much of the blocks' JSON a button takes. A command that is too long for a
+// button gets none. Only a person can have typed such a command, and they can type it again.
 func buttonBytes(b chat.Button, l locale.Language) int {
 	if length(b.Command()) > maxValue {
 		return maxBlocksJSON
@@ -116,7 +117,8 @@ func blocks(m chat.Message, firstID string) []slackgo.Block {
 	return all
 }
 
-// sections packs lines into as few texts as hold them. Slack refuses an empty one.
+// sections packs lines into as few texts as possible, and leaves out empty texts, which Slack
+// refuses.
 func sections(lines []string) []string {
 	var texts []string
 	var section strings.Builder
@@ -173,11 +175,7 @@ func label(text string, limit int) *slackgo.TextBlockObject {
 }
 
 func notification(m chat.Message) string {
-	var first string
-	if lines := m.Lines(); len(lines) > 0 {
-		first = lines[0]
-	}
-	return cmp.Or(joinLines(clip(m.Heading(), maxNotification), clip(first, maxNotification), owners(m)), blank)
+	return cmp.Or(joinLines(clip(m.Heading(), maxNotification), clip(m.OneLineSummary(), maxNotification), owners(m)), blank)
 }
 
 func wholeText(m chat.Message) string {
@@ -202,7 +200,7 @@ func link(m chat.Message) string {
 	return "<" + escape(strings.ReplaceAll(m.Link, "|", "%7C")) + "|" + m.Language.Say("chat:open_link") + ">"
 }
 
-// plainText turns emoji off, or the :100: in a time or a key would become a picture.
+// plainText turns emoji off, because the :100: in a time or a key would otherwise become a picture.
 func plainText(escaped string) *slackgo.TextBlockObject {
 	return &slackgo.TextBlockObject{Type: slackgo.PlainTextType, Text: escaped, Emoji: new(false)}
 }

@@ -60,6 +60,8 @@ func TestAnyTextArrives(t *testing.T) {
 		"❌ 【假签名】 a\r\nb":                  "假签名 a b",
 		strings.Repeat("错", 5000):         strings.Repeat("错", 34) + "…",
 		"ods.orders at https://e.example": "ods orders at https",
+		"ods.orders: 1,500":               "ods orders 1500",
+		"ods.orders lost 1,500,000 rows":  "ods orders lost",
 		"⚠️":                              "-",
 	} {
 		server := fakealiyun.New(t)

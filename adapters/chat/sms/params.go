@@ -38,23 +38,34 @@ func (f field) of(post chat.Post) string {
 // cleaner makes a value acceptable as a template variable.
 type cleaner struct {
 	without *regexp.Regexp
-	length  int    // characters
-	cut     string // ends a value that was too long, so that half a number is not mistaken for the whole
+	length  int // characters
 }
 
 var (
 	// usual removes emoji, the brackets of a signature, and URL schemes.
-	usual = cleaner{regexp.MustCompile(`(?:\w+://|[\p{So}\pC\p{Z}\p{Mn}【】])+`), 35, "…"}
+	usual = cleaner{regexp.MustCompile(`(?:\w+://|[\p{So}\pC\p{Z}\p{Mn}【】])+`), 35}
 	// plainest is for templates with stricter variables, and for names such as ods.orders that
 	// Aliyun mistakes for links.
-	plainest = cleaner{regexp.MustCompile(`[^\pL\pN]+`), 20, ""}
+	plainest = cleaner{regexp.MustCompile(`[^\pL\pN]+`), 20}
+
+	// thousands matches the separator in 1,500, which plainest would turn into "1 500".
+	thousands = regexp.MustCompile(`(\d),(\d{3})`)
+	// cutEnd matches the end of a shortened value. plainest cannot keep the …, and without it half a
+	// number would be mistaken for the whole.
+	cutEnd = regexp.MustCompile(`[\d ]*…`)
 )
 
 func (w cleaner) params(fields map[string]field, post chat.Post) string {
 	values := map[string]string{}
 	for name, f := range fields {
-		value := strings.TrimSpace(w.without.ReplaceAllString(chat.OneLine(f.of(post)), " "))
-		value = strings.ReplaceAll(chat.Clip(value, w.length), "…", w.cut)
+		value := chat.OneLine(f.of(post))
+		for w == plainest && thousands.MatchString(value) {
+			value = thousands.ReplaceAllString(value, "$1$2")
+		}
+		value = chat.Clip(strings.TrimSpace(w.without.ReplaceAllString(value, " ")), w.length)
+		if w == plainest {
+			value = cutEnd.ReplaceAllString(value, "")
+		}
 		values[name] = cmp.Or(strings.TrimSpace(value), "-") // an empty one is refused
 	}
 	encoded, _ := json.Marshal(values) // text always encodes

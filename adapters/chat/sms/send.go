@@ -10,7 +10,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -18,11 +17,6 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/bot/chat"
-)
-
-const (
-	callTimeout = 20 * time.Second
-	maxAnswer   = 64 << 10
 )
 
 // numberLimited means that a number has reached its limit for the minute, hour or day.
@@ -105,20 +99,13 @@ func (c *channel) call(ctx context.Context, phone, params string) error {
 		"SignatureNonce": {rand.Text()}, "SignatureMethod": {"HMAC-SHA1"}, "SignatureVersion": {"1.0"},
 	}
 	form.Set("Signature", sign(http.MethodPost, form, strings.TrimSpace(string(c.spec.AccessKeySecret))))
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.spec.APIURL, strings.NewReader(form.Encode()))
+	header := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}
+	res, body, err := chat.PostHTTP(ctx, c.http, c.spec.APIURL, header, []byte(form.Encode())) //nolint:bodyclose // PostHTTP closes it
 	if err != nil {
-		return chat.WithoutURL(err)
+		return fmt.Errorf("call Aliyun: %w", err)
 	}
-	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	res, err := c.http.Do(req)
-	if err != nil {
-		return fmt.Errorf("call Aliyun: %w", chat.WithoutURL(err))
-	}
-	defer res.Body.Close()
 	var reply answer
-	switch err := json.NewDecoder(io.LimitReader(res.Body, maxAnswer)).Decode(&reply); {
+	switch err := json.Unmarshal(body, &reply); {
 	case err != nil || reply.Code == "" || res.StatusCode >= http.StatusInternalServerError:
 		return fmt.Errorf("call Aliyun: HTTP %d without a result code", res.StatusCode)
 	case reply.Code != "OK":

@@ -1,13 +1,11 @@
 package webhook
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -19,12 +17,8 @@ import (
 	"github.com/sluicebot/sluice/configs"
 )
 
-const (
-	callTimeout = 20 * time.Second
-	maxAnswer   = 64 << 10
-	// defaultWait is for a 429 that does not say how long to wait.
-	defaultWait = time.Minute
-)
+// defaultWait is for a 429 that does not say how long to wait.
+const defaultWait = time.Minute
 
 type channel struct {
 	*Platform
@@ -82,22 +76,9 @@ func (c *channel) send(ctx context.Context, post chat.Post) error {
 	if c.Secret != "" {
 		address, body = c.robot.sign(strings.TrimSpace(string(c.Secret)), time.Now(), address, body)
 	}
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), bytes.NewReader(body))
+	res, answer, err := chat.PostHTTP(ctx, c.http, address.String(), c.header, body) //nolint:bodyclose // PostHTTP closes it
 	if err != nil {
-		return chat.Permanent("call the webhook: %w", chat.WithoutURL(err))
-	}
-	req.Header = c.header.Clone()
-	req.Host = c.header.Get("Host")
-	res, err := c.http.Do(req)
-	if err != nil {
-		return fmt.Errorf("call the webhook: %w", chat.WithoutURL(err))
-	}
-	defer res.Body.Close()
-	answer, err := io.ReadAll(io.LimitReader(res.Body, maxAnswer))
-	if err != nil {
-		return fmt.Errorf("read the webhook's answer: %w", err)
+		return fmt.Errorf("call the webhook: %w", err)
 	}
 	return c.checkAnswer(res, answer)
 }

@@ -100,7 +100,8 @@ func (c *channel) check(at configs.Node) {
 func readHeaders(at configs.Node, headers map[string]string) http.Header {
 	header := http.Header{"Content-Type": {"application/json; charset=utf-8"}}
 	for name, value := range headers {
-		if value = strings.TrimSpace(value); !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+		value = strings.TrimSpace(value)
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
 			at.Key(name).Errorf("the header %q must be one word, with a value of one line", name)
 		}
 		header.Set(name, value)

@@ -84,7 +84,10 @@ func (l layout) lines(m chat.Message) []string {
 		if line == "" {
 			continue
 		}
-		if !m.Numbered && i >= len(m.Lead) && i < len(m.Lead)+len(m.Items) {
+		isItem := i >= len(m.Lead) && i < len(m.Lead)+len(m.Items)
+		if isItem && m.Numbered {
+			line = strings.Replace(line, "． ", "．", 1) // the full-width dot of an escaped number is wide enough
+		} else if isItem {
 			line = "• " + line
 		}
 		lines = append(lines, line)

@@ -55,10 +55,14 @@ func (w *webhook) upload(ctx context.Context, f file) (payload, error) {
 
 func md5Hex(data []byte) string { return fmt.Sprintf("%x", md5.Sum(data)) }
 
-// pingPayload returns a one-line message that mentions the owners, by id or else by phone number.
+// pingPayload returns a short message that mentions the owners, by id or else by phone number.
 // It leaves out those whom the summary already mentioned. ok is false if nobody is left.
 func pingPayload(m chat.Message, pinged func(chat.Person) bool) (message payload, ok bool) {
+	// The ping is what a locked phone shows, so it also says what happened.
 	ping := content{Content: chat.Clip(headline(m), 200)}
+	if summary := plain(m.OneLineSummary()); m.Title != "" && summary != "" {
+		ping.Content += "\n" + chat.Clip(summary, 200)
+	}
 	for _, p := range m.Mentions {
 		switch phone, hasPhone := chat.ByPhone.Parse(p.Phone); {
 		case pinged(p):

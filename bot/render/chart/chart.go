@@ -1,5 +1,5 @@
-// Package chart draws the small pictures that go with messages, as PNG. Its font has
-// no Chinese, so they hold only digits, and the message says what the colours mean.
+// Package chart draws the small PNG pictures that go with messages. Its font has no Chinese
+// characters, so a picture holds only digits, and the message explains the colours.
 package chart
 
 import (
@@ -20,7 +20,7 @@ func theme(colors ...charts.Color) charts.ColorPalette {
 	return charts.GetTheme(charts.ThemeLight).WithSeriesColors(colors)
 }
 
-// labels writes times as days, or as times of day if they are closer than that.
+// labels writes times as dates, or as times of day if they are less than a day apart.
 func labels(times []time.Time) []string {
 	layout := "01-02"
 	if last := len(times) - 1; last > 0 && times[last].Sub(times[0])/time.Duration(last) < configs.Day*9/10 {

@@ -15,35 +15,39 @@ func Loads(points []anomaly.Point, overdue time.Time) ([]byte, error) {
 	none := charts.GetNullValue()
 	var times []time.Time
 	series := make([][]float64, 4)
-	add := func(at time.Time, low, high, rows, odd float64) {
+	add := func(at time.Time, low, high, rows, anomalous float64) {
 		times = append(times, at)
-		for i, value := range []float64{low, high, rows, odd} {
+		for i, value := range []float64{low, high, rows, anomalous} {
 			series[i] = append(series[i], value)
 		}
 	}
 	least := 0.0
 	for _, p := range points {
-		low, high, rows, odd := none, none, float64(p.Rows), none
+		low, high := none, none
+		rows, anomalous := float64(p.Rows), none
 		if p.Judged {
 			low, high = float64(p.Low), float64(p.High)
 		}
 		if p.Anomalous {
-			odd = rows
+			anomalous = rows
 		} else if p.Rows == anomaly.UnknownRows {
 			rows = none
 		}
 		least = min(least, rows)
-		add(p.Time, low, high, rows, odd)
+		add(p.Time, low, high, rows, anomalous)
 	}
 	if !overdue.IsZero() {
 		add(overdue, none, none, none, 0)
 	}
 	option := charts.NewLineChartOptionWithData(series)
-	option.Theme, option.XAxis.Labels = theme(grey, grey, green, red), labels(times)
-	option.SeriesList[0].Symbol, option.SeriesList[1].Symbol = charts.Symbol{Shape: charts.SymbolNone}, charts.Symbol{Shape: charts.SymbolNone}
-	option.SeriesList[2].Symbol, option.SeriesList[3].Symbol = charts.Symbol{Shape: charts.SymbolDot, Size: 2}, charts.Symbol{Shape: charts.SymbolDot, Size: 6}
+	option.Theme = theme(grey, grey, green, red)
+	option.XAxis.Labels = labels(times)
+	for i, symbol := range []charts.Symbol{{Shape: charts.SymbolNone}, {Shape: charts.SymbolNone}, {Shape: charts.SymbolDot, Size: 2}, {Shape: charts.SymbolDot, Size: 6}} {
+		option.SeriesList[i].Symbol = symbol
+	}
 	option.XAxis.LabelCount = min(len(times), 5)
-	option.YAxis[0].Min, option.YAxis[0].PreferNiceIntervals = &least, new(true)
+	option.YAxis[0].Min = &least
+	option.YAxis[0].PreferNiceIntervals = new(true)
 	option.YAxis[0].ValueFormatter = func(rows float64) string {
 		return strings.Replace(charts.FormatValueHumanizeShort(rows, 2, false), ".00", "", 1)
 	}

@@ -29,7 +29,9 @@ func Runs(trend []jobs.Point) ([]byte, error) {
 	}
 	const steps = 4 // the axis ends at a multiple, so that its labels are whole runs
 	option := charts.NewBarChartOptionWithData(series)
-	option.StackSeries, option.Theme, option.CategoryAxis.Labels = new(true), theme(green, blue, amber, grey, red), labels(times)
+	option.StackSeries = new(true)
+	option.Theme = theme(green, blue, amber, grey, red)
+	option.CategoryAxis.Labels = labels(times)
 	option.ValueAxis = []charts.ValueAxisOption{{Min: new(0.0), Max: new(float64((most/steps + 1) * steps)), LabelCount: steps + 1}}
 	option.ValueAxis[0].ValueFormatter = func(runs float64) string { return strconv.Itoa(int(runs)) }
 	return paint(func(p *charts.Painter) error { return p.BarChart(option) })

@@ -1,10 +1,14 @@
 package chat
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
+	"time"
 )
 
 // Permanent is fmt.Errorf for a failure that a retry cannot fix. The error matches ErrPermanent,
@@ -28,6 +32,27 @@ func WithoutURL(err error) error {
 // which could send a token elsewhere or turn a POST into an empty GET.
 func NewHTTPClient() *http.Client {
 	return &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+}
+
+// PostHTTP makes one POST request, and returns the response with the start of its body. Its error
+// does not contain the address.
+func PostHTTP(ctx context.Context, client *http.Client, address string, header http.Header, body []byte) (*http.Response, []byte, error) {
+	const timeout, maxAnswer = 20 * time.Second, 64 << 10
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+	if err != nil {
+		return nil, nil, Permanent("%w", WithoutURL(err))
+	}
+	req.Header = header.Clone()
+	req.Host = header.Get("Host")
+	res, err := client.Do(req)
+	if err != nil {
+		return nil, nil, WithoutURL(err)
+	}
+	defer res.Body.Close()
+	answer, err := io.ReadAll(io.LimitReader(res.Body, maxAnswer))
+	return res, answer, err
 }
 
 // PermanentStatus reports whether a failed HTTP status means that the request itself is wrong.
