@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -59,26 +58,19 @@ func (p *replayCommand) run(path string) error {
 	model := anomaly.New(log.Zone)
 	steps := model.Replay(log.Polls)
 	if p.json {
-		return failed(p.printAlertLines(steps))
+		p.printAlertLines(steps)
+	} else {
+		p.printReplay(log, model, steps, language)
 	}
-	p.printReplay(log, model, steps, language)
 	return nil
 }
 
-func (p *replayCommand) printAlertLines(steps []anomaly.Step) error {
-	encoder := json.NewEncoder(p.out)
+func (p *replayCommand) printAlertLines(steps []anomaly.Step) {
 	for _, step := range steps {
 		for _, a := range step.Raised {
-			err := encoder.Encode(struct {
-				Time time.Time    `json:"time"`
-				Kind anomaly.Kind `json:"kind"`
-			}{a.At, a.Kind})
-			if err != nil {
-				return err
-			}
+			fmt.Fprintf(p.out, `{"time":%q,"kind":%q}`+"\n", a.At.Format(time.RFC3339Nano), a.Kind)
 		}
 	}
-	return nil
 }
 
 func (p *replayCommand) printReplay(log replay.Log, model *anomaly.Model, steps []anomaly.Step, l locale.Language) {
