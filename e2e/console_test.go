@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -207,4 +208,24 @@ jobs:
 	holds(t, needs(), "Acknowledged by lin: looking --yes")
 	lin.get("/?date=soon").want(t, 400, "is not a date")
 	lin.get("/?page=99&state=waiting").want(t, 200, ">between<")
+}
+
+func TestConsolePreviewsAButtonForAnotherJob(t *testing.T) {
+	p := startPipeline(t, "2027-01-01T00:30:00Z", `
+jobs:
+  gate: {schedule: "0 1 * * *", GATE}
+  load: {after: [gate], LOAD}`)
+	p.At("2027-01-01T01:00:00Z").Await("gate", "not_passed")
+	viewer := newVisitor(t, p.URL, p.Token())
+	viewer.get("/runs/"+p.Latest("gate").ID).want(t, 200, `value="approve gate`, "!--preview")
+
+	page := viewer.get("/runs/"+p.Await("load", "waiting").ID).want(t, 200)
+	approve := regexp.MustCompile(`value="(approve gate[^"]*)"`).FindStringSubmatch(page.body)
+	if approve == nil {
+		t.Fatalf("there is no button to approve the upstream run:\n%s", page.body)
+	}
+	viewer.post("/do", viewer.form(approve[1])).want(t, 200, "--confirm")
+	if by := p.Latest("gate").ApprovedBy; by != "" {
+		t.Errorf("one tap on the page of load approved gate as %s", by)
+	}
 }

@@ -54,6 +54,7 @@ func functions(l locale.Language) template.FuncMap {
 		"frequency":      inLanguage(l, render.Frequency),
 		"rootCause":      func(t view.TableHealth) string { return render.RootCause(t.Name, t.Cause, t.CauseUnknown, l) },
 		"impact":         inLanguage(l, render.Impact),
+		"owners":         func(m chat.Message) string { return m.OwnersLine(func(p chat.Person) string { return "@" + p.Name }) },
 		"acked":          inLanguage(l, render.Acked),
 		"muteEnd":        func(e jobs.Event) string { return render.MuteEnd(e).In(l) },
 	}

@@ -144,6 +144,9 @@ func blockersOf(v *visit, run jobs.Run) (shown []blocker, more int) {
 		if root.Run != nil || root.Time.Before(jobs.DayStart(v.Now, 1)) {
 			root.Buttons = render.BlockerButtons(root.Job, root.Time, root.Run)
 		}
+		if root.Run == nil || root.Run.ID != run.ID {
+			root.Buttons = render.Previewed(root.Buttons) // they act on another run than the page's
+		}
 	}
 	return shown, len(chain) - len(shown)
 }
