@@ -81,6 +81,28 @@ func (e Event) jobSubject() JobSubject {
 	return subject
 }
 
+// IncidentSubject returns the subject of the event's incident. All the runs of a job share one.
+func (e Event) IncidentSubject() Subject {
+	if job := e.Job(); job != "" {
+		return JobSubject{Job: job}
+	}
+	return e.Subject
+}
+
+// Blocker returns the run at the root of a late run's wait, which may be that run itself.
+func (e Event) Blocker() Blocker {
+	if blocker, ok := e.Payload.(Blocker); ok {
+		return blocker
+	}
+	return Blocker(e.jobSubject())
+}
+
+// Health returns the payload of an EventTable, or the zero TableHealth for any other event.
+func (e Event) Health() TableHealth { return PayloadOf[TableHealth](e) }
+
+// IsRootCause reports whether the event is about a table that is its own root cause.
+func (e Event) IsRootCause() bool { return e.Health().Cause == RootCause{Name: e.Subject.Name()} }
+
 // Payload holds the facts that belong to one kind of event.
 type Payload interface{ isPayload() }
 

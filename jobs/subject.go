@@ -63,8 +63,16 @@ func (ServiceSubject) Label() string       { return "" }
 // Profile implements Owned.
 func (ServiceSubject) Profile() Profile { return Profile{Severity: Warning} }
 
+// Project stands for a whole project, where rights apply to something that is not a job or a schema.
+type Project string
+
+// Profile implements Owned.
+func (p Project) Profile() Profile {
+	return Profile{Type: ProjectProfile, Project: string(p), Severity: Warning}
+}
+
 // Owned is something that routes and rights apply to: a job, a watched schema, an alert from
-// another system, or the service itself. Implementations must be comparable.
+// another system, a project, or the service itself. Implementations must be comparable.
 type Owned interface {
 	Profile() Profile
 }
@@ -84,14 +92,15 @@ type ProfileType string
 
 // The types of profile.
 const (
-	JobProfile    ProfileType = "job"
-	SchemaProfile ProfileType = "schema"
-	AlertProfile  ProfileType = "alert"
+	JobProfile     ProfileType = "job"
+	SchemaProfile  ProfileType = "schema"
+	AlertProfile   ProfileType = "alert"
+	ProjectProfile ProfileType = "project"
 )
 
-// ReportsToChannels reports whether the subject is a job or a schema. Only these can be named in a
-// route's `jobs`, and only these are visible to everyone in the channels that they report to.
-func (p Profile) ReportsToChannels() bool { return p.Type == JobProfile || p.Type == SchemaProfile }
+// ReportsToChannels reports whether the subject is visible to everyone in the channels that its
+// routes lead to. That is not so for an alert from another system, or for the service itself.
+func (p Profile) ReportsToChannels() bool { return p.Type != "" && p.Type != AlertProfile }
 
 // Profile implements Owned. A nil job, which is one that has left the config, has the zero Profile.
 func (j *Job) Profile() Profile {

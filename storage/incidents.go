@@ -16,7 +16,9 @@ var bucketIncidents = []byte("incidents") // key → incidentRecord
 
 type incidentRecord struct {
 	Key         string             `json:"key"`
-	Open        []problemRecord    `json:"open,omitempty"`
+	Number      int                `json:"number,omitempty"`
+	Opened      instant            `json:"opened,omitempty"`
+	Problems    []problemRecord    `json:"open,omitempty"`
 	Notified    []string           `json:"told,omitempty"`
 	Updated     instant            `json:"touched"`
 	Streak      streakRecord       `json:"streak,omitzero"`
@@ -54,8 +56,9 @@ type muteRecord struct {
 func putIncident(tx *bolt.Tx, i alert.Incident) error {
 	s := i.Streak
 	record := incidentRecord{
-		Key: i.Key, Notified: i.Notified, Updated: instantOf(i.Updated), Acked: recordDecision(i.Acked),
-		Open: each(i.Open, func(t alert.Problem) problemRecord {
+		Key: i.Key, Number: i.Number, Opened: instantOf(i.Opened),
+		Notified: i.Notified, Updated: instantOf(i.Updated), Acked: recordDecision(i.Acked),
+		Problems: each(i.Problems, func(t alert.Problem) problemRecord {
 			return problemRecord{string(t.Kind), recordEvent(t.Event), t.Down}
 		}),
 		Streak: streakRecord{s.Fingerprints, instantOf(s.Since), s.Count, s.Suppressed, instantOf(s.NotifiedAt), s.NotifiedRun},
@@ -73,9 +76,6 @@ func (r incidentRecord) load(zone *time.Location) alert.Incident {
 	s := r.Streak
 	incident := alert.Incident{
 		Key: r.Key, Notified: r.Notified, Updated: r.Updated.in(zone), Acked: r.Acked.load(zone),
-		Open: each(r.Open, func(t problemRecord) alert.Problem {
-			return alert.Problem{Kind: route.Event(t.Kind), Event: t.Event.load(0, zone), Down: t.Down}
-		}),
 		Streak: alert.Streak{Fingerprints: s.Fingerprints, Since: s.Since.in(zone), Count: s.Count, Suppressed: s.Suppressed, NotifiedAt: s.NotifiedAt.in(zone), NotifiedRun: s.NotifiedRun},
 		Escalations: each(r.Escalations, func(e escalationRecord) alert.Escalation {
 			return alert.Escalation{Escalation: route.Escalation{Channel: e.Channel, After: e.After}, At: e.At.in(zone)}
@@ -84,11 +84,19 @@ func (r incidentRecord) load(zone *time.Location) alert.Incident {
 	if r.Mute != nil {
 		incident.Mute = &alert.Mute{Event: r.Mute.Event.load(0, zone), Suppressed: r.Mute.Suppressed}
 	}
+	if r.Opened == 0 && len(r.Problems) > 0 { // format 1 did not store it
+		r.Opened = r.Problems[0].Event.At
+	}
+	incident.Number = r.Number
+	incident.Opened = r.Opened.in(zone)
+	incident.Problems = each(r.Problems, func(p problemRecord) alert.Problem {
+		return alert.Problem{Kind: route.Event(p.Kind), Event: p.Event.load(0, zone), Down: p.Down}
+	})
+	incident.Subject = incident.About().IncidentSubject()
 	return incident
 }
 
-// CommitAlerts consumes events together with the incidents and messages that came
-// of them: all or none.
+// CommitAlerts consumes events, and stores the incidents and messages that result from them, in one transaction.
 func (s *Store) CommitAlerts(c alert.Change) error {
 	return s.db.Update(func(tx *bolt.Tx) error {
 		w := writer{tx: tx}

@@ -15,24 +15,39 @@ import (
 
 var (
 	bucketDeliveries = []byte("deliveries")   // id → deliveryRecord
-	bucketDead       = []byte("dead_letters") // likewise
+	bucketDead       = []byte("dead_letters") // id → deliveryRecord
 )
 
 type deliveryRecord struct {
-	Key      string        `json:"key"`
-	To       addressRecord `json:"to"`
-	Items    []itemRecord  `json:"items"`
-	Flow     string        `json:"flow,omitempty"`
-	Awaited  bool          `json:"awaited,omitempty"`
-	Group    string        `json:"group,omitempty"`
-	Spell    uint64        `json:"spell,omitempty"`
-	Optional bool          `json:"optional,omitempty"`
-	Edit     bool          `json:"edit,omitempty"`
-	Pinned   bool          `json:"pinned,omitempty"`
-	Sent     []string      `json:"sent,omitempty"`
-	Ref      string        `json:"ref,omitempty"`
-	Died     instant       `json:"died,omitempty"`
-	Error    string        `json:"error,omitempty"`
+	Key       string        `json:"key"`
+	To        addressRecord `json:"to"`
+	Items     []itemRecord  `json:"items"`
+	RateLimit string        `json:"flow,omitempty"`
+	Group     string        `json:"group,omitempty"`
+	Class     outbox.Class  `json:"class,omitempty"`
+	Pinned    bool          `json:"pinned,omitempty"`
+	Sent      []string      `json:"sent,omitempty"`
+	Ref       string        `json:"ref,omitempty"`
+	Died      instant       `json:"died,omitempty"`
+	Error     string        `json:"error,omitempty"`
+
+	// Format 1 had these flags in place of the class.
+	Awaited  bool `json:"awaited,omitempty"`
+	Optional bool `json:"optional,omitempty"`
+	Edit     bool `json:"edit,omitempty"`
+}
+
+func (r deliveryRecord) class() outbox.Class {
+	switch {
+	case r.Edit:
+		return outbox.Edit
+	case r.Optional:
+		return outbox.Optional
+	case r.Awaited:
+		return outbox.Answer
+	default:
+		return r.Class
+	}
 }
 
 type addressRecord struct {
@@ -45,7 +60,7 @@ type itemRecord struct {
 	Severity string        `json:"severity"`
 	Event    eventRecord   `json:"event"`
 	Notes    []locale.Text `json:"notes,omitempty"`
-	Vital    bool          `json:"vital,omitempty"`
+	Required bool          `json:"vital,omitempty"`
 	Queued   instant       `json:"queued"`
 }
 
@@ -58,21 +73,19 @@ func (a addressRecord) load() outbox.Address {
 }
 
 func recordItem(i outbox.Item) itemRecord {
-	notes := i.Notes
-	return itemRecord{i.Topic, string(i.Severity), recordEvent(i.Event), notes, i.Vital, instantOf(i.Queued)}
+	return itemRecord{i.Topic, string(i.Severity), recordEvent(i.Event), i.Notes, i.Required, instantOf(i.Queued)}
 }
 
 func loadItems(records []itemRecord, zone *time.Location) []outbox.Item {
 	return each(records, func(i itemRecord) outbox.Item {
-		notes := i.Notes
-		return outbox.Item{Topic: i.Topic, Severity: jobs.Severity(i.Severity), Event: i.Event.load(0, zone), Notes: notes, Vital: i.Vital, Queued: i.Queued.in(zone)}
+		return outbox.Item{Topic: i.Topic, Severity: jobs.Severity(i.Severity), Event: i.Event.load(0, zone), Notes: i.Notes, Required: i.Required, Queued: i.Queued.in(zone)}
 	})
 }
 
 func recordDelivery(d outbox.Delivery) deliveryRecord {
 	return deliveryRecord{
 		Key: d.Key, To: recordAddress(d.To), Items: each(d.Items, recordItem),
-		Flow: d.Flow, Awaited: d.Awaited, Group: d.Group, Spell: d.Spell, Optional: d.Optional, Edit: d.Edit,
+		RateLimit: d.RateLimit, Group: d.Group, Class: d.Class,
 		Pinned: d.Pinned, Sent: d.Sent, Ref: d.Ref, Died: instantOf(d.Died), Error: d.Error,
 	}
 }
@@ -80,7 +93,7 @@ func recordDelivery(d outbox.Delivery) deliveryRecord {
 func (r deliveryRecord) load(id uint64, zone *time.Location) outbox.Delivery {
 	return outbox.Delivery{
 		ID: id, Key: r.Key, To: r.To.load(), Items: loadItems(r.Items, zone),
-		Pace:   outbox.Pace{Flow: r.Flow, Awaited: r.Awaited, Group: r.Group, Spell: r.Spell, Optional: r.Optional, Edit: r.Edit},
+		Policy: outbox.Policy{RateLimit: r.RateLimit, Group: r.Group, Class: r.class()},
 		Pinned: r.Pinned, Sent: r.Sent, Ref: r.Ref, Died: r.Died.in(zone), Error: r.Error,
 	}
 }
@@ -141,14 +154,15 @@ type Backlog struct {
 	Since         time.Time // when the oldest that waits was queued
 }
 
-// Backlog decodes no message, since it is asked for often, and matters most when there are many.
+// Backlog counts the messages without decoding them, because it is called often and there may be many.
 func (s *Store) Backlog() (Backlog, error) {
 	return view(s, func(tx *bolt.Tx) (Backlog, error) {
 		b := Backlog{Dead: tx.Bucket(bucketDead).Stats().KeyN}
 		err := tx.Bucket(bucketDeliveries).ForEach(func(_, data []byte) error {
 			// A merged message has its oldest item first.
 			queued := instant(gjson.GetBytes(data, "items.0.queued").Int()).in(s.zone)
-			if b.Waiting++; b.Waiting == 1 || queued.Before(b.Since) {
+			b.Waiting++
+			if b.Waiting == 1 || queued.Before(b.Since) {
 				b.Since = queued
 			}
 			return nil

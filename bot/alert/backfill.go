@@ -1,6 +1,7 @@
 package alert
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -9,111 +10,97 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-func backfillKey(id jobs.BackfillID) string { return backfillPrefix + id.String() }
+const backfillPrefix = "backfill:"
 
-// backfill notes a backfill's start or cancellation. Its incident holds its first
-// event, and counts its bad runs.
-func (b *batch) backfill(e jobs.Event) {
-	if incident := b.edit(backfillKey(jobs.PayloadOf[jobs.BackfillID](e))); len(incident.Open) == 0 {
-		incident.Open = []Problem{{Kind: route.Backfill, Event: e}}
-		b.left(jobs.PayloadOf[jobs.BackfillID](e))
+// backfill follows the progress of a running backfill.
+type backfill struct {
+	// incident has the event of the start as its problem. Its streak is 1 once a run has failed.
+	incident   *Incident
+	unfinished map[jobs.RunID]bool // nil until it is loaded
+	changed    bool                // its message is out of date
+	notable    bool                // the change is worth a new message where there are no edits
+}
+
+// onBackfill notes that a backfill has started, or was cancelled.
+func onBackfill(b *batch, e jobs.Event, _ *Incident) {
+	id := jobs.PayloadOf[jobs.BackfillID](e)
+	progress := &backfill{incident: b.incident(backfillPrefix+id.String(), e), changed: true, notable: true}
+	b.backfills[id] = progress
+	if progress.incident.IsOpen() {
+		progress.unfinished = map[jobs.RunID]bool{}
 	} else {
-		b.backfills[jobs.PayloadOf[jobs.BackfillID](e)] = map[jobs.RunID]bool{}
+		b.edit(progress.incident).add(Problem{Kind: route.Backfill, Event: e})
+		loadBackfill(b, id, progress)
 	}
-	b.moved[jobs.PayloadOf[jobs.BackfillID](e)] = true
 }
 
-// left returns the runs of an open backfill that have yet to end.
-func (b *batch) left(id jobs.BackfillID) map[jobs.RunID]bool {
-	if left, known := b.backfills[id]; known {
-		return left
-	}
-	left := map[jobs.RunID]bool{}
-	backfill, _, err := b.store.Backfill(id)
-	b.fail(err)
-	for _, id := range backfill.Runs {
-		run, found, err := b.store.Run(id)
-		if b.fail(err); found && !run.State.Done() {
-			left[id] = true
+// eachBackfill does a step for each backfill that has changed.
+func eachBackfill(b *batch, name string, step func(*batch, jobs.BackfillID, *backfill)) {
+	for _, id := range slices.Sorted(maps.Keys(b.backfills)) {
+		progress := b.backfills[id]
+		if progress.changed {
+			b.guard(fmt.Sprint(name, " of backfill ", id), progress.incident, func() { step(b, id, progress) })
 		}
-	}
-	b.backfills[id] = left
-	return left
-}
-
-// advanceBackfills notes a run's end in the backfills that hold it. Its event may
-// name none of them, since a person may have rerun it by itself.
-func (b *batch) advanceBackfills(e jobs.Event) {
-	if e.Kind != jobs.EventFinished && e.Kind != jobs.EventApproved && e.Kind != jobs.EventRejected {
-		return
-	}
-	for id, left := range b.backfills {
-		if !left[e.Run().ID] && id != jobs.PayloadOf[jobs.BackfillID](e) {
-			continue
-		}
-		run, _ := b.attempt(e.Run())
-		if !run.State.Done() {
-			continue // only its start was approved
-		}
-		delete(left, run.ID)
-		b.moved[id] = b.moved[id] || b.firstTrouble(id, run)
-	}
-}
-
-func (b *batch) firstTrouble(id jobs.BackfillID, run jobs.Run) bool {
-	if !run.Unresolved() || run.Backfill != id || b.incidents[backfillKey(id)].Streak.Count > 0 {
-		return false
-	}
-	b.edit(backfillKey(id)).Streak.Count++
-	return true
-}
-
-// resumeBackfills finds what is left of each backfill that was open before a restart.
-func (b *batch) resumeBackfills() {
-	if b.backfills != nil {
-		return
-	}
-	b.backfills = map[jobs.BackfillID]map[jobs.RunID]bool{}
-	for _, incident := range b.incidents {
-		if len(incident.Open) > 0 && incident.newest().Kind == route.Backfill {
-			id := jobs.PayloadOf[jobs.BackfillID](incident.About())
-			b.left(id)
-			b.moved[id] = false
-		}
-	}
-}
-
-// followBackfills brings the message of each backfill that moved up to date. A
-// channel that cannot edit hears only of the start, the first trouble and the end.
-func (b *batch) followBackfills() {
-	for _, id := range slices.Sorted(maps.Keys(b.moved)) {
-		key, notable := backfillKey(id), b.moved[id]
-		start := b.incidents[key].About()
-		if len(b.left(id)) == 0 {
-			b.edit(key).Open, notable = nil, true
+		if !progress.incident.IsOpen() {
 			delete(b.backfills, id)
 		}
-		for _, to := range b.followers(start) {
-			if notable {
-				// A flow, for its pause: a short backfill would be over by the time its start is worded, and be told twice.
-				b.queueOnce(to, key, news{event: start, pace: outbox.Pace{Flow: flowNews}})
-			} else if b.canEdit(to) {
-				b.queueOnce(to, key, news{event: start, pace: outbox.Pace{Group: key, Edit: true}}) // a group, for its pause
-			}
+	}
+}
+
+func loadBackfill(b *batch, id jobs.BackfillID, progress *backfill) {
+	progress.unfinished = map[jobs.RunID]bool{}
+	stored, _ := b.reads.Backfill(id)
+	for _, runID := range stored.Runs {
+		if run, found := b.reads.Run(runID); found && !run.State.Done() {
+			progress.unfinished[runID] = true
 		}
 	}
 }
 
-func (b *batch) followers(start jobs.Event) []outbox.Address {
-	return b.addresses(b.Routes.Now(b.profile(start), route.Backfill), start.By, start.Job())
+// advanceBackfills notes a run's end in the backfills that contain it. The event may name
+// none of them, since a person may have rerun the run by itself.
+func advanceBackfills(b *batch, e jobs.Event, run jobs.Run) {
+	if !run.State.Done() {
+		return // only its start was approved
+	}
+	for id, progress := range b.backfills {
+		if !progress.unfinished[run.ID] && id != jobs.PayloadOf[jobs.BackfillID](e) {
+			continue
+		}
+		delete(progress.unfinished, run.ID)
+		progress.changed = true
+		if run.Unresolved() && run.Backfill == id && progress.incident.Streak.Count == 0 {
+			b.edit(progress.incident).Streak.Count++
+			progress.notable = true
+		}
+	}
 }
 
-// outsiders returns those of the channels that may not hear of a backfill, since the job
-// that it began at does not report to them.
-func (b *batch) outsiders(id jobs.BackfillID, channels []string) []string {
-	// Its incident may be closed already, since the runs can end before their events are read.
-	backfill, _, err := b.store.Backfill(id)
-	b.fail(err)
-	first := b.Graph.Job(backfill.Job)
-	return slices.DeleteFunc(channels, func(name string) bool { return b.Routes.Shows(b.Routes.Channel(name), first) })
+// reportBackfill brings a backfill's message up to date. A channel that cannot edit messages
+// gets only the start, the first failure and the end.
+func reportBackfill(b *batch, _ jobs.BackfillID, progress *backfill) {
+	key, start := progress.incident.Key, progress.incident.About()
+	if len(progress.unfinished) == 0 {
+		b.edit(progress.incident).drop()
+		progress.notable = true
+	}
+	// The rate limit and the group are here for their short waits. Without them, a quick backfill
+	// would be over by the time its start is composed, and its end would be announced twice.
+	for _, to := range b.addresses(b.Routed(start, route.Backfill), start.By, start) {
+		if progress.notable {
+			b.queueOnce(to, key, start, asUpdate)
+		} else if b.canEdit(to) {
+			b.queueOnce(to, key, start, outbox.Policy{Group: key, Class: outbox.Edit})
+		}
+	}
+	progress.changed = false
+	progress.notable = false
+}
+
+// outsideBackfill returns those of the channels that get no message about a backfill, because
+// its first job does not report to them.
+func outsideBackfill(b *batch, id jobs.BackfillID, channels []string) []string {
+	// This reads the store, because the backfill may have ended before its runs' events are handled.
+	stored, _ := b.reads.Backfill(id)
+	return without(channels, func(name string) bool { return b.Routes.Shows(b.Routes.Channel(name), b.Graph.Job(stored.Job)) })
 }

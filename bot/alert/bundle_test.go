@@ -56,7 +56,7 @@ jobs:
 		r.until("1h5m")
 		tap := r.expect("chat", "21 alerts")[0].command("Ack all")
 		r.as("guest", inChat, tap, chat.Forbidden)
-		r.holds(r.as("lin", inChat, tap, chat.Changed), "acknowledged 20 alerts & lack the right: 1 & Rerun all")
+		r.holds(r.as("lin", inChat, tap, chat.Changed), "acknowledged 20 alerts & lack the right: 1 & → rerun --message M")
 		r.holds(r.as("mei", inChat, tap, chat.Changed), "acknowledged 1 alert")
 		r.holds(r.ask("audit"), "lin (slack): ack --message & (20 in all) & mei (slack): ack --message & (1 in all)")
 		r.as("mei", inChat, tap, chat.Conflict)
@@ -68,7 +68,7 @@ jobs:
 		r.until("24h")
 		r.expect("sms")
 
-		// The next day's trouble is not what the old button was for.
+		// The next day's problem is not what the old button was for.
 		r.until("25h5m")
 		r.raise(disk)
 		r.wait(time.Minute)

@@ -20,7 +20,7 @@ func TestAnEventThatPanicsCostsNoOtherMessage(t *testing.T) {
 channels: {chat: {plain: chat}}
 jobs: {orders: {toy: {}, schedule: "0 1 * * *"}}`, func(r *rig) {
 		_, _, err := r.commands.Engine.Do(r.t.Context(), "", func(state *flow.State) engine.Result {
-			state.Emit(jobs.Event{Kind: jobs.EventTable, Subject: jobs.JobSubject{Job: "orders"}}) // it lacks its table
+			state.Emit(jobs.Event{Kind: jobs.EventAlert, Subject: jobs.JobSubject{Job: "orders"}}) // its subject has the wrong type
 			return engine.Result{}
 		})
 		if err != nil {
@@ -43,7 +43,7 @@ jobs: {orders: {toy: {}, schedule: "0 1 * * *"}}`, func(r *rig) {
 		}
 		table := jobs.Event{Kind: jobs.EventTable, Subject: jobs.TableSubject{Table: "dw.ods.sales", Schema: "dw.ods"}}
 		due := alert.Incident{
-			Key: table.Subject.IncidentKey(), Updated: time.Now(), Open: []alert.Problem{{Event: table}},
+			Key: table.Subject.IncidentKey(), Updated: time.Now(), Incident: jobs.Incident[alert.Problem]{Problems: []alert.Problem{{Event: table}}},
 			Streak: alert.Streak{Suppressed: 1, NotifiedAt: time.Now().Add(-48 * time.Hour)},
 		}
 		if err := store.CommitAlerts(alert.Change{Incidents: []alert.Incident{due}}); err != nil {
@@ -55,6 +55,23 @@ jobs: {orders: {toy: {}, schedule: "0 1 * * *"}}`, func(r *rig) {
 		r.set("orders", fails("boom"))
 		r.until("2h")
 		r.expect("chat", "internal error", "orders & boom")
+	})
+}
+
+func TestABackfillThatPanicsCostsNoOtherMessage(t *testing.T) {
+	scenario(t, `
+channels: {chat: {plain: chat}}
+jobs:
+  orders: {toy: {}, schedule: "0 1 * * *"}
+  slow:   {toy: {}, schedule: "0 23 * * *"}`, func(r *rig) {
+		r.set("slow", after(10*time.Hour, passes))
+		r.do("backfill slow 1999-12-01 1999-12-02 --yes")
+		r.stop()
+		r.backfillsPanic = true
+		r.start()
+		r.set("orders", fails("boom"))
+		r.until("2h")
+		r.expect("chat", "B1", "internal error", "orders & boom")
 	})
 }
 

@@ -107,12 +107,12 @@ func TestButtonsOfMessagesThatCannotBeEditedAnswerWhenAllIsOver(t *testing.T) {
 		r.set("*", fails("boom"))
 		r.until("4h")
 		old := slices.DeleteFunc(r.in("slack"), func(m message) bool { return strings.HasPrefix(m.Job, "j") })
-		r.holds(transcript(old), "Cannot reach dw & Blocked by a & Late: it was due by 2000-01-01 02:30 & 3 alerts in one message")
+		r.holds(transcript(old), "Cannot reach dw & Blocked by a & Late: it was due by 02:30 & 3 alerts in one message")
 		r.set("*", passes)
 		r.do("rerun --failed --yes")
 		r.wait(time.Minute)
 		answers := map[string]string{
-			"rerun": "Nothing was done & rerun, approved or rejected & Status: status", "cancel slow": "already finished", "rerun j": "stale & Now: passed",
+			"rerun": "Nothing was done & rerun, approved or rejected & → status", "cancel slow": "already finished", "rerun j": "stale & Now: passed",
 			"rerun a": "stale & Now: passed", "approve a": "stale & Now: passed",
 		}
 		for _, m := range old {
@@ -125,7 +125,7 @@ func TestButtonsOfMessagesThatCannotBeEditedAnswerWhenAllIsOver(t *testing.T) {
 	})
 }
 
-func TestMessagesAboutManyRunsAreEditedAsThoseAreMended(t *testing.T) {
+func TestMessagesAboutManyRunsAreEditedAsThoseRecover(t *testing.T) {
 	scenario(t, twoChats+"jobs:\n"+manyJobs(40, `schedule: "0 3 1 1 *", owners: [lin]`)+`
   a:     {toy: {}, schedule: "0 1 1 1 *", owners: [lin]}
   b:     {toy: {}, schedule: "0 1 1 1 *", owners: [lin]}
@@ -156,7 +156,7 @@ func TestMessagesAboutManyRunsAreEditedAsThoseAreMended(t *testing.T) {
 	})
 }
 
-func TestAMergedMessageHasTheButtonsOfWhatPresses(t *testing.T) {
+func TestAMergedMessageHasTheButtonsOfWhatIsUrgent(t *testing.T) {
 	scenario(t, twoChats+"jobs:\n"+manyJobs(20, `schedule: "0 1 * * *"`)+`  gate: {toy: {}, schedule: "0 1 * * *", approval: true}`, func(r *rig) {
 		r.set("*", fails("boom"))
 		r.set("gate", passes)

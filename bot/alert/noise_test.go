@@ -48,32 +48,32 @@ const escalating = `
 channels: {chat: {threads: chat}, sms: {plain: sms}}
 routes: [{to: [chat]}, {severity: critical, to: [sms], after: 15m}]
 jobs:
-  grave: {toy: {}, schedule: "0 1 * * *", severity: critical, owners: [lin]}
+  urgent: {toy: {}, schedule: "0 1 * * *", severity: critical, owners: [lin]}
   minor: {toy: {}, schedule: "0 2 * * *"}
 `
 
-func TestEscalationSurvivesARestartAndStopsOnAckOrMend(t *testing.T) {
+func TestEscalationSurvivesARestartAndStopsOnAckOrPass(t *testing.T) {
 	scenario(t, escalating, func(r *rig) {
 		r.set("*", fails("boom"))
 		r.until("1h5m")
-		r.expect("chat", "Ack: ack grave --date 2000-01-01 --attempt 1")
+		r.expect("chat", "Ack: ack urgent --date 2000-01-01 --attempt 1")
 		r.restart(time.Minute)
 		r.until("1h14m59s")
 		r.expect("sms")
 		r.until("5h")
-		r.expect("sms", "grave & Escalated & 15m")
+		r.expect("sms", "urgent & Escalated & 15m")
 
 		r.until("25h5m")
-		r.as("guest", jobs.Origin{Chat: "chat"}, "ack grave", chat.Forbidden)
-		r.as("lin", jobs.Origin{Chat: "chat"}, "ack grave --date 2000-01-02 --attempt 1", chat.Changed)
-		r.as("lin", jobs.Origin{Chat: "chat"}, "ack grave", chat.Conflict)
-		r.do("rerun grave --date 2000-01-02") // fails again, and stays acknowledged
+		r.as("guest", jobs.Origin{Chat: "chat"}, "ack urgent", chat.Forbidden)
+		r.as("lin", jobs.Origin{Chat: "chat"}, "ack urgent --date 2000-01-02 --attempt 1", chat.Changed)
+		r.as("lin", jobs.Origin{Chat: "chat"}, "ack urgent", chat.Conflict)
+		r.do("rerun urgent --date 2000-01-02") // fails again, and stays acknowledged
 		r.until("48h")
 		r.expect("sms", "Escalated", "Acknowledged by lin")
 
 		r.until("49h5m")
-		r.set("grave", passes)
-		r.do("rerun grave --date 2000-01-03")
+		r.set("urgent", passes)
+		r.do("rerun urgent --date 2000-01-03")
 		r.until("52h")
 		for _, m := range r.in("sms")[1:] {
 			r.holds(m.String(), "!Escalated")
@@ -81,15 +81,15 @@ func TestEscalationSurvivesARestartAndStopsOnAckOrMend(t *testing.T) {
 	})
 }
 
-func TestAMuteEndsByItselfAndSaysWhatItHeld(t *testing.T) {
+func TestAMuteEndsByItselfAndSaysWhatItSuppressed(t *testing.T) {
 	scenario(t, escalating, func(r *rig) {
-		r.set("grave", fails("boom"))
-		for _, bad := range []string{"mute grave", "mute grave soon", "mute grave 400d"} {
+		r.set("urgent", fails("boom"))
+		for _, bad := range []string{"mute urgent", "mute urgent soon", "mute urgent 400d"} {
 			r.as("lin", jobs.Origin{Chat: "chat"}, bad, chat.Invalid)
 		}
-		r.do("mute grave 3 hours")
+		r.do("mute urgent 3 hours")
 		r.until("2h")
-		r.holds(r.ask("status grave"), "Muted by mei")
+		r.holds(r.ask("status urgent"), "Muted by mei")
 		r.restart(time.Minute)
 		r.until("3h")
 		r.expect("sms")
@@ -103,7 +103,7 @@ func TestAMuteEndsByItselfAndSaysWhatItHeld(t *testing.T) {
 	})
 }
 
-func TestAnOutageIsOneMessageWhoseButtonMendsAll(t *testing.T) {
+func TestAnOutageIsOneMessageWhoseButtonRerunsAll(t *testing.T) {
 	scenario(t, twoChats+"jobs:\n"+manyJobs(300, `schedule: "0 1 * * *", owners: [lin]`)+`
   straggler: {toy: {}, schedule: "5 1 * * *", owners: [lin]}
   other:     {toy: {}, schedule: "0 1 * * *", owners: [lin]}`, func(r *rig) {
@@ -119,16 +119,32 @@ func TestAnOutageIsOneMessageWhoseButtonMendsAll(t *testing.T) {
 	})
 }
 
-func TestStragglersOfAnOutageAreToldLater(t *testing.T) {
+func TestLaterFailuresOfAnOutageWaitForTheGroupInterval(t *testing.T) {
 	scenario(t, twoChats+"jobs:\n"+manyJobs(3, `schedule: "0 1 * * *"`)+`
   a:     {toy: {}, schedule: "5 1 * * *"}
   b:     {toy: {}, schedule: "9 1 * * *"}
-  grave: {toy: {}, schedule: "40 1 * * *", severity: critical}`, func(r *rig) {
+  urgent: {toy: {}, schedule: "40 1 * * *", severity: critical}`, func(r *rig) {
 		r.set("*", sourceDown)
 		r.until("1h29m")
 		r.expect("slack", "3 runs")
 		r.until("1h40m10s")
-		r.expect("slack", "3 runs", "2 runs & a 2000 & b 2000", "grave")
+		r.expect("slack", "3 runs", "2 runs & a 2000 & b 2000", "urgent")
+	})
+}
+
+func TestANewOutageIsAnnouncedAtOnceInEveryChannel(t *testing.T) {
+	scenario(t, `
+channels: {a: {plain: a}, b: {plain: b}}
+routes: [{projects: [a], to: [a]}, {projects: [default], to: [b]}]
+jobs:
+  healthy: {toy: {}, schedule: "5 1 * * *"}
+  first:   {toy: {}, schedule: "8 1 * * *", project: a}
+  second:  {toy: {}, schedule: "9 1 * * *"}
+`+manyJobs(3, `schedule: "0 1 * * *"`), func(r *rig) {
+		r.set("*", sourceDown)
+		r.set("healthy", passes) // this ends the first outage
+		r.until("1h10m")
+		r.expect("b", "3 runs", "second")
 	})
 }
 
@@ -215,14 +231,14 @@ routes: [{projects: [default], to: [chat, owners]}, {severity: critical, to: [ow
 jobs:
   heard:  {toy: {}, schedule: "0 1 * * *"}
   owned:  {toy: {}, schedule: "0 1 * * *", project: lonely, owners: [lin]}
-  grave:  {toy: {}, schedule: "0 2 * * *", severity: critical}
+  urgent:  {toy: {}, schedule: "0 2 * * *", severity: critical}
   lonely: {toy: {}, schedule: "0 3 * * *", project: lonely}`, func(r *rig) {
 		r.set("*", fails("boom"))
 		r.until("2h10m")
 		r.holds(r.ask("status"), "!dead letter")
 		r.until("4h")
 		r.expect("owners", "owned")
-		r.expect("chat", "heard", "grave", "A message to owners could not be delivered & has none")
+		r.expect("chat", "heard", "urgent", "A message to owners could not be delivered & has none")
 		r.holds(r.ask("status"), "2 dead letters")
 	})
 }
@@ -237,6 +253,6 @@ func TestAnAlertThatComesAfterItsEndSaysSo(t *testing.T) {
 		disk.Resolved = true
 		r.raise(disk)
 		r.do("resend")
-		r.expect("chat", "Resolved", "✅ Disk full & ended since")
+		r.expect("chat", "Resolved", "✅ Disk full & since been resolved")
 	})
 }

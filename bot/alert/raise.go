@@ -4,130 +4,120 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/outbox"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// alarm is trouble as it comes in.
+// alarm is a problem as it comes in.
 type alarm struct {
 	Problem
-	sign    string         // the same for the same failure
-	repeats bool           // whether the same failure again may be only counted
-	asked   *jobs.Decision // set if a person waits for this answer
+	fingerprint string         // equal for the same failure
+	countable   bool           // if the same failure was announced, this one is only counted
+	asker       *jobs.Decision // set if a person is waiting for this result
 }
 
-// maxSigns lets a job swing between a few failures and still have them counted.
-const maxSigns = 8
+// maxFingerprints lets a job alternate between a few failures, and still have them counted.
+const maxFingerprints = 8
 
-// raise notes trouble, and tells of it unless it is muted or the same as before.
-func (b *batch) raise(a alarm) {
-	incident := b.edit(a.Event.Subject.IncidentKey())
-	b.adoptFormat1Streak(incident, a)
-	first, streak := incident.add(a.Problem), &incident.Streak
-	if streak.Count++; streak.Count == 1 {
-		streak.Since = a.Event.At
+// raise records a problem, and announces it unless it is muted or a repeat.
+func (b *batch) raise(incident *Incident, a alarm) {
+	e, streak := a.Event, &incident.Streak
+	isNew := !incident.Has(e)
+	b.edit(incident).add(a.Problem)
+	streak.Count++
+	if streak.Count == 1 {
+		streak.Since = e.At
 	}
-	same := slices.Contains(streak.Fingerprints, a.sign)
-	repeat := same && a.repeats
-	if repeat && a.asked == nil && b.now.Before(streak.NotifiedAt.Add(remindEvery)) {
-		b.count(incident, a.Event)
+	known := slices.Contains(streak.Fingerprints, a.fingerprint)
+	repeat := known && a.countable
+	if repeat && a.asker == nil && b.now.Before(streak.nextReminder()) {
+		// The count shows in the next reminder, and in the last message if that can be edited.
+		streak.Suppressed++
+		b.suppress(incident, e)
+		if streak.NotifiedRun != 0 {
+			b.editSummaries(jobs.Event{Subject: jobs.JobSubject{Job: e.Job(), Run: jobs.Ref{ID: streak.NotifiedRun}}})
+		}
 		return
 	}
-	if !same {
-		streak.Fingerprints = append(streak.Fingerprints[max(len(streak.Fingerprints)-maxSigns+1, 0):], a.sign)
+	if !known {
+		streak.Fingerprints = append(streak.Fingerprints[max(len(streak.Fingerprints)-maxFingerprints+1, 0):], a.fingerprint)
 	}
-	// An ack covers its run through reruns, and the same failure in later slots.
-	if first && !repeat || a.Kind == route.Alert && !same {
+	// An ack covers reruns of its run, and the same failure in later slots.
+	if isNew && !repeat || a.Kind == route.Alert && !known {
 		incident.Acked = nil
 	}
 	if incident.Acked == nil && !repeat {
-		b.arm(incident, a.Problem)
+		incident.startEscalations(b.Routes.Later(b.Profile(e), a.Kind), e.At)
 	}
-	if incident.muted(a.Event.At) && a.asked == nil {
-		incident.Mute.Suppressed++
-		return
-	}
-	var notes []locale.Text
-	if same && first || streak.Suppressed > 0 {
-		notes = append(notes, streak.Text())
-	}
-	b.announce(incident, a, notes)
-}
-
-// count adds one to the number that the next reminder, and any message that can be edited, shows.
-func (b *batch) count(incident *Incident, e jobs.Event) {
-	incident.Streak.Suppressed++
-	if incident.muted(e.At) {
-		incident.Mute.Suppressed++
-	}
-	if told := incident.Streak.NotifiedRun; told != 0 {
-		b.refreshSummaries(jobs.Event{Subject: jobs.JobSubject{Job: e.Job(), Run: jobs.Ref{ID: told}}})
+	if a.asker != nil || !b.suppress(incident, e) {
+		b.announce(incident, a, known && isNew || streak.Suppressed > 0)
 	}
 }
 
-func (b *batch) announce(incident *Incident, a alarm, notes []locale.Text) {
-	to := b.Routes.Now(b.profile(a.Event), a.Kind)
-	incident.Notified = b.Routes.Distinct(slices.Concat(incident.Notified, to))
-	incident.Streak.Suppressed, incident.Streak.NotifiedAt, incident.Streak.NotifiedRun = 0, b.now, a.Event.Run().ID
-	n := news{event: a.Event, notes: notes, pace: paceOf(a.Problem), vital: !b.reachAnyone(to, a.Event)}
-	switch {
-	case a.asked != nil && a.Event.Run().Attempt > 1:
-		n.pace = answering(a.asked, n.pace.Group)
-		n.pace.Flow += ", bad" // so that no pass takes the room of fresh buttons
-	case a.asked != nil: // another scheduler may start every run this way
-		n.pace.Flow += " for " + a.asked.By
-	case a.Down != "":
-		if b.outages[a.Down] == 0 {
-			b.outages[a.Down] = uint64(b.now.UnixNano()) + b.consumed
+// suppress reports whether a mute stops the message about an event, and if so counts that message.
+func (b *batch) suppress(incident *Incident, e jobs.Event) bool {
+	muted := incident.muted(e.At)
+	if muted {
+		b.edit(incident).Mute.Suppressed++
+	}
+	return muted
+}
+
+// remind announces an incident's newest problem again.
+func (b *batch) remind(incident *Incident) {
+	b.announce(incident, alarm{Problem: incident.newest()}, incident.Streak.Count > 1)
+}
+
+func (b *batch) announce(incident *Incident, a alarm, withCount bool) {
+	e := a.Event
+	channels := b.Routed(e, a.Kind)
+	b.noteNotified(incident, channels...)
+	incident.Streak.Suppressed = 0
+	incident.Streak.NotifiedAt = b.now
+	incident.Streak.NotifiedRun = e.Run().ID
+
+	item := outbox.Item{Topic: topicOf(e), Event: e, Required: !b.reachesAnyone(channels, e)}
+	if withCount {
+		item.Notes = []locale.Text{incident.Streak.Text()}
+	}
+	for _, to := range b.addresses(unawareOfCause(b, incident, channels), a.asker, e) {
+		policy := a.policy()
+		switch {
+		case a.asker != nil && e.Run().Attempt > 1:
+			policy = asAnswer(a.asker, policy)
+			policy.RateLimit += ", bad" // passes must not use up the room for messages with new buttons
+		case a.asker != nil: // another scheduler may start every run this way
+			policy.RateLimit += " for " + a.asker.By
+		case slices.Contains(b.outages[a.Down], to):
+			policy.Class = outbox.FollowUp
+		case a.Down != "":
+			b.outages[a.Down] = append(b.outages[a.Down], to)
 		}
-		n.pace.Spell = b.outages[a.Down]
+		b.queue(to, item, policy)
 	}
-	b.tellAsker(b.unheard(incident, to), a.asked, n)
 }
 
-// reachAnyone reports whether news of an event would get to somebody by these channels.
-// One that lists only `owners` has nobody for what has none.
-func (b *batch) reachAnyone(channels []string, e jobs.Event) bool {
-	probe := chat.Post{Message: chat.Message{Title: e.Subject.IncidentKey()}}
-	probe.Owners = b.People.Persons(b.profile(e).Owners)
-	return slices.ContainsFunc(channels, func(name string) bool { return len(b.Routes.Channel(name).Parts(probe)) > 0 })
+func (b *batch) noteNotified(incident *Incident, channels ...string) {
+	b.edit(incident).Notified = b.Routes.Distinct(slices.Concat(incident.Notified, channels))
 }
 
-// The prefixes of the groups that have a wording of their own.
+// The groups, or prefixes of groups, that have a message of their own. They are stored.
 const (
-	groupOutage = "outage:"
-	groupLate   = "late:"
-	groupMissed = "missed"
+	OutageGroup = "outage:"
+	LateGroup   = "late:"
+	MissedGroup = "missed"
 )
 
-// paceOf groups trouble by its cause.
-func paceOf(t Problem) outbox.Pace {
-	pace := outbox.Pace{Flow: flowAlerts}
-	if t.Down != "" {
-		pace.Group = groupOutage + t.Down
-	} else if t.Kind == route.Late {
-		root := blockerOf(t.Event)
-		pace.Group = fmt.Sprint(groupLate, root.Job, "@", root.Slot.Unix())
+// policy groups a problem with others of the same cause.
+func (p Problem) policy() outbox.Policy {
+	policy := asAlert
+	if p.Down != "" {
+		policy.Group = OutageGroup + p.Down
+	} else if p.Kind == route.Late {
+		root := p.Event.Blocker()
+		policy.Group = fmt.Sprint(LateGroup, root.Job, "@", root.Slot.Unix())
 	}
-	return pace
-}
-
-// blockerOf returns the run at the root of a late one's wait, which may be itself.
-func blockerOf(e jobs.Event) jobs.Blocker {
-	if blocker, ok := e.Payload.(jobs.Blocker); ok {
-		return blocker
-	}
-	return jobs.Blocker{Job: e.Job(), Slot: e.Slot(), Run: e.Run()}
-}
-
-// arm starts the escalations that are not already counting down.
-func (b *batch) arm(incident *Incident, t Problem) {
-	for _, step := range b.Routes.Later(b.profile(t.Event), t.Kind) {
-		if !slices.ContainsFunc(incident.Escalations, func(e Escalation) bool { return e.Escalation == step }) {
-			incident.Escalations = append(incident.Escalations, Escalation{step, t.Event.At.Add(step.After)})
-		}
-	}
+	return policy
 }

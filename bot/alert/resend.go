@@ -2,10 +2,8 @@ package alert
 
 import (
 	"crypto/rand"
-	"slices"
 
 	"github.com/sluicebot/sluice/bot/outbox"
-	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
 )
 
@@ -22,57 +20,33 @@ func ScopeOf(e jobs.Event) string {
 	}
 }
 
-// resend queues dead letters again. Of a merged letter that is partly outside the event's
+// onResend queues dead letters again. If a merged letter is partly outside the request's
 // scope, that part stays dead.
-func (b *batch) resend(e jobs.Event) {
+func onResend(b *batch, e jobs.Event, _ *Incident) {
 	stored, err := b.store.DeadLetters()
 	b.fail(err)
 	request := jobs.PayloadOf[jobs.Resend](e)
-	scope := make(map[string]bool, len(request.Scope))
+	scope := map[string]bool{}
 	for _, entry := range request.Scope {
 		scope[entry] = true
 	}
+	inScope := func(item outbox.Item) bool { return len(scope) == 0 || scope[ScopeOf(item.Event)] }
 	for _, letter := range stored {
-		if b.revived[letter.ID] || request.Channel != "" && request.Channel != letter.To.String() {
-			continue
-		}
-		if rest, split := b.stillDead[letter.ID]; split {
+		if rest, resent := b.notResent[letter.ID]; resent {
 			letter = rest
 		}
-		var inside, outside []outbox.Item
-		for _, item := range letter.Items {
-			if len(scope) == 0 || scope[ScopeOf(item.Event)] {
-				inside = append(inside, item)
-			} else {
-				outside = append(outside, item)
-			}
+		inside := without(letter.Items, func(item outbox.Item) bool { return !inScope(item) })
+		if len(inside) == 0 || request.Channel != "" && request.Channel != letter.To.String() {
+			continue
 		}
-		switch {
-		case len(inside) == 0:
-		case len(outside) == 0:
-			b.revived[letter.ID] = true
-			delete(b.stillDead, letter.ID)
-			b.deliveries = append(b.deliveries, letter)
-		default:
-			// Each half is another message, so neither keeps the key or the progress of the whole.
-			b.deliveries = append(b.deliveries, outbox.Delivery{To: letter.To, Items: inside, Pace: letter.Pace})
-			b.stillDead[letter.ID] = outbox.Delivery{
-				ID: letter.ID, Key: rand.Text(), To: letter.To, Items: outside, Pace: letter.Pace, Died: letter.Died, Error: letter.Error,
-			}
+		// Each half of a split letter is a new message, so neither keeps the key or the progress of the whole.
+		b.notResent[letter.ID] = outbox.Delivery{
+			ID: letter.ID, Key: rand.Text(), To: letter.To, Items: without(letter.Items, inScope),
+			Policy: letter.Policy, Died: letter.Died, Error: letter.Error,
 		}
+		if len(inside) < len(letter.Items) {
+			letter = outbox.Delivery{To: letter.To, Items: inside, Policy: letter.Policy}
+		}
+		b.deliveries = append(b.deliveries, letter)
 	}
-}
-
-// mayKnowOf reports whether a channel may be told where a dead letter was going, and why it
-// failed. That is so if a route gives it the service's notices, or it hears of what the letter is about.
-func (c *Config) mayKnowOf(name string, dead outbox.Delivery) bool {
-	if slices.Contains(c.Routes.NoticeChannels(), name) {
-		return true
-	}
-	return slices.ContainsFunc(dead.Items, func(item outbox.Item) bool {
-		if _, ok := item.Event.Subject.(jobs.Alert); ok {
-			return slices.Contains(c.Routes.Now(c.profile(item.Event), route.Alert), name)
-		}
-		return c.Routes.Shows(c.Routes.Channel(name), c.owned(item.Event))
-	})
 }

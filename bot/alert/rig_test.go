@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/bot/alert"
+	"github.com/sluicebot/sluice/bot/alert/compose"
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/command"
 	"github.com/sluicebot/sluice/bot/outbox"
@@ -39,7 +40,8 @@ import (
 // day starts at 2000-01-01 00:00 UTC. Jobs of the kind `toy` end as the test says, and
 // channels with `threads` or `plain` keep what they are sent.
 type rig struct {
-	watched func() *watch.Board // nil unless a test sets it before a start
+	watched        func() *watch.Board // nil unless a test sets it before a start
+	backfillsPanic bool                // set before a start, it makes the alert service panic when it reads a backfill
 
 	t        *testing.T
 	dir      string
@@ -65,7 +67,14 @@ type message struct {
 	files   map[string]string
 }
 
-func (m message) String() string { return m.Message.WithTypedButtons("").Plain() }
+// String returns the message's text, followed by a line "label: command" for each button.
+func (m message) String() string {
+	text := m.Message.Plain()
+	for _, b := range m.Message.Buttons {
+		text += "\n" + locale.Join(locale.Colon, b.Label(), locale.Verbatim(b.Command())).In(m.Message.Language)
+	}
+	return text
+}
 
 const team = `
 people: {lin: {slack: ULIN}, mei: {slack: UMEI}, guest: {slack: UGUEST}}
@@ -133,7 +142,8 @@ func (r *rig) start() {
 		PublicURL: "https://sluice.example.com", DataDir: r.dir, Secrets: secrets, Listeners: []chat.Listener{platform{r: r}},
 		Watched: r.watched,
 	}
-	alerts := alert.New(countingStore{store, &r.writes}, clock{}, log, func() *alert.Config { return config })
+	current := func() *alert.Config { return config }
+	alerts := alert.New(countingStore{store, r}, compose.New(store, clock{}, log, current), clock{}, log, current)
 	e, err := engine.New(engine.Options{
 		Store: store, Graph: setup.Graph, DataDir: r.dir, OnEvents: alerts.Wake, Runner: runner.Runner{Clock: clock{}, Log: log, Redact: secrets.Redact},
 	})
@@ -166,17 +176,24 @@ func (r *rig) restart(down time.Duration) {
 
 type countingStore struct {
 	*storage.Store
-	writes *atomic.Int32
+	r *rig
 }
 
 func (s countingStore) CommitAlerts(c alert.Change) error {
-	s.writes.Add(1)
+	s.r.writes.Add(1)
 	return s.Store.CommitAlerts(c)
 }
 
 func (s countingStore) SaveDeliveries(c outbox.Change) error {
-	s.writes.Add(1)
+	s.r.writes.Add(1)
 	return s.Store.SaveDeliveries(c)
+}
+
+func (s countingStore) Backfill(id jobs.BackfillID) (jobs.Backfill, bool, error) {
+	if s.r.backfillsPanic {
+		panic("a bug in reading a backfill")
+	}
+	return s.Store.Backfill(id)
 }
 
 func (r *rig) wait(d time.Duration) {

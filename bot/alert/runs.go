@@ -7,232 +7,160 @@ import (
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/kinds/digest"
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-func (b *batch) finished(e jobs.Event) {
-	run, found := b.attempt(e.Run())
+func onFinished(b *batch, e jobs.Event, incident *Incident) {
+	run, found := b.reads.Attempt(e.Run())
 	if !found {
 		return
 	}
-	b.refresh(e)
-	job := b.Graph.Job(e.Job())
-	subject := b.profile(e)
-	subject.Project = run.Project
+	b.editMessages(e)
+	advanceBackfills(b, e, run)
+	job, profile := b.Graph.Job(e.Job()), b.Profile(e)
+	profile.Project = run.Project
+	routed := b.Routes.Now(profile, route.Event(run.State))
 	switch {
-	case run.Backfill != 0: // its backfill speaks for it, where that is heard
-		b.close(e)
+	case run.Backfill != 0: // the backfill's own message covers it, in the channels that get that
+		resolveRun(b, e, incident)
 		if run.Unresolved() && run.Stopped == nil {
-			b.tell(b.outsiders(run.Backfill, b.Routes.Now(subject, route.Event(run.State))), news{event: e, pace: outbox.Pace{Flow: flowAlerts}})
+			b.notify(outsideBackfill(b, run.Backfill, routed), nil, e, asAlert)
 		}
 	case run.Stopped != nil:
-		told := b.close(e)
-		b.tellAsker(slices.Concat(told, b.Routes.Now(subject, route.Interrupted)), run.Asked, news{event: e, pace: answering(run.Stopped, "")})
+		channels := slices.Concat(resolveRun(b, e, incident), b.Routes.Now(profile, route.Interrupted))
+		b.notify(channels, run.Asked, e, asAnswer(run.Stopped, asUpdate))
 	case job == nil: // it left the config while it ran, so nothing can be done about it
-		if told := b.close(e); run.State.Bad() {
-			b.tell(slices.Concat(told, b.Routes.Now(subject, route.Event(run.State))), news{event: e, pace: outbox.Pace{Flow: flowAlerts}})
+		notified := resolveRun(b, e, incident)
+		if run.State.Bad() {
+			b.notify(slices.Concat(notified, routed), nil, e, asAlert)
 		}
 	case run.State.Bad():
-		b.raise(alarm{Problem{route.Event(run.State), e, run.Down}, signOf(run), recurs(job, run), run.Asked})
+		raiseRun(b, incident, Problem{route.Event(run.State), e, run.Down}, run, true)
 	default:
-		b.passed(e, job, run)
+		onPassed(b, e, incident, run)
 	}
 }
 
-// recurs reports whether a run's trouble may be counted with that of the one before.
-// Each day's run of a daily job has its own data and downstream runs, and a rerun
-// has made the old buttons stale, so those are always told.
-func recurs(job *jobs.Job, run jobs.Run) bool { return !job.Daily() && run.Attempt <= run.Retry+1 }
+// raiseRun raises the problem of a finished run. Two kinds are never only counted: a daily job's run,
+// which has its own data and downstream runs, and a rerun, which has made the old buttons stale.
+func raiseRun(b *batch, incident *Incident, p Problem, run jobs.Run, countable bool) {
+	adoptFormat1Streak(b.reads, incident, run)
+	countable = countable && !b.Graph.Job(run.Job).Daily() && run.Attempt <= run.Retry+1
+	b.raise(incident, alarm{p, fingerprintOf(run), countable, run.Asked})
+}
 
-func (b *batch) passed(e jobs.Event, job *jobs.Job, run jobs.Run) {
+func onPassed(b *batch, e jobs.Event, incident *Incident, run jobs.Run) {
+	job := b.Graph.Job(e.Job())
 	delete(b.outages, job.Kind.Traits().Pool)
 	weak := len(render.Broken(run.Rules)) > 0
-	told, n := b.mend(e, job, weak)
-	subject := job.Profile()
-	incident := b.incidents[e.Subject.IncidentKey()]
-	muted := incident != nil && incident.muted(e.At) && run.Asked == nil
-	var to []string
-	switch {
-	case weak:
-		b.raise(alarm{Problem{Kind: route.Weak, Event: e}, signOf(run), recurs(job, run) && len(n.notes) == 0, run.Asked})
-		// Those who heard of worse, and take no warnings, are still owed the mend.
-		warned := b.Routes.Now(subject, route.Weak)
-		if to, ok := b.askedIn(run.Asked, job.Name); ok {
-			warned = append(warned, to.Channel)
-		}
-		if !muted {
-			b.tell(slices.DeleteFunc(told, func(name string) bool { return slices.Contains(warned, name) }), n)
+	channels, policy, notes := resolveByPass(b, e, incident, weak)
+	if weak {
+		raiseRun(b, incident, Problem{Kind: route.Weak, Event: e}, run, len(notes) == 0)
+		// Channels that were notified of the failure, but take no warnings, still need the recovery.
+		warned := append(b.Routed(e, route.Weak), b.askedIn(run.Asked, job).Channel)
+		if run.Asked != nil || !incident.muted(e.At) {
+			b.notify(without(channels, func(name string) bool { return slices.Contains(warned, name) }), nil, e, policy, notes...)
 		}
 		return
-	case run.Post != nil || digestOf(job) != nil:
-		to, n.pace.Flow = b.Routes.Now(subject, route.Post), flowPosts
-	case run.Asked != nil:
-		to = b.Routes.Now(subject, route.Asked)
 	}
-	if run.Asked != nil {
-		n.pace = answering(run.Asked, n.pace.Group)
+	var routed []string
+	if _, isDigest := job.Kind.(*digest.Kind); isDigest || run.Post != nil {
+		routed = b.Routed(e, route.Post)
+		policy.RateLimit = asPost.RateLimit
+	} else if run.Asked != nil {
+		routed = b.Routed(e, route.Asked)
 	}
-	to = slices.Concat(told, to, b.Routes.Now(subject, route.Passed))
-	if !muted {
-		b.tellAsker(to, run.Asked, n)
-	} else if len(to) > 0 {
-		b.edit(incident.Key).Mute.Suppressed++
+	channels = slices.Concat(channels, routed, b.Routed(e, route.Passed))
+	if run.Asked != nil || len(channels) > 0 && !b.suppress(incident, e) {
+		b.notify(channels, run.Asked, e, asAnswer(run.Asked, policy), notes...)
 	}
 }
 
-// mend ends the trouble that a pass puts right, and returns the channels that had
-// heard of it, with what to say. A pass with a warning puts no warning right.
-func (b *batch) mend(e jobs.Event, job *jobs.Job, weak bool) ([]string, news) {
-	n := news{event: e, pace: outbox.Pace{Flow: flowNews}}
-	incident := b.incidents[e.Subject.IncidentKey()]
-	if incident == nil {
-		return nil, n
-	}
-	own := func(t Problem) bool { return t.Event.Run().ID == e.Run().ID }
-	earlier := func(t Problem) bool { return t.Event.Kind == jobs.EventFinished && t.Event.Slot().Before(e.Slot()) }
-	mended := slices.DeleteFunc(slices.Clone(incident.Open), func(t Problem) bool {
-		// Earlier slots are mended only as a streak, and so only once.
-		return weak && t.Kind == route.Weak || !own(t) && (!earlier(t) || incident.Streak.Count == 0)
+// resolveByPass resolves the problems that a pass fixes. It returns the channels that were notified
+// of them, and how to announce the recovery. A pass with a warning does not fix a warning.
+func resolveByPass(b *batch, e jobs.Event, incident *Incident, weak bool) (notified []string, policy outbox.Policy, notes []locale.Text) {
+	policy = asUpdate
+	streak, own := incident.Streak, ofRun(e)
+	earlier := func(p Problem) bool { return p.Event.Kind == jobs.EventFinished && p.Event.Slot().Before(e.Slot()) }
+	fixed := without(incident.Problems, func(p Problem) bool {
+		// Earlier slots recover as a streak, so their recovery is announced only once.
+		return weak && p.Kind == route.Weak || !own(p) && (!earlier(p) || streak.Count == 0)
 	})
-	if len(mended) == 0 {
-		return nil, n
+	if len(fixed) == 0 {
+		return nil, policy, nil
 	}
-	told, streak := slices.Clone(incident.Notified), incident.Streak
-	if source := mended[len(mended)-1].Down; source != "" {
-		n.pace.Group = "mended:" + source
+	if source := fixed[len(fixed)-1].Down; source != "" {
+		policy.Group = "recovered:" + source
 		delete(b.outages, source)
 	}
-	// Where nothing waits for an earlier slot, the job's present health is all that
-	// matters. Otherwise that slot stays open, and still escalates.
-	waitedFor := len(b.Graph.Below(job.Name)) > 0
-	b.edit(incident.Key).settle(func(t Problem) bool { return own(t) || earlier(t) && (!waitedFor || t.Kind == route.Weak) })
-	if slices.ContainsFunc(mended, own) {
-		n.notes = append(n.notes, render.Fixed(waitedFor))
-	} else {
-		n.notes = append(n.notes, render.Recovered(streak.Count, streak.Since))
+	// An earlier slot stays open, and still escalates, only if other jobs may be waiting for it.
+	waitedFor := len(b.Graph.Below(e.Job())) > 0
+	notified = b.edit(incident).resolve(func(p Problem) bool { return own(p) || earlier(p) && (!waitedFor || p.Kind == route.Weak) })
+	note := render.Recovered(streak.Count, streak.Since)
+	if slices.ContainsFunc(fixed, own) {
+		note = render.Fixed(waitedFor)
 	}
-	n.notes = append(n.notes, stillOpen(incident)...)
-	return told, n
+	return notified, policy, append([]locale.Text{note}, stillOpen(incident)...)
 }
 
-// stillOpen says that a job has more bad runs, which may only have been counted.
+// stillOpen says that a job has more failed runs, which may only have been counted.
 func stillOpen(incident *Incident) []locale.Text {
-	var count int
-	for _, t := range incident.Open {
-		if t.Event.Kind == jobs.EventFinished && t.Kind != route.Weak {
-			count++
-		}
-	}
+	count := len(without(incident.Problems, func(p Problem) bool { return p.Event.Kind != jobs.EventFinished || p.Kind == route.Weak }))
 	if count == 0 {
 		return nil
 	}
-	return []locale.Text{render.StillOpen(incident.About().Job(), count, count >= maxOpen-1)}
+	return []locale.Text{render.StillOpen(incident.Subject.Name(), count, count >= maxProblems-1)}
 }
 
-// close ends the trouble of an event's run, and returns the channels that had heard of it.
-func (b *batch) close(e jobs.Event) (told []string) {
-	incident := b.incidents[e.Subject.IncidentKey()]
-	if incident == nil || incident.find(e.Run().ID) < 0 {
+// resolveRun resolves the problem of an event's run, and returns the channels that were notified of it.
+func resolveRun(b *batch, e jobs.Event, incident *Incident) []string {
+	if !incident.Has(e) {
 		return nil
 	}
-	told = slices.Clone(incident.Notified)
-	b.edit(incident.Key).settle(func(t Problem) bool { return t.Event.Run().ID == e.Run().ID })
-	return told
+	return b.edit(incident).resolve(ofRun(e))
 }
 
-func (b *batch) decided(e jobs.Event) {
-	run, found := b.attempt(e.Run())
+func onDecision(b *batch, e jobs.Event, incident *Incident) {
+	run, found := b.reads.Attempt(e.Run())
+	advanceBackfills(b, e, run)
 	if !found || e.By == nil {
 		return
 	}
-	b.refresh(e)
-	to := b.close(e)
-	if len(to) == 0 {
-		to = b.Routes.Now(b.profile(e), route.Approval)
+	b.editMessages(e)
+	channels := resolveRun(b, e, incident)
+	if len(channels) == 0 {
+		channels = b.Routed(e, route.Approval)
 	}
-	n := news{event: e, pace: answering(e.By, "")}
-	if incident := b.incidents[e.Subject.IncidentKey()]; incident != nil {
-		n.notes = stillOpen(incident)
-	}
-	b.tellAsker(to, run.Asked, n)
+	b.notify(channels, run.Asked, e, asAnswer(e.By, asUpdate), stillOpen(incident)...)
 }
 
-// refresh has all that tells of an event's run edited, where that can be.
-func (b *batch) refresh(e jobs.Event) {
-	b.refreshSummaries(e)
-	b.reviseBundles(topicOf(e))
-}
+func onRerun(b *batch, e jobs.Event, _ *Incident) { b.editMessages(e) }
 
-func (b *batch) refreshSummaries(e jobs.Event) {
-	topic := topicOf(e)
-	concerned, err := b.box.Concerned(topic)
-	b.fail(err)
-	for _, to := range concerned {
-		if b.canEdit(to) {
-			b.queueOnce(to, topic, news{event: jobs.Event{Kind: jobs.EventEditSummary, Subject: e.Subject}, pace: outbox.Pace{Optional: true, Edit: true}})
-		}
+func onApprovalNeeded(b *batch, e jobs.Event, incident *Incident) {
+	if run, found := b.reads.Attempt(e.Run()); found {
+		b.raise(incident, alarm{Problem: Problem{Kind: route.Approval, Event: e}, fingerprint: hash(run.ID.String()), asker: run.Asked})
 	}
 }
 
-func (c *Config) canEdit(to outbox.Address) bool {
-	channel, err := c.channel(to)
-	return err == nil && channel.Abilities().Edits
-}
-
-func (b *batch) approvalNeeded(e jobs.Event) {
-	if run, found := b.attempt(e.Run()); found {
-		b.raise(alarm{Problem: Problem{Kind: route.Approval, Event: e}, sign: sign(e.Run().ID.String()), asked: run.Asked})
-	}
-}
-
-func (b *batch) late(e jobs.Event) {
-	job := b.Graph.Job(e.Job())
+func onLate(b *batch, e jobs.Event, incident *Incident) {
+	job, late := b.Graph.Job(e.Job()), Problem{Kind: route.Late, Event: e}
 	if job == nil {
 		return
 	}
-	t := Problem{Kind: route.Late, Event: e}
-	incident := b.incidents[e.Subject.IncidentKey()]
-	if incident == nil || incident.find(e.Run().ID) < 0 || incident.Open[incident.find(e.Run().ID)].Kind == route.Late {
-		b.raise(alarm{Problem: t, sign: sign(string(e.Kind), blockerOf(e).Job), repeats: !job.Daily()})
+	if !slices.ContainsFunc(incident.Problems, func(p Problem) bool { return p.SameAs(late) && p.Kind != route.Late }) {
+		b.raise(incident, alarm{Problem: late, fingerprint: hash(string(e.Kind), e.Blocker().Job), countable: !job.Daily()})
 		return
 	}
-	// The run's own failure or request stays its trouble. If that was only counted, so is this.
-	switch b.edit(incident.Key); {
-	case incident.muted(e.At):
-		incident.Mute.Suppressed++
-	case job.Daily() || incident.Streak.Suppressed == 0 || incident.Streak.NotifiedRun == e.Run().ID:
-		to := b.Routes.Now(job.Profile(), route.Late)
-		incident.Notified = b.Routes.Distinct(slices.Concat(incident.Notified, to))
-		b.tell(to, news{event: e, pace: paceOf(t)})
+	// The run's own failure or request stays its problem. If that was only counted, this is not announced either.
+	announced := job.Daily() || incident.Streak.Suppressed == 0 || incident.Streak.NotifiedRun == e.Run().ID
+	if !b.suppress(incident, e) && announced {
+		channels := b.Routed(e, route.Late)
+		b.noteNotified(incident, channels...)
+		b.notify(channels, nil, e, late.policy())
 	}
 }
 
-func (b *batch) missed(e jobs.Event) {
-	b.tell(b.Routes.Now(b.profile(e), route.Missed), news{event: e, pace: outbox.Pace{Group: groupMissed}})
-}
-
-// answer sends files to the chat that asked for them. It has no topic, so that it
-// waits behind nothing.
-func (b *batch) answer(e jobs.Event) {
-	if e.By == nil {
-		return
-	}
-	to, _ := b.askedIn(e.By, e.Job())
-	if c := b.Routes.At(e.By.Origin); c != nil && to.Channel == "" {
-		to = outbox.Address{Channel: c.Name}
-	}
-	if to != (outbox.Address{}) && e.By.Origin.Platform != "" {
-		b.queue(to, "", news{event: e, pace: outbox.Pace{Optional: e.Kind == jobs.EventChart}})
-	}
-}
-
-func (b *batch) notice(e jobs.Event) {
-	to := b.Routes.Operators("")
-	if e.Job() != "" {
-		to = b.Routes.Now(b.profile(e), route.Notice)
-	}
-	if channel := jobs.PayloadOf[jobs.Notice](e).Channel; channel != "" { // it names only the jobs that report there
-		to = []string{channel}
-	}
-	b.tell(to, news{event: e, pace: outbox.Pace{Flow: flowAlerts}})
+func onMissed(b *batch, e jobs.Event, _ *Incident) {
+	b.notify(b.Routed(e, route.Missed), nil, e, outbox.Policy{Group: MissedGroup})
 }

@@ -31,11 +31,11 @@ func TestACleanPassIsSilentUnlessAskedForOrRouted(t *testing.T) {
 	})
 }
 
-func TestASummaryIsEditedAsItsRunIsRerunAndMended(t *testing.T) {
+func TestASummaryIsEditedAsItsRunIsRerunAndFixed(t *testing.T) {
 	scenario(t, pipeline, func(r *rig) {
 		r.set("orders", breaks(jobs.RuleNotPass))
 		r.until("1h0m1s")
-		first := r.expect("slack", "❌ orders · 2000-01-01 01:00 (bizdate 1999-12-31) & 1 passed | 1 not passed | 0 failed & 7 of 200 & Owners: lin"+
+		first := r.expect("slack", "❌ orders · 2000-01-01 01:00 (bizdate 1999-12-31) & 1 passed | 1 not passed | 0 failed & 7 of 200 & Holding 1 job: mart & Owners: lin"+
 			" & Rerun: rerun orders --date 2000-01-01 --attempt 1 & Approve: & !Ack")[0]
 		if len(first.files) != 1 {
 			t.Errorf("files: %v", first.files)
@@ -44,7 +44,7 @@ func TestASummaryIsEditedAsItsRunIsRerunAndMended(t *testing.T) {
 		r.expect("slack", "Now, attempt 2: not passed & !Rerun:", "--attempt 2 & Owners: lin")
 		r.set("orders", passes)
 		r.as("lin", jobs.Origin{Chat: "slack", Thread: first.ref}, "rerun", chat.Changed)
-		got := r.expect("slack", "✅ & Now, attempt 3: passed & 7 of 200", "!Rerun: & !Approve:", "✅ & Mended: the jobs that wait")
+		got := r.expect("slack", "✅ & Now, attempt 3: passed & 7 of 200", "!Rerun: & !Approve:", "✅ & Fixed")
 		if got[0].Thread != "" || got[1].Thread != first.ref || got[2].Thread != first.ref {
 			t.Errorf("later attempts are not in the thread:\n%s", transcript(got))
 		}
@@ -52,7 +52,7 @@ func TestASummaryIsEditedAsItsRunIsRerunAndMended(t *testing.T) {
 	})
 }
 
-func TestDecisionsAreToldWithWhoAndWhy(t *testing.T) {
+func TestDecisionsAreAnnouncedWithWhoAndWhy(t *testing.T) {
 	scenario(t, pipeline+`  gate: {toy: {}, schedule: "0 3 * * *", approval: true, owners: [lin]}`, func(r *rig) {
 		r.set("orders", breaks(jobs.RuleNotPass))
 		r.until("2h")
@@ -66,7 +66,7 @@ func TestDecisionsAreToldWithWhoAndWhy(t *testing.T) {
 	})
 }
 
-func TestAWeakRuleWarnsWithItsFileAndIsMendedByACleanPass(t *testing.T) {
+func TestAWeakRuleWarnsWithItsFileUntilACleanPass(t *testing.T) {
 	scenario(t, twoChats+`jobs: {orders: {toy: {}, schedule: "0 * * * *"}}`, func(r *rig) {
 		r.set("orders", breaks(jobs.RuleWeakNotPass))
 		r.until("5h30m")
@@ -100,7 +100,7 @@ jobs: {orders: {toy: {}, schedule: "0 1 * * *"}}`, func(r *rig) {
 			t.Fatal(err)
 		}
 		r.as("mei", jobs.Origin{Chat: "dm", Direct: true}, "details orders", chat.Answered)
-		r.expect("dm", "Not attached & 1 file")
+		r.expect("dm", "1 file could not be attached")
 	})
 }
 
@@ -119,10 +119,24 @@ jobs:
 		r.do("rerun secret")
 		r.wait(time.Minute)
 		if got := r.in("down"); len(got) > 3 {
-			t.Errorf("the mends flood:\n%s", transcript(got))
+			t.Errorf("the recoveries flood the channel:\n%s", transcript(got))
 		} else {
 			r.holds(transcript(got[1:]), "passed & !secret")
 		}
+	})
+}
+
+func TestASummaryNamesOnlyTheHeldJobsThatItsChannelMaySee(t *testing.T) {
+	scenario(t, `
+channels: {all: {plain: all}, shop: {plain: shop}}
+routes: [{to: [all]}, {projects: [shop], to: [shop]}]
+jobs:
+  orders: {toy: {}, project: shop, schedule: "0 1 * * *"}
+  wages:  {toy: {}, project: hr, after: [orders]}`, func(r *rig) {
+		r.set("orders", fails("boom"))
+		r.until("2h")
+		r.expect("all", "Holding 1 job: wages")
+		r.holds(r.expect("shop", "orders & !wages")[0].Message.WithTypedButtons("").Plain(), "!wages")
 	})
 }
 
@@ -180,12 +194,12 @@ channels:
   b: {plain: b, template: {default: "{{.Job}} is {{.State}}\n{{range .Broken}}{{.Name}}={{.Bad}}{{end}}"}}
 jobs:
   own:    {toy: {}, schedule: "0 1 * * *", template: "mine {{.BizDate}}"}
-  grave:  {toy: {}, schedule: "0 2 * * *", severity: critical}
+  urgent:  {toy: {}, schedule: "0 2 * * *", severity: critical}
   faulty: {toy: {}, schedule: "0 3 * * *", template: "{{(index .Broken 3).Name}}"}`, func(r *rig) {
 		r.set("*", breaks(jobs.RuleNotPass))
 		r.until("4h")
-		r.expect("a", "❌ mine 1999-12-31 & Rerun:", "PAGE grave & !7 of 200", "faulty & 7 of 200")
-		r.expect("b", "mine", "grave is not_passed\namount in range=7", "faulty & 7 of 200")
+		r.expect("a", "❌ mine 1999-12-31 & Rerun:", "PAGE urgent & !7 of 200", "faulty & 7 of 200")
+		r.expect("b", "mine", "urgent is not_passed\namount in range=7", "faulty & 7 of 200")
 	})
 }
 
@@ -216,7 +230,7 @@ jobs:
 	})
 }
 
-func TestABackfillsTroubleReachesAChannelThatCannotHearOfTheBackfill(t *testing.T) {
+func TestAFailureInABackfillReachesAChannelThatCannotSeeTheBackfill(t *testing.T) {
 	scenario(t, `
 channels: {cards: {plain: cards}, loans: {plain: loans}, all: {plain: all}}
 routes: [{projects: [cards], to: [cards]}, {projects: [loans], to: [loans]}, {to: [all]}]

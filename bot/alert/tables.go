@@ -2,97 +2,55 @@ package alert
 
 import (
 	"fmt"
-	"iter"
 	"slices"
 
 	"github.com/sluicebot/sluice/bot/outbox"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
-	"github.com/sluicebot/sluice/jobs/watch"
 )
 
-// schemaOf returns the schema that an event is about or that holds its table. It returns nil
-// for other subjects, and for a schema that has left the config.
-func (c *Config) schemaOf(e jobs.Event) *watch.Schema {
-	schema, _ := c.owned(e).(*watch.Schema)
-	return schema
-}
+// causeIndex finds the incidents of tables by their root cause.
+type causeIndex map[jobs.RootCause]map[*Incident]bool
 
-// mayTell reports whether a channel may hear of an event's table. While its schema is
-// off, only the switch itself is told.
-func (c *Config) mayTell(channel *route.Channel, e jobs.Event) bool {
-	schema := c.schemaOf(e)
-	return schema != nil && (schema.On || e.Kind == jobs.EventSchema && e.By != nil) && c.Routes.Shows(channel, schema)
-}
-
-// tableState is a table's name with its health.
-type tableState struct {
-	Name string
-	jobs.TableHealth
-}
-
-// tableOf returns the table of an EventTable. It panics if the event has another subject.
-func tableOf(e jobs.Event) *tableState {
-	return &tableState{e.Subject.(jobs.TableSubject).Table, jobs.PayloadOf[jobs.TableHealth](e)}
-}
-
-// tableNews returns the state of an incident's table, or nil if no table is unhealthy in it.
-func (i *Incident) tableNews() *tableState {
-	if len(i.Open) == 0 || i.About().Kind != jobs.EventTable {
-		return nil
-	}
-	return tableOf(i.About())
-}
-
-// index files a table's incident under its cause. Entries that no longer hold are
-// dropped as they are met.
-func (m *memory) index(incident *Incident) {
-	if news := incident.tableNews(); news != nil {
-		if m.caused[news.Cause] == nil {
-			m.caused[news.Cause] = map[*Incident]bool{}
+func (c causeIndex) add(incident *Incident) {
+	if e := incident.About(); e.Kind == jobs.EventTable {
+		cause := e.Health().Cause
+		if c[cause] == nil {
+			c[cause] = map[*Incident]bool{}
 		}
-		m.caused[news.Cause][incident] = true
+		c[cause][incident] = true
 	}
 }
 
-// fellows yields the other open incidents of a cause.
-func (m *memory) fellows(of *Incident, cause jobs.RootCause) iter.Seq[*Incident] {
-	return func(yield func(*Incident) bool) {
-		for other := range m.caused[cause] {
-			if news := other.tableNews(); news == nil || news.Cause != cause {
-				delete(m.caused[cause], other)
-			} else if other != of && !yield(other) {
-				return
-			}
-		}
-		if len(m.caused[cause]) == 0 {
-			delete(m.caused, cause)
-		}
-	}
-}
-
-// heard returns an incident of the same cause that a channel has been told of, or nil.
-// Word that is a day old does not count, or one table that is always late would hide
-// all that happens below it.
-func (b *batch) heard(incident *Incident, cause jobs.RootCause, channel string) *Incident {
-	for other := range b.fellows(incident, cause) {
-		if slices.Contains(other.Notified, channel) && b.now.Before(other.Streak.NotifiedAt.Add(remindEvery)) {
+// find returns a matching incident of another table with the same cause as an event's, or nil.
+func (c causeIndex) find(e jobs.Event, matches func(*Incident) bool) *Incident {
+	for other := range c[e.Health().Cause] {
+		if other.Key != e.Subject.IncidentKey() && matches(other) {
 			return other
 		}
 	}
 	return nil
 }
 
-// unheard leaves out the channels that know of a table's root cause through another
-// table. It leaves any other incident's as they are, and a root's own too.
-func (b *batch) unheard(incident *Incident, channels []string) []string {
-	news := incident.tableNews()
-	if news == nil || isRoot(news) {
+// notifiedOfCause returns another table's incident through which a channel knows of an event's
+// cause, or nil. A message that is a day old does not count. Otherwise one table that is always
+// late would hide everything downstream of it.
+func notifiedOfCause(b *batch, e jobs.Event, channel string) *Incident {
+	return b.causes.find(e, func(other *Incident) bool {
+		return slices.Contains(other.Notified, channel) && b.now.Before(other.Streak.nextReminder())
+	})
+}
+
+// unawareOfCause leaves out the channels that know of a table's root cause through another table.
+// It keeps them all for the root itself, and for anything that is not a table.
+func unawareOfCause(b *batch, incident *Incident, channels []string) []string {
+	e := incident.About()
+	if e.Kind != jobs.EventTable || e.IsRootCause() {
 		return channels
 	}
-	return slices.DeleteFunc(slices.Clone(channels), func(channel string) bool {
-		other := b.heard(incident, news.Cause, channel)
+	return without(channels, func(channel string) bool {
+		other := notifiedOfCause(b, e, channel)
 		if other != nil {
 			incident.Streak.NotifiedAt = other.Streak.NotifiedAt
 		}
@@ -100,90 +58,58 @@ func (b *batch) unheard(incident *Incident, channels []string) []string {
 	})
 }
 
-// covered reports whether a table's escalation would only repeat that of its cause,
-// or go past someone of its project who is already on it.
-func (b *batch) covered(incident *Incident, channel string) bool {
-	news := incident.tableNews()
-	if news == nil {
-		return false
+// causeIsHandled reports whether a table's escalation is not needed: the channel knows of its
+// cause, or someone in its project has acknowledged another table with that cause.
+func causeIsHandled(b *batch, incident *Incident, channel string) bool {
+	e := incident.About()
+	// An ack that is a day old does not count, because lost rows stay a cause for days.
+	acked := func(other *Incident) bool {
+		return other.Acked != nil && b.now.Sub(other.Acked.At) < remindEvery && b.Profile(other.About()).Project == b.Profile(e).Project
 	}
-	project := b.profile(incident.About()).Project
-	for other := range b.fellows(incident, news.Cause) {
-		// An ack that is a day old does not count: lost rows stay a cause for days.
-		if other.Acked != nil && b.now.Before(other.Acked.At.Add(remindEvery)) && b.profile(other.About()).Project == project {
-			return true
-		}
-	}
-	return b.heard(incident, news.Cause, channel) != nil
+	return e.Kind == jobs.EventTable && (b.causes.find(e, acked) != nil || notifiedOfCause(b, e, channel) != nil)
 }
 
-func isRoot(news *tableState) bool { return news.Cause == jobs.RootCause{Name: news.Name} }
-
-func (b *batch) table(e jobs.Event) {
-	schema, incident := b.schemaOf(e), b.incidents[e.Subject.IncidentKey()]
-	open := incident != nil && len(incident.Open) > 0
-	switch trouble := (Problem{Kind: route.Unhealthy, Event: e}); {
-	case len(tableOf(e).Findings) == 0 || schema == nil:
-		if open {
-			b.mendTable(b.edit(incident.Key), e)
-		}
-		return
-	case !tableOf(e).Quiet:
-		incident = b.edit(e.Subject.IncidentKey())
-		incident.Acked, incident.Streak = nil, Streak{}
-		b.raise(alarm{Problem: trouble, sign: fmt.Sprint(tableOf(e).Incident)})
-	case open:
-		health := tableOf(e).TableHealth
-		health.Recovery = locale.Text{}
-		trouble.Event.Payload = health // an escalation tells only of what goes on
-		b.edit(incident.Key).add(trouble)
-		if !tableOf(e).Recovery.IsZero() {
-			b.tellOfMend(incident, incident.Notified, e)
+func onTable(b *batch, e jobs.Event, incident *Incident) {
+	health, problem := e.Health(), Problem{Kind: route.Unhealthy, Event: e}
+	healthy := len(health.Findings) == 0 || b.Owned(e) == nil
+	delete(b.causes[incident.About().Health().Cause], incident) // the cause may change
+	switch {
+	case !healthy && !health.Quiet:
+		incident.Acked = nil
+		incident.Streak = Streak{}
+		b.raise(incident, alarm{Problem: problem, fingerprint: fmt.Sprint(health.Incident)})
+	case !incident.IsOpen():
+	case healthy:
+		notified := b.edit(incident).resolve(anyProblem)
+		if !health.Quiet {
+			announceRecovery(b, e, incident, notified)
 		}
 	default:
-		return
-	}
-	b.index(incident)
-}
-
-// mendTable announces the recovery of a root, and of the last table that a cause held back.
-func (b *batch) mendTable(incident *Incident, e jobs.Event) {
-	told := incident.Notified
-	incident.settle(func(Problem) bool { return true })
-	if !tableOf(e).Quiet {
-		b.tellOfMend(incident, told, e)
-	}
-}
-
-func (b *batch) tellOfMend(incident *Incident, told []string, e jobs.Event) {
-	if incident.muted(e.At) {
-		incident.Mute.Suppressed++
-		return
-	}
-	cause := tableOf(e).Cause
-	told = slices.DeleteFunc(slices.Clone(told), func(channel string) bool {
-		for other := range b.fellows(incident, cause) {
-			// The root is not waited for: one that lost rows stays open for days.
-			if !isRoot(tableOf(e)) && !isRoot(other.tableNews()) && slices.Contains(other.Notified, channel) {
-				return true
-			}
+		if !health.Recovery.IsZero() {
+			announceRecovery(b, e, incident, incident.Notified)
 		}
-		key := owed{outbox.Address{Channel: channel}, fmt.Sprint(cause), e.Kind}
-		said := b.once[key]
-		b.once[key] = true
-		return said
-	})
-	n := news{event: e, pace: outbox.Pace{Flow: flowNews}}
-	if e.By != nil {
-		n.pace = answering(e.By, "")
+		health.Recovery = locale.Text{} // a later escalation only says what is still wrong
+		problem.Event.Payload = health
+		b.edit(incident).add(problem)
 	}
-	b.tell(told, n)
+	b.causes.add(incident)
 }
 
-func (b *batch) schema(e jobs.Event) {
-	n := news{event: e, pace: outbox.Pace{Flow: flowAlerts}}
-	if e.By != nil {
-		n.pace = answering(e.By, "")
+// announceRecovery announces the recovery of a root, or of the last table that a cause affected.
+func announceRecovery(b *batch, e jobs.Event, incident *Incident, notified []string) {
+	if b.suppress(incident, e) {
+		return
 	}
-	b.tell(b.Routes.Now(b.profile(e), route.Unhealthy), n)
+	channels := without(notified, func(channel string) bool {
+		// It does not wait for the root, because a table that lost rows stays unhealthy for days.
+		waits := !e.IsRootCause() && b.causes.find(e, func(other *Incident) bool {
+			return !other.About().IsRootCause() && slices.Contains(other.Notified, channel)
+		}) != nil
+		return waits || !b.isFirst(onceKey{outbox.Address{Channel: channel}, fmt.Sprint(e.Health().Cause), e.Kind})
+	})
+	b.notify(channels, nil, e, asAnswer(e.By, asUpdate))
+}
+
+func onSchema(b *batch, e jobs.Event, _ *Incident) {
+	b.notify(b.Routed(e, route.Unhealthy), nil, e, asAnswer(e.By, asAlert))
 }

@@ -5,21 +5,28 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluicebot/sluice/bot/outbox"
 	"github.com/sluicebot/sluice/bot/render"
+	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// takeDue returns the incidents whose time has come, and sets the next alarm by the others.
-func (b *batch) takeDue() []*Incident {
-	if b.next.IsZero() || b.now.Before(b.next) {
+func (s *state) expect(at time.Time) {
+	if at.Before(s.nextDue) {
+		s.nextDue = at
+	}
+}
+
+// takeDue returns the incidents whose timers have fired, and sets nextDue from the others.
+func (s *state) takeDue(now time.Time) (due []*Incident) {
+	if now.Before(s.nextDue) {
 		return nil
 	}
-	var due []*Incident
-	b.next = time.Time{}
-	for _, incident := range b.incidents {
-		if at := incident.due(); at.After(b.now) {
-			b.expect(at)
+	s.nextDue = now.Add(forgetAfter)
+	for _, incident := range s.incidents {
+		if at := incident.due(); at.After(now) {
+			s.expect(at)
 		} else {
 			due = append(due, incident)
 		}
@@ -28,49 +35,50 @@ func (b *batch) takeDue() []*Incident {
 	return due
 }
 
-// ring does what has come due: the end of a mute, an escalation or a reminder.
-func (b *batch) ring(incident *Incident) {
+// onTimer does what is due: the end of a mute, an escalation or a reminder.
+func onTimer(b *batch, incident *Incident) {
 	about := incident.About()
-	idle := !b.now.Before(incident.Updated.Add(forgetAfter)) && len(incident.Escalations) == 0 && incident.Streak.Suppressed == 0
-	b.edit(incident.Key)
-	if strings.HasPrefix(incident.Key, backfillPrefix) {
-		return // it ends with its runs
+	forgotten := b.now.Sub(incident.Updated) >= forgetAfter && len(incident.Escalations) == 0 && incident.Streak.Suppressed == 0
+	b.edit(incident)
+	switch {
+	case incident.isBackfill(): // it ends with its runs
+	case b.Owned(about) == nil: // it has left the config
+		incident.drop()
+	case incident.Mute != nil:
+		onUnmute(b, jobs.Event{Kind: jobs.EventUnmute, At: b.now, Subject: about.Subject}, incident)
+	case forgotten && about.Kind != jobs.EventTable: // only the watcher ends a table's incident
+		incident.drop()
 	}
-	if b.owned(about) == nil { // it left the config
-		*incident = Incident{Key: incident.Key}
-		return
-	}
-	if incident.Mute != nil {
-		b.unmute(jobs.Event{Kind: jobs.EventUnmute, At: b.now, Subject: about.Subject})
-	} else if idle && !isWatched(about) { // the watcher ends a table's
-		incident.Open = nil
-	}
-	if len(incident.Open) == 0 {
-		return
-	}
-	var waiting []Escalation
-	for _, step := range incident.Escalations {
-		if step.At.After(b.now) {
-			waiting = append(waiting, step)
-		} else {
-			b.escalate(incident, step)
+	incident.Escalations = without(incident.Escalations, func(step Escalation) bool {
+		due := !step.At.After(b.now)
+		if due {
+			escalate(b, incident, step)
 		}
-	}
-	incident.Escalations = waiting
-	if streak := incident.Streak; streak.Suppressed > 0 && !b.now.Before(streak.NotifiedAt.Add(remindEvery)) {
+		return due
+	})
+	if incident.Streak.Suppressed > 0 && !b.now.Before(incident.Streak.nextReminder()) {
 		b.remind(incident)
 	}
 }
 
-// escalate tells of the newest open trouble that the routes still send this way.
-func (b *batch) escalate(incident *Incident, step Escalation) {
-	for _, t := range slices.Backward(incident.Open) {
-		for _, now := range b.Routes.Later(b.profile(t.Event), t.Kind) {
-			if now.Channel == step.Channel && !b.covered(incident, step.Channel) {
-				incident.Notified = b.Routes.Distinct(append(incident.Notified, step.Channel))
-				b.tell([]string{step.Channel}, news{event: t.Event, notes: []locale.Text{render.Escalated(step.After)}, pace: paceOf(t), vital: true})
-				return
-			}
+// startEscalations starts those that are not counting down already.
+func (i *Incident) startEscalations(steps []route.Escalation, from time.Time) {
+	for _, step := range steps {
+		if !slices.ContainsFunc(i.Escalations, func(e Escalation) bool { return e.Escalation == step }) {
+			i.Escalations = append(i.Escalations, Escalation{step, from.Add(step.After)})
+		}
+	}
+}
+
+// escalate announces the newest problem that the routes still send to the step's channel.
+func escalate(b *batch, incident *Incident, step Escalation) {
+	sameChannel := func(other route.Escalation) bool { return other.Channel == step.Channel }
+	for _, p := range slices.Backward(incident.Problems) {
+		if slices.ContainsFunc(b.Routes.Later(b.Profile(p.Event), p.Kind), sameChannel) && !causeIsHandled(b, incident, step.Channel) {
+			b.noteNotified(incident, step.Channel)
+			item := outbox.Item{Topic: topicOf(p.Event), Event: p.Event, Notes: []locale.Text{render.Escalated(step.After)}, Required: true}
+			b.queue(outbox.Address{Channel: step.Channel}, item, p.policy())
+			return
 		}
 	}
 }

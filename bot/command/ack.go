@@ -32,7 +32,7 @@ func ack(a *action) error {
 	}
 	name := found.Name()
 	_, isJob := found.Subject.(jobs.JobSubject)
-	open := len(found.Open) > 0
+	open := found.IsOpen()
 	if isJob {
 		open, err = jobHasOpenAlert(a, found)
 	}
@@ -49,7 +49,7 @@ func ack(a *action) error {
 
 	// A platform may close a card that was tapped, so the answer repeats the card's other buttons.
 	if found.target().Kind == chat.OnTable {
-		a.reply.addButtons(render.ExpectedButton(name, jobs.PayloadOf[jobs.TableHealth](found.Open[0].Event).Incident, false))
+		a.reply.addButtons(render.ExpectedButton(name, found.About().Health().Incident, false))
 	} else if run, exists := a.latestRun(name); exists && isJob && a.line.Has(attemptFlag) {
 		a.reply.addButtons(render.Buttons(a.view.Graph.Job(name), run)...)
 	}
@@ -61,13 +61,13 @@ func jobHasOpenAlert(a *action, found incident) (bool, error) {
 	job := found.Name()
 	if a.date == nil {
 		unresolved, err := a.view.Runs.Briefs(jobs.Query{Job: job, States: view.BadStates, Undecided: true}, 1, a.view.SeesJob)
-		return len(found.Open)+len(unresolved) > 0, err
+		return found.IsOpen() || len(unresolved) > 0, err
 	}
 	run, exists := a.latestRun(job)
 	if !exists {
 		return false, a.noRun(job)
 	}
-	alerted := slices.ContainsFunc(found.Open, func(open alert.Problem) bool { return open.Event.Run().ID == run.ID })
+	alerted := slices.ContainsFunc(found.Problems, func(open alert.Problem) bool { return open.Event.Run().ID == run.ID })
 	return alerted || run.Unresolved(), a.requireCurrentAttempt(a.view.Flow.TargetOf(run))
 }
 

@@ -88,7 +88,7 @@ func noteAlerts(q *query) error {
 	r := q.reply
 	external, externalErr := q.incidents(jobs.AlertKeyPrefix, func(i incident) bool {
 		inProject := q.project == "" || q.view.Owner(i.Subject).Profile().Project == q.project
-		return inProject && len(i.Open) > 0 && q.view.Now.Sub(i.About().At) <= configs.Day
+		return inProject && i.IsOpen() && q.view.Now.Sub(i.About().At) <= configs.Day
 	})
 	slices.SortFunc(external, func(a, b incident) int { return b.About().At.Compare(a.About().At) })
 	for _, i := range first(external, listed) {

@@ -19,7 +19,7 @@ func (h *Handler) Raise(ctx context.Context, req chat.Request, alerts []jobs.Ale
 		for _, a := range alerts {
 			if !q.rights.may(a) {
 				q.events = nil
-				return q.rights.refuse(&jobs.Job{Project: a.Project})
+				return q.rights.refuse(jobs.Project(a.Project))
 			}
 			a.Key = h.Redact(a.Key)
 			a.Title = h.Redact(a.Title)

@@ -36,7 +36,7 @@ func TestWhatArrivedOnAFullDiskIsRecordedOnceThereIsRoom(t *testing.T) {
 		ctx, cancel := context.WithCancel(p.t.Context())
 		p.stop = cancel
 		go p.box.Run(ctx)
-		p.add("a", "", 1, outbox.Pace{})
+		p.add("a", "", 1, outbox.Policy{})
 		p.expect(time.Minute, "1.text@0", "1.file@0")
 		store.full.Store(false)
 		time.Sleep(2 * time.Second)

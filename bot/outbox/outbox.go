@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sourcegraph/conc/panics"
+
 	"github.com/sluicebot/sluice/jobs"
 )
 
@@ -16,63 +18,68 @@ import (
 type Outbox struct {
 	store    Store
 	composer Composer
-	clock    jobs.Clock
 	log      *slog.Logger
-	wake     chan struct{}
+	wake     jobs.Wakeup
 	senders  sync.WaitGroup
+	panics   panics.Catcher // of the senders
 
-	mu     sync.Mutex
-	lanes  map[Address]*lane
+	mu sync.Mutex
+	stopwatch
+	queues map[Address]*queue
 	lastID uint64
+	change Change // what the queues have changed while mu is held
 
 	saving  sync.Mutex // taken after mu, or by a sender without it
 	unsaved Change     // what the store refused
 }
 
-// Open returns an Outbox with what the store still owes. It sends nothing until Run.
+// Open returns an Outbox with the deliveries that wait in the store. It sends nothing until Run.
 func Open(store Store, composer Composer, clock jobs.Clock, log *slog.Logger) (*Outbox, error) {
 	waiting, lastID, err := store.Deliveries()
 	if err != nil {
 		return nil, fmt.Errorf("read the outbox: %w", err)
 	}
+	now := clock.Now()
 	o := &Outbox{
-		store: store, composer: composer, clock: clock, log: log,
-		wake: make(chan struct{}, 1), lanes: map[Address]*lane{}, lastID: lastID,
+		store: store, composer: composer, log: log, wake: jobs.NewWakeup(), queues: map[Address]*queue{}, lastID: lastID,
+		stopwatch: stopwatch{clock: clock, now: now, lastClock: now, lastReal: time.Now()},
 	}
-	for i := range waiting {
-		waiting[i].InDoubt = true
+	for _, d := range waiting {
+		d.inDoubt = true
+		o.admit(d)
 	}
-	o.admit(waiting)
 	return o, nil
 }
 
-// Enqueue takes new deliveries, or dead letters to send again. commit must store
-// the Change, together with whatever caused it; if it fails, nothing is taken.
+// Enqueue takes new deliveries, or dead letters to send again. commit must store the
+// Change together with whatever caused it. If that fails, nothing is queued.
 func (o *Outbox) Enqueue(deliveries []Delivery, commit func(Change) error) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.saving.Lock()
 	defer o.saving.Unlock()
-	change := o.stamp(deliveries)
+	change := o.number(deliveries)
 	if err := commit(o.unsaved.then(change)); err != nil {
 		return err
 	}
 	o.unsaved = Change{}
-	o.admit(change.Put)
+	o.admit(change.Put...)
 	return nil
 }
 
-// stamp numbers deliveries for the end of the queue, and starts their day of tries.
-func (o *Outbox) stamp(deliveries []Delivery) (change Change) {
+// number gives deliveries their IDs at the end of the queue, and starts their day of retries.
+func (o *Outbox) number(deliveries []Delivery) (change Change) {
 	now := o.clock.Now()
 	for _, d := range deliveries {
-		if d.InDoubt = d.ID != 0; d.InDoubt {
-			change.Delete = append(change.Delete, d.ID)
-		} else {
+		if d.ID == 0 {
 			d.Key = rand.Text()
+		} else { // a dead letter
+			change.Delete = append(change.Delete, d.ID)
+			d = Delivery{Key: d.Key, To: d.To, Items: d.Items, Policy: d.Policy, Sent: d.Sent, Ref: d.Ref, inDoubt: true}
 		}
 		o.lastID++
-		d.ID, d.Died, d.Error, d.Pinned, d.Items = o.lastID, time.Time{}, "", false, slices.Clone(d.Items)
+		d.ID = o.lastID
+		d.Items = slices.Clone(d.Items)
 		for i := range d.Items {
 			d.Items[i].Queued = now
 		}
@@ -81,149 +88,108 @@ func (o *Outbox) stamp(deliveries []Delivery) (change Change) {
 	return change
 }
 
-func (o *Outbox) admit(deliveries []Delivery) {
-	arrived := time.Now()
+func (o *Outbox) admit(deliveries ...Delivery) {
+	o.tick()
 	for _, d := range deliveries {
-		l := o.lanes[d.To]
-		if l == nil {
-			l = newLane()
-			o.lanes[d.To] = l
+		q := o.queues[d.To]
+		if q == nil {
+			q = &queue{stopwatch: &o.stopwatch, change: &o.change, announced: map[string]announcement{}}
+			o.queues[d.To] = q
 		}
-		e := &entry{Delivery: d, first: arrived, last: arrived}
+		e := &entry{Delivery: d, arrived: o.now}
 		if len(d.Sent) > 0 {
-			e.moved = arrived
+			e.lastPart = o.now
 		}
-		l.queue = append(l.queue, e)
-	}
-	if len(deliveries) > 0 {
-		o.nudge()
+		q.entries = append(q.entries, e)
+		o.wake.Send()
 	}
 }
 
-func (o *Outbox) nudge() {
-	select {
-	case o.wake <- struct{}{}:
-	default:
-	}
-}
-
-// Waiting reports whether an address is owed an item of this topic and kind that is
-// yet to be composed, and so will tell how things stand by then.
+// Waiting reports whether an address has an item of this topic and kind that is not composed yet.
+// That item will show the latest state, so another like it is not needed.
 func (o *Outbox) Waiting(to Address, topic string, kind jobs.EventKind) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	l := o.lanes[to]
-	return l != nil && slices.ContainsFunc(l.queue, func(e *entry) bool {
-		return e.untouched() && e.Items[0].Topic == topic && e.Items[0].Event.Kind == kind
+	q := o.queues[to]
+	return q != nil && slices.ContainsFunc(q.entries, func(e *entry) bool {
+		return e.mergeable() && e.Items[0].Topic == topic && e.Items[0].Event.Kind == kind
 	})
 }
 
-// Concerned returns the addresses that have, or are just being sent, a message on a
-// topic that may need an edit.
-func (o *Outbox) Concerned(topic string) ([]Address, error) {
-	var all []Address
-	note := func(to Address) {
-		if !slices.Contains(all, to) {
-			all = append(all, to)
-		}
-	}
-	// Those on their way come first: each is stored as posted before it leaves the queue.
+// Recipients returns the addresses that have a message on a topic which may need an edit, or
+// are being sent one right now. An address may be listed more than once.
+func (o *Outbox) Recipients(topic string) (all []Address, err error) {
+	// Those being sent are read first, because each is stored as posted before it leaves its queue.
 	o.mu.Lock()
-	for to, l := range o.lanes {
-		if slices.ContainsFunc(l.sending, func(e *entry) bool { return e.Items[0].Topic == topic }) {
-			note(to)
+	for to, q := range o.queues {
+		if slices.ContainsFunc(q.sending, func(e *entry) bool { return e.Items[0].Topic == topic }) {
+			all = append(all, to)
 		}
 	}
 	o.mu.Unlock()
 	posted, err := o.store.Posted(topic)
 	for _, p := range posted {
-		note(p.To)
+		all = append(all, p.To)
 	}
 	return all, err
 }
 
-// Run sends until the context ends.
+// Run sends until the context ends. If one of its senders panics, Run stops the others and panics too.
 func (o *Outbox) Run(ctx context.Context) {
+	ctx, cancel := context.WithCancel(ctx)
 	defer o.senders.Wait()
+	defer cancel()
 	for ctx.Err() == nil {
-		next := o.dispatch(ctx)
-		var onClock <-chan struct{}
-		var inRealTime <-chan time.Time
-		stop := func() {}
-		if !next.clock.IsZero() {
-			onClock, stop = o.clock.At(next.clock)
-		}
-		if !next.real.IsZero() {
-			inRealTime = time.After(time.Until(next.real))
-		}
-		select {
-		case <-ctx.Done():
-		case <-o.wake:
-		case <-onClock:
-		case <-inRealTime:
-		}
+		o.panics.Repanic()
+		wait := o.dispatch(ctx)
+		// The stopwatch follows the faster of real time and the clock, so either can end the wait.
+		inRealTime, stop := context.WithTimeout(ctx, wait)
+		o.wake.Wait(inRealTime, o.clock, o.clock.Now().Add(wait))
 		stop()
 	}
 }
 
-// saveEvery is how often progress that the store refused is offered again.
-const saveEvery = time.Second
-
-// dispatch starts whatever may go, and returns when to look again.
-func (o *Outbox) dispatch(ctx context.Context) instants {
+// dispatch starts whatever may be sent, and returns how long to wait before checking again.
+func (o *Outbox) dispatch(ctx context.Context) time.Duration {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	t := &timing{now: instants{o.clock.Now(), time.Now()}}
-	var change Change
+	o.next = o.tick().Add(time.Hour)
 	var starting []*entry
-	for _, l := range o.lanes {
-		for e := l.next(t, &change); e != nil; e = l.next(t, &change) {
+	for _, q := range o.queues {
+		for e := q.next(); e != nil; e = q.next() {
 			starting = append(starting, e)
 		}
 	}
-	if !o.save(change) {
-		// Once there is room, a kill must not send again what arrived long before.
-		t.within(t.now.real, saveEvery)
+	if !o.save(&o.change) {
+		// Try again soon, so that a crash long after the disk has room does not repeat old messages.
+		o.within(o.now, time.Second)
 	}
 	for _, e := range starting {
 		d := e.Delivery
-		o.senders.Go(func() { o.try(ctx, e, d) })
+		o.senders.Go(func() {
+			o.panics.Try(func() { o.try(ctx, e, d) })
+			o.wake.Send()
+		})
 	}
-	return t.next
+	return o.next.Sub(o.now)
 }
 
-// save goes on when the store fails, since sending matters more, and hands what it
-// could not store to the next write. It reports whether all is stored.
-func (o *Outbox) save(change Change) bool {
+// save stores a change and empties it. It reports whether everything is stored. Sending goes on
+// when the store fails, because that matters more, and the change is then part of the next write.
+func (o *Outbox) save(change *Change) bool {
 	o.saving.Lock()
 	defer o.saving.Unlock()
-	behind := !o.unsaved.isZero()
-	if o.unsaved = o.unsaved.then(change); o.unsaved.isZero() {
+	failedBefore := !o.unsaved.isZero()
+	o.unsaved = o.unsaved.then(*change)
+	*change = Change{}
+	if o.unsaved.isZero() {
 		return true
 	}
-	if err := o.store.SaveDeliveries(o.unsaved); err == nil {
+	err := o.store.SaveDeliveries(o.unsaved)
+	if err == nil {
 		o.unsaved = Change{}
-	} else if !behind {
-		o.log.Error("cannot record the outbox's progress; a restart before it can sends some messages again", "error", err)
+	} else if !failedBefore {
+		o.log.Error("cannot record the outbox's progress; if the service restarts first, some messages are sent again", "error", err)
 	}
-	return o.unsaved.isZero()
-}
-
-func (c Change) isZero() bool { return len(c.Put)+len(c.Delete)+len(c.Posted) == 0 }
-
-// put adds a delivery, in place of an earlier state of it.
-func (c *Change) put(d Delivery) {
-	c.Put = append(slices.DeleteFunc(c.Put, func(old Delivery) bool { return old.ID == d.ID }), d)
-}
-
-// then returns one change that does what this one and the next would do in turn.
-func (c Change) then(next Change) Change {
-	outdated := func(d Delivery) bool {
-		return slices.Contains(next.Delete, d.ID) || slices.ContainsFunc(next.Put, func(later Delivery) bool { return later.ID == d.ID })
-	}
-	return Change{
-		Put:    append(slices.DeleteFunc(slices.Clone(c.Put), outdated), next.Put...),
-		Delete: slices.Concat(c.Delete, next.Delete),
-		Posted: slices.Concat(c.Posted, next.Posted),
-	}
+	return err == nil
 }

@@ -7,26 +7,31 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/sourcegraph/conc/panics"
+
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/outbox"
+	"github.com/sluicebot/sluice/e2e/testclock"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/storage"
 )
 
 // post is an outbox on a real store. Each delivery is two parts, text and file, and an
-// item is known by its Count.
+// item is known by its attempt number.
 type post struct {
 	t     *testing.T
 	store *storage.Store
 	box   *outbox.Outbox
+	clock jobs.Clock
 	stop  func()
 
-	textPutOff bool // so a file may come before its text
+	textPostponed bool // so a file may come before its text
 
 	mu      sync.Mutex
 	send    func(ctx context.Context, c call) error
@@ -53,7 +58,7 @@ func withPost(t *testing.T, send func(context.Context, call) error, test func(*p
 			t.Fatal(err)
 		}
 		defer store.Close()
-		p := &post{t: t, store: store, send: send}
+		p := &post{t: t, store: store, clock: jobs.SystemClock{}, send: send}
 		p.start()
 		defer func() { p.stop() }()
 		test(p)
@@ -62,7 +67,7 @@ func withPost(t *testing.T, send func(context.Context, call) error, test func(*p
 
 func (p *post) start() {
 	var err error
-	if p.box, err = outbox.Open(p.store, p, jobs.SystemClock{}, slog.New(slog.DiscardHandler)); err != nil {
+	if p.box, err = outbox.Open(p.store, p, p.clock, slog.New(slog.DiscardHandler)); err != nil {
 		p.t.Fatal(err)
 	}
 	ctx, cancel := context.WithCancel(p.t.Context())
@@ -71,8 +76,8 @@ func (p *post) start() {
 	p.stop = func() { cancel(); running.Wait() }
 }
 
-func (p *post) add(to, topic string, n int, pace outbox.Pace) {
-	p.enqueue(outbox.Delivery{To: outbox.Address{Channel: to}, Items: []outbox.Item{{Topic: topic, Event: jobs.Event{Subject: jobs.JobSubject{Job: "load", Run: jobs.Ref{Attempt: n}}}}}, Pace: pace})
+func (p *post) add(to, topic string, n int, policy outbox.Policy) {
+	p.enqueue(outbox.Delivery{To: outbox.Address{Channel: to}, Items: []outbox.Item{{Topic: topic, Event: jobs.Event{Subject: jobs.JobSubject{Job: "load", Run: jobs.Ref{Attempt: n}}}}}, Policy: policy})
 }
 
 func (p *post) enqueue(deliveries ...outbox.Delivery) {
@@ -108,8 +113,14 @@ func (p *post) dead() []outbox.Delivery {
 	return dead
 }
 
-func (p *post) Mourn(outbox.Delivery) []outbox.Delivery { return nil }
-func (p *post) Redact(text string) string               { return text }
+func (p *post) DeadLetterNotices(outbox.Delivery) []outbox.Delivery { return nil }
+
+func (p *post) Redact(text string) string {
+	if text == "panic" {
+		panic("a bug outside a message's own try")
+	}
+	return text
+}
 
 func (p *post) Compose(d outbox.Delivery) (outbox.Draft, error) {
 	return outbox.Draft{Channel: channel{p, d}, Letters: []outbox.Letter{{}}}, nil
@@ -125,7 +136,7 @@ func (channel) Abilities() chat.Abilities { return chat.Abilities{} }
 func (c channel) Parts(post chat.Post) (parts []chat.Part) {
 	for _, name := range []string{"text", "file"} {
 		parts = append(parts, chat.Part{Name: name, Send: func(ctx context.Context, ref string) (string, error) {
-			if name == "file" && ref != post.Key && !c.p.textPutOff {
+			if name == "file" && ref != post.Key && !c.p.textPostponed {
 				c.p.t.Errorf("the file was given the reference %q, not its text's", ref)
 			}
 			made := call{c.d.To.Channel, name, post.Key, c.d.Items, time.Since(start), post.InDoubt}
@@ -150,9 +161,9 @@ func TestAFileThatHangsHoldsBackOnlyItsOwnTopicAndNotForLong(t *testing.T) {
 		}
 		return ctx.Err()
 	}, func(p *post) {
-		p.add("a", "run1", 1, outbox.Pace{})
-		p.add("a", "run1", 2, outbox.Pace{})
-		p.add("a", "run2", 3, outbox.Pace{})
+		p.add("a", "run1", 1, outbox.Policy{})
+		p.add("a", "run1", 2, outbox.Policy{})
+		p.add("a", "run2", 3, outbox.Policy{})
 		p.expect(time.Hour, "1.text@0", "3.text@2", "3.file@2", "2.text@30", "2.file@30", "1.file@301")
 	})
 }
@@ -164,10 +175,10 @@ func TestRetryAfterPausesItsChannelAlone(t *testing.T) {
 		}
 		return nil
 	}, func(p *post) {
-		p.add("a", "", 1, outbox.Pace{})
+		p.add("a", "", 1, outbox.Policy{})
 		time.Sleep(10 * time.Second)
-		p.add("a", "", 2, outbox.Pace{})
-		p.add("b", "", 3, outbox.Pace{})
+		p.add("a", "", 2, outbox.Policy{})
+		p.add("b", "", 3, outbox.Policy{})
 		p.expect(time.Hour, "3.text@10", "3.file@10", "1.text@90", "1.file@90", "2.text@90", "2.file@90")
 	})
 }
@@ -179,8 +190,8 @@ func TestADeadLetterKeepsWhatArrivedAndFreesItsTopic(t *testing.T) {
 		}
 		return nil
 	}, func(p *post) {
-		p.add("a", "run1", 1, outbox.Pace{})
-		p.add("a", "run1", 2, outbox.Pace{})
+		p.add("a", "run1", 1, outbox.Policy{})
+		p.add("a", "run1", 2, outbox.Policy{})
 		p.expect(time.Minute, "1.text@0", "2.text@0", "2.file@0")
 		dead := p.dead()
 		if len(dead) != 1 || dead[0].Error != "no files here" {
@@ -201,9 +212,9 @@ func TestEachItemOfAMergedMessageGetsItsOwnDay(t *testing.T) {
 		}
 		return nil
 	}, func(p *post) {
-		p.add("a", "", 1, outbox.Pace{Group: "g"})
+		p.add("a", "", 1, outbox.Policy{Group: "g"})
 		time.Sleep(23 * time.Hour)
-		p.add("a", "", 2, outbox.Pace{Group: "g"})
+		p.add("a", "", 2, outbox.Policy{Group: "g"})
 		p.log(3 * time.Hour)
 		if dead := p.dead(); len(dead) != 1 || len(dead[0].Items) != 1 || dead[0].Items[0].Event.Run().Attempt != 1 {
 			t.Errorf("dead letters: %+v", dead)
@@ -224,9 +235,9 @@ func TestEverythingArrivesOnceAndInOrderThroughFaultsAndRestarts(t *testing.T) {
 			defer mu.Unlock()
 			return []error{nil, nil, nil, errBusy, errBusy, &chat.RetryAfter{Wait: 7 * time.Second}}[faults.IntN(6)]
 		}, func(p *post) {
-			paces := []outbox.Pace{{}, {Flow: "x"}, {Flow: "x"}, {Flow: "y"}, {Flow: "x", Group: "g"}, {Group: "h"}}
+			policies := []outbox.Policy{{}, {RateLimit: "x"}, {RateLimit: "x"}, {RateLimit: "y"}, {RateLimit: "x", Group: "g"}, {Group: "h"}}
 			for n := range items {
-				p.add(fmt.Sprint("to", n%2), fmt.Sprint("run", random.IntN(25)), n, paces[random.IntN(len(paces))])
+				p.add(fmt.Sprint("to", n%2), fmt.Sprint("run", random.IntN(25)), n, policies[random.IntN(len(policies))])
 				if random.IntN(8) == 0 {
 					time.Sleep(time.Duration(random.IntN(20_000)) * time.Millisecond)
 				}
@@ -265,13 +276,13 @@ func TestAFileThatCannotGoStopsHoldingItsTopic(t *testing.T) {
 		}
 		return nil
 	}, func(p *post) {
-		p.add("a", "run1", 1, outbox.Pace{})
-		p.add("a", "run1", 2, outbox.Pace{})
+		p.add("a", "run1", 1, outbox.Policy{})
+		p.add("a", "run1", 2, outbox.Policy{})
 		p.expect(time.Hour, "1.text@0", "2.text@30", "2.file@30", "1.file@602")
 	})
 }
 
-func TestEditsHoldNoNewsBack(t *testing.T) {
+func TestEditsDelayNoNewMessage(t *testing.T) {
 	for name, fault := range map[string]error{"limited": &chat.RetryAfter{Wait: time.Minute}, "failing": errBusy} {
 		t.Run(name, func(t *testing.T) {
 			withPost(t, func(_ context.Context, c call) error {
@@ -280,9 +291,9 @@ func TestEditsHoldNoNewsBack(t *testing.T) {
 				}
 				return nil
 			}, func(p *post) {
-				p.add("a", "run1", 1, outbox.Pace{Edit: true})
+				p.add("a", "run1", 1, outbox.Policy{Class: outbox.Edit})
 				time.Sleep(10 * time.Second)
-				p.add("a", "run1", 2, outbox.Pace{})
+				p.add("a", "run1", 2, outbox.Policy{})
 				p.expect(30*time.Second, "2.text@10", "2.file@10")
 				if got := p.log(time.Hour); len(got) != 4 {
 					t.Errorf("the edit is lost: %v", got)
@@ -292,16 +303,16 @@ func TestEditsHoldNoNewsBack(t *testing.T) {
 	}
 }
 
-func TestOneRecipientWhoIsPutOffCostsTheOthersNothing(t *testing.T) {
+func TestOnePostponedRecipientDoesNotDelayTheOthers(t *testing.T) {
 	withPost(t, func(_ context.Context, c call) error {
 		if c.has(1) && c.part == "text" && c.at < 10*time.Minute {
 			return fmt.Errorf("mailbox full: %w", chat.ErrRecipient)
 		}
 		return nil
 	}, func(p *post) {
-		p.textPutOff = true
-		p.add("a", "run1", 1, outbox.Pace{})
-		p.add("a", "run1", 2, outbox.Pace{})
+		p.textPostponed = true
+		p.add("a", "run1", 1, outbox.Policy{})
+		p.add("a", "run1", 2, outbox.Policy{})
 		p.expect(time.Hour, "1.file@0", "2.text@30", "2.file@30", "1.text@602")
 	})
 }
@@ -316,14 +327,14 @@ func TestATryThatMayHaveArrivedKeepsItsKey(t *testing.T) {
 			}
 			return nil
 		}, func(p *post) {
-			p.add("a", "", 1, outbox.Pace{Flow: "x"})
+			p.add("a", "", 1, outbox.Policy{RateLimit: "x"})
 			p.log(500 * time.Millisecond)
 			if restart {
 				p.stop()
 				p.start()
 			}
 			for n := range 20 {
-				p.add("a", "", 2+n, outbox.Pace{Flow: "x"})
+				p.add("a", "", 2+n, outbox.Policy{RateLimit: "x"})
 			}
 			p.log(time.Hour)
 			i := slices.IndexFunc(p.arrived, func(c call) bool { return c.has(1) })
@@ -334,7 +345,7 @@ func TestATryThatMayHaveArrivedKeepsItsKey(t *testing.T) {
 	}
 }
 
-func TestWhatADeadChannelIsOwedMerges(t *testing.T) {
+func TestTheBacklogOfAChannelThatWasDownMerges(t *testing.T) {
 	withPost(t, func(_ context.Context, c call) error {
 		if c.at < time.Hour {
 			return errBusy
@@ -342,7 +353,7 @@ func TestWhatADeadChannelIsOwedMerges(t *testing.T) {
 		return nil
 	}, func(p *post) {
 		for n := range 40 {
-			p.add("a", "", n, outbox.Pace{Flow: "x"})
+			p.add("a", "", n, outbox.Policy{RateLimit: "x"})
 			time.Sleep(time.Minute)
 		}
 		if p.log(time.Hour); len(p.arrived) != 2 || len(p.arrived[0].items) != 40 {
@@ -351,7 +362,7 @@ func TestWhatADeadChannelIsOwedMerges(t *testing.T) {
 	})
 }
 
-func TestManyFilesThatHangDelayNoNews(t *testing.T) {
+func TestManyFilesThatHangDelayNoNewMessage(t *testing.T) {
 	const hanging, news = 40, 1000
 	withPost(t, func(ctx context.Context, c call) error {
 		if c.part == "file" && !c.has(news) {
@@ -360,15 +371,63 @@ func TestManyFilesThatHangDelayNoNews(t *testing.T) {
 		return ctx.Err()
 	}, func(p *post) {
 		for n := range hanging {
-			p.add("a", "", n, outbox.Pace{Flow: "x"})
+			p.add("a", "", n, outbox.Policy{RateLimit: "x"})
 			time.Sleep(30 * time.Second)
 		}
 		time.Sleep(10 * time.Minute)
 		asked := time.Since(start)
-		p.add("a", "", news, outbox.Pace{Flow: "x"})
+		p.add("a", "", news, outbox.Policy{RateLimit: "x"})
 		p.log(10 * time.Second)
 		if !slices.ContainsFunc(p.arrived, func(c call) bool { return c.has(news) }) {
 			t.Errorf("the news of second %.0f is not among %v", asked.Seconds(), p.log(0))
 		}
+	})
+}
+
+func TestASendersPanicReachesTheCallerOfRun(t *testing.T) {
+	withPost(t, func(context.Context, call) error { return errors.New("panic") }, func(p *post) {
+		p.stop()
+		p.add("a", "", 1, outbox.Policy{})
+		ctx, cancel := context.WithTimeout(p.t.Context(), time.Minute)
+		defer cancel()
+		if caught := panics.Try(func() { p.box.Run(ctx) }); caught == nil || !strings.Contains(caught.String(), "a bug outside") {
+			t.Errorf("Run ended with %v", caught)
+		}
+	})
+}
+
+func TestACriticalAlertPassesAFullRateLimitOnce(t *testing.T) {
+	withPost(t, func(context.Context, call) error { return nil }, func(p *post) {
+		for n := range 8 {
+			item := outbox.Item{Event: jobs.Event{Subject: jobs.JobSubject{Job: "load", Run: jobs.Ref{Attempt: n}}}}
+			if n >= 6 {
+				item.Severity = jobs.Critical
+			}
+			p.enqueue(outbox.Delivery{To: outbox.Address{Channel: "a"}, Items: []outbox.Item{item}, Policy: outbox.Policy{RateLimit: "x"}})
+			time.Sleep(3 * time.Second)
+		}
+		texts := slices.DeleteFunc(p.log(time.Minute), func(part string) bool { return strings.Contains(part, "file") })
+		want := []string{"0.text@0", "1.text@5", "2.text@8", "3.text@11", "4.text@14", "5.text@17", "6.text@18", "7.text@47"}
+		if !slices.Equal(texts, want) {
+			t.Errorf("got %v, want %v", texts, want)
+		}
+	})
+}
+
+func TestAClockThatStandsStillOrIsSetBackDelaysNoRetry(t *testing.T) {
+	withPost(t, func(_ context.Context, c call) error {
+		if c.at < 5*time.Second {
+			return errBusy
+		}
+		return nil
+	}, func(p *post) {
+		p.stop()
+		clock := testclock.New(start)
+		p.clock = clock
+		p.start()
+		p.add("a", "", 1, outbox.Policy{})
+		time.Sleep(2 * time.Second)
+		clock.Advance(-time.Hour)
+		p.expect(time.Minute, "1.text@7", "1.file@7")
 	})
 }

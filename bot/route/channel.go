@@ -11,13 +11,13 @@ import (
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// Platform is a platform with the keys by which an entry of `channels` picks it.
+// Platform is a chat platform, with the keys that select it in an entry of `channels`.
 type Platform struct {
 	chat.Platform
 	ChannelKeys []string
 }
 
-// Details says what a channel gets of the bad rows.
+// Details says how a channel gets the files of bad rows.
 type Details string
 
 // The values of `details`.
@@ -39,7 +39,7 @@ type Channel struct {
 	Templates render.Templates
 
 	place  place
-	routes []*rule // those that lead here
+	routes []*rule // the routes that lead to this channel
 }
 
 // place is a chat in which people can type.
@@ -52,14 +52,14 @@ func (c *Channel) At(origin jobs.Origin) bool {
 	return c.place.chat != "" && c.place == placeOf(origin)
 }
 
-// sharedSpec is the keys that every channel takes, whatever its platform.
+// sharedSpec holds the keys that every channel takes, whatever its platform.
 type sharedSpec struct {
 	Language locale.Language  `yaml:"language"`
 	Details  Details          `yaml:"details"`
 	Template render.Templates `yaml:"template"`
 }
 
-// SharedKeys lists the keys that every channel takes beside its platform's.
+// SharedKeys lists the keys that every channel takes besides those of its platform.
 func SharedKeys() []string { return configs.Keys[sharedSpec]() }
 
 func loadChannel(entry configs.Pair, env Env) *Channel {
@@ -97,7 +97,8 @@ func platformOf(entry configs.Pair, keys []string, platforms []Platform) chat.Pl
 	for _, p := range platforms {
 		known = append(known, p.ChannelKeys...)
 		if i := slices.IndexFunc(keys, func(key string) bool { return slices.Contains(p.ChannelKeys, key) }); i >= 0 {
-			found, picked = p.Platform, append(picked, keys[i])
+			found = p.Platform
+			picked = append(picked, keys[i])
 		}
 	}
 	switch {
@@ -115,5 +116,5 @@ func platformOf(entry configs.Pair, keys []string, platforms []Platform) chat.Pl
 	return nil
 }
 
-// DescribeChannel tells configs.Describe of the keys that every channel takes.
+// DescribeChannel gives configs.Describe the keys that every channel takes.
 func DescribeChannel(standIn configs.Node) { standIn.Decode(&sharedSpec{}) }

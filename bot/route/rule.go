@@ -11,7 +11,7 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-// Event is a kind of news that a route can pick.
+// Event is a kind of message that a route can select.
 type Event string
 
 // The values of `events`.
@@ -30,8 +30,8 @@ const (
 	Notice      Event = "notice"
 	Unhealthy   Event = "unhealthy" // a watched table
 
-	// Asked is a clean pass that a person asked for. No route names it: it goes to
-	// those that take passes, or that take everything.
+	// Asked is a clean pass that a person asked for. A route cannot name it. It goes through
+	// the routes that take passes, and those that list no events.
 	Asked Event = "asked"
 )
 
@@ -39,7 +39,7 @@ const (
 var Events = []Event{NotPassed, Failed, Interrupted, Weak, Passed, Late, Missed, Approval, Backfill, Post, Alert, Notice, Unhealthy}
 
 // escalating are the events that stay open until somebody acts. A weak rule holds
-// nothing back, so it escalates only by a route that names it.
+// no job, so it escalates only through a route that names it.
 var escalating = []Event{NotPassed, Failed, Interrupted, Late, Approval, Alert, Unhealthy}
 
 // UnmarshalText implements encoding.TextUnmarshaler.
@@ -72,7 +72,7 @@ func (r *rule) takes(e Event) bool {
 	}
 }
 
-// aboutJobs reports whether the route carries any news of jobs.
+// aboutJobs reports whether the route carries any messages about jobs.
 func (r *rule) aboutJobs() bool {
 	return len(r.Events) == 0 || slices.ContainsFunc(r.Events, func(e Event) bool { return e != Alert && e != Notice })
 }
@@ -87,7 +87,7 @@ func matches(pattern, name string) bool {
 	return matched
 }
 
-// names is what a route may refer to.
+// names holds the names that a route may use.
 type names struct {
 	channels       []string
 	jobs, projects map[string]bool

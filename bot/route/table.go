@@ -1,4 +1,4 @@
-// Package route reads `channels` and `routes`, and says who hears of what.
+// Package route reads `channels` and `routes`, and says which channels get each message.
 package route
 
 import (
@@ -13,16 +13,16 @@ import (
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// Env is what Load is told beside its two sections of the config.
+// Env is what Load needs besides its two sections of the config.
 type Env struct {
 	Platforms []Platform
 	People    chat.People
-	Language  locale.Language // of a channel that names none
+	Language  locale.Language // for channels that set none
 	PublicURL string
 	Subjects  []jobs.Profile // the jobs and the watched schemas
 }
 
-// Table is the valid channels and routes. It never changes once loaded.
+// Table holds the valid channels and routes. It never changes once loaded.
 type Table struct {
 	language locale.Language
 	names    []string // in config order
@@ -37,7 +37,8 @@ func Load(channels, routes configs.Node, env Env) *Table {
 	t := &Table{language: env.Language, channels: map[string]*Channel{}, places: map[place][]*Channel{}}
 	for _, entry := range channels.Pairs() {
 		c := loadChannel(entry, env)
-		t.names, t.channels[c.Name] = append(t.names, c.Name), c
+		t.names = append(t.names, c.Name)
+		t.channels[c.Name] = c
 		if c.place.chat != "" {
 			t.places[c.place] = append(t.places[c.place], c)
 		}
@@ -45,7 +46,8 @@ func Load(channels, routes configs.Node, env Env) *Table {
 	known := names{channels: t.names, jobs: make(map[string]bool, len(env.Subjects)), projects: map[string]bool{"default": true}}
 	notifies := false
 	for _, job := range env.Subjects {
-		known.jobs[job.Name], known.projects[job.Project] = true, true
+		known.jobs[job.Name] = true
+		known.projects[job.Project] = true
 		notifies = notifies || len(job.Notify) > 0
 	}
 	for _, item := range routes.Items() {
@@ -54,7 +56,7 @@ func Load(channels, routes configs.Node, env Env) *Table {
 	if len(t.rules) == 0 && !notifies {
 		t.add(&rule{To: t.names})
 	}
-	t.warnOfSilentJobs(routes, env.Subjects)
+	t.warnOfUnroutedJobs(routes, env.Subjects)
 	return t
 }
 
@@ -67,23 +69,23 @@ func (t *Table) add(r *rule) {
 	}
 }
 
-func (t *Table) warnOfSilentJobs(routes configs.Node, all []jobs.Profile) {
+func (t *Table) warnOfUnroutedJobs(routes configs.Node, all []jobs.Profile) {
 	const shown = 5
-	var silent []string
+	var unrouted []string
 	for _, job := range all {
 		if len(job.Notify) == 0 && !reportsThrough(t.rules, job) {
-			silent = append(silent, job.Name)
+			unrouted = append(unrouted, job.Name)
 		}
 	}
-	if len(silent) == 0 {
+	if len(unrouted) == 0 {
 		return
 	}
-	slices.Sort(silent)
-	list := strings.Join(silent[:min(len(silent), shown)], ", ")
-	if len(silent) > shown {
-		list += fmt.Sprintf(" and %d more jobs", len(silent)-shown)
+	slices.Sort(unrouted)
+	list := strings.Join(unrouted[:min(len(unrouted), shown)], ", ")
+	if len(unrouted) > shown {
+		list += fmt.Sprintf(" and %d more jobs", len(unrouted)-shown)
 	}
-	routes.Warnf("no channel would hear of trouble in %s; add a route that matches, or `notify`", list)
+	routes.Warnf("no channel would get the alerts of %s; add a route that matches, or set `notify`", list)
 }
 
 // Names lists the channels in config order.
@@ -103,7 +105,7 @@ func (t *Table) At(origin jobs.Origin) *Channel {
 // Configured reports whether a command came from one of the channels.
 func (t *Table) Configured(origin jobs.Origin) bool { return t.At(origin) != nil }
 
-// Language is the one to answer a command in.
+// Language returns the language in which to answer a command.
 func (t *Table) Language(origin jobs.Origin) locale.Language {
 	if c := t.At(origin); c != nil {
 		return c.Language
@@ -168,7 +170,7 @@ func (t *Table) ByName(job *jobs.Job) []string {
 // NoticeChannels returns the channels that a route sends the service's own notices to.
 func (t *Table) NoticeChannels() []string { return t.Now(jobs.ServiceSubject{}.Profile(), Notice) }
 
-// Now returns the channels that hear of an event at once.
+// Now returns the channels that get an event immediately.
 func (t *Table) Now(s jobs.Profile, e Event) []string {
 	var to []string
 	for _, r := range t.rules {
@@ -182,13 +184,13 @@ func (t *Table) Now(s jobs.Profile, e Event) []string {
 	return t.Distinct(to)
 }
 
-// Escalation is a channel that hears of trouble only once it has lasted.
+// Escalation is a channel that is notified only if a problem stays open for a while.
 type Escalation struct {
 	Channel string
 	After   time.Duration
 }
 
-// Later returns the channels that hear of an event if it stays open and unacknowledged.
+// Later returns the channels that get an event if it stays open and unacknowledged.
 func (t *Table) Later(s jobs.Profile, e Event) []Escalation {
 	var later []Escalation
 	for _, r := range t.rules {
@@ -204,8 +206,8 @@ func (t *Table) Later(s jobs.Profile, e Event) []Escalation {
 	return later
 }
 
-// Operators returns the channels for the service's own notices, less one that is
-// itself the trouble. If no route takes them, they go wherever jobs report at once.
+// Operators returns the channels for the service's own notices, except the one
+// that a notice is about. If no route takes notices, they go to every channel that is not only for escalation.
 func (t *Table) Operators(except string) []string {
 	isExcepted := func(name string) bool { return name == except }
 	if to := slices.DeleteFunc(t.NoticeChannels(), isExcepted); len(to) > 0 {
@@ -217,8 +219,8 @@ func (t *Table) Operators(except string) []string {
 	}))
 }
 
-// Distinct returns those of the names that are channels, and of several that are
-// one chat only the first, so that nobody reads a message twice.
+// Distinct returns the names that are channels. If several are the same chat, it keeps
+// only the first, so that nobody gets a message twice.
 func (t *Table) Distinct(names []string) []string {
 	var kept []string
 	for _, name := range names {

@@ -73,16 +73,16 @@ func TestEveryMatchingRouteApplies(t *testing.T) {
 	}
 }
 
-func TestWithoutRoutesEachChatHearsOfEveryJobOnce(t *testing.T) {
+func TestWithoutRoutesEachChatGetsEveryJobOnce(t *testing.T) {
 	table, problems := load("channels: {a: {room: A}, again: {room: A}, b: {room: B}}", orders, clicks)
 	if got := fmt.Sprint(table.Now(clicks.Profile(), Failed)); got != "[a b]" || problems != "" {
 		t.Errorf("got %s; %s", got, problems)
 	}
 }
 
-func TestProblemsNameTheWayOut(t *testing.T) {
+func TestConfigErrorsSayHowToFixThem(t *testing.T) {
 	for text, want := range map[string]string{
-		abc:                         "warning: no channel would hear of trouble in clicks, ods_orders;",
+		abc:                         "warning: no channel would get the alerts of clicks, ods_orders;",
 		abc + "routes: [{to: [d]}]": `s.yaml:2: unknown channel "d"`,
 		abc + "routes: [{to: []}]":  "`to` lists nothing",
 		abc + "routes: [a]":         "a route must be a mapping",

@@ -45,7 +45,7 @@ func (v Alerts) AckAndMute(job string) (*jobs.Decision, *alert.Mute, error) {
 func (v Alerts) External() (open []jobs.Event, err error) {
 	incidents, err := v.store.Incidents(jobs.AlertKeyPrefix)
 	for _, i := range incidents {
-		if e := i.About(); len(i.Open) > 0 && i.Acked == nil && i.Mute == nil && v.Now.Sub(e.At) <= configs.Day && v.seesEvent(e) {
+		if e := i.About(); i.IsOpen() && i.Acked == nil && i.Mute == nil && v.Now.Sub(e.At) <= configs.Day && v.seesEvent(e) {
 			open = append(open, e)
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/sluicebot/sluice/adapters/console"
 	"github.com/sluicebot/sluice/adapters/httpapi"
 	"github.com/sluicebot/sluice/bot/alert"
+	"github.com/sluicebot/sluice/bot/alert/compose"
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/command"
 	"github.com/sluicebot/sluice/bot/session"
@@ -83,7 +84,8 @@ func Open(env Env, config *Config) (_ *Service, err error) {
 		return nil, err
 	}
 	env.Secrets.Add(s.token)
-	s.alerts = alert.New(s.store, env.Clock, env.Log, func() *alert.Config { return s.current.Load().alerts })
+	alertConfig := func() *alert.Config { return s.current.Load().alerts }
+	s.alerts = alert.New(s.store, compose.New(s.store, env.Clock, env.Log, alertConfig), env.Clock, env.Log, alertConfig)
 	s.watcher, err = watch.New(watch.Options{
 		Store: s.store, Config: func() *watch.Config { return s.config().Watch }, Budget: watch.DefaultBudget,
 		Clock: env.Clock, Log: env.Log, Redact: env.Secrets.Redact, OnEvents: s.alerts.Wake,

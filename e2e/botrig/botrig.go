@@ -15,6 +15,7 @@ import (
 
 	"github.com/sluicebot/sluice/adapters/database"
 	"github.com/sluicebot/sluice/bot/alert"
+	"github.com/sluicebot/sluice/bot/alert/compose"
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/command"
 	"github.com/sluicebot/sluice/bot/people"
@@ -127,7 +128,8 @@ func (r *Rig) start() {
 		Graph: setup.Graph, Routes: setup.Routes, People: setup.People, Grants: setup.Grants,
 		DataDir: r.dir, Secrets: secrets, Listeners: []chat.Listener{platform{rig: r}}, Watched: setup.Watched,
 	}
-	alerts := alert.New(store, clock{}, log, func() *alert.Config { return alertConfig })
+	current := func() *alert.Config { return alertConfig }
+	alerts := alert.New(store, compose.New(store, clock{}, log, current), clock{}, log, current)
 	pipeline, err := engine.New(engine.Options{
 		Store: store, Graph: setup.Graph, DataDir: r.dir, OnEvents: alerts.Wake, Runner: runner.Runner{Clock: clock{}, Log: log, Redact: secrets.Redact},
 	})

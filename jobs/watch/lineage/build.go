@@ -41,7 +41,7 @@ type Inputs struct {
 }
 
 // defaultScope applies to the tables that are in no watched schema and that no job names.
-var defaultScope = &jobs.Job{Project: "default", Severity: jobs.Warning}
+const defaultScope = jobs.Project("default")
 
 // mention is one end of an edge, as it was written.
 type mention struct {

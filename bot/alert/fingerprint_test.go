@@ -81,7 +81,7 @@ func TestAnIncidentFromFormat1CarriesOn(t *testing.T) {
 	})
 }
 
-func TestErrorsWithoutACodeAreToldApart(t *testing.T) {
+func TestErrorsWithoutACodeAreDistinguished(t *testing.T) {
 	failsWith := func(format string) step {
 		return func(a jobs.Attempt) (jobs.Outcome, error) {
 			return jobs.Outcome{}, fmt.Errorf(format, a.Slot.Format("2006010215"))
