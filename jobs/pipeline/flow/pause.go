@@ -1,8 +1,6 @@
 package flow
 
-import (
-	"github.com/sluicebot/sluice/jobs"
-)
+import "github.com/sluicebot/sluice/jobs"
 
 // Pause makes a job's slots wait. An attempt that has already started continues.
 func (s *State) Pause(job *jobs.Job, by jobs.Decision) error {
@@ -10,8 +8,7 @@ func (s *State) Pause(job *jobs.Job, by jobs.Decision) error {
 	if j.state.Paused != nil {
 		return refuse("run:already_paused", "job", job.Name, "person", j.state.Paused.By)
 	}
-	s.memory.setPaused(j, &by)
-	s.settle()
+	s.setPaused(j, &by)
 	return nil
 }
 
@@ -27,13 +24,13 @@ func (s *State) Resume(job *jobs.Job) (int, error) {
 			waiting++
 		}
 	}
-	s.memory.setPaused(j, nil)
-	s.settle()
+	s.setPaused(j, nil)
 	return waiting, nil
 }
 
-func (m *memory) setPaused(j *liveJob, by *jobs.Decision) {
+func (s *State) setPaused(j *liveJob, by *jobs.Decision) {
 	j.state.Paused = by
-	m.saveJob(j)
-	m.recheck(j.runs...)
+	s.memory.saveJob(j)
+	s.memory.recheck(j.runs...)
+	s.settle()
 }

@@ -12,64 +12,27 @@ import (
 
 // Open loads the stored state, and recovers the attempts that were open when the service stopped.
 func Open(store Store, g *graph.Graph, now time.Time) (*State, error) {
-	s, open, err := load(store, g, now)
-	if err != nil {
-		return nil, err
-	}
-	for _, r := range open {
-		s.steps.resumeCancel(r)
-		s.steps.recover(r)
-	}
-	s.settle()
-	return s, s.Err()
+	s := newState(store, g, now)
+	return s, s.load(nil, nil)
 }
 
 // Reopen returns the state as it was last stored, to replace one that an input left half changed.
 // g is the config at the time of that commit. inProgress holds the steps that had started and had
 // not returned by then. Unlike after a restart, those steps continue.
 func (s *State) Reopen(g *graph.Graph, inProgress []*Work) (*State, error) {
-	fresh, open, err := load(s.store, g, s.Now())
-	if err != nil {
-		return nil, err
-	}
+	fresh := newState(s.store, g, s.Now())
 	fresh.attempts.ended = maps.Clone(s.attempts.ended)
-	for _, w := range inProgress {
-		fresh.memory.job(w.Job.Name).step = w
-		if w.pool != nil {
-			w.pool = fresh.queue.poolFor(w.Job)
-			w.pool.busy++
-		}
-	}
-	for _, r := range open {
-		step := r.owner.step
-		if step == nil || step.Ref.ID != r.ID {
-			fresh.steps.resumeCancel(r)
-		}
-		switch before := s.memory.runs[r.ID]; {
-		case r.State.Done():
-		case r.inStep():
-			r.continueWith(step.Job)
-		case r.Wait == jobs.ForSignal && before != nil && before.Ref() == r.Ref() && before.definition != nil:
-			// Between two polls, the attempt keeps the definition that it started with.
-			r.continueWith(before.definition)
-			r.resumed = before.resumed
-		default:
-			fresh.steps.recover(r)
-		}
-	}
-	fresh.settle()
-	return fresh, fresh.Err()
+	return fresh, fresh.load(s.memory.runs, inProgress)
 }
 
-// load reads the stored state. It also returns the open runs, which the caller must recover.
-func load(store Store, g *graph.Graph, now time.Time) (*State, []*liveRun, error) {
-	states, statesErr := store.Marks()
-	runs, runsErr := store.OpenRuns()
-	lastRun, lastBackfill, idsErr := store.LastIDs()
+// load fills a new State from the store. Its arguments are empty, except for Reopen.
+func (s *State) load(previous map[jobs.RunID]*liveRun, inProgress []*Work) error {
+	states, statesErr := s.store.Marks()
+	runs, runsErr := s.store.OpenRuns()
+	lastRun, lastBackfill, idsErr := s.store.LastIDs()
 	if err := cmp.Or(statesErr, runsErr, idsErr); err != nil {
-		return nil, nil, err
+		return err
 	}
-	s := newState(store, g, now)
 	s.attempts.lastID = lastRun
 	s.lastBackfill = lastBackfill
 	for _, state := range states {
@@ -79,22 +42,45 @@ func load(store Store, g *graph.Graph, now time.Time) (*State, []*liveRun, error
 	for i, run := range runs {
 		open[i] = s.memory.load(run)
 	}
-	s.applyConfig(g)
-	return s, open, nil
+	s.applyConfig(s.View.Graph)
+	for _, w := range inProgress {
+		s.memory.job(w.Job.Name).step = w
+		if w.pool != nil {
+			w.pool = s.queue.poolFor(w.Job)
+			w.pool.busy++
+		}
+	}
+	for _, r := range open {
+		step := r.owner.step
+		if step == nil || step.Ref.ID != r.ID {
+			s.steps.resumeCancel(r)
+		}
+		switch before := previous[r.ID]; {
+		case r.State.Done():
+		case r.inStep():
+			r.continueWith(step.Job)
+		case r.Wait == jobs.ForSignal && before != nil && before.Ref() == r.Ref() && before.definition != nil:
+			// Between two polls, the attempt keeps the definition that it started with.
+			r.continueWith(before.definition)
+			r.resumed = before.resumed
+		default:
+			s.steps.recover(r)
+		}
+	}
+	s.settle()
+	return s.Err()
 }
 
 // recover decides how an attempt continues that was open when the service stopped.
 func (s *steps) recover(r *liveRun) {
 	job := s.configured(r.Job)
-	switch {
-	case r.State.Done():
-		return
-	case r.Started.IsZero():
+	if r.Started.IsZero() {
 		if r.Retry > 0 && job != nil && hasEffects(job) && r.owner.occupant == nil {
 			r.owner.occupant = r
 		}
 		return
-	case job == nil:
+	}
+	if job == nil {
 		s.attempts.finish(r, jobs.Interrupted, locale.New("run:job_removed"))
 		return
 	}

@@ -130,10 +130,10 @@ func (tr tracer) urgency(root Target) urgency {
 
 func (tr tracer) blockerOf(run jobs.Run) jobs.Blocker {
 	t := tr.Subject(run)
-	if t.Job.Removed {
-		return asBlocker(t)
+	if !t.Job.Removed {
+		t = tr.trace(t).Root()
 	}
-	return asBlocker(tr.trace(t).Root())
+	return asBlocker(t)
 }
 
 func asBlocker(root Target) jobs.Blocker {
