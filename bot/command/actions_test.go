@@ -2,6 +2,7 @@ package command_test
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
@@ -28,7 +29,7 @@ func TestApproveNamesTheJobsThatItReleases(t *testing.T) {
 `, func(r *botrig.Rig) {
 		lin := r.As("lin")
 		lin.Send("approve quality known gap", chat.Changed, "lin approved quality",
-			"lets these jobs start: model, 1 job that you may not view here\n", "own approval: evening, signed", "!payroll", "!both", "!report", "!marker file")
+			"lets these jobs start: model, 1 not shown here\n", "own approval: evening, signed", "!payroll", "!both", "!report", "!marker file")
 		lin.Send("status report", chat.Answered, "✅")
 		lin.Send("history quality --date today", chat.Answered, "approved by lin", "known gap")
 		lin.Send("audit quality", chat.Answered, "approve quality known gap → done", "!model")
@@ -38,7 +39,7 @@ func TestApproveNamesTheJobsThatItReleases(t *testing.T) {
 
 func TestApproveInAGroupNamesOnlyTheGroupsJobs(t *testing.T) {
 	botrig.Run(t, night, func(r *botrig.Rig) {
-		r.As("mei").In("loans").Send("approve quality", chat.Changed, "model, 1 job that", "!payroll")
+		r.As("mei").In("loans").Send("approve quality", chat.Changed, "model, 1 not shown here", "!payroll")
 	})
 }
 
@@ -73,6 +74,43 @@ func TestAButtonForAnotherJobShowsAPreviewFirst(t *testing.T) {
 		lin.Tap(lin.Tap(why, "Approve", chat.Answered), "Confirm", chat.Changed, "lets these jobs start: model")
 		lin.Tap(why, "Approve", chat.Conflict, "already approved", "!Confirm")
 	})
+}
+
+func TestTheButtonsOfTheDaysStatusShowAPreviewFirst(t *testing.T) {
+	botrig.Run(t, night, func(r *botrig.Rig) {
+		lin := r.As("lin")
+		lin.Tap(lin.Send("status", chat.Answered), "Approve", chat.Answered, "Approve quality", "lets these jobs start: model")
+	})
+}
+
+func TestTheStatusOfAJobNamesTheJobsThatItHolds(t *testing.T) {
+	botrig.Run(t, night, func(r *botrig.Rig) {
+		r.As("lin").Send("status quality", chat.Answered, "Holding 3 jobs: model, report, 1 ", "!payroll")
+	})
+}
+
+func TestEveryPreviewChangesNothingAndIsConfirmedOnce(t *testing.T) {
+	for _, command := range []string{
+		"run loader --preview", "rerun quality --preview", "rerun quality --downstream", "rerun --failed", "rerun --missed",
+		"approve quality --preview", "approve --missed", "reject quality --preview", "cancel model --preview",
+		"resume held --preview", "backfill loader 1999-12-29 1999-12-30", "watch off dw.ods",
+	} {
+		t.Run(command, func(t *testing.T) {
+			botrig.Run(t, night+"  held: {toy: passed}\n  often: {toy: passed, schedule: '* 3 * * *'}", func(r *botrig.Rig) {
+				if strings.HasSuffix(command, "--missed") {
+					r.Restart(2 * time.Hour) // often has 60 slots meanwhile, and only the newest 48 run
+				}
+				mei := r.As("mei")
+				mei.Send("pause held", chat.Changed)
+				preview := mei.Send(command, chat.Answered, "?\n", "Nothing happens until you confirm", "[Confirm: ")
+				if entries, err := mei.View().Audit("", 0, 10); len(entries) != 1 || err != nil {
+					t.Errorf("after the pause and a preview, the audit log has %+v, %v", entries, err)
+				}
+				mei.Tap(preview, "Confirm", chat.Changed)
+				mei.Tap(preview, "Confirm", chat.Conflict)
+			})
+		})
+	}
 }
 
 func TestAButtonOnTheRunsOwnMessageActsAtOnce(t *testing.T) {
@@ -113,7 +151,7 @@ func TestConfirmingAWaitDoesNotApproveALaterResult(t *testing.T) {
 		mei := r.As("mei")
 		preview := mei.Send("approve flag --preview", chat.Answered, "stands in for the marker file")
 		mei.Send("cancel flag", chat.Changed)
-		mei.Tap(preview, "Confirm", chat.Conflict, "changed since that preview", "[Confirm: ")
+		mei.Tap(preview, "Confirm", chat.Conflict, "changed since that preview", "stands in for the marker file", "[Confirm: ")
 	})
 }
 

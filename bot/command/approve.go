@@ -54,20 +54,22 @@ func waitsToStart(t flow.Target) bool { return t.Run.Wait == jobs.ForApproval }
 
 // releaseOf says what approving a run does, as far as the readers of the answer may know.
 func releaseOf(v *view.View, t flow.Target) locale.Text {
-	var now, later []*jobs.Job
+	var now, later []flow.Target
 	for _, down := range v.Flow.ReleasedBy(t, v.Now) {
 		if waitsOnlyForUpstream(v, down) {
-			now = append(now, down.Job)
+			now = append(now, down)
 		} else {
-			later = append(later, down.Job)
+			later = append(later, down)
 		}
 	}
+	startNow, _ := v.Downstream().JobsOf(now)
+	startLater, _ := v.Downstream().JobsOf(later)
 	releases := len(now)+len(later) > 0
 	hasDependents := len(v.Graph.Below(t.Job.Name)) > 0
 	return locale.Join(locale.Lines,
 		onlyIf(!t.Job.Removed && t.Job.Kind.Traits().Signal, "cmd_action:approve_replaces_wait", "job", t.Job.Name),
-		onlyIf(now != nil, "cmd_action:released_now", "jobs", nameVisible(v, now)),
-		onlyIf(later != nil, "cmd_action:released_later", "jobs", nameVisible(v, later)),
+		onlyIf(now != nil, "cmd_action:released_now", "jobs", startNow),
+		onlyIf(later != nil, "cmd_action:released_later", "jobs", startLater),
 		onlyIf(!releases && hasDependents, "cmd_action:released_none"),
 		onlyIf(!releases && !hasDependents, "cmd_action:no_downstream"),
 	)
@@ -78,20 +80,6 @@ func waitsOnlyForUpstream(v *view.View, t flow.Target) bool {
 		return false
 	}
 	return !t.Job.Approval && !t.Run.Gate.NeedsApproval || t.Run.Cleared != nil
-}
-
-// nameVisible lists each job once. The jobs that the readers may not view are only counted.
-func nameVisible(v *view.View, all []*jobs.Job) locale.Text {
-	var names []string
-	seen := map[*jobs.Job]bool{}
-	for _, job := range all {
-		if !seen[job] && v.Sees(job) {
-			names = append(names, job.Name)
-		}
-		seen[job] = true
-	}
-	hidden := len(seen) - len(names)
-	return locale.Join(locale.Comma, someNames(names), onlyIf(hidden > 0, "cmd_action:hidden_jobs", "count", hidden))
 }
 
 func approveMissed(a *action) error {

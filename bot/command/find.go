@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sluicebot/sluice/bot/command/syntax"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
@@ -166,9 +167,9 @@ func (f *finder) matchJob(partial bool) (string, error) {
 	}
 	switch {
 	case len(matches) > 1 && partial:
-		return "", invalid("cmd_target:several_jobs", "typed", typed, "count", len(matches), "jobs", someNames(matches))
+		return "", invalid("cmd_target:several_jobs", "typed", typed, "count", len(matches), "jobs", render.FirstNames(matches))
 	case len(matches) > 0:
-		return "", notFound("cmd_target:no_job_near", "typed", typed, "jobs", someNames(matches))
+		return "", notFound("cmd_target:no_job_near", "typed", typed, "jobs", render.FirstNames(matches))
 	case f.view.Public:
 		return "", notFound("cmd_target:no_job_in_chat", "typed", typed)
 	default:

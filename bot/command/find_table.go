@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/sluicebot/sluice/bot/chat"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/watch"
@@ -43,7 +44,7 @@ func onlyMatch[T any](f *finder, typed string, found []*T, nameOf func(*T) strin
 			f.reply.offerFollowUp(locale.Verbatim(name), strings.Replace(f.reply.command(), " "+typed, " "+chat.EscapeName(name), 1))
 		}
 	}
-	return nil, invalid("cmd_target:several_tables", "typed", typed, "count", len(names), "tables", someNames(names))
+	return nil, invalid("cmd_target:several_tables", "typed", typed, "count", len(names), "tables", render.FirstNames(names))
 }
 
 // requireTable returns the watched table in the first argument. The refusal is the same

@@ -68,7 +68,7 @@ func noteUnresolved(q *query, unresolved []jobs.Brief) {
 	// The runs of removed jobs cannot be rerun. They come last, so if the first is one, all are.
 	if job := q.view.Graph.Job(unresolved[0].Job); len(unresolved) == 1 || job == nil {
 		for _, run := range q.view.Runs.Read(unresolved[:1]) {
-			r.addButtons(render.Buttons(job, run)...)
+			r.addButtons(render.Previewed(render.Buttons(job, run))...) // this is not the run's own message
 		}
 		return
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sluicebot/sluice/bot/chat"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
@@ -75,7 +76,7 @@ func (r rights) refusal(subject jobs.Profile, nameHolders bool) error {
 	}
 	return &refusal{
 		result:   chat.Forbidden,
-		text:     locale.New("cmd_target:no_right", "command", command, "project", subject.Project, "person", r.Person, "holders", someNames(holders)),
+		text:     locale.New("cmd_target:no_right", "command", command, "project", subject.Project, "person", r.Person, "holders", render.FirstNames(holders)),
 		forAudit: locale.New("cmd_target:missing_grant", "command", command, "project", subject.Project, "person", r.Person),
 	}
 }

@@ -71,5 +71,7 @@ func TestASecretInAReasonIsNeverShown(t *testing.T) {
 		lin.Send("approve quality password is "+botrig.Secret, chat.Changed)
 		lin.Send("audit", chat.Answered, "password is", "!"+botrig.Secret)
 		lin.Send("status "+botrig.Secret, chat.NotFound, "!"+botrig.Secret)
+		// A refusal shortens a long name, which must not leave the start of a secret.
+		lin.Send("status "+strings.Repeat("x", 135)+botrig.Secret, chat.NotFound, "!"+botrig.Secret[:4])
 	})
 }

@@ -67,12 +67,15 @@ func jobStatus(q *query, name string) error {
 			return err
 		}
 		r.Message = render.Summary(job, run, r.Language)
-		if latest.Attempt != run.Attempt {
-			r.Buttons = nil
-		} else if run.Wait == jobs.ForUpstream || run.Stale != nil {
+		if run.Wait == jobs.ForUpstream || run.Stale != nil {
 			r.Buttons = slices.Insert(r.Buttons, 0, chat.NewButton(chat.Why, render.SlotTarget(job, run.Slot)))
 		} else {
 			render.Downstream{Flow: q.view.Flow, Now: q.view.Now, Sees: func(job *jobs.Job) bool { return q.view.Sees(job) }}.AddTo(&r.Message, run)
+		}
+		if run.Attempt == latest.Attempt {
+			q.view.Downstream().AddTo(&r.Message, run)
+		} else {
+			r.Buttons = nil
 		}
 	} else {
 		q.page = q.view.Pages.Job(name)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sluicebot/sluice/bot/command/syntax"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
 )
@@ -34,7 +35,7 @@ func whoami(q *query) error {
 		r.addLead("cmd_help:chat_is_unknown", "chat", v.Origin.Chat)
 	}
 	if owned := slices.DeleteFunc(slices.Clone(v.Jobs()), func(job *jobs.Job) bool { return !v.Owns(job) }); len(owned) > 0 {
-		r.addItem(locale.New("cmd_help:owned_jobs", "count", len(owned), "jobs", someNames(jobNames(owned))))
+		r.addItem(locale.New("cmd_help:owned_jobs", "count", len(owned), "jobs", render.FirstNames(jobNames(owned))))
 	}
 	for _, grant := range v.Grants[v.Person] {
 		// In a group, the answer does not name the projects that the group may not know about.

@@ -40,15 +40,6 @@ func countOfState(count int, state any) locale.Text {
 // bar is the separator of such a line.
 const bar locale.Code = "cmd_reply:bar"
 
-// someNames lists the first few names, and counts the others.
-func someNames(names []string) locale.Text {
-	const listed = 8
-	if len(names) <= listed {
-		return locale.Names(names...)
-	}
-	return locale.New("cmd_reply:names_and_more", "names", locale.Names(names[:listed]...), "count", len(names)-listed)
-}
-
 // first returns at most n items from the start of a list.
 func first[T any](items []T, n int) []T { return items[:min(len(items), n)] }
 

@@ -24,7 +24,7 @@ func (d Downstream) AddTo(m *chat.Message, run jobs.Run) {
 	if t.Job == nil || run.Released() {
 		return
 	}
-	if names, count := d.jobsOf(d.Flow.HeldBy(t, d.Now)); count > 0 {
+	if names, count := d.JobsOf(d.Flow.HeldBy(t, d.Now)); count > 0 {
 		m.Lead = slices.Insert(m.Lead, 1, m.Language.Say("msg_run:holding", "count", count, "jobs", names))
 	}
 	if text := squeezed(t.Job.Description); text != "" {
@@ -35,14 +35,14 @@ func (d Downstream) AddTo(m *chat.Message, run jobs.Run) {
 			continue
 		}
 		m.Buttons[i].Effect = locale.New("button:does_and_release_none", "effect", b.Effect)
-		if names, count := d.jobsOf(d.Flow.ReleasedBy(t, d.Now)); count > 0 {
+		if names, count := d.JobsOf(d.Flow.ReleasedBy(t, d.Now)); count > 0 {
 			m.Buttons[i].Effect = locale.New("button:does_and_release", "effect", b.Effect, "jobs", names)
 		}
 	}
 }
 
-// jobsOf lists the jobs of some slots, each once. Those that the readers may not view are only counted.
-func (d Downstream) jobsOf(slots []flow.Target) (list locale.Text, count int) {
+// JobsOf lists the jobs of some slots, each once. Those that the readers may not view are only counted.
+func (d Downstream) JobsOf(slots []flow.Target) (list locale.Text, count int) {
 	var names []string
 	seen := map[string]bool{}
 	for _, slot := range slots {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluicebot/sluice/bot/alert"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/pipeline/flow"
@@ -82,6 +83,11 @@ func (v *Access) SeesName(name string) bool {
 // LastRun returns a job's latest run. It is not filtered.
 func (v *Access) LastRun(job string) (jobs.Run, bool) {
 	return v.Flow.Last(job, time.Time{}, time.Time{})
+}
+
+// Downstream returns what names, for this viewer, the jobs that wait for a run.
+func (v *Access) Downstream() render.Downstream {
+	return render.Downstream{Flow: v.Flow, Now: v.Now, Sees: v.SeesJob}
 }
 
 // Jobs returns the jobs that the viewer may view, in the config's order. The caller must not change the slice.

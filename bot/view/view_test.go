@@ -13,6 +13,7 @@ import (
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/e2e/botrig"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // twoProjects is a chain that crosses from loans to hr and back.
@@ -101,8 +102,15 @@ func TestARunDoesNotNameAHiddenUpstreamJob(t *testing.T) {
 		for name, named := range map[string]bool{"mei": true, "lin": false} {
 			v := r.As(name).View()
 			run, _ := v.Runs.Get(latest(v, "report").Ref())
-			if text := fmt.Sprint(run.Reason, run.Log); strings.Contains(text, "payroll") != named {
-				t.Errorf("%s reads %q", name, text)
+			for _, text := range []string{run.Reason.In(locale.English), run.Reason.In(locale.Chinese), fmt.Sprint(run.Reason, run.Log)} {
+				if strings.Contains(text, "payroll") != named {
+					t.Errorf("%s reads %q", name, text)
+				}
+			}
+			// Only the facts of a text are filtered. The same words in a script's output stay as they are.
+			output := locale.Verbatim(latest(v, "report").Reason.String())
+			if filtered := v.Runs.Filtered(jobs.Run{Reason: output}); !filtered.Reason.Equal(output) {
+				t.Errorf("%s reads %q for %q", name, filtered.Reason, output)
 			}
 			chain := v.Runs.Blockers(run)
 			if len(chain) != 2 || chain[0].Job.Name != "quality" || (chain[1].Job != nil) != named {

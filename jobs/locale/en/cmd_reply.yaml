@@ -26,6 +26,5 @@ jobs:
 tables:
   one: "1 table"
   other: "{{.count}} tables"
-names_and_more: "{{.names}} and {{.count}} more"
 bar: " | "
 labelled: "{{.label}}{{if .value}}: {{.value}}{{end}}"

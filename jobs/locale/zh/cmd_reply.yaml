@@ -22,6 +22,5 @@ page: "第 {{.page}}/{{.pages}} 页（共 {{.total}} 条）。"
 # bot/command/wording.go
 jobs: "{{.count}} 个任务"
 tables: "{{.count}} 张表"
-names_and_more: "{{.names}}，另有 {{.count}} 个"
 bar: " | "
 labelled: "{{.label}}{{if .value}}：{{.value}}{{end}}"
