@@ -19,7 +19,7 @@ func TestCatchingUpIsBoundedAndCountsEveryMissedSlot(t *testing.T) {
 	p.At("2027-02-01T01:00:30Z").Start()
 
 	// Each job has 43,200 slots in the 30 days, of which the newest 48 are to run.
-	p.awaitPost("172608 slots missed", "m0: 43152 slots, 2027-01-02 01:01 to 2027-02-01 00:12")
+	p.awaitPost("172,608 slots missed", "m0: 43,152 slots, 2027-01-02 01:01 to 2027-02-01 00:12")
 	if stored := len(p.Runs("state=interrupted")); stored != 10_000 {
 		t.Errorf("%d missed slots are stored as runs", stored)
 	}
@@ -28,14 +28,14 @@ func TestCatchingUpIsBoundedAndCountsEveryMissedSlot(t *testing.T) {
 	p.Reload(pipelineConfig(strings.Replace(config, "m0: {schedule: '* * * * *'", "m0: {schedule: '0-59 * * * *'", 1)))
 	p.waits("hourly", "m0")
 	says(t, p.Do("why hourly"), 200, "m0 · 2027-01-02 01:01", "missed")
-	says(t, p.Do("rerun m1 --missed"), 200, "Rerun 10000 runs?", "33152 more")
-	says(t, p.Do("rerun m1 --missed --date 2027-01-02 --yes"), 200, "1379 runs", "!more")
-	says(t, p.Do("approve m1 --missed"), 200, "41773 missed slots")
+	says(t, p.Do("rerun m1 --missed"), 200, "Rerun 10,000 runs?", "33,152 more")
+	says(t, p.Do("rerun m1 --missed --date 2027-01-02 --yes"), 200, "1,379 runs", "!more")
+	says(t, p.Do("approve m1 --missed"), 200, "41,773 missed slots")
 
-	p.MustDo(says(t, p.Do("approve m0 --missed --date 2027-01-03"), 200, "1440 missed slots").Button("Confirm"))
+	p.MustDo(says(t, p.Do("approve m0 --missed --date 2027-01-03"), 200, "1,440 missed slots").Button("Confirm"))
 	p.waits("hourly", "m0")
 	p.Stop()
-	says(t, p.Start().Do("approve m0 --missed --yes"), 200, "41712 missed slots", "!more")
+	says(t, p.Start().Do("approve m0 --missed --yes"), 200, "41,712 missed slots", "!more")
 	p.Await("hourly", "passed")
 	says(t, p.Do("approve m0 --missed"), 409, "Nothing was done")
 }

@@ -81,7 +81,7 @@ jobs:
 	says(t, p.DoAs("wu-token", "audit"), 200, "cancel B1 → done", "cancel B1 → refused", "!load")
 
 	// Nobody judged the runs that it stopped, so they can still be released.
-	says(t, p.Do("approve ledger --date 2027-01-03"), 200, "may start")
+	says(t, p.Do("approve ledger --date 2027-01-03"), 200, "admin approved ledger")
 }
 
 func TestWhyFindsTheSlotThatHoldsTheTurnEvenAfterARestart(t *testing.T) {
@@ -176,7 +176,7 @@ jobs:
 	p.Reload(pipelineConfig(rest))
 	says(t, p.DoAs("lin-token", "status"), 200, "gone 2027-01-01T00:30: waiting")
 	says(t, p.DoAs("lin-token", "cancel gone"), 403, "cancel right")
-	says(t, p.Do("cancel gone --date yesterday"), 409, "Nothing of gone")
+	says(t, p.Do("cancel gone --date yesterday"), 409, "gone has no run under way")
 	says(t, p.Do("cancel gone"), 200, "cancelled 1 run")
 	p.Await("gone", "interrupted")
 	says(t, p.Do("cancel gone"), 409, "no longer in the config")

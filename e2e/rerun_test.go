@@ -65,7 +65,7 @@ jobs:
 	p.exec("delete from journal")
 	preview := says(t, p.DoAs("lin-token", "rerun a --downstream"), 200, "Rerun 2 runs?", "5 runs are not rerun", "!secret", "may not view them here: 1")
 	for line := range strings.Lines(preview.Text) {
-		if name, _, _ := strings.Cut(line, " · "); strings.Contains("once below theirs deeper", name) != strings.Contains(line, "): stale") {
+		if name, _, _ := strings.Cut(line, " · "); strings.Contains("once below theirs deeper", name) != strings.Contains(line, "): will not be rerun") {
 			t.Errorf("wrongly marked: %s", line)
 		}
 	}

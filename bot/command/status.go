@@ -44,7 +44,7 @@ func status(q *query) error {
 	}
 	table, err := q.node()
 	if table == nil {
-		return cmp.Or(err, q.line.SplitTarget(), noJob)
+		return cmp.Or(err, noJob)
 	}
 	return tableStatus(q, table)
 }
