@@ -43,7 +43,7 @@ func (p *pipeline) releaseByButton(load string) {
 	p.awaitPost(load, "Held", "gate")
 	p.wantJournal("")
 	says(p.t, p.Do("status gate --date 2027-01-01"), 200, "Not passed")
-	p.MustDo(says(p.t, p.Do("why "+load), 200, "gate · 2027-01-01 18:00", "not passed").Button("Approve"))
+	p.confirm(says(p.t, p.Do("why "+load), 200, "gate · 2027-01-01 18:00", "not passed").Button("Approve"))
 	p.Await(load, "passed")
 	p.wantJournal(load + " 01-02 01")
 }
@@ -93,13 +93,13 @@ grants:
 	p.At("2027-01-01T18:00:00Z").Await("gate", "not_passed")
 	p.At("2027-01-01T18:30:00Z").Reload(pipelineConfig(gateEdits["rename"].Replace(config)))
 	p.At("2027-01-02T01:00:00Z")
-	newVisitor(t, p.URL, p.Token()).get("/").want(t, 200, "Needs a person", "approve gate")
+	newVisitor(t, p.URL, p.Token()).get("/").want(t, 200, "Needs attention", "approve gate")
 	says(t, p.DoAs("wang-token-0123456789", "approve gate"), 403, "core")
 	says(t, p.Do("rerun gate"), 409, "no longer in the config")
 	says(t, p.DoAs("lin-token-0123456789", "reject gate"), 200, "go on waiting")
 	p.waits("load", "gate")
 	// No rerun can open the question again, so a rejection must not be final.
-	p.MustDo(says(t, p.Do("why load"), 200, "rejected by lin").Button("Approve"))
+	p.confirm(says(t, p.Do("why load"), 200, "rejected by lin").Button("Approve"))
 	p.Await("load", "passed")
 }
 
@@ -124,7 +124,7 @@ func TestSwitchingApprovalOffDoesNotStartARunThatWaitsForIt(t *testing.T) {
 	p.Reload(pipelineConfig(strings.Replace(config, " approval: true,", "", 1)))
 	p.MustDo("resume load")
 	p.waits("load", "approve")
-	newVisitor(t, p.URL, p.Token()).get("/").want(t, 200, "Needs a person", "approve load")
+	newVisitor(t, p.URL, p.Token()).get("/").want(t, 200, "Needs attention", "approve load")
 	p.At("2027-01-02T01:00:00Z").Await("load 2027-01-02", "passed")
 	p.MustDo("approve load")
 	p.Await("load 2027-01-01", "passed")

@@ -149,3 +149,9 @@ func holds(t *testing.T, got string, texts ...string) {
 		}
 	}
 }
+
+// confirm taps a button that must answer with a preview, and then taps that preview's Confirm.
+func (p *pipeline) confirm(button string) {
+	p.t.Helper()
+	p.MustDo(says(p.t, p.Do(button), 200, "Nothing happens until you confirm").Button("Confirm"))
+}

@@ -61,7 +61,7 @@ jobs:
 	p.MustDo("run late")
 	p.waits("late", "early of 2027-01-01")
 	button := says(t, p.Do("why late"), 200, "early", "no run").Button("Run it")
-	p.MustDo(button)
+	p.confirm(button)
 	p.Await("late", "passed")
 	says(t, p.Do(button), 409, "stale")
 	p.wantJournal("early 01-01 01, late 01-01 12")
@@ -95,14 +95,14 @@ jobs:
   middle: {after: [source], LOAD}
   mart:   {after: [slow, middle], LOAD}`)
 	p.At("2027-01-01T01:00:00Z").Await("source", "not_passed")
-	why := says(t, p.Do("why mart"), 200, "source · 2027-01-01 01:00 (bizdate 2026-12-31): not passed", "↳ middle", "not released either: 1")
+	why := says(t, p.Do("why mart"), 200, "source · 2027-01-01 01:00 (bizdate 2026-12-31): not passed", "↳ middle", "also waits for: 1")
 	says(t, p.Do("approve mart"), 409, "why mart")
-	p.MustDo(why.Button("Approve"))
+	p.confirm(why.Button("Approve"))
 	p.Await("middle", "passed")
 
 	// Approving a wait ends it as if the file had come.
 	p.waits("slow", "")
-	p.MustDo(says(t, p.Do("why mart"), 200, "slow").Button("Approve"))
+	p.confirm(says(t, p.Do("why mart"), 200, "slow").Button("Approve"))
 	p.Await("mart", "passed")
 	if run := p.Latest("source"); run.State != "not_passed" || run.ApprovedBy != "admin" {
 		t.Errorf("the verdict must stay, with who approved: %+v", run)

@@ -144,7 +144,7 @@ func TestStatusListsARemovedGateThatHoldsARun(t *testing.T) {
 	p.At("2027-01-01T02:00:00Z").Await("gate", "not_passed")
 	p.open("door", "01-01")
 	p.Reload(edited(nightly, "gate", "door"))
-	p.MustDo(says(t, p.Do("status"), 200, "Needing a person: 1", "gate 2027-01-01").Button("Approve"))
+	p.confirm(says(t, p.Do("status"), 200, "Needing a person: 1", "gate 2027-01-01").Button("Approve"))
 	p.Await("load", "passed")
 }
 

@@ -45,7 +45,7 @@ func TestARunIsStaleWhileAnUpstreamRunHasLostItsRelease(t *testing.T) {
 	rerun := says(t, p.Do("why report --date 2027-01-01"), 200, "stale", "gate · 2027-01-01", "not passed").Button("Rerun")
 
 	p.open("gate", "01-01")
-	p.MustDo(says(t, p.Do(rerun), 200, "Rerun gate").Button("Confirm"))
+	p.confirm(rerun)
 	p.AwaitAttempt("gate 2027-01-01", 3, "passed")
 	says(t, p.Do("status report --date 2027-01-01"), 200, "!tale")
 

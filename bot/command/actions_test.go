@@ -85,7 +85,10 @@ func TestTheButtonsOfTheDaysStatusShowAPreviewFirst(t *testing.T) {
 
 func TestTheStatusOfAJobNamesTheJobsThatItHolds(t *testing.T) {
 	botrig.Run(t, night, func(r *botrig.Rig) {
-		r.As("lin").Send("status quality", chat.Answered, "Holding 3 jobs: model, report, 1 ", "!payroll")
+		text := r.As("lin").Send("status quality", chat.Answered, "Holding 3 jobs: model, report, 1 not shown", "!payroll").Message.Plain()
+		if strings.Count(text, "Holding") != 1 {
+			t.Errorf("got %s", text)
+		}
 	})
 }
 

@@ -69,8 +69,6 @@ func jobStatus(q *query, name string) error {
 		r.Message = render.Summary(job, run, r.Language)
 		if run.Wait == jobs.ForUpstream || run.Stale != nil {
 			r.Buttons = slices.Insert(r.Buttons, 0, chat.NewButton(chat.Why, render.SlotTarget(job, run.Slot)))
-		} else {
-			render.Downstream{Flow: q.view.Flow, Now: q.view.Now, Sees: func(job *jobs.Job) bool { return q.view.Sees(job) }}.AddTo(&r.Message, run)
 		}
 		if run.Attempt == latest.Attempt {
 			q.view.Downstream().AddTo(&r.Message, run)
