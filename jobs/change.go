@@ -9,14 +9,14 @@ import (
 
 // Change is what one input did. It is stored in one transaction.
 type Change struct {
-	Runs      []Run
-	Drop      []RunID // runs past their retention
-	Marks     []Mark
-	Unmark    []string // removed jobs that have no runs any more
-	Backfills []Backfill
-	Events    []Event
-	Receipt   *Receipt
-	Audit     []AuditEntry
+	Runs          []Run
+	Drop          []RunID // runs past their retention
+	JobStates     []JobState
+	DropJobStates []string // removed jobs that have no runs any more
+	Backfills     []Backfill
+	Events        []Event
+	Receipt       *Receipt
+	Audit         []AuditEntry
 
 	// These are about watched schemas.
 	WatchOverrides []WatchOverride
@@ -31,7 +31,7 @@ type Change struct {
 
 // IsZero reports whether there is nothing to store.
 func (c Change) IsZero() bool {
-	runs := len(c.Runs) + len(c.Drop) + len(c.Marks) + len(c.Unmark) + len(c.Backfills)
+	runs := len(c.Runs) + len(c.Drop) + len(c.JobStates) + len(c.DropJobStates) + len(c.Backfills)
 	schemas := len(c.WatchOverrides) + len(c.SchemaStates) + len(c.DropSchemas)
 	tables := len(c.Feedback) + len(c.DropFeedback) + len(c.TableStates) + len(c.TableIncidents) + len(c.DropTables)
 	return runs+schemas+tables+len(c.Events)+len(c.Audit) == 0 && c.Receipt == nil

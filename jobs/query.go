@@ -2,9 +2,9 @@ package jobs
 
 import "time"
 
-// Brief is what the store's indexes hold about a run's latest attempt. It is enough to count and
+// RunSummary is what the store's indexes hold about a run's latest attempt. It is enough to count and
 // list many runs without reading them.
-type Brief struct {
+type RunSummary struct {
 	Ref     Ref
 	Job     string
 	Slot    time.Time
@@ -27,5 +27,5 @@ type Query struct {
 	Undecided bool // leave out those that were approved or rejected
 	// AsksToStart selects only the runs that wait for approval to start.
 	AsksToStart bool
-	After       *Brief // continue after this run
+	After       *RunSummary // continue after this run
 }

@@ -56,11 +56,11 @@ type Run struct {
 	Down  string // the source that could not be reached, if that is why it failed
 	Fault Fault  // identifies the failure, beyond what the state and the rules say
 
-	Asked    *Decision // who asked for this attempt
-	Approved *Decision // who released it although it did not pass
-	Rejected *Decision // who decided not to release it
-	Cleared  *Decision // who let a job with `approval` start
-	Stopped  *Decision // who cancelled it, or reran it while it was open
+	Asked         *Decision // who asked for this attempt
+	Approved      *Decision // who released it although it did not pass
+	Rejected      *Decision // who decided not to release it
+	StartApproved *Decision // who let a job with `approval` start
+	Stopped       *Decision // who cancelled it, or reran it while it was open
 
 	Backfill BackfillID // the backfill that made this attempt, or zero
 	Causes   []Ref      // the run that started it through if_not_passed or if_failed, then any that are queued
@@ -68,7 +68,7 @@ type Run struct {
 	Retried  bool       // an automatic retry follows this attempt
 
 	Missed        bool // it never started, because Sluice was down or the job was not in the config
-	Doubtful      bool // the store was restored from a backup, and it may have run after the backup was taken
+	MayHaveRun    bool // the store was restored from a backup, and it may have run after the backup was taken
 	StartedBefore bool // an earlier attempt started
 	Withdrawn     bool // an earlier attempt was released, so downstream runs may have used its result
 

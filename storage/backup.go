@@ -180,8 +180,8 @@ func unpack(backup fs.FS, dir string, now time.Time, keptRunning bool) error {
 	}
 	defer s.Close()
 	open, runsErr := s.OpenRuns()
-	marks, marksErr := s.Marks()
-	if err := errors.Join(runsErr, marksErr); err != nil {
+	states, statesErr := s.JobStates()
+	if err := errors.Join(runsErr, statesErr); err != nil {
 		return err
 	}
 	return s.db.Update(func(tx *bolt.Tx) error {
@@ -189,14 +189,14 @@ func unpack(backup fs.FS, dir string, now time.Time, keptRunning bool) error {
 		// the bucket again.
 		w := writer{tx, tx.DeleteBucket(bucketSessions)}
 		for i := range open {
-			open[i].Doubtful = true
+			open[i].MayHaveRun = true
 		}
-		for i := range marks {
-			marks[i].DoubtfulUntil = now
+		for i := range states {
+			states[i].RestoredAt = now
 		}
 		if keptRunning {
 			write(&w, open, putRun)
-			write(&w, marks, putMark)
+			write(&w, states, putJobState)
 			// Buttons, links and clients may still hold ids that were given out after the backup.
 			write(&w, [][]byte{bucketRuns, bucketBackfills, bucketDeliveries}, func(tx *bolt.Tx, name []byte) error {
 				return tx.Bucket(name).SetSequence(tx.Bucket(name).Sequence() + uint64(now.Unix()))

@@ -54,7 +54,7 @@ func TestARestoreMarksOpenRunsOnlyIfTheServiceKeptRunning(t *testing.T) {
 			t.Fatal(err)
 		}
 		s := openIn(t, dir)
-		if run, _, err := s.Run(1); run.Job != "load" || run.Doubtful != keptRunning || err != nil {
+		if run, _, err := s.Run(1); run.Job != "load" || run.MayHaveRun != keptRunning || err != nil {
 			t.Errorf("kept running: %t; got %+v, %v", keptRunning, run, err)
 		}
 		if last, _, err := s.LastIDs(); (last > 1) != keptRunning || err != nil {

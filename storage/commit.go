@@ -29,8 +29,8 @@ func apply(tx *bolt.Tx, c jobs.Change) error {
 	w := writer{tx: tx}
 	write(&w, c.Drop, dropRun) // first, since a new run may take a dropped one's slot
 	write(&w, c.Runs, putRun)
-	write(&w, c.Unmark, deleteMark)
-	write(&w, c.Marks, putMark)
+	write(&w, c.DropJobStates, deleteJobState)
+	write(&w, c.JobStates, putJobState)
 	write(&w, c.Backfills, putBackfill)
 	write(&w, c.WatchOverrides, putOverride)
 	write(&w, c.Feedback, putFeedback)

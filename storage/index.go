@@ -62,7 +62,7 @@ func index(tx *bolt.Tx, run jobs.Run) error {
 	)
 }
 
-func unindex(tx *bolt.Tx, old jobs.Brief) error {
+func unindex(tx *bolt.Tx, old jobs.RunSummary) error {
 	key := jobKey(old.Job, old.Slot.Unix())
 	value := tx.Bucket(bucketByJob).Get(key)
 	if value == nil {
@@ -92,7 +92,7 @@ func indexApprovedWaits(tx *bolt.Tx) error {
 			return err
 		}
 		run := record.load(ref, time.UTC)
-		if err := unindex(tx, jobs.Brief{Job: run.Job, Slot: run.Slot}); err != nil {
+		if err := unindex(tx, jobs.RunSummary{Job: run.Job, Slot: run.Slot}); err != nil {
 			return err
 		}
 		return index(tx, run)
@@ -101,14 +101,14 @@ func indexApprovedWaits(tx *bolt.Tx) error {
 
 // Scan visits the runs that a query picks, newest slot first, until visit returns
 // false. visit runs inside the transaction: it must be quick and not use the store.
-func (s *Store) Scan(q jobs.Query, visit func(jobs.Brief) bool) error {
+func (s *Store) Scan(q jobs.Query, visit func(jobs.RunSummary) bool) error {
 	return s.db.View(func(tx *bolt.Tx) error {
 		s.scan(tx, q, visit)
 		return nil
 	})
 }
 
-func (s *Store) scan(tx *bolt.Tx, q jobs.Query, visit func(jobs.Brief) bool) {
+func (s *Store) scan(tx *bolt.Tx, q jobs.Query, visit func(jobs.RunSummary) bool) {
 	// Slots are whole seconds, so a bound between two belongs to the later one.
 	from := q.From.Add(time.Second - 1).Unix()
 	to := q.To.Add(time.Second - 1).Unix()
@@ -123,15 +123,15 @@ func (s *Store) scan(tx *bolt.Tx, q jobs.Query, visit func(jobs.Brief) bool) {
 		inState := q.States == nil || slices.Contains(q.States, c.state)
 		return inState && (!q.Undecided || !c.decided) && (!q.AsksToStart || c.asksToStart)
 	}
-	brief := func(job string, slot, value []byte) jobs.Brief {
+	summary := func(job string, slot, value []byte) jobs.RunSummary {
 		c := classes[value[len(value)-1]]
 		at := time.Unix(int64(binary.BigEndian.Uint64(slot)), 0).In(s.zone)
-		return jobs.Brief{Ref: refOf(value), Job: job, Slot: at, State: c.state, Decided: c.decided, WaitApproved: c.waitApproved}
+		return jobs.RunSummary{Ref: refOf(value), Job: job, Slot: at, State: c.state, Decided: c.decided, WaitApproved: c.waitApproved}
 	}
 
 	if q.Job != "" {
 		for r := descend(tx.Bucket(bucketByJob), jobKey(q.Job, from), jobKey(q.Job, to)); r.key != nil; r.next() {
-			if picks(classes[r.value[len(r.value)-1]]) && !visit(brief(q.Job, r.key[len(q.Job)+1:], r.value)) {
+			if picks(classes[r.value[len(r.value)-1]]) && !visit(summary(q.Job, r.key[len(q.Job)+1:], r.value)) {
 				return
 			}
 		}
@@ -149,7 +149,7 @@ func (s *Store) scan(tx *bolt.Tx, q jobs.Query, visit func(jobs.Brief) bool) {
 			return
 		}
 		r := slices.MaxFunc(ranges, func(a, b *keyRange) int { return bytes.Compare(a.key[1:], b.key[1:]) })
-		if !visit(brief(string(r.key[9:]), r.key[1:9], r.value)) {
+		if !visit(summary(string(r.key[9:]), r.key[1:9], r.value)) {
 			return
 		}
 		r.next()

@@ -29,8 +29,8 @@ func TestApprovedWaitsOfFormat1AreIndexedApart(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var got []jobs.Brief
-	err = s.Scan(jobs.Query{States: []jobs.State{jobs.Passed}}, func(b jobs.Brief) bool {
+	var got []jobs.RunSummary
+	err = s.Scan(jobs.Query{States: []jobs.State{jobs.Passed}}, func(b jobs.RunSummary) bool {
 		got = append(got, b)
 		return true
 	})

@@ -28,11 +28,11 @@ type runRecord struct {
 	Down  string       `json:"down,omitempty"`
 	Fault jobs.Fault   `json:"fault,omitempty"`
 
-	Asked    *decisionRecord `json:"asked,omitempty"`
-	Approved *decisionRecord `json:"approved,omitempty"`
-	Rejected *decisionRecord `json:"rejected,omitempty"`
-	Cleared  *decisionRecord `json:"cleared,omitempty"`
-	Stopped  *decisionRecord `json:"stopped,omitempty"`
+	Asked         *decisionRecord `json:"asked,omitempty"`
+	Approved      *decisionRecord `json:"approved,omitempty"`
+	Rejected      *decisionRecord `json:"rejected,omitempty"`
+	StartApproved *decisionRecord `json:"cleared,omitempty"`
+	Stopped       *decisionRecord `json:"stopped,omitempty"`
 
 	Backfill       jobs.BackfillID `json:"backfill,omitempty"`
 	IgnoreUpstream bool            `json:"ignore_upstream,omitempty"`
@@ -44,7 +44,7 @@ type runRecord struct {
 	Withdrawn     bool         `json:"withdrawn,omitempty"`
 
 	Missed     bool    `json:"missed,omitempty"`
-	Doubtful   bool    `json:"doubtful,omitempty"`
+	MayHaveRun bool    `json:"doubtful,omitempty"`
 	Ran        bool    `json:"ran,omitempty"`
 	Retry      int     `json:"retry,omitempty"`
 	Retried    bool    `json:"retried,omitempty"`
@@ -95,11 +95,11 @@ func recordRun(r jobs.Run) runRecord {
 		Log:   each(r.Log, func(l jobs.LogLine) logRecord { return logRecord{instantOf(l.At), l.Text} }),
 		Post:  recordPost(r.Post), Down: r.Down, Fault: r.Fault,
 		Asked: recordDecision(r.Asked), Approved: recordDecision(r.Approved), Rejected: recordDecision(r.Rejected),
-		Cleared: recordDecision(r.Cleared), Stopped: recordDecision(r.Stopped),
+		StartApproved: recordDecision(r.StartApproved), Stopped: recordDecision(r.Stopped),
 		Backfill: r.Backfill, IgnoreUpstream: r.Gate.IgnoreUpstream,
 		Causes: each(r.Causes, func(c jobs.Ref) refRecord { return refRecord(c) }),
 		Holds:  each(r.Gate.Holds, recordHold), HoldReported: r.Gate.HoldReported, NeedsApproval: r.Gate.NeedsApproval, Withdrawn: r.Withdrawn,
-		Missed: r.Missed, Doubtful: r.Doubtful, Ran: r.StartedBefore, Retry: r.Retry, Retried: r.Retried,
+		Missed: r.Missed, MayHaveRun: r.MayHaveRun, Ran: r.StartedBefore, Retry: r.Retry, Retried: r.Retried,
 		WakeAt: instantOf(r.Timers.Wake), DueAt: instantOf(r.Timers.Due), StuckAt: instantOf(r.Timers.Stuck),
 		Checkpoint: r.Checkpoints.Current, Previous: r.Checkpoints.Previous, Unstopped: r.Checkpoints.ToCancel,
 	}
@@ -117,11 +117,11 @@ func (r runRecord) load(ref jobs.Ref, zone *time.Location) jobs.Run {
 		Log:   each(r.Log, func(l logRecord) jobs.LogLine { return jobs.LogLine{At: l.At.in(zone), Text: l.Text} }),
 		Post:  r.Post.load(), Down: r.Down, Fault: r.Fault,
 		Asked: r.Asked.load(zone), Approved: r.Approved.load(zone), Rejected: r.Rejected.load(zone),
-		Cleared: r.Cleared.load(zone), Stopped: r.Stopped.load(zone),
+		StartApproved: r.StartApproved.load(zone), Stopped: r.Stopped.load(zone),
 		Backfill:  r.Backfill,
 		Causes:    each(r.Causes, func(c refRecord) jobs.Ref { return jobs.Ref(c) }),
 		Withdrawn: r.Withdrawn,
-		Missed:    r.Missed, Doubtful: r.Doubtful, StartedBefore: r.Ran, Retry: r.Retry, Retried: r.Retried,
+		Missed:    r.Missed, MayHaveRun: r.MayHaveRun, StartedBefore: r.Ran, Retry: r.Retry, Retried: r.Retried,
 		Gate: jobs.Gate{
 			Holds: loadHolds(r.Holds, zone), HoldReported: r.HoldReported,
 			NeedsApproval: r.NeedsApproval, IgnoreUpstream: r.IgnoreUpstream,

@@ -52,18 +52,18 @@ func putRun(tx *bolt.Tx, run jobs.Run) error {
 }
 
 // placeOf returns the job, slot and attempt under which a run is indexed.
-func placeOf(runs *bolt.Bucket, id jobs.RunID) (jobs.Brief, bool, error) {
+func placeOf(runs *bolt.Bucket, id jobs.RunID) (jobs.RunSummary, bool, error) {
 	key, data := latestOf(runs, id)
 	if key == nil {
-		return jobs.Brief{}, false, nil
+		return jobs.RunSummary{}, false, nil
 	}
 	// Every write of a run does this, so avoid decoding it. These two fields come before its rules
 	// and its log.
 	job, slot := gjson.GetBytes(data, "job"), gjson.GetBytes(data, "slot")
 	if job.Type != gjson.String || slot.Type != gjson.Number {
-		return jobs.Brief{}, true, fmt.Errorf("the store holds a damaged record of run %s", id)
+		return jobs.RunSummary{}, true, fmt.Errorf("the store holds a damaged record of run %s", id)
 	}
-	return jobs.Brief{Ref: refOf(key), Job: job.Str, Slot: instant(slot.Int()).in(time.UTC)}, true, nil
+	return jobs.RunSummary{Ref: refOf(key), Job: job.Str, Slot: instant(slot.Int()).in(time.UTC)}, true, nil
 }
 
 func latestOf(runs *bolt.Bucket, id jobs.RunID) (key, data []byte) {
@@ -127,7 +127,7 @@ func (s *Store) Between(job string, from, to time.Time) ([]jobs.Run, error) {
 // LastReleased returns a job's newest run before a slot that passed or was approved.
 func (s *Store) LastReleased(job string, before time.Time) (jobs.Run, bool, error) {
 	run, err := view(s, func(tx *bolt.Tx) (run jobs.Run, err error) {
-		s.scan(tx, jobs.Query{Job: job, To: before}, func(b jobs.Brief) bool {
+		s.scan(tx, jobs.Query{Job: job, To: before}, func(b jobs.RunSummary) bool {
 			if b.State != jobs.Passed && !b.Decided {
 				return true
 			}
@@ -146,7 +146,7 @@ func (s *Store) LastReleased(job string, before time.Time) (jobs.Run, bool, erro
 
 func (s *Store) newest(q jobs.Query, limit int) ([]jobs.Run, error) {
 	return view(s, func(tx *bolt.Tx) (runs []jobs.Run, err error) {
-		s.scan(tx, q, func(b jobs.Brief) bool {
+		s.scan(tx, q, func(b jobs.RunSummary) bool {
 			var run jobs.Run
 			key := runKey(b.Ref)
 			run, err = s.loadRun(key, tx.Bucket(bucketRuns).Get(key))

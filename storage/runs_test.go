@@ -74,11 +74,11 @@ func filled[T any]() (value T) {
 
 func TestEveryFieldComesBack(t *testing.T) {
 	s := openIn(t, t.TempDir())
-	run, mark, backfill, event, entry := filled[jobs.Run](), filled[jobs.Mark](), filled[jobs.Backfill](), jobs.Event{Kind: jobs.EventAck, Subject: filled[jobs.JobSubject]()}, filled[jobs.AuditEntry]()
+	run, state, backfill, event, entry := filled[jobs.Run](), filled[jobs.JobState](), filled[jobs.Backfill](), jobs.Event{Kind: jobs.EventAck, Subject: filled[jobs.JobSubject]()}, filled[jobs.AuditEntry]()
 	run.State, event.Seq = jobs.Waiting, 1
 	run.Stale = nil // worked out when the run is shown
 	commit(t, s, jobs.Change{
-		Runs: []jobs.Run{run}, Marks: []jobs.Mark{mark}, Backfills: []jobs.Backfill{backfill}, Events: []jobs.Event{event},
+		Runs: []jobs.Run{run}, JobStates: []jobs.JobState{state}, Backfills: []jobs.Backfill{backfill}, Events: []jobs.Event{event},
 		Audit: []jobs.AuditEntry{entry}, Receipt: &jobs.Receipt{ID: "r", Answer: []byte("yes")},
 	})
 	same := func(got, want any, err error) {
@@ -89,8 +89,8 @@ func TestEveryFieldComesBack(t *testing.T) {
 	}
 	open, err := s.OpenRuns()
 	same(open, []jobs.Run{run}, err)
-	marks, err := s.Marks()
-	same(marks, []jobs.Mark{mark}, err)
+	states, err := s.JobStates()
+	same(states, []jobs.JobState{state}, err)
 	gotBackfill, _, err := s.Backfill(backfill.ID)
 	same(gotBackfill, backfill, err)
 	events, err := s.Events(10)
@@ -143,7 +143,7 @@ func TestIndexesAgreeWithAPlainList(t *testing.T) {
 		slices.Reverse(want)
 		for more := true; more; { // in pages of 7
 			count := 0
-			err := s.Scan(q, func(b jobs.Brief) bool {
+			err := s.Scan(q, func(b jobs.RunSummary) bool {
 				got, q.After = append(got, fmt.Sprint(fmt.Sprint(b.Slot.Unix(), b.Job), " ", b.Ref, b.State)), &b
 				count++
 				return count < 7

@@ -28,7 +28,7 @@ var buckets = [][]byte{
 	bucketOverrides, bucketFeedback, bucketSchemas, bucketTables, bucketTableIncidents,
 	bucketRooms, bucketSessions,
 	bucketDefinitions, bucketDefinitionDigests,
-	bucketMarks, bucketBackfills, bucketEvents,
+	bucketJobStates, bucketBackfills, bucketEvents,
 	bucketReceipts, bucketReceiptAge, bucketAudit,
 	bucketIncidents, bucketDeliveries, bucketDead, bucketPosted, bucketPostedByTopic, bucketPostedByPlace,
 	bucketBundles, bucketBundlesByTopic,

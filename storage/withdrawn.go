@@ -43,19 +43,19 @@ func (s *Store) Withdrawn() (map[string]jobs.SlotRange, error) {
 	})
 }
 
-// EditedMarks returns the marks of the jobs that have former upstream jobs or have left the config.
-func (s *Store) EditedMarks() ([]jobs.Mark, error) {
-	return view(s, func(tx *bolt.Tx) (marks []jobs.Mark, err error) {
-		err = tx.Bucket(bucketMarks).ForEach(func(_, data []byte) error {
-			// They are few, and this is much quicker than decoding every mark.
+// EditedJobStates returns the states of the jobs that have former upstream jobs or have left the config.
+func (s *Store) EditedJobStates() ([]jobs.JobState, error) {
+	return view(s, func(tx *bolt.Tx) (states []jobs.JobState, err error) {
+		err = tx.Bucket(bucketJobStates).ForEach(func(_, data []byte) error {
+			// They are few, and this is much quicker than decoding every record.
 			if !bytes.Contains(data, []byte(`"former":`)) && !bytes.Contains(data, []byte(`"left":`)) {
 				return nil
 			}
-			record, err := decode[markRecord](data)
-			marks = append(marks, record.load(s.zone))
+			record, err := decode[jobStateRecord](data)
+			states = append(states, record.load(s.zone))
 			return err
 		})
-		return marks, err
+		return states, err
 	})
 }
 
@@ -65,7 +65,7 @@ func findWithdrawn(tx *bolt.Tx) error {
 	runs := tx.Bucket(bucketRuns)
 	var repeated []jobs.Ref
 	unpassed := []jobs.State{jobs.Waiting, jobs.Running, jobs.NotPassed, jobs.Failed, jobs.Interrupted}
-	store.scan(tx, jobs.Query{States: unpassed}, func(b jobs.Brief) bool {
+	store.scan(tx, jobs.Query{States: unpassed}, func(b jobs.RunSummary) bool {
 		if b.Ref.Attempt > 1 {
 			repeated = append(repeated, b.Ref)
 		}

@@ -187,31 +187,31 @@ func slotRange(tx *bolt.Tx) (first, last time.Time, found bool) {
 // record it. A schedule names its zone, unless that was the machine's. In that case the only
 // evidence is that each job's next slot must be one of its schedule's slots.
 func (s *Store) checkFormat1Zone(tx *bolt.Tx, first, last time.Time) error {
-	var marks []markRecord
-	err := tx.Bucket(bucketMarks).ForEach(func(_, data []byte) error {
-		mark, err := decode[markRecord](data)
-		if mark.Next != 0 {
-			marks = append(marks, mark)
+	var states []jobStateRecord
+	err := tx.Bucket(bucketJobStates).ForEach(func(_, data []byte) error {
+		state, err := decode[jobStateRecord](data)
+		if state.Next != 0 {
+			states = append(states, state)
 		}
 		return err
 	})
-	if err != nil || len(marks) == 0 {
+	if err != nil || len(states) == 0 {
 		return err
 	}
-	_, name, _ := schedule.ParseIdentity(marks[0].Schedule, time.UTC)
+	_, name, _ := schedule.ParseIdentity(states[0].Schedule, time.UTC)
 	if named, err := time.LoadLocation(name); err == nil && name != "" && name != unnamedZone {
 		if stored := recordZone(named, last); !stored.agrees(s.zone, first, last) {
 			return s.refuseZone(stored, first, last)
 		}
 		return nil
 	}
-	if fitsSchedules(marks, s.zone) {
+	if fitsSchedules(states, s.zone) {
 		return nil
 	}
 	refusal := &ZoneChangedError{Current: describeZone(s.zone, last)}
 	const quarterHour = 15 * 60
 	for seconds := -11 * 3600; seconds <= 12*3600; seconds += quarterHour {
-		if zone := time.FixedZone("", seconds); fitsSchedules(marks, zone) {
+		if zone := time.FixedZone("", seconds); fitsSchedules(states, zone) {
 			if refusal.Offset != "" {
 				refusal.Offset = "" // several fit, so none is known
 				break
@@ -223,10 +223,10 @@ func (s *Store) checkFormat1Zone(tx *bolt.Tx, first, last time.Time) error {
 }
 
 // fitsSchedules reports whether every job's next slot is one that its schedule has in a zone.
-func fitsSchedules(marks []markRecord, zone *time.Location) bool {
-	for _, mark := range marks {
-		next := mark.Next.in(zone)
-		if cron, _, ok := schedule.ParseIdentity(mark.Schedule, zone); ok && !cron.Latest(next).Equal(next) {
+func fitsSchedules(states []jobStateRecord, zone *time.Location) bool {
+	for _, state := range states {
+		next := state.Next.in(zone)
+		if cron, _, ok := schedule.ParseIdentity(state.Schedule, zone); ok && !cron.Latest(next).Equal(next) {
 			return false
 		}
 	}

@@ -69,7 +69,7 @@ func TestZonesThatDifferOnlyInSummerAreToldApart(t *testing.T) {
 
 func TestTheUnnamedZoneOfFormat1IsKnownFromItsSchedules(t *testing.T) {
 	s := openIn(t, t.TempDir())
-	commit(t, s, passedAt(1, zoneTestSlot), jobs.Change{Marks: []jobs.Mark{
+	commit(t, s, passedAt(1, zoneTestSlot), jobs.Change{JobStates: []jobs.JobState{
 		{Job: "hourly", Schedule: "0 * * * * Local", Next: zoneTestSlot.Add(time.Hour)},
 		{Job: "load", Schedule: "0 1 * * * Local cn_workdays", Next: zoneTestSlot.AddDate(0, 0, 3)},
 	}})

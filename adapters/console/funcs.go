@@ -45,8 +45,8 @@ func functions(l locale.Language) template.FuncMap {
 
 		"style":          runStyle,
 		"loadStyle":      loadStyle,
-		"briefStyle":     briefStyle,
-		"briefStatus":    inLanguage(l, briefStatus),
+		"summaryStyle":   summaryStyle,
+		"summaryStatus":  inLanguage(l, summaryStatus),
 		"status":         inLanguage(l, render.RunStatus),
 		"tableStyle":     func(s watch.State) string { return tableStyles[s] },
 		"tableStateName": inLanguage(l, render.TableStateName),
@@ -84,14 +84,14 @@ func runStyle(run jobs.Run) string {
 	return stateStyles[run.State]
 }
 
-func briefStyle(b jobs.Brief) string {
+func summaryStyle(b jobs.RunSummary) string {
 	if b.Decided || b.Stale {
 		return "warn"
 	}
 	return stateStyles[b.State]
 }
 
-func briefStatus(b jobs.Brief, l locale.Language) string {
+func summaryStatus(b jobs.RunSummary, l locale.Language) string {
 	switch {
 	case b.State == "":
 		return l.Say("console:no_run")

@@ -144,8 +144,8 @@ func graphNodes(v *visit, nodes []*lineage.Node, day time.Time) (all []graphNode
 
 func (g *graphNode) describeJob(v *visit, day time.Time) error {
 	cells, err := v.Summary.Cells(g.Job, day, 1)
-	g.Style = briefStyle(cells[0].Brief)
-	g.Status = briefStatus(cells[0].Brief, v.language)
+	g.Style = summaryStyle(cells[0].RunSummary)
+	g.Status = summaryStatus(cells[0].RunSummary, v.language)
 	g.Run = cells[0].Ref.ID
 	g.Address = here.At("lineage", "job", g.Name, "date", v.query("date"))
 	g.Page = here.Job(g.Name)
@@ -188,11 +188,11 @@ func (d *lineageData) fillPreview(v *visit) error {
 		d.Buttons = []chat.Button{rerun} // without a token, the command answers with a preview
 		return err
 	}
-	if len(preview.Again) > 0 {
+	if len(preview.ToRun) > 0 {
 		rerun.Options = append(rerun.Options, chat.Option("--confirm "+preview.Token))
 		d.Buttons = []chat.Button{rerun}
 	}
-	d.Left = cutTo(&preview.Again, previewShown) + cutTo(&preview.Pending, previewShown) + cutTo(&preview.Stale, previewShown)
+	d.Left = cutTo(&preview.ToRun, previewShown) + cutTo(&preview.Pending, previewShown) + cutTo(&preview.Stale, previewShown)
 	d.Preview = &preview
 	return err
 }

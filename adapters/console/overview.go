@@ -36,7 +36,7 @@ type overviewData struct {
 
 // share is the number of runs in one state, as a segment of a bar.
 type share struct {
-	jobs.Brief
+	jobs.RunSummary
 	Count, Start int // Start is the number of runs in the segments before it
 	Address      string
 	Selected     bool
@@ -89,12 +89,12 @@ func overviewPage(v *visit) error {
 
 func sharesOf(r request, t view.Tally) (shares []share) {
 	start := 0
-	for _, b := range []jobs.Brief{
+	for _, b := range []jobs.RunSummary{
 		{State: jobs.NotPassed}, {State: jobs.Failed}, {State: jobs.Interrupted}, {State: jobs.NotPassed, Decided: true},
 		{State: jobs.Passed, Stale: true}, {State: jobs.Passed}, {State: jobs.Running}, {State: jobs.Waiting},
 	} {
 		category := view.Category(b)
-		s := share{Brief: b, Count: t.Categories[category], Start: start, Address: r.toggleState(category), Selected: r.query("state") == category}
+		s := share{RunSummary: b, Count: t.Categories[category], Start: start, Address: r.toggleState(category), Selected: r.query("state") == category}
 		if s.Count > 0 || s.Selected {
 			shares = append(shares, s)
 			start += s.Count

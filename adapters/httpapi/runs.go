@@ -90,7 +90,7 @@ func readQuery(c *gin.Context, v *view.View) (q jobs.Query, limit int, err error
 			return q, 0, errors.New("cursor must be the `next` of an earlier page")
 		}
 		last, _ := v.Flow.Run(id) // if it is past its retention, the page starts at the next older slot
-		q.After = &jobs.Brief{Job: last.Job, Slot: time.Unix(unix, 0)}
+		q.After = &jobs.RunSummary{Job: last.Job, Slot: time.Unix(unix, 0)}
 	}
 	return q, min(limit, maxLimit), nil
 }

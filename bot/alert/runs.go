@@ -95,7 +95,7 @@ func resolveByPass(b *batch, e jobs.Event, incident *Incident, weak bool) (notif
 		delete(b.outages, source)
 	}
 	// An earlier slot stays open, and still escalates, only if other jobs may be waiting for it.
-	waitedFor := len(b.Graph.Below(e.Job())) > 0
+	waitedFor := len(b.Graph.Downstream(e.Job())) > 0
 	notified = b.edit(incident).resolve(func(p Problem) bool { return own(p) || earlier(p) && (!waitedFor || p.Kind == route.Weak) })
 	note := render.Recovered(streak.Count, streak.Since)
 	if slices.ContainsFunc(fixed, own) {

@@ -60,7 +60,7 @@ func ack(a *action) error {
 func jobHasOpenAlert(a *action, found incident) (bool, error) {
 	job := found.Name()
 	if a.date == nil {
-		unresolved, err := a.view.Runs.Briefs(jobs.Query{Job: job, States: view.BadStates, Undecided: true}, 1, a.view.SeesJob)
+		unresolved, err := a.view.Runs.Summaries(jobs.Query{Job: job, States: view.BadStates, Undecided: true}, 1, a.view.SeesJob)
 		return found.IsOpen() || len(unresolved) > 0, err
 	}
 	run, exists := a.latestRun(job)

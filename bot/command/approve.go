@@ -65,7 +65,7 @@ func releaseOf(v *view.View, t flow.Target) locale.Text {
 	startNow, _ := v.Downstream().JobsOf(now)
 	startLater, _ := v.Downstream().JobsOf(later)
 	releases := len(now)+len(later) > 0
-	hasDependents := len(v.Graph.Below(t.Job.Name)) > 0
+	hasDependents := len(v.Graph.Downstream(t.Job.Name)) > 0
 	return locale.Join(locale.Lines,
 		onlyIf(!t.Job.Removed && t.Job.Kind.Traits().Signal, "cmd_action:approve_replaces_wait", "job", t.Job.Name),
 		onlyIf(now != nil, "cmd_action:released_now", "jobs", startNow),
@@ -76,10 +76,10 @@ func releaseOf(v *view.View, t flow.Target) locale.Text {
 }
 
 func waitsOnlyForUpstream(v *view.View, t flow.Target) bool {
-	if t.Run == nil || t.Run.Timers.Wake.After(v.Now) || v.Flow.Mark(t.Job.Name).Paused != nil {
+	if t.Run == nil || t.Run.Timers.Wake.After(v.Now) || v.Flow.JobState(t.Job.Name).Paused != nil {
 		return false
 	}
-	return !t.Job.Approval && !t.Run.Gate.NeedsApproval || t.Run.Cleared != nil
+	return !t.Job.Approval && !t.Run.Gate.NeedsApproval || t.Run.StartApproved != nil
 }
 
 func approveMissed(a *action) error {
@@ -100,7 +100,7 @@ func approveMissed(a *action) error {
 		if total > len(listed) {
 			a.reply.addFoot("cmd_action:missed_unlisted", "count", total-len(listed))
 		}
-		return previewPlan(a, flow.Sweep{Again: listed}, nil)
+		return previewPlan(a, flow.BulkPlan{ToRun: listed}, nil)
 	}
 	a.state.ApproveUnstored(s.unstored, a.decision())
 	for _, t := range s.allowed {

@@ -33,8 +33,8 @@ func backfill(a *action) error {
 		return err
 	}
 	ignoreUpstream := a.line.Has(ignoreUpstreamFlag)
-	for i := 0; ignoreUpstream && i < len(plan.Again); i++ {
-		if err := a.rights.to(approveCommand).check(plan.Again[i].Job); err != nil {
+	for i := 0; ignoreUpstream && i < len(plan.ToRun); i++ {
+		if err := a.rights.to(approveCommand).check(plan.ToRun[i].Job); err != nil {
 			return err
 		}
 	}
@@ -48,8 +48,8 @@ func backfill(a *action) error {
 	}
 
 	job := roots[0].Job.Name
-	if code := flow.Token(plan.Again); a.previews(code, unlessYes) {
-		r.setTitle("cmd_action:backfill_question", "job", job, "count", len(plan.Again))
+	if code := flow.Token(plan.ToRun); a.previews(code, unlessYes) {
+		r.setTitle("cmd_action:backfill_question", "job", job, "count", len(plan.ToRun))
 		if waits {
 			command := a.confirmation(code)
 			if len(plan.Pending) > 0 {
@@ -61,10 +61,10 @@ func backfill(a *action) error {
 	}
 	b := jobs.Backfill{Job: job, From: roots[0].Time, To: roots[len(roots)-1].Time, Asked: a.decision()}
 	b, r.Runs = a.state.StartBackfill(b, plan, ignoreUpstream)
-	a.done("cmd_action:backfill_done", "who", a.sender, "backfill", b.ID, "job", job, "count", len(plan.Again))
+	a.done("cmd_action:backfill_done", "who", a.sender, "backfill", b.ID, "job", job, "count", len(plan.ToRun))
 	noteStale(r, plan)
 	r.offer(chat.Cancel, chat.OnBackfill.Named(b.ID.String()))
-	a.audit.countRuns(plan.Again)
+	a.audit.countRuns(plan.ToRun)
 	a.audit.bulkResult = locale.New("cmd_action:audit_backfill", "backfill", b.ID)
 	return nil
 }
@@ -88,9 +88,9 @@ func slotsToFill(a *action) (targets []flow.Target, err error) {
 	case to.After(jobs.DayStart(a.view.Now, 1)):
 		return nil, invalid("cmd_action:range_in_future", "to", lastDay)
 	}
-	slots := graph.SlotsIn(job, start.Time, to, flow.MaxSweep+1)
-	if len(slots) > flow.MaxSweep {
-		return nil, invalid("cmd_action:range_too_long", "limit", flow.MaxSweep)
+	slots := graph.SlotsIn(job, start.Time, to, flow.MaxBulkRuns+1)
+	if len(slots) > flow.MaxBulkRuns {
+		return nil, invalid("cmd_action:range_too_long", "limit", flow.MaxBulkRuns)
 	}
 	for _, slot := range slots {
 		if !slot.Time.After(a.view.Now) {

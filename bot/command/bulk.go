@@ -9,8 +9,8 @@ import (
 
 // planReruns works out which runs the command would start, beginning at the roots. It refuses if there are none.
 // If create is set, slots that have no run get one, as in a backfill.
-func planReruns(a *action, roots []flow.Target, create bool) (flow.Sweep, error) {
-	plan, err := a.view.Flow.Sweep(roots, flow.Reach{
+func planReruns(a *action, roots []flow.Target, create bool) (flow.BulkPlan, error) {
+	plan, err := a.view.Flow.PlanBulk(roots, flow.BulkOptions{
 		Downstream:     a.line.Has(downstreamFlag),
 		Create:         create,
 		Missed:         a.line.Has(missedFlag),
@@ -18,7 +18,7 @@ func planReruns(a *action, roots []flow.Target, create bool) (flow.Sweep, error)
 		Now:            a.view.Now,
 		May:            func(job *jobs.Job) bool { return a.rights.may(job) },
 	})
-	if err != nil || len(plan.Again) > 0 {
+	if err != nil || len(plan.ToRun) > 0 {
 		return plan, err
 	}
 	for _, stale := range plan.Stale {
@@ -35,7 +35,7 @@ func planReruns(a *action, roots []flow.Target, create bool) (flow.Sweep, error)
 }
 
 // previewPlan lists the runs of a plan, and the upstream runs that it would wait for and that do not exist.
-func previewPlan(a *action, plan flow.Sweep, missing []flow.Target) error {
+func previewPlan(a *action, plan flow.BulkPlan, missing []flow.Target) error {
 	var rows []flow.Target
 	var notes []locale.Text
 	hidden := 0
@@ -54,7 +54,7 @@ func previewPlan(a *action, plan flow.Sweep, missing []flow.Target) error {
 	for _, stale := range plan.Stale {
 		add(whySkipped(stale), stale.Target)
 	}
-	for _, t := range plan.Again {
+	for _, t := range plan.ToRun {
 		add(onlyIf(t.Run != nil && isOpen(t), "cmd_action:row_restarted"), t)
 	}
 	add(locale.New("cmd_action:row_pending"), plan.Pending...)
@@ -77,7 +77,7 @@ func whySkipped(stale flow.Stale) locale.Text {
 	}
 }
 
-func noteStale(r *answer, plan flow.Sweep) {
+func noteStale(r *answer, plan flow.BulkPlan) {
 	if len(plan.Stale) > 0 {
 		r.Tone = chat.Warn
 		r.addLead("cmd_action:left_stale", "count", len(plan.Stale))

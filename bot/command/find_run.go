@@ -73,9 +73,9 @@ func (f *finder) runToActOn(job *jobs.Job, states []jobs.State, applies func(flo
 	q := f.runsOf(job.Name)
 	q.States = states
 	q.Undecided = true
-	briefs, err := f.view.Runs.Briefs(q, view.MaxListed, f.view.SeesJob)
+	summaries, err := f.view.Runs.Summaries(q, view.MaxListed, f.view.SeesJob)
 	var candidates []jobs.Run
-	for _, b := range briefs {
+	for _, b := range summaries {
 		if run, ok := f.view.Flow.Run(b.Ref.ID); ok && applies(f.view.Flow.Subject(run)) {
 			candidates = append(candidates, run)
 		}

@@ -36,7 +36,7 @@ func overview(q *query) error {
 	if err := noteAlerts(q); err != nil {
 		return err
 	}
-	for _, gap := range v.Graph.Gaps(v.Now) {
+	for _, gap := range v.Graph.CalendarWarnings(v.Now) {
 		r.addFootText(gap)
 	}
 	return r.listPage(len(runs)+len(o.Idle), func(i int) locale.Text {
@@ -61,7 +61,7 @@ func countStates(o view.Overview) locale.Text {
 }
 
 // noteUnresolved says how many runs need a person, and offers buttons for them.
-func noteUnresolved(q *query, unresolved []jobs.Brief) {
+func noteUnresolved(q *query, unresolved []jobs.RunSummary) {
 	r := q.reply
 	r.Tone = chat.Bad
 	r.addLead("cmd_status:unresolved", "count", len(unresolved), "or_more", onlyIf(len(unresolved) == view.MaxListed, "cmd_status:or_more"))

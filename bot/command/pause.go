@@ -37,7 +37,7 @@ func resume(a *action) error {
 	if err != nil {
 		return err
 	}
-	if paused := a.view.Flow.Mark(job.Name).Paused; paused != nil && a.previews(decisionCode(paused), ifAsked) {
+	if paused := a.view.Flow.JobState(job.Name).Paused; paused != nil && a.previews(decisionCode(paused), ifAsked) {
 		a.reply.setTitle("cmd_action:resume_question", "job", job.Name)
 		a.reply.addLead("cmd_action:resume_effect", "who", paused.By, "time", minute(paused.At))
 		return nil

@@ -51,7 +51,7 @@ func runToDecide(a *action, applies func(flow.Target) bool) (t flow.Target, err 
 		return t, err
 	}
 	state := render.Status(*t.Run)
-	if earlier := t.Run.Cleared; earlier != nil {
+	if earlier := t.Run.StartApproved; earlier != nil {
 		return t, conflict("cmd_action:start_already_approved", "who", earlier.By, "time", earlier.At.Format("15:04"), "state", state)
 	}
 	a.reply.offer(chat.Why, render.SlotTarget(job, t.Time))

@@ -51,14 +51,14 @@ func rerun(a *action) error {
 	}
 	a.done("cmd_action:rerun_done", "who", a.sender, "run", runTitle(t), "attempt", again.Attempt)
 	describeAttempt(a, job, again)
-	if t.Run.Released() && len(a.view.Graph.Below(job.Name)) > 0 {
+	if t.Run.Released() && len(a.view.Graph.Downstream(job.Name)) > 0 {
 		a.reply.addFoot("cmd_action:downstream_not_rerun")
 	}
 	return nil
 }
 
 // maxMissedReruns is how many missed slots one `rerun --missed` starts. It is far
-// less than flow.MaxSweep, to leave room for the runs that --downstream adds.
+// less than flow.MaxBulkRuns, to leave room for the runs that --downstream adds.
 const maxMissedReruns = 10_000
 
 // rerunSelection takes the oldest runs first, so that a job's slots stay in order from one command to the next.
@@ -67,7 +67,7 @@ func rerunSelection(a *action) error {
 	if err != nil {
 		return err
 	}
-	limit := flow.MaxSweep
+	limit := flow.MaxBulkRuns
 	if a.line.Has(missedFlag) {
 		limit = maxMissedReruns
 	}
@@ -87,13 +87,13 @@ func rerunMany(a *action, roots []flow.Target) error {
 	if err != nil {
 		return err
 	}
-	if a.previews(flow.Token(plan.Again), unlessYes) {
-		a.reply.setTitle("cmd_action:rerun_many_question", "count", len(plan.Again))
+	if a.previews(flow.Token(plan.ToRun), unlessYes) {
+		a.reply.setTitle("cmd_action:rerun_many_question", "count", len(plan.ToRun))
 		return previewPlan(a, plan, nil)
 	}
 	a.reply.Runs = a.state.RerunAll(plan, a.decision())
-	a.done("cmd_action:rerun_many_done", "who", a.sender, "count", len(plan.Again))
+	a.done("cmd_action:rerun_many_done", "who", a.sender, "count", len(plan.ToRun))
 	noteStale(a.reply, plan)
-	a.audit.countRuns(plan.Again)
+	a.audit.countRuns(plan.ToRun)
 	return nil
 }

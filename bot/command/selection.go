@@ -18,11 +18,11 @@ import (
 // selection is the runs that --failed, --missed, --source or --message means, oldest first. It covers
 // the job or project that the command names, or else all the jobs that the sender may view.
 type selection struct {
-	allowed   []flow.Target   // the runs on which the sender has the right, up to flow.MaxSweep
+	allowed   []flow.Target   // the runs on which the sender has the right, up to flow.MaxBulkRuns
 	overLimit int             // how many more of those there are
 	unstored  []flow.Unstored // with --missed, the slots that have no run and on which the sender has the right
 
-	forbidden      []flow.Target // up to flow.MaxSweep of the other runs, with one for each range of unstored slots
+	forbidden      []flow.Target // up to flow.MaxBulkRuns of the other runs, with one for each range of unstored slots
 	forbiddenCount int
 
 	someJob *jobs.Job // the job of any one of these; nil if there are none
@@ -30,7 +30,7 @@ type selection struct {
 
 func (s *selection) forbid(count int, listed ...flow.Target) {
 	s.forbiddenCount += count
-	s.forbidden = first(append(s.forbidden, listed...), flow.MaxSweep)
+	s.forbidden = first(append(s.forbidden, listed...), flow.MaxBulkRuns)
 }
 
 // selectRuns returns the unresolved runs that the command's flags select. It refuses if there are none.
@@ -48,11 +48,11 @@ func selectRuns(a *action) (s selection, err error) {
 	inScope := func(job *jobs.Job) bool {
 		return (scope.Job == "" || job.Name == scope.Job) && a.view.SeesIn(a.project, job)
 	}
-	briefs, err := a.view.Runs.Briefs(scope, math.MaxInt, inScope)
+	summaries, err := a.view.Runs.Summaries(scope, math.MaxInt, inScope)
 	if err != nil {
 		return s, err
 	}
-	for _, b := range slices.Backward(briefs) {
+	for _, b := range slices.Backward(summaries) {
 		run, _ := a.view.Flow.Run(b.Ref.ID)
 		if !run.Unresolved() || !matches(run) || !a.view.SeesRun(run) {
 			continue
@@ -62,7 +62,7 @@ func selectRuns(a *action) (s selection, err error) {
 		switch {
 		case !a.rights.may(t.Job):
 			s.forbid(1, t)
-		case len(s.allowed) < flow.MaxSweep:
+		case len(s.allowed) < flow.MaxBulkRuns:
 			s.allowed = append(s.allowed, t)
 		default:
 			s.overLimit++

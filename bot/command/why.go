@@ -53,16 +53,16 @@ func why(q *query) error {
 func explainBlocker(q *query, t flow.Target) {
 	r := q.reply
 	title := titleIfVisible(q.view, t)
-	switch mark := q.view.Flow.Mark(t.Job.Name); {
+	switch state := q.view.Flow.JobState(t.Job.Name); {
 	case !q.view.Sees(t.Job):
 		r.addLeadText(title)
 		return
 	case t.Run != nil:
 		r.Tone = render.ToneOf(*t.Run)
 		r.addLeadText(r.runLine(q.view.Runs.Filtered(*t.Run), title))
-	case flow.Coming(mark, t.Time):
+	case flow.Coming(state, t.Time):
 		r.addLead("cmd_status:slot_not_due", "run", title)
-	case mark.InOpenGap(t.Time):
+	case state.InOpenGap(t.Time):
 		r.addLead("cmd_status:slot_missed", "run", title)
 		r.addButtons(chat.NewButton(chat.Approve, chat.OnJob.Named(t.Job.Name), chat.AllMissed).Labelled(locale.New("cmd_status:approve_missed")))
 	default:

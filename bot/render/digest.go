@@ -28,14 +28,14 @@ func Digest(d digest.Digest, g *graph.Graph, coverage locale.Text, l locale.Lang
 	open := len(d.Open) + d.UnnamedOpen
 	late := len(d.Late) + d.UnnamedLate
 	m.Lead = append(passRates(d, l), coverage.In(l), l.Say("msg_digest:open_and_late", "open", open, "late", late, "passed_late", d.WereLate))
-	listBriefs := func(label locale.Code, briefs []jobs.Brief) {
-		for _, b := range firstRows(&m, briefs) {
+	listSummaries := func(label locale.Code, summaries []jobs.RunSummary) {
+		for _, b := range firstRows(&m, summaries) {
 			job := g.Job(b.Job)
 			m.Items = append(m.Items, digestRow(l, label, RunName(job, b.Job, b.Slot), StateName(b.State, l), job.Owners))
 		}
 	}
-	listBriefs("msg_digest:open", d.Open)
-	listBriefs("msg_digest:late", d.Late)
+	listSummaries("msg_digest:open", d.Open)
+	listSummaries("msg_digest:late", d.Late)
 	if counts := countsIn(watch.States, d.Watched, TableStateName, l); counts != "" {
 		m.Lead = append(m.Lead, l.Say("msg_digest:watched", "counts", counts))
 	}

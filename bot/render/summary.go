@@ -167,7 +167,7 @@ func Decisions(run jobs.Run, l locale.Language) []string {
 	case run.Attempt > 1:
 		lines = append(lines, l.Say("msg_run:attempt", "attempt", run.Attempt))
 	}
-	if d := run.Cleared; d != nil {
+	if d := run.StartApproved; d != nil {
 		lines = append(lines, withReason(l.Say("msg_run:cleared_by", "who", d.By), d, l))
 	}
 	if d := run.Approved; d != nil {

@@ -57,7 +57,7 @@ func (v *Runs) Blockers(run jobs.Run) (chain []Blocker) {
 			if b.Run != nil {
 				b.Run = new(v.Filtered(*b.Run))
 			} else {
-				b.Coming = flow.Coming(v.Flow.Mark(b.Job.Name), b.Time)
+				b.Coming = flow.Coming(v.Flow.JobState(b.Job.Name), b.Time)
 			}
 		}
 		chain = append(chain, b)
@@ -71,12 +71,12 @@ func (v *Runs) Paused(job *jobs.Job) (by *jobs.Decision, next time.Time) {
 	if !v.Sees(job) {
 		return nil, next
 	}
-	return v.Flow.Mark(job.Name).Paused, v.Flow.NextSlot(job)
+	return v.Flow.JobState(job.Name).Paused, v.Flow.NextSlot(job)
 }
 
 // RerunPreview is what `rerun --downstream` would do, as far as the viewer may know.
 type RerunPreview struct {
-	flow.Sweep
+	flow.BulkPlan
 	Hidden int    // how many more runs it affects
 	Token  string // the code that confirms exactly this rerun
 }
@@ -95,19 +95,19 @@ func (v *Runs) PreviewRerun(run jobs.Run) (RerunPreview, bool, error) {
 		return RerunPreview{}, false, nil
 	}
 	reads := v.cachedFlow()
-	sweep, err := reads.Sweep([]flow.Target{reads.TargetOf(run)}, flow.Reach{
+	plan, err := reads.PlanBulk([]flow.Target{reads.TargetOf(run)}, flow.BulkOptions{
 		Downstream: true, Now: v.Now, May: func(job *jobs.Job) bool { return v.Owns(job) || v.Granted("rerun", job.Project) },
 	})
-	r := RerunPreview{Token: flow.Token(sweep.Again)}
+	r := RerunPreview{Token: flow.Token(plan.ToRun)}
 	hidden := func(t flow.Target) bool {
 		if !v.Sees(t.Job) {
 			r.Hidden++
 		}
 		return !v.Sees(t.Job)
 	}
-	r.Again = slices.DeleteFunc(sweep.Again, hidden)
-	r.Pending = slices.DeleteFunc(sweep.Pending, hidden)
-	r.Stale = slices.DeleteFunc(sweep.Stale, func(s flow.Stale) bool { return hidden(s.Target) })
+	r.ToRun = slices.DeleteFunc(plan.ToRun, hidden)
+	r.Pending = slices.DeleteFunc(plan.Pending, hidden)
+	r.Stale = slices.DeleteFunc(plan.Stale, func(s flow.Stale) bool { return hidden(s.Target) })
 	return r, err == nil, reads.Err()
 }
 

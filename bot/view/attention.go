@@ -12,7 +12,7 @@ const maxRead = 200
 
 // Attention is the runs that wait for a person.
 type Attention struct {
-	Unresolved []jobs.Brief // they ended badly; newest first, critical jobs before the others
+	Unresolved []jobs.RunSummary // they ended badly; newest first, critical jobs before the others
 	Approvals  []jobs.Run
 	Late       []jobs.Run // past their `due`, and not waiting for a run in the other two lists; one for each root cause
 }
@@ -23,9 +23,9 @@ func (v Summary) Attention(keep func(*jobs.Job) bool) (n Attention, err error) {
 	if n.Unresolved, err = v.unresolved(jobs.Query{}, visible); err != nil {
 		return n, err
 	}
-	n.Unresolved = moveToFront(n.Unresolved, func(b jobs.Brief) bool { return v.Flow.JobOrRemoved(b.Job).Severity == jobs.Critical })
+	n.Unresolved = moveToFront(n.Unresolved, func(b jobs.RunSummary) bool { return v.Flow.JobOrRemoved(b.Job).Severity == jobs.Critical })
 
-	asking, err := v.runs.Briefs(jobs.Query{AsksToStart: true}, maxRead, visible)
+	asking, err := v.runs.Summaries(jobs.Query{AsksToStart: true}, maxRead, visible)
 	n.Approvals = v.runs.Read(asking)
 
 	late, lateErr := v.late(n.Unresolved, visible)
@@ -34,9 +34,9 @@ func (v Summary) Attention(keep func(*jobs.Job) bool) (n Attention, err error) {
 }
 
 // late returns runs that are past their `due`: one for each root blocker, unless the blocker is in the other lists.
-func (v Summary) late(unresolved []jobs.Brief, visible func(*jobs.Job) bool) ([]jobs.Run, error) {
-	late, err := v.runs.Briefs(jobs.Query{States: OpenStates}, MaxListed, func(job *jobs.Job) bool { return job.Due != nil && visible(job) })
-	late = slices.DeleteFunc(late, func(b jobs.Brief) bool { return v.Graph.Job(b.Job).Due.For(b.Slot).After(v.Now) })
+func (v Summary) late(unresolved []jobs.RunSummary, visible func(*jobs.Job) bool) ([]jobs.Run, error) {
+	late, err := v.runs.Summaries(jobs.Query{States: OpenStates}, MaxListed, func(job *jobs.Job) bool { return job.Due != nil && visible(job) })
+	late = slices.DeleteFunc(late, func(b jobs.RunSummary) bool { return v.Graph.Job(b.Job).Due.For(b.Slot).After(v.Now) })
 
 	// Most of them wait for a run that has failed or is late itself. These can be dropped without reading them in full.
 	type slot struct {
@@ -47,7 +47,7 @@ func (v Summary) late(unresolved []jobs.Brief, visible func(*jobs.Job) bool) ([]
 	for _, b := range slices.Concat(unresolved, late) {
 		failedOrLate[slot{b.Job, b.Slot.Unix()}] = true
 	}
-	late = slices.DeleteFunc(late, func(b jobs.Brief) bool {
+	late = slices.DeleteFunc(late, func(b jobs.RunSummary) bool {
 		return b.State == jobs.Waiting && slices.ContainsFunc(v.Graph.Job(b.Job).After, func(dep jobs.Dependency) bool {
 			return dep.Offset == jobs.Offset{} && failedOrLate[slot{dep.Job, b.Slot.Unix()}]
 		})

@@ -8,7 +8,7 @@ import (
 )
 
 // urgency ranks runs by how much they need attention.
-func urgency(b jobs.Brief) int {
+func urgency(b jobs.RunSummary) int {
 	switch {
 	case b.State.Bad() && !b.Decided:
 		return 5
@@ -27,8 +27,8 @@ func urgency(b jobs.Brief) int {
 
 // Cell is one job's runs of one day.
 type Cell struct {
-	jobs.Brief // the most urgent run, or the newest of equally urgent ones; zero if there is none
-	Runs       int
+	jobs.RunSummary // the most urgent run, or the newest of equally urgent ones; zero if there is none
+	Runs            int
 
 	categories uint // a bit for each category that one of the runs has
 }
@@ -45,7 +45,7 @@ var categories = []string{
 }
 
 // Category returns what a run is counted under: "decided", "stale", or else its state.
-func Category(b jobs.Brief) string {
+func Category(b jobs.RunSummary) string {
 	switch {
 	case b.Decided:
 		return decided
@@ -61,11 +61,11 @@ func categoryBit(category string) uint { return 1 << (slices.Index(categories, c
 // Has reports whether one of the runs is in a category.
 func (c Cell) Has(category string) bool { return c.categories&categoryBit(category) != 0 }
 
-func (c *Cell) add(b jobs.Brief) {
+func (c *Cell) add(b jobs.RunSummary) {
 	c.categories |= categoryBit(Category(b))
 	c.Runs++
-	if urgency(b) > urgency(c.Brief) {
-		c.Brief = b
+	if urgency(b) > urgency(c.RunSummary) {
+		c.RunSummary = b
 	}
 }
 
@@ -75,7 +75,7 @@ type Tally struct {
 	Total      int
 }
 
-func (t *Tally) add(b jobs.Brief) {
+func (t *Tally) add(b jobs.RunSummary) {
 	if t.Categories == nil {
 		t.Categories = map[string]int{}
 	}
@@ -124,7 +124,7 @@ func (v Summary) Day(from time.Time, keep func(*jobs.Job) bool) (Day, error) {
 		_, listed := at[job.Name]
 		return listed
 	}
-	err := v.runs.scanWithStale(jobs.Query{From: from, To: jobs.DayStart(from, 1)}, kept, func(job *jobs.Job, b jobs.Brief) {
+	err := v.runs.scanWithStale(jobs.Query{From: from, To: jobs.DayStart(from, 1)}, kept, func(job *jobs.Job, b jobs.RunSummary) {
 		day.add(b)
 		day.Jobs[at[job.Name]].add(b)
 		day.Projects[job.Project].add(b)
@@ -143,7 +143,7 @@ func (v Summary) Cells(job *jobs.Job, last time.Time, days int) ([]Cell, error) 
 	i := days - 1
 	start := last
 	q := jobs.Query{Job: job.Name, From: jobs.DayStart(last, 1-days), To: jobs.DayStart(last, 1)}
-	err := v.runs.scanWithStale(q, func(*jobs.Job) bool { return true }, func(_ *jobs.Job, b jobs.Brief) {
+	err := v.runs.scanWithStale(q, func(*jobs.Job) bool { return true }, func(_ *jobs.Job, b jobs.RunSummary) {
 		for b.Slot.Before(start) {
 			i--
 			start = jobs.DayStart(start, -1)

@@ -51,7 +51,7 @@ const maxSearch = 200_000
 // Page is some runs, newest slot first.
 type Page struct {
 	Runs []jobs.Run
-	Next *jobs.Brief // where the next page starts; nil at the end
+	Next *jobs.RunSummary // where the next page starts; nil at the end
 }
 
 // List returns up to limit of the runs that match a query, after skipping some. A page
@@ -61,15 +61,15 @@ func (v *Runs) List(q jobs.Query, skip, limit int) (Page, error) {
 		return Page{}, v.Flow.Err()
 	}
 	var page Page
-	var briefs []jobs.Brief
-	var last jobs.Brief
+	var summaries []jobs.RunSummary
+	var last jobs.RunSummary
 	searched := 0
-	err := v.store.Scan(q, func(b jobs.Brief) bool {
+	err := v.store.Scan(q, func(b jobs.RunSummary) bool {
 		// A removed job's project is in its runs, which are read and checked afterwards.
 		job := v.Graph.Job(b.Job)
 		visible := job == nil || v.Sees(job)
 		searched++
-		if visible && len(briefs) == limit || searched > maxSearch+skip {
+		if visible && len(summaries) == limit || searched > maxSearch+skip {
 			page.Next = &last
 			return false
 		}
@@ -77,18 +77,18 @@ func (v *Runs) List(q jobs.Query, skip, limit int) (Page, error) {
 		if visible && skip > 0 {
 			skip--
 		} else if visible {
-			briefs = append(briefs, b)
+			summaries = append(summaries, b)
 		}
 		return true
 	})
-	page.Runs = v.Read(briefs)
+	page.Runs = v.Read(summaries)
 	return page, cmp.Or(err, v.Flow.Err())
 }
 
 // Read returns the latest attempts of the runs that the viewer may view.
-func (v *Runs) Read(briefs []jobs.Brief) []jobs.Run {
+func (v *Runs) Read(summaries []jobs.RunSummary) []jobs.Run {
 	var runs []jobs.Run
-	for _, b := range briefs {
+	for _, b := range summaries {
 		if run, ok := v.Get(jobs.Ref{ID: b.Ref.ID}); ok {
 			runs = append(runs, run)
 		}
@@ -96,21 +96,21 @@ func (v *Runs) Read(briefs []jobs.Brief) []jobs.Run {
 	return runs
 }
 
-// Briefs returns up to limit of the runs that match a query and whose jobs keep accepts. It does not check
+// Summaries returns up to limit of the runs that match a query and whose jobs keep accepts. It does not check
 // rights, so keep must. A removed job's runs are included only if the query names that job.
-func (v *Runs) Briefs(q jobs.Query, limit int, keep func(*jobs.Job) bool) ([]jobs.Brief, error) {
+func (v *Runs) Summaries(q jobs.Query, limit int, keep func(*jobs.Job) bool) ([]jobs.RunSummary, error) {
 	var named *jobs.Job
 	if q.Job != "" {
 		named = v.Flow.JobOrRemoved(q.Job)
 	}
-	var briefs []jobs.Brief
-	err := v.store.Scan(q, func(b jobs.Brief) bool {
+	var summaries []jobs.RunSummary
+	err := v.store.Scan(q, func(b jobs.RunSummary) bool {
 		if job := cmp.Or(named, v.Graph.Job(b.Job)); job != nil && keep(job) {
-			briefs = append(briefs, b)
+			summaries = append(summaries, b)
 		}
-		return len(briefs) < limit
+		return len(summaries) < limit
 	})
-	return briefs, err
+	return summaries, err
 }
 
 // The sets of states that most queries ask for.

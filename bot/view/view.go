@@ -20,7 +20,7 @@ import (
 // Store is what the views read.
 type Store interface {
 	flow.History
-	Scan(jobs.Query, func(jobs.Brief) bool) error
+	Scan(jobs.Query, func(jobs.RunSummary) bool) error
 	Audit(keep func(job, project string) bool, visit func(jobs.AuditEntry) bool) error
 	Incidents(prefix string) ([]alert.Incident, error)
 	DeadLetters() ([]outbox.Delivery, error)

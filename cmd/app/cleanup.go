@@ -12,14 +12,14 @@ import (
 // notice when a calendar runs out of dates.
 func (s *Service) cleanUp(ctx context.Context) error {
 	reported := map[string]bool{}
-	for _, gap := range s.config().Graph.Gaps(s.env.Clock.Now()) {
+	for _, gap := range s.config().Graph.CalendarWarnings(s.env.Clock.Now()) {
 		reported[gap.String()] = true // already shown in the config's warnings and in `status`
 	}
 	for wait := time.Minute; jobs.Sleep(ctx, s.env.Clock, s.env.Clock.Now(), wait) == nil; wait = time.Hour {
 		if err := s.prune(ctx); err != nil && ctx.Err() == nil {
 			s.env.Log.Error("old history could not be pruned", "error", err)
 		}
-		for _, gap := range s.config().Graph.Gaps(s.env.Clock.Now()) {
+		for _, gap := range s.config().Graph.CalendarWarnings(s.env.Clock.Now()) {
 			if !reported[gap.String()] {
 				reported[gap.String()] = true
 				s.notify(ctx, gap)

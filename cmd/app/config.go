@@ -151,7 +151,7 @@ func (c *Config) loadJobs(env Env, part Part, r root, old *Config) {
 	if part == Whole {
 		c.Watch = watch.Load(r.Watch, r.DBT, watch.Env{Env: o.Env, Graph: c.Graph, Owners: o.Owners, Notify: o.Notify})
 	}
-	for _, gap := range c.Graph.Gaps(env.Clock.Now()) {
+	for _, gap := range c.Graph.CalendarWarnings(env.Clock.Now()) {
 		r.Calendars.Warnf("%s", gap)
 	}
 }

@@ -54,7 +54,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 
 	unresolved := 0
 	graph := c.config().Graph
-	scanErr := c.store.Scan(jobs.Query{States: view.BadStates, Undecided: true}, func(b jobs.Brief) bool {
+	scanErr := c.store.Scan(jobs.Query{States: view.BadStates, Undecided: true}, func(b jobs.RunSummary) bool {
 		if graph.Job(b.Job) != nil {
 			unresolved++
 		}

@@ -67,7 +67,7 @@ func (p *planCommand) run(_ context.Context, config *app.Config, names []string)
 	if err = errors.Join(dateErr, err); err != nil {
 		return err
 	}
-	for _, gap := range g.Gaps(date.Time) {
+	for _, gap := range g.CalendarWarnings(date.Time) {
 		if date.Time.Year() != now.Year() { // a gap in this year is already among the config's warnings
 			fmt.Fprintln(p.errOut, "warning:", gap)
 		}

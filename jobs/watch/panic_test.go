@@ -57,7 +57,7 @@ type faultyStore struct {
 	broken atomic.Bool
 }
 
-func (f *faultyStore) Scan(q jobs.Query, visit func(jobs.Brief) bool) error {
+func (f *faultyStore) Scan(q jobs.Query, visit func(jobs.RunSummary) bool) error {
 	if f.broken.Load() {
 		panic("a bug in the search for a root cause")
 	}

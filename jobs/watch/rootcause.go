@@ -25,7 +25,7 @@ const (
 func stuckJobs(store Store, now time.Time) (map[string]stuckReason, error) {
 	stuck := map[string]stuckReason{}
 	lastFailure := map[string]time.Time{}
-	err := store.Scan(jobs.Query{From: now.Add(-forgetAfter), Undecided: true, States: StuckStates}, func(b jobs.Brief) bool {
+	err := store.Scan(jobs.Query{From: now.Add(-forgetAfter), Undecided: true, States: StuckStates}, func(b jobs.RunSummary) bool {
 		if b.State.Bad() && b.Slot.After(lastFailure[b.Job]) {
 			lastFailure[b.Job] = b.Slot
 		} else if !b.State.Done() && now.Sub(b.Slot) >= stuckAfter {
@@ -38,7 +38,7 @@ func stuckJobs(store Store, now time.Time) (map[string]stuckReason, error) {
 	}
 	for job, slot := range lastFailure {
 		passedSince := false
-		err := store.Scan(jobs.Query{Job: job, From: slot, States: []jobs.State{jobs.Passed}}, func(jobs.Brief) bool {
+		err := store.Scan(jobs.Query{Job: job, From: slot, States: []jobs.State{jobs.Passed}}, func(jobs.RunSummary) bool {
 			passedSince = true
 			return false
 		})

@@ -25,7 +25,7 @@ type Store interface {
 	WatchedTables(schema string, visit func(jobs.TableState)) error
 	WatchedTable(jobs.TableKey) (jobs.TableState, error)
 	TableIncidents(schema string) ([]jobs.TableIncident, error)
-	Scan(jobs.Query, func(jobs.Brief) bool) error
+	Scan(jobs.Query, func(jobs.RunSummary) bool) error
 }
 
 // Options is what a Service is made from.

@@ -23,7 +23,7 @@ import (
 // Store is all that a Composer needs from storage.
 type Store interface {
 	flow.History
-	Scan(jobs.Query, func(jobs.Brief) bool) error
+	Scan(jobs.Query, func(jobs.RunSummary) bool) error
 	Incident(key string) (alert.Incident, bool, error)
 	Posted(topic string) ([]outbox.Posted, error)
 	SaveBundle(alert.Bundle) error

@@ -104,7 +104,7 @@ func unhealthyTable(w *writer, board *watch.Board, e jobs.Event, others []string
 // stuckRun returns the run of a job that needs a person: the newest that failed, or else the oldest that is open.
 func stuckRun(w *writer, job *jobs.Job) (jobs.Run, bool) {
 	var stuck jobs.RunID
-	w.fail(w.store.Scan(jobs.Query{Job: job.Name, States: watch.StuckStates, Undecided: true}, func(b jobs.Brief) bool {
+	w.fail(w.store.Scan(jobs.Query{Job: job.Name, States: watch.StuckStates, Undecided: true}, func(b jobs.RunSummary) bool {
 		stuck = b.Ref.ID
 		return !b.State.Bad()
 	}))

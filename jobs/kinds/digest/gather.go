@@ -31,8 +31,8 @@ type Digest struct {
 	// Covered is how many jobs the digest is about, out of a total of Jobs. Neither counts digest
 	// jobs.
 	Covered, Jobs int
-	Open          []jobs.Brief // runs of any age that ended badly and that nobody has decided, newest first
-	Late          []jobs.Brief // runs that have not ended, and are past their `due` or a day old
+	Open          []jobs.RunSummary // runs of any age that ended badly and that nobody has decided, newest first
+	Late          []jobs.RunSummary // runs that have not ended, and are past their `due` or a day old
 	// UnnamedOpen and UnnamedLate count further such runs, of jobs that the reader may not see by
 	// name.
 	UnnamedOpen, UnnamedLate int
@@ -94,8 +94,8 @@ func Gather(store Store, g *graph.Graph, q Query) (Digest, error) {
 	}
 	stale, err := flow.NewView(g, store).StaleFinder().Passed(store, jobs.Query{From: d.From, To: q.To}, func(job *jobs.Job) bool { return kept[job] })
 	d.Stale = len(stale)
-	scan := func(query jobs.Query, visit func(*jobs.Job, jobs.Brief)) {
-		err = cmp.Or(err, store.Scan(query, func(b jobs.Brief) bool {
+	scan := func(query jobs.Query, visit func(*jobs.Job, jobs.RunSummary)) {
+		err = cmp.Or(err, store.Scan(query, func(b jobs.RunSummary) bool {
 			if job := g.Job(b.Job); kept[job] {
 				visit(job, b)
 			}
@@ -103,8 +103,8 @@ func Gather(store Store, g *graph.Graph, q Query) (Digest, error) {
 		}))
 	}
 	bad := []jobs.State{jobs.NotPassed, jobs.Failed, jobs.Interrupted}
-	var needHistory, mayHaveBroken, withDue []jobs.Brief
-	scan(jobs.Query{From: d.Trend[0].From, To: q.To}, func(job *jobs.Job, b jobs.Brief) {
+	var needHistory, mayHaveBroken, withDue []jobs.RunSummary
+	scan(jobs.Query{From: d.Trend[0].From, To: q.To}, func(job *jobs.Job, b jobs.RunSummary) {
 		switch {
 		case stale[b.Ref.ID]:
 			d.count(b, stillOpen)
@@ -120,14 +120,14 @@ func Gather(store Store, g *graph.Graph, q Query) (Digest, error) {
 			withDue = append(withDue, b)
 		}
 	})
-	scan(jobs.Query{States: bad, Undecided: true}, func(job *jobs.Job, b jobs.Brief) {
+	scan(jobs.Query{States: bad, Undecided: true}, func(job *jobs.Job, b jobs.RunSummary) {
 		if named[job] {
 			d.Open = append(d.Open, b)
 		} else {
 			d.UnnamedOpen++
 		}
 	})
-	scan(jobs.Query{States: []jobs.State{jobs.Waiting, jobs.Running}}, func(job *jobs.Job, b jobs.Brief) {
+	scan(jobs.Query{States: []jobs.State{jobs.Waiting, jobs.Running}}, func(job *jobs.Job, b jobs.RunSummary) {
 		late := job.Due != nil && q.Now.After(job.Due.For(b.Slot)) || q.Now.Sub(b.Slot) > configs.Day
 		if late && named[job] {
 			d.Late = append(d.Late, b)
@@ -167,7 +167,7 @@ func (d *Digest) countWatched(q Query) {
 	d.Unhealthy = append(d.Unhealthy, caused...)
 }
 
-func (d *Digest) countLate(store Store, g *graph.Graph, passed []jobs.Brief) error {
+func (d *Digest) countLate(store Store, g *graph.Graph, passed []jobs.RunSummary) error {
 	for _, b := range passed {
 		run, _, err := store.Attempt(b.Ref)
 		if err != nil {
@@ -181,7 +181,7 @@ func (d *Digest) countLate(store Store, g *graph.Graph, passed []jobs.Brief) err
 }
 
 // rankTables counts each run once, by its last attempt that found bad data.
-func (d *Digest) rankTables(store Store, runs []jobs.Brief) error {
+func (d *Digest) rankTables(store Store, runs []jobs.RunSummary) error {
 	tables := map[string]Table{}
 	for _, b := range runs {
 		var run jobs.Run

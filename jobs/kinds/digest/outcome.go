@@ -15,7 +15,7 @@ const (
 )
 
 // outcomeOf reads from the store only for the few runs that were decided or repeated.
-func outcomeOf(store Store, b jobs.Brief) (outcome, error) {
+func outcomeOf(store Store, b jobs.RunSummary) (outcome, error) {
 	switch {
 	case b.Decided:
 		run, _, err := store.Attempt(b.Ref)
@@ -56,7 +56,7 @@ func hadBadAttempt(store Store, latest jobs.Ref) (bool, error) {
 }
 
 // count adds a run to the period that its slot is in.
-func (d *Digest) count(b jobs.Brief, result outcome) {
+func (d *Digest) count(b jobs.RunSummary, result outcome) {
 	i := periods - 1
 	for i > 0 && b.Slot.Before(d.Trend[i].From) {
 		i--

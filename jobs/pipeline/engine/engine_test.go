@@ -144,7 +144,7 @@ func (r *rig) wantSteps(want ...string) {
 }
 
 func (r *rig) isPaused(job string) bool {
-	state, _, err := r.store.Mark(job)
+	state, _, err := r.store.JobState(job)
 	if err != nil {
 		r.Error(err)
 	}

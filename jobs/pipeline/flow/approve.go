@@ -30,7 +30,7 @@ func (s *State) Approve(t Target, by jobs.Decision) (jobs.Run, error) {
 	r := s.memory.load(*t.Run)
 	switch {
 	case r.Wait == jobs.ForApproval:
-		r.Cleared = &by
+		r.StartApproved = &by
 		s.memory.log(&r.Run, locale.New("run:start_approved", "person", by.By))
 		s.memory.touch(r)
 	case r.State.Done():
@@ -84,8 +84,8 @@ func nothingToDecide(run jobs.Run) error {
 		return refuse("run:already_approved", "person", run.Approved.By, "time", run.Approved.At.Format(clock))
 	case run.Rejected != nil:
 		return refuse("run:already_rejected", "person", run.Rejected.By, "time", run.Rejected.At.Format(clock))
-	case run.Cleared != nil:
-		return refuse("run:start_already_approved", "person", run.Cleared.By, "time", run.Cleared.At.Format(clock))
+	case run.StartApproved != nil:
+		return refuse("run:start_already_approved", "person", run.StartApproved.By, "time", run.StartApproved.At.Format(clock))
 	case run.State == jobs.Passed:
 		return refuse("run:already_passed")
 	case run.Wait == jobs.ForUpstream:

@@ -43,14 +43,14 @@ func (a *attempts) create(slot graph.Slot) *liveRun {
 func (a *attempts) insert(slot graph.Slot) *liveRun {
 	a.lastID++
 	r := a.load(jobs.Run{ID: a.lastID, Job: slot.Job.Name, Slot: slot.Time})
-	a.begin(r, jobs.Run{Attempt: 1, Doubtful: !slot.Time.After(r.owner.state.DoubtfulUntil)})
+	a.begin(r, jobs.Run{Attempt: 1, MayHaveRun: !slot.Time.After(r.owner.state.RestoredAt)})
 	return r
 }
 
 // createWithFollowers also creates the runs of the jobs that take their slots from this job.
 func (a *attempts) createWithFollowers(slot graph.Slot) *liveRun {
 	r := a.create(slot)
-	for _, edge := range a.view.Graph.Below(slot.Job.Name) {
+	for _, edge := range a.view.Graph.Downstream(slot.Job.Name) {
 		if edge.Job.Follows != slot.Job.Name || !canRunAt(edge.Job, slot.Time) {
 			continue
 		}
@@ -170,7 +170,7 @@ func (a *attempts) finish(r *liveRun, state jobs.State, reason locale.Text) {
 	if old := r.Run; len(old.Causes) > 1 {
 		a.beginNext(r)
 		r.Causes = old.Causes[1:]
-		r.Doubtful = old.Doubtful
+		r.MayHaveRun = old.MayHaveRun
 	}
 }
 
@@ -180,10 +180,10 @@ func (a *attempts) retry(r *liveRun, job *jobs.Job) {
 	a.beginNext(r)
 	r.Retry = old.Retry + 1
 	r.Asked = old.Asked
-	r.Cleared = old.Cleared
+	r.StartApproved = old.StartApproved
 	r.Backfill = old.Backfill
 	r.Causes = old.Causes
-	r.Doubtful = old.Doubtful
+	r.MayHaveRun = old.MayHaveRun
 	r.Timers.Wake = a.now.Add(job.RetryDelay)
 	r.Timers.Due = a.dueAt(r.Run)
 	if hasEffects(job) {
@@ -212,7 +212,7 @@ func (a *attempts) startHandlers(cause jobs.Run, names []string) {
 			continue
 		}
 		r.Causes = append(slices.Clip(r.Causes), cause.Ref())
-		r.Doubtful = r.Doubtful || cause.Doubtful
+		r.MayHaveRun = r.MayHaveRun || cause.MayHaveRun
 		a.touch(r)
 	}
 }

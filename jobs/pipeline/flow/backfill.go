@@ -8,12 +8,12 @@ import (
 )
 
 // StartBackfill gives every slot of a plan an attempt. Those attempts are queued behind all others.
-func (s *State) StartBackfill(b jobs.Backfill, plan Sweep, ignoreUpstream bool) (jobs.Backfill, []jobs.Ref) {
+func (s *State) StartBackfill(b jobs.Backfill, plan BulkPlan, ignoreUpstream bool) (jobs.Backfill, []jobs.Ref) {
 	s.lastBackfill++
 	b.ID = s.lastBackfill
-	b.Runs = make([]jobs.RunID, len(plan.Again))
-	refs := make([]jobs.Ref, len(plan.Again))
-	for i, t := range plan.Again {
+	b.Runs = make([]jobs.RunID, len(plan.ToRun))
+	refs := make([]jobs.Ref, len(plan.ToRun))
+	for i, t := range plan.ToRun {
 		r := s.newAttempt(t, b.Asked, b.ID)
 		r.Gate.IgnoreUpstream = r.Gate.IgnoreUpstream || ignoreUpstream
 		r.Timers.Stuck = time.Time{}

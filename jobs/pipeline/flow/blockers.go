@@ -69,12 +69,12 @@ func (b blockers) underNewName(up Target, waiting *jobs.Job) Target {
 	if !up.Job.Removed {
 		return up
 	}
-	notStarted := up.Run == nil && !b.Mark(up.Job.Name).InOpenGap(up.Time) || up.Run != nil && missedAndUndecided(*up.Run)
+	notStarted := up.Run == nil && !b.JobState(up.Job.Name).InOpenGap(up.Time) || up.Run != nil && missedAndUndecided(*up.Run)
 	if !notStarted {
 		return up
 	}
 	for _, dep := range waiting.After {
-		if b.Mark(dep.Job).OldName != up.Job.Name {
+		if b.JobState(dep.Job).OldName != up.Job.Name {
 			continue
 		}
 		if t := b.Target(matchingSlot(b.Graph.Job(dep.Job), up.Time)); !b.absent(t) {

@@ -12,11 +12,11 @@ import (
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
 
-// MaxSweep is the most runs that one bulk action may affect.
-const MaxSweep = 50_000
+// MaxBulkRuns is the most runs that one bulk action may affect.
+const MaxBulkRuns = 50_000
 
-// Reach says which runs a bulk action includes, besides the slots that its command names.
-type Reach struct {
+// BulkOptions says which runs a bulk action includes, besides the slots that its command names.
+type BulkOptions struct {
 	Downstream bool
 	Create     bool // past slots that have no run get one, as in a backfill
 	Missed     bool // missed slots that were stored only as a gap get a run
@@ -26,9 +26,9 @@ type Reach struct {
 	Now            time.Time
 }
 
-// Sweep is what a bulk rerun or a backfill would do.
-type Sweep struct {
-	Again   []Target // get a new or a first attempt; upstream runs come first
+// BulkPlan is what a bulk rerun or a backfill would do.
+type BulkPlan struct {
+	ToRun   []Target // get a new or a first attempt; upstream runs come first
 	Pending []Target // are already open, and will read the new results without a rerun
 	Stale   []Stale  // will be out of date afterwards
 }
@@ -46,13 +46,13 @@ type StaleCause int
 const (
 	ByPolicy   StaleCause = iota // its job's `rerun` setting forbids it
 	ByRights                     // the person has no right to rerun its job
-	BelowStale                   // an upstream run is not rerun
+	ByUpstream                   // an upstream run is not rerun
 )
 
-// Sweep works out what rerunning some slots would affect. It changes nothing.
-func (v *View) Sweep(roots []Target, options Reach) (Sweep, error) {
+// PlanBulk works out what rerunning some slots would affect. It changes nothing.
+func (v *View) PlanBulk(roots []Target, options BulkOptions) (BulkPlan, error) {
 	p := planner{v, options}
-	var plan Sweep
+	var plan BulkPlan
 	var skipped []Target
 	isRoot := keysOf(roots)
 	skip := func(t Target, cause StaleCause) bool {
@@ -70,30 +70,30 @@ func (v *View) Sweep(roots []Target, options Reach) (Sweep, error) {
 		case run != nil && !t.Job.Rerun.Allows(*run):
 			return skip(t, ByPolicy)
 		default:
-			plan.Again = append(plan.Again, t)
+			plan.ToRun = append(plan.ToRun, t)
 		}
 		return true
 	})
 	isSkipped := keysOf(skipped)
 	complete = complete && p.walk(skipped, func(t Target) bool {
 		if t.Run != nil && !isSkipped[runKey(t)] {
-			plan.Stale = append(plan.Stale, Stale{t, BelowStale})
+			plan.Stale = append(plan.Stale, Stale{t, ByUpstream})
 		}
 		return true
 	})
 	if !complete {
-		return Sweep{}, refuse("run:too_many_runs", "limit", MaxSweep)
+		return BulkPlan{}, refuse("run:too_many_runs", "limit", MaxBulkRuns)
 	}
-	sortByRunOrder(v.Graph, plan.Again)
+	sortByRunOrder(v.Graph, plan.ToRun)
 	return plan, nil
 }
 
 // Missing returns the upstream slots that a plan's runs would wait for forever, because they have no
 // run and will not get one.
-func (v *View) Missing(plan Sweep) []Target {
-	seen := keysOf(plan.Again)
+func (v *View) Missing(plan BulkPlan) []Target {
+	seen := keysOf(plan.ToRun)
 	var missing []Target
-	for _, t := range slices.Concat(plan.Again, plan.Pending) {
+	for _, t := range slices.Concat(plan.ToRun, plan.Pending) {
 		for _, up := range v.Unmet(Target{Slot: t.Slot}) {
 			if v.absent(up) && seen.add(runKey(up)) {
 				missing = append(missing, up)
@@ -114,12 +114,12 @@ func keysOf(targets []Target) slotSet {
 // planner walks downstream for a bulk action.
 type planner struct {
 	*View
-	options Reach
+	options BulkOptions
 }
 
 // createsRun reports whether the action gives a first run to a slot that has none.
 func (p planner) createsRun(t Target) bool {
-	state := p.Mark(t.Job.Name)
+	state := p.JobState(t.Job.Name)
 	return p.options.Create && !Coming(state, t.Time) || p.options.Missed && state.InOpenGap(t.Time)
 }
 
@@ -130,7 +130,7 @@ func (p planner) leavesOpen(t Target, isRoot bool) bool {
 		return false
 	case !run.Started.IsZero():
 		return isRoot && p.options.Create
-	case run.Doubtful:
+	case run.MayHaveRun:
 		return p.options.May(t.Job) // letting it start may run it a second time
 	default:
 		mayTakeOver := p.options.IgnoreUpstream && (isRoot || run.Backfill != 0)
@@ -143,7 +143,7 @@ func (p planner) leavesOpen(t Target, isRoot bool) bool {
 func (p planner) walk(roots []Target, visit func(Target) bool) bool {
 	queue := slices.Clone(roots)
 	seen := keysOf(roots)
-	for i := 0; i < len(queue) && len(queue) <= MaxSweep; i++ {
+	for i := 0; i < len(queue) && len(queue) <= MaxBulkRuns; i++ {
 		if !visit(queue[i]) || !p.options.Downstream {
 			continue
 		}
@@ -153,13 +153,13 @@ func (p planner) walk(roots []Target, visit func(Target) bool) bool {
 			}
 		}
 	}
-	return len(queue) <= MaxSweep
+	return len(queue) <= MaxBulkRuns
 }
 
 // downstream returns the slots, up to the end of today, that depend directly on a slot.
 func (p planner) downstream(up Target) []graph.Slot {
 	var slots []graph.Slot
-	for _, edge := range p.Graph.Below(up.Job.Name) {
+	for _, edge := range p.Graph.Downstream(up.Job.Name) {
 		if up.Job.Schedule != nil && edge.Job.Schedule != nil {
 			slots = append(slots, graph.Dependents(up.Slot, edge, jobs.DayStart(p.options.Now, 1))...)
 			continue

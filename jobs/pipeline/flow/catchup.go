@@ -88,7 +88,7 @@ func (s *scheduler) openBacklog(j *liveJob, b backlog, toStore int, why missCaus
 			if age < b.toRun && missedAndUndecided(run) && !s.ranUnderOldName(j, slot) {
 				r := s.load(run)
 				s.attempts.beginNext(r)
-				r.Doubtful = run.Doubtful
+				r.MayHaveRun = run.MayHaveRun
 			}
 			continue
 		}

@@ -15,7 +15,7 @@ import (
 // have been done in another way.
 func (g *gate) openEarlySlots(r *liveRun) {
 	job := r.unmet[0].Job
-	state := g.view.Mark(job.Name)
+	state := g.view.JobState(job.Name)
 	if job.Schedule == nil || !isEarly(state, r.unmet[0].Time) || !blockedUnexpectedly(r, state) {
 		return
 	}
@@ -38,7 +38,7 @@ func (g *gate) openEarlySlots(r *liveRun) {
 	}
 }
 
-func isEarly(state jobs.Mark, slot time.Time) bool {
+func isEarly(state jobs.JobState, slot time.Time) bool {
 	return !slot.After(state.Since) || state.Skips(slot)
 }
 
@@ -52,7 +52,7 @@ func harmless(job *jobs.Job) bool {
 // blockedUnexpectedly reports whether a run came from its schedule, is itself an early slot, or was
 // waiting before the upstream job changed. Any other run was requested by a person, who is shown at
 // once what it waits for.
-func blockedUnexpectedly(r *liveRun, upstream jobs.Mark) bool {
+func blockedUnexpectedly(r *liveRun, upstream jobs.JobState) bool {
 	own := r.owner.state
 	scheduled := r.Asked == nil && !own.Next.IsZero() && !r.Slot.Before(own.Since) && r.Slot.Before(own.Next)
 	return r.Backfill == 0 && (scheduled || r.early || r.Created.Before(upstream.Since))

@@ -19,17 +19,17 @@ type edit struct {
 	scheduler *scheduler
 	store     Scanner
 
-	before  map[string]jobs.Mark    // the state of each job before the edit
-	guesses map[string]rename.Guess // for each job that the edit adds
-	removed []string                // the jobs that have a stored state and are not in the new config, sorted
-	gates   func() []*jobs.Job      // findRemovedGates, called at most once
+	before  map[string]jobs.JobState // the state of each job before the edit
+	guesses map[string]rename.Guess  // for each job that the edit adds
+	removed []string                 // the jobs that have a stored state and are not in the new config, sorted
+	gates   func() []*jobs.Job       // findRemovedGates, called at most once
 }
 
 func (s *State) applyConfig(g *graph.Graph) {
 	m := s.memory
 	s.View.Graph = g
 	m.now = m.now.In(g.Zone)
-	e := &edit{memory: m, attempts: s.attempts, scheduler: s.scheduler, store: s.store, before: map[string]jobs.Mark{}}
+	e := &edit{memory: m, attempts: s.attempts, scheduler: s.scheduler, store: s.store, before: map[string]jobs.JobState{}}
 	e.gates = sync.OnceValue(e.findRemovedGates)
 	for name, j := range m.jobs {
 		if j.state.Job == "" {
@@ -68,14 +68,14 @@ func (e *edit) apply() {
 // gone for some time, and only if it is not paused and has no runs.
 func (e *edit) remove(j *liveJob) {
 	e.scheduler.upcoming.remove(j)
-	if j.state.Left.IsZero() {
-		j.state.Left = e.now
+	if j.state.RemovedAt.IsZero() {
+		j.state.RemovedAt = e.now
 		e.saveJob(j)
 		return
 	}
-	if j.state.Paused == nil && e.now.Sub(j.state.Left) > rename.Window && !e.view.hasRun(j.state.Job, time.Time{}, time.Time{}) {
-		e.change.Unmark = append(e.change.Unmark, j.state.Job)
-		j.state = jobs.Mark{}
+	if j.state.Paused == nil && e.now.Sub(j.state.RemovedAt) > rename.Window && !e.view.hasRun(j.state.Job, time.Time{}, time.Time{}) {
+		e.change.DropJobStates = append(e.change.DropJobStates, j.state.Job)
+		j.state = jobs.JobState{}
 		delete(e.changedJobs, j)
 	}
 }
@@ -92,7 +92,7 @@ func (e *edit) updateState(job *jobs.Job) {
 	state.Notify = slices.Concat(job.Notify, job.RoutedTo)
 	state.After = nil
 	for _, dep := range job.After {
-		up := jobs.Upstream{Dependency: dep, Schedule: e.view.Mark(dep.Job).Schedule, Cadence: e.configured(dep.Job).Cadence()}
+		up := jobs.Upstream{Dependency: dep, Schedule: e.view.JobState(dep.Job).Schedule, Cadence: e.configured(dep.Job).Cadence()}
 		state.After = append(state.After, up)
 	}
 	state.Former = e.formerUpstreams(e.before[job.Name], job, state.After)
@@ -111,15 +111,15 @@ func (e *edit) restoreReturned() {
 	for _, job := range e.view.Graph.Jobs() {
 		j := e.jobs[job.Name]
 		old := j.state
-		if old.Left.IsZero() {
+		if old.RemovedAt.IsZero() {
 			continue
 		}
-		j.state.Left = time.Time{}
+		j.state.RemovedAt = time.Time{}
 		j.state.Interrupted = nil
 		j.state.Replaced = false
 		e.saveJob(j)
 		mayRepeatWork := old.Replaced && hasEffects(job)
-		if e.now.Sub(old.Left) <= rename.Window && !mayRepeatWork {
+		if e.now.Sub(old.RemovedAt) <= rename.Window && !mayRepeatWork {
 			e.resume(old.Interrupted)
 		} else if e.reached(old.Next) {
 			behind = append(behind, j)
@@ -140,7 +140,7 @@ func (e *edit) resume(interrupted []jobs.Ref) {
 		e.attempts.beginNext(r)
 		r.Asked = run.Asked
 		r.Causes = run.Causes
-		r.Doubtful = run.Doubtful
+		r.MayHaveRun = run.MayHaveRun
 		if run.Asked == nil && run.Slot.After(e.now) {
 			r.Timers.Wake = run.Slot
 		}

@@ -29,7 +29,7 @@ func (e *edit) markReplaced() {
 	for _, name := range e.removed {
 		j := e.jobs[name]
 		mayBeReplaced := added[rename.Role{Kind: j.state.Kind, Project: j.state.Project}] || j.state.Kind == "" && len(added) > 0
-		if mayBeReplaced && !j.state.Left.IsZero() && !j.state.Replaced {
+		if mayBeReplaced && !j.state.RemovedAt.IsZero() && !j.state.Replaced {
 			j.state.Replaced = true
 			e.saveJob(j)
 		}
@@ -58,7 +58,7 @@ func (e *edit) takeOverSlots(name string) {
 	}
 	j := e.jobs[name]
 	j.state.OldName = old.Job
-	j.state.DoubtfulUntil = old.DoubtfulUntil
+	j.state.RestoredAt = old.RestoredAt
 	j.state.Schedule = "" // so that Since is computed again, from the old name's next slot
 	j.state.Next = old.Next
 	e.scheduler.reschedule(job)
@@ -87,7 +87,7 @@ func (e *edit) moveWaitingRuns(oldName string, job *jobs.Job) []*liveRun {
 		}
 		r := e.attempts.create(slot)
 		r.Gate = jobs.Gate{Holds: old.Gate.Holds, NeedsApproval: old.Gate.NeedsApproval}
-		r.Doubtful = old.Doubtful
+		r.MayHaveRun = old.MayHaveRun
 		if slot.Time.After(e.now) {
 			r.Timers.Wake = slot.Time
 		}
@@ -120,7 +120,7 @@ func (e *edit) skipDoneDays() {
 
 // reportSkipped reports a job's next slot if it is on the skipped day. The job may be unrelated to
 // the removed one, so the slot is stored as missed unless the config confirms the rename.
-func (e *edit) reportSkipped(slot graph.Slot, state jobs.Mark) {
+func (e *edit) reportSkipped(slot graph.Slot, state jobs.JobState) {
 	if !state.Skips(slot.Time) || e.view.Target(slot).Run != nil {
 		return
 	}
@@ -134,9 +134,9 @@ func (e *edit) reportSkipped(slot graph.Slot, state jobs.Mark) {
 }
 
 // replacesUpstream reports whether some job that waited for the old name now waits for the new one.
-func (e *edit) replacesUpstream(state jobs.Mark) bool {
+func (e *edit) replacesUpstream(state jobs.JobState) bool {
 	isOldName := func(former jobs.FormerUpstream) bool { return former.Job == state.OldName }
-	return slices.ContainsFunc(e.view.Graph.Below(state.Job), func(edge graph.Edge) bool {
-		return slices.ContainsFunc(e.view.Mark(edge.Job.Name).Former, isOldName)
+	return slices.ContainsFunc(e.view.Graph.Downstream(state.Job), func(edge graph.Edge) bool {
+		return slices.ContainsFunc(e.view.JobState(edge.Job.Name).Former, isOldName)
 	})
 }

@@ -14,7 +14,7 @@ const gateLookback = 62 * 24 * time.Hour
 
 // formerUpstreams returns the upstream jobs that a job had earlier, under this name or perhaps
 // another, and whose runs are still stored.
-func (e *edit) formerUpstreams(old jobs.Mark, job *jobs.Job, current []jobs.Upstream) []jobs.FormerUpstream {
+func (e *edit) formerUpstreams(old jobs.JobState, job *jobs.Job, current []jobs.Upstream) []jobs.FormerUpstream {
 	guess := e.guesses[job.Name]
 	formers := slices.DeleteFunc(rename.Union(old.Former, guess.Former), func(f jobs.FormerUpstream) bool {
 		return !e.view.hasRun(f.Job, time.Time{}, f.Until)
@@ -48,10 +48,10 @@ func (e *edit) formerUpstreams(old jobs.Mark, job *jobs.Job, current []jobs.Upst
 // guessUpstreams returns what a job may have waited for earlier, when its state does not say: the
 // job is new, perhaps by a rename, or its state is from store format 1. A wrong guess only costs an
 // approval, while a missing guess would let bad data through.
-func (e *edit) guessUpstreams(old jobs.Mark, job *jobs.Job) []jobs.Upstream {
+func (e *edit) guessUpstreams(old jobs.JobState, job *jobs.Job) []jobs.Upstream {
 	var guessed []jobs.Upstream
 	for _, dep := range job.After {
-		if before, known := e.before[dep.Job]; known && before.Left.IsZero() {
+		if before, known := e.before[dep.Job]; known && before.RemovedAt.IsZero() {
 			if old.Job != "" {
 				guessed = append(guessed, asUpstream(before, dep.Offset))
 			}
@@ -69,7 +69,7 @@ func (e *edit) guessUpstreams(old jobs.Mark, job *jobs.Job) []jobs.Upstream {
 	return guessed
 }
 
-func asUpstream(state jobs.Mark, offset jobs.Offset) jobs.Upstream {
+func asUpstream(state jobs.JobState, offset jobs.Offset) jobs.Upstream {
 	dep := jobs.Dependency{Job: state.Job, Offset: offset}
 	return jobs.Upstream{Dependency: dep, Schedule: state.Schedule, Cadence: schedule.CadenceOf(state.Schedule)}
 }
@@ -98,7 +98,7 @@ func (e *edit) hasUnreleasedRuns(job string) bool {
 	}
 	var notPassed []jobs.RunID
 	query := jobs.Query{Job: job, From: e.now.Add(-gateLookback), States: []jobs.State{jobs.NotPassed, jobs.Failed, jobs.Interrupted}}
-	e.view.fail(e.store.Scan(query, func(b jobs.Brief) bool {
+	e.view.fail(e.store.Scan(query, func(b jobs.RunSummary) bool {
 		notPassed = append(notPassed, b.Ref.ID)
 		return b.Decided // the index does not distinguish an approval from a rejection
 	}))

@@ -137,7 +137,7 @@ func (s *simulation) openStore(zone *time.Location) (err error) {
 // changeZone starts in another zone. That must be refused, or else keep every run's date.
 func (s *simulation) changeZone() {
 	dates := func() (all []string) {
-		_ = s.store.Scan(jobs.Query{}, func(b jobs.Brief) bool {
+		_ = s.store.Scan(jobs.Query{}, func(b jobs.RunSummary) bool {
 			all = append(all, b.Slot.Format(time.DateTime))
 			return true
 		})
@@ -161,7 +161,7 @@ func (s *simulation) changeZone() {
 
 func (s *simulation) decideAboutARemovedJob(by jobs.Decision) {
 	var removed []jobs.RunID
-	_ = s.store.Scan(jobs.Query{States: []jobs.State{jobs.NotPassed, jobs.Failed, jobs.Interrupted}, Undecided: true}, func(b jobs.Brief) bool {
+	_ = s.store.Scan(jobs.Query{States: []jobs.State{jobs.NotPassed, jobs.Failed, jobs.Interrupted}, Undecided: true}, func(b jobs.RunSummary) bool {
 		if s.state.View.Graph.Job(b.Job) == nil {
 			removed = append(removed, b.Ref.ID)
 		}
@@ -197,7 +197,7 @@ func (s *simulation) rememberHolds(run jobs.Run) {
 
 // checkNotReleasedByAnEdit is the eighth promise: all that ever held a run has passed, or a person has approved it.
 func (s *simulation) checkNotReleasedByAnEdit(run jobs.Run) {
-	if s.asked[run.ID] && run.Cleared == nil {
+	if s.asked[run.ID] && run.StartApproved == nil {
 		s.Fatalf("%s of %s asked for approval, and started without it", run.Job, run.Slot)
 	}
 	for _, up := range s.held[run.ID] {
@@ -210,19 +210,19 @@ func (s *simulation) checkNotReleasedByAnEdit(run jobs.Run) {
 }
 
 // releasedUnderNewName reports whether a slot that its job never started was released under that job's next name.
-func (s *simulation) releasedUnderNewName(up upstreamSlot, below jobs.Run) bool {
+func (s *simulation) releasedUnderNewName(up upstreamSlot, downstream jobs.Run) bool {
 	if run, found, _ := s.store.Run(up.run); found && (run.StartedBefore || !run.Started.IsZero() || run.Rejected != nil) {
 		return false
 	}
-	return slices.ContainsFunc(s.state.View.Graph.Job(below.Job).After, func(dep jobs.Dependency) bool {
-		mark, _, _ := s.store.Mark(dep.Job)
+	return slices.ContainsFunc(s.state.View.Graph.Job(downstream.Job).After, func(dep jobs.Dependency) bool {
+		state, _, _ := s.store.JobState(dep.Job)
 		runs, _ := s.store.Between(dep.Job, day(up.slot), day(up.slot).AddDate(0, 0, 1))
-		return mark.OldName == up.job && slices.ContainsFunc(runs, jobs.Run.Released)
+		return state.OldName == up.job && slices.ContainsFunc(runs, jobs.Run.Released)
 	})
 }
 
-func (s *simulation) wasReleased(up upstreamSlot, below jobs.Run) bool {
-	if s.releasedUnderNewName(up, below) {
+func (s *simulation) wasReleased(up upstreamSlot, downstream jobs.Run) bool {
+	if s.releasedUnderNewName(up, downstream) {
 		return true
 	}
 	if up.run != 0 {
@@ -236,10 +236,10 @@ func (s *simulation) wasReleased(up upstreamSlot, below jobs.Run) bool {
 	}
 	// The slot had no run of its own. Whichever run of that day answers for it must be released.
 	runs, _ := s.store.Between(up.job, day(up.slot), day(up.slot).AddDate(0, 0, 1))
-	if mark, _, _ := s.store.Mark(up.job); len(runs) == 0 {
-		runs, _ = s.store.Between(mark.OldName, day(up.slot), day(up.slot).AddDate(0, 0, 1))
+	if state, _, _ := s.store.JobState(up.job); len(runs) == 0 {
+		runs, _ = s.store.Between(state.OldName, day(up.slot), day(up.slot).AddDate(0, 0, 1))
 	}
-	return below.Gate.IgnoreUpstream || slices.ContainsFunc(runs, jobs.Run.Released)
+	return downstream.Gate.IgnoreUpstream || slices.ContainsFunc(runs, jobs.Run.Released)
 }
 
 // heldFromBefore reports whether a run waits for a slot that an earlier config named, and that is not released.

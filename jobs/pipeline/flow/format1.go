@@ -44,7 +44,7 @@ func (e *edit) addFormat1Holds(r *liveRun) {
 func (e *edit) stillNeeds(slot graph.Slot, job string, at time.Time) bool {
 	for _, hold := range e.view.Graph.Holds(slot) {
 		if hold.Job == job && !at.Before(hold.From) && at.Before(hold.To) {
-			return e.before[job].Schedule == e.view.Mark(job).Schedule
+			return e.before[job].Schedule == e.view.JobState(job).Schedule
 		}
 	}
 	return false

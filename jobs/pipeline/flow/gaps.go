@@ -19,7 +19,7 @@ type Unstored struct {
 // that end of the range open.
 func (v *View) Unstored(job *jobs.Job, from, to time.Time) []Unstored {
 	var all []Unstored
-	for _, gap := range v.Mark(job.Name).Gaps {
+	for _, gap := range v.JobState(job.Name).Gaps {
 		start, end := overlap(gap, from, to)
 		if gap.Approved != nil || !start.Before(end) {
 			continue

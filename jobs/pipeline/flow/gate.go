@@ -40,11 +40,11 @@ func (g *gate) mayStart(r *liveRun) bool {
 	case wake.After(g.now):
 		g.wait(r, jobs.ForTime, locale.New("run:slot_moved", "time", wake.Format(time.TimeOnly)))
 	case g.waitForUpstream(r, job):
-	case r.Doubtful && hasEffects(job):
+	case r.MayHaveRun && hasEffects(job):
 		r.StartedBefore = true // so that `rerun: never` applies
 		g.attempts.finish(r, jobs.Interrupted, locale.New("run:may_have_run"))
 		return false
-	case (job.Approval || r.Gate.NeedsApproval) && r.Cleared == nil:
+	case (job.Approval || r.Gate.NeedsApproval) && r.StartApproved == nil:
 		r.Gate.NeedsApproval = true
 		if r.Wait != jobs.ForApproval {
 			g.emitRun(jobs.EventApprovalNeeded, r, nil)
@@ -79,11 +79,11 @@ func (g *gate) wait(r *liveRun, what jobs.Wait, reason locale.Text) {
 func (g *gate) withdrawApprovals() {
 	slices.Sort(g.attempts.withdrawn)
 	for _, name := range slices.Compact(g.attempts.withdrawn) {
-		for _, edge := range g.view.Graph.Below(name) {
+		for _, edge := range g.view.Graph.Downstream(name) {
 			for _, r := range g.job(edge.Job.Name).runs {
-				asked := r.Wait == jobs.ForApproval || r.Cleared != nil
+				asked := r.Wait == jobs.ForApproval || r.StartApproved != nil
 				if asked && waitsToStart(r.Run) && len(g.view.Unmet(g.view.TargetOf(r.Run))) > 0 {
-					r.Cleared = nil
+					r.StartApproved = nil
 					g.touch(r)
 				}
 			}

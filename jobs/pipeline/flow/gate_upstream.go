@@ -91,7 +91,7 @@ func (m *memory) addHolds(r *liveRun, holds ...jobs.Hold) (added bool) {
 func (g *gate) holdAbsentSlots(r *liveRun) {
 	substitutes := map[jobs.RunID]bool{}
 	for _, need := range r.unmet {
-		since := g.view.Mark(need.Job.Name).Since
+		since := g.view.JobState(need.Job.Name).Since
 		if need.Job.Schedule == nil || !need.Time.Before(since) {
 			continue
 		}

@@ -188,7 +188,7 @@ func TestRenamingManyGatesDoesNotTieEachJobToTheApprovedOnes(t *testing.T) {
 	s.do(s.state.Approve, s.latest("gate1"))
 	s.do(s.state.Reject, s.latest("gate2"))
 	s.reload(strings.NewReplacer("gate", "door", "load", "fill").Replace(config))
-	if former := s.state.View.Mark("fill0").Former; len(former) != 1 || former[0].Job != "gate2" {
+	if former := s.state.View.JobState("fill0").Former; len(former) != 1 || former[0].Job != "gate2" {
 		t.Errorf("fill0 is tied to %+v, want gate2 alone", former)
 	}
 }

@@ -19,7 +19,7 @@ func (v *View) holds() holds { return holds{v} }
 func (h holds) current(slot graph.Slot) []jobs.Hold {
 	all := h.Graph.Holds(slot)
 	for i, hold := range all {
-		state := h.Mark(hold.Job)
+		state := h.JobState(hold.Job)
 		all[i].Since = state.Since
 		if predatesSchedule(state, hold.Required, slot.Time) {
 			all[i].Required = time.Time{}
@@ -31,7 +31,7 @@ func (h holds) current(slot graph.Slot) []jobs.Hold {
 // former returns the holds that a slot has on the runs of its job's former upstream jobs.
 func (h holds) former(slot graph.Slot) []jobs.Hold {
 	var all []jobs.Hold
-	for _, former := range h.Mark(slot.Job.Name).Former {
+	for _, former := range h.JobState(slot.Job.Name).Former {
 		hold := slot.Covers(former.Dependency, former.Cadence)
 		if former.Cadence != jobs.OnRequest && !hold.To.After(former.Next) {
 			// If the former schedule had no slot in the window, its latest earlier slot is needed.
@@ -53,7 +53,7 @@ func (h holds) of(slot graph.Slot) []jobs.Hold {
 	if !slot.Job.Removed {
 		return slices.Concat(h.current(slot), h.former(slot))
 	}
-	state := h.Mark(slot.Job.Name)
+	state := h.JobState(slot.Job.Name)
 	if cron, _, ok := schedule.ParseIdentity(state.Schedule, h.Graph.Zone); ok {
 		slot.Job.Schedule = cron
 	}
@@ -99,7 +99,7 @@ func (h holds) unreleased(hold jobs.Hold) []Target {
 			unmet = append(unmet, Target{Slot: slotIn(job, from, to, slot)})
 		}
 	}
-	state := h.Mark(hold.Job)
+	state := h.JobState(hold.Job)
 	if _, inGap := state.GapAt(hold.Required); !hold.Required.IsZero() && !inGap {
 		from, to := requiredSpan(hold)
 		require(hold.Required, from, to)
@@ -126,7 +126,7 @@ func requiredSpan(h jobs.Hold) (from, to time.Time) {
 
 // predatesSchedule reports whether an upstream slot needs no run, because it is from before its job
 // had a schedule and on an earlier day than the waiting slot. A missed slot always needs a run.
-func predatesSchedule(state jobs.Mark, up, waiting time.Time) bool {
+func predatesSchedule(state jobs.JobState, up, waiting time.Time) bool {
 	return up.Before(state.Since) && up.Before(jobs.DayStart(waiting, 0)) && !state.InOpenGap(up)
 }
 

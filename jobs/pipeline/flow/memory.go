@@ -54,7 +54,7 @@ type liveRun struct {
 // liveJob is a job's state and its runs in memory. A job takes one step at a time, which keeps
 // missed slots and backfills in order through a whole pipeline.
 type liveJob struct {
-	state jobs.Mark
+	state jobs.JobState
 	runs  []*liveRun // sorted by slot
 
 	ready    []*liveRun // the runs that could take a step now, sorted by rank

@@ -39,7 +39,7 @@ func (a *attempts) endAsMissed(r *liveRun, why missCause) {
 }
 
 func (a *attempts) reportMissed(job string, first time.Time, missed jobs.Missed) {
-	if !first.After(a.view.Mark(job).DoubtfulUntil) {
+	if !first.After(a.view.JobState(job).RestoredAt) {
 		// The slots may look missed only because a backup was restored.
 		missed.Cause = locale.New("run:missed_restored_cause")
 	}

@@ -19,7 +19,7 @@ func (n needs) resolve(need graph.Slot) Target {
 		return t
 	}
 	day := jobs.DayStart(need.Time, 0)
-	state := n.Mark(need.Job.Name)
+	state := n.JobState(need.Job.Name)
 	_, inGap := state.GapAt(need.Time)
 	var until time.Time
 	switch {
@@ -43,7 +43,7 @@ func (n needs) met(up Target, waiting graph.Slot, ignoreMissing bool) bool {
 	if up.Run != nil {
 		return up.Run.Released()
 	}
-	state := n.Mark(up.Job.Name)
+	state := n.JobState(up.Job.Name)
 	gap, _ := state.GapAt(up.Time)
 	if gap.Approved != nil || predatesSchedule(state, up.Time, waiting.Time) || n.coveredByOldName(up.Slot, state, waiting) {
 		return true
@@ -54,7 +54,7 @@ func (n needs) met(up Target, waiting graph.Slot, ignoreMissing bool) bool {
 // coveredByOldName reports whether a renamed job with side effects ran an upstream slot under its
 // old name, and the waiting slot has a hold on that run. The old run then counts for the slot, so
 // that the work is not done twice. A job that only reads runs the slot again instead.
-func (n needs) coveredByOldName(up graph.Slot, state jobs.Mark, waiting graph.Slot) bool {
+func (n needs) coveredByOldName(up graph.Slot, state jobs.JobState, waiting graph.Slot) bool {
 	if state.OldName == "" || !hasEffects(up.Job) || Coming(state, up.Time) {
 		return false
 	}

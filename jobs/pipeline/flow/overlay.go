@@ -8,7 +8,7 @@ import (
 )
 
 // overlay is a History that prefers the runs in memory to the stored ones. Withdrawn and
-// EditedMarks read only the store, because no decision depends on their answers.
+// EditedJobStates read only the store, because no decision depends on their answers.
 type overlay struct {
 	History
 	memory *memory
@@ -74,11 +74,11 @@ func (o overlay) Between(job string, from, to time.Time) ([]jobs.Run, error) {
 	return runs, err
 }
 
-func (o overlay) Mark(job string) (jobs.Mark, bool, error) {
+func (o overlay) JobState(job string) (jobs.JobState, bool, error) {
 	if j := o.memory.jobs[job]; j != nil {
 		return j.state, true, nil
 	}
-	return jobs.Mark{}, false, nil
+	return jobs.JobState{}, false, nil
 }
 
 func (o overlay) Backfill(id jobs.BackfillID) (jobs.Backfill, bool, error) {

@@ -14,7 +14,7 @@ func (v *View) HeldBy(run Target, now time.Time) []Target {
 	var held []Target
 	seen := slotSet{exactKey(run): true}
 	former := formerDependents(v)
-	for queue := []Target{run}; len(queue) > 0 && len(held) < MaxSweep; queue = queue[1:] {
+	for queue := []Target{run}; len(queue) > 0 && len(held) < MaxBulkRuns; queue = queue[1:] {
 		for _, t := range v.waitingFor(queue[0], former[queue[0].Job.Name], now) {
 			if seen.add(exactKey(t)) {
 				held = append(held, t)
@@ -38,7 +38,7 @@ func (v *View) ReleasedBy(run Target, now time.Time) []Target {
 func (v *View) waitingFor(up Target, former []dependent, now time.Time) []Target {
 	var waiting []Target
 	seen := slotSet{}
-	for _, slot := range (planner{v, Reach{Now: now}}).downstream(up) {
+	for _, slot := range (planner{v, BulkOptions{Now: now}}).downstream(up) {
 		t := v.Target(slot)
 		toStart := t.Run == nil && !v.absent(t) || t.Run != nil && waitsToStart(*t.Run)
 		if toStart && seen.add(exactKey(t)) {

@@ -31,7 +31,7 @@ func (s *simulation) checkStart(w *flow.Work) {
 	if run.Attempt > 1 && run.Asked == nil && run.Retry == 0 && run.Backfill == 0 && run.Causes == nil && !s.resumesAfterRemoval(run) {
 		s.Fatalf("nobody asked for %+v", run)
 	}
-	if mark, _, _ := s.store.Mark(run.Job); mark.Paused != nil || w.Job.Approval && run.Cleared == nil {
+	if state, _, _ := s.store.JobState(run.Job); state.Paused != nil || w.Job.Approval && run.StartApproved == nil {
 		s.Fatalf("%+v started while paused or unapproved", run)
 	}
 	if blocker := s.blocker(w.Job, run); blocker != "" {
@@ -98,24 +98,24 @@ func (s *simulation) blockers(job *jobs.Job, run jobs.Run) (all []upstreamSlot) 
 	return all
 }
 
-func (s *simulation) released(up *jobs.Job, slot time.Time, below jobs.Run) (jobs.RunID, bool) {
-	mark, _, _ := s.store.Mark(up.Name)
+func (s *simulation) released(up *jobs.Job, slot time.Time, downstream jobs.Run) (jobs.RunID, bool) {
+	state, _, _ := s.store.JobState(up.Name)
 	from, to := slot, slot.Add(time.Second)
 	if up.Daily() {
 		from, to = day(slot), day(slot).AddDate(0, 0, 1)
-	} else if slot.Before(mark.Since) {
+	} else if slot.Before(state.Since) {
 		from = day(slot)
 	}
 	if run, found, _ := s.store.Last(up.Name, from, to); found {
 		return run.ID, run.Released()
 	}
-	if old, found, _ := s.store.Last(mark.OldName, from, to); found && old.Released() && up.Kind.Traits().Effects && slot.Before(mark.Next) {
-		waiting, _, _ := s.store.Mark(below.Job)
+	if old, found, _ := s.store.Last(state.OldName, from, to); found && old.Released() && up.Kind.Traits().Effects && slot.Before(state.Next) {
+		waiting, _, _ := s.store.JobState(downstream.Job)
 		if slices.ContainsFunc(waiting.Former, func(f jobs.FormerUpstream) bool { return f.Job == old.Job }) {
 			return 0, true
 		}
 	}
-	return 0, slot.Before(mark.Since) && slot.Before(day(below.Slot)) || below.Gate.IgnoreUpstream && slot.Before(mark.Next)
+	return 0, slot.Before(state.Since) && slot.Before(day(downstream.Slot)) || downstream.Gate.IgnoreUpstream && slot.Before(state.Next)
 }
 
 // checkRuns finds runs that are doubled or stuck.
@@ -140,7 +140,7 @@ func (s *simulation) stuck(run jobs.Run, open []jobs.Run) string {
 		slices.ContainsFunc(open, func(other jobs.Run) bool {
 			return other.Job == run.Job && other.ID != run.ID && (other.Wait == jobs.ForSignal || other.Retry > 0)
 		})
-	mark, _, _ := s.store.Mark(run.Job)
+	state, _, _ := s.store.JobState(run.Job)
 	switch next := s.state.NextTime(); {
 	case run.State == jobs.Running && !slices.ContainsFunc(s.steps, func(w *flow.Work) bool { return w.Ref == run.Ref() }):
 		return "it is running with no step"
@@ -149,7 +149,7 @@ func (s *simulation) stuck(run jobs.Run, open []jobs.Run) string {
 		return "it waits for nothing"
 	case run.Wait == jobs.ForUpstream && s.blocker(s.state.View.Graph.Job(run.Job), run) == "" && !s.heldFromBefore(run):
 		return "its upstream runs are released"
-	case run.Wait == jobs.ForResume && mark.Paused == nil:
+	case run.Wait == jobs.ForResume && state.Paused == nil:
 		return "its job is not paused"
 	case run.Wait == jobs.ForTurn && !busy:
 		return "a worker is free"

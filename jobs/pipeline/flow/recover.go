@@ -27,7 +27,7 @@ func (s *State) Reopen(g *graph.Graph, inProgress []*Work) (*State, error) {
 
 // load fills a new State from the store. Its arguments are empty, except for Reopen.
 func (s *State) load(previous map[jobs.RunID]*liveRun, inProgress []*Work) error {
-	states, statesErr := s.store.Marks()
+	states, statesErr := s.store.JobStates()
 	runs, runsErr := s.store.OpenRuns()
 	lastRun, lastBackfill, idsErr := s.store.LastIDs()
 	if err := cmp.Or(statesErr, runsErr, idsErr); err != nil {

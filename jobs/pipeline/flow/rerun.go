@@ -34,7 +34,7 @@ func (s *State) Start(slot graph.Slot, by jobs.Decision) (jobs.Run, error) {
 			r.Timers.Wake = time.Time{}
 		}
 	}
-	r.Doubtful = false // the person asked for it, whether or not it ran before
+	r.MayHaveRun = false // the person asked for it, whether or not it ran before
 	r.Asked = cmp.Or(r.Asked, &by)
 	s.memory.touch(r)
 	s.settle()
@@ -64,14 +64,14 @@ func MayRerun(t Target) error {
 
 // RerunAll puts all the runs of a plan back to waiting at once, so that none of them can use an
 // upstream result that is about to be replaced.
-func (s *State) RerunAll(plan Sweep, by jobs.Decision) []jobs.Ref {
-	refs := make([]jobs.Ref, len(plan.Again))
-	for i, t := range plan.Again {
+func (s *State) RerunAll(plan BulkPlan, by jobs.Decision) []jobs.Ref {
+	refs := make([]jobs.Ref, len(plan.ToRun))
+	for i, t := range plan.ToRun {
 		refs[i] = s.newAttempt(t, by, 0).Ref()
 	}
 	for _, t := range plan.Pending {
-		if r := s.memory.load(*t.Run); r.Doubtful {
-			r.Doubtful = false
+		if r := s.memory.load(*t.Run); r.MayHaveRun {
+			r.MayHaveRun = false
 			s.memory.touch(r)
 		}
 	}
@@ -84,7 +84,7 @@ func (s *State) newAttempt(t Target, by jobs.Decision, backfill jobs.BackfillID)
 	var r *liveRun
 	if t.Run == nil {
 		r = s.attempts.create(t.Slot)
-		r.Doubtful = false
+		r.MayHaveRun = false
 	} else {
 		r = s.memory.load(*t.Run)
 		if !r.State.Done() {

@@ -46,7 +46,7 @@ func (s *scheduler) reschedule(job *jobs.Job) {
 }
 
 // nextSlot returns the first slot of a job's schedule that its state does not show as opened.
-func (s *scheduler) nextSlot(job *jobs.Job, state jobs.Mark) time.Time {
+func (s *scheduler) nextSlot(job *jobs.Job, state jobs.JobState) time.Time {
 	if job.Schedule == nil {
 		return time.Time{}
 	}

@@ -60,7 +60,7 @@ func TestSimulation(t *testing.T) {
 				s.commit()
 				s.checkRuns()
 			}
-			s.mendEverything()
+			s.fixEverything()
 			if len(s.started) < 10 {
 				t.Errorf("only %d attempts started, so this seed shows little", len(s.started))
 			}
@@ -117,16 +117,16 @@ func (s *simulation) randomCommand() {
 		return
 	}
 	t := state.View.Target(pick(s, slots...))
-	reach := flow.Reach{Downstream: s.IntN(3) > 0, May: func(*jobs.Job) bool { return true }, Now: s.now}
+	options := flow.BulkOptions{Downstream: s.IntN(3) > 0, May: func(*jobs.Job) bool { return true }, Now: s.now}
 	switch n := s.IntN(14); {
 	case n == 0:
 		_ = state.Pause(job, by)
 	case n < 4:
 		_, _ = state.Resume(job)
 	case n == 4:
-		reach.Create = true
-		sweep, _ := state.View.Sweep([]flow.Target{t}, reach)
-		state.StartBackfill(jobs.Backfill{Job: job.Name, Asked: by}, sweep, s.IntN(2) == 0)
+		options.Create = true
+		plan, _ := state.View.PlanBulk([]flow.Target{t}, options)
+		state.StartBackfill(jobs.Backfill{Job: job.Name, Asked: by}, plan, s.IntN(2) == 0)
 	case n == 5 || t.Run == nil:
 		_, _ = state.Start(t.Slot, by)
 	case n == 6:
@@ -134,8 +134,8 @@ func (s *simulation) randomCommand() {
 	case n == 7:
 		_, _ = state.Reject(t, by)
 	case n == 8:
-		sweep, _ := state.View.Sweep([]flow.Target{t}, reach)
-		state.RerunAll(sweep, by)
+		plan, _ := state.View.PlanBulk([]flow.Target{t}, options)
+		state.RerunAll(plan, by)
 	case n == 9:
 		_, _ = state.Rerun(t, by)
 	default:
@@ -160,11 +160,11 @@ func (s *simulation) commit() {
 		}
 	}
 	for _, job := range s.state.View.Graph.Jobs() {
-		s.paused[job.Name] = s.state.View.Mark(job.Name).Paused != nil
+		s.paused[job.Name] = s.state.View.JobState(job.Name).Paused != nil
 	}
 }
 
-func (s *simulation) mendEverything() {
+func (s *simulation) fixEverything() {
 	by := jobs.Decision{By: "lin", At: s.now}
 	var open []jobs.Run
 	for range 2000 {

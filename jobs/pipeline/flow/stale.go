@@ -22,7 +22,7 @@ func (v *View) StaleFinder() *StaleFinder {
 
 // Scanner visits the runs that match a query.
 type Scanner interface {
-	Scan(jobs.Query, func(jobs.Brief) bool) error
+	Scan(jobs.Query, func(jobs.RunSummary) bool) error
 }
 
 // Passed returns the runs that match a query, passed and are stale. It looks only at the jobs for
@@ -33,7 +33,7 @@ func (f *StaleFinder) Passed(store Scanner, q jobs.Query, keep func(*jobs.Job) b
 	}
 	var suspects []jobs.RunID
 	q.States = []jobs.State{jobs.Passed}
-	err := store.Scan(q, func(b jobs.Brief) bool {
+	err := store.Scan(q, func(b jobs.RunSummary) bool {
 		if job := f.view.Graph.Job(b.Job); job != nil && f.suspect[b.Job].includes(b.Slot) && keep(job) {
 			suspects = append(suspects, b.Ref.ID)
 		}

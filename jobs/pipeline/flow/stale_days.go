@@ -67,7 +67,7 @@ func findSuspectDays(v *View) map[string]*suspectDays {
 	for queue := slices.Sorted(maps.Keys(days)); len(queue) > 0; queue = queue[1:] {
 		up := queue[0]
 		dependents := slices.Clone(former[up])
-		for _, edge := range v.Graph.Below(up) {
+		for _, edge := range v.Graph.Downstream(up) {
 			dependents = append(dependents, dependent{job: edge.Job.Name, offset: edge.Offset})
 		}
 		for _, down := range dependents {
@@ -85,14 +85,14 @@ func findSuspectDays(v *View) map[string]*suspectDays {
 
 // formerDependents returns, by upstream job, the dependencies that the config does not have any more.
 func formerDependents(v *View) map[string][]dependent {
-	states, err := v.history.EditedMarks()
+	states, err := v.history.EditedJobStates()
 	v.fail(err)
 	dependents := map[string][]dependent{}
 	for _, state := range states {
 		for _, up := range state.Former {
 			dependents[up.Job] = append(dependents[up.Job], dependent{state.Job, up.Offset, up.Next})
 		}
-		if state.Left.IsZero() {
+		if state.RemovedAt.IsZero() {
 			continue
 		}
 		for _, up := range state.After {

@@ -48,7 +48,7 @@ func TestTheStaleRunsOfAPeriodAreThoseThatUsedAWithdrawnRun(t *testing.T) {
 				t.Fatalf("found %d stale runs: %v", len(stale), err)
 			}
 			known := map[graph.Slot]bool{}
-			_ = s.store.Scan(passed, func(b jobs.Brief) bool {
+			_ = s.store.Scan(passed, func(b jobs.RunSummary) bool {
 				if want := usedSlot(g, graph.Slot{Job: g.Job(b.Job), Time: b.Slot}, withdrawn.Slot, known); stale[b.Ref.ID] != want {
 					t.Errorf("%s of %s: stale is %v, want %v", b.Job, b.Slot, !want, want)
 				}

@@ -16,7 +16,7 @@ type Store interface {
 	History
 	Scanner
 	OpenRuns() ([]jobs.Run, error)
-	Marks() ([]jobs.Mark, error)
+	JobStates() ([]jobs.JobState, error)
 	LastIDs() (jobs.RunID, jobs.BackfillID, error)
 }
 
@@ -138,7 +138,7 @@ func (s *State) Flush(dispatch bool) (jobs.Change, Effects) {
 		}
 	}
 	for j := range m.changedJobs {
-		m.change.Marks = append(m.change.Marks, j.state)
+		m.change.JobStates = append(m.change.JobStates, j.state)
 	}
 	change, effects := m.change, m.effects
 	m.change = jobs.Change{}

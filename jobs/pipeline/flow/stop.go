@@ -44,7 +44,7 @@ func (s *steps) resumeCancel(r *liveRun) {
 	}
 	r.Checkpoints.ToCancel = nil
 	s.touch(r)
-	if job := s.configured(r.Job); job != nil && !r.Doubtful {
+	if job := s.configured(r.Job); job != nil && !r.MayHaveRun {
 		s.cancelRemote(r, job, jobs.Attempt{Job: r.Job, Run: r.ID, Number: r.Attempt, Slot: r.Slot, Now: s.now, Checkpoint: checkpoint})
 	}
 }

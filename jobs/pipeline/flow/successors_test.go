@@ -85,7 +85,7 @@ func TestLoadsThatAreRenamedAndMovedTogetherAskBeforeTheyRepeatADay(t *testing.T
 	s.wantPassed("load", "load2")
 	s.wantMissed("fill")
 	s.wantMissed("fill2")
-	if s.state.View.Mark("fill2").Paused == nil {
+	if s.state.View.JobState("fill2").Paused == nil {
 		t.Error("the pause of load2 was lost")
 	}
 }

@@ -18,12 +18,12 @@ type History interface {
 	// Last returns the latest attempt of a job's newest slot in [from, to).
 	Last(job string, from, to time.Time) (jobs.Run, bool, error)
 	Between(job string, from, to time.Time) ([]jobs.Run, error)
-	Mark(job string) (jobs.Mark, bool, error)
+	JobState(job string) (jobs.JobState, bool, error)
 	Backfill(jobs.BackfillID) (jobs.Backfill, bool, error)
 	// Withdrawn returns, for each job that has withdrawn runs, the range of their slots.
 	Withdrawn() (map[string]jobs.SlotRange, error)
-	// EditedMarks returns the state of the jobs that have former upstream jobs or were removed.
-	EditedMarks() ([]jobs.Mark, error)
+	// EditedJobStates returns the state of the jobs that have former upstream jobs or were removed.
+	EditedJobStates() ([]jobs.JobState, error)
 }
 
 // View answers questions about runs. A read that fails returns nothing, and its error is kept.
@@ -77,9 +77,9 @@ func (v *View) At(slot graph.Slot) (jobs.Run, bool) {
 	return v.Last(slot.Job.Name, from, to)
 }
 
-// Mark returns what is stored about a job apart from its runs.
-func (v *View) Mark(job string) jobs.Mark {
-	state, _, err := v.history.Mark(job)
+// JobState returns what is stored about a job apart from its runs.
+func (v *View) JobState(job string) jobs.JobState {
+	state, _, err := v.history.JobState(job)
 	v.fail(err)
 	return state
 }
@@ -97,7 +97,7 @@ func (v *View) JobOrRemoved(name string) *jobs.Job {
 	if job := v.Graph.Job(name); job != nil {
 		return job
 	}
-	state := v.Mark(name)
+	state := v.JobState(name)
 	if state.Project == "" {
 		last, _ := v.Last(name, time.Time{}, time.Time{})
 		state.Project = last.Project
@@ -142,7 +142,7 @@ func (v *View) Subject(run jobs.Run) Target {
 // NextSlot returns when a job next starts by itself, or the zero time. It skips slots that a person
 // has run ahead of their time.
 func (v *View) NextSlot(job *jobs.Job) time.Time {
-	next := graph.Slot{Job: job, Time: v.Mark(job.Name).Next}
+	next := graph.Slot{Job: job, Time: v.JobState(job.Name).Next}
 	for ; !next.Time.IsZero(); next = next.Next() {
 		if run, found := v.At(next); !found || missedAndUndecided(run) {
 			break
@@ -152,12 +152,12 @@ func (v *View) NextSlot(job *jobs.Job) time.Time {
 }
 
 // Coming reports whether a job's schedule will still open this slot.
-func Coming(state jobs.Mark, slot time.Time) bool {
-	return state.Left.IsZero() && !state.Next.IsZero() && !slot.Before(state.Next)
+func Coming(state jobs.JobState, slot time.Time) bool {
+	return state.RemovedAt.IsZero() && !state.Next.IsZero() && !slot.Before(state.Next)
 }
 
 // absent reports whether a slot has no run, and will not get one from its schedule.
-func (v *View) absent(t Target) bool { return t.Run == nil && !Coming(v.Mark(t.Job.Name), t.Time) }
+func (v *View) absent(t Target) bool { return t.Run == nil && !Coming(v.JobState(t.Job.Name), t.Time) }
 
 // Needed returns, for each job, the oldest day that an open run or the next slot of some job
 // depends on. Retention keeps the job's runs from that day on.
@@ -173,7 +173,7 @@ func (v *View) Needed(open []jobs.Run) map[string]time.Time {
 		}
 	}
 	for _, job := range v.Graph.Jobs() {
-		if next := v.Mark(job.Name).Next; !next.IsZero() {
+		if next := v.JobState(job.Name).Next; !next.IsZero() {
 			keepUpstream(graph.Slot{Job: job, Time: next})
 		}
 	}

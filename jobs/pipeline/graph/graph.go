@@ -15,11 +15,11 @@ import (
 type Graph struct {
 	Zone *time.Location
 
-	list      []*jobs.Job // in config order
-	names     []string
-	byName    map[string]*jobs.Job
-	below     map[string][]Edge
-	calendars map[string]*schedule.Calendar // those that some job uses
+	list       []*jobs.Job // in config order
+	names      []string
+	byName     map[string]*jobs.Job
+	downstream map[string][]Edge
+	calendars  map[string]*schedule.Calendar // those that some job uses
 }
 
 // Edge is one job's dependency on another, seen from the upstream side.
@@ -43,11 +43,11 @@ func (g *Graph) Jobs() []*jobs.Job { return g.list }
 // Names returns every job's name, in config order. The caller must not change the slice.
 func (g *Graph) Names() []string { return g.names }
 
-// Below returns the jobs that name this one in `after`.
-func (g *Graph) Below(name string) []Edge { return g.below[name] }
+// Downstream returns the jobs that name this one in `after`.
+func (g *Graph) Downstream(name string) []Edge { return g.downstream[name] }
 
-// Gaps warns if a calendar in use lacks the holidays of today or of the next weeks.
-func (g *Graph) Gaps(now time.Time) []locale.Text {
+// CalendarWarnings warns if a calendar in use lacks the holidays of today or of the next weeks.
+func (g *Graph) CalendarWarnings(now time.Time) []locale.Text {
 	const notice = 21 // days
 	c := g.calendars[schedule.ChineseWorkdays]
 	for _, year := range []int{now.Year(), now.AddDate(0, 0, notice).Year()} {

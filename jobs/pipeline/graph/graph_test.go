@@ -71,7 +71,7 @@ func TestDependentsIsTheInverseOfNeeds(t *testing.T) {
 				want = append(want, slot)
 			}
 		}
-		if got := graph.Dependents(up, g.Below("up")[0], end); !slices.EqualFunc(got, want, func(a, b graph.Slot) bool { return a.Time.Equal(b.Time) }) {
+		if got := graph.Dependents(up, g.Downstream("up")[0], end); !slices.EqualFunc(got, want, func(a, b graph.Slot) bool { return a.Time.Equal(b.Time) }) {
 			t.Fatalf("below %s: got %v, want %v", up.Time, got, want)
 		}
 	})

@@ -18,7 +18,7 @@ func (l *loader) link(d *draft) {
 			if !seen[dep] {
 				seen[dep] = true
 				d.job.After = append(d.job.After, dep)
-				l.graph.below[name] = append(l.graph.below[name], Edge{d.job, dep.Offset})
+				l.graph.downstream[name] = append(l.graph.downstream[name], Edge{d.job, dep.Offset})
 			}
 		}
 	}

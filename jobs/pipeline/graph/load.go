@@ -49,7 +49,7 @@ type draft struct {
 // Load reads the jobs of a config's files, the root file first. It reports problems
 // on their nodes; the Graph is valid only if there were none.
 func Load(files []File, o Options) *Graph {
-	g := &Graph{Zone: o.Env.Zone, byName: map[string]*jobs.Job{}, below: map[string][]Edge{}, calendars: map[string]*schedule.Calendar{}}
+	g := &Graph{Zone: o.Env.Zone, byName: map[string]*jobs.Job{}, downstream: map[string][]Edge{}, calendars: map[string]*schedule.Calendar{}}
 	l := &loader{
 		Options: o, graph: g, kindNames: slices.Sorted(maps.Keys(o.Kinds)),
 		drafts: map[string]*draft{}, families: map[string][]string{}, broken: map[string]bool{},

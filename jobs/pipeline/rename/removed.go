@@ -12,21 +12,21 @@ import (
 // recentlyRemoved returns the jobs that this edit removes. If it removes none with some signature,
 // the result has the ones that an earlier edit removed within the Window, and that have not yet
 // come back under a new name.
-func recentlyRemoved(before map[string]jobs.Mark, g *graph.Graph, now time.Time) map[signature][]jobs.Mark {
+func recentlyRemoved(before map[string]jobs.JobState, g *graph.Graph, now time.Time) map[signature][]jobs.JobState {
 	hasNewName := map[string]bool{}
 	for _, state := range before {
 		hasNewName[state.OldName] = true
 	}
-	removedNow := map[signature][]jobs.Mark{}
-	removed := map[signature][]jobs.Mark{}
+	removedNow := map[signature][]jobs.JobState{}
+	removed := map[signature][]jobs.JobState{}
 	for _, name := range slices.Sorted(maps.Keys(before)) {
 		state := before[name]
 		key := signatureOf(state)
 		switch {
 		case g.Job(name) != nil:
-		case state.Left.IsZero():
+		case state.RemovedAt.IsZero():
 			removedNow[key] = append(removedNow[key], state)
-		case now.Sub(state.Left) <= Window && (!state.Replaced || !hasNewName[name]):
+		case now.Sub(state.RemovedAt) <= Window && (!state.Replaced || !hasNewName[name]):
 			removed[key] = append(removed[key], state)
 		}
 	}
@@ -35,12 +35,12 @@ func recentlyRemoved(before map[string]jobs.Mark, g *graph.Graph, now time.Time)
 	addedSince := map[signature]int{}
 	for _, state := range before {
 		key := signatureOf(state)
-		mayReplace := func(old jobs.Mark) bool { return old.Replaced && !state.Since.Before(old.Left) }
-		if state.OldName == "" && state.Left.IsZero() && slices.ContainsFunc(removed[key], mayReplace) {
+		mayReplace := func(old jobs.JobState) bool { return old.Replaced && !state.Since.Before(old.RemovedAt) }
+		if state.OldName == "" && state.RemovedAt.IsZero() && slices.ContainsFunc(removed[key], mayReplace) {
 			addedSince[key]++
 		}
 	}
-	maps.DeleteFunc(removed, func(key signature, states []jobs.Mark) bool { return addedSince[key] >= len(states) })
+	maps.DeleteFunc(removed, func(key signature, states []jobs.JobState) bool { return addedSince[key] >= len(states) })
 	maps.Copy(removed, removedNow)
 	return removed
 }

@@ -20,9 +20,9 @@ const Window = 24 * time.Hour
 // Guess describes the removed jobs that an added job may be.
 type Guess struct {
 	// Only is the removed job, if exactly one job was removed and one like it was added.
-	Only *jobs.Mark
+	Only *jobs.JobState
 	// Paused is one of the removed jobs that was paused, or nil.
-	Paused *jobs.Mark
+	Paused *jobs.JobState
 	// After and Former are the upstream jobs that the job may have had under its old name.
 	After  []jobs.Upstream
 	Former []jobs.FormerUpstream
@@ -39,13 +39,13 @@ type signature struct {
 	schedule string
 }
 
-func signatureOf(state jobs.Mark) signature {
+func signatureOf(state jobs.JobState) signature {
 	return signature{Role{state.Kind, state.Project}, state.Schedule}
 }
 
 // group holds removed jobs, and the added jobs that may be the same ones.
 type group struct {
-	removed []jobs.Mark
+	removed []jobs.JobState
 	added   []*jobs.Job
 }
 
@@ -60,11 +60,11 @@ func (gs groups[K]) of(key K) *group {
 
 // Find returns a Guess, which may be empty, for every job that a config adds or brings back.
 // before holds the state of each job before the edit.
-func Find(before map[string]jobs.Mark, g *graph.Graph, now time.Time, hasRunToday func(job string) bool) map[string]Guess {
+func Find(before map[string]jobs.JobState, g *graph.Graph, now time.Time, hasRunToday func(job string) bool) map[string]Guess {
 	guesses := map[string]Guess{}
 	alike := groups[signature]{}
 	for _, job := range g.Jobs() {
-		if old, known := before[job.Name]; !known || !old.Left.IsZero() {
+		if old, known := before[job.Name]; !known || !old.RemovedAt.IsZero() {
 			guesses[job.Name] = Guess{}
 			same := alike.of(signature{Role{job.KindName, job.Project}, graph.ScheduleIdentity(job)})
 			same.added = append(same.added, job)
@@ -79,7 +79,7 @@ func Find(before map[string]jobs.Mark, g *graph.Graph, now time.Time, hasRunToda
 	}
 
 	today := jobs.DayStart(now, 0)
-	ranToday := func(state jobs.Mark) bool { return hasRunToday(state.Job) || state.Skips(today) }
+	ranToday := func(state jobs.JobState) bool { return hasRunToday(state.Job) || state.Skips(today) }
 	// A daily job may change its time together with its name. The daily jobs that found no match
 	// with their own schedule are matched by role.
 	moved := groups[Role]{}
@@ -96,13 +96,13 @@ func Find(before map[string]jobs.Mark, g *graph.Graph, now time.Time, hasRunToda
 			unmatched.added = append(unmatched.added, same.added...)
 		} else if len(same.added) < len(same.removed) {
 			unmatchedDoneToday[key.Role] = unmatchedDoneToday[key.Role] || doneToday[key]
-			if removedByThisEdit := same.removed[0].Left.IsZero(); removedByThisEdit {
+			if removedByThisEdit := same.removed[0].RemovedAt.IsZero(); removedByThisEdit {
 				unmatched.removed = append(unmatched.removed, same.removed...)
 			}
 		}
 	}
 	for _, unmatched := range moved {
-		slices.SortFunc(unmatched.removed, func(a, b jobs.Mark) int { return strings.Compare(a.Job, b.Job) })
+		slices.SortFunc(unmatched.removed, func(a, b jobs.JobState) int { return strings.Compare(a.Job, b.Job) })
 		unmatched.match(guesses)
 	}
 	for key, same := range alike {
@@ -127,7 +127,7 @@ func (g *group) match(guesses map[string]Guess) {
 	if len(g.added) == 0 || len(g.removed) == 0 {
 		return
 	}
-	var paused *jobs.Mark
+	var paused *jobs.JobState
 	byUpstreams := map[string]Guess{}
 	for i, state := range g.removed {
 		if paused == nil && state.Paused != nil {

@@ -89,16 +89,16 @@ func (c *Cleanup) stillNeeded(run jobs.Run) bool {
 func (c *Cleanup) dropRuns(ctx context.Context) error {
 	cutoff := c.Now.Add(-c.Runs)
 	for q := (jobs.Query{To: cutoff}); ; {
-		var briefs []jobs.Brief
-		err := c.Store.Scan(q, func(b jobs.Brief) bool {
-			briefs = append(briefs, b)
-			return len(briefs) < batchSize
+		var summaries []jobs.RunSummary
+		err := c.Store.Scan(q, func(b jobs.RunSummary) bool {
+			summaries = append(summaries, b)
+			return len(summaries) < batchSize
 		})
-		if err != nil || len(briefs) == 0 {
+		if err != nil || len(summaries) == 0 {
 			return err
 		}
 		var old []jobs.Ref
-		for _, b := range briefs {
+		for _, b := range summaries {
 			// Age counts from when the run finished, so an old slot that was backfilled yesterday is kept.
 			if run, ok := c.view.Run(b.Ref.ID); ok && run.Finished.Before(cutoff) && !c.stillNeeded(run) && !c.isNewestUpstream(run) && !c.isBaseline(run) {
 				old = append(old, run.Ref())
@@ -107,14 +107,14 @@ func (c *Cleanup) dropRuns(ctx context.Context) error {
 		if err := cmp.Or(c.view.Err(), c.Engine.Apply(ctx, func(state *flow.State) { state.Drop(old) })); err != nil {
 			return err
 		}
-		q.After = &briefs[len(briefs)-1]
+		q.After = &summaries[len(summaries)-1]
 	}
 }
 
 // isNewestUpstream reports whether a run is the newest of a job that other jobs wait for. However
 // old it is, their next slot may need it.
 func (c *Cleanup) isNewestUpstream(run jobs.Run) bool {
-	if len(c.Graph.Below(run.Job)) == 0 {
+	if len(c.Graph.Downstream(run.Job)) == 0 {
 		return false
 	}
 	last, _ := c.view.Last(run.Job, time.Time{}, time.Time{})

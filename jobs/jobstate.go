@@ -2,17 +2,17 @@ package jobs
 
 import "time"
 
-// Mark is what is stored about a job apart from its runs. It is kept after the job is
+// JobState is what is stored about a job apart from its runs. It is kept after the job is
 // removed from the config.
-type Mark struct {
+type JobState struct {
 	Job      string
 	Schedule string    // the schedule that Since and Next belong to
 	Since    time.Time // when that schedule entered the config
 	Next     time.Time // the first slot not yet opened
 	Paused   *Decision
-	// DoubtfulUntil is when the store was last restored: slots up to then may have run.
-	DoubtfulUntil time.Time
-	Gaps          []Gap // oldest first
+	// RestoredAt is when the store was last restored: slots up to then may have run.
+	RestoredAt time.Time
+	Gaps       []Gap // oldest first
 
 	// These are copied from the last config that had the job. Store format 1 has none of them,
 	// so an empty Kind means that the record is from that format.
@@ -25,7 +25,7 @@ type Mark struct {
 	Former      []FormerUpstream
 	OldName     string    // the removed job that this one seems to be under a new name
 	SkippedDay  time.Time // the start of a day on which it does not run, because it may have run under another name
-	Left        time.Time // when it was removed; zero while it is in the config
+	RemovedAt   time.Time // when it was removed; zero while it is in the config
 	Replaced    bool      // a similar job was added while it was removed, and may have done its work
 	Interrupted []Ref     // the attempts that were waiting to start when it was removed
 }
@@ -54,8 +54,8 @@ type Gap struct {
 }
 
 // GapAt returns the gap that a slot lies in.
-func (m Mark) GapAt(slot time.Time) (Gap, bool) {
-	for _, gap := range m.Gaps {
+func (s JobState) GapAt(slot time.Time) (Gap, bool) {
+	for _, gap := range s.Gaps {
 		if !slot.Before(gap.From) && slot.Before(gap.To) {
 			return gap, true
 		}
@@ -64,12 +64,12 @@ func (m Mark) GapAt(slot time.Time) (Gap, bool) {
 }
 
 // InOpenGap reports whether a slot lies in a gap that nobody has approved.
-func (m Mark) InOpenGap(slot time.Time) bool {
-	gap, found := m.GapAt(slot)
+func (s JobState) InOpenGap(slot time.Time) bool {
+	gap, found := s.GapAt(slot)
 	return found && gap.Approved == nil
 }
 
 // Skips reports whether a time is on the job's SkippedDay.
-func (m Mark) Skips(t time.Time) bool {
-	return !m.SkippedDay.IsZero() && m.SkippedDay.Equal(DayStart(t, 0))
+func (s JobState) Skips(t time.Time) bool {
+	return !s.SkippedDay.IsZero() && s.SkippedDay.Equal(DayStart(t, 0))
 }

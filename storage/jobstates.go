@@ -8,15 +8,15 @@ import (
 	"github.com/sluicebot/sluice/jobs"
 )
 
-var bucketMarks = []byte("marks") // job → markRecord
+var bucketJobStates = []byte("marks") // job → jobStateRecord
 
-type markRecord struct {
+type jobStateRecord struct {
 	Job      string          `json:"job"`
 	Schedule string          `json:"schedule,omitempty"`
 	Since    instant         `json:"since,omitempty"`
 	Next     instant         `json:"next,omitempty"`
 	Paused   *decisionRecord `json:"paused,omitempty"`
-	Doubtful instant         `json:"doubtful_until,omitempty"`
+	Restored instant         `json:"doubtful_until,omitempty"`
 	Gaps     []gapRecord     `json:"gaps,omitempty"`
 
 	Kind     string           `json:"kind,omitempty"`
@@ -29,7 +29,7 @@ type markRecord struct {
 	OldName     string         `json:"old_name,omitempty"`
 	SkippedDay  instant        `json:"skipped_day,omitempty"`
 	Replaced    bool           `json:"replaced,omitempty"`
-	Left        instant        `json:"left,omitempty"`
+	RemovedAt   instant        `json:"left,omitempty"`
 	Interrupted []refRecord    `json:"interrupted,omitempty"`
 }
 
@@ -60,10 +60,10 @@ type formerRecord struct {
 	Next    instant      `json:"next,omitempty"`
 }
 
-func (m markRecord) load(zone *time.Location) jobs.Mark {
-	return jobs.Mark{
+func (m jobStateRecord) load(zone *time.Location) jobs.JobState {
+	return jobs.JobState{
 		Job: m.Job, Schedule: m.Schedule, Since: m.Since.in(zone), Next: m.Next.in(zone),
-		Paused: m.Paused.load(zone), DoubtfulUntil: m.Doubtful.in(zone),
+		Paused: m.Paused.load(zone), RestoredAt: m.Restored.in(zone),
 		Gaps: each(m.Gaps, func(g gapRecord) jobs.Gap {
 			return jobs.Gap{From: g.From.in(zone), To: g.To.in(zone), Approved: g.Approved.load(zone)}
 		}),
@@ -75,15 +75,15 @@ func (m markRecord) load(zone *time.Location) jobs.Mark {
 			dep := jobs.Dependency{Job: f.Job, Offset: jobs.Offset(f.Offset)}
 			return jobs.FormerUpstream{Dependency: dep, Cadence: f.Cadence, Until: f.Until.in(zone), Next: f.Next.in(zone)}
 		}),
-		OldName: m.OldName, SkippedDay: m.SkippedDay.in(zone), Replaced: m.Replaced, Left: m.Left.in(zone),
+		OldName: m.OldName, SkippedDay: m.SkippedDay.in(zone), Replaced: m.Replaced, RemovedAt: m.RemovedAt.in(zone),
 		Interrupted: each(m.Interrupted, func(r refRecord) jobs.Ref { return jobs.Ref(r) }),
 	}
 }
 
-func putMark(tx *bolt.Tx, m jobs.Mark) error {
-	return put(tx.Bucket(bucketMarks), []byte(m.Job), markRecord{
+func putJobState(tx *bolt.Tx, m jobs.JobState) error {
+	return put(tx.Bucket(bucketJobStates), []byte(m.Job), jobStateRecord{
 		Job: m.Job, Schedule: m.Schedule, Since: instantOf(m.Since), Next: instantOf(m.Next),
-		Paused: recordDecision(m.Paused), Doubtful: instantOf(m.DoubtfulUntil),
+		Paused: recordDecision(m.Paused), Restored: instantOf(m.RestoredAt),
 		Gaps: each(m.Gaps, func(g jobs.Gap) gapRecord {
 			return gapRecord{instantOf(g.From), instantOf(g.To), recordDecision(g.Approved)}
 		}),
@@ -94,19 +94,21 @@ func putMark(tx *bolt.Tx, m jobs.Mark) error {
 		Former: each(m.Former, func(f jobs.FormerUpstream) formerRecord {
 			return formerRecord{f.Job, shiftRecord(f.Offset), f.Cadence, instantOf(f.Until), instantOf(f.Next)}
 		}),
-		OldName: m.OldName, SkippedDay: instantOf(m.SkippedDay), Replaced: m.Replaced, Left: instantOf(m.Left),
+		OldName: m.OldName, SkippedDay: instantOf(m.SkippedDay), Replaced: m.Replaced, RemovedAt: instantOf(m.RemovedAt),
 		Interrupted: each(m.Interrupted, func(r jobs.Ref) refRecord { return refRecord(r) }),
 	})
 }
 
-func deleteMark(tx *bolt.Tx, job string) error { return tx.Bucket(bucketMarks).Delete([]byte(job)) }
-
-// Mark returns what is remembered about a job.
-func (s *Store) Mark(job string) (jobs.Mark, bool, error) {
-	return lookup(s, bucketMarks, []byte(job), markRecord.load)
+func deleteJobState(tx *bolt.Tx, job string) error {
+	return tx.Bucket(bucketJobStates).Delete([]byte(job))
 }
 
-// Marks returns what is remembered about every job, removed ones included.
-func (s *Store) Marks() ([]jobs.Mark, error) {
-	return everything(s, bucketMarks, func(m markRecord) jobs.Mark { return m.load(s.zone) })
+// JobState returns what is stored about a job.
+func (s *Store) JobState(job string) (jobs.JobState, bool, error) {
+	return lookup(s, bucketJobStates, []byte(job), jobStateRecord.load)
+}
+
+// JobStates returns what is stored about every job, removed ones included.
+func (s *Store) JobStates() ([]jobs.JobState, error) {
+	return everything(s, bucketJobStates, func(m jobStateRecord) jobs.JobState { return m.load(s.zone) })
 }
