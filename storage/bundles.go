@@ -14,7 +14,7 @@ import (
 
 var (
 	bucketBundles = []byte("bundles") // id → bundleRecord
-	// Each run's event asks this index, and must not have to decode a thousand items.
+	// Every event of a run reads this index, so that it need not decode bundles of a thousand items.
 	bucketBundlesByTopic = []byte("bundles_by_topic") // topic, 0, id → addressRecord
 )
 
