@@ -63,7 +63,7 @@ jobs: {build: {project: loans, reads: [orders], writes: [sales], sql: {source: d
 	w.wantMessages(1, "Escalated", "dw.main.sales")
 	w.MustDo("expected sales --same-cause")
 	w.tick(time.Hour)
-	w.wantMessages(1, "Yet to catch up", "dw.main.sales", "dw.main.orders")
+	w.wantMessages(1, "not recovered yet", "dw.main.sales", "dw.main.orders")
 	w.want("orders", "unhealthy")
 }
 

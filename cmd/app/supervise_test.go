@@ -85,7 +85,7 @@ func (s faultyService) wantPost(t *testing.T, want string) {
 }
 
 func TestAPanicInTheAlertServiceIsReportedAndAlertsResume(t *testing.T) {
-	s := serveWithFaultIn(t, "alert.(*Service).step")
+	s := serveWithFaultIn(t, "alert.(*Service).newBatch")
 	s.wantPost(t, "internal error in its alert service")
 	s.clock.Advance(time.Minute)
 	eventually(t, "the restart", func() bool { return s.clock.panics.Load() == 2 })
