@@ -79,12 +79,12 @@ func TestANewUserGetsBadRowsInTheGroup(t *testing.T) {
 	wantExit(t, s.Start().CLI("do", "run", "orders_quality"), 0)
 	group.WaitText("orders_quality", "customer_id is NULL")
 	var ids []string
-	for _, file := range group.WaitCount(fakewecom.File, 2) {
-		book, err := excelize.OpenReader(bytes.NewReader(file.Data))
-		if err != nil {
-			t.Fatal(err)
-		}
-		rows, _ := book.GetRows(book.GetSheetName(0))
+	book, err := excelize.OpenReader(bytes.NewReader(group.WaitCount(fakewecom.File, 1)[0].Data))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, sheet := range book.GetSheetList() {
+		rows, _ := book.GetRows(sheet)
 		for _, row := range rows[1:] {
 			ids = append(ids, row[0])
 		}

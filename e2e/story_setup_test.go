@@ -203,7 +203,7 @@ func (s *story) alerted() (fakeslack.Message, fakewecom.Message) {
 	texts := []string{"orders_quality", "2024-03-02", "2024-03-01", s.words.totals, "ods.orders", "customer_id", s.words.nulls, "amount", s.words.negatives}
 	s.bothHear(texts...)
 	summary := s.inSlack(texts...)[0]
-	s.until("the files", func() bool { return len(s.slack.Thread(summary)) >= 2 && len(s.group.Messages(fakewecom.File)) >= 2 })
+	s.until("the files", func() bool { return len(s.slack.Thread(summary)) >= 2 && len(s.group.Messages(fakewecom.File)) >= 1 })
 
 	var slackFiles, wecomFiles [][]byte
 	for _, f := range s.slack.WaitFiles(summary, 2) {
@@ -214,6 +214,9 @@ func (s *story) alerted() (fakeslack.Message, fakewecom.Message) {
 	}
 	s.wantPlanted("Slack", slackFiles)
 	s.wantPlanted("WeCom", wecomFiles)
+	if len(wecomFiles) != 1 {
+		s.t.Errorf("WeCom got %d files, want one workbook", len(wecomFiles))
+	}
 	if got := s.inSlack("orders_quality"); len(got) != 1 || !slices.Equal(summary.Pings, []string{theOwner.slack()}) {
 		s.t.Errorf("Slack has %d messages, and pinged %q", len(got), summary.Pings)
 	}
@@ -228,21 +231,30 @@ func (s *story) wantPlanted(platform string, files [][]byte) {
 	s.t.Helper()
 	var got [][]string
 	for _, data := range files {
-		got = append(got, s.idsIn(data))
+		got = append(got, s.idsIn(data)...)
 	}
 	if !slices.EqualFunc(got, storyPlanted(), slices.Equal) {
 		s.t.Errorf("the files in %s hold the ids %q, want %q", platform, got, storyPlanted())
 	}
 }
 
-func (s *story) idsIn(spreadsheet []byte) (ids []string) {
+// idsIn returns the ids on each sheet of a workbook.
+func (s *story) idsIn(spreadsheet []byte) (sheets [][]string) {
 	s.t.Helper()
 	book, err := excelize.OpenReader(bytes.NewReader(spreadsheet))
 	if err != nil {
 		s.t.Fatal(err)
 	}
 	defer book.Close()
-	rows, err := book.GetRows(book.GetSheetName(0))
+	for _, sheet := range book.GetSheetList() {
+		sheets = append(sheets, s.idsOn(book, sheet))
+	}
+	return sheets
+}
+
+func (s *story) idsOn(book *excelize.File, sheet string) (ids []string) {
+	s.t.Helper()
+	rows, err := book.GetRows(sheet)
 	if err != nil || len(rows) == 0 || !slices.Equal(rows[0], []string{"id", "customer_id", "amount", "status", "phone", "dt"}) {
 		s.t.Fatalf("the sheet holds %q: %v", rows, err)
 	}

@@ -61,7 +61,7 @@ func TestStoryRefusesWhatMustChangeNothing(t *testing.T) {
 			// Nothing was mended, so the rerun fails too, and the first buttons are now stale.
 			tap(theOwner, "Rerun")
 			s.AwaitAttempt("orders_quality", 2, "not_passed")
-			s.until("the second attempt's files", func() bool { return len(s.group.Messages(fakewecom.File)) == 4 })
+			s.until("the second attempt's files", func() bool { return len(s.group.Messages(fakewecom.File)) == 2 })
 			s.bothHear("Attempt 2", s.words.totals)
 			holds(t, tap(theOwner, "Rerun"), "stale", "attempt 2")
 			holds(t, tap(theApprover, "Approve"), "stale", "attempt 2")

@@ -25,7 +25,11 @@ func (d Downstream) AddTo(m *chat.Message, run jobs.Run) {
 		return
 	}
 	if names, count := d.JobsOf(d.Flow.HeldBy(t, d.Now)); count > 0 {
-		m.Lead = slices.Insert(m.Lead, 1, m.Language.Say("msg_run:holding", "count", count, "jobs", names))
+		at := len(m.Lead)
+		if len(run.Rules) > 0 {
+			at = 1 // before the totals, which introduce the list of broken rules
+		}
+		m.Lead = slices.Insert(m.Lead, at, m.Language.Say("msg_run:holding", "count", count, "jobs", names))
 	}
 	if text := squeezed(t.Job.Description); text != "" {
 		m.Foot = slices.Insert(m.Foot, 0, m.Language.Say("msg_run:about", "text", chat.Clip(text, maxLine)))

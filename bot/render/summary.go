@@ -189,9 +189,6 @@ func withColon(l locale.Language, subject, detail string) string {
 	return joined(l.Say(locale.Colon), subject, detail)
 }
 
-// Colon stands between a subject and what is said about it.
-func Colon(l locale.Language) string { return l.Say(locale.Colon) }
-
 // Capital returns the words with their first letter in upper case.
 func Capital(words string) string {
 	first, size := utf8.DecodeRuneInString(words)
@@ -199,14 +196,6 @@ func Capital(words string) string {
 		return ""
 	}
 	return string(unicode.ToUpper(first)) + words[size:]
-}
-
-// Plural counts things: "1 run", "2 runs", or the Chinese wording, which takes a %d.
-func Plural(n int, noun, zh string) locale.Text {
-	if n != 1 {
-		noun += "s"
-	}
-	return locale.Pair(fmt.Sprint(n, " ", noun), fmt.Sprintf(zh, n))
 }
 
 // joined is strings.Join without the empty parts.

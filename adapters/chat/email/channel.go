@@ -51,9 +51,13 @@ func (c *channel) Parts(post chat.Post) []chat.Part {
 	if len(to) == 0 && unreachable == nil {
 		return nil
 	}
-	m := post.Message.WithTypedButtons("").Cleaned().Fit(func(m chat.Message) bool { return len(m.Plain()) <= maxText })
+	m := post.Message.Cleaned().Fit(func(m chat.Message) bool { return len(m.Plain()) <= maxText })
 	first, _, _ := strings.Cut(m.Plain(), "\n")
 	summary := letter{id: c.messageID(post.Key, "summary"), language: m.Language, subject: first, lines: []string{m.Plain()}}
+	for _, b := range m.Buttons {
+		// The command has a line to itself, so that it is easy to copy on a phone.
+		summary.lines = append(summary.lines, "", chat.OneLine(b.TypedCaption().In(m.Language)), "→ "+chat.OneLine(b.CommandIn(m.Language)))
+	}
 	part := func(name string, l *letter) chat.Part {
 		return chat.Part{Name: name, Send: func(ctx context.Context, _ string) (string, error) {
 			if unreachable != nil {

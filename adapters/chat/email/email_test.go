@@ -89,7 +89,7 @@ func TestSummaryAndAMailPerRule(t *testing.T) {
 		t.Fatal(err)
 	}
 	mails := server.Wait(3)
-	if m := mails[0]; m.Subject != "❌ orders_quality · 2027-01-02" || !strings.Contains(m.Text, "重跑 → rerun orders_quality --date") ||
+	if m := mails[0]; m.Subject != "❌ orders_quality · 2027-01-02" || !strings.Contains(m.Text, "重跑\r\n→ rerun orders_quality --date") ||
 		fmt.Sprint(m.To) != "[{ lin@example.com} { wei@example.com} { dq@example.com}]" || m.From.Name != "数据质量" || m.Attachments[0].FileName != "chart.png" {
 		t.Errorf("the summary is %q from %v to %v: %q", m.Subject, m.From, m.To, m.Text)
 	}

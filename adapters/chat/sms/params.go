@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // field is what fills one of the approved template's variables.
@@ -31,28 +32,37 @@ func (f field) of(post chat.Post) string {
 	m := post.Message
 	return map[field]string{
 		jobField: cmp.Or(post.Job, m.Title), projectField: post.Project, severityField: string(post.Severity),
-		titleField: m.Title, summaryField: cmp.Or(m.Summary, strings.Join(m.Lines(), "; "), m.Title),
+		titleField: m.Title, summaryField: cmp.Or(m.Summary, inOneLine(m), m.Title),
 	}[f]
+}
+
+func inOneLine(m chat.Message) string {
+	lines := m.Lines()
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, ".。")
+	}
+	return strings.Join(lines, m.Language.Say(locale.Semicolon))
 }
 
 // cleaner makes a value acceptable as a template variable.
 type cleaner struct {
 	without *regexp.Regexp
-	length  int // characters
+	length  int    // characters
+	cut     string // ends a value that was too long
 }
 
 var (
 	// usual removes emoji, the brackets of a signature, and URL schemes.
-	usual = cleaner{regexp.MustCompile(`(?:\w+://|[\p{So}\pC\p{Z}\p{Mn}【】])+`), 35}
+	usual = cleaner{regexp.MustCompile(`(?:\w+://|[\p{So}\pC\p{Z}\p{Mn}【】])+`), 35, "…"}
 	// plainest is for templates with stricter variables, and for names such as ods.orders that
 	// Aliyun mistakes for links.
-	plainest = cleaner{regexp.MustCompile(`[^\pL\pN]+`), 20}
+	plainest = cleaner{regexp.MustCompile(`[^\pL\pN]+`), 20, ""}
 
 	// thousands matches the separator in 1,500, which plainest would turn into "1 500".
 	thousands = regexp.MustCompile(`(\d),(\d{3})`)
-	// cutEnd matches the end of a shortened value. plainest cannot keep the …, and without it half a
-	// number would be mistaken for the whole.
-	cutEnd = regexp.MustCompile(`[\d ]*…`)
+	// cutEnd matches the end of a shortened value, with any digits before it, because half a number
+	// would be mistaken for the whole.
+	cutEnd = regexp.MustCompile(`(\d[\d,.:-]*)?…$`)
 )
 
 func (w cleaner) params(fields map[string]field, post chat.Post) string {
@@ -63,9 +73,7 @@ func (w cleaner) params(fields map[string]field, post chat.Post) string {
 			value = thousands.ReplaceAllString(value, "$1$2")
 		}
 		value = chat.Clip(strings.TrimSpace(w.without.ReplaceAllString(value, " ")), w.length)
-		if w == plainest {
-			value = cutEnd.ReplaceAllString(value, "")
-		}
+		value = cutEnd.ReplaceAllString(value, w.cut)
 		values[name] = cmp.Or(strings.TrimSpace(value), "-") // an empty one is refused
 	}
 	encoded, _ := json.Marshal(values) // text always encodes

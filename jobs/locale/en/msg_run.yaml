@@ -53,7 +53,7 @@ escalated: "Escalated: still open after {{.after}}, and nobody has acknowledged 
 
 # A file that is sent as a message of its own.
 file_of_monitor: "[All rows] {{.job}}"
-file_of_rule: "[Bad rows] {{.rule}} did not pass"
+file_of_rule: "[Bad rows] \"{{.rule}}\" did not pass"
 file_of_rules: "[Bad rows] {{.rules}} rules of {{.job}} did not pass"
 file_job: "Job: {{.run}}"
 file_table: "Table: {{.table}}"
