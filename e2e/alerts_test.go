@@ -227,7 +227,7 @@ func TestOtherSystemsAlertsTakeTheSameRoutes(t *testing.T) {
 	}
 	const plain = `{"title": "Disk <!channel> full", "text": "91% of /data", "project": "infra", "key": "disk"}`
 	post("", "", plain, http.StatusUnauthorized)
-	post("lin-token-1", "", plain, http.StatusForbidden, "can: [alert]")
+	post("lin-token-1", "", plain, http.StatusForbidden, "You lack the alert right in the project infra")
 	post("ops-token-1", "", `{"title": "x", "severity": "urgent"}`, http.StatusBadRequest, "info, warning, critical")
 	post("ops-token-1", "", `{"title": "unheard", "project": "dw"}`, http.StatusOK, "no route takes")
 	post("ops-token-1", "", plain, http.StatusOK, `"channels":["data"]`)

@@ -144,10 +144,14 @@ func (t *team) must(err error) {
 
 // expect fails unless an answer matches a regexp.
 func (t *team) expect(asked, answer, want string) {
-	if t.b.Helper(); !regexp.MustCompile("(?is)" + want).MatchString(answer) {
+	t.b.Helper()
+	if !regexp.MustCompile("(?is)" + want).MatchString(thousands.ReplaceAllString(answer, "$1")) {
 		t.b.Fatalf("%s: want %q in:\n%.3000s", asked, want, answer)
 	}
 }
+
+// thousands matches the separator in a count such as 1,500. The expected answers are written without it.
+var thousands = regexp.MustCompile(`\b,(\d{3})\b`)
 
 // request calls the API as a person, and checks the answer.
 func (t *team) request(method, path, body, want string) string {

@@ -9,6 +9,7 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/e2e/botrig"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // night has a check that does not pass, and the jobs that wait for it. payroll is in another project.
@@ -73,6 +74,20 @@ func TestAButtonForAnotherJobShowsAPreviewFirst(t *testing.T) {
 		why = lin.Send("why report", chat.Answered)
 		lin.Tap(lin.Tap(why, "Approve", chat.Answered), "Confirm", chat.Changed, "lets these jobs start: model")
 		lin.Tap(why, "Approve", chat.Conflict, "already approved", "!Confirm")
+	})
+}
+
+func TestApproveOnATableAlertSaysThatItStandsInForTheMarkerFile(t *testing.T) {
+	botrig.Run(t, `
+  flag:   {marker: done.txt}
+  loader: {toy: passed, after: [flag], writes: [dw.ods.orders]}
+`, func(r *botrig.Rig) {
+		lin := r.As("lin").In("loans")
+		lin.Request.Language = locale.Chinese
+		preview := lin.Tap(r.AlertTable("flag"), "Approve", chat.Answered, "放行 flag", "标记文件", "开始运行：loader")
+		lin.Send("status loader", chat.Answered, "!✅")
+		lin.Tap(preview, "Confirm", chat.Changed, "已放行 flag", "开始运行：loader")
+		lin.Send("status loader", chat.Answered, "✅")
 	})
 }
 

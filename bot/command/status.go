@@ -67,13 +67,14 @@ func jobStatus(q *query, name string) error {
 			return err
 		}
 		r.Message = render.Summary(job, run, r.Language)
-		if run.Wait == jobs.ForUpstream || run.Stale != nil {
-			r.Buttons = slices.Insert(r.Buttons, 0, chat.NewButton(chat.Why, render.SlotTarget(job, run.Slot)))
-		}
-		if run.Attempt == latest.Attempt {
-			q.view.Downstream().AddTo(&r.Message, run)
-		} else {
+		switch {
+		case run.Attempt != latest.Attempt:
 			r.Buttons = nil
+		case run.Wait == jobs.ForUpstream || run.Stale != nil:
+			// Another run is the cause, so the long walk over the jobs that this one holds is not worth its time.
+			r.Buttons = slices.Insert(r.Buttons, 0, chat.NewButton(chat.Why, render.SlotTarget(job, run.Slot)))
+		default:
+			q.view.Downstream().AddTo(&r.Message, run)
 		}
 	} else {
 		q.page = q.view.Pages.Job(name)

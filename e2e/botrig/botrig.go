@@ -74,6 +74,7 @@ type Rig struct {
 	mu       sync.Mutex
 	outcomes map[string]jobs.State // by job, in place of the state in its config
 	broken   bool                  // whether the channels refuse every message
+	lastPost chat.Message
 }
 
 // Run starts a service with these entries under `jobs`, and calls the test at 02:00. A job runs at 01:00 in the project

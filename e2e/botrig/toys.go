@@ -10,6 +10,8 @@ import (
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
+	"github.com/sluicebot/sluice/jobs/pipeline/engine"
+	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 	"github.com/sluicebot/sluice/jobs/watch"
 	"github.com/sluicebot/sluice/jobs/watch/lineage"
 )
@@ -102,6 +104,21 @@ func (r *Rig) withTables(board *watch.Board) *watch.Board {
 	return board
 }
 
+// AlertTable reports that dw.ods.orders is late because of a job, as the watcher would. It returns the alert's message.
+func (r *Rig) AlertTable(cause string) chat.Reply {
+	r.t.Helper()
+	health := jobs.TableHealth{Incident: 2, Findings: []locale.Text{locale.Verbatim("late")}, Cause: jobs.RootCause{Name: cause, Job: true}}
+	_, _, err := r.Commands.Engine.Do(r.t.Context(), "", func(state *flow.State) engine.Result {
+		state.Emit(jobs.Event{Kind: jobs.EventTable, Subject: jobs.TableSubject{Schema: "dw.ods", Table: "dw.ods.orders"}, Payload: health})
+		return engine.Result{}
+	})
+	r.must(err)
+	r.Wait(5 * time.Minute)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return chat.Reply{Message: r.lastPost}
+}
+
 // BreakChannels makes every channel refuse its messages for good, or accept them again.
 func (r *Rig) BreakChannels(broken bool) {
 	r.mu.Lock()
@@ -139,6 +156,7 @@ func (c channel) Parts(post chat.Post) []chat.Part {
 		if c.rig.broken {
 			return "", chat.Permanent("the token was revoked")
 		}
+		c.rig.lastPost = post.Message
 		return post.Job, nil
 	}}}
 }

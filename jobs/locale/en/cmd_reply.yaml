@@ -11,10 +11,10 @@ internal_error: "This command hit an internal error and changed nothing. Jobs an
 # bot/command/query.go
 refusal_to: "To {{.who}}: {{.refusal}}"
 
-# bot/command/rate.go
+# bot/command/handler.go
 too_fast: "That is more than {{.limit}} commands a second; slow down."
 
-# bot/command/reply/reply.go
+# bot/command/answer.go
 next_page: "Next page"
 no_such_page: "There is no page {{.page}}; the last is {{.pages}}."
 page: "Page {{.page}} of {{.pages}} ({{.total}} in all)."

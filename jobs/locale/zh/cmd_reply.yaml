@@ -11,10 +11,10 @@ internal_error: "该命令遇到内部错误，未做任何更改。任务和其
 # bot/command/query.go
 refusal_to: "致 {{.who}}：{{.refusal}}"
 
-# bot/command/rate.go
+# bot/command/handler.go
 too_fast: "命令超过每秒 {{.limit}} 条，请稍后再试。"
 
-# bot/command/reply/reply.go
+# bot/command/answer.go
 next_page: "下一页"
 no_such_page: "没有第 {{.page}} 页，共 {{.pages}} 页。"
 page: "第 {{.page}}/{{.pages}} 页（共 {{.total}} 条）。"
