@@ -52,7 +52,7 @@ grants: [{who: [ops], can: [alert], projects: [infra, dw]}]
 func (a alerting) awaitCount(t *testing.T, state string, n int) {
 	t.Helper()
 	harness.Eventually(t, fmt.Sprint(n, " runs to be ", state), func() bool {
-		return strings.Contains(a.Do("status").Text, fmt.Sprint(n, " ", state))
+		return strings.Contains(strings.ReplaceAll(a.Do("status").Text, ",", ""), fmt.Sprint(n, " ", state))
 	})
 }
 
@@ -92,7 +92,7 @@ func TestAThousandFailuresReachAWeComGroupAsAFewMessages(t *testing.T) {
 		return names
 	}
 	seen := -1
-	harness.Eventually(t, "every failure to be told", func() bool {
+	harness.Eventually(t, "every failure to be announced", func() bool {
 		if n := len(group.Messages()); n != seen { // merged messages are spaced by the clock
 			seen = n
 			a.Advance(time.Minute)
@@ -106,10 +106,10 @@ func TestAThousandFailuresReachAWeComGroupAsAFewMessages(t *testing.T) {
 		t.Errorf("%d messages, the critical one at %d:\n%s", len(got), critical, wecom.Transcript())
 	}
 	group.Tap("LinWei", group.WaitCard("Rerun all"), "Rerun all")
-	harness.Eventually(t, "the tap to rerun them", func() bool { return strings.Contains(a.Do("audit").Text, "lin is rerunning") })
+	harness.Eventually(t, "the tap to rerun them", func() bool { return strings.Contains(a.Do("audit").Text, "rerun --message") })
 }
 
-func TestAnOutageUnder300JobsIsOneMessageWhoseButtonMendsAll(t *testing.T) {
+func TestAnOutageUnder300JobsIsOneMessageWhoseButtonRerunsAll(t *testing.T) {
 	t.Parallel()
 	server := servers.OwnPostgres(t)
 	db := server.Database(t)
