@@ -73,8 +73,8 @@ func storyPlanted() [][]string {
 type storyWords struct{ language, totals, nulls, negatives, rerun, approve, passed, approved string }
 
 var (
-	storyEnglish = storyWords{"en", "2 not passed", "3 of 2000", "2 of 2000", "Rerun", "Approve", "4 passed", "Approved by mei"}
-	storyChinese = storyWords{"zh", "不通过 2", "3 / 共 2000", "2 / 共 2000", "重跑", "放行", "通过 4", "已由 mei 放行"}
+	storyEnglish = storyWords{"en", "2 not passed", "3 of 2,000", "2 of 2,000", "Rerun", "Approve", "4 passed", "Approved by mei"}
+	storyChinese = storyWords{"zh", "不通过 2", "异常 3 行（共 2,000 行）", "异常 2 行（共 2,000 行）", "重跑", "放行", "通过 4", "已由 mei 放行"}
 )
 
 // story is the service among real servers, with a Slack channel and a WeCom group.

@@ -108,11 +108,11 @@ type Part struct {
 	Send func(ctx context.Context, ref string) (string, error)
 }
 
-// ErrPermanent, wrapped in a Part's error, means that a retry cannot succeed until an operator
-// acts. Any other error is retried.
+// ErrPermanent is wrapped in a Part's error if a retry cannot succeed until an operator acts. Any
+// other error is retried.
 var ErrPermanent = errors.New("permanent")
 
-// ErrRecipient, wrapped in a Part's error, means that delivery is deferred for only some of the
+// ErrRecipient is wrapped in a Part's error if delivery is deferred for only some of the
 // recipients. The part is retried, and the parts after it do not wait.
 var ErrRecipient = errors.New("deferred")
 

@@ -17,11 +17,11 @@ func checked() jobs.Run {
 	at := slot.Add(63 * time.Second)
 	return jobs.Run{Job: "orders", Slot: slot, Attempt: 1, State: jobs.NotPassed, Rules: []jobs.RuleResult{
 		{Name: locale.Verbatim("id is unique"), Table: "ods.orders", State: jobs.RulePass},
-		{Name: locale.Verbatim("total"), Table: "ods.orders", Target: "sum(\n  amount)", State: jobs.RuleWeakNotPass, Value: "12.50", Note: locale.Pair("below 100", "低于 100"), Finished: at},
+		{Name: locale.Verbatim("total"), Table: "ods.orders", Target: "sum(\n  amount)", State: jobs.RuleWeakNotPass, Value: "12.50", Note: locale.Verbatim("below 100"), Finished: at},
 		{Name: locale.Verbatim("custom"), State: jobs.RuleFailed, Error: "syntax error\r\nat line 2", Finished: at},
 		{
 			Name: locale.Verbatim("has a customer"), Table: "ods.orders", Target: "customer_id", State: jobs.RuleNotPass, Checked: 20000, Bad: 70, File: "a.xlsx", FileRows: 50,
-			Cluster: locale.Pair("all from app", "均来自 app"), Finished: at,
+			Cluster: locale.Verbatim("all from app"), Finished: at,
 		},
 	}}
 }
@@ -42,9 +42,9 @@ Not passed
 		"in Chinese": {checked(), locale.Chinese, `❌ orders · 2027-01-02 01:00（业务日期 2027-01-01）
 不通过
 通过 1 | 不通过 2 | 失败 1（其中弱规则 1）
-1. ods.orders · “has a customer”不通过：异常 70 / 共 20,000；均来自 app；文件仅含前 50 行
+1. ods.orders · “has a customer”不通过：异常 70 / 共 20,000；all from app；文件仅含前 50 行
 2. “custom”未能检测：syntax error at line 2
-3. ods.orders · “total”不通过：值为 12.50；低于 100（弱规则）`},
+3. ods.orders · “total”不通过：值为 12.50；below 100（弱规则）`},
 		"could not check, with output and a decision": {
 			jobs.Run{
 				Job: "orders", Slot: slot, Attempt: 2, State: jobs.Failed, Reason: locale.Verbatim("exit status 1\n\n  a\x1b[0m\r\nb"),
