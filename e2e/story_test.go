@@ -49,10 +49,10 @@ func TestStoryRefusesWhatMustChangeNothing(t *testing.T) {
 			tap := s.taps(summary, card)[platform]
 
 			told := tap(theOwner, "Approve")
-			if holds(t, told, "approve", "loans", "grant"); platform == "wecom" {
+			if holds(t, told, "approve", "loans", "mei"); platform == "wecom" {
 				holds(t, told, "To lin") // the whole group reads it
 			}
-			holds(t, tap(theStranger, "Rerun"), "people")
+			holds(t, tap(theStranger, "Rerun"), "whoami")
 			s.held(1)
 			if len(s.slack.Current(summary).Buttons) < 2 || len(s.group.Messages(fakewecom.Update)) > 0 {
 				t.Error("a refusal took the buttons away")
