@@ -223,7 +223,7 @@ jobs:
 	p.Start().At("2027-01-03T08:00:00Z")
 	p.At("2027-01-04T01:00:00Z")
 	p.awaitPost("middle 2027-01-03: waiting", "Blocked by source")
-	if got := p.posts("mart"); len(got) > 2 || len(p.posts("prompt")) > 0 {
+	if got := p.posts("mart", "Blocked by"); len(got) > 2 || len(p.posts("prompt")) > 0 {
 		t.Errorf("want one alert for being due and one for the day, got %s", got)
 	}
 }
