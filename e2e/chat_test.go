@@ -235,7 +235,7 @@ func TestChatCasesThatBreakOtherBots(t *testing.T) {
 		listed, left := 0, 0
 		c.files(1)
 		for _, s := range c.way.transcript() {
-			listed += strings.Count(s.text, "1 of 2 rows")
+			listed += strings.Count(s.text, "sales · ")
 			if count := leftOut.FindStringSubmatch(s.text); count != nil {
 				left, _ = strconv.Atoi(count[1])
 			}

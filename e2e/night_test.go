@@ -92,7 +92,10 @@ func TestOneNightsMessages(t *testing.T) {
 			n.at("02:12", "30m")
 			n.at("02:30", "⚠️ dwd_loan")
 			n.at("03:00", "")
-			n.do(translate("approve loans_quality REASON"), "✅ dwd_loan")
+			n.do("pause dwd_loan", "") // or its recovery and the approval could arrive in either order
+			n.do(translate("approve loans_quality REASON"), translate("REASON"))
+			n.at("03:10", "")
+			n.do("resume dwd_loan", "✅ dwd_loan")
 			n.Await("ads_daily", "passed")
 			n.at("03:30", "send_report")
 			n.at("04:00", "rates")
