@@ -74,7 +74,7 @@ func addRecords(b *testing.B, dir string) {
 		job := large.JobName(i % 15_000)
 		change.Audit = append(change.Audit, jobs.AuditEntry{
 			At: time.Now(), Who: "lin", Platform: chat.Slack, Command: "rerun " + job, Job: job, Project: fmt.Sprintf("p%03d", i%15_000/5%380),
-			Result: locale.Textf("lin is rerunning %s.", "lin 已重跑 %s。", job),
+			Result: locale.New("cmd_action:rerun_done", "who", "lin", "run", job, "attempt", 2),
 		})
 	}
 	err = store.Commit([]jobs.Change{change})

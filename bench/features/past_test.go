@@ -83,7 +83,7 @@ func (t *team) audit(random *rand.Rand) (entries []jobs.AuditEntry) {
 		}
 		entries = append(entries, jobs.AuditEntry{
 			At: t.now.Add(-time.Hour), Who: personName(0), Platform: chat.Slack, Command: "rerun " + j.name, Job: j.name, Project: j.project,
-			Result: locale.Textf("%s is rerunning %s.", "%s 已重跑 %s。", personName(0), j.name),
+			Result: locale.New("cmd_action:rerun_done", "who", personName(0), "run", j.name, "attempt", 2),
 		})
 	}
 	return entries

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v4"
 	"golang.org/x/crypto/ssh"
 
@@ -180,6 +181,25 @@ func TestEveryLinkInTheDocsLeadsSomewhere(t *testing.T) {
 			}) {
 				t.Errorf("%s: %s has no heading %s", path, target, m[2])
 			}
+		}
+	}
+}
+
+func TestTheArchitecturePageNamesEveryPackage(t *testing.T) {
+	page, err := os.ReadFile("../../docs/architecture.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	files, err := doublestar.Glob(os.DirFS("../.."), "{adapters,bot,cmd,configs,e2e,jobs,storage}/**/*.go")
+	if err != nil || len(files) == 0 {
+		t.Fatalf("found %d files: %v", len(files), err)
+	}
+	reported := map[string]bool{}
+	for _, file := range files {
+		folder := filepath.Dir(file)
+		if !strings.Contains(string(page), "`"+folder+"`") && !reported[folder] {
+			reported[folder] = true
+			t.Errorf("docs/architecture.md has no line for %s", folder)
 		}
 	}
 }
