@@ -110,8 +110,8 @@ var personalJobs = strings.Fields("loans rows wording bad_monitor bad_secret scr
 // chatCommands has a use of each command, in an order that leaves nothing paused.
 var chatCommands = []string{
 	"help", "status loans", "history loans", "why loans", "details loans", "lineage loans", "health", "ack loans", "mute shell 1h", "unmute",
-	"pause loans", "resume loans", "rerun rows", "run wording", "backfill loans 2026-12-30 2026-12-31", "cancel wording", "reject script no",
-	"approve loans fine", "watch on public.loans", "expected public.loans", "digest", "resend", "audit", "whoami", "login",
+	"pause loans", "resume loans", "rerun rows", "run wording", "backfill loans 2026-12-30 2026-12-31", "confirm", "cancel wording",
+	"reject script no", "approve loans fine", "watch on public.loans", "expected public.loans", "digest", "resend", "audit", "whoami", "login",
 }
 
 // notOnSources are the commands of the binary that read neither a source nor what came from one.

@@ -16,10 +16,10 @@ import (
 var mayReadValues = strings.Fields(`
 	adapters/database/ jobs/warehouse/ jobs/mask/
 	jobs/kinds/monitor/result.go jobs/kinds/monitor/template.go cmd/scaffold/suggest/sample.go jobs/kinds/wait/ready.go
-	jobs/kinds/check/bounds.go jobs/kinds/check/cluster.go jobs/kinds/check/columns.go jobs/kinds/check/doctor.go
-	jobs/kinds/check/offenders.go jobs/kinds/check/change.go jobs/kinds/check/extremes.go jobs/kinds/check/formula.go
-	jobs/kinds/check/freshness.go jobs/kinds/check/groups.go jobs/kinds/check/measure.go jobs/kinds/check/newest.go
-	jobs/kinds/check/reconcile.go jobs/kinds/check/rows.go jobs/kinds/check/shown.go jobs/kinds/check/sink.go
+	jobs/kinds/check/cluster.go jobs/kinds/check/doctor_masking.go jobs/kinds/check/fetch.go
+	jobs/kinds/check/masking.go jobs/kinds/check/offenders.go jobs/kinds/check/sink.go
+	jobs/rules/bounds.go jobs/rules/columns.go jobs/rules/formula.go jobs/rules/freshness.go jobs/rules/measure.go jobs/rules/metric.go
+	jobs/rules/newest.go jobs/rules/reconcile.go jobs/rules/spool/spool.go jobs/rules/values.go jobs/rules/wording.go
 `)
 
 // otherRaw lists the folders in which Raw belongs to a config's node or to a fake's message.
@@ -27,7 +27,8 @@ var otherRaw = strings.Fields("configs/ cmd/scaffold/importer/ jobs/watch/lineag
 
 // maySkipMasking lists the files that may say that a text has been masked already.
 var maySkipMasking = strings.Fields(`
-	jobs/kind.go jobs/mask/ jobs/pipeline/runner/exit.go jobs/kinds/monitor/monitor.go jobs/kinds/check/doctor.go jobs/kinds/check/run.go jobs/kinds/check/shown.go
+	jobs/kind.go jobs/mask/ jobs/pipeline/runner/mask.go jobs/kinds/monitor/monitor.go
+	jobs/kinds/check/doctor_masking.go jobs/kinds/check/run.go jobs/kinds/check/masking.go
 `)
 
 func TestOnlyAFewFilesReadAValuesText(t *testing.T) {
