@@ -48,7 +48,7 @@ type Engine struct {
 	ended  chan struct{}
 
 	// These belong to the goroutine of Run.
-	steps    map[*flow.Work]context.CancelFunc
+	steps    map[*flow.Work]context.CancelFunc // a step stays here until its outcome is stored
 	cancels  []*flow.Work // cancellations of remote work that New found, for Run to start
 	batch    batch
 	draining bool
@@ -61,13 +61,13 @@ type Engine struct {
 
 // batch holds what has happened since the last commit.
 type batch struct {
-	changes []jobs.Change
-	acks    []chan<- error
+	changes  []jobs.Change
+	acks     []chan<- error
+	returned []*flow.Work // the steps that have returned
 
 	// These are for undo.
-	inputs   []func()     // each of them can be repeated
-	returned []*flow.Work // the steps that have returned
-	closed   bool         // the last input cannot be repeated, so no other input may follow it
+	inputs []func() // each of them can be repeated
+	closed bool     // the last input cannot be repeated, so no other input may follow it
 }
 
 func (b *batch) add(change jobs.Change) {
@@ -161,6 +161,9 @@ func (e *Engine) commit(ctx context.Context) error {
 	}
 	for _, ack := range e.batch.acks {
 		ack <- nil
+	}
+	for _, w := range e.batch.returned {
+		delete(e.steps, w)
 	}
 	e.batch = batch{}
 	e.Graph = e.state.View.Graph

@@ -234,6 +234,32 @@ func TestAPanicUndoesOnlyItsOwnCommand(t *testing.T) {
 	})
 }
 
+func TestAStepKeepsItsResultIfACommandPanicsOnlyWhenItIsRepeated(t *testing.T) {
+	withRig(t, independent, time.Minute, func(r *rig) {
+		sleep(time.Hour)
+		panicAtCall := func(n int) {
+			_, _, _ = r.Do(r.Context(), "", func(*flow.State) engine.Result {
+				n--
+				if n == 0 {
+					panic("oops")
+				}
+				return engine.Result{}
+			})
+		}
+		release := make(chan struct{})
+		go func() { _ = r.Apply(r.Context(), func(*flow.State) { <-release }) }()
+		synctest.Wait()
+		go panicAtCall(2)
+		sleep(time.Minute) // the steps return
+		go panicAtCall(1)
+		synctest.Wait()
+		close(release)
+		synctest.Wait()
+		r.wantState("load", jobs.Passed)
+		r.wantSteps("check", "load")
+	})
+}
+
 func TestAQueuedCommandIsDroppedIfItsSenderGivesUp(t *testing.T) {
 	withRig(t, pipeline, time.Minute, func(r *rig) {
 		ctx, cancel := context.WithCancel(r.Context())

@@ -46,7 +46,6 @@ func (e *Engine) step(ctx context.Context, w *flow.Work) jobs.Outcome {
 }
 
 func (e *Engine) done(w *flow.Work, out jobs.Outcome) {
-	delete(e.steps, w)
 	e.batch.returned = append(e.batch.returned, w)
 	e.batch.inputs = append(e.batch.inputs, func() { e.done(w, out) })
 	// A step that the shutdown cancelled has no verdict. It runs again after the next start.

@@ -28,7 +28,7 @@ func (e *Engine) guard(command func()) error {
 // store again and repeats the other inputs, none of which has been acknowledged yet.
 func (e *Engine) undo() {
 	old := e.batch
-	state, err := e.state.Reopen(e.Graph, slices.AppendSeq(old.returned, maps.Keys(e.steps)))
+	state, err := e.state.Reopen(e.Graph, slices.Collect(maps.Keys(e.steps)))
 	if err != nil {
 		e.broken = fmt.Errorf("undo a command that panicked: %w", err)
 		return

@@ -147,7 +147,7 @@ func (c *Cleanup) periodStart(days int) time.Time {
 	return jobs.DayStart(c.Now.In(c.Graph.Zone), -days)
 }
 
-// isBaseline reports whether a later run of the job may compare its values with this one'c.
+// isBaseline reports whether a later run of the job may compare its values with this one's.
 // A run of the current period counts even if it did not pass, because it may still be approved.
 func (c *Cleanup) isBaseline(run jobs.Run) bool {
 	from, compares := c.baselines[run.Job]
