@@ -8,7 +8,7 @@ import (
 	"github.com/sluicebot/sluice/e2e/harness"
 )
 
-func TestAChannelIsToldOfALoosenedCheckThatLeavesIt(t *testing.T) {
+func TestAChannelIsNotifiedOfALoosenedCheckThatLeavesIt(t *testing.T) {
 	p := startAudited(t)
 	p.Reload(audited("loans: {project: loans", "loans: {project: hr", "max: 100", "max: 5000"))
 	p.awaitPost("room=hr", "max changed from 100 to 5000")
@@ -16,7 +16,7 @@ func TestAChannelIsToldOfALoosenedCheckThatLeavesIt(t *testing.T) {
 	holds(t, strings.Join(p.posts("room=oncall"), ""), "!5000")
 }
 
-func TestWhatAChannelIsToldOfAnEditedCheck(t *testing.T) {
+func TestWhatAChannelIsNotifiedOfAnEditedCheck(t *testing.T) {
 	const long = "select o.id, o.customer_id, o.amount from orders o left join customers c on c.id = o.customer_id where c.id is null and o.amount > "
 	for name, c := range map[string]struct {
 		before, after string

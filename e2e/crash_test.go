@@ -29,11 +29,11 @@ func TestStorySurvivesBeingKilled(t *testing.T) {
 	}
 	s.slack.SetDead(false)
 	s.wecom.Disconnect() // a frame of the dead process must not be read after the mending
-	s.wecom.Mend()
+	s.wecom.ClearFaults()
 	s.Start()
 	_, card := s.alerted()
 
-	s.mend()
+	s.fixData()
 	s.group.Tap(theOwner.wecomBot(), card, "Rerun").Answer()
 	s.ended(2, "passed", "")
 	s.crash(time.Minute)

@@ -56,7 +56,7 @@ func TestAnApprovalJobAsksAgainWhenItsUpstreamIsRerun(t *testing.T) {
 	p.wantJournal("")
 }
 
-func TestABackfillThatWaitsForMissingRunsCanBeToldToIgnoreThem(t *testing.T) {
+func TestABackfillThatWaitsForMissingRunsCanIgnoreThem(t *testing.T) {
 	p := startPipeline(t, "2027-01-10T12:00:00Z", `
 jobs:
   marker: {schedule: "0 1 * * *", GATE}

@@ -8,7 +8,7 @@ import (
 	"github.com/sluicebot/sluice/e2e/harness"
 )
 
-func TestAnOwnerWhoAsksWhereTheOwnersAreToldHearsOnce(t *testing.T) {
+func TestAnOwnerWhoAsksInTheOwnersChannelIsNotifiedOnce(t *testing.T) {
 	t.Parallel()
 	wecom := fakewecom.New(t, fakewecom.URLCallbacks)
 	s := harness.New(t, wecom.Config()+`

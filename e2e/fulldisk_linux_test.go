@@ -8,7 +8,7 @@ import (
 	"github.com/sluicebot/sluice/e2e/harness"
 )
 
-func TestAFullDiskIsToldThoughNothingCanBeStored(t *testing.T) {
+func TestAFullDiskIsReportedThoughNothingCanBeStored(t *testing.T) {
 	p, h := newPipeline(t, "2027-01-01T00:00:00Z", ""), newHook(t)
 	p.Configure(withHook("jobs:\n  gate: {schedule: '0 1 * * *', GATE}", h.URL))
 	p.Start()

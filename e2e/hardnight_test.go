@@ -106,7 +106,7 @@ jobs:
 	says(t, p.Do("resend"), 200, "1 dead letter")
 }
 
-func TestDamageUnderARunningServiceIsToldAndReplacesNoBackup(t *testing.T) {
+func TestDamageUnderARunningServiceIsReportedAndReplacesNoBackup(t *testing.T) {
 	p, h := newPipeline(t, "2027-01-01T00:00:00Z", ""), newHook(t)
 	p.Configure(withHook("jobs:\n  load: {LOAD}", h.URL))
 	p.Start().MustDo("backfill load 2026-12-01 2026-12-31 --yes")

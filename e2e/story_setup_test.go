@@ -266,7 +266,7 @@ func (s *story) idsOn(book *excelize.File, sheet string) (ids []string) {
 	return slices.Sorted(slices.Values(ids))
 }
 
-func (s *story) mend() {
+func (s *story) fixData() {
 	s.db.Do(s.t, "update ods.orders set customer_id = coalesce(customer_id, 1), amount = abs(amount) where dt = '2024-03-01'")
 }
 

@@ -15,7 +15,7 @@ func TestStoryEndsByRerun(t *testing.T) {
 	s.verdict()
 	summary, _ := s.alerted()
 
-	s.mend()
+	s.fixData()
 	s.slackUser(theOwner).Tap(summary, s.words.rerun).Answer()
 	s.ended(2, "passed", "")
 	s.bothHear("orders_quality", s.words.passed)

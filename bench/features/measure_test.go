@@ -51,9 +51,9 @@ func (t *team) processorTime() time.Duration {
 
 // settle waits until the service is all but idle.
 func (t *team) settle() {
-	const glance = 20 * time.Millisecond
+	const interval = 20 * time.Millisecond
 	for w := t.stopwatch(); ; w = t.stopwatch() {
-		if time.Sleep(glance); w.read().processor < glance/20 {
+		if time.Sleep(interval); w.read().processor < interval/20 {
 			return
 		}
 	}

@@ -72,10 +72,10 @@ func (s shellJobs) finishSlow() {
 	}
 }
 
-// chat sends a command through the desk that Slack and WeCom share.
+// chat sends a command through the responder that Slack and WeCom share.
 func (s shellJobs) chat(user, text string) chat.Reply {
-	desk := chat.NewResponder(chat.Env{Clock: s.clock, Log: s.env.Log})
-	reply, _ := desk.Handle(s.Commands, chat.Request{User: user, Text: text, Origin: jobs.Origin{Platform: chat.Slack, Chat: user, Direct: true}})
+	responder := chat.NewResponder(chat.Env{Clock: s.clock, Log: s.env.Log})
+	reply, _ := responder.Handle(s.Commands, chat.Request{User: user, Text: text, Origin: jobs.Origin{Platform: chat.Slack, Chat: user, Direct: true}})
 	return reply
 }
 

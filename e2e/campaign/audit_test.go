@@ -12,26 +12,26 @@ import (
 	"github.com/sluicebot/sluice/e2e/harness"
 )
 
-// deed is a command as the audit log tells it from others.
-type deed struct {
+// auditKey identifies a command in the audit log.
+type auditKey struct {
 	who, platform string
 	intent
 }
 
-func (d deed) String() string { return fmt.Sprintf("%s (%s): %s", d.who, d.platform, d.text()) }
+func (d auditKey) String() string { return fmt.Sprintf("%s (%s): %s", d.who, d.platform, d.text()) }
 
-// ledger holds what people did against the audit log.
+// ledger compares what people did with the audit log.
 type ledger struct {
-	issued, logged map[deed]int
-	done           map[task][]deed // those that were not refused, oldest first
+	issued, logged map[auditKey]int
+	done           map[task][]auditKey // those that were not refused, oldest first
 	bookmarks      int
 }
 
 func newLedger() ledger {
-	return ledger{issued: map[deed]int{}, logged: map[deed]int{}, done: map[task][]deed{}}
+	return ledger{issued: map[auditKey]int{}, logged: map[auditKey]int{}, done: map[task][]auditKey{}}
 }
 
-func (w *world) missing(c *command) bool { return w.logged[c.deed] < w.issued[c.deed] }
+func (w *world) missing(c *command) bool { return w.logged[c.auditKey] < w.issued[c.auditKey] }
 
 var (
 	auditLine    = regexp.MustCompile(`^\W*\S+ \S+ (\w+) \((\w+)\): (.*) → (done|refused) · (.*)`)
@@ -53,8 +53,9 @@ func intentOf(text string) (i intent, ok bool) {
 	return i, ok
 }
 
-// readAudit reads the entries since it last did. Refused commands of its own mark both ends.
-// A command that arrives meanwhile shifts the pages, so then it reads them again.
+// readAudit reads the entries that are new since its last call. It marks both ends with refused
+// commands of its own. A command that arrives meanwhile shifts the pages, and then it reads them
+// again.
 func (w *world) readAudit() {
 	mark := func(n int) string { return fmt.Sprintf("cancel bookmark_%d ", n) }
 	w.bookmarks++
@@ -92,10 +93,10 @@ func (w *world) auditBetween(newer, older string) (lines []string, firstPage str
 	return lines, firstPage
 }
 
-// enter holds an entry against promises 1 and 6.
+// enter checks an entry against promises 1 and 6.
 func (w *world) enter(line, who, platform, text string, done bool, result string) {
 	i, _ := intentOf(text)
-	d := deed{who, platform, i}
+	d := auditKey{who, platform, i}
 	if w.logged[d]++; w.logged[d] > w.issued[d] {
 		w.fail("given %d times, and logged once more: %s", w.issued[d], line)
 	}

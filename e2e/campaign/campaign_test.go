@@ -3,8 +3,8 @@
 // Package campaign puts the built binary through a hard night, and checks its promises
 // from outside. docs/reliability.md has the long forms.
 //
-// A round plans what people will do, has them do it while one fault holds, ends the fault,
-// and holds all that can be seen by then against the truth.
+// A round plans what people will do, has them do it during one fault, ends the fault,
+// and compares everything that can be seen by then with the truth.
 package campaign
 
 import (
@@ -39,7 +39,7 @@ func TestCampaign(t *testing.T) {
 	w.report()
 }
 
-// order puts the other faults between the kills: each at least once, and all equally often.
+// order spreads the other faults between the kills: each at least once, and all equally often.
 func (w *world) order() (all []fault) {
 	const killsPerFault = 2
 	for len(all) == 0 || len(all)*killsPerFault < *kills {
@@ -77,7 +77,7 @@ func (w *world) round(f fault) {
 	}
 }
 
-// check runs after each fault. What is only late by now, finish waits for.
+// check runs after each fault. It ignores what is merely late, which finish waits for.
 func (w *world) check() {
 	w.settle()
 	posts := w.collect() // before the runs, so that each is about an attempt that is known
@@ -89,7 +89,7 @@ func (w *world) check() {
 	w.keepUp()
 }
 
-// finish has people see every run so far through, and waits for all that is owed.
+// finish has people resolve every run so far, and waits for all expected messages.
 func (w *world) finish() {
 	w.stage = "the end"
 	w.end = w.latest
@@ -103,14 +103,15 @@ func (w *world) finish() {
 		w.resend()
 		w.plant()
 		w.check()
-		return len(w.unheard()) == 0
-	}, func() any { return w.unheard() })
+		return len(w.unreported()) == 0
+	}, func() any { return w.unreported() })
 	w.revisitAll()
 	w.check()
 	w.checkNothingElse()
 }
 
-// checkNothingElse looks for what no message shows, and for checks that had nothing to check.
+// checkNothingElse looks for problems that no message shows, and for checks that never had anything
+// to check.
 func (w *world) checkNothingElse() {
 	if dead := w.metrics()["sluice_dead_letters"]; dead > 0 {
 		w.fail("%v dead letters are left: %s", dead, w.Do("status").Text)

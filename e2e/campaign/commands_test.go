@@ -9,9 +9,9 @@ import (
 	"time"
 )
 
-// command is one thing that a person did, with what came of it.
+// command is one thing that a person did, with its result.
 type command struct {
-	deed
+	auditKey
 	courier
 	way   string
 	delay time.Duration // into its round
@@ -22,14 +22,14 @@ type command struct {
 	took         time.Duration
 }
 
-// courier hands a command to the service, under the same id each time.
+// courier delivers a command to the service, with the same id each time.
 type courier struct {
 	deliver func() (acknowledged bool)
-	// answered is set where an acknowledgement comes later, if at all.
+	// answered is set if the acknowledgement comes later, or may never come.
 	answered func() bool
 }
 
-// crowd is the commands under way.
+// crowd holds the commands that are in progress.
 type crowd struct {
 	planned, sent []*command
 	later         []*command // to be delivered again
@@ -49,19 +49,19 @@ func (w *world) enlist(c *command, by way, text string) {
 	w.planned = append(w.planned, c)
 }
 
-// act moves the clock while the planned commands go.
+// act moves the clock while the planned commands are sent.
 func (w *world) act(d time.Duration) {
 	w.release()
 	w.pass(d)
 }
 
-// release sets the planned commands going, each at its own moment, with old ones that come again.
+// release sends the planned commands, each at its own moment, and delivers some old ones again.
 func (w *world) release() {
 	for _, c := range w.later {
 		w.acting.Go(func() { w.deliver(c) })
 	}
 	for _, c := range w.planned {
-		w.issued[c.deed]++
+		w.issued[c.auditKey]++
 		w.active[c.day] = true
 		w.acting.Go(func() {
 			time.Sleep(c.delay)
@@ -74,15 +74,15 @@ func (w *world) release() {
 	w.sent, w.planned, w.later = append(w.sent, w.planned...), nil, nil
 }
 
-// rerunNow is for a fault that must meet some work.
+// rerunNow starts some work, for a fault that has no effect on an idle service.
 func (w *world) rerunNow(k task) {
-	c := &command{deed: deed{who: "lin", intent: intent{verb: "rerun", task: k}}}
+	c := &command{auditKey: auditKey{who: "lin", intent: intent{verb: "rerun", task: k}}}
 	w.enlist(c, typedWays[0], c.text())
 	c.delay = 0
 	w.release()
 }
 
-// work is a stretch of ordinary life.
+// work is a period of ordinary use.
 func (w *world) work() {
 	w.act(w.minutes(10, 40))
 	for range 2 {
@@ -103,8 +103,8 @@ func (w *world) deliver(c *command) {
 	}
 }
 
-// settle delivers again what was never acknowledged, until the audit log has it. What was
-// acknowledged is left alone, so that a lost command stays lost.
+// settle delivers each unacknowledged command again, until the audit log has it. An acknowledged
+// command is never sent again, so that the campaign notices if it was lost.
 func (w *world) settle() {
 	w.acting.Wait()
 	w.slowest /= 2
@@ -129,7 +129,7 @@ func (w *world) settle() {
 	})
 	for _, c := range w.sent {
 		if w.missing(c) {
-			w.fail("%+v was acknowledged by %s, and is not in the audit log", c.deed, c.way)
+			w.fail("%+v was acknowledged by %s, and is not in the audit log", c.auditKey, c.way)
 		}
 		if c.again == 2 {
 			w.later = append(w.later, c)
@@ -141,7 +141,7 @@ func (w *world) settle() {
 	w.sent, w.couldNotStore = nil, false
 }
 
-// dismiss lets the people of a failed test go home before the servers do.
+// dismiss stops the simulated people of a failed test before the servers stop.
 func (w *world) dismiss() {
 	gone := make(chan struct{})
 	go func() {

@@ -69,10 +69,12 @@ func taskOf(job, date string) (task, bool) {
 	return task{step(name), night{chain, dayOf(harness.Time(date + "T00:00:00Z"))}}, err == nil
 }
 
-// keptDays is the soak's retention, short so that the store stops growing early in it.
+// keptDays is the soak test's retention. It is short, so that the store stops growing early in the
+// test.
 const keptDays = 5
 
-// config differs from one edition to the next in every schedule, and in a source's settings.
+// config returns a version of the config. Each version differs from the last in every schedule, and
+// in a source's settings.
 func (w *world) config() string {
 	var b strings.Builder
 	if *soak > 0 {
@@ -133,7 +135,8 @@ func (w *world) writeChain(b *strings.Builder, n night) {
 	}
 }
 
-// writeChannels routes every verdict, so that what each chat is owed follows from the runs alone.
+// writeChannels routes every verdict, so that the messages expected in each chat follow from the
+// runs alone.
 func (w *world) writeChannels(b *strings.Builder) {
 	b.WriteString("channels:\n")
 	for _, in := range w.all {

@@ -41,7 +41,7 @@ func (w *world) signIn() {
 	}
 }
 
-// page returns a page of the console, in which no text may have become markup.
+// page fetches a page of the console, and checks that no user text has become markup.
 func (w *world) page(who, path string) string {
 	req, _ := http.NewRequest(http.MethodGet, w.URL+path, nil) // the address is the harness's own
 	req.Header.Set("Cookie", w.sessions[who].cookies)
@@ -69,8 +69,8 @@ func (w *world) checkPages() {
 
 var formField = regexp.MustCompile(`name="(csrf|once|back|command)" value="([^"]*)"`)
 
-// byConsole clicks the button on the run's page. Where the page no longer has it, or never
-// had, it posts what an older page's button would.
+// byConsole clicks the button on the run's page. If the page does not have that button, it posts
+// what an older page's button would.
 func byConsole(w *world, c *command, text string) courier {
 	path := "/audit" // which anyone may open
 	if may(c.who, c.verb, c.task) {

@@ -8,7 +8,8 @@ import (
 	"time"
 )
 
-// doubt is a stretch of real time in which a message could arrive without Sluice coming to know.
+// doubt is a period of real time in which a message could arrive without Sluice knowing that it
+// did.
 type doubt struct {
 	from, at, to time.Time // at is the moment of its cause
 	cause        string
@@ -32,12 +33,12 @@ type doubts struct {
 	}
 }
 
-// recording is how long a send may take to be recorded: moments, but a busy machine stretches
-// it as it stretches a command, which ends in the same store.
+// recording is how long Sluice may take to record a send. That is usually brief, but a busy machine
+// delays it as much as it delays a command, which writes to the same store.
 func (w *world) recording() time.Duration { return 500*time.Millisecond + 2*w.slowest }
 
-// doubtsOf adds the acknowledgements that a platform has lost. WeCom's go with the connection,
-// and so do those of the sends just before.
+// doubtsOf adds the periods in which a platform lost acknowledgements. When WeCom's connection
+// drops, those of the sends just before are lost too.
 func (w *world) doubtsOf(platform string) []doubt {
 	w.mailAcks.Lock()
 	lost := map[string][]time.Time{inSlack: w.slack.LostAcks(), inWeCom: w.wecom.LostAcks(), inMail: slices.Clone(w.mailAcks.lost)}[platform]
@@ -49,7 +50,7 @@ func (w *world) doubtsOf(platform string) []doubt {
 	return all
 }
 
-// allow fails unless each copy beyond those owed follows one that arrived in a doubt.
+// allow fails unless each extra copy of a message follows one that arrived during a doubt.
 func (w *world) allow(in *inbox, what string, copies []time.Time, owed int) {
 	extra := len(copies) - owed
 	if extra <= 0 {
@@ -70,7 +71,7 @@ func (w *world) allow(in *inbox, what string, copies []time.Time, owed int) {
 		}
 	}
 	if len(excused) < extra {
-		w.fail("%s heard of %s at %v, which is %d too often; the last doubts are %v", in.name, what, copies, extra-len(excused), doubts[max(len(doubts)-8, 0):])
+		w.fail("%s was notified of %s at %v, which is %d too often; the last doubts are %v", in.name, what, copies, extra-len(excused), doubts[max(len(doubts)-8, 0):])
 	}
 	slices.SortFunc(excused, func(a, b repeat) int { return int(a.gap - b.gap) })
 	w.figures.repeats[in.name+" "+what] = excused[:extra]

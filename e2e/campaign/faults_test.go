@@ -18,7 +18,7 @@ import (
 	"github.com/sluicebot/sluice/e2e/servers"
 )
 
-// fault holds while people and jobs go on, and has ended when inject returns.
+// fault lasts while people and jobs go on working, and has ended when inject returns.
 type fault struct {
 	name   string
 	inject func(*world)
@@ -88,7 +88,7 @@ func (w *world) reload() {
 	}
 }
 
-// meet makes sure that a fault is met: it goes on until an attempt has begun and ended in it.
+// meet keeps a fault in place until an attempt has begun and ended under it.
 func (w *world) meet(s step) {
 	w.work()
 	free := slices.DeleteFunc(w.passed(s), func(k task) bool {
@@ -108,7 +108,8 @@ func (w *world) meet(s step) {
 	})
 }
 
-// hang lets requests through and no answer, so that a write may take effect unseen.
+// hang forwards requests but drops their answers, so that a write may take effect without Sluice
+// knowing.
 func hang(line *servers.Proxy, meanwhile func()) {
 	line.Hang(true)
 	line.Stall()
@@ -125,7 +126,7 @@ func slow(line *servers.Proxy, meanwhile func()) {
 
 func schedulerIsDown(w *world) {
 	for _, scheduler := range w.schedulers {
-		scheduler.Intercept(func(func()) {}) // the next start never arrives, and nobody is told
+		scheduler.Intercept(func(func()) {}) // the next start never arrives, and no error says so
 	}
 	w.work()
 	for _, down := range []bool{true, false} {
@@ -184,9 +185,9 @@ func (w *world) awaitAlert(platforms ...string) {
 	})
 }
 
-// mailHangs shows that a stuck channel delays no other, and a stuck message no other in its
-// channel: they arrive while the call that hangs is still open. A machine may be so busy that
-// the call times out first, but not three times.
+// mailHangs shows that a stuck channel delays no other channel, and that a stuck message delays no
+// other message in its channel: they arrive while the stuck call is still open. On a busy machine
+// the call may time out first, so it tries three times.
 func mailHangs(w *world) {
 	w.work()
 	for range 3 {
@@ -206,7 +207,8 @@ func mailHangs(w *world) {
 	w.fail("other messages wait for one that is stuck")
 }
 
-// cutMail ends the calls that hang. One that is going well loses its acknowledgement with them.
+// cutMail ends the calls that hang. A healthy call that is in progress loses its acknowledgement
+// too.
 func (w *world) cutMail() {
 	w.toMail.Cut()
 	w.mailAcks.Lock()
@@ -214,7 +216,8 @@ func (w *world) cutMail() {
 	w.mailAcks.lost = append(w.mailAcks.lost, time.Now())
 }
 
-// archiveChannel makes dead letters, which must show, and sends them again. finish sees that they arrive.
+// archiveChannel causes dead letters, checks that they are shown, and sends them again. Later,
+// finish checks that they arrive.
 func archiveChannel(w *world) {
 	if rejected := w.slack.Rejected(); len(rejected) > w.slackRefusals {
 		w.fail("Slack refused %q", rejected[w.slackRefusals:])
@@ -233,10 +236,11 @@ func archiveChannel(w *world) {
 	})
 }
 
-// resend revives the archive's dead letters. One may die just after the channel is back.
+// resend sends the archived channel's dead letters again. A message may still become one just after
+// the channel is back.
 func (w *world) resend() { w.Do("resend " + w.archive.name) }
 
-// fillDisk allows no file any size, so that each write fails as on a full disk.
+// fillDisk sets the file size limit to zero, so that each write fails as on a full disk.
 func (w *world) fillDisk() {
 	w.act(w.minutes(30, 60))
 	time.Sleep(w.milliseconds(200))

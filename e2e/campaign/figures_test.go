@@ -14,8 +14,8 @@ import (
 type figures struct {
 	began time.Time
 
-	faults, verdicts, commands, outcomes tally
-	messages, news, files, texts         tally
+	faults, verdicts, commands, outcomes  tally
+	messages, notifications, files, texts tally
 
 	kills, killsInCommands, redelivered, deadLetters int
 
@@ -24,7 +24,8 @@ type figures struct {
 	soak    []string
 }
 
-// repeat is a copy too many. gap is from the earlier copy to its cause.
+// repeat is an extra copy of a message. Its gap is the time from the earlier copy to the fault that
+// caused it.
 type repeat struct {
 	platform, cause string
 	gap             time.Duration
@@ -32,7 +33,7 @@ type repeat struct {
 
 func newFigures() figures {
 	return figures{
-		began: time.Now(), faults: tally{}, verdicts: tally{}, commands: tally{}, outcomes: tally{}, messages: tally{}, news: tally{}, files: tally{}, texts: tally{},
+		began: time.Now(), faults: tally{}, verdicts: tally{}, commands: tally{}, outcomes: tally{}, messages: tally{}, notifications: tally{}, files: tally{}, texts: tally{},
 		aimed: map[moment]int{}, repeats: map[string][]repeat{},
 	}
 }
@@ -72,7 +73,7 @@ func (w *world) report() {
 	row("What came of them", "%v", f.outcomes)
 	row("Delivered more than once", "%d", f.redelivered)
 	row("Messages", "%v", f.messages)
-	row("Pieces of news in them", "%v", f.news)
+	row("Notifications in them", "%v", f.notifications)
 	row("Files", "%v", f.files)
 	row("Hostile text shown as text", "%v", f.texts)
 	if *soak == 0 {

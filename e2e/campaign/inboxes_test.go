@@ -27,7 +27,7 @@ type inbox struct {
 	address      string
 	team         int
 	read         int // of WeCom's messages
-	heard        map[task][]mention
+	mentions     map[task][]mention
 	alerts       map[int][]time.Time // by number
 	files, owes  int                 // of bad rows: that came, and that summaries have announced
 }
@@ -52,13 +52,13 @@ type message struct {
 func slackChannel(team int) string              { return fmt.Sprintf("C0TEAM%04d", team+1) }
 func (w *world) group(team int) *fakewecom.Chat { return w.wecom.Group(fmt.Sprint("wrTeam", team+1)) }
 
-// openInboxes gives each team, and the jobs of none, a Slack channel and a WeCom group.
-// Mail costs the most to read, so only some get it.
+// openInboxes gives a Slack channel and a WeCom group to each team, and to the jobs that belong to
+// no team. Mail is the slowest to read, so only some teams get it.
 func (w *world) openInboxes() {
 	open := func(name, platform string, team int, key, address string) *inbox {
 		in := &inbox{
 			name: fmt.Sprint(name, team+1), config: fmt.Sprintf("{%s: %s}", key, address), platform: platform, address: address, team: team,
-			heard: map[task][]mention{}, alerts: map[int][]time.Time{},
+			mentions: map[task][]mention{}, alerts: map[int][]time.Time{},
 		}
 		w.all = append(w.all, in)
 		return in
@@ -83,8 +83,8 @@ func (w *world) inboxAt(address string) *inbox {
 	return nil
 }
 
-// collect returns the texts that have arrived since it last did. It keeps their buttons, and
-// holds them and their files against promise 7.
+// collect returns the texts that have arrived since its last call. It keeps their buttons, and
+// checks the texts and their files against promise 7.
 func (w *world) collect() (texts []message) {
 	slack := w.slack.All()
 	for _, m := range slack[w.readInSlack:] {
@@ -139,8 +139,8 @@ func (w *world) takeFile(in *inbox, name string, data []byte) {
 	}
 }
 
-// keepUp waits while the outbox is far behind, as it gets on a busy machine: a message that
-// merges more than 30 others does not name them all.
+// keepUp waits while the outbox is far behind, which happens on a busy machine. Otherwise a message
+// could merge more than 30 others, and would not name them all.
 func (w *world) keepUp() {
 	w.until("the outbox to catch up", func() bool { return w.metrics()["sluice_outbox_messages"] < float64(6*len(w.all)) })
 }

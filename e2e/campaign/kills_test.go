@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// moment is when a trap springs.
+// moment is a kind of event at which a trap kills the service.
 type moment int
 
 const (
@@ -19,7 +19,7 @@ const (
 	workflowStarted // and before its answer
 )
 
-// trap kills the service at a moment that another goroutine comes upon.
+// trap kills the service when another goroutine reaches a chosen moment.
 type trap struct {
 	moment
 	after  time.Duration
@@ -46,8 +46,8 @@ var sigkills = []fault{
 	{"SIGKILL as a workflow is started", killAt(workflowStarted)},
 }
 
-// killAt kills among steps, commits, commands and messages: at the first such moment after a
-// random time, or a little later if none comes.
+// killAt kills the service during a step, commit, command or message. It picks the first such
+// moment after a random time, or kills a little later if none comes.
 func killAt(m moment) func(*world) {
 	return func(w *world) {
 		var at time.Time
@@ -99,7 +99,7 @@ func (w *world) ambushWorkflows() {
 	}
 }
 
-// restart kills the service and, one time in four after a downtime, starts it again.
+// restart kills the service and starts it again. One time in four, there is a downtime in between.
 func (w *world) restart(d doubt) {
 	w.Kill()
 	if w.IntN(4) == 0 {

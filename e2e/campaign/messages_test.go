@@ -35,7 +35,8 @@ var (
 	mergedForm   = regexp.MustCompile(`\d+ (?:alerts|updates) in one message`)
 )
 
-// checkPosts holds what has arrived against promise 4, as far as it can be broken before the end.
+// checkPosts checks the messages so far against those parts of promise 4 that can be judged before
+// the end.
 func (w *world) checkPosts(texts []message) {
 	type topic struct {
 		*inbox
@@ -44,12 +45,12 @@ func (w *world) checkPosts(texts []message) {
 	touched := map[topic]bool{}
 	for _, m := range texts {
 		found := 0
-		hear := func(job, date string, about int) task {
+		record := func(job, date string, about int) task {
 			k, _ := taskOf(job, date)
 			if k.team() != m.in.team || w.runs[k] == nil {
-				w.fail("%s was told of %s: %s", m.in.name, k, m.text)
+				w.fail("%s was notified of %s: %s", m.in.name, k, m.text)
 			}
-			m.in.heard[k], touched[topic{m.in, k}] = append(m.in.heard[k], mention{about, m.at}), true
+			m.in.mentions[k], touched[topic{m.in, k}] = append(m.in.mentions[k], mention{about, m.at}), true
 			found++
 			return k
 		}
@@ -59,17 +60,17 @@ func (w *world) checkPosts(texts []message) {
 		}
 		for _, f := range summaryForm.FindAllStringSubmatch(m.text, -1) {
 			number, _ := strconv.Atoi(f[3]) // it is digits
-			w.checkSummary(m, hear(f[1], f[2], number), number, f[4])
+			w.checkSummary(m, record(f[1], f[2], number), number, f[4])
 		}
 		for _, f := range decisionForm.FindAllStringSubmatch(m.text, -1) {
-			hear(f[1], f[2], aDecision)
+			record(f[1], f[2], aDecision)
 		}
 		for _, f := range outageForm.FindAllStringSubmatch(m.text, -1) {
-			hear(f[1], f[2], anOutage)
+			record(f[1], f[2], anOutage)
 		}
 		if found += w.hearAlerts(m); found > 0 {
 			w.figures.messages[m.in.platform]++
-			w.figures.news[m.in.platform] += found
+			w.figures.notifications[m.in.platform] += found
 		}
 	}
 	for t := range touched {
@@ -79,20 +80,21 @@ func (w *world) checkPosts(texts []message) {
 	}
 }
 
-// checkSummary finds word of a verdict that is not stored, and notes that a file is to follow.
+// checkSummary fails on a message about a verdict that is not stored, and records that a file
+// should follow.
 func (w *world) checkSummary(m message, k task, number int, state string) {
-	// An approval job's request is worded as things stand when it goes.
+	// An approval request is worded from the run's state at the time of sending.
 	if number > len(w.runs[k]) || k.step != shipping && w.runs[k][number-1].State != state {
 		w.fail("%s was told %q of %+v", m.in.name, m.text, w.runs[k])
 	}
 	rules := w.runs[k][number-1].Rules
-	if len(rules) > 0 && rules[0].File != "" && !mergedForm.MatchString(m.text) && len(timesOf(m.in.heard[k], number)) == 1 {
+	if len(rules) > 0 && rules[0].File != "" && !mergedForm.MatchString(m.text) && len(timesOf(m.in.mentions[k], number)) == 1 {
 		m.in.owes++
 	}
 }
 
-func timesOf(heard []mention, about int) (times []time.Time) {
-	for _, m := range heard {
+func timesOf(mentions []mention, about int) (times []time.Time) {
+	for _, m := range mentions {
 		if m.about == about {
 			times = append(times, m.at)
 		}
@@ -100,10 +102,10 @@ func timesOf(heard []mention, about int) (times []time.Time) {
 	return times
 }
 
-// couldNot reports whether an attempt may be told of in an outage's message, in place of its own.
+// couldNot reports whether an attempt may be reported in an outage's message, in place of its own.
 func couldNot(run harness.Run) bool { return run.State == "failed" || run.State == "interrupted" }
 
-// summariesOf counts an attempt's: an approval job asks first.
+// summariesOf returns how many summaries one attempt gets. A job that needs approval asks first.
 func summariesOf(k task) int {
 	if k.step == shipping {
 		return 2
@@ -120,12 +122,12 @@ func (w *world) decisionsOf(k task, upTo int) (n int) {
 	return n
 }
 
-// checkRepeats finds word of a run that came more often than it was owed, and without an excuse.
+// checkRepeats fails if a run was reported more often than expected, with no fault to explain it.
 func (w *world) checkRepeats(in *inbox, k task) {
-	heard, run := in.heard[k], w.runs[k]
-	outages, mayBe := timesOf(heard, anOutage), 0
+	mentions, run := in.mentions[k], w.runs[k]
+	outages, mayBe := timesOf(mentions, anOutage), 0
 	for _, a := range run {
-		times := timesOf(heard, a.Attempt)
+		times := timesOf(mentions, a.Attempt)
 		if couldNot(a) {
 			outages, mayBe = append(outages, times...), mayBe+summariesOf(k)
 		} else {
@@ -133,14 +135,14 @@ func (w *world) checkRepeats(in *inbox, k task) {
 		}
 	}
 	w.allow(in, fmt.Sprint(k, " could not run"), outages, mayBe)
-	w.allow(in, fmt.Sprint(k, " was approved"), timesOf(heard, aDecision), w.decisionsOf(k, len(run)))
+	w.allow(in, fmt.Sprint(k, " was approved"), timesOf(mentions, aDecision), w.decisionsOf(k, len(run)))
 }
 
-// checkOrder finds word of a run that came before something that was owed earlier.
+// checkOrder fails if a message about a run came before one that should precede it.
 func (w *world) checkOrder(in *inbox, k task) {
-	heard, run, furthest := in.heard[k], w.runs[k], 0
-	for i, m := range heard {
-		before := heard[:i]
+	mentions, run, furthest := in.mentions[k], w.runs[k], 0
+	for i, m := range mentions {
+		before := mentions[:i]
 		var lacks []string
 		switch {
 		case m.about == aDecision && k.step != shipping && len(timesOf(before, aDecision)) == 0:
@@ -148,41 +150,42 @@ func (w *world) checkOrder(in *inbox, k task) {
 		case m.about > 0 && len(timesOf(before, m.about)) == 0:
 			lacks = w.lacking(k, before, run[:m.about-1], w.decisionsOf(k, m.about-1))
 			if m.about < furthest {
-				w.fail("%s heard of attempt %d of %s after attempt %d", in.name, m.about, k, furthest)
+				w.fail("%s was notified of attempt %d of %s after attempt %d", in.name, m.about, k, furthest)
 			}
 			furthest = m.about
 		}
 		if len(lacks) > 0 {
-			w.fail("%s heard %v of %s, and number %d came without %q", in.name, heard, k, i+1, lacks)
+			w.fail("%s got %v about %s, and number %d came without %q", in.name, mentions, k, i+1, lacks)
 		}
 	}
 }
 
-// lacking lists what has not been heard of some attempts and decisions, when more word of the run follows.
-func (w *world) lacking(k task, heard []mention, run attempts, decisions int) (lacks []string) {
-	outages := len(timesOf(heard, anOutage))
+// lacking lists the attempts and decisions that should have been reported before a later message
+// about the run, and were not.
+func (w *world) lacking(k task, mentions []mention, run attempts, decisions int) (lacks []string) {
+	outages := len(timesOf(mentions, anOutage))
 	for _, a := range run {
 		switch {
-		case len(timesOf(heard, a.Attempt)) >= summariesOf(k):
-		case couldNot(a) && a.Attempt == 1: // one more case of an outage that was told gives way to newer word
+		case len(timesOf(mentions, a.Attempt)) >= summariesOf(k):
+		case couldNot(a) && a.Attempt == 1: // a further case of a reported outage is replaced by a newer message
 		case couldNot(a) && outages > 0:
 			outages--
 		default:
 			lacks = append(lacks, fmt.Sprint("attempt ", a.Attempt))
 		}
 	}
-	if len(timesOf(heard, aDecision)) < decisions {
+	if len(timesOf(mentions, aDecision)) < decisions {
 		lacks = append(lacks, "an approval")
 	}
 	return lacks
 }
 
-// unheard lists all that a chat is still owed, once the runs are released.
-func (w *world) unheard() (owed []string) {
+// unreported lists the messages that a chat should still get, once the runs are released.
+func (w *world) unreported() (owed []string) {
 	for _, in := range w.all {
 		for k, run := range w.runs {
 			if k.team() == in.team && w.counts(k) {
-				for _, lack := range w.lacking(k, in.heard[k], run, w.decisionsOf(k, len(run))) {
+				for _, lack := range w.lacking(k, in.mentions[k], run, w.decisionsOf(k, len(run))) {
 					owed = append(owed, fmt.Sprint(in.name, ": ", k, " ", lack))
 				}
 			}

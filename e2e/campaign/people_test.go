@@ -57,13 +57,13 @@ func (w *world) troubled() []task {
 	})
 }
 
-// remedy lets a run start, approves it, or mends its data and reruns it.
+// remedy lets a run start, approves it, or fixes its data and reruns it.
 func (w *world) remedy(k task) intent {
 	run := w.runs[k].last()
 	i := intent{"approve", k, run.Attempt, asksToStart(k, run)}
 	if !i.start && w.IntN(3) > 0 {
 		if i.verb = "rerun"; w.IntN(4) > 0 {
-			w.mend(k, run.Attempt)
+			w.fix(k, run.Attempt)
 		}
 	}
 	return i
@@ -73,7 +73,8 @@ func (w *world) someone(i intent, allowed bool) string {
 	return pick(w, slices.DeleteFunc(slices.Clone(everyone), func(who string) bool { return may(who, i.verb, i.task) != allowed }))
 }
 
-// plan decides what people do in the next round. Some trouble is left until its buttons have arrived.
+// plan decides what people do in the next round. Some failures are left alone until their buttons
+// have arrived.
 func (w *world) plan() {
 	for _, k := range w.troubled() {
 		if w.IntN(2) == 0 && !w.offered(k) {
@@ -87,7 +88,7 @@ func (w *world) plan() {
 			w.ask(w.someone(i, false), i)
 		}
 	}
-	// Without --attempt, only its receipt keeps a command that comes again from acting again.
+	// Without --attempt, only the command's receipt stops a second delivery from acting again.
 	for _, s := range []step{waiting, checking, pick(w, []step{loading, triggering})} {
 		if passed := w.passed(s); len(passed) > 0 {
 			w.ask("sam", intent{verb: "rerun", task: pick(w, passed)})
@@ -116,7 +117,8 @@ func (w *world) offered(k task) bool {
 	return slices.ContainsFunc(w.buttons, func(b button) bool { return b.task == k && b.attempt == len(w.runs[k]) })
 }
 
-// ask taps a button for the command if one has arrived, mostly, and otherwise gives it some other way.
+// ask usually taps a button for the command, if one has arrived. Otherwise it sends the command in
+// some other way.
 func (w *world) ask(who string, i intent) {
 	buttons := slices.DeleteFunc(slices.Clone(w.buttons), func(b button) bool { return b.intent != i })
 	if len(buttons) > 0 && w.IntN(4) > 0 {
@@ -127,9 +129,9 @@ func (w *world) ask(who string, i intent) {
 	if i.verb == "approve" {
 		text += " " + hostile
 	}
-	w.enlist(&command{deed: deed{who: who, intent: i}}, pick(w, typedWays), text)
+	w.enlist(&command{auditKey: auditKey{who: who, intent: i}}, pick(w, typedWays), text)
 }
 
 func (w *world) tap(who string, b button) {
-	w.enlist(&command{deed: deed{who: who, intent: b.intent}}, b.way, "")
+	w.enlist(&command{auditKey: auditKey{who: who, intent: b.intent}}, b.way, "")
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/sluicebot/sluice/e2e/harness"
 )
 
-// attempts is a run's, oldest first.
+// attempts are the attempts of one run, oldest first.
 type attempts []harness.Run
 
 func (a attempts) last() harness.Run { return a[len(a)-1] }
@@ -42,7 +42,7 @@ type history struct {
 
 func newHistory() history { return history{runs: map[task]attempts{}, active: map[int]bool{}} }
 
-// oldestDay is the first whose runs retention cannot have touched.
+// oldestDay is the first day whose runs cannot have been deleted by retention.
 func (w *world) oldestDay() int {
 	if *soak > 0 {
 		return max(dayOf(w.latest)-keptDays+2, 0)
@@ -56,7 +56,7 @@ func (w *world) revisitAll() {
 	}
 }
 
-// checkRuns holds promises 2, 3 and 5 against the runs of every day that is not over.
+// checkRuns checks the runs of every unfinished day against promises 2, 3 and 5.
 func (w *world) checkRuns() {
 	w.active[dayOf(w.latest)], w.active[max(dayOf(w.latest)-1, 0)] = true, true
 	days := slices.Sorted(maps.Keys(w.active))
@@ -76,7 +76,7 @@ func (w *world) checkRuns() {
 	}
 }
 
-// readDay finds a run that is doubled, lost or missing.
+// readDay fails on a run that is doubled, lost or missing.
 func (w *world) readDay(day int) {
 	seen := map[task]bool{}
 	for _, run := range w.Runs("date=" + night{day: day}.date()) {
@@ -99,7 +99,7 @@ func (w *world) readDay(day int) {
 	}
 }
 
-// note adds what is new of a run, and finds history that has been rewritten.
+// note records what is new about a run, and fails if its earlier history has changed.
 func (w *world) note(k task, latest harness.Run) {
 	known := w.runs[k]
 	if latest.Attempt < len(known) {
@@ -125,7 +125,7 @@ func (w *world) note(k task, latest harness.Run) {
 	w.runs[k] = known
 }
 
-// judge holds a verdict against the planted data. Any attempt may fail or be interrupted.
+// judge checks a verdict against the planted data. Any attempt may fail or be interrupted.
 func (w *world) judge(k task, run harness.Run) {
 	w.figures.verdicts[run.State]++
 	if k.step != waiting && k.step != checking {
@@ -146,7 +146,8 @@ func (w *world) judge(k task, run harness.Run) {
 	}
 }
 
-// checkUpstream finds a run that started too early, and a release that was not stored with its cause.
+// checkUpstream fails on a run that started too early, and on a release that was not stored with
+// its cause.
 func (w *world) checkUpstream(k task) {
 	upper := task{above[k.step], k.night}
 	up, own := w.runs[upper], w.runs[k]
@@ -156,7 +157,8 @@ func (w *world) checkUpstream(k task) {
 	held := func(run harness.Run) bool {
 		return run.State == "waiting" && !started(run) && strings.Contains(run.Reason, upper.job())
 	}
-	// A list of runs need not be of one moment, so a suspect is read again, and in the order that proves it.
+	// A list of runs is not one snapshot, so read a suspect pair again, in an order that proves the
+	// fault.
 	if own.count(started) > 0 && up.count(released) == 0 {
 		if w.note(upper, w.Latest(upper.String())); w.runs[upper].count(released) == 0 {
 			w.fail("%+v started below %+v", own, up)
@@ -166,7 +168,7 @@ func (w *world) checkUpstream(k task) {
 	}
 }
 
-// checkSideEffects holds that work was done for each pass, and at most once for each attempt.
+// checkSideEffects checks that the work was done for each pass, and at most once for each attempt.
 func (w *world) checkSideEffects(k task, before, after int) {
 	own := w.runs[k]
 	most := own.count(func(run harness.Run) bool { return started(run) && run.State != "failed" })
@@ -181,7 +183,7 @@ func (w *world) checkSideEffects(k task, before, after int) {
 	}
 }
 
-// tasks returns the fresh ones whose latest attempt matches, in an order that the seed decides.
+// tasks returns the recent tasks whose latest attempt matches, in an order that the seed decides.
 func (w *world) tasks(match func(task, harness.Run) bool) []task {
 	found := slices.DeleteFunc(slices.Clone(w.fresh), func(k task) bool { return !match(k, w.runs[k].last()) })
 	slices.SortFunc(found, func(a, b task) int { return cmp.Or(a.day-b.day, a.chain-b.chain, cmp.Compare(a.step, b.step)) })

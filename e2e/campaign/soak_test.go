@@ -9,9 +9,9 @@ import (
 	"time"
 )
 
-// gauge is something that the process holds. It is flat if its median over the last third of
-// the soak is within a tenth, and the slack, of that over the third before. The first third
-// fills the store up to its retention, and the caches.
+// gauge measures a resource of the process. It is flat if its median over the last third of the
+// soak test is within 10%, plus the slack, of its median over the middle third. The first third
+// fills the caches, and the store up to its retention.
 type gauge struct {
 	name  string
 	read  func(metrics map[string]float64) float64
@@ -30,7 +30,8 @@ var gauges = []gauge{
 	{"Open files", func(m map[string]float64) float64 { return m["process_open_fds"] }, 2},
 }
 
-// soak keeps up rounds with no fault, in one process, and fails unless what that holds stays flat.
+// soak plays rounds with no fault in one process, and fails unless the process's resources stay
+// flat.
 func (w *world) soak(length time.Duration) {
 	var thirds [3][]map[string]float64
 	for i := range thirds {
@@ -56,7 +57,7 @@ func (w *world) soak(length time.Duration) {
 	}
 }
 
-// ordinaryDay adds to the work what people read, and now and then a reload or a backup.
+// ordinaryDay adds people's reads to the work, and an occasional reload or backup.
 func (w *world) ordinaryDay() {
 	w.work()
 	k := pick(w, w.fresh)

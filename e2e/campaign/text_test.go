@@ -20,7 +20,7 @@ import (
 // shows it must show it as text, which is promise 7.
 const (
 	hostile = `=1+1 ` + telltale + ` <!channel> <@U0EVE00001> @all [tap](http://x.invalid) <img src=x> $(touch touched) ';--` + "\r\nBcc: eve@example.com"
-	// telltale shows that the text got there.
+	// telltale is the part of the hostile text by which its arrival is recognised.
 	telltale = "astext"
 )
 
@@ -83,7 +83,7 @@ func (w *world) checkWorkbook(name string, data []byte) {
 	}
 }
 
-// checkTextArrived finds a place that never got the text, and a shell that ran it.
+// checkTextArrived fails if a place never got the text, or if a shell ran it.
 func (w *world) checkTextArrived() {
 	if _, err := os.Stat(filepath.Join(w.Dir, "touched")); err == nil {
 		w.fail("a shell ran text")

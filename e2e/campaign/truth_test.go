@@ -15,10 +15,10 @@ import (
 	"github.com/sluicebot/sluice/e2e/fakescheduler"
 )
 
-// truth is how the data really stands, and what the jobs really did.
+// truth is the real state of the data, and what the jobs really did.
 type truth struct {
 	planted  int          // days
-	mendedAt map[task]int // the last attempt that met the flaw
+	fixedAt  map[task]int // the last attempt that met the flaw
 	finished map[task]int // rounds of the remote workflow that succeeded
 
 	dock    *httptest.Server // what the shipping jobs call
@@ -26,8 +26,9 @@ type truth struct {
 	shipped map[task]int
 }
 
-// flaw is a task's bad rows, or 1 for a marker that does not come or a workflow whose first
-// round fails. The first chain has each on the first day, so that no campaign is without.
+// flaw is the number of a task's bad rows. It is 1 for a marker that does not come, or a workflow
+// whose first round fails. The first chain has each kind of flaw on the first day, so that every
+// campaign has them all.
 func flaw(k task) int64 {
 	r := rand.New(rand.NewPCG(*seed, uint64(k.day)<<32|uint64(k.chain)<<8|uint64(len(k.step))))
 	switch {
@@ -41,14 +42,14 @@ func flaw(k task) int64 {
 
 // flawFor is what an attempt must find.
 func (w *world) flawFor(k task, attempt int) int64 {
-	if last, mended := w.mendedAt[k]; mended && attempt > last {
+	if last, fixed := w.fixedAt[k]; fixed && attempt > last {
 		return 0
 	}
 	return flaw(k)
 }
 
 func (w *world) createTruth() {
-	w.mendedAt, w.finished, w.shipped = map[task]int{}, map[task]int{}, map[task]int{}
+	w.fixedAt, w.finished, w.shipped = map[task]int{}, map[task]int{}, map[task]int{}
 	w.dock = httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		k, _ := taskOf(r.Header.Get("X-Sluice-Job"), r.Header.Get("X-Sluice-Date"))
 		w.docking.Lock()
@@ -79,8 +80,8 @@ func (w *world) plant() {
 
 func (w *world) putMarker(n night) { w.ftp.Put(w.t, fmt.Sprintf("%s/%d.done", n.date(), n.chain), "") }
 
-// mend puts a flaw right, once an attempt has ended and before anyone asks for the next.
-func (w *world) mend(k task, attempt int) {
+// fix removes a flaw, after an attempt has ended and before anyone asks for the next.
+func (w *world) fix(k task, attempt int) {
 	if w.flawFor(k, attempt+1) == 0 {
 		return
 	}
@@ -90,7 +91,7 @@ func (w *world) mend(k task, attempt int) {
 	case checking:
 		w.db.Do(w.t, fmt.Sprintf("update orders set customer = id where chain = %d and day = '%s'", k.chain, k.date()))
 	}
-	w.mendedAt[k] = attempt
+	w.fixedAt[k] = attempt
 }
 
 func remoteTask(run fakescheduler.Run) task {
@@ -114,7 +115,7 @@ func (w *world) finishWorkflows() {
 	}
 }
 
-// sideEffects counts how often each task has done its work out there, from a day on.
+// sideEffects counts how often each task has done its outside work, from the given day on.
 func (w *world) sideEffects(from int) map[task]int {
 	w.docking.Lock()
 	done := maps.Clone(w.shipped)

@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// The watched schema has two tables that were loaded every hour. One goes on, under a name that
-// must stay a name in SQL. The other has stopped.
+// The watched schema has two tables that were loaded every hour. One is still loaded, and has a
+// name that must be quoted in SQL. The loads of the other have stopped.
 const (
 	steadyTable  = `ods."x""; drop table journal; --"`
 	stoppedTable = "ods.stopped"
@@ -49,7 +49,8 @@ func (w *world) tables() []table {
 	return answer.Tables
 }
 
-// checkTables finds an outage that was taken for lost rows or a lost table, and makes the loads that are due.
+// checkTables fails if an outage was mistaken for lost rows or a lost table, and makes the loads
+// that are due.
 func (w *world) checkTables() {
 	for _, t := range w.tables() {
 		for _, a := range t.Anomalies {

@@ -15,7 +15,8 @@ import (
 	"github.com/sluicebot/sluice/e2e/harness"
 )
 
-// way is how a command comes in. platform is the audit log's word for it.
+// way is an interface through which a command is sent. Its platform is the name that the audit log
+// uses.
 type way struct {
 	name, platform string
 	prepare        func(w *world, c *command, text string) courier
@@ -86,8 +87,8 @@ func bySlack(first func() *fakeslack.Delivery) courier {
 
 var notStored = regexp.MustCompile(`Sluice could not (store|confirm)`)
 
-// byBot is the long connection, on which a command has no acknowledgement but its answer,
-// unless that says to try again.
+// byBot uses the long connection. There, a command's answer is its only acknowledgement, unless the
+// answer says to try again.
 func byBot(action *fakewecom.Action) courier {
 	return courier{
 		deliver: func() bool { action.Redeliver(); return false },

@@ -18,8 +18,8 @@ import (
 	"github.com/sluicebot/sluice/e2e/servers"
 )
 
-// world is the service, all that it talks to, and what the campaign knows. But for the
-// atomics, it belongs to the test's own goroutine.
+// world is the service, everything that it talks to, and what the campaign knows. Except for the
+// atomic fields, only the test's own goroutine uses it.
 type world struct {
 	*harness.Sluice
 	*rand.Rand

@@ -160,10 +160,10 @@ func (s *Server) Pause(paused bool) { s.change(func() { s.paused = paused }) }
 // logical date is earlier, and marks it successful since none of its tasks is unfinished.
 func (s *Server) SetStartDate(date time.Time) { s.change(func() { s.startDate = date }) }
 
-// Outage has a gateway answer in its place.
+// Outage makes a gateway answer in place of the scheduler.
 func (s *Server) Outage(down bool) { s.change(func() { s.down = down }) }
 
-// Misroute has a gateway that has lost its route answer in its place.
+// Misroute makes a gateway that has lost its route answer in place of the scheduler.
 func (s *Server) Misroute(stray bool) { s.change(func() { s.stray = stray }) }
 
 // Serial has DolphinScheduler's new instances wait their turn until they are finished.
@@ -172,8 +172,8 @@ func (s *Server) Serial() { s.change(func() { s.serial = true }) }
 // ExpireSessions ends the tokens that Airflow 3 has given out.
 func (s *Server) ExpireSessions() { s.change(func() { s.sessions++ }) }
 
-// Add makes a run that is not Sluice's doing, and returns its id. The Date of a
-// Scheduled one is when its daily schedule fired.
+// Add creates a run that Sluice did not start, and returns its id. The Date of a Scheduled run is
+// when its daily schedule fired.
 func (s *Server) Add(run Run) (id string) {
 	s.change(func() { id = s.add(run).ID })
 	return id

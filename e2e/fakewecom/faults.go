@@ -47,7 +47,7 @@ func refuse(code int, format string, args ...any) *Refusal {
 type Fault struct {
 	Via    Via  // empty for any
 	Kind   Kind // empty for any message, but not for a subscribe, ping, upload or token
-	Always bool // until Mend; otherwise once
+	Always bool // until ClearFaults; otherwise once
 
 	Code    int             // refuse it with this errcode, inside HTTP 200
 	Status  int             // refuse it with this HTTP status and a page that is not JSON
@@ -64,8 +64,8 @@ func (s *Server) RefuseCards() {
 	s.Inject(Fault{Via: Socket, Kind: Card, Always: true, Code: CardsRefused})
 }
 
-// Mend removes all faults.
-func (s *Server) Mend() { s.change(func() { s.faults = nil }) }
+// ClearFaults removes all faults.
+func (s *Server) ClearFaults() { s.change(func() { s.faults = nil }) }
 
 // ExpireTokens ends the app's access tokens before their time, as WeCom may.
 func (s *Server) ExpireTokens() {

@@ -91,8 +91,8 @@ func (s *Sluice) Advance(d time.Duration) {
 // Now returns what the clock was last set to.
 func (s *Sluice) Now() time.Time { return s.now }
 
-// SetClock is At for a time. When it returns, a running service has opened the slots
-// that have come; their steps may still be running.
+// SetClock is like At, for a time.Time. When it returns, a running service has opened the slots
+// that are due; their steps may still be running.
 func (s *Sluice) SetClock(now time.Time) {
 	s.t.Helper()
 	if s.now = now; s.cmd == nil {

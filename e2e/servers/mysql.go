@@ -50,13 +50,13 @@ func mysqlAddress(port int, database string) (url, dsn string) {
 		fmt.Sprintf("root@tcp(127.0.0.1:%d)/%s?multiStatements=true&sql_mode='ANSI_QUOTES,NO_BACKSLASH_ESCAPES'", port, database)
 }
 
-// MariaDB returns a new database on a server that the package's tests share. It has the
-// default collation, which ignores letter case and trailing spaces. Its Do reads standard
-// SQL: "x" is a name, and \ is no escape. The package's TestMain must call Main.
+// MariaDB returns a new database on a server that the package's tests share. It has the default
+// collation, which ignores letter case and trailing spaces. Its Do reads standard SQL: "x" is a
+// name, and \ does not escape. The package's TestMain must call Main.
 func MariaDB(t testing.TB) Database { return mariaDB.database(t) }
 
 // OwnMariaDB starts a server for a test that stops and starts it.
 func OwnMariaDB(t testing.TB) *DatabaseServer { return mariaDB.start(t, t.Cleanup) }
 
-// MySQL is MariaDB on a server of MySQL proper, for tests behind the build tag mysql.
+// MySQL is like MariaDB, on a real MySQL server, for tests behind the build tag mysql.
 func MySQL(t testing.TB) Database { return mySQL.database(t) }

@@ -132,7 +132,7 @@ func anyLine() *rapid.Generator[string] {
 	})
 }
 
-func TestAnyMessageIsAcceptedWithItsNewsAndPingsOnlyItsOwners(t *testing.T) {
+func TestAnyMessageIsAcceptedWithItsTitleAndPingsOnlyItsOwners(t *testing.T) {
 	r := newRig(t)
 	r.slack.LiftRateLimits()
 	rapid.Check(t, func(t *rapid.T) {

@@ -295,7 +295,7 @@ func TestRetriedFileIsUploadedOnceUnlessItExpired(t *testing.T) {
 		o.wantRetry(d.try())
 		o.wecom.Inject(fake.Fault{Kind: fake.Upload, Always: true, Code: fake.BadField})
 		o.wantRetry(d.try())
-		o.wecom.Mend()
+		o.wecom.ClearFaults()
 		o.clock.Advance(73 * time.Hour)
 		o.wantRetry(d.try())
 		o.finish(d)

@@ -77,7 +77,7 @@ func markup() *rapid.Generator[string] {
 	return rapid.Map(rapid.SliceOfN(rapid.OneOf(bits, bits, rapid.StringN(0, 3, -1)), 0, 16), func(parts []string) string { return strings.Join(parts, "") })
 }
 
-func TestAnyMessageFitsWithItsNewsAndIsInert(t *testing.T) {
+func TestAnyMessageFitsWithItsTitleAndIsInert(t *testing.T) {
 	block := regexp.MustCompile(`(?m)^\s*[#>-]`)
 	rapid.Check(t, func(t *rapid.T) {
 		lines := rapid.SliceOfN(markup(), 0, 8)

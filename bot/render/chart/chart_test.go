@@ -29,7 +29,7 @@ func hasRed(t *testing.T, points []anomaly.Point, overdue time.Time) bool {
 	return false
 }
 
-func TestLoadsMarksOnlyTroubleInRed(t *testing.T) {
+func TestLoadsMarksOnlyAnomaliesInRed(t *testing.T) {
 	start := time.Date(2027, time.March, 1, 2, 0, 0, 0, time.UTC)
 	var points []anomaly.Point
 	for day := range 28 {
