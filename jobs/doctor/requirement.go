@@ -68,7 +68,11 @@ func (r cachingDialect) Describe(ctx context.Context, q warehouse.Querier, name 
 
 // Ask runs a query that reads no rows, to see whether the server accepts it.
 func (b *Prober) Ask(ctx context.Context, query string) error {
-	return b.Once(query, func() error { return b.Query(ctx, query, func(warehouse.Rows) error { return nil }) })
+	return b.Once(query, func() error {
+		// The answer is read to its end, because MariaDB sends the error of an EXPLAIN after the header.
+		_, err := warehouse.All(ctx, b, query)
+		return err
+	})
 }
 
 // Explainer is a dialect that can have a query checked without running it.

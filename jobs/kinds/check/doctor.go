@@ -1,11 +1,11 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/sluicebot/sluice/jobs"
@@ -61,8 +61,8 @@ func (t *table) try(ctx context.Context, p *doctor.Prober) error {
 	for _, e := range t.evaluations {
 		note(e.err)
 		if e.err == nil && e.rule.Tableless {
-			// Some engines run a query that they refuse as a subquery, and the rule copes with that.
-			if err := p.Explain(ctx, e.plan.SQL[0]); err != nil && !strings.Contains(err.Error(), "Duplicate column") {
+			// The user's query is checked alone, because bad_rows runs it so if the engine refuses it as a subquery.
+			if err := p.Explain(ctx, cmp.Or(e.plan.OwnQuery, e.plan.SQL[0])); err != nil {
 				note(fmt.Errorf("%s: %w", e.rule.Name, err))
 			}
 		}
