@@ -35,7 +35,7 @@ func parseReconcile(p *parser) (binder, locale.Text) {
 		r.With.Errorf("with needs the other side's `table` or `source`")
 	}
 	r.With = configs.Node{} // it would keep the whole parsed config in memory
-	r.otherName = cmp.Or(other.label(), Abridged(with.Metric.String()+" "+other.where.String()))
+	r.otherName = cmp.Or(other.label(), Abridged(p.redact(with.Metric.String()+" "+other.where.String())))
 	return r.bind, locale.New("rulename:reconcile", "target", p.short(), "table", r.otherName)
 }
 
@@ -124,9 +124,9 @@ func (c *comparison) judgeTotals(f *Findings) (Verdict, error) {
 	}
 	value, other := c.rounded(f.Value), c.rounded(total)
 	var difference string
-	if gap, ok := found.difference.Number(); ok && !c.masks(total) && !c.masks(f.Value) {
-		a, _ := f.Value.Number()
-		b, _ := total.Number()
+	a, ownIsNumber := f.Value.Number()
+	b, otherIsNumber := total.Number()
+	if gap, ok := found.difference.Number(); ok && ownIsNumber && otherIsNumber && !c.masks(total) && !c.masks(f.Value) {
 		value, other = locale.RoundedApart(a, b)
 		difference = locale.Rounded(gap, c.Tolerance.of(b), c.Tolerance.of(b).Neg())
 	}
