@@ -86,9 +86,10 @@ func reportBackfill(b *batch, _ jobs.BackfillID, progress *backfill) {
 	}
 	// The rate limit and the group are here for their short waits. Without them, a quick backfill
 	// would be over by the time its start is composed, and its end would be announced twice.
+	// Both are the backfill's own, because a merged message would leave its first message out of date.
 	for _, to := range b.addresses(b.Routed(start, route.Backfill), start.By, start) {
 		if progress.notable {
-			b.queueOnce(to, key, start, asUpdate)
+			b.queueOnce(to, key, start, outbox.Policy{RateLimit: key})
 		} else if b.canEdit(to) {
 			b.queueOnce(to, key, start, outbox.Policy{Group: key, Class: outbox.Edit})
 		}

@@ -244,3 +244,16 @@ jobs:
 		r.expect("all", "Backfill B1 & book 1999-12-01: failed")
 	})
 }
+
+func TestABackfillSwallowsNoRecoveries(t *testing.T) {
+	scenario(t, twoChats+"jobs:\n"+manyJobs(12, `schedule: "0 * * * *"`)+`  orders: {toy: {}, schedule: "0 23 * * *"}`, func(r *rig) {
+		r.set("*", fails("boom"))
+		r.set("orders", after(29*time.Minute+59*time.Second+900*time.Millisecond, passes))
+		r.until("1h30m")
+		r.set("*", passes)
+		r.do("backfill orders 1999-12-01 1999-12-01 --yes") // it ends just before the others pass
+		r.until("2h30m")
+		r.holds(transcript(r.in("slack")), "12 passed & Finished & !Cancel:")
+		r.holds(transcript(r.in("wecom")), "12 条消息已合并 & 已结束")
+	})
+}

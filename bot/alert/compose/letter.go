@@ -18,7 +18,9 @@ func (w *writer) letters() []outbox.Letter {
 	case jobs.EventEditBundle:
 		return editBundle(w, first.Event)
 	case jobs.EventBackfill:
-		w.Items = w.Items[:1] // they would all show the same progress
+		if w.Class == outbox.Edit {
+			w.Items = w.Items[:1] // they would all show the same progress
+		}
 	}
 	m := w.write(w.Group, w.Items)
 	var keep *outbox.Posted
