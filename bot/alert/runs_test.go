@@ -257,3 +257,15 @@ func TestABackfillSwallowsNoRecoveries(t *testing.T) {
 		r.holds(transcript(r.in("wecom")), "12 条消息已合并 & 已结束")
 	})
 }
+
+func TestAnEditKeepsTheDescriptionWhenATemplateWritesNothing(t *testing.T) {
+	scenario(t, twoChats+`
+jobs:
+  orders: {toy: {}, schedule: "0 * * * *", description: call the core team, template: '{{if eq .State "not_passed"}}Bad{{end}}'}`, func(r *rig) {
+		r.set("orders", fails("boom"))
+		r.until("1h30m")
+		r.expect("slack", "call the core team")
+		r.until("2h30m")
+		r.expect("slack", "call the core team & 2 times")
+	})
+}

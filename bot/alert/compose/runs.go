@@ -52,8 +52,8 @@ func summary(w *writer, run, latest jobs.Run) *message {
 	if job != nil {
 		template := cmp.Or(render.Template(job.Template), w.template(job.Severity))
 		m = w.applyTemplate(m, template, render.RunFields(job, run, m))
-		if template != "" && w.Class == outbox.Edit {
-			m.Foot = render.Decisions(run, w.l) // they are the reason for the edit
+		if len(m.Foot) == 0 && w.Class == outbox.Edit {
+			m.Foot = render.Decisions(run, w.l) // a template drops them, but they are the reason for the edit
 		}
 	}
 	if !current {
