@@ -87,7 +87,7 @@ func (n *notifier) isFirst(key onceKey) bool {
 
 // queueOnce skips a message if one like it is still waiting to be composed.
 func (n *notifier) queueOnce(to outbox.Address, topic string, e jobs.Event, policy outbox.Policy) {
-	if n.isFirst(onceKey{to, topic, e.Kind}) && !n.box.Waiting(to, topic, e.Kind) {
+	if n.isFirst(onceKey{to, topic, e.Kind}) && !n.box.Waiting(to, topic, e.Kind, policy.Class) {
 		n.queue(to, outbox.Item{Topic: topic, Event: e}, policy)
 	}
 }

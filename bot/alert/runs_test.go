@@ -269,3 +269,15 @@ jobs:
 		r.expect("slack", "call the core team & 2 times")
 	})
 }
+
+func TestTheEndOfABackfillThatCannotBeSentIsADeadLetter(t *testing.T) {
+	scenario(t, twoChats+`jobs: {orders: {toy: {}, schedule: "0 23 * * *"}}`, func(r *rig) {
+		r.set("orders", func(a jobs.Attempt) (jobs.Outcome, error) {
+			return after(time.Duration(a.Slot.Day())*time.Minute, passes)(a)
+		})
+		r.do("backfill orders 1999-12-01 1999-12-02 --yes")
+		r.fault("slack", func(string) error { return os.ErrDeadlineExceeded }) // an edit still waits at the end
+		r.until("25h")
+		r.holds(r.ask("status"), "Not delivered to slack: 1 dead letter")
+	})
+}

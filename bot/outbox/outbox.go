@@ -106,13 +106,14 @@ func (o *Outbox) admit(deliveries ...Delivery) {
 }
 
 // Waiting reports whether an address has an item of this topic and kind that is not composed yet.
-// That item will show the latest state, so another like it is not needed.
-func (o *Outbox) Waiting(to Address, topic string, kind jobs.EventKind) bool {
+// That item will show the latest state, so another like it is not needed. An edit leaves no dead
+// letter, so it only counts if the class of the new item is Edit too.
+func (o *Outbox) Waiting(to Address, topic string, kind jobs.EventKind, class Class) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	q := o.queues[to]
 	return q != nil && slices.ContainsFunc(q.entries, func(e *entry) bool {
-		return e.mergeable() && e.Items[0].Topic == topic && e.Items[0].Event.Kind == kind
+		return e.mergeable() && (e.Class != Edit || class == Edit) && e.Items[0].Topic == topic && e.Items[0].Event.Kind == kind
 	})
 }
 
