@@ -36,7 +36,11 @@ func (q *queue) gather(entries []*entry) (due []*entry) {
 		if e.Group == "" || !e.mergeable() {
 			due = append(due, e)
 		} else if e == group[0] && !q.arriving(group, groupWait, maxGroupWait) && len(filter(group, q.waitsForInterval)) < len(group) {
-			due = append(due, q.merge(group))
+			e = q.merge(group)
+			if e.Class != FollowUp { // the cause has come back, so its earlier interval is over
+				delete(q.announced, e.RateLimit+e.Group)
+			}
+			due = append(due, e)
 		}
 	}
 	return due
@@ -53,9 +57,7 @@ func (q *queue) waitsForInterval(e *entry) bool {
 // interval only if it had several items, since a single one does not name the common cause.
 func (q *queue) startInterval(e *entry) {
 	key := e.RateLimit + e.Group
-	maps.DeleteFunc(q.announced, func(other string, last announcement) bool {
-		return !q.within(last.at, groupInterval) || other == key && e.Class != FollowUp
-	})
+	maps.DeleteFunc(q.announced, func(_ string, last announcement) bool { return !q.within(last.at, groupInterval) })
 	if last, found := q.announced[key]; found || e.isGroup() {
 		q.announced[key] = announcement{q.now, last.critical || e.critical()}
 	}

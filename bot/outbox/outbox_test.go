@@ -431,3 +431,21 @@ func TestAClockThatStandsStillOrIsSetBackDelaysNoRetry(t *testing.T) {
 		p.expect(time.Minute, "1.text@7", "1.file@7")
 	})
 }
+
+func TestANewGroupDoesNotWaitForTheIntervalOfAnEarlierOne(t *testing.T) {
+	withPost(t, func(context.Context, call) error { return nil }, func(p *post) {
+		first := outbox.Policy{RateLimit: "x", Group: "g"}
+		followUp := outbox.Policy{RateLimit: "x", Group: "g", Class: outbox.FollowUp}
+		p.add("a", "", 1, first)
+		p.add("a", "", 2, followUp)
+		time.Sleep(5 * time.Minute)
+		// The new group's first message is merged with others.
+		p.add("a", "", 3, first)
+		for n := range 10 {
+			p.add("a", "", 100+n, outbox.Policy{RateLimit: "x"})
+		}
+		time.Sleep(5 * time.Minute)
+		p.add("a", "", 4, followUp)
+		p.expect(time.Minute, "1.text@2", "1.file@2", "3.text@302", "3.file@302", "4.text@602", "4.file@602")
+	})
+}
