@@ -281,3 +281,20 @@ func TestTheEndOfABackfillThatCannotBeSentIsADeadLetter(t *testing.T) {
 		r.holds(r.ask("status"), "Not delivered to slack: 1 dead letter")
 	})
 }
+
+func TestASummaryDoesNotNameAHiddenUpstreamJob(t *testing.T) {
+	scenario(t, `
+channels: {shop: {threads: shop}, sms: {plain: sms}, all: {threads: all}}
+routes: [{to: [all]}, {projects: [shop], to: [shop]}, {projects: [shop], to: [sms], after: 15m}]
+jobs:
+  wages:  {toy: {}, project: hr, schedule: "0 1 * * *"}
+  orders: {toy: {}, project: shop, after: [wages], approval: true}`, func(r *rig) {
+		r.until("1h5m")
+		r.set("wages", after(time.Hour, passes))
+		r.do("rerun wages") // orders now waits for that again
+		r.until("1h30m")
+		r.do("ack orders")
+		r.holds(transcript(r.in("shop"))+transcript(r.in("sms")), "an upstream job & !wages")
+		r.holds(transcript(r.in("all")), "Waiting for wages")
+	})
+}

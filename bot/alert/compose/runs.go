@@ -45,6 +45,8 @@ func result(w *writer, e jobs.Event) *message {
 func summary(w *writer, run, latest jobs.Run) *message {
 	job, about := w.Graph.Job(run.Job), jobs.Event{Subject: jobs.RunSubject(run)}
 	current := latest.Attempt <= run.Attempt
+	// A run that asked for approval may be waiting for an upstream job again by now.
+	run.Reason = jobs.HideUpstreams(run.Reason, func(name string) bool { return !w.sees(w.reads.JobOrRemoved(name), run.Asked) })
 	m := render.Summary(job, run, w.l)
 	if current && !w.merging {
 		addDownstream(w, &m, run)
