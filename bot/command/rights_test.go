@@ -75,3 +75,12 @@ func TestASecretInAReasonIsNeverShown(t *testing.T) {
 		lin.Send("status "+strings.Repeat("x", 135)+botrig.Secret, chat.NotFound, "!"+botrig.Secret[:4])
 	})
 }
+
+func TestASecretInADescriptionIsNeverShown(t *testing.T) {
+	botrig.Run(t, "  quality: {toy: not_passed, description: log in with "+botrig.Secret+"}", func(r *botrig.Rig) {
+		r.As("guest").In("loans").Send("status quality", chat.Answered, "log in with [secret]")
+		if alert := r.LastPost().Plain(); !strings.Contains(alert, "log in with [secret]") {
+			t.Errorf("the alert is:\n%s", alert)
+		}
+	})
+}

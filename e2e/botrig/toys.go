@@ -114,9 +114,14 @@ func (r *Rig) AlertTable(cause string) chat.Reply {
 	})
 	r.must(err)
 	r.Wait(5 * time.Minute)
+	return chat.Reply{Message: r.LastPost()}
+}
+
+// LastPost returns the latest message that was sent to any chat.
+func (r *Rig) LastPost() chat.Message {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return chat.Reply{Message: r.lastPost}
+	return r.lastPost
 }
 
 // BreakChannels makes every channel refuse its messages for good, or accept them again.

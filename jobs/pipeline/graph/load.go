@@ -90,7 +90,7 @@ func (l *loader) read(e entry) {
 	s := &d.spec
 	l.knownKeys(e.node).Without(l.kindNames...).Decode(s)
 	d.job = &jobs.Job{
-		Name: e.name, KindName: d.kind.Name, Project: s.Project, Description: s.Description,
+		Name: e.name, KindName: d.kind.Name, Project: s.Project, Description: e.node.Redact(s.Description),
 		Owners: l.Owners(s.Owners), Notify: l.Notify(s.Notify), Template: l.Template(s.Template),
 		Severity: s.Severity, Due: (*jobs.Due)(s.Due), Approval: s.Approval, Rerun: s.Rerun,
 		Priority: int(s.Priority), Timeout: s.Timeout, Retries: s.Retries, RetryDelay: s.RetryDelay,
