@@ -47,6 +47,8 @@ func TestPunctuationAfterANameNeverActsOnTheWrongRun(t *testing.T) {
 		mei.Send("放行 订单检查、库存检查", chat.Invalid, "one job at a time")
 		mei.Send("重跑 订单检查，库存检查", chat.Invalid, "one word too many")
 		mei.Send("放行 订单检查，昨天", chat.Invalid, "--bizdate")
+		mei.Send("放行 订单检查，--日期 1999-12-31", chat.Invalid, "space before --日期")
+		mei.Send("approve 订单检查,--preview", chat.Invalid, "space before --preview")
 
 		thread := mei.In("loans").Under("订单检查")
 		thread.Send("放行了吗", chat.NotFound)

@@ -78,6 +78,9 @@ func (l *Line) SplitTarget() error {
 	l.args[0] = newWord(first.raw[:end])
 	l.args[0].attached = first.attached
 	rest := newWord(strings.TrimLeft(first.raw[end:], ",;:!?，；：！？、。"))
+	if flagWord.MatchString(rest.text) {
+		return l.Misuse("cmd_syntax:flag_needs_space", "typed", rest.text) // as a reason, it would be ignored
+	}
 	if strings.Trim(rest.text, punctuation) != "" {
 		l.args = slices.Insert(l.args, 1, rest)
 	}
