@@ -5,6 +5,8 @@ import (
 	"errors"
 	"log/slog"
 	"runtime/debug"
+	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/time/rate"
@@ -68,7 +70,9 @@ func (h *Handler) View(req chat.Request) *view.View {
 // Handle implements chat.Handler.
 func (h *Handler) Handle(ctx context.Context, req chat.Request) (reply chat.Reply, err error) {
 	defer h.answerPanic(req, &reply, &err)
-	isJob := func(name string) bool { return h.Setup().Graph.Job(name) != nil }
+	isJob := func(name string) bool {
+		return slices.ContainsFunc(h.Setup().Graph.Jobs(), func(job *jobs.Job) bool { return strings.EqualFold(job.Name, name) })
+	}
 	line, err := grammar.Parse(req.Text, isJob)
 	if err != nil || line.Command == confirmCommand.Command {
 		if command := h.followUps.commandFor(req, h.Clock.Now()); command != "" {

@@ -115,3 +115,11 @@ func TestTheLabelsOfFollowUpButtonsCanBeTyped(t *testing.T) {
 		mei.Send("忽略上游", chat.Changed, "not waited for")
 	})
 }
+
+func TestAJobsNameInAnyCaseIsNotReadAsPartOfALabel(t *testing.T) {
+	botrig.Run(t, "  IT: {toy: passed}\n  Failed: {toy: failed}", func(r *botrig.Rig) {
+		mei := r.As("mei")
+		mei.Send("run IT", chat.Changed, "started IT")
+		mei.Tap(mei.Send("status Failed", chat.Answered), "Rerun", chat.Changed, "rerunning Failed")
+	})
+}
