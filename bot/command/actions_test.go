@@ -370,3 +370,16 @@ func TestACommandThatIsDeliveredTwiceActsOnce(t *testing.T) {
 		chen.Send("rerun quality", chat.Changed, "attempt 3")
 	})
 }
+
+func TestAConfirmationDoesNotOverruleALaterRejection(t *testing.T) {
+	botrig.Run(t, "  once: {toy: not_passed, rerun: never}"+night, func(r *botrig.Rig) {
+		lin, chen := r.As("lin"), r.As("chen")
+		preview := lin.Send("approve once --preview", chat.Answered)
+		chen.Send("reject once", chat.Changed)
+		again := lin.Tap(preview, "Confirm", chat.Conflict, "changed since that preview", "rejected by chen")
+		lin.Tap(again, "Confirm", chat.Changed)
+
+		chen.Send("reject quality", chat.Changed)
+		lin.Send("approve quality --preview", chat.Conflict, "!Confirm")
+	})
+}

@@ -25,7 +25,7 @@ func approve(a *action) error {
 		return err
 	}
 	toStart := waitsToStart(t)
-	if (flow.Approvable(t) || t.Run.Rejected != nil) && a.previewsRun(t) {
+	if (flow.Approvable(t) || flow.ApprovableAfterRejection(t)) && a.previewsRun(t) {
 		a.reply.setTitle("cmd_action:approve_question", "run", runTitle(t))
 		if toStart {
 			a.reply.addLead("cmd_action:approve_start_effect", "job", t.Job.Name)

@@ -58,11 +58,14 @@ func (a *action) previewsRun(t flow.Target) bool {
 	if t.Run == nil {
 		return a.previews(code, ifAsked)
 	}
-	// One attempt can wait for approval to start, wait for its file, and then
-	// fail. Approving means something else in each case, so the codes differ.
-	if t.Run.State.Done() {
+	// One attempt can wait for approval to start, wait for its file, fail, and then
+	// be rejected. Approving means something else in each case, so the codes differ.
+	switch {
+	case t.Run.Rejected != nil:
+		code += "r"
+	case t.Run.State.Done():
 		code += "d"
-	} else if waitsToStart(t) {
+	case waitsToStart(t):
 		code += "a"
 	}
 	a.line.Given[attemptFlag] = strconv.Itoa(t.Run.Attempt)

@@ -14,9 +14,9 @@ func Approvable(t Target) bool {
 // Rejectable reports whether `reject` applies to a run.
 func Rejectable(t Target) bool { return t.Run.Unresolved() || t.Run.Wait == jobs.ForApproval }
 
-// approvableAfterRejection reports whether a rejected run may still be approved. That is so if it
+// ApprovableAfterRejection reports whether a rejected run may still be approved. That is so if it
 // can never be rerun, or if it was rejected only because its backfill was cancelled.
-func approvableAfterRejection(t Target) bool {
+func ApprovableAfterRejection(t Target) bool {
 	run := *t.Run
 	return run.Rejected != nil && (t.Job.Removed || !t.Job.Rerun.Allows(run) || run.Backfill != 0 && run.Stopped != nil)
 }
@@ -24,7 +24,7 @@ func approvableAfterRejection(t Target) bool {
 // Approve releases an attempt that did not pass, lets a job with `approval` start, or ends a wait
 // for a file or query as if the wait had succeeded.
 func (s *State) Approve(t Target, by jobs.Decision) (jobs.Run, error) {
-	if !Approvable(t) && !approvableAfterRejection(t) {
+	if !Approvable(t) && !ApprovableAfterRejection(t) {
 		return jobs.Run{}, nothingToDecide(*t.Run)
 	}
 	r := s.memory.load(*t.Run)
