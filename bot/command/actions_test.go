@@ -383,3 +383,13 @@ func TestAConfirmationDoesNotOverruleALaterRejection(t *testing.T) {
 		lin.Send("approve quality --preview", chat.Conflict, "!Confirm")
 	})
 }
+
+func TestALateMessageDoesNotDescribeTheApprovalOfAnotherSlot(t *testing.T) {
+	botrig.Run(t, `  ledger: {toy: not_passed, due: "03:00", after: [{job: ledger, offset: -1d}]}`, func(r *botrig.Rig) {
+		r.Wait(25*time.Hour + 10*time.Minute)
+		late := r.LastPost().WithTypedButtons("").Plain()
+		if !strings.Contains(late, "approve ledger --date 2000-01-01 --attempt 1 --preview") || strings.Contains(late, "releases no job") {
+			t.Errorf("approving the first day releases the second, but the message is:\n%s", late)
+		}
+	})
+}

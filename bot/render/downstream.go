@@ -35,7 +35,7 @@ func (d Downstream) AddTo(m *chat.Message, run jobs.Run) {
 		m.Foot = slices.Insert(m.Foot, 0, m.Language.Say("msg_run:about", "text", chat.Clip(text, maxLine)))
 	}
 	for i, b := range m.Buttons {
-		if b.Verb != chat.Approve || b.Has(chat.ToStart) || b.Target.Name != run.Job {
+		if b.Verb != chat.Approve || b.Has(chat.ToStart) || b.Target != AttemptTarget(t.Job, run) {
 			continue
 		}
 		m.Buttons[i].Effect = locale.New("button:does_and_release_none", "effect", b.Effect)
