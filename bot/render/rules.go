@@ -1,6 +1,7 @@
 package render
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/sluicebot/sluice/bot/chat"
@@ -31,6 +32,16 @@ func RuleProblem(r jobs.RuleResult) locale.Text {
 		return locale.New("check:line_weak", "line", line)
 	}
 	return line
+}
+
+// WithoutBadValues returns a copy of the results whose problems name no values from the bad rows.
+func WithoutBadValues(results []jobs.RuleResult) []jobs.RuleResult {
+	problemAlone := func(t locale.Text) locale.Text { return t.Arg("problem") }
+	results = slices.Clone(results)
+	for i, r := range results {
+		results[i].Problem = r.Problem.Replace("rules:with_values", problemAlone).Replace("rules:with_examples", problemAlone)
+	}
+	return results
 }
 
 // Finding says what a rule that did not pass found, for a place that shows the rule's name apart.

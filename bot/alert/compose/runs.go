@@ -47,6 +47,9 @@ func summary(w *writer, run, latest jobs.Run) *message {
 	current := latest.Attempt <= run.Attempt
 	// A run that asked for approval may be waiting for an upstream job again by now.
 	run.Reason = jobs.HideUpstreams(run.Reason, func(name string) bool { return !w.sees(w.reads.JobOrRemoved(name), run.Asked) })
+	if w.channel.Details != route.Attach {
+		run.Rules = render.WithoutBadValues(run.Rules)
+	}
 	m := render.Summary(job, run, w.l)
 	if current && !w.merging {
 		addDownstream(w, &m, run)
