@@ -204,5 +204,6 @@ func TestBaselinesOfTheFirstReleaseCarryOver(t *testing.T) {
 	p.Start()
 	// Nothing that was stored tells the two unnamed counts apart, so neither is guessed.
 	p.awaitPost("count(*)", "region = 'a'", "region = 'b'", "没有基准值")
+	holds(t, strings.Join(p.posts("没有基准值"), ""), "!配置已变更", "!恢复配置")
 	wantRules(t, p.night(2), "WEAK_NOT_PASS WEAK_NOT_PASS PASS NOT_PASS NOT_PASS")
 }

@@ -31,6 +31,7 @@ keep_history: "To keep its history, add `id: {{.id}}` to the rule and reload."
 
 # The notice to a channel.
 notice: "The config changed. These checks may be looser, are gone, or lack a baseline:\n{{.changes}}\nIf this was not intended, restore the config and reload. `audit` lists every change."
+upgrade_notice: "Sluice was upgraded, and found no earlier values for these rules:\n{{.changes}}"
 more: "… and {{.count}} more."
 
 # Entries of the audit log.

@@ -174,7 +174,7 @@ func (c *comparison) save() error {
 	}
 	c.revision.Audit = append(c.revision.Audit, c.entry(c.totals.text(c.firstRecord)))
 	for _, channel := range slices.Sorted(maps.Keys(c.notices)) {
-		notice := jobs.Notice{Channel: channel, Text: noticeText(c.notices[channel])}
+		notice := jobs.Notice{Channel: channel, Text: noticeText(c.notices[channel], c.firstRecord)}
 		c.revision.Events = append(c.revision.Events, jobs.Event{Kind: jobs.EventNotice, At: c.Now, Subject: jobs.ServiceSubject{}, Payload: notice})
 	}
 	return c.Store.SaveRevision(c.revision)

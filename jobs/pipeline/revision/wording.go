@@ -106,13 +106,18 @@ func baselineText(pair rulePair, missing MissingBaseline) locale.Text {
 	return text
 }
 
-// noticeText returns the one message that a channel gets, however many jobs changed.
-func noticeText(lines []locale.Text) locale.Text {
+// noticeText returns the one message that a channel gets, however many jobs changed. The first
+// record, as after an upgrade, has no earlier config to differ from, so it only lists missing baselines.
+func noticeText(lines []locale.Text, firstRecord bool) locale.Text {
 	const most = 15
 	if len(lines) > most {
 		lines = append(lines[:most], locale.New("revision:more", "count", len(lines)-most))
 	}
-	return locale.New("revision:notice", "changes", locale.Join(locale.Lines, lines...))
+	changes := locale.Join(locale.Lines, lines...)
+	if firstRecord {
+		return locale.New("revision:upgrade_notice", "changes", changes)
+	}
+	return locale.New("revision:notice", "changes", changes)
 }
 
 // title says what an audit entry or a line of a notice is about.
