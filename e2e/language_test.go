@@ -40,6 +40,7 @@ jobs:
 language: `
 	reason := map[string]string{"en": "there is no folder day", "zh": "目录 day 不存在"}
 	rule := map[string]string{"en": "id is not null", "zh": "id 不为空"}
+	planLabel := map[string]string{"en": "<h3>path</h3>", "zh": "<h3>路径</h3>"}
 	for stored, other := range map[string]string{"en": "zh", "zh": "en"} {
 		t.Run("stored in "+stored, func(t *testing.T) {
 			p := newPipeline(t, "2027-01-01T00:30:00Z", config+stored)
@@ -50,7 +51,7 @@ language: `
 
 			// The console follows the viewer, whatever the service's language is.
 			page, log := runInConsole(p, "marker", other)
-			holds(t, page, reason[other], "!"+reason[stored])
+			holds(t, page, reason[other], "!"+reason[stored], planLabel[other])
 			holds(t, log, reason[other], "!"+reason[stored])
 			page, _ = runInConsole(p, "rows", other)
 			holds(t, page, rule[other], "!"+rule[stored])

@@ -106,8 +106,8 @@ type Plan []PlanItem
 
 // PlanItem is one path, statement or request of a Plan.
 type PlanItem struct {
-	Label string `json:"label"`
-	Text  string `json:"text"`
+	Label locale.Text
+	Text  string
 }
 
 // ErrUnknownOutcome wrapped in a step's error says that a side effect may or may

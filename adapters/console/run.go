@@ -13,6 +13,7 @@ import (
 	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/view"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 const (
@@ -156,16 +157,17 @@ func planOf(v *visit, run jobs.Run) (shown jobs.Plan, cut bool) {
 	const perItem = 100 // bytes of markup
 	plan, err := v.Runs.Plan(run)
 	if err != nil {
-		plan = jobs.Plan{{Label: v.say("console:plan_failed"), Text: err.Error()}}
+		plan = jobs.Plan{{Label: locale.New("console:plan_failed"), Text: err.Error()}}
 	}
 	left := planBytes
 	for _, item := range plan {
 		if left <= 0 {
 			return shown, true
 		}
-		label, text := v.console.Redact(item.Label), v.console.Redact(item.Text)
-		shown = append(shown, jobs.PlanItem{Label: chat.Clip(label, 200), Text: chat.Clip(text, left)})
-		left -= len(label) + len(text) + perItem
+		label := item.Label.Map(func(name string) string { return chat.Clip(v.console.Redact(name), 200) })
+		text := v.console.Redact(item.Text)
+		shown = append(shown, jobs.PlanItem{Label: label, Text: chat.Clip(text, left)})
+		left -= len(label.String()) + len(text) + perItem
 	}
 	return shown, left < -perItem
 }

@@ -27,8 +27,13 @@ type plannedSlot struct {
 	Scheduled bool              `json:"scheduled"` // false for a job that runs only on request
 	Approval  bool              `json:"approval,omitempty"`
 	After     []plannedUpstream `json:"after"`
-	Plan      jobs.Plan         `json:"plan"`
+	Plan      []plannedItem     `json:"plan"`
 	Error     string            `json:"error,omitempty"`
+}
+
+type plannedItem struct {
+	Label string `json:"label"`
+	Text  string `json:"text"`
 }
 
 type plannedUpstream struct {
@@ -105,7 +110,7 @@ func (p *planCommand) planSlot(g *graph.Graph, slot graph.Slot, now time.Time) p
 	job := slot.Job
 	planned := plannedSlot{
 		Job: job.Name, Kind: job.KindName, Slot: slot.Time, BizDate: jobs.BizDate(slot.Time).Format(time.DateOnly),
-		Scheduled: job.Schedule != nil, Approval: job.Approval, After: []plannedUpstream{}, Plan: jobs.Plan{},
+		Scheduled: job.Schedule != nil, Approval: job.Approval, After: []plannedUpstream{}, Plan: []plannedItem{},
 	}
 	for _, need := range g.Needs(slot) {
 		planned.After = append(planned.After, plannedUpstream{need.Job.Name, need.Time})
@@ -115,7 +120,7 @@ func (p *planCommand) planSlot(g *graph.Graph, slot graph.Slot, now time.Time) p
 		planned.Error = p.Secrets.Redact(err.Error())
 	}
 	for _, item := range items {
-		planned.Plan = append(planned.Plan, jobs.PlanItem{Label: p.Secrets.Redact(item.Label), Text: p.Secrets.Redact(item.Text)})
+		planned.Plan = append(planned.Plan, plannedItem{Label: p.Secrets.Redact(item.Label.String()), Text: p.Secrets.Redact(item.Text)})
 	}
 	return planned
 }

@@ -131,7 +131,7 @@ func (c *check) Plan(a jobs.Attempt) (plan jobs.Plan, err error) {
 			return nil, err
 		}
 		for _, batch := range t.scan.batches(t.scan.tallies) {
-			plan = append(plan, jobs.PlanItem{Label: t.name, Text: t.scan.statement(batch)})
+			plan = append(plan, jobs.PlanItem{Label: locale.Verbatim(t.name), Text: t.scan.statement(batch)})
 		}
 		for _, e := range t.evaluations[:len(g.Rules)] {
 			statements := e.plan.SQL
@@ -140,7 +140,8 @@ func (c *check) Plan(a jobs.Attempt) (plan jobs.Plan, err error) {
 			}
 			for _, text := range statements {
 				if text != "" {
-					plan = append(plan, jobs.PlanItem{Label: cmp.Or(t.name, c.source.Name()) + ": " + e.rule.Name.In(c.language), Text: text})
+					label := cmp.Or(t.name, c.source.Name()) + ": " + e.rule.Name.In(c.language)
+					plan = append(plan, jobs.PlanItem{Label: locale.Verbatim(label), Text: text})
 				}
 			}
 		}

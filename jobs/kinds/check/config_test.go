@@ -95,7 +95,7 @@ func TestPlanShowsTheSQLAndTouchesNothing(t *testing.T) {
 	}
 	var got strings.Builder
 	for _, item := range plan {
-		fmt.Fprintf(&got, "# %s\n%s\n", strings.TrimPrefix(item.Label, "ods.t_202701"), item.Text)
+		fmt.Fprintf(&got, "# %s\n%s\n", strings.TrimPrefix(item.Label.String(), "ods.t_202701"), item.Text)
 	}
 	const from = `FROM "ods"."t_202701" WHERE (dt = '2027-01-01')`
 	want := `# 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 // Period is the length of time that a digest covers.
@@ -98,9 +99,9 @@ func (k *Kind) Meant(own *jobs.Job, job jobs.Owned) bool {
 
 // Plan implements jobs.Kind.
 func (k *Kind) Plan(a jobs.Attempt) (jobs.Plan, error) {
-	plan := jobs.Plan{{Label: "period", Text: k.Period.Before(a.Slot, 1).Format(time.DateTime) + " to " + a.Slot.Format(time.DateTime)}}
+	plan := jobs.Plan{{Label: locale.New("plan:period"), Text: k.Period.Before(a.Slot, 1).Format(time.DateTime) + " to " + a.Slot.Format(time.DateTime)}}
 	if len(k.Projects) > 0 {
-		plan = append(plan, jobs.PlanItem{Label: "projects", Text: strings.Join(k.Projects, ", ")})
+		plan = append(plan, jobs.PlanItem{Label: locale.New("plan:projects"), Text: strings.Join(k.Projects, ", ")})
 	}
 	return plan, nil
 }

@@ -133,9 +133,9 @@ func (k *kind) Plan(a jobs.Attempt) (jobs.Plan, error) {
 	if k.Body.value != nil {
 		content = k.Body.value.Shown(a.Slot, k.secrets)
 	}
-	plan := jobs.Plan{{Label: r.Method, Text: k.secrets.Redact(address)}}
+	plan := jobs.Plan{{Label: locale.Verbatim(r.Method), Text: k.secrets.Redact(address)}}
 	if len(content) > 0 {
-		plan = append(plan, jobs.PlanItem{Label: "body", Text: k.secrets.Redact(string(content))})
+		plan = append(plan, jobs.PlanItem{Label: locale.New("plan:body"), Text: k.secrets.Redact(string(content))})
 	}
 	return plan, nil
 }

@@ -74,7 +74,7 @@ func (m *monitor) Traits() jobs.Traits {
 
 func (m *monitor) Plan(a jobs.Attempt) (jobs.Plan, error) {
 	query, err := m.query(a.Slot)
-	return jobs.Plan{{Label: "query on " + m.source.Name(), Text: query}}, err
+	return jobs.Plan{{Label: locale.New("plan:query", "source", m.source.Name()), Text: query}}, err
 }
 
 func (m *monitor) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {

@@ -93,10 +93,10 @@ func (k *kind) Traits() jobs.Traits {
 }
 
 func (k *kind) Plan(a jobs.Attempt) (jobs.Plan, error) {
-	plan := jobs.Plan{{Label: "script in " + k.dir(a), Text: k.secrets.Redact(k.Run.shown(a.Slot))}}
+	plan := jobs.Plan{{Label: locale.New("plan:script", "folder", k.dir(a)), Text: k.secrets.Redact(k.Run.shown(a.Slot))}}
 	// Show only the names, because a value may be a password that was written in the config.
 	if len(k.Env) > 0 {
-		plan = append(plan, jobs.PlanItem{Label: "env", Text: strings.Join(slices.Sorted(maps.Keys(k.Env)), ", ")})
+		plan = append(plan, jobs.PlanItem{Label: locale.New("plan:env"), Text: strings.Join(slices.Sorted(maps.Keys(k.Env)), ", ")})
 	}
 	return plan, nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/sluicebot/sluice/configs"
@@ -67,7 +68,7 @@ func (k *kind) Plan(a jobs.Attempt) (jobs.Plan, error) {
 	statements, err := k.source.Dialect().Syntax().Split(k.script.Render(a.Slot))
 	plan := make(jobs.Plan, len(statements))
 	for i, statement := range statements {
-		plan[i] = jobs.PlanItem{Label: fmt.Sprintf("statement %d on %s", i+1, k.source.Name()), Text: statement}
+		plan[i] = jobs.PlanItem{Label: locale.New("plan:statement", "position", strconv.Itoa(i+1), "source", k.source.Name()), Text: statement}
 	}
 	return plan, err
 }

@@ -69,9 +69,9 @@ func (k *kind) Plan(a jobs.Attempt) (jobs.Plan, error) {
 	if k.follow {
 		from, to := k.span(a)
 		text := fmt.Sprintf("%s, its run scheduled from %s to %s", k.name(), from.Format(time.DateTime), to.Format(time.DateTime))
-		return jobs.Plan{{Label: "follow on " + k.source, Text: text}}, nil
+		return jobs.Plan{{Label: locale.New("plan:follow", "source", k.source), Text: text}}, nil
 	}
-	plan := jobs.Plan{{Label: "start on " + k.source, Text: k.name() + " for " + a.Slot.Format(time.RFC3339)}}
+	plan := jobs.Plan{{Label: locale.New("plan:start", "source", k.source), Text: k.name() + " for " + a.Slot.Format(time.RFC3339)}}
 	if len(k.params) == 0 {
 		return plan, nil
 	}
@@ -80,7 +80,7 @@ func (k *kind) Plan(a jobs.Attempt) (jobs.Plan, error) {
 		shown[name] = value.Shown(a.Slot, k.secrets)
 	}
 	params, err := json.Marshal(shown)
-	return append(plan, jobs.PlanItem{Label: "params", Text: string(params)}), err
+	return append(plan, jobs.PlanItem{Label: locale.New("plan:params"), Text: string(params)}), err
 }
 
 func (k *kind) order(a jobs.Attempt) Order {

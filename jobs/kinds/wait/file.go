@@ -120,7 +120,7 @@ func (f *File) Traits() jobs.Traits {
 func (f *File) Plan(a jobs.Attempt) (jobs.Plan, error) {
 	var plan jobs.Plan
 	for _, p := range f.paths {
-		plan = append(plan, jobs.PlanItem{Label: "path", Text: f.folders.Locate(render(p, a.Slot))})
+		plan = append(plan, jobs.PlanItem{Label: locale.New("plan:path"), Text: f.folders.Locate(render(p, a.Slot))})
 	}
 	return append(plan, f.plan(a)), nil
 }

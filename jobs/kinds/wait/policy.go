@@ -64,7 +64,7 @@ func (p policy) limit(a jobs.Attempt) locale.Text {
 }
 
 func (p policy) plan(a jobs.Attempt) jobs.PlanItem {
-	return jobs.PlanItem{Label: "checks", Text: fmt.Sprintf("every %s, %s", p.Every, p.limit(a))}
+	return jobs.PlanItem{Label: locale.New("plan:checks"), Text: fmt.Sprintf("every %s, %s", p.Every, p.limit(a))}
 }
 
 // checkpoint is what a wait keeps between polls. It stays empty, and so costs no write, unless

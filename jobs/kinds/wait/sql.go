@@ -57,7 +57,7 @@ func (s *SQL) Traits() jobs.Traits {
 // Plan implements jobs.Kind.
 func (s *SQL) Plan(a jobs.Attempt) (jobs.Plan, error) {
 	query, err := s.render(a)
-	return jobs.Plan{{Label: "query on " + s.source.Name(), Text: query}, s.plan(a)}, err
+	return jobs.Plan{{Label: locale.New("plan:query", "source", s.source.Name()), Text: query}, s.plan(a)}, err
 }
 
 // Step implements jobs.Kind. A query that fails is tried again, because the job may be waiting for

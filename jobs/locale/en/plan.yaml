@@ -1,0 +1,13 @@
+# Labels of what an attempt would do, in the console and in `sluice plan`.
+statement: "statement {{.position}} on {{.source}}"
+query: "query on {{.source}}"
+path: "path"
+checks: "checks"
+body: "body"
+period: "period"
+projects: "projects"
+script: "script in {{.folder}}"
+env: "env"
+follow: "follow on {{.source}}"
+start: "start on {{.source}}"
+params: "params"
