@@ -17,6 +17,16 @@ type Caused struct {
 func (c *Caused) Error() string { return c.Err.Error() }
 func (c *Caused) Unwrap() error { return c.Err }
 
+// Described wraps an error in a text that adds to it, such as where it happened. Unlike with
+// fmt.Errorf, people read the addition in their own language.
+type Described struct {
+	Text locale.Text // includes the ErrorText of Err
+	Err  error
+}
+
+func (d *Described) Error() string { return d.Text.String() }
+func (d *Described) Unwrap() error { return d.Err }
+
 // CauseOf returns an error's short cause, or nothing if its class is not known.
 func CauseOf(err error) locale.Text {
 	var cause locale.Text
@@ -34,7 +44,12 @@ func CauseOf(err error) locale.Text {
 }
 
 // ErrorText describes an error for people. In Chinese its cause comes first, if that is known.
-func ErrorText(err error) locale.Text { return WithCause(CauseOf(err), err.Error()) }
+func ErrorText(err error) locale.Text {
+	if described, ok := err.(*Described); ok { //nolint:errorlint // its text would leave out what an outer error adds
+		return described.Text
+	}
+	return WithCause(CauseOf(err), err.Error())
+}
 
 // WithCause is ErrorText for an error that is already text.
 func WithCause(cause locale.Text, message string) locale.Text {

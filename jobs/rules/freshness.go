@@ -3,7 +3,6 @@ package rules
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -43,7 +42,7 @@ func (r *freshness) bind(_ context.Context, t *table) (Plan, error) {
 	case plain.Class.IsNumber() && t.Dialect.FloatBits(plain) != 32: // 32 bits are too few for any of the forms
 		search.column, err = t.as(plain, warehouse.Decimal)
 	default:
-		err = fmt.Errorf("the column %s is %s, and this rule needs a date or time, or one that is written as text or a number", plain.Name, plain.Type)
+		err = wrongType(plain, "a date or time, or one that is written as text or a number")
 	}
 	return Plan{Count: search.find, Judge: judge}, err
 }

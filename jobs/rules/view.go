@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 )
@@ -89,9 +90,13 @@ var familyNames = map[warehouse.Class]string{warehouse.Text: "text", warehouse.D
 func (v View) as(c warehouse.Column, family warehouse.Class) (warehouse.Column, error) {
 	ready, ok := v.Dialect.As(c, family)
 	if !ok {
-		return c, fmt.Errorf("the column %s is %s, and this rule needs %s; use `expect` with a cast", c.Name, c.Type, familyNames[family])
+		return c, wrongType(c, familyNames[family]+"; use `expect` with a cast")
 	}
 	return ready, nil
+}
+
+func wrongType(c warehouse.Column, needed string) error {
+	return &jobs.Caused{Cause: "error:wrong_type", Err: fmt.Errorf("the column %s is %s, and this rule needs %s", c.Name, c.Type, needed)}
 }
 
 // textColumn finds a column, and returns it both as it is and ready for use as text.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/warehouse/sqltext"
 )
 
@@ -55,7 +56,7 @@ func (s *session) script(ctx context.Context, statements []string) ([]int64, err
 	}
 	if err != nil {
 		_, _ = s.link.Exec(ctx, "ROLLBACK") // if this fails, closing the connection does the same
-		return nil, fmt.Errorf("%w; the script's transaction was rolled back", err)
+		return nil, &jobs.Described{Text: locale.New("error:rolled_back", "error", jobs.ErrorText(err)), Err: err}
 	}
 	if _, err := s.exec(ctx, "COMMIT"); err != nil {
 		return nil, fmt.Errorf("commit: %w", err)
@@ -67,8 +68,12 @@ func (s *session) execAll(ctx context.Context, statements []string) ([]int64, er
 	var changed []int64
 	for i, statement := range statements {
 		rows, err := s.exec(ctx, statement)
+		if err != nil && len(statements) > 1 {
+			text := locale.New("error:in_statement", "position", i+1, "total", len(statements), "error", jobs.ErrorText(err))
+			err = &jobs.Described{Text: text, Err: err}
+		}
 		if err != nil {
-			return changed, fmt.Errorf("statement %d of %d: %w", i+1, len(statements), err)
+			return changed, err
 		}
 		changed = append(changed, rows)
 	}

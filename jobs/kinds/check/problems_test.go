@@ -60,6 +60,7 @@ func TestALineSaysWhatIsWrong(t *testing.T) {
 		{`{reconcile: count(*), by: id, with: {table: customers}}`, `row count differs from customers in 1 of 997 groups by id`, `997 组中有 1 组存在差异`},
 		{`{columns: {id: text, gone: int}}`, `column id is integer, not text; column gone is missing`, `缺少字段 gone`},
 		{`{not_null: gone}`, `"gone is not null" could not be checked: `, `“gone 不为空”未能检测：`},
+		{`{range: channel, min: 0}`, `could not be checked: the column channel is`, `未能检测：字段类型不适用于该规则（`},
 	} {
 		line := render.RuleProblem(w.run("loans, details: {columns: [id]}", c.rule).Rules[0])
 		if got := line.In(locale.English); !strings.Contains(got, c.en) {

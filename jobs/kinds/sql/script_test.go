@@ -3,6 +3,7 @@ package sql_test
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"github.com/sluicebot/sluice/e2e/servers"
 	"github.com/sluicebot/sluice/jobs"
 	sqljob "github.com/sluicebot/sluice/jobs/kinds/sql"
+	"github.com/sluicebot/sluice/jobs/locale"
 )
 
 func TestMain(m *testing.M) { servers.Main(m) }
@@ -66,6 +68,19 @@ func TestAFailureUndoesTheScriptAndIsMasked(t *testing.T) {
 	out, err := step(t, db, "truncate mart; create table extra (n int); select 'li.wei@example.com'::int")
 	if err == nil || !strings.Contains(err.Error(), "l*****@example.com") || !strings.Contains(err.Error(), "rolled back") || len(out.Log) > 0 || days() != "old" {
 		t.Errorf("got %+v, %v, and the table has %q", out, err, days())
+	}
+}
+
+func TestAFailureIsDescribedInTheReadersLanguage(t *testing.T) {
+	db, _ := mart(t)
+	for script, want := range map[string]string{
+		"delete from gone":           `^表不存在（[^（]*gone[^；]*）；事务已回滚$`,
+		"select 1; delete from gone": `^第 2 条语句（共 2 条）：表不存在（.*gone[^；]*）；事务已回滚$`,
+	} {
+		_, err := step(t, db, script)
+		if got := jobs.ErrorText(err).In(locale.Chinese); !regexp.MustCompile(want).MatchString(got) {
+			t.Errorf("%s: got %s", script, got)
+		}
 	}
 }
 

@@ -2,9 +2,12 @@
 with_cause: "{{.error}}"
 unreachable: "cannot reach {{.source}}"
 unreachable_because: "cannot reach {{.source}}: {{.cause}}"
+in_statement: "statement {{.position}} of {{.total}}: {{.error}}"
+rolled_back: "{{.error}}; the script's transaction was rolled back"
 
 no_table: "no such table"
 no_column: "no such column"
+wrong_type: "the column's type does not suit the rule"
 no_database: "no such database or schema"
 bad_login: "wrong user or password"
 denied: "the account lacks the right"

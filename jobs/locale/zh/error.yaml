@@ -1,9 +1,12 @@
 with_cause: "{{.cause}}（{{.error}}）"
 unreachable: "无法连接 {{.source}}"
 unreachable_because: "无法连接 {{.source}}：{{.cause}}"
+in_statement: "第 {{.position}} 条语句（共 {{.total}} 条）：{{.error}}"
+rolled_back: "{{.error}}；事务已回滚"
 
 no_table: "表不存在"
 no_column: "字段不存在"
+wrong_type: "字段类型不适用于该规则"
 no_database: "数据库或模式不存在"
 bad_login: "用户名或密码错误"
 denied: "账号没有权限"
