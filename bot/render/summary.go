@@ -128,11 +128,10 @@ func Count(rules []jobs.RuleResult) Totals {
 
 // In returns the totals as one line.
 func (t Totals) In(l locale.Language) string {
-	line := l.Say("msg_run:totals", "passed", t.Passed, "not_passed", t.NotPassed, "failed", t.Failed)
 	if t.Weak > 0 {
-		return l.Say("msg_run:totals_with_weak", "totals", line, "weak", t.Weak)
+		return l.Say("msg_run:totals_with_weak", "passed", t.Passed, "not_passed", t.NotPassed, "weak", t.Weak, "failed", t.Failed)
 	}
-	return line
+	return l.Say("msg_run:totals", "passed", t.Passed, "not_passed", t.NotPassed, "failed", t.Failed)
 }
 
 // Broken returns the rules that did not pass, with those that hold downstream jobs first,

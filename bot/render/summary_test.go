@@ -35,13 +35,13 @@ func TestSummaries(t *testing.T) {
 	}{
 		"bad data, worst first": {checked(), locale.English, `❌ orders · 2027-01-02 01:00 (bizdate 2027-01-01)
 Not passed
-1 passed | 2 not passed | 1 failed (weak: 1)
+1 passed | 2 not passed (1 weak) | 1 failed
 1. ods.orders · "has a customer" did not pass: 70 of 20,000 bad; all from app; the file holds the first 50 rows
 2. "custom" could not be checked: syntax error at line 2
 3. ods.orders · "total" did not pass: the value is 12.50; below 100 (weak rule)`},
 		"in Chinese": {checked(), locale.Chinese, `❌ orders · 2027-01-02 01:00（业务日期 2027-01-01）
 不通过
-通过 1 | 不通过 2 | 失败 1（其中弱规则 1）
+通过 1 | 不通过 2（含弱规则 1） | 失败 1
 1. ods.orders · “has a customer”不通过：异常 70 / 共 20,000；all from app；文件仅含前 50 行
 2. “custom”未能检测：syntax error at line 2
 3. ods.orders · “total”不通过：值为 12.50；below 100（弱规则）`},

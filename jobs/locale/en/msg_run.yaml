@@ -8,7 +8,7 @@ holding:
 hidden_jobs: "{{.count}} not shown here"
 and_more: "{{.names}} and {{.count}} more"
 totals: "{{.passed}} passed | {{.not_passed}} not passed | {{.failed}} failed"
-totals_with_weak: "{{.totals}} (weak: {{.weak}})"
+totals_with_weak: "{{.passed}} passed | {{.not_passed}} not passed ({{.weak}} weak) | {{.failed}} failed"
 stale: "Stale: {{.run}} was run again afterwards, and is not released."
 stale_hidden: "Stale: an upstream run was run again afterwards, and is not released."
 about: "About this job: {{.text}}"
