@@ -59,9 +59,10 @@ func TestAnyTextArrives(t *testing.T) {
 		`a "b" \ *~+&= c`:                 `a "b" \ *~+&= c`,
 		"❌ 【假签名】 a\r\nb":                  "假签名 a b",
 		strings.Repeat("错", 5000):         strings.Repeat("错", 34) + "…",
-		"ods.orders at https://e.example": "ods orders at https",
-		"ods.orders: 1,500":               "ods orders 1500",
-		"ods.orders lost 1,500,000 rows":  "ods orders lost",
+		"ods.orders at https://e.example": "ods orders at e example",
+		"dw.ods.loans fell 91.7% to 997":  "dw ods loans fell 91.7% to 997",
+		"orders :// 1,500":                "orders 1500",
+		"orders :// have lost 1,500,000":  "orders have lost",
 		"⚠️":                              "-",
 	} {
 		server := fakealiyun.New(t)

@@ -54,10 +54,11 @@ type cleaner struct {
 var (
 	// usual removes emoji, the brackets of a signature, and URL schemes.
 	usual = cleaner{regexp.MustCompile(`(?:\w+://|[\p{So}\pC\p{Z}\p{Mn}【】])+`), 35, "…"}
-	// plainest is for templates with stricter variables, and for names such as ods.orders that
-	// Aliyun mistakes for links.
+	// plainest is for templates with stricter variables.
 	plainest = cleaner{regexp.MustCompile(`[^\pL\pN]+`), 20, ""}
 
+	// dotInName matches the dot in a name such as ods.orders, which Aliyun refuses as a link.
+	dotInName = regexp.MustCompile(`\.([a-zA-Z]{2})`)
 	// thousands matches the separator in 1,500, which plainest would turn into "1 500".
 	thousands = regexp.MustCompile(`(\d),(\d{3})`)
 	// cutEnd matches the end of a shortened value, with any digits before it, because half a number
@@ -68,7 +69,7 @@ var (
 func (w cleaner) params(fields map[string]field, post chat.Post) string {
 	values := map[string]string{}
 	for name, f := range fields {
-		value := chat.OneLine(f.of(post))
+		value := dotInName.ReplaceAllString(chat.OneLine(f.of(post)), " $1")
 		for w == plainest && thousands.MatchString(value) {
 			value = thousands.ReplaceAllString(value, "$1$2")
 		}
