@@ -49,7 +49,7 @@ type Engine struct {
 
 	// These belong to the goroutine of Run.
 	steps    map[*flow.Work]context.CancelFunc // a step stays here until its outcome is stored
-	cancels  []*flow.Work // cancellations of remote work that New found, for Run to start
+	cancels  []*flow.Work                      // cancellations of remote work that New found, for Run to start
 	batch    batch
 	draining bool
 	broken   error // why the state could not be restored after a panic
