@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"slices"
 	"time"
 
 	"github.com/sluicebot/sluice/jobs/locale"
@@ -59,6 +60,23 @@ func (r RuleResult) SameRule(other RuleResult) bool {
 	}
 	sameIn := func(l locale.Language) bool { return r.Name.In(l) == other.Name.In(l) }
 	return r.Table == other.Table && r.Target == other.Target && (sameIn(locale.English) || sameIn(locale.Chinese))
+}
+
+// IndexIn returns the position of this rule's result among those of another run, or -1.
+func (r RuleResult) IndexIn(results []RuleResult) int {
+	if at := slices.IndexFunc(results, r.SameRule); at >= 0 {
+		return at
+	}
+	// Some default names were different in format 1. Such a result still belongs to this rule if
+	// it is the only one of its kind for the column.
+	alike := func(other RuleResult) bool {
+		return other.ID == "" && other.Kind == r.Kind && other.Table == r.Table && other.Target == r.Target
+	}
+	at := slices.IndexFunc(results, alike)
+	if slices.ContainsFunc(results[at+1:], alike) {
+		return -1
+	}
+	return at
 }
 
 // Measurement is a metric's exact value, which later runs compare with. It is never shown.

@@ -86,7 +86,7 @@ func trendOf(rule jobs.RuleResult, history []jobs.Run) trend {
 	values := make([]float64, len(history))
 	styles := make([]string, len(history))
 	for i, run := range history {
-		at := slices.IndexFunc(run.Rules, rule.SameRule)
+		at := rule.IndexIn(run.Rules)
 		if at < 0 {
 			styles[i] = "none"
 			continue
