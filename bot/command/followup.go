@@ -20,6 +20,7 @@ type followUps struct{ byConversation sync.Map }
 type offer struct {
 	buttons []chat.Button
 	at      time.Time
+	thread  string
 }
 
 func conversationOf(req chat.Request) [3]string {
@@ -28,13 +29,19 @@ func conversationOf(req chat.Request) [3]string {
 
 // remember keeps the buttons of the latest answer to a sender.
 func (f *followUps) remember(req chat.Request, buttons []chat.Button, now time.Time) {
-	f.byConversation.Store(conversationOf(req), offer{buttons, now})
+	f.byConversation.Store(conversationOf(req), offer{buttons, now, req.Origin.Thread})
 }
 
 // commandFor returns the command of the follow-up whose label, in either language, is the text of a request. It is empty if there is none.
-func (f *followUps) commandFor(req chat.Request, now time.Time) string {
+func (f *followUps) commandFor(req chat.Request, store Store, now time.Time) string {
 	value, _ := f.byConversation.Load(conversationOf(req))
 	last, _ := value.(offer)
+	// Under a run's alert, the sender means that run, and not something that they previewed elsewhere.
+	if req.Origin.Thread != last.thread {
+		if _, underAlert, err := store.ThreadRun(req.Origin); underAlert || err != nil {
+			return ""
+		}
+	}
 	for _, b := range last.buttons {
 		typed := syntax.Says(req.Text, b.Caption.In(locale.English)) || syntax.Says(req.Text, b.Caption.In(locale.Chinese))
 		if typed && now.Sub(last.at) <= followUpLife {

@@ -75,7 +75,7 @@ func (h *Handler) Handle(ctx context.Context, req chat.Request) (reply chat.Repl
 	}
 	line, err := grammar.Parse(req.Text, isJob)
 	if err != nil || line.Command == confirmCommand.Command {
-		if command := h.followUps.commandFor(req, h.Clock.Now()); command != "" {
+		if command := h.followUps.commandFor(req, h.Store, h.Clock.Now()); command != "" {
 			req.Button = true
 			line, err = grammar.Parse(command, isJob)
 		}

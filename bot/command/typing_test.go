@@ -123,3 +123,13 @@ func TestAJobsNameInAnyCaseIsNotReadAsPartOfALabel(t *testing.T) {
 		mei.Tap(mei.Send("status Failed", chat.Answered), "Rerun", chat.Changed, "rerunning Failed")
 	})
 }
+
+func TestConfirmUnderAnotherRunsAlertConfirmsNothing(t *testing.T) {
+	botrig.Run(t, night+"  other: {toy: not_passed}", func(r *botrig.Rig) {
+		lin := r.As("lin").In("loans")
+		lin.Under("quality").Send("approve --preview", chat.Answered)
+		lin.Under("other").Send("确认", chat.Conflict, "no recent preview")
+		lin.Under("quality").Send("approve --preview", chat.Answered)
+		lin.Under("quality").Send("确认", chat.Changed, "approved quality")
+	})
+}
