@@ -78,3 +78,13 @@ func TestLongAnswersComeInPages(t *testing.T) {
 		}
 	})
 }
+
+func TestStatusNamesBadValuesOnlyInAGroupThatGetsTheBadRows(t *testing.T) {
+	botrig.Run(t, `
+  quality: {toy: not_passed, notify: [managers]}`, func(r *botrig.Rig) {
+		mei := r.As("mei")
+		mei.Send("status quality", chat.Answered, botrig.BadValue)
+		mei.In("loans").Send("status quality", chat.Answered, botrig.BadValue)
+		mei.In("managers").Send("status quality", chat.Answered, "amount has a duplicate", "!"+botrig.BadValue)
+	})
+}

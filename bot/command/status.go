@@ -8,6 +8,7 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/command/syntax"
 	"github.com/sluicebot/sluice/bot/render"
+	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
 )
@@ -65,6 +66,10 @@ func jobStatus(q *query, name string) error {
 		run, err := q.attemptToShow(name)
 		if err != nil {
 			return err
+		}
+		// A group sees values from the bad rows only if it also gets the files of those rows.
+		if c := q.view.Routes.ReportingChannel(q.view.Origin, job); q.view.Public && (c == nil || c.Details != route.Attach) {
+			run.Rules = render.WithoutBadValues(run.Rules)
 		}
 		r.Message = render.Summary(job, run, r.Language)
 		switch {

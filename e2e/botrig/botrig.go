@@ -34,6 +34,9 @@ import (
 // Secret is a value that the rig's config holds as a secret.
 const Secret = "hunter2"
 
+// BadValue is named in the broken rule of each toy job that does not pass.
+const BadValue = "-350"
+
 // team is the part of the config that every test shares. A person's Slack id is U and their name in capitals.
 const team = `
 people:
@@ -48,7 +51,7 @@ grants:
   - {who: [oncall], can: [approve, reject, rerun, ack, audit], projects: [loans]}
   - {who: [zhao], can: [all], projects: [hr]}
   - {who: [mei], can: [all]}
-channels: {loans: {fake: loans}, hr: {fake: hr}}
+channels: {loans: {fake: loans}, hr: {fake: hr}, managers: {fake: managers, details: none}}
 routes:
   - {projects: [loans], to: [loans]}
   - {projects: [hr], to: [hr]}

@@ -68,6 +68,7 @@ func (k toy) Step(_ context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 		return jobs.Outcome{}, &jobs.Unreachable{Source: "dw", Err: os.ErrDeadlineExceeded}
 	case jobs.NotPassed:
 		rule := jobs.RuleResult{Table: "ods.orders", Target: "amount", State: jobs.RuleNotPass, Checked: 200, Bad: 7, File: "amount.csv", FileRows: 7}
+		rule.Problem = locale.New("rules:with_values", "problem", locale.New("rules:not_unique", "target", "amount"), "values", BadValue)
 		if err := os.MkdirAll(a.Dir, 0o700); err != nil {
 			return jobs.Outcome{}, err
 		}
