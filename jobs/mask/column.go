@@ -97,6 +97,9 @@ func recognise(c Column) Classification {
 	if inComment.attribute == 0 && named.head().is(nameWord) && len(described) > 0 && described[0].head().is(role|editor) {
 		inComment = finding{attribute: personName} // sj_name, commented 上级主管
 	}
+	if c.Class.IsNumber() && inName.weak && named[len(named)-1].text == "contact" {
+		inName = finding{attribute: phone} // a key, if it is short
+	}
 	byName, byComment := inName.kind(c.Class), inComment.kind(c.Class)
 	switch {
 	case byComment > byName && (byName == Ordinary || byComment == Hidden):

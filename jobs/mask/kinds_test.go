@@ -101,3 +101,22 @@ func TestASessionIdentifierIsSecretInsideText(t *testing.T) {
 	})
 	checkMasked(t, false, `page_views.session_id`)
 }
+
+func TestAnUnexplainedNameBesidePersonalDetailsIsAPersons(t *testing.T) {
+	checkMasked(t, true, `billing.demographic_name+dob leads.rsm_name+phone loans.name+mobile applications.name+email pharmacists.name`)
+	checkMasked(t, false, `loans.loan_name+mobile loans.scheme_name+mobile branches.rsm_name+phone billing.demographic_name+amount
+		manufacturers.name pharmacy.name+phone`)
+}
+
+func TestAPrefixDoesNotHideAnAttribute(t *testing.T) {
+	checkMasked(t, true, `covssn cidob psrfax ptmaidenname ptnextofkin lab_pat_name stu_name dr_name client_ic users.u_pass customers.c_add
+		doctors.d_first employees.eis_number key_private name_given`)
+	checkMasked(t, false, `allowed_placeholders pt batches.qc_pass customers.biz_no patients.bed_no key_public name_short order_line_id`)
+}
+
+func TestMoreWordsForPeopleAndTheirDetails(t *testing.T) {
+	checkMasked(t, true, `department_head company_owner contact_signature c1:投保人签章 prescriber permanent_add resi_landmark building_name
+		receiver_number father_no health_number npi client_bank_details c1:统一社会信用代码 c1:发票抬头 vehicles.registration_number
+		authentication_key code_verifier api.key alamat usuario_nome senha`)
+	checkMasked(t, false, `table_owner head signature date_add health_status companies.registration_number settings.key url_key bank_name`)
+}

@@ -63,6 +63,9 @@ func (p phrase) find() finding {
 	if p.isFlagOrCount() {
 		return finding{}
 	}
+	if found := p.findReversed(); found.attribute != 0 {
+		return found
+	}
 	for i := len(p) - 1; i >= 0; i-- {
 		found := p.attributeAt(i)
 		if found.attribute == 0 {
@@ -93,8 +96,20 @@ func (p phrase) find() finding {
 	return finding{}
 }
 
+// findReversed reads a name that puts the general word first, as key_private and name_given do.
+func (p phrase) findReversed() finding {
+	if len(p) < 2 || !hasWord("name key", p[len(p)-2].text) {
+		return finding{}
+	}
+	joined, _ := lookUp(p[len(p)-1].text + p[len(p)-2].text)
+	return finding{attribute: joined.meaning & (personName | secret), textual: true}
+}
+
 // services are what a program logs in to.
-const services = "smtp ftp sftp ssh db database proxy api"
+const services = "smtp imap ftp sftp ssh ldap db database jdbc mysql proxy api"
+
+// homes are the words that make `add` an address.
+const homes = "home office permanent present current postal mailing residential resi"
 
 // attributeAt returns the attribute that one word names, given the words around it.
 func (p phrase) attributeAt(i int) finding {
@@ -140,8 +155,10 @@ func (p phrase) attributeAt(i int) finding {
 		return finding{attribute: phone}
 	case w.is(weakContact) && isLast && (ofPerson || owner.is(payment) && (w.text == "zh" || w.text == "card")):
 		return finding{attribute: document}
-	case w.is(weakAddress) && isLast && ofPerson:
+	case w.is(weakAddress) && isLast && (ofPerson || i > 0 && hasWord(homes, p[i-1].text)):
 		return finding{attribute: address}
+	case isLast && ofPerson && hasWord("signature 签章 签字", w.text), isLast && i > 0 && w.isInChargeOf(p[i-1]):
+		return finding{attribute: personName, weak: true}
 	case w.is(weakSecret) && (i == 0 || ofPerson || p[i-1].is(system|account|payment|mail)) && (i > 0 || w.text != "mm"):
 		return finding{attribute: secret, weak: true}
 	case isLast && (w.is(person) || w.is(role) && !w.is(quantity) && owner.is(payment)):
@@ -184,6 +201,12 @@ func (w word) isDocumentOf(owner word) bool {
 		return owner.is(person | role)
 	}
 	return false
+}
+
+// isInChargeOf reports whether the word means the person who owns or leads this thing. It does in
+// company_owner, but not in table_owner.
+func (w word) isInChargeOf(owned word) bool {
+	return hasWord("owner head leader", w.text) && hasWord("company business shop store branch department dept team family household", owned.text)
 }
 
 // isGeneralDocument reports whether the word is a general one for a document, which means an identity

@@ -126,6 +126,8 @@ func TestTypesAndValuesCount(t *testing.T) {
 		{Column{Name: "email", Class: warehouse.Integer}, "1", "1"},
 		{Column{Name: "pass", Class: warehouse.Integer}, "17", "17"},
 		{Column{Name: "session_key", Class: warehouse.Integer}, "1007", "1007"},
+		{Column{Name: "contact", Class: warehouse.Integer}, "4155552671", "41******71"},
+		{Column{Name: "contact", Class: warehouse.Integer}, "312", "312"},
 		{Column{Name: "contact"}, "13800138000", "138****8000"},
 		{Column{Name: "user_name"}, "li.wei@example.com", "l*****@example.com"},
 		{Column{Name: "pin", Class: warehouse.Integer}, "1234", "***"},

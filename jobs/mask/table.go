@@ -14,12 +14,14 @@ var columnsByTable = []struct {
 	names     string
 }{
 	{person | role, personName, "first last middle given family alias aka login 姓"},
-	{person | role, secret, "answer"},
+	{person | role, secret, "answer pass pw"},
 	{person | role | address, address, "line add suite house building bldg apartment flat door road landmark"},
 	{address, address, "detail details full apt room"},
 	{person | role | card, document, "document doc ss"},
+	{person | role, document, "card ic nic nid cell ph"},
 	{document | phone | mail | account | card, document, "no num nbr number hm 号码"},
 	{message, mail, "to from cc target destination dest number"},
+	{card | account, personName, "owner"},
 }
 
 // recogniseByTable judges a column whose own name and comment do not say whose it is.
@@ -35,18 +37,32 @@ func recogniseByTable(c Column, named phrase) Classification {
 	if named.isVendorKey(subject, c.Table) && !c.Class.IsNumber() {
 		return Classification{Kind: Hidden, Reason: ByTable}
 	}
-	owner, isName := named.ownerOfName()
-	isBare := len(owner) == 0
-	if !isName || owner.has(notPerson) || isBare && subject.is(thing) {
-		return Classification{}
-	}
 	if (finding{attribute: personName}).kind(c.Class) == Ordinary {
 		return Classification{}
 	}
-	for _, neighbour := range c.Table.Columns {
-		if showsPerson(neighbour, owner) {
-			return Classification{Kind: Identity, Reason: ByNeighbour, Source: neighbour.Name}
+	return recogniseByNeighbour(c, named, subject)
+}
+
+// recogniseByNeighbour judges a name whose owner is missing or is an unknown word.
+func recogniseByNeighbour(c Column, named phrase, subject word) Classification {
+	owner, isName := named.ownerOfName()
+	var shows func(warehouse.Column) bool
+	switch {
+	case named[len(named)-1].text == "user":
+		shows = func(n warehouse.Column) bool { return attributeOf(n, named[:len(named)-1]) == secret }
+	case !isName || owner.has(notPerson) || len(owner) == 0 && subject.is(thing):
+		return Classification{}
+	case len(owner) == 0:
+		shows = showsPerson
+	default:
+		// A comment would have said so if the name were a person's.
+		isUnexplained := c.Comment == "" && owner.head().meaning == 0 && !subject.is(thing)
+		shows = func(n warehouse.Column) bool {
+			return attributeOf(n, owner)&(phone|mail|document|birth|address) != 0 || isUnexplained && showsPerson(n)
 		}
+	}
+	if at := slices.IndexFunc(c.Table.Columns, shows); at >= 0 {
+		return Classification{Kind: Identity, Reason: ByNeighbour, Source: c.Table.Columns[at].Name}
 	}
 	return Classification{}
 }
@@ -65,7 +81,7 @@ func subjectOfTable(table *warehouse.Table) word {
 			return word{}
 		case w.isGeneralDocument() && i > 0 && singular(words[i-1]).is(person|role|card): // customer_documents
 			return word{w.text, card}
-		case w.meaning == 0:
+		case w.meaning&^doer == 0:
 			return singular(w)
 		default:
 			return w
@@ -80,14 +96,14 @@ func singular(plural word) word {
 			return found
 		}
 	}
-	return plural
+	return guess(strings.TrimSuffix(plural.text, "s"))
 }
 
 // attributeIn returns what the name of a column means in a table of this subject, or 0.
 func (p phrase) attributeIn(subject word) meaning {
 	if owner, isName := p.ownerOfName(); isName {
 		isUnowned := len(owner) == 0 || len(owner) == 1 && (owner[0].mayBeInitials() || hasWord("parent common bill log", owner[0].text))
-		if isUnowned && subject.is(person|role|address) {
+		if isUnowned && subject.is(person|role|address|doer) {
 			return personName
 		}
 		return 0
@@ -96,8 +112,11 @@ func (p phrase) attributeIn(subject word) meaning {
 		return attribute
 	}
 	// Each country has its own initials for its tax and insurance numbers: nssf_no.
-	if len(p) == 2 && p[0].isAcronym() && hasWord("no number", p[1].text) && subject.is(person|role) {
+	if len(p) == 2 && p[0].isAcronym() && hasWord("no nr num number", p[1].text) && subject.is(person|role) {
 		return document
+	}
+	if len(p) > 1 && p[0].mayBeInitials() && !p[1].is(numbering) {
+		p = p[1:]
 	}
 	if slices.ContainsFunc(p[1:], func(w word) bool { return !w.is(filler|numbering) && len(w.text) > 1 }) {
 		return 0
@@ -120,8 +139,20 @@ func (p phrase) codeIn(subject word) meaning {
 	}
 	switch name {
 	case "hash", "code", "user_code", "device_code":
-		if hasWord("reset verification authorization otp captcha", subject.text) {
+		if hasWord("reset verification verify authorization otp captcha", subject.text) {
 			return secret
+		}
+	case "key":
+		if hasWord("api auth token oauth", subject.text) {
+			return secret
+		}
+	case "registration", "registration_no", "registration_number", "reg_no", "reg_number":
+		if hasWord("vehicle car", subject.text) {
+			return document
+		}
+	case "licence", "license":
+		if subject.is(person | role) {
+			return document
 		}
 	case "transfer_code":
 		if subject.text == "domain" {
@@ -151,11 +182,13 @@ func (p phrase) isKeyOfTransaction(table *warehouse.Table) bool {
 
 // mayBeInitials reports whether a word is a short prefix, as in sname and eec_name, which usually
 // abbreviates the table's name.
-func (w word) mayBeInitials() bool { return w.meaning == 0 && len(w.text) <= 3 && isLetter(w.text[0]) }
+func (w word) mayBeInitials() bool {
+	return isLetter(w.text[0]) && (len(w.text) == 1 || w.meaning == 0 && len(w.text) <= 3)
+}
 
-// isAcronym reports whether a word is unknown and has no vowel after its first letter.
+// isAcronym reports whether a word is unknown, and is short or has no vowel after its first letter.
 func (w word) isAcronym() bool {
-	return w.meaning == 0 && isLetter(w.text[0]) && len(w.text) >= 3 && !hasVowel(w.text[1:])
+	return w.meaning == 0 && isLetter(w.text[0]) && len(w.text) >= 3 && (len(w.text) == 3 || !hasVowel(w.text[1:]))
 }
 
 // isVendorKey reports whether the phrase is a name such as youdun_key in a table of settings. No
@@ -176,24 +209,26 @@ func (p phrase) ownerOfName() (owner phrase, isName bool) {
 	return owner, p.head().is(nameWord)
 }
 
-// showsPerson reports whether a column holds an attribute of this owner that suggests a person.
-// Shops and branches have phones too, so a name without an owner needs more evidence than a phone.
-func showsPerson(c warehouse.Column, owner phrase) bool {
+// attributeOf returns the attribute of this owner that a column holds, or 0: phone, for gh_mobile and gh.
+func attributeOf(c warehouse.Column, owner phrase) meaning {
 	// Reading a name is what takes time in a wide table.
 	if len(owner) > 0 && !strings.Contains(strings.ToLower(c.Name), owner[0].text) {
-		return false
+		return 0
 	}
 	rest := slices.DeleteFunc(readPhrase(c.Name), func(w word) bool { return w.is(filler) })
 	if len(rest) <= len(owner) || !slices.Equal(rest[:len(owner)], owner) {
-		return false
+		return 0
 	}
 	rest = rest[len(owner):]
 	found := rest.find()
-	if found.weak || found.loose || found.kind(c.Class) == Ordinary {
-		return false
+	isDoubtful := found.loose || found.weak && found.attribute != secret
+	if isDoubtful || found.kind(c.Class) == Ordinary || rest[:len(rest)-1].has(person|role) && rest[0].text != "contact" {
+		return 0
 	}
-	if len(owner) > 0 {
-		return found.attribute&(phone|mail|document|birth) != 0 && !rest.has(person|role)
-	}
-	return rest[0].is(birth|document) || hasWord("email mobile cellphone shouji sjh sjhm 手机", rest[0].text)
+	return found.attribute
+}
+
+// showsPerson reports whether a column suggests that the rows of its table describe people.
+func showsPerson(c warehouse.Column) bool {
+	return hasWord("gender sex 性别", strings.ToLower(c.Name)) || attributeOf(c, nil)&(phone|mail|document|birth) != 0
 }

@@ -35,6 +35,7 @@ const (
 	jobTitle  // a role that, alone in a text column, names who holds it: attorney, 经理
 	doer      // is not in the vocabulary, but ends like an occupation: inspector
 	thing     // has a name, but is not a person: branch, folder
+	item      // has a name or a number that is not personal, but its table may hold a person's: loan, room
 	action    // stands for the one who does it, before a name: apply_name
 	payment   // makes an account a bank account
 	system    // has a password
@@ -60,7 +61,7 @@ const (
 )
 
 // notPerson has the meanings that rule out a person as the owner of a name.
-const notPerson = thing | machine | system | ledger | about | reference
+const notPerson = thing | item | machine | system | ledger | about | reference
 
 // vocabulary lists the words of each meaning: English, abbreviations, pinyin, pinyin initials
 // and simplified Chinese. A name is read as a sequence of these, so only parts are listed:
@@ -77,12 +78,14 @@ var vocabulary = []struct {
 		moible mobie phoneno sjh dhhm lxfs yddh gddh jtdh bgdh dwdh lxsj chuanzhen contactinfo contactway contactdetails qq cel celular telefon
 		telefono mobi mobno mphone tphone pager callerid calleeid viber zalo mdn sjhao zzdh lxhm zuoji guhua lianxihaoma handset mnumber hotline
 		helpline linkway 发送号码 目标号码 mobilephone workphone homephone officephone 热线 短号 手提 接收号码 呼叫号码 来电号码
-		手机 电话 座机 固话 传真 联系方式 联络方式 通讯方式 主叫 被叫 小灵通 联络号码`},
+		手机 电话 座机 固话 传真 联系方式 联络方式 通讯方式 主叫 被叫 小灵通 联络号码
+		telp telepon telefone telefoon telefax phno phnum cellno contactnumber callingstation sdt dienthoai 移动号码 联系号`},
 	{mail | embedded, `email youxiang wechat weixin`},
 	{mail, `emails emailid mailid mail mailbox eml youjian dzyx dzyj wxh wxid wechatid weixinid skype skypeid telegram msn icq bcc cclist emial
 		tomails ccmails bccmails taobao wangwang alipayid upi upiid wechatno weixinhao wxno qqno
 		openid unionid correo
-		旺旺 邮箱 邮件 电邮 信箱 微信号 电子信箱 支付宝号`},
+		旺旺 邮箱 邮件 电邮 信箱 微信号 电子信箱 支付宝号
+		weibo messenger courriel 微博 钉钉号`},
 	{document | embedded, `idcard passport bankcard creditcard debitcard shenfenzheng zhengjianhao huzhao yinhangka sfzh zjhm idnum
 		acctno acno cardno certno`},
 	{document, `idno idnbr idnumber idcode idcert identitycard identitycode nationalid citizenid personalid residentid governmentid govtid
@@ -99,23 +102,27 @@ var vocabulary = []struct {
 		身份证id 卡后四位 车号 税识别号 纳税号 纳税人号 纳税人编号 社保账号 公积金号 身份识别号 警官证 学生证 残疾证 身份证 身分证 身份号 证件号
 		证件编号 证件编码 证号 护照 驾驶证 驾照 身份号码 身份编号 军官证 通行证 居住证 社保号 社保卡 医保卡 社会保障号 税号 纳税人识别号 纳税识别号
 		银行卡 信用卡 借记卡 储蓄卡 工资卡 卡号 车牌 统一编号 号牌 牌照 行驶证 回乡证 台胞证 士兵证 社会保险号 医保号 存折号 贷记卡 身份证件
-		证件代码 车牌照 税务登记 税登记 身份标识号 还款卡 收款卡 绑定卡`},
+		证件代码 车牌照 税务登记 税登记 身份标识号 还款卡 收款卡 绑定卡
+		npi upin ohip hcn socso adhar adhaar adharcard nationalidentity idproofno usci uscc socialcredit 社会信用代码 开户号 卡尾号 医保编号`},
 	{personName | embedded, `realname fullname firstname lastname surname nickname username xingming renmingcheng`},
 	{personName, `middlename givenname familyname truename maidenname forename legalname preferredname fname lname mname uname nick firstnm
 		lastnm middlenm fullnm realnm givennames loginname screenname nameoncard embossname embossedname byname weixinname wechatname huming nicheng
 		zsxm yhm secondname othernames lastnames firstnames forenames christianname nameinfull printedname signedname typedname namedinsured xingshi
 		namefirst namelast namemiddle middleinitial userlogin nicename aliases accounttitle loginid openname nameasper fathername mothername
 		signinname logonname userlogon actualname pseudonym sdnname nombrecompleto nomecompleto apellido apellidos
-		姓名 中间名 姓氏 户名 昵称 微信名 曾用名 真名 全名 实名信息 登录名 艺名 登陆名 开户名 zhhm dfhm dfmc`},
+		姓名 中间名 姓氏 户名 昵称 微信名 曾用名 真名 全名 实名信息 登录名 艺名 登陆名 开户名 zhhm dfhm dfmc
+		printname othername midname nextkin prenom vorname nachname sobrenome hoten 笔名 发票抬头`},
 	{address | embedded, `address addr dizhi zhuzhi`},
 	{address, `addresses addres adress adresse adr lineone linetwo linethree addrs street residence domicile houseno housenum housenumber zzdz
 		jtzz jtdz txdz lxdz hjdz jzdz xxdz shdz czdz streetname streetno streetnumber housename pobox doorno flatno apartmentno addline hkdz gzdz
 		dwdz yjdz zcdz bldgno aptno deladd homeplace buildingno doornumber flatnumber roadno sfzdz xzz menpai menpaihao juzhudi hujidi liveplace
 		domicilio direccion endereco
-		街道 通讯地 家庭所在地 房屋位置 地址 住址 住所 居住地 户籍地 户籍所在地 户口所在地 现居地 门牌 坐落 住地 常住地 现住 寓所 址`},
+		街道 通讯地 家庭所在地 房屋位置 地址 住址 住所 居住地 户籍地 户籍所在地 户口所在地 现居地 门牌 坐落 住地 常住地 现住 寓所 址
+		landmark buildingname buildingnumber roadname alamat strasse indirizzo diachi 收货地 送货地 楼栋 单元号`},
 	{birth | embedded, `birthday birthdate shengri chusheng`},
 	{birth, `birth brith brithday dob bday brth brthdy born dateofbirth csrq csny birthdt birthyear yob csnyr birthplace
-		生日 出生 生辰 诞辰 出生地 bth`},
+		生日 出生 生辰 诞辰 出生地 bth
+		bdate bod brithdate nacimiento nascimento naissance tgllahir ngaysinh`},
 	{secret | embedded, `password passwd passphrase pwd`},
 	{secret, `passwords passcode upass upw passowrd pasword passord secert sercet pswd psw pword secret secrets credential credentials creds
 		apikey accesskey accesskeyid secretid privatekey privkey appkey authkey signkey signingkey sessionkey encryptionkey aeskey masterkey
@@ -128,23 +135,24 @@ var vocabulary = []struct {
 		confirmcode confirmationcode smsverify tokenhash paypass tradepass loginpass userpass twofactorcode keystore passkey safecode safeanswer
 		privatepem rsaprivate
 		加密因子 提示问题 提示答案 连接串 短信验证 取款码 助记词 密码 口令 密钥 秘钥 钥匙 私钥 令牌 验证码 安全码 密保答案 盐值 磁道 密匙 秘匙 密保
-		凭据 盐 动态码 激活码 授权码 密保问题 安全问题 登录凭证 短信码`},
-	{secret | weakSecret, `token salt psalt`},
+		凭据 盐 动态码 激活码 授权码 密保问题 安全问题 登录凭证 短信码
+		codeverifier authtoken pwreset resetpass senha contrasena passwort matkhau 核验码 校验密码`},
+	{secret | weakSecret, `token salt psalt slat`},
 	{keyed, `api app access auth sign signing secure security private priv secret encrypt encryption decrypt crypto cipher md aes des rsa hmac
 		mch merchant pay webhook recovery reset verify verification activation mfa totp google consumer developer pri mer shared req res sms push
 		alipay wechat weixin wx wxpay unionpay tenpay aliyun ali tencent qiniu oss baidu amap gaode jpush stripe paypal razorpay paystack twilio
-		sendgrid mailgun aws azure openai recaptcha
-		签名 商户 应用 加密 接口`},
-	{weakDocument, `cardid plate zfb rfc nss driverlicenseid drivinglicenseid vehiclelicenseid
+		sendgrid mailgun aws azure openai recaptcha authentication login wifi feed software open oauth jwt token
+		验证 签名 商户 应用 加密 接口`},
+	{weakDocument, `cardid plate zfb rfc nss driverlicenseid drivinglicenseid vehiclelicenseid bankdetails bankinfo
 		证件 微信 支付宝`},
 	{workplace | thing, `employer workunit workplace gzdw
 		工作单位 就职单位 任职单位 所在单位 雇主`},
 	{weakSecret, `pass pw mm cred`},
-	{weakContact, `dh sj yx zh zj cell card ph wx
+	{weakContact, `dh sj yx zh zj cell card ph wx ic nic nid
 		微信`},
 	{weakAddress, `dz zz hm add`},
 
-	{nameWord, `name names nm nme nam mc xm mingcheng mingzi
+	{nameWord, `name names nm nme nam mc xm mingcheng mingzi nome nama nombre
 		名称 名字 名 全称 简称 称 称呼`},
 	{account | embedded, `acct`},
 	{account, `account acc accnt acnt zhanghao zhanghu 账号 账户`},
@@ -152,7 +160,8 @@ var vocabulary = []struct {
 		policyholder emergency office other to from caller callee calling called cellular nic social national insurance pension voter visa permit
 		wallet car vehicle dl zj zhengjian medicare medicaid nhs ni passbook savings checking momo mpesa gcash ewallet mobilemoney accumulationfund
 		providentfund provident superannuation aadhar immigration citizenship certificate paper papers iden dialed dialled sms forward forwarding
-		nid vat gst pf epf esi esic pran ssf personal crd idt ph identify
+		nid vat gst pf epf esi esic pran ssf personal crd idt ph identify health hc dea father mother
+		guardian spouse kin receiver recipient sender sending alternate alternative
 		证件 联系 卡 公积金 社保 医保 养老 存折`},
 	{numbering, `no nos num nbr nr nb number numbers hao haoma hm 号 号码`},
 
@@ -165,7 +174,7 @@ var vocabulary = []struct {
 		shenqingren chikaren fuzeren faren peiou comaker coowner coholder cosignor jointholder annuitant assured lifeassured allottee mortgagee
 		pledgee grantor grantee settlor testator claimant proposer decedent caregiver carer householder homeowner shopowner carowner vehicleowner
 		houseowner propertyowner beneficialowner signatories poc keyman prover informant complainant zqr zwr khr kaihuren zhaiwuren zhaiquanren
-		chezhu legalman pledger warrantee warrantor persion contactman stockholder guarantors cocontact
+		chezhu legalman pledger warrantee warrantor persion contactman stockholder guarantors cocontact guaranter guranter gurantor garantor
 		人 员 人员 店长 法人代表 配偶 户主 车主 业主 房东 原告 被告 监护 父亲 母亲 客户经理 业务员 催收员 信贷员 法定代表 被保人 伤者 死者 机主 卡主
 		店主 货主 业务经理 客户代表 loanee`},
 	{role, `customer cust cst cus client clnt cif user usr member mbr buyer purchaser seller owner lender creditor investor shareholder lessee
@@ -186,11 +195,14 @@ var vocabulary = []struct {
 		客户 用户 会员 员工 职工 买家 卖家 买方 卖方 患者 学生 学员 教师 老师 医生 司机 乘客 旅客 住户 访客 租客 顾客 储户 农户 亲属 家属 家长 子女
 		股东 经理 主管 管理员 柜员 者 对方 对手 对手方 收款方 付款方 借款方 担保方 甲方 乙方 本人 个人 购买方 购方 销方 承租方 出租方 出借方 受让方
 		转让方 投保方 受益方 丙方 主播 顾问 主任 总监 领导 助理 秘书 律师 护士 医师 技师 讲师 导师 教练 工程师 师傅 骑手 组长 队长 行长 董事 董事长
-		监事 朋友 同事 亲友 病患 考生 来宾 嘉宾 粉丝 玩家 作者 出资方 clt cntpty`},
+		监事 朋友 同事 亲友 病患 考生 来宾 嘉宾 粉丝 玩家 作者 出资方 clt cntpty
+		pat stu stud tchr practitioner clinician midwife baby infant cliente usuario
+		karyawan pegawai`},
 	{role | jobTitle, `manager mgr officer supervisor attorney lawyer solicitor notary judge teacher tutor instructor professor doctor physician
 		nurse surgeon dentist pharmacist therapist counselor counsellor advisor adviser consultant accountant appraiser assessor adjuster surveyor
 		underwriter inspector cashier clerk teller recruiter interviewer salesrep director chairman president ceo cfo secretary technician landlord
-		proprietor founder shareholder wife husband man deputy
+		proprietor founder shareholder wife husband man deputy kin prescriber midwife practitioner clinician radiologist pathologist anesthetist
+		anaesthetist investigator hod incharge
 		经理 主管 主任 总监 总裁 领导 助理 秘书 顾问 师 师傅 律师 教师 老师 医生 医师 护士 护士长 法官 检察官 警官 民警 面试官 教官 评委 专家 教练
 		教授 司机 骑手 出纳 组长 队长 行长 部长 科长 处长 局长 院长 校长 厂长 站长 班长 团长 村长 董事 董事长 监事 股东 家长 老板 亲属 家属 者`},
 	{thing, `company comp co corp corporation enterprise ent firm org organization organisation institution inst unit dept department division
@@ -202,11 +214,16 @@ var vocabulary = []struct {
 		newsletter marker tracker wrapper reminder rider adapter listener logger scheduler computer master cover ticker poster sticker tower locker
 		calendar timer buffer color floor door factor vector sector connector processor generator major flavor motor behavior tree degree committee
 		coffee plant variant constant grant checklist playlist pricelist median business office tb pos svr srvr hdr attr mfr vndr ltr qtr cntr fltr
-		package tblname colname collateral ratecard pricecard scorecard
+		package tblname colname collateral ratecard pricecard scorecard campus clinic pharmacy facility lab
 		公司 企业 单位 机构 组织 部门 团队 网点 支行 门店 店铺 仓库 医院 学校 商户 商家 供应商 产品 商品 项目 岗位 职位 角色 菜单`},
+	{item, `loan policy claim case bill quote application room bed ward roll seat lot shift badge chart form page sheet slip rack desk box book
+		asset device vehicle car drug med medicine medication disease diagnosis vaccine test exam service scheme benefit leave allowance deduction
+		designation occupation profession industry religion nationality language town village zone place location faculty fund tax work process
+		query reg ref seq sort rec entry ext step round class style biz req src sub`},
 	{action, `to from delivery created updated modified borrow invite apply create update audit approve handle recommend lead operate urge
 		reference ref referral invest return take input complaint repair send receive recv rece cc check link sign reply visit review verify submit
-		confirm cancel follow accept assign assigned referred oper opt add edit modify use buy sell rent consign guarantee lend insure by received`},
+		confirm cancel follow accept assign assigned referred oper opt add edit modify use buy sell rent consign guarantee lend insure by received
+		dr pt phy phys`},
 	{payment, `bank pay payment repay repayment receipt receive recv collection settle settlement refund deposit debit payout withdraw salary
 		alipay paypal loan remit sk fk hk df jk dk js shoukuan fukuan huankuan yinhang transfer ach wire disbursement disburse cash tx
 		银行 收款 付款 还款 放款 扣款 打款 退款 结算 支付宝 转账 提现 代扣 代付 汇款 转入 转出 入账 出账`},
@@ -227,7 +244,7 @@ var vocabulary = []struct {
 		pinyin local enc encrypt encrypted cipher ciphertext hash hashed digest md sha sm aes mask masked plain plaintext value val str string txt
 		text list line lines detail details info data json digits last first four prefix suffix part copy the a an s stores contains holds official
 		的 后 保存 存储 存放 必填 加密 密文 明文 脱敏 掩码 哈希 摘要 值 信息 列表 集合 详情 详细 全 中文 英文 拼音 后四位 前缀 真实
-		snapshot 快照 冗余 字段 分机 脱敏前 一 二 三`},
+		snapshot 快照 冗余 字段 分机 脱敏前 唯一 多个 备用 选填 一 二 三`},
 	{about, `type typ tp kind category class level grade tier status stat sts state flag flg yn ind indicator mode method way source channel
 		format verified verify valid validated validity confirmed enabled allowed required visible bound changed updated modified created set used
 		optin optout consent subscribed unsubscribed sent opened open click clicked bounce bounced delivered failed error result reason count cnt
@@ -262,9 +279,9 @@ var vocabulary = []struct {
 
 	// Words that are listed only so that a shorter one is not found inside them.
 	{0, `microphone headphone headphones smartphone earphone saxophone automobile addressed addressable addressing compass bypass passed passive
-		accounting accountant motel hostel intel cartel pastel chattel stubborn basalt placeholder children siren human roman german panic hyphen
-		paren strt secrete motile glacctno publickey pubkey cache dedup dedupe idempotency lock sort partition routing common
-		答案 转账 中转 周转 选址 凭证 行号 机器人 每人 成人 无人 人民币 人工 人气 人均 人事 人力 人脸 人群 签名 域名 排名 名单 名片 或者`},
+		accounting accountant motel hostel intel cartel pastel chattel stubborn basalt placeholder placeholders children siren human roman german
+		panic hyphen paren strt secrete motile glacctno publickey pubkey cache dedup dedupe idempotency lock sort partition routing common
+		答案 转账 中转 周转 选址 凭证 行号 机器人 每人 成人 无人 人民币 人工 人气 人均 人事 人力 人脸 人群 签名 签章 签字 域名 排名 名单 名片 或者`},
 }
 
 // traditionalPairs holds each traditional character of the vocabulary before its simplified form.

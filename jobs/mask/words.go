@@ -161,7 +161,11 @@ func splitRunTogether(text string) []word {
 func isDistinctEnd(end []word) bool {
 	const shortest = 4
 	first := end[0]
-	if first.text == "tel" || first.text == "url" {
+	if hasWord("tel url fax ssn dob", first.text) {
+		return true
+	}
+	const shortestOfOthers = 7 // shorter ones end other words by chance
+	if len(first.text) >= shortestOfOthers && first.is(personName|address|person) {
 		return true
 	}
 	return len(first.text) >= shortest && (first.is(phone|mail|document|birth|secret|nameWord) || len(end) > 1 && phrase(end).head().is(nameWord))
