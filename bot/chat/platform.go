@@ -85,7 +85,8 @@ type Post struct {
 	InDoubt bool   // an earlier try may have arrived without being confirmed
 
 	Owners   []Person // the people whom `owners` means in a list of recipients
-	Job      string
+	Job      string   // for a watched table, its schema
+	Table    string   // set if the message is about one watched table
 	Project  string
 	Severity jobs.Severity
 }

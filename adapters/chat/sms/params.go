@@ -31,7 +31,7 @@ func (f *field) UnmarshalText(text []byte) error {
 func (f field) of(post chat.Post) string {
 	m := post.Message
 	return map[field]string{
-		jobField: cmp.Or(post.Job, m.Title), projectField: post.Project, severityField: string(post.Severity),
+		jobField: cmp.Or(post.Table, post.Job, m.Title), projectField: post.Project, severityField: string(post.Severity),
 		titleField: m.Title, summaryField: cmp.Or(m.Summary, inOneLine(m), m.Title),
 	}[f]
 }

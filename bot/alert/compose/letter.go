@@ -53,6 +53,9 @@ func (w *writer) letter(m *message, items []outbox.Item) outbox.Letter {
 	if first.ReportsToChannels() {
 		post.Job = first.Name
 	}
+	if table, ok := items[0].Event.Subject.(jobs.TableSubject); ok && len(items) == 1 {
+		post.Table = table.Table
+	}
 	for _, item := range items {
 		if item.Severity == jobs.Critical || post.Severity == jobs.Info {
 			post.Severity = item.Severity
