@@ -180,6 +180,9 @@ func usesInGo(t *testing.T, path string) []use {
 				operands[i] = stringLiteral(operand)
 				inCall[operand] = true
 			}
+			if method, ok := node.Fun.(*ast.SelectorExpr); ok && method.Sel.Name == "Replace" {
+				break // Text.Replace looks for a code, and gives it no arguments
+			}
 			uses = append(uses, usesIn(positions.Position(node.Pos()).String(), operands)...)
 		case *ast.BasicLit:
 			if !inCall[node] {
