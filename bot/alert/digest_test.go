@@ -37,7 +37,7 @@ jobs:
 		r.until("10h")
 		const counts = "Pass rate 25% (2 of 8) & 2 passed first time | 1 fixed by a rerun | 2 approved | 1 rejected | 2 still open | 1 not finished"
 		r.expect("managers", counts+" & Covers 9 of 9 jobs")
-		r.holds(r.ask("digest"), counts+" & Covers 9 of 9 jobs that you may look at")
+		r.holds(r.ask("digest"), counts+" & Covers 9 of 9 jobs that you may view")
 	})
 }
 

@@ -217,7 +217,7 @@ jobs:
 		r.set("secret", fails("boom"))
 		r.set("feed", after(20*time.Hour, passes))
 		r.until("34h")
-		all := r.expect("all", "Pass rate 100% (3 of 3)", "Pass rate 0% (0 of 2) at the first attempt; the period before, 100% & Open: secret & Open: orders 2000-01-02 · not passed · with lin"+
+		all := r.expect("all", "Pass rate 100% (3 of 3)", "Pass rate 0% (0 of 2) at the first attempt; the period before, 100% & Open: secret & Open: orders 2000-01-02 · not passed · owned by lin"+
 			" & Late: feed & Worst table: ods.orders · 1 broken rule (0 before) · 7 bad rows")
 		loans := r.expect("loans", "(2 of 2)", "(0 of 1) & orders & !secret")
 		if picture := all[1].files["digest.png"]; len(picture) < 1000 || picture[1:4] != "PNG" || len(loans[1].files) > 0 {

@@ -100,7 +100,7 @@ no_dead_letters: "没有需要重发的死信。"
 double_tap: "你刚刚已启动过该任务，因此没有再次启动。运行结果：{{.state}}。"
 run_question: "运行 {{.run}}？"
 run_effect: "将运行 {{.job}} 的该次调度；通过后，等待它的下游任务开始运行。"
-run_joined: "{{.run}} 已在运行中，结束后会发送结果。"
+run_joined: "{{.run}}尚未结束，无需再次发起；结束后会发送结果。"
 run_done: "{{.who}} 已启动 {{.run}}，第 {{.attempt}} 次尝试。"
 no_slot: "{{.job}} 在 {{.date}} 没有调度。{{if .earlier}}上一次调度是 {{.earlier}}，点击按钮可运行它。{{end}}"
 
