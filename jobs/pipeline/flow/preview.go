@@ -11,6 +11,7 @@ import (
 // released. It lists the runs that are waiting and the slots that are still to come today, in the
 // order in which they will run. The caller must filter the result by the reader's rights.
 func (v *View) HeldBy(run Target, now time.Time) []Target {
+	defer v.cacheRuns()()
 	var held []Target
 	seen := slotSet{exactKey(run): true}
 	former := formerDependents(v)
@@ -29,6 +30,7 @@ func (v *View) HeldBy(run Target, now time.Time) []Target {
 // ReleasedBy returns the slots that wait for a run and for no other upstream run. Approving the
 // run releases exactly these. The caller must filter the result by the reader's rights.
 func (v *View) ReleasedBy(run Target, now time.Time) []Target {
+	defer v.cacheRuns()()
 	isOther := func(up Target) bool { return exactKey(up) != exactKey(run) }
 	waiting := v.waitingFor(run, formerDependents(v)[run.Job.Name], now)
 	return slices.DeleteFunc(waiting, func(t Target) bool { return slices.ContainsFunc(v.Unmet(t), isOther) })
@@ -56,4 +58,47 @@ func (v *View) waitingFor(up Target, former []dependent, now time.Time) []Target
 		}
 	}
 	return waiting
+}
+
+// cacheRuns makes the view read each slot only once, until stop is called. Without it, a run that
+// waits for thousands of others, and whose record is that large, is decoded once for each of them.
+func (v *View) cacheRuns() (stop func()) {
+	history := v.history
+	v.history = cachedRuns{history, map[runRange][]jobs.Run{}}
+	return func() { v.history = history }
+}
+
+type cachedRuns struct {
+	History
+	runs map[runRange][]jobs.Run
+}
+
+type runRange struct {
+	job      string
+	from, to time.Time
+	lastOnly bool
+}
+
+func (c cachedRuns) Last(job string, from, to time.Time) (jobs.Run, bool, error) {
+	key := runRange{job, from, to, true}
+	if runs := c.runs[key]; runs != nil {
+		return runs[0], true, nil
+	}
+	run, found, err := c.History.Last(job, from, to)
+	if found && err == nil {
+		c.runs[key] = []jobs.Run{run}
+	}
+	return run, found, err
+}
+
+func (c cachedRuns) Between(job string, from, to time.Time) ([]jobs.Run, error) {
+	key := runRange{job, from, to, false}
+	if runs := c.runs[key]; runs != nil {
+		return runs, nil
+	}
+	runs, err := c.History.Between(job, from, to)
+	if err == nil {
+		c.runs[key] = runs
+	}
+	return runs, err
 }

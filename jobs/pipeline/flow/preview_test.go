@@ -3,7 +3,9 @@ package flow_test
 import (
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/pipeline/flow"
 )
 
@@ -45,4 +47,34 @@ func TestAPreviewSaysWhatARunHoldsAndWhatApprovingItReleases(t *testing.T) {
 	check("load merge report", "load")
 	s.do(s.state.Approve, s.latest("gate"))
 	s.wantPassed("door", "load", "report")
+}
+
+// countedReads counts the runs that are read by their slot.
+type countedReads struct {
+	flow.History
+	count int
+}
+
+func (c *countedReads) Last(job string, from, to time.Time) (jobs.Run, bool, error) {
+	c.count++
+	return c.History.Last(job, from, to)
+}
+
+func TestAPreviewReadsEachRunOnce(t *testing.T) {
+	s := newScenario(t, "gate", `
+  gate: {schedule: "0 6 * * *", read: {}}
+  a: {after: [gate], write: {}}
+  b: {after: [gate], write: {}}
+  c: {after: [gate], write: {}}
+  merge: {after: [a, b, c], write: {}}`)
+	s.at(january(1, 7))
+	for name, preview := range map[string]func(*flow.View, flow.Target, time.Time) []flow.Target{
+		"HeldBy": (*flow.View).HeldBy, "ReleasedBy": (*flow.View).ReleasedBy,
+	} {
+		reads := &countedReads{History: s.store}
+		preview(flow.NewView(s.state.View.Graph, reads), s.latest("gate"), s.state.Now())
+		if reads.count != 4 {
+			t.Errorf("%s made %d reads of 4 runs", name, reads.count)
+		}
+	}
 }
