@@ -1,74 +1,99 @@
 package locale
 
 import (
-	"encoding/json"
 	"fmt"
 	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
-// record is how a Text with a code is stored. A verbatim text is stored as a JSON string,
-// and a number as a JSON number.
-type record struct {
-	Code  Code            `json:"code,omitempty"`
-	Args  map[string]Text `json:"args,omitempty"`
-	Items []Text          `json:"items,omitempty"`
-
-	// Store format 1 kept the finished sentence in each language.
-	En string `json:"en,omitempty"`
-	Zh string `json:"zh,omitempty"`
-}
+// A verbatim text is stored as a JSON string, and a number as a JSON number. Any other text is
+// {"code": …, "args": {…}} or, for a list, {"code": …, "items": […]}. A run holds many nested
+// texts, and encoding/json would scan each of them again at every level, so it is not used here.
 
 // MarshalJSON implements json.Marshaler. It writes the facts, for storage, and no wording.
-func (t Text) MarshalJSON() ([]byte, error) {
+func (t Text) MarshalJSON() ([]byte, error) { return t.appendJSON(make([]byte, 0, 128)), nil }
+
+func (t Text) appendJSON(data []byte) []byte {
 	switch t.code {
 	case "":
-		return json.Marshal(t.literal)
+		return gjson.AppendJSONString(data, t.literal)
 	case number:
-		return []byte(t.literal), nil
+		return append(data, t.literal...)
 	}
-	r := record{Code: t.code, Args: map[string]Text{}}
+	data = gjson.AppendJSONString(append(data, `{"code":`...), string(t.code))
+	if len(t.args) == 0 {
+		return append(data, '}')
+	}
+	before, end := `,"args":{`, "}}"
+	if t.isList() {
+		before, end = `,"items":[`, "]}"
+	}
 	for _, a := range t.args {
-		if t.isList() {
-			r.Items = append(r.Items, a.value)
-		} else {
-			r.Args[a.name] = a.value
+		data = append(data, before...)
+		if !t.isList() {
+			data = append(gjson.AppendJSONString(data, a.name), ':')
 		}
+		data = a.value.appendJSON(data)
+		before = ","
 	}
-	return json.Marshal(r)
+	return append(data, end...)
 }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (t *Text) UnmarshalJSON(data []byte) error {
-	*t = Text{}
-	switch data[0] {
-	case '"', 'n':
-		return json.Unmarshal(data, &t.literal)
-	case '{':
-		var r record
-		err := json.Unmarshal(data, &r)
-		*t = r.text()
-		return err
-	}
-	if _, err := strconv.ParseInt(string(data), 10, 64); err != nil {
-		return fmt.Errorf("read a stored text: %w", err)
-	}
-	*t = Text{code: number, literal: string(data)}
-	return nil
+func (t *Text) UnmarshalJSON(data []byte) (err error) {
+	*t, err = readText(gjson.Parse(string(data)))
+	return err
 }
 
-func (r record) text() Text {
+func readText(stored gjson.Result) (Text, error) {
 	switch {
-	case r.Code == "" && r.Zh == "":
-		return Verbatim(r.En)
-	case r.Code == "":
-		return New("text:format1", "en", r.En, "zh", r.Zh)
-	case len(r.Items) > 0:
-		return Join(r.Code, r.Items...)
+	case stored.IsObject():
+		return readObject(stored)
+	case stored.Type == gjson.String || stored.Type == gjson.Null:
+		return Verbatim(stored.Str), nil
 	}
-	t := Text{code: r.Code, args: make([]arg, 0, len(r.Args))}
-	for name, value := range r.Args {
-		t.args = append(t.args, arg{name, value})
+	if _, err := strconv.ParseInt(stored.Raw, 10, 64); err != nil {
+		return Text{}, fmt.Errorf("read a stored text: %w", err)
 	}
-	sortByName(t.args)
-	return t
+	return Text{code: number, literal: stored.Raw}, nil
+}
+
+func readObject(stored gjson.Result) (t Text, err error) {
+	var en, zh string // store format 1 kept the finished sentence in each language
+	stored.ForEach(func(key, value gjson.Result) bool {
+		switch strings.ToLower(key.Str) {
+		case "code":
+			t.code = Code(value.Str)
+		case "args", "items":
+			t.args, err = readArgs(value)
+		case "en":
+			en = value.Str
+		case "zh":
+			zh = value.Str
+		}
+		return err == nil
+	})
+	switch {
+	case t.code == "" && zh == "":
+		t = Verbatim(en)
+	case t.code == "":
+		t = New("text:format1", "en", en, "zh", zh)
+	}
+	return t, err
+}
+
+// readArgs reads named arguments, or the items of a list.
+func readArgs(stored gjson.Result) (args []arg, err error) {
+	stored.ForEach(func(name, value gjson.Result) bool {
+		var text Text
+		text, err = readText(value)
+		args = append(args, arg{name.Str, text})
+		return err == nil
+	})
+	if stored.IsObject() {
+		sortByName(args)
+	}
+	return args, err
 }

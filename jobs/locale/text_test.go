@@ -70,3 +70,20 @@ func BenchmarkSay(b *testing.B) {
 		unreachable("dw", 1500).In(locale.Chinese)
 	}
 }
+
+func FuzzAStoredTextKeepsItsCharacters(f *testing.F) {
+	for _, seed := range []string{"", `"\`, "\x00\b\f\n\x1f\x7f", "<&>\u2028", "订单😀", "\xff\xe8\xae", `\ud83d`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, s string) {
+		stored, err := json.Marshal(unreachable(s, locale.Names(s, "b")))
+		if err != nil {
+			t.Fatal(err)
+		}
+		valid := string([]rune(s))
+		var read locale.Text
+		if err := json.Unmarshal(stored, &read); err != nil || !read.Equal(unreachable(valid, locale.Names(valid, "b"))) {
+			t.Errorf("%s was read as %q, %v", stored, read, err)
+		}
+	})
+}
