@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 	"unicode/utf8"
@@ -54,8 +55,10 @@ const (
 
 // convertedShapes are texts that a spreadsheet shows as something else: 12E5 as 1,200,000,
 // (12) as -12, 1 1/2 as 1.5, and 04-7315, SEPT2 or 1 PM as a date or a time.
-var convertedShapes = regexp.MustCompile(`^(?:` + amountShape + `|\(` + amountShape + `\)|\d+ \d+/\d+|` +
-	dateShape + `(?: +` + timeShape + `)?|` + timeShape + `)$`)
+var convertedShapes = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:` + amountShape + `|\(` + amountShape + `\)|\d+ \d+/\d+|` +
+		dateShape + `(?: +` + timeShape + `)?|` + timeShape + `)$`)
+})
 
 // convertedWords become a spreadsheet's booleans and errors.
 var convertedWords = strings.Fields("true false #n/a #div/0! #name? #null! #num! #ref! #value!")
@@ -66,7 +69,7 @@ func isConverted(text string) bool {
 		return false
 	}
 	text = strings.ToLower(strings.Trim(width.Fold.String(text), " "))
-	return slices.Contains(convertedWords, text) || convertedShapes.MatchString(text)
+	return slices.Contains(convertedWords, text) || convertedShapes().MatchString(text)
 }
 
 // mayBeConverted rules out most texts by their first characters, which is faster than the regular

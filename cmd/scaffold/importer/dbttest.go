@@ -207,7 +207,7 @@ func (t *dbtTest) values(name, quoteFlag string) (sql string, accepted []draft.R
 	if t.flag(quoteFlag, true) {
 		values = mapped(values, unescapeQuotes)
 		sql = "(" + list(mapped(values, warehouse.StringLiteral)) + ")"
-	} else if slices.ContainsFunc(values, func(v string) bool { return !plainNumber.MatchString(v) }) {
+	} else if slices.ContainsFunc(values, func(v string) bool { return !plainNumber().MatchString(v) }) {
 		return sql, nil
 	}
 	return sql, []draft.Rule{{Kind: "accepted", Columns: []string{t.column()}, Values: values}}

@@ -3,6 +3,7 @@ package importer
 import (
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/shopspring/decimal"
 
@@ -25,13 +26,14 @@ var (
 	one = decimal.NewFromInt(1)
 
 	// Exponents are not accepted, because they could stand for any number of digits.
-	plainNumber = regexp.MustCompile(`^[-+]?(\d{1,40}\.?\d{0,40}|\.\d{1,40})$`)
+	// It is compiled on first use, because its counts make that slow.
+	plainNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[-+]?(\d{1,40}\.?\d{0,40}|\.\d{1,40})$`) })
 	comparison  = regexp.MustCompile(`^(<=|>=|<>|!=|==?|<|>)\s*([^\s%]+)\s*%?$`)
 	between     = regexp.MustCompile(`(?i)^(not\s+)?between\s+([(\[]?)\s*([^\s%]+)\s*%?\s+and\s+([^\s%)\]]+)\s*%?\s*([)\]]?)$`)
 )
 
 func parseNumber(text string) (decimal.Decimal, bool) {
-	n, err := decimal.NewFromString(plainNumber.FindString(strings.TrimSpace(text)))
+	n, err := decimal.NewFromString(plainNumber().FindString(strings.TrimSpace(text)))
 	return n, err == nil
 }
 
