@@ -53,7 +53,9 @@ func putDefinition(tx *bolt.Tx, d revision.Definition) error {
 	}
 	key := definitionKey(d.Key)
 	digest := d.Digest()
-	return errors.Join(put(tx.Bucket(bucketDefinitions), key, record), tx.Bucket(bucketDefinitionDigests).Put(key, digest[:]))
+	definitions := tx.Bucket(bucketDefinitions)
+	definitions.FillPercent = 0.9 // a first start writes them all at once, and few change later
+	return errors.Join(put(definitions, key, record), tx.Bucket(bucketDefinitionDigests).Put(key, digest[:]))
 }
 
 func deleteDefinition(tx *bolt.Tx, k revision.Key) error {

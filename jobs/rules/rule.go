@@ -7,7 +7,6 @@ package rules
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/shopspring/decimal"
@@ -61,14 +60,14 @@ type Group struct {
 
 // Rule is a valid rule of the config.
 type Rule struct {
-	ID    string // unique in the job
-	Name  locale.Text
-	Named bool // the config gives the name
+	ID   string // unique in the job
+	Name locale.Text
 
 	Kind      string
 	Target    string
 	SQL       schedule.Template // the target, if that is SQL
 	Where     schedule.Template
+	Named     bool // the config gives the name
 	Weak      bool
 	Tableless bool
 	Other     *OtherTable // nil unless the rule has `to` or `with`
@@ -80,7 +79,6 @@ type Rule struct {
 	// measures is a fingerprint of the rule's kind, table, target and filters, and is the default
 	// id. Rules that differ only in their limits share it, and with it their earlier values.
 	measures string
-	chosenID bool              // the config gives the id
 	label    string            // the name in the config's language, without the rule's `where`
 	options  []configs.Setting // as the config has them, for the audit log
 
@@ -88,6 +86,7 @@ type Rule struct {
 	change   *change // set if the rule compares with earlier runs
 	allow    margin
 	nullsBad bool
+	chosenID bool // the config gives the id
 	bind     binder
 }
 
@@ -108,7 +107,8 @@ func (r *Rule) JudgeCount(f *Findings) (Verdict, error) {
 
 // Describe returns the rule as the audit log records it.
 func (r *Rule) Describe() revision.Rule {
-	settings := slices.Clone(r.options)
+	const added = 3
+	settings := append(make([]configs.Setting, 0, len(r.options)+added), r.options...)
 	add := func(key, value string) {
 		if trimmed := strings.TrimSpace(value); trimmed != "" {
 			settings = append(settings, configs.Setting{Key: key, Values: []string{trimmed}})

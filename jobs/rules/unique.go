@@ -15,7 +15,7 @@ func parseUnique(p *parser) (binder, locale.Text) {
 		d := &duplicates{keyed: keyed{t, key}}
 		return Plan{
 			Count: d.count, SQL: d.statements(), Query: d.query, Order: " ORDER BY " + list(t.exact(key)),
-			Columns: mapped(key, nameOf), Problem: locale.New("rules:not_unique", "target", p.Target), NamesValues: true,
+			Columns: mapped(key, nameOf), Problem: locale.New("rules:not_unique", "target", t.rule.Target), NamesValues: true,
 		}, err
 	}
 	return bind, locale.New("rulename:unique", "target", p.short())

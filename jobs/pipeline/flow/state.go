@@ -130,6 +130,8 @@ func (s *State) Flush(dispatch bool) (jobs.Change, Effects) {
 		s.settle()
 	}
 	m := s.memory
+	m.change.Runs = slices.Grow(m.change.Runs, len(m.changedRuns))
+	m.change.JobStates = slices.Grow(m.change.JobStates, len(m.changedJobs))
 	for _, r := range slices.SortedFunc(maps.Keys(m.changedRuns), byID) {
 		m.change.Runs = append(m.change.Runs, r.Run)
 		if !r.Open() {

@@ -52,8 +52,9 @@ func (l *loader) entries(files []File) []entry {
 			node := pair.Value
 			if defaults.Exists() {
 				// A kind's defaults apply only to the jobs that already have that kind.
+				own := pair.Value.Pairs()
 				node = node.Over(defaults.Without(slices.DeleteFunc(slices.Clone(l.kindNames), func(kind string) bool {
-					return slices.ContainsFunc(pair.Value.Pairs(), func(p configs.Pair) bool { return p.Name == kind })
+					return slices.ContainsFunc(own, func(p configs.Pair) bool { return p.Name == kind })
 				})...))
 			}
 			node = node.WithVars(node.Key("vars"))

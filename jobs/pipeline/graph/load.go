@@ -64,7 +64,11 @@ func Load(files []File, o Options) *Graph {
 	}
 	l.refuseCycles()
 	for _, job := range g.list {
+		l.inherit(l.drafts[job.Name])
+	}
+	for _, job := range g.list {
 		l.finish(l.drafts[job.Name])
+		delete(l.drafts, job.Name) // a draft is larger than its job
 	}
 	return g
 }
@@ -157,7 +161,6 @@ func (l *loader) setSchedule(d *draft, text string, blame configs.Node) {
 
 // finish makes the checks that need the job's final schedule, and builds its kind.
 func (l *loader) finish(d *draft) {
-	l.inherit(d)
 	job := d.job
 	if job.Due != nil && job.Due.After == 0 && job.Schedule != nil && !job.Daily() {
 		d.node.Key("due").Errorf("a time of day cannot be due for %q, which runs more than once a day; write a time after the slot, such as 30m", job.Name)

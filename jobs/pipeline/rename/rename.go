@@ -62,17 +62,21 @@ func (gs groups[K]) of(key K) *group {
 // before holds the state of each job before the edit.
 func Find(before map[string]jobs.JobState, g *graph.Graph, now time.Time, hasRunToday func(job string) bool) map[string]Guess {
 	guesses := map[string]Guess{}
-	alike := groups[signature]{}
 	for _, job := range g.Jobs() {
 		if old, known := before[job.Name]; !known || !old.RemovedAt.IsZero() {
 			guesses[job.Name] = Guess{}
-			same := alike.of(signature{Role{job.KindName, job.Project}, graph.ScheduleIdentity(job)})
-			same.added = append(same.added, job)
 		}
 	}
 	removed := recentlyRemoved(before, g, now)
 	if len(guesses) == 0 || len(removed) == 0 {
 		return guesses
+	}
+	alike := groups[signature]{}
+	for _, job := range g.Jobs() {
+		if _, added := guesses[job.Name]; added {
+			same := alike.of(signature{Role{job.KindName, job.Project}, graph.ScheduleIdentity(job)})
+			same.added = append(same.added, job)
+		}
 	}
 	for key, states := range removed {
 		alike.of(key).removed = states

@@ -97,6 +97,7 @@ func (r Recorder) Record(trigger Trigger, subjects iter.Seq[Subject]) error {
 	for _, key := range slices.SortedFunc(maps.Keys(digests), compareKeys) {
 		c.removed(key)
 	}
+	c.revision.Saved = make([]Definition, 0, len(changed))
 	for _, subject := range changed {
 		c.changed(subject)
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/sluicebot/sluice/configs"
@@ -58,7 +59,7 @@ func parseTemplate(source string, n configs.Node) (Template, []error) {
 		found := source[at[0]:at[1]]
 		t.parts = append(t.parts, literal(source[end:at[0]]))
 		end = at[1]
-		render, err := parseParameter(found)
+		render, err := sharedParameter(found)
 		if err != nil {
 			if near, ok := configs.Nearest(strings.Trim(found, "${}"), n.VarNames()); ok {
 				err = fmt.Errorf("no such variable (did you mean ${%s}?)", near)
@@ -107,3 +108,18 @@ func (t Template) IsZero() bool { return t.source == "" }
 
 // String returns the text as written.
 func (t Template) String() string { return t.source }
+
+// parameters holds each valid parameter by its text, because thousands of jobs use the same few.
+var parameters sync.Map
+
+func sharedParameter(text string) (func(slot time.Time) string, error) {
+	if known, found := parameters.Load(text); found {
+		return known.(func(time.Time) string), nil
+	}
+	text = strings.Clone(text) // or the map would keep the whole script that it is part of
+	render, err := parseParameter(text)
+	if err == nil {
+		parameters.Store(text, render)
+	}
+	return render, err
+}
