@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/dustin/go-humanize/english"
@@ -28,7 +29,10 @@ func newServeCommand(p *program) *cobra.Command {
 				return err
 			}
 			p.finishOnSignal()
+			// Memory peaks while a large config is being stored, so collect garbage sooner until that is done.
+			usual := debug.SetGCPercent(70)
 			service, err := app.Open(p.Env, config)
+			debug.SetGCPercent(usual)
 			if err != nil {
 				return failed(err)
 			}
