@@ -14,9 +14,10 @@ func TestNamesGiveTheKind(t *testing.T) {
 			name_of_borrower beneficiary cardholder name_on_card spouse_nm legal_rep fname last_nm jiekuanren kehu_mingcheng addr_line1 home_addr billingaddress`,
 		Contact: `收款账号 还款账户 银行帐号 证件号码 证件编号 联系号码 收款帳號 手機號碼 车牌号 微信号 纳税人识别号 acct_no dwlxrdh oppsacno pye_acct_nb email_id ACCTNO acct_nbr ac_no payer_acct
 			bank_account_number card_nbr cert_no cert_id id_num idnbr tax_id national_id drivers_license_no skzh khsfzh jkrzjhm dbrdh khsjh
+			社会保障号码 ss_num taxpayer_sn tax_registry_no kaihuzhanghao member_aliww im_yahoo buyer_logon_id
 			mbl_no cust_tel cellphone phone_enc mobile_md5 emails phone_numbers contact_no alipay_account 手机号_加密 ｐｈｏｎｅ`,
 		Hidden: `pass prev_pass user_pass db_pass credential credentials pin_code pin PINBlock passwd loginpwd pay_password secret_key AccessKeySecret
-			api_key refresh_token otp sms_code security_answer cvv2 salt birth_dt date_of_birth dob csrq 交易密码 验证码 密鑰 出生年月`,
+			api_key refresh_token otp sms_code security_answer member_answer secret_q_ans cvv2 salt birth_dt date_of_birth dob csrq 交易密码 验证码 密鑰 出生年月`,
 	} {
 		for name := range strings.FieldsSeq(names) {
 			if got := (Policy{}).Classify(Column{Name: name}); got.Kind != want || got.Reason != ByName {

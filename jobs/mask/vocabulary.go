@@ -85,10 +85,11 @@ var vocabulary = []struct {
 		tomails ccmails bccmails taobao wangwang alipayid upi upiid wechatno weixinhao wxno qqno
 		openid unionid correo
 		旺旺 邮箱 邮件 电邮 信箱 微信号 电子信箱 支付宝号
-		weibo messenger courriel 微博 钉钉号`},
+		aliww yahoo logonid weibo messenger courriel 微博 钉钉号`},
 	{document | embedded, `idcard passport bankcard creditcard debitcard shenfenzheng zhengjianhao huzhao yinhangka sfzh zjhm idnum
 		acctno acno cardno certno`},
 	{document, `idno idnbr idnumber idcode idcert identitycard identitycode nationalid citizenid personalid residentid governmentid govtid
+		ssnum taxpayersn taxregistryno kaihuzhanghao 社会保障号码
 		passportid certid certcode taxid taxpayerid tin itin ssn sin nino nric hkid aadhaar aadhar cpf socialsecurity socialinsurance
 		nationalidentification personalidentification taxidentification taxpayeridentification iddoc iddocument identitydocument driverlicense
 		driverslicense drivinglicense driverlicence drivinglicence licenseplate numberplate pan iban bban cnic ktp nik npwp bvn curp dni nif pesel
@@ -131,7 +132,7 @@ var vocabulary = []struct {
 		recoverycodes backupcodes activationcode keyhash loginhash resethash authhash resetkey activationkey securitykey serverkey hmackey
 		signaturekey securityanswer secretanswer trackdata mima dlmm jymm zfmm yzm miyao pswrd passw pasw pwrd mpin tpin captcha codehash
 		mobilecode emailcode vcode verifcode backupcode secretquestion securityquestion challengeanswer cxmm qkmm kouling yanzhengma siyao
-		passanswer passquestion connectionstring connstring devicetokens pushtokens accesstokens refreshtokens slackwebhook discordwebhook
+		memberanswer secretqans passanswer passquestion connectionstring connstring devicetokens pushtokens accesstokens refreshtokens slackwebhook discordwebhook
 		confirmcode confirmationcode smsverify tokenhash paypass tradepass loginpass userpass twofactorcode keystore passkey safecode safeanswer
 		privatepem rsaprivate
 		加密因子 提示问题 提示答案 连接串 短信验证 取款码 助记词 密码 口令 密钥 秘钥 钥匙 私钥 令牌 验证码 安全码 密保答案 盐值 磁道 密匙 秘匙 密保
