@@ -33,6 +33,14 @@ func overview(q *query) error {
 	if len(o.Unresolved) > 0 {
 		noteUnresolved(q, o.Unresolved)
 	}
+	if len(o.Approvals) > 0 {
+		names := make([]string, len(o.Approvals))
+		for i, run := range o.Approvals {
+			names[i] = run.Job
+		}
+		slices.Sort(names)
+		r.addLead("cmd_status:approvals", "jobs", render.FirstNames(slices.Compact(names)))
+	}
 	if err := noteAlerts(q); err != nil {
 		return err
 	}

@@ -88,3 +88,12 @@ func TestStatusNamesBadValuesOnlyInAGroupThatGetsTheBadRows(t *testing.T) {
 		mei.In("managers").Send("status quality", chat.Answered, "amount has a duplicate", "!"+botrig.BadValue)
 	})
 }
+
+func TestStatusCountsTheRunsThatWaitForApprovalToStart(t *testing.T) {
+	botrig.Run(t, `
+  signed: {toy: passed, approval: true}
+  marker: {toy: waiting}
+  salary: {toy: passed, approval: true, project: hr}`, func(r *botrig.Rig) {
+		r.As("lin").Send("status", chat.Answered, "2 waiting", "Waiting for approval to start: signed", "!salary")
+	})
+}

@@ -23,6 +23,7 @@ type Overview struct {
 	Stale      int
 	Unresolved []jobs.RunSummary // they need a person
 	Open       []jobs.RunSummary
+	Approvals  []jobs.RunSummary // the open runs that wait for approval to start
 	Finished   []jobs.RunSummary // the newest run of each job that is neither unresolved nor open
 	Idle       []*jobs.Job       // jobs with no run to show
 }
@@ -38,6 +39,9 @@ func (v Summary) Overview(project string, from, to time.Time, carryOver bool) (O
 	}
 	unresolved, unresolvedErr := v.unresolved(q, keep)
 	open, openErr := v.open(q, project, keep)
+	q.AsksToStart = true
+	approvals, approvalsErr := v.runs.Summaries(q, MaxListed, keep)
+	o.Approvals = approvals
 	o.Unresolved = unresolved
 	o.Open = open
 	slices.SortStableFunc(o.Open, func(a, b jobs.RunSummary) int { return cmp.Compare(a.State, b.State) }) // running first
@@ -62,7 +66,7 @@ func (v Summary) Overview(project string, from, to time.Time, carryOver bool) (O
 			o.Idle = append(o.Idle, job)
 		}
 	}
-	return o, cmp.Or(unresolvedErr, openErr, err)
+	return o, cmp.Or(unresolvedErr, openErr, approvalsErr, err)
 }
 
 // unresolved returns the runs in a query's range of slots that ended badly and need a person. Those of removed jobs come last.
