@@ -4,6 +4,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -180,4 +181,14 @@ func referenced(ref string) (name string, ok bool) {
 		return "", false
 	}
 	return ref[2 : len(ref)-1], true
+}
+
+var keyword = regexp.MustCompile(`(?i)^(null|true|false|yes|no|on|off|y|n)$`)
+
+// Quote returns a YAML value that reads back as exactly this text, with nothing filled in.
+func Quote(text string) string {
+	if varName.MatchString(text) && !keyword.MatchString(text) {
+		return text
+	}
+	return strconv.Quote(escape.Replace(text)) // every Go escape is also valid in YAML
 }

@@ -77,3 +77,10 @@ type AuditEntry struct {
 	// Mention is set when Command names a job other than Job.
 	Mention *Mention
 }
+
+// Mention accompanies a text that names other jobs. A reader who lacks the right to see any of them
+// is shown Without instead of that text.
+type Mention struct {
+	Jobs    []string
+	Without locale.Text // says the same, and names none of Jobs
+}

@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"time"
@@ -61,25 +60,19 @@ func (s *Store) Bundle(id uint64) (alert.Bundle, bool, error) {
 func (s *Store) BundlesOn(topic string) (map[uint64]outbox.Address, error) {
 	return view(s, func(tx *bolt.Tx) (map[uint64]outbox.Address, error) {
 		all := map[uint64]outbox.Address{}
-		prefix, c := topicKey(topic, nil), tx.Bucket(bucketBundlesByTopic).Cursor()
-		for k, data := c.Seek(prefix); bytes.HasPrefix(k, prefix); k, data = c.Next() {
+		for id, data := range withPrefix(tx.Bucket(bucketBundlesByTopic), topicKey(topic, nil)) {
 			to, err := decode[addressRecord](data)
 			if err != nil {
 				return nil, err
 			}
-			all[binary.BigEndian.Uint64(k[len(prefix):])] = to.load()
+			all[binary.BigEndian.Uint64(id)] = to.load()
 		}
 		return all, nil
 	})
 }
 
 func pruneBundles(tx *bolt.Tx, before time.Time, limit int) (int, error) {
-	var old []bundleRecord
-	ids, err := deleteFirst(tx.Bucket(bucketBundles), limit, func(_, data []byte) bool {
-		record, err := decode[bundleRecord](data)
-		old = append(old, record)
-		return err == nil && record.At < instantOf(before)
-	})
+	ids, old, err := deleteBefore(tx.Bucket(bucketBundles), before, limit, func(r bundleRecord) instant { return r.At })
 	for i, id := range ids {
 		err = errors.Join(err, unindexBundle(tx, id, old[i]))
 	}

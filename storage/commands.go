@@ -31,6 +31,11 @@ type auditRecord struct {
 	Mention  *mentionRecord `json:"mention,omitempty"`
 }
 
+type mentionRecord struct {
+	Jobs    []string    `json:"jobs"`
+	Without locale.Text `json:"without"`
+}
+
 func putReceipt(tx *bolt.Tx, r jobs.Receipt) error {
 	return errors.Join(
 		tx.Bucket(bucketReceipts).Put([]byte(r.ID), r.Answer),
@@ -47,7 +52,7 @@ func putAudit(tx *bolt.Tx, a jobs.AuditEntry) error {
 	return add(tx.Bucket(bucketAudit), auditRecord{
 		At: instantOf(a.At), Who: a.Who, Platform: a.Platform, Command: a.Command,
 		Job: a.Job, Project: a.Project, Refused: a.Refused, Result: a.Result,
-		Count: a.Count, Mention: recordMention(a.Mention),
+		Count: a.Count, Mention: (*mentionRecord)(a.Mention),
 	})
 }
 
@@ -65,7 +70,7 @@ func (s *Store) Audit(keep func(job, project string) bool, visit func(jobs.Audit
 			if err != nil || !visit(jobs.AuditEntry{
 				At: a.At.in(s.zone), Who: a.Who, Platform: a.Platform, Command: a.Command,
 				Job: a.Job, Project: a.Project, Refused: a.Refused, Result: a.Result,
-				Count: a.Count, Mention: a.Mention.load(),
+				Count: a.Count, Mention: (*jobs.Mention)(a.Mention),
 			}) {
 				return err
 			}
@@ -83,14 +88,8 @@ func (s *Store) PruneCommands(receipts, records time.Time, limit int) (more bool
 		for _, key := range aged {
 			err = errors.Join(err, tx.Bucket(bucketReceipts).Delete(key[len(cutoff):]))
 		}
-		entries, auditErr := deleteFirst(tx.Bucket(bucketAudit), limit, func(_, data []byte) bool {
-			a, err := decode[auditRecord](data)
-			return err == nil && a.At < instantOf(records)
-		})
-		backfills, backfillErr := deleteFirst(tx.Bucket(bucketBackfills), limit, func(_, data []byte) bool {
-			b, err := decode[backfillRecord](data)
-			return err == nil && b.Asked.At < instantOf(records)
-		})
+		entries, _, auditErr := deleteBefore(tx.Bucket(bucketAudit), records, limit, func(r auditRecord) instant { return r.At })
+		backfills, _, backfillErr := deleteBefore(tx.Bucket(bucketBackfills), records, limit, func(r backfillRecord) instant { return r.Asked.At })
 		more = max(len(aged), len(entries), len(backfills)) == limit
 		return errors.Join(err, auditErr, backfillErr)
 	})

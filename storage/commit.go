@@ -12,12 +12,9 @@ import (
 // all of the changes are saved or none.
 func (s *Store) Commit(changes []jobs.Change) error {
 	err := s.db.Update(func(tx *bolt.Tx) error {
-		for _, c := range changes {
-			if err := apply(tx, c); err != nil {
-				return err
-			}
-		}
-		return nil
+		w := writer{tx: tx}
+		write(&w, changes, apply)
+		return w.err
 	})
 	if err != nil {
 		return fmt.Errorf("write to the store: %w", err)

@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"bytes"
 	"errors"
 	"time"
 
@@ -114,8 +113,7 @@ func (s *Store) Incident(key string) (alert.Incident, bool, error) {
 // Incidents returns the open incidents whose keys start with a prefix.
 func (s *Store) Incidents(prefix string) ([]alert.Incident, error) {
 	return view(s, func(tx *bolt.Tx) (all []alert.Incident, err error) {
-		c := tx.Bucket(bucketIncidents).Cursor()
-		for k, data := c.Seek([]byte(prefix)); k != nil && bytes.HasPrefix(k, []byte(prefix)); k, data = c.Next() {
+		for _, data := range withPrefix(tx.Bucket(bucketIncidents), []byte(prefix)) {
 			record, err := decode[incidentRecord](data)
 			if err != nil {
 				return nil, err

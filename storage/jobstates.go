@@ -110,5 +110,5 @@ func (s *Store) JobState(job string) (jobs.JobState, bool, error) {
 
 // JobStates returns what is stored about every job, removed ones included.
 func (s *Store) JobStates() ([]jobs.JobState, error) {
-	return everything(s, bucketJobStates, func(m jobStateRecord) jobs.JobState { return m.load(s.zone) })
+	return everything(s, bucketJobStates, jobStateRecord.load)
 }

@@ -195,10 +195,7 @@ func (s *Store) FilesOwed() (map[jobs.Ref]bool, error) {
 // of posted messages from before a time. It reports whether there may be more.
 func (s *Store) PruneMessages(before time.Time, limit int) (more bool, err error) {
 	err = s.db.Update(func(tx *bolt.Tx) error {
-		dead, err := deleteFirst(tx.Bucket(bucketDead), limit, func(_, data []byte) bool {
-			d, err := decode[deliveryRecord](data)
-			return err == nil && d.Died < instantOf(before)
-		})
+		dead, _, err := deleteBefore(tx.Bucket(bucketDead), before, limit, func(r deliveryRecord) instant { return r.Died })
 		posted, postedErr := prunePosted(tx, before, limit)
 		bundles, bundlesErr := pruneBundles(tx, before, limit)
 		more = max(len(dead), posted, bundles) == limit

@@ -79,12 +79,7 @@ func (s *Store) ThreadRun(origin jobs.Origin) (jobs.RunID, bool, error) {
 }
 
 func prunePosted(tx *bolt.Tx, before time.Time, limit int) (int, error) {
-	var old []postedRecord
-	ids, err := deleteFirst(tx.Bucket(bucketPosted), limit, func(_, data []byte) bool {
-		record, err := decode[postedRecord](data)
-		old = append(old, record)
-		return err == nil && record.At < instantOf(before)
-	})
+	ids, old, err := deleteBefore(tx.Bucket(bucketPosted), before, limit, func(r postedRecord) instant { return r.At })
 	for i, id := range ids {
 		err = errors.Join(
 			err, tx.Bucket(bucketPostedByTopic).Delete(topicKey(old[i].Topic, id)),

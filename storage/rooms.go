@@ -119,14 +119,8 @@ func (s *Store) Lines(room string, before uint64, visit func(chat.Line) bool) er
 // PruneLines forgets up to limit lines from before a time, and returns their keys.
 func (s *Store) PruneLines(before time.Time, limit int) (keys []string, err error) {
 	err = s.db.Update(func(tx *bolt.Tx) error {
-		_, err := deleteFirst(tx.Bucket(bucketRooms), limit, func(_, data []byte) bool {
-			record, err := decode[lineRecord](data)
-			old := err == nil && record.At < instantOf(before)
-			if old {
-				keys = append(keys, record.Key)
-			}
-			return old
-		})
+		_, old, err := deleteBefore(tx.Bucket(bucketRooms), before, limit, func(r lineRecord) instant { return r.At })
+		keys = each(old, func(r lineRecord) string { return r.Key })
 		return err
 	})
 	return keys, err

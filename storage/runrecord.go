@@ -93,7 +93,7 @@ func recordRun(r jobs.Run) runRecord {
 		Created: instantOf(r.Created), Started: instantOf(r.Started), Finished: instantOf(r.Finished),
 		Rules: each(r.Rules, recordRule),
 		Log:   each(r.Log, func(l jobs.LogLine) logRecord { return logRecord{instantOf(l.At), l.Text} }),
-		Post:  recordPost(r.Post), Down: r.Down, Fault: r.Fault,
+		Post:  (*postRecord)(r.Post), Down: r.Down, Fault: r.Fault,
 		Asked: recordDecision(r.Asked), Approved: recordDecision(r.Approved), Rejected: recordDecision(r.Rejected),
 		StartApproved: recordDecision(r.StartApproved), Stopped: recordDecision(r.Stopped),
 		Backfill: r.Backfill, IgnoreUpstream: r.Gate.IgnoreUpstream,
@@ -115,7 +115,7 @@ func (r runRecord) load(ref jobs.Ref, zone *time.Location) jobs.Run {
 		Created: r.Created.in(zone), Started: r.Started.in(zone), Finished: r.Finished.in(zone),
 		Rules: each(r.Rules, func(rule ruleRecord) jobs.RuleResult { return rule.load(zone) }),
 		Log:   each(r.Log, func(l logRecord) jobs.LogLine { return jobs.LogLine{At: l.At.in(zone), Text: l.Text} }),
-		Post:  r.Post.load(), Down: r.Down, Fault: r.Fault,
+		Post:  (*jobs.Post)(r.Post), Down: r.Down, Fault: r.Fault,
 		Asked: r.Asked.load(zone), Approved: r.Approved.load(zone), Rejected: r.Rejected.load(zone),
 		StartApproved: r.StartApproved.load(zone), Stopped: r.Stopped.load(zone),
 		Backfill:  r.Backfill,
@@ -131,20 +131,6 @@ func (r runRecord) load(ref jobs.Ref, zone *time.Location) jobs.Run {
 	}
 }
 
-func recordPost(p *jobs.Post) *postRecord {
-	if p == nil {
-		return nil
-	}
-	return &postRecord{Title: p.Title, Lines: p.Lines, Files: p.Files}
-}
-
-func (p *postRecord) load() *jobs.Post {
-	if p == nil {
-		return nil
-	}
-	return &jobs.Post{Title: p.Title, Lines: p.Lines, Files: p.Files}
-}
-
 func recordDecision(d *jobs.Decision) *decisionRecord {
 	if d == nil {
 		return nil
@@ -157,4 +143,68 @@ func (d *decisionRecord) load(zone *time.Location) *jobs.Decision {
 		return nil
 	}
 	return &jobs.Decision{By: d.By, At: d.At.in(zone), Reason: d.Reason, Origin: jobs.Origin(d.Origin)}
+}
+
+type holdRecord struct {
+	Job      string       `json:"job"`
+	From     instant      `json:"from"`
+	To       instant      `json:"to"`
+	Required instant      `json:"required,omitempty"`
+	Cadence  jobs.Cadence `json:"cadence"`
+	Since    instant      `json:"since,omitempty"`
+}
+
+func recordHold(h jobs.Hold) holdRecord {
+	return holdRecord{h.Job, instantOf(h.From), instantOf(h.To), instantOf(h.Required), h.Cadence, instantOf(h.Since)}
+}
+
+func loadHolds(records []holdRecord, zone *time.Location) []jobs.Hold {
+	return each(records, func(h holdRecord) jobs.Hold {
+		return jobs.Hold{Job: h.Job, From: h.From.in(zone), To: h.To.in(zone), Required: h.Required.in(zone), Cadence: h.Cadence, Since: h.Since.in(zone)}
+	})
+}
+
+type ruleRecord struct {
+	ID       string         `json:"id,omitempty"`
+	Name     locale.Text    `json:"name"`
+	Named    bool           `json:"named,omitempty"`
+	Kind     string         `json:"kind"`
+	Table    string         `json:"table,omitempty"`
+	Target   string         `json:"target,omitempty"`
+	State    jobs.RuleState `json:"state"`
+	Weak     bool           `json:"weak,omitempty"`
+	Checked  int64          `json:"checked,omitempty"`
+	Bad      int64          `json:"bad,omitempty"`
+	Value    string         `json:"value,omitempty"`
+	Error    string         `json:"error,omitempty"`
+	Fault    jobs.Fault     `json:"fault,omitempty"`
+	Problem  locale.Text    `json:"problem,omitzero"`
+	Note     locale.Text    `json:"note,omitzero"`
+	Cluster  locale.Text    `json:"cluster,omitzero"`
+	File     string         `json:"file,omitempty"`
+	FileRows int64          `json:"file_rows,omitempty"`
+	Finished instant        `json:"finished,omitempty"`
+
+	Measured measurementRecord `json:"measured,omitzero"`
+}
+
+type measurementRecord struct {
+	Of     string `json:"of"`
+	Number string `json:"number"`
+}
+
+func recordRule(r jobs.RuleResult) ruleRecord {
+	return ruleRecord{
+		ID: r.ID, Name: r.Name, Named: r.Named, Kind: r.Kind, Table: r.Table, Target: r.Target, State: r.State, Weak: r.Weak,
+		Checked: r.Checked, Bad: r.Bad, Value: r.Value, Error: r.Error, Fault: r.Fault, Problem: r.Problem, Note: r.Note, Cluster: r.Cluster,
+		File: r.File, FileRows: r.FileRows, Finished: instantOf(r.Finished), Measured: measurementRecord(r.Measured),
+	}
+}
+
+func (r ruleRecord) load(zone *time.Location) jobs.RuleResult {
+	return jobs.RuleResult{
+		ID: r.ID, Name: r.Name, Named: r.Named, Kind: r.Kind, Table: r.Table, Target: r.Target, State: r.State, Weak: r.Weak,
+		Checked: r.Checked, Bad: r.Bad, Value: r.Value, Error: r.Error, Fault: r.Fault, Problem: r.Problem, Note: r.Note, Cluster: r.Cluster,
+		File: r.File, FileRows: r.FileRows, Finished: r.Finished.in(zone), Measured: jobs.Measurement(r.Measured),
+	}
 }

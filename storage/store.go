@@ -147,11 +147,25 @@ func deleteFirst(b *bolt.Bucket, limit int, old func(key, value []byte) bool) ([
 	return keys, nil
 }
 
+// deleteBefore is deleteFirst for the records from before a time. It returns the keys and the
+// records that it deleted, and stops at a damaged record.
+func deleteBefore[R any](b *bolt.Bucket, before time.Time, limit int, timeOf func(R) instant) (keys [][]byte, records []R, err error) {
+	keys, err = deleteFirst(b, limit, func(_, data []byte) bool {
+		record, err := decode[R](data)
+		if err != nil || timeOf(record) >= instantOf(before) {
+			return false
+		}
+		records = append(records, record)
+		return true
+	})
+	return keys, records, err
+}
+
 // withPrefix yields, in order, the entries whose key starts with prefix. The keys come without it.
 func withPrefix(b *bolt.Bucket, prefix []byte) iter.Seq2[[]byte, []byte] {
 	return func(yield func(key, value []byte) bool) {
 		c := b.Cursor()
-		for k, v := c.Seek(prefix); bytes.HasPrefix(k, prefix); k, v = c.Next() {
+		for k, v := c.Seek(prefix); k != nil && bytes.HasPrefix(k, prefix); k, v = c.Next() {
 			if !yield(k[len(prefix):], v) {
 				return
 			}
@@ -191,16 +205,16 @@ func each[A, B any](from []A, convert func(A) B) []B {
 	return to
 }
 
-// everything reads all the records of a small bucket.
-func everything[R, T any](s *Store, bucket []byte, load func(R) T) ([]T, error) {
+// everything reads all the records of a small bucket, and turns them into their domain type.
+func everything[R, T any](s *Store, bucket []byte, load func(R, *time.Location) T) ([]T, error) {
 	return view(s, func(tx *bolt.Tx) (all []T, err error) {
-		err = tx.Bucket(bucket).ForEach(func(_, data []byte) error {
+		for _, data := range withPrefix(tx.Bucket(bucket), nil) {
 			record, err := decode[R](data)
-			if err == nil {
-				all = append(all, load(record))
+			if err != nil {
+				return all, err
 			}
-			return err
-		})
-		return all, err
+			all = append(all, load(record, s.zone))
+		}
+		return all, nil
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"strings"
+	"time"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -82,22 +83,22 @@ func dropTable(tx *bolt.Tx, t jobs.TableKey) error {
 
 // WatchOverrides returns the schemas that people have turned on or off.
 func (s *Store) WatchOverrides() ([]jobs.WatchOverride, error) {
-	return everything(s, bucketOverrides, func(r overrideRecord) jobs.WatchOverride {
-		return jobs.WatchOverride{Source: r.Source, Schema: r.Schema, On: r.On, By: *r.By.load(s.zone), Project: r.Project, Owner: r.Owner, Notify: r.Notify}
+	return everything(s, bucketOverrides, func(r overrideRecord, zone *time.Location) jobs.WatchOverride {
+		return jobs.WatchOverride{Source: r.Source, Schema: r.Schema, On: r.On, By: *r.By.load(zone), Project: r.Project, Owner: r.Owner, Notify: r.Notify}
 	})
 }
 
 // Feedback returns the feedback that the watcher has not applied yet.
 func (s *Store) Feedback() ([]jobs.Feedback, error) {
-	return everything(s, bucketFeedback, func(r feedbackRecord) jobs.Feedback {
-		return jobs.Feedback{Schema: r.Schema, Table: r.Table, Incident: r.Incident, By: *r.By.load(s.zone)}
+	return everything(s, bucketFeedback, func(r feedbackRecord, zone *time.Location) jobs.Feedback {
+		return jobs.Feedback{Schema: r.Schema, Table: r.Table, Incident: r.Incident, By: *r.By.load(zone)}
 	})
 }
 
 // WatchedSchemas returns the stored state of each schema.
 func (s *Store) WatchedSchemas() ([]jobs.SchemaState, error) {
-	return everything(s, bucketSchemas, func(r schemaRecord) jobs.SchemaState {
-		return jobs.SchemaState{Name: r.Name, Checked: r.Checked.in(s.zone), FailingSince: r.FailingSince.in(s.zone), Notified: r.Notified}
+	return everything(s, bucketSchemas, func(r schemaRecord, zone *time.Location) jobs.SchemaState {
+		return jobs.SchemaState{Name: r.Name, Checked: r.Checked.in(zone), FailingSince: r.FailingSince.in(zone), Notified: r.Notified}
 	})
 }
 

@@ -101,13 +101,12 @@ func (e *ZoneChangedError) Error() string {
 // and changes nothing, if the stored runs were made in a zone whose clock differs.
 func (s *Store) KeepZone(now time.Time) error {
 	return s.db.Update(func(tx *bolt.Tx) error {
-		meta := tx.Bucket(bucketMeta)
 		if first, last, hasRuns := slotRange(tx); hasRuns {
 			if err := s.checkZone(tx, first, last); err != nil {
 				return err
 			}
 		}
-		return put(meta, keyZone, recordZone(s.zone, now))
+		return put(tx.Bucket(bucketMeta), keyZone, recordZone(s.zone, now))
 	})
 }
 

@@ -12,6 +12,8 @@ import (
 	"github.com/nicksnyder/go-i18n/v2/i18n/template"
 	"go.yaml.in/yaml/v4"
 	"golang.org/x/text/language"
+
+	"github.com/sluicebot/sluice/configs"
 )
 
 //go:embed en/*.yaml zh/*.yaml
@@ -125,3 +127,18 @@ func readFile(file fileName) (map[string]entry, error) {
 	}
 	return entries, nil
 }
+
+// Language is one that Sluice has a catalog for. The zero value is English.
+type Language string
+
+// The values of `language`.
+const (
+	English Language = "en"
+	Chinese Language = "zh"
+)
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (l *Language) UnmarshalText(text []byte) error { return configs.OneOf(l, text, English, Chinese) }
+
+// Say renders a catalog entry in this language. The arguments are as for New.
+func (l Language) Say(code Code, args ...any) string { return New(code, args...).In(l) }

@@ -102,8 +102,6 @@ func Names(names ...string) Text {
 	return Join(Comma, texts...)
 }
 
-func (t Text) isLiteral() bool { return t.code == "" || t.code == number }
-
 func (t Text) isList() bool { return len(t.args) > 0 && t.args[0].name == "" }
 
 // Code returns the code of the text's catalog entry. It is empty for a verbatim text.
@@ -131,7 +129,7 @@ func (t Text) Equal(other Text) bool {
 // Map applies f to everything in the text that does not come from the catalog, at any depth.
 // Masking uses it, so it includes numbers.
 func (t Text) Map(f func(string) string) Text {
-	if t.isLiteral() {
+	if t.code == "" || t.code == number {
 		if mapped := f(t.literal); mapped != t.literal {
 			return Verbatim(mapped)
 		}
