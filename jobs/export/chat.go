@@ -91,7 +91,11 @@ var making singleflight.Group
 
 func (b bundle) attachment(dir string) (Attachment, error) {
 	a := Attachment{Name: b.name()}
-	folder := filepath.Join(dir, fmt.Sprintf(".chat-%.8x", sha256.Sum256(fmt.Append(nil, b.maxBytes, b.lang, b.paths()))))
+	var paths []string
+	for _, f := range b.files {
+		paths = append(paths, f.Path)
+	}
+	folder := filepath.Join(dir, fmt.Sprintf(".chat-%.8x", sha256.Sum256(fmt.Append(nil, b.maxBytes, b.lang, paths))))
 	made, err, _ := making.Do(folder, func() (any, error) { return b.make(folder, filepath.Ext(a.Name)) })
 	if err != nil {
 		return a, err
@@ -106,13 +110,6 @@ func (b bundle) attachment(dir string) (Attachment, error) {
 		a.Rules = append(a.Rules, rule)
 	}
 	return a, err
-}
-
-func (b bundle) paths() (paths []string) {
-	for _, f := range b.files {
-		paths = append(paths, f.Path)
-	}
-	return paths
 }
 
 func (b bundle) name() string {
@@ -140,14 +137,17 @@ func (b bundle) make(folder, extension string) (fs.FileInfo, error) {
 			return info, nil
 		}
 	}
-	whole, err := b.parts()
+	parts, err := b.parts()
 	if err != nil {
 		return nil, err
 	}
-	rows := b.firstGuess(whole, formatOf(extension))
+	rows := b.firstGuess(parts, formatOf(extension))
 	for {
+		for i := range parts {
+			parts[i].rows = min(parts[i].rows, rows)
+		}
 		path := filepath.Join(folder, strconv.FormatInt(rows, 10)+extension)
-		if err := rewrite(path, firstRows(whole, rows), b.lang); err != nil {
+		if err := rewrite(path, parts, b.lang); err != nil {
 			return nil, err
 		}
 		info, err := os.Stat(path)
@@ -199,12 +199,4 @@ func (b bundle) parts() ([]part, error) {
 		}
 	}
 	return parts, nil
-}
-
-func firstRows(parts []part, rows int64) []part {
-	parts = slices.Clone(parts)
-	for i := range parts {
-		parts[i].rows = min(parts[i].rows, rows)
-	}
-	return parts
 }

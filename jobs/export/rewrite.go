@@ -32,10 +32,7 @@ func rewrite(path string, parts []part, l locale.Language) error {
 	}
 	defer os.Remove(file.Name())
 	defer file.Close()
-	var out encoder = newXLSXEncoder(file)
-	if formatOf(path) == CSV {
-		out = newCSVEncoder(file, parts[0].cutNote(l))
-	}
+	out := newEncoder(formatOf(path), file, parts[0].cutNote(l))
 	sheets := make([]sheet, len(parts))
 	for i, p := range parts {
 		copied, err := p.copyTo(out)

@@ -42,7 +42,6 @@ type Writer struct {
 // sheet is the rows of one rule.
 type sheet struct {
 	rule        string
-	columns     []Column
 	rows, total int64 // how many it holds, of how many there are; a total below 0 is unknown
 }
 
@@ -63,9 +62,10 @@ type encoder interface {
 	finish([]sheet, locale.Language) error
 }
 
-func newEncoder(format Format, w io.Writer) encoder {
+// newEncoder returns the encoder of a format. Only a CSV file needs its note before its rows.
+func newEncoder(format Format, w io.Writer, note string) encoder {
 	if format == CSV {
-		return newCSVEncoder(w, "")
+		return newCSVEncoder(w, note)
 	}
 	return newXLSXEncoder(w)
 }
@@ -74,10 +74,11 @@ func newEncoder(format Format, w io.Writer) encoder {
 // call Close to keep the file.
 func (s Spec) Create(f File) (*Writer, error) {
 	w := &Writer{format: cmp.Or(s.Format, XLSX), lang: f.Language, limit: s.MaxRows(), sheet: sheet{rule: f.Rule}}
+	var columns []Column
 	for i, c := range f.Columns {
 		if s.Shows(c) {
 			w.picked = append(w.picked, i)
-			w.sheet.columns = append(w.sheet.columns, c)
+			columns = append(columns, c)
 		}
 	}
 	if len(w.picked) == 0 {
@@ -89,8 +90,8 @@ func (s Spec) Create(f File) (*Writer, error) {
 	if w.file, err = createUnique(f.Attempt.Dir, baseName(f.Attempt, f.Rule), w.format); err != nil {
 		return nil, fmt.Errorf("create the detail file: %w", err)
 	}
-	w.encoder = newEncoder(w.format, w.file)
-	if err := w.encoder.begin(w.sheet.columns); err != nil {
+	w.encoder = newEncoder(w.format, w.file, "")
+	if err := w.encoder.begin(columns); err != nil {
 		w.Discard()
 		return nil, fmt.Errorf("write the detail file: %w", err)
 	}

@@ -3,6 +3,7 @@ package mask
 import (
 	"cmp"
 	"encoding/base64"
+	"slices"
 	"strings"
 )
 
@@ -282,4 +283,21 @@ func storageKey(text string, _, after int) span {
 func spokenPassword(text string, _, after int) span {
 	start := len(text) - len(strings.TrimLeft(text[after:], " :："))
 	return asciiWord(text, start)
+}
+
+// flagOf finds the password after a flag, such as -p, that means a password only to the given
+// programs.
+func flagOf(programs ...string) detector {
+	const longestCommand = 200
+	return func(text string, start, after int) span {
+		line := text[max(start-longestCommand, 0):start]
+		if !strings.HasSuffix(line, " ") {
+			return span{}
+		}
+		line = line[strings.LastIndexAny(line, "\n;|&")+1:]
+		if !slices.ContainsFunc(programs, func(program string) bool { return strings.Contains(line, program) }) {
+			return span{}
+		}
+		return nextWord(text, start, after)
+	}
 }

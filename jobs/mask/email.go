@@ -6,17 +6,21 @@ import (
 	"unicode/utf8"
 )
 
+var (
+	mailboxBytes = setOf(lettersAndDigits + "._%+-")
+	domainBytes  = setOf(lettersAndDigits + ".-")
+)
+
 func maskEmails(text string) string {
-	var out strings.Builder
-	done := 0
+	var spans []span
 	for from := 0; ; {
 		i := strings.IndexByte(text[from:], '@')
 		if i < 0 {
-			break
+			return replace(text, spans)
 		}
 		at := from + i
 		start := at
-		for start > from && (isDigit(text[start-1]) || isLetter(text[start-1]) || strings.IndexByte("._%+-", text[start-1]) >= 0) {
+		for start > from && mailboxBytes[text[start-1]] {
 			start--
 		}
 		if start == at { // a name in another script
@@ -25,27 +29,13 @@ func maskEmails(text string) string {
 			}
 		}
 		from = at + 1
-		if start < at && isMailDomain(text[from:from+domainEnd(text[from:])]) {
-			out.WriteString(text[done:start])
-			out.WriteString(keepEnds(text[start:at], 1, 0))
-			done = at
+		if start < at && isMailDomain(text[from:domainBytes.skip(text, from)]) {
+			spans = append(spans, span{start, at, keepEnds(text[start:at], 1, 0)})
 		}
 	}
-	if done == 0 {
-		return text
-	}
-	return out.String() + text[done:]
 }
 
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
-
-func domainEnd(text string) int {
-	end := 0
-	for end < len(text) && (isDigit(text[end]) || isLetter(text[end]) || text[end] == '.' || text[end] == '-') {
-		end++
-	}
-	return end
-}
 
 // isMailDomain tells example.com from the 127.0.0.1 or v1.2 that may follow an @ too.
 func isMailDomain(domain string) bool {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"regexp"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/sluicebot/sluice/configs"
@@ -154,7 +153,7 @@ func afterLastQuote(text, quote string) string {
 	return text[last+1:]
 }
 
-func continuesName(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+func continuesName(r rune) bool { return r == '_' || isWordRune(r) }
 
 func startsWithWord(text string) bool {
 	r, _ := utf8.DecodeRuneInString(text)

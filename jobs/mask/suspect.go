@@ -28,7 +28,7 @@ func Suspect(c Column, samples []string) Suspicion {
 	}
 	samples = distinct(samples)
 	switch {
-	case mostAre(samples, looksLikeAddress):
+	case mostAre(samples, street.MatchString):
 		return ValuesLookLikeAddresses
 	case mostAre(samples, looksLikeName):
 		return ValuesLookLikeNames
@@ -106,5 +106,3 @@ func looksLikeName(value string) bool {
 	isNameWord := func(w string) bool { return hasWord(nameWords, w) }
 	return latinName.MatchString(value) && slices.ContainsFunc(splitName(value), isNameWord)
 }
-
-func looksLikeAddress(value string) bool { return street.MatchString(value) }

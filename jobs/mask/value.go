@@ -70,7 +70,7 @@ func startsAsAddress(text string) bool {
 
 func isPhoneOrMail(text string) bool {
 	if user, domain, found := strings.Cut(text, "@"); found {
-		return tokenBytes.skip(user, 0) == len(user) && domainEnd(domain) == len(domain) && isMailDomain(domain)
+		return tokenBytes.skip(user, 0) == len(user) && domainBytes.skip(domain, 0) == len(domain) && isMailDomain(domain)
 	}
 	return allDigits(text) && maskNumbers(text) != text
 }
@@ -103,7 +103,7 @@ func isDecimal(text string) bool {
 // number, and may be a malformed one.
 func maskContact(text string) string {
 	if at := strings.IndexByte(text, '@'); at > 0 {
-		if domain := text[at+1:]; domainEnd(domain) == len(domain) && !hasDigits(domain, 5) {
+		if domain := text[at+1:]; domainBytes.skip(domain, 0) == len(domain) && !hasDigits(domain, 5) {
 			return keepEnds(text[:at], 1, 0) + text[at:]
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/doctor"
 	"github.com/sluicebot/sluice/jobs/export"
 	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/mask"
@@ -152,3 +153,9 @@ func (m *monitor) fillTemplates(post *jobs.Post, r *result) error {
 }
 
 func rowCount(n int64) locale.Text { return locale.New("monitor:rows", "count", n) }
+
+// Requirements implements doctor.Requirer.
+func (m *monitor) Requirements(a jobs.Attempt) []doctor.Requirement {
+	query, _ := m.query(a.Slot) // checked at load
+	return doctor.OfQuery(m.source, query)
+}

@@ -73,11 +73,9 @@ func (r *result) add(values []warehouse.Value) {
 		row[i] = v.Native()
 	}
 	r.held = append(r.held, row)
-	if !showing || !r.show(row) {
+	fits := showing && r.show(row)
+	if !fits || r.overflowed {
 		r.overflow()
-	}
-	if r.overflowed {
-		r.flush()
 	}
 }
 
@@ -98,6 +96,7 @@ func (r *result) show(row []any) (whole bool) {
 	return whole && r.size < 2*roomForRows
 }
 
+// overflow moves the held rows to the file, which it opens the first time.
 func (r *result) overflow() {
 	if !r.overflowed && r.attempt.Dir != "" && !r.Details.None {
 		r.file, r.fileErr = r.Details.Create(export.File{
@@ -105,9 +104,6 @@ func (r *result) overflow() {
 		})
 	}
 	r.overflowed = true
-}
-
-func (r *result) flush() {
 	for _, row := range r.held {
 		if r.file != nil && r.fileErr == nil {
 			r.fileErr = r.file.Write(row)

@@ -38,15 +38,13 @@ func strict(script string) string {
 		return prelude + script
 	}
 	var text strings.Builder
-	text.WriteString(prelude)
 	var copied uint
 	for _, in := range writerWrappers(file) {
 		text.WriteString(script[copied:in.offset])
 		text.WriteString(in.text)
 		copied = in.offset
 	}
-	text.WriteString(script[copied:])
-	return text.String()
+	return prelude + text.String() + script[copied:]
 }
 
 type insertion struct {

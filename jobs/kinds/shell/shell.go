@@ -17,6 +17,7 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/doctor"
 	"github.com/sluicebot/sluice/jobs/kinds/internal/payload"
 	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
@@ -214,4 +215,18 @@ func (k *kind) environment(env []string, a jobs.Attempt) []string {
 		env = append(env, s.variable+"="+s.value)
 	}
 	return env
+}
+
+// Requirements implements doctor.Requirer.
+func (k *kind) Requirements(a jobs.Attempt) []doctor.Requirement {
+	if k.Dir.IsZero() {
+		return nil
+	}
+	return []doctor.Requirement{{
+		What: "the job's folder", Remedy: "make it, or correct `dir`", Later: k.Dir.Render(a.Slot) != k.Dir.String(),
+		Try: func(context.Context, *doctor.Prober) error {
+			_, err := os.Stat(k.dir(a))
+			return err
+		},
+	}}
 }

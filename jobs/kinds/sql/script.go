@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/doctor"
 	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 	"github.com/sluicebot/sluice/jobs/warehouse"
@@ -40,12 +41,14 @@ func New(n configs.Node, env jobs.Env) jobs.Kind {
 		return nil
 	}
 	k := &kind{source: source, script: spec.Script, secrets: env.Secrets}
-	if plan, err := k.Plan(jobs.Attempt{}); err != nil {
+	statements, err := k.statements(time.Time{})
+	if err != nil {
 		n.Key("script").Errorf("script: %v", err)
-	} else if len(plan) == 0 {
+	} else if len(statements) == 0 {
 		n.Key("script").Errorf("script has no statement; add one")
 	}
-	k.lingers = k.mayCommitAlone()
+	c, knows := source.(committer)
+	k.lingers = !knows || c.MayCommitAlone(statements)
 	return k
 }
 
@@ -54,10 +57,8 @@ type committer interface {
 	MayCommitAlone(statements []string) bool
 }
 
-func (k *kind) mayCommitAlone() bool {
-	statements, _ := k.source.Dialect().Syntax().Split(k.script.Render(time.Time{})) // New has reported its error
-	source, knows := k.source.(committer)
-	return !knows || source.MayCommitAlone(statements)
+func (k *kind) statements(slot time.Time) ([]string, error) {
+	return k.source.Dialect().Syntax().Split(k.script.Render(slot))
 }
 
 func (k *kind) Traits() jobs.Traits {
@@ -65,7 +66,7 @@ func (k *kind) Traits() jobs.Traits {
 }
 
 func (k *kind) Plan(a jobs.Attempt) (jobs.Plan, error) {
-	statements, err := k.source.Dialect().Syntax().Split(k.script.Render(a.Slot))
+	statements, err := k.statements(a.Slot)
 	plan := make(jobs.Plan, len(statements))
 	for i, statement := range statements {
 		plan[i] = jobs.PlanItem{Label: locale.New("plan:statement", "position", strconv.Itoa(i+1), "source", k.source.Name()), Text: statement}
@@ -74,8 +75,7 @@ func (k *kind) Plan(a jobs.Attempt) (jobs.Plan, error) {
 }
 
 func (k *kind) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
-	script := k.script.Render(a.Slot)
-	changed, err := k.source.Script(ctx, script)
+	changed, err := k.source.Script(ctx, k.script.Render(a.Slot))
 	if k.lingers && errors.Is(err, jobs.ErrUnknownOutcome) && ctx.Err() == nil {
 		err = fmt.Errorf("%w; the statement may still be running on the server, and may still commit", err)
 	}
@@ -93,4 +93,9 @@ func logOf(changed []int64) []locale.Text {
 		lines = append(lines, locale.New("action:statement_done", "position", i+1, "rows", changed[i]))
 	}
 	return lines
+}
+
+// Requirements implements doctor.Requirer. A script cannot be tried without running it.
+func (k *kind) Requirements(jobs.Attempt) []doctor.Requirement {
+	return []doctor.Requirement{{Source: k.source.Name(), Writes: true}}
 }

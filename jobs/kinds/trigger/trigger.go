@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/doctor"
 	"github.com/sluicebot/sluice/jobs/kinds/internal/payload"
 	"github.com/sluicebot/sluice/jobs/locale"
 )
@@ -209,4 +210,17 @@ func (k *kind) Cancel(ctx context.Context, a jobs.Attempt) error {
 		}
 	}
 	return nil
+}
+
+// Requirements implements doctor.Requirer.
+func (k *kind) Requirements(jobs.Attempt) []doctor.Requirement {
+	return []doctor.Requirement{{
+		Source: k.source, What: "workflow " + k.name(), Remedy: "correct `project` and `workflow`, or give the account the right to see them",
+		Try: func(ctx context.Context, b *doctor.Prober) error {
+			return b.Once(k.name(), func() error {
+				_, err := k.scheduler.Resolve(ctx, k.project, k.workflow)
+				return err
+			})
+		},
+	}}
 }

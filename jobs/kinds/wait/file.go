@@ -15,6 +15,7 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/doctor"
 	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 )
@@ -256,4 +257,22 @@ func firstFew(texts []locale.Text) locale.Text {
 		texts = append(texts[:shown:shown], locale.New("wait:more_paths", "count", len(texts)-shown))
 	}
 	return locale.Join(locale.Semicolon, texts...)
+}
+
+// Requirements implements doctor.Requirer. Each folder must be readable, but the files need not
+// exist.
+func (f *File) Requirements(a jobs.Attempt) (required []doctor.Requirement) {
+	for _, template := range f.paths {
+		file := render(template, a.Slot)
+		required = append(required, doctor.Requirement{
+			Source: f.source, What: "folder " + path.Dir(file), Remedy: "correct the job's `path`, or let the account list the folder",
+			Try: func(ctx context.Context, b *doctor.Prober) error {
+				return b.Once(path.Dir(file), func() error {
+					_, err := f.folders.Find(ctx, Search{Path: file, Final: true})
+					return err
+				})
+			},
+		})
+	}
+	return required
 }

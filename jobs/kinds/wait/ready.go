@@ -19,29 +19,32 @@ const (
 // answer is the meaning of a whole result.
 type answer struct {
 	readiness readiness
-	readyRows int             // how many rows said yes before the one that decided
-	noRows    bool            // the result was empty
-	class     warehouse.Class // of the value that is unreadable
+	reason    locale.Text // never quotes a value, which may be personal data
 }
 
 // readAnswer judges the first column. Every row must say yes, because a result with one
 // row for each batch or partition is not ready while one of them is unfinished.
 func readAnswer(rows warehouse.Rows) answer {
-	readyRows := 0
+	someReady := false
 	for rows.Next() {
 		var first warehouse.Value
 		if values := rows.Values(); len(values) > 0 {
 			first = values[0]
 		}
-		if said := readinessOf(first); said != ready {
-			return answer{readiness: said, readyRows: readyRows, class: first.Class}
+		switch said := readinessOf(first); {
+		case said == unreadable:
+			return answer{unreadable, howToFix(first.Class)}
+		case said == notReady && someReady:
+			return answer{notReady, locale.New("wait:query_some_not_ready")}
+		case said == notReady:
+			return answer{notReady, locale.New("wait:query_not_ready")}
 		}
-		readyRows++
+		someReady = true
 	}
-	if readyRows == 0 {
-		return answer{readiness: notReady, noRows: true}
+	if !someReady {
+		return answer{notReady, locale.New("wait:query_no_rows")}
 	}
-	return answer{readiness: ready, readyRows: readyRows}
+	return answer{ready, locale.New("wait:query_ready")}
 }
 
 // readinessOf accepts only what can have one meaning. A status such as Y, S or 200 means
@@ -75,31 +78,16 @@ func readinessOf(v warehouse.Value) readiness {
 	return unreadable
 }
 
-// reason explains the answer. It never quotes a value, which may be personal data.
-func (a answer) reason() locale.Text {
-	switch {
-	case a.readiness == ready:
-		return locale.New("wait:query_ready")
-	case a.readiness == unreadable:
-		return a.howToFix()
-	case a.noRows:
-		return locale.New("wait:query_no_rows")
-	case a.readyRows > 0:
-		return locale.New("wait:query_some_not_ready")
-	}
-	return locale.New("wait:query_not_ready")
-}
-
-func (a answer) howToFix() locale.Text {
+func howToFix(class warehouse.Class) locale.Text {
 	what := locale.New("wait:type_other")
 	condition := "status = 'DONE'"
 	switch {
-	case a.class == warehouse.Text:
+	case class == warehouse.Text:
 		what = locale.New("wait:type_text")
-	case a.class.IsTime():
+	case class.IsTime():
 		what = locale.New("wait:type_time")
 		condition = "loaded_at >= '$[yyyy-MM-dd]'"
-	case a.class.IsNumber():
+	case class.IsNumber():
 		what = locale.New("wait:type_not_finite")
 		condition = "amount > 0"
 	}

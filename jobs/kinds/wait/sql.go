@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/doctor"
 	"github.com/sluicebot/sluice/jobs/locale"
 	"github.com/sluicebot/sluice/jobs/pipeline/schedule"
 	"github.com/sluicebot/sluice/jobs/warehouse"
@@ -74,12 +75,12 @@ func (s *SQL) Step(ctx context.Context, a jobs.Attempt) (jobs.Outcome, error) {
 	case err != nil:
 		return l.couldNotCheck(locale.New("wait:query_failed", "error", jobs.ErrorText(err)), err), nil
 	case got.readiness == ready:
-		return jobs.Outcome{State: jobs.Passed, Reason: got.reason()}, nil
+		return jobs.Outcome{State: jobs.Passed, Reason: got.reason}, nil
 	case got.readiness == unreadable:
 		// The query needs changing, and waiting for the deadline would only delay the alert.
-		return jobs.Outcome{State: jobs.Failed, Reason: got.reason(), Fault: "unreadable answer"}, nil
+		return jobs.Outcome{State: jobs.Failed, Reason: got.reason, Fault: "unreadable answer"}, nil
 	}
-	return l.absent(got.reason()), nil
+	return l.absent(got.reason), nil
 }
 
 func (s *SQL) ask(ctx context.Context, a jobs.Attempt) (answer, error) {
@@ -89,7 +90,7 @@ func (s *SQL) ask(ctx context.Context, a jobs.Attempt) (answer, error) {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, maxQuery, errSlowQuery)
 	defer cancel()
-	var got answer
+	got := answer{notReady, locale.New("wait:query_not_ready")} // for a statement that has no result
 	err = warehouse.Query(ctx, warehouse.Measuring(s.source), query, func(rows warehouse.Rows) error {
 		got = readAnswer(rows)
 		return nil
@@ -98,4 +99,10 @@ func (s *SQL) ask(ctx context.Context, a jobs.Attempt) (answer, error) {
 		return answer{}, cmp.Or(context.Cause(ctx), err)
 	}
 	return got, nil
+}
+
+// Requirements implements doctor.Requirer.
+func (s *SQL) Requirements(a jobs.Attempt) []doctor.Requirement {
+	query, _ := s.render(a) // checked at load
+	return doctor.OfQuery(s.source, query)
 }

@@ -15,16 +15,19 @@ import (
 
 // JSON is a YAML value that is sent as JSON, with date parameters in its texts. A
 // number or boolean without quotes stays one; a date or variable is always text.
-type JSON struct{ build builder }
+type JSON struct{ tree any }
+
+// scalar is a leaf of a tree. The branches are map[string]any and []any, and null is nil.
+type scalar struct {
+	template schedule.Template
+	literal  bool
+}
 
 // filler turns a template into text.
 type filler func(schedule.Template) string
 
-// builder makes a value, with its texts filled in.
-type builder func(fill filler) any
-
 // UnmarshalConfig implements configs.Unmarshaler.
-func (j *JSON) UnmarshalConfig(n configs.Node) { j.build = compile(n) }
+func (j *JSON) UnmarshalConfig(n configs.Node) { j.tree = readTree(n) }
 
 // Render returns the value for a slot.
 func (j JSON) Render(slot time.Time) json.RawMessage {
@@ -37,67 +40,58 @@ func (j JSON) Shown(slot time.Time, secrets *configs.Secrets) json.RawMessage {
 }
 
 func (j JSON) encode(fill filler) json.RawMessage {
-	if j.build == nil {
-		return json.RawMessage("null")
-	}
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(j.build(fill)) // it holds only texts and valid JSON
+	_ = encoder.Encode(fillTree(j.tree, fill)) // it holds only texts and valid JSON
 	return json.RawMessage(strings.TrimSpace(text.String()))
 }
 
-func compile(n configs.Node) builder {
+func readTree(n configs.Node) any {
 	switch {
 	case n.IsMap():
-		return compileMap(n)
+		fields := map[string]any{}
+		for _, pair := range n.Pairs() {
+			fields[pair.Name] = readTree(pair.Value)
+		}
+		return fields
 	case n.IsList():
-		return compileList(n)
+		var items []any
+		for _, item := range n.Items() {
+			items = append(items, readTree(item))
+		}
+		return items
 	case n.IsScalar():
-		return compileScalar(n)
+		leaf := scalar{literal: n.IsLiteral()}
+		n.Decode(&leaf.template)
+		return leaf
 	}
-	return func(filler) any { return nil }
+	return nil
 }
 
-func compileMap(n configs.Node) builder {
-	fields := map[string]builder{}
-	for _, pair := range n.Pairs() {
-		fields[pair.Name] = compile(pair.Value)
-	}
-	return func(fill filler) any {
-		object := make(map[string]any, len(fields))
-		for name, field := range fields {
-			object[name] = field(fill)
+// fillTree returns a copy of a tree, with its texts filled in.
+func fillTree(tree any, fill filler) any {
+	switch tree := tree.(type) {
+	case map[string]any:
+		object := make(map[string]any, len(tree))
+		for name, field := range tree {
+			object[name] = fillTree(field, fill)
 		}
 		return object
-	}
-}
-
-func compileList(n configs.Node) builder {
-	var items []builder
-	for _, item := range n.Items() {
-		items = append(items, compile(item))
-	}
-	return func(fill filler) any {
-		list := make([]any, len(items))
-		for i, item := range items {
-			list[i] = item(fill)
+	case []any:
+		list := make([]any, len(tree))
+		for i, item := range tree {
+			list[i] = fillTree(item, fill)
 		}
 		return list
-	}
-}
-
-func compileScalar(n configs.Node) builder {
-	var template schedule.Template
-	n.Decode(&template)
-	literal := n.IsLiteral()
-	return func(fill filler) any {
-		text := fill(template)
-		if literal && text == template.String() && json.Valid([]byte(text)) {
+	case scalar:
+		text := fill(tree.template)
+		if tree.literal && text == tree.template.String() && json.Valid([]byte(text)) {
 			return json.RawMessage(text)
 		}
 		return text
 	}
+	return nil
 }
 
 // Cause returns the run that started an attempt through if_not_passed or if_failed, in
