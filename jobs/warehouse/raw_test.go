@@ -22,8 +22,8 @@ var mayReadValues = strings.Fields(`
 	jobs/rules/newest.go jobs/rules/reconcile.go jobs/rules/spool/spool.go jobs/rules/values.go jobs/rules/wording.go
 `)
 
-// otherRaw lists the folders in which Raw belongs to a config's node or to a fake's message.
-var otherRaw = strings.Fields("configs/ cmd/scaffold/importer/ jobs/watch/lineage/dbt/ e2e/")
+// otherRaw lists the folders and files in which Raw belongs to a config's node, to parsed JSON or to a fake's message.
+var otherRaw = strings.Fields("configs/ cmd/scaffold/importer/ jobs/watch/lineage/dbt/ jobs/locale/json.go e2e/")
 
 // maySkipMasking lists the files that may say that a text has been masked already.
 var maySkipMasking = strings.Fields(`
