@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"context"
 	"errors"
 	"path"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/doctor"
 	"github.com/sluicebot/sluice/jobs/pipeline/graph"
 	"github.com/sluicebot/sluice/jobs/warehouse"
 	"github.com/sluicebot/sluice/jobs/watch/lineage"
@@ -141,4 +143,21 @@ func (c *Config) Propose(o jobs.WatchOverride) (*Spec, error) {
 		return nil, err
 	}
 	return spec, nil
+}
+
+// Requirements returns what `sluice doctor` checks: that each watched schema has tables.
+func (c *Config) Requirements() (requirements []doctor.Requirement) {
+	for _, spec := range c.Specs {
+		requirements = append(requirements, doctor.Requirement{
+			Source: spec.Source, What: "schema " + spec.Schema.String(), Remedy: "correct `schema`, or grant the account SELECT on its tables",
+			Try: func(ctx context.Context, b *doctor.Prober) error {
+				_, tables, err := statsReader(b.Session).Stats(ctx, b, spec.Schema) // asserted at load
+				if err == nil && len(tables) == 0 {
+					return errors.New("it has no tables")
+				}
+				return err
+			},
+		})
+	}
+	return requirements
 }

@@ -41,11 +41,7 @@ func (s *State) applyConfig(g *graph.Graph) {
 		}
 	}
 	slices.Sort(e.removed)
-	e.apply()
-}
 
-func (e *edit) apply() {
-	g := e.view.Graph
 	e.scheduler.rescheduleAll()
 	for _, name := range e.removed {
 		e.remove(e.jobs[name])

@@ -52,7 +52,8 @@ func (c *Calendar) add(days []configs.Node, works bool) {
 // Knows reports whether the calendar has the year's holidays. The State Council
 // announces them near the end of the previous year.
 func (c *Calendar) Knows(year int) bool {
-	if !c.official || HasOfficialDays(year) {
+	// A New Year break that spills over from the year before does not count.
+	if !c.official || len(officialDays(year)) > 7 {
 		return true
 	}
 	for day := range c.own {
@@ -74,10 +75,6 @@ func (c *Calendar) works(day time.Time) bool {
 	}
 	return day.Weekday() != time.Saturday && day.Weekday() != time.Sunday
 }
-
-// HasOfficialDays reports whether this release knows China's holidays of a year.
-// A New Year break that spills over from the year before does not count.
-func HasOfficialDays(year int) bool { return len(officialDays(year)) > 7 }
 
 // OfficialDay reports whether a date is one of China's holidays or make-up working
 // days, and which.

@@ -152,3 +152,40 @@ func members(mask uint64, limit int32) []int32 {
 	}
 	return set
 }
+
+// Count returns how many slots lie in [from, to). Its cost depends on the number of days, not of slots.
+func (c *Cron) Count(from, to time.Time) int {
+	total := 0
+	end := wall(to.In(c.zone))
+	for day := wall(from.In(c.zone)).Truncate(24 * time.Hour); !day.After(end); day = day.Add(24 * time.Hour) {
+		if !c.runsOn(day) {
+			continue
+		}
+		count, slot := c.slotsOn(day)
+		before := func(t time.Time) int { return sort.Search(count, func(i int) bool { return !slot(i).Before(t) }) }
+		total += max(before(to)-before(from), 0)
+	}
+	return total
+}
+
+// ParseIdentity reads back what Cron.String wrote: an expression, a zone's name and
+// perhaps a calendar's. The schedule that it returns is in the given zone and has no calendar.
+func ParseIdentity(identity string, zone *time.Location) (cron *Cron, zoneName string, ok bool) {
+	fields := strings.Fields(identity)
+	// The zone is the last field, or the last but one before a calendar.
+	for end := len(fields) - 1; end > 0 && end >= len(fields)-2; end-- {
+		if parsed, err := ParseCron(strings.Join(fields[:end], " "), zone, nil); err == nil {
+			return parsed, fields[end], true
+		}
+	}
+	return nil, "", false
+}
+
+// CadenceOf returns the cadence of a schedule, given the text that Cron.String wrote for it.
+func CadenceOf(identity string) jobs.Cadence {
+	var job jobs.Job
+	if cron, _, ok := ParseIdentity(identity, time.UTC); ok {
+		job.Schedule = cron
+	}
+	return job.Cadence()
+}

@@ -1,8 +1,6 @@
 package anomaly
 
-import (
-	"slices"
-)
+import "slices"
 
 const (
 	monthsCompared = 4
@@ -104,13 +102,10 @@ func monthEffect(past days, d date, sigma float64) effect {
 // recurring returns the effect that earlier months agree on. A single month counts only if it had
 // a peak at its start or end. Another peak is then allowed, but not required.
 func recurring(lifts []float64, noticeable float64, atEdge bool) effect {
-	switch {
-	case len(lifts) == 0:
-		return effect{}
-	case len(lifts) == 1:
-		if atEdge && lifts[0] > noticeable {
-			return effect{high: lifts[0], exceptional: true}
-		}
+	if len(lifts) == 1 && atEdge && lifts[0] > noticeable {
+		return effect{high: lifts[0], exceptional: true}
+	}
+	if len(lifts) < 2 {
 		return effect{}
 	}
 	usual := median(lifts)
