@@ -59,6 +59,14 @@ func (m Message) Lines() []string {
 	return slices.Concat(m.Lead, m.Items, omitted, m.Foot)
 }
 
+// HeadingAndLines is Lines after the heading, if the message has a title.
+func (m Message) HeadingAndLines() []string {
+	if m.Title == "" {
+		return m.Lines()
+	}
+	return slices.Insert(m.Lines(), 0, m.Heading())
+}
+
 // OneLineSummary returns the Summary, or else the first line below the heading.
 func (m Message) OneLineSummary() string {
 	lines := slices.Concat([]string{m.Summary}, m.Lines())
@@ -79,10 +87,7 @@ func (m Message) OwnersLine(write func(Person) string) string {
 
 // Plain is the message as text, without its buttons.
 func (m Message) Plain() string {
-	lines := m.Lines()
-	if m.Title != "" {
-		lines = slices.Insert(lines, 0, m.Heading())
-	}
+	lines := m.HeadingAndLines()
 	if len(m.Mentions) > 0 {
 		lines = append(lines, m.OwnersLine(func(p Person) string { return p.Name }))
 	}

@@ -109,6 +109,11 @@ type Part struct {
 	Send func(ctx context.Context, ref string) (string, error)
 }
 
+// NewPart returns a Part that neither takes nor returns a reference, for a platform without threads or edits.
+func NewPart(name string, send func(context.Context) error) Part {
+	return Part{Name: name, Send: func(ctx context.Context, _ string) (string, error) { return "", send(ctx) }}
+}
+
 // ErrPermanent is wrapped in a Part's error if a retry cannot succeed until an operator acts. Any
 // other error is retried.
 var ErrPermanent = errors.New("permanent")
@@ -189,3 +194,17 @@ const (
 
 // Refused reports whether the command was not carried out.
 func (r Result) Refused() bool { return r != Answered && r != Changed }
+
+// Line is one entry in the history of a room. A room is a chat that Sluice itself hosts.
+type Line struct {
+	Seq  uint64 // set by the store; later lines have higher numbers
+	Room string
+	Key  string // a line with the same key is not added again
+	At   time.Time
+
+	// From and Typed are the person and the command that Message answers. A post has neither.
+	From, Typed  string
+	Message      Message
+	Files        []File // their Path is relative to the data folder
+	Job, Project string // of a post, as in Post
+}

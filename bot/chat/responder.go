@@ -5,7 +5,10 @@ import (
 	"errors"
 	"net/http"
 	"runtime/debug"
+	"sync"
 	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
@@ -163,4 +166,53 @@ func Sleep(ctx context.Context, d time.Duration) {
 	case <-time.After(d):
 	case <-ctx.Done():
 	}
+}
+
+// InFlight counts the work in progress, so that a shutdown can wait for it. Unlike a WaitGroup, it
+// can be waited for with a deadline, and while more work begins.
+type InFlight struct {
+	mu    sync.Mutex
+	count int
+	idle  chan struct{} // closed when count falls to zero
+}
+
+// Begin counts a piece of work until the function that it returns is called.
+func (b *InFlight) Begin() (end func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.count++
+	if b.count == 1 {
+		b.idle = make(chan struct{})
+	}
+	return func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.count--
+		if b.count == 0 {
+			close(b.idle)
+		}
+	}
+}
+
+// Wait returns when no work is in progress, or when the context ends.
+func (b *InFlight) Wait(ctx context.Context) {
+	b.mu.Lock()
+	idle := b.idle
+	b.mu.Unlock()
+	if idle != nil {
+		select {
+		case <-idle:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// Recent is a map that keeps only the few thousand most recently used keys, so that data kept for
+// each message does not grow for ever. It is safe for concurrent use.
+type Recent[V any] = lru.Cache[string, V]
+
+// NewRecent returns an empty Recent.
+func NewRecent[V any]() *Recent[V] {
+	cache, _ := lru.New[string, V](4096) // only a size below 1 fails
+	return cache
 }

@@ -3,6 +3,7 @@ package chat
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -58,4 +59,19 @@ func PostHTTP(ctx context.Context, client *http.Client, address string, header h
 // PermanentStatus reports whether a failed HTTP status means that the request itself is wrong.
 func PermanentStatus(status int) bool {
 	return status < http.StatusInternalServerError && status != http.StatusRequestTimeout && status != http.StatusTooManyRequests
+}
+
+// ParseURL reads an address, and reports whether it is a whole http or https one.
+func ParseURL(text string) (*url.URL, bool) {
+	u, err := url.Parse(text)
+	return u, err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+}
+
+// Marshal returns JSON that leaves <, > and & unescaped, as the platforms' own examples and clients do.
+func Marshal(v any) ([]byte, error) {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(v)
+	return bytes.TrimSpace(data.Bytes()), err
 }

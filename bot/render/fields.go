@@ -46,7 +46,7 @@ func RunFields(job *jobs.Job, run jobs.Run, m chat.Message) Fields {
 	f := Fields{
 		Title: m.Title, Lines: m.Lines(), Job: run.Job, Project: chat.OneLine(run.Project),
 		State: string(run.State), Standing: chat.OneLine(RunStatus(run, l)), Reason: chat.OneLine(run.Reason.In(l)),
-		Slot: Moment(run.Slot), Date: run.Slot.Format(time.DateOnly), BizDate: jobs.BizDate(run.Slot).Format(time.DateOnly),
+		Slot: Moment(run.Slot), Date: run.Slot.Format(time.DateOnly), BizDate: bizDate(run.Slot),
 		Attempt: run.Attempt, Finished: stamp(run.Finished),
 		Passed: totals.Passed, NotPassed: totals.NotPassed, Failed: totals.Failed,
 		Rules: ruleFields(run.Rules, l), Broken: ruleFields(Broken(run.Rules), l),

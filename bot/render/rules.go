@@ -50,7 +50,7 @@ func Finding(r jobs.RuleResult, l locale.Language) string { return finding(r).In
 func finding(r jobs.RuleResult) locale.Text {
 	var failure, cut locale.Text
 	if r.Error != "" {
-		failure = jobs.WithCause(r.Note, chat.Clip(strings.Join(strings.Fields(r.Error), " "), maxLine))
+		failure = jobs.WithCause(r.Note, chat.Clip(squeezed(r.Error), maxLine))
 	}
 	switch r.State {
 	case jobs.RuleFailed:
@@ -81,4 +81,25 @@ func bareCounts(r jobs.RuleResult) locale.Text {
 		value = locale.New("check:value_is", "value", chat.Clip(r.Value, maxLine))
 	}
 	return locale.Join(locale.Semicolon, counts, value)
+}
+
+// Attachment returns the subject and the text for a file of these rules' rows, for a platform that
+// sends it as a message of its own. A monitor's file has one rule, which has no name.
+func Attachment(run jobs.Run, rules []jobs.RuleResult, l locale.Language) (subject string, about []string) {
+	about = []string{l.Say("msg_run:file_job", "run", RunTitle(run.Job, run.Slot))}
+	switch {
+	case rules[0].Name.IsZero():
+		return l.Say("msg_run:file_of_monitor", "job", run.Job), about
+	case len(rules) == 1:
+		subject = l.Say("msg_run:file_of_rule", "rule", rules[0].Name.In(l))
+	default:
+		subject = l.Say("msg_run:file_of_rules", "rules", len(rules), "job", run.Job)
+	}
+	for _, rule := range rules {
+		if rule.Table != "" {
+			about = append(about, l.Say("msg_run:file_table", "table", rule.Table))
+		}
+		about = append(about, l.Say("msg_run:file_rule", "rule", rule.Name), l.Say("msg_run:file_result", "finding", Finding(rule, l)))
+	}
+	return chat.OneLine(subject), chat.Message{Lead: about}.Cleaned().Lead
 }

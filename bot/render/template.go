@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -61,11 +62,11 @@ func (t Template) Apply(m chat.Message, fields Fields) (chat.Message, error) {
 	if err != nil {
 		return m, err
 	}
-	var out boundedText
+	var out BoundedText
 	if err := parsed.Execute(&out, fields); err != nil {
 		return m, err
 	}
-	if lines := Lines(out.text.String()); len(lines) > 0 {
+	if lines := Lines(out.Text.String()); len(lines) > 0 {
 		m = chat.Message{Language: m.Language, Tone: m.Tone, Title: lines[0], Items: lines[1:], Mentions: m.Mentions, Buttons: m.Buttons, Link: m.Link}
 	}
 	return m, nil
@@ -91,7 +92,7 @@ var errorPrefix = regexp.MustCompile(`^template: t:(\d+)(?::\d+)?: (?:executing 
 func (t Template) compile() (*template.Template, error) {
 	parsed, err := ParseTemplate("t", string(t), nil, reflect.TypeFor[Fields](), reflect.TypeFor[RuleFields]())
 	if err == nil && t != "" {
-		err = parsed.Execute(&boundedText{}, sample())
+		err = parsed.Execute(&BoundedText{}, sample())
 	}
 	if err != nil {
 		return nil, errors.New(errorPrefix.ReplaceAllString(err.Error(), "in its line $1: "))
@@ -166,12 +167,13 @@ func fieldsIn(nodes ...parse.Node) (names []string) {
 
 const maxTemplateOutput = 1 << 20
 
-// boundedText stops a template that writes without end.
-type boundedText struct{ text strings.Builder }
+// BoundedText stops a template that writes without end.
+type BoundedText struct{ Text bytes.Buffer }
 
-func (b *boundedText) Write(p []byte) (int, error) {
-	if b.text.Len()+len(p) > maxTemplateOutput {
+// Write implements io.Writer.
+func (b *BoundedText) Write(p []byte) (int, error) {
+	if b.Text.Len()+len(p) > maxTemplateOutput {
 		return 0, fmt.Errorf("it writes more than %s", configs.Size(maxTemplateOutput))
 	}
-	return b.text.Write(p)
+	return b.Text.Write(p)
 }

@@ -59,12 +59,12 @@ func (c *channel) Parts(post chat.Post) []chat.Part {
 		summary.lines = append(summary.lines, "", chat.OneLine(b.TypedCaption().In(m.Language)), "→ "+chat.OneLine(b.CommandIn(m.Language)))
 	}
 	part := func(name string, l *letter) chat.Part {
-		return chat.Part{Name: name, Send: func(ctx context.Context, _ string) (string, error) {
+		return chat.NewPart(name, func(ctx context.Context) error {
 			if unreachable != nil {
-				return "", unreachable
+				return unreachable
 			}
-			return "", c.send(ctx, *l, to)
-		}}
+			return c.send(ctx, *l, to)
+		})
 	}
 	parts := []chat.Part{part("summary", &summary)}
 	for i, file := range post.Files {

@@ -3,8 +3,10 @@ package email
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"fmt"
 	"log/slog"
 	netmail "net/mail"
 	"net/netip"
@@ -16,6 +18,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs/doctor"
 )
 
 // ChannelKeys are the keys of a `channels` entry that make it a mail channel.
@@ -147,3 +150,23 @@ func (p *Platform) Channel(node configs.Node, people chat.People) chat.Channel {
 	}
 	return &channel{p, byMail.Recipients(s.Email, people)}
 }
+
+// Diagnose implements doctor.Diagnoser. It logs in and names the sender, and sends nothing.
+func (p *Platform) Diagnose(ctx context.Context) []doctor.Finding {
+	if !p.configured {
+		return nil
+	}
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	client, err := p.server.connect(ctx)
+	if err == nil {
+		defer client.Quit() //nolint:errcheck // the result is already known
+		if err = client.Mail(angled(p.from.Address)); err != nil {
+			err = fmt.Errorf("send as %s: %w", p.from.Address, err)
+		}
+	}
+	return doctor.Outcome(err, p.server.host+" takes mail from "+p.from.Address, "check url, password and from under smtp")
+}
+
+// Diagnose implements doctor.Diagnoser. The platform checks the server once for all its channels.
+func (*channel) Diagnose(context.Context) []doctor.Finding { return nil }

@@ -3,6 +3,7 @@
 package slack
 
 import (
+	"context"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -15,6 +16,7 @@ import (
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/configs"
 	"github.com/sluicebot/sluice/jobs"
+	"github.com/sluicebot/sluice/jobs/doctor"
 )
 
 // ChannelKeys are the keys that make an entry of `channels` a Slack channel.
@@ -67,10 +69,11 @@ func New(section configs.Node, env chat.Env) *Platform {
 	}
 	// The library appends a method's name directly to this address.
 	address := strings.TrimRight(strings.TrimSpace(p.spec.APIURL), "/") + "/"
-	var err error
-	if p.apiURL, err = url.Parse(address); err != nil || p.apiURL.Host == "" || p.apiURL.Scheme != "http" && p.apiURL.Scheme != "https" {
+	apiURL, valid := chat.ParseURL(address)
+	if !valid {
 		section.Key("api_url").Errorf("api_url must be an address such as %s; leave it out to reach Slack itself", slackgo.APIURL)
 	}
+	p.apiURL = apiURL
 	p.spec.APIURL = address
 	p.api = p.newClient(p.http)
 	return p
@@ -135,4 +138,40 @@ func (p *Platform) Chat(origin jobs.Origin) (chat.Channel, bool) {
 		return nil, false
 	}
 	return &channel{p, origin.Chat}, true
+}
+
+// Accounts are the ids by which Slack knows a person.
+var Accounts = []chat.Account{{Key: chat.Slack}}
+
+// Diagnose implements doctor.Diagnoser.
+func (p *Platform) Diagnose(ctx context.Context) []doctor.Finding {
+	if !p.configured {
+		return nil
+	}
+	_, err := p.api.AuthTestContext(ctx)
+	found := doctor.Outcome(classify("try bot_token", err), "Slack accepts bot_token", "correct slack.bot_token")
+	if p.spec.AppToken != "" {
+		// This only asks for an address. A connection would receive some of the running service's
+		// commands.
+		_, _, err := p.api.StartSocketModeContext(ctx)
+		found = append(found, doctor.Outcome(classify("try app_token", err), "Slack accepts app_token", "correct slack.app_token, and turn Socket Mode on")...)
+	}
+	return found
+}
+
+// Diagnose implements doctor.Diagnoser. Only a member can read a channel, so reading it shows
+// whether the bot is a member. The scope for reading is optional, so other refusals prove nothing.
+func (c *channel) Diagnose(ctx context.Context) []doctor.Finding {
+	conversation, err := c.conversation(ctx, c.id)
+	if err == nil && conversation == c.id {
+		_, err = c.api.GetConversationHistoryContext(ctx, &slackgo.GetConversationHistoryParameters{ChannelID: c.id, Limit: 1})
+		if codeOf(err) != "" && !hasCode(err, noAccess) {
+			return nil
+		}
+		err = classify("read "+c.id, err)
+	}
+	if _, limited := chat.RateLimitWait(err); limited {
+		return nil
+	}
+	return doctor.Outcome(err, "the bot can reach "+c.id, "check the channel's id, and that the bot is in it")
 }

@@ -4,7 +4,6 @@ package sms
 import (
 	"log/slog"
 	"net/http"
-	"net/url"
 	"strings"
 
 	"github.com/sluicebot/sluice/bot/chat"
@@ -47,7 +46,7 @@ func New(section configs.Node, env chat.Env) *Platform {
 	if !p.configured || !section.Decode(&p.spec) {
 		return p
 	}
-	if u, err := url.Parse(p.spec.APIURL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if _, valid := chat.ParseURL(p.spec.APIURL); !valid {
 		section.Key("api_url").Errorf("api_url must be an address such as %s; leave it out to use that one", defaultAPIURL)
 	}
 	return p

@@ -51,17 +51,18 @@ func (c *channel) Abilities() chat.Abilities { return chat.Abilities{} }
 func (c *channel) Parts(post chat.Post) (parts []chat.Part) {
 	phones, unreachable := c.to.For(post)
 	if unreachable != nil {
-		return []chat.Part{{Name: "sms", Send: func(context.Context, string) (string, error) { return "", unreachable }}}
+		return []chat.Part{chat.NewPart("sms", func(context.Context) error { return unreachable })}
 	}
 	for _, phone := range phones {
 		// The name is stored, so it does not show the number.
-		parts = append(parts, chat.Part{Name: fmt.Sprintf("sms %.8x", sha256.Sum256([]byte(post.Key+phone))), Send: func(ctx context.Context, _ string) (string, error) {
+		name := fmt.Sprintf("sms %.8x", sha256.Sum256([]byte(post.Key+phone)))
+		parts = append(parts, chat.NewPart(name, func(ctx context.Context) error {
 			err := c.send(ctx, post, phone)
 			if reply, _ := errors.AsType[answer](err); reply.Code == numberLimited && len(phones) > 1 {
-				return "", fmt.Errorf("%w: %w", chat.ErrRecipient, err)
+				return fmt.Errorf("%w: %w", chat.ErrRecipient, err)
 			}
-			return "", classify(err)
-		}})
+			return classify(err)
+		}))
 	}
 	return parts
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/jobs/doctor"
 )
 
 // defaultWait is for a 429 that does not say how long to wait.
@@ -36,13 +38,13 @@ func (c *channel) Abilities() chat.Abilities { return chat.Abilities{} }
 
 // Parts implements chat.Channel.
 func (c *channel) Parts(post chat.Post) []chat.Part {
-	return []chat.Part{{Name: "message", Send: func(ctx context.Context, _ string) (string, error) {
+	return []chat.Part{chat.NewPart("message", func(ctx context.Context) error {
 		err := c.send(ctx, post)
 		if errors.Is(err, errCensored) {
 			err = c.send(ctx, titleOnly(post))
 		}
-		return "", err
-	}}}
+		return err
+	})}
 }
 
 var errCensored = errors.New("its words or links were refused")
@@ -135,4 +137,16 @@ func retryAfter(header string) time.Duration {
 		wait = time.Until(at)
 	}
 	return min(max(wait, time.Second), time.Hour)
+}
+
+// Diagnose implements doctor.Diagnoser. Any request might count as a message, so it only connects.
+func (c *channel) Diagnose(ctx context.Context) []doctor.Finding {
+	if proxy, _ := http.ProxyFromEnvironment(&http.Request{URL: c.address}); proxy != nil {
+		return nil
+	}
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(c.address.Hostname(), cmp.Or(c.address.Port(), c.address.Scheme)))
+	if err == nil {
+		conn.Close()
+	}
+	return doctor.Outcome(err, c.address.Host+" accepts connections; use --send to test a real message", "check the webhook's url")
 }

@@ -1,20 +1,17 @@
 package webhook
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"html"
 	"net/url"
 	"strings"
 
-	"github.com/sluicebot/sluice/configs"
+	"github.com/sluicebot/sluice/bot/chat"
+	"github.com/sluicebot/sluice/bot/render"
 )
 
-const (
-	formType = "application/x-www-form-urlencoded"
-	maxBody  = 1 << 20
-)
+const formType = "application/x-www-form-urlencoded"
 
 // format is the syntax of a body, according to its Content-Type.
 type format int
@@ -49,11 +46,8 @@ func asJSON(value any) jsonText {
 	if list, ok := value.([]string); ok && list == nil {
 		return "[]"
 	}
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // a template has only text, lists and numbers
-	return jsonText(strings.TrimSpace(text.String()))
+	text, _ := chat.Marshal(value) // a template has only text, lists and numbers
+	return jsonText(text)
 }
 
 func asQuery(value any) queryText { return queryText(url.QueryEscape(asText(value))) }
@@ -68,22 +62,19 @@ func asText(value any) string {
 // output is a body being written. It tracks whether it is inside quotes, to know how to escape a
 // value.
 type output struct {
+	render.BoundedText
 	format            format
-	text              bytes.Buffer
 	quoted, backslash bool
 }
 
 func (o *output) Write(p []byte) (int, error) {
-	if o.text.Len()+len(p) > maxBody {
-		return 0, fmt.Errorf("it writes more than %s", configs.Size(maxBody))
-	}
 	for _, c := range p {
 		if c == '"' && !o.backslash {
 			o.quoted = !o.quoted
 		}
 		o.backslash = c == '\\' && !o.backslash
 	}
-	return o.text.Write(p)
+	return o.BoundedText.Write(p)
 }
 
 func (o *output) escape(value any) string {
@@ -117,9 +108,9 @@ func (o *output) escapeJSON(value any) string {
 
 func (o *output) finish() ([]byte, error) {
 	if o.format == jsonFormat {
-		if err := json.Unmarshal(o.text.Bytes(), new(json.RawMessage)); err != nil {
+		if err := json.Unmarshal(o.Text.Bytes(), new(json.RawMessage)); err != nil {
 			return nil, fmt.Errorf("it is not JSON once filled in (%w); correct it, or name another Content-Type under `headers`", err)
 		}
 	}
-	return o.text.Bytes(), nil
+	return o.Text.Bytes(), nil
 }

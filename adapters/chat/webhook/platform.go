@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -68,8 +67,8 @@ func (p *Platform) Channel(node configs.Node, people chat.People) chat.Channel {
 	} else if !at.Decode(&c.spec) {
 		return c
 	}
-	address, err := url.Parse(strings.TrimSpace(string(c.URL)))
-	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+	address, valid := chat.ParseURL(strings.TrimSpace(string(c.URL)))
+	if !valid {
 		at.Key("url").Errorf("url must be a whole address that starts with https:// or http://")
 		return c
 	}
@@ -79,6 +78,7 @@ func (p *Platform) Channel(node configs.Node, people chat.People) chat.Channel {
 	c.robot = robots[cmp.Or(c.Robot, guessRobot(address, c.Body))]
 	c.conceal(at)
 	c.check(at)
+	var err error
 	if c.body, err = parseBody(cmp.Or(c.Body, c.robot.body, defaultBody), c.header.Get("Content-Type")); err != nil {
 		at.Key("body").Errorf("body: %v", err)
 	}

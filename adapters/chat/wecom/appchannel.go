@@ -37,7 +37,7 @@ func (c *appChannel) Reaches(direct jobs.Origin, owners []chat.Person) bool {
 func (c *appChannel) Parts(post chat.Post) []chat.Part {
 	users, err := c.users(post)
 	if err != nil {
-		return []chat.Part{part("summary", func(context.Context) error { return err })}
+		return []chat.Part{chat.NewPart("summary", func(context.Context) error { return err })}
 	}
 	if len(users) == 0 {
 		return nil
@@ -52,11 +52,11 @@ func (c *appChannel) Parts(post chat.Post) []chat.Part {
 		buttons = buttonCard(m, id)
 		m = beforeCard(m)
 	}
-	parts := []chat.Part{part("summary", func(ctx context.Context) error {
+	parts := []chat.Part{chat.NewPart("summary", func(ctx context.Context) error {
 		return c.app.post(ctx, users, markdownPayload(l.one(m)))
 	})}
 	if buttons != nil {
-		parts = append(parts, part("card", func(ctx context.Context) error {
+		parts = append(parts, chat.NewPart("card", func(ctx context.Context) error {
 			err := c.app.post(ctx, users, cardPayload(buttons))
 			if cardIsHopeless(err) {
 				return c.app.post(ctx, users, markdownPayload(l.one(insteadOfCard(c.app.env, post.Message, err))))

@@ -96,7 +96,7 @@ func tapResponse(r chat.Request, reply chat.Reply, taskID string) (update any, c
 func (b *callbackBot) respond(w http.ResponseWriter, nonce string, response any) {
 	var random [16]byte
 	rand.Read(random[:])
-	message, err := marshal(response)
+	message, err := chat.Marshal(response)
 	var encrypted string
 	if err == nil {
 		encrypted, err = b.crypter.encrypt(random, message)

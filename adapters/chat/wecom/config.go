@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/configs"
 )
 
@@ -112,8 +113,8 @@ func readWebhook(n configs.Node) *url.URL {
 	if webhookKeyForm.MatchString(text) {
 		text = defaultAPIURL + "/cgi-bin/webhook/send?key=" + text
 	}
-	u, err := url.Parse(text)
-	if err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" || u.Query().Get("key") == "" {
+	u, valid := chat.ParseURL(text)
+	if !valid || u.Query().Get("key") == "" {
 		n.Errorf("wecom_webhook must be the whole address of the group's webhook, %s/cgi-bin/webhook/send?key=…, or its key", defaultAPIURL)
 		return &url.URL{}
 	}

@@ -72,14 +72,9 @@ func fileParts(post chat.Post, send func(ctx context.Context, key string, f chat
 	parts := make([]chat.Part, len(post.Files))
 	for i, f := range post.Files {
 		name := "file " + strconv.Itoa(i+1)
-		parts[i] = part(name, func(ctx context.Context) error { return send(ctx, digest(post.Key, name, f.Path), f) })
+		parts[i] = chat.NewPart(name, func(ctx context.Context) error { return send(ctx, digest(post.Key, name, f.Path), f) })
 	}
 	return parts
-}
-
-// part returns a Part without a message reference, since WeCom has no threads or edits.
-func part(name string, send func(context.Context) error) chat.Part {
-	return chat.Part{Name: name, Send: func(ctx context.Context, _ string) (string, error) { return "", send(ctx) }}
 }
 
 // uploader sends files through the bot, a webhook or the app. It remembers files that were uploaded

@@ -93,7 +93,7 @@ func (c lateChannel) Abilities() chat.Abilities {
 
 // Parts implements chat.Channel.
 func (c lateChannel) Parts(post chat.Post) []chat.Part {
-	return []chat.Part{part("summary", func(ctx context.Context) error {
+	return []chat.Part{chat.NewPart("summary", func(ctx context.Context) error {
 		return c.bot.sendLate(ctx, c.origin.Chat, "", botText(post.Message, c.origin.Direct))
 	})}
 }

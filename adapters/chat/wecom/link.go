@@ -124,21 +124,14 @@ func (l *link) serve(ctx context.Context, onCallback func(*session, frame)) (wor
 	reader.Go(func() { s.read(onCallback) })
 	defer reader.Wait()
 	defer s.end(nil)
-	if err := l.subscribe(ctx, s); err != nil {
+	subscribe := newRequest("aibot_subscribe", object{"bot_id": l.spec.ID, "secret": l.spec.Secret.reveal()})
+	if err := s.callWithin(ctx, subscribe, 2*l.timing.ack); err != nil {
 		return false, fmt.Errorf("subscribe: %w", err)
 	}
 	l.env.Log.Info("the bot is connected")
 	l.set(s, nil)
 	s.keepAlive()
 	return s.received.Load() > 1, context.Cause(s.life)
-}
-
-func (l *link) subscribe(ctx context.Context, s *session) error {
-	acked, err := s.start(newRequest("aibot_subscribe", object{"bot_id": l.spec.ID, "secret": l.spec.Secret.reveal()}))
-	if err == nil {
-		_, err = s.await(ctx, acked, 2*l.timing.ack)
-	}
-	return err
 }
 
 func (l *link) set(s *session, cause error) {

@@ -1,10 +1,5 @@
 package wecom
 
-import (
-	"bytes"
-	"encoding/json"
-)
-
 // payload is a message, in the format that the bot, webhooks and the app all share.
 type payload struct {
 	Type     string      `json:"msgtype"`
@@ -59,13 +54,4 @@ func mediaPayload(kind, id string) payload {
 
 func updateTo(c *card, onlyFor ...string) cardUpdate {
 	return cardUpdate{Type: "update_template_card", Card: c, OnlyFor: onlyFor}
-}
-
-// marshal leaves <, > and & unescaped, as WeCom's own examples and clients do.
-func marshal(v any) ([]byte, error) {
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(v)
-	return bytes.TrimSpace(data.Bytes()), err
 }

@@ -107,7 +107,7 @@ func withoutControls(data []byte) []byte {
 
 // start sends a request, and returns the channel on which its ack will arrive.
 func (s *session) start(r request) (chan frame, error) {
-	data, err := marshal(r)
+	data, err := chat.Marshal(r)
 	if err != nil {
 		return nil, err
 	}
@@ -178,13 +178,19 @@ func (s *session) call(ctx context.Context, r request) (json.RawMessage, error) 
 	return s.confirm(ctx, acked)
 }
 
+// callWithin is call without the ping after a timeout.
+func (s *session) callWithin(ctx context.Context, r request, timeout time.Duration) error {
+	acked, err := s.start(r)
+	if err == nil {
+		_, err = s.await(ctx, acked, timeout)
+	}
+	return err
+}
+
 // probe ends the session if two pings go unanswered.
 func (s *session) probe(ctx context.Context) {
 	for range 2 {
-		acked, err := s.start(newRequest("ping", nil))
-		if err == nil {
-			_, err = s.await(ctx, acked, s.timing.ack)
-		}
+		err := s.callWithin(ctx, newRequest("ping", nil), s.timing.ack)
 		if !errors.Is(err, errNoAck) {
 			return
 		}
