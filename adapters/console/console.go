@@ -11,14 +11,9 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/sluicebot/sluice/bot/chat"
+	"github.com/sluicebot/sluice/bot/command"
 	"github.com/sluicebot/sluice/bot/session"
-	"github.com/sluicebot/sluice/bot/view"
 )
-
-type commands interface {
-	chat.Handler
-	View(chat.Request) *view.View
-}
 
 type rooms interface {
 	Say(ctx context.Context, handler chat.Handler, from string, req chat.Request) error
@@ -26,7 +21,7 @@ type rooms interface {
 
 // Options are the dependencies of a Console.
 type Options struct {
-	Commands commands
+	Commands *command.Handler
 	Rooms    rooms
 	Sessions *session.Manager
 	Throttle *session.Throttle

@@ -97,18 +97,12 @@ func mostUrgentNode(v *visit, from time.Time) ([]*lineage.Node, error) {
 
 func (d *lineageData) fillGraph(v *visit, selected *lineage.Node) (err error) {
 	n := v.Lineage.Neighbourhood(selected, graphDepth, graphSide)
-	nodes := []*lineage.Node{selected}
-	for _, step := range slices.Concat(n.Up.Steps, n.Down.Steps) {
-		if !slices.Contains(nodes, step.Node) {
-			nodes = append(nodes, step.Node)
-		}
-	}
-	if d.Nodes, err = graphNodes(v, nodes, d.Day); err != nil {
+	if d.Nodes, err = graphNodes(v, n.Nodes, d.Day); err != nil {
 		return err
 	}
 	var edges []string
 	for _, edge := range firstOf(n.Edges, graphEdges) {
-		edges = append(edges, strconv.Itoa(slices.Index(nodes, edge[0]))+">"+strconv.Itoa(slices.Index(nodes, edge[1])))
+		edges = append(edges, strconv.Itoa(slices.Index(n.Nodes, edge[0]))+">"+strconv.Itoa(slices.Index(n.Nodes, edge[1])))
 	}
 	d.Selected = &d.Nodes[0]
 	d.Edges = strings.Join(edges, " ")

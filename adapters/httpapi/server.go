@@ -2,6 +2,7 @@
 package httpapi
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -21,12 +22,6 @@ import (
 	"github.com/sluicebot/sluice/jobs/doctor"
 )
 
-type commands interface {
-	chat.Handler
-	View(chat.Request) *view.View
-	Raise(context.Context, chat.Request, []jobs.Alert) (chat.Reply, error)
-}
-
 type engine interface {
 	Healthy() error
 	Changed() <-chan struct{}
@@ -34,7 +29,7 @@ type engine interface {
 
 // API is what the handlers need.
 type API struct {
-	Commands commands
+	Commands *command.Handler
 	Engine   engine
 	Setup    func() *view.Setup
 	Throttle *session.Throttle
@@ -157,4 +152,30 @@ func (a *API) unavailable(c *gin.Context, err error) {
 func (a *API) recovered(c *gin.Context, cause any) {
 	a.Log.Error("a request panicked", "path", c.Request.URL.Path, "panic", cause, "stack", string(debug.Stack()))
 	fail(c, http.StatusInternalServerError, "internal error; the log has the cause")
+}
+
+// IdempotencyKey is the header that makes a repeated request take effect only once.
+const IdempotencyKey = "Idempotency-Key"
+
+// The limits of a request, in bytes.
+const (
+	maxBody = 1 << 20
+	maxKey  = 200
+)
+
+// readPost returns a POST's caller and body. If it cannot, it sends an error response.
+func readPost(c *gin.Context) (req chat.Request, body []byte, ok bool) {
+	req = request(c)
+	req.ID = c.GetHeader(IdempotencyKey)
+	body, err := io.ReadAll(c.Request.Body)
+	switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
+	case tooLarge:
+		fail(c, http.StatusRequestEntityTooLarge, "the body is larger than 1 MB")
+	case err != nil:
+		fail(c, http.StatusBadRequest, "the body is incomplete; send it again")
+	case len(req.ID) > maxKey:
+		fail(c, http.StatusBadRequest, IdempotencyKey+" is longer than 200 bytes")
+	}
+	// Windows' editors and PowerShell start a file with a byte order mark.
+	return req, bytes.TrimPrefix(body, []byte("\ufeff")), !c.IsAborted()
 }

@@ -3,10 +3,12 @@ package people
 
 import (
 	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sluicebot/sluice/bot/chat"
@@ -176,4 +178,20 @@ func (d *Directory) Identify(platform, id string) (string, bool) {
 func (d *Directory) ByToken(token string) (string, bool) {
 	name, ok := d.tokens[sha256.Sum256([]byte(token))]
 	return name, ok
+}
+
+// Credentials returns a person's platform ids and token hash as one string, which changes when
+// any of them changes. It reports false if no person has this name.
+func (d *Directory) Credentials(name string) (string, bool) {
+	person, known := d.people[name]
+	var credentials []string
+	for _, account := range d.accounts {
+		credentials = append(credentials, strconv.Quote(person.IDs[account.Key]))
+	}
+	for hash, holder := range d.tokens {
+		if holder == name {
+			credentials = append(credentials, hex.EncodeToString(hash[:]))
+		}
+	}
+	return strings.Join(credentials, " "), known
 }

@@ -67,10 +67,9 @@ func (v *View) Audit(job string, skip, limit int) ([]Action, error) {
 		return true
 	})
 	// hidesName may read the store, so this cannot be done during the scan.
-	hides := func(m *jobs.Mention) bool { return m != nil && slices.ContainsFunc(m.Jobs, v.hidesName) }
 	for i, a := range actions {
 		slices.Reverse(a.Jobs)
-		if hides(a.Mention) {
+		if a.Mention != nil && slices.ContainsFunc(a.Mention.Jobs, v.hidesName) {
 			actions[i].Command = a.Mention.Without.String()
 		}
 		actions[i].Result = jobs.HideUpstreams(a.Result, v.hidesName)

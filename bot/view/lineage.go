@@ -43,7 +43,7 @@ func (s Side) Jobs() (found []*jobs.Job) {
 // Neighbourhood is the nodes around a node that the viewer may view. A Node's
 // own Up and Down are not filtered, so draw a graph from Edges.
 type Neighbourhood struct {
-	Node     *lineage.Node
+	Nodes    []*lineage.Node // the node itself, then those of Up and Down, each once
 	Up, Down Side
 	Edges    [][2]*lineage.Node // from upstream to downstream, among these nodes
 }
@@ -66,7 +66,8 @@ func (v Lineage) Neighbourhood(node *lineage.Node, depth, limit int) Neighbourho
 		s.Hidden = found - len(s.Steps)
 		return s
 	}
-	n := Neighbourhood{Node: node, Up: side(lineage.Upstream), Down: side(lineage.Downstream)}
+	n := Neighbourhood{Up: side(lineage.Upstream), Down: side(lineage.Downstream)}
+	n.Nodes = nodes
 	for _, from := range nodes {
 		for _, to := range from.Downstream {
 			if shown[to] {

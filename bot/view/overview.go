@@ -31,7 +31,6 @@ type Overview struct {
 // Overview sums up the runs of slots in [from, to), in one project or in all. With
 // carryOver it also lists what earlier days left unresolved or open.
 func (v Summary) Overview(project string, from, to time.Time, carryOver bool) (Overview, error) {
-	o := Overview{Counts: map[jobs.State]int{}}
 	keep := func(job *jobs.Job) bool { return v.SeesIn(project, job) }
 	q := jobs.Query{From: from, To: to}
 	if carryOver {
@@ -41,9 +40,7 @@ func (v Summary) Overview(project string, from, to time.Time, carryOver bool) (O
 	open, openErr := v.open(q, project, keep)
 	q.AsksToStart = true
 	approvals, approvalsErr := v.runs.Summaries(q, MaxListed, keep)
-	o.Approvals = approvals
-	o.Unresolved = unresolved
-	o.Open = open
+	o := Overview{Counts: map[jobs.State]int{}, Unresolved: unresolved, Open: open, Approvals: approvals}
 	slices.SortStableFunc(o.Open, func(a, b jobs.RunSummary) int { return cmp.Compare(a.State, b.State) }) // running first
 
 	listed := make(map[*jobs.Job]bool, len(v.Graph.Jobs()))

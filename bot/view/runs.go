@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/pipeline/flow"
@@ -118,3 +119,56 @@ var (
 	BadStates  = []jobs.State{jobs.NotPassed, jobs.Failed, jobs.Interrupted}
 	OpenStates = []jobs.State{jobs.Waiting, jobs.Running}
 )
+
+func (v *Runs) staleFinder() *flow.StaleFinder {
+	if v.stale == nil {
+		v.stale = v.Flow.StaleFinder()
+	}
+	return v.stale
+}
+
+// StaleCause returns the upstream run that makes a run stale, or nil. The viewer may not be allowed to view it.
+func (v *Runs) StaleCause(run jobs.Run) *flow.Target { return v.staleFinder().Cause(run) }
+
+// scanWithStale visits the runs that match a query and whose jobs keep accepts, with Stale filled in.
+func (v *Runs) scanWithStale(q jobs.Query, keep func(*jobs.Job) bool, visit func(*jobs.Job, jobs.RunSummary)) error {
+	stale, err := v.staleFinder().Passed(v.store, q, keep)
+	if err != nil {
+		return err
+	}
+	return v.store.Scan(q, func(b jobs.RunSummary) bool {
+		if job := v.Graph.Job(b.Job); job != nil && keep(job) {
+			b.Stale = stale[b.Ref.ID]
+			visit(job, b)
+		}
+		return true
+	})
+}
+
+// cachedFlow is like Flow, but caches each job's last run. A walk over many runs would
+// otherwise read the upstream run that they all wait for once for each of them.
+func (v *Access) cachedFlow() *flow.View {
+	return flow.NewView(v.Graph, cachedHistory{v.store, map[lastQuery]jobs.Run{}})
+}
+
+type cachedHistory struct {
+	flow.History
+	last map[lastQuery]jobs.Run
+}
+
+type lastQuery struct {
+	job      string
+	from, to int64
+}
+
+func (m cachedHistory) Last(job string, from, to time.Time) (jobs.Run, bool, error) {
+	q := lastQuery{job, from.Unix(), to.Unix()}
+	if run, known := m.last[q]; known {
+		return run, true, nil
+	}
+	run, found, err := m.History.Last(job, from, to)
+	if found && err == nil {
+		m.last[q] = run
+	}
+	return run, found, err
+}

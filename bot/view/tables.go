@@ -99,8 +99,7 @@ func (v Tables) Health(schemas []*watch.Schema) Health {
 
 // TableHealth is a table with what the viewer may know about its root cause and impact.
 type TableHealth struct {
-	watch.Table       // its Cause is zero if CauseHidden
-	CauseHidden  bool // the root cause is something that the viewer may not view
+	watch.Table       // its Cause is zero if the viewer may not view the root cause
 	CauseUnknown bool // no upstream is known, so Cause is the table itself
 	Impact       watch.Impact
 	Watch        *watch.Schema
@@ -115,7 +114,6 @@ func (v Tables) Describe(t *watch.Table) (TableHealth, error) {
 	if len(t.Anomalies) > 0 {
 		if node := board.Node(t.Cause); node == nil || !node.VisibleTo(v.Sees) {
 			h.Cause = jobs.RootCause{}
-			h.CauseHidden = true
 		}
 		h.CauseUnknown = board.CauseUnknown(t.Name, h.Cause)
 		h.Impact = board.Impact(board.Lineage().Table(t.ID), v.Sees)

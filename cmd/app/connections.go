@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluicebot/sluice/adapters/chat/room"
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/configs"
@@ -122,7 +123,7 @@ func (c *Config) listeners() (all []chat.Listener) {
 
 // Database returns the source of this name, if it is a database.
 func (c *Config) Database(name string) (warehouse.Source, bool) {
-	database, ok := c.sources[name].value.(warehouse.Source)
+	database, ok := c.Source(name).(warehouse.Source)
 	return database, ok
 }
 
@@ -132,4 +133,14 @@ func (c *Config) Databases() []string {
 		_, ok := c.Database(name)
 		return !ok
 	})
+}
+
+func newRooms(_ configs.Node, env Env) chat.Platform {
+	return &room.Platform{Show: env.ShowRoom, Log: env.Log, Clock: env.Clock, Redact: env.Secrets.Redact}
+}
+
+// rooms returns the platform of the console's rooms. It has no config section, so a reload never
+// replaces it.
+func (c *Config) rooms() *room.Platform {
+	return c.platforms[room.ChannelKeys[0]].value.(*room.Platform)
 }

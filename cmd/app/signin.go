@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/sluicebot/sluice/bot/command"
+	"github.com/sluicebot/sluice/bot/render"
 	"github.com/sluicebot/sluice/bot/session"
 	"github.com/sluicebot/sluice/jobs"
 	"github.com/sluicebot/sluice/jobs/locale"
@@ -77,4 +78,17 @@ func (s Settings) ensureToken() (string, error) {
 		return "", fmt.Errorf("save the admin token: %w", err)
 	}
 	return token, nil
+}
+
+// openConsole connects the rooms and the sessions to the store.
+func (s *Service) openConsole() error {
+	config := s.config()
+	config.rooms().Store = s.store
+	config.rooms().DataDir = config.DataDir
+	s.Commands.SignIn = command.SignIn{
+		Sessions: &session.Manager{Store: s.store, Clock: s.env.Clock, Credentials: s.credentials, Key: s.token},
+		Local:    render.Pages(config.URL()),
+	}
+	s.throttle = session.NewThrottle(s.identify)
+	return s.Commands.SignIn.Sessions.EndOutdated()
 }

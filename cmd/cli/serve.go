@@ -69,3 +69,14 @@ func newDemoCommand(p *program) *cobra.Command {
 	cmd.Flags().StringVar(&options.Dir, "dir", "", "keep the demo's files in the folder `D` (default: a temporary one)")
 	return cmd
 }
+
+func newSchemaCommand(p *program) *cobra.Command {
+	return &cobra.Command{
+		Use: "schema", Short: "Print the config's JSON Schema, for editors", Args: argCount(0, 0),
+		Long: "Print the JSON Schema of the config and of the files it includes. An editor with the YAML\n" +
+			"language server completes and checks keys once a file starts with this line:\n\n" +
+			"  # yaml-language-server: $schema=sluice.schema.json",
+		Example: "  sluice schema > sluice.schema.json",
+		RunE:    func(*cobra.Command, []string) error { return p.printJSON(app.Schema()) },
+	}
+}

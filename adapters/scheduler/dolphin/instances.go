@@ -1,6 +1,7 @@
 package dolphin
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -34,11 +35,7 @@ var verdicts = map[string]jobs.State{
 }
 
 func (i instance) run() trigger.Run {
-	run := trigger.Run{ID: strconv.FormatInt(i.ID, 10), State: jobs.Running, Status: i.State, Round: strconv.Itoa(i.RunTimes)}
-	if verdict, finished := verdicts[i.State]; finished {
-		run.State = verdict
-	}
-	return run
+	return trigger.Run{ID: strconv.FormatInt(i.ID, 10), State: cmp.Or(verdicts[i.State], jobs.Running), Status: i.State, Round: strconv.Itoa(i.RunTimes)}
 }
 
 // dateOf formats the slot as a person would type it in DolphinScheduler. It is not converted to
