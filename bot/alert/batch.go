@@ -1,6 +1,7 @@
 package alert
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -73,20 +74,28 @@ func (s *state) incident(key string, e jobs.Event) *Incident {
 // values, and is not committed.
 type batch struct {
 	*state
-	*notifier
+	*Config
 	*Service
-	reads   *flow.View
-	now     time.Time
-	changed map[string]*Incident
+	box   *outbox.Outbox
+	reads *flow.View
+	now   time.Time
+
+	changed    map[string]*Incident
+	deliveries []outbox.Delivery
+	queued     map[onceKey]bool
+	notResent  map[uint64]outbox.Delivery // what is left of each dead letter that was resent
+	err        error
 }
 
 func (s *Service) newBatch(state *state, box *outbox.Outbox) *batch {
 	config := s.config()
 	return &batch{
-		state: state, notifier: newNotifier(config, s.store, box), Service: s,
-		reads: flow.NewView(config.Graph, s.store), now: s.clock.Now(), changed: map[string]*Incident{},
+		state: state, Config: config, Service: s, box: box, reads: flow.NewView(config.Graph, s.store), now: s.clock.Now(),
+		changed: map[string]*Incident{}, queued: map[onceKey]bool{}, notResent: map[uint64]outbox.Delivery{},
 	}
 }
+
+func (b *batch) fail(err error) { b.err = cmp.Or(b.err, err) }
 
 func (b *batch) handle(events []jobs.Event) {
 	eachBackfill(b, "the start", loadBackfill)

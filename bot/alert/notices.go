@@ -1,6 +1,8 @@
 package alert
 
 import (
+	"cmp"
+
 	"github.com/sluicebot/sluice/bot/outbox"
 	"github.com/sluicebot/sluice/bot/route"
 	"github.com/sluicebot/sluice/jobs"
@@ -22,11 +24,11 @@ func onFileRequest(b *batch, e jobs.Event, _ *Incident) {
 	if e.By == nil || e.By.Origin.Platform == "" {
 		return
 	}
-	to := b.askedIn(e.By, b.Graph.Job(e.Job()))
-	if here := b.Routes.At(e.By.Origin); here != nil && to.Channel == "" {
-		to = outbox.Address{Channel: here.Name}
-	}
-	if to == (outbox.Address{}) { // a group that is not a channel
+	var to outbox.Address
+	reporting := b.Routes.ReportingChannel(e.By.Origin, b.Graph.Job(e.Job()))
+	if channel := cmp.Or(reporting, b.Routes.At(e.By.Origin)); channel != nil {
+		to.Channel = channel.Name
+	} else { // a direct chat, or a group that is not a channel
 		to.Chat = e.By.Origin
 		to.Chat.Thread = ""
 	}

@@ -1,7 +1,6 @@
 package alert
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/sluicebot/sluice/bot/chat"
@@ -41,18 +40,6 @@ func topicOf(e jobs.Event) string {
 
 func runTopic(id jobs.RunID) string { return "run:" + id.String() }
 
-// notifier works out where messages go, and collects the deliveries of one batch.
-type notifier struct {
-	*Config
-	bundles Store
-	box     *outbox.Outbox
-
-	deliveries []outbox.Delivery
-	queued     map[onceKey]bool
-	notResent  map[uint64]outbox.Delivery // what is left of each dead letter that was resent
-	err        error
-}
-
 // onceKey identifies a message that shows the latest state, so that one in a batch is enough.
 type onceKey struct {
 	to    outbox.Address
@@ -60,49 +47,43 @@ type onceKey struct {
 	kind  jobs.EventKind
 }
 
-func newNotifier(config *Config, store Store, box *outbox.Outbox) *notifier {
-	return &notifier{Config: config, bundles: store, box: box, queued: map[onceKey]bool{}, notResent: map[uint64]outbox.Delivery{}}
-}
-
-func (n *notifier) fail(err error) { n.err = cmp.Or(n.err, err) }
-
 // notify queues an event for channels, and for the chat of the person who asked, if any.
-func (n *notifier) notify(channels []string, asker *jobs.Decision, e jobs.Event, policy outbox.Policy, notes ...locale.Text) {
-	for _, to := range n.addresses(channels, asker, e) {
-		n.queue(to, outbox.Item{Topic: topicOf(e), Event: e, Notes: notes}, policy)
+func (b *batch) notify(channels []string, asker *jobs.Decision, e jobs.Event, policy outbox.Policy, notes ...locale.Text) {
+	for _, to := range b.addresses(channels, asker, e) {
+		b.queue(to, outbox.Item{Topic: topicOf(e), Event: e, Notes: notes}, policy)
 	}
 }
 
-func (n *notifier) queue(to outbox.Address, item outbox.Item, policy outbox.Policy) {
-	item.Severity = n.Profile(item.Event).Severity
-	n.deliveries = append(n.deliveries, outbox.Delivery{To: to, Items: []outbox.Item{item}, Policy: policy})
+func (b *batch) queue(to outbox.Address, item outbox.Item, policy outbox.Policy) {
+	item.Severity = b.Profile(item.Event).Severity
+	b.deliveries = append(b.deliveries, outbox.Delivery{To: to, Items: []outbox.Item{item}, Policy: policy})
 }
 
 // isFirst reports whether this batch asks about the key for the first time.
-func (n *notifier) isFirst(key onceKey) bool {
-	seen := n.queued[key]
-	n.queued[key] = true
+func (b *batch) isFirst(key onceKey) bool {
+	seen := b.queued[key]
+	b.queued[key] = true
 	return !seen
 }
 
 // queueOnce skips a message if one like it is still waiting to be composed.
-func (n *notifier) queueOnce(to outbox.Address, topic string, e jobs.Event, policy outbox.Policy) {
-	if n.isFirst(onceKey{to, topic, e.Kind}) && !n.box.Waiting(to, topic, e.Kind, policy.Class) {
-		n.queue(to, outbox.Item{Topic: topic, Event: e}, policy)
+func (b *batch) queueOnce(to outbox.Address, topic string, e jobs.Event, policy outbox.Policy) {
+	if b.isFirst(onceKey{to, topic, e.Kind}) && !b.box.Waiting(to, topic, e.Kind, policy.Class) {
+		b.queue(to, outbox.Item{Topic: topic, Event: e}, policy)
 	}
 }
 
 // addresses returns the asker's chat, and those of the channels that may still see the event's job.
-func (n *notifier) addresses(channels []string, asker *jobs.Decision, e jobs.Event) (all []outbox.Address) {
-	job := n.Graph.Job(e.Job())
-	switch to := n.askedIn(asker, job); {
+func (b *batch) addresses(channels []string, asker *jobs.Decision, e jobs.Event) (all []outbox.Address) {
+	job := b.Graph.Job(e.Job())
+	switch to := b.askedIn(asker, job); {
 	case to.Channel != "":
 		channels = append(slices.Clip(channels), to.Channel)
-	case to.Chat.Direct && !n.reachesDirectly(channels, to.Chat, job):
+	case to.Chat.Direct && !b.reachesDirectly(channels, to.Chat, job):
 		all = append(all, to)
 	}
-	for _, name := range n.Routes.Distinct(channels) {
-		if job == nil || n.Routes.Shows(n.Routes.Channel(name), job) {
+	for _, name := range b.Routes.Distinct(channels) {
+		if job == nil || b.Routes.Shows(b.Routes.Channel(name), job) {
 			all = append(all, outbox.Address{Channel: name})
 		}
 	}
@@ -111,11 +92,11 @@ func (n *notifier) addresses(channels []string, asker *jobs.Decision, e jobs.Eve
 
 // askedIn returns where a person gets the answer to their command: the channel they typed in if
 // the job reports to it, or their direct chat. Otherwise it returns the zero Address.
-func (n *notifier) askedIn(by *jobs.Decision, job *jobs.Job) (to outbox.Address) {
+func (b *batch) askedIn(by *jobs.Decision, job *jobs.Job) (to outbox.Address) {
 	if by == nil {
 		return to
 	}
-	if channel := n.Routes.ReportingChannel(by.Origin, job); channel != nil {
+	if channel := b.Routes.ReportingChannel(by.Origin, job); channel != nil {
 		to.Channel = channel.Name
 	} else if by.Origin.Direct {
 		to.Chat = by.Origin
@@ -125,48 +106,48 @@ func (n *notifier) askedIn(by *jobs.Decision, job *jobs.Job) (to outbox.Address)
 }
 
 // reachesDirectly reports whether one of the channels sends a job's messages to a direct chat anyway.
-func (n *notifier) reachesDirectly(channels []string, direct jobs.Origin, job *jobs.Job) bool {
-	return job != nil && slices.ContainsFunc(n.Routes.Distinct(channels), func(name string) bool {
-		list, ok := n.Routes.Channel(name).Channel.(chat.Distributor)
-		return ok && list.Reaches(direct, n.People.Persons(job.Owners))
+func (b *batch) reachesDirectly(channels []string, direct jobs.Origin, job *jobs.Job) bool {
+	return job != nil && slices.ContainsFunc(b.Routes.Distinct(channels), func(name string) bool {
+		list, ok := b.Routes.Channel(name).Channel.(chat.Distributor)
+		return ok && list.Reaches(direct, b.People.Persons(job.Owners))
 	})
 }
 
 // reachesAnyone reports whether an event would have a recipient in one of the channels. A channel
 // that lists only `owners` has none for a subject without owners.
-func (n *notifier) reachesAnyone(channels []string, e jobs.Event) bool {
-	probe := chat.Post{Message: chat.Message{Title: e.Subject.IncidentKey()}, Owners: n.People.Persons(n.Profile(e).Owners)}
-	return slices.ContainsFunc(channels, func(name string) bool { return len(n.Routes.Channel(name).Parts(probe)) > 0 })
+func (b *batch) reachesAnyone(channels []string, e jobs.Event) bool {
+	probe := chat.Post{Message: chat.Message{Title: e.Subject.IncidentKey()}, Owners: b.People.Persons(b.Profile(e).Owners)}
+	return slices.ContainsFunc(channels, func(name string) bool { return len(b.Routes.Channel(name).Parts(probe)) > 0 })
 }
 
-func (n *notifier) canEdit(to outbox.Address) bool {
-	channel := n.Channel(to)
+func (b *batch) canEdit(to outbox.Address) bool {
+	channel := b.Channel(to)
 	return channel != nil && channel.Abilities().Edits
 }
 
 // editMessages updates every message that shows an event's subject, where the platform can do that.
-func (n *notifier) editMessages(e jobs.Event) {
-	n.editSummaries(e)
+func (b *batch) editMessages(e jobs.Event) {
+	b.editSummaries(e)
 	topic := topicOf(e)
-	bundles, err := n.bundles.BundlesOn(topic)
-	n.fail(err)
+	bundles, err := b.store.BundlesOn(topic)
+	b.fail(err)
 	for id, to := range bundles {
 		// The edit has the subject's topic, so that it waits for the bundle's message. It is in a
 		// group, so that a thousand recoveries make one edit.
 		edit := jobs.Event{Kind: jobs.EventEditBundle, Subject: jobs.ServiceSubject{}, Payload: jobs.BundleID(id)}
 		group := Bundle{ID: id}.Topic()
-		if n.isFirst(onceKey{to, group, edit.Kind}) && n.canEdit(to) {
-			n.queue(to, outbox.Item{Topic: topic, Event: edit}, outbox.Policy{Group: group, Class: outbox.Edit})
+		if b.isFirst(onceKey{to, group, edit.Kind}) && b.canEdit(to) {
+			b.queue(to, outbox.Item{Topic: topic, Event: edit}, outbox.Policy{Group: group, Class: outbox.Edit})
 		}
 	}
 }
 
-func (n *notifier) editSummaries(e jobs.Event) {
-	recipients, err := n.box.Recipients(topicOf(e))
-	n.fail(err)
+func (b *batch) editSummaries(e jobs.Event) {
+	recipients, err := b.box.Recipients(topicOf(e))
+	b.fail(err)
 	for _, to := range recipients {
-		if n.canEdit(to) {
-			n.queueOnce(to, topicOf(e), jobs.Event{Kind: jobs.EventEditSummary, Subject: e.Subject}, outbox.Policy{Class: outbox.Edit})
+		if b.canEdit(to) {
+			b.queueOnce(to, topicOf(e), jobs.Event{Kind: jobs.EventEditSummary, Subject: e.Subject}, outbox.Policy{Class: outbox.Edit})
 		}
 	}
 }

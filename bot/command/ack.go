@@ -2,9 +2,7 @@ package command
 
 import (
 	"cmp"
-	"slices"
 
-	"github.com/sluicebot/sluice/bot/alert"
 	"github.com/sluicebot/sluice/bot/chat"
 	"github.com/sluicebot/sluice/bot/command/syntax"
 	"github.com/sluicebot/sluice/bot/render"
@@ -67,7 +65,7 @@ func jobHasOpenAlert(a *action, found incident) (bool, error) {
 	if !exists {
 		return false, a.noRun(job)
 	}
-	alerted := slices.ContainsFunc(found.Problems, func(open alert.Problem) bool { return open.Event.Run().ID == run.ID })
+	alerted := found.Has(jobs.Event{Subject: jobs.RunSubject(run)})
 	return alerted || run.Unresolved(), a.requireCurrentAttempt(a.view.Flow.TargetOf(run))
 }
 

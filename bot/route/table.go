@@ -2,6 +2,7 @@
 package route
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -95,12 +96,7 @@ func (t *Table) Names() []string { return t.names }
 func (t *Table) Channel(name string) *Channel { return t.channels[name] }
 
 // At returns the first channel that is the chat a command came from, or nil.
-func (t *Table) At(origin jobs.Origin) *Channel {
-	if here := t.places[placeOf(origin)]; len(here) > 0 {
-		return here[0]
-	}
-	return nil
-}
+func (t *Table) At(origin jobs.Origin) *Channel { return cmp.Or(t.places[placeOf(origin)]...) }
 
 // Configured reports whether a command came from one of the channels.
 func (t *Table) Configured(origin jobs.Origin) bool { return t.At(origin) != nil }
