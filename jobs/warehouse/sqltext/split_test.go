@@ -39,7 +39,7 @@ var syntaxes = []struct {
 	{name: "SQL Server", Syntax: Syntax{Brackets: true, NestedComments: true, BatchLine: "go", Blocks: []string{"declare"}},
 		hiders: []string{"[%]]]", `N'%\'`, "'\nGO\n'", "/*\ngo\n*/ x"}, bodies: []string{"if a = 1 delete from t; else delete from u"}},
 	{name: "Oracle", Syntax: Syntax{QQuotes: true, BatchLine: "/", PLSQL: true}, batched: true,
-		hiders: []string{"q'[%']'", "nq'!%'!'", "q'中%'中'", "'\n/\n'", "4\n/ 2"},
+		hiders: []string{"q'[%']'", "nq'!%'!'", "q'文%'文'", "'\n/\n'", "4\n/ 2"},
 		bodies: []string{"begin a; b; end;", "<<l>> declare n number; begin a; end;", "create or replace package p as procedure a; end;",
 			"create procedure p as n number; begin a; end;"}},
 }
