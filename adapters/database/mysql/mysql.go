@@ -172,14 +172,12 @@ func (l *link) Query(ctx context.Context, query string, read func(warehouse.Rows
 	if err != nil || !matches && !lists {
 		return l.asConflict(l.unlessKilled(ctx, err))
 	}
-	return l.SQLLink.Query(ctx, "SHOW WARNINGS", func(rows warehouse.Rows) error {
-		for rows.Next() {
-			switch warning := rows.Values(); warning[1].Int() {
-			case 1139: // when PCRE gives up on a text, MariaDB says "no match"
-				return fmt.Errorf("MariaDB gave up on the regex (%s); simplify its nested repeats", warning[2].Raw())
-			case codeLockTimeout, codeTableSkipped: // the catalog leaves out a table that is locked
-				return base.ErrLocked
-			}
+	return warehouse.Each(ctx, l.SQLLink, "SHOW WARNINGS", func(warning []warehouse.Value) error {
+		switch warning[1].Int() {
+		case 1139: // when PCRE gives up on a text, MariaDB says "no match"
+			return fmt.Errorf("MariaDB gave up on the regex (%s); simplify its nested repeats", warning[2].Raw())
+		case codeLockTimeout, codeTableSkipped: // the catalog leaves out a table that is locked
+			return base.ErrLocked
 		}
 		return nil
 	})

@@ -28,11 +28,9 @@ func (l *link) queryUnrounded(ctx context.Context, query string, read func(wareh
 	if l.server.product == mariaDB && statisticCall.MatchString(query) {
 		l.prepares = true
 	}
-	if l.prepares || l.server.product.analytic() || !selectStatement.MatchString(query) {
-		return l.SQLLink.Query(ctx, query, read)
-	}
+	rounds := !l.prepares && !l.server.product.analytic() && selectStatement.MatchString(query)
 	err := l.SQLLink.Query(ctx, query, func(rows warehouse.Rows) error {
-		if slices.ContainsFunc(rows.Columns(), isFloat32) {
+		if rounds && slices.ContainsFunc(rows.Columns(), isFloat32) {
 			return errRoundedFloats
 		}
 		return read(rows)

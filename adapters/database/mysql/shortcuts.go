@@ -17,8 +17,12 @@ func (d dialect) Shortcuts() warehouse.Shortcuts {
 
 // orphans asks the planner whether the lookup would use a unique index. NotAmong would read the whole parent.
 func (d dialect) orphans(ctx context.Context, q warehouse.Querier, r warehouse.Reference) (warehouse.Orphans, error) {
+	explain := "EXPLAIN "
+	if d.product == mySQL && !d.before(80000) {
+		explain += "FORMAT=TRADITIONAL " // a recent MySQL prints a tree by default
+	}
 	indexed := false
-	err := q.Query(ctx, d.explainAsTable()+r.Lookup, func(rows warehouse.Rows) error {
+	err := q.Query(ctx, explain+r.Lookup, func(rows warehouse.Rows) error {
 		access := slices.IndexFunc(rows.Columns(), func(c warehouse.Column) bool { return c.Name == "type" })
 		for step := 0; access >= 0 && rows.Next(); step++ {
 			// The outer table comes first, and the subquery's must be the only other.
@@ -27,12 +31,4 @@ func (d dialect) orphans(ctx context.Context, q warehouse.Querier, r warehouse.R
 		return nil
 	})
 	return warehouse.Orphans{UseLookup: indexed && err == nil}, err
-}
-
-// explainAsTable names the format, since a recent MySQL prints a tree by default.
-func (d dialect) explainAsTable() string {
-	if d.product == mySQL && !d.before(80000) {
-		return "EXPLAIN FORMAT=TRADITIONAL "
-	}
-	return "EXPLAIN "
 }

@@ -118,14 +118,6 @@ type pageRange struct {
 }
 
 func (p pageRange) count(ctx context.Context, q warehouse.Querier, counts []warehouse.Count) ([]warehouse.Found, error) {
-	query, err := p.query(counts)
-	if err != nil {
-		return nil, err
-	}
-	return base.CountPart(ctx, q, query, counts)
-}
-
-func (p pageRange) query(counts []warehouse.Count) (string, error) {
 	batch := p.from + " AND ctid >= sluice_first AND ctid < sluice_end"
 	var inner, outer []string
 	for i, c := range counts {
@@ -141,17 +133,18 @@ func (p pageRange) query(counts []warehouse.Count) (string, error) {
 		}
 		joined, clean, err := p.lines(*c.Lines, name)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
 		inner = append(inner, joined)
 		outer = append(outer, fmt.Sprintf(total, "CASE WHEN NOT ("+clean+") THEN (SELECT "+each+" "+batch+") END"))
 	}
 	// The last batch has no end, so that no row is missed even if the table is larger than it was
 	// said to be.
-	return fmt.Sprintf(`SELECT %s FROM (
+	query := fmt.Sprintf(`SELECT %s FROM (
 		SELECT ('(' || n || ',0)')::tid AS sluice_first, ('(' || CASE WHEN n + %d < %d THEN n + %[2]d ELSE %[4]d END || ',0)')::tid AS sluice_end
 		FROM generate_series(%d::bigint, %d, %[2]d) n OFFSET 0) sluice_pages, LATERAL (SELECT %[7]s %s) sluice_batch`,
-		strings.Join(outer, ", "), p.step, p.pages, uint32(math.MaxUint32), p.first, p.end-1, strings.Join(inner, ", "), batch), nil
+		strings.Join(outer, ", "), p.step, p.pages, uint32(math.MaxUint32), p.first, p.end-1, strings.Join(inner, ", "), batch)
+	return base.CountPart(ctx, q, query, counts)
 }
 
 // lines writes the aggregates that join a batch's values, and the condition that all

@@ -3,9 +3,9 @@ package sqlite
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/sluicebot/sluice/adapters/database/base"
@@ -40,7 +40,7 @@ func (d dialect) parallelScan(ctx context.Context, q warehouse.Querier, table wa
 	}
 	var parts []warehouse.Part
 	for length := min(max((last-first)/base.PartsPerTable, base.MinPartRows), base.MaxPartRows); first <= last; first += length {
-		part := from + " AND _rowid_ BETWEEN " + strconv.FormatInt(first, 10) + " AND " + strconv.FormatInt(first+length-1, 10)
+		part := fmt.Sprintf("%s AND _rowid_ BETWEEN %d AND %d", from, first, first+length-1)
 		parts = append(parts, func(ctx context.Context, q warehouse.Querier, counts []warehouse.Count) ([]warehouse.Found, error) {
 			terms := make([]string, len(counts))
 			for i, c := range counts {

@@ -119,7 +119,7 @@ func (s *scope) call(function node, arguments []node, inTotal bool) Origin {
 	}
 	switch {
 	case function.Is("table_to_xml", "schema_to_xml", "database_to_xml"):
-		return s.record(Origin{Unknown: true, Computed: true})
+		return s.record(unknowable)
 	case function.Is(counters...):
 		if len(arguments) != 1 || !arguments[0].Is("*") {
 			s.touch(arguments)

@@ -83,7 +83,7 @@ type reading struct {
 func read(d warehouse.Dialect, sql string, stored func(warehouse.Name) relation) Trace {
 	_, aliasesWin := d.(warehouse.AliasPreferrer)
 	r := &reading{syntax: d.Syntax(), sql: sql, stored: stored, aliasesWin: aliasesWin}
-	nodes, _ := r.syntax.Tree(sql) // SQL that cannot be parsed has no nodes, and is treated as unreadable
+	nodes := r.syntax.Tree(sql) // SQL that cannot be parsed has no nodes, and is treated as unreadable
 	nodes = slices.DeleteFunc(nodes, func(n node) bool { return n.Is(";") })
 	if at(nodes, 0).Is("create") {
 		nodes = bodyOfView(nodes)

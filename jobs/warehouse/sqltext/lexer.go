@@ -50,12 +50,7 @@ type token struct {
 func (t token) end() int { return t.start + len(t.text) }
 
 func (t token) is(words ...string) bool {
-	for _, word := range words {
-		if strings.EqualFold(t.text, word) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(t.text, word) })
 }
 
 // tokenAt returns an empty mark if the index is out of range.

@@ -1,9 +1,6 @@
 package sqltext
 
-import (
-	"errors"
-	"strings"
-)
+import "strings"
 
 // NodeKind says what a Node is.
 type NodeKind uint8
@@ -36,14 +33,10 @@ func (n Node) IsName() bool { return n.Kind == WordNode || n.Kind == NameNode }
 // maxNesting is far deeper than servers parse. It bounds the recursion of whoever walks a tree.
 const maxNesting = 500
 
-var errUnbalanced = errors.New("the SQL's parentheses are not balanced, or are nested too deeply")
-
-// Tree returns the tokens of some SQL, nested by their parentheses.
-func (s Syntax) Tree(sql string) ([]Node, error) {
-	tokens, err := s.tokens(sql)
-	if err != nil {
-		return nil, err
-	}
+// Tree returns the tokens of some SQL, nested by their parentheses. It returns nil if the quotes or
+// parentheses are not balanced, or are nested too deeply.
+func (s Syntax) Tree(sql string) []Node {
+	tokens, _ := s.tokens(sql)
 	open := []Node{{}}
 	for i, t := range tokens {
 		inner := &open[len(open)-1]
@@ -52,7 +45,7 @@ func (s Syntax) Tree(sql string) ([]Node, error) {
 			open = append(open, Node{Kind: GroupNode, Text: t.text})
 		case t.is(")", "]", "}"):
 			if len(open) == 1 {
-				return nil, errUnbalanced
+				return nil
 			}
 			outer := &open[len(open)-2]
 			outer.Items = append(outer.Items, *inner)
@@ -63,13 +56,13 @@ func (s Syntax) Tree(sql string) ([]Node, error) {
 			inner.Items = append(inner.Items, nodeOf(t))
 		}
 		if len(open) > maxNesting {
-			return nil, errUnbalanced
+			return nil
 		}
 	}
 	if len(open) > 1 {
-		return nil, errUnbalanced
+		return nil
 	}
-	return open[0].Items, nil
+	return open[0].Items
 }
 
 // continuesOperator reports whether two marks are one operator, such as ->> or ::.
