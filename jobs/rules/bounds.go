@@ -27,11 +27,6 @@ type bound struct {
 
 func (b bound) number() (decimal.Decimal, bool) { return parseNumber(b.text) }
 
-func (b bound) isTime() bool {
-	_, ok := textValue(b.text).Time(time.UTC)
-	return ok
-}
-
 // excludes is the condition that an expression lies beyond the bound, which is given as a literal.
 func (b bound) excludes(expression, literal string) string {
 	if b.upper {
@@ -66,7 +61,7 @@ func allNumbers(all []bound) bool {
 func (b bounds) check(p *parser) {
 	all := b.at(sampleSlot)
 	for _, each := range all {
-		if !allNumbers(all) && !each.isTime() {
+		if _, isTime := textValue(each.text).Time(time.UTC); !isTime && !allNumbers(all) {
 			p.node.Errorf("min and max must be numbers, or dates such as 2027-01-02 or 2027-01-02 15:04:05; %q is not", each.text)
 			return
 		}

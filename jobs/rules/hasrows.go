@@ -7,9 +7,6 @@ import (
 	"github.com/sluicebot/sluice/jobs/locale"
 )
 
-// HasRowsKind is the kind of the rule that every table has, unless it may be empty.
-const HasRowsKind = "has_rows"
-
 // All returns the group's rules, followed by its has_rows rule if it has one. The table's name
 // is for the name of that rule.
 func (g *Group) All(table string) []*Rule {
@@ -23,6 +20,7 @@ func (g *Group) All(table string) []*Rule {
 
 func hasRowsName(table string) locale.Text { return locale.New("rulename:has_rows", "table", table) }
 
+// bindHasRows binds the rule that every table has, unless it may be empty.
 func bindHasRows(_ context.Context, t *table) (Plan, error) {
 	return Plan{Judge: func(f *Findings) (Verdict, error) {
 		switch {

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -105,7 +104,7 @@ func (n *newestSearch) noteOffset(text string) {
 	}
 	code := "0"
 	for at := found[2]; at < found[3]; at++ {
-		code = "(" + code + ") * 10 + " + n.Dialect.CodeAt(n.column, at+1) + " - " + strconv.Itoa('0')
+		code = "(" + code + ") * 10 + " + n.Dialect.CodeAt(n.column, at+1) + " - 48" // the code of 0
 	}
 	n.offsets[anyDigit.ReplaceAllString(text, "0")] = code
 }

@@ -51,27 +51,25 @@ func (s *Set) Add(g *Group, list configs.Node, inTable bool) {
 	s.rules = append(s.rules, g.Rules...)
 	if inTable && !g.AllowEmpty {
 		label := hasRowsName(g.Table.String()).In(s.env.Language)
-		g.hasRows = &Rule{Kind: HasRowsKind, label: label, group: g, bind: bindHasRows}
+		g.hasRows = &Rule{Kind: "has_rows", label: label, group: g, bind: bindHasRows}
 		s.implicit = append(s.implicit, g.hasRows)
 	}
 }
 
 // kindKey finds the one key of a rule that names a kind.
 func kindKey(n configs.Node) (configs.Pair, bool) {
-	pairs := []configs.Pair(nil)
-	if n.IsMap() {
-		pairs = n.Pairs()
-	}
-	found := slices.DeleteFunc(slices.Clone(pairs), func(p configs.Pair) bool { return kinds[p.Name].parse == nil })
-	switch {
-	case len(found) == 1:
-		return found[0], true
-	case len(found) > 1:
-		found[1].Key.Errorf("a rule has one kind, and this has both %s and %s; start the second with its own `-`", found[0].Name, found[1].Name)
-	case n.IsMap():
-		reportNoKind(n)
-	default:
+	if !n.IsMap() {
 		n.Errorf("a rule is a kind and its target, as in `not_null: customer_id`")
+		return configs.Pair{}, false
+	}
+	found := slices.DeleteFunc(slices.Clone(n.Pairs()), func(p configs.Pair) bool { return kinds[p.Name].parse == nil })
+	switch len(found) {
+	case 0:
+		reportNoKind(n)
+	case 1:
+		return found[0], true
+	default:
+		found[1].Key.Errorf("a rule has one kind, and this has both %s and %s; start the second with its own `-`", found[0].Name, found[1].Name)
 	}
 	return configs.Pair{}, false
 }

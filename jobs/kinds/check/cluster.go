@@ -168,7 +168,7 @@ func (e *evaluation) findCluster(ctx context.Context, s warehouse.Session, all *
 	if best.evidence(n) >= minEvidence && int64(n) < e.result.Bad {
 		// The sample has only the first bad rows, and a table's first rows have much in common.
 		// A random sample must confirm the cluster.
-		if !e.selectsFromTable() {
+		if e.plan.Bad == "" && e.plan.Query == nil { // the bad rows cannot be selected from the table
 			return nil
 		}
 		column := s.Dialect().Quote(best.column)

@@ -76,7 +76,7 @@ func (e *evaluation) takeShortcut(ctx context.Context, pool *workerPool) error {
 }
 
 // count runs the rule's own statements.
-func (e *evaluation) count(ctx context.Context, s warehouse.Session, update func(func())) error {
+func (e *evaluation) count(ctx context.Context, s warehouse.Session) error {
 	err := e.learnColumns(ctx, s)
 	if err == nil {
 		err = e.plan.Count(ctx, s, &e.found)
@@ -84,7 +84,7 @@ func (e *evaluation) count(ctx context.Context, s warehouse.Session, update func
 	if rules.IsFatal(ctx, err) {
 		return err
 	}
-	update(func() { e.counted, e.err = true, cmp.Or(e.err, err) })
+	e.scan.update(func() { e.counted, e.err = true, cmp.Or(e.err, err) })
 	return nil
 }
 

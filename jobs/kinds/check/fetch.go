@@ -48,9 +48,6 @@ func fetchRows(ctx context.Context, pool *workerPool, evaluations []*evaluation)
 	return pool.do(ctx, clusterTasks(evaluations))
 }
 
-// selectsFromTable reports whether the rule's bad rows can be selected from its table.
-func (e *evaluation) selectsFromTable() bool { return e.plan.Bad != "" || e.plan.Query != nil }
-
 func (e *evaluation) wantsRows() bool {
 	if !e.isBroken() || e.result.Bad == 0 || e.WantedRows() == 0 {
 		return false

@@ -53,11 +53,10 @@ func (p *workerPool) do(ctx context.Context, tasks []task) error {
 	stopConnecting()
 	if err != nil {
 		abort()
-	}
-	workers.Wait()
-	if err != nil {
+		workers.Wait()
 		return err
 	}
+	workers.Wait()
 	return p.runOnMain(ctx) // the tasks of workers that lost their sessions
 }
 

@@ -77,7 +77,6 @@ func (t *table) evaluate(ctx context.Context) error {
 }
 
 func (t *table) evaluateInSession(ctx context.Context) error {
-	s := t.snapshot.Session
 	if err := t.bind(ctx); err != nil {
 		return err
 	}
@@ -87,7 +86,7 @@ func (t *table) evaluateInSession(ctx context.Context) error {
 	if err := t.trace(ctx, (*evaluation).traceValue); err != nil {
 		return err
 	}
-	pool := &workerPool{main: s, size: t.env.Source.MaxQueries()}
+	pool := &workerPool{main: t.snapshot.Session, size: t.env.Source.MaxQueries()}
 	if err := t.count(ctx, pool); err != nil {
 		return err
 	}
@@ -128,15 +127,14 @@ func (t *table) count(ctx context.Context, pool *workerPool) error {
 			return err
 		}
 		locates = locates || e.plan.Query != nil && t.WantedRows() > 0
-		countAlone := func(ctx context.Context, s warehouse.Session) error { return e.count(ctx, s, t.update) }
 		switch {
 		case e.plan.Count == nil:
 		case e.rule.Tableless:
-			queries = append(queries, countAlone)
+			queries = append(queries, e.count)
 		case e.plan.UsesIndex:
-			lookups = append(lookups, countAlone)
+			lookups = append(lookups, e.count)
 		default:
-			joins = append(joins, countAlone)
+			joins = append(joins, e.count)
 		}
 	}
 	parallel, rest, err := t.scan.planParallel(ctx, locates)
