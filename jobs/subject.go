@@ -35,9 +35,14 @@ type JobSubject struct {
 // RunSubject returns the subject of events about one attempt of a run.
 func RunSubject(run Run) JobSubject { return JobSubject{Job: run.Job, Slot: run.Slot, Run: run.Ref()} }
 
+// IncidentKey implements Subject.
 func (s JobSubject) IncidentKey() string { return JobKeyPrefix + s.Job }
-func (s JobSubject) Name() string        { return s.Job }
-func (s JobSubject) Label() string       { return s.Job }
+
+// Name implements Subject.
+func (s JobSubject) Name() string { return s.Job }
+
+// Label implements Subject.
+func (s JobSubject) Label() string { return s.Job }
 
 // TableSubject is a table in a watched schema.
 type TableSubject struct {
@@ -45,25 +50,40 @@ type TableSubject struct {
 	Table  string // such as dw.ods.orders
 }
 
+// IncidentKey implements Subject.
 func (s TableSubject) IncidentKey() string { return TableKeyPrefix + s.Table }
-func (s TableSubject) Name() string        { return s.Table }
-func (s TableSubject) Label() string       { return s.Table }
+
+// Name implements Subject.
+func (s TableSubject) Name() string { return s.Table }
+
+// Label implements Subject.
+func (s TableSubject) Label() string { return s.Table }
 
 // SchemaSubject is a watched schema.
 type SchemaSubject struct {
 	Schema string // such as dw.ods
 }
 
+// IncidentKey implements Subject.
 func (s SchemaSubject) IncidentKey() string { return TableKeyPrefix + s.Schema }
-func (s SchemaSubject) Name() string        { return s.Schema }
-func (s SchemaSubject) Label() string       { return s.Schema }
+
+// Name implements Subject.
+func (s SchemaSubject) Name() string { return s.Schema }
+
+// Label implements Subject.
+func (s SchemaSubject) Label() string { return s.Schema }
 
 // ServiceSubject is Sluice itself. It belongs to no project.
 type ServiceSubject struct{}
 
+// IncidentKey implements Subject.
 func (ServiceSubject) IncidentKey() string { return JobKeyPrefix }
-func (ServiceSubject) Name() string        { return "" }
-func (ServiceSubject) Label() string       { return "" }
+
+// Name implements Subject.
+func (ServiceSubject) Name() string { return "" }
+
+// Label implements Subject.
+func (ServiceSubject) Label() string { return "" }
 
 // Profile implements Owned.
 func (ServiceSubject) Profile() Profile { return Profile{Severity: Warning} }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -90,23 +91,24 @@ func TestADayOfWrongTokensIsCountedInFewReports(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			throttle := newTestThrottle()
 			ctx, stop := context.WithCancel(t.Context())
-			var sent, counted, reports int
+			var sent int64
+			var counted, reports atomic.Int64
 			go throttle.Report(ctx, "api", func(f Failures) {
-				counted += f.Count
-				reports++
+				counted.Add(int64(f.Count))
+				reports.Add(1)
 			})
 			for start := time.Now(); time.Since(start) < 24*time.Hour; time.Sleep(every) {
 				_ = throttle.Refuse("api", from("192.0.2.1"))
 				sent++
 				synctest.Wait()
-				if reports == 0 {
+				if reports.Load() == 0 {
 					t.Fatal("the first was not reported at once")
 				}
 			}
 			stop()
 			synctest.Wait()
-			if counted != sent || reports >= 100 {
-				t.Errorf("every %s: %d reports counted %d of %d", every, reports, counted, sent)
+			if counted.Load() != sent || reports.Load() >= 100 {
+				t.Errorf("every %s: %d reports counted %d of %d", every, reports.Load(), counted.Load(), sent)
 			}
 		})
 	}

@@ -28,6 +28,8 @@ func TestNamesGiveTheKind(t *testing.T) {
 }
 
 // None of these is in the vocabulary as it is written.
+//
+//nolint:misspell // The misspellings are the test.
 func TestUnlistedSpellingsAreRead(t *testing.T) {
 	for want, names := range map[Kind]string{
 		Identity: `brrwr_nm grntr_nm bnfcry_nm addres1 adderss actorName inspector_name pharmacist_name mortgagee_name headman_name zhuguanren
