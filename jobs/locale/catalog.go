@@ -3,6 +3,7 @@ package locale
 import (
 	"embed"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -46,9 +47,33 @@ func (t Text) render(l Language) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if e.fixed {
-		return e.message.Other, nil
+	if e.parts != nil {
+		return t.fillIn(e.parts, l)
 	}
+	return t.localize(e, l)
+}
+
+// fillIn renders an entry that only inserts arguments. Executing it as a template gives the same
+// words, but is slow enough to show when a config has thousands of rules to name.
+func (t Text) fillIn(parts []string, l Language) (string, error) {
+	if len(parts) == 1 {
+		return parts[0], nil
+	}
+	var words strings.Builder
+	words.WriteString(parts[0])
+	for _, part := range parts[1:] {
+		name, after, _ := strings.Cut(part, "}}")
+		at := slices.IndexFunc(t.args, func(a arg) bool { return a.name == name })
+		if at < 0 {
+			return "", fmt.Errorf("%s has no argument %s", t.code, name)
+		}
+		words.WriteString(t.args[at].value.In(l))
+		words.WriteString(after)
+	}
+	return words.String(), nil
+}
+
+func (t Text) localize(e entry, l Language) (string, error) {
 	values := make(map[string]string, len(t.args))
 	for _, a := range t.args {
 		values[a.name] = a.value.In(l)
@@ -75,7 +100,7 @@ var parser = &template.TextParser{Option: "missingkey=error"}
 type entry struct {
 	message   *i18n.Message
 	localizer *i18n.Localizer
-	fixed     bool // it has neither arguments nor a singular, so there is nothing to fill in
+	parts     []string // the message split at each "{{.", or nil if it has a singular or a condition
 }
 
 type fileName struct {
@@ -122,8 +147,11 @@ func readFile(file fileName) (map[string]entry, error) {
 	localizer := i18n.NewLocalizer(bundle)
 	entries := make(map[string]entry, len(parsed.Messages))
 	for _, message := range parsed.Messages {
-		fixed := message.One == "" && !strings.Contains(message.Other, "{{")
-		entries[message.ID] = entry{message: message, localizer: localizer, fixed: fixed}
+		e := entry{message: message, localizer: localizer}
+		if message.One == "" && strings.Count(message.Other, "{{") == strings.Count(message.Other, "{{.") {
+			e.parts = strings.Split(message.Other, "{{.")
+		}
+		entries[message.ID] = e
 	}
 	return entries, nil
 }

@@ -259,3 +259,22 @@ func eachCommand(node parse.Node, visit func(*parse.CommandNode)) {
 		eachCommand(child, visit)
 	}
 }
+
+func TestFillingInGivesTheSameWordsAsTheTemplate(t *testing.T) {
+	for code, names := range argumentsOf(t) {
+		var args []any
+		for _, name := range names {
+			args = append(args, name, "{{."+name+"}}")
+		}
+		text := New(code, args...)
+		for _, l := range []Language{English, Chinese} {
+			e, err := lookUp(l, code)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if want, err := text.localize(e, l); err != nil || text.In(l) != want {
+				t.Errorf("%s in %s is %q; the template gives %q, %v", code, l, text.In(l), want, err)
+			}
+		}
+	}
+}
