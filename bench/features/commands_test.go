@@ -103,9 +103,9 @@ func changes(u user) {
 	}
 }
 
-// sweeps times the commands that reach many runs: the preview, the tap that confirms
+// bulkActions times the commands that reach many runs: the preview, the tap that confirms
 // it, and from that tap until the last run has ended.
-func sweeps(u user) {
+func bulkActions(u user) {
 	u.floor()
 	back := -3 * slices.Index(wayNames, u.name) // days of its own, or its messages would queue behind the last way's
 	for _, s := range []struct {

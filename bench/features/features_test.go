@@ -20,7 +20,7 @@ import (
 
 var (
 	sizes = flag.String("sizes", "30,1500,15000", "how many jobs each team has")
-	parts = flag.String("parts", "", "a regexp that picks among reads, http, changes, messages, service, offline, sweeps and release")
+	parts = flag.String("parts", "", "a regexp that picks among reads, http, changes, messages, service, offline, bulk and release")
 	ways  = flag.String("ways", "", "a regexp that picks among API, CLI, Slack, WeCom and Console")
 	full  = flag.Bool("full", false, "print the whole table of each way in, not only the API's")
 	seed  = flag.Uint64("seed", 1, "of the jobs' shapes and their history")
@@ -28,7 +28,7 @@ var (
 
 func TestMain(m *testing.M) { servers.Main(m) }
 
-// script is in this order so that the messages that sweeps owe disturb few other measurements.
+// script is in this order so that the messages of bulk actions disturb few other measurements.
 var script = []struct {
 	name string
 	run  func(*team)
@@ -39,7 +39,7 @@ var script = []struct {
 	{"messages", messages},
 	{"service", service},
 	{"offline", offline},
-	{"sweeps", throughEachWay(sweeps)},
+	{"bulk", throughEachWay(bulkActions)},
 	{"release", release},
 }
 

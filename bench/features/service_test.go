@@ -31,7 +31,7 @@ func readOverHTTP(t *team) {
 	} {
 		t.repeat(httpTable, code("GET "+r[0]), readSamples, func() { t.request("GET", r[1], "", r[2]) })
 	}
-	browser := t.browser()
+	browser := t.browser(0)
 	for _, p := range [][3]string{
 		{"overview", "/", "flaky"},
 		{"the run at the top", "/runs/" + t.Latest("hub").ID, "Approve"},
@@ -87,7 +87,7 @@ func service(t *team) {
 
 func release(t *team) {
 	t.floor(serviceTable)
-	t.repeat(serviceTable, "`GET /metrics`, while the sweeps' messages wait", readSamples, func() { t.ended("passed") })
+	t.repeat(serviceTable, "`GET /metrics`, while the messages of bulk actions wait", readSamples, func() { t.ended("passed") })
 	ended, w := t.expectEnded(t.wide+1+t.deep, "passed"), t.stopwatch()
 	t.MustDo("approve hub")
 	t.record(serviceTable, "`approve` at the top", w.read())

@@ -31,7 +31,7 @@ type answer struct {
 var wayNames = []string{"API", "CLI", "Slack", "WeCom", "Console"}
 
 func (t *team) ways() (all []way) {
-	for i, say := range []func(string) answer{t.sayToAPI, t.sayToCLI, t.sayInSlack, t.sayInWeCom, t.browser().say} {
+	for i, say := range []func(string) answer{t.sayToAPI, t.sayToCLI, t.sayInSlack, t.sayInWeCom, t.sayInConsole()} {
 		all = append(all, way{wayNames[i], say})
 	}
 	return all
@@ -91,8 +91,23 @@ var (
 	answerCard = regexp.MustCompile(`(?s)<aside id="answer".*?</aside>`)
 )
 
-func (t *team) browser() browser {
-	b := browser{team: t, client: large.SignIn(t.b, t.Sluice, token(0))}
+// sayInConsole has people take turns, because one person's second `run` within seconds counts as a double tap.
+func (t *team) sayInConsole() func(string) answer {
+	browsers := make([]browser, changeSamples)
+	for person := range browsers {
+		browsers[person] = t.browser(person)
+	}
+	runs := 0
+	return func(text string) answer {
+		if strings.HasPrefix(text, "run ") {
+			runs++
+		}
+		return browsers[runs%len(browsers)].say(text)
+	}
+}
+
+func (t *team) browser(person int) browser {
+	b := browser{team: t, client: large.SignIn(t.b, t.Sluice, token(person))}
 	b.csrf = b.find(csrfField, b.get(privateChat))
 	return b
 }
