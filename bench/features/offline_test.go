@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 )
 
 const offlineTable = "Command line"
@@ -39,7 +41,7 @@ func offline(t *team) {
 
 	t.timeCLI("`version`", "sluice", 1, "version")
 	t.timeCLI("`schema`", `"$schema"`, 1, "schema")
-	t.timeCLI("`validate`", fmt.Sprint(t.size, " jobs"), 1, "validate")
+	t.timeCLI("`validate`", humanize.Comma(int64(t.size))+" jobs", 1, "validate")
 	t.timeCLI("`plan`", `"job": "gather"`, 2, "plan", "--json")
 	t.timeCLI("`run`, one job", `"state": "passed"`, 1, "run", "--json", "load0")
 	t.timeCLI("`run`, a check for each table", `"state": "passed"`, len(checks), append([]string{"run", "--json"}, checks...)...)
