@@ -34,8 +34,12 @@ func placeInThread(w *writer, letter *outbox.Letter, m *message, item outbox.Ite
 	if item.Topic == "" || !w.can.Threads && !w.can.Edits {
 		return
 	}
-	// An earlier try may have posted this very message. It is left out, so that the remaining files go to the same thread.
-	earlier := slices.DeleteFunc(w.posted(item.Topic), func(p outbox.Posted) bool { return p.Place.Thread == w.Ref })
+	// An earlier try may have posted this very message, and others may have overtaken its files.
+	// Only what came before it counts, so that the remaining files go to the same thread.
+	earlier := w.posted(item.Topic)
+	if own := slices.IndexFunc(earlier, func(p outbox.Posted) bool { return p.Place.Thread == w.Ref }); own >= 0 {
+		earlier = earlier[:own]
+	}
 	if m.run.ID != 0 || e.Kind == jobs.EventBackfill {
 		letter.Keep = w.toKeep(item.Topic, m.run)
 	}
