@@ -210,6 +210,28 @@ func TestFileIsRetriedAloneAndArrivesOnce(t *testing.T) {
 	}
 }
 
+func TestFilesThatArriveOutOfOrderAreNotTakenForEachOther(t *testing.T) {
+	for _, order := range [][]int{{0, 1}, {1, 0}} {
+		r := newRig(t)
+		first := r.post(chat.Post{Key: "0", Message: summary()})
+		second := r.post(chat.Post{Key: "1", Message: summary(), Thread: first.TS})
+		files := []chat.File{r.file("a.csv", "rows")}
+		posts := []chat.Post{
+			{Key: "0", Message: summary(), Files: files, InDoubt: true},
+			{Key: "1", Message: summary(), Files: files, InDoubt: true, Thread: first.TS},
+		}
+		refs := []string{first.TS, second.TS}
+		for _, i := range order {
+			if _, err := r.channel.Parts(posts[i])[1].Send(t.Context(), refs[i]); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if thread := r.slack.Thread(first); len(thread) != 3 {
+			t.Errorf("in the order %v, the thread has %d messages, want a reply and two files", order, len(thread))
+		}
+	}
+}
+
 func TestFileOfAnEarlierAttemptIsNotTakenForThisOnes(t *testing.T) {
 	r := newRig(t)
 	files := []chat.File{r.file("a.csv", "rows")}

@@ -23,27 +23,52 @@ type postMarker struct {
 	id      string // a block id; empty if the message never has to be found again
 	inDoubt bool
 
-	// A shared file has no blocks, so it is recognised by its name and size. It must also be later
-	// than its post's message, because every attempt's files have the same names.
+	// A shared file has no blocks, so it is recognised by its name, its size and its place after
+	// its post's message.
 	file  chat.File
 	after string
 }
+
+const markerPrefix = "sluice-"
 
 func markerOf(key string, inDoubt bool, part ...string) postMarker {
 	if key == "" {
 		return postMarker{}
 	}
 	sum := sha256.Sum256([]byte(key + "\x00" + strings.Join(part, "\x00")))
-	return postMarker{id: "sluice-" + hex.EncodeToString(sum[:12]), inDoubt: inDoubt}
+	return postMarker{id: markerPrefix + hex.EncodeToString(sum[:12]), inDoubt: inDoubt}
 }
 
-func (marker postMarker) isOn(m slackgo.Message) bool {
-	if len(m.Blocks.BlockSet) > 0 && m.Blocks.BlockSet[0].ID() == marker.id {
-		return true
+// markerOn returns a message's marker, or "" if it has none.
+func markerOn(m slackgo.Message) string {
+	if blocks := m.Blocks.BlockSet; len(blocks) > 0 && strings.HasPrefix(blocks[0].ID(), markerPrefix) {
+		return blocks[0].ID()
 	}
-	return marker.after != "" && m.Timestamp > marker.after && slices.ContainsFunc(m.Files, func(f slackgo.File) bool {
-		return f.Title == marker.file.Name && int64(f.Size) == marker.file.Size
-	})
+	return ""
+}
+
+// findIn returns the ts of the message or file with this marker, or "".
+func (marker postMarker) findIn(messages []slackgo.Message) string {
+	if i := slices.IndexFunc(messages, func(m slackgo.Message) bool { return marker.id != "" && markerOn(m) == marker.id }); i >= 0 {
+		return messages[i].Timestamp
+	}
+	// Every attempt's files have the same names, and a later post can overtake an earlier one's
+	// files. A file therefore counts only if no other post in the thread can be its owner.
+	otherOwners := 0
+	for _, m := range messages {
+		i := slices.IndexFunc(m.Files, func(f slackgo.File) bool { return f.Title == marker.file.Name })
+		switch {
+		case marker.after == "" || m.Timestamp == marker.after:
+		case markerOn(m) != "":
+			otherOwners++
+		case i < 0:
+		case m.Timestamp < marker.after:
+			otherOwners = max(otherOwners-1, 0)
+		case otherOwners == 0 && int64(m.Files[i].Size) == marker.file.Size:
+			return m.Timestamp
+		}
+	}
+	return ""
 }
 
 // arrived returns the ts of the message with this marker, if an earlier try may have sent one and
@@ -53,8 +78,8 @@ func (p *Platform) arrived(ctx context.Context, at place, marker postMarker) (st
 		return "", nil
 	}
 	messages, err := p.history(ctx, at)
-	if i := slices.IndexFunc(messages, marker.isOn); i >= 0 {
-		return messages[i].Timestamp, nil
+	if ts := marker.findIn(messages); ts != "" {
+		return ts, nil
 	}
 	// Without the history scopes the error is permanent. Any other error is retried once, without
 	// pausing the channel, because a late alert is worse than a duplicate.
